@@ -1,1 +1,24 @@
 #![doc = include_str!("../README.md")]
+
+mod entity_batch;
+mod error;
+mod frame_reader;
+mod frames;
+mod json;
+#[macro_use]
+mod macros;
+mod packet;
+mod text;
+mod wire;
+
+include!(concat!(env!("OUT_DIR"), "/builds.rs"));
+
+/// The packets of the build that Hylith speaks.
+pub use v258 as packets;
+
+pub use entity_batch::{EncodedEntityUpdate, EntityBatch};
+pub use error::{DecodeError, EncodeError, Fault, FrameError, JsonError};
+pub use frame_reader::{Frame, FrameReader};
+pub use frames::Frames;
+pub use packet::{Channel, Packet, PacketInfo, Recipient, Record, Side};
+pub use packets::AnyPacket;

@@ -1,0 +1,64 @@
+//! The byte encoding. These items are public only so that public traits can name them; the module is private.
+
+mod reader;
+mod types;
+mod writer;
+
+pub(crate) use reader::Reader;
+pub(crate) use writer::Writer;
+
+use crate::DecodeError;
+
+/// The greatest length of a text, list or map for which the schema gives none.
+pub(crate) const DEFAULT_LIMIT: usize = 4_096_000;
+
+/// What the schema says about a variable-size field.
+pub struct FieldSpec {
+    pub(crate) name: &'static str,
+    pub(crate) max: usize,
+    pub(crate) ascii: bool,
+}
+
+/// The items of lists and maps have the default limits.
+const ITEM: FieldSpec = FieldSpec { name: "", max: DEFAULT_LIMIT, ascii: false };
+
+/// A value with a byte encoding.
+pub trait Wire: Sized {
+    /// The fewest bytes that a value takes; for a constant-size type, its size.
+    const LEAST_SIZE: usize;
+
+    /// Appends the value.
+    fn write(&self, w: &mut Writer<'_>);
+
+    /// Reads a value.
+    fn read(r: &mut Reader<'_>) -> Result<Self, DecodeError>;
+
+    /// Appends the value under a field's own limits.
+    fn write_field(&self, w: &mut Writer<'_>, _: &FieldSpec) {
+        self.write(w);
+    }
+
+    /// Reads a value under a field's own limits.
+    fn read_field(r: &mut Reader<'_>, _: &FieldSpec) -> Result<Self, DecodeError> {
+        Self::read(r)
+    }
+}
+
+/// Where a record's next slot and its variable block are. A record with one variable field has no slots.
+pub(crate) struct Slots {
+    next: usize,
+    block: usize,
+}
+
+impl Slots {
+    fn new(start: usize, fields: usize) -> Self {
+        Self { next: start, block: start + if fields > 1 { 4 * fields } else { 0 } }
+    }
+
+    fn take(&mut self) -> Option<usize> {
+        (self.next < self.block).then(|| {
+            self.next += 4;
+            self.next - 4
+        })
+    }
+}

@@ -1,0 +1,163 @@
+//! Reads a payload, within limits of depth and memory.
+
+use super::{FieldSpec, Slots, Wire};
+use crate::{DecodeError, Fault};
+
+/// How deeply records may nest. The game's own data stays below ten levels.
+const MAX_DEPTH: usize = 48;
+/// A decoded value may take this much memory for each byte of its payload: an absent record takes a slot of four
+/// bytes on the wire and several hundred in memory.
+const MEMORY_PER_BYTE: usize = 128;
+/// What any payload may take besides.
+const MEMORY_FLOOR: usize = 256 << 10;
+
+/// A cursor over a payload.
+pub struct Reader<'a> {
+    data: &'a [u8],
+    offset: usize,
+    depth: usize,
+    memory_left: usize,
+    place: &'static str,
+}
+
+/// A run of bits, the first in the lowest place.
+#[derive(Clone, Copy)]
+pub(crate) struct Bits(u128);
+
+impl Bits {
+    pub(crate) fn get(self, index: usize) -> bool {
+        self.0 >> index & 1 == 1
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// Reads one value that fills `data` exactly.
+    pub(crate) fn whole<T: Wire>(data: &'a [u8]) -> Result<T, DecodeError> {
+        let memory_left = data.len().saturating_mul(MEMORY_PER_BYTE).saturating_add(MEMORY_FLOOR);
+        let mut reader = Self { data, offset: 0, depth: 0, memory_left, place: "" };
+        let value = T::read(&mut reader)?;
+        if reader.offset < data.len() { Err(reader.error(Fault::TrailingBytes)) } else { Ok(value) }
+    }
+
+    #[cold]
+    pub(crate) fn error(&self, fault: Fault) -> DecodeError {
+        DecodeError { place: self.place, offset: self.offset, fault }
+    }
+
+    pub(crate) fn enter(&mut self, record: &'static str) -> Result<(), DecodeError> {
+        self.place = record;
+        self.depth += 1;
+        if self.depth > MAX_DEPTH { Err(self.error(Fault::TooDeep)) } else { Ok(()) }
+    }
+
+    pub(crate) fn leave(&mut self) {
+        self.depth -= 1;
+    }
+
+    pub(super) fn rest(&self) -> &'a [u8] {
+        &self.data[self.offset..]
+    }
+
+    pub(super) fn take(&mut self, count: usize) -> Result<&'a [u8], DecodeError> {
+        let bytes = self.rest().get(..count).ok_or_else(|| self.error(Fault::Truncated))?;
+        self.offset += count;
+        Ok(bytes)
+    }
+
+    pub(super) fn array<const N: usize>(&mut self) -> Result<[u8; N], DecodeError> {
+        let bytes = *self.rest().first_chunk().ok_or_else(|| self.error(Fault::Truncated))?;
+        self.offset += N;
+        Ok(bytes)
+    }
+
+    pub(crate) fn varint(&mut self) -> Result<u32, DecodeError> {
+        let mut number = 0u64;
+        for shift in [0, 7, 14, 21, 28] {
+            let [byte] = self.array()?;
+            number |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                let shortest = byte != 0 || shift == 0;
+                if shortest && number < 1 << 31 {
+                    return Ok(number as u32);
+                }
+                break;
+            }
+        }
+        Err(self.error(Fault::BadVarint))
+    }
+
+    /// Reads a count, and checks it against the field's limit and against the bytes left.
+    pub(super) fn count(&mut self, limit: usize, least_item_size: usize) -> Result<usize, DecodeError> {
+        let length = self.varint()? as usize;
+        if length > limit {
+            return Err(self.error(Fault::TooLong { length, limit }));
+        }
+        if length.saturating_mul(least_item_size) > self.rest().len() {
+            return Err(self.error(Fault::Truncated));
+        }
+        Ok(length)
+    }
+
+    /// Accounts for memory that is about to be allocated.
+    pub(super) fn charge(&mut self, count: usize, size: usize) -> Result<(), DecodeError> {
+        let left = self.memory_left.checked_sub(count.saturating_mul(size));
+        self.memory_left = left.ok_or_else(|| self.error(Fault::TooLarge))?;
+        Ok(())
+    }
+
+    pub(crate) fn bits(&mut self, count: usize) -> Result<Bits, DecodeError> {
+        let bytes = self.take(count.div_ceil(8))?;
+        Ok(Bits(bytes.iter().rev().fold(0, |word, &byte| word << 8 | u128::from(byte))))
+    }
+
+    /// Reads an enum's number, which takes `size` bytes.
+    pub(crate) fn member(&mut self, size: usize) -> Result<u32, DecodeError> {
+        Ok(self.bits(8 * size)?.0 as u32)
+    }
+
+    pub(super) fn text(&self, bytes: &[u8], ascii: bool) -> Result<String, DecodeError> {
+        if ascii && !bytes.is_ascii() {
+            return Err(self.error(Fault::NotAscii));
+        }
+        str::from_utf8(bytes).map(str::to_owned).map_err(|_| self.error(Fault::NotUtf8))
+    }
+
+    pub(crate) fn fixed_ascii(&mut self, size: usize) -> Result<String, DecodeError> {
+        let bytes = self.take(size)?;
+        self.text(&bytes[..bytes.iter().position(|&byte| byte == 0).unwrap_or(size)], true)
+    }
+
+    /// Reads an optional constant-size field, which takes its room even when absent.
+    pub(crate) fn cell<T: Wire>(&mut self, present: bool) -> Result<Option<T>, DecodeError> {
+        if present { T::read(self).map(Some) } else { self.take(T::LEAST_SIZE).map(|_| None) }
+    }
+
+    pub(crate) fn slots(&mut self, fields: usize) -> Result<Slots, DecodeError> {
+        let slots = Slots::new(self.offset, fields);
+        self.take(slots.block - slots.next)?;
+        Ok(slots)
+    }
+
+    pub(crate) fn field<T: Wire>(&mut self, slots: &mut Slots, spec: &FieldSpec) -> Result<T, DecodeError> {
+        self.check_slot(slots, spec, true)?;
+        T::read_field(self, spec)
+    }
+
+    pub(crate) fn optional_field<T: Wire>(
+        &mut self,
+        slots: &mut Slots,
+        spec: &FieldSpec,
+        present: bool,
+    ) -> Result<Option<T>, DecodeError> {
+        self.check_slot(slots, spec, present)?;
+        if present { T::read_field(self, spec).map(Some) } else { Ok(None) }
+    }
+
+    fn check_slot(&mut self, slots: &mut Slots, spec: &FieldSpec, present: bool) -> Result<(), DecodeError> {
+        self.place = spec.name;
+        let Some(&bytes) = slots.take().and_then(|at| self.data[at..].first_chunk()) else { return Ok(()) };
+        let found = i32::from_le_bytes(bytes);
+        let wanted = if present { (self.offset - slots.block) as i64 } else { -1 };
+        if i64::from(found) == wanted { Ok(()) } else { Err(self.error(Fault::BadSlot(found))) }
+    }
+}
