@@ -1,0 +1,119 @@
+//! Where a type of asset lives, and how its children inherit.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::Value;
+use crate::value::Data;
+
+/// The description of a type of asset, for [`Packs::load`](crate::Packs::load).
+///
+/// By default a child starts as a copy of its `Parent`, each key that it writes replaces the parent's whole, and
+/// `Tags` add up. The methods change that for single keys, named by paths such as `BlockType.Light`, in which `*`
+/// stands for any key.
+#[derive(Debug, Clone)]
+pub struct AssetType {
+    pub(crate) name: String,
+    pub(crate) folder: String,
+    pub(crate) has_parents: bool,
+    /// A key that holds an asset of its own, and the folder where such assets stand alone.
+    pub(crate) inline: Option<(String, String)>,
+    merged: Vec<String>,
+    not_inherited: Vec<String>,
+}
+
+impl AssetType {
+    /// A type that messages call `name`, whose files are in and below `Server/<folder>`.
+    pub fn new(name: &str, folder: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            folder: format!("Server/{folder}"),
+            has_parents: true,
+            inline: None,
+            merged: Vec::new(),
+            not_inherited: Vec::new(),
+        }
+    }
+
+    /// Makes the objects at these paths merge key by key.
+    #[must_use]
+    pub fn merging(mut self, paths: &[&str]) -> Self {
+        self.merged.extend(paths.iter().map(|&path| path.to_owned()));
+        self
+    }
+
+    /// Keeps the values at these paths from being handed down.
+    #[must_use]
+    pub fn not_inheriting(mut self, paths: &[&str]) -> Self {
+        self.not_inherited.extend(paths.iter().map(|&path| path.to_owned()));
+        self
+    }
+
+    /// Leaves `Parent` to the decoder, for types that give it another meaning or none.
+    #[must_use]
+    pub fn without_parents(mut self) -> Self {
+        self.has_parents = false;
+        self
+    }
+
+    /// Declares that the object under `key` is an asset in its own right, as an item's `BlockType` is.
+    ///
+    /// It merges with the one in its owner's parent, unless it names a `Parent` itself. Files in `Server/<folder>` are
+    /// such assets without an owner, and reach the decoder as an object that has only `key`.
+    #[must_use]
+    pub fn with_inline(mut self, key: &str, folder: &str) -> Self {
+        self.inline = Some((key.to_owned(), format!("Server/{folder}")));
+        self.merging(&[key])
+    }
+
+    /// Lays `child` over `parent` by this type's rules, as if both stood at `path` in an asset (empty for the top).
+    pub fn inherit(&self, path: &[&str], parent: &Value, child: &Value) -> Value {
+        let (Some(inherited), Some(own)) = (parent.as_object(), child.as_object()) else { return child.clone() };
+        let mut members: Vec<(Value, Value)> = (inherited.iter())
+            .filter(|(key, _)| key.key() != "Parent" && !matches(&self.not_inherited, path, key.key()))
+            .map(|(key, value)| (key.clone(), self.handed_down(path, key.key(), value)))
+            .collect();
+        let earlier: HashMap<&str, &Value> = inherited.iter().map(|(key, value)| (key.key(), value)).collect();
+        for (name, value) in own {
+            let key = name.key();
+            let value = match earlier.get(key).filter(|_| !matches(&self.not_inherited, path, key)) {
+                Some(earlier) if key == "Tags" => add_tags(earlier, value),
+                Some(earlier) if matches(&self.merged, path, key) && value.get("Parent").is_none() => {
+                    self.inherit(&[path, &[key]].concat(), earlier, value)
+                }
+                _ => value.clone(),
+            };
+            members.push((name.clone(), value));
+        }
+        Value::object(child.span.clone(), members)
+    }
+
+    /// A parent's value as a child that does not mention it gets it: without what is not inherited further down.
+    fn handed_down(&self, path: &[&str], key: &str, value: &Value) -> Value {
+        if self.not_inherited.is_empty() || value.as_object().is_none() || !matches(&self.merged, path, key) {
+            return value.clone();
+        }
+        self.inherit(&[path, &[key]].concat(), value, &Value::object(value.span.clone(), Vec::new()))
+    }
+}
+
+fn matches(patterns: &[String], path: &[&str], key: &str) -> bool {
+    patterns.iter().any(|pattern| {
+        let mut parts = pattern.split('.');
+        path.iter().chain([&key]).all(|&step| parts.next().is_some_and(|part| part == step || part == "*"))
+            && parts.next().is_none()
+    })
+}
+
+fn add_tags(parent: &Value, child: &Value) -> Value {
+    let (Some(inherited), Some(own)) = (parent.as_object(), child.as_object()) else { return child.clone() };
+    let earlier: HashMap<&str, &Value> = inherited.iter().map(|(key, value)| (key.key(), value)).collect();
+    let added = own.iter().map(|(key, value)| {
+        let Some((old, new)) = earlier.get(key.key()).and_then(|old| old.as_array()).zip(value.as_array()) else {
+            return (key.clone(), value.clone());
+        };
+        let mut seen = HashSet::new();
+        let all = old.iter().chain(new).filter(|tag| tag.as_str().is_none_or(|tag| seen.insert(tag)));
+        (key.clone(), Value { span: value.span.clone(), data: Data::Array(all.cloned().collect()) })
+    });
+    Value::object(child.span.clone(), inherited.iter().cloned().chain(added).collect())
+}

@@ -1,0 +1,249 @@
+//! Findings, and how they are shown.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::ops::{Deref, Range};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+
+use crate::Span;
+
+/// How much a [`Diagnostic`] matters. More serious is greater.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    /// Something worth knowing that needs no change.
+    Note,
+    /// Something that loads, but probably not as intended or not on the vanilla server.
+    Warning,
+    /// Something that was left out.
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}
+
+/// One finding. [`Display`](fmt::Display) gives it on one line, and [`render`](Self::render) with the source text.
+///
+/// The constructors escape control characters, so that a pack's text cannot forge a log line.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// How much it matters to Hylith.
+    pub severity: Severity,
+    /// The stable name of this kind of finding, such as `missing-parent`.
+    pub code: &'static str,
+    /// The file or pack concerned. A file in an archive is shown below the archive's path.
+    pub file: Option<String>,
+    /// The line, counted from 1.
+    pub line: Option<usize>,
+    /// The column in characters, counted from 1.
+    pub column: Option<usize>,
+    /// What is wrong.
+    pub message: String,
+    /// How to put it right.
+    pub help: Option<String>,
+    /// What followed from it, such as the children that were left out too.
+    pub consequence: Option<String>,
+    /// Whether Hylith reads past something that the vanilla server would refuse.
+    pub vanilla_refuses: bool,
+    /// The source line and the bytes of it to underline.
+    excerpt: Option<(String, Range<usize>)>,
+}
+
+impl Diagnostic {
+    /// A finding without a place.
+    pub fn new(severity: Severity, code: &'static str, message: impl AsRef<str>) -> Self {
+        Self {
+            severity,
+            code,
+            file: None,
+            line: None,
+            column: None,
+            message: printable(message.as_ref()),
+            help: None,
+            consequence: None,
+            vanilla_refuses: false,
+            excerpt: None,
+        }
+    }
+
+    /// A mistake that leaves something out.
+    pub fn error(code: &'static str, message: impl AsRef<str>) -> Self {
+        Self::new(Severity::Error, code, message)
+    }
+
+    /// A probable mistake that leaves nothing out.
+    pub fn warning(code: &'static str, message: impl AsRef<str>) -> Self {
+        Self::new(Severity::Warning, code, message)
+    }
+
+    /// A remark.
+    pub fn note(code: &'static str, message: impl AsRef<str>) -> Self {
+        Self::new(Severity::Note, code, message)
+    }
+
+    /// A warning about something that Hylith reads and the vanilla server refuses.
+    pub fn tolerated(code: &'static str, message: impl AsRef<str>) -> Self {
+        Self { vanilla_refuses: true, ..Self::warning(code, message) }
+    }
+
+    /// Names the file or pack concerned.
+    #[must_use]
+    pub fn in_file(mut self, file: impl AsRef<str>) -> Self {
+        self.file = Some(printable(file.as_ref()));
+        self
+    }
+
+    /// Points at a place in a file.
+    #[must_use]
+    pub fn at(mut self, span: &Span) -> Self {
+        /// Bytes of a long line that are kept on each side of the place.
+        const CONTEXT: usize = 200;
+        let (text, range) = (span.source().text(), span.range());
+        let (line, column) = span.position();
+        (self.line, self.column) = (Some(line), Some(column));
+        let from = text.ceil_char_boundary(span.line().1.max(range.start.saturating_sub(CONTEXT)));
+        let after = &text[range.start..text.floor_char_boundary(range.start + CONTEXT)];
+        let to = range.start + after.find(['\r', '\n']).unwrap_or(after.len());
+        self.excerpt = Some((text[from..to].to_owned(), range.start - from..range.end.min(to) - from));
+        self.in_file(span.source().name())
+    }
+
+    /// Says how to put it right.
+    #[must_use]
+    pub fn with_help(mut self, help: impl AsRef<str>) -> Self {
+        self.help = Some(printable(help.as_ref()));
+        self
+    }
+
+    /// Offers the candidate nearest to a misspelt name as the help, if one is near.
+    #[must_use]
+    pub fn with_suggestion<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+        match crate::did_you_mean(name, candidates) {
+            Some(help) => self.with_help(help),
+            None => self,
+        }
+    }
+
+    /// The finding as a compiler shows it, with the source line underlined, in ANSI colours if `color` is set.
+    pub fn render(&self, color: bool) -> String {
+        let level = match self.severity {
+            Severity::Note => Level::NOTE,
+            Severity::Warning => Level::WARNING,
+            Severity::Error => Level::ERROR,
+        };
+        let mut group = Group::with_title(level.primary_title(&self.message).id(self.code));
+        if let Some(file) = &self.file {
+            group = match (&self.excerpt, self.line) {
+                (Some((text, range)), Some(line)) => group.element(
+                    Snippet::source(text)
+                        .line_start(line)
+                        .path(file)
+                        .annotation(AnnotationKind::Primary.span(range.clone())),
+                ),
+                _ => group.element(Origin::path(file)),
+            };
+        }
+        group = group.elements(self.remarks().map(|remark| Level::NOTE.message(remark)));
+        group = group.elements(self.help.iter().map(|help| Level::HELP.message(help)));
+        if color { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+    }
+
+    fn remarks(&self) -> impl Iterator<Item = &str> {
+        let refusal = self.vanilla_refuses.then_some("Hylith reads this, but the vanilla server would not");
+        self.consequence.as_deref().into_iter().chain(refusal)
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.file, self.line.zip(self.column)) {
+            (Some(file), Some((line, column))) => write!(f, "{file}:{line}:{column}: ")?,
+            (Some(file), None) => write!(f, "{file}: ")?,
+            (None, _) => {}
+        }
+        write!(f, "{}[{}]: {}", self.severity, self.code, self.message)?;
+        self.remarks().chain(self.help.as_deref()).try_for_each(|remark| write!(f, "; {remark}"))
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+/// Findings in the order in which they were made, each once. It dereferences to a slice.
+#[derive(Debug, Clone, Default)]
+pub struct Diagnostics {
+    list: Vec<Diagnostic>,
+    seen: HashSet<Diagnostic>,
+}
+
+impl Diagnostics {
+    /// An empty list.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a finding, unless the same one is there. Children repeat what they inherit, mistakes included.
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        if self.seen.insert(diagnostic.clone()) {
+            self.list.push(diagnostic);
+        }
+    }
+
+    /// Whether any finding is an error.
+    pub fn has_errors(&self) -> bool {
+        self.list.iter().any(|finding| finding.severity == Severity::Error)
+    }
+}
+
+impl Deref for Diagnostics {
+    type Target = [Diagnostic];
+
+    fn deref(&self) -> &[Diagnostic] {
+        &self.list
+    }
+}
+
+impl Extend<Diagnostic> for Diagnostics {
+    fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, findings: I) {
+        findings.into_iter().for_each(|finding| self.push(finding));
+    }
+}
+
+impl IntoIterator for Diagnostics {
+    type Item = Diagnostic;
+    type IntoIter = std::vec::IntoIter<Diagnostic>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.list.into_iter()
+    }
+}
+
+impl<'a> IntoIterator for &'a Diagnostics {
+    type Item = &'a Diagnostic;
+    type IntoIter = std::slice::Iter<'a, Diagnostic>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.list.iter()
+    }
+}
+
+/// Escapes control characters and cuts off text that is too long for a message.
+pub(crate) fn printable(text: &str) -> String {
+    const LONGEST: usize = 1000;
+    let mut out = String::new();
+    for (count, c) in text.chars().enumerate() {
+        match c {
+            _ if count == LONGEST => return out + "...",
+            c if c.is_control() => out.extend(c.escape_debug()),
+            c => out.push(c),
+        }
+    }
+    out
+}

@@ -1,0 +1,273 @@
+//! Typed access to JSON that records mistakes instead of stopping at the first.
+
+use std::cell::{Cell, RefCell};
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use crate::value::Data;
+use crate::{Diagnostic, Diagnostics, Severity, Span, Value, limits};
+
+/// Keys that editors leave in any object.
+const EDITOR_KEYS: [&str; 10] = [
+    "$Comment",
+    "$Title",
+    "$Author",
+    "$TODO",
+    "$Position",
+    "$Groups",
+    "$WorkspaceID",
+    "$NodeId",
+    "$NodeEditorMetadata",
+    "$FloatingFunctionNodes",
+];
+
+/// A place in an asset that may or may not hold a value.
+///
+/// Every accessor gives `None` (or nothing to iterate) when the value is absent or wrong, and reports it when it is
+/// wrong. `null` counts as absent for strings, arrays and objects. One reported error leaves the asset out.
+#[derive(Debug, Clone, Copy)]
+pub struct Field<'a> {
+    value: Option<&'a Value>,
+    key: &'a str,
+    /// The object that holds the field, unless that is itself missing or wrong.
+    owner: Option<&'a Value>,
+    root: &'a Value,
+    report: &'a Report,
+    forgiving: bool,
+}
+
+#[derive(Debug, Default)]
+struct Report {
+    findings: RefCell<Vec<Diagnostic>>,
+    failed: Cell<bool>,
+}
+
+pub(crate) fn read<T>(
+    root: &Value,
+    diagnostics: &mut Diagnostics,
+    decode: impl FnOnce(Field<'_>) -> Option<T>,
+) -> Option<T> {
+    let report = Report::default();
+    let result = decode(Field { value: Some(root), key: "", owner: None, root, report: &report, forgiving: false });
+    diagnostics.extend(report.findings.into_inner());
+    result.filter(|_| !report.failed.get())
+}
+
+impl<'a> Field<'a> {
+    /// The member of an object. A key that differs only in case is ignored with a warning, as vanilla ignores it.
+    pub fn get(self, key: &'a str) -> Self {
+        let members = self.members();
+        let value = members.iter().find(|(name, _)| name.key() == key).map(|(_, value)| value);
+        if value.is_none()
+            && let Some((name, _)) = members.iter().find(|(name, _)| name.key().eq_ignore_ascii_case(key))
+        {
+            self.unknown_key(name, &[key]);
+        }
+        Self { value, key, owner: self.value.filter(|value| value.as_object().is_some()), ..self }
+    }
+
+    /// Reports an error if the field is absent or `null`, unless the object that should hold it is absent too.
+    pub fn required(self) -> Self {
+        if self.is_present() {
+            return self;
+        }
+        if self.owner.is_some() {
+            self.report(Diagnostic::error("missing-key", format!("the required key `{}` is missing", self.key)));
+        }
+        Self { value: None, ..self }
+    }
+
+    /// Makes errors in and below this field warnings, for keys that an asset can do without.
+    pub fn forgiving(self) -> Self {
+        Self { forgiving: true, ..self }
+    }
+
+    /// Whether there is a value other than `null`.
+    pub fn is_present(self) -> bool {
+        self.value().is_some()
+    }
+
+    /// The field, if it [is present](Self::is_present).
+    pub fn present(self) -> Option<Self> {
+        self.is_present().then_some(self)
+    }
+
+    /// The value, unless it is absent or `null`.
+    pub fn value(self) -> Option<&'a Value> {
+        self.value.filter(|value| !value.is_null())
+    }
+
+    /// A field for a value that the decoder built, such as by [`AssetType::inherit`](crate::AssetType::inherit).
+    /// Its mistakes count towards the same asset.
+    pub fn with_value<'b>(self, value: &'b Value) -> Field<'b>
+    where
+        'a: 'b,
+    {
+        Field { value: Some(value), ..self }
+    }
+
+    /// Where the value is, or the opening of the object that lacks it.
+    pub fn span(self) -> Span {
+        match self.value {
+            Some(value) => value.span.clone(),
+            None => {
+                let owner = self.owner.unwrap_or(self.root).span();
+                owner.source().span(owner.range().start..owner.range().start + 1)
+            }
+        }
+    }
+
+    /// The value as text.
+    pub fn str(self) -> Option<&'a str> {
+        self.value()?.as_str().or_else(|| self.wrong_type("a string"))
+    }
+
+    /// The value as a boolean.
+    pub fn bool(self) -> Option<bool> {
+        let value = self.value?;
+        value.as_bool().or_else(|| self.unquote("a boolean", value.as_str().and_then(|text| text.parse().ok())))
+    }
+
+    /// The value as a finite number.
+    pub fn f64(self) -> Option<f64> {
+        let value = self.value?;
+        let quoted = || value.as_str()?.parse().ok().filter(|number: &f64| number.is_finite());
+        value.as_f64().or_else(|| self.unquote("a number", quoted()))
+    }
+
+    /// The value as a finite single-precision number.
+    pub fn f32(self) -> Option<f32> {
+        Some(self.f64()? as f32).filter(|number| number.is_finite()).or_else(|| {
+            self.report(Diagnostic::error("out-of-range", format!("{} is too large", self.subject())));
+            None
+        })
+    }
+
+    /// The value as a whole number within `range`.
+    pub fn int<T: TryFrom<i64> + PartialOrd + Display>(self, range: RangeInclusive<T>) -> Option<T> {
+        let number = self.f64()?;
+        let subject = self.subject();
+        let whole = T::try_from(number as i64).ok().filter(|whole| number.fract() == 0.0 && range.contains(whole));
+        let Some(whole) = whole else {
+            let (min, max) = range.into_inner();
+            let message = format!("{subject} must be a whole number from {min} to {max}, but is {number}");
+            self.report(Diagnostic::error("out-of-range", message));
+            return None;
+        };
+        if self.value?.as_f64().is_some() && self.value?.span.text().contains(['.', 'e', 'E']) {
+            let finding = Diagnostic::tolerated("integer-form", format!("{subject} is not written as an integer"));
+            self.report(finding.with_help(format!("write {whole}")));
+        }
+        Some(whole)
+    }
+
+    /// The option that the value names.
+    pub fn choice<T: Copy>(self, options: &[(&str, T)]) -> Option<T> {
+        let (text, names) = (self.str()?, || options.iter().map(|&(name, _)| name));
+        if let Some(&(_, option)) = options.iter().find(|(name, _)| *name == text) {
+            return Some(option);
+        }
+        if let Some(&(name, option)) = options.iter().find(|(name, _)| name.eq_ignore_ascii_case(text)) {
+            let finding = Diagnostic::tolerated("letter-case", format!("`{text}` is in the wrong letter case"));
+            self.report(finding.with_help(format!("write `{name}`")));
+            return Some(option);
+        }
+        let finding = Diagnostic::error("unknown-value", format!("{} cannot be `{text}`", self.subject()));
+        let all = names().collect::<Vec<_>>().join(", ");
+        self.report(finding.with_help(format!("use one of {all}")).with_suggestion(text, names()));
+        None
+    }
+
+    /// The elements of an array.
+    pub fn items(self) -> impl ExactSizeIterator<Item = Field<'a>> {
+        let items = self.value().and_then(|value| value.as_array().or_else(|| self.wrong_type("an array")));
+        items.unwrap_or_default().iter().map(move |item| Self { value: Some(item), ..self })
+    }
+
+    /// The elements of an array of strings.
+    pub fn strings(self) -> impl Iterator<Item = &'a str> {
+        self.items().filter_map(Self::str)
+    }
+
+    /// The members of an object whose keys are free, in their order.
+    pub fn entries(self) -> impl ExactSizeIterator<Item = (&'a str, Field<'a>)> {
+        self.members().iter().map(move |(name, value)| {
+            (name.key(), Self { value: Some(value), key: name.key(), owner: self.value, ..self })
+        })
+    }
+
+    /// The tags that a `Tags` map gives, sorted: `{"Type": ["Soil"]}` gives `Soil`, `Type` and `Type=Soil`.
+    pub fn tags(self) -> Vec<String> {
+        let mut tags = Vec::new();
+        for (key, values) in self.entries() {
+            tags.push(key.to_owned());
+            tags.extend(values.strings().flat_map(|value| [value.to_owned(), format!("{key}={value}")]));
+        }
+        tags.sort_unstable();
+        tags.dedup();
+        tags
+    }
+
+    /// Warns of each key outside `known`, for types whose keys are all known. Editors' `$` keys pass.
+    pub fn known_keys(self, known: &[&str]) {
+        for (name, _) in self.members() {
+            if !known.contains(&name.key()) && !EDITOR_KEYS.contains(&name.key()) {
+                self.unknown_key(name, known);
+            }
+        }
+    }
+
+    /// Records a finding, at this field unless it has a place already.
+    pub fn report(self, mut finding: Diagnostic) {
+        if finding.severity == Severity::Error {
+            if self.forgiving {
+                finding.severity = Severity::Warning;
+                finding.consequence.get_or_insert_with(|| "the value is ignored".to_owned());
+            } else if !self.report.failed.replace(true) {
+                // The first error explains why the asset is missing, however many warnings came before.
+                self.report.findings.borrow_mut().truncate(limits::FINDINGS_PER_FILE - 1);
+            }
+        }
+        let mut findings = self.report.findings.borrow_mut();
+        if findings.len() < limits::FINDINGS_PER_FILE {
+            findings.push(if finding.file.is_some() { finding } else { finding.at(&self.span()) });
+        }
+    }
+
+    fn members(self) -> &'a [(Value, Value)] {
+        self.value().and_then(|value| value.as_object().or_else(|| self.wrong_type("an object"))).unwrap_or_default()
+    }
+
+    fn unknown_key(self, name: &Value, known: &[&str]) {
+        let finding = Diagnostic::warning("unknown-key", format!("the key `{}` is not used", name.key()));
+        self.report(finding.at(name.span()).with_suggestion(name.key(), known.iter().copied()));
+    }
+
+    /// Accepts what was found inside quotes, with a warning.
+    fn unquote<T>(self, wanted: &str, found: Option<T>) -> Option<T> {
+        if found.is_none() {
+            return self.wrong_type(wanted);
+        }
+        let finding = Diagnostic::tolerated("quoted-value", format!("{} is {wanted} in quotes", self.subject()));
+        self.report(finding.with_help("remove the quotes"));
+        found
+    }
+
+    fn wrong_type<T>(self, wanted: &str) -> Option<T> {
+        let value = self.value?;
+        let message = format!("{} must be {wanted}, but is {}", self.subject(), value.kind());
+        let finding = Diagnostic::error("wrong-type", message);
+        self.report(match value.data {
+            Data::Null => finding.with_help("leave the key out; `null` clears only objects, arrays and strings"),
+            _ if wanted == "an array" => finding.with_help("put it in square brackets"),
+            _ => finding,
+        });
+        None
+    }
+
+    fn subject(self) -> impl Display {
+        std::fmt::from_fn(
+            move |f| if self.key.is_empty() { f.write_str("the file") } else { write!(f, "`{}`", self.key) },
+        )
+    }
+}

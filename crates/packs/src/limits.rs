@@ -1,0 +1,22 @@
+//! The bounds on what a pack may hold. Each is far above the base game's use.
+
+/// The most files and folders in one pack.
+pub const ENTRIES: usize = 1_000_000;
+
+/// The most bytes in a JSON or text file, after inflating.
+pub const TEXT_BYTES: u64 = 16 << 20;
+
+/// The most bytes in any other file, after inflating.
+pub const FILE_BYTES: u64 = 256 << 20;
+
+/// The most bytes of JSON that are read for one asset type, over all packs.
+pub const TYPE_BYTES: u64 = 256 << 20;
+
+/// The most objects and arrays that may lie inside one another.
+pub const NESTING: usize = 128;
+
+/// The most ancestors that an asset may have.
+pub const PARENT_DEPTH: usize = 64;
+
+/// The most findings that a decoder reports for one file.
+pub const FINDINGS_PER_FILE: usize = 100;

@@ -1,0 +1,162 @@
+//! The set of packs that a server runs with.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use semver::Version;
+
+use crate::{AssetType, Assets, Diagnostic, Diagnostics, Field, Pack, discover, order};
+
+/// The enabled packs in load order, lowest layer first. Cloning is cheap.
+#[derive(Debug, Clone)]
+pub struct Packs {
+    packs: Arc<[Pack]>,
+    diagnostics: Arc<[Diagnostic]>,
+}
+
+/// Where to look for packs, and what the server's config says about them.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct PackOptions {
+    /// The base game: `Assets.zip`, or a folder that it was unpacked into.
+    pub assets: Option<PathBuf>,
+    /// Folders whose children are packs. One that does not exist gets a note.
+    pub mod_folders: Vec<PathBuf>,
+    /// Single packs, which are loaded whatever the config says.
+    pub packs: Vec<PathBuf>,
+    /// The config's `Mods`, by pack id.
+    pub mods: BTreeMap<String, ModSetting>,
+    /// The config's `ModLoadOrder`.
+    pub load_order: Vec<String>,
+    /// The config's `DefaultModsEnabled`. It is true by default.
+    pub default_mods_enabled: bool,
+    /// The version that each pack's `ServerVersion` is held against, if any.
+    pub game_version: Option<Version>,
+    /// Makes a missing dependency a note, for tools that examine a pack by itself.
+    pub allow_missing_dependencies: bool,
+}
+
+impl Default for PackOptions {
+    fn default() -> Self {
+        Self {
+            assets: None,
+            mod_folders: Vec::new(),
+            packs: Vec::new(),
+            mods: BTreeMap::new(),
+            load_order: Vec::new(),
+            default_mods_enabled: true,
+            game_version: None,
+            allow_missing_dependencies: false,
+        }
+    }
+}
+
+/// One entry of the config's `Mods`.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ModSetting {
+    /// `Enabled`, which overrules the manifest and `DefaultModsEnabled`.
+    pub enabled: Option<bool>,
+    /// `RequiredVersion`, a range. A pack outside it gets a warning.
+    pub required_version: Option<String>,
+}
+
+impl ModSetting {
+    /// A setting from the config's `Enabled` and `RequiredVersion`.
+    pub fn new(enabled: Option<bool>, required_version: Option<String>) -> Self {
+        Self { enabled, required_version }
+    }
+}
+
+/// The reason why a server cannot start with its packs. Anything less is a [`Diagnostic`].
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum OpenError {
+    /// A pack that was asked for by name cannot be opened.
+    #[error(
+        "cannot open the pack {path:?}: {reason}; give the path of a zip or folder that holds `Server` or `Common`"
+    )]
+    Unreadable {
+        /// The path that was given.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// Two enabled packs have one id.
+    #[error("{first:?} and {second:?} are both the pack {id:?}; remove one of them")]
+    DuplicateId {
+        /// The id that they share.
+        id: String,
+        /// Where one is.
+        first: String,
+        /// Where the other is.
+        second: String,
+    },
+    /// A pack depends on one that is absent or disabled. The diagnostic points into its manifest.
+    #[error("{0}")]
+    MissingDependency(Box<Diagnostic>),
+    /// Each of these packs must load after the next, and the last after the first.
+    #[error(
+        "these packs must each load after the next, in a circle: {0:?}; remove one link from their `Dependencies`, \
+         `OptionalDependencies` or `LoadBefore`, or from `ModLoadOrder` in config.json"
+    )]
+    Cycle(Vec<String>),
+}
+
+impl Packs {
+    /// Finds, enables and orders packs. `built_in` are the lowest layers, then comes the base game, then the mods.
+    ///
+    /// # Errors
+    ///
+    /// See [`OpenError`]. A mod that cannot be read is skipped with a diagnostic instead.
+    pub fn open(built_in: Vec<Pack>, options: &PackOptions) -> Result<Self, OpenError> {
+        let mut diagnostics = Diagnostics::new();
+        let mut packs = built_in;
+        if let Some(path) = &options.assets {
+            packs.push(discover::base_game(path, &mut diagnostics)?);
+        }
+        let mods = discover::mods(options, &mut diagnostics)?;
+        let ordered = order::arrange(&packs, mods, options, &mut diagnostics)?;
+        packs.extend(ordered);
+        Ok(Self { packs: packs.into(), diagnostics: diagnostics.into_iter().collect() })
+    }
+
+    /// The packs in load order.
+    pub fn iter(&self) -> std::slice::Iter<'_, Pack> {
+        self.packs.iter()
+    }
+
+    /// The pack with exactly this id.
+    pub fn get(&self, id: &str) -> Option<&Pack> {
+        self.iter().find(|pack| pack.id() == id)
+    }
+
+    /// What was found while the packs were opened and ordered.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    /// Reads every asset of one type, applying overrides and `Parent`.
+    ///
+    /// `decode` gets each file's id and its JSON after inheritance, parents first; it also sees files that a later
+    /// pack overrides. A file for which it reports an error or gives `None` is left out with its children, and an
+    /// earlier pack's asset of that id stays.
+    pub fn load<T>(
+        &self,
+        asset_type: &AssetType,
+        diagnostics: &mut Diagnostics,
+        mut decode: impl FnMut(&str, Field<'_>) -> Option<T>,
+    ) -> Assets<T> {
+        crate::assets::load(self, asset_type, diagnostics, &mut decode)
+    }
+}
+
+impl<'a> IntoIterator for &'a Packs {
+    type Item = &'a Pack;
+    type IntoIter = std::slice::Iter<'a, Pack>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}

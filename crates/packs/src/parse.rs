@@ -1,0 +1,206 @@
+//! Builds [`Value`]s from tokens, noting each liberty that the vanilla server does not allow.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{Scanner, ScannerOptions};
+
+use crate::value::Data;
+use crate::{Diagnostic, Diagnostics, Source, Span, Value, limits};
+
+pub(crate) fn parse(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Option<Value> {
+    let options = ScannerOptions {
+        allow_single_quoted_strings: true,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: true,
+        allow_bare_decimal_point_numbers: true,
+        allow_non_finite_numbers: false,
+        allow_extended_string_escapes: false,
+    };
+    let mut parser = Parser { source, scanner: Scanner::new(source.text(), &options), liberties: Vec::new() };
+    match parser.document() {
+        Ok(value) => {
+            diagnostics.extend(parser.liberties);
+            Some(value)
+        }
+        Err(error) => {
+            diagnostics.push(*error);
+            None
+        }
+    }
+}
+
+type Parsed<T> = Result<T, Box<Diagnostic>>;
+
+struct Parser<'a> {
+    source: &'a Arc<Source>,
+    scanner: Scanner<'a>,
+    /// The first of each kind.
+    liberties: Vec<Diagnostic>,
+}
+
+impl<'a> Parser<'a> {
+    fn document(&mut self) -> Parsed<Value> {
+        let Some(first) = self.next()? else {
+            return Err(Diagnostic::error("json-syntax", "the file is empty").at(&self.span()).into());
+        };
+        let value = self.value(Some(first), 0)?;
+        let end = self.scanner.token_end();
+        // Vanilla stops reading here too, but one brace too many silently loses the keys after it.
+        let rest = std::iter::from_fn(|| self.scanner.scan().transpose())
+            .find(|token| !matches!(token, Ok(Token::CommentLine(_) | Token::CommentBlock(_))));
+        if rest.is_some() && !self.source.text()[end..].chars().all(|c| c.is_whitespace() || c.is_control()) {
+            let finding = Diagnostic::warning("trailing-text", "text after the closing brace is ignored");
+            self.liberties.push(finding.at(&self.span()).with_help("remove it, or look for a `}` too many above"));
+        }
+        Ok(value)
+    }
+
+    fn value(&mut self, token: Option<Token<'a>>, depth: usize) -> Parsed<Value> {
+        let data = match token {
+            Some(Token::OpenBrace | Token::OpenBracket) if depth == limits::NESTING => {
+                let message = format!("values are nested more than {} deep", limits::NESTING);
+                return Err(Diagnostic::error("limit", message).at(&self.span()).into());
+            }
+            Some(Token::OpenBrace) => return self.object(depth + 1),
+            Some(Token::OpenBracket) => return self.array(depth + 1),
+            Some(Token::String(text)) => self.string(text),
+            Some(Token::Number(text)) => match text.parse::<f64>() {
+                Ok(number) if number.is_finite() => Data::Number(number),
+                _ => return Err(self.expected("a number of ordinary size")),
+            },
+            Some(Token::Boolean(value)) => Data::Bool(value),
+            Some(Token::Null) => Data::Null,
+            Some(Token::Word(word)) if word.eq_ignore_ascii_case("true") => Data::Bool(true),
+            Some(Token::Word(word)) if word.eq_ignore_ascii_case("false") => Data::Bool(false),
+            Some(Token::Word(word)) if word.eq_ignore_ascii_case("null") => Data::Null,
+            Some(Token::Word(_)) => {
+                return Err(self.expected("a value").with_help("put text in double quotes").into());
+            }
+            _ => return Err(self.expected("a value")),
+        };
+        Ok(Value { span: self.span(), data })
+    }
+
+    fn object(&mut self, depth: usize) -> Parsed<Value> {
+        let mut members = Vec::new();
+        let span = self.sequence(&Token::CloseBrace, |parser, token| {
+            let data = match token {
+                Some(Token::String(text)) => parser.string(text),
+                Some(Token::Word(word)) => {
+                    parser.tolerate("json-quotes", "a key has no quotes", "put it in double quotes", parser.span());
+                    Data::String(word.into())
+                }
+                _ => return Err(parser.expected("a key or `}`")),
+            };
+            let key = Value { span: parser.span(), data };
+            if parser.next()? != Some(Token::Colon) {
+                return Err(parser.expected("`:`"));
+            }
+            let token = parser.next()?;
+            members.push((key, parser.value(token, depth)?));
+            Ok(())
+        })?;
+        Ok(Value::object(span, members))
+    }
+
+    fn array(&mut self, depth: usize) -> Parsed<Value> {
+        let mut items = Vec::new();
+        let span = self.sequence(&Token::CloseBracket, |parser, token| {
+            items.push(parser.value(token, depth)?);
+            Ok(())
+        })?;
+        Ok(Value { span, data: Data::Array(items.into()) })
+    }
+
+    /// Reads elements and the commas between them up to `close`, and gives the span of the whole.
+    fn sequence(
+        &mut self,
+        close: &Token<'_>,
+        mut element: impl FnMut(&mut Self, Option<Token<'a>>) -> Parsed<()>,
+    ) -> Parsed<Span> {
+        let start = self.scanner.token_start();
+        let mut token = self.next()?;
+        while token.as_ref() != Some(close) {
+            element(self, token)?;
+            token = self.next()?;
+            if token == Some(Token::Comma) {
+                let comma = self.scanner.token_start();
+                token = self.next()?;
+                if token.as_ref() == Some(close) {
+                    let span = self.source.span(comma..comma + 1);
+                    self.tolerate("json-trailing-comma", "a comma follows the last entry", "remove it", span);
+                }
+            } else if token.as_ref() != Some(close) {
+                return Err(self.expected(&format!("`,` or `{}`", close.as_str())));
+            }
+        }
+        Ok(self.source.span(start..self.scanner.token_end()))
+    }
+
+    fn string(&mut self, text: Cow<'_, str>) -> Data {
+        let raw = &self.source.text().as_bytes()[self.scanner.token_start()..self.scanner.token_end()];
+        if raw.starts_with(b"'") {
+            self.tolerate("json-quotes", "text is in single quotes", "use double quotes", self.span());
+        }
+        if raw.iter().any(|&byte| byte < b' ') {
+            let help = r"write a tab as \t and a line break as \n, or close the string";
+            self.tolerate("json-control-character", "a string holds a raw tab or line break", help, self.span());
+        }
+        match text {
+            Cow::Borrowed(_) => Data::Quoted,
+            Cow::Owned(text) => Data::String(text.into()),
+        }
+    }
+
+    fn next(&mut self) -> Parsed<Option<Token<'a>>> {
+        loop {
+            match self.scanner.scan() {
+                Ok(Some(Token::CommentLine(_) | Token::CommentBlock(_))) => {
+                    self.tolerate("json-comment", "JSON has no comments", "use a `$Comment` key", self.span());
+                }
+                Ok(token) => return Ok(token),
+                Err(error) => {
+                    // The scanner refuses a word that touches punctuation, as in `True,`, and stops just after it.
+                    let source: &'a Source = self.source;
+                    let word = source.text().get(self.scanner.token_start()..self.scanner.token_end()).unwrap_or("");
+                    if word.starts_with(char::is_alphabetic) {
+                        return Ok(Some(Token::Word(word)));
+                    }
+                    let span = self.source.span(error.range().start..error.range().end);
+                    let mut message = error.kind().to_string();
+                    if let Some(first) = message.get_mut(..1) {
+                        first.make_ascii_lowercase();
+                    }
+                    let finding = Diagnostic::error("json-syntax", message).at(&span);
+                    return Err(Box::new(match span.text().chars().next() {
+                        Some('“' | '”' | '„' | '‘' | '’') => finding.with_help("use straight double quotes"),
+                        Some('\0') => finding.with_help("save the file as UTF-8"),
+                        Some('\\') => finding.with_help(r"write paths with `/`, and a backslash as `\\`"),
+                        _ => finding,
+                    }));
+                }
+            }
+        }
+    }
+
+    fn span(&self) -> Span {
+        self.source.span(self.scanner.token_start()..self.scanner.token_end())
+    }
+
+    fn expected(&self, what: &str) -> Box<Diagnostic> {
+        let span = self.span();
+        let message = match span.text() {
+            "" => format!("expected {what}, but the file ends"),
+            found => format!("expected {what}, found `{found:.40}`"),
+        };
+        Diagnostic::error("json-syntax", message).at(&span).into()
+    }
+
+    fn tolerate(&mut self, code: &'static str, message: &str, help: &str, span: Span) {
+        if self.liberties.iter().all(|earlier| earlier.code != code) {
+            self.liberties.push(Diagnostic::tolerated(code, message).at(&span).with_help(help));
+        }
+    }
+}

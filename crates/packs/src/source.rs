@@ -1,0 +1,105 @@
+//! Text files and places in them.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use crate::{Diagnostic, Diagnostics};
+
+/// The text of one file, with the name under which messages show it.
+#[derive(Debug)]
+pub struct Source {
+    name: String,
+    text: String,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl Source {
+    /// Wraps text that is already decoded.
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), text: text.into(), line_starts: OnceLock::new() })
+    }
+
+    /// Decodes a file, noting a byte-order mark or bytes that are not text.
+    pub(crate) fn decode(name: String, bytes: &[u8], diagnostics: &mut Diagnostics) -> Arc<Self> {
+        let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
+        let source = Self::new(name, text);
+        let fix = "save the file as UTF-8 without a byte-order mark";
+        if encoding_rs::Encoding::for_bom(bytes).is_some() {
+            let message = format!("the file is {} with a byte-order mark", encoding.name());
+            diagnostics.push(Diagnostic::tolerated("byte-order-mark", message).at(&source.span(0..0)).with_help(fix));
+        }
+        if malformed {
+            let at = source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+            let finding = Diagnostic::warning("encoding", "the file is not UTF-8, so some characters are lost");
+            diagnostics.push(finding.at(&source.span(at..at)).with_help(fix));
+        }
+        source
+    }
+
+    /// The file's path as messages show it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The whole text, without a byte-order mark.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The place of a range of bytes, clipped to the text and to whole characters.
+    pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
+        let clip = |at: usize| self.text.floor_char_boundary(at.min(u32::MAX as usize)) as u32;
+        let start = clip(range.start);
+        Span { source: Arc::clone(self), start, end: clip(range.end).max(start) }
+    }
+}
+
+/// A stretch of a [`Source`]. It keeps its file alive, so an inherited value can still name where it was written.
+#[derive(Clone)]
+pub struct Span {
+    source: Arc<Source>,
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    /// The file that the span lies in.
+    pub fn source(&self) -> &Arc<Source> {
+        &self.source
+    }
+
+    /// The span's bytes within [`Source::text`].
+    pub fn range(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    /// The text that the span covers.
+    pub fn text(&self) -> &str {
+        &self.source.text[self.range()]
+    }
+
+    /// The line and the column in characters at which the span starts, both counted from 1.
+    pub fn position(&self) -> (usize, usize) {
+        let (line, start) = self.line();
+        (line, self.source.text[start..self.start as usize].chars().count() + 1)
+    }
+
+    /// The number and the first byte of the line on which the span starts.
+    pub(crate) fn line(&self) -> (usize, usize) {
+        let text = &self.source.text;
+        let starts = self
+            .source
+            .line_starts
+            .get_or_init(|| std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect());
+        let line = starts.partition_point(|&start| start <= self.start as usize);
+        (line, starts[line - 1])
+    }
+}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (line, column) = self.position();
+        write!(f, "{}:{line}:{column}", self.source.name)
+    }
+}

@@ -1,0 +1,122 @@
+//! JSON values that know where they were written.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::{Diagnostics, Field, Source, Span};
+
+/// A JSON value and its place. Cloning is cheap. After inheritance, the members of one object may lie in several files.
+///
+/// The accessors here are silent. [`Value::read`] gives a [`Field`], whose accessors report mistakes.
+#[derive(Debug, Clone)]
+pub struct Value {
+    pub(crate) span: Span,
+    pub(crate) data: Data,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Data {
+    Null,
+    Bool(bool),
+    Number(f64),
+    /// A string without escapes, which is the span's text less its quotes.
+    Quoted,
+    String(Arc<str>),
+    Array(Arc<[Value]>),
+    /// Keys are strings, and each occurs once.
+    Object(Arc<[(Value, Value)]>),
+}
+
+impl Value {
+    /// Parses a file leniently. What vanilla would refuse is a warning; a file that cannot be read is an error.
+    pub fn parse(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Option<Self> {
+        crate::parse::parse(source, diagnostics)
+    }
+
+    /// Runs a decoder on the value. The result is `None` if the decoder reported an error.
+    pub fn read<T>(&self, diagnostics: &mut Diagnostics, decode: impl FnOnce(Field<'_>) -> Option<T>) -> Option<T> {
+        crate::field::read(self, diagnostics, decode)
+    }
+
+    /// Where the value was written.
+    pub fn span(&self) -> &Span {
+        &self.span
+    }
+
+    /// Whether the value is `null`.
+    pub fn is_null(&self) -> bool {
+        matches!(self.data, Data::Null)
+    }
+
+    /// The value, if it is a boolean.
+    pub fn as_bool(&self) -> Option<bool> {
+        if let Data::Bool(value) = self.data { Some(value) } else { None }
+    }
+
+    /// The value, if it is a number. It is finite.
+    pub fn as_f64(&self) -> Option<f64> {
+        if let Data::Number(value) = self.data { Some(value) } else { None }
+    }
+
+    /// The value, if it is a string.
+    pub fn as_str(&self) -> Option<&str> {
+        match &self.data {
+            Data::Quoted => {
+                let text = self.span.text();
+                text.get(1..text.len() - 1)
+            }
+            Data::String(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The elements, if the value is an array.
+    pub fn as_array(&self) -> Option<&[Value]> {
+        if let Data::Array(items) = &self.data { Some(items) } else { None }
+    }
+
+    /// The keys and values in their order, if the value is an object. Each key is a string and occurs once.
+    pub fn as_object(&self) -> Option<&[(Value, Value)]> {
+        if let Data::Object(members) = &self.data { Some(members) } else { None }
+    }
+
+    /// The member with exactly this key, if the value is an object that has one.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.as_object()?.iter().find(|(name, _)| name.key() == key).map(|(_, value)| value)
+    }
+
+    pub(crate) fn key(&self) -> &str {
+        self.as_str().unwrap_or_default()
+    }
+
+    /// An object in which a repeated key keeps its first position and its last value.
+    pub(crate) fn object(span: Span, mut members: Vec<(Value, Value)>) -> Self {
+        let same = |a: &(Value, Value), b: &(Value, Value)| a.0.key() == b.0.key();
+        let plainly_distinct = members.len() <= 16
+            && members.iter().enumerate().all(|(at, member)| !members[..at].iter().any(|other| same(member, other)));
+        if !plainly_distinct {
+            let mut positions = HashMap::with_capacity(members.len());
+            let mut distinct: Vec<&(Value, Value)> = Vec::with_capacity(members.len());
+            for member in &members {
+                let at = *positions.entry(member.0.key()).or_insert(distinct.len());
+                if at == distinct.len() { distinct.push(member) } else { distinct[at] = member }
+            }
+            if distinct.len() < members.len() {
+                members = distinct.into_iter().cloned().collect();
+            }
+        }
+        Self { span, data: Data::Object(members.into()) }
+    }
+
+    /// The kind of value, with its article, for messages.
+    pub(crate) fn kind(&self) -> &'static str {
+        match self.data {
+            Data::Null => "null",
+            Data::Bool(_) => "a boolean",
+            Data::Number(_) => "a number",
+            Data::Quoted | Data::String(_) => "a string",
+            Data::Array(_) => "an array",
+            Data::Object(_) => "an object",
+        }
+    }
+}
