@@ -1,0 +1,139 @@
+//! Sorts systems by their phases and weighted dependencies.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use crate::SystemSpec;
+
+/// Systems that cannot be put in order.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum OrderError {
+    /// Two systems have one name.
+    #[error("two systems are named {0}; rename one")]
+    DuplicateName(&'static str),
+    /// A dependency names no system.
+    #[error("the system {system} is ordered against {target}, which is not registered")]
+    MissingTarget {
+        /// The system that has the dependency.
+        system: &'static str,
+        /// The name that was not found.
+        target: &'static str,
+    },
+    /// A dependency contradicts the phases.
+    #[error("the system {first} must run before {second}, but is in a later phase")]
+    AgainstPhases {
+        /// The system that must come first.
+        first: &'static str,
+        /// The system that must come second.
+        second: &'static str,
+    },
+    /// Each of these systems must run before the next, and the last before the first.
+    #[error("these systems each wait for the one before, in a circle: {}", .0.join(", "))]
+    Cycle(Vec<&'static str>),
+}
+
+struct Edge {
+    from: usize,
+    to: usize,
+    weight: i64,
+}
+
+/// The positions of `systems`, in running order.
+pub(crate) fn sort(systems: &[SystemSpec]) -> Result<Vec<usize>, OrderError> {
+    let edges = edges(systems)?;
+    let keys: Vec<_> = (0..systems.len()).map(|system| (systems[system].phase, key(&edges, system))).collect();
+    let (mut order, mut done) = (Vec::new(), vec![false; systems.len()]);
+    let blocker = |done: &[bool], system| edges.iter().find(|e| e.to == system && !done[e.from]).map(|e| e.from);
+    while let Some(waiting) = done.iter().position(|done| !done) {
+        let ready = (0..systems.len()).filter(|&system| !done[system] && blocker(&done, system).is_none());
+        let Some(next) = ready.min_by_key(|&system| keys[system]) else {
+            // Every system that is left has a blocker, so following them leads into a cycle.
+            let path = std::iter::successors(Some(waiting), |&system| blocker(&done, system));
+            let mut cycle: Vec<_> = path.skip(systems.len()).take(systems.len() + 1).collect();
+            cycle.truncate(1 + cycle[1..].iter().take_while(|&&system| system != cycle[0]).count());
+            return Err(OrderError::Cycle(cycle.iter().rev().map(|&system| systems[system].name).collect()));
+        };
+        done[next] = true;
+        order.push(next);
+    }
+    Ok(order)
+}
+
+fn edges(systems: &[SystemSpec]) -> Result<Vec<Edge>, OrderError> {
+    let mut by_name = HashMap::new();
+    for (index, system) in systems.iter().enumerate() {
+        if by_name.insert(system.name, index).is_some() {
+            return Err(OrderError::DuplicateName(system.name));
+        }
+    }
+    let mut edges = Vec::new();
+    for (index, system) in systems.iter().enumerate() {
+        for dependency in &system.dependencies {
+            let missing = OrderError::MissingTarget { system: system.name, target: dependency.target };
+            let target = *by_name.get(dependency.target).ok_or(missing)?;
+            let weight = i64::from(dependency.priority.0);
+            let (from, to, weight) = if dependency.after { (target, index, weight) } else { (index, target, -weight) };
+            if systems[from].phase > systems[to].phase {
+                return Err(OrderError::AgainstPhases { first: systems[from].name, second: systems[to].name });
+            }
+            edges.push(Edge { from, to, weight });
+        }
+    }
+    Ok(edges)
+}
+
+/// The weight and the age of a system's heaviest incoming edge.
+fn key(edges: &[Edge], system: usize) -> (i64, usize) {
+    let incoming = edges.iter().enumerate().filter(|(_, edge)| edge.to == system);
+    incoming.map(|(age, edge)| (edge.weight, age)).max_by_key(|&(weight, age)| (weight, Reverse(age))).unwrap_or_else(
+        || {
+            let outgoing: Vec<_> = edges.iter().filter(|edge| edge.from == system).map(|edge| edge.weight).collect();
+            (outgoing.iter().sum::<i64>() / outgoing.len().max(1) as i64, edges.len() + system)
+        },
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{OrderPriority, Phase};
+
+    fn system(name: &'static str) -> SystemSpec {
+        SystemSpec::new(name, Phase::Simulate, || {})
+    }
+
+    fn order<const N: usize>(systems: [SystemSpec; N]) -> Result<String, String> {
+        let order = sort(&systems).map_err(|error| error.to_string())?;
+        Ok(order.iter().map(|&index| systems[index].name).collect())
+    }
+
+    #[test]
+    fn priorities_pull_systems_together_or_apart() {
+        let [a, b, c] = ["A", "B", "C"].map(|name| move || system(name));
+        assert_eq!(order([a(), b(), c()]).unwrap(), "ABC");
+        assert_eq!(order([a(), b(), c().after("A")]).unwrap(), "ACB");
+        assert_eq!(order([a(), b(), c().after_with("A", OrderPriority::FURTHEST)]).unwrap(), "BAC");
+        assert_eq!(order([a().before_with("C", OrderPriority::CLOSEST), b(), c()]).unwrap(), "BAC");
+        assert_eq!(order([a(), b().after("A"), c().after_with("A", OrderPriority::CLOSE)]).unwrap(), "ACB");
+    }
+
+    #[test]
+    fn phases_come_before_priorities() {
+        let send = SystemSpec::new("S", Phase::Send, || {}).after_with("R", OrderPriority::CLOSEST);
+        assert_eq!(order([send, system("A"), SystemSpec::new("R", Phase::Receive, || {})]).unwrap(), "RAS");
+    }
+
+    #[test]
+    fn errors_name_the_systems() {
+        let error =
+            order([system("D").after("C"), system("A").after("C"), system("B").after("A"), system("C").after("B")]);
+        assert_eq!(error.unwrap_err(), "these systems each wait for the one before, in a circle: A, B, C");
+        assert!(order([system("A").after("A")]).unwrap_err().ends_with("circle: A"));
+        let error = order([system("A").before("Z")]).unwrap_err();
+        assert_eq!(error, "the system A is ordered against Z, which is not registered");
+        let error = order([system("A").after("S"), SystemSpec::new("S", Phase::Send, || {})]).unwrap_err();
+        assert_eq!(error, "the system S must run before A, but is in a later phase");
+        assert_eq!(order([system("A"), system("A")]).unwrap_err(), "two systems are named A; rename one");
+    }
+}
