@@ -1,1 +1,22 @@
 #![doc = include_str!("../README.md")]
+
+mod close;
+mod connection;
+mod host;
+mod link;
+mod listener;
+mod login;
+mod pings;
+mod rate;
+mod session;
+mod settings;
+mod tls;
+
+pub use close::{Close, CloseCode};
+pub use host::{Client, CommonFile, Host, Setup};
+pub use link::{Link, Peer};
+pub use listener::{BindError, Listener};
+pub use login::password_proof;
+pub use rate::TokenBucket;
+pub use settings::{AuthMode, RateLimit, Settings, Timeouts};
+pub use tls::{TlsError, client_config};

@@ -77,6 +77,11 @@ impl Frame {
         HEADER_SIZE + self.payload.len()
     }
 
+    /// The payload as it arrived, so still compressed where the packet's type says so.
+    pub fn payload(&self) -> &Bytes {
+        &self.payload
+    }
+
     /// Inflates the payload if it is compressed, and decodes it.
     pub fn decode(&self) -> Result<AnyPacket, FrameError> {
         if self.info().compressed && !self.payload.is_empty() {

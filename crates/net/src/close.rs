@@ -1,0 +1,88 @@
+//! Why and how a connection ends.
+
+use std::fmt;
+
+use hylith_protocol::packets::FormattedMessage;
+use hylith_protocol::{EncodeError, FrameError};
+
+/// The application code with which a QUIC connection is closed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CloseCode {
+    /// An ordinary end.
+    NoError = 0,
+    /// The client sent too much.
+    RateLimited = 1,
+    /// The client did not prove who it is.
+    AuthFailed = 2,
+    /// The client was silent for too long.
+    Timeout = 4,
+    /// The client's build is older than the server's.
+    ClientOutdated = 5,
+    /// The client's build is newer than the server's.
+    ServerOutdated = 6,
+    /// The server failed.
+    Crash = 7,
+}
+
+/// The end of a connection.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Close {
+    /// The code that QUIC carries.
+    pub code: CloseCode,
+    /// What the player is shown, if they can be told.
+    pub message: Option<Box<FormattedMessage>>,
+    /// What the log and the QUIC close say.
+    pub cause: String,
+}
+
+impl Close {
+    /// An ordinary end whose reason the player is shown.
+    pub fn because(message: FormattedMessage) -> Self {
+        Self { code: CloseCode::NoError, cause: message.to_string(), message: Some(Box::new(message)) }
+    }
+
+    /// An ordinary end for a reason that the client has a translation of, under `client.general.disconnect`.
+    pub fn built_in(key: &str) -> Self {
+        Self::because(FormattedMessage::translated(format!("client.general.disconnect.{key}")))
+    }
+
+    /// An end with no `ServerDisconnect`.
+    pub fn silent(cause: impl Into<String>) -> Self {
+        Self { code: CloseCode::NoError, message: None, cause: cause.into() }
+    }
+
+    /// An ordinary end whose reason is plain text.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::because(FormattedMessage::text(text))
+    }
+
+    /// Sets the code.
+    #[must_use]
+    pub fn with_code(self, code: CloseCode) -> Self {
+        Self { code, ..self }
+    }
+}
+
+impl fmt::Display for Close {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.cause)
+    }
+}
+
+impl From<FrameError> for Close {
+    fn from(error: FrameError) -> Self {
+        let FrameError::Unexpected { id, .. } = error else { return Self::text(format!("Protocol error: {error}")) };
+        let key = "client.general.disconnect.protocol.unexpectedPacket";
+        let message = FormattedMessage::translated(key).with_param("packetId", id.to_string());
+        Self { cause: error.to_string(), ..Self::because(message) }
+    }
+}
+
+impl From<EncodeError> for Close {
+    fn from(error: EncodeError) -> Self {
+        tracing::error!("A packet could not be encoded: {error}");
+        Self::text(format!("The server could not encode a packet: {error}")).with_code(CloseCode::Crash)
+    }
+}

@@ -1,0 +1,153 @@
+//! One QUIC connection: its streams, and its orderly end.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hylith_protocol::packets::{StreamOpen, StreamOpenResponse, VERSION};
+use hylith_protocol::{Channel, FrameReader, Frames, Packet, Side};
+use quinn::crypto::rustls::HandshakeData;
+use quinn::{Connection, Incoming, RecvStream, SendStream};
+use tokio::sync::{Notify, OwnedSemaphorePermit, watch};
+use tokio::time::{Instant, timeout, timeout_at};
+
+use crate::{Close, CloseCode, Host, Link, Peer, Settings, login, session, tls};
+
+/// How long the reason for a disconnect may take to be delivered.
+pub(crate) const FAREWELL: Duration = Duration::from_secs(2);
+/// How long a client gets to read the reason and close by itself.
+const LAST_WORD: Duration = Duration::from_millis(200);
+/// How long a further stream may stay silent.
+const STREAM_OPEN_TIMEOUT: Duration = Duration::from_secs(5);
+/// How many further streams are answered in a connection's life.
+const MAX_FURTHER_STREAMS: usize = 16;
+
+pub(crate) struct Context<H> {
+    pub(crate) settings: Settings,
+    pub(crate) host: Arc<H>,
+    pub(crate) stopping: watch::Receiver<Option<Close>>,
+}
+
+pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>, joining: OwnedSemaphorePermit) {
+    let (address, deadline) = (incoming.remote_address(), Instant::now() + context.settings.timeouts.initial);
+    let connection = match timeout_at(deadline, incoming).await {
+        Ok(Ok(connection)) => connection,
+        Ok(Err(error)) => return tracing::debug!("The handshake with {address} failed: {error}"),
+        Err(_) => return tracing::debug!("The handshake with {address} timed out"),
+    };
+    let Ok(Ok((mut send, receive))) = timeout_at(deadline, connection.accept_bi()).await else {
+        return connection.close((CloseCode::Timeout as u32).into(), b"timed out waiting for Connect");
+    };
+    _ = send.set_priority(1);
+
+    let (link, peer) = Link::pair();
+    let (playing, mut joining) = (Notify::new(), Some(joining));
+    let talk = async {
+        if !speaks_our_version(&connection) {
+            return login::outdated();
+        }
+        let entered = || {
+            joining = None;
+            playing.notify_one();
+        };
+        let Err(close) = session::run(&*context, &peer, address, receive, entered).await;
+        close
+    };
+    let mut stopping = context.stopping.clone();
+    let stopped = async { stopping.wait_for(Option::is_some).await.ok().and_then(|close| close.clone()) };
+    let close = {
+        let mut writer = std::pin::pin!(write(&peer, Channel::Default, &mut send));
+        let mut writing = true;
+        let close = tokio::select! {
+            close = talk => close,
+            close = peer.closing() => close,
+            Some(close) = stopped => close,
+            close = async { playing.notified().await; play_streams(&connection, &peer).await } => close,
+            close = &mut writer => {
+                writing = false;
+                close
+            }
+        };
+        link.close(close.clone());
+        if writing {
+            _ = timeout(FAREWELL, writer).await;
+        }
+        link.closed().unwrap_or(close)
+    };
+    match joining {
+        Some(_) => tracing::info!("{address} did not join: {close}"),
+        None => tracing::debug!("{address} disconnected: {close}"),
+    }
+    // Closing at once would discard the reason, so wait until the client has acknowledged it.
+    if close.message.is_some() && send.finish().is_ok() && timeout(FAREWELL, send.stopped()).await.is_ok() {
+        _ = timeout(LAST_WORD, connection.closed()).await;
+    }
+    connection.close((close.code as u32).into(), close.cause.as_bytes());
+}
+
+fn speaks_our_version(connection: &Connection) -> bool {
+    let handshake = connection.handshake_data().and_then(|data| data.downcast::<HandshakeData>().ok());
+    handshake.and_then(|data| data.protocol) == Some(tls::alpn(VERSION))
+}
+
+/// Writes what the link queues for one stream, all that is there at a time, until the link or the stream closes.
+async fn write(peer: &Peer, channel: Channel, stream: &mut SendStream) -> Close {
+    let mut chunks = Vec::new();
+    loop {
+        peer.ready(channel).await;
+        let closed = peer.begin_write(channel, |frames| chunks.push(frames.bytes().clone()));
+        let size = chunks.iter().map(|chunk| chunk.len()).sum();
+        if let Err(error) = stream.write_all_chunks(&mut chunks).await {
+            return lost(error);
+        }
+        chunks.clear();
+        peer.end_write(channel, size);
+        if closed {
+            return peer.closing().await;
+        }
+    }
+}
+
+/// Runs the streams that exist only in play. Nothing but the order of opening tells Chunks from WorldMap.
+async fn play_streams(connection: &Connection, peer: &Peer) -> Close {
+    let opened =
+        async { Ok::<_, quinn::ConnectionError>((connection.open_uni().await?, connection.open_uni().await?)) };
+    let (mut chunks, mut map) = match opened.await {
+        Ok(streams) => streams,
+        Err(error) => return lost(error),
+    };
+    _ = map.set_priority(-1);
+    tokio::select! {
+        close = write(peer, Channel::Chunks, &mut chunks) => close,
+        close = write(peer, Channel::WorldMap, &mut map) => close,
+        Err(close) = decline_streams(connection) => close,
+    }
+}
+
+/// Tells a client that opens a voice stream that there is no voice.
+async fn decline_streams(connection: &Connection) -> Result<Infallible, Close> {
+    for _ in 0..MAX_FURTHER_STREAMS {
+        let (send, receive) = connection.accept_bi().await.map_err(lost)?;
+        _ = timeout(STREAM_OPEN_TIMEOUT, decline_stream(send, receive)).await;
+    }
+    std::future::pending().await
+}
+
+async fn decline_stream(mut send: SendStream, mut receive: RecvStream) -> Option<()> {
+    let mut reader = FrameReader::new(Side::Server, Channel::Voice);
+    let frame = loop {
+        match reader.next(|packet| (packet == StreamOpen::INFO).then_some(packet.max_size)).ok()? {
+            Some(frame) => break frame,
+            None => reader.push(&receive.read_chunk(64, true).await.ok()??.bytes),
+        }
+    };
+    let r#type = frame.decode().ok()?.get::<StreamOpen>()?.r#type;
+    let response =
+        StreamOpenResponse { r#type, accepted: false, rejection_reason: Some("This server has no voice chat.".into()) };
+    send.write_all(Frames::of(&response).ok()?.bytes()).await.ok()
+}
+
+/// The end of a connection that failed. The error's own text is left out, since a peer can put words in it.
+pub(crate) fn lost(_: impl std::error::Error) -> Close {
+    Close::silent("the connection was lost")
+}

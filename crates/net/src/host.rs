@@ -1,0 +1,91 @@
+//! What a listener asks of the server behind it.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use hylith_protocol::Frames;
+use hylith_protocol::packets::{Asset, ClientType, PlayerSkin, ServerInfo};
+use uuid::Uuid;
+
+use crate::{Close, Link};
+
+/// A client that has logged in.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Client {
+    /// Who the player is.
+    pub uuid: Uuid,
+    /// The player's name: 1 to 16 printable ASCII characters.
+    pub name: String,
+    /// The game or the asset editor.
+    pub kind: ClientType,
+    /// Where it connects from.
+    pub address: SocketAddr,
+    /// The language that it asks for. This is the client's own text.
+    pub language: String,
+    /// How the player looks.
+    pub skin: Option<PlayerSkin>,
+    /// The view radius in blocks, if it stated one during the setup.
+    pub view_radius: Option<i32>,
+}
+
+impl Client {
+    /// A game client that asks for English and has no skin.
+    pub fn new(uuid: Uuid, name: impl Into<String>, address: SocketAddr) -> Self {
+        let (kind, language) = (ClientType::Game, "en-US".into());
+        Self { uuid, name: name.into(), kind, address, language, skin: None, view_radius: None }
+    }
+}
+
+/// The server, as a listener sees it.
+pub trait Host: Send + Sync + 'static {
+    /// A client's place on the server, held from admission on. It is dropped if the setup fails.
+    type Seat: Send;
+
+    /// Decides, before anything is known of a client but its kind, whether it may log in.
+    fn greet(&self, kind: ClientType) -> Result<(), Close>;
+
+    /// Decides whether a client that has logged in may stay. `link` can end its connection from now on.
+    fn admit(&self, client: &Client, link: &Link) -> impl Future<Output = Result<Self::Seat, Close>> + Send;
+
+    /// The server's name and limits.
+    fn info(&self) -> ServerInfo;
+
+    /// What a game client is sent before it plays.
+    fn setup(&self) -> Arc<dyn Setup>;
+
+    /// Takes over a client whose setup is complete.
+    fn enter(&self, seat: Self::Seat, client: Client);
+}
+
+/// What a game client is sent before it plays.
+pub trait Setup: Send + Sync {
+    /// The `WorldSettings` packet.
+    fn world_settings(&self) -> Frames;
+
+    /// Every registry.
+    fn registries(&self) -> Frames;
+
+    /// The `UpdateTranslations` packet for a language.
+    fn translations(&self, language: &str) -> Frames;
+
+    /// The number of files that `WorldSettings` lists.
+    fn file_count(&self) -> usize;
+
+    /// The listed files that `wanted` names by hash, or all of them for `None`. An unknown hash is returned as the error.
+    fn files(&self, wanted: Option<&[Asset]>) -> Result<Vec<CommonFile>, String>;
+}
+
+/// A file for clients, which is read only when its turn comes.
+pub struct CommonFile {
+    pub(crate) asset: Asset,
+    pub(crate) read: Box<dyn FnOnce() -> io::Result<Vec<u8>> + Send>,
+}
+
+impl CommonFile {
+    /// A file whose bytes `read` gives. It may block.
+    pub fn new(asset: Asset, read: impl FnOnce() -> io::Result<Vec<u8>> + Send + 'static) -> Self {
+        Self { asset, read: Box::new(read) }
+    }
+}

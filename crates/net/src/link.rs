@@ -1,0 +1,309 @@
+//! The queues between the game and one connection.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hylith_protocol::packets::{DisconnectType, ServerDisconnect};
+use hylith_protocol::{AnyPacket, Channel, EncodeError, Frames, Packet};
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+use crate::pings::Pings;
+use crate::{Close, CloseCode};
+
+/// A client that leaves this many bytes unread on a stream is dropped.
+const MAX_BACKLOG: usize = 8 << 20;
+/// Above this backlog a stream is not given bulk data.
+const BULK_BACKLOG: usize = 256 << 10;
+/// A client with more than this waiting for the world is dropped.
+const MAX_INBOX_PACKETS: usize = 4096;
+const MAX_INBOX_BYTES: usize = 4 << 20;
+
+/// The game's end of a connection. It never blocks, and clones can be used from any thread.
+///
+/// Sending only queues. [`Link::flush`] hands the queue to the transport, which a world does once a tick.
+#[derive(Clone)]
+pub struct Link(Arc<Shared>);
+
+/// The transport's end of a [`Link`]. Dropping it closes the link.
+pub struct Peer(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    state: Mutex<State>,
+    /// For each stream: there is something to write.
+    ready: [Notify; 3],
+    /// The first stream has been written.
+    written: Notify,
+    closing: Notify,
+}
+
+#[derive(Default)]
+struct State {
+    queues: [Queue; 3],
+    inbox: Vec<AnyPacket>,
+    inbox_bytes: usize,
+    pings: Pings,
+    close: Option<Close>,
+}
+
+#[derive(Default)]
+struct Queue {
+    items: VecDeque<Item>,
+    /// What is queued or being written.
+    bytes: usize,
+}
+
+enum Item {
+    Frames(Frames),
+    /// Nothing passes until the ping of this number is answered.
+    Fence(u64),
+}
+
+fn stream(channel: Channel) -> usize {
+    match channel {
+        Channel::Chunks => 1,
+        Channel::WorldMap => 2,
+        _ => 0,
+    }
+}
+
+impl Link {
+    /// A link and its other end.
+    pub fn pair() -> (Self, Peer) {
+        let shared = Arc::<Shared>::default();
+        (Self(shared.clone()), Peer(shared))
+    }
+
+    /// Queues a packet on the stream that it belongs to. A packet that cannot be encoded ends the connection.
+    pub fn send<P: Packet>(&self, packet: &P) {
+        self.send_encoded(&Frames::of(packet));
+    }
+
+    /// Queues the outcome of an encoding, which many clients may share. A failure ends the connection.
+    pub fn send_encoded(&self, frames: &Result<Frames, EncodeError>) {
+        match frames {
+            Ok(frames) => self.send_frames(frames),
+            Err(error) => self.close((*error).into()),
+        }
+    }
+
+    /// Queues frames without copying them.
+    pub fn send_frames(&self, frames: &Frames) {
+        let mut state = self.0.state.lock();
+        if state.queues[stream(frames.channel())].bytes > MAX_BACKLOG {
+            state.queues.iter_mut().for_each(|queue| queue.items.clear());
+            drop(state);
+            self.close(Close::text("Your connection is too slow to keep up.").with_code(CloseCode::Timeout));
+        } else if state.close.is_none() && !frames.is_empty() {
+            state.push(frames.clone());
+        }
+    }
+
+    /// Wakes the transport for each stream that has something queued.
+    pub fn flush(&self) {
+        let waiting = self.0.state.lock().queues.each_ref().map(|queue| !queue.items.is_empty());
+        self.0.ready.iter().zip(waiting).filter(|(_, waiting)| *waiting).for_each(|(ready, _)| ready.notify_one());
+    }
+
+    /// Whether a stream is keeping up, so that bulk data may be added.
+    pub fn has_room(&self, channel: Channel) -> bool {
+        let state = self.0.state.lock();
+        let queue = &state.queues[stream(channel)];
+        queue.bytes < BULK_BACKLOG && !queue.items.iter().any(|item| state.blocks(item))
+    }
+
+    /// Holds back what is sent on the Chunks stream from now on, until the client has handled all that was sent on
+    /// the Default stream so far. QUIC keeps no order between streams; the answer to a ping is the proof.
+    pub fn fence(&self) {
+        let number = self.send_ping();
+        self.0.state.lock().queues[stream(Channel::Chunks)].items.push_back(Item::Fence(number));
+    }
+
+    /// Queues a ping.
+    pub fn ping(&self) {
+        self.send_ping();
+    }
+
+    /// The latest measured round trip.
+    pub fn round_trip(&self) -> Duration {
+        self.0.state.lock().pings.round_trip()
+    }
+
+    /// Moves the packets that have arrived to the end of `packets`.
+    pub fn receive(&self, packets: &mut Vec<AnyPacket>) {
+        let mut state = self.0.state.lock();
+        packets.append(&mut state.inbox);
+        state.inbox_bytes = 0;
+    }
+
+    /// Ends the connection, after what is queued on the Default stream and the reason. Only the first call counts.
+    pub fn close(&self, close: Close) {
+        let mut state = self.0.state.lock();
+        if state.close.is_some() {
+            return;
+        }
+        if let Some(reason) = &close.message {
+            let r#type =
+                if close.code == CloseCode::Crash { DisconnectType::Crash } else { DisconnectType::Disconnect };
+            state.push(Frames::of(&ServerDisconnect { reason: Some((**reason).clone()), r#type }).unwrap_or_default());
+        }
+        state.close = Some(close);
+        self.0.ready[0].notify_one();
+        self.0.closing.notify_waiters();
+    }
+
+    /// Why the connection has ended, if it has.
+    pub fn closed(&self) -> Option<Close> {
+        self.0.state.lock().close.clone()
+    }
+
+    fn send_ping(&self) -> u64 {
+        let (ping, number) = self.0.state.lock().pings.next();
+        self.send(&ping);
+        number
+    }
+}
+
+impl State {
+    fn push(&mut self, frames: Frames) {
+        let queue = &mut self.queues[stream(frames.channel())];
+        queue.bytes += frames.len();
+        queue.items.push_back(Item::Frames(frames));
+    }
+
+    fn blocks(&self, item: &Item) -> bool {
+        matches!(*item, Item::Fence(number) if !self.pings.is_answered(number))
+    }
+}
+
+impl Peer {
+    /// The game's end.
+    pub fn link(&self) -> Link {
+        Link(self.0.clone())
+    }
+
+    /// Hands over a packet from the client, which took `size` bytes.
+    pub fn deliver(&self, packet: AnyPacket, size: usize) {
+        let mut state = self.0.state.lock();
+        let close = match packet {
+            AnyPacket::Pong(pong) => return state.pings.receive(&pong),
+            AnyPacket::ClientDisconnect(_) => Close::silent("the client left"),
+            _ if state.inbox.len() >= MAX_INBOX_PACKETS || state.inbox_bytes > MAX_INBOX_BYTES => {
+                Close::text("You sent more than the server could handle.").with_code(CloseCode::RateLimited)
+            }
+            packet => {
+                state.inbox_bytes += size;
+                return state.inbox.push(packet);
+            }
+        };
+        drop(state);
+        self.link().close(close);
+    }
+
+    /// Takes what may be written to a stream now, and counts it as written.
+    pub fn take(&self, channel: Channel) -> Vec<Frames> {
+        let mut taken = Vec::new();
+        self.begin_write(channel, |frames| taken.push(frames));
+        self.end_write(channel, taken.iter().map(Frames::len).sum());
+        taken
+    }
+
+    /// Gives what may be written now to `write`, and tells whether the link has been closed.
+    pub(crate) fn begin_write(&self, channel: Channel, mut write: impl FnMut(Frames)) -> bool {
+        let mut state = self.0.state.lock();
+        while state.queues[stream(channel)].items.front().is_some_and(|item| !state.blocks(item)) {
+            if let Some(Item::Frames(frames)) = state.queues[stream(channel)].items.pop_front() {
+                write(frames);
+            }
+        }
+        state.close.is_some()
+    }
+
+    pub(crate) fn end_write(&self, channel: Channel, bytes: usize) {
+        self.0.state.lock().queues[stream(channel)].bytes -= bytes;
+        if channel == Channel::Default {
+            self.0.written.notify_waiters();
+        }
+    }
+
+    pub(crate) async fn ready(&self, channel: Channel) {
+        self.0.ready[stream(channel)].notified().await;
+    }
+
+    /// Sends on the Default stream, and waits until that has room for more.
+    pub(crate) async fn write(&self, frames: &Frames) {
+        let link = self.link();
+        link.send_frames(frames);
+        link.flush();
+        wait_until(&self.0.written, || link.has_room(Channel::Default).then_some(())).await;
+    }
+
+    pub(crate) async fn closing(&self) -> Close {
+        wait_until(&self.0.closing, || self.link().closed()).await
+    }
+}
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        self.link().close(Close::silent("the connection was lost"));
+    }
+}
+
+async fn wait_until<T>(changed: &Notify, holds: impl Fn() -> Option<T>) -> T {
+    loop {
+        // Made before the check, so that a change in between is not missed.
+        let change = changed.notified();
+        match holds() {
+            Some(value) => return value,
+            None => change.await,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hylith_protocol::packets::*;
+
+    use super::*;
+
+    fn take(peer: &Peer, channel: Channel) -> Vec<AnyPacket> {
+        Frames::concat(peer.take(channel)).packets().unwrap()
+    }
+
+    #[test]
+    fn a_fence_holds_chunks_until_its_ping_is_answered() {
+        let (link, peer) = Link::pair();
+        link.send(&ViewRadius { value: 1 });
+        link.fence();
+        link.send(&ViewRadius { value: 2 });
+        assert_eq!(take(&peer, Channel::Chunks), [ViewRadius { value: 1 }.into()]);
+        let id = take(&peer, Channel::Default)[0].get::<Ping>().unwrap().id;
+        peer.deliver(Pong { id: id ^ 1, r#type: PongType::Tick, ..Pong::default() }.into(), 0);
+        peer.deliver(Pong { id, r#type: PongType::Raw, ..Pong::default() }.into(), 0);
+        assert!(!link.has_room(Channel::Chunks) && peer.take(Channel::Chunks).is_empty());
+        peer.deliver(Pong { id, r#type: PongType::Tick, ..Pong::default() }.into(), 0);
+        assert_eq!(take(&peer, Channel::Chunks), [ViewRadius { value: 2 }.into()]);
+    }
+
+    #[test]
+    fn a_client_that_does_not_read_is_dropped_with_a_reason() {
+        let (link, peer) = Link::pair();
+        let megabyte = Frames::of(&ServerInfo { motd: Some("x".repeat(1 << 20)), ..ServerInfo::default() }).unwrap();
+        (0..8).for_each(|_| link.send_frames(&megabyte));
+        assert_eq!(link.closed(), None);
+        link.send_frames(&megabyte);
+        assert_eq!(link.closed().unwrap().code, CloseCode::Timeout);
+        assert!(matches!(take(&peer, Channel::Default)[..], [AnyPacket::ServerDisconnect(_)]));
+    }
+
+    #[test]
+    fn the_inbox_is_bounded() {
+        let (link, peer) = Link::pair();
+        (0..=MAX_INBOX_PACKETS).for_each(|_| peer.deliver(ClientMovement::default().into(), 1));
+        let mut packets = Vec::new();
+        link.receive(&mut packets);
+        assert_eq!((packets.len(), link.closed().unwrap().code), (MAX_INBOX_PACKETS, CloseCode::RateLimited));
+    }
+}

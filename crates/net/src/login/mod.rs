@@ -1,0 +1,232 @@
+//! The way from `Connect` to play, as a state machine that does no I/O.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use bytes::Bytes;
+use hylith_protocol::packets::*;
+use hylith_protocol::{Frame, FrameError, Frames, Packet, PacketInfo};
+use ring::digest;
+use subtle::ConstantTimeEq;
+
+use crate::{AuthMode, Client, Close, CloseCode, Settings};
+
+/// The game release that build 258 belongs to. Outdated clients show it to their player.
+const GAME_VERSION: &str = "0.7.7";
+const PASSWORD_ATTEMPTS: usize = 3;
+/// The most bytes that one entry of `RequestAssets` takes: a hash, a length and the longest name.
+const ASSET_ENTRY_SIZE: usize = 64 + 2 + 512;
+/// The largest packet in play. The game's own are a few kilobytes at most.
+const PLAY_PACKET_LIMIT: usize = 64 << 10;
+/// The largest packet in play that carries a file.
+pub(crate) const FILE_PACKET_LIMIT: usize = 1 << 20;
+
+/// A fresh random challenge for each attempt at the password.
+pub(crate) type Challenges = [[u8; 32]; PASSWORD_ATTEMPTS];
+
+pub(crate) struct Login<'a> {
+    settings: &'a Settings,
+    challenges: Challenges,
+    file_count: usize,
+    stage: Stage,
+    pub(crate) client: Client,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Connect,
+    Options,
+    Password { attempt: usize },
+    AssetsRequest,
+    Finalize,
+    Play,
+}
+
+/// What the connection must do next.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Step {
+    /// Wait for another frame, under the same deadline.
+    Wait,
+    /// Ask the host whether this kind of client is welcome, then send.
+    Greet(Frames),
+    Send(Frames),
+    /// Send, ask the host to admit the client, and begin the setup.
+    Admit(Frames),
+    /// Send these files (`None` is all), then the registries.
+    SendAssets(Option<Vec<Asset>>),
+    Enter,
+}
+
+/// What a client that knows `password` answers to `challenge`.
+pub fn password_proof(challenge: &[u8], password: &str) -> Bytes {
+    Bytes::copy_from_slice(digest::digest(&digest::SHA256, &[challenge, password.as_bytes()].concat()).as_ref())
+}
+
+impl<'a> Login<'a> {
+    pub(crate) fn new(settings: &'a Settings, address: SocketAddr, challenges: Challenges, file_count: usize) -> Self {
+        Self {
+            settings,
+            challenges,
+            file_count,
+            stage: Stage::Connect,
+            client: Client::new(uuid::Uuid::nil(), "", address),
+        }
+    }
+
+    /// The largest payload of this packet that is taken now, or `None` if it is out of place.
+    pub(crate) fn limit(&self, packet: &PacketInfo) -> Option<usize> {
+        let stage = match packet.id {
+            id if id == Connect::INFO.id => Stage::Connect,
+            id if id == InsecurePlayerOptions::INFO.id => Stage::Options,
+            id if id == RequestAssets::INFO.id => {
+                return (self.stage == Stage::AssetsRequest).then(|| 1024 + self.file_count * ASSET_ENTRY_SIZE);
+            }
+            id if id == SetupFinalize::INFO.id => Stage::Finalize,
+            id if id == AuthToken::INFO.id => return None,
+            id if id == PasswordResponse::INFO.id => {
+                return matches!(self.stage, Stage::Password { .. }).then_some(packet.max_size);
+            }
+            id if id == ClientDisconnect::INFO.id && self.stage != Stage::Connect => self.stage,
+            id if id == ViewRadius::INFO.id && matches!(self.stage, Stage::AssetsRequest | Stage::Finalize) => {
+                self.stage
+            }
+            _ => Stage::Play,
+        };
+        let files = [
+            UpdateMachinimaScene::INFO,
+            AssetEditorUpdateAsset::INFO,
+            AssetEditorUpdateJsonAsset::INFO,
+            AssetEditorCreateAsset::INFO,
+        ];
+        let is_file = files.iter().any(|file| file.id == packet.id);
+        (stage == self.stage).then_some(if is_file { FILE_PACKET_LIMIT } else { PLAY_PACKET_LIMIT })
+    }
+
+    /// How long the client has for its next step, and what that step is.
+    pub(crate) fn patience(&self) -> (Duration, &'static str) {
+        let timeouts = &self.settings.timeouts;
+        match self.stage {
+            Stage::Connect => (timeouts.initial, "Connect"),
+            Stage::Options => (timeouts.auth, "the login"),
+            Stage::Password { .. } => (timeouts.password, "the password"),
+            Stage::AssetsRequest => (timeouts.assets_request, "RequestAssets"),
+            Stage::Finalize => (timeouts.send_assets, "SetupFinalize"),
+            Stage::Play => (timeouts.play, "any packet"),
+        }
+    }
+
+    /// How a bad frame ends the connection. A peer that has not even said `Connect` is told nothing.
+    pub(crate) fn refuse(&self, error: FrameError) -> Close {
+        if self.stage == Stage::Connect { Close::silent(error.to_string()) } else { error.into() }
+    }
+
+    /// Takes a frame that [`Self::limit`] has let through.
+    pub(crate) fn receive(&mut self, frame: &Frame) -> Result<Step, Close> {
+        if self.stage == Stage::Connect {
+            check_version(frame.payload())?;
+        }
+        match (self.stage, frame.decode().map_err(|error| self.refuse(error))?) {
+            (_, AnyPacket::Connect(connect)) => self.connect(*connect),
+            (_, AnyPacket::InsecurePlayerOptions(options)) => self.identify(*options),
+            (Stage::Password { attempt }, AnyPacket::PasswordResponse(response)) => {
+                self.check_password(attempt, &response)
+            }
+            (_, AnyPacket::RequestAssets(request)) => {
+                self.stage = Stage::Finalize;
+                Ok(Step::SendAssets(request.assets))
+            }
+            (_, AnyPacket::ViewRadius(radius)) => {
+                self.client.view_radius = Some(radius.value);
+                Ok(Step::Wait)
+            }
+            (_, AnyPacket::SetupFinalize(_)) => {
+                self.stage = Stage::Play;
+                Ok(Step::Enter)
+            }
+            _ => Err(Close::silent("the client left")),
+        }
+    }
+
+    fn connect(&mut self, connect: Connect) -> Result<Step, Close> {
+        match (&connect.referral_data, &connect.referral_source) {
+            (Some(_), None) => return Err(Close::built_in("referralMissingSource")),
+            (_, Some(source)) if source.host.is_empty() => return Err(Close::built_in("referralInvalidSource")),
+            _ => {}
+        }
+        match self.settings.auth_mode {
+            AuthMode::Insecure => {}
+            AuthMode::Offline => return Err(Close::built_in("offlineModeSingleplayerOnly")),
+            AuthMode::Authenticated => {
+                let text = "This server requires authentication, and this version of Hylith cannot verify Hytale \
+                    accounts, so it admits nobody. Its operator can let bots and tools in with --auth-mode insecure.";
+                return Err(Close::text(text).with_code(CloseCode::AuthFailed));
+            }
+        }
+        (self.client.kind, self.client.language) = (connect.client_type, connect.language);
+        self.stage = Stage::Options;
+        Ok(Step::Greet(Frames::of(&RequestInsecurePlayerOptions {})?))
+    }
+
+    fn identify(&mut self, options: InsecurePlayerOptions) -> Result<Step, Close> {
+        if options.uuid.is_nil() {
+            return Err(Close::built_in("missingUuid"));
+        }
+        if options.username.trim().is_empty() {
+            return Err(Close::built_in("missingUsername"));
+        }
+        if options.username.contains(char::is_control) {
+            return Err(Close::text("A user name may not hold control characters."));
+        }
+        (self.client.uuid, self.client.name, self.client.skin) = (options.uuid, options.username, options.skin);
+        if self.settings.password.is_none() {
+            return Ok(self.logged_in(Frames::of(&ConnectAccept { password_challenge: None })?));
+        }
+        Ok(Step::Send(Frames::of(&ConnectAccept { password_challenge: self.challenge(0) })?))
+    }
+
+    fn check_password(&mut self, attempt: usize, response: &PasswordResponse) -> Result<Step, Close> {
+        let wanted = password_proof(&self.challenges[attempt], self.settings.password.as_deref().unwrap_or_default());
+        if bool::from(wanted.ct_eq(response.hash.as_deref().unwrap_or_default())) {
+            return Ok(self.logged_in(Frames::of(&PasswordAccepted {})?));
+        }
+        let attempts_remaining = (PASSWORD_ATTEMPTS - 1 - attempt) as i32;
+        if attempts_remaining == 0 {
+            return Err(Close::text("Wrong password.").with_code(CloseCode::AuthFailed));
+        }
+        Ok(Step::Send(Frames::of(&PasswordRejected {
+            new_challenge: self.challenge(attempt + 1),
+            attempts_remaining,
+        })?))
+    }
+
+    fn challenge(&mut self, attempt: usize) -> Option<Bytes> {
+        self.stage = Stage::Password { attempt };
+        self.challenges.get(attempt).map(|challenge| Bytes::copy_from_slice(challenge))
+    }
+
+    fn logged_in(&mut self, reply: Frames) -> Step {
+        self.stage = if self.client.kind == ClientType::Game { Stage::AssetsRequest } else { Stage::Play };
+        Step::Admit(reply)
+    }
+}
+
+/// Reads the two numbers that every build puts after the presence byte, since the rest of `Connect` may differ.
+fn check_version(connect: &[u8]) -> Result<(), Close> {
+    let number = |at: usize| connect.get(at..)?.first_chunk().copied().map(i32::from_le_bytes);
+    match (number(1), number(5)) {
+        (Some(crc), Some(build)) if crc != CRC => {
+            let code = if build < BUILD { CloseCode::ClientOutdated } else { CloseCode::ServerOutdated };
+            Err(Close::silent(GAME_VERSION).with_code(code))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The refusal of a client whose ALPN is older than ours.
+pub(crate) fn outdated() -> Close {
+    let close = Close::text(format!("Your game is outdated. This server needs version {GAME_VERSION}."));
+    Close { cause: GAME_VERSION.into(), ..close.with_code(CloseCode::ClientOutdated) }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,169 @@
+//! Reads a client's first stream: drives the login, sends the setup, and then passes packets to the game.
+
+use std::convert::Infallible;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use bytes::Bytes;
+use hylith_protocol::packets::*;
+use hylith_protocol::{Channel, Frame, FrameReader, Frames, Packet, Side};
+use quinn::RecvStream;
+use ring::rand::{SecureRandom, SystemRandom};
+use tokio::time::{Instant, timeout, timeout_at};
+
+use crate::connection::{Context, lost};
+use crate::login::{Challenges, FILE_PACKET_LIMIT, Login, Step};
+use crate::{Close, CloseCode, CommonFile, Host, Peer, Setup, TokenBucket};
+
+/// The largest part of a file that the client takes.
+const PART_SIZE: usize = 2_621_440;
+
+pub(crate) async fn run<H: Host>(
+    Context { settings, host, .. }: &Context<H>,
+    peer: &Peer,
+    address: SocketAddr,
+    stream: RecvStream,
+    entered: impl FnOnce(),
+) -> Result<Infallible, Close> {
+    let mut challenges = Challenges::default();
+    SystemRandom::new()
+        .fill(challenges.as_flattened_mut())
+        .map_err(|_| crash("The server has no source of randomness."))?;
+    let setup = host.setup();
+    let mut login = Login::new(settings, address, challenges, setup.file_count());
+    let rate = settings.rate_limit;
+    let bucket = rate.enabled.then(|| TokenBucket::new(rate.packets_per_second, rate.burst));
+    let mut input =
+        Input { stream, reader: FrameReader::new(Side::Server, Channel::Default), bucket, last: Instant::now() };
+
+    let mut seat = None;
+    let mut deadline = Instant::now() + login.patience().0;
+    loop {
+        let frame = input.next(&login, deadline).await?;
+        match login.receive(&frame)? {
+            Step::Wait => continue,
+            Step::Greet(reply) => {
+                host.greet(login.client.kind)?;
+                peer.write(&reply).await;
+            }
+            Step::Send(reply) => peer.write(&reply).await,
+            Step::Admit(reply) => {
+                seat = Some(
+                    within(settings.timeouts.admission, "admission", host.admit(&login.client, &peer.link())).await?,
+                );
+                peer.write(&reply).await;
+                if login.client.kind != ClientType::Game {
+                    break;
+                }
+                peer.link().send_frames(&setup.world_settings());
+                peer.link().send(&host.info());
+                peer.link().flush();
+            }
+            Step::SendAssets(wanted) => {
+                let sending = send_assets(&*setup, peer, wanted.as_deref(), &login.client.language);
+                within(settings.timeouts.send_assets, "the assets to be read", sending).await?;
+            }
+            Step::Enter => break,
+        }
+        deadline = Instant::now() + login.patience().0;
+    }
+    drop(setup);
+    entered();
+    if let Some(seat) = seat {
+        host.enter(seat, login.client.clone());
+    }
+    loop {
+        let frame = input.next(&login, input.last + settings.timeouts.play).await?;
+        peer.deliver(frame.decode()?, if frame.info().compressed { FILE_PACKET_LIMIT } else { frame.wire_size() });
+    }
+}
+
+struct Input {
+    stream: RecvStream,
+    reader: FrameReader,
+    bucket: Option<TokenBucket>,
+    /// When the latest frame came.
+    last: Instant,
+}
+
+impl Input {
+    async fn next(&mut self, login: &Login<'_>, deadline: Instant) -> Result<Frame, Close> {
+        let frame = loop {
+            if let Some(frame) = self.reader.next(|packet| login.limit(packet)).map_err(|error| login.refuse(error))? {
+                break frame;
+            }
+            let read = timeout_at(deadline, self.stream.read_chunk(usize::MAX, true)).await;
+            let chunk = read.map_err(|_| timed_out(login.patience().1))?.map_err(lost)?;
+            self.reader.push(&chunk.ok_or_else(|| Close::silent("the client closed its stream"))?.bytes);
+        };
+        let now = Instant::now();
+        let elapsed = now - std::mem::replace(&mut self.last, now);
+        if let Some(bucket) = &mut self.bucket {
+            bucket.refill(elapsed);
+            // Inflating costs more than its bytes on the wire suggest, and so does a big frame.
+            let cost = if frame.info().compressed { 16 } else { 1 } + frame.wire_size() / (16 << 10);
+            if !bucket.take(if frame.info().id == RequestAssets::INFO.id { 1 } else { cost as u32 }) {
+                return Err(Close::text("You are sending too fast.").with_code(CloseCode::RateLimited));
+            }
+        }
+        Ok(frame)
+    }
+}
+
+async fn send_assets(setup: &dyn Setup, peer: &Peer, wanted: Option<&[Asset]>, language: &str) -> Result<(), Close> {
+    let files = setup.files(wanted).map_err(|hash| Close::text(format!("No file has the hash {hash:?}.")))?;
+    let count = files.len();
+    for (index, file) in files.into_iter().enumerate() {
+        send_file(peer, file, percent(index, count)).await?;
+    }
+    if count > 0 {
+        peer.write(&Frames::of(&RequestCommonAssetsRebuild {})?).await;
+    }
+    peer.write(&setup.registries()).await;
+    peer.write(&setup.translations(language)).await;
+    let status = Some(FormattedMessage::translated("client.general.worldLoad.loadingWorld"));
+    peer.write(&Frames::of(&WorldLoadProgress { status, ..WorldLoadProgress::default() })?).await;
+    peer.write(&Frames::of(&WorldLoadFinished {})?).await;
+    Ok(())
+}
+
+async fn send_file(peer: &Peer, CommonFile { asset, read }: CommonFile, percent_complete: i32) -> Result<(), Close> {
+    let bytes = Bytes::from(blocking(read).await?.map_err(|error| {
+        tracing::error!("The common file {:?} cannot be read: {error}", asset.name);
+        crash(&format!("The server cannot read its file {:?}.", asset.name))
+    })?);
+    let size =
+        bytes.len().try_into().map_err(|_| crash(&format!("The file {:?} is too large to send.", asset.name)))?;
+    let status =
+        FormattedMessage::translated("client.general.worldLoad.loadingAsset").with_param("assetName", &asset.name);
+    peer.write(&Frames::of(&AssetInitialize { asset, size })?).await;
+    for (index, part) in bytes.chunks(PART_SIZE).enumerate() {
+        let percent_complete_subitem = percent(index, bytes.len().div_ceil(PART_SIZE));
+        let progress = WorldLoadProgress { status: Some(status.clone()), percent_complete, percent_complete_subitem };
+        peer.write(&Frames::of(&progress)?).await;
+        let part = AssetPart { part: Some(bytes.slice_ref(part)) };
+        peer.write(&blocking(move || Frames::of(&part)).await??).await;
+    }
+    peer.write(&Frames::of(&AssetFinalize {})?).await;
+    Ok(())
+}
+
+fn percent(done: usize, of: usize) -> i32 {
+    (100 * done / of) as i32
+}
+
+async fn blocking<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> Result<T, Close> {
+    tokio::task::spawn_blocking(job).await.map_err(|_| crash("The server failed to prepare a file."))
+}
+
+async fn within<T>(limit: Duration, what: &str, job: impl Future<Output = Result<T, Close>>) -> Result<T, Close> {
+    timeout(limit, job).await.map_err(|_| timed_out(what))?
+}
+
+fn timed_out(what: &str) -> Close {
+    Close::text(format!("Timed out waiting for {what}.")).with_code(CloseCode::Timeout)
+}
+
+fn crash(text: &str) -> Close {
+    Close::text(text).with_code(CloseCode::Crash)
+}

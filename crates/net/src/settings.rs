@@ -1,0 +1,76 @@
+//! What an operator can set about connections.
+
+use std::time::Duration;
+
+/// How connections are let in and limited.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// How clients prove who they are.
+    pub auth_mode: AuthMode,
+    /// The password that clients must know, if any.
+    pub password: Option<String>,
+    /// How long each stage may take.
+    pub timeouts: Timeouts,
+    /// How fast a client may send.
+    pub rate_limit: RateLimit,
+}
+
+/// How clients prove who they are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum AuthMode {
+    /// With tokens from Hytale's session service. They cannot be verified yet, so nobody is admitted.
+    #[default]
+    Authenticated,
+    /// Only the owner of a single-player world is admitted, which on a dedicated server is nobody.
+    Offline,
+    /// Clients state their name and UUID, and are believed.
+    Insecure,
+}
+
+/// How long the server waits at each stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Timeouts {
+    /// For the handshake and `Connect`.
+    pub initial: Duration,
+    /// For the client to identify itself.
+    pub auth: Duration,
+    /// For each attempt at the password.
+    pub password: Duration,
+    /// For admission checks and the player's saved data.
+    pub admission: Duration,
+    /// For `RequestAssets`.
+    pub assets_request: Duration,
+    /// For the files and registries to be sent, and again for the client to load them.
+    pub send_assets: Duration,
+    /// For any packet in play.
+    pub play: Duration,
+}
+
+impl Default for Timeouts {
+    fn default() -> Self {
+        let [initial, auth, password, admission, assets_request, send_assets, play] =
+            [20, 30, 45, 60, 120, 120, 60].map(Duration::from_secs);
+        Self { initial, auth, password, admission, assets_request, send_assets, play }
+    }
+}
+
+/// How many packets a client may send.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RateLimit {
+    /// Whether the limit applies.
+    pub enabled: bool,
+    /// The lasting rate.
+    pub packets_per_second: u32,
+    /// How many may come at once.
+    pub burst: u32,
+}
+
+impl Default for RateLimit {
+    fn default() -> Self {
+        Self { enabled: true, packets_per_second: 2000, burst: 500 }
+    }
+}

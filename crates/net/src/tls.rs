@@ -1,0 +1,147 @@
+//! QUIC and TLS settings for both ends.
+//!
+//! Each side presents a self-signed certificate and proves that it holds its key. Neither checks a chain or a name:
+//! in Hytale, trust comes from tokens that are bound to those certificates.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use hylith_protocol::packets::VERSION;
+use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
+use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
+use rustls::{DigitallySignedStruct, DistinguishedName, SignatureScheme};
+
+/// A certificate or a TLS configuration could not be made.
+#[derive(Debug, thiserror::Error)]
+#[error("TLS could not be set up: {0}")]
+pub struct TlsError(Box<dyn std::error::Error + Send + Sync>);
+
+fn tls_error(error: impl std::error::Error + Send + Sync + 'static) -> TlsError {
+    TlsError(Box::new(error))
+}
+
+pub(crate) fn alpn(version: u32) -> Vec<u8> {
+    format!("hytale/{version}").into_bytes()
+}
+
+/// The settings of a client with a new certificate, which accepts any server's.
+pub fn client_config() -> Result<quinn::ClientConfig, TlsError> {
+    let verifier = AnyCertificate::new();
+    let (chain, key) = self_signed()?;
+    let mut tls = rustls::ClientConfig::builder_with_provider(verifier.0.clone())
+        .with_protocol_versions(&[&rustls::version::TLS13])
+        .map_err(tls_error)?
+        .dangerous()
+        .with_custom_certificate_verifier(verifier)
+        .with_client_auth_cert(chain, key)
+        .map_err(tls_error)?;
+    tls.alpn_protocols = vec![alpn(VERSION)];
+    Ok(quinn::ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(tls_error)?)))
+}
+
+pub(crate) fn server_config(idle_timeout: Duration) -> Result<quinn::ServerConfig, TlsError> {
+    let verifier = AnyCertificate::new();
+    let (chain, key) = self_signed()?;
+    let mut tls = rustls::ServerConfig::builder_with_provider(verifier.0.clone())
+        .with_protocol_versions(&[&rustls::version::TLS13])
+        .map_err(tls_error)?
+        .with_client_cert_verifier(verifier)
+        .with_single_cert(chain, key)
+        .map_err(tls_error)?;
+    // The older version is offered only so that its clients can be told to update.
+    tls.alpn_protocols = vec![alpn(VERSION), alpn(VERSION - 1)];
+    tls.send_tls13_tickets = 0;
+
+    let mut transport = quinn::TransportConfig::default();
+    transport
+        .max_concurrent_bidi_streams(8u8.into())
+        .max_concurrent_uni_streams(0u8.into())
+        .receive_window((512u32 << 10).into())
+        .stream_receive_window((128u32 << 10).into())
+        .send_window(2 << 20)
+        .datagram_receive_buffer_size(None)
+        .keep_alive_interval(Some(Duration::from_secs(5)))
+        .max_idle_timeout(Some(idle_timeout.try_into().map_err(tls_error)?));
+    let mut config = quinn::ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls).map_err(tls_error)?));
+    config.transport_config(Arc::new(transport)).max_incoming(1024).incoming_buffer_size(64 << 10);
+    Ok(config)
+}
+
+fn self_signed() -> Result<(Vec<CertificateDer<'static>>, PrivateKeyDer<'static>), TlsError> {
+    let key = rcgen::KeyPair::generate().map_err(tls_error)?;
+    let mut params = rcgen::CertificateParams::new(["localhost".to_owned()]).map_err(tls_error)?;
+    params.distinguished_name.push(rcgen::DnType::CommonName, "localhost");
+    let certificate = params.self_signed(&key).map_err(tls_error)?;
+    Ok((vec![certificate.der().clone()], PrivateKeyDer::Pkcs8(key.serialize_der().into())))
+}
+
+#[derive(Debug)]
+struct AnyCertificate(Arc<CryptoProvider>);
+
+impl AnyCertificate {
+    fn new() -> Arc<Self> {
+        Arc::new(Self(Arc::new(rustls::crypto::ring::default_provider())))
+    }
+}
+
+/// The methods that both verifier traits have.
+macro_rules! verify_signatures {
+    () => {
+        fn verify_tls12_signature(
+            &self,
+            message: &[u8],
+            certificate: &CertificateDer<'_>,
+            signature: &DigitallySignedStruct,
+        ) -> Result<HandshakeSignatureValid, rustls::Error> {
+            verify_tls12_signature(message, certificate, signature, &self.0.signature_verification_algorithms)
+        }
+
+        fn verify_tls13_signature(
+            &self,
+            message: &[u8],
+            certificate: &CertificateDer<'_>,
+            signature: &DigitallySignedStruct,
+        ) -> Result<HandshakeSignatureValid, rustls::Error> {
+            verify_tls13_signature(message, certificate, signature, &self.0.signature_verification_algorithms)
+        }
+
+        fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+            self.0.signature_verification_algorithms.supported_schemes()
+        }
+    };
+}
+
+impl ClientCertVerifier for AnyCertificate {
+    verify_signatures!();
+
+    fn root_hint_subjects(&self) -> &[DistinguishedName] {
+        &[]
+    }
+
+    fn verify_client_cert(
+        &self,
+        _: &CertificateDer<'_>,
+        _: &[CertificateDer<'_>],
+        _: UnixTime,
+    ) -> Result<ClientCertVerified, rustls::Error> {
+        Ok(ClientCertVerified::assertion())
+    }
+}
+
+impl ServerCertVerifier for AnyCertificate {
+    verify_signatures!();
+
+    fn verify_server_cert(
+        &self,
+        _: &CertificateDer<'_>,
+        _: &[CertificateDer<'_>],
+        _: &ServerName<'_>,
+        _: &[u8],
+        _: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        Ok(ServerCertVerified::assertion())
+    }
+}
