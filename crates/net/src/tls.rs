@@ -82,6 +82,7 @@ fn self_signed() -> Result<(Vec<CertificateDer<'static>>, PrivateKeyDer<'static>
 struct AnyCertificate(Arc<CryptoProvider>);
 
 impl AnyCertificate {
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds without CMake and is small")]
     fn new() -> Arc<Self> {
         Arc::new(Self(Arc::new(rustls::crypto::ring::default_provider())))
     }
