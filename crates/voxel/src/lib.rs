@@ -11,6 +11,7 @@ mod palette;
 mod pos;
 mod section;
 mod spans;
+pub mod wire;
 
 pub use block::{Block, Filler, Fluid, Rotation, occupied_cells};
 pub use column::Column;

@@ -9,8 +9,7 @@ mod write;
 
 pub use grid::{read_grid, write_grid};
 pub use read::{
-    RawPalette, read_blocks, read_environment_stack, read_fillers, read_fluids, read_rotations, read_support,
-    read_ticking,
+    read_blocks, read_environment_stack, read_fillers, read_fluids, read_rotations, read_support, read_ticking,
 };
 pub use reader::{DecodeError, Endian, Reader};
 pub use write::{

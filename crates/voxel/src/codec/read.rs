@@ -11,7 +11,7 @@ use crate::{BlockId, CELLS, Filler, Fluid, FluidId, Rotation, Section};
 
 /// A palette as stored: keys by local id, and the array. The stored counts are not trusted.
 #[derive(Debug)]
-pub struct RawPalette<'a, K> {
+struct RawPalette<'a, K> {
     keys: Vec<Option<K>>,
     width: Width,
     array: Cow<'a, [u8]>,
@@ -21,7 +21,7 @@ pub struct RawPalette<'a, K> {
 
 impl<'a, K: Copy> RawPalette<'a, K> {
     /// Reads a palette whose keys `key` reads. The empty palette gives `None`.
-    pub fn read(
+    fn read(
         reader: &mut Reader<'a>,
         endian: Endian,
         mut key: impl FnMut(&mut Reader<'a>) -> Result<K, DecodeError>,
@@ -50,12 +50,6 @@ impl<'a, K: Copy> RawPalette<'a, K> {
             array.to_mut().as_chunks_mut::<2>().0.iter_mut().for_each(|pair| pair.reverse());
         }
         Ok(Some(Self { keys, width, array, at }))
-    }
-
-    /// Counts the cells of each key that the array uses.
-    pub fn counts(&self) -> Result<Vec<(K, u16)>, DecodeError> {
-        let used = self.width.histogram(&self.array).into_iter().enumerate().filter(|&(_, count)| count > 0);
-        used.map(|(local, count)| Ok((self.key(local as u16)?, count))).collect()
     }
 
     fn key(&self, local: u16) -> Result<K, DecodeError> {

@@ -1,0 +1,5 @@
+//! Sections and columns against plain arrays, in memory and through packets.
+
+mod column;
+mod section;
+mod wire;
