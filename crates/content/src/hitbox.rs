@@ -1,0 +1,81 @@
+//! The shapes of blocks.
+
+use glam::{DVec3, Vec3};
+use hylith_packs::{AssetType, Diagnostic, Field};
+use hylith_protocol::packets;
+
+use crate::loading::{Loading, vector};
+use crate::registry::{Registry, named};
+
+/// The index of a [`Hitbox`].
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct HitboxId(pub u32);
+
+impl HitboxId {
+    /// The unit cube.
+    pub const FULL: Self = Self(0);
+}
+
+/// A box along the axes, in blocks.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Aabb {
+    /// The lowest corner.
+    pub min: DVec3,
+    /// The highest corner.
+    pub max: DVec3,
+}
+
+/// The shape of a block before it is turned, measured from the lowest corner of its cell.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Hitbox {
+    /// The asset's id.
+    pub name: String,
+    /// The parts; there is at least one.
+    pub boxes: Vec<Aabb>,
+    /// The smallest box around all parts. It may reach into other cells.
+    pub bounds: Aabb,
+}
+named!(Hitbox);
+
+impl Aabb {
+    /// One whole cell.
+    pub const UNIT: Self = Self { min: DVec3::ZERO, max: DVec3::ONE };
+
+    /// How far from its origin a box may reach, so that no search over its cells is endless.
+    const REACH: f64 = 1024.0;
+
+    pub(crate) fn decode(field: Field<'_>) -> Option<Self> {
+        let [min, max] = ["Min", "Max"].map(|corner| vector(field.get(corner).required()));
+        let (min, max) = (Vec3::from(min?).as_dvec3(), Vec3::from(max?).as_dvec3());
+        if min.abs().max(max.abs()).max_element() > Self::REACH {
+            field.report(Diagnostic::error("limit", format!("the box reaches further than {} blocks", Self::REACH)));
+            return None;
+        }
+        if min.cmpge(max).any() {
+            let finding = Diagnostic::tolerated("empty-box", "`Max` is not greater than `Min` on every axis");
+            field.report(finding.with_help("swap the values, or give the box a size"));
+        }
+        Some(Self { min: min.min(max), max: min.max(max) })
+    }
+
+    pub(crate) fn packet(self) -> packets::Hitbox {
+        let ([min_x, min_y, min_z], [max_x, max_y, max_z]) = (self.min.as_vec3().into(), self.max.as_vec3().into());
+        packets::Hitbox { min_x, min_y, min_z, max_x, max_y, max_z }
+    }
+}
+
+pub(crate) fn load(loading: &mut Loading<'_>) -> Registry<Hitbox> {
+    let full = Hitbox { name: "Full".into(), boxes: vec![Aabb::UNIT], bounds: Aabb::UNIT };
+    Registry::new([full], loading.all(&AssetType::new("hitbox", "Item/Block/Hitboxes"), decode))
+}
+
+fn decode(id: &str, asset: Field<'_>) -> Option<Hitbox> {
+    let list = asset.get("Boxes").required();
+    if list.value()?.as_array().is_some_and(<[_]>::is_empty) {
+        list.report(Diagnostic::error("out-of-range", "`Boxes` needs at least one box"));
+    }
+    let boxes: Vec<Aabb> = list.items().filter_map(|item| Aabb::decode(item.required())).collect();
+    let bounds = boxes.iter().copied().reduce(|a, b| Aabb { min: a.min.min(b.min), max: a.max.max(b.max) })?;
+    Some(Hitbox { name: id.to_owned(), boxes, bounds })
+}

@@ -1,0 +1,94 @@
+//! Entries by index and by name.
+
+use rustc_hash::FxHashMap;
+
+/// An entry of a registry.
+pub(crate) trait Named {
+    fn name(&self) -> &str;
+}
+
+impl<T: Named, U> Named for (T, U) {
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+}
+
+/// The entries that packs define, after those with fixed indexes.
+#[derive(Debug)]
+pub(crate) struct Registry<T> {
+    entries: Vec<T>,
+    /// Each entry's index under its name in lower case.
+    indexes: FxHashMap<Box<str>, u32>,
+    /// The same under its own spelling, which is how saves have it.
+    exact: FxHashMap<Box<str>, u32>,
+}
+
+impl<T: Named> Registry<T> {
+    /// Numbers `fixed` from 0 and `defined` after them. A pack cannot redefine a fixed entry.
+    pub(crate) fn new(fixed: impl IntoIterator<Item = T>, defined: impl IntoIterator<Item = T>) -> Self {
+        let mut registry = Self { entries: Vec::new(), indexes: FxHashMap::default(), exact: FxHashMap::default() };
+        for entry in fixed.into_iter().chain(defined) {
+            let index = registry.len();
+            if *registry.indexes.entry(entry.name().to_lowercase().into()).or_insert(index) == index {
+                registry.exact.insert(entry.name().into(), index);
+                registry.entries.push(entry);
+            }
+        }
+        registry.entries.shrink_to_fit();
+        registry
+    }
+
+    pub(crate) fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.entries.iter().map(T::name)
+    }
+}
+
+impl<T> Registry<T> {
+    pub(crate) fn len(&self) -> u32 {
+        self.entries.len() as u32
+    }
+
+    pub(crate) fn entries(&self) -> &[T] {
+        &self.entries
+    }
+
+    pub(crate) fn into_entries(self) -> Vec<T> {
+        self.entries
+    }
+
+    pub(crate) fn get(&self, index: u32) -> Option<&T> {
+        self.entries.get(index as usize)
+    }
+
+    /// The index of a name in any letter case.
+    pub(crate) fn index(&self, name: &str) -> Option<u32> {
+        self.exact_index(name).or_else(|| self.indexes.get(&*name.to_lowercase()).copied())
+    }
+
+    pub(crate) fn exact_index(&self, name: &str) -> Option<u32> {
+        self.exact.get(name).copied()
+    }
+
+    pub(crate) fn by_name(&self, name: &str) -> Option<&T> {
+        self.get(self.index(name)?)
+    }
+}
+
+impl<T, U> Registry<(T, U)> {
+    /// Separates what the server keeps of each entry from what only the setup packets need.
+    pub(crate) fn split(self) -> (Registry<T>, Vec<U>) {
+        let (entries, rest) = self.entries.into_iter().unzip();
+        (Registry { entries, indexes: self.indexes, exact: self.exact }, rest)
+    }
+}
+
+macro_rules! named {
+    ($type:ty) => {
+        impl crate::registry::Named for $type {
+            fn name(&self) -> &str {
+                &self.name
+            }
+        }
+    };
+}
+pub(crate) use named;

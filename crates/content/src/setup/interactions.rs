@@ -1,0 +1,70 @@
+//! What an empty hand does. Clients start no action for which these registries have no root.
+
+use hylith_protocol::packets::{
+    BreakBlockInteraction, ChangeActiveSlotInteraction, Interaction, InteractionEffects, InteractionRules,
+    InteractionType, PickBlockInteraction, RootInteraction, SimpleInteraction, UpdateInteractions,
+    UpdateRootInteractions, UpdateType, UpdateUnarmedInteractions, UseBlockInteraction, WaitForDataFrom,
+};
+use hylith_protocol::{EncodeError, Frames};
+
+use super::NONE;
+
+/// An interaction of one step.
+macro_rules! step {
+    ($kind:ident, $waits_for:ident, $($link:ident),*) => {
+        Interaction::$kind(
+            $kind {
+                wait_for_data_from: WaitForDataFrom::$waits_for,
+                effects: Some(InteractionEffects::default()),
+                horizontal_speed_multiplier: 1.0,
+                settings: Some(Vec::new()),
+                rules: rules(),
+                tags: Some(Vec::new()),
+                $($link: NONE,)*
+                ..Default::default()
+            }
+            .into(),
+        )
+    };
+}
+
+/// The registries of interactions, of their roots, and of the unarmed ones. A root has the index of its one step.
+pub(super) fn encode() -> Result<Frames, EncodeError> {
+    let unarmed = [
+        (InteractionType::Primary, "Hylith_Break", step!(BreakBlockInteraction, Client, next, failed)),
+        (InteractionType::Use, "Hylith_Use", step!(UseBlockInteraction, Client, next, failed)),
+        (InteractionType::Pick, "Hylith_Pick", step!(PickBlockInteraction, Client, next, failed)),
+        (InteractionType::Ability3, "Hylith_Nothing", step!(SimpleInteraction, None, next, failed)),
+        (InteractionType::SwapFrom, "Hylith_Change_Slot", step!(ChangeActiveSlotInteraction, None, target_slot)),
+    ];
+    let (r#type, max_id) = (UpdateType::Init, unarmed.len() as i32);
+    let (mut steps, mut roots, mut inputs) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, (input, name, step)) in (0..).zip(unarmed) {
+        let root = RootInteraction {
+            id: Some(name.into()),
+            interactions: vec![index],
+            settings: Some(Vec::new()),
+            rules: rules(),
+            tags: Some(Vec::new()),
+            ..Default::default()
+        };
+        steps.push((index, step));
+        roots.push((index, root));
+        inputs.push((input, index));
+    }
+    Ok(Frames::concat([
+        Frames::of(&UpdateInteractions { r#type, max_id, interactions: Some(steps) })?,
+        Frames::of(&UpdateRootInteractions { r#type, max_id, interactions: Some(roots) })?,
+        Frames::of(&UpdateUnarmedInteractions { r#type, interactions: Some(inputs) })?,
+    ]))
+}
+
+fn rules() -> InteractionRules {
+    InteractionRules {
+        blocked_by_bypass_index: NONE,
+        blocking_bypass_index: NONE,
+        interrupted_by_bypass_index: NONE,
+        interrupting_bypass_index: NONE,
+        ..Default::default()
+    }
+}

@@ -1,0 +1,182 @@
+//! The `Init` packets of the 51 registries.
+
+use hylith_protocol::packets::{self as p, UpdateType};
+use hylith_protocol::{EncodeError, Frames};
+use rustc_hash::FxHashMap;
+
+use super::{MOVEMENT_TAG, interactions};
+use crate::{BlockType, Environment, FluidType, Hitbox, StatType, Weather, block_look};
+
+/// What packs define, in the order of the indexes, each with the fields that only clients use.
+pub(crate) struct Definitions<'a> {
+    pub(crate) blocks: Vec<(&'a BlockType, p::BlockType)>,
+    pub(crate) fluids: Vec<(&'a FluidType, p::Fluid)>,
+    pub(crate) weathers: Vec<(&'a Weather, p::Weather)>,
+    pub(crate) hitboxes: &'a [Hitbox],
+    pub(crate) environments: &'a [Environment],
+    pub(crate) stats: &'a [StatType],
+}
+
+/// A registry whose entries are numbered from 0.
+macro_rules! numbered {
+    ($packet:ident.$field:ident = $entries:expr $(, $flag:ident)*) => {{
+        let entries: Vec<_> = (0..).zip($entries).collect();
+        let max_id = entries.len() as i32;
+        Frames::of(&p::$packet { r#type: UpdateType::Init, max_id, $field: Some(entries), $($flag: true),* })?
+    }};
+}
+
+/// Registries without entries. Clients fail on an absent collection, so each has an empty one.
+macro_rules! empty {
+    ($($packet:ident.$field:ident)*) => {
+        Frames::concat([$(Frames::of(&p::$packet { $field: Some(Vec::new()), ..Default::default() })?),*])
+    };
+}
+
+/// Encodes all registries, each after those that its entries refer to.
+pub(super) fn encode(defined: Definitions<'_>) -> Result<Frames, EncodeError> {
+    let (mut tags, mut groups) = (Numbering::from(MOVEMENT_TAG), Numbering::from(""));
+    let hitboxes = defined.hitboxes.iter().map(|hitbox| hitbox.boxes.iter().map(|part| part.packet()).collect());
+    Ok(Frames::concat([
+        neutral_entries()?,
+        numbered!(UpdateBlockHitboxes.block_base_hitboxes = hitboxes),
+        numbered!(
+            UpdateFluids.fluids =
+                defined.fluids.into_iter().map(|(fluid, look)| fluid.packet(look, tags.all(&fluid.tags)))
+        ),
+        numbered!(
+            UpdateEnvironments.environments =
+                defined.environments.iter().map(|place| place.packet(tags.all(&place.tags))),
+            rebuild_map_geometry
+        ),
+        numbered!(
+            UpdateBlockTypes.block_types = defined.blocks.into_iter().map(|(block, look)| {
+                let group = groups.one(block.group.as_deref().unwrap_or_default());
+                block_look::packet(block, look, group, tags.all(&block.tags))
+            }),
+            update_block_textures,
+            update_model_textures,
+            update_models,
+            update_map_geometry
+        ),
+        numbered!(
+            UpdateWeathers.weathers = defined.weathers.into_iter().map(|(weather, look)| p::Weather {
+                id: Some(weather.name.clone()),
+                tag_indexes: Some(tags.all(&weather.tags)),
+                ..look
+            })
+        ),
+        numbered!(UpdateEntityStatTypes.types = defined.stats.iter().map(StatType::packet)),
+        items()?,
+        interactions::encode()?,
+        unused()?,
+    ]))
+}
+
+/// The entries that the index 0 in a block, fluid, animation or sound refers to.
+fn neutral_entries() -> Result<Frames, EncodeError> {
+    let id = |name: &str| Some(name.to_owned());
+    let category = p::AudioCategory {
+        id: id("EMPTY"),
+        volume: 1.0,
+        parent_audio_category_index: super::NONE,
+        ..Default::default()
+    };
+    let sound =
+        p::SoundEvent { id: id("EMPTY"), volume: 1.0, pitch: 1.0, layers: Some(Vec::new()), ..Default::default() };
+    let sounds = p::BlockSoundSet { id: id("EMPTY"), sound_event_indices: Some(Vec::new()), ..Default::default() };
+    let effect = p::FluidFX {
+        id: id("Empty"),
+        fog_distance: Some(p::NearFar { near: 0.0, far: 32.0 }),
+        color_filter: Some(p::Color { red: -1, green: -1, blue: -1 }),
+        color_saturation: 1.0,
+        ..Default::default()
+    };
+    Ok(Frames::concat([
+        numbered!(UpdateAudioCategories.categories = [category]),
+        numbered!(
+            UpdatePhysicalMaterials.physical_materials =
+                [p::PhysicalMaterial { id: id("EMPTY"), ..Default::default() }]
+        ),
+        numbered!(UpdateSoundEvents.sound_events = [sound]),
+        numbered!(UpdateBlockSoundSets.block_sound_sets = [sounds]),
+        numbered!(UpdateFluidFX.fluid_fx = [effect]),
+    ]))
+}
+
+/// There are no items, but clients fail without a category to hold them.
+fn items() -> Result<Frames, EncodeError> {
+    let category = |id: &str, children| p::ItemCategory {
+        id: Some(id.to_owned()),
+        name: Some("server.hylith.itemCategory.blocks".into()),
+        icon: Some("Icons/Starter/Blocks.png".into()),
+        children: Some(children),
+        sub_categories: Some(Vec::new()),
+        ..Default::default()
+    };
+    let item_categories = Some(vec![category("Blocks", vec![category("All", Vec::new())])]);
+    let items =
+        p::UpdateItems { items: Some(Vec::new()), update_models: true, update_icons: true, ..Default::default() };
+    Ok(Frames::concat([
+        Frames::of(&p::UpdateItemCategories { r#type: UpdateType::Init, item_categories })?,
+        Frames::of(&items)?,
+    ]))
+}
+
+fn unused() -> Result<Frames, EncodeError> {
+    let optional = empty! {
+        UpdateItemSoundSets.item_sound_sets
+        UpdateBlockParticleSets.block_particle_sets
+        UpdateBlockSets.block_sets
+        UpdateTrails.trails
+        UpdateParticleSystems.particle_systems
+        UpdateParticleSpawners.particle_spawners
+        UpdateEntityEffects.entity_effects
+        UpdateItemPlayerAnimations.item_player_animations
+        UpdateModelvfxs.model_vf_xs
+        UpdateItemQualities.item_qualities
+        UpdateItemReticles.item_reticle_configs
+        UpdateFieldcraftCategories.item_categories
+        UpdateResourceTypes.resource_types
+        UpdateRecipes.recipes
+        UpdateAmbienceFX.ambience_fx
+        UpdateEntityUIComponents.components
+        UpdateHitboxCollisionConfig.hitbox_collision_configs
+        UpdateRepulsionConfig.repulsion_configs
+        UpdateCameraShake.profiles
+        UpdateBlockGroups.groups
+        UpdateSoundSets.sound_sets
+        UpdateReverbEffects.effects
+        UpdateEqualizerEffects.effects
+        UpdateTagPatterns.patterns
+        UpdateProjectileConfigs.configs
+        UpdateEmotes.emotes
+        UpdateMusicContainers.music_containers
+        UpdateAudioStates.audio_states
+        UpdateConnectedBlockRuleSets.rule_sets
+        UpdateMusicTransitions.music_transitions
+        UpdateStingers.stingers
+        UpdateBeamConfigs.beam_configs
+        UpdateAbilityKeywords.ability_keywords
+    };
+    let decals = Frames::of(&p::UpdateBlockBreakingDecals::default())?;
+    Ok(Frames::concat([optional, decals, Frames::of(&p::UpdateViewBobbing::default())?]))
+}
+
+/// Numbers names in the order in which they are met. The numbers only have to agree among the packets.
+struct Numbering<'a>(FxHashMap<&'a str, i32>);
+
+impl<'a> Numbering<'a> {
+    fn from(zero: &'a str) -> Self {
+        Self([(zero, 0)].into_iter().collect())
+    }
+
+    fn one(&mut self, name: &'a str) -> i32 {
+        let next = self.0.len() as i32;
+        *self.0.entry(name).or_insert(next)
+    }
+
+    fn all(&mut self, names: &'a [String]) -> Vec<i32> {
+        names.iter().map(|name| self.one(name)).collect()
+    }
+}

@@ -1,0 +1,136 @@
+//! The texts of `.lang` files, by language.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use hylith_packs::{Diagnostic, Diagnostics, PackFile, Source, limits};
+use hylith_protocol::packets::{UpdateTranslations, UpdateType};
+use hylith_protocol::{EncodeError, Frames};
+
+use crate::loading::Loading;
+
+const FOLDER: &str = "Server/Languages";
+const FALLBACK: &str = "en-us";
+const MOST_LANGUAGES: usize = 256;
+/// The most bytes of keys and texts in one language.
+const LANGUAGE_BYTES: usize = 64 << 20;
+/// The most bytes in one key and its text.
+const ENTRY_BYTES: usize = 1 << 20;
+
+/// One packet for each language that some pack has.
+#[derive(Debug)]
+pub(super) struct Translations {
+    fallback: Frames,
+    others: BTreeMap<String, Frames>,
+}
+
+type Texts = BTreeMap<String, String>;
+
+impl Translations {
+    pub(super) fn load(loading: &mut Loading<'_>) -> Result<Self, EncodeError> {
+        let diagnostics = &mut loading.diagnostics;
+        let mut languages = BTreeMap::from([(FALLBACK.to_owned(), Vec::new())]);
+        for file in loading.packs.iter().flat_map(|pack| pack.files_in(FOLDER)) {
+            let Some((language, _)) = place(&file).filter(|_| file.matches(FOLDER, "lang", diagnostics)) else {
+                continue;
+            };
+            let language = normal(language);
+            if languages.len() == MOST_LANGUAGES && !languages.contains_key(&language) {
+                let finding = Diagnostic::error("limit", format!("there are more than {MOST_LANGUAGES} languages"));
+                diagnostics.push(finding.in_file(file.pack().location()));
+                continue;
+            }
+            languages.entry(language).or_default().push(file);
+        }
+        let english = read(&languages.remove(FALLBACK).unwrap_or_default(), Texts::new(), diagnostics);
+        let others =
+            languages.into_iter().map(|(name, files)| Ok((name, encode(read(&files, english.clone(), diagnostics))?)));
+        Ok(Self { others: others.collect::<Result<_, _>>()?, fallback: encode(english)? })
+    }
+
+    pub(super) fn get(&self, language: &str) -> Frames {
+        self.others.get(&normal(language)).unwrap_or(&self.fallback).clone()
+    }
+}
+
+/// A file's language, and its path within that language's folder.
+fn place(file: &PackFile) -> Option<(&str, &str)> {
+    file.path()[FOLDER.len() + 1..].split_once('/')
+}
+
+fn normal(language: &str) -> String {
+    language.to_ascii_lowercase().replace('_', "-")
+}
+
+fn encode(texts: Texts) -> Result<Frames, EncodeError> {
+    Frames::of(&UpdateTranslations { r#type: UpdateType::Init, translations: Some(texts.into_iter().collect()) })
+}
+
+/// Lays files over `texts` in their order.
+fn read(files: &[PackFile], mut texts: Texts, diagnostics: &mut Diagnostics) -> Texts {
+    let mut bytes = 0;
+    for file in files {
+        let Some(((_, path), source)) = place(file).zip(file.read_text(diagnostics)) else { continue };
+        let prefix = path[..path.len() - "lang".len()].replace('/', ".");
+        for (key, text) in parse(&source, diagnostics) {
+            bytes += prefix.len() + key.len() + text.len();
+            if bytes > LANGUAGE_BYTES {
+                let message = format!("the language exceeds {} MiB; the rest is left out", LANGUAGE_BYTES >> 20);
+                diagnostics.push(Diagnostic::error("limit", message).in_file(file.location()));
+                return texts;
+            }
+            texts.insert([&prefix, key].concat(), text);
+        }
+    }
+    texts
+}
+
+/// Reads lines of `key = text`. A `#` starts a comment line, and a `\` at the end continues the text on the next.
+fn parse<'a>(source: &'a Arc<Source>, diagnostics: &mut Diagnostics) -> Vec<(&'a str, String)> {
+    let mut offset = 0;
+    let mut lines = source.text().split_inclusive('\n').flat_map(split_at_lone_returns).map(|line| {
+        offset += line.len();
+        (offset - line.len()..offset, line.trim())
+    });
+    let (mut entries, mut mistakes) = (Vec::new(), Vec::new());
+    while let Some((range, line)) = lines.next() {
+        if line.starts_with('#') || line.chars().all(char::is_control) {
+            continue;
+        }
+        let Some((key, first)) = line.split_once('=').filter(|(key, _)| !key.is_empty()) else {
+            mistakes.push((
+                range,
+                "lang-syntax",
+                "this line is ignored",
+                "write `key = text`, or start a comment with `#`",
+            ));
+            continue;
+        };
+        let (mut text, mut last) = (String::new(), first.trim_start());
+        while let Some(start) = last.strip_suffix('\\') {
+            text += start;
+            last = lines.next().map_or("", |(_, next)| next);
+        }
+        text += last;
+        if key.len() + text.len() > ENTRY_BYTES {
+            mistakes.push((range, "limit", "this text is longer than 1 MiB, and is ignored", "shorten it"));
+        } else {
+            entries.push((key.trim_end(), text.replace("\\n", "\n").replace("\\t", "\t")));
+        }
+    }
+    for (range, code, message, help) in mistakes.into_iter().take(limits::FINDINGS_PER_FILE) {
+        diagnostics.push(Diagnostic::warning(code, message).at(&source.span(range)).with_help(help));
+    }
+    entries
+}
+
+/// Splits a line further where a carriage return without a line feed ends one.
+fn split_at_lone_returns(line: &str) -> impl Iterator<Item = &str> {
+    let mut rest = line;
+    std::iter::from_fn(move || {
+        let end = rest.find('\r').map(|at| at + 1).filter(|&end| &rest[end..] != "\n").unwrap_or(rest.len());
+        let (first, after) = rest.split_at(end);
+        rest = after;
+        (!first.is_empty()).then_some(first)
+    })
+}
