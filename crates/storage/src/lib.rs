@@ -1,1 +1,27 @@
 #![doc = include_str!("../README.md")]
+
+mod chunk;
+mod config;
+mod disk;
+mod field;
+mod json;
+mod names;
+mod player;
+mod player_store;
+mod region;
+mod stats;
+mod store;
+mod universe;
+mod world_dir;
+
+pub use chunk::{Chunk, DecodeError, EncodeError, Extras};
+pub use config::{Area, ClientEffects, GameMode, SpawnPoint, SpawnProvider, Switches, WorldConfig};
+pub use field::{Angles, KeyError};
+pub use json::{JsonFile, ReadError, WriteError, read_json, write_json};
+pub use names::{InternedNames, NameError, Names};
+pub use player::{Location, PlayerDocument};
+pub use player_store::{DiskPlayers, MemoryPlayers, PlayerError, PlayerStore};
+pub use stats::{WorldStats, stats};
+pub use store::{ChunkStore, Damage, EmptyStore, LoadError, MemoryStore, SaveError};
+pub use universe::{UniverseDir, UniverseError};
+pub use world_dir::{WorldDir, WorldError};

@@ -1,0 +1,180 @@
+//! JSON files that survive a crash: `X`, with the version before it in `X.bak`.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::disk::{Disk, OsDisk};
+
+/// The most bytes that a JSON file may have.
+const MAX_SIZE: u64 = 16 << 20;
+
+/// What [`read_json`] found.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct JsonFile {
+    /// The content, which is always an object.
+    pub value: Value,
+    /// The file that the content came from.
+    pub path: PathBuf,
+    /// Why `X.bak` was read in place of `X`, if it was. Tell the operator.
+    pub fallback: Option<ReadError>,
+}
+
+/// Why a JSON file could not be read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReadError {
+    /// The system could not read the file.
+    #[error("cannot read {}: {error}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// The system's error.
+        error: io::Error,
+    },
+    /// The file has no content.
+    #[error("{} is empty; restore it from a backup, or delete it", path.display())]
+    Empty {
+        /// The file.
+        path: PathBuf,
+    },
+    /// The file is not JSON.
+    #[error("{}: {error}; correct it, or restore the file from a backup", path.display())]
+    Syntax {
+        /// The file.
+        path: PathBuf,
+        /// The parser's error, with line and column.
+        error: serde_json::Error,
+    },
+    /// The file is too large, or is JSON of the wrong kind.
+    #[error("{} {problem}", path.display())]
+    Unfit {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        problem: &'static str,
+    },
+}
+
+/// A file could not be written. Its old content is still in `X` or `X.bak`.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write {}: {error}", path.display())]
+#[non_exhaustive]
+pub struct WriteError {
+    /// The file.
+    pub path: PathBuf,
+    /// The system's error.
+    pub error: io::Error,
+}
+
+/// Checks the content of a file, and says what is wrong with it.
+pub(crate) type Check = fn(&Value) -> Result<(), &'static str>;
+
+/// Reads a JSON object from `path`, or from `path.bak` if that is missing, empty or unreadable.
+///
+/// Returns `None` if neither exists. If neither can be read, the error is that of the first that
+/// exists. The file is UTF-8, with or without a byte order mark, and has at most 16 MiB and 128
+/// levels of nesting.
+pub fn read_json(path: impl AsRef<Path>) -> Result<Option<JsonFile>, ReadError> {
+    read_checked(path.as_ref(), |_| Ok(()))
+}
+
+/// Replaces the file at `path` so that a crash leaves the old or the new content.
+///
+/// The old file becomes `path.bak`. If it cannot be read as JSON it becomes `path.corrupt` instead
+/// (or `.corrupt-2` and so on), so that it neither is lost nor replaces a good backup. Missing
+/// folders are made. Two threads must not write the same path at once.
+pub fn write_json(path: impl AsRef<Path>, value: &Value) -> Result<(), WriteError> {
+    write_checked(path.as_ref(), value, |_| Ok(()))
+}
+
+pub(crate) fn read_checked(path: &Path, check: Check) -> Result<Option<JsonFile>, ReadError> {
+    let error = match read_one(path, check) {
+        Ok(value) => return Ok(Some(JsonFile { value, path: path.to_owned(), fallback: None })),
+        Err(error) => error,
+    };
+    let backup = path.with_added_extension("bak");
+    match read_one(&backup, check) {
+        Ok(value) => Ok(Some(JsonFile { value, path: backup, fallback: Some(error) })),
+        Err(second) => [error, second].into_iter().find(|error| !error.is_missing()).map_or(Ok(None), Err),
+    }
+}
+
+pub(crate) fn write_checked(path: &Path, value: &Value, check: Check) -> Result<(), WriteError> {
+    replace(path, value, check).map_err(|error| WriteError { path: path.to_owned(), error })
+}
+
+impl ReadError {
+    fn is_missing(&self) -> bool {
+        matches!(self, Self::Io { error, .. } if error.kind() == io::ErrorKind::NotFound)
+    }
+}
+
+fn read_one(path: &Path, check: Check) -> Result<Value, ReadError> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes))
+        .map_err(|error| ReadError::Io { path: path.to_owned(), error })?;
+    parse(path, &bytes, check)
+}
+
+fn parse(path: &Path, bytes: &[u8], check: Check) -> Result<Value, ReadError> {
+    let unfit = |problem| ReadError::Unfit { path: path.to_owned(), problem };
+    if bytes.len() as u64 > MAX_SIZE {
+        return Err(unfit("is larger than the limit of 16 MiB"));
+    }
+    let text = str::from_utf8(bytes).map_err(|_| unfit("is not UTF-8 text; save it again as UTF-8"))?;
+    let text = text.trim_start_matches('\u{feff}');
+    if text.trim().is_empty() {
+        return Err(ReadError::Empty { path: path.to_owned() });
+    }
+    let value: Value = serde_json::from_str(text).map_err(|error| ReadError::Syntax { path: path.into(), error })?;
+    if !value.is_object() {
+        return Err(unfit("must hold a JSON object, in { and }"));
+    }
+    check(&value).map_err(unfit)?;
+    Ok(value)
+}
+
+fn replace(path: &Path, value: &Value, check: Check) -> io::Result<()> {
+    let bytes = format!("{value:#}\n").into_bytes();
+    // What could not be read again must not take the place of what can.
+    parse(Path::new("the new content"), &bytes, check).map_err(io::Error::other)?;
+    let dir = path.parent().unwrap_or(Path::new(""));
+    OsDisk.create_dir(dir)?;
+
+    let temporary = path.with_added_extension("tmp");
+    let mut file = File::create(&temporary)?;
+    if let Ok(old) = fs::metadata(path)
+        && !old.permissions().readonly()
+    {
+        // A config may hold a password. Some file systems have no permissions to copy.
+        let _ = file.set_permissions(old.permissions());
+    }
+    file.write_all(&bytes)?;
+    file.sync_all()?;
+    drop(file);
+
+    match read_one(path, check) {
+        Ok(_) => fs::rename(path, path.with_added_extension("bak"))?,
+        Err(ReadError::Empty { .. }) => {}
+        Err(error) if error.is_missing() => {}
+        Err(ReadError::Io { error, .. }) => return Err(error),
+        Err(_) => fs::rename(path, unused_name(path)?)?,
+    }
+    fs::rename(&temporary, path)?;
+    OsDisk.sync_dir(dir)
+}
+
+fn unused_name(path: &Path) -> io::Result<PathBuf> {
+    let mut name = path.with_added_extension("corrupt");
+    let mut number = 1;
+    while name.try_exists()? {
+        number += 1;
+        name = path.with_added_extension(format!("corrupt-{number}"));
+    }
+    Ok(name)
+}

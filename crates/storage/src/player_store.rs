@@ -1,0 +1,107 @@
+//! Where players are kept.
+
+use std::collections::HashMap;
+use std::error::Error;
+use std::path::PathBuf;
+
+use parking_lot::Mutex;
+use serde_json::Value;
+use uuid::Uuid;
+
+use crate::{KeyError, PlayerDocument, ReadError, WriteError, json};
+
+/// Loads and saves players. Calls block, so they belong on workers.
+pub trait PlayerStore: Send + Sync {
+    /// Loads a player, or returns `None` for one who was never saved.
+    ///
+    /// After an error the player must not be let in as a new one.
+    fn load(&self, uuid: Uuid) -> Result<Option<PlayerDocument>, PlayerError>;
+
+    /// Saves a player.
+    fn save(&self, uuid: Uuid, player: &PlayerDocument) -> Result<(), PlayerError>;
+}
+
+/// Why a player was not loaded or saved.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum PlayerError {
+    /// Neither the file nor its backup can be read.
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    /// The file holds a wrong value, or is of a newer version.
+    #[error("{}: {error}", path.display())]
+    Invalid {
+        /// The file.
+        path: PathBuf,
+        /// The key and what is wrong with it.
+        error: KeyError,
+    },
+    /// The file cannot be written.
+    #[error(transparent)]
+    Write(#[from] WriteError),
+    /// A store of another kind failed.
+    #[error(transparent)]
+    Other(Box<dyn Error + Send + Sync>),
+}
+
+/// The `players` folder of a universe, from [`UniverseDir::players`](crate::UniverseDir::players).
+///
+/// When a player is loaded from the backup of a damaged file, a warning is logged.
+#[derive(Debug)]
+pub struct DiskPlayers {
+    dir: PathBuf,
+    /// Keeps two threads from one player's files, and lets most other players pass.
+    locks: [Mutex<()>; 16],
+}
+
+impl DiskPlayers {
+    pub(crate) fn new(dir: PathBuf) -> Self {
+        Self { dir, locks: Default::default() }
+    }
+
+    fn lock(&self, uuid: Uuid) -> (PathBuf, impl Sized) {
+        (self.dir.join(format!("{uuid}.json")), self.locks[uuid.as_u128() as usize % self.locks.len()].lock())
+    }
+}
+
+impl PlayerStore for DiskPlayers {
+    fn load(&self, uuid: Uuid) -> Result<Option<PlayerDocument>, PlayerError> {
+        let (path, _guard) = self.lock(uuid);
+        let Some(file) = json::read_checked(&path, has_components)? else { return Ok(None) };
+        if let Some(reason) = &file.fallback {
+            tracing::warn!("using {} because {reason}", file.path.display());
+        }
+        PlayerDocument::from_json(file.value).map(Some).map_err(|error| PlayerError::Invalid { path: file.path, error })
+    }
+
+    fn save(&self, uuid: Uuid, player: &PlayerDocument) -> Result<(), PlayerError> {
+        let (path, _guard) = self.lock(uuid);
+        Ok(json::write_checked(&path, player.json(), has_components)?)
+    }
+}
+
+fn has_components(value: &Value) -> Result<(), &'static str> {
+    value["Components"].as_object().map(drop).ok_or("has no `Components`; restore it from a backup")
+}
+
+/// A store in memory, for tests.
+#[derive(Debug, Default)]
+pub struct MemoryPlayers(Mutex<HashMap<Uuid, PlayerDocument>>);
+
+impl MemoryPlayers {
+    /// Makes a store without players.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+impl PlayerStore for MemoryPlayers {
+    fn load(&self, uuid: Uuid) -> Result<Option<PlayerDocument>, PlayerError> {
+        Ok(self.0.lock().get(&uuid).cloned())
+    }
+
+    fn save(&self, uuid: Uuid, player: &PlayerDocument) -> Result<(), PlayerError> {
+        self.0.lock().insert(uuid, player.clone());
+        Ok(())
+    }
+}

@@ -1,0 +1,81 @@
+//! A chunk in a region file: two lengths, then one zstd frame that holds the document.
+
+use std::cell::Cell;
+use std::io;
+use std::sync::Arc;
+
+use zstd::zstd_safe::{self, CCtx, CParameter, DCtx};
+
+use super::SEGMENT;
+use crate::chunk::MAX_DOCUMENT;
+use crate::{Chunk, DecodeError, Names, SaveError};
+
+pub(super) const HEADER: usize = 8;
+const LEVEL: i32 = 3;
+/// The most bytes that a thread keeps for documents between loads.
+const KEEP: usize = 1 << 20;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Lengths {
+    document: usize,
+    pub(super) frame: usize,
+}
+
+impl Lengths {
+    pub(super) fn parse([a, b, c, d, e, f, g, h]: [u8; HEADER]) -> Result<Self, String> {
+        let (document, frame) = (i32::from_be_bytes([a, b, c, d]), i32::from_be_bytes([e, f, g, h]));
+        let lengths = Self { document: document as usize, frame: frame as usize };
+        if (1..=MAX_DOCUMENT).contains(&lengths.document)
+            && (1..=zstd_safe::compress_bound(lengths.document)).contains(&lengths.frame)
+        {
+            return Ok(lengths);
+        }
+        Err(format!("its lengths, {document} bytes compressed to {frame}, are impossible or above {MAX_DOCUMENT}"))
+    }
+
+    pub(super) fn segments(self) -> u32 {
+        segments(HEADER + self.frame)
+    }
+}
+
+pub(super) fn segments(bytes: usize) -> u32 {
+    (bytes as u64).div_ceil(SEGMENT) as u32
+}
+
+/// Tells whether these bytes are exactly one frame, without inflating it.
+pub(super) fn is_one_frame(frame: &[u8]) -> bool {
+    zstd_safe::find_frame_compressed_size(frame) == Ok(frame.len())
+}
+
+pub(super) fn decode(lengths: Lengths, frame: &[u8], names: &dyn Names) -> Result<Chunk, DecodeError> {
+    thread_local! {
+        static SCRATCH: Cell<Option<(DCtx<'static>, Vec<u8>)>> = const { Cell::new(None) };
+    }
+    let (mut context, mut document) = SCRATCH.take().unwrap_or_default();
+    document.reserve_exact(lengths.document);
+    let chunk = match context.decompress(&mut document, frame) {
+        Ok(size) if size == lengths.document => Chunk::from_document(&document, names),
+        Ok(size) => Err(DecodeError::Invalid(format!("it inflates to {size} bytes, not {}", lengths.document))),
+        Err(code) => Err(DecodeError::Invalid(format!("zstd: {}", zstd_safe::get_error_name(code)))),
+    };
+    document.clear();
+    document.shrink_to(KEEP);
+    SCRATCH.set(Some((context, document)));
+    chunk
+}
+
+pub(super) fn encode(chunk: &Chunk, names: &dyn Names) -> Result<Vec<u8>, SaveError> {
+    thread_local! {
+        static CONTEXT: Cell<Option<CCtx<'static>>> = const { Cell::new(None) };
+    }
+    let document = chunk.to_document(names)?;
+    let mut context = CONTEXT.take().unwrap_or_default();
+    let mut frame = Vec::with_capacity(zstd_safe::compress_bound(document.len()));
+    context
+        .set_parameter(CParameter::CompressionLevel(LEVEL))
+        .and_then(|_| context.set_parameter(CParameter::ChecksumFlag(true)))
+        .and_then(|_| context.compress2(&mut frame, &document))
+        .map_err(|code| SaveError::Other(Arc::new(io::Error::other(zstd_safe::get_error_name(code)))))?;
+    CONTEXT.set(Some(context));
+    Ok([&(document.len() as u32).to_be_bytes()[..], &(frame.len() as u32).to_be_bytes(), &frame].concat())
+}

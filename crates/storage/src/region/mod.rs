@@ -1,0 +1,196 @@
+//! Region files: 32 x 32 chunks each, behind an index.
+//!
+//! The rules that keep a world safe:
+//!
+//! 1. A chunk is written to free segments, never over its old ones.
+//! 2. Its data is synced before the index entry that points at it is written.
+//! 3. That entry is synced before the old segments are used again.
+//! 4. A chunk is replaced only once it has been read without fault.
+//! 5. A reader holds the index while it reads, so its segments cannot be freed under it.
+
+mod blob;
+mod file;
+mod space;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
+
+use hylith_voxel::ChunkPos;
+use parking_lot::Mutex;
+
+use self::file::RegionFile;
+use crate::disk::{Disk, OsDisk};
+use crate::{Chunk, ChunkStore, LoadError, Names, SaveError};
+
+/// How many region files of a world stay open when idle. One that was written to has two handles.
+const OPEN_FILES: usize = 32;
+const SLOTS: usize = 1024;
+const SEGMENT: u64 = 4096;
+const INDEX_START: u64 = 32;
+const DATA_START: u64 = INDEX_START + 4 * SLOTS as u64;
+
+pub(crate) fn slot(pos: ChunkPos) -> usize {
+    hylith_voxel::footprint_index(pos.x, pos.z)
+}
+
+/// Segments are counted from 1.
+fn segment_offset(segment: u32) -> u64 {
+    DATA_START + (u64::from(segment) - 1) * SEGMENT
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct RegionPos(i32, i32);
+
+impl RegionPos {
+    fn of(pos: ChunkPos) -> Self {
+        Self(pos.x >> 5, pos.z >> 5)
+    }
+
+    fn chunk(self, slot: usize) -> ChunkPos {
+        ChunkPos::new(self.0 << 5 | slot as i32 & 31, self.1 << 5 | slot as i32 >> 5)
+    }
+
+    fn file_name(self) -> String {
+        format!("{}.{}.region.bin", self.0, self.1)
+    }
+
+    fn parse(name: &str) -> Option<Self> {
+        let (x, z) = name.strip_suffix(".region.bin")?.split_once('.')?;
+        let region = Self(x.parse().ok()?, z.parse().ok()?);
+        (Self::of(region.chunk(0)).file_name() == name).then_some(region)
+    }
+}
+
+/// The `chunks` folder of a world.
+pub(crate) struct RegionStore {
+    dir: PathBuf,
+    disk: Arc<dyn Disk>,
+    /// The most recently used is last. A file in use is never closed, so none is open twice.
+    open: Mutex<Vec<Arc<RegionFile>>>,
+}
+
+impl RegionStore {
+    pub(crate) fn new(dir: PathBuf, disk: Arc<dyn Disk>) -> Self {
+        Self { dir, disk, open: Mutex::default() }
+    }
+
+    /// The one store of this process for a world's folder: two would hand out the same segments.
+    ///
+    /// With `is_new`, a store that is left from a deleted world of the same name is not reused.
+    pub(crate) fn shared(world: &Path, is_new: bool) -> io::Result<Arc<Self>> {
+        static STORES: Mutex<BTreeMap<PathBuf, Weak<RegionStore>>> = Mutex::new(BTreeMap::new());
+        let key = world.canonicalize()?;
+        let mut stores = STORES.lock();
+        stores.retain(|_, store| store.strong_count() > 0);
+        if let Some(store) = stores.get(&key).and_then(Weak::upgrade).filter(|_| !is_new) {
+            return Ok(store);
+        }
+        let store = Arc::new(Self::new(world.join("chunks"), Arc::new(OsDisk)));
+        stores.insert(key, Arc::downgrade(&store));
+        Ok(store)
+    }
+
+    /// The regions that have a file, in order.
+    pub(crate) fn regions(&self) -> Result<Vec<RegionPos>, LoadError> {
+        let names = self.disk.list(&self.dir).map_err(|error| io_error(&self.dir, error))?;
+        let mut regions: Vec<_> = names.iter().filter_map(|name| RegionPos::parse(name)).collect();
+        regions.sort_unstable();
+        Ok(regions)
+    }
+
+    /// The chunks that one region's index lists.
+    pub(crate) fn positions_in(&self, region: RegionPos) -> Result<Vec<ChunkPos>, LoadError> {
+        Ok(self.file(region)?.map(|file| file.positions()).unwrap_or_default())
+    }
+
+    fn file(&self, region: RegionPos) -> Result<Option<Arc<RegionFile>>, LoadError> {
+        let mut open = self.open.lock();
+        let file = match open.iter().rposition(|file| file.region == region) {
+            Some(at) => open.remove(at),
+            None => match RegionFile::open(&*self.disk, self.dir.join(region.file_name()), region)? {
+                Some(file) => Arc::new(file),
+                None => return Ok(None),
+            },
+        };
+        open.push(file.clone());
+        while open.len() > OPEN_FILES
+            && let Some(idle) = open.iter().position(|file| Arc::strong_count(file) == 1)
+        {
+            open.remove(idle);
+        }
+        Ok(Some(file))
+    }
+
+    fn file_for_saving(&self, region: RegionPos) -> Result<Arc<RegionFile>, LoadError> {
+        static CREATING: Mutex<()> = Mutex::new(());
+        if let Some(file) = self.file(region)? {
+            return Ok(file);
+        }
+        let _only_creator = CREATING.lock();
+        let path = self.dir.join(region.file_name());
+        if self.file(region)?.is_none() {
+            RegionFile::create(&*self.disk, &self.dir, &path).map_err(|error| io_error(&path, error))?;
+        }
+        self.file(region)?.ok_or_else(|| io_error(&path, io::ErrorKind::NotFound.into()))
+    }
+}
+
+impl ChunkStore for RegionStore {
+    fn load(&self, pos: ChunkPos, names: &dyn Names) -> Result<Option<Chunk>, LoadError> {
+        self.file(RegionPos::of(pos))?.map_or(Ok(None), |file| file.load(slot(pos), names))
+    }
+
+    fn save(&self, chunks: &[(ChunkPos, Chunk)], names: &dyn Names) -> Vec<Result<(), SaveError>> {
+        let mut by_region = BTreeMap::<_, Vec<_>>::new();
+        for (number, (pos, _)) in chunks.iter().enumerate() {
+            by_region.entry(RegionPos::of(*pos)).or_default().push(number);
+        }
+        let mut results = vec![Ok(()); chunks.len()];
+        for (region, numbers) in by_region {
+            let (mut encoded, mut blobs) = (Vec::new(), Vec::new());
+            for number in numbers {
+                let (pos, chunk) = &chunks[number];
+                match blob::encode(chunk, names) {
+                    Ok(blob) => {
+                        encoded.push(number);
+                        blobs.push((slot(*pos), blob));
+                    }
+                    Err(error) => results[number] = Err(error),
+                }
+            }
+            if blobs.is_empty() {
+                continue;
+            }
+            let saved = self.file_for_saving(region).and_then(|file| file.save(&*self.disk, &blobs));
+            for (at, &number) in encoded.iter().enumerate() {
+                let result = saved.as_ref().map_or_else(|error| Err(error.clone()), |each| each[at].clone());
+                results[number] = result.map_err(SaveError::from);
+            }
+        }
+        results
+    }
+
+    fn contains(&self, pos: ChunkPos) -> Result<bool, LoadError> {
+        Ok(self.file(RegionPos::of(pos))?.is_some_and(|file| file.contains(slot(pos))))
+    }
+
+    fn positions(&self) -> Result<Vec<ChunkPos>, LoadError> {
+        let mut positions = Vec::new();
+        for region in self.regions()? {
+            match self.positions_in(region) {
+                Err(LoadError::Damaged(_)) => {}
+                listed => positions.extend(listed?),
+            }
+        }
+        positions.sort_unstable();
+        Ok(positions)
+    }
+}
+
+fn io_error(path: &Path, error: io::Error) -> LoadError {
+    LoadError::Io { path: path.to_owned(), error: Arc::new(error) }
+}
