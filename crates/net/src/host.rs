@@ -1,11 +1,10 @@
 //! What a listener asks of the server behind it.
 
-use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use hylith_protocol::Frames;
-use hylith_protocol::packets::{Asset, ClientType, PlayerSkin, ServerInfo};
+use hylith_content::Content;
+use hylith_protocol::packets::{ClientType, PlayerSkin, ServerInfo};
 use uuid::Uuid;
 
 use crate::{Close, Link};
@@ -53,39 +52,8 @@ pub trait Host: Send + Sync + 'static {
     fn info(&self) -> ServerInfo;
 
     /// What a game client is sent before it plays.
-    fn setup(&self) -> Arc<dyn Setup>;
+    fn content(&self) -> Arc<Content>;
 
     /// Takes over a client whose setup is complete.
     fn enter(&self, seat: Self::Seat, client: Client);
-}
-
-/// What a game client is sent before it plays.
-pub trait Setup: Send + Sync {
-    /// The `WorldSettings` packet.
-    fn world_settings(&self) -> Frames;
-
-    /// Every registry.
-    fn registries(&self) -> Frames;
-
-    /// The `UpdateTranslations` packet for a language.
-    fn translations(&self, language: &str) -> Frames;
-
-    /// The number of files that `WorldSettings` lists.
-    fn file_count(&self) -> usize;
-
-    /// The listed files that `wanted` names by hash, or all of them for `None`. An unknown hash is returned as the error.
-    fn files(&self, wanted: Option<&[Asset]>) -> Result<Vec<CommonFile>, String>;
-}
-
-/// A file for clients, which is read only when its turn comes.
-pub struct CommonFile {
-    pub(crate) asset: Asset,
-    pub(crate) read: Box<dyn FnOnce() -> io::Result<Vec<u8>> + Send>,
-}
-
-impl CommonFile {
-    /// A file whose bytes `read` gives. It may block.
-    pub fn new(asset: Asset, read: impl FnOnce() -> io::Result<Vec<u8>> + Send + 'static) -> Self {
-        Self { asset, read: Box::new(read) }
-    }
 }

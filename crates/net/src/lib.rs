@@ -13,7 +13,7 @@ mod settings;
 mod tls;
 
 pub use close::{Close, CloseCode};
-pub use host::{Client, CommonFile, Host, Setup};
+pub use host::{Client, Host};
 pub use link::{Link, Peer};
 pub use listener::{BindError, Listener};
 pub use login::password_proof;

@@ -154,6 +154,11 @@ impl Link {
         self.0.closing.notify_waiters();
     }
 
+    /// Whether the connection has ended.
+    pub fn is_closed(&self) -> bool {
+        self.0.state.lock().close.is_some()
+    }
+
     /// Why the connection has ended, if it has.
     pub fn closed(&self) -> Option<Close> {
         self.0.state.lock().close.clone()
@@ -193,6 +198,7 @@ impl Peer {
             _ if state.inbox.len() >= MAX_INBOX_PACKETS || state.inbox_bytes > MAX_INBOX_BYTES => {
                 Close::text("You sent more than the server could handle.").with_code(CloseCode::RateLimited)
             }
+            _ if state.close.is_some() => return,
             packet => {
                 state.inbox_bytes += size;
                 return state.inbox.push(packet);

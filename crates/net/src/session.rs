@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use bytes::Bytes;
+use hylith_content::{CommonFile, Setup};
 use hylith_protocol::packets::*;
 use hylith_protocol::{Channel, Frame, FrameReader, Frames, Packet, Side};
 use quinn::RecvStream;
@@ -13,7 +13,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::connection::{Context, lost};
 use crate::login::{Challenges, FILE_PACKET_LIMIT, Login, Step};
-use crate::{Close, CloseCode, CommonFile, Host, Peer, Setup, TokenBucket};
+use crate::{Close, CloseCode, Host, Peer, TokenBucket};
 
 /// The largest part of a file that the client takes.
 const PART_SIZE: usize = 2_621_440;
@@ -29,8 +29,9 @@ pub(crate) async fn run<H: Host>(
     SystemRandom::new()
         .fill(challenges.as_flattened_mut())
         .map_err(|_| crash("The server has no source of randomness."))?;
-    let setup = host.setup();
-    let mut login = Login::new(settings, address, challenges, setup.file_count());
+    let content = host.content();
+    let setup = content.setup();
+    let mut login = Login::new(settings, address, challenges, setup.common_files().len());
     let rate = settings.rate_limit;
     let bucket = rate.enabled.then(|| TokenBucket::new(rate.packets_per_second, rate.burst));
     let mut input =
@@ -60,14 +61,14 @@ pub(crate) async fn run<H: Host>(
                 peer.link().flush();
             }
             Step::SendAssets(wanted) => {
-                let sending = send_assets(&*setup, peer, wanted.as_deref(), &login.client.language);
+                let sending = send_assets(setup, peer, wanted.as_deref(), &login.client.language);
                 within(settings.timeouts.send_assets, "the assets to be read", sending).await?;
             }
             Step::Enter => break,
         }
         deadline = Instant::now() + login.patience().0;
     }
-    drop(setup);
+    drop(content);
     entered();
     if let Some(seat) = seat {
         host.enter(seat, login.client.clone());
@@ -110,8 +111,8 @@ impl Input {
     }
 }
 
-async fn send_assets(setup: &dyn Setup, peer: &Peer, wanted: Option<&[Asset]>, language: &str) -> Result<(), Close> {
-    let files = setup.files(wanted).map_err(|hash| Close::text(format!("No file has the hash {hash:?}.")))?;
+async fn send_assets(setup: &Setup, peer: &Peer, wanted: Option<&[Asset]>, language: &str) -> Result<(), Close> {
+    let files = wanted.map_or_else(|| Ok(setup.common_files().iter().collect()), |wanted| find_files(setup, wanted))?;
     let count = files.len();
     for (index, file) in files.into_iter().enumerate() {
         send_file(peer, file, percent(index, count)).await?;
@@ -127,11 +128,26 @@ async fn send_assets(setup: &dyn Setup, peer: &Peer, wanted: Option<&[Asset]>, l
     Ok(())
 }
 
-async fn send_file(peer: &Peer, CommonFile { asset, read }: CommonFile, percent_complete: i32) -> Result<(), Close> {
-    let bytes = Bytes::from(blocking(read).await?.map_err(|error| {
+/// The files that a client asks for, each once. They go by hash; the name only chooses among files that are alike.
+fn find_files<'a>(setup: &'a Setup, wanted: &[Asset]) -> Result<Vec<&'a CommonFile>, Close> {
+    let all = setup.common_files();
+    let find = |Asset { hash, name }: &Asset| {
+        let named = all.binary_search_by_key(&name.as_str(), CommonFile::name).ok().map(|index| &all[index]);
+        let file = named.filter(|file| file.hash() == *hash).or_else(|| setup.common_file(hash));
+        file.ok_or_else(|| Close::text(format!("No file has the hash {hash:?}.")))
+    };
+    let mut files = wanted.iter().map(find).collect::<Result<Vec<_>, _>>()?;
+    files.sort_unstable_by_key(|file| file.name());
+    files.dedup_by_key(|file| file.name());
+    Ok(files)
+}
+
+async fn send_file(peer: &Peer, file: &CommonFile, percent_complete: i32) -> Result<(), Close> {
+    let (asset, file) = (Asset { hash: file.hash(), name: file.name().into() }, file.clone());
+    let bytes = blocking(move || file.read()).await?.map_err(|error| {
         tracing::error!("The common file {:?} cannot be read: {error}", asset.name);
         crash(&format!("The server cannot read its file {:?}.", asset.name))
-    })?);
+    })?;
     let size =
         bytes.len().try_into().map_err(|_| crash(&format!("The file {:?} is too large to send.", asset.name)))?;
     let status =
