@@ -1,0 +1,166 @@
+//! Runs many bots at once.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use hylith_protocol::AnyPacket;
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tokio::time::{Instant, MissedTickBehavior, interval, sleep};
+
+use crate::report::Samples;
+use crate::scenario::{GROUP_SIZE, Walker};
+use crate::{Bot, BotError, Connector, LoadReport, Profile, Scenario};
+
+/// Bots move as often as the game does.
+const STEP: Duration = Duration::from_nanos(1_000_000_000 / 30);
+/// The time between one bot's arrival and the next.
+const STAGGER: Duration = Duration::from_millis(5);
+
+/// What load to put on which server.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct LoadOptions {
+    /// The server.
+    pub server: SocketAddr,
+    /// How many bots join.
+    pub count: usize,
+    /// What their names start with. Each ends in its number.
+    pub name: String,
+    /// What they do.
+    pub scenario: Scenario,
+    /// Their view radius in chunks.
+    pub view_radius: u8,
+    /// The server's password.
+    pub password: String,
+}
+
+impl LoadOptions {
+    /// Bots named `Bot0`, `Bot1` and so on, with a view radius of 6.
+    pub fn new(server: SocketAddr, count: usize, scenario: Scenario) -> Self {
+        Self { server, count, name: "Bot".into(), scenario, view_radius: 6, password: String::new() }
+    }
+}
+
+/// One bot's share of the report.
+#[derive(Default)]
+struct Tally {
+    join: Option<Duration>,
+    error: Option<BotError>,
+    /// The arrival and the number of the first and the latest tick.
+    ticks: Option<[(Instant, i32); 2]>,
+    pings: Samples,
+    gaps: Samples,
+    columns: u64,
+    received_bytes: u64,
+}
+
+/// Joins the bots and lets them walk until `stop` completes or all have failed.
+/// `stop` is first polled when every bot has joined or failed to.
+pub async fn run_load(options: &LoadOptions, stop: impl Future<Output = ()>) -> Result<LoadReport, BotError> {
+    let (running, stopping) = watch::channel(());
+    let (all_joined, joining) = watch::channel(());
+    let mut bots = JoinSet::new();
+    for first in (0..options.count).step_by(GROUP_SIZE) {
+        let connector = Connector::new(options.server)?;
+        for index in first..options.count.min(first + GROUP_SIZE) {
+            bots.spawn(run_bot(connector.clone(), options.clone(), index, joining.clone(), stopping.clone()));
+        }
+    }
+    drop((joining, stopping));
+    all_joined.closed().await;
+    tokio::select! {
+        () = stop => {}
+        () = running.closed() => {}
+    }
+    drop(running);
+    Ok(summarise(bots.join_all().await))
+}
+
+async fn run_bot(
+    connector: Connector,
+    options: LoadOptions,
+    index: usize,
+    joining: watch::Receiver<()>,
+    mut stopping: watch::Receiver<()>,
+) -> Tally {
+    sleep(STAGGER * index as u32).await;
+    let mut profile = Profile::named(&format!("{}{index}", options.name));
+    (profile.view_radius, profile.password, profile.observant) = (options.view_radius, options.password, false);
+    let started = Instant::now();
+    let mut bot = match connector.join(profile).await {
+        Ok(bot) => bot,
+        Err(error) => return Tally { error: Some(error), ..Tally::default() },
+    };
+    drop(joining);
+    let mut tally = Tally { join: Some(started.elapsed()), columns: bot.columns().len() as u64, ..Tally::default() };
+    let walker = Walker::start(options.scenario, index, &mut bot);
+    tally.error = tokio::select! {
+        error = walk(&mut bot, walker, &mut tally) => Some(error),
+        _ = stopping.changed() => None,
+    };
+    tally.received_bytes = bot.received_bytes();
+    bot.leave().await;
+    tally
+}
+
+async fn walk(bot: &mut Bot, mut walker: Walker, tally: &mut Tally) -> BotError {
+    let mut steps = interval(STEP);
+    steps.set_missed_tick_behavior(MissedTickBehavior::Skip);
+    loop {
+        tokio::select! {
+            biased;
+            _ = steps.tick() => walker.step(bot, STEP.as_secs_f64()),
+            packet = bot.next() => match packet {
+                Ok(packet) => tally.count(&packet),
+                Err(error) => return error,
+            },
+        }
+    }
+}
+
+impl Tally {
+    fn count(&mut self, packet: &AnyPacket) {
+        match packet {
+            AnyPacket::SetColumn(_) => self.columns += 1,
+            AnyPacket::Ping(ping) if ping.last_ping_value_direct > 0 => {
+                self.pings.add(Duration::from_micros(ping.last_ping_value_direct as u64));
+            }
+            AnyPacket::NetworkTick(tick) => {
+                let now = (Instant::now(), tick.server_tick);
+                match &mut self.ticks {
+                    Some([_, latest]) => self.gaps.add(now.0 - std::mem::replace(latest, now).0),
+                    None => self.ticks = Some([now; 2]),
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn summarise(tallies: Vec<Tally>) -> LoadReport {
+    let mut report = LoadReport::default();
+    let (mut joins, mut pings, mut gaps) = <(Samples, Samples, Samples)>::default();
+    let (mut ticks, mut seconds) = (0.0, 0.0);
+    for tally in tallies {
+        if let Some(time) = tally.join {
+            report.joined += 1;
+            joins.add(time);
+        }
+        if let Some(error) = tally.error {
+            report.failed += 1;
+            *report.errors.entry(error.to_string()).or_default() += 1;
+        }
+        if let Some([(start, first), (end, last)]) = tally.ticks {
+            ticks += f64::from(last.wrapping_sub(first));
+            seconds += (end - start).as_secs_f64();
+        }
+        pings.merge(tally.pings);
+        gaps.merge(tally.gaps);
+        report.columns += tally.columns;
+        report.received_bytes += tally.received_bytes;
+    }
+    report.tps = if seconds > 0.0 { (100.0 * ticks / seconds).round() / 100.0 } else { 0.0 };
+    (report.join_ms, report.ping_ms, report.tick_gap_ms) = (joins.summary(), pings.summary(), gaps.summary());
+    report
+}

@@ -1,0 +1,99 @@
+//! What a load run measured.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use serde::Serialize;
+
+/// The outcome of a load run, as the bots saw it.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct LoadReport {
+    /// How many bots got into the world.
+    pub joined: usize,
+    /// How many did not get in, or lost their connection before the end.
+    pub failed: usize,
+    /// The server's ticks a second, counted from `NetworkTick` and averaged over the bots.
+    pub tps: f64,
+    /// From the first datagram to standing in the world.
+    pub join_ms: Latency,
+    /// The round trips that the server reported in its pings.
+    pub ping_ms: Latency,
+    /// The time between one tick's arrival and the next.
+    pub tick_gap_ms: Latency,
+    /// How many columns all bots were sent.
+    pub columns: u64,
+    /// How many bytes of frames all bots were sent.
+    pub received_bytes: u64,
+    /// How many bots failed for each reason.
+    pub errors: BTreeMap<String, usize>,
+}
+
+/// A summary of times, in milliseconds. All are 0 if nothing was measured.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Latency {
+    /// The median.
+    pub p50: f64,
+    /// The 99th percentile.
+    pub p99: f64,
+    /// The longest.
+    pub max: f64,
+}
+
+/// Times counted in steps of 0.1 ms, so that a long run needs no more memory than a short one.
+#[derive(Default)]
+pub(crate) struct Samples(BTreeMap<u64, u64>);
+
+impl Samples {
+    pub(crate) fn add(&mut self, time: Duration) {
+        *self.0.entry((time.as_micros() as u64).div_ceil(100)).or_default() += 1;
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        other.0.into_iter().for_each(|(step, count)| *self.0.entry(step).or_default() += count);
+    }
+
+    pub(crate) fn summary(&self) -> Latency {
+        let total: u64 = self.0.values().sum();
+        let percentile = |percent: u64| {
+            let mut below = 0;
+            let step = self.0.iter().find(|&(_, count)| {
+                below += count;
+                below * 100 >= total * percent
+            });
+            step.map_or(0.0, |(&step, _)| step as f64 / 10.0)
+        };
+        Latency { p50: percentile(50), p99: percentile(99), max: percentile(100) }
+    }
+}
+
+impl fmt::Display for LoadReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{} joined, {} failed; {:.2} ticks a second", self.joined, self.failed, self.tps)?;
+        writeln!(f, "{} columns and {:.1} MB received", self.columns, self.received_bytes as f64 / 1e6)?;
+        write!(f, "{:<10}{:>10}{:>10}{:>10}", "ms", "median", "99%", "most")?;
+        for (name, Latency { p50, p99, max }) in
+            [("join", self.join_ms), ("ping", self.ping_ms), ("tick gap", self.tick_gap_ms)]
+        {
+            write!(f, "\n{name:<10}{p50:>10.1}{p99:>10.1}{max:>10.1}")?;
+        }
+        self.errors.iter().try_for_each(|(error, count)| write!(f, "\n{count} failed: {}", error.escape_debug()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn percentiles_come_from_all_merged_samples() {
+        let (mut low, mut high) = (Samples::default(), Samples::default());
+        assert_eq!(low.summary(), Latency::default());
+        (1..=60).for_each(|millis| low.add(Duration::from_millis(millis)));
+        (61..=100).for_each(|millis| high.add(Duration::from_millis(millis)));
+        low.merge(high);
+        assert_eq!(low.summary(), Latency { p50: 50.0, p99: 99.0, max: 100.0 });
+    }
+}
