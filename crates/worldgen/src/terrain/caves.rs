@@ -1,0 +1,156 @@
+//! Tunnels and caverns.
+//!
+//! A tunnel runs where two noises are both near zero, and a cavern opens where a third is high. The noises are sampled
+//! every four blocks and interpolated, and most cubes of that lattice are ruled out by their corners alone.
+
+use hylith_voxel::{FOOTPRINT, SIZE, footprint_index};
+use wide::{f32x4, i32x4};
+
+use super::canvas::{Canvas, stacks};
+use super::dice::Dice;
+use super::ground::DEEP;
+use super::land::{Map, SEA_LEVEL};
+use super::noise::{Noise, Points, lerp};
+use super::palette::Cell;
+
+/// Every hollow up to this height is full of lava, so none of it has an open side.
+const LAVA_LEVEL: i32 = 11;
+/// The lowest height that may be hollow.
+const FLOOR: i32 = 4;
+/// No cave reaches above this height.
+const TOP: i32 = 191;
+const STEP: i32 = 4;
+const NODES: usize = (SIZE / STEP) as usize + 1;
+/// How near to zero both noises are in a tunnel.
+const BORE: f32 = 0.075;
+
+#[derive(Debug)]
+pub(super) struct Caves {
+    noises: [Noise; 3],
+    dice: Dice,
+}
+
+/// The three noises at the corners of a cube: for each, the lower four and the upper four.
+type Corners = [[f32x4; 2]; 3];
+
+impl Caves {
+    pub(super) fn new(dice: &mut Dice) -> Self {
+        let mut noise = |wavelength, gain| Noise::new(dice.next(), wavelength, 2, gain);
+        Self { noises: [noise(96, 0.35), noise(96, 0.35), noise(84, 0.5)], dice: dice.fork() }
+    }
+
+    pub(super) fn carve(&self, canvas: &mut Canvas, map: &Map, corner_x: i32, corner_z: i32) {
+        let roofs = roofs(map);
+        let levels = (roofs.iter().map(|roof| roof.highest).max().unwrap_or(0) / STEP + 2) as usize;
+        let lattice = self.sample(corner_x, corner_z, levels);
+        for level in (FLOOR / STEP) as usize..levels - 1 {
+            for (node_x, node_z) in (0..NODES - 1).flat_map(|z| (0..NODES - 1).map(move |x| (x, z))) {
+                let plane = |noise: usize, level: usize| {
+                    let at = |dx: usize, dz: usize| lattice[(node_z + dz) * NODES + node_x + dx][level][noise];
+                    f32x4::from_array([at(0, 0), at(1, 0), at(0, 1), at(1, 1)])
+                };
+                let corners = [0, 1, 2].map(|noise| [plane(noise, level), plane(noise, level + 1)]);
+                if may_be_hollow(&corners) {
+                    carve_cube(canvas, &roofs, &corners, [node_x, level, node_z].map(|node| node as i32 * STEP));
+                }
+            }
+        }
+        self.decorate(canvas, map, corner_x, corner_z);
+    }
+
+    /// For each stack of lattice nodes, the three noises at each level. The cavern's is above 0 where it is hollow.
+    fn sample(&self, corner_x: i32, corner_z: i32, levels: usize) -> Vec<Vec<[f32; 3]>> {
+        let stack = |node: usize| {
+            let along = |corner: i32, node: usize| i32x4::splat(corner.wrapping_add(node as i32 * STEP));
+            let points = Points { x: along(corner_x, node % NODES), z: along(corner_z, node / NODES) };
+            let mut values = Vec::with_capacity(levels + 3);
+            for level in (0..levels as i32).step_by(4) {
+                let y = i32x4::splat(level * STEP) + i32x4::from_array([0, STEP, 2 * STEP, 3 * STEP]);
+                // Heights count double, which makes caves wider than they are tall and their floors walkable.
+                let [first, second, cavern] = self.noises.each_ref().map(|noise| noise.at_height(points, y + y));
+                let height = y.round_float();
+                let rarity = (height - 45.0).fast_max(f32x4::ZERO) * 0.007
+                    + (f32x4::splat(14.0) - height).fast_max(f32x4::ZERO) * 0.04;
+                let [first, second, cavern] = [first, second, cavern - rarity - 0.52].map(f32x4::to_array);
+                values.extend((0..4).map(|lane| [first[lane], second[lane], cavern[lane]]));
+            }
+            values
+        };
+        (0..NODES * NODES).map(stack).collect()
+    }
+
+    /// Puts crystals and mushrooms on cave floors, for a little light.
+    fn decorate(&self, canvas: &mut Canvas, map: &Map, corner_x: i32, corner_z: i32) {
+        let mut dice = self.dice.at(corner_x, corner_z);
+        for _ in 0..14 {
+            let (x, z) = (dice.between(0, SIZE - 1), dice.between(0, SIZE - 1));
+            for y in LAVA_LEVEL + 1..map.site(x, z).height.min(SEA_LEVEL) - 12 {
+                if canvas.is(x, y, z, Cell::Air)
+                    && [Cell::Stone, Cell::Volcanic].iter().any(|&rock| canvas.is(x, y - 1, z, rock))
+                {
+                    let deep = [(Cell::RedCrystal, 500)];
+                    let shallow = [(Cell::Mushroom, 500), (Cell::BlueCrystal, 200), (Cell::GreenCrystal, 150)];
+                    let options: &[_] = if y < DEEP { &deep } else { &shallow };
+                    canvas.set(x, y, z, dice.pick(options).unwrap_or(Cell::Air));
+                }
+            }
+        }
+    }
+}
+
+/// How high caves may reach in one stack.
+#[derive(Clone, Copy, Default)]
+struct Roof {
+    highest: i32,
+    /// The height towards which they narrow to nothing.
+    closes_at: f32,
+}
+
+fn roofs(map: &Map) -> Vec<Roof> {
+    let mut roofs = Vec::with_capacity(FOOTPRINT);
+    roofs.extend(stacks().map(|(x, z)| {
+        let site = map.site(x, z);
+        let lowest = site.height.min(map.lowest_beside(x, z));
+        let closes_at = (site.height - 4).min(TOP - 20) as f32 + site.opening * 20.0;
+        // Rock stays between a cave and any water above or beside it.
+        let highest = if lowest < SEA_LEVEL { lowest - 4 } else { site.height };
+        Roof { highest: highest.min(closes_at as i32), closes_at }
+    }));
+    roofs
+}
+
+fn may_be_hollow([first, second, cavern]: &Corners) -> bool {
+    let nears_zero = |[lower, upper]: &[f32x4; 2]| {
+        lower.fast_min(*upper).simd_lt(f32x4::splat(BORE)).any()
+            && lower.fast_max(*upper).simd_gt(f32x4::splat(-BORE)).any()
+    };
+    (nears_zero(first) && nears_zero(second)) || cavern[0].fast_max(cavern[1]).simd_gt(f32x4::ZERO).any()
+}
+
+fn carve_cube(canvas: &mut Canvas, roofs: &[Roof], corners: &Corners, [left, bottom, back]: [i32; 3]) {
+    let quarters = f32x4::from_array([0.0, 0.25, 0.5, 0.75]);
+    for z in back..back + STEP {
+        // For each noise, a row of four cells at the cube's bottom, and the same at its top.
+        let rows = corners.map(|planes| {
+            planes.map(|plane| {
+                let [near_left, near_right, far_left, far_right] = plane.to_array().map(f32x4::splat);
+                let part = f32x4::splat((z - back) as f32 * 0.25);
+                lerp(lerp(near_left, near_right, quarters), lerp(far_left, far_right, quarters), part)
+            })
+        });
+        let roofs = &roofs[footprint_index(left, z)..][..4];
+        let closes_at = f32x4::from_array([0, 1, 2, 3].map(|lane| roofs[lane].closes_at));
+        for y in bottom..bottom + STEP {
+            let part = f32x4::splat((y - bottom) as f32 * 0.25);
+            let [first, second, cavern] = rows.map(|[lower, upper]| lerp(lower, upper, part));
+            let room = ((closes_at - y as f32) * 0.125).fast_min(f32x4::ONE);
+            let in_tunnel = (first * first + second * second).simd_lt(room * (BORE * BORE));
+            let hollow = (in_tunnel | cavern.simd_gt((f32x4::ONE - room) * 0.3)).to_bitmask();
+            for (lane, roof) in (0..).zip(roofs) {
+                if hollow >> lane & 1 == 1 && y <= roof.highest {
+                    canvas.set(left + lane, y, z, if y <= LAVA_LEVEL { Cell::Lava } else { Cell::Air });
+                }
+            }
+        }
+    }
+}

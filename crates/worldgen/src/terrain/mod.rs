@@ -1,0 +1,111 @@
+//! Hylith's own terrain.
+//!
+//! Stored worlds continue where they end, so every constant and every order of dice in this module is part of
+//! [`Terrain::VERSION`]. A change that moves one block needs a new version beside this one.
+
+mod biome;
+mod canvas;
+mod caves;
+mod dice;
+mod ground;
+mod land;
+mod noise;
+mod palette;
+mod spawn;
+mod trees;
+
+use std::sync::OnceLock;
+
+use glam::DVec3;
+use hylith_content::{Content, InternError};
+use hylith_voxel::{ChunkPos, Column, ColumnEnvironments, EnvironmentId, HEIGHT, SIZE};
+
+use self::biome::Biome;
+use self::canvas::{Canvas, stacks};
+use self::caves::Caves;
+use self::dice::Dice;
+use self::land::{Land, Map, SEA_LEVEL};
+use self::palette::Palette;
+use crate::Generator;
+
+/// Continents with hills, mountains, rivers, biomes, trees, caves and ores.
+///
+/// One seed gives the same land on every platform, in any order, and in every release that has this version.
+#[derive(Debug)]
+pub struct Terrain {
+    land: Land,
+    caves: Caves,
+    veins: Dice,
+    trees: Dice,
+    plants: Dice,
+    palette: Palette,
+    /// The environment of each biome, in the order of [`Biome::ALL`].
+    surface: Vec<EnvironmentId>,
+    underground: EnvironmentId,
+    depths: EnvironmentId,
+    spawn_point: OnceLock<DVec3>,
+}
+
+impl Terrain {
+    /// The version of the land that this type makes, which a world's config records.
+    pub const VERSION: u32 = 1;
+
+    /// The terrain of a seed. The starter pack defines all the blocks, fluids and environments that it uses.
+    ///
+    /// # Errors
+    ///
+    /// The content lacks one of them and has no room for a placeholder.
+    pub fn new(seed: i64, content: &Content) -> Result<Self, InternError> {
+        let environment = |name| content.environment_id(name).map_or_else(|| content.intern_environment(name), Ok);
+        let mut dice = Dice::new(seed).fork();
+        Ok(Self {
+            land: Land::new(&mut dice),
+            caves: Caves::new(&mut dice),
+            veins: dice.fork(),
+            trees: dice.fork(),
+            plants: dice.fork(),
+            palette: Palette::new(content)?,
+            surface: Biome::ALL.iter().map(|biome| environment(biome.cover().environment)).collect::<Result<_, _>>()?,
+            underground: environment("Env_Zone1_Caves")?,
+            depths: environment("Env_Zone1_Caves_Volcanic_T1")?,
+            spawn_point: OnceLock::new(),
+        })
+    }
+
+    fn environments(&self, map: &Map) -> ColumnEnvironments {
+        let mut environments = ColumnEnvironments::default();
+        for (x, z) in stacks() {
+            let site = map.site(x, z);
+            environments.push(SIZE - 1, self.depths);
+            // The border lies 6 to 13 blocks down, in steps that make neighbouring stacks alike.
+            environments.push((site.height - 5) / 8 * 8 - 1, self.underground);
+            environments.push(HEIGHT - 1, self.surface[site.biome as usize]);
+        }
+        environments
+    }
+}
+
+impl Generator for Terrain {
+    fn generate(&self, pos: ChunkPos) -> Column {
+        let (x, z) = (pos.x.wrapping_mul(SIZE), pos.z.wrapping_mul(SIZE));
+        let map = self.land.map(x, z);
+        let mut canvas = Canvas::new(map.highest().max(SEA_LEVEL) + trees::TALLEST);
+        ground::lay(&mut canvas, &map);
+        ground::add_veins(&mut canvas, self.veins.at(x, z));
+        self.caves.carve(&mut canvas, &map, x, z);
+        trees::plant(&mut canvas, &map, x, z, self.trees);
+        ground::add_plants(&mut canvas, &map, self.plants.at(x, z));
+
+        let mut column = canvas.finish(&self.palette);
+        column.set_environments(self.environments(&map));
+        column.set_tints(&std::array::from_fn(|at| {
+            let site = map.site(at as i32 % SIZE, at as i32 / SIZE);
+            biome::tint(site.warmth, site.moisture)
+        }));
+        column
+    }
+
+    fn spawn_point(&self) -> DVec3 {
+        *self.spawn_point.get_or_init(|| spawn::find(self))
+    }
+}
