@@ -36,7 +36,7 @@ pub enum ReadError {
         error: io::Error,
     },
     /// The file has no content.
-    #[error("{} is empty; restore it from a backup, or delete it", path.display())]
+    #[error("{} is empty; restore it from a backup", path.display())]
     Empty {
         /// The file.
         path: PathBuf,
