@@ -43,8 +43,7 @@ impl Environments {
             return old;
         }
         if self.runs.is_empty() {
-            self.runs = vec![31; FOOTPRINT];
-            self.rows = (0..32).map(|row| row * 32).collect();
+            self.spell_out(FOOTPRINT);
         }
         let start = self.stack_start(cell);
         let mut stack = Runs { of: self, at: start, stacks_left: 1 };
@@ -71,6 +70,15 @@ impl Environments {
     /// Iterates over the runs of all 1,024 stacks. A stack ends with the run whose last y is 31.
     pub fn runs(&self) -> impl Iterator<Item = (u8, EnvironmentId)> + Clone {
         Runs { of: self, at: 0, stacks_left: FOOTPRINT }
+    }
+
+    /// Gives each of the first `stacks` stacks of a uniform section its one run.
+    #[cold]
+    fn spell_out(&mut self, stacks: usize) {
+        self.runs.reserve_exact(3 * FOOTPRINT);
+        self.runs.resize(stacks, 31);
+        self.rows.reserve_exact(32);
+        self.rows.extend((0..stacks as u32).step_by(32));
     }
 
     fn stack_start(&self, cell: CellIndex) -> usize {
@@ -121,7 +129,7 @@ impl Iterator for Runs<'_> {
 }
 
 /// Finds or claims the slot of `id`. A slot after the first is free while it repeats the first.
-#[inline]
+#[inline(always)]
 fn slot_of(ids: &mut [EnvironmentId; ESCAPE as usize], id: EnvironmentId) -> u8 {
     if let Some(slot) = ids.iter().position(|&other| other == id) {
         return slot as u8;
@@ -131,7 +139,7 @@ fn slot_of(ids: &mut [EnvironmentId; ESCAPE as usize], id: EnvironmentId) -> u8 
     free as u8
 }
 
-#[inline]
+#[inline(always)]
 fn write_run(ids: &mut [EnvironmentId; ESCAPE as usize], runs: &mut Vec<u8>, last_y: u8, id: EnvironmentId) {
     let slot = slot_of(ids, id);
     runs.push(slot << 5 | last_y);
@@ -156,19 +164,24 @@ impl EnvironmentsBuilder {
     ///
     /// From 31 on, the stack is complete and the next begins. A run without cells is ignored, and
     /// so is anything after the last stack.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, last_y: u8, id: EnvironmentId) {
         let last_y = last_y.min(31);
         if last_y < self.bottom || self.stacks == FOOTPRINT {
             return;
         }
         let built = &mut self.built;
-        if self.bottom == 0 && self.stacks.is_multiple_of(32) {
+        if built.runs.is_empty() {
             if self.stacks == 0 {
                 built.ids.fill(id);
-                built.runs.reserve(4 * FOOTPRINT);
-                built.rows.reserve_exact(32);
             }
+            if last_y == 31 && id == built.ids[0] {
+                self.stacks += 1;
+                return;
+            }
+            built.spell_out(self.stacks);
+        }
+        if self.bottom == 0 && self.stacks.is_multiple_of(32) {
             built.rows.push(built.runs.len() as u32);
         }
         if self.bottom > 0 && self.below.0 == id {

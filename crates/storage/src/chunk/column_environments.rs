@@ -55,6 +55,16 @@ pub(super) fn read(
             }
             let number = i32::from_be_bytes(number);
             let id = table.get(&number).copied();
+            if let Some(id) = id
+                && first > 0
+                && last < HEIGHT - 1
+                && let Some((top, Source::Column)) = pattern.last_mut()
+            {
+                // The usual run: listed, and well inside the column.
+                inside.push(last, id);
+                (*top, first) = (last, i64::from(last) + 1);
+                continue;
+            }
             let stored = Source::Stored(id.map_or(Stored::Unlisted(number), Stored::Listed));
             if first < 0 {
                 extend(&mut pattern, last.min(-1), stored);
