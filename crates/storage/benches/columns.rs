@@ -60,9 +60,9 @@ fn main() -> Result<()> {
             payloads.iter().map(|payload| Ok(deflater.compress_to_buffer(payload, &mut buffer)?)).sum::<Result<usize>>()
         })?);
     }
-    let [loading, inflating, framing, deflating] = rounds.map(median);
+    let [loading, inflating, framing, deflating] = rounds.map(typical);
 
-    println!("{} columns; medians of {ROUNDS} interleaved rounds\n", samples.len());
+    println!("{} columns; the mean of each one's median in {ROUNDS} interleaved rounds\n", samples.len());
     println!("{:<34}{:>10}{:>13}{:>8}{:>8}", "a column", "Hylith", "bare zstd", "ratio", "goal");
     for (task, ours, bare, goal) in
         [("load, from file to chunk", loading, inflating, 3), ("build all frames", framing, deflating, 2)]
@@ -101,13 +101,20 @@ fn stored_frame(world: &Path, pos: ChunkPos) -> Result<Vec<u8>> {
     Ok(file[start + 8..][..number(start + 4)].to_vec())
 }
 
-/// The mean microseconds that `task` takes for a sample, dropping its result included.
-fn time<S, T>(samples: &[S], mut task: impl FnMut(&S) -> Result<T>) -> Result<f64> {
-    let start = Instant::now();
-    for sample in samples {
+/// The microseconds that `task` takes for each sample, dropping its result included.
+fn time<S, T>(samples: &[S], mut task: impl FnMut(&S) -> Result<T>) -> Result<Vec<f64>> {
+    let time_one = |sample| {
+        let start = Instant::now();
         black_box(task(black_box(sample))?);
-    }
-    Ok(start.elapsed().as_secs_f64() * 1e6 / samples.len() as f64)
+        Ok(start.elapsed().as_secs_f64() * 1e6)
+    };
+    samples.iter().map(time_one).collect()
+}
+
+/// The mean over the samples of each one's median. Another process spoils single timings, not these.
+fn typical(rounds: Vec<Vec<f64>>) -> f64 {
+    let count = rounds[0].len();
+    (0..count).map(|sample| median(rounds.iter().map(|round| round[sample]).collect())).sum::<f64>() / count as f64
 }
 
 fn median(mut values: Vec<f64>) -> f64 {
