@@ -1,0 +1,209 @@
+//! What viewers are sent of a column.
+//!
+//! A column's frames are built once and shared. An edit does not discard them: its packet is kept as a patch, which
+//! new viewers get after the frames. When patches pile up, or an edit is too big for one, a worker rebuilds the frames
+//! from a snapshot. So a column can always be sent, however often it changes, and a tick never compresses one.
+
+use bevy_ecs::prelude::*;
+use hylith_protocol::packets::*;
+use hylith_protocol::{EncodeError, Frames};
+use hylith_voxel::{BlockPos, ChunkPos, Column, SECTIONS, wire};
+
+use super::{Chunks, Done, Loaded};
+
+/// From this many changed cells in a tick, a section is sent again whole.
+const RESEND_CELLS: usize = 1024;
+/// The frames are rebuilt when their patches are more than this.
+const MAX_PATCHES: usize = 64;
+const MAX_PATCH_BYTES: usize = 8 << 10;
+
+pub(super) struct FrameCache {
+    whole: Frames,
+    patches: Vec<Frames>,
+    pub(super) changes: Changes,
+    resend: Resend,
+    rebuilding: bool,
+}
+
+/// The cells that changed in this tick.
+#[derive(Default)]
+pub(super) struct Changes {
+    pub(super) blocks: Vec<BlockPos>,
+    pub(super) fluids: Vec<BlockPos>,
+    pub(super) heights: Vec<BlockPos>,
+}
+
+/// The sections whose blocks, and whose fluids, viewers must get again.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Resend {
+    blocks: [bool; SECTIONS],
+    fluids: [bool; SECTIONS],
+}
+
+pub(super) struct Rebuilt {
+    entity: Entity,
+    /// How many patches the snapshot held.
+    patch_count: usize,
+    /// The whole column, and the sections to resend.
+    frames: Result<(Frames, Frames), EncodeError>,
+}
+
+impl FrameCache {
+    pub(super) fn new(whole: Frames) -> Self {
+        Self { whole, patches: Vec::new(), changes: Changes::default(), resend: Resend::default(), rebuilding: false }
+    }
+}
+
+impl Changes {
+    pub(super) fn is_empty(&self) -> bool {
+        self.blocks.is_empty() && self.fluids.is_empty()
+    }
+}
+
+impl Chunks {
+    /// What a new viewer of a loaded column must be sent, in order. After that it needs each tick's [`Chunks::updates`].
+    pub fn frames(&self, pos: ChunkPos) -> Option<impl Iterator<Item = &Frames>> {
+        let cache = &self.loaded(pos)?.frames;
+        Some(std::iter::once(&cache.whole).chain(&cache.patches))
+    }
+
+    /// This tick's changes, for those who already view each column. It is complete after the system `world::publish`.
+    pub fn updates(&self) -> &[(ChunkPos, Frames)] {
+        &self.updates
+    }
+
+    pub(super) fn finish_rebuild(&mut self, pos: ChunkPos, rebuilt: Rebuilt) {
+        let Some(loaded) = self.loaded_mut(pos).filter(|loaded| loaded.entity == rebuilt.entity) else { return };
+        let cache = &mut loaded.frames;
+        cache.rebuilding = false;
+        let (whole, resent) = match rebuilt.frames {
+            Ok(frames) => frames,
+            Err(error) => return tracing::error!("The column {pos} cannot be encoded: {error}"),
+        };
+        cache.whole = whole;
+        cache.patches.drain(..rebuilt.patch_count);
+        if !resent.is_empty() {
+            // The resent sections are as of the snapshot, so the patches made since must follow them.
+            let update = Frames::concat(std::iter::once(resent).chain(cache.patches.iter().cloned()));
+            self.updates.push((pos, update));
+        }
+        self.edited.push(pos);
+    }
+
+    fn rebuild_if_due(&mut self, pos: ChunkPos) {
+        let Some(Loaded { entity, chunk, frames: cache, .. }) = self.loaded_mut(pos) else { return };
+        let piled_up =
+            cache.patches.len() > MAX_PATCHES || cache.patches.iter().map(Frames::len).sum::<usize>() > MAX_PATCH_BYTES;
+        if cache.rebuilding || !(piled_up || cache.resend != Resend::default()) {
+            return;
+        }
+        cache.rebuilding = true;
+        let (entity, patch_count, resend, column) =
+            (*entity, cache.patches.len(), std::mem::take(&mut cache.resend), chunk.column.clone());
+        let done = self.done.0.clone();
+        self.workers.compute(move || {
+            let frames =
+                whole_column(pos, &column).and_then(|whole| Ok((whole, resent_sections(pos, &column, resend)?)));
+            _ = done.send(Done::Rebuild(pos, Rebuilt { entity, patch_count, frames }));
+        });
+    }
+}
+
+/// Turns this tick's changes into packets, at most one for each section's blocks and one for its fluids.
+pub(crate) fn publish(mut chunks: ResMut<Chunks>) {
+    for pos in std::mem::take(&mut chunks.edited) {
+        let Some(Loaded { chunk, frames: cache, .. }) = chunks.loaded_mut(pos) else { continue };
+        match patch(pos, &chunk.column, std::mem::take(&mut cache.changes), &mut cache.resend) {
+            Ok(patch) if patch.is_empty() => {}
+            Ok(patch) => {
+                cache.patches.push(patch.clone());
+                chunks.updates.push((pos, patch));
+            }
+            Err(error) => tracing::error!("A change to the column {pos} cannot be encoded: {error}"),
+        }
+        chunks.rebuild_if_due(pos);
+    }
+}
+
+pub(super) fn whole_column(pos: ChunkPos, column: &Column) -> Result<Frames, EncodeError> {
+    let sections = (0..).zip(column.sections()).map(|(y, section)| wire::section_frames(pos.section(y), section));
+    std::iter::once(wire::column_frame(pos, column)).chain(sections).collect::<Result<Vec<_>, _>>().map(Frames::concat)
+}
+
+fn resent_sections(pos: ChunkPos, column: &Column, resend: Resend) -> Result<Frames, EncodeError> {
+    let mut frames = Vec::new();
+    for (y, section) in column.sections().iter().enumerate() {
+        if resend.blocks[y] {
+            frames.push(wire::set_chunk_frame(pos.section(y as i32), section)?);
+        }
+        if resend.fluids[y] {
+            frames.push(wire::set_fluids_frame(pos.section(y as i32), section)?);
+        }
+    }
+    Ok(Frames::concat(frames))
+}
+
+fn patch(pos: ChunkPos, column: &Column, mut changes: Changes, resend: &mut Resend) -> Result<Frames, EncodeError> {
+    let mut frames = Vec::new();
+    for cells in by_section(&mut changes.blocks) {
+        let (BlockPos { x, y, z }, section) = (cells[0], cells[0].section());
+        let command = |&cell: &BlockPos| {
+            let block = column.block(cell);
+            let (filler, rotation) = (block.filler.bits() as i16, block.rotation.index() as i8);
+            SetBlockCmd { index: cell.cell().get() as i16, block_id: block.id.0 as i32, filler, rotation }
+        };
+        match cells {
+            [cell] => {
+                let SetBlockCmd { block_id, filler, rotation, .. } = command(cell);
+                frames.push(Frames::of(&ServerSetBlock { x, y, z, block_id, filler, rotation })?);
+            }
+            _ if cells.len() >= RESEND_CELLS => resend.blocks[section.y as usize] = true,
+            _ => frames.push(Frames::of(&ServerSetBlocks {
+                x: pos.x,
+                y: section.y,
+                z: pos.z,
+                cmds: cells.iter().map(command).collect(),
+            })?),
+        }
+    }
+    for cells in by_section(&mut changes.fluids) {
+        let (BlockPos { x, y, z }, section) = (cells[0], cells[0].section());
+        let command = |&cell: &BlockPos| {
+            let fluid = column.fluid(cell);
+            SetFluidCmd { index: cell.cell().get() as i16, fluid_id: fluid.id.0 as i32, fluid_level: fluid.level as i8 }
+        };
+        match cells {
+            [cell] => {
+                let SetFluidCmd { fluid_id, fluid_level, .. } = command(cell);
+                frames.push(Frames::of(&ServerSetFluid { x, y, z, fluid_id, fluid_level })?);
+            }
+            _ if cells.len() >= RESEND_CELLS => resend.fluids[section.y as usize] = true,
+            _ => frames.push(Frames::of(&ServerSetFluids {
+                x: pos.x,
+                y: section.y,
+                z: pos.z,
+                cmds: cells.iter().map(command).collect(),
+            })?),
+        }
+    }
+    let height = |cell: &BlockPos| column.height(cell.x, cell.z).unwrap_or(wire::NO_HEIGHT);
+    for cells in by_section(&mut changes.heights) {
+        frames.push(match cells {
+            [cell] => Frames::of(&ServerSetHeight { x: cell.x, z: cell.z, height: height(cell) })?,
+            _ => {
+                let heights = cells
+                    .iter()
+                    .map(|cell| SetHeightCmd { index: cell.cell().footprint() as i16, height: height(cell) });
+                Frames::of(&ServerSetHeights { x: pos.x, z: pos.z, heights: heights.collect() })?
+            }
+        });
+    }
+    Ok(Frames::concat(frames))
+}
+
+/// The cells of one column, each once, in groups by section.
+fn by_section(cells: &mut Vec<BlockPos>) -> impl Iterator<Item = &[BlockPos]> {
+    cells.sort_unstable_by_key(|cell| (cell.y, cell.z, cell.x));
+    cells.dedup();
+    cells.chunk_by(|a, b| a.section() == b.section())
+}

@@ -1,0 +1,99 @@
+//! Saving a world, by the clock and on request.
+
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+use hylith_storage::{WorldConfig, WorldDir};
+use jiff::Timestamp;
+
+use crate::{Chunks, GameClock, Tick, Workers};
+
+const AUTOSAVE_SECONDS: u32 = 10;
+/// An automatic save writes the time of day only this often, since it is in a file that operators edit.
+const CLOCK_SECONDS: u32 = 300;
+
+/// A plugin's share of a save. It runs on the disk's thread, and gives a line for each thing that it could not save.
+pub type SaveJob = Box<dyn FnOnce() -> Vec<String> + Send>;
+
+pub(crate) type SaveHook = Arc<dyn Fn(&mut World) -> SaveJob + Send + Sync>;
+
+/// How a save went.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SaveReport {
+    /// How many columns were written.
+    pub columns: usize,
+    /// A line for each thing that was not saved. It stays in memory, and the next save tries again.
+    pub failures: Vec<String>,
+}
+
+#[derive(Resource)]
+pub(crate) struct Saving {
+    pub(crate) dir: WorldDir,
+    pub(crate) workers: Workers,
+    pub(crate) hooks: Vec<SaveHook>,
+    /// Each save that is under way holds a clone.
+    pub(crate) under_way: Arc<()>,
+}
+
+impl SaveReport {
+    /// The report of a save that failed as a whole.
+    pub fn failure(cause: impl Into<String>) -> Self {
+        Self { columns: 0, failures: vec![cause.into()] }
+    }
+}
+
+/// Saves all that has changed up to now, and calls `done` from the disk's thread when it is durable.
+pub fn save(world: &mut World, done: impl FnOnce(SaveReport) + Send + 'static) {
+    start(world, true, done);
+}
+
+pub(crate) fn autosave(world: &mut World) {
+    let tick = *world.resource::<Tick>();
+    // On a slow disk, saves must not pile up.
+    if tick.is_every(AUTOSAVE_SECONDS) && Arc::strong_count(&world.resource::<Saving>().under_way) == 1 {
+        start(world, tick.is_every(CLOCK_SECONDS), |_| {});
+    }
+}
+
+fn start(world: &mut World, with_clock: bool, done: impl FnOnce(SaveReport) + Send + 'static) {
+    let Saving { dir, workers, hooks, under_way } = world.resource();
+    let (dir, workers, hooks, under_way) = (dir.clone(), workers.clone(), hooks.clone(), under_way.clone());
+    let mut jobs: Vec<_> = hooks.iter().map(|hook| hylith_ecs::contain(|| hook(world))).collect();
+    if with_clock {
+        let (dir, now) = (dir.clone(), world.resource::<GameClock>().now);
+        jobs.push(Ok(Box::new(move || save_clock(&dir, now).err().into_iter().collect())));
+    }
+    let columns = world.resource::<Chunks>().save_job();
+    workers.write(move || {
+        let (columns, mut failures) = hylith_ecs::contain(columns).unwrap_or_else(|panic| (0, vec![panic]));
+        for job in jobs {
+            failures.extend(job.and_then(hylith_ecs::contain).unwrap_or_else(|panic| vec![panic]));
+        }
+        if let [first, others @ ..] = &failures[..] {
+            tracing::error!(
+                "The world {:?} is not fully saved: {first} (and {} more failures)",
+                dir.name(),
+                others.len()
+            );
+        }
+        drop(under_way);
+        done(SaveReport { columns, failures });
+    });
+}
+
+/// Reads the config afresh, so that what the operator has changed in it since the boot is kept.
+fn save_clock(dir: &WorldDir, now: Timestamp) -> Result<(), String> {
+    let path = dir.path().join("config.json");
+    let not_saved = |error: &dyn std::fmt::Display| format!("the time of day was not saved: {error}");
+    let mut config = match hylith_storage::read_json(&path).map_err(|error| not_saved(&error))? {
+        Some(file) => WorldConfig::from_json(file.value)
+            .map_err(|error| not_saved(&format_args!("{}: {error}", path.display())))?,
+        None => dir.config().clone(),
+    };
+    if config.game_time() == now {
+        return Ok(());
+    }
+    config.set_game_time(now);
+    dir.save_config(&config).map_err(|error| not_saved(&error))
+}

@@ -1,0 +1,102 @@
+//! Where new players appear.
+
+use bevy_ecs::prelude::*;
+use glam::DVec3;
+use hylith_content::Content;
+use hylith_protocol::packets::Direction;
+use hylith_storage::SpawnProvider;
+use hylith_voxel::{BlockPos, ChunkPos, Column, HEIGHT, SIZE};
+use uuid::Uuid;
+
+use crate::Transform;
+use crate::chunks::Source;
+
+/// How many stored columns are searched for a safe place.
+const SEARCH_COLUMNS: usize = 256;
+/// How many of a provider's points are used. Each costs a column at boot.
+const MAX_POINTS: usize = 1024;
+
+/// A world's spawn points. There is at least one.
+#[derive(Resource, Clone, Debug)]
+pub struct Spawn(Vec<Transform>);
+
+impl Spawn {
+    /// The point for a player, which is the same each time.
+    pub fn for_player(&self, uuid: Uuid) -> Transform {
+        let (high, low) = uuid.as_u64_pair();
+        self.0[((high ^ low) % self.0.len() as u64) as usize]
+    }
+
+    /// Works out the points. This reads chunks.
+    pub(crate) fn resolve(provider: Option<&SpawnProvider>, source: &Source) -> Self {
+        let mut points = provider.map_or_else(Vec::new, |provider| points(provider, source));
+        if points.is_empty() {
+            points.push(match &source.generator {
+                Some(generator) => Transform::at(generator.spawn_point()),
+                None => Transform::at(nearest_safe(source, DVec3::ZERO).unwrap_or(DVec3::new(0.5, 128.0, 0.5))),
+            });
+        }
+        for point in &mut points {
+            if !Transform::is_possible(point.position) || source.chunk(ChunkPos::containing(point.position)).is_err() {
+                let from = point.position;
+                point.position = nearest_safe(source, from).unwrap_or(DVec3::new(0.5, 128.0, 0.5));
+                tracing::info!(
+                    "The spawn point {from:.1} is not on stored land; players appear at {:.1}",
+                    point.position
+                );
+            }
+        }
+        Self(points)
+    }
+}
+
+fn points(provider: &SpawnProvider, source: &Source) -> Vec<Transform> {
+    let stated = match provider {
+        SpawnProvider::Global(point) => std::slice::from_ref(point),
+        SpawnProvider::Individual(points) => &points[..points.len().min(MAX_POINTS)],
+        SpawnProvider::FitToHeightMap(inner) => {
+            let mut points = points(inner, source);
+            for Transform { position, .. } in points.iter_mut().filter(|point| point.position.y < 0.0) {
+                let cell = BlockPos::containing(*position);
+                let height = source.chunk(cell.chunk()).ok().and_then(|(chunk, _)| chunk.column.height(cell.x, cell.z));
+                position.y = f64::from(height.unwrap_or(0) + 1);
+            }
+            return points;
+        }
+        _ => &[],
+    };
+    let transform = |point: &hylith_storage::SpawnPoint| {
+        let look = Direction { yaw: point.rotation.yaw, pitch: point.rotation.pitch, roll: point.rotation.roll };
+        Transform { position: point.position, body: Direction { yaw: look.yaw, ..Direction::default() }, look }
+    };
+    stated.iter().map(transform).collect()
+}
+
+/// A safe place in the stored column that is nearest to `wish` and has one, or else above the nearest that loads.
+fn nearest_safe(source: &Source, wish: DVec3) -> Option<DVec3> {
+    let mut stored = source.store.positions().inspect_err(|error| tracing::error!("{error}")).ok()?;
+    stored.sort_by_key(|pos| pos.distance_squared(ChunkPos::containing(wish)));
+    let mut above_nearest = None;
+    for &pos in stored.iter().take(SEARCH_COLUMNS) {
+        let Ok((chunk, _)) = source.chunk(pos) else { continue };
+        let mut cells: Vec<_> = (0..SIZE).flat_map(|x| (0..SIZE).map(move |z| pos.block(x, 0, z))).collect();
+        let middle = pos.block(SIZE / 2, 0, SIZE / 2);
+        cells.sort_by_key(|cell| (cell.x - middle.x).pow(2) + (cell.z - middle.z).pow(2));
+        if let Some(place) = cells.into_iter().find_map(|cell| footing(&chunk.column, cell, &source.content)) {
+            return Some(place);
+        }
+        above_nearest
+            .get_or_insert(middle.center().with_y(f64::from(chunk.column.height(middle.x, middle.z).unwrap_or(0) + 1)));
+    }
+    above_nearest
+}
+
+/// The place on top of everything at this x and z, if that is dry, solid ground and no tree.
+fn footing(column: &Column, BlockPos { x, z, .. }: BlockPos, content: &Content) -> Option<DVec3> {
+    let at = |y| BlockPos::new(x, y, z);
+    let top = (0..HEIGHT).rev().find(|&y| !column.block(at(y)).is_empty() || !column.fluid(at(y)).is_empty())?;
+    let ground = content.block(column.block_id(at(top)));
+    let is_tree = ["Wood_", "Plant_"].iter().any(|kind| ground.name.trim_start_matches('*').starts_with(kind));
+    let is_safe = ground.is_solid() && ground.damage == 0 && !is_tree && column.fluid(at(top)).is_empty();
+    is_safe.then(|| at(top).center().with_y(f64::from(top + 1)))
+}

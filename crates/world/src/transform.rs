@@ -1,0 +1,32 @@
+//! Where an entity is.
+
+use bevy_ecs::prelude::*;
+use glam::DVec3;
+use hylith_protocol::packets::Direction;
+
+/// How far from the origin, in blocks along any axis, anything can be.
+pub const WORLD_LIMIT: f64 = 30_000_000.0;
+
+/// An entity's position and facing. Angles are radians; a yaw of 0 looks north, which is -z.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Transform {
+    /// Where the feet are.
+    pub position: DVec3,
+    /// Where the body faces.
+    pub body: Direction,
+    /// Where the head looks.
+    pub look: Direction,
+}
+
+impl Transform {
+    /// At `position`, facing north.
+    pub fn at(position: DVec3) -> Self {
+        Self { position, ..Self::default() }
+    }
+
+    /// Whether `position` is finite and within [`WORLD_LIMIT`].
+    pub fn is_possible(position: DVec3) -> bool {
+        position.is_finite() && position.abs().max_element() <= WORLD_LIMIT
+    }
+}
