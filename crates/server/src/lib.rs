@@ -1,1 +1,30 @@
 #![doc = include_str!("../README.md")]
+
+mod admission;
+mod boot;
+mod commands;
+mod config;
+mod operator_file;
+mod packets;
+mod permissions;
+mod plugin;
+mod roster;
+mod running;
+mod server;
+
+pub use boot::{BootError, ServerBuilder};
+pub use commands::{Call, Command, CommandError, Reply, Sender, ServerCommands, Unfinished};
+pub use config::Config;
+pub use packets::Disconnected;
+pub use plugin::{Plugin, ServerScope, WorldScope};
+pub use roster::{Online, Session};
+pub use running::{Booted, Running};
+pub use server::Server;
+
+/// The names of this crate's systems, to order others against.
+pub mod systems {
+    /// Receive: gives each client's packets to the handlers.
+    pub const PACKETS: &str = "server::packets";
+    /// Send, as late as it can: hands what the tick has queued to the network.
+    pub const FLUSH: &str = "server::flush";
+}

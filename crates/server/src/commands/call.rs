@@ -1,0 +1,96 @@
+//! One use of a command.
+
+use std::sync::{Arc, Weak};
+
+use bevy_ecs::entity::Entity;
+use uuid::Uuid;
+
+use super::CommandError;
+
+/// Who runs a command.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Sender {
+    /// The operator.
+    Console,
+    /// A player, through chat.
+    Player {
+        /// Their entity in the world where the command runs.
+        entity: Entity,
+        /// Who they are.
+        uuid: Uuid,
+        /// Their name.
+        name: String,
+    },
+}
+
+/// One line of a command's answer. It is plain text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reply {
+    /// The line.
+    pub text: String,
+    /// Whether it reports a failure.
+    pub is_error: bool,
+}
+
+/// One use of a command: its sender, its arguments and the way to answer. It has finished when all clones are dropped.
+#[derive(Clone)]
+pub struct Call(Arc<Inner>);
+
+/// Tells whether a [`Call`] has finished. The default has.
+#[derive(Clone, Default)]
+pub struct Unfinished(Weak<Inner>);
+
+struct Inner {
+    sender: Sender,
+    text: String,
+    output: Box<dyn Fn(Reply) + Send + Sync>,
+}
+
+impl Call {
+    pub(super) fn new(sender: Sender, text: &str, output: impl Fn(Reply) + Send + Sync + 'static) -> Self {
+        Self(Arc::new(Inner { sender, text: text.into(), output: Box::new(output) }))
+    }
+
+    pub(super) fn unfinished(&self) -> Unfinished {
+        Unfinished(Arc::downgrade(&self.0))
+    }
+
+    /// Who runs the command.
+    pub fn sender(&self) -> &Sender {
+        &self.0.sender
+    }
+
+    /// All that follows the command's name.
+    pub fn text(&self) -> &str {
+        &self.0.text
+    }
+
+    /// The words that follow the command's name.
+    pub fn words(&self) -> Vec<&str> {
+        self.0.text.split_whitespace().collect()
+    }
+
+    /// The words that follow the command's name, which must be exactly `N`.
+    pub fn args<const N: usize>(&self) -> Result<[&str; N], CommandError> {
+        self.words().try_into().map_err(|_| CommandError::Usage)
+    }
+
+    /// Shows the sender a line.
+    pub fn reply(&self, text: impl Into<String>) {
+        (self.0.output)(Reply { text: text.into(), is_error: false });
+    }
+
+    /// Shows the sender a line that reports a failure.
+    pub fn fail(&self, text: impl Into<String>) {
+        (self.0.output)(Reply { text: text.into(), is_error: true });
+    }
+}
+
+impl Unfinished {
+    /// Whether the command has done all that it will do.
+    pub fn is_finished(&self) -> bool {
+        self.0.strong_count() == 0
+    }
+}

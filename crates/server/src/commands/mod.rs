@@ -1,0 +1,126 @@
+//! Commands, which the console and chat share.
+
+mod call;
+mod standard;
+
+use bevy_ecs::prelude::*;
+pub use call::{Call, Reply, Sender, Unfinished};
+pub use standard::ServerCommands;
+
+use crate::Server;
+
+type Handler = Box<dyn Fn(&mut World, &Call) -> Result<(), CommandError> + Send + Sync>;
+
+/// A command. A player needs the permission `hytale.command.<name>` for it; the console may run any.
+pub struct Command {
+    name: String,
+    usage: String,
+    about: String,
+    handler: Handler,
+}
+
+/// Why a command did nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CommandError {
+    /// The arguments do not fit. The sender is shown the usage.
+    Usage,
+    /// The sender is shown this sentence.
+    Failed(String),
+}
+
+impl Command {
+    /// A command whose name is the first word of `usage`, such as `setblock X Y Z BLOCK`.
+    ///
+    /// `handler` runs in the sender's world, which for the console is the default one. It may keep a clone of the
+    /// [`Call`] to answer later, and the sender's next command waits until it has dropped that.
+    pub fn new(
+        usage: &str,
+        about: &str,
+        handler: impl Fn(&mut World, &Call) -> Result<(), CommandError> + Send + Sync + 'static,
+    ) -> Self {
+        let name = usage.split_whitespace().next().unwrap_or_default().to_lowercase();
+        Self { name, usage: usage.into(), about: about.into(), handler: Box::new(handler) }
+    }
+
+    /// The word that calls it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its name and arguments.
+    pub fn usage(&self) -> &str {
+        &self.usage
+    }
+
+    /// What it does, in one sentence.
+    pub fn about(&self) -> &str {
+        &self.about
+    }
+
+    fn is_open_to(&self, server: &Server, sender: &Sender) -> bool {
+        match sender {
+            Sender::Console => true,
+            Sender::Player { uuid, .. } => server.allows(*uuid, &format!("hytale.command.{}", self.name)),
+        }
+    }
+}
+
+impl Server {
+    /// The commands that `sender` may run, by name.
+    pub fn commands<'a>(&'a self, sender: &'a Sender) -> impl Iterator<Item = &'a Command> {
+        self.0.additions.commands.values().filter(|command| command.is_open_to(self, sender))
+    }
+
+    /// Runs a line as the console, in the default world's next tick. The iterator blocks until each reply is there,
+    /// and ends when the command has finished.
+    pub fn execute(&self, line: &str) -> impl Iterator<Item = Reply> + use<> {
+        let (replies, received) = crossbeam_channel::unbounded();
+        let (server, line) = (self.clone(), line.to_owned());
+        self.0
+            .default_world
+            .run(move |world| _ = server.dispatch(world, Sender::Console, &line, move |reply| _ = replies.send(reply)));
+        received.into_iter()
+    }
+
+    /// Runs a line, with or without its leading `/`, in `world`, and gives each reply to `output`.
+    pub fn dispatch(
+        &self,
+        world: &mut World,
+        sender: Sender,
+        line: &str,
+        output: impl Fn(Reply) + Send + Sync + 'static,
+    ) -> Unfinished {
+        let line = line.trim();
+        let line = line.strip_prefix('/').unwrap_or(line);
+        let (name, text) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+        let call = Call::new(sender, text.trim(), output);
+        if let Err(message) = self.run(world, &name.to_lowercase(), &call) {
+            call.fail(message);
+        }
+        call.unfinished()
+    }
+
+    fn run(&self, world: &mut World, name: &str, call: &Call) -> Result<(), String> {
+        let command = self.0.additions.commands.get(name).ok_or_else(|| self.no_such_command(name, call.sender()))?;
+        if !command.is_open_to(self, call.sender()) {
+            return Err(format!("You may not use /{name}: it needs the permission hytale.command.{name}."));
+        }
+        match hylith_ecs::contain(|| (command.handler)(world, call)) {
+            Ok(Ok(())) => Ok(()),
+            Ok(Err(CommandError::Usage)) => Err(format!("Usage: /{}", command.usage)),
+            Ok(Err(CommandError::Failed(message))) => Err(message),
+            Err(panic) => {
+                tracing::error!("The command {name} failed: {panic}");
+                Err(format!("/{name} failed. The server's log has the cause."))
+            }
+        }
+    }
+
+    fn no_such_command(&self, name: &str, sender: &Sender) -> String {
+        match hylith_packs::nearest(name, self.commands(sender).map(Command::name)) {
+            Some(near) => format!("There is no command {name:?}. Did you mean /{near}?"),
+            None => format!("There is no command {name:?}. /help lists them."),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! The commands that every server has.
+
+use bevy_ecs::prelude::*;
+use hylith_protocol::packets::{FormattedMessage, ServerMessage};
+
+use super::{Call, Command, CommandError, Sender};
+use crate::{Plugin, Server, ServerScope};
+
+/// The plugin with the commands `help`, `who`, `say`, `save` and `stop`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ServerCommands;
+
+impl Plugin for ServerCommands {
+    fn build_server(&self, server: &mut ServerScope<'_>) {
+        server.add_command(Command::new("help [COMMAND]", "Lists the commands that you may use.", help));
+        server.add_command(Command::new("who", "Lists the players who are online.", who));
+        server.add_command(Command::new("say TEXT", "Shows a message to every player.", say));
+        server.add_command(Command::new(
+            "save",
+            "Saves the world and its players, and says when that is on disk.",
+            save,
+        ));
+        server.add_command(Command::new("stop", "Saves everything and stops the server.", stop));
+    }
+}
+
+fn help(world: &mut World, call: &Call) -> Result<(), CommandError> {
+    let server = world.resource::<Server>();
+    let wanted = call.text().trim_start_matches('/').to_lowercase();
+    let mut listed =
+        server.commands(call.sender()).filter(|command| wanted.is_empty() || command.name() == wanted).peekable();
+    if listed.peek().is_none() {
+        return Err(CommandError::Failed(server.no_such_command(&wanted, call.sender())));
+    }
+    listed.for_each(|command| call.reply(format!("/{}: {}", command.usage(), command.about())));
+    Ok(())
+}
+
+fn who(world: &mut World, call: &Call) -> Result<(), CommandError> {
+    let [] = call.args()?;
+    let names: Vec<_> = world.resource::<Server>().players().into_iter().map(|player| player.name).collect();
+    call.reply(match names.len() {
+        0 => "Nobody is online.".into(),
+        count => format!("{count} online: {}", names.join(", ")),
+    });
+    Ok(())
+}
+
+fn say(world: &mut World, call: &Call) -> Result<(), CommandError> {
+    if call.text().is_empty() {
+        return Err(CommandError::Usage);
+    }
+    let speaker = if let Sender::Player { name, .. } = call.sender() { name } else { "Server" };
+    let line = format!("[{speaker}] {}", call.text());
+    tracing::info!("{line}");
+    let message = Some(FormattedMessage::text(line).with_color("#ffcc55"));
+    world.resource::<Server>().broadcast(&ServerMessage { message, ..ServerMessage::default() });
+    Ok(())
+}
+
+fn save(world: &mut World, call: &Call) -> Result<(), CommandError> {
+    let [] = call.args()?;
+    let call = call.clone();
+    hylith_world::save(world, move |report| match report.failures.first() {
+        None => call.reply(format!("Saved. Columns written: {}.", report.columns)),
+        Some(_) if *call.sender() != Sender::Console => {
+            call.fail("Not everything was saved. The server's log has the cause.")
+        }
+        Some(first) => {
+            call.fail(format!("Not everything was saved. The first of {} failures: {first}", report.failures.len()))
+        }
+    });
+    Ok(())
+}
+
+fn stop(world: &mut World, call: &Call) -> Result<(), CommandError> {
+    let [] = call.args()?;
+    call.reply("Stopping the server.");
+    world.resource::<Server>().stop();
+    Ok(())
+}

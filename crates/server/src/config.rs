@@ -1,0 +1,193 @@
+//! The server's `config.json`.
+
+use std::path::Path;
+use std::time::Duration;
+
+use hylith_net::Settings;
+use hylith_packs::{Diagnostic, Field, ModSetting, PackOptions};
+use hylith_protocol::packets::GameMode;
+use jiff::SignedDuration;
+use serde_json::json;
+
+use crate::BootError;
+use crate::operator_file::{self, key};
+
+/// The newest `Version` of the file that is understood.
+const VERSION: u32 = 4;
+const MAX_TIMEOUT: Duration = Duration::from_secs(86_400);
+/// The longest name and MOTD, in bytes.
+const MAX_TEXT: usize = 16 << 10;
+
+/// The settings in `config.json`. Keys that Hylith does not use are left alone: it never rewrites the file.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Config {
+    /// `ServerName`.
+    pub server_name: String,
+    /// `MOTD`.
+    pub motd: String,
+    /// `MaxPlayers`, if it sets a limit.
+    pub max_players: Option<u32>,
+    /// `MaxViewRadius` in chunks, from 1 to 32.
+    pub max_view_radius: u8,
+    /// `Defaults.World`: where players enter.
+    pub default_world: String,
+    /// `Defaults.GameMode`, for worlds that name none.
+    pub default_game_mode: GameMode,
+    /// `RequireJoinPermission`: whether a player needs `hytale.server.join`.
+    pub require_join_permission: bool,
+    pub(crate) network: Settings,
+    pub(crate) packs: PackOptions,
+}
+
+impl Config {
+    pub(crate) fn load(path: &Path) -> Result<Self, BootError> {
+        let default = json!({
+            "Version": VERSION,
+            "ServerName": "Hytale Server",
+            "MOTD": "",
+            "Password": "",
+            "MaxPlayers": 100,
+            "MaxViewRadius": 32,
+            "Defaults": {"World": "default", "GameMode": "Adventure"},
+            "RequireJoinPermission": false,
+        });
+        operator_file::load(path, &default, Self::decode)
+    }
+
+    fn decode(root: Field<'_>) -> Self {
+        let version = key(root, "Version");
+        if let Some(newer) = version.int(0..=u32::MAX).filter(|&version| version > VERSION) {
+            let finding = Diagnostic::error(
+                "newer-version",
+                format!("version {newer} is newer than {VERSION}, which Hylith reads"),
+            );
+            version.report(finding.with_help("update Hylith"));
+        }
+        let defaults = key(root, "Defaults");
+        let modes = [("Adventure", GameMode::Adventure), ("Creative", GameMode::Creative)];
+        let any = i32::MIN..=i32::MAX;
+        Self {
+            server_name: text(key(root, "ServerName")).unwrap_or("Hytale Server").into(),
+            motd: text(key(root, "MOTD")).unwrap_or_default().into(),
+            max_players: u32::try_from(key(root, "MaxPlayers").int(any.clone()).unwrap_or(100))
+                .ok()
+                .filter(|&most| most > 0),
+            max_view_radius: key(root, "MaxViewRadius").int(any).unwrap_or(32).clamp(1, 32) as u8,
+            default_world: key(defaults, "World").str().unwrap_or("default").into(),
+            default_game_mode: key(defaults, "GameMode").choice(&modes).unwrap_or(GameMode::Adventure),
+            require_join_permission: key(root, "RequireJoinPermission").bool().unwrap_or(false),
+            network: network(root),
+            packs: packs(root),
+        }
+    }
+}
+
+fn network(root: Field<'_>) -> Settings {
+    let mut settings = Settings::default();
+    settings.password = key(root, "Password").str().filter(|password| !password.is_empty()).map(Into::into);
+    let (given, timeouts) = (key(root, "ConnectionTimeouts"), &mut settings.timeouts);
+    for (name, timeout) in [
+        ("InitialTimeout", &mut timeouts.initial),
+        ("AuthTimeout", &mut timeouts.auth),
+        ("PasswordTimeout", &mut timeouts.password),
+        ("SetupAddToUniverse", &mut timeouts.admission),
+        ("SetupAssetsRequest", &mut timeouts.assets_request),
+        ("SetupSendAssets", &mut timeouts.send_assets),
+        ("PlayTimeout", &mut timeouts.play),
+    ] {
+        *timeout = duration(key(given, name)).unwrap_or(*timeout);
+    }
+    let (given, rate) = (key(root, "RateLimit"), &mut settings.rate_limit);
+    rate.enabled = key(given, "Enabled").bool().unwrap_or(rate.enabled);
+    rate.packets_per_second = key(given, "PacketsPerSecond").int(1..=u32::MAX).unwrap_or(rate.packets_per_second);
+    rate.burst = key(given, "BurstCapacity").int(1..=u32::MAX).unwrap_or(rate.burst);
+    settings
+}
+
+fn packs(root: Field<'_>) -> PackOptions {
+    let mut options = PackOptions::default();
+    for (id, setting) in key(root, "Mods").entries() {
+        let version = key(setting, "RequiredVersion").str().map(Into::into);
+        options.mods.insert(id.into(), ModSetting::new(key(setting, "Enabled").bool(), version));
+    }
+    options.load_order = key(root, "ModLoadOrder").strings().map(Into::into).collect();
+    options.default_mods_enabled = key(root, "DefaultModsEnabled").bool().unwrap_or(true);
+    options
+}
+
+fn text(field: Field<'_>) -> Option<&str> {
+    let text = field.str()?;
+    if text.len() > MAX_TEXT {
+        field.report(Diagnostic::error("limit", format!("the text is longer than {MAX_TEXT} bytes")));
+    }
+    Some(text)
+}
+
+fn duration(field: Field<'_>) -> Option<Duration> {
+    let parsed = field.value()?.as_str().and_then(|text| Duration::try_from(text.parse::<SignedDuration>().ok()?).ok());
+    parsed.filter(|duration| !duration.is_zero() && *duration <= MAX_TIMEOUT).or_else(|| {
+        let finding = Diagnostic::error("bad-duration", "a timeout must be a duration of at most 24 hours");
+        field.report(finding.with_help("write it as \"PT30S\" for 30 seconds, or \"PT2M\" for 2 minutes"));
+        None
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn load(text: &str) -> Result<Config, String> {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("config.json");
+        std::fs::write(&path, text).unwrap();
+        let config = Config::load(&path).map_err(|error| error.to_string());
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), text, "the operator's file must stay as it is");
+        config
+    }
+
+    #[test]
+    fn a_missing_file_is_written_with_the_defaults() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("config.json");
+        let config = Config::load(&path).unwrap();
+        assert_eq!((config.max_players, config.max_view_radius, config.network.password), (Some(100), 32, None));
+        assert!(std::fs::read_to_string(&path).unwrap().contains("\"MaxPlayers\": 100"));
+    }
+
+    #[test]
+    fn a_missing_file_falls_back_to_its_backup() {
+        let dir = tempfile::tempdir().unwrap();
+        std::fs::write(dir.path().join("config.json.bak"), r#"{"Password": "pw"}"#).unwrap();
+        assert_eq!(Config::load(&dir.path().join("config.json")).unwrap().network.password.as_deref(), Some("pw"));
+    }
+
+    #[test]
+    fn a_file_from_a_windows_editor_reads_like_a_clean_one() {
+        let text = "\u{feff}{\r\n\"password\": \"pw\", \"MaxPlayers\": 0, \"MaxViewRadius\": 99, \"Modules\": {},\r\n\
+            \"defaults\": {\"GameMode\": \"creative\"}, \"ConnectionTimeouts\": {\"PlayTimeout\": \"PT1M30S\"},\r\n}";
+        let config = load(text).unwrap();
+        assert_eq!(
+            (config.max_players, config.max_view_radius, config.default_game_mode),
+            (None, 32, GameMode::Creative)
+        );
+        assert_eq!(config.network.password.as_deref(), Some("pw"));
+        assert_eq!(config.network.timeouts.play, Duration::from_secs(90));
+    }
+
+    #[test]
+    fn mistakes_are_all_named_with_their_line_and_never_quote_the_password() {
+        let text =
+            "{\"Password\": \"hunter2\", \"MaxPlayers\": \"many\",\n\"ConnectionTimeouts\": {\"PlayTimeout\": 30}}";
+        let error = load(text).err().unwrap();
+        assert!(error.contains("config.json:1:") && error.contains("`MaxPlayers` must be a number"), "{error}");
+        assert!(error.contains("config.json:2:") && error.contains("PT30S"), "{error}");
+        for text in [text, "{\"Password\": hunter2}", "{\"Password\" \"hunter2\"}", "{\"Password\": [\"hunter2\"]}"] {
+            assert!(!load(text).err().unwrap().contains("hunter2"), "{text}");
+        }
+        assert!(
+            load(r#"{"Password": "a", "password": "b"}"#).err().unwrap().contains("both `Password` and `password`")
+        );
+        assert!(load(r#"{"Version": 5}"#).err().unwrap().contains("update Hylith"));
+    }
+}

@@ -1,0 +1,64 @@
+//! Moves packets between a world and the sessions in it.
+
+use bevy_ecs::prelude::*;
+use hylith_net::{Close, CloseCode};
+use hylith_protocol::{AnyPacket, Packet};
+use rustc_hash::FxHashMap;
+
+use crate::Session;
+
+type Handler = Box<dyn Fn(&mut World, Entity, &AnyPacket) + Send + Sync>;
+
+/// On an entity whose client has gone, once its last packet has been handled.
+#[derive(Component, Clone, Debug)]
+#[non_exhaustive]
+pub struct Disconnected {
+    /// Why the connection ended.
+    pub close: Close,
+}
+
+/// The packet handlers of one world, by packet id. A valid packet that has none is ignored.
+#[derive(Default)]
+pub(crate) struct Handlers(FxHashMap<u16, Vec<Handler>>);
+
+type Connected = QueryState<(Entity, &'static Session), Without<Disconnected>>;
+
+impl Handlers {
+    pub(crate) fn add<P: Packet>(&mut self, handler: impl Fn(&mut World, Entity, &P) + Send + Sync + 'static) {
+        self.0.entry(P::INFO.id).or_default().push(Box::new(move |world, entity, packet| {
+            if let Some(packet) = packet.get() {
+                handler(world, entity, packet);
+            }
+        }));
+    }
+
+    pub(crate) fn into_system(self) -> impl FnMut(&mut World, &mut Connected) + Send + Sync {
+        let mut packets = Vec::new();
+        move |world, sessions| {
+            let links: Vec<_> =
+                sessions.iter(world).map(|(entity, session)| (entity, session.link().clone())).collect();
+            for (entity, link) in links {
+                // Looked at first, so that what a client sent just before it left is still handled.
+                let closed = link.closed();
+                link.receive(&mut packets);
+                for packet in packets.drain(..) {
+                    if let Err(panic) = hylith_ecs::contain(|| self.handle(world, entity, &packet)) {
+                        tracing::error!("A handler of {} failed: {panic}", packet.info().name);
+                        link.close(Close::text("The server failed to handle a packet.").with_code(CloseCode::Crash));
+                    }
+                }
+                if let (Some(close), Ok(mut entity)) = (closed, world.get_entity_mut(entity)) {
+                    entity.insert(Disconnected { close });
+                }
+            }
+        }
+    }
+
+    fn handle(&self, world: &mut World, entity: Entity, packet: &AnyPacket) {
+        self.0.get(&packet.info().id).into_iter().flatten().for_each(|handler| handler(world, entity, packet));
+    }
+}
+
+pub(crate) fn flush(sessions: Query<&Session>) {
+    sessions.iter().for_each(|session| session.link().flush());
+}

@@ -1,0 +1,195 @@
+//! `permissions.json`: who may do what.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use hylith_packs::{Diagnostic, Field};
+use serde_json::json;
+use uuid::Uuid;
+
+use crate::BootError;
+use crate::operator_file::{self, key};
+
+/// How far a chain of parents is followed.
+const MAX_PARENTS: usize = 32;
+const DEFAULT_GROUP: &str = "hytale:adventurer";
+/// Each built-in group inherits from the one before it.
+const BUILT_IN: [(&str, &[&str]); 6] = [
+    ("hytale:none", &[]),
+    (DEFAULT_GROUP, &["hytale.command.help", "hytale.command.who"]),
+    ("hytale:builder", &["hytale.command.tp"]),
+    ("hytale:worldeditor", &["hytale.command.setblock"]),
+    ("hytale:servereditor", &[]),
+    ("hytale:admin", &["*"]),
+];
+
+/// Group names and nodes are kept in lower case.
+pub(crate) struct Permissions {
+    users: HashMap<Uuid, User>,
+    groups: HashMap<String, Group>,
+}
+
+#[derive(Default)]
+struct User {
+    own: Nodes,
+    groups: Vec<String>,
+}
+
+#[derive(Default)]
+struct Group {
+    stored: Nodes,
+    built_in: Nodes,
+    parent: Option<String>,
+}
+
+#[derive(Default)]
+struct Nodes(HashSet<String>);
+
+impl Permissions {
+    pub(crate) fn load(path: &Path) -> Result<Self, BootError> {
+        operator_file::load(path, &json!({"users": {}, "groups": {}}), Self::decode)
+    }
+
+    /// Asks the user's own set, then each group with its parents. The first set that decides wins; none means no.
+    pub(crate) fn allows(&self, user: Uuid, node: &str) -> bool {
+        let (user, default) = (self.users.get(&user), [DEFAULT_GROUP.to_owned()]);
+        let groups = user.map(|user| &user.groups[..]).filter(|groups| !groups.is_empty()).unwrap_or(&default);
+        let with_parents = |name| {
+            std::iter::successors(self.groups.get(name), |group| self.groups.get(group.parent.as_ref()?))
+                .take(MAX_PARENTS)
+        };
+        let inherited = groups.iter().flat_map(with_parents).flat_map(|group| [&group.stored, &group.built_in]);
+        let node = node.to_lowercase();
+        user.map(|user| &user.own).into_iter().chain(inherited).find_map(|nodes| nodes.decide(&node)).unwrap_or(false)
+    }
+
+    fn decode(root: Field<'_>) -> Self {
+        let mut groups: HashMap<String, Group> = HashMap::new();
+        for (index, (name, nodes)) in BUILT_IN.into_iter().enumerate() {
+            let group = groups.entry(name.into()).or_default();
+            group.built_in.add(nodes.iter().copied());
+            group.parent = index.checked_sub(1).map(|parent| BUILT_IN[parent].0.into());
+        }
+        let stored: Vec<_> = key(root, "groups").entries().collect();
+        stored.iter().for_each(|(name, _)| _ = groups.entry(group_name(name)).or_default());
+        let known: HashSet<String> = groups.keys().cloned().collect();
+        let reference = |field: Field<'_>| {
+            let (written, name) = field.str().map(|written| (written, group_name(written)))?;
+            if !known.contains(&name) {
+                let finding = Diagnostic::warning(
+                    "unknown-group",
+                    format!("there is no group `{written}`, so it grants nothing"),
+                );
+                field.report(
+                    finding.with_help("define it under `groups`, or use a built-in one such as `hytale:Admin`"),
+                );
+            }
+            Some(name)
+        };
+        for (name, field) in stored {
+            let group = groups.entry(group_name(name)).or_default();
+            if field.value().is_some_and(|value| value.as_array().is_some()) {
+                group.stored.add(field.strings());
+            } else {
+                group.stored.add(key(field, "permissions").strings());
+                group.parent = reference(key(field, "parent")).or(group.parent.take());
+            }
+        }
+        let mut users: HashMap<Uuid, User> = HashMap::new();
+        for (id, field) in key(root, "users").entries() {
+            let Ok(uuid) = id.trim().parse() else {
+                let finding = Diagnostic::error("bad-uuid", format!("`{id}` is not a UUID"));
+                field.report(finding.with_help("users are listed by UUID, which the log shows when they join"));
+                continue;
+            };
+            let user = users.entry(uuid).or_default();
+            user.own.add(key(field, "permissions").strings());
+            user.groups.extend(key(field, "groups").items().filter_map(reference));
+        }
+        Self { users, groups }
+    }
+}
+
+fn group_name(written: &str) -> String {
+    match written.trim().to_lowercase().as_str() {
+        "op" => "hytale:admin",
+        "default" | "adventure" | "adventurer" => DEFAULT_GROUP,
+        "creative" => "hytale:worldeditor",
+        name => name,
+    }
+    .into()
+}
+
+impl Nodes {
+    fn add<'a>(&mut self, nodes: impl Iterator<Item = &'a str>) {
+        self.0.extend(nodes.map(|node| node.trim().to_lowercase()));
+    }
+
+    fn decide(&self, node: &str) -> Option<bool> {
+        let has = |sign: &str, node: &str| self.0.contains(&format!("{sign}{node}"));
+        let stems = || node.match_indices('.').map(|(dot, _)| &node[..dot]).chain([node]);
+        let has_wildcard = |sign| stems().any(|stem| has(sign, &format!("{stem}.*")));
+        match () {
+            () if has("-", "*") || has("-", node) => Some(false),
+            () if has("", node) => Some(true),
+            () if has_wildcard("-") => Some(false),
+            () => (has("", "*") || has_wildcard("")).then_some(true),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+
+    const USER: Uuid = Uuid::from_u128(0xabc);
+
+    fn load(file: &Value) -> Result<Permissions, BootError> {
+        let dir = tempfile::tempdir().unwrap();
+        std::fs::write(dir.path().join("permissions.json"), file.to_string()).unwrap();
+        Permissions::load(&dir.path().join("permissions.json"))
+    }
+
+    fn commands(user: Value, groups: Value) -> String {
+        let permissions = load(&json!({"users": {USER.to_string().to_uppercase(): user}, "groups": groups})).unwrap();
+        let allowed = |name: &&str| permissions.allows(USER, &format!("hytale.command.{name}"));
+        ["help", "tp", "setblock", "stop"].into_iter().filter(allowed).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn built_in_groups_inherit_and_have_old_names() {
+        assert_eq!(commands(json!({}), json!({})), "help");
+        assert_eq!(commands(json!({"groups": ["hytale:None"]}), json!({})), "");
+        assert_eq!(commands(json!({"groups": ["Creative"]}), json!({})), "help tp setblock");
+        assert_eq!(commands(json!({"groups": ["OP"]}), json!({"OP": ["*"], "Default": []})), "help tp setblock stop");
+        assert_eq!(commands(json!({}), json!({"Default": ["hytale.command.tp"]})), "help tp");
+    }
+
+    #[test]
+    fn the_first_set_that_decides_wins() {
+        let mods =
+            json!({"Mods": {"parent": "hytale:Builder", "permissions": ["hytale.command.*", "-hytale.command.stop"]}});
+        assert_eq!(commands(json!({"groups": ["Mods", "hytale:Admin"]}), mods.clone()), "help tp setblock");
+        let own = json!({"groups": ["mods"], "permissions": ["hytale.command.stop", "-hytale.command.tp"]});
+        assert_eq!(commands(own, mods), "help setblock stop");
+    }
+
+    #[test]
+    fn within_a_set_exact_nodes_beat_wildcards_and_denials_beat_grants() {
+        let own = |nodes: &[&str]| commands(json!({"permissions": nodes}), json!({}));
+        assert_eq!(own(&["-*", "hytale.command.tp"]), "");
+        assert_eq!(own(&["*", "-hytale.command.*", "hytale.command.tp"]), "tp");
+        assert_eq!(own(&["hytale.*", "hytale.command.tp", "-hytale.command.tp"]), "help setblock stop");
+        assert_eq!(own(&["hytale.comm.*"]), "help");
+    }
+
+    #[test]
+    fn a_circle_of_parents_ends_and_a_name_is_not_a_user() {
+        let circle = json!({"A": {"parent": "B"}, "B": {"parent": "A", "permissions": ["hytale.command.tp"]}});
+        assert_eq!(commands(json!({"groups": ["A"]}), circle), "tp");
+        let error = load(&json!({"users": {"Ada": {}}})).err().unwrap().to_string();
+        assert!(error.contains("permissions.json:1:") && error.contains("`Ada` is not a UUID"), "{error}");
+    }
+}

@@ -1,0 +1,135 @@
+//! How features are added.
+
+use std::any::TypeId;
+use std::pin::Pin;
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+use hylith_content::Content;
+use hylith_ecs::SystemSpec;
+use hylith_net::{Client, Close};
+use hylith_packs::{AssetType, Diagnostics, Field};
+use hylith_protocol::Packet;
+use hylith_protocol::packets::ClientType;
+use hylith_storage::{ChunkStore, PlayerStore};
+use hylith_world::{SaveJob, WorldBuilder};
+
+use crate::packets::Handlers;
+use crate::server::Additions;
+use crate::{Command, Config, Server, Session};
+
+type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send>>;
+pub(crate) type Task = Box<dyn FnOnce(Server) -> BoxFuture<()> + Send>;
+pub(crate) type AdmissionCheck = Box<dyn Fn(Server, Client) -> BoxFuture<Result<(), Close>> + Send + Sync>;
+pub(crate) type ConnectionHandler = Box<dyn Fn(&Server, Session) + Send + Sync>;
+type ChunkStores = Box<dyn Fn(&str) -> Arc<dyn ChunkStore>>;
+
+/// A feature of the server. Hylith's own features are plugins too, and have no other way in.
+pub trait Plugin: Send + Sync + 'static {
+    /// Adds what the whole server shares. It is called once, before any world is opened.
+    fn build_server(&self, _server: &mut ServerScope<'_>) {}
+
+    /// Adds to one world. It is called for each world, before its first tick.
+    fn build_world(&self, _world: &mut WorldScope<'_>) {}
+}
+
+/// What a plugin can add to the server. Of two plugins that set the same thing, the later one wins.
+pub struct ServerScope<'a> {
+    pub(crate) config: &'a Config,
+    pub(crate) content: &'a Content,
+    pub(crate) additions: Additions,
+    pub(crate) findings: Diagnostics,
+    pub(crate) tasks: Vec<Task>,
+    pub(crate) player_store: Option<Arc<dyn PlayerStore>>,
+    pub(crate) chunk_stores: Option<ChunkStores>,
+}
+
+/// What a plugin can add to a world.
+pub struct WorldScope<'a> {
+    pub(crate) builder: &'a mut WorldBuilder,
+    pub(crate) handlers: Handlers,
+}
+
+impl ServerScope<'_> {
+    /// The settings in `config.json`.
+    pub fn config(&self) -> &Config {
+        self.config
+    }
+
+    /// The registries and the packs.
+    pub fn content(&self) -> &Content {
+        self.content
+    }
+
+    /// Reads a further type of asset from the packs, for [`Server::assets`]. Mistakes in its files are logged.
+    pub fn add_asset_type<T: Send + Sync + 'static>(
+        &mut self,
+        asset_type: &AssetType,
+        decode: impl FnMut(&str, Field<'_>) -> Option<T>,
+    ) {
+        let assets = self.content.packs().load(asset_type, &mut self.findings, decode);
+        self.additions.assets.insert(TypeId::of::<T>(), Box::new(Arc::new(assets)));
+    }
+
+    /// Adds a command for the console and for chat.
+    pub fn add_command(&mut self, command: Command) {
+        self.additions.commands.insert(command.name().into(), command);
+    }
+
+    /// Runs a task on the network's runtime while the server listens.
+    pub fn add_task<F: Future<Output = ()> + Send + 'static>(
+        &mut self,
+        task: impl FnOnce(Server) -> F + Send + 'static,
+    ) {
+        self.tasks.push(Box::new(|server| Box::pin(task(server))));
+    }
+
+    /// Adds a check that every client must pass after its login. Checks run in the order in which they were added.
+    pub fn add_admission_check<F: Future<Output = Result<(), Close>> + Send + 'static>(
+        &mut self,
+        check: impl Fn(Server, Client) -> F + Send + Sync + 'static,
+    ) {
+        self.additions.checks.push(Box::new(move |server, client| Box::pin(check(server, client))));
+    }
+
+    /// Takes over each client of one kind when it is ready. `handler` must not block. A kind without one is refused.
+    pub fn set_connection_handler(
+        &mut self,
+        kind: ClientType,
+        handler: impl Fn(&Server, Session) + Send + Sync + 'static,
+    ) {
+        self.additions.handlers.insert(kind, Box::new(handler));
+    }
+
+    /// Saves players in `store` instead of the universe's folder.
+    pub fn set_player_store(&mut self, store: Arc<dyn PlayerStore>) {
+        self.player_store = Some(store);
+    }
+
+    /// Keeps each world's chunks in the store that `open` gives for its name, instead of its region files.
+    pub fn set_chunk_stores(&mut self, open: impl Fn(&str) -> Arc<dyn ChunkStore> + 'static) {
+        self.chunk_stores = Some(Box::new(open));
+    }
+}
+
+impl WorldScope<'_> {
+    /// The world's entities and resources, [`Server`] among them.
+    pub fn world_mut(&mut self) -> &mut World {
+        self.builder.world_mut()
+    }
+
+    /// Adds a system.
+    pub fn add_system(&mut self, system: SystemSpec) {
+        self.builder.add_system(system);
+    }
+
+    /// Calls `handler` with each `P` that a client in this world sends, and the entity that holds its [`Session`].
+    pub fn on_packet<P: Packet>(&mut self, handler: impl Fn(&mut World, Entity, &P) + Send + Sync + 'static) {
+        self.handlers.add(handler);
+    }
+
+    /// Takes part in each save: `prepare` runs in the tick and takes a snapshot, and its job runs on the disk's thread.
+    pub fn on_save(&mut self, prepare: impl Fn(&mut World) -> SaveJob + Send + Sync + 'static) {
+        self.builder.on_save(prepare);
+    }
+}

@@ -1,0 +1,113 @@
+//! The handle to a running server.
+
+use std::any::{Any, TypeId};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+use hylith_content::Content;
+use hylith_packs::Assets;
+use hylith_protocol::packets::ClientType;
+use hylith_protocol::{Frames, Packet};
+use hylith_storage::PlayerStore;
+use hylith_world::{Workers, WorldHandle};
+use tokio::sync::watch;
+use uuid::Uuid;
+
+use crate::permissions::Permissions;
+use crate::plugin::{AdmissionCheck, ConnectionHandler};
+use crate::roster::Roster;
+use crate::{Command, Config, Online};
+
+/// The server, for use from any thread. Clones are cheap, and each world has one as a resource.
+#[derive(Resource, Clone)]
+pub struct Server(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub(crate) config: Config,
+    pub(crate) content: Arc<Content>,
+    pub(crate) permissions: Permissions,
+    pub(crate) additions: Additions,
+    pub(crate) roster: Roster,
+    pub(crate) player_store: Arc<dyn PlayerStore>,
+    pub(crate) default_world: WorldHandle,
+    pub(crate) workers: Workers,
+    pub(crate) stopping: watch::Sender<bool>,
+}
+
+/// What plugins have added to the server.
+#[derive(Default)]
+pub(crate) struct Additions {
+    pub(crate) commands: BTreeMap<String, Command>,
+    pub(crate) assets: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
+    pub(crate) checks: Vec<AdmissionCheck>,
+    pub(crate) handlers: HashMap<ClientType, ConnectionHandler>,
+}
+
+impl Server {
+    /// The settings in `config.json`.
+    pub fn config(&self) -> &Config {
+        &self.0.config
+    }
+
+    /// The registries and the packs.
+    pub fn content(&self) -> Arc<Content> {
+        self.0.content.clone()
+    }
+
+    /// The assets of a type that a plugin has added.
+    pub fn assets<T: Send + Sync + 'static>(&self) -> Option<Arc<Assets<T>>> {
+        self.0.additions.assets.get(&TypeId::of::<T>())?.downcast_ref().cloned()
+    }
+
+    /// The world that players enter and that the console means.
+    pub fn default_world(&self) -> WorldHandle {
+        self.0.default_world.clone()
+    }
+
+    /// The threads for work that a tick must not wait for.
+    pub fn workers(&self) -> &Workers {
+        &self.0.workers
+    }
+
+    /// Where players are saved. Its calls block, so make them on a worker.
+    pub fn player_store(&self) -> &dyn PlayerStore {
+        &*self.0.player_store
+    }
+
+    /// Whether a player has a permission, such as `hytale.command.tp`.
+    pub fn allows(&self, player: Uuid, permission: &str) -> bool {
+        self.0.permissions.allows(player, permission)
+    }
+
+    /// The players in all worlds, by name.
+    pub fn players(&self) -> Vec<Online> {
+        let mut players = Vec::new();
+        self.0.roster.for_each_player(|player| players.push(player.clone()));
+        players.sort_by_cached_key(|player| (player.name.to_lowercase(), player.uuid));
+        players
+    }
+
+    /// Sends a packet to every player, encoding it once.
+    pub fn broadcast<P: Packet>(&self, packet: &P) {
+        match Frames::of(packet) {
+            Ok(frames) => self.0.roster.for_each_player(|player| player.link.send_frames(&frames)),
+            Err(error) => tracing::error!("A broadcast cannot be encoded: {error}"),
+        }
+    }
+
+    /// Asks the server to save and stop.
+    pub fn stop(&self) {
+        self.0.stopping.send_replace(true);
+    }
+
+    /// Whether [`Server::stop`] has been called.
+    pub fn is_stopping(&self) -> bool {
+        *self.0.stopping.borrow()
+    }
+
+    /// Completes when [`Server::stop`] has been called.
+    pub async fn stopping(&self) {
+        _ = self.0.stopping.subscribe().wait_for(|&stopping| stopping).await;
+    }
+}
