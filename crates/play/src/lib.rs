@@ -1,1 +1,37 @@
 #![doc = include_str!("../README.md")]
+
+mod chat;
+mod commands;
+mod entities;
+mod files;
+mod join;
+mod leave;
+mod movement;
+mod player;
+mod player_list;
+mod plugin;
+mod pulse;
+mod streaming;
+mod unsupported;
+
+pub use movement::teleport;
+pub use player::Player;
+pub use plugin::PlayPlugin;
+
+/// The names of this crate's systems, to order others against.
+pub mod systems {
+    /// Receive: runs the chat lines and commands that players have sent.
+    pub const CHAT: &str = "play::chat";
+    /// Receive: saves and removes the players whose connection has ended.
+    pub const LEAVE: &str = "play::leave";
+    /// Receive: moves on the joins whose client takes too long.
+    pub const JOIN: &str = "play::join";
+    /// Simulate: brings back players who have left the land that exists.
+    pub const CONFINE: &str = "play::confine";
+    /// Send: columns, and the changes to them.
+    pub const STREAM: &str = "play::stream";
+    /// Send: the entities in each player's view.
+    pub const ENTITIES: &str = "play::entities";
+    /// Send: the tick counter, pings and the time of day.
+    pub const PULSE: &str = "play::pulse";
+}

@@ -1,0 +1,96 @@
+//! Chat lines, and the commands among them.
+
+use std::collections::VecDeque;
+
+use bevy_ecs::prelude::*;
+use hylith_net::{Link, TokenBucket};
+use hylith_protocol::packets::{ChatMessage, FormattedMessage, UpdateLanguage};
+use hylith_server::{Reply, Sender, Server, Session, Unfinished};
+use hylith_world::Tick;
+
+use crate::player::{chat_line, complain, expel};
+
+/// How many lines may wait for an earlier command.
+const MAX_WAITING: usize = 512;
+/// How many of one player's lines are run in a tick.
+const LINES_A_TICK: usize = 64;
+
+/// A player's lines, which run one after the other.
+#[derive(Component)]
+pub(crate) struct Lines {
+    waiting: VecDeque<String>,
+    running: Unfinished,
+    /// Each chat line goes to everyone, so it is limited far below the packet rate.
+    chat: TokenBucket,
+    commands: TokenBucket,
+}
+
+impl Default for Lines {
+    fn default() -> Self {
+        let (chat, commands) = (TokenBucket::new(2, 20), TokenBucket::new(100, MAX_WAITING as u32));
+        Self { waiting: VecDeque::new(), running: Unfinished::default(), chat, commands }
+    }
+}
+
+pub(crate) fn on_chat(world: &mut World, entity: Entity, chat: &ChatMessage) {
+    let Some(link) = world.get::<Session>(entity).map(|session| session.link().clone()) else { return };
+    let Some(mut lines) = world.get_mut::<Lines>(entity) else { return };
+    let line = chat.message.as_deref().unwrap_or_default();
+    let allowance = if line.starts_with('/') { &mut lines.commands } else { &mut lines.chat };
+    if line.is_empty() {
+        expel(&link, "invalidChatMessage");
+    } else if line.contains(|character: char| character.is_control() || matches!(character, '\u{2028}' | '\u{2029}')) {
+        complain(&link, "A message may not hold control characters.");
+    } else if line.starts_with('.') {
+        complain(&link, "A message may not start with a dot. Commands start with a slash.");
+    } else if !allowance.take(1) || lines.waiting.len() >= MAX_WAITING {
+        complain(&link, "You are sending messages too fast; that one was dropped.");
+    } else {
+        lines.waiting.push_back(line.into());
+    }
+}
+
+pub(crate) fn on_language(world: &mut World, entity: Entity, request: &UpdateLanguage) {
+    // The answer is large, so it costs as much as several chat lines.
+    if world.get_mut::<Lines>(entity).is_some_and(|mut lines| lines.chat.take(4))
+        && let Some(session) = world.get::<Session>(entity)
+    {
+        session.link().send_frames(&world.resource::<Server>().content().setup().translations(&request.language));
+    }
+}
+
+pub(crate) fn run_lines(world: &mut World, players: &mut QueryState<(Entity, &Session, &mut Lines)>) {
+    let (server, elapsed) = (world.resource::<Server>().clone(), world.resource::<Tick>().elapsed);
+    let mut speakers = Vec::new();
+    for (entity, session, mut lines) in players.iter_mut(world) {
+        lines.chat.refill(elapsed);
+        lines.commands.refill(elapsed);
+        if !lines.waiting.is_empty() {
+            speakers.push((entity, session.client().clone(), session.link().clone()));
+        }
+    }
+    for (entity, client, link) in speakers {
+        for _ in 0..LINES_A_TICK {
+            let ready = world.get_mut::<Lines>(entity).filter(|lines| lines.running.is_finished());
+            let Some(line) = ready.and_then(|mut lines| lines.waiting.pop_front()) else { break };
+            if !line.starts_with('/') {
+                tracing::info!("<{}> {line}", client.name);
+                let message =
+                    FormattedMessage::translated("server.chat.playerMessage").with_param("username", &client.name);
+                server.broadcast(&chat_line(message.with_param("message", line)));
+                continue;
+            }
+            tracing::info!("{} ran {line}", client.name);
+            let (sender, link) =
+                (Sender::Player { entity, uuid: client.uuid, name: client.name.clone() }, link.clone());
+            let running = server.dispatch(world, sender, &line, move |reply| show(&link, reply));
+            if let Some(mut lines) = world.get_mut::<Lines>(entity) {
+                lines.running = running;
+            }
+        }
+    }
+}
+
+fn show(link: &Link, reply: Reply) {
+    if reply.is_error { complain(link, reply.text) } else { link.send(&chat_line(FormattedMessage::text(reply.text))) }
+}

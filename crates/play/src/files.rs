@@ -1,0 +1,89 @@
+//! Players' saved files.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+use hylith_net::Client;
+use hylith_protocol::packets::{Direction, GameMode};
+use hylith_server::{Server, Session};
+use hylith_storage::{Angles, Location, PlayerDocument, PlayerError, PlayerStore};
+use hylith_world::{SaveJob, Transform, WorldHandle, WorldSettings};
+use parking_lot::Mutex;
+use uuid::Uuid;
+
+use crate::Player;
+use crate::movement::Motion;
+
+/// The documents that are newer than their files. One stays here until it has been written, and a login looks here
+/// first, so neither a slow nor a failing disk can give a player an old state.
+#[derive(Resource, Clone, Default)]
+pub(crate) struct PlayerFiles(Arc<Mutex<BTreeMap<Uuid, Arc<PlayerDocument>>>>);
+
+/// What a player's file is made from.
+pub(crate) type Saved = (&'static Session, &'static mut Player, &'static Transform, &'static Motion);
+
+impl PlayerFiles {
+    /// The player's document, or a new one. This blocks.
+    pub(crate) fn load(&self, store: &dyn PlayerStore, client: &Client) -> Result<PlayerDocument, PlayerError> {
+        let unwritten = self.0.lock().get(&client.uuid).map(|document| PlayerDocument::clone(document));
+        let document = unwritten.map_or_else(|| store.load(client.uuid), |document| Ok(Some(document)))?;
+        Ok(document.unwrap_or_else(|| PlayerDocument::new(client.uuid, &client.name)))
+    }
+
+    /// Writes every unwritten document, and gives a line for each failure. It must run on the disk's thread.
+    pub(crate) fn write(&self, store: &dyn PlayerStore) -> Vec<String> {
+        let (unwritten, mut failures) = (self.0.lock().clone(), Vec::new());
+        for (uuid, document) in unwritten {
+            match store.save(uuid, &document) {
+                Ok(()) => _ = self.0.lock().extract_if(uuid..=uuid, |_, latest| Arc::ptr_eq(latest, &document)).next(),
+                Err(error) => failures.push(format!("the player {uuid} was not saved: {error}")),
+            }
+        }
+        failures
+    }
+
+    /// Brings a player's document up to date, and queues it for writing if it has changed.
+    pub(crate) fn record(
+        &self,
+        world: &str,
+        (session, mut player, transform, motion): (&Session, Mut<Player>, &Transform, &Motion),
+    ) {
+        let angles = |Direction { yaw, pitch, roll }| Angles { pitch, yaw, roll };
+        let mut document = player.document.clone();
+        document.set_name(&session.client().name);
+        document.set_location(
+            world,
+            Location::new(transform.position, angles(transform.body), angles(transform.look), motion.0.flying),
+        );
+        if document != player.document {
+            self.0.lock().insert(session.client().uuid, Arc::new(document.clone()));
+            player.document = document;
+        }
+    }
+}
+
+pub(crate) fn prepare_save(world: &mut World) -> SaveJob {
+    let (files, server) = (world.resource::<PlayerFiles>().clone(), world.resource::<Server>().clone());
+    if world.resource::<WorldSettings>().saves_players {
+        let handle = world.resource::<WorldHandle>().clone();
+        world.query::<Saved>().iter_mut(world).for_each(|player| files.record(handle.name(), player));
+    }
+    Box::new(move || files.write(server.player_store()))
+}
+
+/// Where the player last was in `world`, and whether they were flying.
+pub(crate) fn last_place(document: &PlayerDocument, world: &str) -> Option<(Transform, bool)> {
+    let location = document.location(world).filter(|location| Transform::is_possible(location.position))?;
+    let direction = |Angles { pitch, yaw, roll }| Direction { yaw, pitch, roll };
+    let mut transform = Transform::at(location.position);
+    (transform.body, transform.look) = (direction(location.body), direction(location.head));
+    Some((transform, location.flying))
+}
+
+/// The player's own game mode, if their file has one.
+pub(crate) fn game_mode(document: &PlayerDocument) -> Option<GameMode> {
+    document
+        .game_mode()
+        .map(|mode| if mode == hylith_storage::GameMode::Creative { GameMode::Creative } else { GameMode::Adventure })
+}

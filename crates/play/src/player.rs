@@ -1,0 +1,54 @@
+//! The component that makes an entity a player.
+
+use bevy_ecs::prelude::*;
+use hylith_net::{Close, Link};
+use hylith_protocol::packets::{FormattedMessage, GameMode, ServerMessage};
+use hylith_storage::PlayerDocument;
+
+/// A player in a world. Their name and connection are in the entity's `Session`.
+#[derive(Component)]
+pub struct Player {
+    pub(crate) stage: Stage,
+    /// The tick in which the stage began.
+    pub(crate) since: u64,
+    pub(crate) game_mode: GameMode,
+    /// The player's file as it was last read or saved, with all that Hylith does not understand.
+    pub(crate) document: PlayerDocument,
+}
+
+/// How far a player's join has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Stage {
+    /// `JoinWorld` is sent, and the client is not yet ready for chunks.
+    Joining,
+    /// Chunks are streaming, and the client is not yet ready for gameplay.
+    Loading,
+    Playing,
+}
+
+impl Player {
+    /// Whether the join is complete, so that the client reports its movement.
+    pub fn is_playing(&self) -> bool {
+        self.stage == Stage::Playing
+    }
+
+    /// The player's game mode.
+    pub fn game_mode(&self) -> GameMode {
+        self.game_mode
+    }
+}
+
+/// A line in the chat window.
+pub(crate) fn chat_line(message: FormattedMessage) -> ServerMessage {
+    ServerMessage { message: Some(message), ..ServerMessage::default() }
+}
+
+/// Tells one player that something did not work.
+pub(crate) fn complain(link: &Link, text: impl Into<String>) {
+    link.send(&chat_line(FormattedMessage::text(text).with_color("#ff5555")));
+}
+
+/// Disconnects a client that broke a rule, with the text under `server.general.disconnect`.
+pub(crate) fn expel(link: &Link, key: &str) {
+    link.close(Close::because(FormattedMessage::translated(format!("server.general.disconnect.{key}"))));
+}

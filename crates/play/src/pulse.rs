@@ -1,0 +1,51 @@
+//! What clients are sent at a steady beat: the tick counter, pings and the time of day.
+
+use bevy_ecs::prelude::*;
+use hylith_protocol::Frames;
+use hylith_protocol::packets::{InstantData, NetworkTick, UpdateTime, UpdateTimeSettings};
+use hylith_server::Session;
+use hylith_world::{GameClock, TICK, TICKS_PER_SECOND, Tick};
+
+use crate::player::{Player, Stage};
+
+pub(crate) fn send(
+    players: Query<(&Player, &Session)>,
+    (tick, clock): (Res<Tick>, Res<GameClock>),
+    mut told: Local<Option<UpdateTimeSettings>>,
+) {
+    let settings = time_settings(&clock);
+    let settings_changed = told.replace(settings).is_some_and(|before| before != settings);
+    // A stopped clock changes only when someone sets it.
+    let time_is_due = settings_changed || if clock.paused { clock.is_changed() } else { tick.is_every(1) };
+    let counter =
+        Frames::of(&NetworkTick { tick_duration_micros: TICK.as_micros() as i32, server_tick: tick.number as i32 });
+    let (settings, time) =
+        (settings_changed.then(|| Frames::of(&settings)), time_is_due.then(|| Frames::of(&time(&clock))));
+    for (player, session) in &players {
+        let (link, age) = (session.link(), tick.number - player.since);
+        if player.stage > Stage::Joining {
+            settings.iter().chain(&time).chain([&counter]).for_each(|frames| link.send_encoded(frames));
+        }
+        // Each player has their own beat, which spreads the answers over the ticks.
+        if age % u64::from(TICKS_PER_SECOND) == u64::from(TICKS_PER_SECOND) - 1 {
+            link.ping();
+        }
+    }
+}
+
+pub(crate) fn time_settings(clock: &GameClock) -> UpdateTimeSettings {
+    UpdateTimeSettings {
+        daytime_duration_seconds: clock.daytime_seconds.try_into().unwrap_or(i32::MAX),
+        nighttime_duration_seconds: clock.nighttime_seconds.try_into().unwrap_or(i32::MAX),
+        total_moon_phases: clock.moon_phases as i8,
+        time_paused: clock.paused,
+    }
+}
+
+pub(crate) fn time(clock: &GameClock) -> UpdateTime {
+    // The game's dates are before 1970, and the wire wants a positive fraction even so.
+    let nanos = clock.now.as_nanosecond();
+    let instant =
+        InstantData { seconds: nanos.div_euclid(1_000_000_000) as i64, nanos: nanos.rem_euclid(1_000_000_000) as i32 };
+    UpdateTime { game_time: Some(instant) }
+}

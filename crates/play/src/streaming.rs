@@ -1,0 +1,174 @@
+//! Sends each player the columns round them, nearest first and at a pace that the client bears.
+
+use std::collections::VecDeque;
+use std::net::IpAddr;
+use std::sync::LazyLock;
+
+use bevy_ecs::prelude::*;
+use hylith_content::PlaceholderMark;
+use hylith_net::{Client, Link, TokenBucket};
+use hylith_protocol::Channel;
+use hylith_protocol::packets::{SetAbsentChunks, UnloadChunks, ViewRadius};
+use hylith_server::{Config, Server, Session};
+use hylith_voxel::{ChunkPos, Column, SECTIONS, wire};
+use hylith_world::{Chunks, ColumnStatus, Tick, Transform};
+use rustc_hash::FxHashMap;
+
+use crate::player::{Player, Stage};
+
+/// The view radius of a client that states none, and the least and greatest of any.
+const DEFAULT_RADIUS: u8 = 6;
+const MIN_RADIUS: u8 = 2;
+const MAX_RADIUS: i32 = 32;
+/// The game freezes on much more than 40 sections in a tick.
+const COLUMNS_A_TICK: u32 = 4;
+/// How many of one player's columns may be loading at once.
+const LOOK_AHEAD: usize = 8;
+
+/// Every column within the greatest radius, as an offset, nearest first.
+static NEAREST_FIRST: LazyLock<Vec<(i32, i32)>> = LazyLock::new(|| {
+    let side = || -MAX_RADIUS..=MAX_RADIUS;
+    let mut offsets: Vec<_> = side().flat_map(|x| side().map(move |z| (x, z))).collect();
+    offsets.sort_by_key(|(x, z)| x * x + z * z);
+    offsets
+});
+
+/// The columns that one client has or is about to get. Each is held in the world's [`Chunks`].
+#[derive(Component)]
+pub(crate) struct View {
+    radius: u8,
+    /// The middle and the radius for which `cursor` counts.
+    aim: Option<(ChunkPos, u8)>,
+    /// The columns of [`NEAREST_FIRST`] before this are held.
+    cursor: usize,
+    /// Whether each has been sent.
+    held: FxHashMap<ChunkPos, bool>,
+    unsent: VecDeque<ChunkPos>,
+    /// Columns that may be asked for. Pacing the requests also limits how much land a client can have generated.
+    allowance: TokenBucket,
+    announced: PlaceholderMark,
+}
+
+impl View {
+    pub(crate) fn new(client: &Client, config: &Config) -> Self {
+        let radius = radius(client.view_radius.unwrap_or(32 * i32::from(DEFAULT_RADIUS)), config);
+        let allowance = TokenBucket::new(columns_a_second(client.address.ip()), LOOK_AHEAD as u32);
+        let (held, unsent, announced) = Default::default();
+        Self { radius, aim: None, cursor: 0, held, unsent, allowance, announced }
+    }
+
+    /// The view radius in chunks.
+    pub(crate) fn radius(&self) -> u8 {
+        self.radius
+    }
+
+    pub(crate) fn release(&self, chunks: &mut Chunks) {
+        self.held.keys().for_each(|&pos| chunks.release(pos));
+    }
+
+    /// Drops what is out of range of a new middle or radius. Columns that were sent stay one chunk longer, so that
+    /// walking to and fro over a border sends nothing twice.
+    fn aim_at(&mut self, middle: ChunkPos, chunks: &mut Chunks, link: &Link) {
+        if self.aim.replace((middle, self.radius)) == Some((middle, self.radius)) {
+            return;
+        }
+        let mut columns = Vec::new();
+        self.held.retain(|&pos, &mut sent| {
+            let keep = pos.distance_squared(middle) <= (u64::from(self.radius) + u64::from(sent)).pow(2);
+            if !keep {
+                chunks.release(pos);
+                columns.extend(sent.then_some([pos.x, pos.z]).into_iter().flatten());
+            }
+            keep
+        });
+        self.unsent.retain(|pos| self.held.contains_key(pos));
+        self.cursor = 0;
+        if !columns.is_empty() {
+            link.send(&UnloadChunks { sections: None, columns: Some(columns) });
+        }
+    }
+
+    fn request(&mut self, middle: ChunkPos, chunks: &mut Chunks) {
+        let in_range = |(x, z): &&(i32, i32)| x * x + z * z <= i32::from(self.radius).pow(2);
+        while let Some((x, z)) = NEAREST_FIRST.get(self.cursor).filter(in_range) {
+            let pos = ChunkPos::new(middle.x + x, middle.z + z);
+            if !self.held.contains_key(&pos) {
+                if self.unsent.len() >= LOOK_AHEAD || !self.allowance.take(1) {
+                    break;
+                }
+                chunks.hold(pos);
+                self.held.insert(pos, false);
+                self.unsent.push_back(pos);
+            }
+            self.cursor += 1;
+        }
+    }
+
+    fn send(&mut self, chunks: &Chunks, link: &Link) {
+        for _ in 0..COLUMNS_A_TICK {
+            let Some(&pos) = self.unsent.front().filter(|_| link.has_room(Channel::Chunks)) else { return };
+            match chunks.status(pos) {
+                ColumnStatus::Pending => return,
+                // The client draws a section only when it knows its neighbours, so it must learn that none will come.
+                ColumnStatus::Unavailable(_) => {
+                    link.send_encoded(&wire::column_frame(pos, &Column::new()));
+                    link.send(&SetAbsentChunks { x: pos.x, z: pos.z, ys: Some((0..SECTIONS as i32).collect()) });
+                }
+                _ => chunks.frames(pos).into_iter().flatten().for_each(|frames| link.send_frames(frames)),
+            }
+            self.unsent.pop_front();
+            self.held.insert(pos, true);
+        }
+    }
+}
+
+pub(crate) fn on_view_radius(world: &mut World, entity: Entity, request: &ViewRadius) {
+    let radius = radius(request.value, world.resource::<Server>().config());
+    if let Some(mut view) = world.get_mut::<View>(entity) {
+        view.radius = radius;
+    }
+}
+
+pub(crate) fn stream(
+    mut players: Query<(&Player, &Session, &Transform, &mut View)>,
+    mut chunks: ResMut<Chunks>,
+    (server, tick): (Res<Server>, Res<Tick>),
+) {
+    let content = server.content();
+    let (mark, mut announcements) = (content.placeholder_mark(), Vec::new());
+    for (_, session, transform, mut view) in players.iter_mut().filter(|(player, ..)| player.stage > Stage::Joining) {
+        let (link, middle) = (session.link(), ChunkPos::containing(transform.position));
+        // Every name in a loaded column is older than `mark`, so nothing below can use one that is unannounced.
+        if view.announced < mark {
+            let index = announcements.iter().position(|(since, _)| *since == view.announced).unwrap_or_else(|| {
+                announcements.push((view.announced, content.announce_placeholders(view.announced)));
+                announcements.len() - 1
+            });
+            let (frames, announced) = &announcements[index].1;
+            link.send_frames(frames);
+            link.fence();
+            view.announced = *announced;
+        }
+        view.aim_at(middle, &mut chunks, link);
+        for (_, update) in chunks.updates().iter().filter(|(pos, _)| view.held.get(pos) == Some(&true)) {
+            link.send_frames(update);
+        }
+        view.allowance.refill(tick.elapsed);
+        view.request(middle, &mut chunks);
+        view.send(&chunks, link);
+    }
+}
+
+/// The radius in chunks for one that a client states in blocks.
+fn radius(blocks: i32, config: &Config) -> u8 {
+    (blocks.max(0) as u32).div_ceil(32).min(config.max_view_radius.into()).max(MIN_RADIUS.into()) as u8
+}
+
+/// The game's own pace: the limit of a tick on this machine and its network, and 36 columns a second further away.
+fn columns_a_second(address: IpAddr) -> u32 {
+    let near = match address.to_canonical() {
+        IpAddr::V4(ip) => ip.is_loopback() || ip.is_private() || ip.is_link_local(),
+        IpAddr::V6(ip) => ip.is_loopback() || ip.is_unique_local() || ip.is_unicast_link_local(),
+    };
+    if near { 128 } else { 36 }
+}
