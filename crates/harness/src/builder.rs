@@ -1,0 +1,100 @@
+//! The folder and the plugins of a test server.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use hylith_bot::Profile;
+use hylith_net::AuthMode;
+use hylith_play::PlayPlugin;
+use hylith_server::{BootError, Booted, Plugin, ServerBuilder, ServerCommands, ServerScope, WorldScope};
+use hylith_world::Workers;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::Harness;
+
+/// Prepares a server in a scratch folder. Its world has Hylith's terrain with the seed 1, unless it is given another.
+#[must_use]
+pub struct HarnessBuilder {
+    dir: TempDir,
+    operators: serde_json::Map<String, Value>,
+    plugins: Vec<Arc<dyn Plugin>>,
+}
+
+/// A plugin that outlives a restart.
+struct Kept(Arc<dyn Plugin>);
+
+impl HarnessBuilder {
+    pub(crate) fn new() -> Self {
+        Self {
+            dir: tempfile::tempdir().expect("a scratch folder can be made"),
+            operators: Default::default(),
+            plugins: Vec::new(),
+        }
+    }
+
+    /// The server's folder.
+    pub fn dir(&self) -> &Path {
+        self.dir.path()
+    }
+
+    /// Writes a file, at a path below the server's folder.
+    pub fn file(self, path: &str, contents: impl ToString) -> Self {
+        let path = self.dir().join(path);
+        fs::create_dir_all(path.parent().unwrap_or(&path))
+            .and_then(|()| fs::write(&path, contents.to_string()))
+            .expect("the file can be written");
+        self
+    }
+
+    /// Sets the default world's `config.json`.
+    pub fn world_config(self, config: &Value) -> Self {
+        self.file("universe/worlds/default/config.json", config)
+    }
+
+    /// Makes the world one layer of grass at y 0, with the spawn point on it at 0.5 1 0.5.
+    pub fn flat(self) -> Self {
+        let spawn = json!({"Id": "Global", "SpawnPoint": {"X": 0.5, "Y": 1, "Z": 0.5}});
+        self.world_config(&json!({"Version": 4, "Seed": 1, "WorldGen": {"Type": "Flat"}, "SpawnProvider": spawn}))
+    }
+
+    /// Gives the player of this name every permission.
+    pub fn operator(mut self, name: &str) -> Self {
+        self.operators.insert(Profile::named(name).uuid.to_string(), json!({"groups": ["hytale:Admin"]}));
+        let permissions = json!({"users": self.operators});
+        self.file("permissions.json", permissions)
+    }
+
+    /// Adds a plugin, after Hylith's own.
+    pub fn plugin(mut self, plugin: impl Plugin) -> Self {
+        self.plugins.push(Arc::new(plugin));
+        self
+    }
+
+    /// Boots the server.
+    pub fn start(self) -> Harness {
+        self.try_start().unwrap_or_else(|error| panic!("the server did not boot: {error}"))
+    }
+
+    /// Boots the server, or tells why it cannot.
+    pub fn try_start(self) -> Result<Harness, BootError> {
+        Ok(Harness::new(self.boot()?, self))
+    }
+
+    fn boot(&self) -> Result<Booted, BootError> {
+        let server = ServerBuilder::new(self.dir()).auth_mode(AuthMode::Insecure).seed(1).workers(Workers::inline());
+        let server = server.plugin(ServerCommands).plugin(PlayPlugin::default());
+        self.plugins.iter().fold(server, |server, plugin| server.plugin(Kept(plugin.clone()))).boot()
+    }
+}
+
+impl Plugin for Kept {
+    fn build_server(&self, server: &mut ServerScope<'_>) {
+        self.0.build_server(server);
+    }
+
+    fn build_world(&self, world: &mut WorldScope<'_>) {
+        self.0.build_world(world);
+    }
+}

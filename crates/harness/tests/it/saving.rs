@@ -1,0 +1,211 @@
+use std::fs;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use glam::DVec3;
+use hylith_harness::{Harness, Profile};
+use hylith_protocol::packets::{GameMode, JoinWorld, SetGameMode};
+use hylith_server::{Plugin, ServerScope};
+use hylith_storage::*;
+use hylith_voxel::{BlockPos, ChunkPos};
+use hylith_world::{Chunks, GameClock};
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use crate::{console, flat, leave, say};
+
+const STONE: BlockPos = BlockPos::new(-3, 9, 4);
+const SET_STONE: &str = "setblock -3 9 4 Rock_Stone";
+
+fn read(server: &Harness, path: &str) -> Value {
+    serde_json::from_slice(&fs::read(server.dir().join(path)).unwrap()).unwrap()
+}
+
+fn player_file() -> String {
+    format!("universe/players/{}.json", Profile::named("Ada").uuid)
+}
+
+#[test]
+fn blocks_players_and_the_clock_survive_a_restart() {
+    let mut server = flat();
+    let ada = server.join("Ada");
+    console(&mut server, SET_STONE);
+    server[ada].move_to(DVec3::new(-2.5, 10.0, 4.5));
+    server.tick(1);
+    let (world, time) = (server[ada].received::<JoinWorld>()[0].world_uuid, server.world().resource::<GameClock>().now);
+    let mut server = server.restart();
+    assert_eq!(server.world().resource::<GameClock>().now, time);
+    let ada = server.join("Ada");
+    assert_eq!(
+        (server[ada].block(STONE), server[ada].position()),
+        (Some("Rock_Stone"), Some(DVec3::new(-2.5, 10.0, 4.5)))
+    );
+    assert_eq!(server[ada].received::<JoinWorld>()[0].world_uuid, world);
+}
+
+#[test]
+fn a_crash_loses_at_most_ten_seconds() {
+    let mut server = flat();
+    let ada = server.join("Ada");
+    console(&mut server, SET_STONE);
+    server[ada].move_to(DVec3::new(6.0, 1.0, 6.0));
+    server.tick(300);
+    let mut server = server.crash().start();
+    let ada = server.join("Ada");
+    assert_eq!(
+        (server[ada].block(STONE), server[ada].position()),
+        (Some("Rock_Stone"), Some(DVec3::new(6.0, 1.0, 6.0)))
+    );
+}
+
+#[test]
+fn what_hylith_does_not_understand_stays_in_its_files() {
+    let player = json!({"Components": {"HotbarInventory": {"Inventory": {"Items": {"0": {"Id": "Sword"}}}}, "Player": {"GameMode": "Creative"}}});
+    let mut server = Harness::builder().flat().file(&player_file(), &player).start();
+    let ada = server.join("Ada");
+    assert_eq!(server[ada].received::<SetGameMode>()[0].game_mode, GameMode::Creative);
+    let path = "universe/worlds/default/config.json";
+    let mut config = read(&server, path);
+    config["EditedWhileRunning"] = json!(true);
+    fs::write(server.dir().join(path), config.to_string()).unwrap();
+    let server = server.restart();
+    assert_eq!(read(&server, &player_file())["Components"]["HotbarInventory"], player["Components"]["HotbarInventory"]);
+    assert_eq!(read(&server, &player_file())["Components"]["Nameplate"]["Text"], "Ada");
+    assert_eq!(read(&server, path)["EditedWhileRunning"], true);
+}
+
+#[test]
+fn a_damaged_player_file_is_kept_and_its_player_is_told() {
+    let mut server = Harness::builder().flat().file(&player_file(), "{\"Components\": {").start();
+    let ada = server.connect(Profile::named("Ada"), std::net::Ipv4Addr::LOCALHOST.into()).unwrap();
+    server.tick(1);
+    assert!(server[ada].farewell().unwrap().contains("cannot be read"));
+    assert_eq!(fs::read_to_string(server.restart().dir().join(player_file())).unwrap(), "{\"Components\": {");
+}
+
+#[test]
+fn a_damaged_chunk_is_reported_and_left_alone() {
+    let mut server = flat();
+    console(&mut server, "setblock 40 1 0 Rock_Stone");
+    let builder = server.stop().1;
+    let region = builder.dir().join("universe/worlds/default/chunks/0.0.region.bin");
+    let mut before = fs::read(&region).unwrap();
+    before[4128 + 40] ^= 0xff;
+    fs::write(&region, &before).unwrap();
+
+    let mut server = builder.start();
+    let ada = server.join("Ada");
+    let reply = console(&mut server, "setblock 40 1 0 Soil_Dirt");
+    assert!(reply.contains("0.0.region.bin") && reply.contains("byte 4128"), "{reply}");
+    assert!(say(&mut server, ada, "/tp 40 5 0").starts_with("That part of the world is damaged"));
+    assert_eq!(server[ada].block(BlockPos::new(40, 0, 0)), Some("Empty"), "it must not be generated anew");
+    console(&mut server, "setblock 3 1 0 Soil_Dirt");
+    let mut server = server.restart();
+    assert_eq!(fs::read(&region).unwrap()[4128..before.len()], before[4128..]);
+    let ada = server.join("Ada");
+    assert_eq!(server[ada].block(BlockPos::new(3, 1, 0)), Some("Soil_Dirt"));
+}
+
+#[test]
+fn the_switches_for_saving_are_honoured() {
+    let stored = |switch: &str| {
+        let mut server = Harness::builder()
+            .world_config(&json!({"Version": 4, "WorldGen": {"Type": "Flat"}, switch: false}))
+            .start();
+        server.join("Ada");
+        console(&mut server, SET_STONE);
+        let server = server.restart();
+        (stats(server.dir().join("universe/worlds/default")).unwrap().chunks, server.dir().join(player_file()).exists())
+    };
+    assert_eq!(["SaveNewChunks", "IsSavingChunks", "IsSavingPlayers"].map(stored), [(1, true), (0, true), (13, false)]);
+}
+
+#[test]
+fn a_second_server_and_a_rocksdb_world_are_refused() {
+    let first = flat();
+    let second = hylith_server::ServerBuilder::new(first.dir()).boot().err().unwrap();
+    assert!(matches!(second, hylith_server::BootError::Universe(UniverseError::Locked { .. })), "{second}");
+    let rocks = Harness::builder().world_config(&json!({"Version": 4, "ChunkStorage": {"Type": "RocksDb"}}));
+    assert!(rocks.try_start().err().unwrap().to_string().contains("To convert it"));
+}
+
+#[test]
+fn an_instance_folder_opens() {
+    let instance = json!({"Version": 2, "WorldGen": {"Type": "Flat", "Layers": [{"From": 0, "To": 3, "BlockType": "Rock_Stone"}]}});
+    let mut server = Harness::builder().file("universe/worlds/default/instance.bson", instance).start();
+    let ada = server.join("Ada");
+    assert_eq!(server[ada].block(BlockPos::new(0, 2, 0)), Some("Rock_Stone"));
+}
+
+/// Stores that fail while the disk is "full".
+#[derive(Clone, Default)]
+struct Disk(Arc<(AtomicBool, MemoryStore, MemoryPlayers)>);
+
+impl Disk {
+    fn check(&self) -> Result<(), Arc<std::io::Error>> {
+        if self.0.0.load(Ordering::Relaxed) { Err(Arc::new(std::io::ErrorKind::StorageFull.into())) } else { Ok(()) }
+    }
+}
+
+impl ChunkStore for Disk {
+    fn load(&self, pos: ChunkPos, names: &dyn Names) -> Result<Option<Chunk>, LoadError> {
+        self.0.1.load(pos, names)
+    }
+
+    fn save(&self, chunks: &[(ChunkPos, Chunk)], names: &dyn Names) -> Vec<Result<(), SaveError>> {
+        self.check()
+            .map_or_else(|error| vec![Err(SaveError::Other(error)); chunks.len()], |()| self.0.1.save(chunks, names))
+    }
+
+    fn contains(&self, pos: ChunkPos) -> Result<bool, LoadError> {
+        self.0.1.contains(pos)
+    }
+
+    fn positions(&self) -> Result<Vec<ChunkPos>, LoadError> {
+        self.0.1.positions()
+    }
+}
+
+impl PlayerStore for Disk {
+    fn load(&self, uuid: Uuid) -> Result<Option<PlayerDocument>, PlayerError> {
+        self.0.2.load(uuid)
+    }
+
+    fn save(&self, uuid: Uuid, player: &PlayerDocument) -> Result<(), PlayerError> {
+        self.check().map_err(|error| PlayerError::Other(error.into()))?;
+        self.0.2.save(uuid, player)
+    }
+}
+
+impl Plugin for Disk {
+    fn build_server(&self, server: &mut ServerScope<'_>) {
+        let disk = Arc::new(self.clone());
+        server.set_player_store(disk.clone());
+        server.set_chunk_stores(move |_| disk.clone());
+    }
+}
+
+#[test]
+fn a_failing_disk_loses_nothing_once_it_recovers() {
+    let disk = Disk::default();
+    disk.0.0.store(true, Ordering::Relaxed);
+    let mut server = Harness::builder().flat().plugin(disk.clone()).start();
+    let ada = server.join("Ada");
+    console(&mut server, SET_STONE);
+    server[ada].move_to(DVec3::new(6.0, 1.0, 6.0));
+    leave(&mut server, ada);
+    server.tick(600);
+    assert!(console(&mut server, "save").starts_with("Not everything was saved. The first of 14 failures"));
+    assert_eq!(server.world().resource::<Chunks>().loaded_count(), 13, "unsaved columns must stay in memory");
+    let ada = server.join("Ada");
+    assert_eq!(server[ada].position(), Some(DVec3::new(6.0, 1.0, 6.0)));
+
+    disk.0.0.store(false, Ordering::Relaxed);
+    server.tick(300);
+    let mut server = server.crash().start();
+    let ada = server.join("Ada");
+    assert_eq!(
+        (server[ada].block(STONE), server[ada].position()),
+        (Some("Rock_Stone"), Some(DVec3::new(6.0, 1.0, 6.0)))
+    );
+}
