@@ -1,1 +1,55 @@
-#![doc = include_str!("../README.md")]
+//! Hylith as a library: a Hytale-compatible server that you extend with plugins.
+//!
+//! [`server()`] gives a builder with Hylith's own plugins. Add yours, boot it and listen:
+//!
+//! ```no_run
+//! use hylith::prelude::*;
+//!
+//! struct Hello;
+//!
+//! impl Plugin for Hello {
+//!     fn build_server(&self, server: &mut ServerScope<'_>) {
+//!         server.add_command(Command::new("hello", "Answers with the tick.", |world, call| {
+//!             call.reply(format!("Hello from tick {}.", world.resource::<Tick>().number));
+//!             Ok(())
+//!         }));
+//!     }
+//! }
+//!
+//! #[tokio::main]
+//! async fn main() -> Result<(), hylith::server::BootError> {
+//!     let running = hylith::server(".").plugin(Hello).boot()?.listen(&[([127, 0, 0, 1], 5520).into()])?;
+//!     running.server().stopping().await;
+//!     let report = running.shut_down().await;
+//!     assert!(report.failures.is_empty());
+//!     Ok(())
+//! }
+//! ```
+
+use std::path::PathBuf;
+
+pub use {
+    hylith_bot as bot, hylith_content as content, hylith_ecs as ecs, hylith_net as net, hylith_packs as packs,
+    hylith_play as play, hylith_protocol as protocol, hylith_server as server, hylith_storage as storage,
+    hylith_voxel as voxel, hylith_world as world, hylith_worldgen as worldgen,
+};
+
+/// What most plugins use. It brings the name `bevy_ecs` into scope too, which that crate's derive macros need.
+pub mod prelude {
+    pub use bevy_ecs::prelude::{
+        Added, Changed, Commands, Component, Entity, Local, Query, Res, ResMut, Resource, With, Without, World,
+    };
+    pub use glam::DVec3;
+    pub use hylith_ecs::{OrderPriority, Phase, SystemSpec};
+    pub use hylith_net::{AuthMode, Close};
+    pub use hylith_play::{Player, teleport};
+    pub use hylith_server::{Call, Command, CommandError, Plugin, Sender, Server, ServerScope, Session, WorldScope};
+    pub use hylith_voxel::{BlockId, BlockPos, ChunkPos, Rotation};
+    pub use hylith_world::{Chunks, GameClock, Tick, Transform, WorldHandle};
+    pub use {bevy_ecs, hylith_protocol::packets};
+}
+
+/// Begins a server that works in `dir` and has Hylith's own plugins.
+pub fn server(dir: impl Into<PathBuf>) -> server::ServerBuilder {
+    server::ServerBuilder::new(dir).plugin(server::ServerCommands).plugin(play::PlayPlugin::default())
+}

@@ -1,0 +1,103 @@
+//! The `hylith` command.
+
+mod address;
+mod bot;
+mod console;
+mod demo;
+mod lines;
+mod logging;
+mod packet;
+mod serve;
+mod signals;
+mod world;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// An independent Hytale-compatible game server. Without a command, it serves.
+#[derive(Parser)]
+#[command(name = "hylith", version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    serve: serve::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the server in the current folder
+    Serve(serve::Args),
+    /// Run a throwaway server on this machine, with a few bots walking about
+    Demo(demo::Args),
+    /// Put load on a server from real connections, and measure it
+    Bot(bot::Args),
+    /// Look into a saved world
+    #[command(subcommand)]
+    World(world::Command),
+    /// Turn packets into JSON and back, one for each line
+    #[command(subcommand)]
+    Packet(packet::Command),
+}
+
+/// Why a command failed, and the exit code that says so.
+struct Failure {
+    code: u8,
+    message: String,
+}
+
+type Outcome = Result<ExitCode, Failure>;
+
+impl Failure {
+    /// The thing that was examined has errors, or the work could not be done.
+    fn new(message: impl Display) -> Self {
+        Self { code: 1, message: message.to_string() }
+    }
+
+    fn wrong_call(message: impl Display) -> Self {
+        Self { code: 2, ..Self::new(message) }
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        // A reader that has seen enough, such as `head`, is no failure.
+        if error.kind() == io::ErrorKind::BrokenPipe {
+            Self { code: 0, message: String::new() }
+        } else {
+            Self::new(error)
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // The game's own server exits with 1 on a wrong call, and keeps 2 for a failed sign-in.
+        Err(error) if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|first| first == "serve") => {
+            _ = error.print();
+            return ExitCode::FAILURE;
+        }
+        Err(error) => error.exit(),
+    };
+    let outcome = match cli.command.unwrap_or(Command::Serve(cli.serve)) {
+        Command::Serve(args) => serve::run(args),
+        Command::Demo(args) => demo::run(&args),
+        Command::Bot(args) => bot::run(args),
+        Command::World(command) => world::run(&command),
+        Command::Packet(command) => packet::run(command),
+    };
+    outcome.unwrap_or_else(|Failure { code, message }| {
+        if code != 0 {
+            _ = writeln!(io::stderr(), "error: {message}");
+        }
+        code.into()
+    })
+}
+
+fn exit_code(is_fine: bool) -> ExitCode {
+    if is_fine { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

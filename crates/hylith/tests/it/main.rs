@@ -1,0 +1,32 @@
+//! The server over real connections, and the binary as people run it.
+
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a failed test names its line")]
+
+mod connections;
+mod probe;
+mod process;
+mod serve;
+mod tools;
+
+use std::path::{Path, PathBuf};
+
+/// A path in the reference material, which lies beside the checkout.
+fn shared(path: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared").join(path);
+    assert!(path.exists(), "{} is missing", path.display());
+    path
+}
+
+fn write(dir: &Path, path: &str, contents: impl AsRef<[u8]>) {
+    let path = dir.join(path);
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(path, contents).unwrap();
+}
+
+/// A server folder with a flat world, in which everyone may use every command.
+fn flat_folder() -> tempfile::TempDir {
+    let dir = tempfile::tempdir().unwrap();
+    write(dir.path(), "universe/worlds/default/config.json", r#"{"Version": 4, "WorldGen": {"Type": "Flat"}}"#);
+    write(dir.path(), "permissions.json", r#"{"groups": {"Default": ["*"]}}"#);
+    dir
+}

@@ -1,0 +1,72 @@
+//! The `hylith` binary as a child process.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::SocketAddr;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+pub(crate) struct Finished {
+    pub(crate) code: i32,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+/// A running `hylith serve`, which is killed when this is dropped.
+pub(crate) struct Served {
+    pub(crate) child: Child,
+    pub(crate) address: SocketAddr,
+    lines: Receiver<String>,
+}
+
+fn command(dir: &Path, args: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_hylith"));
+    command.current_dir(dir).args(args).stdin(Stdio::piped()).stdout(Stdio::piped());
+    command
+}
+
+/// Runs `hylith` to its end.
+pub(crate) fn run(dir: &Path, args: &[&str], input: &str) -> Finished {
+    let mut child = command(dir, args).stderr(Stdio::piped()).spawn().unwrap();
+    let (mut stdin, input) = (child.stdin.take().unwrap(), input.to_owned());
+    std::thread::spawn(move || stdin.write_all(input.as_bytes()));
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Finished { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+impl Served {
+    /// Starts an insecure server on a free loopback port, and waits until it has booted.
+    pub(crate) fn start(dir: &Path) -> Self {
+        let mut child = command(dir, &["serve", "--auth-mode", "insecure", "--bind", "127.0.0.1:0"]).spawn().unwrap();
+        let (stdout, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), mpsc::channel());
+        std::thread::spawn(move || stdout.lines().map_while(Result::ok).for_each(|line| _ = sender.send(line)));
+        let mut served = Self { child, address: ([127, 0, 0, 1], 0).into(), lines };
+        served.address = served.wait_for("Listening on ").rsplit(' ').next().unwrap().parse().unwrap();
+        served.wait_for("Hytale Server Booted!");
+        served
+    }
+
+    /// The next line of the log that holds `text`.
+    pub(crate) fn wait_for(&self, text: &str) -> String {
+        let mut lines = std::iter::from_fn(|| self.lines.recv_timeout(Duration::from_secs(60)).ok());
+        lines.find(|line| line.contains(text)).unwrap_or_else(|| panic!("the log never said {text:?}"))
+    }
+
+    pub(crate) fn type_line(&mut self, line: &str) {
+        writeln!(self.child.stdin.as_mut().unwrap(), "{line}").unwrap();
+    }
+
+    pub(crate) fn stop(mut self) {
+        self.type_line("stop");
+        assert_eq!(self.child.wait().unwrap().code(), Some(0));
+    }
+}
+
+impl Drop for Served {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
