@@ -12,7 +12,8 @@ use std::time::Instant;
 
 use fastnoise_lite::{FastNoiseLite, FractalType, NoiseType};
 use hylith_content::Content;
-use hylith_voxel::ChunkPos;
+use hylith_voxel::codec::{Endian, write_blocks, write_fluids};
+use hylith_voxel::{ChunkPos, Column};
 use hylith_worldgen::{Generator, Terrain};
 use noise::{Noise, Points};
 use wide::{f32x4, i32x4};
@@ -38,12 +39,13 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let content = Content::starter()?;
     let terrain = Terrain::new(1, &content)?;
-    let (mut times, mut sizes) = (Vec::new(), Vec::new());
+    let (mut times, mut sizes, mut packed) = (Vec::new(), Vec::new(), Vec::new());
     for at in 0..1600 {
         let pos = ChunkPos::new(at % 40 * 7 - 140, at / 40 * 7 - 140);
         let (seconds, column) = timed(|| terrain.generate(pos));
         times.push(seconds * 1e3);
         sizes.push(column.heap_size() as f64 / 1e3);
+        packed.push(compressed_size(&column)? as f64 / 1e3);
     }
     let mut searches = Vec::new();
     for seed in 0..200 {
@@ -51,9 +53,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         searches.push(timed(|| terrain.spawn_point()).0 * 1e3);
     }
     println!("\n{:<36}{:>10}{:>10}", "", "median", "99th");
-    for (name, values) in
-        [("a column, ms (1,600 columns)", times), ("its heap, kB", sizes), ("a spawn point, ms (200 seeds)", searches)]
-    {
+    for (name, values) in [
+        ("a column, ms (1,600 columns)", times),
+        ("its heap, kB", sizes),
+        ("its blocks and fluids in zstd, kB", packed),
+        ("a spawn point, ms (200 seeds)", searches),
+    ] {
         println!("{name:<36}{:>10.2}{:>10.2}", percentile(&values, 50), percentile(&values, 99));
     }
     Ok(())
@@ -82,6 +87,15 @@ fn compare(name: &str, ours: impl Fn(Points) -> f32x4, theirs: impl Fn(f32, f32)
     }
     let (ours, theirs) = (percentile(&our_times, 50), percentile(&their_times, 50));
     println!("{name:<6}{ours:>16.1}{theirs:>22.1}{:>9.1}x", theirs / ours);
+}
+
+fn compressed_size(column: &Column) -> std::io::Result<usize> {
+    let mut bytes = Vec::new();
+    for section in column.sections() {
+        write_blocks(section, &mut bytes, Endian::Little, |id, out| out.extend(id.0.to_le_bytes()));
+        write_fluids(section, &mut bytes, Endian::Little, |id, out| out.extend(id.0.to_le_bytes()));
+    }
+    Ok(zstd::bulk::compress(&bytes, 3)?.len())
 }
 
 fn timed<T>(work: impl FnOnce() -> T) -> (f64, T) {

@@ -22,7 +22,7 @@ const TOP: i32 = 191;
 const STEP: i32 = 4;
 const NODES: usize = (SIZE / STEP) as usize + 1;
 /// How near to zero both noises are in a tunnel.
-const BORE: f32 = 0.075;
+const BORE: f32 = 0.1;
 
 #[derive(Debug)]
 pub(super) struct Caves {
@@ -111,7 +111,7 @@ fn roofs(map: &Map) -> Vec<Roof> {
     roofs.extend(stacks().map(|(x, z)| {
         let site = map.site(x, z);
         let lowest = site.height.min(map.lowest_beside(x, z));
-        let closes_at = (site.height - 4).min(TOP - 20) as f32 + site.opening * 20.0;
+        let closes_at = (lowest - 3).min(TOP - 16) as f32 + site.opening * 16.0;
         // Rock stays between a cave and any water above or beside it.
         let highest = if lowest < SEA_LEVEL { lowest - 4 } else { site.height };
         Roof { highest: highest.min(closes_at as i32), closes_at }

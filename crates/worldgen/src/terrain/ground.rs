@@ -46,7 +46,7 @@ pub(super) fn surface(map: &Map, x: i32, z: i32) -> Option<(Cell, Cell)> {
     match site.biome {
         _ if site.height < SEA_LEVEL => Some((bed(site), bed(site))),
         _ if map.is_steep(x, z) => None,
-        Biome::Mountains if is_snowy => Some((Snow, Stone)),
+        Biome::Mountains if is_snowy => Some((Snow, Snow)),
         Biome::Mountains if site.height + (site.patch * 25.0) as i32 > SEA_LEVEL + 92 => None,
         Biome::Swamp if site.patch < -0.1 && site.height == SEA_LEVEL => Some((Mud, Mud)),
         Biome::Plains | Biome::Forest | Biome::Savanna if site.height == SEA_LEVEL && site.patch > 0.0 => {

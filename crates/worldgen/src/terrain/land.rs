@@ -52,7 +52,7 @@ impl Map {
     pub(super) fn is_steep(&self, x: i32, z: i32) -> bool {
         let height = |dx, dz| self.site(x + dx, z + dz).height;
         let (east, south) = (height(1, 0) - height(-1, 0), height(0, 1) - height(0, -1));
-        east * east + south * south > 9
+        east * east + south * south > 7
     }
 }
 
@@ -77,13 +77,13 @@ impl Land {
             warp: [noise(230, 2, 0.5), noise(230, 2, 0.5)],
             continents: noise(2100, 4, 0.5),
             relief: noise(1000, 2, 0.4),
-            ridges: noise(420, 4, 0.42),
-            hills: noise(150, 3, 0.4),
+            ridges: noise(330, 4, 0.45),
+            hills: noise(140, 3, 0.48),
             rivers: noise(1100, 2, 0.35),
             warmth: noise(2300, 2, 0.35),
             moisture: noise(1000, 2, 0.45),
             patches: noise(22, 2, 0.5),
-            openings: noise(90, 1, 0.5),
+            openings: noise(56, 1, 0.5),
         }
     }
 
@@ -104,19 +104,19 @@ impl Land {
         let warp = self.warp.each_ref().map(|noise| noise.at(points) * 60.0);
         let continent = self.continents.warped(points, warp) + 0.14;
         let (relief, hills, patch) = (self.relief.warped(points, warp), self.hills.at(points), self.patches.at(points));
-        let climate = self.warmth.warped(points, warp);
+        let climate = self.warmth.warped(points, warp) + 0.04;
         let moisture = self.moisture.warped(points, warp);
 
         // The sea floor climbs over a shelf to a level shore, and the land rises slowly from there.
         let mut height = ramp(continent, -0.7, -0.15) * 30.0 + ramp(continent, -0.2, 0.0) * 13.0 + (sea - 42.0);
         height += ramp(continent, 0.0, 0.08) * 4.0 + ramp(continent, 0.08, 0.7) * 16.0;
         let inland = smooth(continent, 0.0, 0.22);
-        let hilliness = smooth(relief, -0.35, 0.25) * inland;
+        let hilliness = smooth(relief, -0.45, 0.1) * inland;
         height += hills * (hilliness * 17.0 + smooth(-continent, 0.05, 0.4) * 8.0 + 3.0) + hilliness * 9.0;
-        let mountain = smooth(relief, 0.12, 0.72) * smooth(continent, -0.04, 0.34);
+        let mountain = smooth(relief, 0.0, 0.62) * smooth(continent, -0.06, 0.3);
         if mountain.simd_gt(f32x4::ZERO).any() {
             height +=
-                mountain * (self.ridges.ridged(points, warp.map(|shift| shift * 0.4)) * 125.0 + patch * 3.0 + 18.0);
+                mountain * (self.ridges.ridged(points, warp.map(|shift| shift * 0.4)) * 145.0 + patch * 4.0 + 6.0);
         }
 
         // Hot, dry uplands erode into terraces, and wet lowlands sink into pools.
@@ -136,8 +136,8 @@ impl Land {
         let channel = (f32x4::ONE - smooth(river, 0.004, 0.02)) * smooth(flow, 0.9, 1.0);
         height = lerp(height, height.fast_min(patch + (sea - 3.5)), channel);
 
-        let opening = smooth(self.openings.at(points), 0.3, 0.5) * smooth(height, sea + 5.0, sea + 9.0);
-        let warmth = climate - ramp(height, sea + 35.0, sea + 150.0) * 0.95;
+        let opening = smooth(self.openings.at(points), 0.28, 0.42) * smooth(height, sea + 5.0, sea + 9.0);
+        let warmth = climate - ramp(height, sea + 45.0, sea + 170.0) * 0.8;
         let [height, continent, warmth, moisture, patch, mountain, marsh, opening] =
             [height, continent, warmth, moisture, patch, mountain, marsh, opening].map(f32x4::to_array);
         std::array::from_fn(|lane| {
@@ -157,7 +157,7 @@ impl Land {
 
 fn biome(site: &Site, continent: f32, mountain: f32, marsh: f32) -> Biome {
     let (warmth, moisture) = (site.warmth + site.patch * 0.025, site.moisture - site.patch * 0.04);
-    let is_coast = continent + site.patch * 0.02 < 0.05;
+    let is_coast = continent + site.patch * 0.02 < 0.04;
     let is_high = mountain > 0.3 && site.height + (site.patch * 10.0) as i32 > SEA_LEVEL + 62;
     match () {
         () if marsh + site.patch * 0.2 > 0.6 => Biome::Swamp,
