@@ -35,6 +35,14 @@ pub fn column_frame(pos: ChunkPos, column: &Column) -> Result<Frames, EncodeErro
     })
 }
 
+/// Builds `SetChunkTintmap`, for tints that change after the column was sent.
+pub fn tint_frame(pos: ChunkPos, column: &Column) -> Result<Frames, EncodeError> {
+    frame::<hylith_protocol::packets::SetChunkTintmap>(|out| {
+        write_i32s(out, [pos.x, pos.z]);
+        write_sized(out, |out| codec::write_grid(out, &column.tints().map(u32::to_le_bytes)));
+    })
+}
+
 /// Builds `SetChunk` alone: blocks, fillers and rotations. The client works out the light.
 pub fn set_chunk_frame(pos: SectionPos, section: &Section) -> Result<Frames, EncodeError> {
     frame::<SetChunk>(|out| {

@@ -5,6 +5,7 @@
 //! whatever this crate does not know stays where it was, at any depth, and so does the layout.
 
 mod column_environments;
+mod contents;
 mod decode;
 mod encode;
 mod extras;
@@ -14,6 +15,7 @@ mod tree;
 
 use hylith_voxel::Column;
 
+pub use contents::Contents;
 pub use extras::Extras;
 
 use crate::{NameError, Names};
