@@ -290,7 +290,7 @@ impl Content {
 
     /// The physics of players, with flight disabled.
     pub fn movement_settings(&self) -> packets::MovementSettings {
-        self.movement.clone()
+        self.movement
     }
 
     /// The number of block migrations that the packs have, which is stored with what is saved, if they have any.

@@ -9,7 +9,7 @@ use crate::loading::Loading;
 pub(crate) fn load(loading: &mut Loading<'_>) -> MovementSettings {
     let kind = AssetType::new("movement config", "Entity/MovementConfig");
     let configs = loading.packs.load(&kind, &mut loading.diagnostics, |_, asset| Some(settings(Some(asset))));
-    configs.get("Default").cloned().unwrap_or_else(|| settings(None))
+    configs.get("Default").copied().unwrap_or_else(|| settings(None))
 }
 
 fn settings(asset: Option<Field<'_>>) -> MovementSettings {

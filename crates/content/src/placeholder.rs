@@ -161,6 +161,9 @@ impl<T: StandIn> Growing<T> {
     }
 }
 
+/// The packets for the placeholders between two marks.
+type Announcement = (Range<PlaceholderMark>, Frames);
+
 /// The three registries that saves refer to by name.
 #[derive(Debug)]
 pub(crate) struct Stored {
@@ -169,7 +172,7 @@ pub(crate) struct Stored {
     pub(crate) environments: Growing<Environment>,
     mark: AtomicU64,
     /// The latest announcement from the start, which each joining player needs, and the latest other one.
-    announced: [Mutex<Option<(Range<PlaceholderMark>, Frames)>>; 2],
+    announced: [Mutex<Option<Announcement>>; 2],
 }
 
 impl Stored {

@@ -173,9 +173,13 @@ impl<'a> Parser<'a> {
                     if let Some(first) = message.get_mut(..1) {
                         first.make_ascii_lowercase();
                     }
+                    if message == "unexpected token" {
+                        message = format!("`{:.40}` is not JSON", span.text());
+                    }
                     let finding = Diagnostic::error("json-syntax", message).at(&span);
                     return Err(Box::new(match span.text().chars().next() {
                         Some('“' | '”' | '„' | '‘' | '’') => finding.with_help("use straight double quotes"),
+                        Some('`') => finding.with_help("remove the Markdown fence around the JSON"),
                         Some('\0') => finding.with_help("save the file as UTF-8"),
                         Some('\\') => finding.with_help(r"write paths with `/`, and a backslash as `\\`"),
                         _ => finding,

@@ -9,6 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use walkdir::WalkDir;
 use zip::ZipArchive;
 
+use crate::archive::Archive;
 use crate::{Diagnostic, Diagnostics, limits};
 
 pub(crate) const MANIFEST: &str = "manifest.json";
@@ -19,7 +20,7 @@ const SOURCE_ROOT: &str = "src/main/resources/";
 #[derive(Debug)]
 pub(crate) enum Store {
     Folder(PathBuf),
-    Archive(Mutex<ZipArchive<BufReader<File>>>),
+    Archive(Mutex<Archive>),
     Memory(Vec<Cow<'static, [u8]>>),
 }
 
@@ -48,18 +49,15 @@ impl Store {
         if entry.size > limit {
             return Err(too_large());
         }
-        let mut bytes = Vec::with_capacity(entry.size.min(1 << 20) as usize);
-        match self {
+        let bytes = match self {
             Self::Memory(files) => return Ok(files[entry.index].clone()),
-            Self::Folder(root) => File::open(root.join(&*entry.path))?.take(limit + 1).read_to_end(&mut bytes)?,
             Self::Archive(archive) => {
-                let mut archive = archive.lock().unwrap_or_else(PoisonError::into_inner);
-                // The stated size was checked, so an entry that inflates beyond it is refused.
-                let read = archive.by_index(entry.index)?.take(entry.size + 1).read_to_end(&mut bytes)?;
-                if read as u64 > entry.size {
-                    return Err(io::Error::other("it inflates to more than the archive says"));
-                }
-                read
+                archive.lock().unwrap_or_else(PoisonError::into_inner).read(entry.index, entry.size)?
+            }
+            Self::Folder(root) => {
+                let mut bytes = Vec::with_capacity(entry.size as usize);
+                File::open(root.join(&*entry.path))?.take(limit + 1).read_to_end(&mut bytes)?;
+                bytes
             }
         };
         if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes.into()) }
@@ -96,7 +94,7 @@ pub(crate) fn list_archive(path: &Path, diagnostics: &mut Diagnostics) -> io::Re
         }
         None => false,
     });
-    Ok(Listing { store: Store::Archive(Mutex::new(archive)), entries, root })
+    Ok(Listing { store: Store::Archive(Mutex::new(Archive::new(archive))), entries, root })
 }
 
 pub(crate) fn list_folder(path: &Path, diagnostics: &mut Diagnostics) -> io::Result<Listing> {

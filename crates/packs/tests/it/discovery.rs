@@ -115,6 +115,28 @@ fn oversized_and_escaping_entries_are_harmless() {
 }
 
 #[test]
+fn a_damaged_archive_never_gives_wrong_bytes() {
+    let mods = tempfile::tempdir().unwrap();
+    let path = mods.path().join("pack.zip");
+    write(&path, &[("manifest.json", MANIFEST), ("Common/Empty.png", b""), ("Server/Bells/A.json", BELL)]);
+    let packs = Packs::open(Vec::new(), &options(mods.path())).unwrap();
+    assert!(packs.get("G:N").unwrap().file("common/empty.png").unwrap().read().unwrap().is_empty());
+    drop(packs);
+
+    let sound = fs::read(&path).unwrap();
+    let mut noticed = 0;
+    for at in 0..sound.len() {
+        let mut damaged = sound.clone();
+        damaged[at] ^= 0x15;
+        fs::write(&path, damaged).unwrap();
+        let (pitches, codes) = pitches(&options(mods.path()));
+        assert!(pitches.iter().all(|&pitch| pitch == 440.0), "{at}");
+        noticed += usize::from(codes.contains(&"unreadable"));
+    }
+    assert!(noticed > BELL.len());
+}
+
+#[test]
 #[cfg(unix)]
 fn links_cannot_loop_or_leave_the_pack() {
     let mods = tempfile::tempdir().unwrap();

@@ -71,18 +71,18 @@ fn bed(site: &Site) -> Cell {
 /// Scatters lumps of ore and other rock. Each lies wholly within its column.
 pub(super) fn add_veins(canvas: &mut Canvas, mut dice: Dice) {
     /// What, in which rock, how many for each column, between which heights, and the greatest radius.
-    const VEINS: [(Cell, Cell, i32, (i32, i32), i32); 9] = [
-        (Basalt, Volcanic, 1, (4, DEEP), 6),
-        (Shale, Stone, 1, (DEEP, 80), 6),
-        (Marble, Stone, 1, (60, 220), 5),
-        (Gravel, Stone, 1, (50, 130), 4),
-        (Copper, Stone, 12, (60, 170), 2),
-        (Iron, Stone, 9, (DEEP, 110), 2),
-        (Iron, Stone, 6, (140, 260), 2),
-        (Gold, Stone, 3, (DEEP, 60), 1),
-        (Silver, Volcanic, 3, (3, DEEP), 1),
+    const VEINS: [(Cell, Cell, i32, [i32; 2], i32); 9] = [
+        (Basalt, Volcanic, 1, [4, DEEP], 6),
+        (Shale, Stone, 1, [DEEP, 80], 6),
+        (Marble, Stone, 1, [60, 220], 5),
+        (Gravel, Stone, 1, [50, 130], 4),
+        (Copper, Stone, 12, [60, 170], 2),
+        (Iron, Stone, 9, [DEEP, 110], 2),
+        (Iron, Stone, 6, [140, 260], 2),
+        (Gold, Stone, 3, [DEEP, 60], 1),
+        (Silver, Volcanic, 3, [3, DEEP], 1),
     ];
-    for (cell, rock, count, (low, high), radius) in VEINS {
+    for (cell, rock, count, [low, high], radius) in VEINS {
         for _ in 0..count {
             let [x, z] = [(); 2].map(|()| dice.between(radius, SIZE - 1 - radius));
             let y = dice.between(low, high);

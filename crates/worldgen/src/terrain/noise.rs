@@ -37,13 +37,13 @@ impl Noise {
 
     #[inline]
     pub(crate) fn at(&self, points: Points) -> f32x4 {
-        self.sum(self.place(points), |seed, u, v| square(seed, u, v)) * self.scale
+        self.sum(self.place(points), square) * self.scale
     }
 
     /// The noise at points that are moved by `shift`, in blocks.
     #[inline]
     pub(crate) fn warped(&self, points: Points, shift: [f32x4; 2]) -> f32x4 {
-        self.sum(self.shifted(points, shift), |seed, u, v| square(seed, u, v)) * self.scale
+        self.sum(self.shifted(points, shift), square) * self.scale
     }
 
     /// Sharp crests near 1 where the octaves cross zero, falling to 0 between them. Detail gathers on the crests.
