@@ -82,7 +82,11 @@ pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>,
     if close.message.is_some() && send.finish().is_ok() && timeout(FAREWELL, send.stopped()).await.is_ok() {
         _ = timeout(LAST_WORD, connection.closed()).await;
     }
-    connection.close((close.code as u32).into(), close.cause.as_bytes());
+    let reason = match close.code {
+        CloseCode::ClientOutdated | CloseCode::ServerOutdated => login::GAME_VERSION,
+        _ => &close.cause,
+    };
+    connection.close((close.code as u32).into(), reason.as_bytes());
 }
 
 fn speaks_our_version(connection: &Connection) -> bool {

@@ -197,7 +197,9 @@ impl<'a> Parser<'a> {
         let span = self.span();
         let message = match span.text() {
             "" => format!("expected {what}, but the file ends"),
-            found => format!("expected {what}, found `{found:.40}`"),
+            // Longer text is left out, since it may be a password.
+            found @ ("{" | "}" | "[" | "]" | "," | ":") => format!("expected {what}, found `{found}`"),
+            _ => format!("expected {what}"),
         };
         Diagnostic::error("json-syntax", message).at(&span).into()
     }

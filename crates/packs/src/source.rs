@@ -21,7 +21,7 @@ impl Source {
     }
 
     /// Decodes a file, noting a byte-order mark or bytes that are not text.
-    pub(crate) fn decode(name: String, bytes: &[u8], diagnostics: &mut Diagnostics) -> Arc<Self> {
+    pub fn decode(name: String, bytes: &[u8], diagnostics: &mut Diagnostics) -> Arc<Self> {
         let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
         let source = Self::new(name, text);
         let fix = "save the file as UTF-8 without a byte-order mark";

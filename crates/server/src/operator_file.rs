@@ -20,10 +20,11 @@ pub(crate) fn load<T>(
     default: &serde_json::Value,
     decode: impl FnOnce(Field<'_>) -> T,
 ) -> Result<T, BootError> {
-    let source = match text(path)? {
+    let mut findings = Diagnostics::new();
+    let source = match text(path, &mut findings)? {
         Some(source) => source,
         // The game's own server renames the old file before it puts the new one in place.
-        None if let Some(backup) = text(&path.with_added_extension("bak"))? => {
+        None if let Some(backup) = text(&path.with_added_extension("bak"), &mut findings)? => {
             tracing::warn!("{} is missing or empty; using {}", path.display(), backup.name());
             backup
         }
@@ -34,7 +35,6 @@ pub(crate) fn load<T>(
             Source::new(path.display().to_string(), default.to_string())
         }
     };
-    let mut findings = Diagnostics::new();
     let value =
         Value::parse(&source, &mut findings).and_then(|value| value.read(&mut findings, |root| Some(decode(root))));
     let (errors, others): (Vec<_>, Vec<_>) =
@@ -55,19 +55,16 @@ pub(crate) fn key<'a>(object: Field<'a>, name: &'a str) -> Field<'a> {
     object.get(first)
 }
 
-fn text(path: &Path) -> Result<Option<std::sync::Arc<Source>>, BootError> {
+fn text(path: &Path, findings: &mut Diagnostics) -> Result<Option<std::sync::Arc<Source>>, BootError> {
     let fail = |cause: &dyn std::fmt::Display| BootError::Settings(format!("{}: {cause}", path.display()));
-    let mut text = String::new();
-    match File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text)) {
+    let mut bytes = Vec::new();
+    match File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
         Ok(size) if size as u64 > MAX_BYTES => {
             Err(fail(&format_args!("the file is larger than {} MiB", MAX_BYTES >> 20)))
         }
         Ok(0) => Ok(None),
-        Ok(_) => Ok(Some(Source::new(path.display().to_string(), text))),
+        Ok(_) => Ok(Some(Source::decode(path.display().to_string(), &bytes, findings))),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-            Err(fail(&"the file is not UTF-8; save it as UTF-8"))
-        }
         Err(error) => Err(fail(&error)),
     }
 }

@@ -12,7 +12,7 @@ use subtle::ConstantTimeEq;
 use crate::{AuthMode, Client, Close, CloseCode, Settings};
 
 /// The game release that build 258 belongs to. Outdated clients show it to their player.
-const GAME_VERSION: &str = "0.7.7";
+pub(crate) const GAME_VERSION: &str = "0.7.7";
 const PASSWORD_ATTEMPTS: usize = 3;
 /// The most bytes that one entry of `RequestAssets` takes: a hash, a length and the longest name.
 const ASSET_ENTRY_SIZE: usize = 64 + 2 + 512;
@@ -216,7 +216,8 @@ fn check_version(connect: &[u8]) -> Result<(), Close> {
     match (number(1), number(5)) {
         (Some(crc), Some(build)) if crc != CRC => {
             let code = if build < BUILD { CloseCode::ClientOutdated } else { CloseCode::ServerOutdated };
-            Err(Close::silent(GAME_VERSION).with_code(code))
+            Err(Close::silent(format!("the client speaks build {build}, and this server build {BUILD}"))
+                .with_code(code))
         }
         _ => Ok(()),
     }
@@ -224,8 +225,8 @@ fn check_version(connect: &[u8]) -> Result<(), Close> {
 
 /// The refusal of a client whose ALPN is older than ours.
 pub(crate) fn outdated() -> Close {
-    let close = Close::text(format!("Your game is outdated. This server needs version {GAME_VERSION}."));
-    Close { cause: GAME_VERSION.into(), ..close.with_code(CloseCode::ClientOutdated) }
+    Close::text(format!("Your game is outdated. This server needs version {GAME_VERSION}."))
+        .with_code(CloseCode::ClientOutdated)
 }
 
 #[cfg(test)]

@@ -61,8 +61,14 @@ fn another_crc_closes_with_the_side_that_is_outdated() {
         let close = feed(&mut login(&settings), Connect { protocol_crc: 1, protocol_build_number: build, ..connect() });
         close.map_err(|close| (close.code, close.message, close.cause))
     };
-    assert_eq!(code(257), Err((CloseCode::ClientOutdated, None, "0.7.7".into())));
-    assert_eq!(code(259), Err((CloseCode::ServerOutdated, None, "0.7.7".into())));
+    assert_eq!(
+        code(257),
+        Err((CloseCode::ClientOutdated, None, "the client speaks build 257, and this server build 258".into()))
+    );
+    assert_eq!(
+        code(259),
+        Err((CloseCode::ServerOutdated, None, "the client speaks build 259, and this server build 258".into()))
+    );
     assert!(feed(&mut login(&settings), Connect { protocol_build_number: 1, ..connect() }).is_ok());
 
     let other_layout = Frames::from_payload::<Connect>(&[0, 1, 0, 0, 0, 100, 0, 0, 0, 9]).unwrap();
