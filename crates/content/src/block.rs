@@ -7,7 +7,7 @@ use hylith_voxel::{BlockId, Opacity};
 use crate::loading::{Loading, choice, reference, text};
 use crate::registry::{Registry, named};
 use crate::setup::CommonFiles;
-use crate::{Aabb, Color, Hitbox, HitboxId, Light, block_look};
+use crate::{Aabb, Color, Hitbox, HitboxId, Light, Procedure, Support, block_look, procedure};
 
 /// The most blocks that packs may define, states and overridden ones included.
 const MOST_BLOCKS: usize = 200_000;
@@ -48,6 +48,14 @@ pub struct BlockType {
     pub categories: Vec<String>,
     /// The blocks of its `State.Definitions`, by state. A block and its states share one list.
     pub states: Vec<(String, BlockId)>,
+    /// What it does when its cell is flagged.
+    pub tick_procedure: Option<Procedure>,
+    /// What it does when a random tick hits it.
+    pub random_tick_procedure: Option<Procedure>,
+    /// What holds it in place.
+    pub support: Support,
+    /// The holder `{"Components": {...}}` with which its block entity starts, if it has one.
+    pub block_entity: Option<serde_json::Value>,
     /// Whether it stands in for a stored name that no pack defines.
     pub is_placeholder: bool,
 }
@@ -133,6 +141,10 @@ impl BlockType {
             tags: Vec::new(),
             categories: Vec::new(),
             states: Vec::new(),
+            tick_procedure: None,
+            random_tick_procedure: None,
+            support: Support::default(),
+            block_entity: None,
             is_placeholder: false,
         }
     }
@@ -142,6 +154,7 @@ impl BlockType {
             material: Material::Empty,
             opacity: Opacity::Transparent,
             draw_type: DrawType::Empty,
+            support: Support::NONE,
             ..Self::cube(name)
         }
     }
@@ -219,7 +232,7 @@ fn decode(name: String, item: Field<'_>, block: Field<'_>, hitboxes: &Registry<H
         ("Debug", VariantRotation::All),
         ("All", VariantRotation::All),
     ];
-    let block = BlockType {
+    let decoded = BlockType {
         name,
         material: choice!(block.get("Material"), Material: Empty Solid).unwrap_or_default(),
         opacity: opacity(block),
@@ -236,9 +249,13 @@ fn decode(name: String, item: Field<'_>, block: Field<'_>, hitboxes: &Registry<H
         tags,
         categories: item.get("Categories").forgiving().strings().map(str::to_owned).collect(),
         states: Vec::new(),
+        tick_procedure: Procedure::decode(block.get("TickProcedure").forgiving()),
+        random_tick_procedure: Procedure::decode(block.get("RandomTickProcedure").forgiving()),
+        support: Support::NONE,
+        block_entity: procedure::object(block.get("BlockEntity").forgiving()),
         is_placeholder: false,
     };
-    (block, look)
+    (BlockType { support: Support::decode(block.forgiving(), &decoded), ..decoded }, look)
 }
 
 pub(crate) fn opacity(asset: Field<'_>) -> Opacity {
