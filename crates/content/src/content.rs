@@ -6,15 +6,16 @@ use hylith_packs::{Diagnostic, OpenError, PackOptions, Packs, Version};
 use hylith_protocol::{EncodeError, Frames, packets};
 use hylith_voxel::{BlockId, EnvironmentId, FluidId};
 
+use crate::item::{self, Item};
 use crate::loading::Loading;
 use crate::migration::Migrations;
 use crate::placeholder::Stored;
 use crate::registry::Registry;
 use crate::setup::{CommonFiles, Definitions};
 use crate::{
-    BlockType, Environment, FluidType, GameplayConfig, Hitbox, HitboxId, InternError, ModelAsset, PlaceholderMark,
-    Setup, StatId, StatType, Weather, WeatherId, block, environment, fluid, gameplay, hitbox, model, movement,
-    starter_pack, stat, weather,
+    BlockType, EffectType, Environment, FluidType, GameplayConfig, Hitbox, HitboxId, InternError, ModelAsset,
+    PlaceholderMark, Setup, StatId, StatType, Weather, WeatherId, block, effect, environment, fluid, gameplay, hitbox,
+    model, movement, starter_pack, stat, weather,
 };
 
 /// The game version that packs' `ServerVersion` is held against.
@@ -30,6 +31,8 @@ pub struct Content {
     hitboxes: Registry<Hitbox>,
     weathers: Registry<Weather>,
     stats: Registry<StatType>,
+    effects: Registry<EffectType>,
+    items: Registry<Item>,
     models: Registry<ModelAsset>,
     gameplay: Registry<GameplayConfig>,
     default_gameplay: GameplayConfig,
@@ -90,6 +93,8 @@ impl Content {
         let (weathers, weather_looks) = weather::load(&mut loading, &files).split();
         let environments = environment::load(&mut loading, &weathers);
         let stats = stat::load(&mut loading);
+        let (effects, effect_packets) = effect::load(&mut loading, &files).split();
+        let (items, item_packets) = item::load(&mut loading, &blocks, &files).split();
         let definitions = Definitions {
             blocks: blocks.entries().iter().zip(block_looks).collect(),
             fluids: fluids.entries().iter().zip(fluid_looks).collect(),
@@ -97,6 +102,8 @@ impl Content {
             hitboxes: hitboxes.entries(),
             environments: environments.entries(),
             stats: stats.entries(),
+            effects: effect_packets,
+            items: item_packets,
         };
         let setup = Setup::new(&mut loading, files, definitions)?;
         let models = model::load(&mut loading);
@@ -115,6 +122,8 @@ impl Content {
             hitboxes,
             weathers,
             stats,
+            effects,
+            items,
             models,
             gameplay,
             setup,
@@ -266,6 +275,17 @@ impl Content {
     /// Every stat type that packs define, which leaves out `Unknown`.
     pub fn stats(&self) -> impl Iterator<Item = (StatId, &StatType)> {
         (0..).map(StatId).zip(self.stats.entries()).skip(1)
+    }
+
+    /// The index that clients know an entity effect by, and its type.
+    pub fn effect(&self, name: &str) -> Option<(i32, &EffectType)> {
+        let index = self.effects.index(name)?;
+        Some((index as i32, self.effects.get(index)?))
+    }
+
+    /// An item's id in the spelling that clients know it by.
+    pub fn item_name(&self, name: &str) -> Option<&str> {
+        self.items.by_name(name).map(|item| &*item.name)
     }
 
     /// The model with an id.

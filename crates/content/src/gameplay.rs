@@ -2,11 +2,12 @@
 
 use hylith_packs::{AssetType, Field};
 
+use crate::DeathConfig;
 use crate::loading::Loading;
 use crate::registry::{Registry, named};
 
 /// The rules that a world's `GameplayConfig` names.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct GameplayConfig {
     /// The asset's id.
@@ -25,6 +26,8 @@ pub struct GameplayConfig {
     pub allow_block_placement: bool,
     /// The most NPCs that world spawns may make, if there is a cap.
     pub max_environmental_npc_spawns: Option<u32>,
+    /// What dying costs, and where players come back.
+    pub death: DeathConfig,
 }
 named!(GameplayConfig);
 
@@ -46,5 +49,6 @@ fn decode(id: &str, asset: Field<'_>) -> Option<GameplayConfig> {
         allow_block_gathering: allowed("AllowBlockGathering"),
         allow_block_placement: allowed("AllowBlockPlacement"),
         max_environmental_npc_spawns: (cap > 0).then_some(cap as u32),
+        death: DeathConfig::decode(asset.get("Death")),
     })
 }

@@ -29,7 +29,8 @@ macro_rules! step {
 }
 
 /// The registries of interactions, of their roots, and of the unarmed ones. A root has the index of its one step.
-pub(super) fn encode() -> Result<Frames, EncodeError> {
+/// The root for each input is returned too, because items need the same.
+pub(super) fn encode() -> Result<(Frames, Vec<(InteractionType, i32)>), EncodeError> {
     let unarmed = [
         (InteractionType::Primary, "Hylith_Break", step!(BreakBlockInteraction, Client, next, failed)),
         (InteractionType::Use, "Hylith_Use", step!(UseBlockInteraction, Client, next, failed)),
@@ -52,11 +53,12 @@ pub(super) fn encode() -> Result<Frames, EncodeError> {
         roots.push((index, root));
         inputs.push((input, index));
     }
-    Ok(Frames::concat([
+    let frames = Frames::concat([
         Frames::of(&UpdateInteractions { r#type, max_id, interactions: Some(steps) })?,
         Frames::of(&UpdateRootInteractions { r#type, max_id, interactions: Some(roots) })?,
-        Frames::of(&UpdateUnarmedInteractions { r#type, interactions: Some(inputs) })?,
-    ]))
+        Frames::of(&UpdateUnarmedInteractions { r#type, interactions: Some(inputs.clone()) })?,
+    ]);
+    Ok((frames, inputs))
 }
 
 fn rules() -> InteractionRules {

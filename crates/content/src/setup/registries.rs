@@ -15,6 +15,8 @@ pub(crate) struct Definitions<'a> {
     pub(crate) hitboxes: &'a [Hitbox],
     pub(crate) environments: &'a [Environment],
     pub(crate) stats: &'a [StatType],
+    pub(crate) effects: Vec<p::EntityEffect>,
+    pub(crate) items: Vec<p::ItemBase>,
 }
 
 /// A registry whose entries are numbered from 0.
@@ -37,6 +39,7 @@ macro_rules! empty {
 pub(super) fn encode(defined: Definitions<'_>) -> Result<Frames, EncodeError> {
     let (mut tags, mut groups) = (Numbering::from(MOVEMENT_TAG), Numbering::from(""));
     let hitboxes = defined.hitboxes.iter().map(|hitbox| hitbox.boxes.iter().map(|part| part.packet()).collect());
+    let (interactions, unarmed) = interactions::encode()?;
     Ok(Frames::concat([
         neutral_entries()?,
         numbered!(UpdateBlockHitboxes.block_base_hitboxes = hitboxes),
@@ -67,8 +70,9 @@ pub(super) fn encode(defined: Definitions<'_>) -> Result<Frames, EncodeError> {
             })
         ),
         numbered!(UpdateEntityStatTypes.types = defined.stats.iter().map(StatType::packet)),
-        items()?,
-        interactions::encode()?,
+        numbered!(UpdateEntityEffects.entity_effects = defined.effects),
+        items(defined.items, &unarmed)?,
+        interactions,
         unused()?,
     ]))
 }
@@ -104,8 +108,9 @@ fn neutral_entries() -> Result<Frames, EncodeError> {
     ]))
 }
 
-/// There are no items, but clients fail without a category to hold them.
-fn items() -> Result<Frames, EncodeError> {
+/// The items and what their indexes refer to. Clients fail without a category, and on an item that lacks one of the
+/// `unarmed` interactions.
+fn items(items: Vec<p::ItemBase>, unarmed: &[(p::InteractionType, i32)]) -> Result<Frames, EncodeError> {
     let category = |id: &str, children| p::ItemCategory {
         id: Some(id.to_owned()),
         name: Some("server.hylith.itemCategory.blocks".into()),
@@ -115,27 +120,39 @@ fn items() -> Result<Frames, EncodeError> {
         ..Default::default()
     };
     let item_categories = Some(vec![category("Blocks", vec![category("All", Vec::new())])]);
+    let id = || Some("Default".to_owned());
+    let quality =
+        p::ItemQuality { id: id(), text_color: Some(p::Color { red: -1, green: -1, blue: -1 }), ..Default::default() };
+    let reticle = p::ItemReticleConfig {
+        id: id(),
+        base: Some(Vec::new()),
+        server_events: Some(Vec::new()),
+        client_events: Some(Vec::new()),
+    };
+    let sounds = p::ItemSoundSet { id: id(), sound_event_indices: Some(Vec::new()) };
+    let items = items.into_iter().map(|item| {
+        (item.id.clone().unwrap_or_default(), p::ItemBase { interactions: Some(unarmed.to_vec()), ..item })
+    });
     let items =
-        p::UpdateItems { items: Some(Vec::new()), update_models: true, update_icons: true, ..Default::default() };
+        p::UpdateItems { items: Some(items.collect()), update_models: true, update_icons: true, ..Default::default() };
     Ok(Frames::concat([
         Frames::of(&p::UpdateItemCategories { r#type: UpdateType::Init, item_categories })?,
+        numbered!(UpdateItemQualities.item_qualities = [quality]),
+        numbered!(UpdateItemReticles.item_reticle_configs = [reticle]),
+        numbered!(UpdateItemSoundSets.item_sound_sets = [sounds]),
         Frames::of(&items)?,
     ]))
 }
 
 fn unused() -> Result<Frames, EncodeError> {
     let optional = empty! {
-        UpdateItemSoundSets.item_sound_sets
         UpdateBlockParticleSets.block_particle_sets
         UpdateBlockSets.block_sets
         UpdateTrails.trails
         UpdateParticleSystems.particle_systems
         UpdateParticleSpawners.particle_spawners
-        UpdateEntityEffects.entity_effects
         UpdateItemPlayerAnimations.item_player_animations
         UpdateModelvfxs.model_vf_xs
-        UpdateItemQualities.item_qualities
-        UpdateItemReticles.item_reticle_configs
         UpdateFieldcraftCategories.item_categories
         UpdateResourceTypes.resource_types
         UpdateRecipes.recipes

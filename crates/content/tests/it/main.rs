@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a failure names its line")]
 
 mod assets;
+mod entities;
 mod placeholders;
 mod real;
 mod setup;

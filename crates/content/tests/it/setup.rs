@@ -114,10 +114,8 @@ fn every_block_has_tag_indexes_and_interactions() {
     assert!(all_blocks(&sparse()).iter().all(|block| block.tag_indexes.is_some() && block.interactions.is_some()));
 }
 
-/// An item needs its builder tool's arguments and the unarmed interactions merged in, which nothing here does yet.
 #[test]
-fn no_item_is_sent_or_referred_to() {
-    assert_eq!(registry::<UpdateItems>().items, Some(Vec::new()));
+fn no_block_refers_to_an_item() {
     assert!(all_blocks(&sparse()).iter().all(|block| block.item.is_none()));
 }
 
