@@ -1,0 +1,112 @@
+//! Writes a backup.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+
+use jiff::SignedDuration;
+use jiff::civil::DateTime;
+use walkdir::{DirEntry, WalkDir};
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
+
+use super::rotate::{remove_unfinished, rotate};
+use super::{BackupError, BackupPolicy, failed, list_backups};
+use crate::files;
+
+const BUFFER: usize = 256 << 10;
+const SECOND: SignedDuration = SignedDuration::from_secs(1);
+/// The most that a change of time zone can set the local time back.
+const CLOCK_STEP: SignedDuration = SignedDuration::from_hours(26);
+
+/// Writes the contents of `universe` into a new zip, then rotates old backups out, and returns the zip's path.
+///
+/// This blocks and takes no lock. The backup is consistent if nothing writes to the universe meanwhile, so hold the
+/// universe's lock, and in a running server call it from the thread that saves.
+pub fn create_backup(universe: &Path, policy: &BackupPolicy) -> Result<PathBuf, BackupError> {
+    if !universe.join("worlds").is_dir() {
+        return Err(BackupError::NoUniverse { path: universe.to_owned() });
+    }
+    let root = universe.canonicalize().map_err(failed("read", universe))?;
+    files::create_dir(&policy.dir).map_err(failed("make", &policy.dir))?;
+    let own = policy.dir.canonicalize().map_err(failed("read", &policy.dir))?;
+    if own == root || ["worlds", "players", "resources"].iter().any(|data| own.starts_with(root.join(data))) {
+        return Err(BackupError::BadFolder { path: policy.dir.clone() });
+    }
+    remove_unfinished(&policy.dir);
+    let (time, made, file) = reserve(&policy.dir)?;
+    let temporary = made.with_added_extension("tmp");
+    write_zip(&root, &own, time, &file, &temporary)
+        .and_then(|()| fs::rename(&temporary, &made).map_err(failed("write", &made)))
+        .inspect_err(|_| _ = fs::remove_file(&temporary))?;
+    files::sync_entry(&made).map_err(failed("sync", &policy.dir))?;
+    drop(file);
+    match rotate(policy, &made) {
+        Ok(()) => Ok(made),
+        Err(error) => Err(BackupError::Rotation { made, error: error.into() }),
+    }
+}
+
+/// Picks a free name that sorts after the other backups, and makes its temporary file.
+fn reserve(dir: &Path) -> Result<(DateTime, PathBuf, File), BackupError> {
+    let now = files::now();
+    let latest = list_backups(dir)?.into_iter().find(|backup| backup.time.duration_since(now) <= CLOCK_STEP);
+    let mut time = latest.map_or(now, |backup| now.max(backup.time.saturating_add(SECOND)));
+    loop {
+        let path = dir.join(format!("{}.zip", files::stamp(time)));
+        if !path.exists() {
+            let temporary = path.with_added_extension("tmp");
+            match File::create_new(&temporary) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+                file => {
+                    let file = file.map_err(failed("write", &temporary))?;
+                    // Where there are no locks, nobody can take this file for an abandoned one either.
+                    _ = file.try_lock();
+                    return Ok((time, path, file));
+                }
+            }
+        }
+        time = time.saturating_add(SECOND);
+    }
+}
+
+fn write_zip(root: &Path, own: &Path, time: DateTime, file: &File, path: &Path) -> Result<(), BackupError> {
+    let [month, day, hour, minute, second] =
+        [time.month(), time.day(), time.hour(), time.minute(), time.second()].map(i8::cast_unsigned);
+    let modified = zip::DateTime::from_date_and_time(time.year().cast_unsigned(), month, day, hour, minute, second);
+    let options = SimpleFileOptions::default()
+        .compression_method(CompressionMethod::Stored)
+        .last_modified_time(modified.unwrap_or_default());
+    let mut zip = ZipWriter::new(BufWriter::with_capacity(BUFFER, file));
+    let walk = WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name();
+    for entry in walk.into_iter().filter_entry(|entry| !is_left_out(entry, own)) {
+        let entry = entry.map_err(|error| failed("read", &error.path().unwrap_or(root).to_owned())(error))?;
+        let (source, name) = (entry.path(), entry_name(root, entry.path())?);
+        if entry.file_type().is_dir() {
+            zip.add_directory(name, options).map_err(failed("write", path))?;
+        } else if entry.file_type().is_file() {
+            let input = File::open(source).map_err(failed("read", source))?;
+            let size = input.metadata().map_err(failed("read", source))?.len();
+            zip.start_file(name, options.large_file(size >= u32::MAX.into())).map_err(failed("write", path))?;
+            let mut input = BufReader::with_capacity(BUFFER, input.take(size));
+            io::copy(&mut input, &mut zip).map_err(failed("back up", source))?;
+        }
+    }
+    zip.finish().map_err(failed("write", path))?.flush().map_err(failed("write", path))?;
+    file.sync_all().map_err(failed("write", path))
+}
+
+fn is_left_out(entry: &DirEntry, own: &Path) -> bool {
+    let name = files::name(entry.path());
+    if entry.file_type().is_dir() {
+        (entry.depth() == 1 && name == "worlds-deleted") || entry.path().canonicalize().is_ok_and(|dir| dir == own)
+    } else {
+        name == files::LOCK || name.ends_with(".tmp")
+    }
+}
+
+fn entry_name(root: &Path, path: &Path) -> Result<String, BackupError> {
+    let parts: Option<Vec<_>> = path.strip_prefix(root).unwrap_or(path).iter().map(|part| part.to_str()).collect();
+    let unfit = || failed("back up", path)(io::Error::other("its name is not UTF-8; rename it"));
+    parts.map(|parts| parts.join("/")).ok_or_else(unfit)
+}

@@ -1,0 +1,114 @@
+//! Backups: zips of a universe's contents, named after their time.
+
+mod create;
+mod rotate;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use jiff::civil::DateTime;
+
+pub use create::create_backup;
+
+use crate::files;
+
+/// The folder, within that of the backups, where some are kept for longer.
+const ARCHIVE: &str = "archive";
+
+/// Where backups go, and how many are kept.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BackupPolicy {
+    /// The folder of the backups, which is made if need be.
+    pub dir: PathBuf,
+    /// How many backups stay in the folder. The one that was just made stays even if this is 0.
+    pub max_count: usize,
+    /// How many backups stay in its `archive` folder. With 0, that folder is left alone.
+    pub archive_max_count: usize,
+}
+
+impl BackupPolicy {
+    /// Makes the game's default policy, which keeps five backups and five archived ones.
+    pub fn new(dir: impl Into<PathBuf>) -> Self {
+        Self { dir: dir.into(), max_count: 5, archive_max_count: 5 }
+    }
+}
+
+/// A file that is named like a backup.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Backup {
+    /// The zip.
+    pub path: PathBuf,
+    /// Its size in bytes.
+    pub bytes: u64,
+    /// Whether it lies in the `archive` folder.
+    pub archived: bool,
+    time: DateTime,
+}
+
+impl Backup {
+    /// Returns the local time in its name, in the form `2026-01-31T23:59:59`.
+    pub fn time(&self) -> String {
+        self.time.to_string()
+    }
+}
+
+/// Why backups were not made or listed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BackupError {
+    /// The folder has no `worlds` in it.
+    #[error("there is no universe in {}; name the folder that holds worlds/ with --universe", path.display())]
+    NoUniverse {
+        /// The folder.
+        path: PathBuf,
+    },
+    /// Leaving the backups' folder out of a backup would leave out saved data.
+    #[error("{} holds the universe's own data; choose another folder with --backup-dir", path.display())]
+    BadFolder {
+        /// The folder that was to take the backups.
+        path: PathBuf,
+    },
+    /// A file could not be read or written. The backups are as they were.
+    #[error("cannot {action} {}: {error}", path.display())]
+    Io {
+        /// What was tried, such as `read`.
+        action: &'static str,
+        /// The file or folder.
+        path: PathBuf,
+        /// The system's error.
+        error: io::Error,
+    },
+    /// The new backup is complete, but old ones could not be moved or deleted.
+    #[error("{} is complete, but older backups were not rotated out: {error}", made.display())]
+    Rotation {
+        /// The new backup.
+        made: PathBuf,
+        /// What went wrong.
+        error: Box<BackupError>,
+    },
+}
+
+/// Lists the backups in a folder and in its archive, newest first. A folder that does not exist has none.
+pub fn list_backups(dir: &Path) -> Result<Vec<Backup>, BackupError> {
+    let mut backups = backups_in(&dir.join(ARCHIVE), true)?;
+    backups.extend(backups_in(dir, false)?);
+    backups.sort_by_key(|backup| backup.time);
+    backups.reverse();
+    Ok(backups)
+}
+
+/// The backups of one folder, oldest first.
+fn backups_in(dir: &Path, archived: bool) -> Result<Vec<Backup>, BackupError> {
+    let backup = |path: PathBuf| {
+        let time = files::parse_stamp(files::name(&path).strip_suffix(".zip")?)?;
+        let bytes = path.metadata().ok().filter(|metadata| metadata.is_file())?.len();
+        Some(Backup { path, bytes, archived, time })
+    };
+    Ok(files::list(dir).map_err(failed("read", dir))?.into_iter().filter_map(backup).collect())
+}
+
+fn failed<E: Into<io::Error>>(action: &'static str, path: &Path) -> impl Fn(E) -> BackupError {
+    move |error| BackupError::Io { action, path: path.to_owned(), error: error.into() }
+}

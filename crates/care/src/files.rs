@@ -1,0 +1,61 @@
+//! File operations and names that several tools share.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use jiff::civil::DateTime;
+
+/// The file on which a running Hylith holds its lock.
+pub(crate) const LOCK: &str = "hylith.lock";
+const STAMP: &str = "%Y-%m-%d_%H-%M-%S";
+
+/// The local time, in whole seconds.
+pub(crate) fn now() -> DateTime {
+    let now = jiff::ZonedDateTime::now().datetime();
+    now.date().at(now.hour(), now.minute(), now.second(), 0)
+}
+
+/// A time as the game writes it into the names of backups.
+pub(crate) fn stamp(time: DateTime) -> String {
+    time.strftime(STAMP).to_string()
+}
+
+pub(crate) fn parse_stamp(text: &str) -> Option<DateTime> {
+    DateTime::strptime(STAMP, text).ok().filter(|&time| stamp(time) == text)
+}
+
+/// The paths in a folder, in order. A folder that does not exist has none.
+pub(crate) fn list(dir: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = match fs::read_dir(dir) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?,
+    };
+    paths.sort_unstable();
+    Ok(paths)
+}
+
+/// The last part of a path, or nothing if that is not UTF-8.
+pub(crate) fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// Makes the entry of `path` in its folder survive a power cut.
+pub(crate) fn sync_entry(path: &Path) -> io::Result<()> {
+    // Windows cannot open a folder as a file, and some network file systems refuse to sync one.
+    if cfg!(windows) {
+        return Ok(());
+    }
+    let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    match File::open(parent)?.sync_all() {
+        Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+        result => result,
+    }
+}
+
+/// Makes a folder and any above it, durably.
+pub(crate) fn create_dir(path: &Path) -> io::Result<()> {
+    let missing: Vec<_> = path.ancestors().take_while(|dir| !dir.as_os_str().is_empty() && !dir.is_dir()).collect();
+    fs::create_dir_all(path)?;
+    missing.into_iter().try_for_each(sync_entry)
+}
