@@ -2,5 +2,6 @@
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a failed helper should name its line")]
 
 mod column;
+mod light;
 mod section;
 mod wire;
