@@ -1,5 +1,6 @@
 //! File operations and names that several tools share.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -23,6 +24,19 @@ pub(crate) fn stamp(time: DateTime) -> String {
 
 pub(crate) fn parse_stamp(text: &str) -> Option<DateTime> {
     DateTime::strptime(STAMP, text).ok().filter(|&time| stamp(time) == text)
+}
+
+/// A path that does not exist yet, whose name is `prefix` and the time.
+pub(crate) fn fresh(dir: &Path, prefix: impl AsRef<OsStr>) -> PathBuf {
+    let mut time = now();
+    loop {
+        let mut name = prefix.as_ref().to_owned();
+        name.push(stamp(time));
+        if dir.join(&name).symlink_metadata().is_err() {
+            return dir.join(name);
+        }
+        time = time.saturating_add(jiff::SignedDuration::from_secs(1));
+    }
 }
 
 /// The paths in a folder, in order. A folder that does not exist has none.

@@ -23,6 +23,7 @@ pub use json::{JsonFile, ReadError, WriteError, read_json, write_json};
 pub use names::{InternedNames, NameError, Names};
 pub use player::{Location, PlayerDocument};
 pub use player_store::{DiskPlayers, MemoryPlayers, PlayerError, PlayerStore};
+pub use region::RawRegion;
 pub use stats::{WorldStats, stats};
 pub use store::{ChunkStore, Damage, EmptyStore, LoadError, MemoryStore, SaveError};
 pub use universe::{UniverseDir, UniverseError};

@@ -47,6 +47,13 @@ pub struct Damage {
     pub cause: String,
 }
 
+impl Damage {
+    /// Tells whether the data is only of a version that this Hylith does not read, and so must not be discarded.
+    pub fn is_other_version(&self) -> bool {
+        ["needs a newer Hylith", "from before the game's release"].iter().any(|words| self.cause.contains(words))
+    }
+}
+
 impl fmt::Display for Damage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (file, Self { offset, cause, .. }) = (self.file.display(), self);

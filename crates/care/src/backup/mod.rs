@@ -1,14 +1,18 @@
 //! Backups: zips of a universe's contents, named after their time.
 
+pub(crate) mod archive;
 mod create;
+mod restore;
 mod rotate;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
+use hylith_storage::UniverseError;
 use jiff::civil::DateTime;
 
 pub use create::create_backup;
+pub use restore::{Restored, restore_backup};
 
 use crate::files;
 
@@ -54,7 +58,7 @@ impl Backup {
     }
 }
 
-/// Why backups were not made or listed.
+/// Why a backup was not made, listed or restored.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum BackupError {
@@ -80,6 +84,17 @@ pub enum BackupError {
         /// The system's error.
         error: io::Error,
     },
+    /// The zip is damaged, unsafe, too large, or holds no universe. Nothing was changed.
+    #[error("{} cannot be used: {problem}", path.display())]
+    BadZip {
+        /// The zip.
+        path: PathBuf,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// The universe is in use, or cannot be locked.
+    #[error(transparent)]
+    Universe(#[from] UniverseError),
     /// The new backup is complete, but old ones could not be moved or deleted.
     #[error("{} is complete, but older backups were not rotated out: {error}", made.display())]
     Rotation {
@@ -109,6 +124,6 @@ fn backups_in(dir: &Path, archived: bool) -> Result<Vec<Backup>, BackupError> {
     Ok(files::list(dir).map_err(failed("read", dir))?.into_iter().filter_map(backup).collect())
 }
 
-fn failed<E: Into<io::Error>>(action: &'static str, path: &Path) -> impl Fn(E) -> BackupError {
+pub(crate) fn failed<E: Into<io::Error>>(action: &'static str, path: &Path) -> impl Fn(E) -> BackupError {
     move |error| BackupError::Io { action, path: path.to_owned(), error: error.into() }
 }

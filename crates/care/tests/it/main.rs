@@ -3,6 +3,9 @@
 #![allow(clippy::unwrap_used, reason = "a failure names its line")]
 
 mod backup;
+mod pregen;
+mod repair;
+mod restore;
 
 use std::fs;
 use std::path::Path;
@@ -19,4 +22,12 @@ fn names(dir: &Path) -> Vec<String> {
         fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
     names.sort();
     names
+}
+
+/// Makes the world `universe/worlds/default`, with these keys in its config besides a seed and a flat generator.
+fn world(dir: &Path, keys: serde_json::Value) -> std::path::PathBuf {
+    let mut config = serde_json::json!({"Version": 4, "Seed": 7, "WorldGen": {"Type": "Flat"}});
+    config.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+    write(dir, "universe/worlds/default/config.json", config.to_string());
+    dir.join("universe/worlds/default")
 }

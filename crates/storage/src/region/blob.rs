@@ -33,6 +33,11 @@ impl Lengths {
         Err(format!("its lengths, {document} bytes compressed to {frame}, are impossible or above {MAX_DOCUMENT}"))
     }
 
+    /// The blob: these lengths, then their frame.
+    pub(super) fn before(self, frame: &[u8]) -> Vec<u8> {
+        [&(self.document as u32).to_be_bytes()[..], &(self.frame as u32).to_be_bytes(), frame].concat()
+    }
+
     pub(super) fn segments(self) -> u32 {
         segments(HEADER + self.frame)
     }
@@ -77,5 +82,5 @@ pub(super) fn encode(chunk: &Chunk, names: &dyn Names) -> Result<Vec<u8>, SaveEr
         .and_then(|_| context.compress2(&mut frame, &document))
         .map_err(|code| SaveError::Other(Arc::new(io::Error::other(zstd_safe::get_error_name(code)))))?;
     CONTEXT.set(Some(context));
-    Ok([&(document.len() as u32).to_be_bytes()[..], &(frame.len() as u32).to_be_bytes(), &frame].concat())
+    Ok(Lengths { document: document.len(), frame: frame.len() }.before(&frame))
 }

@@ -37,6 +37,18 @@ struct Writer {
 impl RegionFile {
     /// Opens a file for reading. One that is missing or has no bytes gives `None`.
     pub(super) fn open(disk: &dyn Disk, path: PathBuf, region: RegionPos) -> Result<Option<Self>, LoadError> {
+        match Self::open_anyway(disk, path, region)? {
+            Some((_, Some(damage))) => Err(damage.into()),
+            opened => Ok(opened.map(|(file, _)| file)),
+        }
+    }
+
+    /// Opens a file as if its header were right, and says what is wrong with that.
+    pub(super) fn open_anyway(
+        disk: &dyn Disk,
+        path: PathBuf,
+        region: RegionPos,
+    ) -> Result<Option<(Self, Option<Damage>)>, LoadError> {
         let reader = match disk.open(&path, Mode::Read) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             reader => reader.map_err(|error| io_error(&path, error))?,
@@ -48,36 +60,35 @@ impl RegionFile {
         let mut header = [0; DATA_START as usize];
         reader.read_at(&mut header[..size.min(DATA_START) as usize], 0).map_err(|error| io_error(&path, error))?;
         let number = |offset: usize| i32::from_be_bytes(header.as_chunks().0[offset / 4]);
-        let (offset, cause) = match (number(20), number(24), number(28)) {
-            _ if size < DATA_START => (size, "it ends inside its index".to_owned()),
-            _ if !header.starts_with(MAGIC) => (0, "it does not start with \"HytaleIndexedStorage\"".to_owned()),
-            (0, ..) => (
+        let fault = match (number(20), number(24), number(28)) {
+            _ if size < DATA_START => Some((size, "it ends inside its index".to_owned())),
+            _ if !header.starts_with(MAGIC) => Some((0, "it does not start with \"HytaleIndexedStorage\"".to_owned())),
+            (0, 1.., _) => Some((
                 20,
                 "it is of version 0, from before the game's release. To convert it, open the world once \
                              with a Hytale server of April 2026 or earlier"
                     .to_owned(),
-            ),
-            (version, ..) if version != VERSION => (20, format!("version {version} is unknown to this Hylith")),
-            (_, slots, _) if slots != SLOTS as i32 => (24, format!("it has {slots} slots, not {SLOTS}")),
-            (.., size) if size != SEGMENT as i32 => (28, format!("its segments have {size} bytes, not {SEGMENT}")),
-            _ => {
-                let index = RwLock::new(std::array::from_fn(|slot| number(entry_offset(slot) as usize)));
-                let sound = std::array::from_fn(|_| AtomicBool::new(false));
-                return Ok(Some(Self { region, path, reader, index, sound, writer: Mutex::new(None) }));
+            )),
+            (version @ 2..=255, ..) => Some((20, format!("version {version} is unknown; it needs a newer Hylith"))),
+            (version, ..) if version != VERSION => Some((20, format!("its version, {version}, is impossible"))),
+            (_, slots, _) if slots != SLOTS as i32 => Some((24, format!("it has {slots} slots, not {SLOTS}"))),
+            (.., size) if size != SEGMENT as i32 => {
+                Some((28, format!("its segments have {size} bytes, not {SEGMENT}")))
             }
+            _ => None,
         };
-        Err(Damage { file: path, chunk: None, offset, cause }.into())
+        let damage = fault.map(|(offset, cause)| Damage { file: path.clone(), chunk: None, offset, cause });
+        let index = RwLock::new(std::array::from_fn(|slot| number(entry_offset(slot) as usize)));
+        let sound = std::array::from_fn(|_| AtomicBool::new(false));
+        Ok(Some((Self { region, path, reader, index, sound, writer: Mutex::new(None) }, damage)))
     }
 
     /// Makes a file without chunks, which appears whole or not at all.
     pub(super) fn create(disk: &dyn Disk, dir: &Path, path: &Path) -> io::Result<()> {
-        let mut header = MAGIC.to_vec();
-        header.extend([VERSION, SLOTS as i32, SEGMENT as i32].into_iter().flat_map(i32::to_be_bytes));
-        header.resize(DATA_START as usize, 0);
         disk.create_dir(dir)?;
         let temporary = path.with_added_extension("tmp");
         let file = disk.open(&temporary, Mode::Create)?;
-        file.write_at(&header, 0)?;
+        file.write_at(&header(&[0; SLOTS]), 0)?;
         file.sync()?;
         drop(file);
         disk.rename(&temporary, path)
@@ -102,11 +113,19 @@ impl RegionFile {
         chunk
     }
 
-    fn read(&self, slot: usize, names: &dyn Names) -> Result<Option<Chunk>, LoadError> {
+    /// A slot's lengths and frame as they are stored.
+    pub(super) fn blob(&self, slot: usize) -> Result<Option<Vec<u8>>, LoadError> {
+        Ok(self.frame(slot)?.map(|(_, lengths, frame)| lengths.before(&frame)))
+    }
+
+    fn damage(&self, slot: usize, offset: u64, cause: String) -> LoadError {
+        Damage { file: self.path.clone(), chunk: Some(self.region.chunk(slot)), offset, cause }.into()
+    }
+
+    /// A slot's index entry, and what that points at.
+    fn frame(&self, slot: usize) -> Result<Option<(i32, Lengths, Vec<u8>)>, LoadError> {
         let failed = |error| io_error(&self.path, error);
-        let damage = |offset, cause| {
-            LoadError::from(Damage { file: self.path.clone(), chunk: Some(self.region.chunk(slot)), offset, cause })
-        };
+        let damage = |offset, cause| self.damage(slot, offset, cause);
         let index = self.index.read();
         let entry = index[slot];
         if entry == 0 {
@@ -131,17 +150,19 @@ impl RegionFile {
         }
         let mut frame = vec![0; lengths.frame];
         self.reader.read_at(&mut frame, offset + blob::HEADER as u64).map_err(failed)?;
-        drop(index);
+        Ok(Some((entry, lengths, frame)))
+    }
 
+    fn read(&self, slot: usize, names: &dyn Names) -> Result<Option<Chunk>, LoadError> {
+        let Some((entry, lengths, frame)) = self.frame(slot)? else { return Ok(None) };
+        let damage = |cause| self.damage(slot, segment_offset(entry as u32), cause);
         // Of two chunks that overlap in part, the one that still reads is the one that is right.
         blob::decode(lengths, &frame, names).map(Some).map_err(|error| {
             let inside = entry.saturating_add(1)..entry.saturating_add_unsigned(lengths.segments());
             match (error, self.index.read().iter().position(|other| inside.contains(other))) {
                 (DecodeError::Name(error), _) => error.into(),
-                (error, None) => damage(offset, error.to_string()),
-                (error, Some(other)) => {
-                    damage(offset, format!("it overlaps chunk {}; {error}", self.region.chunk(other)))
-                }
+                (error, None) => damage(error.to_string()),
+                (error, Some(other)) => damage(format!("it overlaps chunk {}; {error}", self.region.chunk(other))),
             }
         })
     }
@@ -204,6 +225,12 @@ impl RegionFile {
         let entries = *self.index.read();
         Ok(Writer { space: Space::survey(&*file, &entries)?, file })
     }
+}
+
+/// All that comes before the first segment.
+pub(super) fn header(index: &[i32; SLOTS]) -> Vec<u8> {
+    let numbers = [VERSION, SLOTS as i32, SEGMENT as i32].into_iter().chain(*index);
+    MAGIC.iter().copied().chain(numbers.flat_map(i32::to_be_bytes)).collect()
 }
 
 fn entry_offset(slot: usize) -> u64 {

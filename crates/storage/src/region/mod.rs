@@ -10,6 +10,7 @@
 
 mod blob;
 mod file;
+mod raw;
 mod space;
 #[cfg(test)]
 mod tests;
@@ -23,6 +24,7 @@ use hylith_voxel::ChunkPos;
 use parking_lot::Mutex;
 
 use self::file::RegionFile;
+pub use self::raw::RawRegion;
 use crate::disk::{Disk, OsDisk};
 use crate::{Chunk, ChunkStore, LoadError, Names, SaveError};
 

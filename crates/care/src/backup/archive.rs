@@ -1,0 +1,122 @@
+//! Reads a universe out of a zip that anyone may have made.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+
+use zip::ZipArchive;
+
+use super::{BackupError, failed};
+
+const MOST_ENTRIES: usize = 2_000_000;
+const LONGEST_NAME: usize = 1024;
+/// A zip may unpack to this many bytes, and to [`MOST_GROWTH`] times its own size on top.
+const FREE_BYTES: u64 = 1 << 30;
+const MOST_GROWTH: u64 = 100;
+
+/// A file or folder of the universe.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    /// Its path within the universe. Every part is a plain name.
+    pub(crate) parts: Vec<String>,
+    pub(crate) is_dir: bool,
+    index: usize,
+}
+
+pub(crate) struct Archive {
+    pub(crate) path: PathBuf,
+    pub(crate) entries: Vec<Entry>,
+    /// How many files lie beside the universe's folder.
+    pub(crate) outside: u64,
+    zip: ZipArchive<BufReader<File>>,
+}
+
+impl Archive {
+    /// Reads and checks the list of entries, and finds the universe in it.
+    pub(crate) fn open(path: &Path) -> Result<Self, BackupError> {
+        let file = File::open(path).map_err(failed("read", path))?;
+        let size = file.metadata().map_err(failed("read", path))?.len();
+        let mut zip = ZipArchive::new(BufReader::new(file)).map_err(|error| bad(path, error))?;
+        if zip.len() > MOST_ENTRIES {
+            return Err(bad(path, format_args!("it has more than {MOST_ENTRIES} entries")));
+        }
+        let (mut entries, mut total) = (Vec::new(), 0_u64);
+        for index in 0..zip.len() {
+            let entry = zip.by_index_raw(index).map_err(|error| bad(path, error))?;
+            let name = entry.name().map_err(|error| bad(path, error))?;
+            let Some(parts) = plain_parts(&name).filter(|_| !entry.is_symlink()) else {
+                let name: String = name.chars().take(200).collect();
+                return Err(bad(path, format_args!("its entry {name:?} is a link, or not a plain relative path")));
+            };
+            total = total.saturating_add(entry.size());
+            entries.push(Entry { parts, is_dir: name.ends_with(['/', '\\']), index });
+        }
+        if total > size.saturating_mul(MOST_GROWTH).saturating_add(FREE_BYTES) {
+            return Err(bad(
+                path,
+                format_args!("it would unpack to {total} bytes; if you trust it, unzip it yourself"),
+            ));
+        }
+        let wrapping = wrapping(&entries).map_err(|problem| bad(path, problem))?.to_vec();
+        let outside = entries.iter().filter(|entry| !entry.is_dir && !entry.parts.starts_with(&wrapping)).count();
+        entries.retain(|entry| entry.parts.starts_with(&wrapping) && entry.parts.len() > wrapping.len());
+        entries.iter_mut().for_each(|entry| _ = entry.parts.drain(..wrapping.len()));
+        Ok(Self { path: path.to_owned(), entries, outside: outside as u64, zip })
+    }
+
+    /// The file with this path within the universe.
+    pub(crate) fn find(&self, parts: &[&str]) -> Option<Entry> {
+        self.entries.iter().find(|entry| !entry.is_dir && entry.parts == parts).cloned()
+    }
+
+    /// Writes an entry into a new file, and checks its size and checksum. A fault of the zip gives `BadZip`.
+    pub(crate) fn extract(&mut self, entry: &Entry, target: &Path) -> Result<File, BackupError> {
+        let name = entry.parts.join("/");
+        let damaged = |error: &dyn Display| bad(&self.path, format_args!("its entry {name:?} cannot be read: {error}"));
+        let mut input = self.zip.by_index(entry.index).map_err(|error| damaged(&error))?;
+        let mut output = File::create_new(target).map_err(failed("write", target))?;
+        let (mut left, mut buffer) = (input.size(), vec![0; 64 << 10]);
+        loop {
+            match input.read(&mut buffer).map_err(|error| damaged(&error))? {
+                0 if left == 0 => return Ok(output),
+                read if read == 0 || read as u64 > left => return Err(damaged(&"its stated size is wrong")),
+                read => {
+                    left -= read as u64;
+                    output.write_all(&buffer[..read]).map_err(failed("write", target))?;
+                }
+            }
+        }
+    }
+}
+
+/// The parts of an entry's name, unless it could lead out of the folder that it is unpacked into.
+fn plain_parts(name: &str) -> Option<Vec<String>> {
+    let parts = name.split(['/', '\\']).filter(|part| !["", "."].contains(part));
+    // To Windows a colon is a drive or a stream, and it drops the dots and spaces that end a name.
+    let is_plain = |part: &str| {
+        !part.trim_end_matches(['.', ' ']).is_empty() && !part.contains('\0') && !(cfg!(windows) && part.contains(':'))
+    };
+    let is_absolute = name.starts_with(['/', '\\']) || name.as_bytes().get(1) == Some(&b':');
+    (name.len() <= LONGEST_NAME && !is_absolute && parts.clone().all(is_plain))
+        .then(|| parts.map(str::to_owned).collect())
+}
+
+/// The folders around the universe, which is the outermost folder that has a `worlds` folder.
+fn wrapping(entries: &[Entry]) -> Result<&[String], &'static str> {
+    let found = entries.iter().filter_map(|entry| {
+        let folders = &entry.parts[..entry.parts.len().saturating_sub(usize::from(!entry.is_dir))];
+        folders.iter().position(|part| part == "worlds").map(|depth| (depth, &folders[..depth]))
+    });
+    let mut found = found.collect::<BTreeSet<_>>().into_iter();
+    match (found.next(), found.next()) {
+        (None, _) => Err("it has no folder called worlds, so it is not the backup of a universe"),
+        (Some((depth, _)), Some((other, _))) if depth == other => Err("it holds several universes; zip one by itself"),
+        (Some((_, wrapping)), _) => Ok(wrapping),
+    }
+}
+
+fn bad(path: &Path, problem: impl Display) -> BackupError {
+    BackupError::BadZip { path: path.to_owned(), problem: problem.to_string() }
+}

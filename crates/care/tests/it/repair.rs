@@ -1,0 +1,193 @@
+use std::fs;
+use std::path::PathBuf;
+
+use hylith_care::{BackupPolicy, CareError, Repaired, create_backup, repair, verify};
+use hylith_storage::{Chunk, InternedNames, UniverseDir, WorldDir};
+use hylith_voxel::{ChunkPos, Column};
+use serde_json::json;
+
+use crate::{names, world, write};
+
+/// A world whose chunks 0, 1 and 2 along x are told apart by a tint.
+struct Saved {
+    dir: tempfile::TempDir,
+    world: PathBuf,
+    region: PathBuf,
+}
+
+fn pos(x: i32) -> ChunkPos {
+    ChunkPos::new(x, 0)
+}
+
+fn number(bytes: &[u8], at: usize) -> usize {
+    u32::from_be_bytes(bytes[at..at + 4].try_into().unwrap()) as usize
+}
+
+/// Where a chunk's lengths start.
+fn offset(bytes: &[u8], x: usize) -> usize {
+    4128 + (number(bytes, 32 + 4 * x) - 1) * 4096
+}
+
+fn uuid(base64: &str) -> serde_json::Value {
+    json!({"UUID": {"$binary": base64, "$type": "04"}})
+}
+
+impl Saved {
+    fn new() -> Self {
+        let dir = tempfile::tempdir().unwrap();
+        let world = world(dir.path(), uuid("AAAAAAAAAAAAAAAAAAAAAQ=="));
+        let saved = Self { region: world.join("chunks/0.0.region.bin"), dir, world };
+        saved.save(&[0, 1, 2], 1);
+        saved
+    }
+
+    fn save(&self, xs: &[i32], tint: u32) {
+        let mut column = Column::new();
+        column.set_tint(0, 0, tint);
+        let chunks: Vec<_> = xs.iter().map(|&x| (pos(x), Chunk::from(column.clone()))).collect();
+        let results = WorldDir::open(&self.world).unwrap().chunks().save(&chunks, &InternedNames::new());
+        assert!(results.iter().all(Result::is_ok));
+    }
+
+    fn tints(&self) -> [Option<u32>; 4] {
+        let store = WorldDir::open(&self.world).unwrap().chunks();
+        [0, 1, 2, 3].map(|x| store.load(pos(x), &InternedNames::new()).unwrap().map(|chunk| chunk.column.tint(0, 0)))
+    }
+
+    fn edit(&self, change: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
+        let mut bytes = fs::read(&self.region).unwrap();
+        change(&mut bytes);
+        fs::write(&self.region, &bytes).unwrap();
+        bytes
+    }
+
+    fn harm(&self, x: usize) -> Vec<u8> {
+        self.edit(|bytes| {
+            let at = offset(bytes, x) + 30;
+            bytes[at] ^= 0xff;
+        })
+    }
+
+    fn back_up(&self) -> PathBuf {
+        create_backup(&self.dir.path().join("universe"), &BackupPolicy::new(self.dir.path().join("backup"))).unwrap()
+    }
+
+    fn repair(&self) -> Repaired {
+        repair(&self.world, Some(&self.dir.path().join("backup"))).unwrap()
+    }
+}
+
+#[test]
+fn verify_finds_chunks_configs_and_resources_and_writes_nothing() {
+    let saved = Saved::new();
+    write(&saved.world, "resources/Time.json", "{}");
+    assert!(verify(&saved.world).unwrap().is_sound());
+    let harmed = saved.harm(1);
+    write(&saved.world, "chunks/-1.0.region.bin", [7; 5000]);
+    write(&saved.world, "config.json", r#"{"Seed": "seven"}"#);
+    write(&saved.world, "resources/Cut.json", "{");
+    write(&saved.world, "resources/Lost.json.bak", "{}");
+    let report = verify(&saved.world).unwrap();
+    assert_eq!(report.damaged.iter().map(|damage| damage.chunk).collect::<Vec<_>>(), [None, Some(pos(1))]);
+    assert_eq!((report.sound_chunks, report.file_problems.len()), (2, 3));
+    for (problem, words) in report.file_problems.iter().zip(["Seed", "Cut.json", "Lost.json"]) {
+        assert!(problem.contains(words), "{problem}");
+    }
+    assert_eq!(fs::read(&saved.region).unwrap(), harmed);
+    assert_eq!(names(&saved.dir.path().join("universe")), ["worlds"]);
+}
+
+#[test]
+fn each_chunk_comes_from_the_newest_backup_with_a_sound_copy() {
+    let saved = Saved::new();
+    let older = saved.back_up();
+    saved.save(&[0, 1, 2], 2);
+    saved.harm(1);
+    let newer = saved.back_up();
+    write(saved.dir.path(), "backup/9000-01-01_00-00-00.zip", "cut short");
+    saved.save(&[0, 2, 3], 3);
+    saved.harm(2);
+    let before = saved.harm(3);
+
+    let repaired = saved.repair();
+    let region = &repaired.regions[0];
+    assert_eq!(region.restored, [(pos(1), older), (pos(2), newer)]);
+    assert_eq!((region.kept, &region.freed[..], repaired.warnings.len()), (1, &[pos(3)][..], 1));
+    assert_eq!(saved.tints(), [Some(3), Some(1), Some(2), None]);
+    assert_eq!(fs::read(&region.set_aside).unwrap(), before);
+    assert_eq!(names(region.set_aside.parent().unwrap()), ["0.0.region.bin"]);
+    assert!(repaired.after.is_sound() && saved.repair().regions.is_empty());
+    saved.save(&[3], 4);
+    assert_eq!(saved.tints(), [Some(3), Some(1), Some(2), Some(4)]);
+}
+
+#[test]
+fn a_damaged_header_costs_no_chunk_that_the_index_or_a_backup_has() {
+    let saved = Saved::new();
+    for harmed in [0..4, 20..22, 20..32, 24..32] {
+        saved.edit(|bytes| bytes[harmed.clone()].fill(if harmed.len() == 2 { 9 } else { 0 }));
+        assert!(saved.repair().regions[0].header_rebuilt);
+        assert_eq!(saved.tints(), [Some(1), Some(1), Some(1), None]);
+    }
+    saved.back_up();
+    saved.save(&[0, 1, 2], 2);
+    saved.edit(|bytes| bytes[..36].fill(0));
+    saved.repair();
+    assert_eq!(saved.tints(), [Some(1), Some(2), Some(2), None]);
+    saved.edit(|bytes| bytes.truncate(10));
+    saved.repair();
+    assert_eq!(saved.tints(), [Some(1), Some(1), Some(1), None]);
+}
+
+#[test]
+fn the_backup_of_another_world_of_that_name_is_not_used() {
+    let saved = Saved::new();
+    saved.back_up();
+    world(saved.dir.path(), uuid("AAAAAAAAAAAAAAAAAAAAAg=="));
+    saved.harm(0);
+    assert!(saved.repair().warnings[0].contains("another UUID"));
+    assert_eq!(saved.tints(), [None, Some(1), Some(1), None]);
+}
+
+#[test]
+fn data_of_another_version_is_kept() {
+    for version in [0, 2] {
+        let saved = Saved::new();
+        let before = saved.edit(|bytes| bytes[23] = version);
+        assert!(saved.repair().after.damaged[0].is_other_version());
+        assert_eq!(fs::read(&saved.region).unwrap(), before);
+    }
+    for version in [1, 99] {
+        let saved = Saved::new();
+        let mut document = Chunk::default().to_document(&InternedNames::new()).unwrap();
+        let component = document.windows(11).position(|window| window == b"BlockChunk\0").unwrap();
+        let key = document[component..].windows(8).position(|window| window == b"Version\0").unwrap();
+        document[component + key + 8] = version;
+        let frame = zstd::bulk::compress(&document, 3).unwrap();
+        let blob = [&(document.len() as u32).to_be_bytes()[..], &(frame.len() as u32).to_be_bytes(), &frame].concat();
+        saved.edit(|bytes| {
+            let at = offset(bytes, 0);
+            bytes[at..at + blob.len()].copy_from_slice(&blob);
+        });
+        saved.harm(1);
+        let repaired = saved.repair();
+        assert_eq!((&repaired.regions[0].freed[..], repaired.after.damaged.len()), (&[pos(1)][..], 1));
+        let bytes = fs::read(&saved.region).unwrap();
+        assert!(bytes[offset(&bytes, 0)..].starts_with(&blob));
+    }
+}
+
+#[test]
+fn a_repair_that_cannot_go_through_leaves_the_file() {
+    let saved = Saved::new();
+    let before = saved.harm(0);
+    let running = UniverseDir::open(saved.dir.path().join("universe")).unwrap();
+    assert!(matches!(repair(&saved.world, None), Err(CareError::Universe(_))));
+    drop(running);
+    write(&saved.world, "damaged", "a file in the way of the copy");
+    assert!(matches!(repair(&saved.world, None), Err(CareError::Backup(_))));
+    fs::remove_file(saved.world.join("damaged")).unwrap();
+    fs::create_dir(saved.region.with_added_extension("tmp")).unwrap();
+    assert!(matches!(repair(&saved.world, None), Err(CareError::Load(_))));
+    assert_eq!(fs::read(&saved.region).unwrap(), before);
+}

@@ -1,0 +1,78 @@
+//! Region files below the level of a store, for tools that mend them.
+
+use std::io;
+use std::path::Path;
+
+use hylith_voxel::ChunkPos;
+
+use super::file::{RegionFile, header};
+use super::{RegionPos, SLOTS, blob, io_error, segment_offset, slot};
+use crate::disk::{Disk, Mode, OsDisk};
+use crate::{Damage, InternedNames, LoadError};
+
+/// One region file, which is read even if its header is damaged. No store may be writing to it.
+pub struct RawRegion {
+    file: RegionFile,
+    header_damage: Option<Damage>,
+    names: InternedNames,
+}
+
+impl RawRegion {
+    /// Opens a file for reading. One that is missing, empty or not named like a region file gives `None`.
+    ///
+    /// A file of another version is an error, since its index cannot be trusted to mean the same.
+    pub fn open(path: &Path) -> Result<Option<Self>, LoadError> {
+        let Some(region) = region_of(path) else { return Ok(None) };
+        match RegionFile::open_anyway(&OsDisk, path.to_owned(), region)? {
+            Some((_, Some(damage))) if damage.is_other_version() => Err(damage.into()),
+            opened => Ok(opened.map(|(file, header_damage)| Self { file, header_damage, names: InternedNames::new() })),
+        }
+    }
+
+    /// Returns why a store refuses the whole file, if it does.
+    pub fn header_damage(&self) -> Option<&Damage> {
+        self.header_damage.as_ref()
+    }
+
+    /// Lists the chunks that the index has an entry for, sound or not.
+    pub fn positions(&self) -> Vec<ChunkPos> {
+        self.file.positions()
+    }
+
+    /// Decodes a chunk in full, and tells whether there is one.
+    pub fn check(&self, pos: ChunkPos) -> Result<bool, LoadError> {
+        Ok(RegionPos::of(pos) == self.file.region && self.file.load(slot(pos), &self.names)?.is_some())
+    }
+
+    /// Replaces the region file at `path` by one that holds these chunks, each copied byte for byte from the file
+    /// beside it in the list. A crash leaves the old file or the new one.
+    pub fn replace(path: &Path, chunks: &[(ChunkPos, &Self)]) -> Result<(), LoadError> {
+        let (disk, temporary) = (OsDisk, path.with_added_extension("tmp"));
+        let failed = |error| io_error(&temporary, error);
+        let file = disk.open(&temporary, Mode::Create).map_err(failed)?;
+        let (mut index, mut next) = ([0; SLOTS], 1);
+        for &(pos, source) in chunks {
+            let belongs = region_of(path) == Some(RegionPos::of(pos)) && source.file.region == RegionPos::of(pos);
+            let Some(blob) = source.file.blob(slot(pos))?.filter(|_| belongs) else {
+                return Err(io_error(path, io::Error::other(format!("there is no chunk {pos} to copy into it"))));
+            };
+            file.write_at(&blob, segment_offset(next)).map_err(failed)?;
+            index[slot(pos)] = next as i32;
+            next += blob::segments(blob.len());
+        }
+        file.write_at(&header(&index), 0).and_then(|()| file.sync()).map_err(failed)?;
+        drop(file);
+        disk.rename(&temporary, path).map_err(failed)?;
+        disk.sync_dir(path.parent().unwrap_or(Path::new(""))).map_err(failed)
+    }
+}
+
+impl std::fmt::Debug for RawRegion {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("RawRegion").field(&self.file.region).finish()
+    }
+}
+
+fn region_of(path: &Path) -> Option<RegionPos> {
+    RegionPos::parse(path.file_name()?.to_str()?)
+}
