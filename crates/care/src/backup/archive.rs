@@ -95,9 +95,8 @@ impl Archive {
 fn plain_parts(name: &str) -> Option<Vec<String>> {
     let parts = name.split(['/', '\\']).filter(|part| !["", "."].contains(part));
     // To Windows a colon is a drive or a stream, and it drops the dots and spaces that end a name.
-    let is_plain = |part: &str| {
-        !part.trim_end_matches(['.', ' ']).is_empty() && !part.contains('\0') && !(cfg!(windows) && part.contains(':'))
-    };
+    let banned: &[char] = if cfg!(windows) { &['\0', ':'] } else { &['\0'] };
+    let is_plain = |part: &str| !part.trim_end_matches(['.', ' ']).is_empty() && !part.contains(banned);
     let is_absolute = name.starts_with(['/', '\\']) || name.as_bytes().get(1) == Some(&b':');
     (name.len() <= LONGEST_NAME && !is_absolute && parts.clone().all(is_plain))
         .then(|| parts.map(str::to_owned).collect())

@@ -80,7 +80,10 @@ fn write_zip(root: &Path, own: &Path, time: DateTime, file: &File, path: &Path) 
     let mut zip = ZipWriter::new(BufWriter::with_capacity(BUFFER, file));
     let walk = WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name();
     for entry in walk.into_iter().filter_entry(|entry| !is_left_out(entry, own)) {
-        let entry = entry.map_err(|error| failed("read", &error.path().unwrap_or(root).to_owned())(error))?;
+        let entry = entry.map_err(|error| {
+            let path = error.path().unwrap_or(root).to_owned();
+            BackupError::Io { action: "read", path, error: error.into() }
+        })?;
         let (source, name) = (entry.path(), entry_name(root, entry.path())?);
         if entry.file_type().is_dir() {
             zip.add_directory(name, options).map_err(failed("write", path))?;

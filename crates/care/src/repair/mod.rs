@@ -87,7 +87,9 @@ fn rebuild(file: &Path, aside: &Path, sources: &mut Sources) -> Result<Option<Re
         let mut found = Vec::new();
         for pos in copy.positions() {
             // What harmed a header may have wiped the index behind it, so there every absent chunk is wanted.
-            if !(missing.contains(&pos) || header_rebuilt && !kept.contains(&pos) && !taken.contains(&pos)) {
+            let is_wanted =
+                if header_rebuilt { !kept.contains(&pos) && !taken.contains(&pos) } else { missing.contains(&pos) };
+            if !is_wanted {
                 continue;
             }
             match copy.check(pos) {

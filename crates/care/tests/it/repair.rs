@@ -191,3 +191,28 @@ fn a_repair_that_cannot_go_through_leaves_the_file() {
     assert!(matches!(repair(&saved.world, None), Err(CareError::Load(_))));
     assert_eq!(fs::read(&saved.region).unwrap(), before);
 }
+
+#[test]
+#[ignore = "needs ../shared"]
+fn real_worlds_are_sound_and_come_back_whole_from_a_backup() {
+    let worlds = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/worlds");
+    for name in ["adventure-2026-01", "adventure-2026-05", "converted-2026-04", "creative-2026-06", "flat-2026-03"] {
+        let (real, dir) = (worlds.join(name), tempfile::tempdir().unwrap());
+        let (stats, report) = (hylith_storage::stats(&real).unwrap(), verify(&real).unwrap());
+        assert!(report.is_sound() && report.sound_chunks == stats.chunks, "{name}: {report:?}");
+
+        let (world, backups) = (world(dir.path(), json!({})), dir.path().join("backup"));
+        let copy = |wiped: usize| {
+            for file in names(&real.join("chunks")) {
+                let mut bytes = fs::read(real.join("chunks").join(&file)).unwrap();
+                bytes[..wiped].fill(0);
+                write(&world.join("chunks"), &file, bytes);
+            }
+        };
+        copy(0);
+        create_backup(&dir.path().join("universe"), &BackupPolicy::new(&backups)).unwrap();
+        copy(2048);
+        assert!(!repair(&world, Some(&backups)).unwrap().regions.is_empty());
+        assert_eq!(hylith_storage::stats(&world).unwrap(), stats, "{name}");
+    }
+}

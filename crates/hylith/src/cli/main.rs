@@ -1,6 +1,7 @@
 //! The `hylith` command.
 
 mod address;
+mod backup;
 mod bot;
 mod console;
 mod demo;
@@ -10,6 +11,7 @@ mod packet;
 mod serve;
 mod signals;
 mod world;
+mod world_care;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -35,9 +37,11 @@ enum Command {
     Demo(demo::Args),
     /// Put load on a server from real connections, and measure it
     Bot(bot::Args),
-    /// Look into a saved world
+    /// Look into a saved world, repair it, or generate its land ahead
     #[command(subcommand)]
     World(world::Command),
+    /// Make, list and restore backups of a universe
+    Backup(backup::Args),
     /// Turn packets into JSON and back, one for each line
     #[command(subcommand)]
     Packet(packet::Command),
@@ -88,6 +92,7 @@ fn main() -> ExitCode {
         Command::Demo(args) => demo::run(&args),
         Command::Bot(args) => bot::run(args),
         Command::World(command) => world::run(&command),
+        Command::Backup(args) => backup::run(&args),
         Command::Packet(command) => packet::run(command),
     };
     outcome.unwrap_or_else(|Failure { code, message }| {

@@ -3,24 +3,43 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use hylith::storage::{WorldError, WorldStats};
-use serde_json::json;
+use hylith::storage::{Damage, WorldError, WorldStats};
+use serde_json::{Value, json};
 
-use crate::{Failure, Outcome, exit_code};
+use crate::{Failure, Outcome, exit_code, world_care};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// Count a world's chunks, blocks and entities. Nothing is changed
-    Stats {
-        /// The world's folder, such as universe/worlds/default
-        dir: PathBuf,
-        /// Print the report as JSON
-        #[arg(long)]
-        json: bool,
+    Stats(Target),
+    /// Read every chunk, the config and the resources, and report damage. Nothing is changed
+    Verify(Target),
+    /// Set damaged chunks aside, and take them from backups where there is a sound copy
+    Repair {
+        #[command(flatten)]
+        target: Target,
+        /// The folder of the backups [default: backup/ beside the universe]
+        #[arg(long, value_name = "DIR")]
+        backup_dir: Option<PathBuf>,
     },
+    /// Generate and store the chunks of an area that are not stored yet
+    Pregen(world_care::PregenArgs),
 }
 
-pub(crate) fn run(Command::Stats { dir, json }: &Command) -> Outcome {
+#[derive(clap::Args)]
+pub(crate) struct Target {
+    /// The world's folder, such as universe/worlds/default
+    pub(crate) dir: PathBuf,
+    /// Print the report as JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+pub(crate) fn run(command: &Command) -> Outcome {
+    let Target { dir, .. } = match command {
+        Command::Stats(target) | Command::Verify(target) | Command::Repair { target, .. } => target,
+        Command::Pregen(args) => &args.target,
+    };
     if let Some(world) = default_world_below(dir) {
         return Err(Failure::wrong_call(format!(
             "{} is not a world's folder. Did you mean {}?",
@@ -28,6 +47,15 @@ pub(crate) fn run(Command::Stats { dir, json }: &Command) -> Outcome {
             world.display()
         )));
     }
+    match command {
+        Command::Stats(target) => stats(target),
+        Command::Verify(target) => world_care::verify(target),
+        Command::Repair { target, backup_dir } => world_care::repair(target, backup_dir.as_deref()),
+        Command::Pregen(args) => world_care::pregen(args),
+    }
+}
+
+fn stats(Target { dir, json }: &Target) -> Outcome {
     let stats = hylith::storage::stats(dir).map_err(|error| match error {
         WorldError::NotFound { .. } => Failure::wrong_call(error),
         _ => Failure::new(error),
@@ -47,14 +75,15 @@ fn default_world_below(dir: &Path) -> Option<PathBuf> {
     worlds.into_iter().find(|world| world.is_dir() && !dir.join("chunks").exists())
 }
 
+pub(crate) fn damage_json(damage: &Damage) -> Value {
+    let chunk = damage.chunk.map(|pos| [pos.x, pos.z]);
+    json!({"file": damage.file.display().to_string(), "chunk": chunk, "offset": damage.offset, "cause": damage.cause})
+}
+
 fn write_json(out: &mut impl Write, stats: &WorldStats) -> io::Result<()> {
     let mut report = json!({"chunks": stats.chunks, "blocks": stats.blocks, "entities": stats.entities});
     if !stats.damaged.is_empty() {
-        let damaged = stats.damaged.iter().map(|damage| {
-            let chunk = damage.chunk.map(|pos| [pos.x, pos.z]);
-            json!({"file": damage.file.display().to_string(), "chunk": chunk, "offset": damage.offset, "cause": damage.cause})
-        });
-        report["damaged"] = damaged.collect();
+        report["damaged"] = stats.damaged.iter().map(damage_json).collect();
     }
     writeln!(out, "{report:#}")
 }

@@ -1,0 +1,133 @@
+//! `hylith backup`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use hylith::care::{BackupError, BackupPolicy, create_backup, list_backups, restore_backup};
+use hylith::storage::UniverseDir;
+use serde_json::json;
+
+use crate::{Failure, Outcome, exit_code};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    command: Command,
+    /// The folder of worlds and players
+    #[arg(long, global = true, value_name = "DIR", default_value = "universe")]
+    universe: PathBuf,
+    /// The folder of the backups
+    #[arg(long, global = true, value_name = "DIR", default_value = "backup")]
+    backup_dir: PathBuf,
+    /// Print the report as JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Back up a universe that is not running, and rotate old backups out
+    Create {
+        /// How many backups to keep
+        #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+        backup_max_count: u32,
+        /// How many older ones to keep in archive/, more than 12 hours apart
+        #[arg(long, value_name = "N", default_value_t = 5)]
+        backup_archive_max_count: u32,
+    },
+    /// List the backups, newest first
+    List,
+    /// Put a backup in the universe's place. The present universe is renamed, not deleted
+    Restore {
+        /// A zip, or the name of one of the backups [default: the newest]
+        zip: Option<PathBuf>,
+    },
+}
+
+impl From<BackupError> for Failure {
+    fn from(error: BackupError) -> Self {
+        match error {
+            BackupError::NoUniverse { .. } | BackupError::BadFolder { .. } => Self::wrong_call(error),
+            _ => Self::new(error),
+        }
+    }
+}
+
+pub(crate) fn run(args: &Args) -> Outcome {
+    match &args.command {
+        Command::Create { backup_max_count, backup_archive_max_count } => {
+            let mut policy = BackupPolicy::new(&args.backup_dir);
+            policy.max_count = *backup_max_count as usize;
+            policy.archive_max_count = *backup_archive_max_count as usize;
+            create(args, &policy)
+        }
+        Command::List => list(args),
+        Command::Restore { zip } => restore(args, &chosen(&args.backup_dir, zip.as_deref())?),
+    }
+}
+
+fn create(args: &Args, policy: &BackupPolicy) -> Outcome {
+    // Locking would make a universe where a flag was mistyped. Without the lock, the call below refuses the folder.
+    let is_universe = args.universe.join("worlds").is_dir();
+    let _lock = is_universe.then(|| UniverseDir::open(&args.universe)).transpose().map_err(Failure::new)?;
+    let path = create_backup(&args.universe, policy)?;
+    let (bytes, mut out) = (path.metadata()?.len(), io::stdout().lock());
+    if args.json {
+        writeln!(out, "{:#}", json!({"path": path.to_string_lossy(), "bytes": bytes}))?;
+    } else {
+        writeln!(out, "Made {} ({})", path.display(), indicatif::HumanBytes(bytes))?;
+    }
+    Ok(exit_code(true))
+}
+
+fn list(args: &Args) -> Outcome {
+    let (backups, mut out) = (list_backups(&args.backup_dir)?, io::stdout().lock());
+    if args.json {
+        let backups = backups.iter().map(|backup| {
+            let path = backup.path.to_string_lossy();
+            json!({"path": path, "time": backup.time(), "bytes": backup.bytes, "archived": backup.archived})
+        });
+        writeln!(out, "{:#}", json!({"backups": backups.collect::<Vec<_>>()}))?;
+    } else if backups.is_empty() {
+        writeln!(out, "There are no backups in {}", args.backup_dir.display())?;
+    } else {
+        for backup in &backups {
+            writeln!(out, "{:>12}  {}", indicatif::HumanBytes(backup.bytes).to_string(), backup.path.display())?;
+        }
+    }
+    Ok(exit_code(true))
+}
+
+/// The zip that was named, by its path or by its name among the backups, or else the newest.
+fn chosen(dir: &Path, zip: Option<&Path>) -> Result<PathBuf, Failure> {
+    if let Some(zip) = zip.filter(|zip| zip.is_file()) {
+        return Ok(zip.to_owned());
+    }
+    let mut paths = list_backups(dir)?.into_iter().map(|backup| backup.path);
+    paths.find(|path| zip.is_none_or(|zip| path.ends_with(zip))).ok_or_else(|| {
+        Failure::wrong_call(match zip {
+            Some(zip) => format!("there is no file {}; `hylith backup list` shows the backups", zip.display()),
+            None => format!("there are no backups in {}; name a zip, or a folder with --backup-dir", dir.display()),
+        })
+    })
+}
+
+fn restore(args: &Args, zip: &Path) -> Outcome {
+    let (restored, mut out) = (restore_backup(zip, &args.universe, &args.backup_dir)?, io::stdout().lock());
+    if args.json {
+        let set_aside = restored.set_aside.as_deref().map(Path::to_string_lossy);
+        let path = zip.to_string_lossy();
+        let report =
+            json!({"path": path, "files": restored.files, "ignored": restored.ignored, "set_aside": set_aside});
+        writeln!(out, "{report:#}")?;
+        return Ok(exit_code(true));
+    }
+    writeln!(out, "Restored {} files from {} into {}", restored.files, zip.display(), args.universe.display())?;
+    if restored.ignored > 0 {
+        writeln!(out, "{} files of the zip are not part of the universe, and were left out", restored.ignored)?;
+    }
+    if let Some(aside) = restored.set_aside {
+        writeln!(out, "The former universe is now {}; delete it when you no longer need it", aside.display())?;
+    }
+    Ok(exit_code(true))
+}

@@ -1,0 +1,165 @@
+//! `hylith world verify`, `repair` and `pregen`.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use hylith::care::{self, CareError, ChunkArea, Pregen, RegionRepair, Verified};
+use hylith::content::{Content, PackOptions, Severity};
+use hylith::storage::WorldError;
+use hylith::voxel::{BlockPos, ChunkPos};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::{Value, json};
+
+use crate::world::{Target, damage_json};
+use crate::{Failure, Outcome, exit_code};
+
+/// How many freed chunks of a region file the plain report names.
+const MOST_NAMED: usize = 16;
+
+#[derive(clap::Args)]
+pub(crate) struct PregenArgs {
+    #[command(flatten)]
+    pub(crate) target: Target,
+    /// How many chunks the square reaches to each side [default: the config's PregenerateRegion]
+    #[arg(long, value_name = "CHUNKS")]
+    radius: Option<u32>,
+    /// The block in the middle of the square [default: 0 0]
+    #[arg(long, num_args = 2, value_names = ["X", "Z"], allow_negative_numbers = true, requires = "radius")]
+    center: Vec<i32>,
+    /// The game's Assets.zip, or a folder that it was unpacked into
+    #[arg(long, value_name = "PATH")]
+    assets: Option<PathBuf>,
+    /// A folder of packs, besides the mods/ beside the universe
+    #[arg(long, value_name = "DIR", value_delimiter = ',')]
+    mods: Vec<PathBuf>,
+}
+
+impl From<CareError> for Failure {
+    fn from(error: CareError) -> Self {
+        match error {
+            CareError::World(WorldError::NotFound { .. }) | CareError::Area(_) => Self::wrong_call(error),
+            _ => Self::new(error),
+        }
+    }
+}
+
+pub(crate) fn verify(target: &Target) -> Outcome {
+    let (report, mut out) = (care::verify(&target.dir)?, io::stdout().lock());
+    tell_problems(&report);
+    if target.json {
+        writeln!(out, "{:#}", verified_json(&report))?;
+    } else {
+        writeln!(out, "{}", summary(&report))?;
+        if report.damaged.iter().any(|damage| !damage.is_other_version()) {
+            writeln!(out, "Stop the server and run `hylith world repair {}`", target.dir.display())?;
+        }
+    }
+    Ok(exit_code(report.is_sound()))
+}
+
+pub(crate) fn repair(target: &Target, backup_dir: Option<&Path>) -> Outcome {
+    if let Some(dir) = backup_dir.filter(|dir| !dir.is_dir()) {
+        return Err(Failure::wrong_call(format!("there is no folder {}; correct --backup-dir", dir.display())));
+    }
+    let backup_dir = backup_dir.map(Path::to_owned).or_else(|| beside_universe(&target.dir, "backup"));
+    let (report, mut out) = (care::repair(&target.dir, backup_dir.as_deref())?, io::stdout().lock());
+    tell("warning", &report.warnings);
+    tell_problems(&report.after);
+    if target.json {
+        let regions: Vec<_> = report.regions.iter().map(region_json).collect();
+        let after = verified_json(&report.after);
+        writeln!(out, "{:#}", json!({"regions": regions, "warnings": report.warnings, "after": after}))?;
+    } else {
+        report.regions.iter().try_for_each(|region| write_region(&mut out, region))?;
+        writeln!(out, "Rebuilt {} region files. {}", report.regions.len(), summary(&report.after))?;
+    }
+    Ok(exit_code(report.after.is_sound()))
+}
+
+pub(crate) fn pregen(args: &PregenArgs) -> Outcome {
+    let center = args.center.last_chunk().map_or(ChunkPos::new(0, 0), |&[x, z]| BlockPos::new(x, 0, z).chunk());
+    let area = args.radius.map(|radius| ChunkArea::around(center, radius)).transpose()?;
+    let mut options = PackOptions::default();
+    options.assets.clone_from(&args.assets);
+    options.mod_folders = beside_universe(&args.target.dir, "mods").into_iter().chain(args.mods.clone()).collect();
+    let content = Content::open(&options).map_err(Failure::new)?;
+    let errors = content.diagnostics().iter().filter(|finding| finding.severity == Severity::Error).count();
+    tell("warning", (errors > 0).then(|| format!("the packs have {errors} errors, which `hylith serve` shows")));
+
+    let pregen = Pregen::open(&args.target.dir, &content)?;
+    tell("warning", pregen.warnings());
+    let area = area.map_or_else(|| pregen.configured_area(), Ok)?;
+    let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} chunks, {eta} left");
+    let bar = ProgressBar::new(area.chunks()).with_style(style.map_err(Failure::new)?);
+    let report = pregen.run(area, |done| bar.inc(done));
+    bar.finish_and_clear();
+
+    let (report, mut out) = (report?, io::stdout().lock());
+    tell("error", &report.damaged);
+    if args.target.json {
+        let damaged: Vec<_> = report.damaged.iter().map(damage_json).collect();
+        writeln!(out, "{:#}", json!({"generated": report.generated, "skipped": report.skipped, "damaged": damaged}))?;
+    } else {
+        writeln!(out, "Generated {} chunks, and left {} as they were", report.generated, report.skipped)?;
+    }
+    Ok(exit_code(report.damaged.is_empty()))
+}
+
+/// A folder of the server that a world belongs to, if it exists.
+fn beside_universe(world: &Path, name: &str) -> Option<PathBuf> {
+    Some(care::universe_of(world)?.parent()?.join(name)).filter(|dir| dir.is_dir())
+}
+
+fn tell(level: &str, lines: impl IntoIterator<Item = impl Display>) {
+    lines.into_iter().for_each(|line| _ = writeln!(io::stderr(), "{level}: {line}"));
+}
+
+fn tell_problems(report: &Verified) {
+    tell("error", &report.file_problems);
+    tell("error", &report.damaged);
+}
+
+fn summary(report: &Verified) -> String {
+    let chunks = report.damaged.iter().filter(|damage| damage.chunk.is_some()).count();
+    let files = report.damaged.len() - chunks + report.file_problems.len();
+    match report.is_sound() {
+        true => format!("All {} chunks, the config and the resources are sound", report.sound_chunks),
+        false => format!("{} chunks are sound; {chunks} chunks and {files} files are not", report.sound_chunks),
+    }
+}
+
+fn verified_json(report: &Verified) -> Value {
+    let damaged: Vec<_> = report.damaged.iter().map(damage_json).collect();
+    json!({"sound_chunks": report.sound_chunks, "damaged": damaged, "file_problems": report.file_problems})
+}
+
+fn region_json(region: &RegionRepair) -> Value {
+    let restored = |(pos, zip): &(ChunkPos, PathBuf)| json!({"chunk": [pos.x, pos.z], "backup": zip.to_string_lossy()});
+    json!({
+        "file": region.file.to_string_lossy(),
+        "set_aside": region.set_aside.to_string_lossy(),
+        "header_rebuilt": region.header_rebuilt,
+        "kept": region.kept,
+        "restored": region.restored.iter().map(restored).collect::<Vec<_>>(),
+        "freed": region.freed.iter().map(|pos| [pos.x, pos.z]).collect::<Vec<_>>(),
+    })
+}
+
+fn write_region(out: &mut impl Write, region: &RegionRepair) -> io::Result<()> {
+    writeln!(out, "{}: kept {} chunks", region.file.display(), region.kept)?;
+    writeln!(out, "  the file as it was is now {}", region.set_aside.display())?;
+    if region.header_rebuilt {
+        writeln!(out, "  wrote a new header")?;
+    }
+    for (pos, zip) in &region.restored {
+        writeln!(out, "  took chunk {pos} from {}", zip.display())?;
+    }
+    for pos in region.freed.iter().take(MOST_NAMED) {
+        writeln!(out, "  freed chunk {pos}, of which no backup has a sound copy")?;
+    }
+    if region.freed.len() > MOST_NAMED {
+        writeln!(out, "  freed {} more", region.freed.len() - MOST_NAMED)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,87 @@
+//! `hylith backup`, and the `hylith world` commands that look after a save.
+
+use std::path::Path;
+
+use hylith::storage::UniverseDir;
+use serde_json::{Value, json};
+
+use crate::process::run;
+use crate::write;
+
+const WORLD: &str = "universe/worlds/default";
+
+fn seeded_folder() -> tempfile::TempDir {
+    let dir = tempfile::tempdir().unwrap();
+    write(&dir.path().join(WORLD), "config.json", r#"{"Version": 4, "Seed": 1, "WorldGen": {"Type": "Flat"}}"#);
+    dir
+}
+
+fn report(dir: &Path, args: &[&str], code: i32) -> Value {
+    let finished = run(dir, &[args, &["--json"]].concat(), "");
+    assert_eq!(finished.code, code, "{}", finished.stderr);
+    serde_json::from_str(&finished.stdout).unwrap()
+}
+
+#[test]
+fn a_damaged_chunk_is_found_and_comes_back_from_a_backup() {
+    let folder = seeded_folder();
+    let dir = folder.path();
+    let made = report(dir, &["world", "pregen", WORLD, "--radius", "1", "--center", "-100", "100"], 0);
+    assert_eq!(made, json!({"generated": 9, "skipped": 0, "damaged": []}));
+    report(dir, &["backup", "create"], 0);
+    let region = dir.join(WORLD).join("chunks/-1.0.region.bin");
+    let mut bytes = std::fs::read(&region).unwrap();
+    bytes[4128 + 30] ^= 0xff;
+    std::fs::write(&region, bytes).unwrap();
+
+    let found = report(dir, &["world", "verify", WORLD], 1);
+    let repaired = report(dir, &["world", "repair", WORLD], 0);
+    assert_eq!(found["sound_chunks"], 8);
+    assert_eq!(repaired["regions"][0]["restored"][0]["chunk"], found["damaged"][0]["chunk"]);
+    assert_eq!(repaired["after"], json!({"sound_chunks": 9, "damaged": [], "file_problems": []}));
+}
+
+#[test]
+fn restore_takes_the_newest_backup() {
+    let folder = seeded_folder();
+    let dir = folder.path();
+    for text in ["first", "second"] {
+        write(dir, "universe/note", text);
+        report(dir, &["backup", "create", "--backup-max-count", "1"], 0);
+    }
+    write(dir, "universe/note", "third");
+    let (listed, restored) = (report(dir, &["backup", "list"], 0), report(dir, &["backup", "restore"], 0));
+    assert_eq!((&listed["backups"][0]["path"], &listed["backups"][1]["archived"]), (&restored["path"], &json!(true)));
+    assert_eq!(std::fs::read(dir.join("universe/note")).unwrap(), b"second");
+    assert_eq!(std::fs::read(Path::new(restored["set_aside"].as_str().unwrap()).join("note")).unwrap(), b"third");
+}
+
+#[test]
+fn commands_that_write_notice_a_running_server() {
+    let dir = seeded_folder();
+    report(dir.path(), &["backup", "create"], 0);
+    let _running = UniverseDir::open(dir.path().join("universe")).unwrap();
+    let pregen = ["world", "pregen", WORLD, "--radius", "0"];
+    for args in [&["backup", "create"][..], &["backup", "restore"], &["world", "repair", WORLD], &pregen] {
+        let refused = run(dir.path(), args, "");
+        assert!(refused.code == 1 && refused.stderr.contains("in use"), "{args:?}: {}", refused.stderr);
+    }
+}
+
+#[test]
+fn wrong_calls_exit_with_2_and_make_nothing() {
+    let dir = seeded_folder();
+    for args in [
+        &["backup", "create", "--universe", "typo"][..],
+        &["backup", "restore"],
+        &["backup", "restore", "typo.zip"],
+        &["world", "verify", "typo"],
+        &["world", "repair", "universe"],
+        &["world", "repair", WORLD, "--backup-dir", "typo"],
+        &["world", "pregen", WORLD],
+        &["world", "pregen", WORLD, "--radius", "5000"],
+    ] {
+        assert_eq!(run(dir.path(), args, "").code, 2, "{args:?}");
+    }
+    assert_eq!(std::fs::read_dir(dir.path()).unwrap().count(), 1);
+}
