@@ -58,6 +58,8 @@ pub struct SeenEntity {
 /// A client's picture of the server.
 pub struct Mirror {
     profile: Profile,
+    world: Option<Uuid>,
+    is_ready: bool,
     network_id: Option<i32>,
     position: Option<DVec3>,
     block_names: FxHashMap<u32, String>,
@@ -75,6 +77,8 @@ impl Mirror {
         let (block_names, columns, entities, players, messages, replies) = Default::default();
         Self {
             profile,
+            world: None,
+            is_ready: false,
             network_id: None,
             position: None,
             block_names,
@@ -90,6 +94,11 @@ impl Mirror {
     /// Who the client is.
     pub fn profile(&self) -> &Profile {
         &self.profile
+    }
+
+    /// The UUID of the world that the client is in.
+    pub fn world(&self) -> Option<Uuid> {
+        self.world
     }
 
     /// The player's own id among the entities.
@@ -213,10 +222,15 @@ impl Mirror {
                 self.send(ViewRadius { value: 32 * i32::from(self.profile.view_radius) });
                 self.send(SetupFinalize {});
             }
-            AnyPacket::JoinWorld(_) => self.send(ClientReady { ready_for_chunks: true, ready_for_gameplay: false }),
+            AnyPacket::JoinWorld(join) => {
+                (self.world, self.position, self.is_ready) = (Some(join.world_uuid), None, false);
+                self.entities.clear();
+                self.send(ClientReady { ready_for_chunks: true, ready_for_gameplay: false });
+            }
             AnyPacket::SetClientId(id) => self.network_id = Some(id.client_id),
             // The game is ready once it has land round it.
-            AnyPacket::SetColumn(_) if self.position.is_none() && self.columns.is_empty() => {
+            AnyPacket::SetColumn(_) if !self.is_ready => {
+                self.is_ready = true;
                 self.send(ClientReady { ready_for_chunks: false, ready_for_gameplay: true });
             }
             AnyPacket::Ping(ping) => {

@@ -1,9 +1,29 @@
 #![doc = include_str!("../README.md")]
 
+mod changes;
+mod codec;
+mod events;
+mod filter;
+mod handle;
+mod lifecycle;
+mod merge;
 mod order;
+mod registry;
 mod runner;
+mod saved;
 mod spec;
+mod store;
 
+pub use bson;
+pub use changes::ComponentChanged;
+pub use codec::{Codec, CodecError};
+pub use events::{Cancellable, GameEvent, Raised};
+pub use filter::Filter;
+pub use handle::{EntityHandle, InvalidHandle};
+pub use lifecycle::{AddReason, EntityAdded, EntityRemoving, InStore, RemoveReason, adopt};
+pub use merge::carry_over;
 pub use order::OrderError;
-pub use runner::{Runner, contain};
+pub use runner::{Delta, Fatal, RunMode, contain, run_systems};
+pub use saved::Stored;
 pub use spec::{OrderPriority, Phase, SystemSpec};
+pub use store::{Store, StoreCommands};

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use crate::SystemSpec;
+use crate::spec::Body;
 
 /// Systems that cannot be put in order.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -20,6 +21,9 @@ pub enum OrderError {
         /// The name that was not found.
         target: &'static str,
     },
+    /// No system has the name that was to be removed.
+    #[error("there is no system {0}")]
+    NotRegistered(String),
     /// A dependency contradicts the phases.
     #[error("the system {first} must run before {second}, but is in a later phase")]
     AgainstPhases {
@@ -34,17 +38,20 @@ pub enum OrderError {
 }
 
 struct Edge {
-    from: usize,
+    /// `None` is the start of the tick.
+    from: Option<usize>,
     to: usize,
     weight: i64,
 }
 
 /// The positions of `systems`, in running order.
-pub(crate) fn sort(systems: &[SystemSpec]) -> Result<Vec<usize>, OrderError> {
+pub(crate) fn sort(systems: &[&SystemSpec]) -> Result<Vec<usize>, OrderError> {
     let edges = edges(systems)?;
     let keys: Vec<_> = (0..systems.len()).map(|system| (systems[system].phase, key(&edges, system))).collect();
     let (mut order, mut done) = (Vec::new(), vec![false; systems.len()]);
-    let blocker = |done: &[bool], system| edges.iter().find(|e| e.to == system && !done[e.from]).map(|e| e.from);
+    let blocker = |done: &[bool], system| {
+        edges.iter().filter(|e| e.to == system).find_map(|e| e.from.filter(|&from| !done[from]))
+    };
     while let Some(waiting) = done.iter().position(|done| !done) {
         let ready = (0..systems.len()).filter(|&system| !done[system] && blocker(&done, system).is_none());
         let Some(next) = ready.min_by_key(|&system| keys[system]) else {
@@ -60,24 +67,41 @@ pub(crate) fn sort(systems: &[SystemSpec]) -> Result<Vec<usize>, OrderError> {
     Ok(order)
 }
 
-fn edges(systems: &[SystemSpec]) -> Result<Vec<Edge>, OrderError> {
+fn edges(systems: &[&SystemSpec]) -> Result<Vec<Edge>, OrderError> {
     let mut by_name = HashMap::new();
     for (index, system) in systems.iter().enumerate() {
         if by_name.insert(system.name, index).is_some() {
             return Err(OrderError::DuplicateName(system.name));
         }
     }
+    let is_group = |index: usize| matches!(systems[index].body, Body::Group);
     let mut edges = Vec::new();
     for (index, system) in systems.iter().enumerate() {
-        for dependency in &system.dependencies {
-            let missing = OrderError::MissingTarget { system: system.name, target: dependency.target };
-            let target = *by_name.get(dependency.target).ok_or(missing)?;
-            let weight = i64::from(dependency.priority.0);
-            let (from, to, weight) = if dependency.after { (target, index, weight) } else { (index, target, -weight) };
-            if systems[from].phase > systems[to].phase {
-                return Err(OrderError::AgainstPhases { first: systems[from].name, second: systems[to].name });
+        let find =
+            |target| by_name.get(target).copied().ok_or(OrderError::MissingTarget { system: system.name, target });
+        let group = system.group.map(find).transpose()?.map(|group| systems[group]);
+        edges.extend(system.from_start.or(group.and_then(|group| group.from_start)).map(|priority| Edge {
+            from: None,
+            to: index,
+            weight: priority.0.into(),
+        }));
+        for dependency in system.dependencies.iter().chain(group.iter().flat_map(|group| &group.dependencies)) {
+            let (target, weight) = (find(dependency.target)?, i64::from(dependency.priority.0));
+            let is_target = |&other: &usize| {
+                if is_group(target) {
+                    other != index && systems[other].group == Some(dependency.target)
+                } else {
+                    other == target
+                }
+            };
+            for other in (0..systems.len()).filter(is_target).filter(|_| !is_group(index)) {
+                let (from, to, weight) =
+                    if dependency.after { (other, index, weight) } else { (index, other, -weight) };
+                if systems[from].phase > systems[to].phase {
+                    return Err(OrderError::AgainstPhases { first: systems[from].name, second: systems[to].name });
+                }
+                edges.push(Edge { from: Some(from), to, weight });
             }
-            edges.push(Edge { from, to, weight });
         }
     }
     Ok(edges)
@@ -88,7 +112,8 @@ fn key(edges: &[Edge], system: usize) -> (i64, usize) {
     let incoming = edges.iter().enumerate().filter(|(_, edge)| edge.to == system);
     incoming.map(|(age, edge)| (edge.weight, age)).max_by_key(|&(weight, age)| (weight, Reverse(age))).unwrap_or_else(
         || {
-            let outgoing: Vec<_> = edges.iter().filter(|edge| edge.from == system).map(|edge| edge.weight).collect();
+            let outgoing: Vec<_> =
+                edges.iter().filter(|edge| edge.from == Some(system)).map(|edge| edge.weight).collect();
             (outgoing.iter().sum::<i64>() / outgoing.len().max(1) as i64, edges.len() + system)
         },
     )
@@ -104,8 +129,8 @@ mod tests {
     }
 
     fn order<const N: usize>(systems: [SystemSpec; N]) -> Result<String, String> {
-        let order = sort(&systems).map_err(|error| error.to_string())?;
-        Ok(order.iter().map(|&index| systems[index].name).collect())
+        let order = sort(&systems.each_ref()).map_err(|error| error.to_string())?;
+        Ok(order.iter().map(|&index| systems[index].name).filter(|name| name.len() == 1).collect())
     }
 
     #[test]
@@ -116,6 +141,31 @@ mod tests {
         assert_eq!(order([a(), b(), c().after_with("A", OrderPriority::FURTHEST)]).unwrap(), "BAC");
         assert_eq!(order([a().before_with("C", OrderPriority::CLOSEST), b(), c()]).unwrap(), "BAC");
         assert_eq!(order([a(), b().after("A"), c().after_with("A", OrderPriority::CLOSE)]).unwrap(), "ACB");
+    }
+
+    #[test]
+    fn all_five_priorities_keep_their_distance() {
+        let after = |name, priority| system(name).after_with("T", priority);
+        let (far, near) =
+            ([OrderPriority::FURTHEST, OrderPriority::FURTHER], [OrderPriority::CLOSE, OrderPriority::CLOSEST]);
+        let systems = [
+            after("5", far[0]),
+            after("4", far[1]),
+            after("3", OrderPriority::NORMAL),
+            after("2", near[0]),
+            after("1", near[1]),
+            system("T"),
+        ];
+        assert_eq!(order(systems).unwrap(), "T12345");
+        assert_eq!(order([system("Z").last(), system("M"), system("A").first()]).unwrap(), "AMZ");
+    }
+
+    #[test]
+    fn a_group_stands_for_its_members() {
+        let member = |name| system(name).in_group("group");
+        let group = SystemSpec::group("group").after("P");
+        assert_eq!(order([system("Z").after("group"), member("A"), member("B"), group, system("P")]).unwrap(), "PABZ");
+        assert!(order([member("A")]).unwrap_err().contains("against group, which is not registered"));
     }
 
     #[test]

@@ -1,60 +1,79 @@
-//! Runs systems in order.
+//! Runs the ticking systems.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
 
+use bevy_ecs::prelude::*;
 use bevy_ecs::system::RunSystemError;
-use bevy_ecs::world::World;
 
-use crate::{OrderError, SystemSpec, order};
+use crate::Phase;
+use crate::registry::Registry;
+use crate::spec::Body;
 
-/// Systems in running order, bound to one world.
-pub struct Runner {
-    systems: Vec<(SystemSpec, Failures)>,
+/// The real time that the running system has to account for: the tick's, or all since a delayed system last ran.
+#[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Delta(pub Duration);
+
+/// Whether a world's Simulate phase runs. The other phases always do, so that players can still join, talk and leave.
+#[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RunMode {
+    /// Every system runs.
+    #[default]
+    Running,
+    /// Of the Simulate phase, only systems that run [even when paused](crate::SystemSpec::even_when_paused) do.
+    Paused,
+    /// No system of the Simulate phase runs.
+    Stopped,
 }
 
-type Failures = u64;
+/// An [essential](crate::SystemSpec::essential) system keeps failing, so the world cannot go on.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the system {system} keeps failing: {cause}")]
+#[non_exhaustive]
+pub struct Fatal {
+    /// The system's name.
+    pub system: &'static str,
+    /// Its latest failure.
+    pub cause: String,
+}
 
-impl Runner {
-    /// Sorts `systems` and prepares them for `world`.
-    pub fn new(systems: Vec<SystemSpec>, world: &mut World) -> Result<Self, OrderError> {
-        let order = order::sort(&systems)?;
-        let mut unsorted: Vec<_> = systems.into_iter().map(Some).collect();
-        let mut systems: Vec<_> = order.iter().filter_map(|&index| Some((unsorted[index].take()?, 0))).collect();
-        for (spec, _) in &mut systems {
-            spec.system.initialize(world);
+/// Runs one tick, as if `elapsed` had passed since the last. Each system's commands are applied before the next starts.
+///
+/// A system that panics is logged by name, and switched off if it keeps failing. The rest run on.
+pub fn run_systems(world: &mut World, elapsed: Duration) -> Result<(), Fatal> {
+    let plan = world.get_resource_or_init::<Registry>().ticking.clone();
+    for entry in &*plan {
+        let (Body::Tick(system), spec) = (&entry.spec.body, &entry.spec) else { continue };
+        let rests = match world.get_resource::<RunMode>() {
+            None | Some(RunMode::Running) => false,
+            Some(mode) => spec.phase == Phase::Simulate && !(spec.when_paused && *mode == RunMode::Paused),
+        };
+        let mut state = entry.state.lock();
+        if state.off || rests {
+            continue;
         }
-        Ok(Self { systems })
+        state.waited += elapsed;
+        if state.waited < spec.interval {
+            continue;
+        }
+        *world.get_resource_or_init::<Delta>() = Delta(std::mem::take(&mut state.waited));
+        drop(state);
+        entry.attempt(world, |world| match system.lock().run((), world) {
+            Err(RunSystemError::Failed(error)) => Err(error.to_string()),
+            Ok(()) | Err(RunSystemError::Skipped(_)) => Ok(()),
+        });
     }
-
-    /// The systems' names, in running order.
-    pub fn names(&self) -> impl Iterator<Item = &'static str> {
-        self.systems.iter().map(|(spec, _)| spec.name)
-    }
-
-    /// Runs each system once. One that fails or panics is logged, less often as it goes on, and the rest still run.
-    pub fn run(&mut self, world: &mut World) {
-        for (spec, failures) in &mut self.systems {
-            let outcome = contain(|| {
-                let result = spec.system.run((), world);
-                world.flush();
-                result
-            });
-            let cause = match outcome {
-                Ok(Ok(()) | Err(RunSystemError::Skipped(_))) => continue,
-                Ok(Err(RunSystemError::Failed(error))) => error.to_string(),
-                Err(panic) => panic,
-            };
-            *failures += 1;
-            if failures.is_power_of_two() {
-                tracing::error!("The system {} failed ({failures} so far): {cause}", spec.name);
+    // Change ticks are 32 bits wide, so old ones must be moved up before they wrap.
+    if let Some(check) = world.check_change_ticks() {
+        for entry in &*plan {
+            if let Body::Tick(system) = &entry.spec.body {
+                system.lock().check_change_tick(check);
             }
         }
-        // Change ticks are 32 bits wide, so old ones must be moved up before they wrap.
-        if let Some(check) = world.check_change_ticks() {
-            self.systems.iter_mut().for_each(|(spec, _)| spec.system.check_change_tick(check));
-        }
-        world.clear_trackers();
     }
+    world.clear_trackers();
+    world.resource_mut::<Registry>().fatal.take().map_or(Ok(()), Err)
 }
 
 /// Runs `job`, and turns a panic into its message.
@@ -63,39 +82,4 @@ pub fn contain<T>(job: impl FnOnce() -> T) -> Result<T, String> {
         let text = panic.downcast_ref::<&str>().copied().or_else(|| panic.downcast_ref::<String>().map(String::as_str));
         format!("panic: {}", text.unwrap_or("no message"))
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use bevy_ecs::prelude::*;
-
-    use super::*;
-    use crate::Phase;
-
-    #[derive(Component)]
-    struct Marker;
-
-    #[derive(Resource, Default)]
-    struct Seen(Vec<usize>);
-
-    #[test]
-    fn commands_land_before_the_next_system_and_a_panic_stops_nothing() {
-        let mut world = World::new();
-        world.init_resource::<Seen>();
-        let spawn = |mut commands: Commands| _ = commands.spawn(Marker);
-        fn fail() {
-            panic!("on purpose");
-        }
-        let count = |markers: Query<&Marker>, mut seen: ResMut<Seen>| seen.0.push(markers.iter().count());
-        let systems = vec![
-            SystemSpec::new("count", Phase::Simulate, count).after("fail"),
-            SystemSpec::new("fail", Phase::Simulate, fail).after("spawn"),
-            SystemSpec::new("spawn", Phase::Simulate, spawn),
-        ];
-        let mut runner = Runner::new(systems, &mut world).unwrap();
-        assert_eq!(runner.names().collect::<Vec<_>>(), ["spawn", "fail", "count"]);
-        runner.run(&mut world);
-        runner.run(&mut world);
-        assert_eq!(world.resource::<Seen>().0, [1, 2]);
-    }
 }

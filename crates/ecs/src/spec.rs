@@ -1,6 +1,14 @@
 //! A system, and where in the tick it runs.
 
-use bevy_ecs::system::{BoxedSystem, IntoSystem};
+use std::any::{Any, TypeId};
+use std::sync::Arc;
+use std::time::Duration;
+
+use bevy_ecs::prelude::*;
+use bevy_ecs::system::BoxedSystem;
+use parking_lot::Mutex;
+
+use crate::{ComponentChanged, Filter, GameEvent, Raised, changes};
 
 /// A part of the tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -8,7 +16,7 @@ use bevy_ecs::system::{BoxedSystem, IntoSystem};
 pub enum Phase {
     /// Takes in packets, tasks and the results of workers.
     Receive,
-    /// Game logic, which changes components and blocks.
+    /// Game logic, which changes components and blocks. It rests while a world is paused.
     Simulate,
     /// Turns changes into packets, and starts saves.
     Send,
@@ -31,13 +39,32 @@ impl OrderPriority {
     pub const FURTHEST: Self = Self(1_431_655_764);
 }
 
-/// A `bevy_ecs` system with a name, a phase and dependencies.
+/// A ticking system, an event handler or a group, with its name and dependencies. All kinds share one order.
 #[must_use]
 pub struct SystemSpec {
     pub(crate) name: &'static str,
     pub(crate) phase: Phase,
+    pub(crate) body: Body,
+    pub(crate) group: Option<&'static str>,
     pub(crate) dependencies: Vec<Dependency>,
-    pub(crate) system: BoxedSystem,
+    /// The weight of a declared edge from the start of the tick.
+    pub(crate) from_start: Option<OrderPriority>,
+    pub(crate) filter: Option<Filter>,
+    pub(crate) interval: Duration,
+    pub(crate) when_paused: bool,
+    pub(crate) when_cancelled: bool,
+    pub(crate) essential: bool,
+    pub(crate) on_add: Vec<Hook>,
+    pub(crate) on_remove: Vec<Hook>,
+}
+
+pub(crate) type Hook = Box<dyn Fn(&mut World) + Send + Sync>;
+pub(crate) type Handler = Arc<dyn Fn(&mut World, &mut dyn Any) + Send + Sync>;
+
+pub(crate) enum Body {
+    Tick(Mutex<BoxedSystem>),
+    Handler(TypeId, Handler),
+    Group,
 }
 
 pub(crate) struct Dependency {
@@ -47,30 +74,128 @@ pub(crate) struct Dependency {
 }
 
 impl SystemSpec {
-    /// A system that others can order themselves against by `name`, by convention `plugin::job`.
+    /// A `bevy_ecs` system that runs each tick. Others order themselves against `name`, by convention `plugin::job`.
     pub fn new<M>(name: &'static str, phase: Phase, system: impl IntoSystem<(), (), M>) -> Self {
-        Self { name, phase, dependencies: Vec::new(), system: Box::new(IntoSystem::into_system(system)) }
+        Self::with_body(name, phase, Body::Tick(Mutex::new(Box::new(IntoSystem::into_system(system)))))
     }
 
-    /// Runs this system after `target`.
+    /// A handler that is called at once whenever an `E` is raised.
+    pub fn on<E: GameEvent>(
+        name: &'static str,
+        handler: impl Fn(&mut World, &mut Raised<E>) + Send + Sync + 'static,
+    ) -> Self {
+        let erased = move |world: &mut World, event: &mut dyn Any| {
+            event.downcast_mut().into_iter().for_each(|event| handler(world, event))
+        };
+        Self::with_body(name, Phase::Simulate, Body::Handler(TypeId::of::<E>(), Arc::new(erased)))
+    }
+
+    /// A handler for a `C` being inserted into, replaced in or removed from an entity that is in the store. Changes in
+    /// place, and whole entities coming or going, do not count.
+    pub fn on_change<C: Component + Clone>(
+        name: &'static str,
+        handler: impl Fn(&mut World, &ComponentChanged<C>) + Send + Sync + 'static,
+    ) -> Self {
+        Self::on(name, move |world, change: &mut Raised<ComponentChanged<C>>| handler(world, change))
+            .on_add(changes::watch::<C>)
+    }
+
+    /// A group. A dependency on it holds for all its members, and so do its own dependencies.
+    pub fn group(name: &'static str) -> Self {
+        Self::with_body(name, Phase::Simulate, Body::Group)
+    }
+
+    /// Makes this a member of a group.
+    pub fn in_group(self, group: &'static str) -> Self {
+        Self { group: Some(group), ..self }
+    }
+
+    /// Runs this after `target`, a system or a group.
     pub fn after(self, target: &'static str) -> Self {
         self.after_with(target, OrderPriority::NORMAL)
     }
 
-    /// Runs this system before `target`.
+    /// Runs this before `target`, a system or a group.
     pub fn before(self, target: &'static str) -> Self {
         self.before_with(target, OrderPriority::NORMAL)
     }
 
-    /// Runs this system after `target`, as close to it as `priority` says.
+    /// Runs this after `target`, as close to it as `priority` says.
     pub fn after_with(mut self, target: &'static str, priority: OrderPriority) -> Self {
         self.dependencies.push(Dependency { target, after: true, priority });
         self
     }
 
-    /// Runs this system before `target`, as close to it as `priority` says.
+    /// Runs this before `target`, as close to it as `priority` says.
     pub fn before_with(mut self, target: &'static str, priority: OrderPriority) -> Self {
         self.dependencies.push(Dependency { target, after: false, priority });
         self
+    }
+
+    /// Runs this as early in its phase as its dependencies allow.
+    pub fn first(self) -> Self {
+        Self { from_start: Some(OrderPriority::CLOSEST), ..self }
+    }
+
+    /// Runs this as late in its phase as its dependencies allow.
+    pub fn last(self) -> Self {
+        Self { from_start: Some(OrderPriority::FURTHEST), ..self }
+    }
+
+    /// Runs a ticking system only once `interval` has passed. Its [`Delta`](crate::Delta) is all the time since.
+    pub fn every(self, interval: Duration) -> Self {
+        Self { interval, ..self }
+    }
+
+    /// Runs a system of the Simulate phase while the world is paused, too.
+    pub fn even_when_paused(self) -> Self {
+        Self { when_paused: true, ..self }
+    }
+
+    /// Calls a handler only for events whose entity matches.
+    pub fn only(self, filter: Filter) -> Self {
+        Self { filter: Some(filter), ..self }
+    }
+
+    /// Calls a handler for events that an earlier one has cancelled, too.
+    pub fn even_when_cancelled(self) -> Self {
+        Self { when_cancelled: true, ..self }
+    }
+
+    /// Ends the world if this keeps failing, instead of switching it off.
+    pub fn essential(self) -> Self {
+        Self { essential: true, ..self }
+    }
+
+    /// Calls `hook` when this has been added to a world.
+    pub fn on_add(mut self, hook: impl Fn(&mut World) + Send + Sync + 'static) -> Self {
+        self.on_add.push(Box::new(hook));
+        self
+    }
+
+    /// Calls `hook` when this has been removed from a world.
+    pub fn on_remove(mut self, hook: impl Fn(&mut World) + Send + Sync + 'static) -> Self {
+        self.on_remove.push(Box::new(hook));
+        self
+    }
+
+    fn with_body(name: &'static str, phase: Phase, body: Body) -> Self {
+        let (group, dependencies, from_start, filter, interval, on_add, on_remove) = Default::default();
+        let (when_paused, when_cancelled, essential) = (false, false, false);
+        Self {
+            name,
+            phase,
+            body,
+            group,
+            dependencies,
+            from_start,
+            filter,
+            interval,
+            when_paused,
+            when_cancelled,
+            essential,
+            on_add,
+            on_remove,
+        }
     }
 }

@@ -45,7 +45,25 @@ impl Harness {
 
     /// The default world's entities and resources.
     pub fn world(&mut self) -> &mut World {
-        self.booted.default_world_mut().world_mut()
+        self.world_named(&self.server().config().default_world.clone())
+    }
+
+    /// The entities and resources of an open world.
+    #[track_caller]
+    pub fn world_named(&mut self, name: &str) -> &mut World {
+        self.booted.world_mut(name).unwrap_or_else(|| panic!("no world {name:?} is open")).world_mut()
+    }
+
+    /// Ticks until a future, such as a `Promise`, is ready, and gives its result.
+    #[track_caller]
+    pub fn wait<F: Future>(&mut self, future: F) -> F::Output {
+        let (mut future, mut outcome) = (std::pin::pin!(future), Poll::Pending);
+        self.tick_until(|_| {
+            outcome = future.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+            outcome.is_ready()
+        });
+        let Poll::Ready(output) = outcome else { unreachable!("tick_until returns only once it is ready") };
+        output
     }
 
     /// The server's folder.
@@ -57,7 +75,7 @@ impl Harness {
     pub fn tick(&mut self, count: usize) {
         for _ in 0..count {
             self.players.iter_mut().for_each(MockPlayer::write);
-            self.booted.default_world_mut().tick(TICK);
+            self.booted.tick(TICK);
             self.players.iter_mut().for_each(MockPlayer::read);
         }
     }
@@ -96,14 +114,7 @@ impl Harness {
         let mut client = Client::new(profile.uuid, &profile.name, (from, 1).into());
         client.view_radius = Some(32 * i32::from(profile.view_radius));
         server.greet(client.kind)?;
-        let mut outcome = Poll::Pending;
-        let mut admission = Box::pin(server.admit(&client, &link));
-        self.tick_until(|_| {
-            outcome = admission.as_mut().poll(&mut Context::from_waker(Waker::noop()));
-            outcome.is_ready()
-        });
-        let Poll::Ready(session) = outcome else { unreachable!("tick_until returns only once it is ready") };
-        server.enter(session?, client.clone());
+        server.enter(self.wait(server.admit(&client, &link))?, client.clone());
         self.players.push(MockPlayer::new(profile, peer, &server.content().setup().registries()));
         Ok(PlayerId(self.players.len() - 1))
     }

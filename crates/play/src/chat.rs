@@ -3,11 +3,13 @@
 use std::collections::VecDeque;
 
 use bevy_ecs::prelude::*;
+use hylith_ecs::Store;
 use hylith_net::{Link, TokenBucket};
 use hylith_protocol::packets::{ChatMessage, FormattedMessage, UpdateLanguage};
 use hylith_server::{Reply, Sender, Server, Session, Unfinished};
-use hylith_world::Tick;
+use hylith_world::{DisplayName, Tick};
 
+use crate::Chat;
 use crate::player::{chat_line, complain, expel};
 
 /// How many lines may wait for an earlier command.
@@ -74,10 +76,13 @@ pub(crate) fn run_lines(world: &mut World, players: &mut QueryState<(Entity, &Se
             let ready = world.get_mut::<Lines>(entity).filter(|lines| lines.running.is_finished());
             let Some(line) = ready.and_then(|mut lines| lines.waiting.pop_front()) else { break };
             if !line.starts_with('/') {
-                tracing::info!("<{}> {line}", client.name);
-                let message =
-                    FormattedMessage::translated("server.chat.playerMessage").with_param("username", &client.name);
-                server.broadcast(&chat_line(message.with_param("message", line)));
+                let Some(Chat { message, .. }) = world.raise(Chat { player: entity, message: line }).allowed() else {
+                    continue;
+                };
+                tracing::info!("<{}> {message}", client.name);
+                let name = world.get::<DisplayName>(entity).map_or(&client.name, |name| &name.0);
+                let line = FormattedMessage::translated("server.chat.playerMessage").with_param("username", name);
+                server.broadcast(&chat_line(line.with_param("message", message)));
                 continue;
             }
             tracing::info!("{} ran {line}", client.name);

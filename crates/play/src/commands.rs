@@ -2,12 +2,12 @@
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
-use hylith_server::{Call, Command, CommandError, Sender, Server, ServerScope, Session};
-use hylith_voxel::{BlockId, BlockPos, ChunkPos, HEIGHT, Rotation};
-use hylith_world::{Chunks, EditError, Transform, Unavailable, WORLD_LIMIT};
+use hylith_server::{Call, Command, CommandError, NameMatch, Sender, Server, ServerScope};
+use hylith_voxel::{BlockId, BlockPos, ChunkPos, Fluid, HEIGHT, Rotation};
+use hylith_world::{Chunks, EditError, Entities, Transform, Unavailable, WORLD_LIMIT, WorldHandle, edit_block};
 
 use crate::movement::refusal;
-use crate::{Player, teleport};
+use crate::{teleport, world_command};
 
 pub(crate) fn add(server: &mut ServerScope<'_>) {
     server.add_command(Command::new(
@@ -17,59 +17,78 @@ pub(crate) fn add(server: &mut ServerScope<'_>) {
     ));
     server.add_command(Command::new(
         "setblock X Y Z BLOCK",
-        "Sets one block. Empty is air, and ~ is where you are.",
+        "Sets one block or fluid. Empty is air, and ~ is where you are.",
         setblock,
+    ));
+    server.add_command(Command::new(
+        world_command::USAGE,
+        "Lists, opens, closes and enters worlds.",
+        world_command::run,
     ));
 }
 
 fn tp(world: &mut World, call: &Call) -> Result<(), CommandError> {
     let words = call.words();
-    let (name, &place) = words.split_last_chunk().ok_or(CommandError::Usage)?;
-    let player = match (name, call.sender()) {
-        ([], &Sender::Player { entity, .. }) => entity,
-        ([], _) => return Err(CommandError::Failed("Say whom to teleport: tp PLAYER X Y Z".into())),
-        _ => find_player(world, &name.join(" "))?,
-    };
-    let (target, call) = (position(place, world.get(player))?, call.clone());
-    Chunks::when_loaded(world, ChunkPos::containing(target), move |world, loaded| {
-        match (loaded, world.get::<Transform>(player)) {
-            (Err(why), _) => refuse(&call, &why),
-            (Ok(()), None) => call.fail("That player has left."),
-            (Ok(()), Some(&(mut transform))) => {
-                transform.position = target;
-                teleport(world, player, transform);
-                call.reply(format!("Teleported to {:.1} {:.1} {:.1}.", target.x, target.y, target.z));
+    let (name, place) = words.split_last_chunk::<3>().ok_or(CommandError::Usage)?;
+    let place = place.map(str::to_owned);
+    with_player(world, call, name, move |world, call, player| {
+        let target = match position(place.each_ref().map(String::as_str), world.get(player)) {
+            Ok(target) => target,
+            Err(message) => return call.fail(message),
+        };
+        Chunks::when_loaded(world, ChunkPos::containing(target), move |world, loaded| {
+            match (loaded, world.get::<Transform>(player)) {
+                (Err(why), _) => refuse(&call, &why),
+                (Ok(()), None) => call.fail("That player has left."),
+                (Ok(()), Some(&(mut transform))) => {
+                    transform.position = target;
+                    teleport(world, player, transform);
+                    call.reply(format!("Teleported to {:.1} {:.1} {:.1}.", target.x, target.y, target.z));
+                }
             }
-        }
-    });
-    Ok(())
+        });
+    })
+}
+
+/// What `setblock` puts in a cell.
+#[derive(Clone, Copy)]
+enum Filling {
+    Block(BlockId),
+    Fluid(Fluid),
 }
 
 fn setblock(world: &mut World, call: &Call) -> Result<(), CommandError> {
     let [x, y, z, name] = call.args()?;
-    let origin = if let &Sender::Player { entity, .. } = call.sender() { world.get(entity) } else { None };
-    let pos = BlockPos::containing(position([x, y, z], origin)?);
+    let by = if let &Sender::Player { entity, .. } = call.sender() { Some(entity) } else { None };
+    let pos = BlockPos::containing(
+        position([x, y, z], by.and_then(|player| world.get(player))).map_err(CommandError::Failed)?,
+    );
     let content = world.resource::<Server>().content();
-    let id = content.block_id(name).ok_or_else(|| {
-        let hint = hylith_packs::nearest(name, content.block_names()).map(|near| format!(" Did you mean {near}?"));
+    let fluid = || content.fluid_id(name).map(|id| Filling::Fluid(Fluid::new(id, content.fluid(id).max_level)));
+    let filling = content.block_id(name).map(Filling::Block).or_else(fluid).ok_or_else(|| {
+        let hint = hylith_packs::nearest(name, content.block_names().chain(content.fluid_names()))
+            .map(|near| format!(" Did you mean {near}?"));
         CommandError::Failed(format!("There is no block {name:?}.{}", hint.unwrap_or_default()))
     })?;
     if !(0..HEIGHT).contains(&pos.y) {
         return Err(CommandError::Failed(format!("Not set: {}.", EditError::OutsideHeight(pos.y))));
     }
-    place(world, call.clone(), pos, id);
+    place(world, call.clone(), by, pos, filling);
     Ok(())
 }
 
-/// Sets the block, and first loads each column that the edit turns out to touch.
-fn place(world: &mut World, call: Call, pos: BlockPos, id: BlockId) {
-    match world.resource_mut::<Chunks>().set_block(pos, id, Rotation::NONE) {
-        Ok(()) => {
-            let content = world.resource::<Server>().content();
-            call.reply(format!("Set {} {} {} to {}.", pos.x, pos.y, pos.z, content.block(id).name));
-        }
+/// Makes the edit, and first loads each column that it turns out to touch. A fluid empties its cell, and so does air.
+fn place(world: &mut World, call: Call, by: Option<Entity>, pos: BlockPos, filling: Filling) {
+    let content = world.resource::<Server>().content();
+    let (block, fluid, name) = match filling {
+        Filling::Block(id) => (id, (id == BlockId::EMPTY).then_some(Fluid::EMPTY), &content.block(id).name),
+        Filling::Fluid(fluid) => (BlockId::EMPTY, Some(fluid), &content.fluid(fluid.id).name),
+    };
+    let edited = edit_block(world, by, pos, block, Rotation::NONE);
+    match edited.and_then(|()| fluid.map_or(Ok(()), |fluid| world.resource_mut::<Chunks>().set_fluid(pos, fluid))) {
+        Ok(()) => call.reply(format!("Set {} {} {} to {name}.", pos.x, pos.y, pos.z)),
         Err(EditError::NotLoaded(column)) => {
-            Chunks::when_loaded(world, column, move |world, _| place(world, call, pos, id))
+            Chunks::when_loaded(world, column, move |world, _| place(world, call, by, pos, filling))
         }
         Err(EditError::Unavailable(why)) => refuse(&call, &why),
         Err(error) => call.fail(format!("Not set: {error}.")),
@@ -80,30 +99,47 @@ fn refuse(call: &Call, why: &Unavailable) {
     call.fail(if *call.sender() == Sender::Console { format!("Not done: {why}.") } else { refusal(why).into() });
 }
 
-fn find_player(world: &mut World, name: &str) -> Result<Entity, CommandError> {
-    let mut players = world.query_filtered::<(Entity, &Session), With<Player>>();
-    let is_named = |session: &Session| {
-        session.client().name.eq_ignore_ascii_case(name) || name.parse() == Ok(session.client().uuid)
+/// Calls `then` in the world of the player whom `name` names, or of the sender if it has no words.
+pub(crate) fn with_player(
+    world: &mut World,
+    call: &Call,
+    name: &[&str],
+    then: impl FnOnce(&mut World, Call, Entity) + Send + 'static,
+) -> Result<(), CommandError> {
+    let (server, name, call) = (world.resource::<Server>(), name.join(" "), call.clone());
+    let player = match call.sender() {
+        Sender::Player { uuid, .. } if name.is_empty() => server.player(*uuid),
+        _ if name.is_empty() => return Err(CommandError::Failed("The console must name a player.".into())),
+        _ => name.parse().map_or_else(|_| server.find_player(&name, NameMatch::Prefix), |uuid| server.player(uuid)),
     };
-    match players.iter(world).filter(|(_, session)| is_named(session)).collect::<Vec<_>>()[..] {
-        [(entity, _)] => Ok(entity),
-        [] => Err(CommandError::Failed(format!("No player here is called {name:?}."))),
-        _ => Err(CommandError::Failed(format!("Several players are called {name:?}; give the UUID instead."))),
+    let found = player.and_then(|player| Some((player.uuid, player.world?)));
+    let (uuid, home) = found.ok_or_else(|| {
+        CommandError::Failed(format!("Not exactly one player is called {name:?}. A UUID also works."))
+    })?;
+    let task = move |world: &mut World| match world.resource::<Entities>().by_uuid(uuid) {
+        Some(entity) => then(world, call, entity),
+        None => call.fail("That player has left."),
+    };
+    if home.name() == world.resource::<WorldHandle>().name() {
+        task(world)
+    } else {
+        home.run(task)
     }
+    Ok(())
 }
 
 /// Three coordinates, each a number or `~` with an optional offset from `origin`.
-fn position(words: [&str; 3], origin: Option<&Transform>) -> Result<DVec3, CommandError> {
+fn position(words: [&str; 3], origin: Option<&Transform>) -> Result<DVec3, String> {
     let mut position = DVec3::ZERO;
     for (axis, word) in words.into_iter().enumerate() {
         let (base, number) = match (word.strip_prefix('~'), origin) {
             (Some(offset), Some(origin)) => (origin.position[axis], if offset.is_empty() { "0" } else { offset }),
-            (Some(_), None) => return Err(CommandError::Failed("The console is nowhere, so it cannot use ~.".into())),
+            (Some(_), None) => return Err("The console is nowhere, so it cannot use ~.".into()),
             (None, _) => (0.0, word),
         };
         let number = number.parse::<f64>().ok().filter(|number| number.is_finite());
-        position[axis] = base + number.ok_or_else(|| CommandError::Failed(format!("{word:?} is not a number.")))?;
+        position[axis] = base + number.ok_or_else(|| format!("{word:?} is not a number."))?;
     }
-    let too_far = || CommandError::Failed(format!("A coordinate may be at most {WORLD_LIMIT} from 0."));
+    let too_far = || format!("A coordinate may be at most {WORLD_LIMIT} from 0.");
     Some(position).filter(|&position| Transform::is_possible(position)).ok_or_else(too_far)
 }

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
+use hylith_ecs::Store;
 use hylith_net::Client;
 use hylith_protocol::packets::{Direction, GameMode};
 use hylith_server::{Server, Session};
-use hylith_storage::{Angles, Location, PlayerDocument, PlayerError, PlayerStore};
+use hylith_storage::{Angles, Location, PlayerDocument, PlayerError, PlayerStore, bson_to_json};
 use hylith_world::{SaveJob, Transform, WorldHandle, WorldSettings};
 use parking_lot::Mutex;
 use uuid::Uuid;
@@ -19,9 +20,6 @@ use crate::movement::Motion;
 /// first, so neither a slow nor a failing disk can give a player an old state.
 #[derive(Resource, Clone, Default)]
 pub(crate) struct PlayerFiles(Arc<Mutex<BTreeMap<Uuid, Arc<PlayerDocument>>>>);
-
-/// What a player's file is made from.
-pub(crate) type Saved = (&'static Session, &'static mut Player, &'static Transform, &'static Motion);
 
 impl PlayerFiles {
     /// The player's document, or a new one. This blocks.
@@ -42,32 +40,31 @@ impl PlayerFiles {
         }
         failures
     }
+}
 
-    /// Brings a player's document up to date, and queues it for writing if it has changed.
-    pub(crate) fn record(
-        &self,
-        world: &str,
-        (session, mut player, transform, motion): (&Session, Mut<Player>, &Transform, &Motion),
-    ) {
-        let angles = |Direction { yaw, pitch, roll }| Angles { pitch, yaw, roll };
-        let mut document = player.document.clone();
-        document.set_name(&session.client().name);
-        document.set_location(
-            world,
-            Location::new(transform.position, angles(transform.body), angles(transform.look), motion.0.flying),
-        );
-        if document != player.document {
-            self.0.lock().insert(session.client().uuid, Arc::new(document.clone()));
-            player.document = document;
-        }
+/// Brings a player's document up to date with their entity, and queues it for writing if it has changed.
+pub(crate) fn record(world: &mut World, entity: Entity) -> Option<PlayerDocument> {
+    let holder = bson_to_json(&world.save_entity(entity)?.into());
+    let (session, player, transform, motion) =
+        world.get_entity(entity).ok()?.get_components::<(&Session, &Player, &Transform, &Motion)>().ok()?;
+    let mut document = PlayerDocument::from_json(holder).unwrap_or_else(|error| {
+        tracing::error!("The components of {} cannot be saved: {error}", session.client().name);
+        player.document.clone()
+    });
+    let angles = |Direction { yaw, pitch, roll }| Angles { pitch, yaw, roll };
+    let location = Location::new(transform.position, angles(transform.body), angles(transform.look), motion.0.flying);
+    document.set_location(world.resource::<WorldHandle>().name(), location);
+    if document != player.document && world.resource::<WorldSettings>().switches.is_saving_players {
+        world.resource::<PlayerFiles>().0.lock().insert(session.client().uuid, Arc::new(document.clone()));
     }
+    world.get_mut::<Player>(entity)?.document = document.clone();
+    Some(document)
 }
 
 pub(crate) fn prepare_save(world: &mut World) -> SaveJob {
     let (files, server) = (world.resource::<PlayerFiles>().clone(), world.resource::<Server>().clone());
-    if world.resource::<WorldSettings>().saves_players {
-        let handle = world.resource::<WorldHandle>().clone();
-        world.query::<Saved>().iter_mut(world).for_each(|player| files.record(handle.name(), player));
+    for player in world.query_filtered::<Entity, With<Player>>().iter(world).collect::<Vec<_>>() {
+        record(world, player);
     }
     Box::new(move || files.write(server.player_store()))
 }

@@ -3,6 +3,7 @@
 mod chat;
 mod commands;
 mod entities;
+mod events;
 mod files;
 mod join;
 mod leave;
@@ -12,11 +13,15 @@ mod player_list;
 mod plugin;
 mod pulse;
 mod streaming;
+mod travel;
 mod unsupported;
+mod world_command;
 
+pub use events::{Chat, PlayerJoin};
 pub use movement::teleport;
 pub use player::Player;
 pub use plugin::PlayPlugin;
+pub use travel::{drain_players, move_to_world};
 
 /// The names of this crate's systems, to order others against.
 pub mod systems {
@@ -30,6 +35,12 @@ pub mod systems {
     pub const CONFINE: &str = "play::confine";
     /// Send: columns, and the changes to them.
     pub const STREAM: &str = "play::stream";
+    /// Send: picks up the entities that clients can draw.
+    pub const DISCOVER: &str = "play::discover";
+    /// Send: encodes each entity that has changed.
+    pub const REPLICATE: &str = "play::replicate";
+    /// A handler of `WorldStopping`, the last: takes the players to the default world.
+    pub const EVACUATE: &str = "play::evacuate";
     /// Send: the entities in each player's view.
     pub const ENTITIES: &str = "play::entities";
     /// Send: the tick counter, pings and the time of day.

@@ -32,6 +32,10 @@ impl Player {
         self.stage == Stage::Playing
     }
 
+    pub(crate) fn is_joining(&self) -> bool {
+        self.stage == Stage::Joining
+    }
+
     /// The player's game mode.
     pub fn game_mode(&self) -> GameMode {
         self.game_mode

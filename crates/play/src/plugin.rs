@@ -6,7 +6,9 @@ use hylith_server::{Plugin, ServerScope, WorldScope};
 
 use crate::files::PlayerFiles;
 use crate::systems::*;
-use crate::{chat, commands, entities, files, join, leave, movement, player_list, pulse, streaming, unsupported};
+use crate::{
+    chat, commands, entities, files, join, leave, movement, player_list, pulse, streaming, travel, unsupported,
+};
 
 /// The plugin that lets players in.
 #[derive(Default)]
@@ -24,7 +26,6 @@ impl Plugin for PlayPlugin {
 
     fn build_world(&self, world: &mut WorldScope<'_>) {
         world.world_mut().insert_resource(self.files.clone());
-        world.world_mut().init_resource::<entities::NetworkIds>();
         world.on_save(files::prepare_save);
 
         world.on_packet(join::on_ready);
@@ -36,11 +37,16 @@ impl Plugin for PlayPlugin {
         world.on_packet(unsupported::on_no_clip);
 
         world.add_system(SystemSpec::new(CHAT, Phase::Receive, chat::run_lines).after(hylith_server::systems::PACKETS));
-        world.add_system(SystemSpec::new(LEAVE, Phase::Receive, leave::remove_departed).after(CHAT));
+        world.add_system(SystemSpec::new(LEAVE, Phase::Receive, leave::remove_departed).after(CHAT).essential());
         world.add_system(SystemSpec::new(JOIN, Phase::Receive, join::keep_going).after(LEAVE));
-        world.add_system(SystemSpec::new(CONFINE, Phase::Simulate, movement::confine));
+        world.add_system(SystemSpec::new(CONFINE, Phase::Simulate, movement::confine).even_when_paused());
         world.add_system(SystemSpec::new(STREAM, Phase::Send, streaming::stream).after(hylith_world::systems::PUBLISH));
-        world.add_system(SystemSpec::new(ENTITIES, Phase::Send, entities::sync));
+        world.add_system(
+            SystemSpec::new(DISCOVER, Phase::Send, entities::replica::add_missing).after(hylith_world::systems::SETTLE),
+        );
+        world.add_system(SystemSpec::new(REPLICATE, Phase::Send, entities::replica::update).after(DISCOVER));
+        world.add_system(SystemSpec::new(ENTITIES, Phase::Send, entities::sync).after(REPLICATE));
+        world.add_system(SystemSpec::on(EVACUATE, travel::evacuate).last());
         world.add_system(SystemSpec::new(PULSE, Phase::Send, pulse::send).after(ENTITIES));
     }
 }

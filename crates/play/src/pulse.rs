@@ -1,8 +1,9 @@
 //! What clients are sent at a steady beat: the tick counter, pings and the time of day.
 
 use bevy_ecs::prelude::*;
+use hylith_ecs::RunMode;
 use hylith_protocol::Frames;
-use hylith_protocol::packets::{InstantData, NetworkTick, UpdateTime, UpdateTimeSettings};
+use hylith_protocol::packets::{InstantData, NetworkTick, ServerSetPaused, UpdateTime, UpdateTimeSettings};
 use hylith_server::Session;
 use hylith_world::{GameClock, TICK, TICKS_PER_SECOND, Tick};
 
@@ -10,13 +11,18 @@ use crate::player::{Player, Stage};
 
 pub(crate) fn send(
     players: Query<(&Player, &Session)>,
-    (tick, clock): (Res<Tick>, Res<GameClock>),
-    mut told: Local<Option<UpdateTimeSettings>>,
+    (tick, clock, mode): (Res<Tick>, Res<GameClock>, Res<RunMode>),
+    (mut told, mut was_paused, mut last_time): (Local<Option<UpdateTimeSettings>>, Local<bool>, Local<i64>),
 ) {
-    let settings = time_settings(&clock);
+    let settings = time_settings(&clock, *mode);
+    let paused = *mode == RunMode::Paused;
+    let pause =
+        (std::mem::replace(&mut *was_paused, paused) != paused).then(|| Frames::of(&ServerSetPaused { paused }));
     let settings_changed = told.replace(settings).is_some_and(|before| before != settings);
-    // A stopped clock changes only when someone sets it.
-    let time_is_due = settings_changed || if clock.paused { clock.is_changed() } else { tick.is_every(1) };
+    // A minute in one tick is a jump, and a stopped clock changes only when someone sets it.
+    let step = clock.now.as_second() - std::mem::replace(&mut *last_time, clock.now.as_second());
+    let time_is_due =
+        settings_changed || if settings.time_paused { step != 0 } else { tick.is_every(1) || step.abs() >= 60 };
     let counter =
         Frames::of(&NetworkTick { tick_duration_micros: TICK.as_micros() as i32, server_tick: tick.number as i32 });
     let (settings, time) =
@@ -24,7 +30,7 @@ pub(crate) fn send(
     for (player, session) in &players {
         let (link, age) = (session.link(), tick.number - player.since);
         if player.stage > Stage::Joining {
-            settings.iter().chain(&time).chain([&counter]).for_each(|frames| link.send_encoded(frames));
+            pause.iter().chain(&settings).chain(&time).chain([&counter]).for_each(|frames| link.send_encoded(frames));
         }
         // Each player has their own beat, which spreads the answers over the ticks.
         if age % u64::from(TICKS_PER_SECOND) == u64::from(TICKS_PER_SECOND) - 1 {
@@ -33,12 +39,12 @@ pub(crate) fn send(
     }
 }
 
-pub(crate) fn time_settings(clock: &GameClock) -> UpdateTimeSettings {
+pub(crate) fn time_settings(clock: &GameClock, mode: RunMode) -> UpdateTimeSettings {
     UpdateTimeSettings {
         daytime_duration_seconds: clock.daytime_seconds.try_into().unwrap_or(i32::MAX),
         nighttime_duration_seconds: clock.nighttime_seconds.try_into().unwrap_or(i32::MAX),
         total_moon_phases: clock.moon_phases as i8,
-        time_paused: clock.paused,
+        time_paused: clock.paused || mode != RunMode::Running,
     }
 }
 

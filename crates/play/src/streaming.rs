@@ -11,7 +11,7 @@ use hylith_protocol::Channel;
 use hylith_protocol::packets::{SetAbsentChunks, UnloadChunks, ViewRadius};
 use hylith_server::{Config, Server, Session};
 use hylith_voxel::{ChunkPos, Column, SECTIONS, wire};
-use hylith_world::{Chunks, ColumnStatus, Tick, Transform};
+use hylith_world::{Chunks, ColumnStatus, TICKS_PER_SECOND, Tick, Transform};
 use rustc_hash::FxHashMap;
 
 use crate::player::{Player, Stage};
@@ -22,6 +22,8 @@ const MIN_RADIUS: u8 = 2;
 const MAX_RADIUS: i32 = 32;
 /// The game freezes on much more than 40 sections in a tick.
 const COLUMNS_A_TICK: u32 = 4;
+/// The columns within this many of a player tick.
+const HOT_RADIUS: u64 = 8;
 /// How many of one player's columns may be loading at once.
 const LOOK_AHEAD: usize = 8;
 
@@ -62,8 +64,11 @@ impl View {
         self.radius
     }
 
-    pub(crate) fn release(&self, chunks: &mut Chunks) {
-        self.held.keys().for_each(|&pos| chunks.release(pos));
+    /// Lets go of all columns, which leaves the view ready for another world.
+    pub(crate) fn release(&mut self, chunks: &mut Chunks) {
+        self.held.drain().for_each(|(pos, _)| chunks.release(pos));
+        self.unsent.clear();
+        self.aim = None;
     }
 
     /// Drops what is out of range of a new middle or radius. Columns that were sent stay one chunk longer, so that
@@ -88,6 +93,12 @@ impl View {
         }
     }
 
+    fn heat(&self, pos: ChunkPos, chunks: &mut Chunks) {
+        if self.aim.is_some_and(|(middle, _)| pos.distance_squared(middle) <= HOT_RADIUS.pow(2)) {
+            chunks.activate(pos);
+        }
+    }
+
     fn request(&mut self, middle: ChunkPos, chunks: &mut Chunks) {
         let in_range = |(x, z): &&(i32, i32)| x * x + z * z <= i32::from(self.radius).pow(2);
         while let Some((x, z)) = NEAREST_FIRST.get(self.cursor).filter(in_range) {
@@ -104,7 +115,7 @@ impl View {
         }
     }
 
-    fn send(&mut self, chunks: &Chunks, link: &Link) {
+    fn send(&mut self, chunks: &mut Chunks, link: &Link) {
         for _ in 0..COLUMNS_A_TICK {
             let Some(&pos) = self.unsent.front().filter(|_| link.has_room(Channel::Chunks)) else { return };
             match chunks.status(pos) {
@@ -118,6 +129,7 @@ impl View {
             }
             self.unsent.pop_front();
             self.held.insert(pos, true);
+            self.heat(pos, chunks);
         }
     }
 }
@@ -153,9 +165,12 @@ pub(crate) fn stream(
         for (_, update) in chunks.updates().iter().filter(|(pos, _)| view.held.get(pos) == Some(&true)) {
             link.send_frames(update);
         }
+        if (tick.number + u64::from(session.client().uuid.as_bytes()[0])).is_multiple_of(TICKS_PER_SECOND.into()) {
+            view.held.iter().filter(|(_, sent)| **sent).for_each(|(&pos, _)| view.heat(pos, &mut chunks));
+        }
         view.allowance.refill(tick.elapsed);
         view.request(middle, &mut chunks);
-        view.send(&chunks, link);
+        view.send(&mut chunks, link);
     }
 }
 

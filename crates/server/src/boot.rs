@@ -5,16 +5,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use hylith_content::{Content, ContentError};
-use hylith_ecs::{OrderError, OrderPriority, Phase, SystemSpec};
 use hylith_net::{AuthMode, BindError};
 use hylith_packs::{Diagnostic, Severity};
-use hylith_storage::{UniverseDir, UniverseError, WorldDir, WorldError};
-use hylith_world::{OpenError, Simulation, Workers, WorldBuilder};
+use hylith_storage::{UniverseDir, UniverseError, WorldDir};
+use hylith_world::Workers;
 use tokio::sync::watch;
 
 use crate::permissions::Permissions;
+use crate::running::Owner;
 use crate::server::Shared;
-use crate::{Booted, Config, Plugin, Server, ServerScope, WorldScope, packets, systems};
+use crate::worlds::{self, Worlds};
+use crate::{BackupSettings, Booted, Config, Plugin, Server, ServerScope, WorldsError, backup};
 
 /// How many findings about packs are logged in full.
 const FINDINGS_SHOWN: usize = 50;
@@ -32,15 +33,9 @@ pub enum BootError {
     /// The universe's folder cannot be used, or another server has it.
     #[error(transparent)]
     Universe(#[from] UniverseError),
-    /// The default world's folder is refused.
-    #[error(transparent)]
-    WorldFolder(#[from] WorldError),
     /// The default world cannot be opened.
     #[error(transparent)]
-    World(#[from] OpenError),
-    /// The plugins' systems cannot be put in order.
-    #[error(transparent)]
-    Systems(#[from] OrderError),
+    World(#[from] WorldsError),
     /// An address cannot be bound.
     #[error(transparent)]
     Bind(#[from] BindError),
@@ -48,6 +43,8 @@ pub enum BootError {
     #[error("cannot start a thread: {0}")]
     Threads(io::Error),
 }
+
+type BackupOverride = Box<dyn FnOnce(&mut BackupSettings)>;
 
 /// The settings of a server that do not come from its files, and its plugins.
 #[must_use]
@@ -60,13 +57,14 @@ pub struct ServerBuilder {
     seed: Option<i64>,
     workers: Option<Workers>,
     plugins: Vec<Box<dyn Plugin>>,
+    backup: Option<BackupOverride>,
 }
 
 impl ServerBuilder {
     /// A server with no plugins, whose `config.json`, `permissions.json`, `mods/` and `universe/` are in `dir`.
     pub fn new(dir: impl Into<PathBuf>) -> Self {
-        let (universe, assets, mods, auth_mode, seed, workers, plugins) = Default::default();
-        Self { dir: dir.into(), universe, assets, mods, auth_mode, seed, workers, plugins }
+        let (universe, assets, mods, auth_mode, seed, workers, plugins, backup) = Default::default();
+        Self { dir: dir.into(), universe, assets, mods, auth_mode, seed, workers, plugins, backup }
     }
 
     /// Uses another folder as the universe.
@@ -100,43 +98,61 @@ impl ServerBuilder {
         Self { workers: Some(workers), ..self }
     }
 
+    /// Overrules what `config.json` says about backups.
+    pub fn backup(self, change: impl FnOnce(&mut BackupSettings) + 'static) -> Self {
+        Self { backup: Some(Box::new(change)), ..self }
+    }
+
     /// Adds a plugin.
     pub fn plugin(mut self, plugin: impl Plugin) -> Self {
         self.plugins.push(Box::new(plugin));
         self
     }
 
-    /// Reads the settings and packs, locks the universe, and opens the default world or makes it. This blocks.
-    pub fn boot(self) -> Result<Booted, BootError> {
-        let universe = UniverseDir::open(self.universe.clone().unwrap_or_else(|| self.dir.join("universe")))?;
+    /// Reads the settings and packs, locks the universe, and opens every world in it. The default one is made if it is
+    /// missing. Any other that cannot be opened is logged and left out. This blocks.
+    pub fn boot(mut self) -> Result<Booted, BootError> {
+        let universe = Arc::new(UniverseDir::open(self.universe.clone().unwrap_or_else(|| self.dir.join("universe")))?);
         let mut config = Config::load(&self.dir.join("config.json"))?;
         config.network.auth_mode = self.auth_mode;
+        self.backup.take().into_iter().for_each(|change| change(&mut config.backup));
+        config.backup.policy.dir = self.dir.join(&config.backup.policy.dir);
         let permissions = Permissions::load(&self.dir.join("permissions.json"))?;
         let content = Arc::new(self.content(&config)?);
 
-        let (additions, findings, tasks, player_store, chunk_stores) = Default::default();
-        let mut scope =
-            ServerScope { config: &config, content: &content, additions, findings, tasks, player_store, chunk_stores };
+        let (additions, findings, tasks, player_store) = Default::default();
+        let mut scope = ServerScope { config: &config, content: &content, additions, findings, tasks, player_store };
         self.plugins.iter().for_each(|plugin| plugin.build_server(&mut scope));
-        let ServerScope { additions, findings, tasks, player_store, chunk_stores, .. } = scope;
+        if config.backup.enabled {
+            scope.add_task(backup::by_the_clock);
+        }
+        let ServerScope { additions, findings, tasks, player_store, .. } = scope;
         log_findings(content.diagnostics().iter().chain(&findings).collect());
 
-        let workers = self.workers.clone().map_or_else(Workers::threaded, Ok).map_err(BootError::Threads)?;
-        let dir = self.world_dir(&universe, &config.default_world)?;
-        let store = chunk_stores.map_or_else(|| dir.chunks(), |open| open(dir.name()));
-        let builder = WorldBuilder::open(dir, store, content.clone(), workers.clone())?;
-        let server = Server(Arc::new(Shared {
+        let owner = Owner(Server(Arc::new(Shared {
             config,
             content,
             permissions,
             additions,
             roster: Default::default(),
             player_store: player_store.unwrap_or_else(|| universe.players()),
-            default_world: builder.handle().clone(),
-            workers,
+            plugins: self.plugins,
+            worlds: Worlds::new(universe.clone()),
+            workers: self.workers.map_or_else(Workers::threaded, Ok).map_err(BootError::Threads)?,
             stopping: watch::Sender::new(false),
-        }));
-        Ok(Booted { world: self.build_world(builder, &server)?, server, tasks, universe })
+        })));
+        let default = &owner.0.config().default_world;
+        owner.0.open(default, |universe, name| default_dir(universe, name, self.seed))?;
+        for name in universe
+            .world_names()
+            .map_err(WorldsError::from)?
+            .iter()
+            .filter(|name| name.to_lowercase() != default.to_lowercase())
+        {
+            open_other(&owner.0, &universe, name)
+                .unwrap_or_else(|error| tracing::error!("The world {name:?} is left out: {error}"));
+        }
+        Ok(Booted { worlds: Vec::new(), tasks, owner })
     }
 
     fn content(&self, config: &Config) -> Result<Content, ContentError> {
@@ -146,29 +162,30 @@ impl ServerBuilder {
             Some(self.dir.join("mods")).filter(|own| own.exists()).into_iter().chain(self.mods.clone()).collect();
         Content::open(&options)
     }
+}
 
-    fn world_dir(&self, universe: &UniverseDir, name: &str) -> Result<WorldDir, WorldError> {
-        if let Some(dir) = universe.open_world(name)? {
-            return Ok(dir);
+fn default_dir(universe: &UniverseDir, name: &str, seed: Option<i64>) -> Result<WorldDir, WorldsError> {
+    if let Some(dir) = universe.open_world(name)? {
+        if dir.config().switches().delete_on_universe_start {
+            tracing::warn!("DeleteOnUniverseStart is ignored for the default world.");
         }
-        let seed = self.seed.unwrap_or_else(|| jiff::Timestamp::now().as_millisecond());
-        tracing::info!("Making the world {name:?} with the seed {seed}");
-        if let others @ [_, ..] = &universe.world_names()?[..] {
-            tracing::warn!("The universe also has {others:?}. To play there, set Defaults.World in config.json.");
-        }
-        universe.create_world(name, hylith_world::new_world_config(seed))
+        return Ok(dir);
     }
+    let seed = seed.unwrap_or_else(|| jiff::Timestamp::now().as_millisecond());
+    tracing::info!("Making the world {name:?} with the seed {seed}");
+    if let others @ [_, ..] = &universe.world_names()?[..] {
+        tracing::warn!("The universe also has {others:?}. To start players there, set Defaults.World in config.json.");
+    }
+    Ok(universe.create_world(name, hylith_world::new_world_config(seed))?)
+}
 
-    fn build_world(&self, mut builder: WorldBuilder, server: &Server) -> Result<Simulation, OrderError> {
-        builder.world_mut().insert_resource(server.clone());
-        let mut scope = WorldScope { builder: &mut builder, handlers: Default::default() };
-        self.plugins.iter().for_each(|plugin| plugin.build_world(&mut scope));
-        let receive = SystemSpec::new(systems::PACKETS, Phase::Receive, scope.handlers.into_system());
-        builder.add_system(receive.after(hylith_world::systems::TASKS));
-        let flush = SystemSpec::new(systems::FLUSH, Phase::Send, packets::flush);
-        builder.add_system(flush.after_with(hylith_world::systems::PUBLISH, OrderPriority(i32::MAX)));
-        builder.build()
+fn open_other(server: &Server, universe: &UniverseDir, name: &str) -> Result<(), WorldsError> {
+    match universe.open_world(name)? {
+        Some(dir) if dir.config().switches().delete_on_universe_start => worlds::delete(universe.path(), name),
+        Some(dir) => _ = server.open(name, |_, _| Ok(dir))?,
+        None => {}
     }
+    Ok(())
 }
 
 /// Logs the gravest findings, and says how many more there are.

@@ -9,8 +9,8 @@ use hylith_protocol::packets::GameMode;
 use jiff::SignedDuration;
 use serde_json::json;
 
-use crate::BootError;
 use crate::operator_file::{self, key};
+use crate::{BackupSettings, BootError};
 
 /// The newest `Version` of the file that is understood.
 const VERSION: u32 = 4;
@@ -36,6 +36,8 @@ pub struct Config {
     pub default_game_mode: GameMode,
     /// `RequireJoinPermission`: whether a player needs `hytale.server.join`.
     pub require_join_permission: bool,
+    /// `Backup`.
+    pub backup: BackupSettings,
     pub(crate) network: Settings,
     pub(crate) packs: PackOptions,
 }
@@ -77,6 +79,7 @@ impl Config {
             default_world: key(defaults, "World").str().unwrap_or("default").into(),
             default_game_mode: key(defaults, "GameMode").choice(&modes).unwrap_or(GameMode::Adventure),
             require_join_permission: key(root, "RequireJoinPermission").bool().unwrap_or(false),
+            backup: backup(key(root, "Backup")),
             network: network(root),
             packs: packs(root),
         }
@@ -103,6 +106,15 @@ fn network(root: Field<'_>) -> Settings {
     rate.packets_per_second = key(given, "PacketsPerSecond").int(1..=u32::MAX).unwrap_or(rate.packets_per_second);
     rate.burst = key(given, "BurstCapacity").int(1..=u32::MAX).unwrap_or(rate.burst);
     settings
+}
+
+fn backup(given: Field<'_>) -> BackupSettings {
+    let mut policy =
+        hylith_care::BackupPolicy::new(key(given, "Directory").str().filter(|dir| !dir.is_empty()).unwrap_or("backup"));
+    policy.max_count = key(given, "MaxCount").int(1..=100_000).unwrap_or(policy.max_count);
+    policy.archive_max_count = key(given, "ArchiveMaxCount").int(0..=100_000).unwrap_or(policy.archive_max_count);
+    let interval = Duration::from_secs(60 * key(given, "FrequencyMinutes").int(1..=1_000_000).unwrap_or(30));
+    BackupSettings { enabled: key(given, "Enabled").bool().unwrap_or(false), interval, policy }
 }
 
 fn packs(root: Field<'_>) -> PackOptions {

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod admission;
+mod backup;
 mod boot;
 mod commands;
 mod config;
@@ -11,15 +12,18 @@ mod plugin;
 mod roster;
 mod running;
 mod server;
+mod worlds;
 
+pub use backup::BackupSettings;
 pub use boot::{BootError, ServerBuilder};
 pub use commands::{Call, Command, CommandError, Reply, Sender, ServerCommands, Unfinished};
 pub use config::Config;
-pub use packets::Disconnected;
+pub use packets::{Disconnected, broadcast};
 pub use plugin::{Plugin, ServerScope, WorldScope};
-pub use roster::{Online, Session};
+pub use roster::{NameMatch, Online, Session};
 pub use running::{Booted, Running};
 pub use server::Server;
+pub use worlds::WorldsError;
 
 /// The names of this crate's systems, to order others against.
 pub mod systems {

@@ -41,7 +41,11 @@ impl Handlers {
                 // Looked at first, so that what a client sent just before it left is still handled.
                 let closed = link.closed();
                 link.receive(&mut packets);
+                // A handler may take the client to another world, where the rest would be out of place.
                 for packet in packets.drain(..) {
+                    if world.get_entity(entity).is_err() {
+                        break;
+                    }
                     if let Err(panic) = hylith_ecs::contain(|| self.handle(world, entity, &packet)) {
                         tracing::error!("A handler of {} failed: {panic}", packet.info().name);
                         link.close(Close::text("The server failed to handle a packet.").with_code(CloseCode::Crash));
@@ -57,6 +61,12 @@ impl Handlers {
     fn handle(&self, world: &mut World, entity: Entity, packet: &AnyPacket) {
         self.0.get(&packet.info().id).into_iter().flatten().for_each(|handler| handler(world, entity, packet));
     }
+}
+
+/// Sends a packet to every client in one world, encoding it once.
+pub fn broadcast<P: Packet>(world: &mut World, packet: &P) {
+    let frames = hylith_protocol::Frames::of(packet);
+    world.query::<&Session>().iter(world).for_each(|session| session.link().send_encoded(&frames));
 }
 
 pub(crate) fn flush(sessions: Query<&Session>) {

@@ -19,7 +19,7 @@ const BUILT_IN: [(&str, &[&str]); 6] = [
     (DEFAULT_GROUP, &["hytale.command.help", "hytale.command.who"]),
     ("hytale:builder", &["hytale.command.tp"]),
     ("hytale:worldeditor", &["hytale.command.setblock"]),
-    ("hytale:servereditor", &[]),
+    ("hytale:servereditor", &["hytale.command.time", "hytale.command.pause"]),
     ("hytale:admin", &["*"]),
 ];
 

@@ -6,13 +6,15 @@ use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use hylith_content::Content;
-use hylith_ecs::SystemSpec;
+use hylith_ecs::{Codec, Store, SystemSpec};
 use hylith_net::{Client, Close};
 use hylith_packs::{AssetType, Diagnostics, Field};
 use hylith_protocol::Packet;
 use hylith_protocol::packets::ClientType;
-use hylith_storage::{ChunkStore, PlayerStore};
-use hylith_world::{SaveJob, WorldBuilder};
+use hylith_storage::PlayerStore;
+use hylith_world::{SaveJob, WorldBuilder, WorldStorage};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::packets::Handlers;
 use crate::server::Additions;
@@ -22,7 +24,7 @@ type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 pub(crate) type Task = Box<dyn FnOnce(Server) -> BoxFuture<()> + Send>;
 pub(crate) type AdmissionCheck = Box<dyn Fn(Server, Client) -> BoxFuture<Result<(), Close>> + Send + Sync>;
 pub(crate) type ConnectionHandler = Box<dyn Fn(&Server, Session) + Send + Sync>;
-type ChunkStores = Box<dyn Fn(&str) -> Arc<dyn ChunkStore>>;
+pub(crate) type StorageHook = Box<dyn Fn(&str, &mut WorldStorage) + Send + Sync>;
 
 /// A feature of the server. Hylith's own features are plugins too, and have no other way in.
 pub trait Plugin: Send + Sync + 'static {
@@ -41,7 +43,6 @@ pub struct ServerScope<'a> {
     pub(crate) findings: Diagnostics,
     pub(crate) tasks: Vec<Task>,
     pub(crate) player_store: Option<Arc<dyn PlayerStore>>,
-    pub(crate) chunk_stores: Option<ChunkStores>,
 }
 
 /// What a plugin can add to a world.
@@ -106,9 +107,9 @@ impl ServerScope<'_> {
         self.player_store = Some(store);
     }
 
-    /// Keeps each world's chunks in the store that `open` gives for its name, instead of its region files.
-    pub fn set_chunk_stores(&mut self, open: impl Fn(&str) -> Arc<dyn ChunkStore> + 'static) {
-        self.chunk_stores = Some(Box::new(open));
+    /// Calls `replace` with each world's name and stores before it is opened, to put others in their place.
+    pub fn replace_storage(&mut self, replace: impl Fn(&str, &mut WorldStorage) + Send + Sync + 'static) {
+        self.additions.storage.push(Box::new(replace));
     }
 }
 
@@ -118,7 +119,17 @@ impl WorldScope<'_> {
         self.builder.world_mut()
     }
 
-    /// Adds a system.
+    /// Saves each `C` with its entity, chunk, block or player, under `id`. [`Codec::of`] says in which form.
+    pub fn save_component<C: Component + Serialize + DeserializeOwned>(&mut self, id: &'static str) {
+        self.world_mut().register_saved(Codec::of::<C>(id));
+    }
+
+    /// Loads an `R` from `resources/<id>.json`, or starts from its default, and saves it with the world.
+    pub fn save_resource<R: Resource + Default + Serialize + DeserializeOwned>(&mut self, id: &'static str) {
+        hylith_world::register_saved_resource::<R>(self.world_mut(), id);
+    }
+
+    /// Adds a ticking system, an event handler or a group.
     pub fn add_system(&mut self, system: SystemSpec) {
         self.builder.add_system(system);
     }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use bevy_ecs::prelude::*;
 use hylith_net::{Client, Close, Link};
 use hylith_protocol::packets::{ClientType, FormattedMessage};
+use hylith_world::WorldHandle;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use uuid::Uuid;
@@ -32,6 +33,20 @@ pub struct Online {
     pub name: String,
     /// Their connection.
     pub link: Link,
+    /// The world that they are in, or were last in while they move to another.
+    pub world: Option<WorldHandle>,
+}
+
+/// How a player's name is compared with what was typed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum NameMatch {
+    /// The same, letter case included.
+    Exact,
+    /// The same in any letter case.
+    AnyCase,
+    /// The name starts with it, in any letter case. A whole name wins over longer ones.
+    Prefix,
 }
 
 type Seats = Arc<Mutex<HashMap<(Uuid, ClientType), Seat>>>;
@@ -56,6 +71,13 @@ impl Session {
     /// The client's connection.
     pub fn link(&self) -> &Link {
         &self.link
+    }
+
+    /// Records which world the client is in, for [`Online::world`].
+    pub fn set_world(&self, world: &WorldHandle) {
+        if let Some(seat) = self.seats.lock().get_mut(&(self.client.uuid, self.client.kind)) {
+            seat.player.world = Some(world.clone());
+        }
     }
 
     pub(crate) fn mark_entered(&self) {
@@ -85,7 +107,8 @@ impl Roster {
                 match seats.entry((client.uuid, client.kind)) {
                     Entry::Vacant(_) if full => return Err(Close::built_in("serverFull")),
                     Entry::Vacant(seat) => {
-                        let player = Online { uuid: client.uuid, name: client.name.clone(), link: link.clone() };
+                        let player =
+                            Online { uuid: client.uuid, name: client.name.clone(), link: link.clone(), world: None };
                         seat.insert(Seat {
                             player,
                             origin: client.address.ip(),

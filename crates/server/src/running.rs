@@ -2,64 +2,73 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use hylith_net::{Close, Listener};
-use hylith_storage::UniverseDir;
-use hylith_world::{SaveReport, Simulation, WorldThread};
+use hylith_world::{SaveReport, Simulation};
 use tokio::task::JoinSet;
 
 use crate::plugin::Task;
 use crate::{BootError, Server};
 
-/// A server whose worlds are open but not yet ticking. It holds the universe's lock.
+/// A server whose worlds are open but have no threads. It holds the universe's lock.
 pub struct Booted {
-    pub(crate) server: Server,
-    pub(crate) world: Simulation,
+    pub(crate) worlds: Vec<Simulation>,
     pub(crate) tasks: Vec<Task>,
-    pub(crate) universe: UniverseDir,
+    pub(crate) owner: Owner,
 }
 
 /// A server that is listening.
 #[must_use = "dropping it stops the server without waiting for its last save"]
 pub struct Running {
-    server: Server,
     listener: Listener,
-    world: WorldThread,
     tasks: JoinSet<()>,
-    universe: UniverseDir,
+    owner: Owner,
 }
+
+/// Ends a server when it is dropped, since its worlds hold handles to it.
+pub(crate) struct Owner(pub(crate) Server);
 
 impl Booted {
     /// The server's handle.
     pub fn server(&self) -> &Server {
-        &self.server
+        &self.owner.0
     }
 
-    /// The default world, for ticking it by hand instead of listening.
-    pub fn default_world_mut(&mut self) -> &mut Simulation {
-        &mut self.world
+    /// Ticks every world by hand, instead of listening.
+    pub fn tick(&mut self, elapsed: Duration) {
+        self.owner.0.tick_parked(&mut self.worlds, elapsed);
+    }
+
+    /// An open world, by its name in any letter case.
+    pub fn world_mut(&mut self, name: &str) -> Option<&mut Simulation> {
+        self.worlds.extend(self.owner.0.0.worlds.unpark());
+        self.worlds.iter_mut().find(|world| world.handle().name().to_lowercase() == name.to_lowercase())
     }
 
     /// Ends a server that never listened, with a last save.
-    pub fn finish(self) -> SaveReport {
-        self.server.stop();
-        self.world.finish()
+    pub fn finish(mut self) -> SaveReport {
+        self.server().stop();
+        let report = self.server().0.worlds.stop_all();
+        self.tick(Duration::ZERO);
+        report.wait().unwrap_or_default()
     }
 
     /// Starts the worlds and the plugins' tasks, and accepts clients. This needs a tokio runtime.
     pub fn listen(self, addresses: &[SocketAddr]) -> Result<Running, BootError> {
-        let Self { server, world, tasks, universe } = self;
+        let Self { worlds, tasks, owner } = self;
+        let server = &owner.0;
         let listener = Listener::bind(addresses, server.config().network.clone(), Arc::new(server.clone()))?;
-        let world = world.spawn().map_err(BootError::Threads)?;
+        server.start_threads(worlds)?;
         let tasks = tasks.into_iter().map(|task| task(server.clone())).collect();
-        Ok(Running { server, listener, world, tasks, universe })
+        Ok(Running { listener, tasks, owner })
     }
 }
 
 impl Running {
     /// The server's handle.
     pub fn server(&self) -> &Server {
-        &self.server
+        &self.owner.0
     }
 
     /// The addresses that it listens on.
@@ -68,17 +77,27 @@ impl Running {
     }
 
     /// Tells the clients why they must go, saves everything, and gives up the universe's lock.
-    pub async fn shut_down(self) -> SaveReport {
-        let Self { server, listener, world, mut tasks, universe } = self;
+    pub async fn shut_down(mut self) -> SaveReport {
+        let (server, farewell) = (self.owner.0.clone(), Close::built_in("serverShuttingDown"));
         server.stop();
-        let farewell = Close::built_in("serverShuttingDown");
         server.players().iter().for_each(|player| player.link.close(farewell.clone()));
         // The save does not wait for slow clients, since a service manager may not wait either.
-        let saved = tokio::task::spawn_blocking(move || world.stop());
-        listener.stop(farewell).await;
-        tasks.shutdown().await;
-        let report = saved.await.unwrap_or_else(|error| SaveReport::failure(error.to_string()));
-        drop(universe);
-        report
+        let saved = server.0.worlds.stop_all();
+        self.listener.stop(farewell).await;
+        self.tasks.shutdown().await;
+        saved.await.unwrap_or_else(|| SaveReport::failure("the last save did not finish"))
+    }
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        self.0.stop();
+        let server = self.0.clone();
+        // Worlds on threads keep the lock until they have saved.
+        if server.0.worlds.is_threaded() {
+            self.0.0.worlds.stop_all().then(move |_| server.0.worlds.close());
+        } else {
+            server.0.worlds.close();
+        }
     }
 }

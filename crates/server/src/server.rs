@@ -10,14 +10,15 @@ use hylith_packs::Assets;
 use hylith_protocol::packets::ClientType;
 use hylith_protocol::{Frames, Packet};
 use hylith_storage::PlayerStore;
-use hylith_world::{Workers, WorldHandle};
+use hylith_world::Workers;
 use tokio::sync::watch;
 use uuid::Uuid;
 
 use crate::permissions::Permissions;
-use crate::plugin::{AdmissionCheck, ConnectionHandler};
+use crate::plugin::{AdmissionCheck, ConnectionHandler, StorageHook};
 use crate::roster::Roster;
-use crate::{Command, Config, Online};
+use crate::worlds::Worlds;
+use crate::{Command, Config, NameMatch, Online, Plugin};
 
 /// The server, for use from any thread. Clones are cheap, and each world has one as a resource.
 #[derive(Resource, Clone)]
@@ -30,7 +31,8 @@ pub(crate) struct Shared {
     pub(crate) additions: Additions,
     pub(crate) roster: Roster,
     pub(crate) player_store: Arc<dyn PlayerStore>,
-    pub(crate) default_world: WorldHandle,
+    pub(crate) plugins: Vec<Box<dyn Plugin>>,
+    pub(crate) worlds: Worlds,
     pub(crate) workers: Workers,
     pub(crate) stopping: watch::Sender<bool>,
 }
@@ -40,6 +42,7 @@ pub(crate) struct Shared {
 pub(crate) struct Additions {
     pub(crate) commands: BTreeMap<String, Command>,
     pub(crate) assets: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
+    pub(crate) storage: Vec<StorageHook>,
     pub(crate) checks: Vec<AdmissionCheck>,
     pub(crate) handlers: HashMap<ClientType, ConnectionHandler>,
 }
@@ -58,11 +61,6 @@ impl Server {
     /// The assets of a type that a plugin has added.
     pub fn assets<T: Send + Sync + 'static>(&self) -> Option<Arc<Assets<T>>> {
         self.0.additions.assets.get(&TypeId::of::<T>())?.downcast_ref().cloned()
-    }
-
-    /// The world that players enter and that the console means.
-    pub fn default_world(&self) -> WorldHandle {
-        self.0.default_world.clone()
     }
 
     /// The threads for work that a tick must not wait for.
@@ -86,6 +84,23 @@ impl Server {
         self.0.roster.for_each_player(|player| players.push(player.clone()));
         players.sort_by_cached_key(|player| (player.name.to_lowercase(), player.uuid));
         players
+    }
+
+    /// The player with this UUID, if they are online.
+    pub fn player(&self, uuid: Uuid) -> Option<Online> {
+        self.players().into_iter().find(|player| player.uuid == uuid)
+    }
+
+    /// The player whose name matches, if there is exactly one.
+    pub fn find_player(&self, name: &str, how: NameMatch) -> Option<Online> {
+        let matches = |player: &Online| match how {
+            NameMatch::Exact => player.name == name,
+            NameMatch::AnyCase => player.name.eq_ignore_ascii_case(name),
+            NameMatch::Prefix => player.name.to_ascii_lowercase().starts_with(&name.to_ascii_lowercase()),
+        };
+        let only = <[Online; 1]>::try_from(self.players().into_iter().filter(matches).collect::<Vec<_>>()).ok();
+        only.map(|[player]| player)
+            .or_else(|| (how == NameMatch::Prefix).then(|| self.find_player(name, NameMatch::AnyCase))?)
     }
 
     /// Sends a packet to every player, encoding it once.

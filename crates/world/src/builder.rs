@@ -1,35 +1,41 @@
 //! Opens a world and puts its systems together.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use hylith_content::Content;
-use hylith_ecs::{OrderError, OrderPriority, Phase, Runner, SystemSpec};
-use hylith_storage::{ChunkStore, WorldConfig, WorldDir, WriteError};
+use hylith_ecs::{EntityAdded, Filter, OrderError, OrderPriority, Phase, Store, SystemSpec};
+use hylith_storage::WorldConfig;
+use hylith_voxel::ChunkPos;
 use hylith_worldgen::{Generator, Selection};
 use uuid::Uuid;
 
 use crate::chunks::{self, Source};
 use crate::save::{self, Saving};
 use crate::systems::*;
-use crate::{Chunks, GameClock, SaveJob, Simulation, Spawn, Tick, Workers, WorldHandle, WorldSettings, clock, handle};
+use crate::{
+    CellChanged, Chunks, ConfigStore, Entities, Paths, SaveJob, Simulation, Spawn, StoreError, Tick, Transform,
+    Workers, WorldHandle, WorldRng, WorldStorage, clock, entities, handle, register_saved_resource, settings,
+};
+
+/// The most columns that a config's `KeepLoadedRegion` keeps.
+const MAX_KEPT: usize = 4096;
 
 /// Why a world cannot be opened.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum OpenError {
     /// The generator's settings are wrong.
-    #[error("the config in {}: {error}", path.display())]
+    #[error("the config.json of the world {world:?}: {error}")]
     Generator {
-        /// The world's folder.
-        path: PathBuf,
+        /// The world's name.
+        world: String,
         /// The key and what is wrong with it.
         error: hylith_worldgen::ConfigError,
     },
-    /// The config lacked a UUID or a seed, and the new one could not be stored.
-    #[error(transparent)]
-    Write(#[from] WriteError),
+    /// The config cannot be read, or it lacked a UUID or a seed and the new one cannot be stored.
+    #[error("{0}")]
+    Config(StoreError),
 }
 
 /// The config of a new world with Hylith's terrain, which the game's own server also accepts.
@@ -45,45 +51,48 @@ pub struct WorldBuilder {
 }
 
 impl WorldBuilder {
-    /// Opens the world in `dir`, with its chunks in `store`. This reads the chunks round the spawn points.
-    pub fn open(
-        dir: WorldDir,
-        store: Arc<dyn ChunkStore>,
-        content: Arc<Content>,
-        workers: Workers,
-    ) -> Result<Self, OpenError> {
-        if let Some(error) = dir.config_fallback() {
-            tracing::warn!("The world {:?} runs on the backup of its config: {error}", dir.name());
+    /// Opens a world. This reads its config, its resources and the chunks round its spawn points.
+    pub fn open(name: &str, storage: WorldStorage, content: Arc<Content>, workers: Workers) -> Result<Self, OpenError> {
+        let config = complete_config(&*storage.config).map_err(OpenError::Config)?;
+        if let ignored @ [_, ..] = &settings::ignored(&config)[..] {
+            tracing::info!("The world {name:?} sets what Hylith does not act on: {}.", ignored.join(", "));
         }
-        let config = complete_config(&dir)?;
-        let gameplay = content.gameplay(config.gameplay_config());
-        let clock = GameClock {
-            now: config.game_time(),
-            daytime_seconds: config.daytime_seconds().unwrap_or(gameplay.daytime_seconds.unsigned_abs()),
-            nighttime_seconds: config.nighttime_seconds().unwrap_or(gameplay.nighttime_seconds.unsigned_abs()),
-            moon_phases: gameplay.moon_phases,
-            paused: config.switches().is_game_time_paused,
+        let generator = generator(name, &config, &content)?;
+        let source = Source {
+            content,
+            store: storage.chunks.clone(),
+            generator,
+            switches: config.switches(),
+            hooks: Vec::new(),
         };
-        let generator = generator(&dir, &config, &content)?;
-        let source = Arc::new(Source { content, store, generator, switches: config.switches() });
-        let (handle, tasks) = WorldHandle::new(dir.name(), config.uuid().unwrap_or_default());
+        let (handle, tasks) = WorldHandle::new(name, config.uuid().unwrap_or_default());
 
         let mut world = World::new();
         world.insert_resource(Spawn::resolve(config.spawn_provider(), &source));
         world.insert_resource(Chunks::new(source, workers.clone()));
-        world.insert_resource(Saving { dir, workers, hooks: Vec::new(), under_way: Arc::default() });
-        world.insert_resource(WorldSettings::of(&config));
-        world.insert_resource(Tick::default());
-        world.insert_resource(clock);
+        world.insert_resource(Saving { storage, workers, hooks: Vec::new(), under_way: Arc::default() });
+        world.insert_resource(WorldRng(fastrand::Rng::with_seed(config.seed().unwrap_or_default() as u64)));
         world.insert_resource(handle);
         world.insert_resource(tasks);
+        world.init_resource::<Tick>();
+        world.init_resource::<Entities>();
+        world.init_resource::<Messages<CellChanged>>();
+        settings::apply(&mut world, &config);
+        entities::register(&mut world);
+        register_saved_resource::<Paths>(&mut world, "HylithPaths");
         let systems = vec![
-            SystemSpec::new(COLLECT, Phase::Receive, chunks::collect),
-            SystemSpec::new(TASKS, Phase::Receive, handle::run_tasks).after_with(COLLECT, OrderPriority::CLOSEST),
-            SystemSpec::new(CLOCK, Phase::Simulate, clock::advance),
-            SystemSpec::new(PUBLISH, Phase::Send, chunks::publish),
-            SystemSpec::new(SWEEP, Phase::Send, chunks::sweep).after(PUBLISH),
-            SystemSpec::new(AUTOSAVE, Phase::Send, save::autosave),
+            SystemSpec::new(COLLECT, Phase::Receive, chunks::collect).first().essential(),
+            SystemSpec::new(TASKS, Phase::Receive, handle::run_tasks)
+                .after_with(COLLECT, OrderPriority::CLOSEST)
+                .essential(),
+            SystemSpec::new(CLOCK, Phase::Simulate, clock::advance).first(),
+            SystemSpec::new(EFFECTS, Phase::Simulate, entities::count_down_effects),
+            SystemSpec::new(SURROUNDINGS, Phase::Send, entities::update_surroundings).first(),
+            SystemSpec::new(SETTLE, Phase::Send, chunks::settle).after(SURROUNDINGS).essential(),
+            SystemSpec::new(PUBLISH, Phase::Send, chunks::publish).after(SETTLE).essential(),
+            SystemSpec::new(SWEEP, Phase::Send, chunks::sweep).after(PUBLISH).essential(),
+            SystemSpec::new(AUTOSAVE, Phase::Send, save::autosave).after(SWEEP).essential(),
+            SystemSpec::on::<EntityAdded>(IDENTIFY, entities::identify).only(Filter::has::<Transform>()).first(),
         ];
         Ok(Self { world, systems })
     }
@@ -110,35 +119,47 @@ impl WorldBuilder {
 
     /// Puts the systems in order.
     pub fn build(mut self) -> Result<Simulation, OrderError> {
-        Ok(Simulation { runner: Runner::new(self.systems, &mut self.world)?, world: self.world })
+        self.world.add_systems(self.systems)?;
+        keep_region_loaded(&mut self.world);
+        Ok(Simulation { handle: self.world.resource::<WorldHandle>().clone(), world: self.world, failure: None })
+    }
+}
+
+fn keep_region_loaded(world: &mut World) {
+    let Some(area) = world.resource::<crate::WorldSettings>().config.keep_loaded_region() else { return };
+    let [first, last] = [area.min, area.max].map(|corner| ChunkPos::containing([corner.x, 0.0, corner.y].into()));
+    let mut columns = (first.x..=last.x).flat_map(|x| (first.z..=last.z).map(move |z| ChunkPos::new(x, z)));
+    columns.by_ref().take(MAX_KEPT).for_each(|pos| world.resource_mut::<Chunks>().set_keep_loaded(pos, true));
+    if columns.next().is_some() {
+        tracing::warn!("KeepLoadedRegion is too large: only its first {MAX_KEPT} columns are kept.");
     }
 }
 
 /// The config with a UUID and a seed. Ones made here are stored first, since land and clients' maps depend on them.
-fn complete_config(dir: &WorldDir) -> Result<WorldConfig, WriteError> {
-    let mut config = dir.config().clone();
+fn complete_config(store: &dyn ConfigStore) -> Result<WorldConfig, StoreError> {
+    let mut config = store.load()?;
     if config.uuid().is_none() || config.seed().is_none() {
         config.set_uuid(config.uuid().unwrap_or_else(Uuid::new_v4));
         config.set_seed(config.seed().unwrap_or_else(|| jiff::Timestamp::now().as_millisecond()));
-        dir.save_config(&config)?;
+        store.save(&config)?;
     }
     Ok(config)
 }
 
-fn generator(dir: &WorldDir, config: &WorldConfig, content: &Content) -> Result<Option<Arc<dyn Generator>>, OpenError> {
+fn generator(name: &str, config: &WorldConfig, content: &Content) -> Result<Option<Arc<dyn Generator>>, OpenError> {
     let selection = hylith_worldgen::from_config(
         config.world_gen(),
         &config.json()["Plugin"],
         config.seed().unwrap_or_default(),
         content,
     );
-    match selection.map_err(|error| OpenError::Generator { path: dir.path().into(), error })? {
+    match selection.map_err(|error| OpenError::Generator { world: name.into(), error })? {
         Selection::Ready { generator, warnings, .. } => {
-            warnings.iter().for_each(|warning| tracing::warn!("The config of the world {:?}: {warning}", dir.name()));
+            warnings.iter().for_each(|warning| tracing::warn!("The config of the world {:?}: {warning}", name));
             Ok(Some(generator))
         }
         Selection::Unavailable { type_name, .. } => {
-            tracing::info!("The world {:?}: {}", dir.name(), hylith_worldgen::opt_in_hint(&type_name));
+            tracing::info!("The world {:?}: {}", name, hylith_worldgen::opt_in_hint(&type_name));
             Ok(None)
         }
     }

@@ -53,6 +53,29 @@ impl GameClock {
         (self.now.as_nanosecond().rem_euclid(86_400_000_000_000)) as f64 / 1e9
     }
 
+    /// Whether it is between dawn and dusk.
+    pub fn is_day(&self) -> bool {
+        (DAWN..DUSK).contains(&self.second_of_day())
+    }
+
+    /// The moon's phase, from 0, which is full. It changes at noon.
+    pub fn moon_phase(&self) -> u8 {
+        let day = i32::from(jiff::tz::Offset::UTC.to_datetime(self.now).day_of_year()) - 1;
+        (day - i32::from(self.second_of_day() < DAY / 2.0)).rem_euclid(self.moon_phases.max(1).into()) as u8
+    }
+
+    /// How strongly the sun shines, from 0 to 1.
+    pub fn sunlight(&self) -> f64 {
+        ((std::f64::consts::TAU * (self.second_of_day() - DAWN) / DAY).sin() + 0.2).clamp(0.0, 1.0)
+    }
+
+    /// Moves on to the next time that it is this many seconds after midnight. The clock never goes back.
+    pub fn skip_to(&mut self, second_of_day: u32) {
+        let ahead =
+            (i128::from(second_of_day) * 1_000_000_000 - self.now.as_nanosecond()).rem_euclid(86_400_000_000_000);
+        self.now = self.now.checked_add(SignedDuration::from_nanos(ahead as i64)).unwrap_or(self.now);
+    }
+
     /// Lets real time pass. Each side of dawn and dusk passes at its own rate.
     fn advance(&mut self, real: Duration) {
         let (mut real, mut second, mut passed) = (real.as_secs_f64(), self.second_of_day(), 0.0);
@@ -85,6 +108,20 @@ mod tests {
         let mut clock = GameClock { now, daytime_seconds: 1728, nighttime_seconds: 576, moon_phases: 5, paused: false };
         clock.advance(Duration::from_secs(real_seconds));
         clock.now.to_string()
+    }
+
+    #[test]
+    fn the_moon_changes_at_noon_and_the_clock_only_moves_on() {
+        let now = "0001-01-01T05:30:00Z".parse().unwrap();
+        let mut clock = GameClock { now, daytime_seconds: 1, nighttime_seconds: 1, moon_phases: 5, paused: false };
+        let mut at = |hour: u32| {
+            clock.skip_to(hour * 3600);
+            (clock.now.to_string()[8..13].to_owned(), clock.is_day(), clock.moon_phase(), clock.sunlight())
+        };
+        assert_eq!(at(11), ("01T11".into(), true, 4, 1.0));
+        assert_eq!(at(12), ("01T12".into(), true, 0, 1.0));
+        assert_eq!(at(0), ("02T00".into(), false, 0, 0.0));
+        assert_eq!(at(22), ("02T22".into(), false, 1, 0.0));
     }
 
     #[test]

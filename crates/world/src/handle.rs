@@ -1,10 +1,14 @@
 //! The way into a world from other threads.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bevy_ecs::prelude::*;
 use crossbeam_channel::{Receiver, Sender};
+use hylith_voxel::{ChunkPos, Column};
 use uuid::Uuid;
+
+use crate::{Chunks, Promise, Unavailable};
 
 type Task = Box<dyn FnOnce(&mut World) + Send>;
 
@@ -14,6 +18,7 @@ pub struct WorldHandle {
     name: Arc<str>,
     uuid: Uuid,
     tasks: Sender<Task>,
+    stopping: Arc<AtomicBool>,
 }
 
 #[derive(Resource)]
@@ -22,7 +27,7 @@ pub(crate) struct Tasks(Receiver<Task>);
 impl WorldHandle {
     pub(crate) fn new(name: &str, uuid: Uuid) -> (Self, Tasks) {
         let (tasks, queue) = crossbeam_channel::unbounded();
-        (Self { name: name.into(), uuid, tasks }, Tasks(queue))
+        (Self { name: name.into(), uuid, tasks, stopping: Arc::default() }, Tasks(queue))
     }
 
     /// The name of the world's folder.
@@ -38,6 +43,34 @@ impl WorldHandle {
     /// Runs `task` on the world's thread early in its next tick. If the world has stopped, the task is dropped.
     pub fn run(&self, task: impl FnOnce(&mut World) + Send + 'static) {
         _ = self.tasks.send(Box::new(task));
+    }
+
+    /// As [`WorldHandle::run`], and gives the task's result.
+    pub fn call<T: Send + 'static>(&self, task: impl FnOnce(&mut World) -> T + Send + 'static) -> Promise<T> {
+        let (result, promise) = Promise::pair();
+        self.run(move |world| result.resolve(task(world)));
+        promise
+    }
+
+    /// A snapshot of a column, which is loaded or generated if need be. Any number of callers share one load.
+    pub fn column(&self, pos: ChunkPos) -> Promise<Result<Column, Unavailable>> {
+        let (result, promise) = Promise::pair();
+        self.run(move |world| {
+            Chunks::when_loaded(world, pos, move |world, loaded| {
+                result.resolve(loaded.map(|()| world.resource::<Chunks>().column(pos).cloned().unwrap_or_default()));
+            });
+        });
+        promise
+    }
+
+    /// Asks the world to save and end after its current tick.
+    pub fn stop(&self) {
+        self.stopping.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether the world is ending or has ended.
+    pub fn is_stopping(&self) -> bool {
+        self.stopping.load(Ordering::Relaxed)
     }
 }
 

@@ -3,24 +3,37 @@
 mod builder;
 mod chunks;
 mod clock;
+mod entities;
+mod events;
 mod handle;
 mod names;
+mod paths;
+mod promise;
+mod resources;
 mod save;
 mod settings;
 mod simulation;
 mod spawn;
-mod transform;
+mod storage;
 mod workers;
 
 pub use builder::{OpenError, WorldBuilder, new_world_config};
-pub use chunks::{Chunks, ColumnStatus, EditError, LoadedColumn, Unavailable};
+pub use chunks::{
+    BlockEntity, CellChanged, ChunkFlags, ChunkStats, Chunks, ColumnStatus, EditError, LoadedColumn, SetBlockFlags,
+    Unavailable,
+};
 pub use clock::{GameClock, TICK, TICKS_PER_SECOND, Tick};
+pub use entities::*;
+pub use events::{BlockEntityChanged, BreakBlock, PlaceBlock, WorldStopping, edit_block};
 pub use handle::WorldHandle;
+pub use paths::Paths;
+pub use promise::{Promise, Resolver};
+pub use resources::register_saved_resource;
 pub use save::{SaveJob, SaveReport, save};
-pub use settings::WorldSettings;
-pub use simulation::{Simulation, WorldThread};
+pub use settings::{WorldRng, WorldSettings, update_config};
+pub use simulation::{Ending, Simulation};
 pub use spawn::Spawn;
-pub use transform::{Transform, WORLD_LIMIT};
+pub use storage::{ConfigStore, ResourceStore, StoreError, WorldStorage};
 pub use workers::Workers;
 
 /// The names of this crate's systems, to order others against.
@@ -31,10 +44,18 @@ pub mod systems {
     pub const TASKS: &str = "world::tasks";
     /// Simulate: advances the time of day.
     pub const CLOCK: &str = "world::clock";
-    /// Send: turns this tick's block changes into packets.
+    /// Simulate: counts effects down.
+    pub const EFFECTS: &str = "world::effects";
+    /// Send, first: updates bounding boxes, the blocks round entities, and their collisions.
+    pub const SURROUNDINGS: &str = "world::surroundings";
+    /// Send: files entities under their columns, and makes and removes block entities.
+    pub const SETTLE: &str = "world::settle";
+    /// Send: turns this tick's block changes into packets and messages.
     pub const PUBLISH: &str = "world::publish";
-    /// Send: unloads unused columns.
+    /// Send: cools and unloads unused columns.
     pub const SWEEP: &str = "world::sweep";
     /// Send: starts a save every ten seconds.
     pub const AUTOSAVE: &str = "world::autosave";
+    /// A handler of `EntityAdded`, the first: gives a new entity its UUID.
+    pub const IDENTIFY: &str = "world::identify";
 }

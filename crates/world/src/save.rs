@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
-use hylith_storage::{WorldConfig, WorldDir};
 use jiff::Timestamp;
 
-use crate::{Chunks, GameClock, Tick, Workers};
+use crate::{Chunks, ConfigStore, GameClock, StoreError, Tick, Workers, WorldHandle, WorldStorage, chunks};
 
 const AUTOSAVE_SECONDS: u32 = 10;
 /// An automatic save writes the time of day only this often, since it is in a file that operators edit.
@@ -29,7 +28,7 @@ pub struct SaveReport {
 
 #[derive(Resource)]
 pub(crate) struct Saving {
-    pub(crate) dir: WorldDir,
+    pub(crate) storage: WorldStorage,
     pub(crate) workers: Workers,
     pub(crate) hooks: Vec<SaveHook>,
     /// Each save that is under way holds a clone.
@@ -57,14 +56,20 @@ pub(crate) fn autosave(world: &mut World) {
 }
 
 fn start(world: &mut World, with_clock: bool, done: impl FnOnce(SaveReport) + Send + 'static) {
-    let Saving { dir, workers, hooks, under_way } = world.resource();
-    let (dir, workers, hooks, under_way) = (dir.clone(), workers.clone(), hooks.clone(), under_way.clone());
+    let Saving { storage, workers, hooks, under_way } = world.resource();
+    let (config, workers, hooks, under_way) =
+        (storage.config.clone(), workers.clone(), hooks.clone(), under_way.clone());
+    let handle = world.resource::<WorldHandle>().clone();
     let mut jobs: Vec<_> = hooks.iter().map(|hook| hylith_ecs::contain(|| hook(world))).collect();
     if with_clock {
-        let (dir, now) = (dir.clone(), world.resource::<GameClock>().now);
-        jobs.push(Ok(Box::new(move || save_clock(&dir, now).err().into_iter().collect())));
+        let now = world.resource::<GameClock>().now;
+        let failure = |error| format!("the time of day was not saved: {error}");
+        jobs.push(Ok(Box::new(move || save_clock(&*config, now).err().map(failure).into_iter().collect())));
     }
-    let columns = world.resource::<Chunks>().save_job();
+    // Whatever becomes of the entities, the blocks are still saved.
+    let unsaved_entities = hylith_ecs::contain(|| chunks::store_all_contents(world));
+    jobs.push(unsaved_entities.map(|failures| Box::new(move || failures) as SaveJob));
+    let columns = world.resource_mut::<Chunks>().save_job();
     workers.write(move || {
         let (columns, mut failures) = hylith_ecs::contain(columns).unwrap_or_else(|panic| (0, vec![panic]));
         for job in jobs {
@@ -73,7 +78,7 @@ fn start(world: &mut World, with_clock: bool, done: impl FnOnce(SaveReport) + Se
         if let [first, others @ ..] = &failures[..] {
             tracing::error!(
                 "The world {:?} is not fully saved: {first} (and {} more failures)",
-                dir.name(),
+                handle.name(),
                 others.len()
             );
         }
@@ -83,17 +88,11 @@ fn start(world: &mut World, with_clock: bool, done: impl FnOnce(SaveReport) + Se
 }
 
 /// Reads the config afresh, so that what the operator has changed in it since the boot is kept.
-fn save_clock(dir: &WorldDir, now: Timestamp) -> Result<(), String> {
-    let path = dir.path().join("config.json");
-    let not_saved = |error: &dyn std::fmt::Display| format!("the time of day was not saved: {error}");
-    let mut config = match hylith_storage::read_json(&path).map_err(|error| not_saved(&error))? {
-        Some(file) => WorldConfig::from_json(file.value)
-            .map_err(|error| not_saved(&format_args!("{}: {error}", path.display())))?,
-        None => dir.config().clone(),
-    };
+fn save_clock(store: &dyn ConfigStore, now: Timestamp) -> Result<(), StoreError> {
+    let mut config = store.load()?;
     if config.game_time() == now {
         return Ok(());
     }
     config.set_game_time(now);
-    dir.save_config(&config).map_err(|error| not_saved(&error))
+    store.save(&config)
 }

@@ -1,10 +1,19 @@
 //! What a world's config says that systems need.
 
 use bevy_ecs::prelude::*;
+use hylith_content::{Content, DeathConfig};
+use hylith_ecs::RunMode;
 use hylith_protocol::packets::{GameMode, UpdatePostFxSettings, UpdateSunSettings};
-use hylith_storage::WorldConfig;
+use hylith_storage::{Switches, WorldConfig};
 
-/// A world's settings, as they were when it was opened.
+use crate::save::Saving;
+use crate::{Chunks, GameClock, StoreError};
+
+/// A world's source of randomness. It starts from the world's seed, so that a run can be repeated.
+#[derive(Resource)]
+pub struct WorldRng(pub fastrand::Rng);
+
+/// A world's config, and what it means. [`update_config`] changes it.
 #[derive(Resource, Clone, Debug)]
 #[non_exhaustive]
 pub struct WorldSettings {
@@ -16,8 +25,14 @@ pub struct WorldSettings {
     pub gameplay: String,
     /// The weather that holds everywhere, if any.
     pub forced_weather: Option<String>,
-    /// Whether players' files are written.
-    pub saves_players: bool,
+    /// What a death costs: the config's own rule, or else the gameplay config's.
+    pub death: DeathConfig,
+    /// The config's switches.
+    pub switches: Switches,
+    /// The tags of the fluids that do not flow.
+    pub disabled_fluid_tickers: Vec<String>,
+    /// The whole config.
+    pub config: WorldConfig,
     /// How clients draw the sun.
     pub sun: UpdateSunSettings,
     /// How clients draw bloom and sun shafts.
@@ -25,7 +40,11 @@ pub struct WorldSettings {
 }
 
 impl WorldSettings {
-    pub(crate) fn of(config: &WorldConfig) -> Self {
+    fn of(config: &WorldConfig, content: &Content) -> Self {
+        let death = config.json().get("Death").filter(|death| !death.is_null()).map(DeathConfig::from_json);
+        let death = death
+            .and_then(|death| death.inspect_err(|error| tracing::warn!("A world's `Death` is ignored: {error}")).ok());
+        let fluids = config.json()["DisabledFluidTickers"].as_array().into_iter().flatten();
         let effects = config.client_effects();
         let is_creative = config.game_mode().map(|mode| mode == hylith_storage::GameMode::Creative);
         Self {
@@ -33,7 +52,10 @@ impl WorldSettings {
             game_mode: is_creative.map(|creative| if creative { GameMode::Creative } else { GameMode::Adventure }),
             gameplay: config.gameplay_config().into(),
             forced_weather: config.forced_weather().map(Into::into),
-            saves_players: config.switches().is_saving_players,
+            death: death.unwrap_or_else(|| content.gameplay(config.gameplay_config()).death.clone()),
+            switches: config.switches(),
+            disabled_fluid_tickers: fluids.filter_map(|tag| tag.as_str().map(Into::into)).collect(),
+            config: config.clone(),
             sun: UpdateSunSettings {
                 height_percentage: effects.sun_height_percent,
                 angle_radians: effects.sun_angle_degrees.to_radians(),
@@ -47,4 +69,61 @@ impl WorldSettings {
             },
         }
     }
+}
+
+/// Changes a world's config, in the running world and on disk. `change` is applied to each, so that what an operator
+/// has edited in the file meanwhile is kept. The seed, the generator and the spawn provider apply from the next load.
+pub fn update_config(world: &mut World, change: impl Fn(&mut WorldConfig) + Send + 'static) {
+    let mut config = world.resource::<WorldSettings>().config.clone();
+    change(&mut config);
+    apply(world, &config);
+    let Saving { storage, workers, .. } = world.resource();
+    let store = storage.config.clone();
+    let write = move || -> Result<(), StoreError> {
+        let mut config = store.load()?;
+        change(&mut config);
+        store.save(&config)
+    };
+    workers.write(move || {
+        write().unwrap_or_else(|error| tracing::error!("A change to a world's config was not saved: {error}"))
+    });
+}
+
+/// Puts a config into effect.
+pub(crate) fn apply(world: &mut World, config: &WorldConfig) {
+    let (content, switches) = (world.resource::<Chunks>().content(), config.switches());
+    let gameplay = content.gameplay(config.gameplay_config());
+    let clock = GameClock {
+        now: world.get_resource::<GameClock>().map_or(config.game_time(), |clock| clock.now),
+        daytime_seconds: config.daytime_seconds().unwrap_or(gameplay.daytime_seconds.unsigned_abs()),
+        nighttime_seconds: config.nighttime_seconds().unwrap_or(gameplay.nighttime_seconds.unsigned_abs()),
+        moon_phases: gameplay.moon_phases,
+        paused: switches.is_game_time_paused,
+    };
+    world.insert_resource(clock);
+    world.resource_mut::<Chunks>().set_switches(switches);
+    if world.get_resource::<WorldSettings>().is_none_or(|before| before.switches.is_ticking != switches.is_ticking) {
+        world.insert_resource(if switches.is_ticking { RunMode::Running } else { RunMode::Stopped });
+    }
+    world.insert_resource(WorldSettings::of(config, &content));
+}
+
+/// The keys that are set to something other than their default, but that nothing in Hylith acts on.
+pub(crate) fn ignored(config: &WorldConfig) -> Vec<&'static str> {
+    let (set, default, json) = (config.switches(), Switches::default(), config.json());
+    let has = |key: &str| !json[key].is_null() && json[key].as_object().is_none_or(|members| !members.is_empty());
+    let keys = [
+        ("IsPvpEnabled", set.is_pvp_enabled != default.is_pvp_enabled),
+        ("IsFallDamageEnabled", set.is_fall_damage_enabled != default.is_fall_damage_enabled),
+        ("IsSpawningNPC", set.is_spawning_npc != default.is_spawning_npc),
+        ("IsSpawnMarkersEnabled", set.is_spawn_markers_enabled != default.is_spawn_markers_enabled),
+        ("IsBlockSpawnersEnabled", set.is_block_spawners_enabled != default.is_block_spawners_enabled),
+        ("IsAllNPCFrozen", set.is_all_npc_frozen != default.is_all_npc_frozen),
+        ("IsCompassUpdating", set.is_compass_updating != default.is_compass_updating),
+        ("IsObjectiveMarkersEnabled", set.is_objective_markers_enabled != default.is_objective_markers_enabled),
+        ("PregenerateRegion", config.pregenerate_region().is_some()),
+    ];
+    let others =
+        ["CrashRecovery", "RequiredPlugins", "DefaultPermissionGroup", "WorldMapConfig"].map(|key| (key, has(key)));
+    keys.into_iter().chain(others).filter_map(|(key, is_set)| is_set.then_some(key)).collect()
 }

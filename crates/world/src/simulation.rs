@@ -1,34 +1,41 @@
 //! A world that can be ticked, by its own thread or by hand.
 
-use std::io;
-use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use bevy_ecs::prelude::*;
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
-use hylith_ecs::Runner;
+use hylith_ecs::{RunMode, Store, contain};
 
-use crate::{SaveReport, TICK, Tick, WorldHandle, save};
+use crate::{Chunks, Promise, SaveReport, TICK, Tick, WorldHandle, WorldStopping, save};
 
 /// How often the last save is tried before its failures are final.
 const FINAL_SAVE_ATTEMPTS: usize = 3;
+/// For how many ticks a stopping world waits for columns that an edit or a new entity needs.
+const FINAL_TICKS: usize = 90;
 
 /// A world with its systems. It has no clock of its own: time passes only in [`Simulation::tick`].
 pub struct Simulation {
     pub(crate) world: World,
-    pub(crate) runner: Runner,
+    pub(crate) handle: WorldHandle,
+    pub(crate) failure: Option<String>,
 }
 
-/// A world that is ticking on its own thread. Dropping this stops the world too, but does not wait for its last save.
-pub struct WorldThread {
-    stop: Sender<()>,
-    thread: JoinHandle<SaveReport>,
+/// How a world ended.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Ending {
+    /// Its last save.
+    pub report: SaveReport,
+    /// What went wrong, if it died.
+    pub failure: Option<String>,
+    /// Whether its config asks for its folder to be deleted when it is removed.
+    pub delete_on_remove: bool,
 }
 
 impl Simulation {
     /// The way to reach this world from other threads.
     pub fn handle(&self) -> &WorldHandle {
-        self.world.resource()
+        &self.handle
     }
 
     /// The entities and resources.
@@ -36,54 +43,71 @@ impl Simulation {
         &mut self.world
     }
 
-    /// Runs every system once, as if `elapsed` had passed since the tick before.
+    /// Runs every system once, as if `elapsed` had passed since the tick before. A world that cannot go on marks its
+    /// handle as stopping, and should then be [finished](Simulation::finish).
     pub fn tick(&mut self, elapsed: Duration) {
-        let mut tick = self.world.resource_mut::<Tick>();
-        (tick.number, tick.elapsed) = (tick.number + 1, elapsed);
-        self.runner.run(&mut self.world);
+        let outcome = contain(|| {
+            let mut tick = self.world.resource_mut::<Tick>();
+            (tick.number, tick.elapsed) = (tick.number + 1, elapsed);
+            hylith_ecs::run_systems(&mut self.world, elapsed).map_err(|fatal| fatal.to_string())
+        });
+        if let Err(cause) = outcome.flatten() {
+            self.failure.get_or_insert(cause);
+            self.handle.stop();
+        }
     }
 
-    /// Runs one more tick, so that queued tasks and departures are seen, then saves everything and waits for that.
-    pub fn finish(mut self) -> SaveReport {
-        self.tick(Duration::ZERO);
+    /// Runs the queued tasks, raises [`WorldStopping`], saves everything that it can, and waits for that.
+    pub fn finish(mut self) -> Ending {
+        self.handle.stop();
+        self.world.insert_resource(RunMode::Stopped);
+        for _ in 0..FINAL_TICKS {
+            self.tick(Duration::ZERO);
+            if self.failure.is_some() || !self.world.get_resource::<Chunks>().is_some_and(Chunks::is_anyone_waiting) {
+                break;
+            }
+            thread::sleep(TICK);
+        }
+        _ = contain(|| self.world.raise(WorldStopping { failure: self.failure.clone() }));
         let mut report = self.save_and_wait();
         for _ in 1..FINAL_SAVE_ATTEMPTS {
             if !report.failures.is_empty() {
                 report = self.save_and_wait();
             }
         }
-        report
-    }
-
-    /// Starts ticking on a new thread.
-    pub fn spawn(self) -> io::Result<WorldThread> {
-        let (stop, stopped) = crossbeam_channel::bounded(0);
-        let name = format!("world {}", self.handle().name());
-        Ok(WorldThread { stop, thread: thread::Builder::new().name(name).spawn(move || self.run(&stopped))? })
-    }
-
-    fn run(mut self, stopped: &Receiver<()>) -> SaveReport {
-        let (mut last, mut due) = (Instant::now(), Instant::now());
-        while stopped.recv_deadline(due) == Err(RecvTimeoutError::Timeout) {
-            let now = Instant::now();
-            self.tick(now - std::mem::replace(&mut last, now));
-            // Missed ticks are not made up.
-            due = (due + TICK).max(Instant::now());
+        let settings = self.world.get_resource::<crate::WorldSettings>();
+        Ending {
+            report,
+            failure: self.failure,
+            delete_on_remove: settings.is_some_and(|settings| settings.switches.delete_on_remove),
         }
-        self.finish()
+    }
+
+    /// Ticks on a new thread until the handle is stopped, finishes, and calls `ended`.
+    pub fn spawn(mut self, ended: impl FnOnce(Ending) + Send + 'static) -> io::Result<()> {
+        let thread = thread::Builder::new().name(format!("world {}", self.handle.name()));
+        let run = move || {
+            let (mut last, mut due) = (Instant::now(), Instant::now());
+            while !self.handle.is_stopping() {
+                let now = Instant::now();
+                self.tick(now - std::mem::replace(&mut last, now));
+                // Missed ticks are not made up.
+                due = (due + TICK).max(Instant::now());
+                thread::sleep(due.saturating_duration_since(Instant::now()));
+            }
+            ended(
+                contain(|| self.finish())
+                    .unwrap_or_else(|panic| Ending { report: SaveReport::failure(panic), ..Ending::default() }),
+            );
+        };
+        thread.spawn(run).map(drop)
     }
 
     fn save_and_wait(&mut self) -> SaveReport {
-        let (done, report) = crossbeam_channel::bounded(1);
-        save(&mut self.world, move |report| _ = done.send(report));
-        report.recv().unwrap_or_else(|_| SaveReport::failure("the save did not finish"))
-    }
-}
-
-impl WorldThread {
-    /// Stops the world, and waits for its last save.
-    pub fn stop(self) -> SaveReport {
-        drop(self.stop);
-        self.thread.join().unwrap_or_else(|_| SaveReport::failure("the world's thread died before it could save"))
+        let (done, report) = Promise::pair();
+        let started = contain(|| save(&mut self.world, move |report| done.resolve(report)));
+        report
+            .wait()
+            .unwrap_or_else(|| SaveReport::failure(started.err().unwrap_or_else(|| "the save did not finish".into())))
     }
 }

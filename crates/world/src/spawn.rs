@@ -1,5 +1,7 @@
 //! Where new players appear.
 
+use std::sync::Arc;
+
 use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_content::Content;
@@ -16,15 +18,24 @@ const SEARCH_COLUMNS: usize = 256;
 /// How many of a provider's points are used. Each costs a column at boot.
 const MAX_POINTS: usize = 1024;
 
-/// A world's spawn points. There is at least one.
-#[derive(Resource, Clone, Debug)]
-pub struct Spawn(Vec<Transform>);
+/// Decides where players appear. Replace the resource to change that.
+#[derive(Resource, Clone)]
+pub struct Spawn(Arc<dyn Fn(Uuid) -> Transform + Send + Sync>);
 
 impl Spawn {
-    /// The point for a player, which is the same each time.
+    /// One point for everyone.
+    pub fn at(point: Transform) -> Self {
+        Self::by(move |_| point)
+    }
+
+    /// A point that `provider` chooses for each player.
+    pub fn by(provider: impl Fn(Uuid) -> Transform + Send + Sync + 'static) -> Self {
+        Self(Arc::new(provider))
+    }
+
+    /// The point for a player.
     pub fn for_player(&self, uuid: Uuid) -> Transform {
-        let (high, low) = uuid.as_u64_pair();
-        self.0[((high ^ low) % self.0.len() as u64) as usize]
+        self.0(uuid)
     }
 
     /// Works out the points. This reads chunks.
@@ -46,7 +57,10 @@ impl Spawn {
                 );
             }
         }
-        Self(points)
+        Self::by(move |uuid| {
+            let (high, low) = uuid.as_u64_pair();
+            points[((high ^ low) % points.len() as u64) as usize]
+        })
     }
 }
 

@@ -181,7 +181,7 @@ impl Plugin for Disk {
     fn build_server(&self, server: &mut ServerScope<'_>) {
         let disk = Arc::new(self.clone());
         server.set_player_store(disk.clone());
-        server.set_chunk_stores(move |_| disk.clone());
+        server.replace_storage(move |_, storage| storage.chunks = disk.clone());
     }
 }
 

@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hylith::content::ContentError;
 use hylith::net::AuthMode;
@@ -33,6 +33,21 @@ pub(crate) struct Args {
     /// The seed for the default world, if that has to be made
     #[arg(long, allow_negative_numbers = true)]
     seed: Option<i64>,
+    /// Make backups while running
+    #[arg(long)]
+    backup: bool,
+    /// Where backups go [default: backup]
+    #[arg(long, value_name = "DIR")]
+    backup_dir: Option<PathBuf>,
+    /// The time between backups [default: 30]
+    #[arg(long, value_name = "MINUTES", value_parser = clap::value_parser!(u32).range(1..))]
+    backup_frequency: Option<u32>,
+    /// How many backups are kept [default: 5]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    backup_max_count: Option<u16>,
+    /// How many older ones are kept in the archive [default: 5]
+    #[arg(long, value_name = "N")]
+    backup_archive_max_count: Option<u16>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -68,6 +83,15 @@ pub(crate) fn run(args: Args) -> Outcome {
     server = args.mods.into_iter().fold(server, ServerBuilder::mods);
     server = args.assets.into_iter().fold(server, ServerBuilder::assets);
     server = args.seed.into_iter().fold(server, ServerBuilder::seed);
+    server = server.backup(move |backup| {
+        backup.enabled |= args.backup;
+        backup.interval =
+            args.backup_frequency.map_or(backup.interval, |minutes| Duration::from_secs(60 * u64::from(minutes)));
+        let policy = &mut backup.policy;
+        policy.dir = args.backup_dir.unwrap_or_else(|| policy.dir.clone());
+        policy.max_count = args.backup_max_count.map_or(policy.max_count, Into::into);
+        policy.archive_max_count = args.backup_archive_max_count.map_or(policy.archive_max_count, Into::into);
+    });
     host(server, &args.bind, async |_| std::future::pending().await)
 }
 
@@ -112,7 +136,7 @@ pub(crate) fn host(
 /// The exit codes are those of the game's own server, which start scripts know.
 fn boot_failure(error: BootError) -> Failure {
     let code = match &error {
-        BootError::World(hylith::world::OpenError::Generator { .. }) => 3,
+        BootError::World(hylith::server::WorldsError::Open(hylith::world::OpenError::Generator { .. })) => 3,
         BootError::Content(ContentError::Packs(OpenError::Unreadable { .. })) => 7,
         BootError::Content(_) => 9,
         _ => 1,

@@ -2,14 +2,15 @@
 
 use bevy_ecs::prelude::*;
 use hylith_content::{Content, GameplayConfig, WeatherId};
+use hylith_ecs::RunMode;
 use hylith_net::Link;
 use hylith_protocol::packets::*;
 use hylith_server::{Server, Session};
 use hylith_voxel::BlockPos;
-use hylith_world::{Chunks, GameClock, TICKS_PER_SECOND, Tick, Transform, WorldHandle, WorldSettings};
+use hylith_world::{Chunks, GameClock, NetworkId, TICKS_PER_SECOND, Tick, Transform, WorldHandle, WorldSettings};
 
-use super::look;
-use crate::entities::{NetworkIds, Replica, Watcher, transform_update};
+use crate::entities::look::Look;
+use crate::entities::{Watcher, transform_update};
 use crate::movement::Motion;
 use crate::player::{Player, chat_line};
 use crate::pulse;
@@ -21,13 +22,15 @@ const TOOLS: i32 = -8;
 const NO_TAG: i32 = i32::MIN;
 
 pub(super) fn send(world: &mut World, entity: Entity) {
-    let network_id = world.resource_mut::<NetworkIds>().take();
     let (server, settings) = (world.resource::<Server>(), world.resource::<WorldSettings>());
     let components = world
         .get_entity(entity)
         .ok()
-        .and_then(|entity| entity.get_components::<(&Session, &Player, &Transform, &Motion)>().ok());
-    let Some((session, &Player { game_mode, .. }, transform, &Motion(states))) = components else { return };
+        .and_then(|entity| entity.get_components::<(&Session, &Player, &Transform, &Motion, &NetworkId, Look)>().ok());
+    let Some((session, &Player { game_mode, .. }, transform, &Motion(states), network_id, look)) = components else {
+        return;
+    };
+    let network_id = network_id.get();
     let (client, link, content) = (session.client(), session.link(), server.content());
 
     link.send(&ViewRadius { value: 32 * i32::from(server.config().max_view_radius) });
@@ -36,9 +39,7 @@ pub(super) fn send(world: &mut World, entity: Entity) {
     send_rules(link, settings, content.gameplay(&settings.gameplay));
     link.send(&SetMovementStates { movement_states: Some(SavedMovementStates { flying: states.flying }) });
 
-    // The client wants the model and the equipment once more in the next tick, but never its own transform again.
-    let mut own = look::components(&content, client, game_mode, true);
-    let again = EntityUpdate { network_id, removed: None, updates: Some(own.clone()) };
+    let mut own = look.parts(&content, true);
     let after_equipment = own.iter().position(|part| matches!(part, ComponentUpdate::EntityEffectsUpdate(_)));
     own.insert(after_equipment.unwrap_or(own.len()), transform_update(transform));
     link.send(&EntityUpdates {
@@ -60,7 +61,11 @@ pub(super) fn send(world: &mut World, entity: Entity) {
     link.send(&UpdateKnownRecipes { known: Some(Vec::new()) });
 
     let clock = world.resource::<GameClock>();
-    link.send(&pulse::time_settings(clock));
+    let mode = *world.resource::<RunMode>();
+    if mode == RunMode::Paused {
+        link.send(&ServerSetPaused { paused: true });
+    }
+    link.send(&pulse::time_settings(clock, mode));
     link.send(&pulse::time(clock));
     let joined = FormattedMessage::translated("server.general.playerJoinedWorld").with_param("username", &client.name);
     server.broadcast(&chat_line(joined.with_param("world", world.resource::<WorldHandle>().name())));
@@ -74,10 +79,9 @@ pub(super) fn send(world: &mut World, entity: Entity) {
     });
     link.ping();
 
-    let watcher = Watcher::new(world.resource::<Tick>().number + 1, again);
-    let replica = Replica::new(network_id, look::components(&content, client, game_mode, false));
+    let watcher = Watcher::new(world.resource::<Tick>().number);
     let (link, place) = (link.clone(), BlockPos::containing(transform.position));
-    world.entity_mut(entity).insert((watcher, replica));
+    world.entity_mut(entity).insert(watcher);
     Chunks::when_loaded(world, place.chunk(), move |world, _| {
         link.send(&UpdateWeather { weather_index: weather(world, &content, place).0 as i32, transition_seconds: 0.5 });
     });

@@ -1,32 +1,44 @@
 //! From the end of the setup to a playing client.
 
 mod burst;
-mod look;
 
 use bevy_ecs::prelude::*;
+use hylith_ecs::{AddReason, Store};
 use hylith_net::{Close, CloseCode};
 use hylith_protocol::packets::*;
 use hylith_server::{Server, Session};
-use hylith_storage::PlayerDocument;
+use hylith_storage::json_to_bson;
 use hylith_voxel::{ChunkPos, SECTIONS};
-use hylith_world::{Chunks, Spawn, TICKS_PER_SECOND, Tick, Transform, WorldHandle, WorldSettings};
+use hylith_world::{
+    Chunks, DisplayName, EntityUuid, Nameplate, NotSaved, Spawn, TICKS_PER_SECOND, Tick, Transform, WorldHandle,
+    WorldSettings,
+};
 
 use crate::chat::Lines;
 use crate::files::{self, PlayerFiles};
 use crate::movement::{Motion, Teleports};
-use crate::player::{Player, Stage};
-use crate::{player_list, teleport};
+use crate::player::{Player, Stage, complain};
+use crate::streaming::View;
+use crate::travel::{Ticket, Traveller};
+use crate::{PlayerJoin, player_list, teleport};
 
 /// How long a client may take to be ready for chunks.
 const READY_FOR_CHUNKS: u64 = 30 * TICKS_PER_SECOND as u64;
 /// After this long the game starts even if the client has not said that it is ready.
 const READY_FOR_GAMEPLAY: u64 = 10 * TICKS_PER_SECOND as u64;
 
-/// Reads the player's file on a worker, and then takes them to the default world.
+/// Reads the player's file on a worker, and then takes them to the world that they left, or to the default one.
 pub(crate) fn begin(server: &Server, files: &PlayerFiles, session: Session) {
     let (files, handle) = (files.clone(), server.clone());
     server.workers().compute(move || match files.load(handle.player_store(), session.client()) {
-        Ok(document) => handle.default_world().run(move |world| find_place(world, session, document)),
+        Ok(document) => {
+            let (world, view) = (
+                document.last_world().and_then(|name| handle.world(name)),
+                View::new(session.client(), handle.config()),
+            );
+            Traveller { session, document, view, lines: Lines::default(), place: None, has_played: false }
+                .go(&handle, world);
+        }
         Err(error) => {
             tracing::error!("{} cannot join, and their file is left as it is: {error}", session.client().name);
             let text = "Your saved player cannot be read. The server's log tells its operator why.";
@@ -35,53 +47,90 @@ pub(crate) fn begin(server: &Server, files: &PlayerFiles, session: Session) {
     });
 }
 
-/// Puts the player where they left, if that land is still there, and otherwise at the spawn point.
-fn find_place(world: &mut World, session: Session, document: PlayerDocument) {
-    let spawn = world.resource::<Spawn>().for_player(session.client().uuid);
-    let Some((last, flying)) = files::last_place(&document, world.resource::<WorldHandle>().name()) else {
-        return enter(world, session, document, spawn, false);
-    };
-    Chunks::when_loaded(world, ChunkPos::containing(last.position), move |world, loaded| match loaded {
-        Ok(()) => enter(world, session, document, last, flying),
-        Err(_) => enter(world, session, document, spawn, false),
-    });
+/// Puts the player where they are sent or where they left, if that land is there, and otherwise at the spawn point.
+pub(crate) fn arrive(world: &mut World, ticket: Ticket) {
+    let Some(traveller) = ticket.traveller() else { return };
+    let spawn = (world.resource::<Spawn>().for_player(traveller.session.client().uuid), false);
+    let sent = traveller.place.filter(|place| Transform::is_possible(place.position)).map(|place| (place, false));
+    match sent.or_else(|| files::last_place(&traveller.document, world.resource::<WorldHandle>().name())) {
+        Some(wish) => Chunks::when_loaded(world, ChunkPos::containing(wish.0.position), move |world, loaded| {
+            admit(world, ticket, if loaded.is_ok() { wish } else { spawn });
+        }),
+        None => admit(world, ticket, spawn),
+    }
 }
 
-fn enter(world: &mut World, session: Session, document: PlayerDocument, transform: Transform, flying: bool) {
+fn admit(world: &mut World, ticket: Ticket, (place, flying): (Transform, bool)) {
+    let (server, handle) = (world.resource::<Server>().clone(), world.resource::<WorldHandle>().clone());
+    let Some(traveller) = Some(ticket).filter(|_| !handle.is_stopping()).and_then(Ticket::redeem) else { return };
+    let refusal = "You may not enter that world.".into();
+    let join = world.raise(PlayerJoin { client: traveller.session.client().clone(), place, refusal });
+    if !join.is_cancelled() {
+        enter(world, traveller, if Transform::is_possible(join.place.position) { join.place } else { place }, flying);
+    } else if server.default_world().is_some_and(|default| default.name() != handle.name()) {
+        complain(traveller.session.link(), &join.refusal);
+        Traveller { place: None, ..traveller }.go(&server, None);
+    } else {
+        traveller.turn_away(&server, &join.refusal);
+    }
+}
+
+fn enter(
+    world: &mut World,
+    Traveller { session, document, view, lines, has_played, .. }: Traveller,
+    transform: Transform,
+    flying: bool,
+) {
     let (server, handle) = (world.resource::<Server>(), world.resource::<WorldHandle>());
-    let (client, link) = (session.client(), session.link());
-    let place = transform.position;
+    let (client, link) = (session.client().clone(), session.link());
     tracing::info!(
-        "{} ({}) joined from {} at {:.1} {:.1} {:.1}",
+        "{} ({}) joined {} from {} at {:.1}",
         client.name,
         client.uuid,
+        handle.name(),
         client.address,
-        place.x,
-        place.y,
-        place.z
+        transform.position
     );
-
-    link.send_frames(&server.content().setup().server_tags());
-    player_list::add(server, &session);
-    link.send(&VoiceConfig { voice_enabled: false, sample_rate: 48_000, channels: 1, ..VoiceConfig::default() });
-    link.send(&UpdateClientRuleVolumes { volumes: Some(Vec::new()) });
+    session.set_world(handle);
+    if has_played {
+        link.send(&ClearChunks {});
+    } else {
+        link.send_frames(&server.content().setup().server_tags());
+        player_list::add(server, &session);
+        link.send(&VoiceConfig { voice_enabled: false, sample_rate: 48_000, channels: 1, ..VoiceConfig::default() });
+        link.send(&UpdateClientRuleVolumes { volumes: Some(Vec::new()) });
+    }
     let (min_section_y, max_section_y) = (Some(0), Some(SECTIONS as i32 - 1));
     link.send(&JoinWorld {
-        clear_world: false,
-        fade_in_out: false,
+        clear_world: has_played,
+        fade_in_out: has_played,
         world_uuid: handle.uuid(),
         min_section_y,
         max_section_y,
     });
+    if has_played {
+        // A `ClientReady` for the world before may still be on its way, and chunks sent on that would be cleared.
+        link.fence();
+    }
 
     let game_mode = files::game_mode(&document)
         .or(world.resource::<WorldSettings>().game_mode)
         .unwrap_or(server.config().default_game_mode);
     let flying = flying && game_mode == GameMode::Creative;
-    let player = Player { stage: Stage::Joining, since: world.resource::<Tick>().number, game_mode, document };
     let motion = Motion(MovementStates { idle: true, horizontal_idle: true, flying, ..MovementStates::default() });
-    let (view, lines) = (crate::streaming::View::new(client, server.config()), Lines::default());
-    world.spawn((session, player, transform, motion, Teleports::default(), view, lines));
+    let holder = json_to_bson(document.json()).as_document().cloned().unwrap_or_default();
+    let reason = if document.last_world().is_some() { AddReason::Load } else { AddReason::Spawn };
+    let player = Player { stage: Stage::Joining, since: world.resource::<Tick>().number, game_mode, document };
+    let identity = (EntityUuid(client.uuid), Nameplate(client.name.clone()), DisplayName(client.name), NotSaved);
+    let entity = world.load_entity(
+        holder,
+        (session, player, transform, motion, Teleports::default(), view, lines, identity),
+        reason,
+    );
+    entity
+        .zip(client.skin)
+        .into_iter()
+        .for_each(|(entity, skin)| _ = world.entity_mut(entity).insert_if_new(hylith_world::PlayerSkin(skin)));
 }
 
 pub(crate) fn on_ready(world: &mut World, entity: Entity, ready: &ClientReady) {

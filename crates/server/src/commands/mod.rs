@@ -2,6 +2,7 @@
 
 mod call;
 mod standard;
+mod worlds;
 
 use bevy_ecs::prelude::*;
 pub use call::{Call, Reply, Sender, Unfinished};
@@ -77,9 +78,12 @@ impl Server {
     pub fn execute(&self, line: &str) -> impl Iterator<Item = Reply> + use<> {
         let (replies, received) = crossbeam_channel::unbounded();
         let (server, line) = (self.clone(), line.to_owned());
-        self.0
-            .default_world
-            .run(move |world| _ = server.dispatch(world, Sender::Console, &line, move |reply| _ = replies.send(reply)));
+        match self.default_world() {
+            Some(world) => world.run(move |world| {
+                _ = server.dispatch(world, Sender::Console, &line, move |reply| _ = replies.send(reply))
+            }),
+            None => _ = replies.send(Reply { text: "The default world is not running.".into(), is_error: true }),
+        }
         received.into_iter()
     }
 

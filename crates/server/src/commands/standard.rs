@@ -3,10 +3,10 @@
 use bevy_ecs::prelude::*;
 use hylith_protocol::packets::{FormattedMessage, ServerMessage};
 
-use super::{Call, Command, CommandError, Sender};
+use super::{Call, Command, CommandError, Sender, worlds};
 use crate::{Plugin, Server, ServerScope};
 
-/// The plugin with the commands `help`, `who`, `say`, `save` and `stop`.
+/// The plugin with the commands `help`, `who`, `say`, `time`, `pause`, `save`, `backup` and `stop`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ServerCommands;
 
@@ -15,11 +15,15 @@ impl Plugin for ServerCommands {
         server.add_command(Command::new("help [COMMAND]", "Lists the commands that you may use.", help));
         server.add_command(Command::new("who", "Lists the players who are online.", who));
         server.add_command(Command::new("say TEXT", "Shows a message to every player.", say));
+        server.add_command(Command::new("save", "Saves all worlds and players, and says when that is on disk.", save));
+        server.add_command(Command::new("backup", "Saves, and zips the universe into the backup folder.", backup));
+        let usage = "time [HH:MM|dawn|noon|dusk|midnight|pause|resume]";
         server.add_command(Command::new(
-            "save",
-            "Saves the world and its players, and says when that is on disk.",
-            save,
+            usage,
+            "Shows the time of day, moves it on, or stops the clock.",
+            worlds::time,
         ));
+        server.add_command(Command::new("pause", "Pauses or resumes the world.", worlds::pause));
         server.add_command(Command::new("stop", "Saves everything and stops the server.", stop));
     }
 }
@@ -61,7 +65,8 @@ fn say(world: &mut World, call: &Call) -> Result<(), CommandError> {
 fn save(world: &mut World, call: &Call) -> Result<(), CommandError> {
     let [] = call.args()?;
     let call = call.clone();
-    hylith_world::save(world, move |report| match report.failures.first() {
+    let saved = world.resource::<Server>().save();
+    let reply = move |report: hylith_world::SaveReport| match report.failures.first() {
         None => call.reply(format!("Saved. Columns written: {}.", report.columns)),
         Some(_) if *call.sender() != Sender::Console => {
             call.fail("Not everything was saved. The server's log has the cause.")
@@ -69,6 +74,17 @@ fn save(world: &mut World, call: &Call) -> Result<(), CommandError> {
         Some(first) => {
             call.fail(format!("Not everything was saved. The first of {} failures: {first}", report.failures.len()))
         }
+    };
+    saved.then(|report| report.into_iter().for_each(reply));
+    Ok(())
+}
+
+fn backup(world: &mut World, call: &Call) -> Result<(), CommandError> {
+    let [] = call.args()?;
+    let call = call.clone();
+    world.resource::<Server>().backup().then(move |zip| match zip.and_then(Result::ok) {
+        Some(zip) => call.reply(format!("The backup {} is complete.", zip.file_name().unwrap_or_default().display())),
+        None => call.fail("No backup was made. The server's log has the cause."),
     });
     Ok(())
 }

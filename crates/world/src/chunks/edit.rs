@@ -1,11 +1,54 @@
 //! Changes to blocks and fluids.
 
+use bevy_ecs::message::Message;
 use glam::IVec3;
+use hylith_protocol::packets::{BlockParticleEvent, Position, SpawnBlockParticleSystem};
 use hylith_voxel::{Block, BlockId, BlockPos, ChunkPos, Filler, Fluid, HEIGHT, Rotation, occupied_cells};
 
+use super::contents::Unsettled;
 use super::{Chunks, ColumnStatus, Loaded, Unavailable};
 
 const FACES: [IVec3; 6] = [IVec3::X, IVec3::NEG_X, IVec3::Y, IVec3::NEG_Y, IVec3::Z, IVec3::NEG_Z];
+
+/// How many edits of one column show particles in a tick.
+const PARTICLES_A_TICK: usize = 8;
+
+bitflags::bitflags! {
+    /// How [`Chunks::set_block_with`] departs from a plain edit. The bits are those of the game's own server.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct SetBlockFlags: u16 {
+        /// Raises no [`BlockEntityChanged`](crate::BlockEntityChanged).
+        const NO_NOTIFY = 1;
+        /// Does not give the block the block entity that its type has.
+        const NO_BLOCK_ENTITY = 2;
+        /// Shows no particles.
+        const NO_PARTICLES = 4;
+        /// Sets only the origin's cell, however large the block is.
+        const NO_FILLERS = 8;
+        /// Has the light worked out again, even if the block is the same.
+        const INVALIDATE_LIGHT = 64;
+        /// Makes the 27 cells round each changed one tick, so that fluids flow and supports are checked.
+        const UPDATE_NEIGHBOURS = 256;
+        /// Leaves the heightmap as it is.
+        const NO_HEIGHTMAP = 512;
+    }
+}
+
+/// A cell's block or fluid has changed. Read these with a `MessageReader`; they are written in `world::publish`.
+#[derive(Message, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct CellChanged {
+    /// The cell.
+    pub pos: BlockPos,
+    /// The block before.
+    pub old: Block,
+    /// The block after.
+    pub new: Block,
+    /// Whether it is the fluid that changed.
+    pub fluid_changed: bool,
+    /// How the edit was made.
+    pub flags: SetBlockFlags,
+}
 
 /// Why an edit was not made. Nothing has changed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -17,9 +60,18 @@ pub enum EditError {
     /// The edit touches a column that is not in memory. [`Chunks::when_loaded`] gets it.
     #[error("the column {0} is not loaded")]
     NotLoaded(ChunkPos),
+    /// A handler cancelled the edit.
+    #[error("a plugin does not allow it")]
+    Cancelled,
     /// The edit touches a column that cannot be had.
     #[error(transparent)]
     Unavailable(#[from] Unavailable),
+}
+
+#[derive(Default)]
+struct Plan {
+    placed: Vec<(BlockPos, Block)>,
+    cleared: Vec<BlockPos>,
 }
 
 impl Chunks {
@@ -28,31 +80,55 @@ impl Chunks {
         Some(self.column(pos.chunk())?.block(pos))
     }
 
+    /// As [`Chunks::set_block_with`], with [`SetBlockFlags::UPDATE_NEIGHBOURS`].
+    pub fn set_block(&mut self, pos: BlockPos, id: BlockId, rotation: Rotation) -> Result<(), EditError> {
+        self.set_block_with(pos, id, rotation, SetBlockFlags::UPDATE_NEIGHBOURS)
+    }
+
     /// Puts a block with its origin at `pos`, and fillers in the other cells that its hitbox covers. Each block that it
     /// overlaps is removed whole, with its block entity. Setting what is already there changes nothing.
-    pub fn set_block(&mut self, pos: BlockPos, id: BlockId, rotation: Rotation) -> Result<(), EditError> {
-        let rotation = if id == BlockId::EMPTY { Rotation::NONE } else { rotation };
-        let block = |filler| {
-            let mut block = Block::new(id);
-            (block.filler, block.rotation) = (filler, rotation);
-            block
-        };
-        let placed: Vec<_> =
-            self.shape(id, rotation).map(|filler| (pos.offset(filler.offset()), block(filler))).collect();
-        let (mut cleared, mut differs) = (Vec::new(), false);
-        for &(cell, block) in &placed {
-            self.check(cell)?;
-            differs |= self.block(cell) != Some(block);
-            self.find_cells(cell, &mut cleared)?;
+    pub fn set_block_with(
+        &mut self,
+        pos: BlockPos,
+        id: BlockId,
+        rotation: Rotation,
+        flags: SetBlockFlags,
+    ) -> Result<(), EditError> {
+        let Plan { placed, cleared } = self.plan(pos, id, rotation, flags)?;
+        let old = self.block(pos).unwrap_or(Block::EMPTY);
+        if placed.is_empty() {
+            let unchanged = CellChanged { pos, old, new: old, fluid_changed: false, flags };
+            self.changed_cells.extend(flags.contains(SetBlockFlags::INVALIDATE_LIGHT).then_some(unchanged));
+            return Ok(());
         }
-        if differs {
-            cleared.into_iter().for_each(|cell| self.set_cell(cell, Block::EMPTY));
-            placed.into_iter().for_each(|(cell, block)| self.set_cell(cell, block));
+        let emptied = cleared.into_iter().filter(|cell| placed.iter().all(|(other, _)| other != cell));
+        emptied
+            .map(|cell| (cell, Block::EMPTY))
+            .chain(placed.iter().copied())
+            .for_each(|(cell, block)| self.set_cell(cell, block, flags));
+        if !flags.contains(SetBlockFlags::NO_BLOCK_ENTITY) && self.source.content.block(id).block_entity.is_some() {
+            self.unsettled.push(Unsettled::Make(pos, id, flags));
+        }
+        let shown = self.loaded_mut(pos.chunk()).map(|loaded| &mut loaded.frames.changes.particles);
+        if let Some(shown) =
+            shown.filter(|shown| shown.len() < PARTICLES_A_TICK && !flags.contains(SetBlockFlags::NO_PARTICLES))
+        {
+            let (block, particle_type) = if id == BlockId::EMPTY {
+                (old.id, BlockParticleEvent::Break)
+            } else {
+                (id, BlockParticleEvent::Build)
+            };
+            let [x, y, z] = pos.center().into();
+            shown.push(SpawnBlockParticleSystem {
+                block_id: block.0 as i32,
+                particle_type,
+                position: Some(Position { x, y, z }),
+            });
         }
         Ok(())
     }
 
-    /// Sets the fluid in one cell.
+    /// Sets the fluid in one cell, and makes the cells round it tick.
     pub fn set_fluid(&mut self, pos: BlockPos, fluid: Fluid) -> Result<(), EditError> {
         self.check(pos)?;
         if self.column(pos.chunk()).is_some_and(|column| column.fluid(pos) != fluid)
@@ -60,11 +136,46 @@ impl Chunks {
         {
             loaded.chunk.column.set_fluid(pos, fluid);
             loaded.frames.changes.fluids.push(pos);
+            let (block, flags) = (loaded.chunk.column.block(pos), SetBlockFlags::UPDATE_NEIGHBOURS);
+            self.changed_cells.push(CellChanged { pos, old: block, new: block, fluid_changed: true, flags });
+            self.wake_around(pos);
         }
         Ok(())
     }
 
-    fn check(&self, pos: BlockPos) -> Result<(), EditError> {
+    /// The origins of the blocks that an edit would remove.
+    pub(crate) fn displaced(
+        &self,
+        pos: BlockPos,
+        id: BlockId,
+        rotation: Rotation,
+    ) -> Result<Vec<(BlockPos, Block)>, EditError> {
+        let cleared = self.plan(pos, id, rotation, SetBlockFlags::empty())?.cleared.into_iter();
+        let mut origins: Vec<_> =
+            cleared.filter_map(|cell| self.block(cell).map(|block| (block.filler.origin(cell), block))).collect();
+        origins.sort_by_key(|(origin, block)| (*origin, block.filler.bits()));
+        origins.dedup_by_key(|(origin, _)| *origin);
+        Ok(origins)
+    }
+
+    /// What an edit would do, which is nothing if it would change nothing.
+    fn plan(&self, pos: BlockPos, id: BlockId, rotation: Rotation, flags: SetBlockFlags) -> Result<Plan, EditError> {
+        let rotation = if id == BlockId::EMPTY { Rotation::NONE } else { rotation };
+        let (mut plan, mut differs) = (Plan::default(), false);
+        for filler in
+            self.shape(id, rotation).take(if flags.contains(SetBlockFlags::NO_FILLERS) { 1 } else { usize::MAX })
+        {
+            let (cell, mut block) = (pos.offset(filler.offset()), Block::new(id));
+            (block.filler, block.rotation) = (filler, rotation);
+            self.check(cell)?;
+            differs |= self.block(cell) != Some(block);
+            self.find_cells(cell, &mut plan.cleared)?;
+            plan.placed.push((cell, block));
+        }
+        Ok(if differs { plan } else { Plan::default() })
+    }
+
+    pub(super) fn check(&self, pos: BlockPos) -> Result<(), EditError> {
         match self.status(pos.chunk()) {
             _ if !(0..HEIGHT).contains(&pos.y) => Err(EditError::OutsideHeight(pos.y)),
             ColumnStatus::Loaded(_) => Ok(()),
@@ -113,27 +224,33 @@ impl Chunks {
         Ok(())
     }
 
-    fn set_cell(&mut self, pos: BlockPos, block: Block) {
+    fn set_cell(&mut self, pos: BlockPos, new: Block, flags: SetBlockFlags) {
         let source = self.source.clone();
-        let Some(Loaded { chunk, frames, .. }) = self.change(pos.chunk()) else { return };
-        chunk.column.set_block(pos, block);
+        let Some(Loaded { chunk, frames, live, .. }) = self.change(pos.chunk()) else { return };
+        let old = chunk.column.set_block(pos, new);
         chunk.column.set_support(pos, 0);
-        chunk.extras.remove_block_entity(pos);
         frames.changes.blocks.push(pos);
-        if chunk.column.update_height(pos, |id| source.content.block(id).opacity) {
+        if !flags.contains(SetBlockFlags::NO_HEIGHTMAP)
+            && chunk.column.update_height(pos, |id| source.content.block(id).opacity)
+        {
             frames.changes.heights.push(BlockPos::new(pos.x, 0, pos.z));
+        }
+        let was_stored = live.is_none() && chunk.extras.has_block_entity(pos);
+        chunk.extras.remove_block_entity(pos);
+        let entity = live.as_mut().and_then(|live| live.take_block_entity(pos));
+        if was_stored || entity.is_some() {
+            self.unsettled.push(Unsettled::Remove(pos, entity, flags));
+        }
+        self.changed_cells.push(CellChanged { pos, old, new, fluid_changed: false, flags });
+        if flags.contains(SetBlockFlags::UPDATE_NEIGHBOURS) {
+            self.wake_around(pos);
         }
     }
 
     /// A column that is about to change, marked for saving and for its viewers.
-    fn change(&mut self, pos: ChunkPos) -> Option<&mut Loaded> {
-        if self.loaded(pos)?.frames.changes.is_empty() {
-            self.edited.push(pos);
-        }
-        self.revision += 1;
-        let revision = self.revision;
-        let loaded = self.loaded_mut(pos)?;
-        loaded.changed_at = revision;
-        Some(loaded)
+    pub(super) fn change(&mut self, pos: ChunkPos) -> Option<&mut Loaded> {
+        self.edited.insert(pos);
+        self.mark_unsaved(pos);
+        self.loaded_mut(pos)
     }
 }

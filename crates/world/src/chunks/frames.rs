@@ -9,7 +9,7 @@ use hylith_protocol::packets::*;
 use hylith_protocol::{EncodeError, Frames};
 use hylith_voxel::{BlockPos, ChunkPos, Column, SECTIONS, wire};
 
-use super::{Chunks, Done, Loaded};
+use super::{CellChanged, Chunks, Done, Loaded};
 
 /// From this many changed cells in a tick, a section is sent again whole.
 const RESEND_CELLS: usize = 1024;
@@ -21,7 +21,7 @@ pub(super) struct FrameCache {
     whole: Frames,
     patches: Vec<Frames>,
     pub(super) changes: Changes,
-    resend: Resend,
+    pub(super) resend: Resend,
     rebuilding: bool,
 }
 
@@ -31,13 +31,16 @@ pub(super) struct Changes {
     pub(super) blocks: Vec<BlockPos>,
     pub(super) fluids: Vec<BlockPos>,
     pub(super) heights: Vec<BlockPos>,
+    pub(super) particles: Vec<SpawnBlockParticleSystem>,
 }
 
-/// The sections whose blocks, and whose fluids, viewers must get again.
+/// What viewers must get again, mostly by section.
 #[derive(Clone, Copy, Default, PartialEq)]
-struct Resend {
+pub(super) struct Resend {
     blocks: [bool; SECTIONS],
     fluids: [bool; SECTIONS],
+    pub(super) environments: [bool; SECTIONS],
+    pub(super) tints: bool,
 }
 
 pub(super) struct Rebuilt {
@@ -51,12 +54,6 @@ pub(super) struct Rebuilt {
 impl FrameCache {
     pub(super) fn new(whole: Frames) -> Self {
         Self { whole, patches: Vec::new(), changes: Changes::default(), resend: Resend::default(), rebuilding: false }
-    }
-}
-
-impl Changes {
-    pub(super) fn is_empty(&self) -> bool {
-        self.blocks.is_empty() && self.fluids.is_empty()
     }
 }
 
@@ -87,7 +84,7 @@ impl Chunks {
             let update = Frames::concat(std::iter::once(resent).chain(cache.patches.iter().cloned()));
             self.updates.push((pos, update));
         }
-        self.edited.push(pos);
+        self.edited.insert(pos);
     }
 
     fn rebuild_if_due(&mut self, pos: ChunkPos) {
@@ -110,9 +107,13 @@ impl Chunks {
 }
 
 /// Turns this tick's changes into packets, at most one for each section's blocks and one for its fluids.
-pub(crate) fn publish(mut chunks: ResMut<Chunks>) {
+pub(crate) fn publish(mut chunks: ResMut<Chunks>, mut messages: ResMut<Messages<CellChanged>>) {
+    messages.update();
+    messages.write_batch(std::mem::take(&mut chunks.changed_cells));
     for pos in std::mem::take(&mut chunks.edited) {
         let Some(Loaded { chunk, frames: cache, .. }) = chunks.loaded_mut(pos) else { continue };
+        let particles =
+            cache.changes.particles.iter().map(Frames::of).collect::<Result<Vec<_>, _>>().map(Frames::concat);
         match patch(pos, &chunk.column, std::mem::take(&mut cache.changes), &mut cache.resend) {
             Ok(patch) if patch.is_empty() => {}
             Ok(patch) => {
@@ -121,6 +122,7 @@ pub(crate) fn publish(mut chunks: ResMut<Chunks>) {
             }
             Err(error) => tracing::error!("A change to the column {pos} cannot be encoded: {error}"),
         }
+        chunks.updates.extend(particles.ok().filter(|frames| !frames.is_empty()).map(|frames| (pos, frames)));
         chunks.rebuild_if_due(pos);
     }
 }
@@ -131,8 +133,11 @@ pub(super) fn whole_column(pos: ChunkPos, column: &Column) -> Result<Frames, Enc
 }
 
 fn resent_sections(pos: ChunkPos, column: &Column, resend: Resend) -> Result<Frames, EncodeError> {
-    let mut frames = Vec::new();
+    let mut frames = Vec::from_iter(resend.tints.then(|| wire::tint_frame(pos, column)).transpose()?);
     for (y, section) in column.sections().iter().enumerate() {
+        if resend.environments[y] {
+            frames.push(wire::set_environments_frame(pos.section(y as i32), section)?);
+        }
         if resend.blocks[y] {
             frames.push(wire::set_chunk_frame(pos.section(y as i32), section)?);
         }

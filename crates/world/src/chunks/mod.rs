@@ -1,49 +1,62 @@
-//! The columns that a world holds, and their life cycle.
+//! The columns that a world holds.
 
+mod contents;
+mod details;
 mod edit;
 mod frames;
+mod lifecycle;
 mod source;
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use bevy_ecs::prelude::*;
+pub use contents::BlockEntity;
+use contents::{Live, Unsettled};
+pub(crate) use contents::{settle, store_all_contents};
 use crossbeam_channel::{Receiver, Sender};
-use hylith_protocol::Frames;
-use hylith_storage::Chunk;
-use hylith_voxel::{ChunkPos, Column};
-use rustc_hash::FxHashMap;
-
-pub use edit::EditError;
+pub use edit::{CellChanged, EditError, SetBlockFlags};
 pub(crate) use frames::publish;
 use frames::{FrameCache, Rebuilt};
+use hylith_content::Content;
+use hylith_protocol::Frames;
+use hylith_storage::{Chunk, Switches};
+use hylith_voxel::{ChunkPos, Column};
+use hylith_worldgen::Generator;
+pub(crate) use lifecycle::{collect, sweep};
+use rustc_hash::FxHashMap;
 pub(crate) use source::Source;
 pub use source::Unavailable;
 
-use crate::{TICKS_PER_SECOND, Tick, Workers};
-
-/// Unused columns are looked for twice a second.
-const SWEEP_TICKS: u64 = TICKS_PER_SECOND as u64 / 2;
-/// An unused column is kept for this many sweeps.
-const KEEP_ALIVE: u8 = 15;
+use crate::Workers;
 
 /// A world's columns. Loading, generating, encoding and saving happen on workers, so no method here blocks.
 ///
-/// A column stays in memory while someone holds it or it has unsaved changes, and for 7.5 seconds after its last use.
+/// A column is *in memory* while someone holds it or it has unsaved changes, and for 7.5 seconds after its last use.
+/// It *ticks* for 7.5 seconds after each [`Chunks::activate`], which players do for the columns near them. Only then
+/// are its entities and block entities in the store.
 #[derive(Resource)]
 pub struct Chunks {
     source: Arc<Source>,
     workers: Workers,
     slots: FxHashMap<ChunkPos, Slot>,
+    ticking: BTreeSet<ChunkPos>,
+    /// The columns whose last load failed, with the time left until the next attempt.
+    backing_off: FxHashMap<ChunkPos, Duration>,
     done: (Sender<Done>, Receiver<Done>),
     /// Counts changes to any column. Each column remembers the count at its latest change and at its latest save.
     revision: u64,
     /// The columns with changes that viewers have not been told of.
-    edited: Vec<ChunkPos>,
+    edited: BTreeSet<ChunkPos>,
     updates: Vec<(ChunkPos, Frames)>,
+    changed_cells: Vec<CellChanged>,
+    unsettled: Vec<Unsettled>,
+    stats: ChunkStats,
 }
 
-/// On the entity of a loaded column, to which plugins can add components of their own.
-#[derive(Component, Clone, Copy, Debug)]
+/// On the entity of a column in memory. Plugins can add components to it, and saved ones are stored in the chunk.
+#[derive(Component, Debug)]
 #[non_exhaustive]
 pub struct LoadedColumn {
     /// Which column this is.
@@ -58,60 +71,158 @@ pub enum ColumnStatus<'a> {
     Pending,
     /// It is in memory.
     Loaded(&'a Column),
-    /// It cannot be had.
+    /// It cannot be had. A failed load is tried again while the column is wanted, after 1 ms at first and 10 s at most.
     Unavailable(&'a Unavailable),
+}
+
+/// Where a column is in its life. All is false for one that nobody has asked for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ChunkFlags {
+    /// It has been asked for.
+    pub start_init: bool,
+    /// It is in memory.
+    pub init: bool,
+    /// It came from the generator, not from storage.
+    pub newly_generated: bool,
+    /// Storage has it, though maybe not its latest changes.
+    pub on_disk: bool,
+    /// It ticks.
+    pub ticking: bool,
+    /// It has changes that storage lacks.
+    pub needs_saving: bool,
+    /// A save of it is under way.
+    pub is_saving: bool,
+    /// [`Chunks::set_keep_loaded`] is on.
+    pub keep_loaded: bool,
+}
+
+/// What a world has loaded and generated since it was opened.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ChunkStats {
+    /// How many columns were read from storage.
+    pub loaded: u64,
+    /// How long workers took over that.
+    pub load_time: Duration,
+    /// How many columns were generated.
+    pub generated: u64,
+    /// How long workers took over that.
+    pub generation_time: Duration,
 }
 
 type Callback = Box<dyn FnOnce(&mut World, Result<(), Unavailable>) + Send + Sync>;
 
+#[derive(Default)]
 struct Slot {
     holds: u32,
+    keep_loaded: bool,
     idle_sweeps: u8,
-    state: State,
-}
-
-enum State {
-    /// The job looks at `wanted` before it starts, so dropping the slot cancels it.
-    Loading {
-        wanted: Arc<()>,
-        waiting: Vec<Callback>,
-    },
-    Loaded(Box<Loaded>),
-    Unavailable(Unavailable),
+    /// The sweeps for which the column goes on ticking.
+    active_sweeps: u8,
+    failures: u32,
+    /// A job is under way. It looks at this token between its steps, so dropping the slot cancels it.
+    job: Option<Arc<()>>,
+    waiting: Vec<Callback>,
+    outcome: Option<Result<Box<Loaded>, Unavailable>>,
 }
 
 struct Loaded {
     entity: Entity,
     chunk: Chunk,
     frames: FrameCache,
+    /// The entities, while they are in the store.
+    live: Option<Live>,
+    is_new: bool,
+    saves_under_way: u32,
     changed_at: u64,
     saved_at: u64,
 }
 
 enum Done {
-    Load { pos: ChunkPos, wanted: Weak<()>, result: Result<Box<source::Fetched>, Unavailable> },
+    Load { pos: ChunkPos, job: Weak<()>, result: Result<Box<source::Fetched>, Unavailable> },
     Rebuild(ChunkPos, Rebuilt),
-    Save { saved: Vec<ChunkPos>, revision: u64 },
+    Save { tried: Vec<ChunkPos>, saved: Vec<ChunkPos>, revision: u64 },
 }
 
 impl Chunks {
-    pub(crate) fn new(source: Arc<Source>, workers: Workers) -> Self {
-        let (slots, edited, updates) = Default::default();
-        Self { source, workers, slots, done: crossbeam_channel::unbounded(), revision: 0, edited, updates }
+    pub(crate) fn new(source: Source, workers: Workers) -> Self {
+        let (slots, ticking, backing_off, revision, edited, updates, changed_cells, unsettled, stats) =
+            Default::default();
+        let (source, done) = (Arc::new(source), crossbeam_channel::unbounded());
+        Self {
+            source,
+            workers,
+            slots,
+            ticking,
+            backing_off,
+            done,
+            revision,
+            edited,
+            updates,
+            changed_cells,
+            unsettled,
+            stats,
+        }
+    }
+
+    /// The registries that the columns' ids belong to.
+    pub fn content(&self) -> Arc<Content> {
+        self.source.content.clone()
     }
 
     /// Whether the column at `pos` can be used.
     pub fn status(&self, pos: ChunkPos) -> ColumnStatus<'_> {
-        match self.slots.get(&pos).map(|slot| &slot.state) {
-            Some(State::Loaded(loaded)) => ColumnStatus::Loaded(&loaded.chunk.column),
-            Some(State::Unavailable(why)) => ColumnStatus::Unavailable(why),
-            Some(State::Loading { .. }) | None => ColumnStatus::Pending,
+        match self.slots.get(&pos).and_then(|slot| slot.outcome.as_ref()) {
+            Some(Ok(loaded)) => ColumnStatus::Loaded(&loaded.chunk.column),
+            Some(Err(why)) => ColumnStatus::Unavailable(why),
+            None => ColumnStatus::Pending,
+        }
+    }
+
+    /// Where the column at `pos` is in its life.
+    pub fn flags(&self, pos: ChunkPos) -> ChunkFlags {
+        let has = |test: fn(&Loaded) -> bool| self.loaded(pos).is_some_and(test);
+        ChunkFlags {
+            start_init: self.slots.contains_key(&pos),
+            init: has(|_| true),
+            newly_generated: has(|loaded| loaded.is_new),
+            on_disk: has(|loaded| !loaded.is_new || loaded.saved_at > 0),
+            ticking: self.is_ticking(pos),
+            needs_saving: has(Loaded::is_unsaved),
+            is_saving: has(|loaded| loaded.saves_under_way > 0),
+            keep_loaded: self.slots.get(&pos).is_some_and(|slot| slot.keep_loaded),
         }
     }
 
     /// The column at `pos`, if it is in memory.
     pub fn column(&self, pos: ChunkPos) -> Option<&Column> {
         self.loaded(pos).map(|loaded| &loaded.chunk.column)
+    }
+
+    /// The column at `pos`, if it ticks.
+    pub fn ticking_column(&self, pos: ChunkPos) -> Option<&Column> {
+        self.column(pos).filter(|_| self.is_ticking(pos))
+    }
+
+    /// The column at `pos`, if it is in memory but does not tick.
+    pub fn cold_column(&self, pos: ChunkPos) -> Option<&Column> {
+        self.column(pos).filter(|_| !self.is_ticking(pos))
+    }
+
+    /// Whether the column at `pos` ticks.
+    pub fn is_ticking(&self, pos: ChunkPos) -> bool {
+        self.ticking.contains(&pos)
+    }
+
+    /// The columns that tick, in order.
+    pub fn ticking_columns(&self) -> impl ExactSizeIterator<Item = ChunkPos> {
+        self.ticking.iter().copied()
+    }
+
+    /// The columns in memory.
+    pub fn positions(&self) -> impl Iterator<Item = ChunkPos> {
+        self.slots.iter().filter(|(_, slot)| matches!(slot.outcome, Some(Ok(_)))).map(|(&pos, _)| pos)
     }
 
     /// The entity of the column at `pos`, if it is in memory.
@@ -121,82 +232,54 @@ impl Chunks {
 
     /// How many columns are in memory.
     pub fn loaded_count(&self) -> usize {
-        self.slots.values().filter(|slot| matches!(slot.state, State::Loaded(_))).count()
+        self.positions().count()
     }
 
-    /// Starts to load or generate a column if need be, and keeps it until a matching [`Chunks::release`].
-    pub fn hold(&mut self, pos: ChunkPos) {
-        self.request(pos).holds += 1;
+    /// What has been loaded and generated so far.
+    pub fn stats(&self) -> ChunkStats {
+        self.stats
     }
 
-    /// Undoes one [`Chunks::hold`]. A load that nobody waits for any more is cancelled.
-    pub fn release(&mut self, pos: ChunkPos) {
-        let Some(slot) = self.slots.get_mut(&pos) else { return };
-        slot.holds = slot.holds.saturating_sub(1);
-        if slot.holds == 0 && matches!(&slot.state, State::Loading { waiting, .. } if waiting.is_empty()) {
-            self.slots.remove(&pos);
-        }
+    /// The time until a column whose load failed is tried again.
+    pub fn back_off(&self, pos: ChunkPos) -> Option<Duration> {
+        self.backing_off.get(&pos).copied()
     }
 
-    /// Calls `then` when the column is in memory or is known to be unavailable: at once if that is so already.
-    pub fn when_loaded(
-        world: &mut World,
-        pos: ChunkPos,
-        then: impl FnOnce(&mut World, Result<(), Unavailable>) + Send + Sync + 'static,
-    ) {
-        let outcome = match &mut world.resource_mut::<Self>().request(pos).state {
-            State::Loading { waiting, .. } => return waiting.push(Box::new(then)),
-            State::Loaded(_) => Ok(()),
-            State::Unavailable(why) => Err(why.clone()),
-        };
-        then(world, outcome);
+    /// The generator, if the world has one.
+    pub fn generator(&self) -> Option<Arc<dyn Generator>> {
+        self.source.generator.clone()
     }
 
-    /// A job that saves the columns that have changed, as they are now. It gives their number and its failures.
-    pub(crate) fn save_job(&self) -> impl FnOnce() -> (usize, Vec<String>) + Send + use<> {
-        let unsaved = self.slots.iter().filter_map(|(&pos, slot)| match &slot.state {
-            State::Loaded(loaded) if loaded.is_unsaved() && self.source.switches.is_saving_chunks => {
-                Some((pos, loaded.chunk.clone()))
-            }
-            _ => None,
-        });
-        let unsaved = unsaved.collect();
-        let (source, done, revision) = (self.source.clone(), self.done.0.clone(), self.revision);
-        move || {
-            let (saved, failures) = source.save(unsaved);
-            let count = saved.len();
-            _ = done.send(Done::Save { saved, revision });
-            (count, failures)
-        }
+    /// Has `generator` make all columns from now on. With `None`, the world ends where its stored land ends.
+    pub fn set_generator(&mut self, generator: Option<Arc<dyn Generator>>) {
+        Arc::make_mut(&mut self.source).generator = generator;
+        let unmade = self.slots.iter().filter(|(_, slot)| !matches!(slot.outcome, Some(Ok(_))));
+        unmade.map(|(&pos, _)| pos).collect::<Vec<_>>().into_iter().for_each(|pos| self.start_load(pos));
     }
 
-    fn request(&mut self, pos: ChunkPos) -> &mut Slot {
-        let slot = self.slots.entry(pos).or_insert_with(|| {
-            let token = Arc::new(());
-            let (source, done, wanted) = (self.source.clone(), self.done.0.clone(), Arc::downgrade(&token));
-            self.workers.compute(move || {
-                if wanted.strong_count() > 0 {
-                    _ = done.send(Done::Load { pos, wanted, result: source.fetch(pos) });
-                }
-            });
-            Slot { holds: 0, idle_sweeps: 0, state: State::Loading { wanted: token, waiting: Vec::new() } }
-        });
-        slot.idle_sweeps = 0;
-        slot
+    /// Calls `hook` on a worker with each column before it is added, and with whether it is newly generated. It returns
+    /// whether it changed the column, and must then have kept the heightmap right.
+    pub fn before_add(&mut self, hook: impl Fn(ChunkPos, &mut Column, bool) -> bool + Send + Sync + 'static) {
+        Arc::make_mut(&mut self.source).hooks.push(Arc::new(hook));
+    }
+
+    /// Has a column in memory saved, though nothing that this resource knows of has changed.
+    pub fn mark_unsaved(&mut self, pos: ChunkPos) {
+        self.revision += 1;
+        let revision = self.revision;
+        self.loaded_mut(pos).into_iter().for_each(|loaded| loaded.changed_at = revision);
+    }
+
+    pub(crate) fn set_switches(&mut self, switches: Switches) {
+        Arc::make_mut(&mut self.source).switches = switches;
     }
 
     fn loaded(&self, pos: ChunkPos) -> Option<&Loaded> {
-        match &self.slots.get(&pos)?.state {
-            State::Loaded(loaded) => Some(loaded),
-            _ => None,
-        }
+        self.slots.get(&pos)?.outcome.as_ref()?.as_deref().ok()
     }
 
     fn loaded_mut(&mut self, pos: ChunkPos) -> Option<&mut Loaded> {
-        match &mut self.slots.get_mut(&pos)?.state {
-            State::Loaded(loaded) => Some(loaded),
-            _ => None,
-        }
+        self.slots.get_mut(&pos)?.outcome.as_mut()?.as_deref_mut().ok()
     }
 }
 
@@ -204,69 +287,4 @@ impl Loaded {
     fn is_unsaved(&self) -> bool {
         self.changed_at > self.saved_at
     }
-}
-
-/// Takes in what the workers have finished.
-pub(crate) fn collect(world: &mut World) {
-    let mut chunks = world.resource_mut::<Chunks>();
-    chunks.updates.clear();
-    for done in chunks.done.1.try_iter().collect::<Vec<_>>() {
-        let mut chunks = world.resource_mut::<Chunks>();
-        match done {
-            Done::Load { wanted, .. } if wanted.strong_count() == 0 => {}
-            Done::Load { pos, result, .. } => finish_load(world, pos, result),
-            Done::Rebuild(pos, rebuilt) => chunks.finish_rebuild(pos, rebuilt),
-            Done::Save { saved, revision } => {
-                for pos in saved {
-                    if let Some(loaded) = chunks.loaded_mut(pos) {
-                        loaded.saved_at = loaded.saved_at.max(revision);
-                    }
-                }
-            }
-        }
-    }
-}
-
-fn finish_load(world: &mut World, pos: ChunkPos, result: Result<Box<source::Fetched>, Unavailable>) {
-    let (state, outcome) = match result {
-        Ok(fetched) => {
-            let entity = world.spawn(LoadedColumn { pos }).id();
-            let mut chunks = world.resource_mut::<Chunks>();
-            chunks.revision += 1;
-            let changed_at = if fetched.needs_saving { chunks.revision } else { 0 };
-            let frames = FrameCache::new(fetched.frames);
-            (State::Loaded(Box::new(Loaded { entity, chunk: fetched.chunk, frames, changed_at, saved_at: 0 })), Ok(()))
-        }
-        Err(why) => (State::Unavailable(why.clone()), Err(why)),
-    };
-    let before =
-        world.resource_mut::<Chunks>().slots.get_mut(&pos).map(|slot| std::mem::replace(&mut slot.state, state));
-    if let Some(State::Loading { wanted, waiting }) = before {
-        drop(wanted);
-        for then in waiting {
-            if let Err(panic) = hylith_ecs::contain(|| then(world, outcome.clone())) {
-                tracing::error!("What waited for the column {pos} failed: {panic}");
-            }
-        }
-    }
-}
-
-/// Unloads the columns that nobody has used for a while, once they are saved.
-pub(crate) fn sweep(mut chunks: ResMut<Chunks>, tick: Res<Tick>, mut commands: Commands) {
-    if !tick.number.is_multiple_of(SWEEP_TICKS) {
-        return;
-    }
-    let unloads = chunks.source.switches.is_unloading_chunks;
-    chunks.slots.retain(|_, slot| {
-        slot.idle_sweeps = if slot.holds > 0 { 0 } else { slot.idle_sweeps.saturating_add(1) };
-        match &slot.state {
-            _ if slot.idle_sweeps < KEEP_ALIVE => true,
-            State::Loaded(loaded) if unloads && !loaded.is_unsaved() => {
-                commands.entity(loaded.entity).try_despawn();
-                false
-            }
-            State::Loaded(_) | State::Loading { .. } => true,
-            State::Unavailable(_) => false,
-        }
-    });
 }

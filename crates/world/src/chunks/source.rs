@@ -1,11 +1,12 @@
 //! Where columns come from and go to. Everything here blocks, and so runs on workers.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use hylith_content::Content;
 use hylith_protocol::Frames;
 use hylith_storage::{Chunk, ChunkStore, Switches};
-use hylith_voxel::ChunkPos;
+use hylith_voxel::{ChunkPos, Column};
 use hylith_worldgen::Generator;
 
 use super::frames::whole_column;
@@ -27,39 +28,66 @@ pub enum Unavailable {
     Failed(Arc<str>),
 }
 
+pub(crate) type ColumnHook = Arc<dyn Fn(ChunkPos, &mut Column, bool) -> bool + Send + Sync>;
+
+#[derive(Clone)]
 pub(crate) struct Source {
     pub(crate) content: Arc<Content>,
     pub(crate) store: Arc<dyn ChunkStore>,
     pub(crate) generator: Option<Arc<dyn Generator>>,
     pub(crate) switches: Switches,
+    pub(crate) hooks: Vec<ColumnHook>,
 }
 
 pub(super) struct Fetched {
     pub(super) chunk: Chunk,
     pub(super) frames: Frames,
+    /// The column's own components, for its entity.
+    pub(super) components: bson::Document,
+    pub(super) is_new: bool,
     pub(super) needs_saving: bool,
+    pub(super) took: Duration,
 }
 
 impl Source {
-    /// The stored chunk, or else a generated one, and which of the two it is. A failure is logged.
+    /// The stored chunk, or else a generated one, and which of the two it is.
     pub(crate) fn chunk(&self, pos: ChunkPos) -> Result<(Chunk, bool), Unavailable> {
+        self.chunk_if(pos, || true)
+    }
+
+    /// A column with all that a world needs to add it. Nothing is generated or encoded once it is no longer `wanted`.
+    pub(super) fn fetch(&self, pos: ChunkPos, wanted: impl Fn() -> bool) -> Option<Result<Box<Fetched>, Unavailable>> {
+        let started = Instant::now();
+        let found = wanted().then(|| self.chunk_if(pos, &wanted))?;
+        let took = started.elapsed();
+        wanted().then(|| {
+            let (mut chunk, is_new) = found?;
+            let changed = hylith_ecs::contain(|| {
+                self.hooks.iter().filter(|hook| hook(pos, &mut chunk.column, is_new)).count() > 0
+            });
+            let changed = changed.map_err(|panic| failed(format!("a hook failed on the column {pos}: {panic}")))?;
+            let frames = whole_column(pos, &chunk.column)
+                .map_err(|error| failed(format!("the column {pos} cannot be encoded: {error}")))?;
+            let components = chunk
+                .extras
+                .components()
+                .map_err(|error| failed(format!("the column {pos} cannot be read: {error}")))?;
+            let needs_saving =
+                self.switches.is_saving_chunks && if is_new { self.switches.save_new_chunks } else { changed };
+            Ok(Box::new(Fetched { chunk, frames, components, is_new, needs_saving, took }))
+        })
+    }
+
+    fn chunk_if(&self, pos: ChunkPos, wanted: impl Fn() -> bool) -> Result<(Chunk, bool), Unavailable> {
         let within_limit = f64::from(pos.x.unsigned_abs().max(pos.z.unsigned_abs())) <= WORLD_LIMIT / 32.0;
         let attempt =
             hylith_ecs::contain(|| match (self.store.load(pos, &ContentNames(&self.content)), &self.generator) {
                 (Ok(Some(chunk)), _) => Ok((chunk, false)),
-                (Ok(None), Some(generator)) if within_limit => Ok((generator.generate(pos).into(), true)),
+                (Ok(None), Some(generator)) if within_limit && wanted() => Ok((generator.generate(pos).into(), true)),
                 (Ok(None), _) => Err(Unavailable::BeyondEdge(pos)),
                 (Err(error), _) => Err(failed(error.to_string())),
             });
         attempt.unwrap_or_else(|panic| Err(failed(format!("the column {pos} cannot be loaded or generated: {panic}"))))
-    }
-
-    pub(super) fn fetch(&self, pos: ChunkPos) -> Result<Box<Fetched>, Unavailable> {
-        let (chunk, is_new) = self.chunk(pos)?;
-        let frames = whole_column(pos, &chunk.column)
-            .map_err(|error| failed(format!("the column {pos} cannot be encoded: {error}")))?;
-        let needs_saving = is_new && self.switches.save_new_chunks && self.switches.is_saving_chunks;
-        Ok(Box::new(Fetched { chunk, frames, needs_saving }))
     }
 
     /// Gives the positions that are now on disk, and a line for each failure.
@@ -80,6 +108,5 @@ impl Source {
 }
 
 fn failed(cause: String) -> Unavailable {
-    tracing::error!("{cause}. It is left as it is, and players are kept out of it.");
     Unavailable::Failed(cause.into())
 }

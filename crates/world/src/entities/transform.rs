@@ -8,7 +8,10 @@ use hylith_protocol::packets::Direction;
 pub const WORLD_LIMIT: f64 = 30_000_000.0;
 
 /// An entity's position and facing. Angles are radians; a yaw of 0 looks north, which is -z.
+///
+/// An entity that has one is saved with the column that it is in, and is synced to those who can see it.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+#[component(on_insert = super::index::on_transform, on_remove = super::index::on_no_transform)]
 #[non_exhaustive]
 pub struct Transform {
     /// Where the feet are.

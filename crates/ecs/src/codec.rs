@@ -1,0 +1,51 @@
+//! How a component becomes a document, and back.
+
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::prelude::*;
+use bson::{Bson, Document};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// A document that is not the saved form of its component, or a component that has no saved form.
+pub type CodecError = Box<dyn std::error::Error + Send + Sync>;
+
+type Encode = Box<dyn Fn(EntityRef<'_>, bool) -> Result<Option<Document>, CodecError> + Send + Sync>;
+type Decode = Box<dyn Fn(&Document, &mut EntityWorldMut<'_>) -> Result<(), CodecError> + Send + Sync>;
+
+/// Makes one component a saved one, under an id.
+pub struct Codec {
+    pub(crate) id: &'static str,
+    pub(crate) component: fn(&mut World) -> ComponentId,
+    pub(crate) encode: Encode,
+    pub(crate) decode: Decode,
+}
+
+impl Codec {
+    /// Saves a `C` in the form that `serde` gives it, which must be a map or nothing: a unit struct is a marker, and
+    /// `#[serde(skip)]` makes a field transient.
+    pub fn of<C: Component + Serialize + DeserializeOwned>(id: &'static str) -> Self {
+        let encode = |entity: EntityRef<'_>, _| match entity.get::<C>().map(bson::serialize_to_bson).transpose()? {
+            Some(Bson::Document(document)) => Ok(Some(document)),
+            Some(Bson::Null) => Ok(Some(Document::new())),
+            Some(_) => Err("a saved component must be a struct with named fields, or a unit struct".into()),
+            None => Ok(None),
+        };
+        Self::custom::<C>(id, encode, |document, entity| {
+            let value = bson::deserialize_from_document::<C>(document.clone());
+            entity.insert(value.or_else(|error| {
+                bson::deserialize_from_bson(Bson::Null).ok().filter(|_| size_of::<C>() == 0).ok_or(error)
+            })?);
+            Ok(())
+        })
+    }
+
+    /// Saves what `encode` gives, which it is asked again whenever the entity's `C` has changed. Its second argument
+    /// tells whether the entity was loaded with this id. `decode` puts a stored document into the entity.
+    pub fn custom<C: Component>(
+        id: &'static str,
+        encode: impl Fn(EntityRef<'_>, bool) -> Result<Option<Document>, CodecError> + Send + Sync + 'static,
+        decode: impl Fn(&Document, &mut EntityWorldMut<'_>) -> Result<(), CodecError> + Send + Sync + 'static,
+    ) -> Self {
+        Self { id, component: World::register_component::<C>, encode: Box::new(encode), decode: Box::new(decode) }
+    }
+}

@@ -1,0 +1,110 @@
+//! The systems of one world, in order.
+
+use std::any::TypeId;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bevy_ecs::prelude::*;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::spec::Body;
+use crate::{Fatal, OrderError, SystemSpec, order};
+
+/// Each failure costs this much and each good run earns one back. At the limit a system is switched off, which takes
+/// ten failures in a row, or somewhat more among good runs.
+const FAILURE_COST: u32 = 30;
+const FAILURE_LIMIT: u32 = 10 * FAILURE_COST;
+
+/// A list that a run can keep while systems are added or removed.
+pub(crate) type Plan = Arc<[Arc<Entry>]>;
+
+#[derive(Resource, Default)]
+pub(crate) struct Registry {
+    /// In the order of registration.
+    entries: Vec<Arc<Entry>>,
+    pub(crate) ticking: Plan,
+    pub(crate) handlers: FxHashMap<TypeId, Plan>,
+    /// The system that is running.
+    pub(crate) running: Option<&'static str>,
+    /// How many events are being handled, one inside the other.
+    pub(crate) depth: u32,
+    pub(crate) fatal: Option<Fatal>,
+}
+
+pub(crate) struct Entry {
+    pub(crate) spec: SystemSpec,
+    pub(crate) state: Mutex<State>,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    /// It has been removed, or has failed too often.
+    pub(crate) off: bool,
+    pub(crate) waited: Duration,
+    failure_score: u32,
+}
+
+pub(crate) fn add(world: &mut World, specs: Vec<SystemSpec>) -> Result<(), OrderError> {
+    let new: Vec<_> = specs.into_iter().map(|spec| Arc::new(Entry { spec, state: Mutex::default() })).collect();
+    let mut registry = world.get_resource_or_init::<Registry>();
+    let entries = [&registry.entries[..], &new].concat();
+    registry.arrange(entries)?;
+    for entry in new {
+        if let Body::Tick(system) = &entry.spec.body {
+            system.lock().initialize(world);
+        }
+        entry.spec.on_add.iter().for_each(|hook| hook(world));
+    }
+    Ok(())
+}
+
+pub(crate) fn remove(world: &mut World, name: &str) -> Result<(), OrderError> {
+    let mut registry = world.get_resource_or_init::<Registry>();
+    let (removed, kept): (Vec<_>, _) = registry.entries.iter().cloned().partition(|entry| entry.spec.name == name);
+    let entry = removed.first().ok_or_else(|| OrderError::NotRegistered(name.into()))?;
+    registry.arrange(kept)?;
+    entry.state.lock().off = true;
+    entry.spec.on_remove.iter().for_each(|hook| hook(world));
+    Ok(())
+}
+
+impl Registry {
+    /// Takes `entries` as the new set, if they can be put in order.
+    fn arrange(&mut self, entries: Vec<Arc<Entry>>) -> Result<(), OrderError> {
+        let (mut ticking, mut handlers) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
+        for index in order::sort(&entries.iter().map(|entry| &entry.spec).collect::<Vec<_>>())? {
+            match entries[index].spec.body {
+                Body::Tick(_) => ticking.push(entries[index].clone()),
+                Body::Handler(event, _) => handlers.entry(event).or_default().push(entries[index].clone()),
+                Body::Group => {}
+            }
+        }
+        self.handlers = handlers.into_iter().map(|(event, plan)| (event, plan.into())).collect();
+        (self.entries, self.ticking) = (entries, ticking.into());
+        Ok(())
+    }
+}
+
+impl Entry {
+    /// Runs the system or handler through `call`, contains its panic, and keeps its score.
+    pub(crate) fn attempt(&self, world: &mut World, call: impl FnOnce(&mut World) -> Result<(), String>) {
+        let name = self.spec.name;
+        let outer = world.resource_mut::<Registry>().running.replace(name);
+        let outcome = crate::contain(|| call(world).map(|()| world.flush())).flatten();
+        let (mut registry, mut state) = (world.resource_mut::<Registry>(), self.state.lock());
+        registry.running = outer;
+        let Err(cause) = outcome else {
+            state.failure_score = state.failure_score.saturating_sub(1);
+            return;
+        };
+        state.failure_score += FAILURE_COST;
+        tracing::error!("The system {name} failed: {cause}");
+        if state.failure_score >= FAILURE_LIMIT && self.spec.essential {
+            registry.fatal = Some(Fatal { system: name, cause });
+        } else if state.failure_score >= FAILURE_LIMIT {
+            state.off = true;
+            tracing::error!("The system {name} keeps failing, and is switched off.");
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Entities as documents: `{"Components": {id: document}}`.
+
+use std::sync::Arc;
+
+use bevy_ecs::archetype::ArchetypeId;
+use bevy_ecs::change_detection::Tick;
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::prelude::*;
+use bson::{Bson, Document, doc};
+
+use crate::{Codec, carry_over, contain};
+
+const COMPONENTS: &str = "Components";
+/// Old saves keep the components that their writer did not know inside one of this name.
+const UNKNOWN: &str = "Unknown";
+
+/// An entity's document as it was last loaded or saved. It carries the components that no codec knows.
+#[derive(Component, Clone, Debug, Default)]
+pub struct Stored {
+    holder: Document,
+    /// What each codec made of its part of `holder`.
+    understood: Vec<(&'static str, Document)>,
+    /// When `holder` was last known to be up to date, and which components the entity had then.
+    fresh: Option<(Tick, ArchetypeId)>,
+    /// `holder` has changed since [`take_changed`] was last asked.
+    changed: bool,
+}
+
+/// In the order of registration, which is also the order of decoding.
+#[derive(Resource, Clone, Default)]
+struct Codecs(Arc<Vec<(ComponentId, Arc<Codec>)>>);
+
+impl Stored {
+    /// The stored document of the component with this id, whether or not a codec knows it.
+    pub fn component(&self, id: &str) -> Option<&Bson> {
+        let components = self.holder.get_document(COMPONENTS).ok()?;
+        components.get(id).or_else(|| components.get_document(UNKNOWN).ok()?.get_document(COMPONENTS).ok()?.get(id))
+    }
+
+    fn components_mut(&mut self) -> Option<&mut Document> {
+        self.holder.entry(COMPONENTS).or_insert(doc! {}.into()).as_document_mut()
+    }
+
+    fn decode(&mut self, codec: &Codec, entity: &mut EntityWorldMut<'_>) {
+        let Some(document) = self.component(codec.id).and_then(Bson::as_document) else { return };
+        let outcome =
+            contain(|| (codec.decode)(document, entity).and_then(|()| (codec.encode)(entity.as_readonly(), true)));
+        match outcome.and_then(|result| result.map_err(|error| error.to_string())) {
+            Ok(understood) => self.understood.extend(understood.map(|understood| (codec.id, understood))),
+            Err(error) => tracing::warn!("A stored {} cannot be read, and is kept as it is: {error}", codec.id),
+        }
+    }
+
+    /// Brings one component's document up to date, and tells whether it changed.
+    fn encode(&mut self, codec: &Codec, entity: EntityRef<'_>) -> bool {
+        let known = self.understood.iter().position(|(id, _)| *id == codec.id);
+        let current =
+            match contain(|| (codec.encode)(entity, known.is_some()).map_err(|error| error.to_string())).flatten() {
+                Ok(current) => current,
+                Err(error) => {
+                    tracing::error!("A {} cannot be saved, so its last saved value stays: {error}", codec.id);
+                    return false;
+                }
+            };
+        if known.map(|at| &self.understood[at].1) == current.as_ref() {
+            return false;
+        }
+        let before = known.map(|at| self.understood.swap_remove(at).1);
+        let Some(components) = self.components_mut() else { return false };
+        let nested = components.get_document_mut(UNKNOWN).and_then(|unknown| unknown.get_document_mut(COMPONENTS));
+        if let Some(moved) = nested.ok().and_then(|nested| nested.remove(codec.id)) {
+            components.entry(codec.id).or_insert(moved);
+        }
+        match (components.get_document_mut(codec.id).ok().zip(before), &current) {
+            (Some((stored, before)), Some(current)) => carry_over(stored, &before, current),
+            (None, Some(current)) => _ = components.insert(codec.id, current.clone()),
+            (_, None) => _ = components.remove(codec.id),
+        }
+        self.understood.extend(current.map(|current| (codec.id, current)));
+        true
+    }
+}
+
+pub(crate) fn register(world: &mut World, codec: Codec) {
+    let (component, codec) = ((codec.component)(world), Arc::new(codec));
+    let mut codecs = world.get_resource_or_init::<Codecs>();
+    assert!(codecs.0.iter().all(|(_, other)| other.id != codec.id), "two saved components have the id {}", codec.id);
+    Arc::make_mut(&mut codecs.0).push((component, codec.clone()));
+    for entity in world.query_filtered::<Entity, With<Stored>>().iter(world).collect::<Vec<_>>() {
+        with_stored(world, entity, |stored, entity| {
+            stored.decode(&codec, entity);
+            stored.fresh = None;
+        });
+    }
+}
+
+pub(crate) fn load(world: &mut World, entity: Entity, holder: Document) {
+    let codecs = world.get_resource_or_init::<Codecs>().clone();
+    with_stored(world, entity, |stored, entity| {
+        *stored = Stored { holder, ..Stored::default() };
+        codecs.0.iter().for_each(|(_, codec)| stored.decode(codec, entity));
+    });
+}
+
+pub(crate) fn take_changed(world: &mut World, entity: Entity) -> bool {
+    world.get_mut::<Stored>(entity).is_some_and(|mut stored| std::mem::take(&mut stored.changed))
+}
+
+/// Brings the entity's document up to date. An entity that is as it was costs little.
+pub(crate) fn refresh(world: &mut World, entity: Entity) {
+    let (codecs, now) = (world.get_resource_or_init::<Codecs>().clone(), world.increment_change_tick());
+    let Ok(current) = world.get_entity(entity) else { return };
+    let mut ticks = codecs.0.iter().filter_map(|(component, _)| current.get_change_ticks_by_id(*component));
+    let is_stale = match current.get::<Stored>().map(|stored| stored.fresh) {
+        Some(Some((since, archetype))) => {
+            archetype != current.archetype().id() || ticks.any(|ticks| ticks.is_changed(since, now))
+        }
+        Some(None) => true,
+        None => ticks.next().is_some(),
+    };
+    if is_stale {
+        with_stored(world, entity, |stored, entity| {
+            stored.fresh = Some((now, entity.archetype().id()));
+            stored.changed |=
+                codecs.0.iter().filter(|(_, codec)| stored.encode(codec, entity.as_readonly())).count() > 0;
+        });
+    }
+}
+
+pub(crate) fn holder(world: &World, entity: Entity) -> Option<Document> {
+    let stored = world.get_entity(entity).ok()?.get::<Stored>();
+    Some(stored.map_or_else(|| doc! {COMPONENTS: {}}, |stored| stored.holder.clone()))
+}
+
+/// Lends out an entity's [`Stored`], which is added if need be, beside the entity.
+fn with_stored<T>(
+    world: &mut World,
+    id: Entity,
+    work: impl FnOnce(&mut Stored, &mut EntityWorldMut<'_>) -> T,
+) -> Option<T> {
+    let mut stored = std::mem::take(&mut *world.get_entity_mut(id).ok()?.entry::<Stored>().or_default().get_mut());
+    let outcome = work(&mut stored, &mut world.get_entity_mut(id).ok()?);
+    *world.get_mut(id)? = stored;
+    Some(outcome)
+}

@@ -1,0 +1,55 @@
+use bson::doc;
+use hylith_ecs::*;
+
+use crate::{Armor, Flying, Health, health, world};
+
+#[test]
+fn only_registered_components_and_lasting_fields_are_saved() {
+    let world = &mut world([]);
+    world.register_saved(Codec::of::<Health>("Health"));
+    world.register_saved(Codec::of::<Flying>("Flying"));
+    let original = Health { current: 5.0, regenerating: true };
+    let entity = world.add_entity((original.clone(), Flying, Armor), AddReason::Spawn).unwrap();
+    let holder = world.save_entity(entity).unwrap();
+    assert_eq!(holder, doc! {"Components": {"Health": {"Current": 5.0}, "Flying": {}}});
+
+    let (loaded, clone) =
+        (world.load_entity(holder, (), AddReason::Load).unwrap(), world.clone_entity(entity).unwrap());
+    assert_eq!(
+        (world.get(loaded), world.get(loaded), world.get(clone)),
+        (Some(&health(5.0)), Some(&Flying), Some(&original))
+    );
+    assert!(!world.refresh_saved(loaded));
+    world.get_mut::<Health>(clone).unwrap().current = 1.0;
+    world.entity_mut(entity).remove::<Flying>();
+    assert_eq!([clone, clone].map(|clone| world.refresh_saved(clone)), [true, false]);
+    assert_eq!(
+        world.remove_entity(entity, RemoveReason::Unload).unwrap(),
+        doc! {"Components": {"Health": {"Current": 5.0}}}
+    );
+}
+
+#[test]
+fn what_no_codec_understands_survives_and_is_decoded_once_one_does() {
+    let holder = |current| doc! {"Components": {"Pet": {"Owner": 7i64}, "Health": {"Current": current, "Shield": [1]}, "Unknown": {"Components": {"Flying": {}}}}, "Odd": 1};
+    let world = &mut world([]);
+    let entity = world.load_entity(holder(0.1), (), AddReason::Load).unwrap();
+    assert_eq!((world.get::<Health>(entity).cloned(), world.save_entity(entity)), (None, Some(holder(0.1))));
+
+    world.register_saved(Codec::of::<Health>("Health"));
+    world.register_saved(Codec::of::<Flying>("Flying"));
+    assert_eq!((world.get(entity), world.get(entity)), (Some(&health(0.1)), Some(&Flying)));
+    assert_eq!(world.save_entity(entity), Some(holder(0.1)), "an unchanged value keeps all its digits");
+    world.get_mut::<Health>(entity).unwrap().current = 2.0;
+    let clone = world.clone_entity(entity).unwrap();
+    assert_eq!([entity, clone].map(|entity| world.save_entity(entity).unwrap()), [holder(2.0), holder(2.0)]);
+}
+
+#[test]
+fn a_component_that_does_not_decode_is_kept() {
+    let world = &mut world([]);
+    world.register_saved(Codec::of::<Health>("Health"));
+    let holder = doc! {"Components": {"Health": {"Current": "full"}}};
+    let entity = world.load_entity(holder.clone(), (), AddReason::Load).unwrap();
+    assert_eq!((world.get::<Health>(entity).cloned(), world.save_entity(entity)), (None, Some(holder)));
+}

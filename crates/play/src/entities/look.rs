@@ -1,0 +1,142 @@
+//! An entity's components as clients are sent them.
+
+use bevy_ecs::query::QueryData;
+use hylith_content::Content;
+use hylith_protocol::packets::{self, *};
+use hylith_world::{Audio, Effects, EntityScale, Item, Model, Nameplate, PlayerSkin};
+
+use crate::Player;
+
+/// The components that decide how an entity looks.
+#[derive(QueryData)]
+pub(crate) struct Look {
+    player: Option<&'static Player>,
+    model: Option<&'static Model>,
+    scale: Option<&'static EntityScale>,
+    item: Option<&'static Item>,
+    skin: Option<&'static PlayerSkin>,
+    nameplate: Option<&'static Nameplate>,
+    audio: Option<&'static Audio>,
+    effects: Option<&'static Effects>,
+}
+
+impl LookItem<'_, '_> {
+    /// In the order that the client needs: the model before the equipment. It is empty for an entity that clients
+    /// could not draw. Others than its `own` client see only the stats that are shared.
+    pub(crate) fn parts(&self, content: &Content, own: bool) -> Vec<ComponentUpdate> {
+        let entity_scale = self.scale.map_or(0.0, |scale| scale.0);
+        let model = self.model.and_then(|model| Some(content.model(&model.id)?.record(model.scale, &[])));
+        let model = model.or_else(|| self.player.map(|_| content.player_model().clone()));
+        let item = self.item.and_then(|item| {
+            let (item_id, &Item { quantity, durability, max_durability, .. }) =
+                (content.item_name(&item.id)?.into(), item);
+            Some(ItemWithAllMetadata {
+                item_id,
+                quantity,
+                durability,
+                max_durability,
+                ..ItemWithAllMetadata::default()
+            })
+        });
+        if model.is_none() && item.is_none() {
+            return Vec::new();
+        }
+        let stats = content.stats().filter(|(_, stat)| own || stat.shared).map(|(id, stat)| {
+            (
+                id.0 as i32,
+                vec![EntityStatUpdate {
+                    op: EntityStatOp::Init,
+                    value: stat.initial_value,
+                    ..EntityStatUpdate::default()
+                }],
+            )
+        });
+        let empty_hand = || Some("Empty".into());
+        let parts = [
+            self.player.filter(|player| player.game_mode == GameMode::Creative).map(|_| InvulnerableUpdate {}.into()),
+            self.nameplate.map(|nameplate| NameplateUpdate { text: nameplate.0.clone() }.into()),
+            model.map(|model| ModelUpdate { model: Some(model), entity_scale }.into()),
+            item.map(|item| ItemUpdate { item, entity_scale }.into()),
+            (self.player.is_some() || self.skin.is_some())
+                .then(|| PlayerSkinUpdate { skin: self.skin.map(|skin| packets::PlayerSkin::clone(&skin.0)) }.into()),
+            self.player.map(|_| {
+                EquipmentUpdate {
+                    armor_ids: Some(vec![String::new(); 4]),
+                    right_hand_item_id: empty_hand(),
+                    left_hand_item_id: empty_hand(),
+                }
+                .into()
+            }),
+            Some(EntityEffectsUpdate { entity_effect_updates: self.effects(content) }.into()),
+            self.player.map(|_| EntityStatsUpdate { entity_stat_updates: stats.collect() }.into()),
+            self.player.map(|_| UIComponentsUpdate { components: Vec::new() }.into()),
+            self.audio.map(|audio| AudioUpdate { sound_event_ids: audio.0.clone() }.into()),
+        ];
+        parts.into_iter().flatten().collect()
+    }
+
+    fn effects(&self, content: &Content) -> Vec<EntityEffectUpdate> {
+        let known = self
+            .effects
+            .into_iter()
+            .flat_map(|effects| &effects.active)
+            .filter_map(|active| Some((active, content.effect(&active.id)?)));
+        let update = |(active, (id, effect)): (&hylith_world::ActiveEffect, (i32, &hylith_content::EffectType))| {
+            EntityEffectUpdate {
+                r#type: EffectOp::Add,
+                id,
+                remaining_time: active.remaining_duration,
+                infinite: active.infinite,
+                debuff: effect.debuff,
+                status_effect_icon: effect.icon.clone(),
+            }
+        };
+        known.map(update).collect()
+    }
+}
+
+/// What takes a client from the parts `old` to the parts `new`: the kinds to remove, and the parts to send.
+pub(crate) fn difference(
+    old: &[ComponentUpdate],
+    new: &[ComponentUpdate],
+) -> (Vec<ComponentUpdateType>, Vec<ComponentUpdate>) {
+    let like = |part: &ComponentUpdate, others: &[ComponentUpdate]| {
+        others.iter().position(|other| std::mem::discriminant(other) == std::mem::discriminant(part))
+    };
+    let removed = old.iter().filter(|part| like(part, new).is_none()).filter_map(kind);
+    let changed = new.iter().filter_map(|part| match (like(part, old).map(|at| &old[at]), part) {
+        (Some(ComponentUpdate::EntityEffectsUpdate(old)), ComponentUpdate::EntityEffectsUpdate(new)) => {
+            let entity_effect_updates = effect_changes(&old.entity_effect_updates, &new.entity_effect_updates);
+            (!entity_effect_updates.is_empty()).then(|| EntityEffectsUpdate { entity_effect_updates }.into())
+        }
+        (before, _) => (before != Some(part)).then(|| part.clone()),
+    });
+    (removed.collect(), changed.collect())
+}
+
+/// Clients count effects down themselves, so one that has only run on is no news.
+fn effect_changes(old: &[EntityEffectUpdate], new: &[EntityEffectUpdate]) -> Vec<EntityEffectUpdate> {
+    let ran_on = |before: &EntityEffectUpdate, now: &EntityEffectUpdate| {
+        (before.id, before.infinite) == (now.id, now.infinite)
+            && (0.0..1.5).contains(&(before.remaining_time - now.remaining_time))
+    };
+    let ended = old.iter().filter(|before| new.iter().all(|now| now.id != before.id));
+    let ended = ended.map(|before| EntityEffectUpdate {
+        r#type: EffectOp::Remove,
+        id: before.id,
+        ..EntityEffectUpdate::default()
+    });
+    ended.chain(new.iter().filter(|now| !old.iter().any(|before| ran_on(before, now))).cloned()).collect()
+}
+
+fn kind(part: &ComponentUpdate) -> Option<ComponentUpdateType> {
+    Some(match part {
+        ComponentUpdate::InvulnerableUpdate(_) => ComponentUpdateType::Invulnerable,
+        ComponentUpdate::NameplateUpdate(_) => ComponentUpdateType::Nameplate,
+        ComponentUpdate::ModelUpdate(_) => ComponentUpdateType::Model,
+        ComponentUpdate::ItemUpdate(_) => ComponentUpdateType::Item,
+        ComponentUpdate::PlayerSkinUpdate(_) => ComponentUpdateType::PlayerSkin,
+        ComponentUpdate::AudioUpdate(_) => ComponentUpdateType::Audio,
+        _ => return None,
+    })
+}

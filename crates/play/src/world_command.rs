@@ -1,0 +1,82 @@
+//! The command `world`.
+
+use bevy_ecs::prelude::*;
+use hylith_server::{Call, CommandError, Sender, Server};
+use hylith_storage::WorldConfig;
+use hylith_world::{WorldHandle, new_world_config};
+use uuid::Uuid;
+
+use crate::{commands, move_to_world};
+
+pub(crate) const USAGE: &str = "world list | add NAME [terrain|flat|void] | remove NAME | tp NAME [PLAYER]";
+
+pub(crate) fn run(world: &mut World, call: &Call) -> Result<(), CommandError> {
+    let (server, words) = (world.resource::<Server>().clone(), call.words());
+    let (action, rest) = words.split_first().ok_or(CommandError::Usage)?;
+    match (action.to_lowercase().as_str(), rest) {
+        ("list", []) => list(&server, call),
+        ("add" | "load", [name, kind @ ..]) => add(&server, call.clone(), name, config(kind)?),
+        ("remove", [name]) => {
+            let (call, name) = (call.clone(), name.to_string());
+            server.remove_world(&name).map_err(|error| CommandError::Failed(format!("Not removed: {error}.")))?.then(
+                move |report| match report.filter(|report| report.failures.is_empty()) {
+                    Some(_) => call.reply(format!("Removed the world {name}.")),
+                    None => call.fail(format!(
+                        "The world {name} is closed, but not all of it was saved. The server's log has the cause."
+                    )),
+                },
+            );
+        }
+        ("tp", [name, player @ ..]) => {
+            let target = server
+                .world(name)
+                .ok_or_else(|| CommandError::Failed(format!("There is no world {name:?}. /world list shows them.")))?;
+            commands::with_player(world, call, player, move |world, call, player| tp(world, &call, player, &target))?;
+        }
+        _ => return Err(CommandError::Usage),
+    }
+    Ok(())
+}
+
+fn list(server: &Server, call: &Call) {
+    let players = server.players();
+    for world in server.worlds() {
+        let count =
+            players.iter().filter(|player| player.world.as_ref().is_some_and(|own| own.name() == world.name())).count();
+        call.reply(format!("{}: {count} online", world.name()));
+    }
+}
+
+fn config(kind: &[&str]) -> Result<WorldConfig, CommandError> {
+    let seed = Uuid::new_v4().as_u64_pair().1 as u32 as i64;
+    let vanilla =
+        |kind| WorldConfig::new(Uuid::new_v4(), seed, [("Type", kind)].into_iter().collect(), Default::default());
+    match kind.join(" ").to_lowercase().as_str() {
+        "" | "terrain" => Ok(new_world_config(seed)),
+        "flat" => Ok(vanilla("Flat")),
+        "void" => Ok(vanilla("Void")),
+        _ => Err(CommandError::Usage),
+    }
+}
+
+fn add(server: &Server, call: Call, name: &str, config: WorldConfig) {
+    server.add_world(name, config).then(move |opened| match opened {
+        Some(Ok(world)) => call.reply(format!("The world {} is open.", world.name())),
+        Some(Err(error)) if *call.sender() == Sender::Console => call.fail(format!("Not opened: {error}.")),
+        error => {
+            error
+                .into_iter()
+                .filter_map(Result::err)
+                .for_each(|error| tracing::warn!("A world was not opened: {error}"));
+            call.fail("That world cannot be opened. The server's log has the cause.");
+        }
+    });
+}
+
+fn tp(world: &mut World, call: &Call, player: Entity, target: &WorldHandle) {
+    if world.resource::<WorldHandle>().name() == target.name() {
+        call.fail(format!("Already in {}.", target.name()));
+    } else if move_to_world(world, player, target, None) {
+        call.reply(format!("Moving to {}.", target.name()));
+    }
+}

@@ -1,0 +1,304 @@
+//! A column's entities and block entities: in the store while it ticks, and documents in the chunk otherwise.
+
+use std::collections::BTreeMap;
+
+use bevy_ecs::lifecycle::HookContext;
+use bevy_ecs::prelude::*;
+use bevy_ecs::world::DeferredWorld;
+use bson::Document;
+use hylith_ecs::{AddReason, RemoveReason, Store};
+use hylith_storage::{Contents, json_to_bson};
+use hylith_voxel::{BlockId, BlockPos, ChunkPos, HEIGHT};
+
+use super::{Chunks, SetBlockFlags};
+use crate::{BlockEntityChanged, Entities, NotSaved, Transform};
+
+/// On the entity that holds a block's components. Saved ones are stored in the chunk, and it goes with its block.
+#[derive(Component, Debug)]
+#[component(on_insert = BlockEntity::enter, on_discard = BlockEntity::leave)]
+#[non_exhaustive]
+pub struct BlockEntity {
+    /// The block's origin.
+    pub pos: BlockPos,
+}
+
+/// The column that an entity is saved with.
+#[derive(Component)]
+#[component(on_insert = Home::enter, on_discard = Home::leave)]
+struct Home(ChunkPos);
+
+#[derive(Default)]
+pub(super) struct Live {
+    entities: Vec<Entity>,
+    block_entities: BTreeMap<BlockPos, Entity>,
+    /// The chunk's documents no longer list the same entities.
+    regrouped: bool,
+}
+
+/// What an edit leaves for the world to do, since [`Chunks`] alone cannot reach the store.
+pub(super) enum Unsettled {
+    Wake(ChunkPos),
+    Make(BlockPos, BlockId, SetBlockFlags),
+    Remove(BlockPos, Option<Entity>, SetBlockFlags),
+}
+
+impl Chunks {
+    /// Whether the block whose origin is at `pos` has a block entity, in the store or as a document.
+    pub fn has_block_entity(&self, pos: BlockPos) -> bool {
+        self.loaded(pos.chunk()).is_some_and(|loaded| match &loaded.live {
+            Some(live) => live.block_entities.contains_key(&pos),
+            None => loaded.chunk.extras.has_block_entity(pos),
+        })
+    }
+
+    /// The block entity of the block that covers `pos`. Its column must be in memory, and is made to tick.
+    pub fn block_entity(world: &mut World, pos: BlockPos) -> Option<Entity> {
+        settle_blocks(world);
+        let origin = world.resource::<Self>().block(pos)?.filler.origin(pos);
+        wake(world, origin.chunk());
+        world.resource::<Self>().loaded(origin.chunk())?.live.as_ref()?.block_entities.get(&origin).copied()
+    }
+
+    /// As [`Chunks::block_entity`], and makes an empty one if there is none.
+    pub fn ensure_block_entity(world: &mut World, pos: BlockPos) -> Option<Entity> {
+        Self::block_entity(world, pos).or_else(|| {
+            let chunks = world.resource::<Self>();
+            let pos = Some(chunks.block(pos)?.filler.origin(pos)).filter(|origin| (0..HEIGHT).contains(&origin.y))?;
+            chunks.loaded(pos.chunk())?.live.as_ref()?;
+            world.add_entity(BlockEntity { pos }, AddReason::Spawn)
+        })
+    }
+
+    fn live_mut(&mut self, pos: ChunkPos) -> Option<&mut Live> {
+        self.loaded_mut(pos)?.live.as_mut()
+    }
+}
+
+impl Live {
+    pub(super) fn take_block_entity(&mut self, pos: BlockPos) -> Option<Entity> {
+        self.block_entities.remove(&pos).inspect(|_| self.regrouped = true)
+    }
+}
+
+/// Changes the list of a column's entities from a component's hook.
+fn regroup(world: &mut DeferredWorld<'_>, pos: Option<ChunkPos>, change: impl FnOnce(&mut Live)) {
+    if let Some(live) = pos.and_then(|pos| world.resource_mut::<Chunks>().into_inner().live_mut(pos)) {
+        change(live);
+        live.regrouped = true;
+    }
+}
+
+impl Home {
+    fn enter(mut world: DeferredWorld<'_>, HookContext { entity, .. }: HookContext) {
+        let pos = world.get::<Self>(entity).map(|home| home.0);
+        regroup(&mut world, pos, |live| live.entities.push(entity));
+    }
+
+    fn leave(mut world: DeferredWorld<'_>, HookContext { entity, .. }: HookContext) {
+        let pos = world.get::<Self>(entity).map(|home| home.0);
+        regroup(&mut world, pos, |live| live.entities.retain(|&other| other != entity));
+    }
+}
+
+impl BlockEntity {
+    fn enter(mut world: DeferredWorld<'_>, HookContext { entity, .. }: HookContext) {
+        let Some(pos) = world.get::<Self>(entity).map(|block| block.pos) else { return };
+        regroup(&mut world, Some(pos.chunk()), |live| _ = live.block_entities.insert(pos, entity));
+    }
+
+    fn leave(mut world: DeferredWorld<'_>, HookContext { entity, .. }: HookContext) {
+        let pos = world.get::<Self>(entity).map(|block| block.pos.chunk());
+        regroup(&mut world, pos, |live| live.block_entities.retain(|_, other| *other != entity));
+    }
+}
+
+/// Does what edits have left to do, and files each entity that has moved under its column.
+pub(crate) fn settle(world: &mut World) {
+    settle_blocks(world);
+    for (entity, pos) in world.run_system_cached(strays).unwrap_or_default() {
+        match pos {
+            Some(pos) => rehome(world, entity, pos),
+            None => _ = world.handle(entity).remove::<Home>(world),
+        }
+    }
+}
+
+type Filing = (Entity, &'static Transform, Option<&'static Home>, Has<NotSaved>);
+type Moved = Or<(Changed<Transform>, Added<NotSaved>)>;
+
+/// Keeps the index by area up to date, and gives the entities that are not filed where they are.
+fn strays(moved: Query<Filing, Moved>, mut index: ResMut<Entities>) -> Vec<(Entity, Option<ChunkPos>)> {
+    let stray = |(entity, transform, home, unsaved): (Entity, &Transform, Option<&Home>, bool)| {
+        index.place(entity, transform.position);
+        let pos = (!unsaved).then(|| ChunkPos::containing(transform.position));
+        (pos != home.map(|home| home.0) && Transform::is_possible(transform.position)).then_some((entity, pos))
+    };
+    moved.iter().filter_map(stray).collect()
+}
+
+/// An entity that leaves the loaded land stays filed where it was. For a new one, its column is loaded.
+fn rehome(world: &mut World, entity: Entity, pos: ChunkPos) {
+    let is_new = world.get::<Home>(entity).is_none();
+    if world.resource::<Chunks>().loaded(pos).is_none() {
+        if is_new {
+            Chunks::when_loaded(world, pos, move |world, loaded| {
+                loaded.into_iter().for_each(|()| rehome(world, entity, pos))
+            });
+        }
+        return;
+    }
+    if is_new || !world.resource::<Chunks>().is_ticking(pos) {
+        wake(world, pos);
+    }
+    if world.resource_mut::<Chunks>().live_mut(pos).is_some() {
+        _ = world.handle(entity).insert(world, Home(pos));
+    }
+}
+
+fn settle_blocks(world: &mut World) {
+    for work in std::mem::take(&mut world.resource_mut::<Chunks>().unsettled) {
+        let (pos, entity, flags) = match work {
+            Unsettled::Wake(pos) => {
+                thaw(world, pos);
+                continue;
+            }
+            Unsettled::Remove(pos, entity, flags) => {
+                entity
+                    .into_iter()
+                    .for_each(|entity| _ = world.remove_entity_with(entity, RemoveReason::Remove, |_| ()));
+                (pos, None, flags)
+            }
+            Unsettled::Make(pos, id, flags) => {
+                let Some(entity) = make_block_entity(world, pos, id) else { continue };
+                (pos, Some(entity), flags)
+            }
+        };
+        if !flags.contains(SetBlockFlags::NO_NOTIFY) {
+            world.raise(BlockEntityChanged { pos, entity });
+        }
+    }
+}
+
+fn make_block_entity(world: &mut World, pos: BlockPos, id: BlockId) -> Option<Entity> {
+    wake(world, pos.chunk());
+    let chunks = world.resource::<Chunks>();
+    chunks
+        .loaded(pos.chunk())?
+        .live
+        .as_ref()
+        .filter(|_| chunks.block(pos).is_some_and(|block| block.id == id) && !chunks.has_block_entity(pos))?;
+    let holder = json_to_bson(chunks.source.content.block(id).block_entity.as_ref()?).as_document()?.clone();
+    world.load_entity(holder, BlockEntity { pos }, AddReason::Spawn)
+}
+
+/// Has a column that is in memory tick, from now and for its full time.
+fn wake(world: &mut World, pos: ChunkPos) {
+    if world.resource::<Chunks>().loaded(pos).is_some() {
+        world.resource_mut::<Chunks>().activate(pos);
+        thaw(world, pos);
+    }
+}
+
+/// Starts a column's ticking, and puts its documents into the store.
+fn thaw(world: &mut World, pos: ChunkPos) {
+    let chunks = world.resource_mut::<Chunks>().into_inner();
+    if chunks.loaded(pos).is_none() || !chunks.ticking.insert(pos) {
+        return;
+    }
+    let Some(loaded) = chunks.loaded_mut(pos) else { return };
+    let contents = match loaded.chunk.extras.contents() {
+        Ok(contents) => contents,
+        Err(error) => {
+            return tracing::error!(
+                "The entities of the column {pos} cannot be read, and are kept as they are: {error}"
+            );
+        }
+    };
+    loaded.live = Some(Live::default());
+    let stored = contents.entities.len() + contents.block_entities.len();
+    for (local, holder) in contents.block_entities {
+        world.load_entity(holder, BlockEntity { pos: pos.block(local.x, local.y, local.z) }, AddReason::Load);
+    }
+    contents.entities.into_iter().for_each(|holder| _ = world.load_entity(holder, Home(pos), AddReason::Load));
+    if let Some(live) = world.resource_mut::<Chunks>().live_mut(pos) {
+        live.regrouped = live.entities.len() + live.block_entities.len() != stored;
+    }
+}
+
+/// Ends a column's ticking, and turns its entities into documents. If they cannot be stored, it ticks on.
+pub(super) fn freeze(world: &mut World, pos: ChunkPos) {
+    if store(world, pos).is_err() {
+        return;
+    }
+    let live = world.resource_mut::<Chunks>().loaded_mut(pos).and_then(|loaded| loaded.live.take());
+    if let Some(Live { entities, block_entities, .. }) = live {
+        let contents = gather(&entities, &block_entities, |entity| world.remove_entity(entity, RemoveReason::Unload));
+        put(world, pos, contents).unwrap_or_else(|error| tracing::error!("{error}"));
+    }
+    world.resource_mut::<Chunks>().ticking.remove(&pos);
+}
+
+/// Brings every chunk's documents up to date, and gives a line for each failure.
+pub(crate) fn store_all_contents(world: &mut World) -> Vec<String> {
+    settle(world);
+    let positions: Vec<_> = world.resource::<Chunks>().positions().collect();
+    positions.into_iter().filter_map(|pos| store(world, pos).err()).collect()
+}
+
+/// Brings a chunk's documents up to date with the store, and marks it for saving if any changed.
+pub(super) fn store(world: &mut World, pos: ChunkPos) -> Result<(), String> {
+    let Some(loaded) = world.resource::<Chunks>().loaded(pos) else { return Ok(()) };
+    let (column, live) = (
+        loaded.entity,
+        loaded.live.as_ref().map(|live| (live.entities.clone(), live.block_entities.clone(), live.regrouped)),
+    );
+    if world.refresh_saved(column)
+        && let Some(own) = world.save_entity(column).and_then(|holder| holder.get_document("Components").ok().cloned())
+        && let Some(loaded) = world.resource_mut::<Chunks>().loaded_mut(pos)
+    {
+        loaded
+            .chunk
+            .extras
+            .set_components(own)
+            .map_err(|error| format!("the components of the column {pos} were not saved: {error}"))?;
+        world.resource_mut::<Chunks>().mark_unsaved(pos);
+    }
+    let Some((entities, block_entities, regrouped)) = live else { return Ok(()) };
+    let changed = entities.iter().chain(block_entities.values()).filter(|&&entity| world.refresh_saved(entity)).count();
+    if regrouped || changed > 0 {
+        let contents = gather(&entities, &block_entities, |entity| world.save_entity(entity));
+        let outcome = put(world, pos, contents);
+        world.resource_mut::<Chunks>().live_mut(pos).into_iter().for_each(|live| live.regrouped = outcome.is_err());
+        outcome?;
+    }
+    Ok(())
+}
+
+fn gather(
+    entities: &[Entity],
+    block_entities: &BTreeMap<BlockPos, Entity>,
+    mut save: impl FnMut(Entity) -> Option<Document>,
+) -> Contents {
+    let mut contents = Contents::default();
+    contents.entities.extend(entities.iter().filter_map(|&entity| save(entity)));
+    let local = |pos: &BlockPos| BlockPos::new(pos.x & 31, pos.y, pos.z & 31);
+    contents
+        .block_entities
+        .extend(block_entities.iter().filter_map(|(pos, &entity)| Some((local(pos), save(entity)?))));
+    contents
+}
+
+fn put(world: &mut World, pos: ChunkPos, contents: Contents) -> Result<(), String> {
+    let mut chunks = world.resource_mut::<Chunks>();
+    if let Some(loaded) =
+        chunks.loaded_mut(pos).filter(|loaded| loaded.chunk.extras.contents().ok().as_ref() != Some(&contents))
+    {
+        loaded
+            .chunk
+            .extras
+            .set_contents(contents)
+            .map_err(|error| format!("the entities of the column {pos} were not saved: {error}"))?;
+        chunks.mark_unsaved(pos);
+    }
+    Ok(())
+}

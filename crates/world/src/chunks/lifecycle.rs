@@ -1,0 +1,268 @@
+//! How columns come, tick, cool, get saved and go.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bevy_ecs::prelude::*;
+use hylith_ecs::{AddReason, RemoveReason, Store};
+use hylith_voxel::ChunkPos;
+
+use super::contents::{self, Unsettled};
+use super::frames::FrameCache;
+use super::source::Fetched;
+use super::{Chunks, Done, Loaded, LoadedColumn, Slot, Unavailable};
+use crate::{TICKS_PER_SECOND, Tick};
+
+/// Unused columns are looked for twice a second.
+const SWEEP_TICKS: u64 = TICKS_PER_SECOND as u64 / 2;
+/// An unused column ticks, and is kept, for this many sweeps.
+const KEEP_ALIVE: u8 = 15;
+/// The wait after a failed load doubles from the first of these to the second.
+const BACK_OFF: [Duration; 2] = [Duration::from_millis(1), Duration::from_secs(10)];
+
+impl Chunks {
+    /// Starts to load or generate a column if need be, and keeps it until a matching [`Chunks::release`].
+    pub fn hold(&mut self, pos: ChunkPos) {
+        self.request(pos).holds += 1;
+    }
+
+    /// Undoes one [`Chunks::hold`]. A load that nobody waits for any more is cancelled.
+    pub fn release(&mut self, pos: ChunkPos) {
+        let Some(slot) = self.slots.get_mut(&pos) else { return };
+        slot.holds = slot.holds.saturating_sub(1);
+        if slot.outcome.is_none() && !slot.is_wanted() && slot.active_sweeps == 0 {
+            self.slots.remove(&pos);
+        }
+    }
+
+    /// Loads a column and keeps it in memory, or stops doing so.
+    pub fn set_keep_loaded(&mut self, pos: ChunkPos, keep: bool) {
+        if keep || self.slots.contains_key(&pos) {
+            self.request(pos).keep_loaded = keep;
+        }
+    }
+
+    /// Loads a column if need be, and has it tick for the next 7.5 seconds.
+    pub fn activate(&mut self, pos: ChunkPos) {
+        self.request(pos).active_sweeps = KEEP_ALIVE;
+        if self.loaded(pos).is_some() && !self.is_ticking(pos) {
+            self.unsettled.push(Unsettled::Wake(pos));
+        }
+    }
+
+    /// Calls `then` when the column is in memory or is known to be unavailable: at once if that is so already.
+    pub fn when_loaded(
+        world: &mut World,
+        pos: ChunkPos,
+        then: impl FnOnce(&mut World, Result<(), Unavailable>) + Send + Sync + 'static,
+    ) {
+        let slot = world.resource_mut::<Self>().into_inner().request(pos);
+        match slot
+            .outcome
+            .as_ref()
+            .filter(|_| slot.job.is_none())
+            .map(|outcome| outcome.as_ref().map(drop).map_err(Clone::clone))
+        {
+            Some(outcome) => then(world, outcome),
+            None => slot.waiting.push(Box::new(then)),
+        }
+    }
+
+    /// Whether a callback of [`Chunks::when_loaded`] has yet to run.
+    pub fn is_anyone_waiting(&self) -> bool {
+        self.slots.values().any(|slot| !slot.waiting.is_empty())
+    }
+
+    /// A job that saves the columns that have changed, as they are now. It gives their number and its failures.
+    pub(crate) fn save_job(&mut self) -> impl FnOnce() -> (usize, Vec<String>) + Send + use<> {
+        let mut unsaved = Vec::new();
+        for (&pos, slot) in self.slots.iter_mut().filter(|_| self.source.switches.is_saving_chunks) {
+            if let Some(Ok(loaded)) = &mut slot.outcome
+                && loaded.is_unsaved()
+            {
+                loaded.saves_under_way += 1;
+                unsaved.push((pos, loaded.chunk.clone()));
+            }
+        }
+        let (source, done, revision) = (self.source.clone(), self.done.0.clone(), self.revision);
+        move || {
+            let tried = unsaved.iter().map(|(pos, _)| *pos).collect();
+            let (saved, failures) =
+                hylith_ecs::contain(|| source.save(unsaved)).unwrap_or_else(|panic| (Vec::new(), vec![panic]));
+            let count = saved.len();
+            _ = done.send(Done::Save { tried, saved, revision });
+            (count, failures)
+        }
+    }
+
+    fn request(&mut self, pos: ChunkPos) -> &mut Slot {
+        if !self.slots.contains_key(&pos) {
+            self.start_load(pos);
+        }
+        let slot = self.slots.entry(pos).or_default();
+        slot.idle_sweeps = 0;
+        slot
+    }
+
+    pub(super) fn start_load(&mut self, pos: ChunkPos) {
+        let job = Arc::downgrade(self.slots.entry(pos).or_default().job.insert(Arc::new(())));
+        let (source, done) = (self.source.clone(), self.done.0.clone());
+        self.backing_off.remove(&pos);
+        self.workers.compute(move || {
+            if let Some(result) = source.fetch(pos, || job.strong_count() > 0) {
+                _ = done.send(Done::Load { pos, job, result });
+            }
+        });
+    }
+
+    fn retry_failed(&mut self, elapsed: Duration) {
+        self.backing_off.values_mut().for_each(|left| *left = left.saturating_sub(elapsed));
+        let due: Vec<_> = self.backing_off.iter().filter(|(_, left)| left.is_zero()).map(|(&pos, _)| pos).collect();
+        due.into_iter().for_each(|pos| self.start_load(pos));
+    }
+
+    fn finish_save(&mut self, tried: Vec<ChunkPos>, saved: Vec<ChunkPos>, revision: u64) {
+        for pos in tried {
+            self.loaded_mut(pos)
+                .into_iter()
+                .for_each(|loaded| loaded.saves_under_way = loaded.saves_under_way.saturating_sub(1));
+        }
+        for pos in saved {
+            self.loaded_mut(pos).into_iter().for_each(|loaded| loaded.saved_at = loaded.saved_at.max(revision));
+        }
+    }
+}
+
+impl Slot {
+    fn is_wanted(&self) -> bool {
+        self.holds > 0 || self.keep_loaded || !self.waiting.is_empty()
+    }
+}
+
+/// Takes in what the workers have finished.
+pub(crate) fn collect(world: &mut World) {
+    let elapsed = world.resource::<Tick>().elapsed;
+    let mut chunks = world.resource_mut::<Chunks>();
+    chunks.updates.clear();
+    chunks.retry_failed(elapsed);
+    for done in chunks.done.1.try_iter().collect::<Vec<_>>() {
+        let mut chunks = world.resource_mut::<Chunks>();
+        match done {
+            Done::Load { job, .. } if job.strong_count() == 0 => {}
+            Done::Load { pos, result, .. } => finish_load(world, pos, result),
+            Done::Rebuild(pos, rebuilt) => chunks.finish_rebuild(pos, rebuilt),
+            Done::Save { tried, saved, revision } => chunks.finish_save(tried, saved, revision),
+        }
+    }
+}
+
+fn finish_load(world: &mut World, pos: ChunkPos, result: Result<Box<Fetched>, Unavailable>) {
+    let chunks = world.resource_mut::<Chunks>().into_inner();
+    let Some(slot) = chunks.slots.get_mut(&pos) else { return };
+    slot.job = None;
+    let (waiting, outcome) = (std::mem::take(&mut slot.waiting), result.as_ref().map(drop).map_err(Clone::clone));
+    match result {
+        Ok(fetched) => add_column(world, pos, *fetched),
+        Err(why) => {
+            if let Unavailable::Failed(cause) = &why {
+                if slot.failures == 0 {
+                    tracing::error!("{cause}. It is left as it is, and players are kept out of it.");
+                }
+                chunks.backing_off.insert(pos, BACK_OFF[0].saturating_mul(1 << slot.failures.min(16)).min(BACK_OFF[1]));
+                slot.failures += 1;
+            }
+            slot.outcome = Some(Err(why));
+        }
+    }
+    for then in waiting {
+        if let Err(panic) = hylith_ecs::contain(|| then(world, outcome.clone())) {
+            tracing::error!("What waited for the column {pos} failed: {panic}");
+        }
+    }
+}
+
+fn add_column(
+    world: &mut World,
+    pos: ChunkPos,
+    Fetched { chunk, frames, components, is_new, needs_saving, took }: Fetched,
+) {
+    let chunks = world.resource_mut::<Chunks>().into_inner();
+    let stats = &mut chunks.stats;
+    let (count, time) = if is_new {
+        (&mut stats.generated, &mut stats.generation_time)
+    } else {
+        (&mut stats.loaded, &mut stats.load_time)
+    };
+    (*count, *time) = (*count + 1, *time + took);
+    let slot = chunks.slots.entry(pos).or_default();
+    // Those who were told that the column is absent get it now.
+    if slot.outcome.is_some() {
+        chunks.updates.push((pos, frames.clone()));
+    }
+    let (entity, frames) = (Entity::PLACEHOLDER, FrameCache::new(frames));
+    slot.outcome = Some(Ok(Box::new(Loaded {
+        entity,
+        chunk,
+        frames,
+        live: None,
+        is_new,
+        saves_under_way: 0,
+        changed_at: 0,
+        saved_at: 0,
+    })));
+    if slot.active_sweeps > 0 {
+        chunks.unsettled.push(Unsettled::Wake(pos));
+    }
+    if needs_saving {
+        chunks.mark_unsaved(pos);
+    }
+    let reason = if is_new { AddReason::Spawn } else { AddReason::Load };
+    let entity = match components.is_empty() {
+        true => world.add_entity(LoadedColumn { pos }, reason),
+        false => world.load_entity(bson::doc! {"Components": components}, LoadedColumn { pos }, reason),
+    };
+    if let (Some(entity), Some(loaded)) = (entity, world.resource_mut::<Chunks>().loaded_mut(pos)) {
+        loaded.entity = entity;
+    }
+}
+
+/// Stops the ticking of columns that nobody activates, and unloads those that nobody holds, once they are saved.
+pub(crate) fn sweep(world: &mut World) {
+    if !world.resource::<Tick>().number.is_multiple_of(SWEEP_TICKS) {
+        return;
+    }
+    let chunks = world.resource_mut::<Chunks>().into_inner();
+    let mut unused = Vec::new();
+    for (&pos, slot) in &mut chunks.slots {
+        slot.active_sweeps = slot.active_sweeps.saturating_sub(1);
+        slot.idle_sweeps = if slot.is_wanted() { 0 } else { slot.idle_sweeps.saturating_add(1) };
+        if slot.idle_sweeps >= KEEP_ALIVE && chunks.source.switches.is_unloading_chunks {
+            unused.push(pos);
+        }
+    }
+    let cooling: Vec<_> = chunks
+        .ticking_columns()
+        .filter(|pos| chunks.slots.get(pos).is_none_or(|slot| slot.active_sweeps == 0))
+        .collect();
+    cooling.into_iter().for_each(|pos| contents::freeze(world, pos));
+    unused.into_iter().for_each(|pos| unload(world, pos));
+}
+
+fn unload(world: &mut World, pos: ChunkPos) {
+    let is_settled = |world: &World| {
+        let chunks = world.resource::<Chunks>();
+        !chunks.is_ticking(pos) && chunks.loaded(pos).is_none_or(|loaded| !loaded.is_unsaved())
+    };
+    if contents::store(world, pos).is_err() || !is_settled(world) {
+        return;
+    }
+    // A handler of the column's removal may still change it. It then stays, without an entity, until that is saved.
+    if let Some(entity) = world.resource::<Chunks>().entity(pos) {
+        world.remove_entity_with(entity, RemoveReason::Unload, |world| contents::store(world, pos));
+    }
+    if is_settled(world) && world.resource::<Chunks>().slots.get(&pos).is_some_and(|slot| !slot.is_wanted()) {
+        let mut chunks = world.resource_mut::<Chunks>();
+        chunks.slots.remove(&pos);
+        chunks.backing_off.remove(&pos);
+    }
+}
