@@ -37,15 +37,28 @@ pub use {
 /// What most plugins use. It brings the name `bevy_ecs` into scope too, which that crate's derive macros need.
 pub mod prelude {
     pub use bevy_ecs::prelude::{
-        Added, Changed, Commands, Component, Entity, Local, Query, Res, ResMut, Resource, With, Without, World,
+        Added, Changed, Commands, Component, Entity, Has, Local, MessageReader, Or, Query, Res, ResMut, Resource, With,
+        Without, World,
     };
     pub use glam::DVec3;
-    pub use hylith_ecs::{OrderPriority, Phase, SystemSpec};
+    pub use hylith_ecs::{
+        AddReason, Cancellable, Codec, ComponentChanged, Delta, EntityAdded, EntityHandle, EntityRemoving, Filter,
+        GameEvent, OrderPriority, Phase, Raised, RemoveReason, RunMode, Store, StoreCommands, SystemSpec,
+    };
     pub use hylith_net::{AuthMode, Close};
-    pub use hylith_play::{Player, teleport};
-    pub use hylith_server::{Call, Command, CommandError, Plugin, Sender, Server, ServerScope, Session, WorldScope};
-    pub use hylith_voxel::{BlockId, BlockPos, ChunkPos, Rotation};
-    pub use hylith_world::{Chunks, GameClock, Tick, Transform, WorldHandle};
+    pub use hylith_play::{Chat, Player, PlayerJoin, drain_players, move_to_world, teleport};
+    pub use hylith_server::{
+        Call, Command, CommandError, NameMatch, Plugin, Sender, Server, ServerScope, Session, WorldScope, broadcast,
+    };
+    pub use hylith_storage::WorldConfig;
+    pub use hylith_voxel::{BlockId, BlockPos, ChunkPos, Column, Rotation};
+    pub use hylith_world::{
+        Audio, BlockEntity, BoundingBox, BreakBlock, Chunks, CollisionResult, DisplayName, Effects, Entities,
+        EntityScale, EntityUuid, GameClock, Item, LoadedColumn, Model, MovementAudio, Nameplate, NetworkId, NotSaved,
+        Paths, PlaceBlock, PlayerSkin, PositionData, Promise, SetBlockFlags, Spawn, Tick, Transform, WorldHandle,
+        WorldSettings,
+    };
+    pub use hylith_worldgen::Generator;
     pub use {bevy_ecs, hylith_protocol::packets};
 }
 
