@@ -1,0 +1,131 @@
+//! Visiting the cells whose ticking bit is set.
+//!
+//! A pass goes once over the flagged cells of all hot columns. It takes one tick unless it exceeds the budget, and then
+//! goes on in the next, so that everything slows down alike. A bit is cleared only when its cell is dealt with, so a
+//! save at any moment holds all that is left to do.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+use hylith_content::Content;
+use hylith_server::Server;
+use hylith_voxel::{BlockPos, CellIndex, Filler, Section, SectionPos};
+use hylith_world::{Chunks, GameClock, WorldSettings};
+
+use crate::fluid::{self, Flows};
+use crate::land::Land;
+use crate::wake::Resting;
+use crate::{BlockTicks, TickOutcome, support};
+
+/// The work of one tick, in looks at a cell.
+const BUDGET: usize = 32_768;
+/// What a procedure, a fluid's step or a support check counts as.
+const ACTION: usize = 16;
+/// The most scheduled ticks that come due in one tick.
+const MOST_DUE: usize = 4096;
+
+#[derive(Default)]
+pub(crate) struct Pass {
+    number: u64,
+    sections: VecDeque<SectionPos>,
+    /// The first section's cells that are still to be visited, if it has been begun.
+    cells: Option<std::vec::IntoIter<CellIndex>>,
+    parked: Vec<CellIndex>,
+    flows: Flows,
+}
+
+pub(crate) fn run(world: &mut World, mut pass: Local<Pass>) {
+    let (content, now) = (world.resource::<Server>().content(), world.resource::<GameClock>().now);
+    for _ in 0..MOST_DUE {
+        let Some(pos) = world.resource_mut::<BlockTicks>().pop_due(now) else { break };
+        world.resource_mut::<Chunks>().set_ticking(pos, true);
+    }
+    if pass.sections.is_empty() {
+        pass.begin(world.resource(), world.resource());
+    }
+    let mut spent = 0;
+    while spent < BUDGET
+        && let Some(&at) = pass.sections.front()
+    {
+        let cells = pass.cells.get_or_insert_with(|| {
+            let cells = section(world.resource(), at).map(|section| section.ticking_cells().collect::<Vec<_>>());
+            cells.unwrap_or_default().into_iter()
+        });
+        if let Some(cell) = cells.next() {
+            spent += 1;
+            if pass.visit(world, &content, at.block(cell), &mut spent) {
+                pass.parked.push(cell);
+            }
+            continue;
+        }
+        let (parked, section) = (std::mem::take(&mut pass.parked), section(world.resource(), at));
+        let quiet = section.filter(|section| !parked.is_empty() && section.ticking_cells().eq(parked));
+        match quiet.map(Arc::downgrade) {
+            Some(section) => world.resource_mut::<Resting>().quiet.insert(at, section),
+            None => world.resource_mut::<Resting>().quiet.remove(&at),
+        };
+        pass.sections.pop_front();
+        pass.cells = None;
+    }
+}
+
+impl Pass {
+    fn begin(&mut self, chunks: &Chunks, resting: &Resting) {
+        self.number += 1;
+        for pos in chunks.ticking_columns() {
+            for (y, section) in (0..).zip(chunks.column(pos).into_iter().flat_map(|column| column.sections())) {
+                let is_quiet = |at| resting.quiet.get(&at).is_some_and(|seen| seen.as_ptr() == Arc::as_ptr(section));
+                if section.ticking_cells().next().is_some() && !is_quiet(pos.section(y)) {
+                    self.sections.push_back(pos.section(y));
+                }
+            }
+        }
+    }
+
+    /// Deals with one cell, and tells whether it is parked: its bit stays for someone else, or for another column.
+    fn visit(&mut self, world: &mut World, content: &Content, pos: BlockPos, spent: &mut usize) -> bool {
+        let (land, settings) = (Land { chunks: world.resource(), content }, world.resource::<WorldSettings>());
+        let Some((block, fluid)) = land.known(pos).map(|cell| (cell.block, cell.fluid)) else { return true };
+        let kind = content.block(block.id);
+        let asset = kind.tick_procedure.as_ref().filter(|_| block.filler == Filler::NONE);
+        let code = asset.filter(|_| settings.switches.is_block_ticking);
+        let code = code.and_then(|asset| world.resource::<BlockTicks>().procedure(&asset.kind));
+        let flow = if fluid.is_empty() { None } else { self.flows.get(fluid.id, content, settings) };
+        let is_dormant = world.resource::<Resting>().is_dormant(pos);
+        let flow = flow.filter(|_| !is_dormant && !land.is_pending_near(pos, fluid::REACH));
+        let mut is_parked = is_dormant || asset.is_some() && code.is_none() || !fluid.is_empty() && flow.is_none();
+
+        // A parked cell is not looked at on every pass, so its fluid cannot wait for its turn.
+        let is_early = !is_parked && flow.is_some_and(|flow| !flow.is_due(pos, self.number));
+        let verdict = (!is_dormant && !kind.support.rules.is_empty()).then(|| support::check(land, pos));
+        is_parked |= verdict == Some(support::Verdict::Wait);
+        if !is_parked && !is_early {
+            world.resource_mut::<Chunks>().set_ticking(pos, false);
+        }
+
+        if let Some(flow) = flow.filter(|_| !is_early) {
+            *spent += ACTION;
+            flow.step(&mut world.resource_mut::<Chunks>(), content, pos);
+        }
+        if let Some(verdict) = verdict {
+            *spent += ACTION;
+            verdict.apply(world, content);
+        }
+        if let (Some(asset), Some(code)) = (asset, code)
+            && world.resource::<Chunks>().block(pos) == Some(block)
+        {
+            *spent += ACTION;
+            let outcome = BlockTicks::call(world, &code, asset, (pos, block));
+            if outcome != Some(TickOutcome::Sleep) {
+                world.resource_mut::<Chunks>().set_ticking(pos, true);
+                return outcome != Some(TickOutcome::Continue) && !is_early;
+            }
+        }
+        is_parked
+    }
+}
+
+fn section(chunks: &Chunks, at: SectionPos) -> Option<&Arc<Section>> {
+    chunks.column(at.chunk()).map(|column| column.section(at.y))
+}
