@@ -6,7 +6,6 @@ mod clock;
 mod entities;
 mod events;
 mod handle;
-mod names;
 mod paths;
 mod promise;
 mod resources;

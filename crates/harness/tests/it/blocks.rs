@@ -16,7 +16,9 @@ fn set(server: &mut Harness, pos: BlockPos, name: &str) {
 fn assert_mirrored(server: &mut Harness, player: PlayerId, pos: ChunkPos) {
     let (seen, column) =
         (server[player].column(pos).unwrap().clone(), server.world().resource::<Chunks>().column(pos).unwrap());
-    assert!(seen.sections() == column.sections(), "the client's blocks or fluids differ");
+    let mut cells = (0..96 * 1024).map(|at| pos.block(at & 31, at >> 10, at >> 5 & 31));
+    let differs = cells.find(|&cell| (seen.block(cell), seen.fluid(cell)) != (column.block(cell), column.fluid(cell)));
+    assert_eq!(differs, None, "the client's blocks or fluids differ");
     assert!(
         (0..1024).all(|at| seen.height(at & 31, at >> 5) == column.height(at & 31, at >> 5)),
         "the client's heights differ"

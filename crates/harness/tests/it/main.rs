@@ -4,14 +4,48 @@
 
 mod blocks;
 mod chat;
+mod chunks;
+mod entities;
 mod joining;
 mod movement;
 mod plugins;
 mod saving;
 mod streaming;
+mod worlds;
 
-use hylith_harness::{Harness, PlayerId};
+use bevy_ecs::prelude::*;
+use hylith_harness::{Harness, PlayerId, Profile};
 use hylith_protocol::packets::ClientDisconnect;
+
+#[derive(Component, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Coins {
+    count: i32,
+}
+
+#[derive(Resource, Default, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Score {
+    points: i32,
+}
+
+/// Adds a saved component and a saved resource.
+struct Saves;
+
+impl hylith_server::Plugin for Saves {
+    fn build_world(&self, world: &mut hylith_server::WorldScope<'_>) {
+        world.save_component::<Coins>("Coins");
+        world.save_resource::<Score>("Score");
+    }
+}
+
+fn flat_config() -> hylith_storage::WorldConfig {
+    hylith_storage::WorldConfig::new(uuid::Uuid::new_v4(), 1, serde_json::json!({"Type": "Flat"}), Default::default())
+}
+
+fn entity_of(world: &World, name: &str) -> Entity {
+    world.resource::<hylith_world::Entities>().by_uuid(Profile::named(name).uuid).unwrap()
+}
 
 /// A flat world in which Ada is an operator.
 fn flat() -> Harness {

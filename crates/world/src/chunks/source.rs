@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hylith_content::Content;
+use hylith_content::{Content, ContentNames};
 use hylith_protocol::Frames;
 use hylith_storage::{Chunk, ChunkStore, Switches};
 use hylith_voxel::{ChunkPos, Column};
@@ -11,7 +11,6 @@ use hylith_worldgen::Generator;
 
 use super::frames::whole_column;
 use crate::WORLD_LIMIT;
-use crate::names::ContentNames;
 
 /// How many columns are encoded and synced together.
 const SAVE_BATCH: usize = 512;
