@@ -29,7 +29,7 @@ pub struct Harness {
 pub struct PlayerId(usize);
 
 impl Harness {
-    /// Begins a server with Hylith's own plugins.
+    /// Begins a server with Hylith's commands and players. For block ticks, physics and light, add `BlocksPlugin`.
     pub fn builder() -> HarnessBuilder {
         HarnessBuilder::new()
     }

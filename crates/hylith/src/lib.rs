@@ -29,9 +29,10 @@
 use std::path::PathBuf;
 
 pub use {
-    hylith_bot as bot, hylith_care as care, hylith_content as content, hylith_ecs as ecs, hylith_net as net,
-    hylith_packs as packs, hylith_play as play, hylith_protocol as protocol, hylith_server as server,
-    hylith_storage as storage, hylith_voxel as voxel, hylith_world as world, hylith_worldgen as worldgen,
+    hylith_blocks as blocks, hylith_bot as bot, hylith_care as care, hylith_content as content, hylith_ecs as ecs,
+    hylith_net as net, hylith_packs as packs, hylith_play as play, hylith_protocol as protocol,
+    hylith_server as server, hylith_storage as storage, hylith_voxel as voxel, hylith_world as world,
+    hylith_worldgen as worldgen,
 };
 
 /// What most plugins use. It brings the name `bevy_ecs` into scope too, which that crate's derive macros need.
@@ -41,6 +42,7 @@ pub mod prelude {
         Without, World,
     };
     pub use glam::DVec3;
+    pub use hylith_blocks::{BlockTicks, Light};
     pub use hylith_ecs::{
         AddReason, Cancellable, Codec, ComponentChanged, Delta, EntityAdded, EntityHandle, EntityRemoving, Filter,
         GameEvent, OrderPriority, Phase, Raised, RemoveReason, RunMode, Store, StoreCommands, SystemSpec,
@@ -64,5 +66,8 @@ pub mod prelude {
 
 /// Begins a server that works in `dir` and has Hylith's own plugins.
 pub fn server(dir: impl Into<PathBuf>) -> server::ServerBuilder {
-    server::ServerBuilder::new(dir).plugin(server::ServerCommands).plugin(play::PlayPlugin::default())
+    server::ServerBuilder::new(dir)
+        .plugin(server::ServerCommands)
+        .plugin(play::PlayPlugin::default())
+        .plugin(blocks::BlocksPlugin::default())
 }
