@@ -61,6 +61,11 @@ impl BlockPos {
     pub const fn cell(self) -> CellIndex {
         CellIndex::at(self.x, self.y, self.z)
     }
+
+    /// Returns the block's number within its column, `y << 10 | z << 5 | x`, or `None` above or below the column.
+    pub const fn column_index(self) -> Option<u32> {
+        if 0 <= self.y && self.y < HEIGHT { Some((self.y as u32) << 10 | self.cell().footprint() as u32) } else { None }
+    }
 }
 
 impl From<IVec3> for BlockPos {
@@ -135,6 +140,16 @@ impl ChunkPos {
         BlockPos::containing(point).chunk()
     }
 
+    /// Returns the column of a [`ChunkPos::key`].
+    pub const fn from_key(key: i64) -> Self {
+        Self::new((key >> 32) as i32, key as i32)
+    }
+
+    /// Returns the number by which the game's own server knows the column: x in the upper 32 bits, z in the lower.
+    pub const fn key(self) -> i64 {
+        (self.x as i64) << 32 | self.z as u32 as i64
+    }
+
     /// Returns the position of the column's section number `y`.
     pub const fn section(self, y: i32) -> SectionPos {
         SectionPos::new(self.x, y, self.z)
@@ -143,6 +158,22 @@ impl ChunkPos {
     /// Returns the block at height `y` whose `x` and `z` within the column are given, modulo 32.
     pub const fn block(self, x: i32, y: i32, z: i32) -> BlockPos {
         BlockPos::new(self.x << 5 | x & 31, y, self.z << 5 | z & 31)
+    }
+
+    /// Returns the block of this column that has a [`BlockPos::column_index`], or `None` if no block has it.
+    pub const fn block_at(self, index: u32) -> Option<BlockPos> {
+        let y = (index >> 10) as i32;
+        if y < HEIGHT { Some(self.block(index as i32, y, (index >> 5) as i32)) } else { None }
+    }
+
+    /// Returns the column's block with the least coordinates.
+    pub const fn min_block(self) -> BlockPos {
+        self.block(0, 0, 0)
+    }
+
+    /// Returns the column's block with the greatest coordinates.
+    pub const fn max_block(self) -> BlockPos {
+        self.block(SIZE - 1, HEIGHT - 1, SIZE - 1)
     }
 
     /// Returns the square of the distance to `other`, in columns.
@@ -232,6 +263,29 @@ mod tests {
         assert_eq!(pos.cell().get(), 1 << 10 | 31 << 5 | 31);
         assert_eq!(pos.section().block(pos.cell()), pos);
         assert_eq!(pos.chunk().block(31, 33, 31), pos);
+    }
+
+    #[test]
+    fn a_column_key_keeps_both_signs() {
+        assert_eq!(ChunkPos::new(1, -1).key(), 0x1_ffff_ffff);
+        assert_eq!(ChunkPos::new(-1, 2).key(), -0x1_0000_0000 + 2);
+        for (x, z) in [(0, 0), (-1, -1), (i32::MIN, i32::MAX), (i32::MAX, i32::MIN)] {
+            assert_eq!(ChunkPos::from_key(ChunkPos::new(x, z).key()), ChunkPos::new(x, z));
+        }
+    }
+
+    #[test]
+    fn a_column_numbers_its_blocks_from_corner_to_corner() {
+        let column = ChunkPos::new(-1, -2);
+        assert_eq!([column.min_block(), column.max_block()], [BlockPos::new(-32, 0, -64), BlockPos::new(-1, 319, -33)]);
+        assert_eq!(BlockPos::new(-31, 33, -62).column_index(), Some(33 << 10 | 2 << 5 | 1));
+        let count = (SECTIONS * CELLS) as u32;
+        for index in 0..count {
+            let pos = column.block_at(index).unwrap();
+            assert_eq!((pos.chunk(), pos.column_index()), (column, Some(index)));
+        }
+        assert_eq!([count, u32::MAX].map(|index| column.block_at(index)), [None; 2]);
+        assert_eq!([-1, HEIGHT].map(|y| column.block(0, y, 0).column_index()), [None; 2]);
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 use std::sync::{Arc, LazyLock};
 
-use hylith_voxel::{BlockPos, CELLS, Column, FOOTPRINT, HEIGHT, SECTIONS};
+use hylith_voxel::{BlockPos, CELLS, Column, FOOTPRINT, SECTIONS};
 
 use super::column_environments::Surroundings;
 use super::section::BlockHeader;
@@ -21,9 +21,9 @@ pub(super) struct Carried {
     /// The document without the byte strings that the column holds. Empty for a new chunk.
     skeleton: Box<[u8]>,
     entity_count: usize,
-    /// The sorted [`place`]s that have a block entity.
+    /// The sorted [`BlockPos::column_index`]es that have a block entity.
     block_entities: Box<[u32]>,
-    /// The sorted [`place`]s that have a health or a fragility.
+    /// The sorted [`BlockPos::column_index`]es that have a health or a fragility.
     damaged_blocks: Box<[u32]>,
     pub(super) needs_physics: bool,
     /// `BlockChunk` is of version 4, which leaves the heights to `HeightmapColumn`.
@@ -56,7 +56,7 @@ impl Extras {
 
     /// Tells whether the block at `pos` has a block entity, such as a chest's contents.
     pub fn has_block_entity(&self, pos: BlockPos) -> bool {
-        place(pos).is_some_and(|place| self.0.block_entities.binary_search(&place).is_ok())
+        pos.column_index().is_some_and(|place| self.0.block_entities.binary_search(&place).is_ok())
     }
 
     /// Removes the block entity and the damage of the block at `pos`, and tells whether it had any.
@@ -64,7 +64,9 @@ impl Extras {
     /// Call it for every block that is replaced. It costs little where there is nothing to remove.
     pub fn remove_block_entity(&mut self, pos: BlockPos) -> bool {
         let known = |place: &u32| [&self.0.block_entities, &self.0.damaged_blocks].map(|all| all.binary_search(place));
-        let Some(target) = place(pos).filter(|place| known(place).iter().any(Result::is_ok)) else { return false };
+        let Some(target) = pos.column_index().filter(|place| known(place).iter().any(Result::is_ok)) else {
+            return false;
+        };
         let old = self.0.clone();
         let mut root = old.skeleton();
         retain_blocks(root.make_doc("Components"), |_, place| place != target);
@@ -144,11 +146,6 @@ fn count_entities(components: &Doc<'_>, key: &str) -> usize {
     component.0.iter().map(count).sum()
 }
 
-/// A block's number within its column: `y << 10 | z << 5 | x`.
-fn place(pos: BlockPos) -> Option<u32> {
-    (0..HEIGHT).contains(&pos.y).then(|| (pos.y as u32) << 10 | pos.cell().footprint() as u32)
-}
-
 #[derive(Clone, Copy)]
 enum Kind {
     BlockEntity,
@@ -197,7 +194,7 @@ fn retain_health(data: &[u8], mut keep: impl FnMut(u32) -> bool) -> Option<Vec<u
         (entries, rest) = after.split_at_checked((u32::from_be_bytes(*count) as usize).checked_mul(size)?)?;
         let kept = entries.chunks(size).filter(|entry| {
             let number = |at: usize| i32::from_be_bytes(entry.as_chunks().0[at]);
-            place(BlockPos::new(number(0), number(1), number(2))).is_none_or(&mut keep)
+            BlockPos::new(number(0), number(1), number(2)).column_index().is_none_or(&mut keep)
         });
         let kept: Vec<_> = kept.collect();
         out.extend((kept.len() as u32).to_be_bytes());
