@@ -14,9 +14,8 @@ use serde_json::{Value, json};
 use crate::{Coins, Saves, Score, console, entity_of, flat, flat_config, leave, say};
 
 fn arrive(server: &mut Harness, player: PlayerId, world: &str) {
-    let uuid = server.server().world(world).unwrap().uuid();
     server.tick_until(|server| {
-        server[player].world() == Some(uuid)
+        server.server().world(world).is_some_and(|world| server[player].world() == Some(world.uuid()))
             && server[player].position().is_some()
             && server[player].columns().len() == 13
     });
@@ -162,13 +161,14 @@ fn a_world_has_a_task_queue_and_a_broadcast() {
 fn config_gameplay_death_spawn_and_paths_belong_to_a_world() {
     let area = json!({"KeepLoadedRegion": {"Min": {"X": 1000, "Y": 0}, "Max": {"X": 1030, "Y": 10}}});
     let death = json!({"ItemsAmountLossPercentage": 33});
-    let config = json!({"Version": 4, "WorldGen": {"Type": "Flat"}, "DaytimeDurationSeconds": 60, "Death": death, "ChunkConfig": area});
+    let config = json!({"Version": 4, "Seed": 7, "WorldGen": {"Type": "Flat"}, "DaytimeDurationSeconds": 60, "Death": death, "ChunkConfig": area});
     let mut server = Harness::builder().world_config(&config).start();
     let settings = server.world().resource::<WorldSettings>();
     assert_eq!(
         (&*settings.gameplay, &settings.death),
         ("Default", &hylith_content::DeathConfig::from_json(&death).unwrap())
     );
+    assert_eq!(server.world().resource_mut::<WorldRng>().0.u64(..), fastrand::Rng::with_seed(7).u64(..));
     server.tick(300);
     assert_eq!(server.world().resource::<Chunks>().loaded_count(), 2);
     server.world().insert_resource(Spawn::at(Transform::at(DVec3::new(40.0, 1.0, 40.0))));

@@ -43,6 +43,10 @@ fn the_probe_joins_a_real_world_builds_and_finds_it_after_a_restart() {
     let (dir, original) = (flat_folder(), shared("data/worlds/adventure-2026-01"));
     let world = dir.path().join("universe/worlds/default");
     copy(&original, &world);
+    // Grass spreads and dies at random, which would change the counts.
+    let mut config: Value = serde_json::from_slice(&fs::read(world.join("config.json")).unwrap()).unwrap();
+    config["IsBlockTicking"] = false.into();
+    write(&world, "config.json", config.to_string());
     let expected: Value = serde_json::from_slice(&fs::read(original.join("expected.json")).unwrap()).unwrap();
     let served = Served::start(dir.path());
     for (index, sample) in expected["samples"].as_array().unwrap().iter().enumerate() {
