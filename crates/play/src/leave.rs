@@ -1,12 +1,14 @@
 //! The end of a player's visit.
 
 use bevy_ecs::prelude::*;
+use hylith_ecs::{EntityRemoving, Raised};
 use hylith_protocol::packets::{FormattedMessage, RemoveFromServerPlayerList};
-use hylith_server::{Disconnected, Server};
+use hylith_server::{Disconnected, Server, Session};
 use hylith_world::WorldHandle;
 
-use crate::files::PlayerFiles;
+use crate::files::{self, PlayerFiles};
 use crate::player::{Player, chat_line};
+use crate::streaming::View;
 use crate::travel;
 
 pub(crate) fn remove_departed(world: &mut World, departed: &mut QueryState<(Entity, &Disconnected, &Player)>) {
@@ -29,5 +31,21 @@ pub(crate) fn remove_departed(world: &mut World, departed: &mut QueryState<(Enti
                 FormattedMessage::translated("server.general.playerLeftWorld").with_param("username", &client.name);
             server.broadcast(&chat_line(left.with_param("world", world.resource::<WorldHandle>().name())));
         }
+    }
+}
+
+/// Tidies up after a plugin that removes a player's entity, which ends their session.
+pub(crate) fn dismiss(world: &mut World, removing: &mut Raised<EntityRemoving>) {
+    let entity = removing.entity;
+    if world.get::<Player>(entity).is_none_or(|player| player.is_departing) {
+        return;
+    }
+    files::record(world, entity);
+    if let Some(mut view) = world.entity_mut(entity).take::<View>() {
+        view.release(&mut world.resource_mut());
+    }
+    if let Some(client) = world.get::<Session>(entity).map(Session::client) {
+        tracing::info!("{} ({}) left: a plugin removed their entity", client.name, client.uuid);
+        world.resource::<Server>().broadcast(&RemoveFromServerPlayerList { players: vec![client.uuid] });
     }
 }

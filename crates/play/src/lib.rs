@@ -39,6 +39,8 @@ pub mod systems {
     pub const DISCOVER: &str = "play::discover";
     /// Send: encodes each entity that has changed.
     pub const REPLICATE: &str = "play::replicate";
+    /// A handler of `EntityRemoving`, the last: saves a player whose entity a plugin removes.
+    pub const DISMISS: &str = "play::dismiss";
     /// A handler of `WorldStopping`, the last: takes the players to the default world.
     pub const EVACUATE: &str = "play::evacuate";
     /// Send: the entities in each player's view.

@@ -12,6 +12,8 @@ pub struct Player {
     /// The tick in which the stage began.
     pub(crate) since: u64,
     pub(crate) game_mode: GameMode,
+    /// This crate is taking the entity out of the world, and will see to the player's file.
+    pub(crate) is_departing: bool,
     /// The player's file as it was last read or saved, with all that Hylith does not understand.
     pub(crate) document: PlayerDocument,
 }

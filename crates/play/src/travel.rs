@@ -23,7 +23,7 @@ pub(crate) struct Traveller {
 }
 
 /// Holds a traveller while tasks and callbacks do. If their world stops before it lets them in, and so drops this,
-/// they go to the default world.
+/// they go to the default world. If letting them in panics, they are disconnected.
 pub(crate) struct Ticket(Option<Traveller>, Server);
 
 impl Traveller {
@@ -57,7 +57,14 @@ impl Ticket {
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        self.0.take().into_iter().for_each(|traveller| Traveller { place: None, ..traveller }.go(&self.1, None));
+        match self.0.take() {
+            // In the default world, another try would fail in the same way in every tick.
+            Some(traveller) if std::thread::panicking() => {
+                traveller.turn_away(&self.1, "The server failed to let you in. Its log has the cause.")
+            }
+            Some(traveller) => Traveller { place: None, ..traveller }.go(&self.1, None),
+            None => {}
+        }
     }
 }
 
@@ -75,7 +82,7 @@ pub fn drain_players(world: &mut World, to: &WorldHandle) -> usize {
 
 /// Takes a player out of the world, with their document up to date.
 pub(crate) fn depart(world: &mut World, player: Entity) -> Option<Traveller> {
-    world.get::<Player>(player)?;
+    world.get_mut::<Player>(player)?.is_departing = true;
     let take = |world: &mut World| {
         let document = files::record(world, player)?;
         let (session, mut view, lines) = world.get_entity_mut(player).ok()?.take::<(Session, View, Lines)>()?;

@@ -22,12 +22,16 @@ pub struct WorldHandle {
 }
 
 #[derive(Resource)]
-pub(crate) struct Tasks(Receiver<Task>);
+pub(crate) struct Tasks {
+    queue: Receiver<Task>,
+    stopping: Arc<AtomicBool>,
+}
 
 impl WorldHandle {
     pub(crate) fn new(name: &str, uuid: Uuid) -> (Self, Tasks) {
         let (tasks, queue) = crossbeam_channel::unbounded();
-        (Self { name: name.into(), uuid, tasks, stopping: Arc::default() }, Tasks(queue))
+        let stopping = Arc::<AtomicBool>::default();
+        (Self { name: name.into(), uuid, tasks, stopping: stopping.clone() }, Tasks { queue, stopping })
     }
 
     /// The name of the world's folder.
@@ -74,9 +78,16 @@ impl WorldHandle {
     }
 }
 
+/// A world that is dropped without a stop counts as stopped, so that the tasks dropped with it are not sent to it again.
+impl Drop for Tasks {
+    fn drop(&mut self) {
+        self.stopping.store(true, Ordering::Relaxed);
+    }
+}
+
 /// Runs the tasks that were queued before this tick. Those that they queue wait for the next.
 pub(crate) fn run_tasks(world: &mut World) {
-    for task in world.resource::<Tasks>().0.try_iter().collect::<Vec<_>>() {
+    for task in world.resource::<Tasks>().queue.try_iter().collect::<Vec<_>>() {
         if let Err(panic) = hylith_ecs::contain(|| task(world)) {
             tracing::error!("A task failed: {panic}");
         }

@@ -6,6 +6,7 @@ mod blocks;
 mod chat;
 mod chunks;
 mod entities;
+mod faults;
 mod joining;
 mod movement;
 mod plugins;

@@ -120,7 +120,8 @@ fn enter(
     let motion = Motion(MovementStates { idle: true, horizontal_idle: true, flying, ..MovementStates::default() });
     let holder = json_to_bson(document.json()).as_document().cloned().unwrap_or_default();
     let reason = if document.last_world().is_some() { AddReason::Load } else { AddReason::Spawn };
-    let player = Player { stage: Stage::Joining, since: world.resource::<Tick>().number, game_mode, document };
+    let since = world.resource::<Tick>().number;
+    let player = Player { stage: Stage::Joining, since, game_mode, is_departing: false, document };
     let identity = (EntityUuid(client.uuid), Nameplate(client.name.clone()), DisplayName(client.name), NotSaved);
     let entity = world.load_entity(
         holder,

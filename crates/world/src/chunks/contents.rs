@@ -10,7 +10,7 @@ use hylith_ecs::{AddReason, RemoveReason, Store};
 use hylith_storage::{Contents, json_to_bson};
 use hylith_voxel::{BlockId, BlockPos, ChunkPos, HEIGHT};
 
-use super::{Chunks, SetBlockFlags};
+use super::{Chunks, SetBlockFlags, lifecycle};
 use crate::{BlockEntityChanged, Entities, NotSaved, Transform};
 
 /// On the entity that holds a block's components. Saved ones are stored in the chunk, and it goes with its block.
@@ -38,6 +38,7 @@ pub(super) struct Live {
 /// What an edit leaves for the world to do, since [`Chunks`] alone cannot reach the store.
 pub(super) enum Unsettled {
     Wake(ChunkPos),
+    Return(ChunkPos),
     Make(BlockPos, BlockId, SetBlockFlags),
     Remove(BlockPos, Option<Entity>, SetBlockFlags),
 }
@@ -127,13 +128,18 @@ type Filing = (Entity, &'static Transform, Option<&'static Home>, Has<NotSaved>)
 type Moved = Or<(Changed<Transform>, Added<NotSaved>)>;
 
 /// Keeps the index by area up to date, and gives the entities that are not filed where they are.
-fn strays(moved: Query<Filing, Moved>, mut index: ResMut<Entities>) -> Vec<(Entity, Option<ChunkPos>)> {
+fn strays(
+    moved: Query<Filing, Moved>,
+    all: Query<Filing>,
+    mut saved_again: RemovedComponents<NotSaved>,
+    mut index: ResMut<Entities>,
+) -> Vec<(Entity, Option<ChunkPos>)> {
     let stray = |(entity, transform, home, unsaved): (Entity, &Transform, Option<&Home>, bool)| {
         index.place(entity, transform.position);
         let pos = (!unsaved).then(|| ChunkPos::containing(transform.position));
         (pos != home.map(|home| home.0) && Transform::is_possible(transform.position)).then_some((entity, pos))
     };
-    moved.iter().filter_map(stray).collect()
+    moved.iter().chain(saved_again.read().filter_map(|entity| all.get(entity).ok())).filter_map(stray).collect()
 }
 
 /// An entity that leaves the loaded land stays filed where it was. For a new one, its column is loaded.
@@ -142,7 +148,11 @@ fn rehome(world: &mut World, entity: Entity, pos: ChunkPos) {
     if world.resource::<Chunks>().loaded(pos).is_none() {
         if is_new {
             Chunks::when_loaded(world, pos, move |world, loaded| {
-                loaded.into_iter().for_each(|()| rehome(world, entity, pos))
+                // Meanwhile it may have gone, have been filed elsewhere, or have been marked as not to be saved.
+                let is_unfiled = |entity: EntityRef<'_>| !entity.contains::<Home>() && !entity.contains::<NotSaved>();
+                if loaded.is_ok() && world.get_entity(entity).is_ok_and(is_unfiled) {
+                    rehome(world, entity, pos);
+                }
             });
         }
         return;
@@ -160,6 +170,10 @@ fn settle_blocks(world: &mut World) {
         let (pos, entity, flags) = match work {
             Unsettled::Wake(pos) => {
                 thaw(world, pos);
+                continue;
+            }
+            Unsettled::Return(pos) => {
+                lifecycle::restore_entity(world, pos);
                 continue;
             }
             Unsettled::Remove(pos, entity, flags) => {
@@ -252,7 +266,8 @@ pub(super) fn store(world: &mut World, pos: ChunkPos) -> Result<(), String> {
         loaded.entity,
         loaded.live.as_ref().map(|live| (live.entities.clone(), live.block_entities.clone(), live.regrouped)),
     );
-    if world.refresh_saved(column)
+    if let Some(column) = column
+        && world.refresh_saved(column)
         && let Some(own) = world.save_entity(column).and_then(|holder| holder.get_document("Components").ok().cloned())
         && let Some(loaded) = world.resource_mut::<Chunks>().loaded_mut(pos)
     {

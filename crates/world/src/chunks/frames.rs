@@ -44,7 +44,7 @@ pub(super) struct Resend {
 }
 
 pub(super) struct Rebuilt {
-    entity: Entity,
+    serial: u64,
     /// How many patches the snapshot held.
     patch_count: usize,
     /// The whole column, and the sections to resend.
@@ -70,7 +70,7 @@ impl Chunks {
     }
 
     pub(super) fn finish_rebuild(&mut self, pos: ChunkPos, rebuilt: Rebuilt) {
-        let Some(loaded) = self.loaded_mut(pos).filter(|loaded| loaded.entity == rebuilt.entity) else { return };
+        let Some(loaded) = self.loaded_mut(pos).filter(|loaded| loaded.serial == rebuilt.serial) else { return };
         let cache = &mut loaded.frames;
         cache.rebuilding = false;
         let (whole, resent) = match rebuilt.frames {
@@ -88,20 +88,20 @@ impl Chunks {
     }
 
     fn rebuild_if_due(&mut self, pos: ChunkPos) {
-        let Some(Loaded { entity, chunk, frames: cache, .. }) = self.loaded_mut(pos) else { return };
+        let Some(Loaded { serial, chunk, frames: cache, .. }) = self.loaded_mut(pos) else { return };
         let piled_up =
             cache.patches.len() > MAX_PATCHES || cache.patches.iter().map(Frames::len).sum::<usize>() > MAX_PATCH_BYTES;
         if cache.rebuilding || !(piled_up || cache.resend != Resend::default()) {
             return;
         }
         cache.rebuilding = true;
-        let (entity, patch_count, resend, column) =
-            (*entity, cache.patches.len(), std::mem::take(&mut cache.resend), chunk.column.clone());
+        let (serial, patch_count, resend, column) =
+            (*serial, cache.patches.len(), std::mem::take(&mut cache.resend), chunk.column.clone());
         let done = self.done.0.clone();
         self.workers.compute(move || {
             let frames =
                 whole_column(pos, &column).and_then(|whole| Ok((whole, resent_sections(pos, &column, resend)?)));
-            _ = done.send(Done::Rebuild(pos, Rebuilt { entity, patch_count, frames }));
+            _ = done.send(Done::Rebuild(pos, Rebuilt { serial, patch_count, frames }));
         });
     }
 }

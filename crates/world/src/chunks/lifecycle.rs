@@ -101,6 +101,11 @@ impl Chunks {
         }
         let slot = self.slots.entry(pos).or_default();
         slot.idle_sweeps = 0;
+        if let Some(Ok(loaded)) = &mut slot.outcome
+            && std::mem::take(&mut loaded.is_leaving)
+        {
+            self.unsettled.push(Unsettled::Return(pos));
+        }
         slot
     }
 
@@ -199,9 +204,11 @@ fn add_column(
     if slot.outcome.is_some() {
         chunks.updates.push((pos, frames.clone()));
     }
-    let (entity, frames) = (Entity::PLACEHOLDER, FrameCache::new(frames));
+    let (serial, frames) = (chunks.stats.generated + chunks.stats.loaded, FrameCache::new(frames));
     slot.outcome = Some(Ok(Box::new(Loaded {
-        entity,
+        serial,
+        entity: None,
+        is_leaving: false,
         chunk,
         frames,
         live: None,
@@ -216,12 +223,24 @@ fn add_column(
     if needs_saving {
         chunks.mark_unsaved(pos);
     }
-    let reason = if is_new { AddReason::Spawn } else { AddReason::Load };
+    add_entity(world, pos, components, if is_new { AddReason::Spawn } else { AddReason::Load });
+}
+
+/// Gives a column its entity back, because it is wanted again before its unload went through.
+pub(super) fn restore_entity(world: &mut World, pos: ChunkPos) {
+    match world.resource::<Chunks>().loaded(pos).map(|loaded| loaded.chunk.extras.components()) {
+        Some(Ok(components)) => add_entity(world, pos, components, AddReason::Load),
+        Some(Err(error)) => tracing::error!("The components of the column {pos} cannot be read: {error}"),
+        None => {}
+    }
+}
+
+fn add_entity(world: &mut World, pos: ChunkPos, components: bson::Document, reason: AddReason) {
     let entity = match components.is_empty() {
         true => world.add_entity(LoadedColumn { pos }, reason),
         false => world.load_entity(bson::doc! {"Components": components}, LoadedColumn { pos }, reason),
     };
-    if let (Some(entity), Some(loaded)) = (entity, world.resource_mut::<Chunks>().loaded_mut(pos)) {
+    if let Some(loaded) = world.resource_mut::<Chunks>().loaded_mut(pos) {
         loaded.entity = entity;
     }
 }
@@ -259,9 +278,14 @@ fn unload(world: &mut World, pos: ChunkPos) {
     // A handler of the column's removal may still change it. It then stays, without an entity, until that is saved.
     if let Some(entity) = world.resource::<Chunks>().entity(pos) {
         world.remove_entity_with(entity, RemoveReason::Unload, |world| contents::store(world, pos));
+        if let Some(loaded) = world.resource_mut::<Chunks>().loaded_mut(pos) {
+            (loaded.entity, loaded.is_leaving) = (None, true);
+        }
     }
-    if is_settled(world) && world.resource::<Chunks>().slots.get(&pos).is_some_and(|slot| !slot.is_wanted()) {
-        let mut chunks = world.resource_mut::<Chunks>();
+    let (is_settled, mut chunks) = (is_settled(world), world.resource_mut::<Chunks>());
+    if chunks.slots.get(&pos).is_some_and(Slot::is_wanted) {
+        chunks.request(pos);
+    } else if is_settled {
         chunks.slots.remove(&pos);
         chunks.backing_off.remove(&pos);
     }

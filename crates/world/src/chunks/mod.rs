@@ -128,7 +128,11 @@ struct Slot {
 }
 
 struct Loaded {
-    entity: Entity,
+    /// Tells this stay in memory from earlier ones of the same column.
+    serial: u64,
+    entity: Option<Entity>,
+    /// The entity was removed for an unload, which then had to wait.
+    is_leaving: bool,
     chunk: Chunk,
     frames: FrameCache,
     /// The entities, while they are in the store.
@@ -227,7 +231,7 @@ impl Chunks {
 
     /// The entity of the column at `pos`, if it is in memory.
     pub fn entity(&self, pos: ChunkPos) -> Option<Entity> {
-        self.loaded(pos).map(|loaded| loaded.entity)
+        self.loaded(pos)?.entity
     }
 
     /// How many columns are in memory.
