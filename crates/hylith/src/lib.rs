@@ -58,7 +58,7 @@ pub mod prelude {
         Audio, BlockEntity, BoundingBox, BreakBlock, Chunks, CollisionResult, DisplayName, Effects, Entities,
         EntityScale, EntityUuid, GameClock, Item, LoadedColumn, Model, MovementAudio, Nameplate, NetworkId, NotSaved,
         Paths, PlaceBlock, PlayerSkin, PositionData, Promise, SetBlockFlags, Spawn, Tick, Transform, WorldHandle,
-        WorldSettings,
+        WorldRng, WorldSettings,
     };
     pub use hylith_worldgen::Generator;
     pub use {bevy_ecs, hylith_protocol::packets};

@@ -4,6 +4,8 @@
 
 mod care;
 mod connections;
+mod docs;
+mod examples;
 mod probe;
 mod process;
 mod serve;
