@@ -1,0 +1,45 @@
+//! Everything that packs say about NPCs.
+
+use hylith_content::Content;
+use hylith_packs::Diagnostic;
+
+use crate::{Beacon, Marker, Role, Suppression, Table, WorldSpawn};
+
+/// The roles and spawn rules of a set of packs.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Bestiary {
+    /// The files in `NPC/Roles`.
+    pub roles: Table<Role>,
+    /// The files in `NPC/Spawn/World`.
+    pub world_spawns: Table<WorldSpawn>,
+    /// The files in `NPC/Spawn/Beacons`.
+    pub beacons: Table<Beacon>,
+    /// The files in `NPC/Spawn/Markers`.
+    pub markers: Table<Marker>,
+    /// The files in `NPC/Spawn/Suppression`.
+    pub suppressions: Table<Suppression>,
+    /// What was found while they were read. A broken file gives one finding, and is left out.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Where a spawn rule comes from.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Origin {
+    /// The file, as diagnostics name it.
+    pub file: String,
+    /// The files of the same id in earlier packs, which it replaces.
+    pub overrides: Vec<String>,
+    /// Each reason why vanilla would refuse the file, or read it otherwise, as a phrase.
+    pub vanilla_differences: Vec<String>,
+    /// The references in it that no pack at hand has, as pairs of the type of asset and the id.
+    pub not_at_hand: Vec<(&'static str, String)>,
+}
+
+impl Bestiary {
+    /// Reads the packs of `content`.
+    pub fn load(_content: &Content) -> Self {
+        Self::default()
+    }
+}

@@ -1,0 +1,27 @@
+#![doc = include_str!("../README.md")]
+
+mod beacon;
+mod bestiary;
+mod conditions;
+mod curve;
+mod entry;
+mod flock;
+mod marker;
+mod role;
+mod sets;
+mod suppression;
+mod table;
+mod world_spawn;
+
+pub use beacon::{Beacon, Cooldown};
+pub use bestiary::{Bestiary, Origin};
+pub use conditions::{Conditions, LightRange, LightType, Window};
+pub use curve::ScalingCurve;
+pub use entry::{MovementMode, SpawnEntry};
+pub use flock::Flock;
+pub use marker::{Marker, MarkerEntry};
+pub use role::{Dive, Fly, MotionController, Role, Temper, Walk};
+pub use sets::{BlockSet, RoleSet};
+pub use suppression::Suppression;
+pub use table::{Table, Unusable};
+pub use world_spawn::{Clash, WorldSpawn};

@@ -1,0 +1,44 @@
+//! Spawns at a fixed spot.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::{Flock, Origin};
+
+/// The rules of a marker. Lengths are in blocks.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Marker {
+    /// The asset's id.
+    pub name: String,
+    /// Where it comes from.
+    pub origin: Origin,
+    /// What it may spawn. There is at least one.
+    pub entries: Vec<MarkerEntry>,
+    /// It does not spawn while a player in adventure mode is this near.
+    pub exclusion_radius: f64,
+    /// The furthest that an NPC may stand from the marker.
+    pub max_drop_height: f64,
+    /// Whether respawn times are real time, and not game time.
+    pub is_real_time: bool,
+    /// Whether it spawns only when it is triggered.
+    pub is_manual: bool,
+    /// Its NPCs are stored away when no player is this near.
+    pub deactivation_distance: f64,
+    /// The real time after which they are.
+    pub deactivation_time: Duration,
+}
+
+/// One thing that a marker may spawn.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct MarkerEntry {
+    /// The role's id, as written, or `None` for nothing at all.
+    pub role: Option<String>,
+    /// Its chance, relative to the others.
+    pub weight: f64,
+    /// The time until the next spawn: `RealtimeRespawnTime` or `SpawnAfterGameTime`, whichever the marker uses.
+    pub respawn: Duration,
+    /// The group in which it appears.
+    pub flock: Option<Arc<Flock>>,
+}
