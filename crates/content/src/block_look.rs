@@ -171,6 +171,7 @@ pub(crate) fn path(field: Field<'_>, files: &CommonFiles) -> Option<String> {
     let found = files.named(path).map(|file| file.name().to_owned());
     if found.is_none() {
         let finding = Diagnostic::error("missing-file", format!("no pack has the file `Common/{path}`"));
+        let finding = finding.about_absent("file", path);
         field.report(finding.with_help("paths start below `Common`; for the base game's files, pass `--assets`"));
     }
     found

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use hylith_packs::{Diagnostic, OpenError, PackOptions, Packs, Version};
+use hylith_packs::{Diagnostic, LeftOut, OpenError, PackOptions, Packs, Version};
 use hylith_protocol::{EncodeError, Frames, packets};
 use hylith_voxel::{BlockId, EnvironmentId, FluidId};
 
@@ -15,7 +15,7 @@ use crate::setup::{CommonFiles, Definitions};
 use crate::{
     BlockType, EffectType, Environment, FluidType, GameplayConfig, Hitbox, HitboxId, InternError, ModelAsset,
     PlaceholderMark, Setup, StatId, StatType, Weather, WeatherId, block, effect, environment, fluid, gameplay, hitbox,
-    model, movement, starter_pack, stat, weather,
+    model, movement, starter, starter_pack, stat, weather,
 };
 
 /// The game version that packs' `ServerVersion` is held against.
@@ -27,6 +27,7 @@ pub const GAME_VERSION: Version = Version::new(0, 7, 7);
 pub struct Content {
     packs: Packs,
     diagnostics: Vec<Diagnostic>,
+    left_out: Vec<LeftOut>,
     stored: Stored,
     hitboxes: Registry<Hitbox>,
     weathers: Registry<Weather>,
@@ -69,13 +70,16 @@ impl Content {
 
     /// Opens the base game and the mods on top of the starter pack, and builds their content. This blocks on I/O.
     ///
+    /// Under a base game, the starter pack's creatures and spawn rules are left out.
+    ///
     /// # Errors
     ///
     /// See [`ContentError`]. Everything else is in [`diagnostics`](Self::diagnostics).
     pub fn open(options: &PackOptions) -> Result<Self, ContentError> {
         let mut options = options.clone();
         options.game_version.get_or_insert(GAME_VERSION);
-        Self::load(&Packs::open(vec![starter_pack()?], &options)?)
+        let starter = if options.assets.is_some() { starter::without_creatures()? } else { starter_pack()? };
+        Self::load(&Packs::open(vec![starter], &options)?)
     }
 
     /// Builds the content of packs whose lowest layer is [`starter_pack`].
@@ -84,7 +88,19 @@ impl Content {
     ///
     /// See [`ContentError`].
     pub fn load(packs: &Packs) -> Result<Self, ContentError> {
-        let mut loading = Loading { packs, diagnostics: Default::default() };
+        let content = Self::examine(packs)?;
+        content.model("Player").ok_or(ContentError::Missing("the model `Player`"))?;
+        content.gameplay.by_name("Default").ok_or(ContentError::Missing("the gameplay config `Default`"))?;
+        Ok(content)
+    }
+
+    /// Builds the content of any packs, for tools that judge them without the starter pack. Clients cannot use it.
+    ///
+    /// # Errors
+    ///
+    /// The packs hold more than the protocol can carry.
+    pub fn examine(packs: &Packs) -> Result<Self, ContentError> {
+        let mut loading = Loading { packs, diagnostics: Default::default(), left_out: Vec::new() };
         loading.diagnostics.extend(packs.diagnostics().iter().cloned());
         let files = CommonFiles::load(&mut loading);
         let hitboxes = hitbox::load(&mut loading);
@@ -107,18 +123,17 @@ impl Content {
         };
         let setup = Setup::new(&mut loading, files, definitions)?;
         let models = model::load(&mut loading);
-        let player = models.by_name("Player").ok_or(ContentError::Missing("the model `Player`"))?;
+        let player = models.by_name("Player").map(|player| player.record(1.0, &player.pick_attachments(|| 0.0)));
         let gameplay = gameplay::load(&mut loading);
-        let default_gameplay =
-            gameplay.by_name("Default").ok_or(ContentError::Missing("the gameplay config `Default`"))?;
         Ok(Self {
             packs: packs.clone(),
             stored: Stored::new(blocks, fluids, environments),
-            player_model: player.record(1.0, &player.pick_attachments(|| 0.0)),
-            default_gameplay: default_gameplay.clone(),
+            player_model: player.unwrap_or_default(),
+            default_gameplay: gameplay.by_name("Default").cloned().unwrap_or_else(GameplayConfig::standard),
             movement: movement::load(&mut loading),
             migrations: Migrations::load(&mut loading),
             diagnostics: loading.diagnostics.into_iter().collect(),
+            left_out: loading.left_out,
             hitboxes,
             weathers,
             stats,
@@ -138,6 +153,11 @@ impl Content {
     /// What was found while the packs were opened and read.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
+    }
+
+    /// The files that gave no asset, each with the reason.
+    pub fn left_out(&self) -> &[LeftOut] {
+        &self.left_out
     }
 
     /// The packets and files of a client's setup.

@@ -72,7 +72,7 @@ pub(crate) fn load(loading: &mut Loading<'_>, weathers: &Registry<Weather>) -> R
     let defined = loading.all(&AssetType::new("environment", "Environments"), |id, asset| {
         Some(Environment {
             name: id.to_owned(),
-            spawn_density: asset.get("SpawnDensity").f64().unwrap_or(0.0),
+            spawn_density: spawn_density(asset.get("SpawnDensity")),
             water_tint: Color::decode(asset.get("WaterTint").forgiving()),
             block_modification_allowed: asset.get("BlockModificationAllowed").bool().unwrap_or(true),
             tags: asset.get("Tags").tags(),
@@ -81,6 +81,18 @@ pub(crate) fn load(loading: &mut Loading<'_>, weathers: &Registry<Weather>) -> R
         })
     });
     Registry::new([Environment::plain("Unknown", 0.0)], defined)
+}
+
+fn spawn_density(field: Field<'_>) -> f64 {
+    /// One NPC on every stack of blocks.
+    const DENSEST: f64 = 1024.0;
+    let written = field.f64().unwrap_or(0.0);
+    let density = written.clamp(0.0, DENSEST);
+    if density != written {
+        let finding = Diagnostic::warning("limit", format!("`SpawnDensity` is taken as {density}"));
+        field.report(finding.with_help("it counts NPCs for each chunk; 0.5 to 0.8 is usual"));
+    }
+    density
 }
 
 fn forecasts(field: Field<'_>, weathers: &Registry<Weather>) -> Arc<[Vec<Forecast>]> {

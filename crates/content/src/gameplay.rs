@@ -31,6 +31,23 @@ pub struct GameplayConfig {
 }
 named!(GameplayConfig);
 
+impl GameplayConfig {
+    /// The base game's `Default`, as far as it is known without its file.
+    pub(crate) fn standard() -> Self {
+        Self {
+            name: "Default".to_owned(),
+            daytime_seconds: 1728,
+            nighttime_seconds: 1152,
+            moon_phases: 5,
+            allow_block_breaking: true,
+            allow_block_gathering: true,
+            allow_block_placement: true,
+            max_environmental_npc_spawns: Some(500),
+            death: DeathConfig::default(),
+        }
+    }
+}
+
 pub(crate) fn load(loading: &mut Loading<'_>) -> Registry<GameplayConfig> {
     Registry::new([], loading.all(&AssetType::new("gameplay config", "GameplayConfigs"), decode))
 }

@@ -40,7 +40,7 @@ pub use names::ContentNames;
 pub use placeholder::{InternError, PlaceholderMark};
 pub use procedure::Procedure;
 pub use setup::{CommonFile, Setup};
-pub use starter::starter_pack;
+pub use starter::{STARTER_ID, starter_pack};
 pub use stat::{StatId, StatType};
 pub use support::{Support, SupportMatch, SupportRule};
 pub use weather::{Weather, WeatherId};

@@ -1,6 +1,6 @@
 //! What the decoders of all asset types share.
 
-use hylith_packs::{Asset, AssetType, Diagnostic, Diagnostics, Field, Packs};
+use hylith_packs::{Asset, AssetType, Diagnostic, Diagnostics, Field, LeftOut, Packs};
 
 use crate::registry::{Named, Registry};
 
@@ -8,12 +8,15 @@ use crate::registry::{Named, Registry};
 pub(crate) struct Loading<'a> {
     pub(crate) packs: &'a Packs,
     pub(crate) diagnostics: Diagnostics,
+    pub(crate) left_out: Vec<LeftOut>,
 }
 
 impl Loading<'_> {
     /// Every asset of a type, sorted by id.
     pub(crate) fn all<T>(&mut self, kind: &AssetType, decode: impl FnMut(&str, Field<'_>) -> Option<T>) -> Vec<T> {
-        self.packs.load(kind, &mut self.diagnostics, decode).into_assets().map(|asset: Asset<T>| asset.value).collect()
+        let assets = self.packs.load(kind, &mut self.diagnostics, decode);
+        self.left_out.extend_from_slice(assets.left_out());
+        assets.into_assets().map(|asset: Asset<T>| asset.value).collect()
     }
 }
 
@@ -23,6 +26,7 @@ pub(crate) fn reference<T: Named>(field: Field<'_>, kind: &str, registry: &Regis
     let name = field.str()?;
     registry.index(name).or_else(|| {
         let finding = Diagnostic::error("missing-reference", format!("no pack has the {kind} `{name}`"))
+            .about_absent(kind, name)
             .with_help("if it is the base game's, pass `--assets`")
             .with_suggestion(name, registry.names());
         field.forgiving().report(finding);

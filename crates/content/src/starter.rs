@@ -5,12 +5,24 @@ use include_dir::{Dir, DirEntry, include_dir};
 
 static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/starter");
 
+/// The id of the [`starter_pack`].
+pub const STARTER_ID: &str = "Hylith:Starter";
+
 /// The pack `Hylith:Starter`, which is the lowest layer of every [`Content`](crate::Content).
 ///
 /// # Errors
 ///
 /// Its manifest is broken, which is a fault of the build.
 pub fn starter_pack() -> Result<Pack, OpenError> {
+    pack_of(|_| true)
+}
+
+/// The starter pack less its roles and spawn rules, which would crowd the base game's.
+pub(crate) fn without_creatures() -> Result<Pack, OpenError> {
+    pack_of(|path| !path.starts_with("Server/NPC/"))
+}
+
+fn pack_of(is_wanted: impl Fn(&str) -> bool) -> Result<Pack, OpenError> {
     let mut files = Vec::new();
     let mut pending: Vec<&DirEntry<'_>> = FILES.entries().iter().collect();
     while let Some(entry) = pending.pop() {
@@ -19,5 +31,6 @@ pub fn starter_pack() -> Result<Pack, OpenError> {
             DirEntry::File(file) => files.push((file.path().to_string_lossy().replace('\\', "/"), file.contents())),
         }
     }
+    files.retain(|(path, _)| is_wanted(path));
     Pack::from_files("<starter>", files)
 }

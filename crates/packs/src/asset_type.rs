@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::Value;
+use crate::parse::Dialect;
 use crate::value::Data;
 
 /// The description of a type of asset, for [`Packs::load`](crate::Packs::load).
@@ -17,6 +18,8 @@ pub struct AssetType {
     pub(crate) has_parents: bool,
     /// A key that holds an asset of its own, and the folder where such assets stand alone.
     pub(crate) inline: Option<(String, String)>,
+    pub(crate) dialect: Dialect,
+    pub(crate) skipped_prefix: Option<char>,
     merged: Vec<String>,
     not_inherited: Vec<String>,
 }
@@ -29,6 +32,8 @@ impl AssetType {
             folder: format!("Server/{folder}"),
             has_parents: true,
             inline: None,
+            dialect: Dialect::Strict,
+            skipped_prefix: None,
             merged: Vec::new(),
             not_inherited: Vec::new(),
         }
@@ -52,6 +57,20 @@ impl AssetType {
     #[must_use]
     pub fn without_parents(mut self) -> Self {
         self.has_parents = false;
+        self
+    }
+
+    /// Allows what vanilla allows in role files: a byte-order mark, comments, and single or missing quotes.
+    #[must_use]
+    pub fn lenient(mut self) -> Self {
+        self.dialect = Dialect::Lenient;
+        self
+    }
+
+    /// Skips the files whose names start with `mark`.
+    #[must_use]
+    pub fn skipping(mut self, mark: char) -> Self {
+        self.skipped_prefix = Some(mark);
         self
     }
 

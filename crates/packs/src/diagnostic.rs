@@ -53,8 +53,20 @@ pub struct Diagnostic {
     pub consequence: Option<String>,
     /// Whether Hylith reads past something that the vanilla server would refuse.
     pub vanilla_refuses: bool,
+    /// The asset whose absence is the whole finding, which a pack that is not at hand might therefore settle.
+    pub absent: Option<Box<Absent>>,
     /// The source line and the bytes of it to underline.
     excerpt: Option<(String, Range<usize>)>,
+}
+
+/// An asset that is named, and that no pack at hand has.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Absent {
+    /// Its type as messages call it, such as `model`.
+    pub kind: String,
+    /// Its id, as written.
+    pub id: String,
 }
 
 impl Diagnostic {
@@ -70,6 +82,7 @@ impl Diagnostic {
             help: None,
             consequence: None,
             vanilla_refuses: false,
+            absent: None,
             excerpt: None,
         }
     }
@@ -114,6 +127,13 @@ impl Diagnostic {
         let to = range.start + after.find(['\r', '\n']).unwrap_or(after.len());
         self.excerpt = Some((text[from..to].to_owned(), range.start - from..range.end.min(to) - from));
         self.in_file(span.source().name())
+    }
+
+    /// Records that the finding holds only because no pack at hand has this asset.
+    #[must_use]
+    pub fn about_absent(mut self, kind: &str, id: &str) -> Self {
+        self.absent = Some(Box::new(Absent { kind: kind.to_owned(), id: printable(id) }));
+        self
     }
 
     /// Says how to put it right.

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use crate::pack::Fallback;
 use crate::{Diagnostic, Diagnostics, OpenError, Pack, PackOptions, VersionRange, store};
 
 /// What the mods folders hold.
@@ -16,7 +17,7 @@ pub(crate) struct Mods {
 }
 
 pub(crate) fn base_game(path: &Path, diagnostics: &mut Diagnostics) -> Result<Pack, OpenError> {
-    Pack::open(path, true, diagnostics)
+    Pack::open(path, Fallback::BaseGame, diagnostics)
         .and_then(|pack| pack.ok_or_else(|| io::Error::other("it holds no assets")))
         .map_err(|error| unreadable(path, &error))
 }
@@ -26,15 +27,16 @@ pub(crate) fn mods(options: &PackOptions, diagnostics: &mut Diagnostics) -> Resu
     // One pack that is reached by two paths is not two packs with one id.
     let mut seen: HashSet<PathBuf> = options.assets.iter().flat_map(|path| path.canonicalize()).collect();
     let mut is_new = |path: &Path| path.canonicalize().map_or(true, |real| seen.insert(real));
+    let fallback = if options.examine { Fallback::StandIn } else { Fallback::None };
     for path in options.packs.iter().filter(|path| is_new(path)) {
-        if let Some(pack) = Pack::open(path, false, diagnostics).map_err(|error| unreadable(path, &error))? {
+        if let Some(pack) = Pack::open(path, fallback, diagnostics).map_err(|error| unreadable(path, &error))? {
             mods.admit(pack, path, options, diagnostics);
         }
     }
     for folder in &options.mod_folders {
         for path in children(folder, diagnostics).into_iter().filter(|path| is_new(path)) {
             let mut findings = Diagnostics::new();
-            match Pack::open(&path, false, &mut findings) {
+            match Pack::open(&path, Fallback::None, &mut findings) {
                 Ok(Some(pack)) if !is_enabled(&pack, options) => {
                     mods.disabled.push(pack);
                     continue;
@@ -67,8 +69,10 @@ impl Mods {
                 let finding = Diagnostic::warning("jar-without-assets", "the assets in this jar are not loaded");
                 report(finding.with_help(r#"add "IncludesAssetPack": true to its manifest.json"#));
             }
-            self.plugins.push(pack);
-            return;
+            if !options.examine {
+                self.plugins.push(pack);
+                return;
+            }
         }
         if let Some(required) = options.mods.get(pack.id()).and_then(|setting| setting.required_version.as_deref()) {
             let subject = format!("`RequiredVersion` of `{}` in config.json", pack.id());

@@ -106,6 +106,16 @@ impl<'a> Field<'a> {
         Field { value: Some(value), ..self }
     }
 
+    /// The key under which the field stands, or under which its array does. It is empty for a whole file.
+    pub fn key(self) -> &'a str {
+        self.key
+    }
+
+    /// Whether the field is written, if only as `null`.
+    pub fn is_written(self) -> bool {
+        self.value.is_some()
+    }
+
     /// Where the value is, or the opening of the object that lacks it.
     pub fn span(self) -> Span {
         match self.value {
@@ -240,6 +250,7 @@ impl<'a> Field<'a> {
 
     fn unknown_key(self, name: &Value, known: &[&str]) {
         let finding = Diagnostic::warning("unknown-key", format!("the key `{}` is not used", name.key()));
+        let finding = finding.with_help("remove it, or keep the text under `$Comment`");
         self.report(finding.at(name.span()).with_suggestion(name.key(), known.iter().copied()));
     }
 
@@ -260,7 +271,10 @@ impl<'a> Field<'a> {
         self.report(match value.data {
             Data::Null => finding.with_help("leave the key out; `null` clears only objects, arrays and strings"),
             _ if wanted == "an array" => finding.with_help("put it in square brackets"),
-            _ => finding,
+            _ if wanted == "a string" && value.as_array().is_none() && value.as_object().is_none() => {
+                finding.with_help("put it in double quotes")
+            }
+            _ => finding.with_help(format!("write {wanted}")),
         });
         None
     }

@@ -20,3 +20,6 @@ pub const PARENT_DEPTH: usize = 64;
 
 /// The most findings that a decoder reports for one file.
 pub const FINDINGS_PER_FILE: usize = 100;
+
+/// The most missing names of one asset type for which a similar one is sought.
+pub const SUGGESTIONS: usize = 100;

@@ -74,6 +74,10 @@ impl Manifest {
         Self { group: "Hytale".into(), name: "Hytale".into(), ..Self::default() }
     }
 
+    pub(crate) fn stand_in(path: &str) -> Self {
+        Self { name: path.to_owned(), includes_asset_pack: true, ..Self::default() }
+    }
+
     pub(crate) fn decode(file: Field<'_>) -> Option<Self> {
         let text = |field: Field<'_>| field.forgiving().str().map(str::to_owned);
         let group = file.get("Group").str().unwrap_or_default();

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, io};
 
+use crate::parse::{self, Dialect};
 use crate::store::{self, Entry, HASH_INDEX, Listing, MANIFEST, Store};
 use crate::{Diagnostic, Diagnostics, Manifest, OpenError, Source, Value, limits};
 
@@ -36,6 +37,15 @@ pub struct PackFile {
     index: usize,
 }
 
+/// What a pack gets whose manifest is missing or broken.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Fallback {
+    None,
+    BaseGame,
+    /// A manifest named after its path, so that its files can be examined.
+    StandIn,
+}
+
 impl Pack {
     /// Makes a pack of files in memory, such as embedded ones. Paths use `/`, and messages show them below `location`.
     ///
@@ -63,8 +73,7 @@ impl Pack {
     }
 
     /// Opens a folder, zip or jar, and gives `None` after reporting why it is no pack.
-    /// The base game needs no manifest.
-    pub(crate) fn open(path: &Path, base_game: bool, diagnostics: &mut Diagnostics) -> io::Result<Option<Self>> {
+    pub(crate) fn open(path: &Path, fallback: Fallback, diagnostics: &mut Diagnostics) -> io::Result<Option<Self>> {
         let list = if path.metadata()?.is_dir() { store::list_folder } else { store::list_archive };
         let Listing { store, entries, root } = list(path, diagnostics)?;
         let shown = path.to_string_lossy();
@@ -72,7 +81,8 @@ impl Pack {
         let files = Files::new(location.trim_end_matches('/').to_owned(), store, entries);
         let manifest = match files.manifest(diagnostics) {
             Some(Some(manifest)) => manifest,
-            _ if base_game && !files.entries.is_empty() => Manifest::base_game(),
+            _ if fallback == Fallback::BaseGame && !files.entries.is_empty() => Manifest::base_game(),
+            Some(None) if fallback == Fallback::StandIn => Manifest::stand_in(&shown),
             Some(None) => return Ok(None),
             None => {
                 // Java plugins keep their settings in folders beside the packs.
@@ -80,8 +90,11 @@ impl Pack {
                 let make = if is_data { Diagnostic::note } else { Diagnostic::warning };
                 let finding = make("no-manifest", "this has no manifest.json, so it is not loaded as a pack");
                 let help = r#"if it is one, add {"Group": "You", "Name": "MyPack"} as manifest.json beside `Server`"#;
-                diagnostics.push(finding.in_file(shown).with_help(help));
-                return Ok(None);
+                diagnostics.push(finding.in_file(&shown).with_help(help));
+                if fallback != Fallback::StandIn {
+                    return Ok(None);
+                }
+                Manifest::stand_in(&shown)
             }
         };
         if !root.is_empty() {
@@ -133,6 +146,12 @@ impl Pack {
         Some(PackFile { pack: self.clone(), index: self.0.files.find(path)? })
     }
 
+    /// Every file, sorted by path.
+    pub fn files(&self) -> impl ExactSizeIterator<Item = PackFile> + use<> {
+        let pack = self.clone();
+        (0..self.0.files.entries.len()).map(move |index| PackFile { pack: pack.clone(), index })
+    }
+
     /// Every file in and below a folder such as `Server/Models`, whatever its letter case, sorted by path.
     pub fn files_in(&self, folder: &str) -> impl ExactSizeIterator<Item = PackFile> + use<> {
         let entries = &self.0.files.entries;
@@ -181,12 +200,16 @@ impl PackFile {
 
     /// Reads the file as text of at most [`limits::TEXT_BYTES`], or reports why it cannot be.
     pub fn read_text(&self, diagnostics: &mut Diagnostics) -> Option<Arc<Source>> {
-        self.pack.0.files.text(self.entry(), diagnostics)
+        self.pack.0.files.text(self.entry(), Dialect::Strict, diagnostics)
     }
 
     /// Reads the file as a JSON object, or reports why it cannot be.
     pub fn read_json(&self, diagnostics: &mut Diagnostics) -> Option<Value> {
-        self.pack.0.files.json(self.entry(), diagnostics)
+        self.read_dialect(Dialect::Strict, diagnostics)
+    }
+
+    pub(crate) fn read_dialect(&self, dialect: Dialect, diagnostics: &mut Diagnostics) -> Option<Value> {
+        self.pack.0.files.json(self.entry(), dialect, diagnostics)
     }
 
     /// Whether the file lies below `folder` and has this extension. It warns if that holds only without case.
@@ -236,16 +259,19 @@ impl Files {
             let finding = Diagnostic::tolerated("letter-case", "the manifest's name is in the wrong case");
             diagnostics.push(finding.in_file(self.locate(entry)).with_help("rename it to `manifest.json`"));
         }
-        Some(self.json(entry, diagnostics).and_then(|file| file.read(diagnostics, Manifest::decode)))
+        Some(self.json(entry, Dialect::Strict, diagnostics).and_then(|file| file.read(diagnostics, Manifest::decode)))
     }
 
     fn locate(&self, entry: &Entry) -> String {
         [&self.location, "/", &entry.path].concat()
     }
 
-    fn text(&self, entry: &Entry, diagnostics: &mut Diagnostics) -> Option<Arc<Source>> {
+    fn text(&self, entry: &Entry, dialect: Dialect, diagnostics: &mut Diagnostics) -> Option<Arc<Source>> {
         match self.store.read(entry, limits::TEXT_BYTES) {
-            Ok(bytes) => Some(Source::decode(self.locate(entry), &bytes, diagnostics)),
+            Ok(bytes) => {
+                let unmarked = bytes.strip_prefix("\u{feff}".as_bytes()).filter(|_| dialect == Dialect::Lenient);
+                Some(Source::decode(self.locate(entry), unmarked.unwrap_or(&bytes), diagnostics))
+            }
             Err(error) => {
                 let code = if error.kind() == io::ErrorKind::FileTooLarge { "limit" } else { "unreadable" };
                 let finding = Diagnostic::error(code, format!("the file cannot be read: {error}"));
@@ -255,8 +281,8 @@ impl Files {
         }
     }
 
-    fn json(&self, entry: &Entry, diagnostics: &mut Diagnostics) -> Option<Value> {
-        let value = Value::parse(&self.text(entry, diagnostics)?, diagnostics)?;
+    fn json(&self, entry: &Entry, dialect: Dialect, diagnostics: &mut Diagnostics) -> Option<Value> {
+        let value = parse::parse(&self.text(entry, dialect, diagnostics)?, dialect, diagnostics)?;
         if value.as_object().is_none() {
             let message = format!("the file must hold an object, but holds {}", value.kind());
             diagnostics.push(Diagnostic::error("wrong-type", message).at(value.span()));

@@ -12,6 +12,10 @@ use crate::{AssetType, Assets, Diagnostic, Diagnostics, Field, Pack, discover, o
 #[derive(Debug, Clone)]
 pub struct Packs {
     packs: Arc<[Pack]>,
+    /// The number of packs below the mods: the built-in ones and the base game.
+    below_mods: usize,
+    has_base_game: bool,
+    is_examined: bool,
     diagnostics: Arc<[Diagnostic]>,
 }
 
@@ -35,6 +39,9 @@ pub struct PackOptions {
     pub game_version: Option<Version>,
     /// Makes a missing dependency a note, for tools that examine a pack by itself.
     pub allow_missing_dependencies: bool,
+    /// Reads on where a server would stop, for tools that report every mistake: into a single pack without a sound
+    /// manifest, a jar without `IncludesAssetPack`, and the own keys of a file whose `Parent` cannot be had.
+    pub examine: bool,
 }
 
 impl Default for PackOptions {
@@ -48,6 +55,7 @@ impl Default for PackOptions {
             default_mods_enabled: true,
             game_version: None,
             allow_missing_dependencies: false,
+            examine: false,
         }
     }
 }
@@ -118,8 +126,15 @@ impl Packs {
         }
         let mods = discover::mods(options, &mut diagnostics)?;
         let ordered = order::arrange(&packs, mods, options, &mut diagnostics)?;
+        let below_mods = packs.len();
         packs.extend(ordered);
-        Ok(Self { packs: packs.into(), diagnostics: diagnostics.into_iter().collect() })
+        Ok(Self {
+            packs: packs.into(),
+            below_mods,
+            has_base_game: options.assets.is_some(),
+            is_examined: options.examine,
+            diagnostics: diagnostics.into_iter().collect(),
+        })
     }
 
     /// The packs in load order.
@@ -130,6 +145,45 @@ impl Packs {
     /// The pack with exactly this id.
     pub fn get(&self, id: &str) -> Option<&Pack> {
         self.iter().find(|pack| pack.id() == id)
+    }
+
+    /// The pack that [`PackOptions::assets`] named.
+    pub fn base_game(&self) -> Option<&Pack> {
+        self.packs[..self.below_mods].last().filter(|_| self.has_base_game)
+    }
+
+    /// The packs above the built-in ones and the base game, in load order.
+    pub fn mods(&self) -> &[Pack] {
+        &self.packs[self.below_mods..]
+    }
+
+    /// Whether `pack` may rely on the assets of `other`: it is the same pack, is built in or the base game, or comes
+    /// first by what the manifests say and not by the chance of its name.
+    pub fn is_sure_of(&self, pack: &Pack, other: &Pack) -> bool {
+        let is_mod = |pack: &Pack| self.mods().iter().any(|known| known.id() == pack.id());
+        if pack.id() == other.id() || !is_mod(other) {
+            return true;
+        }
+        let mut reached = vec![pack];
+        let mut next = 0;
+        while let Some(&later) = reached.get(next) {
+            let manifest = later.manifest();
+            for earlier in self.mods() {
+                let mut needed = manifest.dependencies.iter().chain(&manifest.optional_dependencies);
+                let is_linked = needed
+                    .any(|link| link.id == earlier.id() || earlier.manifest().sub_plugins.contains(&link.id))
+                    || earlier.manifest().load_before.iter().any(|link| link.id == later.id());
+                if is_linked && reached.iter().all(|known| known.id() != earlier.id()) {
+                    reached.push(earlier);
+                }
+            }
+            next += 1;
+        }
+        reached.iter().any(|known| known.id() == other.id())
+    }
+
+    pub(crate) fn is_examined(&self) -> bool {
+        self.is_examined
     }
 
     /// What was found while the packs were opened and ordered.
@@ -148,7 +202,7 @@ impl Packs {
         diagnostics: &mut Diagnostics,
         mut decode: impl FnMut(&str, Field<'_>) -> Option<T>,
     ) -> Assets<T> {
-        crate::assets::load(self, asset_type, diagnostics, &mut decode)
+        crate::loader::load(self, asset_type, diagnostics, &mut decode)
     }
 }
 

@@ -9,7 +9,14 @@ use jsonc_parser::{Scanner, ScannerOptions};
 use crate::value::Data;
 use crate::{Diagnostic, Diagnostics, Source, Span, Value, limits};
 
-pub(crate) fn parse(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Option<Value> {
+/// Which of vanilla's two parsers a file is meant for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    Strict,
+    Lenient,
+}
+
+pub(crate) fn parse(source: &Arc<Source>, dialect: Dialect, diagnostics: &mut Diagnostics) -> Option<Value> {
     let options = ScannerOptions {
         allow_single_quoted_strings: true,
         allow_hexadecimal_numbers: false,
@@ -18,7 +25,7 @@ pub(crate) fn parse(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Opti
         allow_non_finite_numbers: false,
         allow_extended_string_escapes: false,
     };
-    let mut parser = Parser { source, scanner: Scanner::new(source.text(), &options), liberties: Vec::new() };
+    let mut parser = Parser { source, dialect, scanner: Scanner::new(source.text(), &options), liberties: Vec::new() };
     match parser.document() {
         Ok(value) => {
             diagnostics.extend(parser.liberties);
@@ -35,6 +42,7 @@ type Parsed<T> = Result<T, Box<Diagnostic>>;
 
 struct Parser<'a> {
     source: &'a Arc<Source>,
+    dialect: Dialect,
     scanner: Scanner<'a>,
     /// The first of each kind.
     liberties: Vec<Diagnostic>,
@@ -75,6 +83,7 @@ impl<'a> Parser<'a> {
             Some(Token::Word(word)) if word.eq_ignore_ascii_case("true") => Data::Bool(true),
             Some(Token::Word(word)) if word.eq_ignore_ascii_case("false") => Data::Bool(false),
             Some(Token::Word(word)) if word.eq_ignore_ascii_case("null") => Data::Null,
+            Some(Token::Word(word)) if self.dialect == Dialect::Lenient => Data::String(word.into()),
             Some(Token::Word(_)) => {
                 return Err(self.expected("a value").with_help("put text in double quotes").into());
             }
@@ -130,7 +139,7 @@ impl<'a> Parser<'a> {
                 token = self.next()?;
                 if token.as_ref() == Some(close) {
                     let span = self.source.span(comma..comma + 1);
-                    self.tolerate("json-trailing-comma", "a comma follows the last entry", "remove it", span);
+                    self.trailing_comma(close, span);
                 }
             } else if token.as_ref() != Some(close) {
                 return Err(self.expected(&format!("`,` or `{}`", close.as_str())));
@@ -204,8 +213,19 @@ impl<'a> Parser<'a> {
         Diagnostic::error("json-syntax", message).at(&span).into()
     }
 
+    fn trailing_comma(&mut self, close: &Token<'_>, span: Span) {
+        let finding = if self.dialect == Dialect::Lenient && *close == Token::CloseBracket {
+            Diagnostic::warning("json-trailing-comma", "a comma follows the last entry, so vanilla adds a null")
+        } else {
+            Diagnostic::tolerated("json-trailing-comma", "a comma follows the last entry")
+        };
+        if self.liberties.iter().all(|earlier| earlier.message != finding.message) {
+            self.liberties.push(finding.at(&span).with_help("remove it"));
+        }
+    }
+
     fn tolerate(&mut self, code: &'static str, message: &str, help: &str, span: Span) {
-        if self.liberties.iter().all(|earlier| earlier.code != code) {
+        if self.dialect == Dialect::Strict && self.liberties.iter().all(|earlier| earlier.code != code) {
             self.liberties.push(Diagnostic::tolerated(code, message).at(&span).with_help(help));
         }
     }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use crate::parse::Dialect;
 use crate::{Diagnostics, Field, Source, Span};
 
 /// A JSON value and its place. Cloning is cheap. After inheritance, the members of one object may lie in several files.
@@ -30,7 +31,27 @@ pub(crate) enum Data {
 impl Value {
     /// Parses a file leniently. What vanilla would refuse is a warning; a file that cannot be read is an error.
     pub fn parse(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Option<Self> {
-        crate::parse::parse(source, diagnostics)
+        crate::parse::parse(source, Dialect::Strict, diagnostics)
+    }
+
+    /// A number that was worked out from the text at `span`, unless it is not finite.
+    pub fn from_f64(span: Span, number: f64) -> Option<Self> {
+        number.is_finite().then_some(Self { span, data: Data::Number(number) })
+    }
+
+    /// A boolean that was worked out from the text at `span`.
+    pub fn from_bool(span: Span, value: bool) -> Self {
+        Self { span, data: Data::Bool(value) }
+    }
+
+    /// A string that was worked out from the text at `span`.
+    pub fn from_text(span: Span, text: &str) -> Self {
+        Self { span, data: Data::String(text.into()) }
+    }
+
+    /// An array that was worked out from the text at `span`.
+    pub fn from_items(span: Span, items: Vec<Self>) -> Self {
+        Self { span, data: Data::Array(items.into()) }
     }
 
     /// Runs a decoder on the value. The result is `None` if the decoder reported an error.
@@ -109,7 +130,7 @@ impl Value {
     }
 
     /// The kind of value, with its article, for messages.
-    pub(crate) fn kind(&self) -> &'static str {
+    pub fn kind(&self) -> &'static str {
         match self.data {
             Data::Null => "null",
             Data::Bool(_) => "a boolean",
