@@ -137,7 +137,8 @@ fn the_player_is_whole_and_every_named_file_is_listed() {
     assert_eq!(player.detail_boxes.iter().flatten().map(|(name, _)| &**name).collect::<Vec<_>>(), ["Head", "Body"]);
 
     let listed = packet::<WorldSettings>(&content.setup().world_settings()).required_assets.unwrap();
-    let everything = format!("{player:?} {:?} {:?}", content.setup().registries().packets(), all_blocks(&content));
+    let models: Vec<_> = content.model_names().map(|name| content.model(name).unwrap().record(1.0, &[])).collect();
+    let everything = format!("{models:?} {:?} {:?}", content.setup().registries().packets(), all_blocks(&content));
     let is_path = |text: &&str| [".png", ".blockymodel", ".blockyanim"].iter().any(|end| text.ends_with(end));
     let named: std::collections::BTreeSet<_> = everything.split('"').filter(is_path).collect();
     assert_eq!(named, listed.iter().map(|asset| &*asset.name).collect());
