@@ -17,6 +17,8 @@ pub struct Beacon {
     pub conditions: Conditions,
     /// Its roles.
     pub entries: Vec<SpawnEntry>,
+    /// The model that players in creative mode see, if it is not the usual one.
+    pub model: Option<String>,
     /// The distance from a player at which it prefers to spawn.
     pub target_distance: f64,
     /// The least distance from that player.

@@ -38,8 +38,8 @@ pub struct Origin {
 }
 
 impl Bestiary {
-    /// Reads the packs of `content`.
-    pub fn load(_content: &Content) -> Self {
-        Self::default()
+    /// Reads the packs of `content`. This blocks on I/O.
+    pub fn load(content: &Content) -> Self {
+        crate::read::for_server(content)
     }
 }

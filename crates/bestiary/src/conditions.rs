@@ -67,7 +67,11 @@ impl Window {
 
     /// Whether the range of hours holds.
     pub fn has_time(&self, second_of_day: f64) -> bool {
-        self.hours.is_none_or(|range| wrapping(range, self.hour(second_of_day)))
+        self.has_hour(self.hour(second_of_day))
+    }
+
+    pub(crate) fn has_hour(&self, hour: f64) -> bool {
+        self.hours.is_none_or(|range| wrapping(range, hour))
     }
 
     /// Whether the range of phases holds.

@@ -15,6 +15,8 @@ pub struct Marker {
     pub origin: Origin,
     /// What it may spawn. There is at least one.
     pub entries: Vec<MarkerEntry>,
+    /// The model that players in creative mode see, if it is not the usual one.
+    pub model: Option<String>,
     /// It does not spawn while a player in adventure mode is this near.
     pub exclusion_radius: f64,
     /// The furthest that an NPC may stand from the marker.

@@ -26,7 +26,7 @@ pub struct Role {
     pub max_health: f32,
     /// The translation key of its name.
     pub name_key: String,
-    /// The ways in which it moves. Types that plugins define are left out.
+    /// The ways in which it moves, its `InitialMotionController` first. Types that plugins define are left out.
     pub controllers: Vec<MotionController>,
     /// Whether it can breathe air.
     pub breathes_air: bool,

@@ -1,8 +1,11 @@
 //! Block sets and NPC groups.
 
-use std::collections::HashSet;
+use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
 use hylith_voxel::BlockId;
+
+use crate::table::Index;
 
 /// A named set of blocks.
 #[derive(Debug, Clone)]
@@ -10,26 +13,27 @@ use hylith_voxel::BlockId;
 pub struct BlockSet {
     /// The asset's id.
     pub name: String,
-    members: Vec<bool>,
+    pub(crate) members: FixedBitSet,
 }
 
 /// The roles of some NPC groups.
 #[derive(Debug, Clone)]
 pub struct RoleSet {
-    /// Ids in lower case.
-    members: HashSet<String>,
+    /// The place of each role in `members`.
+    pub(crate) roles: Arc<Index>,
+    pub(crate) members: FixedBitSet,
 }
 
 impl BlockSet {
     /// Whether the block is a member. A placeholder is not.
     pub fn contains(&self, block: BlockId) -> bool {
-        self.members.get(block.0 as usize).copied().unwrap_or(false)
+        self.members.contains(block.0 as usize)
     }
 }
 
 impl RoleSet {
     /// Whether the role is a member.
     pub fn contains(&self, role: &str) -> bool {
-        self.members.contains(&role.to_lowercase())
+        self.roles.find(role).is_some_and(|at| self.members.contains(at))
     }
 }

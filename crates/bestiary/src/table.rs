@@ -1,14 +1,22 @@
 //! Assets by id, and why one cannot be used.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 /// The assets of one type. Lookups ignore letter case.
 #[derive(Debug)]
 pub struct Table<T> {
-    /// By id in lower case: the id as its file spells it, and the outcome.
-    entries: BTreeMap<String, (String, Result<Arc<T>, Unusable>)>,
+    /// Each id as its file spells it, and the outcome, sorted by id in lower case.
+    entries: Vec<(String, Outcome<T>)>,
+    index: Arc<Index>,
 }
+
+pub(crate) type Outcome<T> = Result<Arc<T>, Unusable>;
+
+/// The places of ids in a list, found whatever their letter case.
+#[derive(Debug, Default)]
+pub(crate) struct Index(FxHashMap<Box<str>, usize>);
 
 /// The reason why an id gives no asset.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -40,23 +48,56 @@ impl<T> Table<T> {
     ///
     /// See [`Unusable`].
     pub fn get(&self, id: &str) -> Result<&Arc<T>, Unusable> {
-        let (_, outcome) = self.entries.get(&id.to_lowercase()).ok_or(Unusable::Missing)?;
+        let (_, outcome) = &self.entries[self.index.find(id).ok_or(Unusable::Missing)?];
         outcome.as_ref().map_err(Clone::clone)
     }
 
     /// Every usable asset, sorted by id.
     pub fn iter(&self) -> impl Iterator<Item = &Arc<T>> {
-        self.entries.values().filter_map(|(_, outcome)| outcome.as_ref().ok())
+        self.entries.iter().filter_map(|(_, outcome)| outcome.as_ref().ok())
     }
 
     /// The id of every file, usable or not, sorted.
     pub fn ids(&self) -> impl Iterator<Item = &str> {
-        self.entries.values().map(|(id, _)| id.as_str())
+        self.entries.iter().map(|(id, _)| id.as_str())
+    }
+
+    /// Of several entries with one id, the first counts.
+    pub(crate) fn new(entries: impl IntoIterator<Item = (String, Outcome<T>)>) -> Self {
+        let mut keyed: Vec<(Box<str>, _)> =
+            entries.into_iter().map(|entry| (entry.0.to_lowercase().into(), entry)).collect();
+        keyed.sort_by(|a, b| a.0.cmp(&b.0));
+        keyed.dedup_by(|later, first| later.0 == first.0);
+        let (places, entries) = keyed.into_iter().enumerate().map(|(at, (key, entry))| ((key, at), entry)).unzip();
+        Self { entries, index: Arc::new(Index(places)) }
+    }
+
+    /// The places of its [`ids`](Self::ids).
+    pub(crate) fn index(&self) -> &Arc<Index> {
+        &self.index
+    }
+
+    /// A table of the same ids, with what `convert` makes of each id and outcome.
+    pub(crate) fn convert<U>(&self, mut convert: impl FnMut(&str, &Outcome<T>) -> Outcome<U>) -> Table<U> {
+        let entries = self.entries.iter().map(|(id, outcome)| (id.clone(), convert(id, outcome))).collect();
+        Table { entries, index: Arc::clone(&self.index) }
+    }
+}
+
+impl Index {
+    pub(crate) fn find(&self, id: &str) -> Option<usize> {
+        let mut buffer = [0; 128];
+        let Some(lower) = buffer.get_mut(..id.len()).filter(|_| id.is_ascii()) else {
+            return self.0.get(&*id.to_lowercase()).copied();
+        };
+        lower.copy_from_slice(id.as_bytes());
+        lower.make_ascii_lowercase();
+        self.0.get(str::from_utf8(lower).ok()?).copied()
     }
 }
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Self { entries: BTreeMap::new() }
+        Self { entries: Vec::new(), index: Arc::default() }
     }
 }

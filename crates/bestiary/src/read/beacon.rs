@@ -1,0 +1,128 @@
+//! Reads beacons.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::context::Context;
+use super::forms::{choice, count, flag, list, name, positive, range, text, whole};
+use super::keys::{Form, Keys, object};
+use super::kind::Kind;
+use super::tables::{Reader, common_keys};
+use super::time::{duration, positive_seconds, seconds_range};
+use super::{conditions, curve, entry, traps};
+use crate::{Beacon, Cooldown, Origin, Table, limits};
+
+const DEBUG_LEVELS: &[(&str, ())] = &[("Disabled", ()), ("Irregularities", ()), ("All", ())];
+
+pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<Beacon> {
+    let assets = reader.load(Kind::BEACON, context, form(context));
+    reader.rules(Kind::BEACON, assets, context, |beacon, name, origin| (beacon.name, beacon.origin) = (name, origin))
+}
+
+pub(crate) fn form(context: &Context) -> impl Form<Value = Beacon> {
+    object(|keys| decode(keys, context))
+}
+
+fn decode(keys: &mut Keys<'_>, context: &Context) -> Option<Beacon> {
+    common_keys(keys);
+    let conditions = conditions::read(keys, context, list(conditions::environment(context, false)));
+    let entries = entry::entries(keys, context);
+    keys.optional("Debug", choice(DEBUG_LEVELS), "what vanilla logs about its search for positions");
+    let distance = positive(limits::DISTANCE);
+    let suppression =
+        name().then(|field, _| context.find(Kind::SUPPRESSION, &context.suppressions, field).map(Arc::clone));
+    let beacon = Beacon {
+        name: String::new(),
+        origin: Origin::default(),
+        model: model(keys, context),
+        target_distance: keys.or("TargetDistanceFromPlayer", distance, 15.0, "how far from a player it likes to spawn"),
+        min_distance: keys.or("MinDistanceFromPlayer", distance, 5.0, "the least distance from that player"),
+        radius: keys.or("BeaconRadius", distance, 20.0, "players within it wake the beacon; NPCs beyond it time out"),
+        spawn_radius: keys.or(
+            "SpawnRadius",
+            positive(limits::SPAWN_RADIUS),
+            15.0,
+            "half the side of the searched square",
+        ),
+        y_range: keys.or(
+            "YRange",
+            range(whole(-limits::HEIGHT..=limits::HEIGHT)),
+            [-5, 5],
+            "the heights of players and positions, from the beacon's block",
+        ),
+        max_npcs: keys.or("MaxSpawnedNPCs", count(1..=limits::BEACON_NPCS), 1, "the most NPCs, before scaling"),
+        wave: keys.or("ConcurrentSpawnsRange", range(count(0..=limits::GROUP_SIZE)), [1, 1], "the size of a wave"),
+        cooldown: cooldown(keys, context),
+        initial_delay: keys.optional(
+            "InitialSpawnDelayRange",
+            seconds_range(),
+            "the real seconds that a new one waits",
+        ),
+        idle_time: Duration::from_secs_f64(keys.or(
+            "NPCIdleDespawnTime",
+            positive_seconds(),
+            10.0,
+            "the real seconds after which an idle NPC leaves",
+        )),
+        vacant_time: keys.optional(
+            "BeaconVacantDespawnGameTime",
+            game_time(context),
+            "the game time after which a beacon without players is removed",
+        ),
+        state: keys.optional("NPCSpawnState", text(), "the state in which its NPCs start, such as `Chase`"),
+        sub_state: keys.optional("NPCSpawnSubState", text(), "the sub-state in which its NPCs start"),
+        target_slot: keys.or(
+            "TargetSlot",
+            name(),
+            "LockedTarget".into(),
+            "the slot in which its NPCs get their player",
+        ),
+        suppression: keys.optional("SpawnSuppression", suppression, "the suppression that the beacon spreads"),
+        overrides_suppressors: keys.or("OverrideSpawnSuppressors", flag(), false, "whether it ignores suppressors"),
+        max_curve: keys.optional(
+            "MaxSpawnsScalingCurve",
+            curve::scaling_form(context),
+            "what is added to `MaxSpawnedNPCs`, by the number of players",
+        ),
+        wave_curve: keys.optional(
+            "ConcurrentSpawnsScalingCurve",
+            curve::scaling_form(context),
+            "what is added to a wave, by the number of players",
+        ),
+        conditions: conditions?,
+        entries: entries?,
+    };
+    traps::distances(keys, &beacon);
+    traps::headroom(keys, &beacon.conditions, &beacon.entries, context);
+    Some(beacon)
+}
+
+fn cooldown(keys: &mut Keys<'_>, context: &Context) -> Cooldown {
+    let game =
+        keys.optional("SpawnAfterGameTimeRange", range(game_time(context)), "the pause after a wave, in game time");
+    let real = keys.optional(
+        "SpawnAfterRealTimeRange",
+        range(duration()),
+        "the pause after a wave in real time, if there is none in game time",
+    );
+    if game.is_some() && real.is_some() {
+        traps::both_timers(keys.at("SpawnAfterRealTimeRange"), "SpawnAfterGameTimeRange");
+    }
+    Cooldown {
+        range: game.or(real).unwrap_or([5, 10].map(Duration::from_secs)),
+        is_real_time: game.is_none() && real.is_some(),
+    }
+}
+
+pub(super) fn game_time(context: &Context) -> impl Form<Value = Duration> {
+    duration().then(|field, time| {
+        traps::game_time(field, time, context);
+        Some(time)
+    })
+}
+
+/// The `Model` of a beacon or a marker.
+pub(super) fn model(keys: &mut Keys<'_>, context: &Context) -> Option<String> {
+    let model = name().then(|field, _| Some(context.find(Kind::MODEL, &context.models, field)?.name.clone()));
+    keys.optional("Model", model, "the model that players in creative mode see")
+}

@@ -1,0 +1,173 @@
+//! What decoders share: the assets read so far, and a record of what each file refers to.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use hylith_content::{Aabb, Content, GameplayConfig};
+use hylith_packs::{Diagnostic, Field, LeftOut, Value};
+use hylith_voxel::{EnvironmentId, FluidId};
+use rustc_hash::FxHashSet;
+
+use super::block_set::ResolvedSet;
+use super::flock::NamedFlock;
+use super::kind::Kind;
+use super::tables;
+use crate::curve::ResponseCurve;
+use crate::{Role, RoleSet, Suppression, Table, Unusable};
+
+/// Each table is filled before the types that refer to it are read. The default knows nothing, and serves schemas.
+#[derive(Default)]
+pub(crate) struct Context {
+    /// Each environment's `SpawnDensity`.
+    pub(crate) environments: Table<f64>,
+    pub(crate) models: Table<Figure>,
+    pub(crate) fluid_tags: FxHashSet<String>,
+    pub(crate) gameplay: Option<GameplayConfig>,
+    pub(crate) roles: Table<Role>,
+    pub(crate) groups: Table<RoleSet>,
+    pub(crate) block_sets: Table<ResolvedSet>,
+    pub(crate) flocks: Table<NamedFlock>,
+    pub(crate) curves: Table<ResponseCurve>,
+    pub(crate) suppressions: Table<Suppression>,
+    /// Whether the reading is for `check`, which wants hints and mentions.
+    pub(crate) is_checking: bool,
+    /// Whether mentions of what is at hand are kept too, to see which pack they lead into.
+    pub(crate) keeps_found: bool,
+    pub(crate) mentions: RefCell<Vec<Mention>>,
+    /// What was noted about the file under way.
+    pub(crate) remarks: RefCell<Remarks>,
+}
+
+/// What a role takes from a model.
+pub(crate) struct Figure {
+    pub(crate) name: String,
+    pub(crate) hitbox: Aabb,
+    pub(crate) eye_height: f64,
+    pub(crate) scale: [f64; 2],
+    pub(crate) animates_despawn: bool,
+}
+
+/// A place where a file names something.
+pub(crate) struct Mention {
+    pub(crate) kind: Kind,
+    /// The name, as a string.
+    pub(crate) name: Value,
+    pub(crate) status: Status,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Status {
+    Found,
+    /// It is not at hand, and vanilla refuses a file that names what does not exist.
+    Needed,
+    /// It is not at hand, and vanilla would only warn.
+    Wanted,
+}
+
+/// The parts of an [`Origin`](crate::Origin) that decoders find.
+#[derive(Default)]
+pub(crate) struct Remarks {
+    pub(crate) not_at_hand: Vec<(&'static str, String)>,
+    pub(crate) differences: Vec<String>,
+}
+
+impl Context {
+    pub(crate) fn new(content: &Content, is_checking: bool) -> Self {
+        let environments = (0..content.environment_names().count() as u32)
+            .map(|index| content.environment(EnvironmentId(index)))
+            .filter(|environment| !environment.is_placeholder)
+            .map(|environment| (environment.name.clone(), Ok(Arc::new(environment.spawn_density))));
+        let models = content.model_names().filter_map(|name| content.model(name)).map(|model| {
+            let figure = Figure {
+                name: model.name.clone(),
+                hitbox: model.hitbox,
+                eye_height: model.eye_height.into(),
+                scale: [model.min_scale.into(), model.max_scale.into()],
+                animates_despawn: model.has_animation("Despawn"),
+            };
+            (model.name.clone(), Ok(Arc::new(figure)))
+        });
+        let fluids = (0..content.fluid_names().count() as u32).map(|index| content.fluid(FluidId(index)));
+        Self {
+            environments: Table::new(environments.chain(left_out(content, Kind::ENVIRONMENT))),
+            models: Table::new(models.chain(left_out(content, Kind::MODEL))),
+            fluid_tags: fluids.flat_map(|fluid| fluid.tags.iter().cloned()).collect(),
+            gameplay: Some(content.gameplay("Default").clone()),
+            is_checking,
+            keeps_found: is_checking && content.packs().mods().len() > 1,
+            ..Self::default()
+        }
+    }
+
+    /// The asset that a field names. One that cannot be had costs only this value, and is noted as not at hand.
+    pub(crate) fn find<'a, T>(&self, kind: Kind, table: &'a Table<T>, field: Field<'_>) -> Option<&'a Arc<T>> {
+        let id = field.value()?.as_str()?;
+        let outcome = table.get(id);
+        self.mention(
+            kind,
+            field.value(),
+            if matches!(outcome, Err(Unusable::Missing)) { Status::Needed } else { Status::Found },
+        );
+        match outcome {
+            Ok(asset) => return Some(asset),
+            Err(Unusable::NotAtHand { kind, id }) => self.lacks(kind, &id),
+            Err(Unusable::Template) => {
+                let message = format!("`{id}` is a template or a component, which cannot be spawned");
+                let finding = Diagnostic::tolerated("unusable-role", message);
+                field.report(finding.with_help("name a `Generic` role, or a `Variant` whose `Reference` it is"));
+            }
+            Err(Unusable::Broken(reason)) => {
+                let code = if kind == Kind::ROLE { "unusable-role" } else { "broken-reference" };
+                // A server has logged the mistake itself.
+                if self.is_checking {
+                    let finding = Diagnostic::tolerated(code, format!("the {} `{id}` is broken: {reason}", kind.name));
+                    field.report(finding.with_help("put that mistake right"));
+                }
+                if kind != Kind::ROLE {
+                    self.lacks(kind.name, id);
+                }
+            }
+            Err(Unusable::Missing) => self.lacks(kind.name, id),
+        }
+        None
+    }
+
+    pub(crate) fn mention(&self, kind: Kind, name: Option<&Value>, status: Status) {
+        let is_kept = if status == Status::Found { self.keeps_found } else { self.is_checking };
+        if let Some(name) = name.filter(|_| is_kept) {
+            self.mentions.borrow_mut().push(Mention { kind, name: name.clone(), status });
+        }
+    }
+
+    /// Mentions something that the file can do without.
+    pub(crate) fn mention_wanted(&self, kind: Kind, name: Option<&Value>, is_found: bool) {
+        self.mention(kind, name, if is_found { Status::Found } else { Status::Wanted });
+    }
+
+    pub(crate) fn lacks(&self, kind: &'static str, id: &str) {
+        let list = &mut self.remarks.borrow_mut().not_at_hand;
+        if !list.iter().any(|known| known.0 == kind && known.1.eq_ignore_ascii_case(id)) {
+            list.push((kind, id.to_owned()));
+        }
+    }
+
+    pub(crate) fn differs(&self, phrase: String) {
+        let list = &mut self.remarks.borrow_mut().differences;
+        if !list.contains(&phrase) {
+            list.push(phrase);
+        }
+    }
+
+    pub(crate) fn moon_phases(&self) -> u32 {
+        self.gameplay.as_ref().map_or(5, |gameplay| gameplay.moon_phases.into())
+    }
+}
+
+/// The files of one type that gave no content, the last first.
+fn left_out<T>(content: &Content, kind: Kind) -> impl Iterator<Item = (String, Result<T, Unusable>)> {
+    let folder = format!("Server/{}/", kind.folder);
+    let is_of_kind = move |left: &&LeftOut| {
+        left.file.path().get(..folder.len()).is_some_and(|start| start.eq_ignore_ascii_case(&folder))
+    };
+    content.left_out().iter().rev().filter(is_of_kind).map(move |left| tables::unusable_entry(kind, left))
+}

@@ -1,0 +1,78 @@
+//! Reads the `NPCs` of world spawns and beacons.
+
+use std::sync::Arc;
+
+use hylith_packs::Field;
+
+use super::context::Context;
+use super::forms::{at_least, filled, flag, map, name, positive, refuse};
+use super::keys::{Form, Keys, object};
+use super::kind::Kind;
+use super::{flock, traps};
+use crate::{BlockSet, MovementMode, SpawnEntry, limits};
+
+const MODES: &[(&str, MovementMode)] = &[
+    ("Walk", MovementMode::Walk),
+    ("Wade", MovementMode::Wade),
+    ("UnderwaterWalk", MovementMode::UnderwaterWalk),
+    ("Dive", MovementMode::Dive),
+    ("Fly", MovementMode::Fly),
+];
+
+pub(super) fn entries(keys: &mut Keys<'_>, context: &Context) -> Option<Vec<SpawnEntry>> {
+    keys.required("NPCs", filled(object(|keys| entry(keys, context))), "the roles that it spawns, and their weights")
+}
+
+fn entry(keys: &mut Keys<'_>, context: &Context) -> Option<SpawnEntry> {
+    let id = keys.required("Id", name(), "the role");
+    let role = id.as_ref().and_then(|_| context.find(Kind::ROLE, &context.roles, keys.at("Id")));
+    let fluid_tag = name().then(|field, tag| {
+        context.mention_wanted(Kind::FLUID_TAG, field.value(), context.fluid_tags.contains(&tag));
+        Some(tag)
+    });
+    let modes = map(MODES, at_least(0.0, limits::WEIGHT)).then(|field, modes| {
+        if !modes.is_empty() && modes.iter().all(|&(_, weight)| weight == 0.0) {
+            return refuse(field, "out-of-range", "must not add up to 0", "give a mode a weight, or remove the key");
+        }
+        Some(modes)
+    });
+    let entry = SpawnEntry {
+        weight: weight(keys),
+        block_set: keys.optional(
+            "SpawnBlockSet",
+            name().then(|field, id| Some(block_set(field, id, context))),
+            "the block set that the ground must be in",
+        ),
+        fluid_tag: keys.optional("SpawnFluidTag", fluid_tag, "the tag that the fluid must have, such as `Water`"),
+        flock: flock::key(keys, context),
+        modes: keys.optional("MovementModes", modes, "the weight of each way of being placed").unwrap_or_default(),
+        is_safe: keys.or("EnableSafeSpawning", flag(), true, "whether modes in which it cannot breathe are left out"),
+        role: id?,
+    };
+    if let Some(role) = role {
+        traps::movement_modes(keys, &entry, role);
+    }
+    Some(entry)
+}
+
+pub(super) fn weight(keys: &mut Keys<'_>) -> f64 {
+    let meaning = "its chance, relative to the others; without one it is never drawn";
+    let weight = keys.optional("Weight", positive(limits::WEIGHT), meaning);
+    if weight.is_none() {
+        traps::no_weight(keys);
+    }
+    weight.unwrap_or(0.0)
+}
+
+fn block_set(field: Field<'_>, id: String, context: &Context) -> Arc<BlockSet> {
+    let Some(resolved) = context.find(Kind::BLOCK_SET, &context.block_sets, field) else {
+        return Arc::new(BlockSet { name: id, members: Default::default() });
+    };
+    if let Some(block) = resolved.absent_block.as_ref().filter(|_| resolved.set.members.is_clear()) {
+        context.lacks(Kind::BLOCK.name, block);
+    }
+    if resolved.is_stand_in {
+        context.differs(format!("the block set `{id}` is the starter pack's, and the base game's may differ"));
+    }
+    Arc::clone(&resolved.set)
+}

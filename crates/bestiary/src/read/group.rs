@@ -1,0 +1,84 @@
+//! Reads NPC groups.
+
+use std::sync::Arc;
+
+use fixedbitset::FixedBitSet;
+use hylith_packs::{Field, Value};
+
+use super::context::Context;
+use super::keys::{Form, object};
+use super::kind::Kind;
+use super::nesting::{self, names};
+use super::tables::{self, Reader, common_keys};
+use crate::{RoleSet, Table, Unusable};
+
+/// The lists of a group, each as what is added and what is removed.
+pub(crate) struct Definition {
+    groups: [Vec<Value>; 2],
+    roles: [Vec<Value>; 2],
+}
+
+pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<RoleSet> {
+    let lists = ["IncludeGroups", "ExcludeGroups", "IncludeRoles", "ExcludeRoles"];
+    let asset_type = Kind::GROUP.asset_type().not_inheriting(&lists);
+    let assets = reader.packs.load(&asset_type, &mut reader.diagnostics, |id, file| {
+        tables::check_id(id, file, context);
+        form(context).read(file)
+    });
+    let definitions = tables::table(Kind::GROUP, assets, |asset| Arc::new(asset.value));
+    for name in definitions.iter().flat_map(|group| links(group)) {
+        let is_found = name.as_str().and_then(|id| definitions.index().find(id)).is_some();
+        context.mention_wanted(Kind::GROUP, Some(name), is_found);
+    }
+    nesting::resolve(Kind::GROUP, &definitions, &mut reader.diagnostics, links, |_, group, linked| {
+        let mut members = FixedBitSet::with_capacity(context.roles.ids().count());
+        for (place, other) in linked.into_iter().enumerate() {
+            match other {
+                Ok::<Arc<RoleSet>, _>(other) if place < group.groups[0].len() => members.union_with(&other.members),
+                Ok(other) => members.difference_with(&other.members),
+                Err(broken @ Unusable::Broken(_)) => return Err(broken),
+                Err(_) => {}
+            }
+        }
+        for (list, is_member) in group.roles.iter().zip([true, false]) {
+            for name in list.iter().filter_map(Value::as_str) {
+                match context.roles.index().find(name) {
+                    Some(place) => members.set(place, is_member),
+                    None if nesting::is_pattern(name) => {
+                        nesting::mark(&mut members, name, is_member, context.roles.ids().enumerate());
+                    }
+                    None => {}
+                }
+            }
+        }
+        Ok(Arc::new(RoleSet { roles: Arc::clone(context.roles.index()), members }))
+    })
+}
+
+fn links(group: &Definition) -> Vec<&Value> {
+    group.groups.iter().flatten().collect()
+}
+
+pub(crate) fn form(context: &Context) -> impl Form<Value = Definition> {
+    object(|keys| {
+        common_keys(keys);
+        let role = |field: Field<'_>, id: &str| {
+            // `$self` stands for whichever role asks.
+            context.mention_wanted(
+                Kind::ROLE,
+                field.value(),
+                id.starts_with('$') || context.roles.index().find(id).is_some(),
+            );
+        };
+        Some(Definition {
+            groups: [
+                names(keys, "IncludeGroups", "the groups whose roles are added", |_, _| {}),
+                names(keys, "ExcludeGroups", "the groups whose roles are then removed", |_, _| {}),
+            ],
+            roles: [
+                names(keys, "IncludeRoles", "the roles that are then added; `*` and `?` are wild", role),
+                names(keys, "ExcludeRoles", "the roles that are then removed; `*` and `?` are wild", role),
+            ],
+        })
+    })
+}

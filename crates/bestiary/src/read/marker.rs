@@ -1,0 +1,122 @@
+//! Reads markers.
+
+use std::time::Duration;
+
+use hylith_packs::{Diagnostic, Value};
+
+use super::context::Context;
+use super::forms::{at_least, choice, filled, flag, name, positive, refuse};
+use super::keys::{Form, Keys, object};
+use super::kind::Kind;
+use super::tables::{Reader, common_keys};
+use super::time::{positive_seconds, seconds};
+use super::{beacon, entry, flock, traps};
+use crate::{Marker, MarkerEntry, Origin, Table, limits};
+
+const SEARCHES: &[(&str, &str)] = &[("Line", "Line"), ("Range", "Range")];
+
+pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<Marker> {
+    let assets = reader.load(Kind::MARKER, context, form(context));
+    reader.rules(Kind::MARKER, assets, context, |marker, name, origin| (marker.name, marker.origin) = (name, origin))
+}
+
+pub(crate) fn form(context: &Context) -> impl Form<Value = Marker> {
+    object(|keys| decode(keys, context))
+}
+
+fn decode(keys: &mut Keys<'_>, context: &Context) -> Option<Marker> {
+    common_keys(keys);
+    let is_real_time = keys.or(
+        "RealtimeRespawn",
+        flag(),
+        false,
+        "whether its entries use `RealtimeRespawnTime`, and not `SpawnAfterGameTime`",
+    );
+    let entries = filled(object(|keys| entry(keys, is_real_time, context)));
+    let entries = keys.required("NPCs", entries, "what it may spawn, with weights and respawn times");
+    placement(keys, context);
+    Some(Marker {
+        name: String::new(),
+        origin: Origin::default(),
+        model: beacon::model(keys, context),
+        exclusion_radius: keys.or(
+            "ExclusionRadius",
+            at_least(0.0, limits::REACH),
+            0.0,
+            "a player this near holds it back",
+        ),
+        max_drop_height: keys.or("MaxDropHeight", positive(limits::DISTANCE), 2.0, "how far from it an NPC may stand"),
+        is_real_time,
+        is_manual: keys.or("ManualTrigger", flag(), false, "whether it spawns only when it is triggered"),
+        deactivation_distance: keys.or(
+            "DeactivationDistance",
+            positive(limits::REACH),
+            40.0,
+            "its NPCs are stored away when no player is this near",
+        ),
+        deactivation_time: Duration::from_secs_f64(keys.or(
+            "DeactivationTime",
+            positive_seconds(),
+            5.0,
+            "the real seconds after which they are",
+        )),
+        entries: entries?,
+    })
+}
+
+fn entry(keys: &mut Keys<'_>, is_real_time: bool, context: &Context) -> Option<MarkerEntry> {
+    let role = keys.optional("Name", name(), "the role; an entry without one spawns nothing");
+    if role.is_some() {
+        context.find(Kind::ROLE, &context.roles, keys.at("Name"));
+    } else if let Some(id) = keys.tolerated("Id") {
+        let finding =
+            Diagnostic::warning("marker-id", "a marker's entry names its role with `Name`, so this one is empty");
+        let role = id.value().and_then(Value::as_str).unwrap_or("...");
+        id.report(finding.with_help(format!(r#"write "Name": "{role}""#)));
+    }
+    let (weight, flock) = (entry::weight(keys), flock::key(keys, context));
+    Some(MarkerEntry { role, weight, flock, respawn: respawn(keys, is_real_time, context)? })
+}
+
+fn respawn(keys: &mut Keys<'_>, is_real_time: bool, context: &Context) -> Option<Duration> {
+    const REAL: &str = "RealtimeRespawnTime";
+    const GAME: &str = "SpawnAfterGameTime";
+    let real = keys.optional(REAL, seconds(), "the real seconds until the next spawn, under `RealtimeRespawn`");
+    let game = keys.optional(GAME, beacon::game_time(context), "the game time until the next spawn");
+    let (used, unused) = if is_real_time { (REAL, GAME) } else { (GAME, REAL) };
+    if !keys.at(used).is_present() {
+        let help = match (is_real_time, keys.at(unused).is_present()) {
+            (true, true) => r#"to use `SpawnAfterGameTime`, remove "RealtimeRespawn": true from the marker"#,
+            (true, false) => r#"add the real seconds until the next spawn, as in "RealtimeRespawnTime": 120"#,
+            (false, true) => r#"to use `RealtimeRespawnTime`, add "RealtimeRespawn": true to the marker"#,
+            (false, false) => r#"add the game time until the next spawn, as in "SpawnAfterGameTime": "PT2H""#,
+        };
+        keys.report_missing(used, help);
+    } else if game.is_some() && real.is_some_and(|seconds| seconds > 0.0) {
+        traps::both_timers(keys.at(unused), used);
+    }
+    match real {
+        _ if !is_real_time => game,
+        Some(0.0) => refuse(keys.at(REAL), "out-of-range", "must be above 0", "write the seconds until the next spawn"),
+        _ => real.map(Duration::from_secs_f64),
+    }
+}
+
+/// The keys of game version 0.7 whose exact effect is not known. They are checked, and not acted on.
+fn placement(keys: &mut Keys<'_>, context: &Context) {
+    fn key<F>(keys: &mut Keys<'_>, context: &Context, key: &'static str, form: F, default: F::Value, meaning: &str)
+    where
+        F: Form<Value: Clone + PartialEq + Into<serde_json::Value>>,
+    {
+        if keys.or(key, form, default.clone(), meaning) != default {
+            context.differs(format!("vanilla acts on `{key}`, and Hylith does not"));
+        }
+    }
+    let length = at_least(0.0, limits::DISTANCE);
+    key(keys, context, "ValidatePosition", flag(), true, "whether vanilla refuses a marker inside blocks");
+    key(keys, context, "ValidateBelowPosition", flag(), true, "whether vanilla refuses a marker over empty space");
+    key(keys, context, "RequireFitAtMarkerHeight", flag(), false, "whether the NPC must fit at the marker's height");
+    key(keys, context, "MaxHorizontalSpawnOffset", length, 0.0, "how far vanilla searches along the marker's facing");
+    key(keys, context, "SpawnPositionSearch", choice(SEARCHES), "Line", "how vanilla searches for a position");
+    key(keys, context, "BlockOverlapHeightCompensation", length, 1.0, "how far vanilla may lift a buried marker");
+}

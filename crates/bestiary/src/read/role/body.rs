@@ -1,0 +1,142 @@
+//! Reads the keys of a `Generic` or `Abstract` role.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use hylith_packs::{Diagnostic, Field, Value};
+
+use super::motion::{self, capped};
+use super::scope::Scope;
+use crate::expression::Names;
+use crate::read::context::{Context, Figure, Status};
+use crate::read::forms::{filled, flag, list, name, positive, refuse, text};
+use crate::read::keys::{Form, Keys, object};
+use crate::read::kind::Kind;
+use crate::read::time::seconds;
+use crate::{Origin, Role, Temper, Unusable, limits};
+
+/// How far a role without the parameter `ViewRange` sees.
+const VIEW_RANGE: f64 = 12.0;
+
+/// What the keys of a role are read against.
+pub(super) struct Setting<'a> {
+    pub(super) scope: &'a Scope<'a>,
+    pub(super) context: &'a Context,
+    /// Tells whether a role file has an id.
+    pub(super) has_role: &'a dyn Fn(&str) -> bool,
+    /// A template is read only for its mistakes, and what it names need not exist.
+    pub(super) is_template: bool,
+}
+
+pub(super) fn body(keys: &mut Keys<'_>, setting: &Setting<'_>) -> Option<Role> {
+    let &Setting { scope, context, is_template, .. } = setting;
+    keys.allow_others();
+    let model = name().then(|field, id| if is_template { None } else { figure(field, &id, context) });
+    let figure = keys.required("Appearance", scope.computed(model), "the model, which gives its size");
+    let health = keys.required("MaxHealth", scope.computed(positive(i32::MAX.into())), "its health when it is new");
+    let name_key = keys.required("NameTranslationKey", scope.computed(text()), "the translation key of its name");
+    let controllers = filled(object(|keys| motion::controller(keys, scope)));
+    let controllers = keys.required("MotionControllerList", controllers, r#"how it moves, as in [{"Type": "Walk"}]"#);
+    let mut switch = |key, default, meaning| keys.or(key, scope.computed(flag()), default, meaning);
+    let breathes_air = switch("BreathesInAir", true, "whether it can breathe air");
+    let breathes_water = switch("BreathesInWater", false, "whether it can breathe water");
+    let is_invulnerable = switch("Invulnerable", false, "whether nothing harms it");
+    let flock_roles_are_random =
+        switch("FlockSpawnTypesRandom", false, "whether `FlockSpawnTypes` are drawn at random");
+    let can_lead = switch("FlockCanLead", false, "whether it takes over a flock that loses its leader");
+    let mut time =
+        |key, default, meaning| Duration::from_secs_f64(keys.or(key, scope.computed(seconds()), default, meaning));
+    let despawn_time = time("DespawnAnimationTime", 0.8, "the seconds for which its `Despawn` animation plays");
+    let spawn_lock_time = time("SpawnLockTime", 1.5, "the seconds for which a new one stands still");
+    let start_state = keys.or("StartState", scope.computed(text()), "start".into(), "the state in which it starts");
+    let busy_states =
+        keys.optional("BusyStates", scope.computed(list(text())), "the states in which it never despawns");
+    let flock_roles =
+        keys.optional("FlockSpawnTypes", roles(setting), "the roles of the others in a flock that it leads");
+    keys.optional("FlockAllowedNPC", roles(setting), "the roles that may join its flock");
+    let first = keys.optional("InitialMotionController", scope.computed(text()), "the `Type` that it starts with");
+    let attitude = keys.optional("DefaultPlayerAttitude", scope.computed(text()), "`Hostile` makes it chase players");
+    let view_range = scope.value("ViewRange").filter(|range| range.as_f64().is_some_and(|range| range >= 0.0));
+    let view_range =
+        view_range.and_then(|range| capped(limits::VIEW_RANGE).read(keys.at("ViewRange").with_value(range)));
+
+    let (figure, mut controllers) = (figure?, controllers?);
+    let types = keys.at("MotionControllerList").value().and_then(Value::as_array).unwrap_or_default();
+    let initial = types.iter().position(|own| own.get("Type").and_then(Value::as_str) == first.as_deref());
+    controllers[..=initial.unwrap_or(0)].rotate_right(1);
+    Some(Role {
+        name: scope.role.to_owned(),
+        origin: Origin::default(),
+        model: figure.name.clone(),
+        hitbox: figure.hitbox,
+        eye_height: figure.eye_height,
+        scale: figure.scale,
+        max_health: health? as f32,
+        name_key: name_key?,
+        controllers: controllers.into_iter().flatten().collect(),
+        breathes_air,
+        breathes_water,
+        start_state,
+        busy_states: busy_states.unwrap_or_default(),
+        is_invulnerable,
+        flock_roles: flock_roles.unwrap_or_default(),
+        flock_roles_are_random,
+        can_lead,
+        despawn_time: if figure.animates_despawn { despawn_time } else { Duration::ZERO },
+        spawn_lock_time,
+        temper: Temper {
+            is_hostile: attitude.is_some_and(|attitude| attitude.eq_ignore_ascii_case("Hostile")),
+            view_range: view_range.unwrap_or(VIEW_RANGE),
+        },
+    })
+}
+
+fn roles<'a>(setting: &'a Setting<'_>) -> impl Form<Value = Vec<String>> + 'a {
+    let role = text().then(|field, id| {
+        if !setting.is_template && !id.is_empty() {
+            setting.context.mention_wanted(Kind::ROLE, field.value(), (setting.has_role)(&id));
+        }
+        Some(id)
+    });
+    setting.scope.computed(list(role)).then(|_, ids| Some(ids.into_iter().filter(|id| !id.is_empty()).collect()))
+}
+
+fn figure(field: Field<'_>, id: &str, context: &Context) -> Option<Arc<Figure>> {
+    let absent = |id: &str| {
+        Diagnostic::error("missing-reference", format!("no pack has the model `{id}`"))
+            .about_absent(Kind::MODEL.name, id)
+            .with_help("if it is the base game's, pass `--assets`")
+    };
+    let finding = match context.models.get(id) {
+        Ok(figure) => {
+            context.mention(Kind::MODEL, field.value(), Status::Found);
+            return sized(field, figure);
+        }
+        Err(Unusable::NotAtHand { id: parent, .. }) => {
+            let mut finding = absent(&parent);
+            finding.code = "broken-reference";
+            finding.message = format!("the model `{id}` builds on `{parent}`, which no pack has");
+            finding
+        }
+        Err(Unusable::Broken(reason)) => {
+            let finding = Diagnostic::error("broken-reference", format!("the model `{id}` is broken: {reason}"));
+            finding.with_help("put that mistake right")
+        }
+        Err(_) => absent(id),
+    };
+    field.report(finding);
+    None
+}
+
+fn sized(field: Field<'_>, figure: &Arc<Figure>) -> Option<Arc<Figure>> {
+    let corner = figure.hitbox.min.abs().max(figure.hitbox.max.abs()).max_element();
+    if corner.max(figure.eye_height.abs()) * figure.scale[1] > limits::NPC_REACH {
+        let reason = format!("names a model that reaches beyond Hylith's limit of {} blocks", limits::NPC_REACH);
+        return refuse(field, "limit", &reason, "lower its `HitBox`, `EyeHeight` or `MaxScale`");
+    }
+    if figure.scale[0] < limits::LEAST_SCALE {
+        let reason = format!("names a model whose scale is below Hylith's limit of {}", limits::LEAST_SCALE);
+        return refuse(field, "limit", &reason, "raise its `MinScale`");
+    }
+    Some(Arc::clone(figure))
+}

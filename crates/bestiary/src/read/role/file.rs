@@ -1,0 +1,97 @@
+//! One role file before it is resolved: its type and its parameters.
+
+use std::collections::BTreeMap;
+
+use hylith_packs::{Diagnostic, Field, Value};
+use serde_json::json;
+
+use crate::expression::{Element, Type};
+use crate::read::forms::{choice, flag, form, name, refuse, text};
+use crate::read::keys::{Form, Keys, object};
+
+const TYPES: &[(&str, Class)] = &[
+    ("Generic", Class::Generic),
+    ("Abstract", Class::Abstract),
+    ("Variant", Class::Variant),
+    ("Component", Class::Component),
+];
+const HINTS: &[(&str, Element)] =
+    &[("String", Element::String), ("Number", Element::Number), ("Boolean", Element::Boolean)];
+
+/// A file's `Type`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Class {
+    Generic,
+    Abstract,
+    Variant,
+    Component,
+}
+
+pub(super) struct Header {
+    pub(super) class: Class,
+    pub(super) parameters: BTreeMap<String, Parameter>,
+}
+
+pub(super) struct Parameter {
+    pub(super) value: Value,
+    pub(super) value_type: Type,
+    pub(super) is_private: bool,
+}
+
+pub(super) fn header(keys: &mut Keys<'_>) -> Option<Header> {
+    keys.allow_others();
+    let class = keys.required("Type", choice(TYPES), "`Generic`, `Variant`, `Abstract` for a template, or `Component`");
+    let parameters = form(
+        |field| Some(field.entries().filter_map(|(name, field)| Some((name.to_owned(), parameter(field)?))).collect()),
+        || json!({"type": "object", "additionalProperties": object(parameter_keys).schema()}),
+    );
+    let parameters = keys.optional("Parameters", parameters, "the values that expressions and variants can name");
+    let reference = keys.optional("Reference", name(), "the role or template that a `Variant` builds on");
+    let modify = form(|field| field.value().map(|_| field.entries().len()), || json!({"type": "object"}));
+    keys.optional("Modify", modify, "the values that a `Variant` gives to the parameters of its `Reference`");
+    if class == Some(Class::Variant) && reference.is_none() && !keys.at("Reference").is_present() {
+        let inherits = keys.at("Parent").is_present();
+        let help = if inherits { "roles have no `Parent`: rename that key" } else { "name the role that it builds on" };
+        keys.report_missing("Reference", help);
+    }
+    Some(Header { class: class?, parameters: parameters.unwrap_or_default() })
+}
+
+fn parameter(field: Field<'_>) -> Option<Parameter> {
+    match field.value() {
+        Some(value) if value.as_object().is_some() => object(parameter_keys).read(field),
+        value => {
+            let help = format!(r#"write {{"Value": {:.60}}}"#, value.map_or("0", |value| value.span().text()));
+            refuse(field, "wrong-type", "is a parameter, so it must be an object", &help)
+        }
+    }
+}
+
+fn parameter_keys(keys: &mut Keys<'_>) -> Option<Parameter> {
+    keys.allow_others();
+    let constant = form(
+        |field| Some((field.value()?.clone(), type_of(field)?)),
+        || json!({"type": ["number", "string", "boolean", "array"]}),
+    );
+    let value = keys.required("Value", constant, "a number, string or boolean, or an array of one of those");
+    let hint = keys.optional("TypeHint", choice(HINTS), "what an empty array would hold");
+    keys.optional("Description", text(), "what the parameter is for");
+    let is_private = keys.or("Private", flag(), false, "whether variants are kept from changing it");
+    let (value, mut value_type) = value?;
+    if value_type == Type::Array(None) {
+        value_type = Type::Array(hint);
+        if !keys.at("TypeHint").is_present() {
+            let finding = Diagnostic::tolerated("missing-key", "an empty array needs a `TypeHint`");
+            keys.at("Value").report(finding.with_help(r#"add "TypeHint": "String", "Number" or "Boolean""#));
+        }
+    }
+    Some(Parameter { value, value_type, is_private })
+}
+
+/// The type of a constant, or else an error.
+pub(super) fn type_of(field: Field<'_>) -> Option<Type> {
+    field.value().and_then(Type::of).or_else(|| {
+        let reason = "must be a number, string or boolean, or an array of one of those";
+        refuse(field, "wrong-type", reason, "write a constant of one type")
+    })
+}

@@ -1,0 +1,181 @@
+//! Reads roles, and follows each variant to the file that has its keys.
+
+mod behaviour;
+mod body;
+mod file;
+mod motion;
+mod scope;
+
+use std::sync::Arc;
+
+use body::Setting;
+use file::{Class, Header};
+use hylith_packs::{Asset, Diagnostic, Diagnostics, Field, LeftOut, Severity};
+use scope::Scope;
+use serde_json::json;
+
+use super::context::{Context, Remarks, Status};
+use super::keys::{Form, object};
+use super::kind::Kind;
+use super::tables::{self, Reader};
+use crate::table::Outcome;
+use crate::{Role, Table, Unusable, limits};
+
+type Files = Table<Asset<Header>>;
+
+pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<Role> {
+    let asset_type = Kind::ROLE.asset_type().without_parents().lenient().skipping('!');
+    let assets = reader.packs.load(&asset_type, &mut reader.diagnostics, |_, file| object(file::header).read(file));
+    let broken = assets.left_out().to_vec();
+    let base_game = reader.packs.base_game().map(|pack| pack.id());
+    let unusable = broken.iter().rev().map(|left| tables::unusable_entry(Kind::ROLE, left));
+    let usable = assets.into_assets().filter(|asset| {
+        let test = asset.json.get("TestType").filter(|_| Some(asset.file.pack().id()) != base_game);
+        if let Some(test) = test {
+            let finding = Diagnostic::note("skipped-role", "a mod's role with a `TestType` is not loaded");
+            reader.diagnostics.push(finding.at(test.span()).with_help("remove the key to use the role"));
+        }
+        test.is_none()
+    });
+    let files = Table::new(usable.map(|asset| (asset.id().to_owned(), Ok(Arc::new(asset)))).chain(unusable));
+    files.convert(|_, file| {
+        let file = file.as_ref().map_err(Clone::clone)?;
+        let mut resolver = Resolver { files: &files, context, broken: &broken, findings: Diagnostics::new() };
+        let outcome = resolver.role(file);
+        if context.is_checking && file.value.class != Class::Variant {
+            resolver.examine_behaviour(file);
+        }
+        reader.diagnostics.extend(resolver.findings);
+        outcome
+    })
+}
+
+/// The schema of a role file of any type.
+pub(crate) fn schema(context: &Context) -> serde_json::Value {
+    let header = Header { class: Class::Generic, parameters: Default::default() };
+    let setting = Setting { scope: &Scope::new("", &header), context, has_role: &|_| false, is_template: true };
+    let mut schema = object(file::header).schema();
+    schema["if"] = json!({"properties": {"Type": {"enum": ["Generic", "Abstract"]}}});
+    schema["then"] = object(|keys| body::body(keys, &setting)).schema();
+    schema
+}
+
+/// Resolves one role.
+struct Resolver<'a> {
+    files: &'a Files,
+    context: &'a Context,
+    broken: &'a [LeftOut],
+    findings: Diagnostics,
+}
+
+impl<'a> Resolver<'a> {
+    fn role(&mut self, top: &'a Asset<Header>) -> Outcome<Role> {
+        match top.value.class {
+            Class::Component => return Err(Unusable::Template),
+            Class::Abstract => return self.template(top),
+            Class::Generic | Class::Variant => {}
+        }
+        let mut chain = vec![top];
+        let (mut file, mut scope) = (top, Scope::new(top.id(), &top.value));
+        while file.value.class == Class::Variant {
+            (file, scope) = self.referenced(file, &scope, &chain)?;
+            chain.push(file);
+        }
+        let mut role = self.body(file, &scope, false).ok_or_else(|| self.failure())?;
+        let inherited = chain[1..].iter().flat_map(|file| &file.findings);
+        let differences = inherited.chain(&self.findings).filter_map(tables::difference).collect();
+        role.origin = tables::origin(top, Remarks { differences, ..Remarks::default() }, self.broken);
+        Ok(Arc::new(role))
+    }
+
+    /// A template's defaults may be blanks for its variants to fill, so only the form of its keys can be wrong.
+    fn template(&mut self, file: &Asset<Header>) -> Outcome<Role> {
+        self.body(file, &Scope::new(file.id(), &file.value), true);
+        let findings = std::mem::take(&mut self.findings).into_iter();
+        self.findings.extend(findings.filter(|finding| !matches!(finding.code, "out-of-range" | "limit")));
+        Err(if self.findings.has_errors() { self.failure() } else { Unusable::Template })
+    }
+
+    fn body(&mut self, file: &Asset<Header>, scope: &Scope<'_>, is_template: bool) -> Option<Role> {
+        let has_role = |id: &str| self.files.index().find(id).is_some();
+        let setting = Setting { scope, context: self.context, has_role: &has_role, is_template };
+        file.json.read(&mut self.findings, |field| object(|keys| body::body(keys, &setting)).read(field))
+    }
+
+    /// The file that a variant refers to, and the values that its parameters get.
+    fn referenced(
+        &mut self,
+        variant: &Asset<Header>,
+        scope: &Scope<'a>,
+        chain: &[&Asset<Header>],
+    ) -> Result<(&'a Asset<Header>, Scope<'a>), Unusable> {
+        let (files, context) = (self.files, self.context);
+        let step = variant.json.read(&mut self.findings, |field| {
+            let reference = field.get("Reference");
+            let id = reference.str()?;
+            let target = files.get(id);
+            let header = target.as_ref().ok().map(|file| &file.value).filter(|file| file.class != Class::Component);
+            let modified = scope.modify(field.get("Modify"), id, header);
+            stray_keys(field);
+            let finding = match target {
+                Err(Unusable::Missing) => {
+                    Diagnostic::error("missing-reference", format!("no pack has the role `{id}`"))
+                        .about_absent(Kind::ROLE.name, id)
+                        .with_help("if it is the base game's, pass `--assets`")
+                }
+                Err(broken) => return Some(Err(broken)),
+                Ok(file) if file.value.class == Class::Component => {
+                    Diagnostic::error("unusable-role", format!("`{id}` is a component, and no role"))
+                        .with_help("name a `Generic`, `Abstract` or `Variant` role")
+                }
+                Ok(file) if chain.iter().any(|&link| std::ptr::eq(link, &**file)) => {
+                    Diagnostic::error("reference-cycle", format!("the role `{id}` builds on itself"))
+                        .with_help("end the chain at a template; an override of a role cannot refer to that role")
+                }
+                Ok(_) if chain.len() > limits::CHAIN => {
+                    Diagnostic::error("limit", format!("more than {} variants build on one another", limits::CHAIN))
+                        .with_help("refer to the template itself")
+                }
+                Ok(file) => {
+                    context.mention(Kind::ROLE, reference.value(), Status::Found);
+                    return Some(Ok((&**file, Scope { role: scope.role, file: &file.value, modified })));
+                }
+            };
+            reference.report(finding);
+            None
+        });
+        step.unwrap_or_else(|| Err(self.failure()))
+    }
+
+    fn examine_behaviour(&mut self, file: &Asset<Header>) {
+        let scope = Scope::new(file.id(), &file.value);
+        file.json.read(&mut self.findings, |field| {
+            let members = field.entries().filter(|&(key, _)| key != "Parameters");
+            members.for_each(|(_, member)| behaviour::examine(member, &scope, self.files, self.context));
+            Some(())
+        });
+    }
+
+    /// What the errors so far make of the role. A plain mistake counts before something that is only absent.
+    fn failure(&self) -> Unusable {
+        let errors = self.findings.iter().filter(|finding| finding.severity == Severity::Error);
+        let cause = errors.min_by_key(|finding| finding.absent.is_some());
+        cause.map_or(Unusable::Missing, |cause| tables::unusable(Kind::ROLE, cause))
+    }
+}
+
+/// Warns of a role's own keys in a variant, where they do nothing.
+fn stray_keys(variant: Field<'_>) {
+    const KEYS: [&str; 6] = [
+        "Appearance",
+        "MaxHealth",
+        "NameTranslationKey",
+        "MotionControllerList",
+        "Instructions",
+        "DefaultPlayerAttitude",
+    ];
+    for (key, field) in variant.entries().filter(|(key, _)| KEYS.contains(key)) {
+        let finding = Diagnostic::warning("unknown-key", format!("a variant does not use the key `{key}`"));
+        field.report(finding.with_help("set the template's parameter for it under `Modify`"));
+    }
+}

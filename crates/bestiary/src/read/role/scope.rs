@@ -1,0 +1,121 @@
+//! The values of one file's parameters, as a chain of variants has set them.
+
+use hylith_packs::{Diagnostic, Field, Value};
+use serde_json::json;
+
+use super::file::{Header, type_of};
+use crate::expression::{self, Names};
+use crate::read::forms::refuse;
+use crate::read::keys::Form;
+
+/// The keys of `Modify` that name no parameter.
+const SPECIAL: [&str; 4] = ["_ExportStates", "_InterfaceParameters", "_CombatConfig", "_InteractionVars"];
+
+pub(super) struct Scope<'a> {
+    /// The role being resolved, which seeds its random numbers.
+    pub(super) role: &'a str,
+    pub(super) file: &'a Header,
+    /// What the variant above has put in place of the file's own values, sorted by name.
+    pub(super) modified: Vec<(&'a str, Value)>,
+}
+
+impl<'a> Scope<'a> {
+    pub(super) fn new(role: &'a str, file: &'a Header) -> Self {
+        Self { role, file, modified: Vec::new() }
+    }
+
+    /// A value of the form `inner`, or an expression that gives one.
+    pub(super) fn computed<F: Form>(&self, inner: F) -> impl Form<Value = F::Value> {
+        Computed(self, inner)
+    }
+
+    /// What a field comes to, unless its expression is wrong.
+    pub(super) fn evaluate(&self, field: Field<'_>) -> Option<Value> {
+        let value = field.value()?;
+        if value.get("Compute").is_none() {
+            return Some(value.clone());
+        }
+        let expression = field.get("Compute").required();
+        let result = expression::evaluate(expression.str()?, expression.value()?.span(), self, self.role);
+        result.map_err(|finding| field.report(*finding)).ok()
+    }
+
+    /// The values that a `Modify` gives to the parameters of `target`, whose id is `id`. Without the target, its
+    /// expressions are only tried.
+    pub(super) fn modify<'t>(&self, modify: Field<'_>, id: &str, target: Option<&'t Header>) -> Vec<(&'t str, Value)> {
+        let names = modify.value().and_then(Value::as_object).unwrap_or_default().iter().map(|(name, _)| name);
+        let change = |(key, (name, field)): (&Value, (&str, Field<'_>))| {
+            if SPECIAL.contains(&name) {
+                return None;
+            }
+            let value = self.evaluate(field);
+            let parameters = &target?.parameters;
+            let Some((name, parameter)) = parameters.get_key_value(name).filter(|(_, found)| !found.is_private) else {
+                let open = parameters.iter().filter(|(_, found)| !found.is_private).map(|(name, _)| name.as_str());
+                let (state, help) = match parameters.contains_key(name) {
+                    true => ("keeps private", format!("remove the line, or `Private` in `{id}`")),
+                    false => ("does not declare", format!("`Modify` sets parameters, not keys: declare it in `{id}`")),
+                };
+                let message = format!("`{}` modifies `{name}`, which `{id}` {state}", owner(key));
+                let finding = Diagnostic::error("unknown-parameter", message).at(key.span());
+                field.report(finding.with_help(help).with_suggestion(name, open));
+                return None;
+            };
+            if !field.is_present() {
+                return refuse(field, "wrong-type", "must not be null", "remove the line to keep the default");
+            }
+            let value = value?;
+            let (found, wanted) = (type_of(field.with_value(&value))?, parameter.value_type);
+            if !found.fits(wanted) {
+                let finding =
+                    Diagnostic::error("wrong-type", format!("`{name}` is {wanted} in `{id}`, but {found} here"));
+                field.report(
+                    finding.with_help(format!("write {wanted}, such as {:.60}", parameter.value.span().text())),
+                );
+                return None;
+            }
+            Some((name.as_str(), value))
+        };
+        let mut values: Vec<_> = names.zip(modify.entries()).filter_map(change).collect();
+        values.sort_unstable_by_key(|&(name, _)| name);
+        values
+    }
+}
+
+/// The id of the file in which a value stands.
+fn owner(value: &Value) -> &str {
+    let name = value.span().source().name().rsplit('/').next().unwrap_or_default();
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+impl Names for Scope<'_> {
+    fn value(&self, name: &str) -> Option<&Value> {
+        match self.modified.binary_search_by_key(&name, |&(name, _)| name) {
+            Ok(place) => Some(&self.modified[place].1),
+            Err(_) => Some(&self.file.parameters.get(name)?.value),
+        }
+    }
+
+    fn all(&self) -> impl Iterator<Item = &str> {
+        self.file.parameters.keys().map(String::as_str)
+    }
+}
+
+struct Computed<'s, 'a, F>(&'s Scope<'a>, F);
+
+impl<F: Form> Form for Computed<'_, '_, F> {
+    type Value = F::Value;
+
+    fn read(&self, field: Field<'_>) -> Option<F::Value> {
+        match field.value() {
+            Some(value) if value.as_object().is_some() => self.1.read(field.with_value(&self.0.evaluate(field)?)),
+            _ => self.1.read(field),
+        }
+    }
+
+    fn schema(&self) -> serde_json::Value {
+        let expression =
+            json!({"type": "object", "properties": {"Compute": {"type": "string"}}, "required": ["Compute"]});
+        json!({"anyOf": [self.1.schema(), expression]})
+    }
+}

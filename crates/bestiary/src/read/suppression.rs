@@ -1,0 +1,38 @@
+//! Reads suppressions.
+
+use std::sync::Arc;
+
+use fixedbitset::FixedBitSet;
+
+use super::context::Context;
+use super::forms::{flag, list, name, positive};
+use super::keys::{Form, object};
+use super::kind::Kind;
+use super::tables::{Reader, common_keys};
+use crate::{Origin, RoleSet, Suppression, Table, limits};
+
+pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<Suppression> {
+    let assets = reader.load(Kind::SUPPRESSION, context, form(context));
+    reader.rules(Kind::SUPPRESSION, assets, context, |zone, name, origin| (zone.name, zone.origin) = (name, origin))
+}
+
+pub(crate) fn form(context: &Context) -> impl Form<Value = Suppression> {
+    object(|keys| {
+        common_keys(keys);
+        let groups = list(name().then(|field, _| Some(context.find(Kind::GROUP, &context.groups, field))));
+        let groups =
+            keys.optional("SuppressedGroups", groups, "the NPC groups that it holds back; none means every role");
+        let roles = groups.filter(|groups| !groups.is_empty()).map(|groups| {
+            let mut members = FixedBitSet::new();
+            groups.into_iter().flatten().for_each(|group| members.union_with(&group.members));
+            RoleSet { roles: Arc::clone(context.roles.index()), members }
+        });
+        Some(Suppression {
+            name: String::new(),
+            origin: Origin::default(),
+            radius: keys.or("SuppressionRadius", positive(limits::REACH), 10.0, "its reach, in blocks"),
+            roles,
+            suppresses_markers: keys.or("SuppressSpawnMarkers", flag(), false, "whether it holds markers back too"),
+        })
+    })
+}

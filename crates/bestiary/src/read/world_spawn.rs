@@ -1,0 +1,70 @@
+//! Reads world spawns.
+
+use hylith_packs::{Diagnostic, Field};
+use rustc_hash::FxHashSet;
+
+use super::context::Context;
+use super::forms::{between, filled, list};
+use super::keys::{Form, object};
+use super::kind::Kind;
+use super::tables::{Reader, common_keys};
+use super::{clashes, conditions, entry, traps};
+use crate::{Origin, SpawnEntry, Table, WorldSpawn};
+
+pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<WorldSpawn> {
+    let assets = reader.load(Kind::WORLD_SPAWN, context, form(context));
+    let mut clashes = clashes::find(reader, &assets).into_iter();
+    reader.rules(Kind::WORLD_SPAWN, assets, context, |spawn, name, origin| {
+        (spawn.name, spawn.origin, spawn.clash) = (name, origin, clashes.next().flatten());
+        if spawn.clash.is_some() {
+            let phrase = "which of two clashing world spawns vanilla switches off is left to chance";
+            spawn.origin.vanilla_differences.push(phrase.to_owned());
+        }
+    })
+}
+
+pub(crate) fn form(context: &Context) -> impl Form<Value = WorldSpawn> {
+    object(|keys| {
+        common_keys(keys);
+        let conditions = conditions::read(keys, context, filled(conditions::environment(context, true)));
+        let entries = entry::entries(keys, context);
+        let moon_weights = keys.optional(
+            "MoonPhaseWeightModifiers",
+            list(between(0.0, 2.0)).then(|field, weights| {
+                traps::moon_weights(field, &weights, context);
+                Some(weights)
+            }),
+            "what the weights are multiplied by in each phase of the moon; a phase beyond the end gets 0",
+        );
+        let (conditions, entries) = (conditions?, entries?);
+        traps::headroom(keys, &conditions, &entries, context);
+        let entries = last_of_each_role(keys.at("NPCs"), entries);
+        Some(WorldSpawn {
+            name: String::new(),
+            origin: Origin::default(),
+            conditions,
+            entries,
+            moon_weights,
+            clash: None,
+        })
+    })
+}
+
+fn last_of_each_role(list: Field<'_>, entries: Vec<SpawnEntry>) -> Vec<SpawnEntry> {
+    if entries.len() == 1 {
+        return entries;
+    }
+    let mut seen = FxHashSet::default();
+    let pairs: Vec<_> = entries.into_iter().zip(list.items()).collect();
+    let is_last = |(entry, field): (SpawnEntry, Field<'_>)| {
+        if seen.insert(entry.role.to_lowercase()) {
+            return Some(entry);
+        }
+        let message = format!("this entry is not used, because `{}` is listed again below", entry.role);
+        field.get("Id").report(Diagnostic::warning("repeated-entry", message).with_help("merge the two entries"));
+        None
+    };
+    let mut kept: Vec<SpawnEntry> = pairs.into_iter().rev().filter_map(is_last).collect();
+    kept.reverse();
+    kept
+}
