@@ -47,8 +47,11 @@ impl LoadOptions {
 struct Tally {
     join: Option<Duration>,
     error: Option<BotError>,
-    /// The arrival and the number of the first and the latest tick.
-    ticks: Option<[(Instant, i32); 2]>,
+    /// The arrival and the number of the latest tick of this world. Each world counts for itself.
+    latest_tick: Option<(Instant, i32)>,
+    /// How many ticks have passed, and in what time.
+    ticks: i64,
+    ticking: Duration,
     pings: Samples,
     gaps: Samples,
     columns: u64,
@@ -127,12 +130,14 @@ impl Tally {
                 self.pings.add(Duration::from_micros(ping.last_ping_value_direct as u64));
             }
             AnyPacket::NetworkTick(tick) => {
-                let now = (Instant::now(), tick.server_tick);
-                match &mut self.ticks {
-                    Some([_, latest]) => self.gaps.add(now.0 - std::mem::replace(latest, now).0),
-                    None => self.ticks = Some([now; 2]),
+                let now = Instant::now();
+                if let Some((then, number)) = self.latest_tick.replace((now, tick.server_tick)) {
+                    self.gaps.add(now - then);
+                    self.ticks += i64::from(tick.server_tick.wrapping_sub(number));
+                    self.ticking += now - then;
                 }
             }
+            AnyPacket::JoinWorld(_) => self.latest_tick = None,
             _ => {}
         }
     }
@@ -151,10 +156,8 @@ fn summarise(tallies: Vec<Tally>) -> LoadReport {
             report.failed += 1;
             *report.errors.entry(error.to_string()).or_default() += 1;
         }
-        if let Some([(start, first), (end, last)]) = tally.ticks {
-            ticks += f64::from(last.wrapping_sub(first));
-            seconds += (end - start).as_secs_f64();
-        }
+        ticks += tally.ticks as f64;
+        seconds += tally.ticking.as_secs_f64();
         pings.merge(tally.pings);
         gaps.merge(tally.gaps);
         report.columns += tally.columns;
@@ -163,4 +166,21 @@ fn summarise(tallies: Vec<Tally>) -> LoadReport {
     report.tps = if seconds > 0.0 { (100.0 * ticks / seconds).round() / 100.0 } else { 0.0 };
     (report.join_ms, report.ping_ms, report.tick_gap_ms) = (joins.summary(), pings.summary(), gaps.summary());
     report
+}
+
+#[cfg(test)]
+mod tests {
+    use hylith_protocol::packets::{JoinWorld, NetworkTick};
+
+    use super::*;
+
+    #[test]
+    fn ticks_are_counted_across_a_change_of_world() {
+        let mut tally = Tally::default();
+        let tick = |server_tick| NetworkTick { server_tick, ..NetworkTick::default() }.into();
+        for packet in [tick(900), tick(903), JoinWorld::default().into(), tick(5), tick(7)] {
+            tally.count(&packet);
+        }
+        assert_eq!(tally.ticks, 5);
+    }
 }
