@@ -1,10 +1,12 @@
 //! The end of a player's visit.
 
+use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
+use bevy_ecs::world::DeferredWorld;
 use hylith_ecs::{EntityRemoving, Raised};
 use hylith_protocol::packets::{FormattedMessage, RemoveFromServerPlayerList};
 use hylith_server::{Disconnected, Server, Session};
-use hylith_world::WorldHandle;
+use hylith_world::{Chunks, WorldHandle};
 
 use crate::files::{self, PlayerFiles};
 use crate::player::{Player, chat_line};
@@ -34,18 +36,18 @@ pub(crate) fn remove_departed(world: &mut World, departed: &mut QueryState<(Enti
     }
 }
 
-/// Tidies up after a plugin that removes a player's entity, which ends their session.
+/// Saves a player whose entity a plugin removes.
 pub(crate) fn dismiss(world: &mut World, removing: &mut Raised<EntityRemoving>) {
-    let entity = removing.entity;
-    if world.get::<Player>(entity).is_none_or(|player| player.is_departing) {
-        return;
+    if world.get::<Player>(removing.entity).is_some_and(|player| !player.is_departing) {
+        files::record(world, removing.entity);
     }
-    files::record(world, entity);
-    if let Some(mut view) = world.entity_mut(entity).take::<View>() {
-        view.release(&mut world.resource_mut());
-    }
-    if let Some(client) = world.get::<Session>(entity).map(Session::client) {
-        tracing::info!("{} ({}) left: a plugin removed their entity", client.name, client.uuid);
-        world.resource::<Server>().broadcast(&RemoveFromServerPlayerList { players: vec![client.uuid] });
-    }
+}
+
+/// Tidies up when an entity goes that still has its session, which only a plugin brings about.
+pub(crate) fn on_despawn(mut world: DeferredWorld<'_>, HookContext { entity, .. }: HookContext) {
+    let Some(client) = world.get::<Session>(entity).map(Session::client) else { return };
+    tracing::info!("{} ({}) left: a plugin removed their entity", client.name, client.uuid);
+    world.resource::<Server>().broadcast(&RemoveFromServerPlayerList { players: vec![client.uuid] });
+    let held: Vec<_> = world.get::<View>(entity).into_iter().flat_map(View::held).collect();
+    held.into_iter().for_each(|pos| world.resource_mut::<Chunks>().release(pos));
 }

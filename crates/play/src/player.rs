@@ -7,6 +7,7 @@ use hylith_storage::PlayerDocument;
 
 /// A player in a world. Their name and connection are in the entity's `Session`.
 #[derive(Component)]
+#[component(on_despawn = crate::leave::on_despawn)]
 pub struct Player {
     pub(crate) stage: Stage,
     /// The tick in which the stage began.

@@ -64,6 +64,10 @@ impl View {
         self.radius
     }
 
+    pub(crate) fn held(&self) -> impl Iterator<Item = ChunkPos> {
+        self.held.keys().copied()
+    }
+
     /// Lets go of all columns, which leaves the view ready for another world.
     pub(crate) fn release(&mut self, chunks: &mut Chunks) {
         self.held.drain().for_each(|(pos, _)| chunks.release(pos));

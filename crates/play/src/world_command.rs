@@ -1,21 +1,22 @@
 //! The command `world`.
 
 use bevy_ecs::prelude::*;
-use hylith_server::{Call, CommandError, Sender, Server};
+use hylith_server::{Call, CommandError, Sender, Server, WorldsError};
 use hylith_storage::WorldConfig;
-use hylith_world::{WorldHandle, new_world_config};
+use hylith_world::{Promise, WorldHandle, new_world_config};
 use uuid::Uuid;
 
 use crate::{commands, move_to_world};
 
-pub(crate) const USAGE: &str = "world list | add NAME [terrain|flat|void] | remove NAME | tp NAME [PLAYER]";
+pub(crate) const USAGE: &str = "world list | add NAME [terrain|flat|void] | load NAME | remove NAME | tp NAME [PLAYER]";
 
 pub(crate) fn run(world: &mut World, call: &Call) -> Result<(), CommandError> {
     let (server, words) = (world.resource::<Server>().clone(), call.words());
     let (action, rest) = words.split_first().ok_or(CommandError::Usage)?;
     match (action.to_lowercase().as_str(), rest) {
         ("list", []) => list(&server, call),
-        ("add" | "load", [name, kind @ ..]) => add(&server, call.clone(), name, config(kind)?),
+        ("add", [name, kind @ ..]) => report_opening(call.clone(), server.add_world(name, config(kind)?)),
+        ("load", [name]) => report_opening(call.clone(), server.load_world(name)),
         ("remove", [name]) => {
             let (call, name) = (call.clone(), name.to_string());
             server.remove_world(&name).map_err(|error| CommandError::Failed(format!("Not removed: {error}.")))?.then(
@@ -59,8 +60,8 @@ fn config(kind: &[&str]) -> Result<WorldConfig, CommandError> {
     }
 }
 
-fn add(server: &Server, call: Call, name: &str, config: WorldConfig) {
-    server.add_world(name, config).then(move |opened| match opened {
+fn report_opening(call: Call, opening: Promise<Result<WorldHandle, WorldsError>>) {
+    opening.then(move |opened| match opened {
         Some(Ok(world)) => call.reply(format!("The world {} is open.", world.name())),
         Some(Err(error)) if *call.sender() == Sender::Console => call.fail(format!("Not opened: {error}.")),
         error => {

@@ -29,6 +29,9 @@ pub(crate) fn load<T>(
             backup
         }
         None => {
+            if path.exists() {
+                tracing::warn!("{} is empty and has no backup, so the default settings apply.", path.display());
+            }
             if let Err(error) = hylith_storage::write_json(path, default) {
                 tracing::warn!("The default settings could not be written: {error}");
             }

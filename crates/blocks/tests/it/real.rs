@@ -29,7 +29,8 @@ fn changes(content: &Content, pos: ChunkPos, old: &Column, new: &Column) -> Vec<
     for (y, (old, new)) in (0..).zip(old.sections().iter().zip(new.sections())) {
         for cell in CellIndex::all().take_while(|_| !Arc::ptr_eq(old, new)) {
             let [was, is] = [old, new].map(|section| content.block(section.block_id(cell)));
-            let is_grass = [was, is].iter().any(|block| block.random_tick_procedure.is_some());
+            let is_grass = [was, is].iter().any(|block| block.random_tick_procedure.is_some())
+                && [was, is].iter().all(|block| block.name.starts_with("Soil_"));
             let is_unknown = was.is_placeholder || content.fluid(old.fluid(cell).id).is_placeholder;
             if old.block(cell) != new.block(cell) && !is_grass
                 || old.fluid(cell) != new.fluid(cell)

@@ -37,15 +37,13 @@ fn a_spawn_provider_that_panics_turns_the_player_away() {
 fn a_player_whose_entity_a_plugin_removes_is_saved_and_let_go() {
     let mut server = Harness::builder().flat().plugin(Saves).start();
     let (ada, bob) = (server.join("Ada"), server.join("Bob"));
-    let remove = |server: &mut Harness, name| {
-        let entity = entity_of(server.world(), name);
-        server.world().entity_mut(entity).insert(Coins { count: 7 });
-        server.world().remove_entity(entity, RemoveReason::Remove).unwrap();
-        server.tick(1);
-    };
-    remove(&mut server, "Ada");
+    let entity = entity_of(server.world(), "Ada");
+    server.world().entity_mut(entity).insert(Coins { count: 7 });
+    server.world().remove_entity(entity, RemoveReason::Remove).unwrap();
+    server.tick(1);
     assert_eq!((server[ada].closed().is_some(), server[bob].players().len()), (true, 1));
-    remove(&mut server, "Bob");
+    let entity = entity_of(server.world(), "Bob");
+    server.world().despawn(entity);
     server.tick(600);
     assert_eq!(server.world().resource::<Chunks>().loaded_count(), 0);
 

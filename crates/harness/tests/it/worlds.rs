@@ -32,6 +32,7 @@ fn worlds_are_added_found_and_removed_at_run_time() {
     );
     assert!(matches!(server.wait(handle.load_world("arena")), Some(Err(WorldsError::AlreadyOpen(_)))));
     assert!(matches!(server.wait(handle.load_world("nowhere")), Some(Err(WorldsError::NotFound(_)))));
+    assert_eq!(console(&mut server, "world load typo"), "Not opened: there is no world \"typo\".");
     assert!(console(&mut server, "world add ../up").contains("cannot be used as a name"));
     assert_eq!(console(&mut server, "world remove default"), "Not removed: the default world cannot be removed.");
     assert_eq!(console(&mut server, "world remove arena"), "Removed the world arena.");

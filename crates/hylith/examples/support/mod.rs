@@ -1,6 +1,7 @@
 //! Runs an example's plugin in a server of its own.
 
 use std::error::Error;
+use std::io::IsTerminal;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::{env, fs, io, thread};
 
@@ -10,7 +11,7 @@ use hylith::prelude::*;
 /// may join and use every command. The program's one argument is the port.
 #[tokio::main]
 pub(crate) async fn serve(plugin: impl Plugin) -> Result<(), Box<dyn Error>> {
-    tracing_subscriber::fmt().with_target(false).init();
+    tracing_subscriber::fmt().with_target(false).with_ansi(io::stdout().is_terminal()).init();
     let port = env::args().nth(1).map_or(Ok(5520), |port| port.parse()).map_err(|_| "the argument must be a port")?;
     let dir = tempfile::tempdir()?;
     let world = dir.path().join("universe/worlds/default");

@@ -275,7 +275,9 @@ pub(super) fn store(world: &mut World, pos: ChunkPos) -> Result<(), String> {
             .chunk
             .extras
             .set_components(own)
-            .map_err(|error| format!("the components of the column {pos} were not saved: {error}"))?;
+            .map_err(|error| format!("the components of the column {pos} were not saved: {error}"))
+            // This is not tried again until they change, and no report is made of a column that cools or unloads.
+            .inspect_err(|failure| tracing::error!("{failure}"))?;
         world.resource_mut::<Chunks>().mark_unsaved(pos);
     }
     let Some((entities, block_entities, regrouped)) = live else { return Ok(()) };
