@@ -37,6 +37,14 @@ impl Stored {
         components.get(id).or_else(|| components.get_document(UNKNOWN).ok()?.get_document(COMPONENTS).ok()?.get(id))
     }
 
+    /// The ids of the stored components that no codec has read.
+    pub fn unread(&self) -> impl Iterator<Item = &str> {
+        let components = self.holder.get_document(COMPONENTS).ok();
+        let nested = components.and_then(|own| own.get_document(UNKNOWN).ok()?.get_document(COMPONENTS).ok());
+        let ids = components.into_iter().chain(nested).flat_map(Document::keys).map(String::as_str);
+        ids.filter(|id| *id != UNKNOWN && self.understood.iter().all(|(read, _)| read != id))
+    }
+
     fn components_mut(&mut self) -> Option<&mut Document> {
         self.holder.entry(COMPONENTS).or_insert(doc! {}.into()).as_document_mut()
     }

@@ -60,9 +60,7 @@ enum Filling {
 fn setblock(world: &mut World, call: &Call) -> Result<(), CommandError> {
     let [x, y, z, name] = call.args()?;
     let by = if let &Sender::Player { entity, .. } = call.sender() { Some(entity) } else { None };
-    let pos = BlockPos::containing(
-        position([x, y, z], by.and_then(|player| world.get(player))).map_err(CommandError::Failed)?,
-    );
+    let pos = BlockPos::containing(place_of(world, call, &[x, y, z])?.position);
     let content = world.resource::<Server>().content();
     let fluid = || content.fluid_id(name).map(|id| Filling::Fluid(Fluid::new(id, content.fluid(id).max_level)));
     let filling = content.block_id(name).map(Filling::Block).or_else(fluid).ok_or_else(|| {
@@ -126,6 +124,19 @@ pub(crate) fn with_player(
         home.run(task)
     }
     Ok(())
+}
+
+/// The place that a command means: the `X Y Z` in `words`, or with no words the sender's own. It faces as they do.
+pub fn place_of(world: &World, call: &Call, words: &[&str]) -> Result<Transform, CommandError> {
+    let own = if let &Sender::Player { entity, .. } = call.sender() { world.get::<Transform>(entity) } else { None };
+    let mut place = own.copied().unwrap_or_default();
+    match *words {
+        [] if own.is_some() => {}
+        [] => return Err(CommandError::Failed("The console is nowhere, so it must add X Y Z.".into())),
+        [x, y, z] => place.position = position([x, y, z], own).map_err(CommandError::Failed)?,
+        _ => return Err(CommandError::Usage),
+    }
+    Ok(place)
 }
 
 /// Three coordinates, each a number or `~` with an optional offset from `origin`.

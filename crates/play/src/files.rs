@@ -13,8 +13,8 @@ use hylith_world::{SaveJob, Transform, WorldHandle, WorldSettings};
 use parking_lot::Mutex;
 use uuid::Uuid;
 
+use crate::Motion;
 use crate::Player;
-use crate::movement::Motion;
 
 /// The documents that are newer than their files. One stays here until it has been written, and a login looks here
 /// first, so neither a slow nor a failing disk can give a player an old state.

@@ -17,6 +17,8 @@ mod travel;
 mod unsupported;
 mod world_command;
 
+pub use commands::place_of;
+pub use entities::shown::{Health, Motion, StatusAnimation};
 pub use events::{Chat, PlayerJoin};
 pub use movement::teleport;
 pub use player::Player;

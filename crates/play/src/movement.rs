@@ -4,11 +4,12 @@ use std::collections::VecDeque;
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
-use hylith_protocol::packets::{ClientMovement, ClientTeleport, MovementStates, Position};
+use hylith_protocol::packets::{ClientMovement, ClientTeleport, Position};
 use hylith_server::Session;
 use hylith_voxel::ChunkPos;
 use hylith_world::{Chunks, ColumnStatus, Spawn, TICKS_PER_SECOND, Tick, Transform, Unavailable};
 
+use crate::Motion;
 use crate::entities::model_transform;
 use crate::player::{Player, complain, expel};
 
@@ -21,10 +22,6 @@ const VOID: f64 = -32.0;
 /// Corrections come at most ten times a second, since each is answered, and their message every three seconds.
 const CORRECTION_TICKS: u64 = TICKS_PER_SECOND as u64 / 10;
 const MESSAGE_TICKS: u64 = 3 * TICKS_PER_SECOND as u64;
-
-/// The flags that drive an entity's animation.
-#[derive(Component, Clone, Copy, PartialEq)]
-pub(crate) struct Motion(pub(crate) MovementStates);
 
 #[derive(Component, Default)]
 pub(crate) struct Teleports {

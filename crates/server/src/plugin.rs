@@ -8,7 +8,7 @@ use bevy_ecs::prelude::*;
 use hylith_content::Content;
 use hylith_ecs::{Codec, Store, SystemSpec};
 use hylith_net::{Client, Close};
-use hylith_packs::{AssetType, Diagnostics, Field};
+use hylith_packs::{AssetType, Diagnostic, Diagnostics, Field};
 use hylith_protocol::Packet;
 use hylith_protocol::packets::ClientType;
 use hylith_storage::PlayerStore;
@@ -70,6 +70,16 @@ impl ServerScope<'_> {
     ) {
         let assets = self.content.packs().load(asset_type, &mut self.findings, decode);
         self.additions.assets.insert(TypeId::of::<T>(), Box::new(Arc::new(assets)));
+    }
+
+    /// Keeps one value of its type for all worlds and plugins to read, through [`Server::shared`].
+    pub fn share<T: Send + Sync + 'static>(&mut self, value: T) {
+        self.additions.assets.insert(TypeId::of::<Arc<T>>(), Box::new(Arc::new(value)));
+    }
+
+    /// Has a finding about the packs logged with the others.
+    pub fn report(&mut self, finding: Diagnostic) {
+        self.findings.push(finding);
     }
 
     /// Adds a command for the console and for chat.

@@ -63,6 +63,11 @@ impl Server {
         self.0.additions.assets.get(&TypeId::of::<T>())?.downcast_ref().cloned()
     }
 
+    /// The value of this type that a plugin has [shared](crate::ServerScope::share).
+    pub fn shared<T: Send + Sync + 'static>(&self) -> Option<Arc<T>> {
+        self.0.additions.assets.get(&TypeId::of::<Arc<T>>())?.downcast_ref().cloned()
+    }
+
     /// The threads for work that a tick must not wait for.
     pub fn workers(&self) -> &Workers {
         &self.0.workers

@@ -72,6 +72,11 @@ impl Environments {
         Runs { of: self, at: 0, stacks_left: FOOTPRINT }
     }
 
+    /// Iterates over the runs of the one stack that holds `cell`.
+    pub fn stack(&self, cell: CellIndex) -> impl Iterator<Item = (u8, EnvironmentId)> {
+        Runs { of: self, at: self.stack_start(cell), stacks_left: 1 }
+    }
+
     /// Gives each of the first `stacks` stacks of a uniform section its one run.
     #[cold]
     fn spell_out(&mut self, stacks: usize) {

@@ -115,10 +115,7 @@ pub(crate) fn ignored(config: &WorldConfig) -> Vec<&'static str> {
     let keys = [
         ("IsPvpEnabled", set.is_pvp_enabled != default.is_pvp_enabled),
         ("IsFallDamageEnabled", set.is_fall_damage_enabled != default.is_fall_damage_enabled),
-        ("IsSpawningNPC", set.is_spawning_npc != default.is_spawning_npc),
-        ("IsSpawnMarkersEnabled", set.is_spawn_markers_enabled != default.is_spawn_markers_enabled),
         ("IsBlockSpawnersEnabled", set.is_block_spawners_enabled != default.is_block_spawners_enabled),
-        ("IsAllNPCFrozen", set.is_all_npc_frozen != default.is_all_npc_frozen),
         ("IsCompassUpdating", set.is_compass_updating != default.is_compass_updating),
         ("IsObjectiveMarkersEnabled", set.is_objective_markers_enabled != default.is_objective_markers_enabled),
         ("PregenerateRegion", config.pregenerate_region().is_some()),

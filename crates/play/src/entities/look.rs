@@ -1,11 +1,11 @@
 //! An entity's components as clients are sent them.
 
 use bevy_ecs::query::QueryData;
-use hylith_content::Content;
+use hylith_content::{Content, StatType};
 use hylith_protocol::packets::{self, *};
 use hylith_world::{Audio, Effects, EntityScale, Item, Model, Nameplate, PlayerSkin};
 
-use crate::Player;
+use crate::{Health, Player, StatusAnimation};
 
 /// The components that decide how an entity looks.
 #[derive(QueryData)]
@@ -18,6 +18,8 @@ pub(crate) struct Look {
     nameplate: Option<&'static Nameplate>,
     audio: Option<&'static Audio>,
     effects: Option<&'static Effects>,
+    health: Option<&'static Health>,
+    animation: Option<&'static StatusAnimation>,
 }
 
 impl LookItem<'_, '_> {
@@ -41,16 +43,8 @@ impl LookItem<'_, '_> {
         if model.is_none() && item.is_none() {
             return Vec::new();
         }
-        let stats = content.stats().filter(|(_, stat)| own || stat.shared).map(|(id, stat)| {
-            (
-                id.0 as i32,
-                vec![EntityStatUpdate {
-                    op: EntityStatOp::Init,
-                    value: stat.initial_value,
-                    ..EntityStatUpdate::default()
-                }],
-            )
-        });
+        let stats = content.stats().filter(|(_, stat)| own || stat.shared);
+        let stats = stats.map(|(id, stat)| (id.0 as i32, vec![self.stat(stat)]));
         let empty_hand = || Some("Empty".into());
         let parts = [
             self.player.filter(|player| player.game_mode == GameMode::Creative).map(|_| InvulnerableUpdate {}.into()),
@@ -68,11 +62,27 @@ impl LookItem<'_, '_> {
                 .into()
             }),
             Some(EntityEffectsUpdate { entity_effect_updates: self.effects(content) }.into()),
-            self.player.map(|_| EntityStatsUpdate { entity_stat_updates: stats.collect() }.into()),
-            self.player.map(|_| UIComponentsUpdate { components: Vec::new() }.into()),
+            (self.player.is_some() || self.health.is_some())
+                .then(|| EntityStatsUpdate { entity_stat_updates: stats.collect() }.into()),
+            (self.player.is_some() || self.health.is_some())
+                .then(|| UIComponentsUpdate { components: Vec::new() }.into()),
+            self.animation.map(|playing| {
+                ActiveAnimationsUpdate {
+                    active_animations: vec![None, Some(playing.0.clone()), None, None, None, None],
+                }
+                .into()
+            }),
             self.audio.map(|audio| AudioUpdate { sound_event_ids: audio.0.clone() }.into()),
         ];
         parts.into_iter().flatten().collect()
+    }
+
+    fn stat(&self, stat: &StatType) -> EntityStatUpdate {
+        let init = EntityStatUpdate { op: EntityStatOp::Init, value: stat.initial_value, ..Default::default() };
+        let Some(health) = self.health.filter(|_| stat.name.eq_ignore_ascii_case("Health")) else { return init };
+        let (target, calculation_type) = (ModifierTarget::Max, CalculationType::Additive);
+        let modifier = Modifier { target, calculation_type, amount: health.max - stat.max };
+        EntityStatUpdate { value: health.value, modifiers: Some(vec![("Max".into(), modifier)]), ..init }
     }
 
     fn effects(&self, content: &Content) -> Vec<EntityEffectUpdate> {
@@ -109,9 +119,26 @@ pub(crate) fn difference(
             let entity_effect_updates = effect_changes(&old.entity_effect_updates, &new.entity_effect_updates);
             (!entity_effect_updates.is_empty()).then(|| EntityEffectsUpdate { entity_effect_updates }.into())
         }
+        (Some(ComponentUpdate::EntityStatsUpdate(old)), ComponentUpdate::EntityStatsUpdate(new)) => {
+            let changed = new.entity_stat_updates.iter().filter(|stat| !old.entity_stat_updates.contains(stat));
+            let entity_stat_updates: Vec<_> =
+                changed.map(|(id, inits)| (*id, inits.iter().flat_map(stat_changes).collect())).collect();
+            (!entity_stat_updates.is_empty()).then(|| EntityStatsUpdate { entity_stat_updates }.into())
+        }
         (before, _) => (before != Some(part)).then(|| part.clone()),
     });
     (removed.collect(), changed.collect())
+}
+
+/// What brings a stat that a client already has to the state of an `Init`.
+fn stat_changes(init: &EntityStatUpdate) -> impl Iterator<Item = EntityStatUpdate> {
+    let modifiers = init.modifiers.iter().flatten().map(|(key, modifier)| EntityStatUpdate {
+        op: EntityStatOp::PutModifier,
+        modifier_key: Some(key.clone()),
+        modifier: Some(*modifier),
+        ..Default::default()
+    });
+    modifiers.chain([EntityStatUpdate { op: EntityStatOp::Set, value: init.value, ..Default::default() }])
 }
 
 /// Clients count effects down themselves, so one that has only run on is no news.
@@ -137,6 +164,7 @@ fn kind(part: &ComponentUpdate) -> Option<ComponentUpdateType> {
         ComponentUpdate::ItemUpdate(_) => ComponentUpdateType::Item,
         ComponentUpdate::PlayerSkinUpdate(_) => ComponentUpdateType::PlayerSkin,
         ComponentUpdate::AudioUpdate(_) => ComponentUpdateType::Audio,
+        ComponentUpdate::ActiveAnimationsUpdate(_) => ComponentUpdateType::ActiveAnimations,
         _ => return None,
     })
 }

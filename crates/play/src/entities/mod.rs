@@ -6,6 +6,7 @@
 
 pub(crate) mod look;
 pub(crate) mod replica;
+pub(crate) mod shown;
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
@@ -66,15 +67,16 @@ pub(crate) fn sync(
             }
             if let Some(known) = watcher.known.get_mut(&replica.id) {
                 known.seen_at = now;
-                let is_due = || {
-                    (now + replica.id as u64).is_multiple_of(interval(position.distance_squared(transform.position)))
-                };
-                let moved = (replica.moved_at > known.sent_at && is_due()).then_some(&replica.movement);
-                if let Some(update) = replica.restyled.as_ref().map(|[update, _]| update).or(moved) {
+                let id = replica.id as u64;
+                let is_due = || (now + id).is_multiple_of(interval(position.distance_squared(transform.position)));
+                if let Some([update, _]) = &replica.restyled {
                     known.sent_at = now;
                     batch.update(update);
+                } else if replica.moved_at > known.sent_at && is_due() {
+                    known.sent_at = now;
+                    batch.update(replica.bypass_change_detection().movement());
                 }
-                replica.sound.iter().for_each(|sound| session.link().send_frames(sound));
+                replica.cues.iter().for_each(|cue| session.link().send_frames(cue));
             } else if introduced < NEW_A_TICK {
                 introduced += 1;
                 watcher.known.insert(replica.id, Known { sent_at: now, seen_at: now });

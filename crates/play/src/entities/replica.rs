@@ -12,7 +12,7 @@ use hylith_world::{
 
 use super::look::{self, Look};
 use super::{encode, transform_update};
-use crate::movement::Motion;
+use crate::{Health, Motion, StatusAnimation};
 
 /// What clients are sent of an entity.
 #[derive(Component, Default)]
@@ -20,17 +20,18 @@ pub(crate) struct Replica {
     pub(super) id: i32,
     /// Empty if clients cannot draw the entity.
     pub(super) parts: Vec<ComponentUpdate>,
-    state: Vec<ComponentUpdate>,
+    state: (Transform, Option<Motion>),
     archetype: Option<ArchetypeId>,
     /// The parts and the state, or empty if they have changed since it was encoded.
     introduction: EncodedEntityUpdate,
-    /// The state: the transform and the movement states.
-    pub(super) movement: EncodedEntityUpdate,
+    /// The state alone, or empty likewise.
+    movement: EncodedEntityUpdate,
     pub(super) moved_at: u64,
     /// The parts that changed in this tick, with the state, and the same without it for the entity's own client.
     pub(super) restyled: Option<[EncodedEntityUpdate; 2]>,
-    /// The sound that the entity made in this tick, and where it made the one before.
-    pub(super) sound: Option<Frames>,
+    /// The sound that the entity made in this tick, and the animation that it began.
+    pub(super) cues: Vec<Frames>,
+    /// Where it made its last sound.
     last_sound: Option<DVec3>,
 }
 
@@ -42,6 +43,8 @@ type Restyled = Or<(
     Changed<Nameplate>,
     Changed<Audio>,
     Changed<Effects>,
+    Changed<Health>,
+    Changed<StatusAnimation>,
 )>;
 type Drawable = Or<(With<Model>, With<Item>, With<crate::Player>)>;
 type Sources = (
@@ -51,14 +54,29 @@ type Sources = (
     Ref<'static, Transform>,
     Option<Ref<'static, Motion>>,
     Option<&'static MovementAudio>,
+    Option<Ref<'static, StatusAnimation>>,
 );
 
 impl Replica {
     pub(super) fn introduction(&mut self) -> &EncodedEntityUpdate {
         if self.introduction.is_empty() {
-            self.introduction = self.encoded(Vec::new(), [&self.parts[..], &self.state].concat());
+            self.introduction = self.encoded(Vec::new(), self.with_state(self.parts.clone()));
         }
         &self.introduction
+    }
+
+    pub(super) fn movement(&mut self) -> &EncodedEntityUpdate {
+        if self.movement.is_empty() {
+            self.movement = self.encoded(Vec::new(), self.with_state(Vec::new()));
+        }
+        &self.movement
+    }
+
+    fn with_state(&self, mut parts: Vec<ComponentUpdate>) -> Vec<ComponentUpdate> {
+        let (transform, motion) = &self.state;
+        parts.push(transform_update(transform));
+        parts.extend(motion.map(|motion| MovementStatesUpdate { movement_states: motion.0 }.into()));
+        parts
     }
 
     fn encoded(&self, removed: Vec<ComponentUpdateType>, updates: Vec<ComponentUpdate>) -> EncodedEntityUpdate {
@@ -72,10 +90,8 @@ impl Replica {
     fn restyle(&mut self, parts: Vec<ComponentUpdate>) {
         let (removed, changed) = look::difference(&self.parts, &parts);
         if !self.parts.is_empty() && removed.len() + changed.len() > 0 {
-            self.restyled = Some([
-                self.encoded(removed.clone(), [&changed[..], &self.state].concat()),
-                self.encoded(removed, changed),
-            ]);
+            self.restyled =
+                Some([self.encoded(removed.clone(), self.with_state(changed.clone())), self.encoded(removed, changed)]);
         }
         (self.parts, self.introduction) = (parts, EncodedEntityUpdate::default());
     }
@@ -92,13 +108,12 @@ pub(crate) fn update(
     (server, tick): (Res<Server>, Res<Tick>),
 ) {
     let content = server.content();
-    for (mut replica, (entity, archetype, look, transform, motion, audio)) in &mut replicas {
-        (replica.restyled, replica.sound) = (None, None);
+    for (mut replica, (entity, archetype, look, transform, motion, audio, animation)) in &mut replicas {
+        replica.restyled = None;
+        replica.cues.clear();
         if replica.is_added() || transform.is_changed() || motion.as_ref().is_some_and(Ref::is_changed) {
-            let states = motion.map(|motion| MovementStatesUpdate { movement_states: motion.0 }.into());
-            replica.state = std::iter::once(transform_update(&transform)).chain(states).collect();
-            replica.movement = replica.encoded(Vec::new(), replica.state.clone());
-            (replica.moved_at, replica.introduction) = (tick.number, EncodedEntityUpdate::default());
+            (replica.state, replica.moved_at) = ((*transform, motion.as_deref().copied()), tick.number);
+            (replica.movement, replica.introduction) = Default::default();
         }
         // A component that was removed shows only in the archetype.
         if replica.archetype.replace(archetype.id()) != Some(archetype.id()) || restyled.contains(entity) {
@@ -114,7 +129,13 @@ pub(crate) fn update(
                 volume_modifier: 1.0,
                 pitch_modifier: 1.0,
             };
-            (replica.sound, replica.last_sound) = (Frames::of(&sound).ok(), Some(transform.position));
+            replica.cues.extend(Frames::of(&sound));
+            replica.last_sound = Some(transform.position);
+        }
+        if let Some(animation) = animation.filter(Ref::is_changed) {
+            let (entity_id, animation_id) = (replica.id, Some(animation.0.clone()));
+            let play = PlayAnimation { entity_id, item_animations_id: None, animation_id, slot: AnimationSlot::Status };
+            replica.cues.extend(Frames::of(&play));
         }
     }
 }

@@ -9,9 +9,9 @@ use hylith_server::{Server, Session};
 use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, GameClock, NetworkId, TICKS_PER_SECOND, Tick, Transform, WorldHandle, WorldSettings};
 
+use crate::Motion;
 use crate::entities::look::Look;
 use crate::entities::{Watcher, transform_update};
-use crate::movement::Motion;
 use crate::player::{Player, chat_line};
 use crate::pulse;
 

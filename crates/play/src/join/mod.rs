@@ -14,9 +14,10 @@ use hylith_world::{
     WorldSettings,
 };
 
+use crate::Motion;
 use crate::chat::Lines;
 use crate::files::{self, PlayerFiles};
-use crate::movement::{Motion, Teleports};
+use crate::movement::Teleports;
 use crate::player::{Player, Stage, complain};
 use crate::streaming::View;
 use crate::travel::{Ticket, Traveller};

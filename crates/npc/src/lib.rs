@@ -1,0 +1,98 @@
+#![doc = include_str!("../README.md")]
+
+mod audience;
+mod body;
+mod command;
+mod flock;
+mod health;
+mod land;
+mod mind;
+mod npc;
+mod path;
+mod saved;
+mod stride;
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+use hylith_bestiary::Bestiary;
+use hylith_ecs::{Filter, Phase, SystemSpec};
+use hylith_server::{Command, Plugin, Server, ServerScope, WorldScope};
+
+pub use audience::{Audience, Onlooker, Presence};
+pub use body::{Body, Pace};
+pub use flock::{FlockMember, Flocks, form_flock};
+pub use health::{Leaving, NpcDamage, NpcDeath, damage, despawn};
+pub use land::{Avoid, Land};
+pub use mind::{Mind, Scripted, Tethered};
+pub use npc::{Kept, NewNpc, Npc};
+pub use saved::{StoredUuid, Vector};
+
+/// The names of this crate's systems, to order others against.
+pub mod systems {
+    /// Simulate: notes where the players are, in the [`Audience`](crate::Audience).
+    pub const AUDIENCE: &str = "npc::audience";
+    /// Simulate: lets NPCs choose where to go.
+    pub const THINK: &str = "npc::think";
+    /// Simulate: finds ways round obstacles, on a budget.
+    pub const PATHS: &str = "npc::paths";
+    /// Simulate: moves NPCs.
+    pub const MOVE: &str = "npc::move";
+    /// Simulate: hurts the NPCs that touch something harmful.
+    pub const HAZARDS: &str = "npc::hazards";
+    /// Simulate: removes the NPCs that have finished dying or despawning.
+    pub const LEAVE: &str = "npc::leave";
+    /// A handler of `EntityAdded`: gives an NPC its mind and body.
+    pub const AWAKEN: &str = "npc::awaken";
+    /// A handler of `EntityRemoving`: takes an NPC out of its flock.
+    pub const PART: &str = "npc::part";
+}
+
+/// Reads roles and spawn rules from the packs, brings NPCs to life, and adds the command `npc`.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct NpcPlugin {}
+
+/// The roles and spawn rules that a world runs with. It dereferences to the [`Bestiary`].
+#[derive(Resource, Clone, Debug)]
+pub struct NpcAssets(Arc<Bestiary>);
+
+impl Deref for NpcAssets {
+    type Target = Bestiary;
+
+    fn deref(&self) -> &Bestiary {
+        &self.0
+    }
+}
+
+impl Plugin for NpcPlugin {
+    fn build_server(&self, server: &mut ServerScope<'_>) {
+        let bestiary = Bestiary::load(server.content());
+        bestiary.diagnostics.iter().for_each(|finding| server.report(finding.clone()));
+        server.share(bestiary);
+        server.add_command(Command::new(command::USAGE, "Spawns, counts and removes NPCs.", command::run));
+    }
+
+    fn build_world(&self, scope: &mut WorldScope<'_>) {
+        use systems::*;
+
+        let world = scope.world_mut();
+        world.insert_resource(NpcAssets(world.resource::<Server>().shared().unwrap_or_default()));
+        world.init_resource::<Audience>();
+        world.init_resource::<Flocks>();
+        world.init_resource::<path::Requests>();
+        saved::register(world);
+
+        let clock = hylith_world::systems::CLOCK;
+        scope.add_system(SystemSpec::new(AUDIENCE, Phase::Simulate, audience::update).after(clock));
+        scope.add_system(SystemSpec::new(THINK, Phase::Simulate, mind::think).after(AUDIENCE));
+        scope.add_system(SystemSpec::new(PATHS, Phase::Simulate, path::find).after(THINK));
+        scope.add_system(SystemSpec::new(MOVE, Phase::Simulate, body::advance).after(PATHS));
+        scope.add_system(SystemSpec::new(HAZARDS, Phase::Simulate, health::hazards).after(MOVE));
+        scope.add_system(SystemSpec::new(LEAVE, Phase::Simulate, health::leave).after(HAZARDS));
+        let identify = hylith_world::systems::IDENTIFY;
+        scope.add_system(SystemSpec::on(AWAKEN, npc::awaken).only(Filter::has::<Npc>()).after(identify));
+        scope.add_system(SystemSpec::on(PART, flock::part).only(Filter::has::<FlockMember>()));
+    }
+}

@@ -1,0 +1,222 @@
+//! What NPCs do by themselves: wander, follow their leader, and chase.
+
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+use fastrand::Rng;
+use glam::DVec3;
+use hylith_bestiary::{MotionController, Role};
+use hylith_ecs::Delta;
+use hylith_world::{Chunks, Transform, WorldRng, WorldSettings};
+
+use crate::path::Requests;
+use crate::{Audience, Body, FlockMember, Flocks, Land, Leaving, Npc, Pace};
+
+const CHASE: &str = "Chase";
+const LOCKED_TARGET: &str = "LockedTarget";
+/// The seconds between two thoughts, at rest and in a chase.
+const THOUGHT: [f64; 2] = [0.5, 0.25];
+/// How far from its home an NPC wanders.
+const ROAM: f64 = 10.0;
+/// How far from its leader a follower strolls, and from how far it runs.
+const FLOCK: [f64; 2] = [3.0, 8.0];
+/// A chase ends this far from the target, or at twice the role's view range if that is more.
+const LOST: f64 = 48.0;
+/// How far from its home a [`Tethered`] NPC chases.
+const TETHER: f64 = 24.0;
+/// The seconds after which a chaser that found no way looks for one again.
+const PATH_PAUSE: f64 = 1.0;
+
+/// An NPC's role, state and targets. One whose role is missing has none. It is not saved.
+#[derive(Component, Debug)]
+pub struct Mind {
+    role: Arc<Role>,
+    state: String,
+    sub_state: Option<String>,
+    targets: Vec<(String, Entity)>,
+    /// The seconds until its next thought, and until it may set off again.
+    next_thought: f64,
+    pause: f64,
+    path: Path,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Path {
+    None,
+    Wanted,
+    /// It follows one that leads towards this place.
+    To(DVec3),
+}
+
+/// Switches an NPC's own behaviour off, so that a plugin can steer its [`Body`].
+#[derive(Component, Clone, Copy, Debug, Default)]
+pub struct Scripted;
+
+/// Keeps an NPC from chasing anyone who is more than 24 blocks from its home.
+#[derive(Component, Clone, Copy, Debug, Default)]
+pub struct Tethered;
+
+impl Mind {
+    pub(crate) fn new(role: Arc<Role>, first_thought: f64) -> Self {
+        let (state, sub_state, targets) = (role.start_state.clone(), None, Vec::new());
+        Self { role, state, sub_state, targets, next_thought: first_thought, pause: 0.0, path: Path::None }
+    }
+
+    /// Its role.
+    pub fn role(&self) -> &Arc<Role> {
+        &self.role
+    }
+
+    /// Its state, such as `Idle`. In `Chase` it runs after its target.
+    pub fn state(&self) -> &str {
+        &self.state
+    }
+
+    /// Its sub-state, if one was set.
+    pub fn sub_state(&self) -> Option<&str> {
+        self.sub_state.as_deref()
+    }
+
+    /// Puts it in a state.
+    pub fn set_state(&mut self, state: &str, sub_state: Option<&str>) {
+        (self.state, self.sub_state) = (state.into(), sub_state.map(Into::into));
+    }
+
+    /// Whether its state is one of its role's `BusyStates`, in which no rule despawns it.
+    pub fn is_busy(&self) -> bool {
+        self.role.busy_states.contains(&self.state)
+    }
+
+    /// The entity in a target slot.
+    pub fn target(&self, slot: &str) -> Option<Entity> {
+        self.targets.iter().find(|(name, _)| name == slot).map(|&(_, target)| target)
+    }
+
+    /// Fills or empties a target slot. A chase goes after `LockedTarget`, or else after the slot that was filled first.
+    pub fn set_target(&mut self, slot: &str, target: Option<Entity>) {
+        self.targets.retain(|(name, _)| name != slot);
+        self.targets.extend(target.map(|target| (slot.into(), target)));
+    }
+
+    /// Tells whether it still wants a path, and notes that it gets one.
+    pub(crate) fn take_path_request(&mut self, goal: DVec3) -> bool {
+        let is_wanted = self.path == Path::Wanted;
+        if is_wanted {
+            (self.path, self.pause) = (Path::To(goal), PATH_PAUSE);
+        }
+        is_wanted
+    }
+
+    fn quarry(&self) -> Option<Entity> {
+        self.target(LOCKED_TARGET).or_else(|| self.targets.first().map(|&(_, target)| target))
+    }
+
+    /// Runs straight at `goal`, and tells whether it needs a path instead.
+    fn chase(&mut self, body: &mut Body, at: DVec3, goal: DVec3) -> bool {
+        let reach = 1.0 + body.build.max.x;
+        match self.path {
+            _ if at.distance(goal) <= reach => {
+                self.path = Path::None;
+                body.stop();
+            }
+            Path::Wanted => {}
+            Path::To(end) if body.is_moving() && end.distance(goal) <= (at.distance(goal) / 2.0).max(2.0) => {}
+            Path::To(_) if self.pause > 0.0 => {}
+            _ if body.is_blocked() || at.with_y(goal.y).distance(goal) <= reach / 2.0 => {
+                self.path = Path::Wanted;
+                return true;
+            }
+            _ => {
+                self.path = Path::None;
+                body.go_to(goal - (goal - at).normalize_or_zero() * (reach / 2.0), Pace::Run);
+            }
+        }
+        false
+    }
+}
+
+type Thinker =
+    (Entity, &'static mut Mind, &'static mut Body, &'static Npc, Option<&'static FlockMember>, Has<Tethered>);
+
+pub(crate) fn think(
+    mut npcs: Query<Thinker, (Without<Scripted>, Without<Leaving>)>,
+    places: Query<&Transform>,
+    (audience, flocks, chunks): (Res<Audience>, Res<Flocks>, Res<Chunks>),
+    (settings, delta): (Res<WorldSettings>, Res<Delta>),
+    (mut requests, mut rng): (ResMut<Requests>, ResMut<WorldRng>),
+) {
+    if settings.switches.is_all_npc_frozen {
+        return;
+    }
+    let (content, seconds, rng) = (chunks.content(), delta.0.as_secs_f64(), &mut rng.0);
+    let land = Land::new(&chunks, &content);
+    let place = |entity| places.get(entity).ok().map(|transform| transform.position);
+    for (entity, mut mind, mut body, npc, member, is_tethered) in &mut npcs {
+        mind.next_thought -= seconds;
+        if mind.next_thought > 0.0 {
+            continue;
+        }
+        let Some(at) = place(entity) else { continue };
+        let (temper, home) = (mind.role.temper, npc.home.into());
+        let is_in_reach = |target: DVec3| {
+            at.distance(target) <= LOST.max(2.0 * temper.view_range)
+                && (!is_tethered || target.distance(home) <= TETHER)
+        };
+        mind.targets.retain(|&(_, target)| place(target).is_some_and(is_in_reach));
+        if temper.is_hostile && mind.state != CHASE {
+            let seen =
+                audience.within(at, temper.view_range).filter(|seen| seen.is_adventurer && is_in_reach(seen.position));
+            if let Some(nearest) = seen.min_by(|a, b| a.position.distance(at).total_cmp(&b.position.distance(at))) {
+                mind.set_target(LOCKED_TARGET, Some(nearest.entity));
+                mind.set_state(CHASE, None);
+            }
+        }
+        let quarry = mind.quarry().filter(|_| mind.state == CHASE).and_then(place);
+        mind.next_thought = THOUGHT[usize::from(quarry.is_some())] * (0.8 + 0.4 * rng.f64());
+        mind.pause -= mind.next_thought.max(seconds);
+        if let Some(goal) = quarry {
+            if mind.chase(&mut body, at, goal) {
+                requests.0.push_back((entity, goal));
+            }
+            continue;
+        }
+        if mind.state == CHASE {
+            let start = Some(mind.role.start_state.clone()).filter(|start| start != CHASE);
+            mind.set_state(start.as_deref().unwrap_or("Idle"), None);
+            mind.path = Path::None;
+            body.stop();
+        }
+        let leader = member.and_then(|member| flocks.leader(member)).filter(|&leader| leader != entity).and_then(place);
+        match leader {
+            Some(leader) if at.distance(leader) > FLOCK[1] && !body.is_blocked() => {
+                body.go_to(leader + around(rng, FLOCK[0]), Pace::Run);
+            }
+            _ if body.is_moving() => mind.pause = mind.pause.max(rest(&body, rng)),
+            _ if mind.pause > 0.0 => {}
+            _ => {
+                let goal = leader.map_or(home + around(rng, ROAM), |leader| leader + around(rng, FLOCK[0]));
+                let goal = if leader.is_some() { goal } else { at_height(&land, &body, at, goal, rng) };
+                body.go_to(goal, Pace::Stroll);
+                mind.pause = rest(&body, rng);
+            }
+        }
+    }
+}
+
+/// The seconds for which an NPC stays where it has arrived.
+fn rest(body: &Body, rng: &mut Rng) -> f64 {
+    if matches!(body.controller(), MotionController::Walk(_)) { 1.5 + 4.0 * rng.f64() } else { rng.f64() }
+}
+
+fn around(rng: &mut Rng, radius: f64) -> DVec3 {
+    let (sin, cos) = (rng.f64() * std::f64::consts::TAU).sin_cos();
+    DVec3::new(cos, 0.0, sin) * radius * rng.f64().sqrt()
+}
+
+/// A flyer keeps its role's height over the ground, and a swimmer drifts up and down.
+fn at_height(land: &Land<'_>, body: &Body, at: DVec3, goal: DVec3, rng: &mut Rng) -> DVec3 {
+    let MotionController::Fly(fly) = body.controller() else { return goal.with_y(at.y + 3.0 * rng.f64() - 1.5) };
+    let [lowest, highest] = fly.height_over_ground;
+    let ground = body.build.ground(land, at, highest.min(64.0)).unwrap_or(at.y - highest);
+    goal.with_y((ground + lowest + (highest - lowest) * rng.f64()).clamp(at.y - ROAM / 2.0, at.y + ROAM / 2.0))
+}

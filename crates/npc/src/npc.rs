@@ -1,0 +1,161 @@
+//! Making NPCs, and waking stored ones.
+
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+use glam::DVec3;
+use hylith_bestiary::{MotionController, Role};
+use hylith_ecs::{AddReason, EntityAdded, Raised, Store, Stored};
+use hylith_play::{Health, Motion};
+use hylith_world::{BoundingBox, Chunks, Model, Transform, WorldRng};
+use serde::{Deserialize, Serialize};
+
+use crate::stride::Build;
+use crate::{Body, Land, Leaving, Mind, NpcAssets, Vector, flock};
+
+/// The components that the game gives every NPC. They do not make one somebody's own.
+const ORDINARY: [&str; 10] = [
+    "DisplayName",
+    "FromWorldGen",
+    "Interactable",
+    "Interactions",
+    "Invulnerable",
+    "PrefabCopyable",
+    "RefId",
+    "UIComponentList",
+    "Velocity",
+    "WorldGenId",
+];
+
+/// What makes an entity an NPC. It is saved in the game's form.
+#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Npc {
+    #[serde(rename = "Version", default)]
+    version: i32,
+    /// The id of its role.
+    #[serde(rename = "RoleName")]
+    pub role: String,
+    /// The place round which it wanders.
+    #[serde(rename = "LeashPos", default)]
+    pub home: Vector,
+    /// The environment to whose population it belongs, if a world spawn made it.
+    #[serde(rename = "Env", default, skip_serializing_if = "Option::is_none")]
+    pub environment: Option<String>,
+    /// The id of the world spawn or beacon that made it.
+    #[serde(rename = "SpawnConfig", default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    /// The role that the rule asked for, which for a member of a mixed flock is its leader's.
+    #[serde(rename = "SpawnName", default, skip_serializing_if = "Option::is_none")]
+    pub spawned_as: Option<String>,
+}
+
+/// On an NPC that no rule may despawn and no hazard harms: its role is missing, or it was stored with components that
+/// Hylith does not know, as a pet is. Plugins can add it too. It is not saved.
+#[derive(Component, Clone, Copy, Debug, Default)]
+pub struct Kept;
+
+/// An NPC that is about to be made.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct NewNpc {
+    /// Its role.
+    pub role: Arc<Role>,
+    /// Where it is and how it faces.
+    pub transform: Transform,
+    /// Its size, or `None` to draw one from its model's range.
+    pub scale: Option<f64>,
+    /// How it moves, or `None` for whichever of its role's controllers suits the place.
+    pub controller: Option<MotionController>,
+    /// See [`Npc::environment`].
+    pub environment: Option<String>,
+    /// See [`Npc::rule`].
+    pub rule: Option<String>,
+    /// See [`Npc::spawned_as`].
+    pub spawned_as: Option<String>,
+}
+
+/// The controller that a new NPC was placed with.
+#[derive(Component)]
+#[component(storage = "SparseSet")]
+struct Placed(Option<MotionController>);
+
+impl NewNpc {
+    /// An NPC at `position`, which is not tested.
+    pub fn new(role: Arc<Role>, position: DVec3) -> Self {
+        let (scale, controller, environment, rule, spawned_as) = Default::default();
+        Self { role, transform: Transform::at(position), scale, controller, environment, rule, spawned_as }
+    }
+
+    /// Adds it to the world, with `more` components. `None` means that a handler removed it again, or that the position
+    /// is not possible.
+    pub fn spawn(self, world: &mut World, more: impl Bundle) -> Option<Entity> {
+        let Self { role, transform, scale, controller, environment, rule, spawned_as } = self;
+        let [least, most] = role.scale;
+        let scale = scale.unwrap_or_else(|| least + (most - least) * world.resource_mut::<WorldRng>().0.f64());
+        let home = Some(transform.position).filter(|&position| Transform::is_possible(position))?.into();
+        let npc = Npc { version: 5, role: role.name.clone(), home, environment, rule, spawned_as };
+        let mut model = Model::new(&role.model);
+        model.scale = scale as f32;
+        world.add_entity((npc, transform, model, Placed(controller), more), AddReason::Spawn)
+    }
+}
+
+/// Gives an NPC what it needs to live. One whose role cannot be used is left exactly as it is.
+pub(crate) fn awaken(world: &mut World, added: &mut Raised<EntityAdded>) {
+    let (entity, chance) = (added.entity, world.resource_mut::<WorldRng>().0.f64());
+    let role =
+        world.get::<Npc>(entity).and_then(|npc| world.resource::<NpcAssets>().roles.get(&npc.role).ok().cloned());
+    let position = world.get::<Transform>(entity).map(|transform| transform.position);
+    let placed = world.entity_mut(entity).take::<Placed>().and_then(|placed| placed.0);
+    let Some((role, position)) = role.zip(position.filter(|&position| Transform::is_possible(position))) else {
+        world.entity_mut(entity).insert(Kept);
+        return;
+    };
+    let [least, most] = role.scale;
+    let scale = world.get::<Model>(entity).map_or(1.0, |model| f64::from(model.scale));
+    // A stored scale is trusted only so far, since the cells of the box are searched at every step.
+    let scale = if scale.is_finite() { scale.clamp(least / 4.0, most * 2.0) } else { most };
+    let controller = placed.or_else(|| suited(world, &role, position, scale));
+    let lock = if added.reason == AddReason::Spawn { role.spawn_lock_time.as_secs_f64() } else { 0.0 };
+
+    let mut npc = world.entity_mut(entity);
+    let is_foreign = npc.get::<Stored>().is_some_and(|stored| stored.unread().any(|id| !ORDINARY.contains(&id)));
+    let value = npc.get::<Health>().map_or(role.max_health, |health| health.value);
+    npc.insert((
+        Health { value, max: role.max_health },
+        BoundingBox { min: role.hitbox.min * scale, max: role.hitbox.max * scale },
+        Motion::default(),
+        Mind::new(role.clone(), lock + chance / 2.0),
+    ));
+    npc.insert_if_new(Model::new(&role.model));
+    if let Some(mut npc) = npc.get_mut::<Npc>().filter(|npc| npc.home == Vector::default()) {
+        npc.home = position.into();
+    }
+    if let Some(controller) = controller {
+        npc.insert(Body::new(Build::new(&role, scale, controller)));
+    }
+    if is_foreign {
+        npc.insert(Kept);
+    } else if value <= 0.0 {
+        npc.insert(Leaving { seconds: 0.0 });
+    }
+    flock::enter(world, entity);
+}
+
+/// A swimmer in water swims, and a flyer that is off the ground flies.
+fn suited(world: &World, role: &Role, position: DVec3, scale: f64) -> Option<MotionController> {
+    let chunks = world.resource::<Chunks>();
+    let content = chunks.content();
+    let land = Land::new(chunks, &content);
+    let rank = |controller: &MotionController| {
+        let build = Build::new(role, scale, *controller);
+        match controller {
+            MotionController::Dive(_) if build.is_submerged(&land, position) => 0,
+            MotionController::Fly(_) if build.ground(&land, position, 0.5).is_none() => 1,
+            MotionController::Walk(_) => 2,
+            _ => 3,
+        }
+    };
+    role.controllers.iter().copied().min_by_key(rank)
+}

@@ -1,0 +1,98 @@
+//! The record that the spawning code keeps of its own decisions, when someone asks for one.
+
+use serde::Serialize;
+
+/// One thing that must hold for a rule to spawn.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Condition {
+    /// What it is about, often a key of the rule's file.
+    pub name: String,
+    /// What the rule asks for.
+    pub wanted: String,
+    /// What there is.
+    pub actual: String,
+    /// Whether that is enough.
+    pub outcome: Outcome,
+    /// For one that does not hold: when it will, or what to do about it.
+    pub next: Option<String>,
+}
+
+/// Whether a [`Condition`] holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// It does.
+    Holds,
+    /// It does not.
+    Fails,
+    /// It depends on something that is not at hand.
+    Unknown,
+}
+
+/// Each decision goes through one of these. A silent one only passes the answer on, and builds no text.
+#[derive(Default)]
+pub(crate) struct Audit(Option<Vec<Condition>>);
+
+impl Audit {
+    pub(crate) fn silent() -> Self {
+        Self(None)
+    }
+
+    pub(crate) fn recording() -> Self {
+        Self(Some(Vec::new()))
+    }
+
+    /// Gives `holds` back. `texts` says what is wanted and what there is.
+    #[inline]
+    pub(crate) fn check<W: ToString, A: ToString>(
+        &mut self,
+        name: &str,
+        holds: bool,
+        texts: impl FnOnce() -> (W, A),
+    ) -> bool {
+        if let Some(conditions) = &mut self.0 {
+            let ((wanted, actual), outcome) = (texts(), if holds { Outcome::Holds } else { Outcome::Fails });
+            let (name, wanted, actual) = (name.into(), wanted.to_string(), actual.to_string());
+            conditions.push(Condition { name, wanted, actual, outcome, next: None });
+        }
+        holds
+    }
+
+    /// A switch in the world's config, and the command that turns it on.
+    pub(crate) fn switch(&mut self, key: &str, is_on: bool, command: &str) -> bool {
+        self.check(key, is_on, || (true, is_on));
+        self.next(|| format!("after {command}"));
+        is_on
+    }
+
+    /// Says when the last condition will hold, if it failed.
+    pub(crate) fn next(&mut self, text: impl FnOnce() -> String) {
+        if let Some(last) = self.last_failure() {
+            last.next = Some(text());
+        }
+    }
+
+    /// Says that the last condition, if it failed, did so only for want of something, and how to supply that.
+    pub(crate) fn doubt(&mut self, remedy: impl FnOnce() -> Option<String>) {
+        if let Some(last) = self.last_failure()
+            && let Some(remedy) = remedy()
+        {
+            (last.outcome, last.next) = (Outcome::Unknown, Some(remedy));
+        }
+    }
+
+    pub(crate) fn finish(self) -> Vec<Condition> {
+        self.0.unwrap_or_default()
+    }
+
+    fn last_failure(&mut self) -> Option<&mut Condition> {
+        self.0.as_mut()?.last_mut().filter(|last| last.outcome == Outcome::Fails)
+    }
+}
+
+/// How to supply an asset that no pack at hand has.
+pub(crate) fn supply(kind: &str, id: &str) -> String {
+    format!("no pack at hand has the {kind} {id}: pass --assets Assets.zip, or the pack that defines it")
+}

@@ -1,0 +1,193 @@
+//! The answer to "why is nothing spawning?".
+
+mod rules;
+mod text;
+
+use bevy_ecs::prelude::*;
+use glam::DVec3;
+use hylith_bestiary::{Bestiary, Origin, Table, Unusable};
+use hylith_npc::NpcAssets;
+use hylith_world::Chunks;
+use serde::Serialize;
+
+use crate::audit::{Audit, supply};
+use crate::population::ROOM;
+use crate::site::Site;
+use crate::{Condition, Outcome, RuleKind};
+
+/// The conditions that fail when a beacon or a marker simply has its NPCs.
+pub(crate) const BEACON_CAP: &str = "MaxSpawnedNPCs";
+const VACANCY: &str = "Vacancy";
+/// The most rules that one explanation examines.
+const MOST_RULES: usize = 64;
+
+/// What each rule that could spawn something would do at one place and time. It displays as lines of plain text.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The role or spawn file that was asked about.
+    pub subject: String,
+    /// The best of the rules' verdicts.
+    pub verdict: Verdict,
+    /// One for each pair of rule and role.
+    pub rules: Vec<RuleReport>,
+    /// What else bears on the answer, such as files that were left out.
+    pub notes: Vec<String>,
+    /// Whether light that it needs was not computed yet. Asking has started that, so ask again a few ticks later.
+    #[serde(skip)]
+    pub is_provisional: bool,
+}
+
+/// What one rule would do for one role.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct RuleReport {
+    /// The kind of rule.
+    pub kind: RuleKind,
+    /// Its id.
+    pub rule: String,
+    /// Its file.
+    pub file: String,
+    /// The role's id.
+    pub role: String,
+    /// The sum of the conditions.
+    pub verdict: Verdict,
+    /// In the order in which they are tested. Those that depend on a failed one are left out.
+    pub conditions: Vec<Condition>,
+    /// What else is worth knowing: overrides, despawning, and the places nearby.
+    pub notes: Vec<String>,
+    /// Why the game's own server would give another result.
+    pub differs_on_vanilla: Vec<String>,
+}
+
+/// Whether a rule spawns, from the best answer to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// It can spawn here and now.
+    Spawns,
+    /// It cannot spawn on this very spot, but it can in this chunk.
+    SpawnsNearby,
+    /// Only its numbers hold it back: there are as many as there should be.
+    Full,
+    /// Nothing that is known stops it, but something that it needs is not at hand.
+    CannotTell,
+    /// A condition fails.
+    Blocked,
+}
+
+/// Explains a role, or a spawn file by its id, for a player at `position`. It changes nothing.
+pub fn explain(world: &World, subject: &str, position: DVec3) -> Explanation {
+    let (assets, content) = (world.resource::<NpcAssets>(), world.resource::<Chunks>().content());
+    let mut examiner = rules::Examiner::new(Site::new(world, &content), position);
+    let is_meant = |rule: &str, role: &str| rule.eq_ignore_ascii_case(subject) || role.eq_ignore_ascii_case(subject);
+    let (mut rules, mut notes, mut met) = (Vec::new(), Vec::new(), 0);
+    let mut has_room = || {
+        met += 1;
+        met <= MOST_RULES
+    };
+    for rule in assets.world_spawns.iter() {
+        let entries = rule.entries.iter().filter(|entry| is_meant(&rule.name, &entry.role) && has_room());
+        rules.extend(entries.map(|entry| examiner.world_spawn(rule, entry)));
+    }
+    for rule in assets.beacons.iter() {
+        let entries =
+            rule.entries.iter().enumerate().filter(|(_, entry)| is_meant(&rule.name, &entry.role) && has_room());
+        rules.extend(entries.map(|(index, _)| examiner.beacon(rule, index)));
+    }
+    for rule in assets.markers.iter() {
+        let entries =
+            rule.entries.iter().filter(|entry| is_meant(&rule.name, entry.role.as_deref().unwrap_or("")) && has_room());
+        rules.extend(entries.map(|entry| examiner.marker(rule, entry)));
+    }
+    notes.extend(
+        (met > MOST_RULES).then(|| format!("Only {MOST_RULES} of {met} rules are shown. Ask about one by its id.")),
+    );
+    let left_out = left_out(assets);
+    let own = left_out.iter().find(|(id, _)| id.eq_ignore_ascii_case(subject));
+    let verdict = rules
+        .iter()
+        .map(|report| report.verdict)
+        .min()
+        .unwrap_or_else(|| without_rules(assets, subject, own, &mut notes));
+    if own.is_none() && !left_out.is_empty() {
+        let ids: Vec<_> = left_out.iter().take(8).map(|&(id, _)| id).collect();
+        notes.push(format!(
+            "{} spawn files are left out and were not examined: {}. `hylith check` says why.",
+            left_out.len(),
+            ids.join(", ")
+        ));
+    }
+    Explanation { subject: subject.into(), verdict, rules, notes, is_provisional: examiner.is_provisional }
+}
+
+/// The spawn files that cannot be used.
+fn left_out(assets: &Bestiary) -> Vec<(&str, Unusable)> {
+    fn of<T>(table: &Table<T>) -> impl Iterator<Item = (&str, Unusable)> {
+        table.ids().filter_map(|id| Some((id, table.get(id).err()?)))
+    }
+    of(&assets.world_spawns).chain(of(&assets.beacons)).chain(of(&assets.markers)).collect()
+}
+
+fn without_rules(
+    assets: &Bestiary,
+    subject: &str,
+    file: Option<&(&str, Unusable)>,
+    notes: &mut Vec<String>,
+) -> Verdict {
+    let (verdict, note) = match (file, assets.roles.get(subject)) {
+        (Some((_, Unusable::NotAtHand { kind, id })), _) => {
+            (Verdict::CannotTell, format!("The spawn file is left out, since {}.", supply(kind, id)))
+        }
+        (Some((_, why)), _) => (Verdict::Blocked, format!("The spawn file is left out, since {why}.")),
+        (None, Err(Unusable::Missing)) => {
+            let ids = assets
+                .roles
+                .ids()
+                .chain(assets.world_spawns.ids())
+                .chain(assets.beacons.ids())
+                .chain(assets.markers.ids());
+            let hint = hylith_packs::nearest(subject, ids).map(|near| format!("Did you mean {near}?"));
+            let hint = hint.unwrap_or("If it is the base game's or another mod's, pass --assets or that pack.".into());
+            (Verdict::CannotTell, format!("No pack at hand has a role or a spawn file of that name. {hint}"))
+        }
+        (None, role) => {
+            let flaw =
+                role.err().map(|why| format!(" The role could not be spawned anyway: {why}.")).unwrap_or_default();
+            (Verdict::Blocked, format!("No world spawn, beacon or marker in the packs at hand lists this role.{flaw}"))
+        }
+    };
+    notes.push(note);
+    verdict
+}
+
+impl RuleReport {
+    fn new(kind: RuleKind, rule: &str, origin: &Origin, role: &str, audit: Audit) -> Self {
+        let conditions = audit.finish();
+        let verdict = |condition: &Condition| match condition.outcome {
+            Outcome::Holds => Verdict::Spawns,
+            Outcome::Unknown => Verdict::CannotTell,
+            Outcome::Fails if [ROOM[0], ROOM[1], BEACON_CAP, VACANCY].contains(&condition.name.as_str()) => {
+                Verdict::Full
+            }
+            Outcome::Fails => Verdict::Blocked,
+        };
+        Self {
+            kind,
+            rule: rule.into(),
+            file: origin.file.clone(),
+            role: role.into(),
+            verdict: conditions.iter().map(verdict).max().unwrap_or(Verdict::Spawns),
+            conditions,
+            notes: origin.overrides.iter().map(|file| format!("It replaces {file} whole.")).collect(),
+            differs_on_vanilla: origin.vanilla_differences.clone(),
+        }
+    }
+
+    /// The first condition that fails, or else the first that cannot be told.
+    pub fn obstacle(&self) -> Option<&Condition> {
+        let first = |outcome| self.conditions.iter().find(|condition| condition.outcome == outcome);
+        first(Outcome::Fails).or_else(|| first(Outcome::Unknown))
+    }
+}

@@ -1,0 +1,92 @@
+#![doc = include_str!("../README.md")]
+
+mod audit;
+mod beacon;
+mod birth;
+mod calendar;
+mod command;
+mod explain;
+mod marker;
+mod population;
+mod position;
+mod reference;
+mod seeker;
+mod site;
+mod span;
+mod suppression;
+mod tally;
+
+use std::time::Duration;
+
+use hylith_ecs::{Filter, Phase, SystemSpec};
+use hylith_npc::Npc;
+use hylith_server::{Command, Plugin, ServerScope, WorldScope};
+
+pub use audit::{Condition, Outcome};
+pub use beacon::{TriggerBeacon, add_beacon};
+pub use birth::{DespawnCause, NpcDespawned, NpcSpawned, RuleKind};
+pub use explain::{Explanation, RuleReport, Verdict, explain};
+pub use marker::{SpawnMarker, TriggerMarkers, add_marker};
+pub use population::{EnvironmentPopulation, RolePopulation, populations};
+pub use position::{SpawnTestResult, test_position};
+pub use suppression::add_suppressor;
+pub use tally::{Rejection, Tallies, Tally};
+
+/// The names of this crate's systems, to order others against. The handlers that are not listed are in the group `ALL`.
+pub mod systems {
+    /// The group of all this crate's systems and handlers.
+    pub const ALL: &str = "spawning";
+    /// Simulate: follows the ticking columns, and despawns the wildlife that is too many or out of its time.
+    pub const CENSUS: &str = "spawning::census";
+    /// Simulate: looks for places for missing wildlife, on a budget.
+    pub const JOBS: &str = "spawning::jobs";
+    /// Simulate: creates beacons near players.
+    pub const VISITS: &str = "spawning::visits";
+    /// Simulate: runs beacons.
+    pub const BEACONS: &str = "spawning::beacons";
+    /// Simulate: keeps a marker at each block that asks for one.
+    pub const MARKER_BLOCKS: &str = "spawning::marker_blocks";
+    /// Simulate: runs markers.
+    pub const MARKERS: &str = "spawning::markers";
+    /// Simulate: despawns the NPCs that their marker no longer owns.
+    pub const ORPHANS: &str = "spawning::orphans";
+}
+
+/// Spawns NPCs by the rules in the packs, and adds the command `spawning`. Add `NpcPlugin` and `BlocksPlugin` first.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct SpawningPlugin {}
+
+impl Plugin for SpawningPlugin {
+    fn build_server(&self, server: &mut ServerScope<'_>) {
+        server.add_command(Command::new(command::USAGE, "Controls and explains the spawning of NPCs.", command::run));
+        server.add_command(Command::new("sp ...", "Is short for /spawning.", command::run));
+    }
+
+    fn build_world(&self, scope: &mut WorldScope<'_>) {
+        use systems::*;
+
+        scope.world_mut().init_resource::<Tallies>();
+        reference::register(scope);
+        suppression::register(scope);
+        population::register(scope);
+        beacon::register(scope);
+        marker::register(scope);
+
+        let every = |millis| Duration::from_millis(millis);
+        let (awaken, parts) = (hylith_npc::systems::AWAKEN, Filter::has::<Npc>);
+        scope.add_system(SystemSpec::group(ALL).after(hylith_npc::systems::LEAVE).after(awaken));
+        let systems = [
+            SystemSpec::new(CENSUS, Phase::Simulate, population::census).every(every(490)),
+            SystemSpec::new(JOBS, Phase::Simulate, population::work).after(CENSUS),
+            SystemSpec::new(VISITS, Phase::Simulate, beacon::visit).every(every(490)),
+            SystemSpec::new(BEACONS, Phase::Simulate, beacon::run).after(VISITS).every(every(190)),
+            SystemSpec::new(MARKER_BLOCKS, Phase::Simulate, marker::keep_at_blocks).every(every(990)),
+            SystemSpec::new(MARKERS, Phase::Simulate, marker::run).after(MARKER_BLOCKS).every(every(190)),
+            SystemSpec::new(ORPHANS, Phase::Simulate, marker::despawn_orphans).after(MARKERS).every(every(990)),
+            SystemSpec::on("spawning::count", population::count).only(parts()),
+            SystemSpec::on("spawning::uncount", population::uncount).only(parts()),
+        ];
+        systems.into_iter().for_each(|system| scope.add_system(system.in_group(ALL)));
+    }
+}

@@ -1,0 +1,167 @@
+//! An empty marker: waiting for its time, and spawning.
+
+use bevy_ecs::prelude::*;
+use fastrand::Rng;
+use glam::{DVec3, IVec3};
+use hylith_bestiary::{Marker, MarkerEntry, Role};
+use hylith_ecs::{RemoveReason, Store};
+use hylith_npc::{Audience, NpcAssets};
+use hylith_voxel::BlockPos;
+use hylith_world::{Chunks, GameClock, Transform, WorldSettings};
+use jiff::{SignedDuration, Timestamp};
+
+use super::crew::FromMarker;
+use super::{Post, SpawnMarker};
+use crate::audit::Audit;
+use crate::birth::{Birth, flock_size};
+use crate::calendar::{game_time_until, later, real_time};
+use crate::position::{Fitting, Spot};
+use crate::reference::Reference;
+use crate::seeker::Seeker;
+use crate::site::{Site, between, draw, fork};
+use crate::suppression::Zones;
+use crate::{Rejection, RuleKind, Tallies, Tally};
+
+/// A marker that has found no place this often since it was loaded is removed.
+const MOST_FAILURES: u32 = 5;
+
+pub(super) fn wait(world: &mut World, marker: Entity, place: Transform, seconds: f64) {
+    let Ok((post, mut stored)) = world.entity_mut(marker).into_components_mut::<(&Post, &mut SpawnMarker)>() else {
+        return;
+    };
+    let (asset, is_triggered) = (post.asset.clone(), post.is_triggered);
+    if asset.is_real_time && stored.respawn_time > 0.0 {
+        stored.respawn_time = (stored.respawn_time - seconds).max(0.0);
+    }
+    let is_due = |stored| is_due(&mut Audit::silent(), world, &asset, stored, place.position);
+    if is_triggered || world.get(marker).is_some_and(is_due) {
+        attempt(world, marker, &asset, place);
+    }
+}
+
+/// Whether an empty marker spawns by itself now.
+pub(crate) fn is_due(audit: &mut Audit, world: &World, asset: &Marker, stored: &SpawnMarker, position: DVec3) -> bool {
+    let (switches, clock) = (world.resource::<WorldSettings>().switches, world.resource::<GameClock>());
+    let mut holds = audit.switch("IsSpawningNPC", switches.is_spawning_npc, "/spawning enable")
+        & audit.switch("IsSpawnMarkersEnabled", switches.is_spawn_markers_enabled, "/spawning markers enable")
+        & audit.check("ManualTrigger", !asset.is_manual, || (false, asset.is_manual));
+    audit.next(|| "after /spawning markers trigger".into());
+    let due = stored.spawn_after.as_ref().and_then(|due| due.parse::<Timestamp>().ok());
+    let due = due.filter(|&due| !asset.is_real_time && due > clock.now);
+    let is_over = due.is_none() && !(asset.is_real_time && stored.respawn_time > 0.0);
+    holds &= audit.check("Respawn timer", is_over, || ("over", if is_over { "over" } else { "running" }));
+    audit.next(|| {
+        due.map_or_else(|| format!("in {}", real_time(stored.respawn_time)), |due| game_time_until(clock, due))
+    });
+    holds && world.resource::<Zones>().allow_marker(audit, position)
+}
+
+/// Where a marker's NPC would stand. A player in the way gives [`Rejection::IntersectsEntity`].
+pub(crate) fn find_place(
+    audit: &mut Audit,
+    site: &Site<'_>,
+    asset: &Marker,
+    role: &Role,
+    position: DVec3,
+    rng: &mut Rng,
+) -> Result<Spot, Rejection> {
+    let near = site.world.resource::<Audience>().within(position, asset.exclusion_radius);
+    let witnesses = near.filter(|player| player.is_adventurer && asset.exclusion_radius > 0.0).count();
+    let texts = || (format!("no player in adventure mode within {} blocks", asset.exclusion_radius), witnesses);
+    if !audit.check("ExclusionRadius", witnesses == 0, texts) {
+        return Err(Rejection::IntersectsEntity);
+    }
+    let (pos, seeker) =
+        (BlockPos::containing(position), Seeker::for_marker(Fitting { role, scale: between(rng, role.scale) }));
+    let spot = seeker.try_near(audit, site, &site.stack(pos.x, pos.z).ok_or(Rejection::NotLoaded)?, pos.y, rng)?;
+    let distance = spot.position.distance(position);
+    let texts = || (format!("at most {} blocks from the marker", asset.max_drop_height), format!("{distance:.1}"));
+    if audit.check("MaxDropHeight", distance <= asset.max_drop_height, texts) {
+        Ok(spot)
+    } else {
+        Err(Rejection::TooHigh)
+    }
+}
+
+fn attempt(world: &mut World, marker: Entity, asset: &Marker, place: Transform) {
+    let (mut rng, assets, content) =
+        (fork(world), world.resource::<NpcAssets>().clone(), world.resource::<Chunks>().content());
+    let Some(entry) = draw(&mut rng, asset.entries.iter().map(|entry| entry.weight)).map(|index| &asset.entries[index])
+    else {
+        return;
+    };
+    world.get_mut::<Post>(marker).into_iter().for_each(|mut post| post.is_triggered = false);
+    let Some(id) = &entry.role else { return arm(world, marker, asset, entry, true) };
+    // A missing role is no fault of the marker's, and its pack may come back.
+    let Ok(role) = assets.roles.get(id) else { return };
+    let (site, mut tally) = (Site::new(world, &content), Tally::default());
+    let found = tally.note(find_place(&mut Audit::silent(), &site, asset, role, place.position, &mut rng));
+    let is_certain = found.is_err() && !has_unknown_blocks(&site, BlockPos::containing(place.position));
+    world.resource_mut::<Tallies>().add(RuleKind::Marker, &asset.name, &role.name, &tally);
+    match found {
+        Ok(spot) => {
+            arm(world, marker, asset, entry, false);
+            let (size, from) =
+                (flock_size(entry.flock.as_deref(), &mut rng), FromMarker { marker: Reference::to(world, marker) });
+            let birth = Birth {
+                kind: RuleKind::Marker,
+                rule: &asset.name,
+                role,
+                spot,
+                size,
+                yaw: Some(place.body.yaw),
+                environment: None,
+            };
+            birth.happen(world, from, |world, npc| {
+                let npc = Reference::to(world, npc);
+                if let Some(mut stored) = world.get_mut::<SpawnMarker>(marker) {
+                    stored.npcs.push(npc);
+                    (stored.spawn_count, stored.spawn_position) = (stored.npcs.len() as i32, spot.position.into());
+                }
+            });
+        }
+        Err(why) if why.is_passing() => {}
+        Err(why) => {
+            if asset.is_real_time {
+                arm(world, marker, asset, entry, false);
+            }
+            let Some(mut post) = world.get_mut::<Post>(marker).filter(|post| is_certain && !post.has_block) else {
+                return;
+            };
+            post.failures += 1;
+            if post.failures == MOST_FAILURES {
+                let (name, pos) = (&asset.name, BlockPos::containing(place.position));
+                tracing::warn!(
+                    "The marker {name} at {pos} has found no place {MOST_FAILURES} times ({why}), and is removed."
+                );
+                world.remove_entity_with(marker, RemoveReason::Remove, |_| ());
+            }
+        }
+    }
+}
+
+/// Sets the timer of an entry. One in game time starts when the NPCs are gone, or `at_once`.
+fn arm(world: &mut World, marker: Entity, asset: &Marker, entry: &MarkerEntry, at_once: bool) {
+    let (now, seconds) = (world.resource::<GameClock>().now, entry.respawn.as_secs_f64());
+    let Some(mut stored) = world.get_mut::<SpawnMarker>(marker) else { return };
+    stored.npcs.clear();
+    match (asset.is_real_time, at_once) {
+        (true, _) => stored.respawn_time = seconds,
+        (false, true) => stored.spawn_after = Some(later(now, seconds).to_string()),
+        (false, false) => {
+            stored.spawn_after = None;
+            stored.game_time_respawn = SignedDuration::try_from(entry.respawn).ok().map(|time| time.to_string());
+        }
+    }
+}
+
+/// Whether blocks whose shape is only guessed are near, so that a failure may be Hylith's and not the marker's.
+fn has_unknown_blocks(site: &Site<'_>, pos: BlockPos) -> bool {
+    let around =
+        (-2..=2).flat_map(|x| (-4..=4).flat_map(move |y| (-2..=2).map(move |z| pos.offset(IVec3::new(x, y, z)))));
+    around.into_iter().any(|cell| {
+        site.land
+            .column(cell.chunk())
+            .is_none_or(|column| site.land.content().block(column.block_id(cell)).is_placeholder)
+    })
+}

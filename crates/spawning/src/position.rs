@@ -1,0 +1,172 @@
+//! Whether a role fits in a span.
+
+use bevy_ecs::prelude::*;
+use glam::DVec3;
+use hylith_bestiary::{MotionController, MovementMode, Role};
+use hylith_npc::{Avoid, NpcAssets};
+use hylith_voxel::{BlockPos, HEIGHT};
+use hylith_world::Chunks;
+
+use crate::site::Site;
+use crate::span::{Span, Stack, headroom};
+
+/// The outcome of the position test.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum SpawnTestResult {
+    /// The NPC fits, with its feet here.
+    Ok(DVec3),
+    /// The role is missing, broken or a template.
+    NotSpawnable,
+    /// The role has no way to move that Hylith knows.
+    NoMotionControllers,
+    /// None of its ways to move serves the mode.
+    NoMotionControllerMatch,
+    /// There is no span, or it is the wrong kind: too shallow for a fish, too low for a bird, or not loaded.
+    NoPosition,
+    /// Its box overlaps something solid or harmful, or for a flyer a fluid.
+    InvalidPosition,
+    /// It could not breathe.
+    NotBreathable,
+    /// A player or another NPC is in the way.
+    IntersectsEntity,
+}
+
+/// A place that has passed the test.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Spot {
+    pub(crate) position: DVec3,
+    pub(crate) controller: MotionController,
+    pub(crate) scale: f64,
+}
+
+/// Tests a role, at its largest, in the span that is nearest to `pos`. With no `mode`, one of its controllers must pass.
+pub fn test_position(world: &World, role: &str, pos: BlockPos, mode: Option<MovementMode>) -> SpawnTestResult {
+    let Ok(role) = world.resource::<NpcAssets>().roles.get(role) else { return SpawnTestResult::NotSpawnable };
+    let content = world.resource::<Chunks>().content();
+    let (site, fitting) = (Site::new(world, &content), Fitting { role, scale: role.scale[1] });
+    let stack = site.stack(pos.x, pos.z);
+    let Some((stack, span)) = stack.and_then(|stack| Some((stack, stack.nearest_span(pos.y, fitting.headroom())?)))
+    else {
+        return SpawnTestResult::NoPosition;
+    };
+    fitting.test(&site, &stack, &span, mode).map_or_else(|failure| failure, |spot| SpawnTestResult::Ok(spot.position))
+}
+
+/// A role at one size.
+#[derive(Clone, Copy)]
+pub(crate) struct Fitting<'a> {
+    pub(crate) role: &'a Role,
+    pub(crate) scale: f64,
+}
+
+impl<'a> Site<'a> {
+    pub(crate) fn stack(&self, x: i32, z: i32) -> Option<Stack<'a>> {
+        Some(Stack { column: self.land.column(BlockPos::new(x, 0, z).chunk())?, content: self.land.content(), x, z })
+    }
+}
+
+pub(crate) fn serves(controller: &MotionController, mode: MovementMode) -> bool {
+    match mode {
+        MovementMode::Dive => matches!(controller, MotionController::Dive(_)),
+        MovementMode::Fly => matches!(controller, MotionController::Fly(_)),
+        _ => matches!(controller, MotionController::Walk(_)),
+    }
+}
+
+impl Fitting<'_> {
+    pub(crate) fn bounds(&self) -> (DVec3, DVec3) {
+        (self.role.hitbox.min * self.scale, self.role.hitbox.max * self.scale)
+    }
+
+    pub(crate) fn headroom(&self) -> i32 {
+        let (min, max) = self.bounds();
+        headroom(max.y - min.y)
+    }
+
+    /// The first controller that serves `mode` and passes wins. If none does, the first one's failure is given.
+    pub(crate) fn test(
+        &self,
+        site: &Site<'_>,
+        stack: &Stack<'_>,
+        span: &Span,
+        mode: Option<MovementMode>,
+    ) -> Result<Spot, SpawnTestResult> {
+        let mut failure = None;
+        for controller in
+            self.role.controllers.iter().filter(|controller| mode.is_none_or(|mode| serves(controller, mode)))
+        {
+            match self.test_controller(site, stack, span, controller, mode) {
+                Ok(position) => return Ok(Spot { position, controller: *controller, scale: self.scale }),
+                Err(why) => failure = failure.or(Some(why)),
+            }
+        }
+        Err(failure.unwrap_or(match self.role.controllers.is_empty() {
+            true => SpawnTestResult::NoMotionControllers,
+            false => SpawnTestResult::NoMotionControllerMatch,
+        }))
+    }
+
+    fn test_controller(
+        &self,
+        site: &Site<'_>,
+        stack: &Stack<'_>,
+        span: &Span,
+        controller: &MotionController,
+        mode: Option<MovementMode>,
+    ) -> Result<DVec3, SpawnTestResult> {
+        let (min, max) = self.bounds();
+        let bottom = self.place(stack, span, controller, mode).ok_or(SpawnTestResult::NoPosition)?;
+        let position = stack.at(0).center().with_y(bottom - min.y);
+        let avoid = if matches!(controller, MotionController::Fly(_)) { Avoid::HarmAndFluid } else { Avoid::Harm };
+        if !site.land.is_free(position + min, position + max, avoid) {
+            return Err(SpawnTestResult::InvalidPosition);
+        }
+        if !(if self.is_under_water(span, position.y) { self.role.breathes_water } else { self.role.breathes_air }) {
+            return Err(SpawnTestResult::NotBreathable);
+        }
+        if site.is_occupied(position + min, position + max) {
+            return Err(SpawnTestResult::IntersectsEntity);
+        }
+        Ok(position)
+    }
+
+    fn is_under_water(&self, span: &Span, feet: f64) -> bool {
+        span.water.is_some_and(|water| f64::from(water + 1) - feet >= self.role.eye_height * self.scale)
+    }
+
+    /// The height of the bottom of the box.
+    fn place(
+        &self,
+        stack: &Stack<'_>,
+        span: &Span,
+        controller: &MotionController,
+        mode: Option<MovementMode>,
+    ) -> Option<f64> {
+        let (min, max) = self.bounds();
+        let within = |y: i32| ((span.bottom..=span.top).contains(&y) && y < HEIGHT).then_some(f64::from(y));
+        match controller {
+            MotionController::Walk(_) => {
+                let (pos, content) = (stack.at(span.ground), stack.content);
+                let block = stack.column.block(pos);
+                let bounds = content.block(block.id).bounds;
+                let top = f64::from(block.filler.origin(pos).y) + block.rotation.turn_box(bounds.min, bounds.max).1.y;
+                let suits = match (mode, span.water) {
+                    (Some(MovementMode::Walk) | None, None) => !stack.is_wet(span.ground),
+                    (None, Some(_)) => true,
+                    (Some(MovementMode::Wade), Some(_)) => !self.is_under_water(span, top - min.y),
+                    (Some(MovementMode::UnderwaterWalk), Some(_)) => self.is_under_water(span, top - min.y),
+                    _ => false,
+                };
+                suits.then_some(top)
+            }
+            MotionController::Dive(dive) => {
+                let (eye, water) = (self.role.eye_height * self.scale, span.water?);
+                let reach = if dive.swim_depth < 0.0 { eye - min.y } else { max.y - eye };
+                let depth = (eye + dive.swim_depth * reach - min.y).ceil() as i32;
+                within(water - depth).filter(|_| water - span.ground > depth)
+            }
+            _ => within(span.air? + 2),
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! How NPCs, markers and beacons point at each other in a save, and what the invisible ones have in common.
+
+use bevy_ecs::prelude::*;
+use hylith_ecs::{AddReason, Store};
+use hylith_npc::StoredUuid;
+use hylith_server::WorldScope;
+use hylith_world::{Entities, EntityUuid, HiddenFromAdventurePlayers, Model, Nameplate, Transform};
+use serde::{Deserialize, Serialize};
+
+/// What players in creative mode see of a marker, a beacon or a suppressor.
+const MODEL: &str = "NPC_Spawn_Marker";
+
+/// The game follows a reference only if its count equals the target's [`RefId`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Reference {
+    #[serde(rename = "UUID")]
+    pub(crate) uuid: StoredUuid,
+    #[serde(rename = "RefCount", default)]
+    count: i32,
+}
+
+#[derive(Component, Clone, Copy, Default, Serialize, Deserialize)]
+struct RefId {
+    #[serde(rename = "Count", default)]
+    count: i32,
+}
+
+pub(crate) fn register(scope: &mut WorldScope<'_>) {
+    scope.save_component::<RefId>("RefId");
+}
+
+impl Reference {
+    /// A reference to an entity, which is given what it lacks for that.
+    pub(crate) fn to(world: &mut World, entity: Entity) -> Self {
+        let Ok(mut entity) = world.get_entity_mut(entity) else { return Self { uuid: StoredUuid::new(), count: 0 } };
+        let fresh = EntityUuid(uuid::Uuid::new_v4());
+        let uuid = StoredUuid::from_bytes(entity.insert_if_new(fresh).get().unwrap_or(&fresh).0.into_bytes());
+        Self { uuid, count: entity.entry::<RefId>().or_default().get().count }
+    }
+
+    /// The entity, if it is in the store.
+    pub(crate) fn follow(&self, world: &World) -> Option<Entity> {
+        world.resource::<Entities>().by_uuid(uuid::Uuid::from_bytes(self.uuid.bytes()))
+    }
+
+    pub(crate) fn is_to(&self, uuid: &EntityUuid) -> bool {
+        self.uuid.bytes() == *uuid.0.as_bytes()
+    }
+}
+
+/// Adds an entity that only players in creative mode see, with `label` above it.
+pub(crate) fn add_invisible(world: &mut World, label: &str, place: Transform, more: impl Bundle) -> Option<Entity> {
+    let looks = (Model::new(MODEL), Nameplate(label.into()), HiddenFromAdventurePlayers);
+    Transform::is_possible(place.position).then(|| world.add_entity((place, looks, more), AddReason::Spawn))?
+}

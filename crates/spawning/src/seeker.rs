@@ -1,0 +1,175 @@
+//! All the tests that one entry of a rule puts a span through.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use hylith_bestiary::{LightRange, MotionController, MovementMode, Origin, Role, SpawnEntry, Table, Unusable};
+
+use crate::audit::{Audit, supply};
+use crate::position::{Fitting, Spot, serves};
+use crate::site::{Site, draw};
+use crate::span::{Span, Stack};
+use crate::{Rejection, SpawnTestResult};
+
+/// A role that looks for a place.
+pub(crate) struct Seeker<'a> {
+    pub(crate) fitting: Fitting<'a>,
+    /// A marker has no entry, and so no filters and no modes.
+    entry: Option<(&'a SpawnEntry, &'a Origin)>,
+    pub(crate) light: &'a [LightRange],
+    modes: Vec<(MovementMode, f64)>,
+}
+
+/// The role with this id, if it can be spawned.
+pub(crate) fn usable_role<'a>(audit: &mut Audit, roles: &'a Table<Role>, id: &str) -> Option<&'a Arc<Role>> {
+    let role = roles.get(id);
+    let actual = || role.as_ref().map_or_else(|why| format!("{id}: {why}"), |role| role.name.clone());
+    audit.check("Role", role.is_ok(), || ("one that can be spawned", actual()));
+    audit.doubt(|| match &role {
+        Err(Unusable::NotAtHand { kind, id }) => Some(supply(kind, id)),
+        Err(Unusable::Missing) => Some(supply("role", id)),
+        _ => None,
+    });
+    role.ok()
+}
+
+/// The role of an entry that can ever spawn.
+pub(crate) fn usable_entry<'a>(audit: &mut Audit, roles: &'a Table<Role>, entry: &SpawnEntry) -> Option<&'a Arc<Role>> {
+    let role = usable_role(audit, roles, &entry.role);
+    let has_weight = audit.check("Weight", entry.weight > 0.0, || ("above 0", entry.weight));
+    let modes = modes(role?, entry);
+    let has_mode = audit.check("MovementModes", !modes.is_empty(), || {
+        let names: Vec<_> = modes.iter().map(|(mode, _)| format!("{mode:?}")).collect();
+        ("one in which the role moves and breathes", if names.is_empty() { "none".into() } else { names.join(", ") })
+    });
+    role.filter(|_| has_weight && has_mode)
+}
+
+fn modes(role: &Role, entry: &SpawnEntry) -> Vec<(MovementMode, f64)> {
+    let own = [MovementMode::Walk, MovementMode::Dive, MovementMode::Fly].map(|mode| (mode, 1.0));
+    let is_possible = |&(mode, weight): &(MovementMode, f64)| {
+        let is_submerged = matches!(mode, MovementMode::Dive | MovementMode::UnderwaterWalk);
+        let breathes = if is_submerged { role.breathes_water } else { role.breathes_air };
+        weight > 0.0
+            && role.controllers.iter().any(|controller| serves(controller, mode))
+            && (breathes || !entry.is_safe)
+    };
+    (if entry.modes.is_empty() { &own[..] } else { &entry.modes }).iter().copied().filter(is_possible).collect()
+}
+
+impl<'a> Seeker<'a> {
+    pub(crate) fn for_marker(fitting: Fitting<'a>) -> Self {
+        Self { fitting, entry: None, light: &[], modes: Vec::new() }
+    }
+
+    pub(crate) fn new(
+        fitting: Fitting<'a>,
+        entry: &'a SpawnEntry,
+        origin: &'a Origin,
+        light: &'a [LightRange],
+    ) -> Self {
+        Self { fitting, entry: Some((entry, origin)), light, modes: modes(fitting.role, entry) }
+    }
+
+    pub(crate) fn draw_mode(&self, rng: &mut Rng) -> Option<MovementMode> {
+        draw(rng, self.modes.iter().map(|&(_, weight)| weight)).map(|index| self.modes[index].0)
+    }
+
+    /// Tests the span that is nearest to `y` in each of its modes, a drawn one first, and records the one that counts.
+    pub(crate) fn try_near(
+        &self,
+        audit: &mut Audit,
+        site: &Site<'_>,
+        stack: &Stack<'_>,
+        y: i32,
+        rng: &mut Rng,
+    ) -> Result<Spot, Rejection> {
+        let cells = self.fitting.headroom();
+        let span = stack.nearest_span(y, cells);
+        audit.check("Headroom", span.is_some(), || {
+            let actual = span.map(|span| format!("{} from y {}", span.top - span.bottom + 1, span.bottom));
+            (format!("{cells} free cells over ground"), actual.unwrap_or("no such run in this environment".into()))
+        });
+        let (span, drawn) = (span.ok_or(Rejection::NoSpan)?, self.draw_mode(rng));
+        let mut modes = std::iter::once(drawn).chain(self.modes.iter().map(|&(mode, _)| Some(mode)));
+        let fits =
+            |mode: &Option<MovementMode>| self.modes.len() < 2 || self.fitting.test(site, stack, &span, *mode).is_ok();
+        self.try_span(audit, site, stack, &span, modes.find(fits).unwrap_or(drawn))
+    }
+
+    /// Light comes last, since it is the only test that makes a worker compute something.
+    pub(crate) fn try_span(
+        &self,
+        audit: &mut Audit,
+        site: &Site<'_>,
+        stack: &Stack<'_>,
+        span: &Span,
+        mode: Option<MovementMode>,
+    ) -> Result<Spot, Rejection> {
+        if !self.accepts_ground(audit, stack, span) {
+            return Err(Rejection::InvalidSpawnBlock);
+        }
+        let tested = self.fitting.test(site, stack, span, mode);
+        audit.check("Position", tested.is_ok(), || (self.wish(mode), describe(&tested, span)));
+        let spot = tested.map_err(|failure| match failure {
+            SpawnTestResult::NoPosition => Rejection::NoPosition,
+            SpawnTestResult::InvalidPosition if self.leaves_the_land(site, stack) => Rejection::NotLoaded,
+            SpawnTestResult::InvalidPosition => Rejection::InvalidPosition,
+            SpawnTestResult::NotBreathable => Rejection::NotBreathable,
+            SpawnTestResult::IntersectsEntity => Rejection::IntersectsEntity,
+            _ => Rejection::Other,
+        })?;
+        if !self.light.is_empty() {
+            site.check_light(audit, self.light, &[site.light(stack.at(span.ground))])?;
+        }
+        Ok(spot)
+    }
+
+    fn accepts_ground(&self, audit: &mut Audit, stack: &Stack<'_>, span: &Span) -> bool {
+        let Some((entry, origin)) = self.entry else { return true };
+        let mut holds = true;
+        if let Some(set) = &entry.block_set {
+            let ground = stack.column.block_id(stack.at(span.ground));
+            let kind = stack.content.block(ground);
+            holds &= audit.check("SpawnBlockSet", set.contains(ground), || (&set.name, &kind.name));
+            audit.doubt(|| match origin.not_at_hand.iter().find(|(_, id)| id.eq_ignore_ascii_case(&set.name)) {
+                Some((kind, id)) => Some(supply(kind, id)),
+                None => kind.is_placeholder.then(|| supply("block", &kind.name)),
+            });
+        }
+        if let Some((tag, water)) = entry.fluid_tag.as_ref().zip(span.water) {
+            let fluid = stack.content.fluid(stack.column.fluid(stack.at(water)).id);
+            holds &= audit.check("SpawnFluidTag", fluid.tags.contains(tag), || (tag, &fluid.name));
+            audit.doubt(|| fluid.is_placeholder.then(|| supply("fluid", &fluid.name)));
+        }
+        holds
+    }
+
+    fn leaves_the_land(&self, site: &Site<'_>, stack: &Stack<'_>) -> bool {
+        let ((min, max), middle) = (self.fitting.bounds(), stack.at(0).center());
+        site.land.obstacle(middle + min, middle + max) == Some(f64::INFINITY)
+    }
+
+    fn wish(&self, mode: Option<MovementMode>) -> &'static str {
+        match (mode, self.fitting.role.controllers.first()) {
+            (Some(MovementMode::Walk), _) => "room on dry ground",
+            (Some(MovementMode::Wade), _) => "room in shallow water",
+            (Some(MovementMode::UnderwaterWalk), _) => "room on the ground under water",
+            (Some(MovementMode::Dive), _) | (None, Some(MotionController::Dive(_))) => "room to swim",
+            (Some(_), _) | (None, Some(MotionController::Fly(_))) => "room to fly",
+            (None, _) => "room on the ground",
+        }
+    }
+}
+
+fn describe(tested: &Result<Spot, SpawnTestResult>, span: &Span) -> String {
+    let place = span.water.map_or("dry ground".into(), |water| format!("fluid {} deep", water - span.ground));
+    match tested {
+        Ok(spot) => format!("it fits at y {:.1}", spot.position.y),
+        Err(SpawnTestResult::NoPosition) => place,
+        Err(SpawnTestResult::InvalidPosition) => "its box overlaps a block, or something that it avoids".into(),
+        Err(SpawnTestResult::NotBreathable) => format!("{place}, where it cannot breathe"),
+        Err(SpawnTestResult::IntersectsEntity) => "a player or an NPC stands there".into(),
+        Err(_) => "the role has no Walk, Fly or Dive controller for this".into(),
+    }
+}

@@ -1,0 +1,134 @@
+//! What the tests of a place read.
+
+use bevy_ecs::prelude::*;
+use fastrand::Rng;
+use glam::DVec3;
+use hylith_bestiary::LightRange;
+use hylith_blocks::Light;
+use hylith_content::Content;
+use hylith_npc::{Land, Npc, Presence};
+use hylith_play::Player;
+use hylith_voxel::{BlockPos, ChunkPos, EnvironmentId};
+use hylith_world::{BoundingBox, Chunks, ColumnStatus, Entities, GameClock, WorldRng};
+
+use crate::Rejection;
+use crate::audit::Audit;
+use crate::calendar::next_time;
+
+/// How far from its feet an entity's box is looked for.
+const REACH: f64 = 8.0;
+const PLAYER: BoundingBox = BoundingBox { min: DVec3::new(-0.3, 0.0, -0.3), max: DVec3::new(0.3, 1.85, 0.3) };
+
+/// A world, read only.
+pub(crate) struct Site<'a> {
+    pub(crate) world: &'a World,
+    pub(crate) land: Land<'a>,
+    pub(crate) clock: &'a GameClock,
+    /// Where someone stands who asks about their own place, and so is not in the way.
+    pub(crate) asker: Option<DVec3>,
+}
+
+impl<'a> Site<'a> {
+    pub(crate) fn new(world: &'a World, content: &'a Content) -> Self {
+        Self { world, land: Land::new(world.resource(), content), clock: world.resource(), asker: None }
+    }
+
+    pub(crate) fn environment(&self, pos: BlockPos) -> Option<EnvironmentId> {
+        Some(self.land.column(pos.chunk())?.environment(inside(pos)))
+    }
+
+    /// `[sky, red, green, blue]`, or `None` while a worker has yet to compute it.
+    pub(crate) fn light(&self, pos: BlockPos) -> Option<[u8; 4]> {
+        let light = self.world.get_resource::<Light>()?.get(pos)?;
+        Some([light.sky(), light.red(), light.green(), light.blue()])
+    }
+
+    /// Holds the mean of the light in some cells against each range.
+    pub(crate) fn check_light(
+        &self,
+        audit: &mut Audit,
+        ranges: &[LightRange],
+        cells: &[Option<[u8; 4]>],
+    ) -> Result<(), Rejection> {
+        if cells.contains(&None) {
+            audit.check("LightRanges", false, || ("light that is known", "not computed here"));
+            audit.doubt(|| Some("light is known once the eight chunks around are loaded".into()));
+            return Err(Rejection::NotLoaded);
+        }
+        let mut holds = true;
+        for range in ranges {
+            let level = |clock: &GameClock| {
+                let sunlight = clock.sunlight();
+                let sum: usize =
+                    cells.iter().flatten().map(|&cell| usize::from(range.kind.level(cell, sunlight))).sum();
+                (sum / cells.len().max(1)) as u8
+            };
+            let (now, [least, most], [from, to]) = (level(self.clock), range.levels(), range.percent);
+            holds &= audit.check("LightRanges", range.contains(now), || {
+                let percent = (f64::from(now) * 100.0 / 15.0).round();
+                (
+                    format!("{:?} {from}% to {to}% (levels {least} to {most})", range.kind),
+                    format!("{percent}% (level {now})"),
+                )
+            });
+            audit.next(|| next_time(self.clock, |then| range.contains(level(then))));
+        }
+        if holds { Ok(()) } else { Err(Rejection::OutsideLightRange) }
+    }
+
+    /// Whether a player or an NPC overlaps a box.
+    pub(crate) fn is_occupied(&self, min: DVec3, max: DVec3) -> bool {
+        self.world.resource::<Entities>().in_box(min - REACH, max + REACH).any(|(entity, feet)| {
+            let Ok(entity) = self.world.get_entity(entity) else { return false };
+            let is_player = (entity.contains::<Player>() || entity.contains::<Presence>()) && self.asker != Some(feet);
+            let bounds = entity.get().filter(|_| entity.contains::<Npc>()).or(is_player.then_some(&PLAYER));
+            bounds.is_some_and(|bounds| (feet + bounds.min).cmplt(max).all() && (feet + bounds.max).cmpgt(min).all())
+        })
+    }
+}
+
+/// The nearest cell that is within the world's height.
+pub(crate) fn inside(pos: BlockPos) -> BlockPos {
+    BlockPos::new(pos.x, pos.y.clamp(0, hylith_voxel::HEIGHT - 1), pos.z)
+}
+
+/// Whether every entity within 32 blocks of `point` is in the store: each column there ticks, or does not exist.
+pub(crate) fn is_awake_around(chunks: &Chunks, point: DVec3) -> bool {
+    let middle = ChunkPos::containing(point);
+    let is_awake = |pos| {
+        chunks.is_ticking(pos)
+            || matches!(chunks.status(pos), ColumnStatus::Unavailable(hylith_world::Unavailable::BeyondEdge(_)))
+    };
+    (-1..=1).all(|x| (-1..=1).all(|z| is_awake(ChunkPos::new(middle.x + x, middle.z + z))))
+}
+
+/// The nearest entity within `radius` that `is_meant`, and its position.
+pub(crate) fn nearest(
+    world: &World,
+    centre: DVec3,
+    radius: f64,
+    is_meant: impl Fn(EntityRef<'_>) -> bool,
+) -> Option<(Entity, DVec3)> {
+    let near = world.resource::<Entities>().within(centre, radius);
+    let meant = near.filter(|&(entity, _)| world.get_entity(entity).is_ok_and(&is_meant));
+    meant.min_by(|a, b| a.1.distance(centre).total_cmp(&b.1.distance(centre)))
+}
+
+/// A source of randomness that can be used while the world is borrowed.
+pub(crate) fn fork(world: &mut World) -> Rng {
+    world.resource_mut::<WorldRng>().0.fork()
+}
+
+/// Draws an index by weight. Weights that are not above 0 are never drawn.
+pub(crate) fn draw(rng: &mut Rng, weights: impl Iterator<Item = f64>) -> Option<usize> {
+    let (mut sum, mut drawn) = (0.0, None);
+    for (index, weight) in weights.enumerate().filter(|&(_, weight)| weight > 0.0) {
+        sum += weight;
+        drawn = if rng.f64() * sum < weight { Some(index) } else { drawn };
+    }
+    drawn
+}
+
+pub(crate) fn between(rng: &mut Rng, [least, most]: [f64; 2]) -> f64 {
+    least + (most - least) * rng.f64()
+}

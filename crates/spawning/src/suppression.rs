@@ -1,0 +1,160 @@
+//! Zones in which nothing spawns. They are kept with the world, so they hold while their entity's chunk is not loaded.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+use glam::DVec3;
+use hylith_bestiary::Suppression;
+use hylith_ecs::{EntityAdded, EntityRemoving, Filter, Raised, RemoveReason, SystemSpec};
+use hylith_npc::{NpcAssets, Vector};
+use hylith_server::WorldScope;
+use hylith_voxel::{BlockPos, ChunkPos};
+use hylith_world::{EntityUuid, Transform};
+use serde::{Deserialize, Serialize};
+
+use crate::Rejection;
+use crate::audit::Audit;
+use crate::position::Spot;
+use crate::reference::{Reference, add_invisible};
+
+#[derive(Component, Clone, Serialize, Deserialize)]
+pub(crate) struct Suppressor {
+    #[serde(rename = "SpawnSuppression")]
+    pub(crate) id: String,
+}
+
+/// Every suppressor of a world, by its entity's UUID, whether a pack defines its asset or not.
+#[derive(Resource, Default, Serialize, Deserialize)]
+struct Register {
+    #[serde(rename = "SpawnSuppressorMap", default)]
+    all: BTreeMap<String, Registered>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Registered {
+    position: Vector,
+    suppression: String,
+}
+
+/// Those of the [`Register`] that have an asset.
+#[derive(Resource, Default)]
+pub(crate) struct Zones(BTreeMap<String, Zone>);
+
+struct Zone {
+    centre: DVec3,
+    asset: Arc<Suppression>,
+}
+
+/// Places a suppressor. Its zone stays where it was made until the entity is removed.
+pub fn add_suppressor(world: &mut World, asset: &Suppression, position: DVec3) -> Option<Entity> {
+    add_invisible(world, &asset.name, Transform::at(position), Suppressor { id: asset.name.clone() })
+}
+
+pub(crate) fn register(scope: &mut WorldScope<'_>) {
+    scope.save_component::<Suppressor>("SpawnSuppression");
+    scope.save_resource::<Register>("SpawnSuppressionController");
+    let world = scope.world_mut();
+    world.init_resource::<Zones>();
+    world
+        .resource::<Register>()
+        .all
+        .keys()
+        .cloned()
+        .collect::<Vec<_>>()
+        .into_iter()
+        .for_each(|key| open_zone(world, key));
+    for handler in [SystemSpec::on("spawning::suppress", enter), SystemSpec::on("spawning::unsuppress", leave)] {
+        scope.add_system(handler.only(Filter::has::<Suppressor>()).in_group(crate::systems::ALL));
+    }
+}
+
+fn open_zone(world: &mut World, key: String) {
+    let zone = world.resource::<Register>().all.get(&key).and_then(|entry| {
+        let asset = world.get_resource::<NpcAssets>()?.suppressions.get(&entry.suppression).ok()?.clone();
+        Some(Zone { centre: Some(entry.position.into()).filter(|&centre| Transform::is_possible(centre))?, asset })
+    });
+    world.resource_mut::<Zones>().0.extend(zone.map(|zone| (key, zone)));
+}
+
+fn enter(world: &mut World, added: &mut Raised<EntityAdded>) {
+    if world.get::<EntityUuid>(added.entity).is_none() {
+        Reference::to(world, added.entity);
+    }
+    let parts = world.entity(added.entity).get_components::<(&Suppressor, &Transform, &EntityUuid)>();
+    let Ok((suppressor, transform, uuid)) = parts else { return };
+    let (key, entry) =
+        (uuid.0.to_string(), Registered { position: transform.position.into(), suppression: suppressor.id.clone() });
+    world.resource_mut::<Register>().all.entry(key.clone()).or_insert(entry);
+    open_zone(world, key);
+}
+
+fn leave(world: &mut World, removing: &mut Raised<EntityRemoving>) {
+    if let Some(uuid) = world.get::<EntityUuid>(removing.entity).filter(|_| removing.reason == RemoveReason::Remove) {
+        let key = uuid.0.to_string();
+        world.resource_mut::<Register>().all.remove(&key);
+        world.resource_mut::<Zones>().0.remove(&key);
+    }
+}
+
+/// A line for each suppressor.
+pub(crate) fn dump(world: &World) -> Vec<String> {
+    let line = |(key, entry): (&String, &Registered)| match world.resource::<Zones>().0.get(key) {
+        Some(zone) => {
+            let ((first, last), heights) = (zone.columns(), zone.heights());
+            format!("{zone}: chunks {first} to {last}, y {} to {}", heights.start(), heights.end())
+        }
+        None => {
+            let (id, pos) = (&entry.suppression, BlockPos::containing(entry.position.into()));
+            format!("{id} at {pos}: no effect, since no pack has a usable asset of that name")
+        }
+    };
+    world.resource::<Register>().all.iter().map(line).collect()
+}
+
+impl Zones {
+    /// The zones that hold a role back in a column, at some heights.
+    fn over<'a>(&'a self, pos: ChunkPos, role: &'a str) -> impl Iterator<Item = &'a Zone> {
+        self.0.values().filter(move |zone| {
+            let (first, last) = zone.columns();
+            (first.x..=last.x).contains(&pos.x)
+                && (first.z..=last.z).contains(&pos.z)
+                && zone.asset.roles.as_ref().is_none_or(|roles| roles.contains(role))
+        })
+    }
+
+    /// Lets a spot through unless a zone holds the role back there.
+    pub(crate) fn pass(&self, audit: &mut Audit, spot: Spot, role: &str) -> Result<Spot, Rejection> {
+        let feet = BlockPos::containing(spot.position);
+        let zone = self.over(feet.chunk(), role).find(|zone| zone.heights().contains(&feet.y));
+        if check(audit, zone) { Ok(spot) } else { Err(Rejection::Suppressed) }
+    }
+
+    pub(crate) fn allow_marker(&self, audit: &mut Audit, position: DVec3) -> bool {
+        let covers =
+            |zone: &&Zone| zone.asset.suppresses_markers && zone.centre.distance(position) <= zone.asset.radius;
+        check(audit, self.0.values().find(covers))
+    }
+}
+
+fn check(audit: &mut Audit, zone: Option<&Zone>) -> bool {
+    audit.check("Suppression", zone.is_none(), || ("none", zone.map_or("none".into(), Zone::to_string)))
+}
+
+impl Zone {
+    fn columns(&self) -> (ChunkPos, ChunkPos) {
+        (ChunkPos::containing(self.centre - self.asset.radius), ChunkPos::containing(self.centre + self.asset.radius))
+    }
+
+    fn heights(&self) -> RangeInclusive<i32> {
+        (self.centre.y - self.asset.radius).floor() as i32..=(self.centre.y + self.asset.radius).floor() as i32
+    }
+}
+
+impl std::fmt::Display for Zone {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} at {} with radius {}", self.asset.name, BlockPos::containing(self.centre), self.asset.radius)
+    }
+}
