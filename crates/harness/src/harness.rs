@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 use std::path::Path;
 use std::sync::mpsc;
 use std::task::{Context, Poll, Waker};
+use std::time::Duration;
 
 use bevy_ecs::world::World;
 use hylith_bot::Profile;
@@ -73,11 +74,14 @@ impl Harness {
 
     /// Runs `count` ticks. Before each the players send what they have queued, and after each they read.
     pub fn tick(&mut self, count: usize) {
-        for _ in 0..count {
-            self.players.iter_mut().for_each(MockPlayer::write);
-            self.booted.tick(TICK);
-            self.players.iter_mut().for_each(MockPlayer::read);
-        }
+        (0..count).for_each(|_| self.tick_for(TICK));
+    }
+
+    /// Runs one tick as if `elapsed` had passed since the last, which gets through long waits quickly.
+    pub fn tick_for(&mut self, elapsed: Duration) {
+        self.players.iter_mut().for_each(MockPlayer::write);
+        self.booted.tick(elapsed);
+        self.players.iter_mut().for_each(MockPlayer::read);
     }
 
     /// Ticks until `holds` is true.

@@ -1,0 +1,13 @@
+//! NPCs and spawning, on a real server with packs of the tests' own.
+#![allow(clippy::unwrap_used)]
+
+mod beacons;
+mod commands;
+mod explain;
+mod markers;
+mod npcs;
+mod positions;
+mod real;
+mod scene;
+mod survival;
+mod wildlife;
