@@ -145,11 +145,11 @@ fn clients_see_an_npc_move_lose_health_and_die() {
             .received::<EntityUpdates>()
             .into_iter()
             .flat_map(|packet| packet.updates.iter().flatten());
-        let stats = updates.flat_map(|update| update.updates.iter().flatten()).filter_map(|part| match part {
+        let mut stats = updates.flat_map(|update| update.updates.iter().flatten()).filter_map(|part| match part {
             ComponentUpdate::EntityStatsUpdate(stats) => Some(&stats.entity_stat_updates),
             _ => None,
         });
-        let last = stats.last().unwrap().iter().flat_map(|(_, operations)| operations);
+        let last = stats.next_back().unwrap().iter().flat_map(|(_, operations)| operations);
         last.map(|op| (op.op, op.value)).filter(|&(op, _)| op != EntityStatOp::PutModifier).collect::<Vec<_>>()
     };
     assert!(health(&mut scene).contains(&(EntityStatOp::Init, 20.0)));
