@@ -43,9 +43,9 @@ fn the_probe_joins_a_real_world_builds_and_finds_it_after_a_restart() {
     let (dir, original) = (flat_folder(), shared("data/worlds/adventure-2026-01"));
     let world = dir.path().join("universe/worlds/default");
     copy(&original, &world);
-    // Grass spreads and dies at random, which would change the counts.
+    // Grass spreads and creatures spawn at random, which would change the counts.
     let mut config: Value = serde_json::from_slice(&fs::read(world.join("config.json")).unwrap()).unwrap();
-    config["IsBlockTicking"] = false.into();
+    (config["IsBlockTicking"], config["IsSpawningNPC"]) = (false.into(), false.into());
     write(&world, "config.json", config.to_string());
     let expected: Value = serde_json::from_slice(&fs::read(original.join("expected.json")).unwrap()).unwrap();
     let served = Served::start(dir.path());
@@ -72,9 +72,11 @@ fn the_probe_joins_a_real_world_builds_and_finds_it_after_a_restart() {
 
 #[test]
 #[ignore = "needs ../shared, and Python with aioquic and zstandard"]
-fn another_quic_stack_agrees_on_generated_land_and_on_the_transport() {
+fn another_quic_stack_agrees_on_generated_land_its_wildlife_and_the_transport() {
     let dir = tempfile::tempdir().unwrap();
     let served = Served::start(dir.path());
-    python(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/transport.py"), &served, &[]);
+    for script in ["transport.py", "wildlife.py"] {
+        python(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it").join(script), &served, &[]);
+    }
     served.stop();
 }

@@ -17,6 +17,8 @@ use crate::{Rejection, Tally};
 
 /// The most places that a role wants.
 const WANTED: usize = 30;
+/// How many places one slot tries at a time.
+const DRAWS: usize = 6;
 const SIDES: [IVec3; 4] = [IVec3::X, IVec3::NEG_X, IVec3::Z, IVec3::NEG_Z];
 
 /// The places of each entry of a beacon.
@@ -31,7 +33,7 @@ pub(crate) struct Places {
     pub(crate) spots: Vec<DVec3>,
     pub(crate) tally: Tally,
     /// How many have failed a later test.
-    pub(super) failures: usize,
+    failures: usize,
 }
 
 impl Positions {
@@ -71,6 +73,35 @@ impl Positions {
 }
 
 impl Places {
+    /// Draws a place that still passes. One that no longer does is dropped, unless someone merely stands there.
+    pub(super) fn take(
+        &mut self,
+        site: &Site<'_>,
+        asset: &Beacon,
+        seeker: &Seeker<'_>,
+        target: DVec3,
+        best: usize,
+        rng: &mut Rng,
+    ) -> Option<Spot> {
+        for _ in 0..DRAWS {
+            let drawn = self.draw(asset, target, best, rng)?;
+            match test(site, asset, seeker, BlockPos::containing(self.spots[drawn]), rng) {
+                Ok(spot) => return Some(spot),
+                Err(Rejection::IntersectsEntity) => {}
+                Err(_) => {
+                    self.spots.swap_remove(drawn);
+                    self.failures += 1;
+                }
+            }
+        }
+        None
+    }
+
+    /// Whether so many have failed that all should be found anew.
+    pub(super) fn is_worn(&self) -> bool {
+        self.failures * 4 > self.spots.len()
+    }
+
     /// Draws by score among the `best` places for a player at `target`.
     pub(crate) fn draw(&self, asset: &Beacon, target: DVec3, best: usize, rng: &mut Rng) -> Option<usize> {
         let scores =
@@ -81,13 +112,7 @@ impl Places {
     }
 }
 
-pub(super) fn test(
-    site: &Site<'_>,
-    asset: &Beacon,
-    seeker: &Seeker<'_>,
-    pos: BlockPos,
-    rng: &mut Rng,
-) -> Result<Spot, Rejection> {
+fn test(site: &Site<'_>, asset: &Beacon, seeker: &Seeker<'_>, pos: BlockPos, rng: &mut Rng) -> Result<Spot, Rejection> {
     let (audit, stack) = (&mut Audit::silent(), site.stack(pos.x, pos.z).ok_or(Rejection::NotLoaded)?);
     let spot = seeker.try_near(audit, site, &stack, pos.y, rng)?;
     if asset.overrides_suppressors {

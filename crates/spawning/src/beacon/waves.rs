@@ -12,9 +12,10 @@ use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, GameClock, Transform, WorldSettings};
 use jiff::Timestamp;
 
+use super::positions::Places;
 use super::retinue::{FromBeacon, muster};
 use super::visits::Visits;
-use super::{Automatic, Positions, Rules, Running, positions};
+use super::{Automatic, Positions, Rules, Running};
 use crate::audit::Audit;
 use crate::birth::{Birth, flock_size, send_away};
 use crate::calendar::{game_time_until, is_open, later, real_time};
@@ -22,7 +23,7 @@ use crate::position::Fitting;
 use crate::reference::Reference;
 use crate::seeker::Seeker;
 use crate::site::{Site, between, draw, fork, is_awake_around};
-use crate::{DespawnCause, Rejection, RuleKind, Tallies, Tally};
+use crate::{DespawnCause, RuleKind, Tallies, Tally};
 
 /// How often a search that some unknown light has cut short is repeated before its result is taken.
 const MOST_DELAYS: u32 = 10;
@@ -167,8 +168,7 @@ impl Turn {
 
     /// Finds its positions if need be. A beacon for which there are none is removed.
     fn has_positions(&mut self, world: &mut World) -> bool {
-        let is_worn = |places: &positions::Places| places.failures * 4 > places.spots.len();
-        if self.running.positions.as_ref().is_some_and(|positions| !positions.by_entry.iter().any(is_worn)) {
+        if self.running.positions.as_ref().is_some_and(|positions| !positions.by_entry.iter().any(Places::is_worn)) {
             return true;
         }
         let content = world.resource::<Chunks>().content();
@@ -198,7 +198,7 @@ impl Turn {
         true
     }
 
-    /// Tells whether the slot is used up. It is not if no position is at a fitting distance, or the drawn one fails.
+    /// Tells whether the slot is used up. It is not if no position is at a fitting distance, or those drawn fail.
     fn fill_slot(&mut self, world: &mut World, target: Option<Entity>, at: DVec3, more: impl Bundle + Clone) -> bool {
         let (asset, assets, content) =
             (&*self.asset, world.resource::<NpcAssets>().clone(), world.resource::<Chunks>().content());
@@ -210,20 +210,12 @@ impl Turn {
         else {
             return true;
         };
-        let Some(drawn) = places.draw(asset, at, 3 * self.running.wave.max(1) as usize, &mut self.rng) else {
-            return false;
-        };
         let seeker =
             Seeker::new(Fitting { role, scale: between(&mut self.rng, role.scale) }, entry, &asset.origin, &[]);
-        let pos = BlockPos::containing(places.spots[drawn]);
-        let spot = match positions::test(&Site::new(world, &content), asset, &seeker, pos, &mut self.rng) {
-            Ok(spot) => spot,
-            Err(Rejection::IntersectsEntity) => return false,
-            Err(_) => {
-                places.spots.swap_remove(drawn);
-                places.failures += 1;
-                return false;
-            }
+        let site = Site::new(world, &content);
+        let Some(spot) = places.take(&site, asset, &seeker, at, 3 * self.running.wave.max(1) as usize, &mut self.rng)
+        else {
+            return false;
         };
         let size = flock_size(entry.flock.as_deref(), &mut self.rng);
         let birth = Birth { kind: RuleKind::Beacon, rule: &asset.name, role, spot, size, yaw: None, environment: None };

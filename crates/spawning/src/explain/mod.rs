@@ -165,29 +165,33 @@ fn without_rules(
 impl RuleReport {
     fn new(kind: RuleKind, rule: &str, origin: &Origin, role: &str, audit: Audit) -> Self {
         let conditions = audit.finish();
-        let verdict = |condition: &Condition| match condition.outcome {
-            Outcome::Holds => Verdict::Spawns,
-            Outcome::Unknown => Verdict::CannotTell,
-            Outcome::Fails if [ROOM[0], ROOM[1], BEACON_CAP, VACANCY].contains(&condition.name.as_str()) => {
-                Verdict::Full
-            }
-            Outcome::Fails => Verdict::Blocked,
-        };
+
         Self {
             kind,
             rule: rule.into(),
             file: origin.file.clone(),
             role: role.into(),
-            verdict: conditions.iter().map(verdict).max().unwrap_or(Verdict::Spawns),
+            verdict: conditions.iter().map(Condition::verdict).max().unwrap_or(Verdict::Spawns),
             conditions,
             notes: origin.overrides.iter().map(|file| format!("It replaces {file} whole.")).collect(),
             differs_on_vanilla: origin.vanilla_differences.clone(),
         }
     }
 
-    /// The first condition that fails, or else the first that cannot be told.
+    /// The first of the conditions that weigh most: one that fails, else one that cannot be told, else a lack of room.
     pub fn obstacle(&self) -> Option<&Condition> {
-        let first = |outcome| self.conditions.iter().find(|condition| condition.outcome == outcome);
-        first(Outcome::Fails).or_else(|| first(Outcome::Unknown))
+        let failing = self.conditions.iter().filter(|condition| condition.outcome != Outcome::Holds);
+        failing.min_by_key(|condition| std::cmp::Reverse(condition.verdict()))
+    }
+}
+
+impl Condition {
+    fn verdict(&self) -> Verdict {
+        match self.outcome {
+            Outcome::Holds => Verdict::Spawns,
+            Outcome::Unknown => Verdict::CannotTell,
+            Outcome::Fails if [ROOM[0], ROOM[1], BEACON_CAP, VACANCY].contains(&self.name.as_str()) => Verdict::Full,
+            Outcome::Fails => Verdict::Blocked,
+        }
     }
 }

@@ -149,7 +149,7 @@ impl Population {
         audit.switch("IsSpawningNPC", settings.switches.is_spawning_npc, "/spawning enable")
             & audit.check("Players", players > 0, || ("at least 1 in the world", players))
             & audit.check("MaxEnvironmentalNPCSpawns", cap.is_none_or(|cap| actual < cap), || {
-                (cap.map_or("no cap".into(), |cap| format!("fewer than {cap}")), actual)
+                (cap.map_or("no cap".into(), |cap| format!("fewer than {cap}")), self.head_count())
             })
     }
 
@@ -157,7 +157,7 @@ impl Population {
     pub(crate) fn has_room(&self, audit: &mut Audit) -> bool {
         let inhabited = self.habitats.values().filter(|habitat| !habitat.niches.is_empty());
         let (expected, actual) = (inhabited.map(Habitat::expected).sum::<f64>(), self.actual());
-        let texts = || (format!("fewer than {} NPCs in all ticking chunks", expected.floor()), actual);
+        let texts = || (format!("fewer than {} NPCs in all ticking chunks", expected.floor()), self.head_count());
         audit.check(ROOM[0], f64::from(actual) < expected.floor(), texts)
     }
 
@@ -169,10 +169,19 @@ impl Population {
         self.habitats.values().map(Habitat::actual).sum()
     }
 
+    fn head_count(&self) -> String {
+        let promised = self.habitats.values().flat_map(|habitat| &habitat.niches).map(|niche| niche.promised).sum();
+        head_count(self.actual() - promised, promised)
+    }
+
     fn habitat(&mut self, world: &World, id: EnvironmentId) -> &mut Habitat {
         let make = || Habitat::new(world.resource::<NpcAssets>(), world.resource::<Chunks>().content().environment(id));
         self.habitats.entry(id).or_insert_with(make)
     }
+}
+
+fn head_count(living: u32, promised: u32) -> String {
+    if promised == 0 { living.to_string() } else { format!("{living} (and {promised} looking for a place)") }
 }
 
 /// The conditions that fail when there are simply enough NPCs.
@@ -234,7 +243,10 @@ impl Niche {
     pub(crate) fn has_room(&self, audit: &mut Audit, expected: f64) -> bool {
         let least = self.entry().flock.as_ref().map_or(1, |flock| flock.min_size);
         let holds = audit.check(ROOM[1], self.shortfall(expected).ceil() >= f64::from(least), || {
-            (format!("space for {least} more"), format!("{} of a share of {expected:.2}", self.actual + self.promised))
+            (
+                format!("space for {least} more"),
+                format!("{} of a share of {expected:.2}", head_count(self.actual, self.promised)),
+            )
         });
         audit.next(|| "when more of this environment ticks, or with a higher Weight or SpawnDensity".into());
         holds

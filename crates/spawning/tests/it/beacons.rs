@@ -115,6 +115,7 @@ fn idle_npcs_and_vacant_beacons_go_but_busy_npcs_stay() {
 
     let beacon = ambush(json!({"NPCSpawnState": "Chase", "Despawn": {"DayTimeRange": [6, 18]}}));
     let mut scene = Scene::new(&[beacon, ("NPC/Roles/Guard", role(json!({"BusyStates": ["Chase"]})))]);
+    scene.area = square(-2, 2);
     scene.hold_time(2, "23:00");
     let player = scene.visitor(16.5, 61.0, 16.5);
     scene.seconds(30);

@@ -45,7 +45,7 @@ fn a_player_places_a_marker_asks_why_and_switches_spawning_off_for_good() {
     say("/spawning markers disable", "is off");
     let marker = labelled(&mut scene, "Post")[0];
     assert_eq!(scene.world().get::<Transform>(marker).unwrap().body.yaw, std::f32::consts::PI);
-    assert!(scene.harness[ada].entities().is_empty(), "a player in adventure mode sees no marker");
+    assert!(scene.harness[ada].entity("Post").is_none(), "a player in adventure mode sees no marker");
     assert!(scene.run("spawning suppression dumpall").contains("has 0 suppressors"));
     let mut scene = scene.restart(|same| same);
     scene.seconds(5);

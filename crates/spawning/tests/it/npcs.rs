@@ -161,9 +161,10 @@ fn clients_see_an_npc_move_lose_health_and_die() {
     assert_eq!(scene.harness[ada].received::<PlayAnimation>()[0].animation_id.as_deref(), Some("Death"));
     assert_eq!(scene.world().resource::<Deaths>().0, [sheep]);
     scene.seconds(4);
-    assert!(scene.exists(sheep));
+    let id = scene.world().get::<hylith_world::NetworkId>(sheep).unwrap().get();
+    assert!(scene.harness[ada].entities().contains_key(&id));
     scene.seconds(2);
-    assert!(!scene.exists(sheep) && scene.harness[ada].entities().is_empty());
+    assert!(!scene.exists(sheep) && !scene.harness[ada].entities().contains_key(&id));
 }
 
 #[test]

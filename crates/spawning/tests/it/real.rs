@@ -1,5 +1,6 @@
 //! The markers in saves that the game wrote.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -8,10 +9,11 @@ use hylith_npc::{Kept, Npc};
 use hylith_play::Health;
 use hylith_spawning::SpawnMarker;
 use hylith_storage::WorldDir;
+use hylith_voxel::ChunkPos;
 use hylith_world::Transform;
 use serde_json::json;
 
-use crate::scene::{Scene, pack, plugins, role};
+use crate::scene::{Scene, pack, plugins, role, square};
 use crate::survival::documents;
 
 fn copy(from: &Path, to: &Path) {
@@ -41,7 +43,10 @@ fn stored_markers_are_untouched_without_a_pack_and_come_alive_with_one() {
             (plugins(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/worlds").join(name));
         copy(&source, &builder.dir().join("universe/worlds/default"));
         let area = WorldDir::open(&source).unwrap().chunks().positions().unwrap();
-        let mut scene = Scene::start(builder, area);
+        // Players ask for the columns beyond the edge too.
+        let around = |pos: ChunkPos| square(-1, 1).into_iter().map(move |by| ChunkPos::new(pos.x + by.x, pos.z + by.z));
+        let mut scene =
+            Scene::start(builder, BTreeSet::from_iter(area.into_iter().flat_map(around)).into_iter().collect());
         let (stored, before) = (markers(&mut scene), documents(&mut scene));
         assert_eq!((stored.len(), stored.iter().filter(|marker| marker.3).count()), (count, stowed));
         let visit =
@@ -66,16 +71,12 @@ fn stored_markers_are_untouched_without_a_pack_and_come_alive_with_one() {
         scene.seconds(40);
         let alive = markers(&mut scene);
         let manned = alive.iter().filter(|marker| marker.2 > 0).count();
-        println!("{name}: {manned} of {} markers are manned", alive.len());
-        assert!(
-            alive.iter().all(|marker| !marker.3) && alive.len() == count && manned > count / 2,
-            "{name}: {manned} of {}",
-            alive.len()
-        );
+        // The roles are made up, so a few do not fit where the real ones do.
+        assert!(alive.iter().all(|marker| !marker.3) && manned > count * 3 / 4, "{name}: {manned} of {}", alive.len());
         let world = scene.world();
         let npcs: Vec<_> =
             world.query::<(&Npc, &Health, Has<Kept>)>().iter(world).filter(|(npc, ..)| npc.rule.is_none()).collect();
-        assert!(npcs.len() == manned && npcs.iter().all(|(.., is_kept)| !is_kept));
+        assert_eq!((npcs.len(), npcs.iter().filter(|(.., is_kept)| *is_kept).count()), (manned, 0));
         assert!(
             stowed == 0
                 || npcs.iter().any(|(npc, health, _)| npc.role == "Skeleton_Knight_Patrol" && health.value == 74.0)

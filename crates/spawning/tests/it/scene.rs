@@ -66,7 +66,7 @@ impl Scene {
         ]);
         let spawn = json!({"Id": "Global", "SpawnPoint": {"X": 0.5, "Y": 61, "Z": 0.5}});
         let config = json!({"Version": 4, "Seed": 1, "WorldGen": {"Type": "Flat", "Layers": layers},
-            "SpawnProvider": spawn, "IsBlockTicking": false});
+            "SpawnProvider": spawn, "IsBlockTicking": false, "DisabledFluidTickers": ["Fluid"]});
         let swims = json!({"Appearance": "Tiny", "BreathesInAir": false, "BreathesInWater": true,
             "MotionControllerList": [{"Type": "Dive"}]});
         let base = [

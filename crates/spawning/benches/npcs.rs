@@ -1,0 +1,182 @@
+//! Whole ticks of a world of generated terrain with the starter pack's creatures, beside the same land without any.
+#![allow(clippy::print_stdout, clippy::unwrap_used)]
+
+use std::time::{Duration, Instant};
+
+use bevy_ecs::prelude::*;
+use glam::DVec3;
+use hylith_ecs::{AddReason, RemoveReason, Store};
+use hylith_npc::{Body, Mind, NewNpc, Npc, NpcAssets, NpcPlugin, Presence};
+use hylith_server::{Booted, ServerBuilder};
+use hylith_spawning::{SpawningPlugin, Tallies};
+use hylith_voxel::{BlockPos, ChunkPos};
+use hylith_world::{Chunks, NotSaved, TICK, Tick, Transform};
+use serde_json::json;
+
+const TICKS: usize = 900;
+const NPCS_A_COLUMN: f64 = 12.0;
+/// For each 100 NPCs there is one stand-in for a player, whom 4 of them chase.
+const CHASERS: usize = 4;
+
+struct Bench {
+    booted: Booted,
+    area: Vec<ChunkPos>,
+    /// Each runs in a circle round its place.
+    players: Vec<(Entity, DVec3)>,
+    _dir: tempfile::TempDir,
+}
+
+fn main() {
+    println!(
+        "| NPCs | Columns | Moving | Chasing | Spawned | Tick without NPCs | Mean tick | 99% | Longest | An NPC |"
+    );
+    println!("|---|---|---|---|---|---|---|---|---|---|");
+    let given: Vec<usize> = std::env::args().filter_map(|word| word.parse().ok()).collect();
+    for npcs in if given.is_empty() { vec![5_000, 15_000, 50_000] } else { given } {
+        let mut bench = Bench::new(npcs);
+        let bare = mean(&(0..TICKS / 3).map(|_| bench.tick()).collect::<Vec<_>>());
+        bench.populate(npcs);
+        let (before, mut times, mut samples) = (bench.spawned(), Vec::new(), Vec::new());
+        for tick in 0..TICKS {
+            if tick % 30 == 0 {
+                samples.push(bench.count());
+                bench.hunt(npcs / 500);
+            }
+            times.push(bench.tick());
+        }
+        let [all, moving, chasing] =
+            [0, 1, 2].map(|at| samples.iter().map(|sample| sample[at]).sum::<usize>() / samples.len());
+        times.sort_by(f64::total_cmp);
+        let (columns, spawned, mean) = (bench.area.len(), bench.spawned() - before, mean(&times));
+        let (p99, longest, each) = (times[TICKS * 99 / 100], times[TICKS - 1], (mean - bare) * 1e6 / all as f64);
+        println!(
+            "| {all} | {columns} | {moving} | {chasing} | {spawned} | {bare:.2} ms | {mean:.2} ms | {p99:.1} ms | {longest:.1} ms | {each:.0} ns |"
+        );
+    }
+}
+
+fn mean(times: &[f64]) -> f64 {
+    times.iter().sum::<f64>() / times.len() as f64
+}
+
+impl Bench {
+    /// Every environment is dense, so that the cap decides the number of NPCs.
+    fn new(npcs: usize) -> Self {
+        let dir = tempfile::tempdir().unwrap();
+        let write = |path: &str, json: serde_json::Value| {
+            let path = dir.path().join("mods/Dense").join(path);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, json.to_string()).unwrap();
+        };
+        write("manifest.json", json!({"Group": "Bench", "Name": "Dense", "ServerVersion": "*"}));
+        let cap = npcs - npcs / 100 * CHASERS;
+        write("Server/GameplayConfigs/Default.json", json!({"Parent": "super", "MaxEnvironmentalNPCSpawns": cap}));
+        for name in
+            hylith_content::Content::starter().unwrap().environment_names().filter(|name| name.starts_with("Env_"))
+        {
+            write(
+                &format!("Server/Environments/{name}.json"),
+                json!({"Parent": "super", "SpawnDensity": 2.0 * NPCS_A_COLUMN}),
+            );
+        }
+        let server = ServerBuilder::new(dir.path()).seed(1).plugin(hylith_play::PlayPlugin::default());
+        let server = server.plugin(hylith_blocks::BlocksPlugin::default()).plugin(NpcPlugin::default());
+        let side = (npcs as f64 / NPCS_A_COLUMN).sqrt().round() as i32;
+        let area =
+            (0..side * side).map(|index| ChunkPos::new(index % side - side / 2, index / side - side / 2)).collect();
+        let mut bench = Self {
+            booted: server.plugin(SpawningPlugin::default()).boot().unwrap(),
+            area,
+            players: Vec::new(),
+            _dir: dir,
+        };
+        while bench.world().resource::<Chunks>().ticking_columns().len() < bench.area.len() {
+            bench.tick();
+            std::thread::sleep(TICK / 4);
+        }
+        bench.save();
+        bench
+    }
+
+    fn world(&mut self) -> &mut World {
+        self.booted.world_mut("default").unwrap().world_mut()
+    }
+
+    fn save(&mut self) {
+        let (done, saved) = hylith_world::Promise::pair();
+        hylith_world::save(self.world(), move |report| done.resolve(report));
+        saved.wait().unwrap();
+    }
+
+    fn populate(&mut self, npcs: usize) {
+        let (chaser, mut rng) =
+            (self.world().resource::<NpcAssets>().roles.get("Brigand").unwrap().clone(), fastrand::Rng::with_seed(1));
+        while self.players.len() < npcs / 100 {
+            let middle = rng.choice(&self.area).unwrap().block(16, 0, 16).center();
+            let (world, start) = (self.world(), middle + DVec3::X * 10.0);
+            let feet = surface(world, start);
+            if world
+                .resource::<Chunks>()
+                .column(ChunkPos::containing(feet))
+                .unwrap()
+                .fluid(BlockPos::containing(feet))
+                .is_empty()
+            {
+                (0..CHASERS).for_each(|_| _ = NewNpc::new(chaser.clone(), feet).spawn(world, ()));
+                let player = world.add_entity((Presence, NotSaved, Transform::at(feet)), AddReason::Spawn).unwrap();
+                self.players.push((player, middle));
+            }
+        }
+        while self.count()[0] < npcs {
+            (0..10).for_each(|_| _ = self.tick());
+        }
+        (0..300).for_each(|_| _ = self.tick());
+        self.save();
+    }
+
+    /// Removes some wild NPCs, so that spawning has work to do.
+    fn hunt(&mut self, count: usize) {
+        let world = self.world();
+        let mut query = world.query::<(Entity, &Npc)>();
+        let wild = query.iter(world).filter(|(_, npc)| npc.environment.is_some()).map(|(entity, _)| entity);
+        for npc in wild.step_by(97).take(count).collect::<Vec<_>>() {
+            world.remove_entity(npc, RemoveReason::Remove);
+        }
+    }
+
+    /// All NPCs, those that move, and those that chase.
+    fn count(&mut self) -> [usize; 3] {
+        let world = self.world();
+        let add = |[all, moving, chasing]: [usize; 3], (body, mind): (&Body, &Mind)| {
+            [all + 1, moving + usize::from(body.is_moving()), chasing + usize::from(mind.state() == "Chase")]
+        };
+        world.query::<(&Body, &Mind)>().iter(world).fold([0; 3], add)
+    }
+
+    fn spawned(&mut self) -> u64 {
+        self.world().resource::<Tallies>().iter().map(|(.., tally)| tally.spawned).sum()
+    }
+
+    /// Moves the players, and gives the milliseconds of one tick.
+    fn tick(&mut self) -> f64 {
+        let world = self.booted.world_mut("default").unwrap().world_mut();
+        let tick = world.resource::<Tick>().number;
+        if tick.is_multiple_of(30) {
+            self.area.iter().for_each(|&pos| world.resource_mut::<Chunks>().activate(pos));
+        }
+        let (sin, cos) = (tick as f64 / 60.0).sin_cos();
+        for &(player, middle) in &self.players {
+            let feet = surface(world, middle + DVec3::new(cos, 0.0, sin) * 10.0);
+            world.get_mut::<Transform>(player).unwrap().position = feet;
+        }
+        let start = Instant::now();
+        self.booted.tick(TICK);
+        start.elapsed().div_duration_f64(Duration::from_millis(1))
+    }
+}
+
+fn surface(world: &World, point: DVec3) -> DVec3 {
+    let pos = BlockPos::containing(point);
+    let height = world.resource::<Chunks>().column(pos.chunk()).and_then(|column| column.height(pos.x, pos.z));
+    point.with_y(f64::from(height.unwrap_or(0) + 1))
+}
