@@ -2,6 +2,7 @@
 
 mod beacon;
 mod bestiary;
+pub mod check;
 mod conditions;
 mod curve;
 mod entry;
@@ -11,6 +12,7 @@ pub mod limits;
 mod marker;
 mod read;
 mod role;
+mod schema;
 mod sets;
 mod suppression;
 mod table;
@@ -24,6 +26,7 @@ pub use entry::{MovementMode, SpawnEntry};
 pub use flock::Flock;
 pub use marker::{Marker, MarkerEntry};
 pub use role::{Dive, Fly, MotionController, Role, Temper, Walk};
+pub use schema::Schema;
 pub use sets::{BlockSet, RoleSet};
 pub use suppression::Suppression;
 pub use table::{Table, Unusable};

@@ -40,14 +40,16 @@ pub struct Field<'a> {
 struct Report {
     findings: RefCell<Vec<Diagnostic>>,
     failed: Cell<bool>,
+    is_partial: bool,
 }
 
 pub(crate) fn read<T>(
     root: &Value,
+    is_partial: bool,
     diagnostics: &mut Diagnostics,
     decode: impl FnOnce(Field<'_>) -> Option<T>,
 ) -> Option<T> {
-    let report = Report::default();
+    let report = Report { is_partial, ..Report::default() };
     let result = decode(Field { value: Some(root), key: "", owner: None, root, report: &report, forgiving: false });
     diagnostics.extend(report.findings.into_inner());
     result.filter(|_| !report.failed.get())
@@ -72,7 +74,8 @@ impl<'a> Field<'a> {
             return self;
         }
         if self.owner.is_some() {
-            self.report(Diagnostic::error("missing-key", format!("the required key `{}` is missing", self.key)));
+            let finding = Diagnostic::error("missing-key", format!("the required key `{}` is missing", self.key));
+            self.report(finding.with_help("add it"));
         }
         Self { value: None, ..self }
     }
@@ -114,6 +117,12 @@ impl<'a> Field<'a> {
     /// Whether the field is written, if only as `null`.
     pub fn is_written(self) -> bool {
         self.value.is_some()
+    }
+
+    /// Whether the file is read without its `Parent`, under [`examine`](crate::PackOptions::examine). A key that is
+    /// absent may then have any value, and the result is thrown away.
+    pub fn is_partial(self) -> bool {
+        self.report.is_partial
     }
 
     /// Where the value is, or the opening of the object that lacks it.
@@ -161,7 +170,7 @@ impl<'a> Field<'a> {
         let Some(whole) = whole else {
             let (min, max) = range.into_inner();
             let message = format!("{subject} must be a whole number from {min} to {max}, but is {number}");
-            self.report(Diagnostic::error("out-of-range", message));
+            self.report(Diagnostic::error("out-of-range", message).with_help("write such a number"));
             return None;
         };
         if self.value?.as_f64().is_some() && self.value?.span.text().contains(['.', 'e', 'E']) {

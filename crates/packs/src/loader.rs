@@ -177,7 +177,7 @@ impl<T> Loader<'_, T> {
         if is_orphan && packs.is_examined() {
             // The file's own keys can be wrong whatever the parent holds, except by being absent.
             let mut reported = Diagnostics::new();
-            own.read(&mut reported, |field| decode(node.file.stem(), field));
+            crate::field::read(&own, true, &mut reported, |field| decode(node.file.stem(), field));
             node.findings.extend(reported.into_iter().filter(|finding| finding.code != "missing-key"));
         }
         None

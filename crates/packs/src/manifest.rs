@@ -36,6 +36,8 @@ pub struct Manifest {
     pub includes_asset_pack: bool,
     /// The ids of further plugins in the same file, on which other packs may depend.
     pub sub_plugins: Vec<String>,
+    /// Whether it only takes the place of a missing or broken manifest, under [`examine`](crate::PackOptions::examine).
+    pub is_stand_in: bool,
     pub(crate) server_version_span: Option<Span>,
 }
 
@@ -75,7 +77,7 @@ impl Manifest {
     }
 
     pub(crate) fn stand_in(path: &str) -> Self {
-        Self { name: path.to_owned(), includes_asset_pack: true, ..Self::default() }
+        Self { name: path.to_owned(), includes_asset_pack: true, is_stand_in: true, ..Self::default() }
     }
 
     pub(crate) fn decode(file: Field<'_>) -> Option<Self> {
@@ -107,6 +109,7 @@ impl Manifest {
                     Some(format!("{}:{}", sub.get("Group").str().unwrap_or(group), sub.get("Name").str()?))
                 })
                 .collect(),
+            is_stand_in: false,
             group: group.to_owned(),
             name: name?.to_owned(),
         })
@@ -151,7 +154,9 @@ fn server_range(field: Field<'_>) -> Option<VersionRange> {
 fn range(field: Field<'_>) -> Option<VersionRange> {
     let text = field.str().filter(|text| !is_placeholder(field, text))?;
     let report = |error: crate::RangeError| {
-        let mut finding = Diagnostic::tolerated("bad-range", error.to_string());
+        let text = error.to_string();
+        let (message, help) = text.rsplit_once(": ").unwrap_or((&text, "write `*` for any version"));
+        let mut finding = Diagnostic::tolerated("bad-range", message).with_help(help);
         finding.consequence = Some("any version is accepted".to_owned());
         field.report(finding);
     };

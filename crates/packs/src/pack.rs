@@ -100,7 +100,7 @@ impl Pack {
         if !root.is_empty() {
             let message = format!("the pack is inside `{root}`");
             let finding = if matches!(files.store, Store::Folder(_)) && root == "src/main/resources/" {
-                Diagnostic::note("source-tree", message)
+                Diagnostic::note("source-tree", message).with_help("a vanilla server needs the built pack")
             } else {
                 Diagnostic::tolerated("wrapped-pack", message).with_help("move that folder's contents to the top")
             };
@@ -144,12 +144,6 @@ impl Pack {
     /// The file at a path such as `Common/Icons/Bell.png`. Letter case matters only where two files differ in no more.
     pub fn file(&self, path: &str) -> Option<PackFile> {
         Some(PackFile { pack: self.clone(), index: self.0.files.find(path)? })
-    }
-
-    /// Every file, sorted by path.
-    pub fn files(&self) -> impl ExactSizeIterator<Item = PackFile> + use<> {
-        let pack = self.clone();
-        (0..self.0.files.entries.len()).map(move |index| PackFile { pack: pack.clone(), index })
     }
 
     /// Every file in and below a folder such as `Server/Models`, whatever its letter case, sorted by path.
@@ -285,7 +279,9 @@ impl Files {
         let value = parse::parse(&self.text(entry, dialect, diagnostics)?, dialect, diagnostics)?;
         if value.as_object().is_none() {
             let message = format!("the file must hold an object, but holds {}", value.kind());
-            diagnostics.push(Diagnostic::error("wrong-type", message).at(value.span()));
+            diagnostics.push(
+                Diagnostic::error("wrong-type", message).at(value.span()).with_help("write one asset, in braces"),
+            );
             return None;
         }
         Some(value)

@@ -51,7 +51,8 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn document(&mut self) -> Parsed<Value> {
         let Some(first) = self.next()? else {
-            return Err(Diagnostic::error("json-syntax", "the file is empty").at(&self.span()).into());
+            let finding = Diagnostic::error("json-syntax", "the file is empty").at(&self.span());
+            return Err(finding.with_help("write an object such as `{}`, or remove the file").into());
         };
         let value = self.value(Some(first), 0)?;
         let end = self.scanner.token_end();
@@ -191,7 +192,7 @@ impl<'a> Parser<'a> {
                         Some('`') => finding.with_help("remove the Markdown fence around the JSON"),
                         Some('\0') => finding.with_help("save the file as UTF-8"),
                         Some('\\') => finding.with_help(r"write paths with `/`, and a backslash as `\\`"),
-                        _ => finding,
+                        _ => finding.with_help("look for a missing quote, or for a character that strayed in"),
                     }));
                 }
             }
@@ -210,7 +211,8 @@ impl<'a> Parser<'a> {
             found @ ("{" | "}" | "[" | "]" | "," | ":") => format!("expected {what}, found `{found}`"),
             _ => format!("expected {what}"),
         };
-        Diagnostic::error("json-syntax", message).at(&span).into()
+        let help = "look for a comma, quote or bracket that is missing or extra, here or just before";
+        Diagnostic::error("json-syntax", message).at(&span).with_help(help).into()
     }
 
     fn trailing_comma(&mut self, close: &Token<'_>, span: Span) {

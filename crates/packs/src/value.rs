@@ -56,7 +56,7 @@ impl Value {
 
     /// Runs a decoder on the value. The result is `None` if the decoder reported an error.
     pub fn read<T>(&self, diagnostics: &mut Diagnostics, decode: impl FnOnce(Field<'_>) -> Option<T>) -> Option<T> {
-        crate::field::read(self, diagnostics, decode)
+        crate::field::read(self, false, diagnostics, decode)
     }
 
     /// Where the value was written.

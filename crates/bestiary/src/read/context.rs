@@ -165,9 +165,6 @@ impl Context {
 
 /// The files of one type that gave no content, the last first.
 fn left_out<T>(content: &Content, kind: Kind) -> impl Iterator<Item = (String, Result<T, Unusable>)> {
-    let folder = format!("Server/{}/", kind.folder);
-    let is_of_kind = move |left: &&LeftOut| {
-        left.file.path().get(..folder.len()).is_some_and(|start| start.eq_ignore_ascii_case(&folder))
-    };
+    let is_of_kind = move |left: &&LeftOut| Kind::of_path(left.file.path()) == Some(kind);
     content.left_out().iter().rev().filter(is_of_kind).map(move |left| tables::unusable_entry(kind, left))
 }

@@ -94,6 +94,11 @@ impl<'a> Keys<'a> {
         self.field.get(key)
     }
 
+    /// Whether absent keys may be inherited from a parent that is not at hand.
+    pub(crate) fn is_partial(&self) -> bool {
+        self.field.is_partial()
+    }
+
     pub(crate) fn report_missing(&self, key: &'static str, help: &str) {
         let finding = Diagnostic::error("missing-key", format!("the required key `{key}` is missing"));
         self.at(key).report(finding.with_help(help));

@@ -16,6 +16,7 @@ impl Kind {
     pub(crate) const BEACON: Self = Self::new("beacon", "NPC/Spawn/Beacons");
     pub(crate) const MARKER: Self = Self::new("marker", "NPC/Spawn/Markers");
     pub(crate) const SUPPRESSION: Self = Self::new("suppression", "NPC/Spawn/Suppression");
+    pub(crate) const COMPANION: Self = Self::new("companion block spawner", "NPC/Spawn/CompanionBlockSpawners");
     pub(crate) const ROLE: Self = Self::new("role", "NPC/Roles");
     pub(crate) const FLOCK: Self = Self::new("flock", "NPC/Flocks");
     pub(crate) const GROUP: Self = Self::new("NPC group", "NPC/Groups");
@@ -28,7 +29,49 @@ impl Kind {
     pub(crate) const BLOCK_GROUP: Self = Self::new("block group", "");
     pub(crate) const FLUID_TAG: Self = Self::new("fluid tag", "");
 
-    pub(crate) const fn new(name: &'static str, folder: &'static str) -> Self {
+    /// Every type whose files Hylith reads, under the names that their findings use.
+    pub(crate) const WITH_FILES: [Self; 20] = [
+        Self::ROLE,
+        Self::WORLD_SPAWN,
+        Self::BEACON,
+        Self::MARKER,
+        Self::SUPPRESSION,
+        Self::COMPANION,
+        Self::FLOCK,
+        Self::GROUP,
+        Self::CURVE,
+        Self::BLOCK_SET,
+        Self::ENVIRONMENT,
+        Self::MODEL,
+        Self::new("item or block", Self::BLOCK.folder),
+        Self::BLOCK,
+        Self::HITBOX,
+        Self::new("fluid", "Item/Block/Fluids"),
+        Self::new("weather", "Weathers"),
+        Self::new("gameplay config", "GameplayConfigs"),
+        Self::new("stat", "Entity/Stats"),
+        Self::new("entity effect", "Entity/Effects"),
+    ];
+
+    /// The type of this name, or else one without files.
+    pub(crate) fn named(name: &str) -> Self {
+        Self::WITH_FILES.into_iter().find(|kind| kind.name == name).unwrap_or(Self::new("", ""))
+    }
+
+    /// The type in whose folder a path below a pack's root lies, whatever its letter case.
+    pub(crate) fn of_path(path: &str) -> Option<Self> {
+        let below = path.as_bytes().get("Server/".len()..)?;
+        Self::WITH_FILES.into_iter().find(|Self { folder, .. }| {
+            below.get(folder.len()) == Some(&b'/') && below[..folder.len()].eq_ignore_ascii_case(folder.as_bytes())
+        })
+    }
+
+    /// Whether a file, named as diagnostics name it, lies in this type's folder.
+    pub(crate) fn holds(self, file: &str) -> bool {
+        file.contains(&format!("/Server/{}/", self.folder))
+    }
+
+    const fn new(name: &'static str, folder: &'static str) -> Self {
         Self { name, folder }
     }
 

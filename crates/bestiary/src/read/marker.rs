@@ -92,7 +92,7 @@ fn respawn(keys: &mut Keys<'_>, is_real_time: bool, context: &Context) -> Option
             (false, false) => r#"add the game time until the next spawn, as in "SpawnAfterGameTime": "PT2H""#,
         };
         keys.report_missing(used, help);
-    } else if game.is_some() && real.is_some_and(|seconds| seconds > 0.0) {
+    } else if game.is_some() && real.is_some_and(|seconds| seconds > 0.0) && !keys.is_partial() {
         traps::both_timers(keys.at(unused), used);
     }
     match real {

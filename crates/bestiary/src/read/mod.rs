@@ -3,6 +3,7 @@
 pub(crate) mod beacon;
 pub(crate) mod block_set;
 mod clashes;
+pub(crate) mod companion;
 mod conditions;
 pub(crate) mod context;
 pub(crate) mod curve;
@@ -64,6 +65,13 @@ pub(crate) fn everything(content: &Content, is_checking: bool) -> (Bestiary, Vec
     let world_spawns = world_spawn::load(&mut reader, &context);
     let beacons = beacon::load(&mut reader, &context);
     let markers = marker::load(&mut reader, &context);
+    if is_checking {
+        let exists = |kind, id: &str| match kind {
+            Kind::BLOCK => content.block_id(id).is_some(),
+            _ => markers.index().find(id).is_some(),
+        };
+        reader.load(Kind::COMPANION, &context, companion::form(&context, exists));
+    }
     let Context { roles, suppressions, mentions, .. } = context;
     let diagnostics = reader.diagnostics.into_iter().collect();
     (Bestiary { roles, world_spawns, beacons, markers, suppressions, diagnostics }, mentions.into_inner())

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use hylith_packs::{Asset, Assets, Diagnostic, Diagnostics, Field, LeftOut, Packs};
+use rustc_hash::FxHashSet;
 
 use super::context::{Context, Remarks};
 use super::forms::{form, name};
@@ -37,7 +38,7 @@ impl Reader<'_> {
         context: &Context,
         mut place: impl FnMut(&mut T, String, Origin),
     ) -> Table<T> {
-        let broken = assets.left_out().to_vec();
+        let broken = ids_of(assets.left_out());
         table(kind, assets, |mut asset| {
             let remarks = std::mem::take(&mut asset.value.1);
             let origin = origin(&asset, remarks, &broken);
@@ -71,13 +72,19 @@ pub(crate) fn unusable(kind: Kind, cause: &Diagnostic) -> Unusable {
     Unusable::Broken(format!("{}{line}: {}", cause.file.as_deref().unwrap_or_default(), cause.message))
 }
 
-pub(crate) fn origin<T>(asset: &Asset<T>, remarks: Remarks, broken: &[LeftOut]) -> Origin {
+/// The ids of files, in lower case.
+pub(crate) fn ids_of(files: &[LeftOut]) -> FxHashSet<String> {
+    files.iter().map(|left| left.file.stem().to_lowercase()).collect()
+}
+
+/// Where an asset comes from. `broken` holds the [`ids_of`] the files of its type that were left out.
+pub(crate) fn origin<T>(asset: &Asset<T>, remarks: Remarks, broken: &FxHashSet<String>) -> Origin {
     let mut differences: Vec<String> = asset.findings.iter().filter_map(difference).collect();
     // The starter pack's rules and its block sets are never on a vanilla server.
     if !is_built_in(asset) {
         differences.extend(remarks.differences);
     }
-    if broken.iter().any(|left| left.file.stem().eq_ignore_ascii_case(asset.id())) {
+    if !broken.is_empty() && broken.contains(&asset.id().to_lowercase()) {
         differences.push("another file of this id is broken, and vanilla would not start".to_owned());
     }
     Origin {

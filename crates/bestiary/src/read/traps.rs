@@ -61,7 +61,9 @@ pub(super) fn window(keys: &Keys<'_>, window: &Window, context: &Context) {
 }
 
 pub(super) fn conditions(keys: &Keys<'_>, conditions: &Conditions, context: &Context) {
-    if conditions.despawn.is_some_and(|despawn| overlap(&conditions.window, &despawn, context.moon_phases())) {
+    if !keys.is_partial()
+        && conditions.despawn.is_some_and(|despawn| overlap(&conditions.window, &despawn, context.moon_phases()))
+    {
         let message = "`Despawn` holds while the file still spawns, so NPCs appear only to leave again";
         let help = match conditions.window.hours {
             Some([from, to]) if conditions.window.is_scaled && to - from < 24.0 => {
@@ -140,7 +142,7 @@ pub(super) fn movement_modes(keys: &Keys<'_>, entry: &SpawnEntry, role: &Role) {
 
 pub(super) fn distances(keys: &Keys<'_>, beacon: &Beacon) {
     let (least, furthest) = (beacon.min_distance, beacon.target_distance * std::f64::consts::SQRT_2);
-    if least >= furthest {
+    if least >= furthest && !keys.is_partial() {
         let message = format!(
             "nothing spawns: `MinDistanceFromPlayer` is {least}, and no spot further than {furthest:.1} \
              (1.41 times `TargetDistanceFromPlayer`) is ever chosen"
@@ -162,9 +164,10 @@ pub(super) fn game_time(field: Field<'_>, time: Duration, context: &Context) {
     if !time.is_zero() && time < Duration::from_secs(3600) {
         let real_day = f64::from(gameplay.daytime_seconds) + f64::from(gameplay.nighttime_seconds);
         let real = (time.as_secs_f64() * real_day / 8640.0).round() / 10.0;
-        let message = format!("`{}` is game time, and comes to {real} real seconds", field.key());
-        let minutes = (time.as_secs_f64() * 1440.0 / real_day).round();
-        let help = format!(r#"if it was meant as real time, write "PT{minutes}M""#);
+        let message =
+            format!("`{}` is game time here, and comes to {real} real seconds", field.str().unwrap_or_default());
+        let meant = jiff::SignedDuration::from_secs((time.as_secs_f64() * 86_400.0 / real_day).round() as i64);
+        let help = format!(r#"if it was meant as real time, write "{meant}""#);
         field.report(Diagnostic::note("game-time", message).with_help(help));
     }
 }

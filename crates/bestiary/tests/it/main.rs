@@ -2,12 +2,16 @@
 
 #![allow(clippy::unwrap_used, reason = "a failure names its line")]
 
+mod check;
+mod check_packs;
 mod examples;
 mod real;
 mod roles;
 mod rules;
+mod schemas;
 mod sets;
 mod starter;
+mod workbench;
 
 use hylith_bestiary::Bestiary;
 use hylith_content::{Content, PackOptions, Packs, starter_pack};

@@ -3,11 +3,14 @@
 mod address;
 mod backup;
 mod bot;
+mod check;
+mod check_watch;
 mod console;
 mod demo;
 mod lines;
 mod logging;
 mod packet;
+mod schema;
 mod serve;
 mod signals;
 mod world;
@@ -42,6 +45,10 @@ enum Command {
     World(world::Command),
     /// Make, list and restore backups of a universe
     Backup(backup::Args),
+    /// Find the mistakes in asset packs, for Hylith and for the vanilla server
+    Check(check::Args),
+    /// Write JSON Schemas of roles and spawn rules, for editors
+    Schema(schema::Args),
     /// Turn packets into JSON and back, one for each line
     #[command(subcommand)]
     Packet(packet::Command),
@@ -93,6 +100,8 @@ fn main() -> ExitCode {
         Command::Bot(args) => bot::run(args),
         Command::World(command) => world::run(&command),
         Command::Backup(args) => backup::run(&args),
+        Command::Check(args) => check::run(args),
+        Command::Schema(args) => schema::run(&args),
         Command::Packet(command) => packet::run(command),
     };
     outcome.unwrap_or_else(|Failure { code, message }| {

@@ -39,13 +39,18 @@ pub(crate) fn run(dir: &Path, args: &[&str], input: &str) -> Finished {
 impl Served {
     /// Starts an insecure server on a free loopback port, and waits until it has booted.
     pub(crate) fn start(dir: &Path) -> Self {
-        let mut child = command(dir, &["serve", "--auth-mode", "insecure", "--bind", "127.0.0.1:0"]).spawn().unwrap();
-        let (stdout, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), mpsc::channel());
-        std::thread::spawn(move || stdout.lines().map_while(Result::ok).for_each(|line| _ = sender.send(line)));
-        let mut served = Self { child, address: ([127, 0, 0, 1], 0).into(), lines };
+        let mut served = Self::spawn(dir, &["serve", "--auth-mode", "insecure", "--bind", "127.0.0.1:0"]);
         served.address = served.wait_for("Listening on ").rsplit(' ').next().unwrap().parse().unwrap();
         served.wait_for("Hytale Server Booted!");
         served
+    }
+
+    /// Starts any command that runs until it is stopped.
+    pub(crate) fn spawn(dir: &Path, args: &[&str]) -> Self {
+        let mut child = command(dir, args).spawn().unwrap();
+        let (stdout, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), mpsc::channel());
+        std::thread::spawn(move || stdout.lines().map_while(Result::ok).for_each(|line| _ = sender.send(line)));
+        Self { child, address: ([127, 0, 0, 1], 0).into(), lines }
     }
 
     /// The next line of the log that holds `text`.

@@ -43,7 +43,7 @@ fn what_vanilla_accepts_is_not_refused() {
 fn a_syntax_error_is_shown_in_place() {
     let (value, diagnostics) = parse("{\r\n  \"É\": 1 \"B\": 2\r\n}");
     assert!(value.is_none());
-    assert_eq!(diagnostics[0].to_string(), "A.json:2:10: error[json-syntax]: expected `,` or `}`");
+    assert!(diagnostics[0].to_string().starts_with("A.json:2:10: error[json-syntax]: expected `,` or `}`; look for"));
     let rendered = diagnostics[0].render(false);
     assert!(
         rendered.contains("--> A.json:2:10") && rendered.contains("2 |   \"É\": 1 \"B\": 2\n  |          ^^^"),

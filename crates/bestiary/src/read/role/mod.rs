@@ -10,7 +10,8 @@ use std::sync::Arc;
 
 use body::Setting;
 use file::{Class, Header};
-use hylith_packs::{Asset, Diagnostic, Diagnostics, Field, LeftOut, Severity};
+use hylith_packs::{Asset, Diagnostic, Diagnostics, Field, Severity};
+use rustc_hash::FxHashSet;
 use scope::Scope;
 use serde_json::json;
 
@@ -26,9 +27,10 @@ type Files = Table<Asset<Header>>;
 pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<Role> {
     let asset_type = Kind::ROLE.asset_type().without_parents().lenient().skipping('!');
     let assets = reader.packs.load(&asset_type, &mut reader.diagnostics, |_, file| object(file::header).read(file));
-    let broken = assets.left_out().to_vec();
+    let broken = tables::ids_of(assets.left_out());
     let base_game = reader.packs.base_game().map(|pack| pack.id());
-    let unusable = broken.iter().rev().map(|left| tables::unusable_entry(Kind::ROLE, left));
+    let unusable: Vec<_> =
+        assets.left_out().iter().rev().map(|left| tables::unusable_entry(Kind::ROLE, left)).collect();
     let usable = assets.into_assets().filter(|asset| {
         let test = asset.json.get("TestType").filter(|_| Some(asset.file.pack().id()) != base_game);
         if let Some(test) = test {
@@ -64,7 +66,7 @@ pub(crate) fn schema(context: &Context) -> serde_json::Value {
 struct Resolver<'a> {
     files: &'a Files,
     context: &'a Context,
-    broken: &'a [LeftOut],
+    broken: &'a FxHashSet<String>,
     findings: Diagnostics,
 }
 

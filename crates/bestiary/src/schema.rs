@@ -1,0 +1,49 @@
+//! JSON Schemas for editors. The decoders describe themselves, so these say what is really read.
+
+use serde_json::{Value, json};
+
+use crate::read::context::Context;
+use crate::read::keys::Form;
+use crate::read::kind::Kind;
+use crate::read::{beacon, block_set, companion, curve, flock, group, marker, role, suppression, world_spawn};
+
+/// The JSON Schema of one type of asset.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Schema {
+    /// A name that suits a file, such as `world-spawn`.
+    pub name: String,
+    /// The folder of a pack in and below which such assets lie, such as `Server/NPC/Spawn/World`.
+    pub folder: String,
+    /// The schema, in draft 7. It allows what both vanilla and Hylith load.
+    pub json: Value,
+}
+
+impl Schema {
+    /// The schemas of roles, spawn rules and the types that they lean on.
+    pub fn all() -> Vec<Self> {
+        let context = &Context::default();
+        let described = [
+            (Kind::WORLD_SPAWN, world_spawn::form(context).schema()),
+            (Kind::BEACON, beacon::form(context).schema()),
+            (Kind::MARKER, marker::form(context).schema()),
+            (Kind::SUPPRESSION, suppression::form(context).schema()),
+            (Kind::COMPANION, companion::form(context, |_, _| false).schema()),
+            (Kind::ROLE, role::schema(context)),
+            (Kind::FLOCK, flock::form(context).schema()),
+            (Kind::GROUP, group::form(context).schema()),
+            (Kind::CURVE, curve::response_form().schema()),
+            (Kind::BLOCK_SET, block_set::form().schema()),
+        ];
+        described.into_iter().map(|(kind, body)| Self::new(kind, body)).collect()
+    }
+
+    fn new(kind: Kind, body: Value) -> Self {
+        let mut json =
+            json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": format!("Hytale {}", kind.name)});
+        if let (Value::Object(head), Value::Object(body)) = (&mut json, body) {
+            head.extend(body);
+        }
+        Self { name: kind.name.to_lowercase().replace(' ', "-"), folder: format!("Server/{}", kind.folder), json }
+    }
+}
