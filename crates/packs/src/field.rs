@@ -58,10 +58,10 @@ pub(crate) fn read<T>(
 impl<'a> Field<'a> {
     /// The member of an object. A key that differs only in case is ignored with a warning, as vanilla ignores it.
     pub fn get(self, key: &'a str) -> Self {
-        let members = self.members();
-        let value = members.iter().find(|(name, _)| name.key() == key).map(|(_, value)| value);
+        let members = self.members().iter().filter(|(name, _)| name.has_length(key.len()));
+        let value = members.clone().find(|(name, _)| name.key() == key).map(|(_, value)| value);
         if value.is_none()
-            && let Some((name, _)) = members.iter().find(|(name, _)| name.key().eq_ignore_ascii_case(key))
+            && let Some((name, _)) = members.clone().find(|(name, _)| name.key().eq_ignore_ascii_case(key))
         {
             self.unknown_key(name, &[key]);
         }

@@ -169,8 +169,9 @@ impl PackFile {
 
     /// The file's name without its folders and its last extension.
     pub fn stem(&self) -> &str {
-        let name = self.path().rsplit('/').next().unwrap_or_default();
-        name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+        let path = self.path();
+        let name = &path[path.bytes().rposition(|byte| byte == b'/').map_or(0, |at| at + 1)..];
+        &name[..name.bytes().rposition(|byte| byte == b'.').unwrap_or(name.len())]
     }
 
     /// The path as messages show it.

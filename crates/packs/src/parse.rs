@@ -84,6 +84,9 @@ impl<'a> Parser<'a> {
             Some(Token::Word(word)) if word.eq_ignore_ascii_case("true") => Data::Bool(true),
             Some(Token::Word(word)) if word.eq_ignore_ascii_case("false") => Data::Bool(false),
             Some(Token::Word(word)) if word.eq_ignore_ascii_case("null") => Data::Null,
+            Some(Token::Word("NaN" | "Infinity")) => {
+                return Err(self.expected("a value").with_help("write an ordinary number").into());
+            }
             Some(Token::Word(word)) if self.dialect == Dialect::Lenient => Data::String(word.into()),
             Some(Token::Word(_)) => {
                 return Err(self.expected("a value").with_help("put text in double quotes").into());

@@ -70,6 +70,7 @@ impl Span {
     }
 
     /// The span's bytes within [`Source::text`].
+    #[inline]
     pub fn range(&self) -> Range<usize> {
         self.start as usize..self.end as usize
     }

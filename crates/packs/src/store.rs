@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 use zip::ZipArchive;
 
 use crate::archive::Archive;
-use crate::{Diagnostic, Diagnostics, limits};
+use crate::{Diagnostic, Diagnostics, limits, parallel};
 
 pub(crate) const MANIFEST: &str = "manifest.json";
 pub(crate) const HASH_INDEX: &str = "CommonAssetsIndex.hashes";
@@ -137,12 +137,15 @@ pub(crate) fn list_folder(path: &Path, diagnostics: &mut Diagnostics) -> io::Res
         };
         match relative {
             Some(path) if wanted && found.file_type().is_file() => {
-                entries.push(Entry { path: path.into(), index: 0, size: found.metadata()?.len() });
+                entries.push(Entry { path: path.into(), index: 0, size: 0 });
             }
             _ if !wanted && is_folder => walk.skip_current_dir(),
             _ => {}
         }
     }
+    // A file that has gone since is reported when it is read.
+    let sizes = parallel::map(&entries, |entry| folder.join(&*entry.path).metadata().map_or(0, |found| found.len()));
+    entries.iter_mut().zip(sizes).for_each(|(entry, size)| entry.size = size);
     Ok(Listing { store: Store::Folder(folder), entries, root })
 }
 

@@ -103,16 +103,34 @@ impl Value {
 
     /// The member with exactly this key, if the value is an object that has one.
     pub fn get(&self, key: &str) -> Option<&Value> {
-        self.as_object()?.iter().find(|(name, _)| name.key() == key).map(|(_, value)| value)
+        self.as_object()?
+            .iter()
+            .find(|(name, _)| name.has_length(key.len()) && name.key() == key)
+            .map(|(_, value)| value)
     }
 
     pub(crate) fn key(&self) -> &str {
         self.as_str().unwrap_or_default()
     }
 
+    /// Whether a key has this many bytes. It is far cheaper than a look at the key's text, and rules most keys out.
+    #[inline]
+    pub(crate) fn has_length(&self, length: usize) -> bool {
+        self.key_length() == length
+    }
+
+    #[inline]
+    fn key_length(&self) -> usize {
+        match &self.data {
+            Data::Quoted => self.span.range().len() - 2,
+            Data::String(text) => text.len(),
+            _ => 0,
+        }
+    }
+
     /// An object in which a repeated key keeps its first position and its last value.
     pub(crate) fn object(span: Span, mut members: Vec<(Value, Value)>) -> Self {
-        let same = |a: &(Value, Value), b: &(Value, Value)| a.0.key() == b.0.key();
+        let same = |a: &(Value, Value), b: &(Value, Value)| a.0.has_length(b.0.key_length()) && a.0.key() == b.0.key();
         let plainly_distinct = members.len() <= 16
             && members.iter().enumerate().all(|(at, member)| !members[..at].iter().any(|other| same(member, other)));
         if !plainly_distinct {

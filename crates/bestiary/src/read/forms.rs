@@ -76,7 +76,10 @@ pub(crate) fn positive(limit: f64) -> Number {
 /// A whole number whose upper bound is a limit.
 pub(crate) fn whole(range: RangeInclusive<i32>) -> impl Form<Value = i32> {
     let number = Number { is_whole: true, ..at_least((*range.start()).into(), (*range.end()).into()) };
-    number.then(|field, _| field.int(i32::MIN..=i32::MAX))
+    number.then(|field, number| match number.fract() {
+        0.0 => field.int(i32::MIN..=i32::MAX),
+        _ => refuse(field, "out-of-range", "must be a whole number", &format!("write {}", number.ceil())),
+    })
 }
 
 pub(crate) fn count(range: RangeInclusive<i32>) -> impl Form<Value = u32> {
@@ -91,7 +94,7 @@ impl Form for Number {
         // A limit on size holds on both sides of 0.
         let is_beyond_limit = self.is_limit && (number > most || (number < least && least == -most));
         if is_beyond_limit {
-            let reason = format!("is {}, beyond Hylith's limit of {most}", field.value()?.span().text());
+            let reason = format!("is {}, beyond Hylith's limit of {most}", shown(number));
             return refuse(field, "limit", &reason, &format!("write a number from {least} to {most}"));
         }
         if number < least || number > most || (self.excludes_least && number == least) {
@@ -100,7 +103,7 @@ impl Form for Number {
                 (false, true) => format!("at least {least}"),
                 (false, false) => format!("from {least} to {most}"),
             };
-            let reason = format!("must be {wanted}, but is {number}");
+            let reason = format!("must be {wanted}, but is {}", shown(number));
             return refuse(field, "out-of-range", &reason, &format!("write a number that is {wanted}"));
         }
         Some(number)
@@ -110,6 +113,11 @@ impl Form for Number {
         let least = if self.excludes_least { "exclusiveMinimum" } else { "minimum" };
         json!({"type": if self.is_whole { "integer" } else { "number" }, least: self.least, "maximum": self.most})
     }
+}
+
+/// A number as people write it: with an exponent only if it is huge or tiny.
+fn shown(number: f64) -> String {
+    format!("{number:?}").trim_end_matches(".0").to_owned()
 }
 
 pub(crate) fn list<F: Form>(item: F) -> impl Form<Value = Vec<F::Value>> {

@@ -167,6 +167,8 @@ fn mistakes_in_roles() {
         (whole(r#""Instructions": [{"Reference": "Component_Rest"}]"#), Error, "missing-reference", "`Component_Rest`"),
         (whole(r#""MotionControllerList": [{"Type": "Ride"}]"#), Note, "plugin-controller", "skips `Ride`"),
         (whole(r#""MotionControllerList": [{"Type": "walk"}]"#), Warning, "plugin-controller", "did you mean `Walk`?"),
+        (whole(r#""DefaultPlayerAttitude": "Hostle""#), Warning, "unknown-value", "did you mean `Hostile`?"),
+        (whole(r#""InitialMotionController": "Fly""#), Warning, "unknown-value", "no controller of the type `Fly`"),
         (whole(r#""TestType": "x""#), Note, "skipped-role", "`TestType`"),
     ] {
         only("Roles/Test", &text, severity, code, says);

@@ -9,7 +9,7 @@ use super::motion::{self, capped};
 use super::scope::Scope;
 use crate::expression::Names;
 use crate::read::context::{Context, Figure, Status};
-use crate::read::forms::{filled, flag, list, name, positive, refuse, text};
+use crate::read::forms::{at_least, filled, flag, list, name, refuse, text};
 use crate::read::keys::{Form, Keys, object};
 use crate::read::kind::Kind;
 use crate::read::time::seconds;
@@ -33,7 +33,8 @@ pub(super) fn body(keys: &mut Keys<'_>, setting: &Setting<'_>) -> Option<Role> {
     keys.allow_others();
     let model = name().then(|field, id| if is_template { None } else { figure(field, &id, context) });
     let figure = keys.required("Appearance", scope.computed(model), "the model, which gives its size");
-    let health = keys.required("MaxHealth", scope.computed(positive(i32::MAX.into())), "its health when it is new");
+    let health =
+        keys.required("MaxHealth", scope.computed(at_least(1.0, i32::MAX.into())), "its health when it is new");
     let name_key = keys.required("NameTranslationKey", scope.computed(text()), "the translation key of its name");
     let controllers = filled(object(|keys| motion::controller(keys, scope)));
     let controllers = keys.required("MotionControllerList", controllers, r#"how it moves, as in [{"Type": "Walk"}]"#);
@@ -55,7 +56,8 @@ pub(super) fn body(keys: &mut Keys<'_>, setting: &Setting<'_>) -> Option<Role> {
         keys.optional("FlockSpawnTypes", roles(setting), "the roles of the others in a flock that it leads");
     keys.optional("FlockAllowedNPC", roles(setting), "the roles that may join its flock");
     let first = keys.optional("InitialMotionController", scope.computed(text()), "the `Type` that it starts with");
-    let attitude = keys.optional("DefaultPlayerAttitude", scope.computed(text()), "`Hostile` makes it chase players");
+    let attitude =
+        keys.optional("DefaultPlayerAttitude", scope.computed(attitude()), "`Hostile` makes it chase players");
     let view_range = scope.value("ViewRange").filter(|range| range.as_f64().is_some_and(|range| range >= 0.0));
     let view_range =
         view_range.and_then(|range| capped(limits::VIEW_RANGE).read(keys.at("ViewRange").with_value(range)));
@@ -63,6 +65,10 @@ pub(super) fn body(keys: &mut Keys<'_>, setting: &Setting<'_>) -> Option<Role> {
     let (figure, mut controllers) = (figure?, controllers?);
     let types = keys.at("MotionControllerList").value().and_then(Value::as_array).unwrap_or_default();
     let initial = types.iter().position(|own| own.get("Type").and_then(Value::as_str) == first.as_deref());
+    if let Some(first) = first.filter(|first| initial.is_none() && !first.is_empty()) {
+        let finding = Diagnostic::warning("unknown-value", format!("the role has no controller of the type `{first}`"));
+        keys.at("InitialMotionController").report(finding.with_help("name a `Type` in `MotionControllerList`"));
+    }
     controllers[..=initial.unwrap_or(0)].rotate_right(1);
     Some(Role {
         name: scope.role.to_owned(),
@@ -88,6 +94,19 @@ pub(super) fn body(keys: &mut Keys<'_>, setting: &Setting<'_>) -> Option<Role> {
             is_hostile: attitude.is_some_and(|attitude| attitude.eq_ignore_ascii_case("Hostile")),
             view_range: view_range.unwrap_or(VIEW_RANGE),
         },
+    })
+}
+
+fn attitude() -> impl Form<Value = String> {
+    const KNOWN: [&str; 5] = ["Ignore", "Hostile", "Neutral", "Friendly", "Revered"];
+    text().then(|field, attitude| {
+        if !KNOWN.iter().any(|known| known.eq_ignore_ascii_case(&attitude)) {
+            let finding = Diagnostic::warning("unknown-value", format!("`{attitude}` is not an attitude"));
+            field.report(
+                finding.with_help(format!("use one of {}", KNOWN.join(", "))).with_suggestion(&attitude, KNOWN),
+            );
+        }
+        Some(attitude)
     })
 }
 
