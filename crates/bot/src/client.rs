@@ -49,6 +49,7 @@ pub enum BotError {
 pub struct Connector {
     endpoint: Endpoint,
     server: SocketAddr,
+    fingerprint: String,
 }
 
 /// A connected client. It works only while one of its futures is polled, and dereferences to its [`Mirror`].
@@ -76,8 +77,14 @@ impl Connector {
             (false, false) => Ipv6Addr::UNSPECIFIED.into(),
         };
         let mut endpoint = Endpoint::client((local, 0).into()).map_err(cannot_connect)?;
-        endpoint.set_default_client_config(hylith_net::client_config().map_err(cannot_connect)?);
-        Ok(Self { endpoint, server })
+        let (config, fingerprint) = hylith_net::client_config().map_err(cannot_connect)?;
+        endpoint.set_default_client_config(config);
+        Ok(Self { endpoint, server, fingerprint })
+    }
+
+    /// The fingerprint of the certificate that its bots present, to which an access token must be bound.
+    pub fn fingerprint(&self) -> &str {
+        &self.fingerprint
     }
 
     /// Connects, logs in, and returns when the server has placed the player in a world.
@@ -112,6 +119,11 @@ impl Bot {
         self.encode_outgoing()?;
         self.unsent.extend_from_slice(bytes);
         Ok(())
+    }
+
+    /// The fingerprint of the server's certificate.
+    pub fn server_fingerprint(&self) -> Option<String> {
+        hylith_net::peer_fingerprint(&self.connection)
     }
 
     /// How many bytes have come in on all streams.

@@ -214,6 +214,7 @@ impl Mirror {
                 });
             }
             AnyPacket::ConnectAccept(accept) => self.prove(accept.password_challenge.as_deref()),
+            AnyPacket::ServerAuthToken(accept) => self.prove(accept.password_challenge.as_deref()),
             AnyPacket::PasswordRejected(rejected) => self.prove(rejected.new_challenge.as_deref()),
             AnyPacket::WorldSettings(_) => {
                 self.send(RequestAssets { assets: (!self.profile.fetch_files).then(Vec::new) })

@@ -11,6 +11,7 @@ use quinn::{Connection, Incoming, RecvStream, SendStream};
 use tokio::sync::{Notify, OwnedSemaphorePermit, watch};
 use tokio::time::{Instant, timeout, timeout_at};
 
+use crate::vouch::Voucher;
 use crate::{Close, CloseCode, Host, Link, Peer, Settings, login, session, tls};
 
 /// How long the reason for a disconnect may take to be delivered.
@@ -24,6 +25,7 @@ const MAX_FURTHER_STREAMS: usize = 16;
 
 pub(crate) struct Context<H> {
     pub(crate) settings: Settings,
+    pub(crate) voucher: Voucher,
     pub(crate) host: Arc<H>,
     pub(crate) stopping: watch::Receiver<Option<Close>>,
 }
@@ -50,7 +52,7 @@ pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>,
             joining = None;
             playing.notify_one();
         };
-        let Err(close) = session::run(&*context, &peer, address, receive, entered).await;
+        let Err(close) = session::run(&*context, &peer, &connection, receive, entered).await;
         close
     };
     let mut stopping = context.stopping.clone();

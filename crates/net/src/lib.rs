@@ -11,6 +11,7 @@ mod rate;
 mod session;
 mod settings;
 mod tls;
+mod vouch;
 
 pub use close::{Close, CloseCode};
 pub use host::{Client, Host};
@@ -19,4 +20,4 @@ pub use listener::{BindError, Listener};
 pub use login::password_proof;
 pub use rate::TokenBucket;
 pub use settings::{AuthMode, RateLimit, Settings, Timeouts};
-pub use tls::{TlsError, client_config};
+pub use tls::{TlsError, client_config, peer_fingerprint};

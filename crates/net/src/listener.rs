@@ -10,6 +10,7 @@ use socket2::{Domain, Socket, Type};
 use tokio::sync::{Semaphore, watch};
 
 use crate::connection::{self, Context};
+use crate::vouch::Voucher;
 use crate::{Close, Host, Settings, TlsError, tls};
 
 /// How many connections may be between the handshake and play at once.
@@ -45,7 +46,7 @@ impl Listener {
     /// machine has one, because the game resolves `localhost` to `::1`.
     pub fn bind<H: Host>(addresses: &[SocketAddr], settings: Settings, host: Arc<H>) -> Result<Self, BindError> {
         // Our own timeout comes first, so that the client is told the reason.
-        let config = tls::server_config(settings.timeouts.play + Duration::from_secs(5))?;
+        let (config, fingerprint) = tls::server_config(settings.timeouts.play + Duration::from_secs(5))?;
         let mut endpoints = Vec::new();
         for &address in addresses {
             endpoints.push(endpoint(address, &config).map_err(|cause| BindError::Socket { address, cause })?);
@@ -59,7 +60,7 @@ impl Listener {
             }
         }
         let (stop, stopping) = watch::channel(None);
-        let context = Arc::new(Context { settings, host, stopping });
+        let context = Arc::new(Context { voucher: Voucher::new(&settings, fingerprint), settings, host, stopping });
         let joining = Arc::new(Semaphore::new(MAX_JOINING));
         for endpoint in &endpoints {
             tokio::spawn(accept(endpoint.clone(), context.clone(), joining.clone()));

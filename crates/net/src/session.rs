@@ -1,13 +1,12 @@
 //! Reads a client's first stream: drives the login, sends the setup, and then passes packets to the game.
 
 use std::convert::Infallible;
-use std::net::SocketAddr;
 use std::time::Duration;
 
 use hylith_content::{CommonFile, Setup};
 use hylith_protocol::packets::*;
 use hylith_protocol::{Channel, Frame, FrameReader, Frames, Packet, Side};
-use quinn::RecvStream;
+use quinn::{Connection, RecvStream};
 use ring::rand::{SecureRandom, SystemRandom};
 use tokio::time::{Instant, timeout, timeout_at};
 
@@ -19,9 +18,9 @@ use crate::{Close, CloseCode, Host, Peer, TokenBucket};
 const PART_SIZE: usize = 2_621_440;
 
 pub(crate) async fn run<H: Host>(
-    Context { settings, host, .. }: &Context<H>,
+    Context { settings, host, voucher, .. }: &Context<H>,
     peer: &Peer,
-    address: SocketAddr,
+    connection: &Connection,
     stream: RecvStream,
     entered: impl FnOnce(),
 ) -> Result<Infallible, Close> {
@@ -31,18 +30,34 @@ pub(crate) async fn run<H: Host>(
         .map_err(|_| crash("The server has no source of randomness."))?;
     let content = host.content();
     let setup = content.setup();
-    let mut login = Login::new(settings, address, challenges, setup.common_files().len());
+    let mut login = Login::new(settings, connection.remote_address(), challenges, setup.common_files().len());
     let rate = settings.rate_limit;
     let bucket = rate.enabled.then(|| TokenBucket::new(rate.packets_per_second, rate.burst));
     let mut input =
         Input { stream, reader: FrameReader::new(Side::Server, Channel::Default), bucket, last: Instant::now() };
 
-    let mut seat = None;
+    let (mut seat, mut claim) = (None, None);
     let mut deadline = Instant::now() + login.patience().0;
     loop {
         let frame = input.next(&login, deadline).await?;
-        match login.receive(&frame)? {
-            Step::Wait => continue,
+        let step = match login.receive(&frame)? {
+            Step::Claim(identity_token) => {
+                host.greet(login.client.kind)?;
+                deadline = Instant::now() + settings.timeouts.auth;
+                let (claimed, grant) = voucher.grant(identity_token, login.client.kind, deadline).await?;
+                claim = Some((claimed, deadline));
+                deadline = deadline.min(Instant::now() + settings.timeouts.auth_token);
+                peer.write(&Frames::of(&grant)?).await;
+                continue;
+            }
+            Step::Prove(proof) => {
+                let (claimed, deadline) = claim.take().ok_or_else(|| crash("The login is out of step."))?;
+                login.verified(voucher.verify(claimed, proof, connection, deadline).await?)?
+            }
+            step => step,
+        };
+        match step {
+            Step::Wait | Step::Claim(_) | Step::Prove(_) => continue,
             Step::Greet(reply) => {
                 host.greet(login.client.kind)?;
                 peer.write(&reply).await;
@@ -176,7 +191,7 @@ async fn within<T>(limit: Duration, what: &str, job: impl Future<Output = Result
     timeout(limit, job).await.map_err(|_| timed_out(what))?
 }
 
-fn timed_out(what: &str) -> Close {
+pub(crate) fn timed_out(what: &str) -> Close {
     Close::text(format!("Timed out waiting for {what}.")).with_code(CloseCode::Timeout)
 }
 

@@ -2,12 +2,16 @@
 
 use std::time::Duration;
 
+use hylith_auth::Account;
+
 /// How connections are let in and limited.
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Settings {
     /// How clients prove who they are.
     pub auth_mode: AuthMode,
+    /// The server's account, without which the authenticated mode admits nobody.
+    pub account: Option<Account>,
     /// The password that clients must know, if any.
     pub password: Option<String>,
     /// How long each stage may take.
@@ -20,7 +24,7 @@ pub struct Settings {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum AuthMode {
-    /// With tokens from Hytale's session service. They cannot be verified yet, so nobody is admitted.
+    /// With tokens from Hytale's session service.
     #[default]
     Authenticated,
     /// Only the owner of a single-player world is admitted, which on a dedicated server is nobody.
@@ -35,8 +39,14 @@ pub enum AuthMode {
 pub struct Timeouts {
     /// For the handshake and `Connect`.
     pub initial: Duration,
-    /// For the client to identify itself.
+    /// For the client to identify itself, all steps together.
     pub auth: Duration,
+    /// For the session service to give a grant.
+    pub auth_grant: Duration,
+    /// For `AuthToken`.
+    pub auth_token: Duration,
+    /// For the session service to give the server's own access token.
+    pub auth_exchange: Duration,
     /// For each attempt at the password.
     pub password: Duration,
     /// For admission checks and the player's saved data.
@@ -53,7 +63,19 @@ impl Default for Timeouts {
     fn default() -> Self {
         let [initial, auth, password, admission, assets_request, send_assets, play] =
             [20, 30, 45, 60, 120, 120, 60].map(Duration::from_secs);
-        Self { initial, auth, password, admission, assets_request, send_assets, play }
+        let [auth_grant, auth_token, auth_exchange] = [30, 30, 15].map(Duration::from_secs);
+        Self {
+            initial,
+            auth,
+            auth_grant,
+            auth_token,
+            auth_exchange,
+            password,
+            admission,
+            assets_request,
+            send_assets,
+            play,
+        }
     }
 }
 

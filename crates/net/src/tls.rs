@@ -6,6 +6,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use hylith_auth::fingerprint;
 use hylith_protocol::packets::VERSION;
 use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -27,10 +28,11 @@ pub(crate) fn alpn(version: u32) -> Vec<u8> {
     format!("hytale/{version}").into_bytes()
 }
 
-/// The settings of a client with a new certificate, which accepts any server's.
-pub fn client_config() -> Result<quinn::ClientConfig, TlsError> {
+/// The settings of a client with a new certificate, which accepts any server's, and that certificate's fingerprint.
+pub fn client_config() -> Result<(quinn::ClientConfig, String), TlsError> {
     let verifier = AnyCertificate::new();
     let (chain, key) = self_signed()?;
+    let own = fingerprint(&chain[0]);
     let mut tls = rustls::ClientConfig::builder_with_provider(verifier.0.clone())
         .with_protocol_versions(&[&rustls::version::TLS13])
         .map_err(tls_error)?
@@ -39,12 +41,19 @@ pub fn client_config() -> Result<quinn::ClientConfig, TlsError> {
         .with_client_auth_cert(chain, key)
         .map_err(tls_error)?;
     tls.alpn_protocols = vec![alpn(VERSION)];
-    Ok(quinn::ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(tls_error)?)))
+    Ok((quinn::ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(tls_error)?)), own))
 }
 
-pub(crate) fn server_config(idle_timeout: Duration) -> Result<quinn::ServerConfig, TlsError> {
+/// The fingerprint of the certificate whose key the other end has proved to hold.
+pub fn peer_fingerprint(connection: &quinn::Connection) -> Option<String> {
+    let chain = connection.peer_identity()?.downcast::<Vec<CertificateDer<'static>>>().ok()?;
+    chain.first().map(|leaf| fingerprint(leaf))
+}
+
+pub(crate) fn server_config(idle_timeout: Duration) -> Result<(quinn::ServerConfig, String), TlsError> {
     let verifier = AnyCertificate::new();
     let (chain, key) = self_signed()?;
+    let own = fingerprint(&chain[0]);
     let mut tls = rustls::ServerConfig::builder_with_provider(verifier.0.clone())
         .with_protocol_versions(&[&rustls::version::TLS13])
         .map_err(tls_error)?
@@ -67,7 +76,7 @@ pub(crate) fn server_config(idle_timeout: Duration) -> Result<quinn::ServerConfi
         .max_idle_timeout(Some(idle_timeout.try_into().map_err(tls_error)?));
     let mut config = quinn::ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls).map_err(tls_error)?));
     config.transport_config(Arc::new(transport)).max_incoming(1024).incoming_buffer_size(64 << 10);
-    Ok(config)
+    Ok((config, own))
 }
 
 fn self_signed() -> Result<(Vec<CertificateDer<'static>>, PrivateKeyDer<'static>), TlsError> {

@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use hylith_auth::{Account, AuthOptions};
 use hylith_content::{Content, ContentError};
 use hylith_net::{AuthMode, BindError};
 use hylith_packs::{Diagnostic, Severity};
@@ -36,6 +37,9 @@ pub enum BootError {
     /// The default world cannot be opened.
     #[error(transparent)]
     World(#[from] WorldsError),
+    /// Tokens that were passed in are refused.
+    #[error(transparent)]
+    Auth(#[from] hylith_auth::OpenError),
     /// An address cannot be bound.
     #[error(transparent)]
     Bind(#[from] BindError),
@@ -54,6 +58,7 @@ pub struct ServerBuilder {
     assets: Option<PathBuf>,
     mods: Vec<PathBuf>,
     auth_mode: AuthMode,
+    auth: AuthOptions,
     seed: Option<i64>,
     workers: Option<Workers>,
     plugins: Vec<Box<dyn Plugin>>,
@@ -63,8 +68,8 @@ pub struct ServerBuilder {
 impl ServerBuilder {
     /// A server with no plugins, whose `config.json`, `permissions.json`, `mods/` and `universe/` are in `dir`.
     pub fn new(dir: impl Into<PathBuf>) -> Self {
-        let (universe, assets, mods, auth_mode, seed, workers, plugins, backup) = Default::default();
-        Self { dir: dir.into(), universe, assets, mods, auth_mode, seed, workers, plugins, backup }
+        let (universe, assets, mods, auth_mode, auth, seed, workers, plugins, backup) = Default::default();
+        Self { dir: dir.into(), universe, assets, mods, auth_mode, auth, seed, workers, plugins, backup }
     }
 
     /// Uses another folder as the universe.
@@ -86,6 +91,11 @@ impl ServerBuilder {
     /// Sets how clients prove who they are.
     pub fn auth_mode(self, auth_mode: AuthMode) -> Self {
         Self { auth_mode, ..self }
+    }
+
+    /// Sets how the server signs in, for the authenticated mode.
+    pub fn auth(self, auth: AuthOptions) -> Self {
+        Self { auth, ..self }
     }
 
     /// Sets the seed for the default world, in case that has to be made.
@@ -115,6 +125,9 @@ impl ServerBuilder {
         let universe = Arc::new(UniverseDir::open(self.universe.clone().unwrap_or_else(|| self.dir.join("universe")))?);
         let mut config = Config::load(&self.dir.join("config.json"))?;
         config.network.auth_mode = self.auth_mode;
+        if self.auth_mode == AuthMode::Authenticated {
+            config.network.account = Some(Account::open(self.auth.clone(), self.dir.join("credentials.json"))?);
+        }
         self.backup.take().into_iter().for_each(|change| change(&mut config.backup));
         config.backup.policy.dir = self.dir.join(&config.backup.policy.dir);
         let permissions = Permissions::load(&self.dir.join("permissions.json"))?;

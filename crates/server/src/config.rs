@@ -93,6 +93,9 @@ fn network(root: Field<'_>) -> Settings {
     for (name, timeout) in [
         ("InitialTimeout", &mut timeouts.initial),
         ("AuthTimeout", &mut timeouts.auth),
+        ("AuthGrantTimeout", &mut timeouts.auth_grant),
+        ("AuthTokenTimeout", &mut timeouts.auth_token),
+        ("AuthServerExchangeTimeout", &mut timeouts.auth_exchange),
         ("PasswordTimeout", &mut timeouts.password),
         ("SetupAddToUniverse", &mut timeouts.admission),
         ("SetupAssetsRequest", &mut timeouts.assets_request),

@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hylith_auth::Account;
 use hylith_net::{Close, Listener};
 use hylith_world::{SaveReport, Simulation};
 use tokio::task::JoinSet;
@@ -59,6 +60,7 @@ impl Booted {
         let Self { worlds, tasks, owner } = self;
         let server = &owner.0;
         let listener = Listener::bind(addresses, server.config().network.clone(), Arc::new(server.clone()))?;
+        server.config().network.account.iter().try_for_each(Account::start).map_err(BootError::Threads)?;
         server.start_threads(worlds)?;
         let tasks = tasks.into_iter().map(|task| task(server.clone())).collect();
         Ok(Running { listener, tasks, owner })
@@ -85,6 +87,9 @@ impl Running {
         let saved = server.0.worlds.stop_all();
         self.listener.stop(farewell).await;
         self.tasks.shutdown().await;
+        if let Some(account) = server.config().network.account.clone() {
+            _ = tokio::task::spawn_blocking(move || account.stop()).await;
+        }
         saved.await.unwrap_or_else(|| SaveReport::failure("the last save did not finish"))
     }
 }

@@ -12,6 +12,7 @@ mod logging;
 mod packet;
 mod schema;
 mod serve;
+mod sign_in;
 mod signals;
 mod world;
 mod world_care;

@@ -11,7 +11,7 @@ use hylith::packs::OpenError;
 use hylith::server::{BootError, Running, ServerBuilder};
 use tokio::runtime::Runtime;
 
-use crate::{Failure, Outcome, address, console, logging, signals};
+use crate::{Failure, Outcome, address, console, logging, sign_in, signals};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -30,6 +30,8 @@ pub(crate) struct Args {
     /// How players prove who they are
     #[arg(long, value_name = "MODE", value_enum, ignore_case = true, default_value_t = Mode::Authenticated)]
     auth_mode: Mode,
+    #[command(flatten)]
+    sign_in: sign_in::Args,
     /// The seed for the default world, if that has to be made
     #[arg(long, allow_negative_numbers = true)]
     seed: Option<i64>,
@@ -52,7 +54,7 @@ pub(crate) struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Mode {
-    /// With a Hytale account. Accounts cannot be verified yet, so nobody is admitted
+    /// With a Hytale account
     Authenticated,
     /// Only the owner of a single-player world, so nobody
     Offline,
@@ -65,9 +67,8 @@ pub(crate) fn run(args: Args) -> Outcome {
     let mode = match args.auth_mode {
         Mode::Authenticated => {
             tracing::warn!(
-                "This version cannot verify Hytale accounts, so in the authenticated mode it admits nobody."
+                "The game needs a recording of its own server's setup, which this version cannot take yet. It may fail to load."
             );
-            tracing::warn!("Bots and tools can join with --auth-mode insecure.");
             AuthMode::Authenticated
         }
         Mode::Offline => {
@@ -79,7 +80,7 @@ pub(crate) fn run(args: Args) -> Outcome {
             AuthMode::Insecure
         }
     };
-    let mut server = hylith::server("").universe(args.universe).auth_mode(mode);
+    let mut server = hylith::server("").universe(args.universe).auth_mode(mode).auth(args.sign_in.options()?);
     server = args.mods.into_iter().fold(server, ServerBuilder::mods);
     server = args.assets.into_iter().fold(server, ServerBuilder::assets);
     server = args.seed.into_iter().fold(server, ServerBuilder::seed);
@@ -137,6 +138,7 @@ pub(crate) fn host(
 fn boot_failure(error: BootError) -> Failure {
     let code = match &error {
         BootError::World(hylith::server::WorldsError::Open(hylith::world::OpenError::Generator { .. })) => 3,
+        BootError::Auth(_) => 2,
         BootError::Content(ContentError::Packs(OpenError::Unreadable { .. })) => 7,
         BootError::Content(_) => 9,
         _ => 1,

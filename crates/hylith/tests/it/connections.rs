@@ -79,7 +79,7 @@ async fn refusals_arrive_with_their_codes() {
     let server = listen(flat_folder(), AuthMode::default());
     let refusal = server.answer(Bot::greeting()).await;
     assert!(
-        matches!(&refusal, BotError::Disconnected { code: 2, reason } if reason.contains("admits nobody")),
+        matches!(&refusal, BotError::Disconnected { code: 2, reason } if reason.contains("serverRequiresAuthentication")),
         "{refusal}"
     );
     server.stop().await;

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a failed test names its line")]
 
+mod accounts;
 mod care;
 mod check;
 mod connections;

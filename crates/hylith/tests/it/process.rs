@@ -23,6 +23,10 @@ pub(crate) struct Served {
 fn command(dir: &Path, args: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_hylith"));
     command.current_dir(dir).args(args).stdin(Stdio::piped()).stdout(Stdio::piped());
+    // Tokens in a developer's environment would make the server call the real services.
+    for name in ["HYTALE_SERVER_SESSION_TOKEN", "HYTALE_SERVER_IDENTITY_TOKEN"] {
+        command.env_remove(name);
+    }
     command
 }
 

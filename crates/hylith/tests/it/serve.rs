@@ -19,7 +19,7 @@ fn piped_commands_run_in_order_and_serving_is_the_default() {
         run(dir.path(), &SERVE[1..], "\u{feff}setblock 1 2 3 Rock_Stone\r\n\r\n/setblock 900 2 3 Rock_Stone\nstop");
     assert_eq!(served.code, 0, "{}", served.stderr);
     assert!(
-        served.stdout.contains("admits nobody") && served.stdout.contains("Hytale Server Booted!"),
+        served.stdout.contains("Not signed in") && served.stdout.contains("Hytale Server Booted!"),
         "{}",
         served.stdout
     );

@@ -4,8 +4,9 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use bytes::Bytes;
+use hylith_auth::{Secret, Verified};
 use hylith_protocol::packets::*;
-use hylith_protocol::{Frame, FrameError, Frames, Packet, PacketInfo};
+use hylith_protocol::{Frame, FrameError, Frames, Packet, PacketInfo, Record};
 use ring::digest;
 use subtle::ConstantTimeEq;
 
@@ -36,6 +37,7 @@ pub(crate) struct Login<'a> {
 enum Stage {
     Connect,
     Options,
+    Token,
     Password { attempt: usize },
     AssetsRequest,
     Finalize,
@@ -49,6 +51,10 @@ pub(crate) enum Step {
     Wait,
     /// Ask the host whether this kind of client is welcome, then send.
     Greet(Frames),
+    /// Ask the host likewise, check this identity token, and send the grant.
+    Claim(Secret),
+    /// Check this access token, redeem this grant, and give the outcome to [`Login::verified`].
+    Prove([Secret; 2]),
     Send(Frames),
     /// Send, ask the host to admit the client, and begin the setup.
     Admit(Frames),
@@ -82,7 +88,7 @@ impl<'a> Login<'a> {
                 return (self.stage == Stage::AssetsRequest).then(|| 1024 + self.file_count * ASSET_ENTRY_SIZE);
             }
             id if id == SetupFinalize::INFO.id => Stage::Finalize,
-            id if id == AuthToken::INFO.id => return None,
+            id if id == AuthToken::INFO.id => Stage::Token,
             id if id == PasswordResponse::INFO.id => {
                 return matches!(self.stage, Stage::Password { .. }).then_some(packet.max_size);
             }
@@ -108,6 +114,7 @@ impl<'a> Login<'a> {
         match self.stage {
             Stage::Connect => (timeouts.initial, "Connect"),
             Stage::Options => (timeouts.auth, "the login"),
+            Stage::Token => (timeouts.auth_token, "AuthToken"),
             Stage::Password { .. } => (timeouts.password, "the password"),
             Stage::AssetsRequest => (timeouts.assets_request, "RequestAssets"),
             Stage::Finalize => (timeouts.send_assets, "SetupFinalize"),
@@ -128,6 +135,13 @@ impl<'a> Login<'a> {
         match (self.stage, frame.decode().map_err(|error| self.refuse(error))?) {
             (_, AnyPacket::Connect(connect)) => self.connect(*connect),
             (_, AnyPacket::InsecurePlayerOptions(options)) => self.identify(*options),
+            (_, AnyPacket::AuthToken(proof)) => match (proof.access_token, proof.server_authorization_grant) {
+                (Some(token), Some(grant)) => Ok(Step::Prove([token.into(), grant.into()])),
+                _ => {
+                    let close = Close::built_in("invalidAccessToken").with_code(CloseCode::AuthFailed);
+                    Err(Close { cause: "it sent no access token, or no grant for the server".into(), ..close })
+                }
+            },
             (Stage::Password { attempt }, AnyPacket::PasswordResponse(response)) => {
                 self.check_password(attempt, &response)
             }
@@ -153,35 +167,62 @@ impl<'a> Login<'a> {
             (_, Some(source)) if source.host.is_empty() => return Err(Close::built_in("referralInvalidSource")),
             _ => {}
         }
-        match self.settings.auth_mode {
-            AuthMode::Insecure => {}
-            AuthMode::Offline => return Err(Close::built_in("offlineModeSingleplayerOnly")),
-            AuthMode::Authenticated => {
-                let text = "This server requires authentication, and this version of Hylith cannot verify Hytale \
-                    accounts, so it admits nobody. Its operator can let bots and tools in with --auth-mode insecure.";
-                return Err(Close::text(text).with_code(CloseCode::AuthFailed));
+        (self.client.kind, self.client.language) = (connect.client_type, connect.language);
+        match (self.settings.auth_mode, connect.identity_token) {
+            (AuthMode::Insecure, _) => {
+                self.stage = Stage::Options;
+                Ok(Step::Greet(Frames::of(&RequestInsecurePlayerOptions {})?))
+            }
+            (AuthMode::Offline, _) => Err(Close::built_in("offlineModeSingleplayerOnly")),
+            (AuthMode::Authenticated, Some(token)) => {
+                self.stage = Stage::Token;
+                Ok(Step::Claim(token.into()))
+            }
+            (AuthMode::Authenticated, None) => {
+                let close = Close::built_in("serverRequiresAuthentication").with_code(CloseCode::AuthFailed);
+                Err(Close {
+                    cause: "it has no Hytale account. Bots and tools need --auth-mode insecure".into(),
+                    ..close
+                })
             }
         }
-        (self.client.kind, self.client.language) = (connect.client_type, connect.language);
-        self.stage = Stage::Options;
-        Ok(Step::Greet(Frames::of(&RequestInsecurePlayerOptions {})?))
+    }
+
+    /// Goes on with a player whose tokens are good.
+    pub(crate) fn verified(&mut self, player: Verified) -> Result<Step, Close> {
+        self.name(player.uuid, player.name, player.skin.as_deref().and_then(skin))?;
+        let server_access_token = Some(player.server_access_token.reveal().into());
+        self.accept(|password_challenge| ServerAuthToken { server_access_token, password_challenge })
     }
 
     fn identify(&mut self, options: InsecurePlayerOptions) -> Result<Step, Close> {
-        if options.uuid.is_nil() {
+        self.name(options.uuid, options.username, options.skin)?;
+        self.accept(|password_challenge| ConnectAccept { password_challenge })
+    }
+
+    fn name(&mut self, uuid: uuid::Uuid, name: String, skin: Option<PlayerSkin>) -> Result<(), Close> {
+        if uuid.is_nil() {
             return Err(Close::built_in("missingUuid"));
         }
-        if options.username.trim().is_empty() {
+        if name.trim().is_empty() {
             return Err(Close::built_in("missingUsername"));
         }
-        if options.username.contains(char::is_control) {
+        if name.contains(char::is_control) {
             return Err(Close::text("A user name may not hold control characters."));
         }
-        (self.client.uuid, self.client.name, self.client.skin) = (options.uuid, options.username, options.skin);
-        if self.settings.password.is_none() {
-            return Ok(self.logged_in(Frames::of(&ConnectAccept { password_challenge: None })?));
+        if name.len() > 16 || !name.is_ascii() {
+            return Err(Close::text("A user name may have at most 16 characters, all of them ASCII."));
         }
-        Ok(Step::Send(Frames::of(&ConnectAccept { password_challenge: self.challenge(0) })?))
+        (self.client.uuid, self.client.name, self.client.skin) = (uuid, name, skin);
+        Ok(())
+    }
+
+    /// Answers with the packet that ends the login, which carries the first challenge if there is a password.
+    fn accept<P: Packet>(&mut self, reply: impl FnOnce(Option<Bytes>) -> P) -> Result<Step, Close> {
+        match self.settings.password {
+            None => Ok(self.logged_in(Frames::of(&reply(None))?)),
+            Some(_) => Ok(Step::Send(Frames::of(&reply(self.challenge(0)))?)),
+        }
     }
 
     fn check_password(&mut self, attempt: usize, response: &PasswordResponse) -> Result<Step, Close> {
@@ -208,6 +249,16 @@ impl<'a> Login<'a> {
         self.stage = if self.client.kind == ClientType::Game { Stage::AssetsRequest } else { Stage::Play };
         Step::Admit(reply)
     }
+}
+
+/// The parts of a token's skin that fit into the packet. A newer part, or an odd one, costs only itself.
+fn skin(text: &str) -> Option<PlayerSkin> {
+    let parts: serde_json::Map<String, serde_json::Value> = serde_json::from_str(text).ok()?;
+    let fits = |(key, part): &(String, serde_json::Value)| {
+        let skin = PlayerSkin::from_json(&[(key.as_str(), part.clone())].into_iter().collect());
+        skin.is_ok() && part.as_str().is_some_and(|id| id.is_ascii() && id.len() <= 96)
+    };
+    PlayerSkin::from_json(&parts.into_iter().filter(fits).collect()).ok()
 }
 
 /// Reads the two numbers that every build puts after the presence byte, since the rest of `Connect` may differ.

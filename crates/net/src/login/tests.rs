@@ -76,12 +76,32 @@ fn another_crc_closes_with_the_side_that_is_outdated() {
 }
 
 #[test]
-fn the_default_mode_admits_nobody_and_says_why() {
-    for identity_token in [None, Some("a.b.c".into())] {
-        let close = feed(&mut login(&Settings::default()), Connect { identity_token, ..connect() }).unwrap_err();
-        assert_eq!(close.code, CloseCode::AuthFailed);
-        assert!(close.message.unwrap().raw_text.unwrap().contains("--auth-mode insecure"));
+fn the_default_mode_wants_both_tokens_and_takes_no_name_on_trust() {
+    let settings = Settings::default();
+    let close = feed(&mut login(&settings), connect()).unwrap_err();
+    assert!(close.code == CloseCode::AuthFailed && close.cause.contains("--auth-mode insecure"));
+    let login = &mut login(&settings);
+    assert_eq!(
+        feed(login, Connect { identity_token: Some("a.b.c".into()), ..connect() }),
+        Ok(Step::Claim("a.b.c".into()))
+    );
+    for packet in [
+        InsecurePlayerOptions::INFO,
+        PasswordResponse::INFO,
+        RequestAssets::INFO,
+        SetupFinalize::INFO,
+        ChatMessage::INFO,
+    ] {
+        assert_eq!(login.limit(packet), None);
     }
+    assert_eq!(feed(login, AuthToken::default()).unwrap_err().code, CloseCode::AuthFailed);
+}
+
+#[test]
+fn a_skin_keeps_the_parts_that_fit() {
+    let parts = skin(r#"{"face": "Face_Neutral", "wings": "New", "cape": null, "eyes": 5, "ears": "é"}"#);
+    assert_eq!(parts, Some(PlayerSkin { face: Some("Face_Neutral".into()), ..PlayerSkin::default() }));
+    assert_eq!(skin("not JSON"), None);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Commands, which the console and chat share.
 
+mod auth;
 mod call;
 mod standard;
 mod worlds;

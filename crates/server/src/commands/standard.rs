@@ -24,6 +24,11 @@ impl Plugin for ServerCommands {
             worlds::time,
         ));
         server.add_command(Command::new("pause", "Pauses or resumes the world.", worlds::pause));
+        server.add_command(Command::new(
+            super::auth::USAGE,
+            "Signs the server in with a Hytale account.",
+            super::auth::run,
+        ));
         server.add_command(Command::new("stop", "Saves everything and stops the server.", stop));
     }
 }

@@ -1,0 +1,51 @@
+//! The file that keeps the server signed in. It is tied to no machine, so it survives a new container.
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Secret;
+
+const VERSION: u32 = 1;
+const MOST_BYTES: u64 = 64 << 10;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub(crate) struct Credentials {
+    version: u32,
+    /// The service that issued the token. It is sent to no other.
+    pub(crate) issuer: String,
+    pub(crate) refresh_token: Secret,
+    pub(crate) profile: Option<String>,
+}
+
+impl Credentials {
+    pub(crate) fn new(issuer: String, refresh_token: Secret, profile: Option<String>) -> Self {
+        Self { version: VERSION, issuer, refresh_token, profile }
+    }
+
+    /// The error quotes nothing of the file.
+    pub(crate) fn read(path: &Path) -> Result<Option<Self>, String> {
+        let mut text = String::new();
+        match std::fs::File::open(path).and_then(|file| file.take(MOST_BYTES).read_to_string(&mut text)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            outcome => outcome.map_err(|error| error.to_string())?,
+        };
+        let damaged = |error: serde_json::Error| format!("it is damaged at line {}", error.line());
+        match serde_json::from_str::<Self>(text.trim_start_matches('\u{feff}')).map_err(damaged)? {
+            credentials @ Self { version: VERSION, .. } => Ok(Some(credentials)),
+            Self { version, .. } => Err(format!("it has version {version}, and this Hylith reads only {VERSION}")),
+        }
+    }
+
+    /// Replaces the file at once, with one that only its owner can read.
+    pub(crate) fn write(&self, path: &Path) -> io::Result<()> {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(&serde_json::to_vec_pretty(self)?)?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        if cfg!(unix) { std::fs::File::open(folder)?.sync_all() } else { Ok(()) }
+    }
+}

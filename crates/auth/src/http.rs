@@ -1,0 +1,113 @@
+//! Calls to the services. No error holds anything that was sent or answered, apart from an OAuth error code.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use ureq::tls::TlsConfig;
+use ureq::{Agent, RequestBuilder};
+
+use crate::{Secret, ServiceUrl};
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+/// The call that ends a session is made while the server stops.
+const PARTING_TIMEOUT: Duration = Duration::from_secs(3);
+const MOST_BYTES: u64 = 1 << 20;
+
+pub(crate) struct Http(Agent);
+
+pub(crate) enum Request<'a> {
+    Get,
+    Post,
+    Json(Value),
+    Form(&'a [(&'a str, &'a str)]),
+    Delete,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{url} {kind}")]
+pub(crate) struct CallError {
+    url: String,
+    pub(crate) kind: Fault,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Fault {
+    #[error("cannot be reached: {0}")]
+    Unreachable(String),
+    #[error("answered {status} {code}")]
+    Status { status: u16, code: String },
+    #[error("answered with something unexpected")]
+    Unreadable,
+}
+
+impl CallError {
+    /// Whether the service has said no, so that asking again is of no use.
+    pub(crate) fn is_refusal(&self) -> bool {
+        matches!(self.kind, Fault::Status { status: 400 | 401 | 403 | 404, .. })
+    }
+}
+
+impl Http {
+    #[allow(deprecated, reason = "ring builds without CMake and is small")]
+    pub(crate) fn new() -> Self {
+        let tls =
+            TlsConfig::builder().unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+        let config = Agent::config_builder().http_status_as_error(false).max_redirects(0).tls_config(tls.build());
+        Self(config.user_agent(concat!("Hylith/", env!("CARGO_PKG_VERSION"))).build().new_agent())
+    }
+
+    pub(crate) fn call<T: DeserializeOwned>(
+        &self,
+        base: &ServiceUrl,
+        path: &str,
+        bearer: Option<&Secret>,
+        request: Request<'_>,
+    ) -> Result<T, CallError> {
+        let url = format!("{base}{path}");
+        let post = || prepare(self.0.post(&url), base, bearer, TIMEOUT);
+        let answer = match request {
+            Request::Get => prepare(self.0.get(&url), base, bearer, TIMEOUT).call(),
+            Request::Delete => prepare(self.0.delete(&url), base, bearer, PARTING_TIMEOUT).call(),
+            Request::Post => post().send_empty(),
+            Request::Json(body) => post().content_type("application/json").send(body.to_string()),
+            Request::Form(fields) => post().send_form(fields.iter().copied()),
+        };
+        let answer = answer.and_then(|mut answer| {
+            Ok((answer.status(), answer.body_mut().with_config().limit(MOST_BYTES).read_to_vec()?))
+        });
+        let outcome = match answer {
+            Err(error) => Err(Fault::Unreachable(error.to_string())),
+            Ok((status, body)) if status.is_success() => {
+                serde_json::from_slice(if body.is_empty() { b"null" } else { &body }).map_err(|_| Fault::Unreadable)
+            }
+            Ok((status, body)) => Err(Fault::Status { status: status.as_u16(), code: error_code(&body) }),
+        };
+        outcome.map_err(|kind| CallError { url, kind })
+    }
+}
+
+fn prepare<B>(
+    request: RequestBuilder<B>,
+    base: &ServiceUrl,
+    bearer: Option<&Secret>,
+    timeout: Duration,
+) -> RequestBuilder<B> {
+    let config = request.config().timeout_global(Some(timeout));
+    let request = if base.is_loopback { config.proxy(None) } else { config }.build();
+    bearer
+        .into_iter()
+        .fold(request, |request, token| request.header("Authorization", format!("Bearer {}", token.reveal())))
+}
+
+fn error_code(body: &[u8]) -> String {
+    #[derive(Deserialize)]
+    struct Body {
+        error: String,
+    }
+    let is_a_code =
+        |code: &String| code.len() <= 40 && code.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+    serde_json::from_slice::<Body>(body).ok().map(|body| body.error).filter(is_a_code).unwrap_or_default()
+}

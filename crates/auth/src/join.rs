@@ -1,0 +1,191 @@
+//! The two halves of a player's login. The first only learns who they claim to be; the second proves it.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use subtle::ConstantTimeEq;
+use uuid::Uuid;
+
+use crate::account::Order;
+use crate::http::{CallError, Fault, Request};
+use crate::token::TokenError;
+use crate::{Account, Secret};
+
+/// Someone who has shown an identity token. Every server that the player visits sees that token, so it proves nothing.
+#[derive(Clone, Debug)]
+pub struct Claimant {
+    uuid: Uuid,
+    profile: Profile,
+}
+
+/// What a claimant is sent, so that they can prove who they are.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Grant {
+    /// What they exchange for an access token.
+    pub authorization_grant: Secret,
+    /// The server's own identity.
+    pub server_identity_token: Secret,
+}
+
+/// A player who holds their account and their connection's certificate.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Verified {
+    /// Who they are.
+    pub uuid: Uuid,
+    /// Their name.
+    pub name: String,
+    /// Their looks, as JSON.
+    pub skin: Option<String>,
+    /// The server's proof in return.
+    pub server_access_token: Secret,
+}
+
+/// Why a login fails.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{cause}")]
+#[non_exhaustive]
+pub struct Refusal {
+    /// The text that the game has for it, under `client.general.disconnect`.
+    pub key: &'static str,
+    /// What the operator is told. It holds no token.
+    pub cause: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+struct Profile {
+    username: Option<String>,
+    skin: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Identity {
+    sub: String,
+    #[serde(default)]
+    scope: String,
+    profile: Option<Profile>,
+}
+
+#[derive(Deserialize)]
+struct Access {
+    sub: String,
+    username: Option<String>,
+    #[serde(default)]
+    aud: Value,
+    #[serde(default)]
+    cnf: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Granted {
+    authorization_grant: Secret,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Exchanged {
+    access_token: Secret,
+}
+
+impl Identity {
+    pub(crate) fn has_scope(&self, scope: &str) -> bool {
+        self.scope.split(' ').any(|own| own == scope)
+    }
+}
+
+impl Account {
+    /// Checks the identity token that a client has connected with, which must have `scope`, and asks for its grant.
+    pub fn grant(&self, identity_token: &str, scope: &str) -> Result<(Claimant, Grant), Refusal> {
+        let session = self.0.session().ok_or_else(signed_out)?;
+        let identity: Identity = self
+            .0
+            .verify(identity_token, Timestamp::now())
+            .map_err(|error| bad_token("invalidIdentityToken", "identity", error))?;
+        let uuid = identity.sub.parse().ok().filter(|uuid: &Uuid| !uuid.is_nil());
+        let uuid = uuid.ok_or_else(|| refusal("invalidIdentityToken", "its identity token names no player"))?;
+        if !identity.has_scope(scope) {
+            return Err(refusal("identityTokenMissingScope", format!("its identity token lacks the scope {scope}")));
+        }
+        let request = Request::Json(json!({"identityToken": identity_token, "aud": self.0.audience}));
+        let granted = self.0.http.call(
+            &self.0.services.sessions,
+            "/server-join/auth-grant",
+            Some(&session.session_token),
+            request,
+        );
+        let Granted { authorization_grant } = granted.map_err(|error| self.failed_call("authGrantFailed", &error))?;
+        let claimant = Claimant { uuid, profile: identity.profile.unwrap_or_default() };
+        Ok((claimant, Grant { authorization_grant, server_identity_token: session.identity_token }))
+    }
+
+    /// Checks the claimant's access token against the fingerprint of their connection's certificate. Then it redeems
+    /// their grant for the server's own proof, which is bound to the server's certificate.
+    pub fn verify(
+        &self,
+        claimant: Claimant,
+        access_token: &str,
+        server_grant: &str,
+        [client, server]: [&str; 2],
+    ) -> Result<Verified, Refusal> {
+        let access: Access = self
+            .0
+            .verify(access_token, Timestamp::now())
+            .map_err(|error| bad_token("invalidAccessToken", "access", error))?;
+        if access.aud.get(0).unwrap_or(&access.aud).as_str() != Some(&self.0.audience) {
+            return Err(refusal("invalidAccessToken", "its access token is for another server"));
+        }
+        if !access.cnf["x5t#S256"]
+            .as_str()
+            .is_some_and(|bound| !bound.is_empty() && bool::from(bound.as_bytes().ct_eq(client.as_bytes())))
+        {
+            return Err(refusal(
+                "invalidAccessToken",
+                "its access token is not bound to this connection's certificate",
+            ));
+        }
+        if access.sub.parse() != Ok(claimant.uuid) {
+            return Err(refusal("tokenUuidMismatch", "its two tokens are for different players"));
+        }
+        let name = access.username.filter(|name| !name.trim().is_empty());
+        let name = name.ok_or_else(|| refusal("tokenMissingUsername", "its access token has no user name"))?;
+        if claimant.profile.username.is_some_and(|claimed| claimed != name) {
+            return Err(refusal("tokenUsernameMismatch", "its two tokens have different user names"));
+        }
+        let session = self.0.session().ok_or_else(signed_out)?;
+        let request = Request::Json(json!({"authorizationGrant": server_grant, "x509Fingerprint": server}));
+        let exchanged = self.0.http.call(
+            &self.0.services.sessions,
+            "/server-join/auth-token",
+            Some(&session.session_token),
+            request,
+        );
+        let Exchanged { access_token } = exchanged.map_err(|error| self.failed_call("serverAuthFailed", &error))?;
+        Ok(Verified { uuid: claimant.uuid, name, skin: claimant.profile.skin, server_access_token: access_token })
+    }
+
+    fn failed_call(&self, key: &'static str, error: &CallError) -> Refusal {
+        if matches!(error.kind, Fault::Status { status: 401 | 403, .. }) {
+            self.order(Order::Doubt);
+        }
+        refusal(if error.is_refusal() { key } else { UNAVAILABLE }, error.to_string())
+    }
+}
+
+const UNAVAILABLE: &str = "serverAuthUnavailable";
+
+fn signed_out() -> Refusal {
+    refusal(UNAVAILABLE, "this server is not signed in. Type `auth login device` at its console")
+}
+
+fn bad_token(key: &'static str, which: &str, error: TokenError) -> Refusal {
+    match error {
+        TokenError::NoKeys(_) => refusal(UNAVAILABLE, error.to_string()),
+        _ => refusal(key, format!("its {which} token is refused: {error}")),
+    }
+}
+
+fn refusal(key: &'static str, cause: impl Into<String>) -> Refusal {
+    Refusal { key, cause: cause.into() }
+}

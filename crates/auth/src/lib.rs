@@ -1,0 +1,23 @@
+#![doc = include_str!("../README.md")]
+
+mod account;
+mod credentials;
+mod http;
+mod join;
+mod keeper;
+mod keys;
+#[cfg(any(test, feature = "mock"))]
+mod mock;
+mod secret;
+mod services;
+#[cfg(test)]
+mod tests;
+mod token;
+
+pub use account::{Account, AuthOptions, OpenError};
+pub use join::{Claimant, Grant, Refusal, Verified};
+#[cfg(any(test, feature = "mock"))]
+pub use mock::MockServices;
+pub use secret::Secret;
+pub use services::{ServiceUrl, Services};
+pub use token::fingerprint;

@@ -1,0 +1,27 @@
+//! The command `auth`.
+
+use bevy_ecs::prelude::*;
+
+use super::{Call, CommandError, Sender};
+use crate::Server;
+
+pub(super) const USAGE: &str = "auth status | login device | select PROFILE | logout";
+
+/// Only the console may change the account, since the code and the profiles appear in the log.
+pub(super) fn run(world: &mut World, call: &Call) -> Result<(), CommandError> {
+    let account = world.resource::<Server>().config().network.account.as_ref();
+    let account =
+        account.ok_or_else(|| CommandError::Failed("This server does not run in the authenticated mode.".into()))?;
+    let text = call.text().to_lowercase();
+    match text.split_whitespace().collect::<Vec<_>>()[..] {
+        [] | ["status"] => call.reply(account.status()),
+        _ if *call.sender() != Sender::Console => {
+            return Err(CommandError::Failed("Only the console can do that.".into()));
+        }
+        ["login"] | ["login", "device"] => account.sign_in(),
+        ["select", profile] => account.select(profile),
+        ["logout"] => account.sign_out(),
+        _ => return Err(CommandError::Usage),
+    }
+    Ok(())
+}
