@@ -134,5 +134,5 @@ fn add_tags(parent: &Value, child: &Value) -> Value {
         let all = old.iter().chain(new).filter(|tag| tag.as_str().is_none_or(|tag| seen.insert(tag)));
         (key.clone(), Value { span: value.span.clone(), data: Data::Array(all.cloned().collect()) })
     });
-    Value::object(child.span.clone(), inherited.iter().cloned().chain(added).collect())
+    Value::object(child.span.clone(), inherited.iter().cloned().chain(added))
 }

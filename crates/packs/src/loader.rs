@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::diagnostic::printable;
 use crate::value::Data;
@@ -80,7 +81,6 @@ pub(crate) fn load<T>(
 impl<T> Loader<'_, T> {
     fn read(&mut self, diagnostics: &mut Diagnostics) {
         let inline = self.asset_type.inline.as_ref();
-        let mut budget = limits::TYPE_BYTES;
         let mut files = Vec::new();
         for (layer, pack) in self.packs.iter().enumerate() {
             let folders = [(&self.asset_type.folder, None)].into_iter();
@@ -90,26 +90,30 @@ impl<T> Loader<'_, T> {
                     if is_skipped || !file.matches(folder, "json", diagnostics) {
                         continue;
                     }
-                    let cost = if file.size() > limits::TEXT_BYTES { 0 } else { file.size() };
-                    let Some(rest) = budget.checked_sub(cost) else {
-                        let message =
-                            format!("`{folder}` exceeds {} MiB; the rest is left out", limits::TYPE_BYTES >> 20);
-                        diagnostics.push(Diagnostic::error("limit", message).in_file(file.location()));
-                        break;
-                    };
-                    budget = rest;
                     files.push((file, layer, wrapper));
                 }
             }
         }
         let dialect = self.asset_type.dialect;
+        let spent = AtomicU64::new(0);
         let parsed = parallel::map(&files, |(file, ..)| {
-            let mut findings = Diagnostics::new();
-            (file.read_dialect(dialect, &mut findings), findings)
+            (spent.load(Ordering::Relaxed) <= limits::TYPE_BYTES).then(|| {
+                let mut findings = Diagnostics::new();
+                let json = file.read_dialect(dialect, &mut findings);
+                let length = json.as_ref().map_or(0, |json| json.span.source().text().len());
+                spent.fetch_add(length as u64, Ordering::Relaxed);
+                (json, findings)
+            })
         });
         self.nodes.reserve(files.len());
         self.versions.reserve(files.len());
         for ((file, layer, wrapper), parsed) in files.into_iter().zip(parsed) {
+            let Some(parsed) = parsed else {
+                let (folder, most) = (&self.asset_type.folder, limits::TYPE_BYTES >> 20);
+                let finding =
+                    Diagnostic::error("limit", format!("`{folder}` exceeds {most} MiB; the rest is left out"));
+                return diagnostics.push(finding.in_file(file.location()));
+            };
             self.add(file, layer, wrapper, parsed);
         }
     }
@@ -199,7 +203,7 @@ impl<T> Loader<'_, T> {
             let merged =
                 parent.get(key).map_or(inline.clone(), |parent| self.asset_type.inherit(&[key], parent, inline));
             let members = json.as_object().unwrap_or_default().iter().cloned().chain([(name.clone(), merged)]);
-            (json, depth) = (Value::object(own.span.clone(), members.collect()), depth.max(above + 1));
+            (json, depth) = (Value::object(own.span.clone(), members), depth.max(above + 1));
         }
         Ok((json, depth))
     }

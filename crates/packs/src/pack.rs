@@ -60,7 +60,7 @@ impl Pack {
         let (entries, contents) = (files.into_iter().enumerate())
             .map(|(index, (path, bytes))| {
                 let bytes = bytes.into();
-                (Entry { path: path.as_ref().into(), index, size: bytes.len() as u64 }, bytes)
+                (Entry { path: path.as_ref().into(), index, size: Some(bytes.len() as u64) }, bytes)
             })
             .unzip();
         let files = Files::new(location.to_owned(), Store::Memory(contents), entries);
@@ -179,9 +179,9 @@ impl PackFile {
         self.pack.0.files.locate(self.entry())
     }
 
-    /// The length in bytes, as it was when the pack was opened.
+    /// The length in bytes, as it was when the pack was opened. Below `Server` in a folder, it is as it is now.
     pub fn size(&self) -> u64 {
-        self.entry().size
+        self.pack.0.files.store.size(self.entry())
     }
 
     /// Reads the file, blocking.
@@ -290,7 +290,10 @@ impl Files {
 }
 
 fn compare(a: &str, b: &str) -> Ordering {
-    a.bytes().map(|byte| byte.to_ascii_lowercase()).cmp(b.bytes().map(|byte| byte.to_ascii_lowercase()))
+    // Neighbours share most of their paths.
+    let same = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
+    let (a, b) = (&a.as_bytes()[same..], &b.as_bytes()[same..]);
+    a.iter().map(u8::to_ascii_lowercase).cmp(b.iter().map(u8::to_ascii_lowercase))
 }
 
 impl fmt::Debug for Pack {

@@ -25,7 +25,14 @@ pub(crate) fn parse(source: &Arc<Source>, dialect: Dialect, diagnostics: &mut Di
         allow_non_finite_numbers: false,
         allow_extended_string_escapes: false,
     };
-    let mut parser = Parser { source, dialect, scanner: Scanner::new(source.text(), &options), liberties: Vec::new() };
+    let mut parser = Parser {
+        source,
+        dialect,
+        scanner: Scanner::new(source.text(), &options),
+        liberties: Vec::new(),
+        members: Vec::with_capacity(20),
+        items: Vec::with_capacity(8),
+    };
     match parser.document() {
         Ok(value) => {
             diagnostics.extend(parser.liberties);
@@ -46,6 +53,9 @@ struct Parser<'a> {
     scanner: Scanner<'a>,
     /// The first of each kind.
     liberties: Vec<Diagnostic>,
+    /// The members of all open objects, and the items of all open arrays, innermost last.
+    members: Vec<(Value, Value)>,
+    items: Vec<Value>,
 }
 
 impl<'a> Parser<'a> {
@@ -97,7 +107,7 @@ impl<'a> Parser<'a> {
     }
 
     fn object(&mut self, depth: usize) -> Parsed<Value> {
-        let mut members = Vec::new();
+        let first = self.members.len();
         let span = self.sequence(&Token::CloseBrace, |parser, token| {
             let data = match token {
                 Some(Token::String(text)) => parser.string(text),
@@ -112,19 +122,21 @@ impl<'a> Parser<'a> {
                 return Err(parser.expected("`:`"));
             }
             let token = parser.next()?;
-            members.push((key, parser.value(token, depth)?));
+            let value = parser.value(token, depth)?;
+            parser.members.push((key, value));
             Ok(())
         })?;
-        Ok(Value::object(span, members))
+        Ok(Value::object(span, self.members.drain(first..)))
     }
 
     fn array(&mut self, depth: usize) -> Parsed<Value> {
-        let mut items = Vec::new();
+        let first = self.items.len();
         let span = self.sequence(&Token::CloseBracket, |parser, token| {
-            items.push(parser.value(token, depth)?);
+            let item = parser.value(token, depth)?;
+            parser.items.push(item);
             Ok(())
         })?;
-        Ok(Value { span, data: Data::Array(items.into()) })
+        Ok(Value { span, data: Data::Array(self.items.drain(first..).collect()) })
     }
 
     /// Reads elements and the commas between them up to `close`, and gives the span of the whole.

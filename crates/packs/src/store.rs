@@ -10,12 +10,14 @@ use walkdir::WalkDir;
 use zip::ZipArchive;
 
 use crate::archive::Archive;
-use crate::{Diagnostic, Diagnostics, limits, parallel};
+use crate::{Diagnostic, Diagnostics, limits};
 
 pub(crate) const MANIFEST: &str = "manifest.json";
 pub(crate) const HASH_INDEX: &str = "CommonAssetsIndex.hashes";
 /// Where a mod's source tree keeps its pack.
 const SOURCE_ROOT: &str = "src/main/resources/";
+/// Room for most JSON files.
+const USUAL_BYTES: usize = 1000;
 
 #[derive(Debug)]
 pub(crate) enum Store {
@@ -30,7 +32,8 @@ pub(crate) struct Entry {
     pub(crate) path: Box<str>,
     /// The position in an archive or in memory.
     pub(crate) index: usize,
-    pub(crate) size: u64,
+    /// It is not asked for the many small files in a folder's `Server`, since that costs half as much as reading them.
+    pub(crate) size: Option<u64>,
 }
 
 /// An opened pack before its manifest is read.
@@ -42,20 +45,27 @@ pub(crate) struct Listing {
 }
 
 impl Store {
+    pub(crate) fn size(&self, entry: &Entry) -> u64 {
+        match (self, entry.size) {
+            (Self::Folder(root), None) => root.join(&*entry.path).metadata().map_or(0, |found| found.len()),
+            (_, size) => size.unwrap_or(0),
+        }
+    }
+
     /// Reads a file whole, refusing it as soon as it proves longer than `limit`.
     pub(crate) fn read(&self, entry: &Entry, limit: u64) -> io::Result<Cow<'static, [u8]>> {
         let too_large =
             || io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than {} MiB", limit >> 20));
-        if entry.size > limit {
+        if entry.size > Some(limit) {
             return Err(too_large());
         }
         let bytes = match self {
             Self::Memory(files) => return Ok(files[entry.index].clone()),
             Self::Archive(archive) => {
-                archive.lock().unwrap_or_else(PoisonError::into_inner).read(entry.index, entry.size)?
+                archive.lock().unwrap_or_else(PoisonError::into_inner).read(entry.index, self.size(entry))?
             }
             Self::Folder(root) => {
-                let mut bytes = Vec::with_capacity(entry.size as usize);
+                let mut bytes = Vec::with_capacity(entry.size.map_or(USUAL_BYTES, |size| size as usize));
                 File::open(root.join(&*entry.path))?.take(limit + 1).read_to_end(&mut bytes)?;
                 bytes
             }
@@ -83,7 +93,7 @@ pub(crate) fn list_archive(path: &Path, diagnostics: &mut Diagnostics) -> io::Re
             let message = format!("the entry `{name}` is a link or leads out of the archive, and is ignored");
             diagnostics.push(Diagnostic::warning("unsafe-path", message).in_file(&shown));
         } else if !name.ends_with(['/', '\\']) && !parts.iter().copied().any(is_clutter) {
-            entries.push(Entry { path: parts.join("/").into(), index, size: file.size() });
+            entries.push(Entry { path: parts.join("/").into(), index, size: Some(file.size()) });
         }
     }
     let root = find_root(entries.iter().map(|entry| &*entry.path))?;
@@ -137,15 +147,13 @@ pub(crate) fn list_folder(path: &Path, diagnostics: &mut Diagnostics) -> io::Res
         };
         match relative {
             Some(path) if wanted && found.file_type().is_file() => {
-                entries.push(Entry { path: path.into(), index: 0, size: 0 });
+                let size = if path.starts_with("Server/") { None } else { Some(found.metadata()?.len()) };
+                entries.push(Entry { path: path.into(), index: 0, size });
             }
             _ if !wanted && is_folder => walk.skip_current_dir(),
             _ => {}
         }
     }
-    // A file that has gone since is reported when it is read.
-    let sizes = parallel::map(&entries, |entry| folder.join(&*entry.path).metadata().map_or(0, |found| found.len()));
-    entries.iter_mut().zip(sizes).for_each(|(entry, size)| entry.size = size);
     Ok(Listing { store: Store::Folder(folder), entries, root })
 }
 

@@ -129,14 +129,15 @@ impl Value {
     }
 
     /// An object in which a repeated key keeps its first position and its last value.
-    pub(crate) fn object(span: Span, mut members: Vec<(Value, Value)>) -> Self {
+    pub(crate) fn object(span: Span, members: impl IntoIterator<Item = (Value, Value)>) -> Self {
+        let mut members: Arc<[_]> = members.into_iter().collect();
         let same = |a: &(Value, Value), b: &(Value, Value)| a.0.has_length(b.0.key_length()) && a.0.key() == b.0.key();
         let plainly_distinct = members.len() <= 16
             && members.iter().enumerate().all(|(at, member)| !members[..at].iter().any(|other| same(member, other)));
         if !plainly_distinct {
             let mut positions = HashMap::with_capacity(members.len());
             let mut distinct: Vec<&(Value, Value)> = Vec::with_capacity(members.len());
-            for member in &members {
+            for member in members.iter() {
                 let at = *positions.entry(member.0.key()).or_insert(distinct.len());
                 if at == distinct.len() { distinct.push(member) } else { distinct[at] = member }
             }
@@ -144,7 +145,7 @@ impl Value {
                 members = distinct.into_iter().cloned().collect();
             }
         }
-        Self { span, data: Data::Object(members.into()) }
+        Self { span, data: Data::Object(members) }
     }
 
     /// The kind of value, with its article, for messages.

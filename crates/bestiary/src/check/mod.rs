@@ -17,6 +17,8 @@ use hylith_content::{Content, GAME_VERSION};
 use hylith_packs::{Diagnostic, OpenError, PackOptions, Packs};
 pub use report::{Counts, Report};
 
+use crate::read::{self, Purpose};
+
 /// What to check, and what else is at hand.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -86,7 +88,8 @@ fn examine(catalog: &Catalog<'_>, switches: Option<&world::Switches>, report: &m
     overrides::examine(catalog, &mut findings);
     match Content::examine(catalog.packs) {
         Ok(content) => {
-            let (mut bestiary, mentions) = crate::read::everything(&content, true);
+            let purpose = if switches.is_some() { Purpose::FindingsAndRules } else { Purpose::Findings };
+            let (mut bestiary, mentions) = read::everything(&content, purpose);
             let read = content.diagnostics().iter().cloned().chain(std::mem::take(&mut bestiary.diagnostics));
             references::judge(catalog, read, &mentions, &mut findings);
             report.findings.extend(switches.into_iter().flat_map(|switches| switches.findings(&bestiary, catalog)));

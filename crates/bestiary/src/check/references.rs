@@ -35,7 +35,7 @@ struct Judge<'a> {
     catalog: &'a Catalog<'a>,
     /// For each pack, what it may refer to that is not at hand.
     unseen: Vec<Vec<String>>,
-    kinds: BTreeMap<String, Known>,
+    kinds: BTreeMap<&'static str, Known>,
     /// The places of the packs whose references are in the note.
     doubted: BTreeSet<usize>,
     /// Whether one pack may rely on another, by their places.
@@ -56,7 +56,7 @@ struct Known {
 impl Judge<'_> {
     fn finding(&mut self, mut finding: Diagnostic) -> Option<Diagnostic> {
         let (Some(absent), Some(file)) = (finding.absent.clone(), finding.file.clone()) else { return Some(finding) };
-        let place = self.reported_place(&file)?;
+        let (place, kind) = (self.reported_place(&file)?, Kind::named(&absent.kind).name);
         if self.unseen[place].is_empty() {
             finding.vanilla_refuses = finding.severity != Severity::Error;
             return Some(match finding.code {
@@ -64,14 +64,14 @@ impl Judge<'_> {
                 _ if finding.message.starts_with("no earlier pack") => {
                     finding.with_help("remove `Parent`, or rename the file")
                 }
-                _ => finding.with_help(self.fix(&absent.kind, &absent.id)),
+                _ => finding.with_help(self.fix(kind, &absent.id)),
             });
         }
         // The model's own `Parent` is judged where it stands.
         if finding.code == "broken-reference" {
             return None;
         }
-        let near = self.doubt(place, &file, &absent.kind, &absent.id)?;
+        let near = self.doubt(place, &file, kind, &absent.id)?;
         (finding.severity, finding.code, finding.consequence) = (near.severity, near.code, None);
         (finding.message, finding.help) = (near.message, near.help);
         Some(finding)
@@ -96,12 +96,12 @@ impl Judge<'_> {
         self.catalog.place_of(file).filter(|_| self.catalog.is_reported(file))
     }
 
-    fn known(&mut self, kind: &str) -> &mut Known {
-        self.kinds.entry(kind.to_owned()).or_default()
+    fn known(&mut self, kind: &'static str) -> &mut Known {
+        self.kinds.entry(kind).or_default()
     }
 
     /// The warning for a near miss. Any other name goes into the note.
-    fn doubt(&mut self, place: usize, file: &str, kind: &str, id: &str) -> Option<Diagnostic> {
+    fn doubt(&mut self, place: usize, file: &str, kind: &'static str, id: &str) -> Option<Diagnostic> {
         let catalog = self.catalog;
         let known = self.known(kind);
         let spellings = known.spellings.get_or_insert_with(|| Spellings::new(catalog.ids(Kind::named(kind))));
@@ -117,7 +117,7 @@ impl Judge<'_> {
         None
     }
 
-    fn fix(&mut self, kind: &str, id: &str) -> String {
+    fn fix(&mut self, kind: &'static str, id: &str) -> String {
         let catalog = self.catalog;
         let questions = &mut self.known(kind).questions;
         let is_affordable = questions.len() < limits::SUGGESTIONS;

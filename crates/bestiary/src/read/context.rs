@@ -146,7 +146,8 @@ impl Context {
 
     pub(crate) fn lacks(&self, kind: &'static str, id: &str) {
         let list = &mut self.remarks.borrow_mut().not_at_hand;
-        if !list.iter().any(|known| known.0 == kind && known.1.eq_ignore_ascii_case(id)) {
+        // `check` learns of it from the mention.
+        if !self.is_checking && !list.iter().any(|known| known.0 == kind && known.1.eq_ignore_ascii_case(id)) {
             list.push((kind, id.to_owned()));
         }
     }

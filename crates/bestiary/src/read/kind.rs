@@ -53,9 +53,12 @@ impl Kind {
         Self::new("entity effect", "Entity/Effects"),
     ];
 
-    /// The type of this name, or else one without files.
+    const WITHOUT_FILES: [Self; 3] = [Self::BLOCK_GROUP, Self::FLUID_TAG, Self::new("file", "")];
+
+    /// The type of this name.
     pub(crate) fn named(name: &str) -> Self {
-        Self::WITH_FILES.into_iter().find(|kind| kind.name == name).unwrap_or(Self::new("", ""))
+        let mut all = Self::WITH_FILES.iter().chain(&Self::WITHOUT_FILES);
+        all.find(|kind| kind.name == name).copied().unwrap_or(Self::new("asset", ""))
     }
 
     /// The type in whose folder a path below a pack's root lies, whatever its letter case.

@@ -29,11 +29,20 @@ use kind::Kind;
 use rustc_hash::FxHashSet;
 use tables::Reader;
 
-use crate::Bestiary;
+use crate::{Bestiary, Table};
+
+/// What a reading is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Serving,
+    /// For `check`. World spawns, beacons and markers are not kept, which saves much of its time.
+    Findings,
+    FindingsAndRules,
+}
 
 /// Reads for a server's log: a broken file gives its first error alone, and the base game gives only errors.
 pub(crate) fn for_server(content: &Content) -> Bestiary {
-    let (mut bestiary, _) = everything(content, false);
+    let (mut bestiary, _) = everything(content, Purpose::Serving);
     let is_error = |finding: &Diagnostic| finding.severity == Severity::Error;
     let errors = bestiary.diagnostics.iter().filter(|finding| is_error(finding));
     let broken: FxHashSet<_> = errors.map(|finding| finding.file.clone()).collect();
@@ -52,7 +61,8 @@ pub(crate) fn for_server(content: &Content) -> Bestiary {
 }
 
 /// The bestiary with every finding, and for `check` the places where files name things.
-pub(crate) fn everything(content: &Content, is_checking: bool) -> (Bestiary, Vec<Mention>) {
+pub(crate) fn everything(content: &Content, purpose: Purpose) -> (Bestiary, Vec<Mention>) {
+    let is_checking = purpose != Purpose::Serving;
     let mut reader = Reader { packs: content.packs(), diagnostics: Diagnostics::new() };
     let mut context = Context::new(content, is_checking);
     context.roles = role::load(&mut reader, &context);
@@ -62,15 +72,23 @@ pub(crate) fn everything(content: &Content, is_checking: bool) -> (Bestiary, Vec
     let curves = reader.load(Kind::CURVE, &context, curve::response_form());
     context.curves = tables::table(Kind::CURVE, curves, |asset| asset.value.0.into());
     context.suppressions = suppression::load(&mut reader, &context);
-    let world_spawns = world_spawn::load(&mut reader, &context);
-    let beacons = beacon::load(&mut reader, &context);
-    let markers = marker::load(&mut reader, &context);
+    let (mut world_spawns, mut beacons, mut markers) = Default::default();
+    let marker_files = if purpose == Purpose::Findings {
+        world_spawn::read(&mut reader, &context);
+        reader.skim(Kind::BEACON, &context, beacon::form(&context));
+        reader.skim(Kind::MARKER, &context, marker::form(&context))
+    } else {
+        world_spawns = world_spawn::load(&mut reader, &context);
+        beacons = beacon::load(&mut reader, &context);
+        markers = marker::load(&mut reader, &context);
+        Table::ids(&markers).map(str::to_lowercase).collect()
+    };
     if is_checking {
         let exists = |kind, id: &str| match kind {
             Kind::BLOCK => content.block_id(id).is_some(),
-            _ => markers.index().find(id).is_some(),
+            _ => marker_files.contains(&id.to_lowercase()),
         };
-        reader.load(Kind::COMPANION, &context, companion::form(&context, exists));
+        reader.skim(Kind::COMPANION, &context, companion::form(&context, exists));
     }
     let Context { roles, suppressions, mentions, .. } = context;
     let diagnostics = reader.diagnostics.into_iter().collect();

@@ -30,6 +30,18 @@ impl Reader<'_> {
         })
     }
 
+    /// Reads the files of a type only for their findings, and gives their ids in lower case.
+    pub(crate) fn skim(&mut self, kind: Kind, context: &Context, form: impl Form) -> FxHashSet<String> {
+        let assets = self.packs.load(&kind.asset_type(), &mut self.diagnostics, |id, file| {
+            context.remarks.take();
+            check_id(id, file, context);
+            form.read(file).map(drop)
+        });
+        let mut ids = ids_of(assets.left_out());
+        ids.extend(assets.into_assets().map(|asset| asset.id().to_lowercase()));
+        ids
+    }
+
     /// A table of spawn rules. `place` gives a rule its id and origin.
     pub(crate) fn rules<T>(
         &mut self,

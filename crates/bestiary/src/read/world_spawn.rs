@@ -1,19 +1,19 @@
 //! Reads world spawns.
 
-use hylith_packs::{Diagnostic, Field};
+use hylith_packs::{Assets, Diagnostic, Field};
 use rustc_hash::FxHashSet;
 
 use super::context::Context;
 use super::forms::{between, filled, list};
 use super::keys::{Form, object};
 use super::kind::Kind;
-use super::tables::{Reader, common_keys};
+use super::tables::{Decoded, Reader, common_keys};
 use super::{clashes, conditions, entry, traps};
-use crate::{Origin, SpawnEntry, Table, WorldSpawn};
+use crate::{Clash, Origin, SpawnEntry, Table, WorldSpawn};
 
 pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<WorldSpawn> {
-    let assets = reader.load(Kind::WORLD_SPAWN, context, form(context));
-    let mut clashes = clashes::find(reader, &assets).into_iter();
+    let (assets, clashes) = read(reader, context);
+    let mut clashes = clashes.into_iter();
     reader.rules(Kind::WORLD_SPAWN, assets, context, |spawn, name, origin| {
         (spawn.name, spawn.origin, spawn.clash) = (name, origin, clashes.next().flatten());
         if spawn.clash.is_some() {
@@ -21,6 +21,13 @@ pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<WorldSpa
             spawn.origin.vanilla_differences.push(phrase.to_owned());
         }
     })
+}
+
+/// The files, and for each the clash that switches it off.
+pub(super) fn read(reader: &mut Reader<'_>, context: &Context) -> (Assets<Decoded<WorldSpawn>>, Vec<Option<Clash>>) {
+    let assets = reader.load(Kind::WORLD_SPAWN, context, form(context));
+    let clashes = clashes::find(reader, &assets);
+    (assets, clashes)
 }
 
 pub(crate) fn form(context: &Context) -> impl Form<Value = WorldSpawn> {
