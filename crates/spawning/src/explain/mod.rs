@@ -81,25 +81,37 @@ pub enum Verdict {
 pub fn explain(world: &World, subject: &str, position: DVec3) -> Explanation {
     let (assets, content) = (world.resource::<NpcAssets>(), world.resource::<Chunks>().content());
     let mut examiner = rules::Examiner::new(Site::new(world, &content), position);
-    let is_meant = |rule: &str, role: &str| rule.eq_ignore_ascii_case(subject) || role.eq_ignore_ascii_case(subject);
+    let is_subject = |id: &str| id.eq_ignore_ascii_case(subject);
+    let leads_it =
+        |role: &str| assets.roles.get(role).is_ok_and(|role| role.flock_roles.iter().any(|id| is_subject(id)));
+    let is_meant =
+        |rule: &str, role: &str, has_flock: bool| is_subject(rule) || is_subject(role) || (has_flock && leads_it(role));
     let (mut rules, mut notes, mut met) = (Vec::new(), Vec::new(), 0);
     let mut has_room = || {
         met += 1;
         met <= MOST_RULES
     };
     for rule in assets.world_spawns.iter() {
-        let entries = rule.entries.iter().filter(|entry| is_meant(&rule.name, &entry.role) && has_room());
+        let entries =
+            rule.entries.iter().filter(|entry| is_meant(&rule.name, &entry.role, entry.flock.is_some()) && has_room());
         rules.extend(entries.map(|entry| examiner.world_spawn(rule, entry)));
     }
     for rule in assets.beacons.iter() {
-        let entries =
-            rule.entries.iter().enumerate().filter(|(_, entry)| is_meant(&rule.name, &entry.role) && has_room());
+        let entries = rule
+            .entries
+            .iter()
+            .enumerate()
+            .filter(|(_, entry)| is_meant(&rule.name, &entry.role, entry.flock.is_some()) && has_room());
         rules.extend(entries.map(|(index, _)| examiner.beacon(rule, index)));
     }
     for rule in assets.markers.iter() {
-        let entries =
-            rule.entries.iter().filter(|entry| is_meant(&rule.name, entry.role.as_deref().unwrap_or("")) && has_room());
+        let entries = rule.entries.iter().filter(|entry| {
+            is_meant(&rule.name, entry.role.as_deref().unwrap_or(""), entry.flock.is_some()) && has_room()
+        });
         rules.extend(entries.map(|entry| examiner.marker(rule, entry)));
+    }
+    for report in rules.iter_mut().filter(|report| !is_subject(&report.rule) && !is_subject(&report.role)) {
+        report.notes.push(format!("{subject} spawns in its flocks, by FlockSpawnTypes."));
     }
     notes.extend(
         (met > MOST_RULES).then(|| format!("Only {MOST_RULES} of {met} rules are shown. Ask about one by its id.")),

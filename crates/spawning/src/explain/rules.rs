@@ -59,7 +59,8 @@ impl<'a> Examiner<'a> {
             niche.has_room(&mut audit, expected);
             population.has_room(&mut audit);
         }
-        let mut report = self.report(RuleKind::WorldSpawn, (&rule.name, &rule.origin), &entry.role, audit);
+        let mut report =
+            self.report(RuleKind::WorldSpawn, (&rule.name, &rule.origin), (&entry.role, entry.flock.is_some()), audit);
         if let Some((role, here)) = role.zip(here) {
             let seeker =
                 Seeker::new(Fitting { role, scale: role.scale[1] }, entry, &rule.origin, &rule.conditions.light);
@@ -165,7 +166,8 @@ impl<'a> Examiner<'a> {
                 _ = self.try_stack(&mut audit, &seeker, BlockPos::containing(self.position));
             }
         }
-        let mut report = self.report(RuleKind::Beacon, (&rule.name, &rule.origin), &entry.role, audit);
+        let mut report =
+            self.report(RuleKind::Beacon, (&rule.name, &rule.origin), (&entry.role, entry.flock.is_some()), audit);
         report.notes.push(match placed {
             Some((_, centre)) => format!("This is the beacon at {}.", BlockPos::containing(centre)),
             None => "There is no such beacon here yet. A player's place is looked at 15 seconds after joining, then every 5.".into(),
@@ -217,7 +219,7 @@ impl<'a> Examiner<'a> {
         let mut report = self.report(
             RuleKind::Marker,
             (&rule.name, &rule.origin),
-            entry.role.as_deref().unwrap_or("nothing"),
+            (entry.role.as_deref().unwrap_or("nothing"), entry.flock.is_some()),
             audit,
         );
         if world
@@ -250,7 +252,13 @@ impl<'a> Examiner<'a> {
         here.filter(|_| is_listed)
     }
 
-    fn report(&self, kind: RuleKind, (rule, origin): (&str, &Origin), role: &str, audit: Audit) -> RuleReport {
+    fn report(
+        &self,
+        kind: RuleKind,
+        (rule, origin): (&str, &Origin),
+        (role, has_flock): (&str, bool),
+        audit: Audit,
+    ) -> RuleReport {
         let mut report = RuleReport::new(kind, rule, origin, role, audit);
         if let Ok(role) = self.assets.roles.get(role) {
             report.notes.extend(role.origin.overrides.iter().map(|file| format!("The role replaces {file}.")));
@@ -258,8 +266,12 @@ impl<'a> Examiner<'a> {
                 .differs_on_vanilla
                 .extend(role.origin.vanilla_differences.iter().map(|text| format!("in the role, {text}")));
         }
-        let flocks = origin.not_at_hand.iter().filter(|(kind, _)| *kind == "flock");
-        report.notes.extend(flocks.map(|(kind, id)| format!("It spawns singly, since {}.", supply(kind, id))));
+        let flocks = origin.not_at_hand.iter().filter(|(kind, _)| *kind == "flock" && !has_flock);
+        let flocks: Vec<_> = flocks.map(|(_, id)| id.as_str()).collect();
+        if !flocks.is_empty() {
+            let remedy = supply("flock", &flocks.join(" or "));
+            report.notes.push(format!("If this entry names a flock, it spawns singly all the same, since {remedy}."));
+        }
         report
     }
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::beacons::ambush;
 use crate::markers::{place, post};
-use crate::scene::{Scene, environment, square};
+use crate::scene::{Scene, environment, role, square};
 use crate::wildlife::wild;
 
 fn ask(scene: &mut Scene, subject: &str) -> Explanation {
@@ -145,4 +145,17 @@ fn it_follows_a_beacon_and_a_marker_through_their_lives() {
     assert_obstacle(&mut scene, "Post", Verdict::Full, "Vacancy: no NPC of its own / 1 in the world");
     scene.run("npc remove Guard");
     assert_obstacle(&mut scene, "Post", Verdict::Blocked, "Respawn timer: over / running / in 2h");
+}
+
+#[test]
+fn a_role_that_only_follows_is_explained_by_its_leader_and_absent_flocks_concern_only_entries_without_one() {
+    let entries =
+        json!([{"Id": "Ewe", "Weight": 1, "Flock": {"Size": [2, 2]}}, {"Id": "Wolf", "Weight": 1, "Flock": "Absent"}]);
+    let mut scene = Scene::new(&[
+        ("NPC/Roles/Ewe", role(json!({"FlockSpawnTypes": ["Sheep"]}))),
+        ("NPC/Spawn/World/Herds", json!({"Environments": ["Env_Test"], "NPCs": entries})),
+    ]);
+    let (sheep, wolf) = (ask(&mut scene, "Sheep").to_string(), ask(&mut scene, "Wolf").to_string());
+    assert!(sheep.contains("Herds for Ewe") && sheep.contains("Sheep spawns in its flocks"), "{sheep}");
+    assert!(!sheep.contains("singly") && wolf.contains("singly all the same"), "{sheep}{wolf}");
 }
