@@ -146,13 +146,20 @@ impl<'a> Pregen<'a> {
         Ok(report)
     }
 
+    fn generate(&self, pos: ChunkPos) -> Result<Chunk, CareError> {
+        hylith_worldgen::new_chunk(&*self.generator, pos).map_err(|error| CareError::NoLand {
+            path: self.dir.path().to_owned(),
+            reason: format!("the new entities of the chunk {pos} cannot be stored: {error}"),
+        })
+    }
+
     /// Generates and saves those of the chunks that are missing, and returns how many it looked at.
     fn batch(&self, positions: impl Iterator<Item = ChunkPos>, part: &mut Pregenerated) -> Result<u64, CareError> {
         let (store, mut chunks, mut count) = (self.dir.chunks(), Vec::new(), 0);
         for pos in positions {
             count += 1;
             match store.contains(pos) {
-                Ok(false) => chunks.push((pos, Chunk::from(self.generator.generate(pos)))),
+                Ok(false) => chunks.push((pos, self.generate(pos)?)),
                 Ok(true) => {}
                 Err(LoadError::Damaged(damage)) if part.damaged.last() == Some(&damage) => {}
                 Err(LoadError::Damaged(damage)) => part.damaged.push(damage),

@@ -88,8 +88,10 @@ pub fn from_config(world_gen: &Value, plugin: &Value, seed: i64, content: &Conte
     } else {
         let version = reader.member(&terrain, "Version")?;
         match version.value.as_u64() {
-            Some(1) => Arc::new(Terrain::new(seed, content).map_err(|source| terrain.no_placeholder(source))?),
             Some(newer) if newer > Terrain::VERSION.into() => return Err(ConfigError::NewerTerrain(newer)),
+            Some(known @ 1..) => {
+                Arc::new(Terrain::of_version(known, seed, content).map_err(|source| terrain.no_placeholder(source))?)
+            }
             _ => {
                 return Err(
                     version.invalid(format!("must be a terrain version; for new land write {}", Terrain::VERSION))

@@ -69,3 +69,14 @@ fn worlds_and_areas_that_cannot_be_generated_are_refused() {
         assert!(matches!(ChunkArea::around(ChunkPos::new(x, 0), radius), Err(CareError::Area(_))));
     }
 }
+
+#[test]
+fn a_ruins_markers_are_stored_with_its_chunk() {
+    let (dir, content) = (tempfile::tempdir().unwrap(), Content::starter().unwrap());
+    let world = world(dir.path(), json!({"Plugin": hylith_worldgen::new_world_config().1}));
+    let terrain = Terrain::new(7, &content).unwrap();
+    let ruin = (0..2000).map(|x| ChunkPos::new(x, 1)).find(|&pos| !terrain.entities(pos).is_empty()).unwrap();
+    Pregen::open(&world, &content).unwrap().run(ChunkArea::around(ruin, 0).unwrap(), |_| {}).unwrap();
+    let stored = WorldDir::open(&world).unwrap().chunks().load(ruin, &ContentNames(&content)).unwrap().unwrap();
+    assert_eq!(stored.extras.contents().unwrap().entities, terrain.entities(ruin));
+}

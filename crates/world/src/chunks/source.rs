@@ -82,7 +82,11 @@ impl Source {
         let attempt =
             hylith_ecs::contain(|| match (self.store.load(pos, &ContentNames(&self.content)), &self.generator) {
                 (Ok(Some(chunk)), _) => Ok((chunk, false)),
-                (Ok(None), Some(generator)) if within_limit && wanted() => Ok((generator.generate(pos).into(), true)),
+                (Ok(None), Some(generator)) if within_limit && wanted() => {
+                    hylith_worldgen::new_chunk(&**generator, pos).map(|chunk| (chunk, true)).map_err(|error| {
+                        failed(format!("the new entities of the column {pos} cannot be stored: {error}"))
+                    })
+                }
                 (Ok(None), _) => Err(Unavailable::BeyondEdge(pos)),
                 (Err(error), _) => Err(failed(error.to_string())),
             });

@@ -9,9 +9,12 @@ mod caves;
 mod dice;
 mod ground;
 mod land;
+mod landmarks;
 mod noise;
 mod palette;
+mod ruins;
 mod spawn;
+mod survey;
 mod trees;
 
 use std::sync::OnceLock;
@@ -25,10 +28,11 @@ use self::canvas::{Canvas, stacks};
 use self::caves::Caves;
 use self::dice::Dice;
 use self::land::{Land, Map, SEA_LEVEL};
+use self::landmarks::Landmark;
 use self::palette::Palette;
-use crate::Generator;
+use crate::{Generator, Holder};
 
-/// Continents with hills, mountains, rivers, biomes, trees, caves and ores.
+/// Continents with hills, mountains, rivers, biomes, trees, caves, ores, guarded ruins and camps.
 ///
 /// One seed gives the same land on every platform, in any order, and in every release that has this version.
 #[derive(Debug)]
@@ -38,6 +42,8 @@ pub struct Terrain {
     veins: Dice,
     trees: Dice,
     plants: Dice,
+    /// Version 1 has no landmarks.
+    landmarks: Option<Dice>,
     palette: Palette,
     /// The environment of each biome, in the order of [`Biome::ALL`].
     surface: Vec<EnvironmentId>,
@@ -48,7 +54,7 @@ pub struct Terrain {
 
 impl Terrain {
     /// The version of the land that this type makes, which a world's config records.
-    pub const VERSION: u32 = 1;
+    pub const VERSION: u32 = 2;
 
     /// The terrain of a seed. The starter pack defines all the blocks, fluids and environments that it uses.
     ///
@@ -56,6 +62,10 @@ impl Terrain {
     ///
     /// The content lacks one of them and has no room for a placeholder.
     pub fn new(seed: i64, content: &Content) -> Result<Self, InternError> {
+        Self::of_version(Self::VERSION.into(), seed, content)
+    }
+
+    pub(crate) fn of_version(version: u64, seed: i64, content: &Content) -> Result<Self, InternError> {
         let environment = |name| content.environment_id(name).map_or_else(|| content.intern_environment(name), Ok);
         let mut dice = Dice::new(seed).fork();
         Ok(Self {
@@ -64,12 +74,23 @@ impl Terrain {
             veins: dice.fork(),
             trees: dice.fork(),
             plants: dice.fork(),
+            landmarks: (version >= 2).then(|| dice.fork()),
             palette: Palette::new(content)?,
             surface: Biome::ALL.iter().map(|biome| environment(biome.cover().environment)).collect::<Result<_, _>>()?,
             underground: environment("Env_Zone1_Caves")?,
             depths: environment("Env_Zone1_Caves_Volcanic_T1")?,
             spawn_point: OnceLock::new(),
         })
+    }
+
+    /// The columns within 8,000 blocks of the origin whose middle has an environment at some height, roughly the
+    /// nearest first. Only one column in four is looked at, and none is generated.
+    pub fn columns_with(&self, environment: EnvironmentId) -> impl Iterator<Item = ChunkPos> {
+        survey::columns_with(self, environment)
+    }
+
+    fn landmark(&self, pos: ChunkPos) -> Option<Landmark> {
+        landmarks::find(&self.land, self.landmarks?, pos)
     }
 
     fn environments(&self, map: &Map) -> ColumnEnvironments {
@@ -93,8 +114,10 @@ impl Generator for Terrain {
         ground::lay(&mut canvas, &map);
         ground::add_veins(&mut canvas, self.veins.at(x, z));
         self.caves.carve(&mut canvas, &map, x, z);
-        trees::plant(&mut canvas, &map, x, z, self.trees);
+        let landmark = self.landmark(pos);
+        trees::plant(&mut canvas, &map, x, z, self.trees, |x, z| landmark.is_some() && landmarks::is_in_clearing(x, z));
         ground::add_plants(&mut canvas, &map, self.plants.at(x, z));
+        landmark.iter().for_each(|landmark| ruins::draw(&mut canvas, &map, landmark));
 
         let mut column = canvas.finish(&self.palette);
         column.set_environments(self.environments(&map));
@@ -103,6 +126,10 @@ impl Generator for Terrain {
             biome::tint(site.warmth, site.moisture)
         }));
         column
+    }
+
+    fn entities(&self, pos: ChunkPos) -> Vec<Holder> {
+        self.landmark(pos).map(|landmark| landmark.entities(pos)).unwrap_or_default()
     }
 
     fn spawn_point(&self) -> DVec3 {

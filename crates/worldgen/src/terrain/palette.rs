@@ -67,6 +67,11 @@ cells! {
     RedCrystal "Rock_Crystal_Red_Large",
     BlueCrystal "Rock_Crystal_Blue_Large",
     GreenCrystal "Rock_Crystal_Green_Large",
+    Brick "Rock_Stone_Brick",
+    HalfBrick "Rock_Stone_Brick_Half",
+    Cobble "Rock_Stone_Cobble",
+    Planks "Wood_Softwood_Planks",
+    Torch "Furniture_Crude_Torch",
 }
 
 /// The registry indexes for each [`Cell`].

@@ -2,17 +2,14 @@
 
 use glam::DVec3;
 use hylith_voxel::{BlockPos, ChunkPos, Column, HEIGHT, SIZE};
-use wide::i32x4;
 
 use super::Terrain;
 use super::biome::Biome;
 use super::canvas::stacks;
 use super::land::{SEA_LEVEL, Site};
-use super::noise::Points;
+use super::survey;
 use crate::Generator;
 
-/// The columns between two that are tried.
-const STRIDE: i32 = 2;
 /// Within this many rings only green lowland will do; beyond them any dry land.
 const CHOOSY_RINGS: i32 = 40;
 /// The rings reach about 33,000 blocks out, many times the width of a sea.
@@ -20,17 +17,8 @@ const RINGS: i32 = 512;
 
 /// The first safe place on growing squares around the origin.
 pub(super) fn find(terrain: &Terrain) -> DVec3 {
-    let candidates = (0..RINGS).flat_map(|ring| {
-        let square =
-            (-ring..ring.max(1)).map(move |along| ([along, ring, -along, -ring], [-ring, along, ring, -along]));
-        square.flat_map(move |(xs, zs)| {
-            let middle = |steps: [i32; 4]| i32x4::from_array(steps.map(|step| step * STRIDE * SIZE + SIZE / 2));
-            let sites = terrain.land.sites(Points { x: middle(xs), z: middle(zs) });
-            let promising = (0..4).filter(move |&lane| is_promising(&sites[lane], ring < CHOOSY_RINGS));
-            promising.map(move |lane| ChunkPos::new(xs[lane] * STRIDE, zs[lane] * STRIDE))
-        })
-    });
-    let ground = candidates.filter_map(|pos| clearing(terrain, pos)).next();
+    let candidates = survey::rings(terrain, RINGS).filter(|(ring, _, site)| is_promising(site, *ring < CHOOSY_RINGS));
+    let ground = candidates.filter_map(|(_, pos, _)| clearing(terrain, pos)).next();
     ground.unwrap_or(BlockPos::new(0, HEIGHT - 1, 0)).center() + DVec3::Y * 0.5
 }
 

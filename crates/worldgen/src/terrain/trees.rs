@@ -14,7 +14,7 @@ use super::palette::Cell;
 /// The most blocks that a tree rises above its ground.
 pub(super) const TALLEST: i32 = 18;
 /// The furthest that leaves reach from a trunk.
-const REACH: i32 = MARGIN - 1;
+pub(super) const REACH: i32 = MARGIN - 1;
 /// The side of the squares that have at most one tree each.
 const PLOT: i32 = 5;
 
@@ -29,7 +29,15 @@ pub(super) enum Tree {
     Umbrella,
 }
 
-pub(super) fn plant(canvas: &mut Canvas, map: &Map, corner_x: i32, corner_z: i32, dice: Dice) {
+/// `is_cleared` may hold only for trunks whose leaves reach no other column.
+pub(super) fn plant(
+    canvas: &mut Canvas,
+    map: &Map,
+    corner_x: i32,
+    corner_z: i32,
+    dice: Dice,
+    is_cleared: impl Fn(i32, i32) -> bool,
+) {
     // The plots that reach into the column: each one's number, and its start relative to the corner.
     let plots = |corner: i32| {
         let plot = move |offset: i32| (i64::from(corner) + i64::from(offset)).div_euclid(PLOT.into());
@@ -40,7 +48,7 @@ pub(super) fn plant(canvas: &mut Canvas, map: &Map, corner_x: i32, corner_z: i32
         for (plot_x, left) in plots(corner_x) {
             let mut dice = dice.at(plot_x, plot_z);
             let (x, z) = (left + dice.between(0, PLOT - 2), back + dice.between(0, PLOT - 2));
-            if [x, z].iter().any(|at| !(-REACH..SIZE + REACH).contains(at)) {
+            if [x, z].iter().any(|at| !(-REACH..SIZE + REACH).contains(at)) || is_cleared(x, z) {
                 continue;
             }
             let site = map.site(x, z);

@@ -76,8 +76,8 @@ fn errors_name_the_key() {
         let error = from_config(&world_gen, &plugin, 0, &content).unwrap_err();
         assert!(matches!(&error, ConfigError::Invalid { key, .. } if key == expected), "{error}");
     }
-    let newer = from_config(&Value::Null, &json!({"HylithTerrain": {"Version": 2}}), 0, &content);
-    assert_eq!(newer.unwrap_err(), ConfigError::NewerTerrain(2));
+    let newer = from_config(&Value::Null, &json!({"HylithTerrain": {"Version": 3}}), 0, &content);
+    assert_eq!(newer.unwrap_err(), ConfigError::NewerTerrain(3));
 }
 
 #[test]

@@ -3,4 +3,5 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a failure names its line")]
 
 mod config;
+mod landmarks;
 mod terrain;

@@ -1,14 +1,23 @@
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use glam::IVec3;
 use hylith_content::{Content, PlaceholderMark};
 use hylith_voxel::{BlockPos, CellIndex, ChunkPos, Column};
-use hylith_worldgen::{Generator, Terrain};
+use hylith_worldgen::{Generator, Selection, Terrain, from_config};
+use serde_json::{Value, json};
 
 fn setup(seed: i64) -> (Content, Terrain) {
     let content = Content::starter().unwrap();
     let terrain = Terrain::new(seed, &content).unwrap();
     (content, terrain)
+}
+
+pub(crate) fn of_version(version: u32, seed: i64, content: &Content) -> Arc<dyn Generator> {
+    match from_config(&Value::Null, &json!({"HylithTerrain": {"Version": version}}), seed, content).unwrap() {
+        Selection::Ready { generator, .. } => generator,
+        other => panic!("{other:?}"),
+    }
 }
 
 /// Columns spread over some ten kilometres.
@@ -20,12 +29,12 @@ fn cells(pos: ChunkPos, top: i32) -> impl Iterator<Item = BlockPos> {
     (0..top * 1024).map(move |at| pos.block(at % 32, at / 1024, at / 32 % 32))
 }
 
-fn fnv(hash: u64, value: u64) -> u64 {
+pub(crate) fn fnv(hash: u64, value: u64) -> u64 {
     (hash ^ value).wrapping_mul(0x100_0000_01b3).rotate_left(5)
 }
 
 /// A hash of everything in a column, by name, so that it does not depend on the registries' order.
-fn fingerprint(column: &Column, content: &Content) -> u64 {
+pub(crate) fn fingerprint(column: &Column, content: &Content) -> u64 {
     let hashes = |names: &mut dyn Iterator<Item = &str>| -> Vec<u64> {
         names.map(|name| name.bytes().map(u64::from).fold(1, fnv)).collect()
     };
@@ -47,7 +56,8 @@ fn fingerprint(column: &Column, content: &Content) -> u64 {
 fn version_1_gives_the_same_land_for_ever() {
     let far = [ChunkPos::new(1 << 20, -(1 << 20)), ChunkPos::new(-(1 << 20), 1 << 20)];
     let found = [0, -7, i64::MAX].map(|seed| {
-        let (content, terrain) = setup(seed);
+        let content = Content::starter().unwrap();
+        let terrain = of_version(1, seed, &content);
         let hash = scattered(40).chain(far).map(|pos| fingerprint(&terrain.generate(pos), &content)).fold(1, fnv);
         (hash, terrain.spawn_point().to_array())
     });
@@ -171,4 +181,14 @@ fn every_seed_has_a_safe_spawn_point() {
             );
         }
     }
+}
+
+#[test]
+fn an_environment_is_found_without_generating_land() {
+    let (content, terrain) = setup(1);
+    let desert = content.environment_id("Env_Zone2_Deserts").unwrap();
+    let found: Vec<_> = terrain.columns_with(desert).take(5).collect();
+    assert_eq!(found.len(), 5);
+    assert!(found.iter().all(|&pos| terrain.generate(pos).environment(pos.block(16, 319, 16)) == desert));
+    assert_eq!(terrain.columns_with(content.environment_id("Default").unwrap()).next(), None);
 }
