@@ -53,6 +53,7 @@ pub struct ServerBuilder {
     universe: Option<PathBuf>,
     assets: Option<PathBuf>,
     mods: Vec<PathBuf>,
+    content: Option<Content>,
     auth_mode: AuthMode,
     seed: Option<i64>,
     workers: Option<Workers>,
@@ -63,8 +64,8 @@ pub struct ServerBuilder {
 impl ServerBuilder {
     /// A server with no plugins, whose `config.json`, `permissions.json`, `mods/` and `universe/` are in `dir`.
     pub fn new(dir: impl Into<PathBuf>) -> Self {
-        let (universe, assets, mods, auth_mode, seed, workers, plugins, backup) = Default::default();
-        Self { dir: dir.into(), universe, assets, mods, auth_mode, seed, workers, plugins, backup }
+        let (universe, assets, mods, content, auth_mode, seed, workers, plugins, backup) = Default::default();
+        Self { dir: dir.into(), universe, assets, mods, content, auth_mode, seed, workers, plugins, backup }
     }
 
     /// Uses another folder as the universe.
@@ -81,6 +82,11 @@ impl ServerBuilder {
     pub fn mods(mut self, dir: impl Into<PathBuf>) -> Self {
         self.mods.push(dir.into());
         self
+    }
+
+    /// Runs with this content, instead of opening the base game and the mods folders.
+    pub fn content(self, content: Content) -> Self {
+        Self { content: Some(content), ..self }
     }
 
     /// Sets how clients prove who they are.
@@ -118,7 +124,7 @@ impl ServerBuilder {
         self.backup.take().into_iter().for_each(|change| change(&mut config.backup));
         config.backup.policy.dir = self.dir.join(&config.backup.policy.dir);
         let permissions = Permissions::load(&self.dir.join("permissions.json"))?;
-        let content = Arc::new(self.content(&config)?);
+        let content = Arc::new(self.content.take().map_or_else(|| self.open_content(&config), Ok)?);
 
         let (additions, findings, tasks, player_store) = Default::default();
         let mut scope = ServerScope { config: &config, content: &content, additions, findings, tasks, player_store };
@@ -155,7 +161,7 @@ impl ServerBuilder {
         Ok(Booted { worlds: Vec::new(), tasks, owner })
     }
 
-    fn content(&self, config: &Config) -> Result<Content, ContentError> {
+    fn open_content(&self, config: &Config) -> Result<Content, ContentError> {
         let mut options = config.packs.clone();
         options.assets.clone_from(&self.assets);
         options.mod_folders =

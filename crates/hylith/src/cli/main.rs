@@ -13,6 +13,7 @@ mod packet;
 mod schema;
 mod serve;
 mod signals;
+mod spawn;
 mod world;
 mod world_care;
 
@@ -49,6 +50,9 @@ enum Command {
     Check(check::Args),
     /// Write JSON Schemas of roles and spawn rules, for editors
     Schema(schema::Args),
+    /// Find out why NPCs do or do not spawn, without a server
+    #[command(subcommand)]
+    Spawn(spawn::Command),
     /// Turn packets into JSON and back, one for each line
     #[command(subcommand)]
     Packet(packet::Command),
@@ -102,6 +106,7 @@ fn main() -> ExitCode {
         Command::Backup(args) => backup::run(&args),
         Command::Check(args) => check::run(args),
         Command::Schema(args) => schema::run(&args),
+        Command::Spawn(command) => spawn::run(command),
         Command::Packet(command) => packet::run(command),
     };
     outcome.unwrap_or_else(|Failure { code, message }| {

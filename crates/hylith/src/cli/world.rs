@@ -40,13 +40,7 @@ pub(crate) fn run(command: &Command) -> Outcome {
         Command::Stats(target) | Command::Verify(target) | Command::Repair { target, .. } => target,
         Command::Pregen(args) => &args.target,
     };
-    if let Some(world) = default_world_below(dir) {
-        return Err(Failure::wrong_call(format!(
-            "{} is not a world's folder. Did you mean {}?",
-            dir.display(),
-            world.display()
-        )));
-    }
+    require_world(dir)?;
     match command {
         Command::Stats(target) => stats(target),
         Command::Verify(target) => world_care::verify(target),
@@ -67,6 +61,18 @@ fn stats(Target { dir, json }: &Target) -> Outcome {
     if *json { write_json(&mut out, &stats) } else { write_table(&mut out, &stats) }?;
     out.flush()?;
     Ok(exit_code(stats.damaged.is_empty()))
+}
+
+/// Refuses a folder that has worlds below it, and names the likely one.
+pub(crate) fn require_world(dir: &Path) -> Result<(), Failure> {
+    if let Some(world) = default_world_below(dir) {
+        return Err(Failure::wrong_call(format!(
+            "{} is not a world's folder. Did you mean {}?",
+            dir.display(),
+            world.display()
+        )));
+    }
+    Ok(())
 }
 
 /// The default world, if `dir` is a server's or a universe's folder. A server's has a `config.json` too.

@@ -7,9 +7,11 @@ mod check;
 mod connections;
 mod docs;
 mod examples;
+mod landmarks;
 mod probe;
 mod process;
 mod serve;
+mod spawn;
 mod tools;
 
 use std::path::{Path, PathBuf};

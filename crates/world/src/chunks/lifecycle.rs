@@ -50,6 +50,13 @@ impl Chunks {
         }
     }
 
+    /// Ends a column's ticking at once, without the 7.5 seconds of grace. They are counted in ticks, so a simulation
+    /// with longer ticks counts them itself.
+    pub fn deactivate(world: &mut World, pos: ChunkPos) {
+        world.resource_mut::<Self>().slots.entry(pos).and_modify(|slot| slot.active_sweeps = 0);
+        contents::freeze(world, pos);
+    }
+
     /// Calls `then` when the column is in memory or is known to be unavailable: at once if that is so already.
     pub fn when_loaded(
         world: &mut World,

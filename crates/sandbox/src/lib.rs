@@ -1,0 +1,14 @@
+#![doc = include_str!("../README.md")]
+
+mod caveats;
+mod explain;
+mod page;
+mod setup;
+mod simulate;
+mod stage;
+mod subject;
+mod text;
+
+pub use explain::{Explained, explain};
+pub use setup::{Error, Position, Setup};
+pub use simulate::{Movement, Run, Simulated, simulate};
