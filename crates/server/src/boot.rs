@@ -57,6 +57,7 @@ pub struct ServerBuilder {
     universe: Option<PathBuf>,
     assets: Option<PathBuf>,
     mods: Vec<PathBuf>,
+    content: Option<Content>,
     auth_mode: AuthMode,
     auth: AuthOptions,
     seed: Option<i64>,
@@ -68,8 +69,8 @@ pub struct ServerBuilder {
 impl ServerBuilder {
     /// A server with no plugins, whose `config.json`, `permissions.json`, `mods/` and `universe/` are in `dir`.
     pub fn new(dir: impl Into<PathBuf>) -> Self {
-        let (universe, assets, mods, auth_mode, auth, seed, workers, plugins, backup) = Default::default();
-        Self { dir: dir.into(), universe, assets, mods, auth_mode, auth, seed, workers, plugins, backup }
+        let (universe, assets, mods, content, auth_mode, auth, seed, workers, plugins, backup) = Default::default();
+        Self { dir: dir.into(), universe, assets, mods, content, auth_mode, auth, seed, workers, plugins, backup }
     }
 
     /// Uses another folder as the universe.
@@ -86,6 +87,11 @@ impl ServerBuilder {
     pub fn mods(mut self, dir: impl Into<PathBuf>) -> Self {
         self.mods.push(dir.into());
         self
+    }
+
+    /// Runs with this content, instead of opening the base game and the mods folders.
+    pub fn content(self, content: Content) -> Self {
+        Self { content: Some(content), ..self }
     }
 
     /// Sets how clients prove who they are.
@@ -131,7 +137,7 @@ impl ServerBuilder {
         self.backup.take().into_iter().for_each(|change| change(&mut config.backup));
         config.backup.policy.dir = self.dir.join(&config.backup.policy.dir);
         let permissions = Permissions::load(&self.dir.join("permissions.json"))?;
-        let content = Arc::new(self.content(&config)?);
+        let content = Arc::new(self.content.take().map_or_else(|| self.open_content(&config), Ok)?);
 
         let (additions, findings, tasks, player_store) = Default::default();
         let mut scope = ServerScope { config: &config, content: &content, additions, findings, tasks, player_store };
@@ -168,7 +174,7 @@ impl ServerBuilder {
         Ok(Booted { worlds: Vec::new(), tasks, owner })
     }
 
-    fn content(&self, config: &Config) -> Result<Content, ContentError> {
+    fn open_content(&self, config: &Config) -> Result<Content, ContentError> {
         let mut options = config.packs.clone();
         options.assets.clone_from(&self.assets);
         options.mod_folders =

@@ -7,7 +7,7 @@ use hylith_server::WorldScope;
 use hylith_world::{Entities, EntityUuid, HiddenFromAdventurePlayers, Model, Nameplate, Transform};
 use serde::{Deserialize, Serialize};
 
-/// What players in creative mode see of a marker, a beacon or a suppressor.
+/// What players in creative mode see of a marker, a beacon or a suppressor whose asset has no `Model`.
 const MODEL: &str = "NPC_Spawn_Marker";
 
 /// The game follows a reference only if its count equals the target's [`RefId`].
@@ -49,7 +49,13 @@ impl Reference {
 }
 
 /// Adds an entity that only players in creative mode see, with `label` above it.
-pub(crate) fn add_invisible(world: &mut World, label: &str, place: Transform, more: impl Bundle) -> Option<Entity> {
-    let looks = (Model::new(MODEL), Nameplate(label.into()), HiddenFromAdventurePlayers);
+pub(crate) fn add_invisible(
+    world: &mut World,
+    label: &str,
+    model: Option<&str>,
+    place: Transform,
+    more: impl Bundle,
+) -> Option<Entity> {
+    let looks = (Model::new(model.unwrap_or(MODEL)), Nameplate(label.into()), HiddenFromAdventurePlayers);
     Transform::is_possible(place.position).then(|| world.add_entity((place, looks, more), AddReason::Spawn))?
 }

@@ -50,7 +50,7 @@ struct Zone {
 
 /// Places a suppressor. Its zone stays where it was made until the entity is removed.
 pub fn add_suppressor(world: &mut World, asset: &Suppression, position: DVec3) -> Option<Entity> {
-    add_invisible(world, &asset.name, Transform::at(position), Suppressor { id: asset.name.clone() })
+    add_invisible(world, &asset.name, None, Transform::at(position), Suppressor { id: asset.name.clone() })
 }
 
 pub(crate) fn register(scope: &mut WorldScope<'_>) {

@@ -90,14 +90,14 @@ impl GameEvent for TriggerBeacon {
 
 /// Places a beacon, whatever the time and the environment. A manual one waits for a [`TriggerBeacon`].
 pub fn add_beacon(world: &mut World, asset: &Beacon, position: DVec3, is_manual: bool) -> Option<Entity> {
-    let (spawn_configuration, place) = (asset.name.clone(), Transform::at(position));
+    let (spawn_configuration, model, place) = (asset.name.clone(), asset.model.as_deref(), Transform::at(position));
     let automatic = Automatic { spawn_configuration: asset.name.clone(), ..Automatic::default() };
     match (is_manual, &asset.suppression) {
-        (true, _) => add_invisible(world, &asset.name, place, Manual { spawn_configuration }),
+        (true, _) => add_invisible(world, &asset.name, model, place, Manual { spawn_configuration }),
         (false, Some(own)) => {
-            add_invisible(world, &asset.name, place, (automatic, Suppressor { id: own.name.clone() }))
+            add_invisible(world, &asset.name, model, place, (automatic, Suppressor { id: own.name.clone() }))
         }
-        (false, None) => add_invisible(world, &asset.name, place, automatic),
+        (false, None) => add_invisible(world, &asset.name, model, place, automatic),
     }
 }
 

@@ -6,6 +6,7 @@ mod text;
 use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_bestiary::{Bestiary, Origin, Table, Unusable};
+use hylith_ecs::RunMode;
 use hylith_npc::NpcAssets;
 use hylith_world::Chunks;
 use serde::Serialize;
@@ -81,25 +82,37 @@ pub enum Verdict {
 pub fn explain(world: &World, subject: &str, position: DVec3) -> Explanation {
     let (assets, content) = (world.resource::<NpcAssets>(), world.resource::<Chunks>().content());
     let mut examiner = rules::Examiner::new(Site::new(world, &content), position);
-    let is_meant = |rule: &str, role: &str| rule.eq_ignore_ascii_case(subject) || role.eq_ignore_ascii_case(subject);
+    let is_subject = |id: &str| id.eq_ignore_ascii_case(subject);
+    let leads_it =
+        |role: &str| assets.roles.get(role).is_ok_and(|role| role.flock_roles.iter().any(|id| is_subject(id)));
+    let is_meant =
+        |rule: &str, role: &str, has_flock: bool| is_subject(rule) || is_subject(role) || (has_flock && leads_it(role));
     let (mut rules, mut notes, mut met) = (Vec::new(), Vec::new(), 0);
     let mut has_room = || {
         met += 1;
         met <= MOST_RULES
     };
     for rule in assets.world_spawns.iter() {
-        let entries = rule.entries.iter().filter(|entry| is_meant(&rule.name, &entry.role) && has_room());
+        let entries =
+            rule.entries.iter().filter(|entry| is_meant(&rule.name, &entry.role, entry.flock.is_some()) && has_room());
         rules.extend(entries.map(|entry| examiner.world_spawn(rule, entry)));
     }
     for rule in assets.beacons.iter() {
-        let entries =
-            rule.entries.iter().enumerate().filter(|(_, entry)| is_meant(&rule.name, &entry.role) && has_room());
+        let entries = rule
+            .entries
+            .iter()
+            .enumerate()
+            .filter(|(_, entry)| is_meant(&rule.name, &entry.role, entry.flock.is_some()) && has_room());
         rules.extend(entries.map(|(index, _)| examiner.beacon(rule, index)));
     }
     for rule in assets.markers.iter() {
-        let entries =
-            rule.entries.iter().filter(|entry| is_meant(&rule.name, entry.role.as_deref().unwrap_or("")) && has_room());
+        let entries = rule.entries.iter().filter(|entry| {
+            is_meant(&rule.name, entry.role.as_deref().unwrap_or(""), entry.flock.is_some()) && has_room()
+        });
         rules.extend(entries.map(|entry| examiner.marker(rule, entry)));
+    }
+    for report in rules.iter_mut().filter(|report| !is_subject(&report.rule) && !is_subject(&report.role)) {
+        report.notes.push(format!("{subject} spawns in its flocks, by FlockSpawnTypes."));
     }
     notes.extend(
         (met > MOST_RULES).then(|| format!("Only {MOST_RULES} of {met} rules are shown. Ask about one by its id.")),
@@ -111,6 +124,11 @@ pub fn explain(world: &World, subject: &str, position: DVec3) -> Explanation {
         .map(|report| report.verdict)
         .min()
         .unwrap_or_else(|| without_rules(assets, subject, own, &mut notes));
+    let is_resting = world.get_resource::<RunMode>().is_some_and(|mode| *mode != RunMode::Running);
+    notes.extend(
+        is_resting.then(|| "Nothing spawns while the world is paused (/pause), or its IsTicking is false.".into()),
+    );
+    let verdict = if is_resting { Verdict::Blocked } else { verdict };
     if own.is_none() && !left_out.is_empty() {
         let ids: Vec<_> = left_out.iter().take(8).map(|&(id, _)| id).collect();
         notes.push(format!(

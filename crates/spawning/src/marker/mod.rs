@@ -112,7 +112,13 @@ impl SpawnMarker {
 
 /// Places a marker. Its NPCs face as it does.
 pub fn add_marker(world: &mut World, asset: &Marker, place: Transform) -> Option<Entity> {
-    add_invisible(world, &asset.name, place, SpawnMarker { spawn_marker: asset.name.clone(), ..SpawnMarker::default() })
+    add_invisible(
+        world,
+        &asset.name,
+        asset.model.as_deref(),
+        place,
+        SpawnMarker { spawn_marker: asset.name.clone(), ..SpawnMarker::default() },
+    )
 }
 
 pub(crate) fn register(scope: &mut WorldScope<'_>) {

@@ -33,7 +33,7 @@ fn npc_spawns_lists_and_removes() {
 #[test]
 fn a_player_places_a_marker_asks_why_and_switches_spawning_off_for_good() {
     let dark = wild("Sheep", 1.0, json!({"LightRanges": {"SkyLight": [0, 10]}}));
-    let mut scene = Scene::new(&[post(json!({})), ("NPC/Spawn/World/A", dark)]);
+    let mut scene = Scene::new(&[post(json!({"Model": "Tall"})), ("NPC/Spawn/World/A", dark)]);
     let ada = scene.harness.join("Ada");
     let mut say = |line: &str, heard: &str| {
         scene.harness[ada].say(line);
@@ -45,6 +45,7 @@ fn a_player_places_a_marker_asks_why_and_switches_spawning_off_for_good() {
     say("/spawning markers disable", "is off");
     let marker = labelled(&mut scene, "Post")[0];
     assert_eq!(scene.world().get::<Transform>(marker).unwrap().body.yaw, std::f32::consts::PI);
+    assert_eq!(scene.world().get::<hylith_world::Model>(marker).unwrap().id, "Tall");
     assert!(scene.harness[ada].entity("Post").is_none(), "a player in adventure mode sees no marker");
     assert!(scene.run("spawning suppression dumpall").contains("has 0 suppressors"));
     let mut scene = scene.restart(|same| same);
