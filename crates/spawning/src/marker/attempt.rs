@@ -101,8 +101,7 @@ fn attempt(world: &mut World, marker: Entity, asset: &Marker, place: Transform) 
     match found {
         Ok(spot) => {
             arm(world, marker, asset, entry, false);
-            let (size, from) =
-                (flock_size(entry.flock.as_deref(), &mut rng), FromMarker { marker: Reference::to(world, marker) });
+            let (size, from) = (flock_size(entry.flock.as_deref(), &mut rng), FromMarker::new(world, marker));
             let birth = Birth {
                 kind: RuleKind::Marker,
                 rule: &asset.name,

@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use bson::{Bson, Document};
 use glam::DVec3;
-use hylith_ecs::{AddReason, EntityAdded, EntityRemoving, Raised, RemoveReason, Store};
+use hylith_ecs::{AddReason, EntityAdded, EntityRemoving, Raised, RemoveReason, Store, Stored};
 use hylith_npc::{Audience, Kept, Leaving, Mind, Npc, NpcAssets, Tethered};
 use hylith_world::{Entities, EntityUuid, GameClock, Transform};
 use jiff::SignedDuration;
@@ -14,7 +14,7 @@ use crate::DespawnCause;
 use crate::birth::send_away;
 use crate::calendar::later;
 use crate::reference::Reference;
-use crate::site::is_awake_around;
+use crate::site::{is_awake_around, nearest};
 
 /// The seconds for which a marker looks for its NPCs before it spawns others.
 const SEARCH: f64 = 35.0;
@@ -22,7 +22,32 @@ const SEARCH: f64 = 35.0;
 #[derive(Component, Clone, Serialize, Deserialize)]
 pub(super) struct FromMarker {
     #[serde(rename = "SpawnMarker")]
-    pub(super) marker: Reference,
+    marker: Reference,
+}
+
+impl FromMarker {
+    /// What the next NPCs of a marker with none in the world will carry. The game has given all copies of a generated
+    /// prefab the same UUIDs, so such a marker gets one of its own first.
+    pub(super) fn new(world: &mut World, marker: Entity) -> Self {
+        let is_generated = world.get::<Stored>(marker).is_some_and(|stored| stored.component("FromWorldGen").is_some());
+        let may_be_shared = |uuid: &EntityUuid| {
+            is_generated && uuid.0.get_version_num() == 3
+                || world.resource::<Entities>().by_uuid(uuid.0) != Some(marker)
+        };
+        if world.get(marker).is_some_and(may_be_shared) {
+            world.entity_mut(marker).insert(EntityUuid(uuid::Uuid::new_v4()));
+        }
+        Self { marker: Reference::to(world, marker) }
+    }
+
+    /// The marker of an NPC. Of several with its UUID, that is the one that lists it, or else the nearest to its home.
+    fn follow(&self, world: &World, npc: &Npc, uuid: &EntityUuid) -> Option<Entity> {
+        let lists_it = |&marker: &Entity| world.get::<SpawnMarker>(marker).is_some_and(|stored| stored.lists(uuid));
+        let has_the_uuid = |entity: EntityRef<'_>| entity.get().is_some_and(|own| self.marker.is_to(own));
+        let (first, home) =
+            (self.marker.follow(world), Some(npc.home.into()).filter(|&home| Transform::is_possible(home)));
+        first.filter(lists_it).or_else(|| Some(nearest(world, home?, 32.0, has_the_uuid)?.0)).or(first)
+    }
 }
 
 pub(super) fn tether(world: &mut World, added: &mut Raised<EntityAdded>) {
@@ -89,7 +114,7 @@ fn bring_back(world: &mut World, marker: Entity, mut place: Transform) {
         if origin.with_y(place.position.y).distance(place.position) <= 2.0 { origin } else { place.position };
     let members =
         world.get_mut::<SpawnMarker>(marker).map(|mut stored| std::mem::take(&mut stored.persisted_flock.members));
-    let (from, mut npcs) = (FromMarker { marker: Reference::to(world, marker) }, Vec::new());
+    let (from, mut npcs) = (FromMarker::new(world, marker), Vec::new());
     for member in members.into_iter().flatten() {
         // After a crash, an older chunk may have the same NPC.
         let uuid = field(&member, "UUID", "UUID")
@@ -97,6 +122,7 @@ fn bring_back(world: &mut World, marker: Entity, mut place: Transform) {
         let twin = uuid.and_then(|uuid| world.resource::<Entities>().by_uuid(uuid::Uuid::from_bytes(uuid.bytes())));
         let twin = twin.filter(|&twin| world.get::<Leaving>(twin).is_none() || !is_removed(world, twin));
         if let Some(npc) = twin.or_else(|| world.load_entity(member, (place, from.clone()), AddReason::Load)) {
+            world.entity_mut(npc).insert(from.clone());
             world.get_mut::<Npc>(npc).into_iter().for_each(|mut npc| npc.home = place.position.into());
             npcs.push(Reference::to(world, npc));
         }
@@ -117,10 +143,10 @@ fn field<'a>(holder: &'a Document, component: &str, key: &str) -> Option<&'a Bso
 /// Strikes an NPC that is gone for good from its marker's list. The last one starts the timer.
 pub(super) fn mourn(world: &mut World, removing: &mut Raised<EntityRemoving>) {
     let (npc, now) = (removing.entity, world.resource::<GameClock>().now);
-    let Ok((from, &uuid)) = world.entity(npc).get_components::<(&FromMarker, &EntityUuid)>() else { return };
+    let Ok((from, own, &uuid)) = world.entity(npc).get_components::<(&FromMarker, &Npc, &EntityUuid)>() else { return };
     let is_gone = removing.reason == RemoveReason::Remove && world.resource::<Entities>().by_uuid(uuid.0) == Some(npc);
     let Some(mut stored) =
-        from.marker.follow(world).filter(|_| is_gone).and_then(|marker| world.get_mut::<SpawnMarker>(marker))
+        from.follow(world, own, &uuid).filter(|_| is_gone).and_then(|marker| world.get_mut::<SpawnMarker>(marker))
     else {
         return;
     };
@@ -141,12 +167,12 @@ pub(crate) fn despawn_orphans(world: &mut World) {
     let (mut strays, mut query) = (Vec::new(), world.query_filtered::<Member, (With<Mind>, Without<Leaving>)>());
     for (entity, from, npc, uuid) in query.iter(world) {
         let is_double = world.resource::<Entities>().by_uuid(uuid.0).is_some_and(|first| first != entity);
-        let Some(marker) = from.marker.follow(world) else {
+        let Some(marker) = from.follow(world, npc, uuid) else {
             strays.extend(is_awake_around(world.resource(), npc.home.into()).then_some((entity, None)));
             continue;
         };
         if let Ok((_, stored)) = world.entity(marker).get_components::<(&Post, &SpawnMarker)>()
-            && (is_double || !stored.npcs.iter().any(|listed| listed.is_to(uuid)))
+            && (is_double || !stored.lists(uuid))
         {
             strays.push((entity, Some(marker).filter(|_| !is_double)));
         }

@@ -20,7 +20,7 @@ use hylith_bestiary::Marker;
 use hylith_ecs::{Delta, EntityAdded, Filter, GameEvent, Raised, SystemSpec};
 use hylith_npc::{NpcAssets, Vector};
 use hylith_server::WorldScope;
-use hylith_world::{Entities, Transform};
+use hylith_world::{Entities, EntityUuid, Transform};
 use serde::{Deserialize, Serialize};
 
 use crate::reference::{Reference, add_invisible};
@@ -102,6 +102,10 @@ impl SpawnMarker {
     /// How many NPCs it has, in the world or stored in it.
     pub fn npc_count(&self) -> usize {
         self.persisted_flock.members.len().max(self.spawn_count.max(0) as usize)
+    }
+
+    fn lists(&self, npc: &EntityUuid) -> bool {
+        self.npcs.iter().any(|listed| listed.is_to(npc))
     }
 
     /// Whether its NPCs are stored in it, because nobody is near.

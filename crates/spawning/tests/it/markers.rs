@@ -210,6 +210,27 @@ fn a_marker_replaces_an_npc_that_vanished_and_the_npc_of_a_removed_marker_goes()
 }
 
 #[test]
+fn copies_of_a_marker_that_share_a_uuid_each_keep_their_own_npc() {
+    let mut scene = Scene::new(&[post(json!({}))]);
+    let first = place(&mut scene, 5.5, 61.0, 5.5);
+    let document = scene.world().save_entity(first).unwrap();
+    for x in [15.5, 25.5] {
+        scene.world().load_entity(
+            document.clone(),
+            Transform::at(DVec3::new(x, 61.0, 5.5)),
+            hylith_ecs::AddReason::Load,
+        );
+    }
+    scene.visitor(15.5, 61.0, 20.5);
+    scene.seconds(2);
+    let before = uuids(&mut scene);
+    let mut scene = scene.restart(|same| same);
+    scene.visitor(15.5, 61.0, 20.5);
+    scene.seconds(60);
+    assert_eq!((before.len(), uuids(&mut scene)), (3, before));
+}
+
+#[test]
 fn a_block_keeps_one_marker_until_it_is_broken() {
     let config = json!({"SpawnMarker": "Post", "MarkerOffset": {"X": 0, "Y": 1, "Z": 0}});
     let block = json!({"BlockType": {"Material": "Solid", "BlockEntity": {"Components": {"SpawnMarkerBlock": {"Config": config}}}}});
