@@ -90,7 +90,7 @@ impl Bench {
             players: Vec::new(),
             _dir: dir,
         };
-        while bench.world().resource::<Chunks>().ticking_columns().len() < bench.area.len() {
+        while bench.area.len() > bench.world().resource::<Chunks>().ticking_columns().len() {
             bench.tick();
             std::thread::sleep(TICK / 4);
         }
