@@ -67,6 +67,9 @@ fn stored_markers_are_untouched_without_a_pack_and_come_alive_with_one() {
             ]
         });
         let mut scene = scene.restart(|builder| pack(builder, "Mod", &files.collect::<Vec<_>>()));
+        // The second world was saved with spawning off.
+        scene.run("spawning enable");
+        scene.run("spawning markers enable");
         visit(&mut scene);
         scene.seconds(40);
         let alive = markers(&mut scene);
