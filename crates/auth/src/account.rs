@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
@@ -58,6 +59,10 @@ pub(crate) struct Shared {
     pub(crate) keys: Keys,
     pub(crate) session: RwLock<Option<Session>>,
     pub(crate) status: Mutex<String>,
+    /// The service has turned a call with the session down.
+    pub(crate) is_doubted: AtomicBool,
+    /// Held from spending a refresh token until the next is stored. It says whether the server is stopping.
+    pub(crate) rotation: Mutex<bool>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -72,8 +77,6 @@ pub(crate) enum Order {
     SignIn,
     Select(String),
     SignOut,
-    /// The service has turned the session down.
-    Doubt,
     Stop(Sender<()>),
 }
 
@@ -81,9 +84,10 @@ impl Account {
     /// Reads the credentials at `path`, if there are any. Tokens in `options` are verified, which blocks.
     pub fn open(options: AuthOptions, path: PathBuf) -> Result<Self, OpenError> {
         let AuthOptions { services, tokens, owner, audience } = options;
-        let (keys, session, status) = Default::default();
+        let (keys, session, status, is_doubted, rotation) = Default::default();
         let audience = audience.unwrap_or_else(|| Uuid::new_v4().to_string());
-        let shared = Arc::new(Shared { services, audience, http: Http::new(), keys, session, status });
+        let shared =
+            Arc::new(Shared { services, audience, http: Http::new(), keys, session, status, is_doubted, rotation });
         let given = tokens.map(|tokens| shared.check_given(tokens)).transpose()?;
         let (orders, received) = crossbeam_channel::bounded(16);
         let keeper = Keeper::new(shared.clone(), path, owner, given, Timestamp::now());
@@ -94,9 +98,11 @@ impl Account {
     pub fn start(&self) -> std::io::Result<()> {
         let Some((mut keeper, orders)) = self.2.lock().take() else { return Ok(()) };
         let run = move || loop {
-            keeper.tend(Timestamp::now());
+            if orders.is_empty() {
+                keeper.tend(Timestamp::now());
+            }
             match orders.recv_timeout(Duration::from_secs(1)) {
-                Ok(Order::Stop(_done)) => return keeper.end_session(),
+                Ok(stop @ Order::Stop(_)) => return keeper.obey(stop, Timestamp::now()),
                 Ok(order) => keeper.obey(order, Timestamp::now()),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return,
@@ -105,8 +111,10 @@ impl Account {
         std::thread::Builder::new().name("account".into()).spawn(run).map(drop)
     }
 
-    /// Ends a session that it made itself. The credentials stay. This blocks for at most four seconds.
+    /// Ends a session that it made itself. The credentials stay. This blocks for up to four seconds, and beyond
+    /// that only for a refresh token that is on its way.
     pub fn stop(&self) {
+        *self.0.rotation.lock() = true;
         let (done, waiting) = crossbeam_channel::bounded(0);
         if self.2.lock().is_none() && self.1.try_send(Order::Stop(done)).is_ok() {
             _ = waiting.recv_timeout(PARTING);
@@ -138,7 +146,7 @@ impl Account {
         self.0.status.lock().clone()
     }
 
-    pub(crate) fn order(&self, order: Order) {
+    fn order(&self, order: Order) {
         _ = self.1.try_send(order);
     }
 

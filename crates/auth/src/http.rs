@@ -44,7 +44,12 @@ pub(crate) enum Fault {
 }
 
 impl CallError {
-    /// Whether the service has said no, so that asking again is of no use.
+    /// Whether the sign-in service itself has said no, and not just something in front of it.
+    pub(crate) fn is_final(&self) -> bool {
+        matches!(&self.kind, Fault::Status { status: 400 | 401, code } if !code.is_empty())
+    }
+
+    /// Whether the fault is in what was sent, and not an outage.
     pub(crate) fn is_refusal(&self) -> bool {
         matches!(self.kind, Fault::Status { status: 400 | 401 | 403 | 404, .. })
     }

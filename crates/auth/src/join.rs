@@ -1,12 +1,13 @@
 //! The two halves of a player's login. The first only learns who they claim to be; the second proves it.
 
+use std::sync::atomic::Ordering;
+
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use subtle::ConstantTimeEq;
 use uuid::Uuid;
 
-use crate::account::Order;
 use crate::http::{CallError, Fault, Request};
 use crate::token::TokenError;
 use crate::{Account, Secret};
@@ -167,7 +168,7 @@ impl Account {
 
     fn failed_call(&self, key: &'static str, error: &CallError) -> Refusal {
         if matches!(error.kind, Fault::Status { status: 401 | 403, .. }) {
-            self.order(Order::Doubt);
+            self.0.is_doubted.store(true, Ordering::Relaxed);
         }
         refusal(if error.is_refusal() { key } else { UNAVAILABLE }, error.to_string())
     }

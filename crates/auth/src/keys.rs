@@ -1,5 +1,7 @@
 //! The session service's public keys, and verifying tokens with them.
 
+use std::time::{Duration, Instant};
+
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use jiff::{SignedDuration, Timestamp};
@@ -51,7 +53,9 @@ impl Keys {
     ) -> Result<T, TokenError> {
         let token = Unverified::parse(token)?;
         if !self.fit(&token) {
-            let mut pause = self.fetching.lock();
+            let patience = Duration::from_secs(if self.known.read().is_empty() { 30 } else { 2 });
+            let busy = || TokenError::NoKeys("the service is slow to answer".into());
+            let (started, mut pause) = (Instant::now(), self.fetching.try_lock_for(patience).ok_or_else(busy)?);
             if !self.fit(&token) && pause.until.is_none_or(|until| until <= now) {
                 let was_empty = self.known.read().is_empty();
                 let failure = self.fetch(http, service).err();
@@ -63,7 +67,10 @@ impl Keys {
                 } else {
                     REFETCH
                 };
-                *pause = Pause { until: now.checked_add(wait).ok(), failure };
+                *pause = Pause {
+                    until: now.checked_add(wait + SignedDuration::from_secs(started.elapsed().as_secs() as i64)).ok(),
+                    failure,
+                };
             }
             if !self.fit(&token) {
                 return Err(pause.failure.clone().map_or(TokenError::Signature, TokenError::NoKeys));

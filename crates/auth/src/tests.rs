@@ -217,6 +217,10 @@ fn credentials_are_private_rotate_and_survive_restarts_with_the_chosen_profile()
         assert!(rig.account.status().contains("Second") && std::fs::read(&path).unwrap() != before);
         assert_eq!((rig.ada(), rig.pass(0).len()), (Ok("Ada".into()), 3));
     }
+    rig.account.select("Secnod");
+    rig.mock.revoke(false);
+    rig.pass(3400);
+    assert!(rig.account.status().starts_with(r#"Signed in as "Second""#), "a typo must not outlast its command");
     rig.account.sign_out();
     assert_eq!(rig.pass(0), ["DELETE /game-session"]);
     assert!(!path.exists() && rig.ada() == Err("serverAuthUnavailable"));
@@ -283,6 +287,8 @@ fn a_panels_tokens_are_checked_used_refreshed_and_never_ended() {
     let mut rig = Rig::open(mock, dir, Some([format!("{}\r\n", session.reveal()).into(), identity]));
     assert_eq!(rig.ada(), Ok("Ada".into()));
     assert_eq!(rig.pass(3310).last().unwrap(), REFRESH);
+    rig.mock.revoke(false);
+    assert_eq!([rig.pass(60), rig.pass(60)], [[REFRESH]; 2], "it is tried for as long as it lasts");
     rig.keeper.end_session();
     assert_eq!(rig.mock.take_calls().len(), 0);
 }

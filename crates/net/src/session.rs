@@ -191,7 +191,7 @@ async fn within<T>(limit: Duration, what: &str, job: impl Future<Output = Result
     timeout(limit, job).await.map_err(|_| timed_out(what))?
 }
 
-pub(crate) fn timed_out(what: &str) -> Close {
+fn timed_out(what: &str) -> Close {
     Close::text(format!("Timed out waiting for {what}.")).with_code(CloseCode::Timeout)
 }
 

@@ -9,7 +9,6 @@ use quinn::Connection;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 
-use crate::session::timed_out;
 use crate::{Close, CloseCode, Settings, Timeouts, peer_fingerprint};
 
 /// The most calls under way, so that a service that hangs cannot take every blocking thread.
@@ -70,11 +69,17 @@ impl Voucher {
             tokio::task::spawn_blocking(move || (call(&account), permit).0).await.ok()
         };
         let outcome = timeout_at(deadline.min(Instant::now() + limit), calling).await;
-        outcome.map_err(|_| timed_out("Hytale's session service"))?.ok_or_else(unavailable)?.map_err(|refusal| {
-            let message = FormattedMessage::translated(format!("client.general.disconnect.{}", refusal.key));
-            let message =
-                if refusal.key == "identityTokenMissingScope" { message.with_param("scope", scope) } else { message };
-            Close { cause: refusal.cause, ..Close::because(message).with_code(CloseCode::AuthFailed) }
-        })
+        outcome
+            .map_err(|_| Close { cause: "the session service did not answer in time".into(), ..unavailable() })?
+            .ok_or_else(unavailable)?
+            .map_err(|refusal| {
+                let message = FormattedMessage::translated(format!("client.general.disconnect.{}", refusal.key));
+                let message = if refusal.key == "identityTokenMissingScope" {
+                    message.with_param("scope", scope)
+                } else {
+                    message
+                };
+                Close { cause: refusal.cause, ..Close::because(message).with_code(CloseCode::AuthFailed) }
+            })
     }
 }

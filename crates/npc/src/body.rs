@@ -6,6 +6,7 @@ use hylith_bestiary::MotionController;
 use hylith_ecs::Delta;
 use hylith_play::Motion;
 use hylith_protocol::packets::{Direction, MovementStates};
+use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, Transform, WorldSettings};
 
 use crate::Land;
@@ -37,6 +38,8 @@ pub struct Body {
     fall_speed: f64,
     /// The seconds for which it is known to stand firmly.
     rest: f64,
+    /// The cells that its last step has shown to be clear. Until it rests or leaves them, no block is looked at again.
+    clear: Option<[BlockPos; 3]>,
     /// The damage that it has touched, and that has not been dealt yet.
     pub(crate) harm: f32,
 }
@@ -53,7 +56,16 @@ pub enum Pace {
 
 impl Body {
     pub(crate) fn new(build: Build) -> Self {
-        Self { build, route: Vec::new(), pace: Pace::Stroll, is_blocked: false, fall_speed: 0.0, rest: 0.0, harm: 0.0 }
+        Self {
+            build,
+            route: Vec::new(),
+            pace: Pace::Stroll,
+            is_blocked: false,
+            fall_speed: 0.0,
+            rest: 0.0,
+            clear: None,
+            harm: 0.0,
+        }
     }
 
     /// Sets off towards `goal` in a straight line. A walker climbs steps, and stops at cliffs, deep water and harm.
@@ -140,7 +152,7 @@ impl Body {
             let step = way * (length / distance);
             // Along a wall, what is left of the step must be worth taking.
             let slides = [step * DVec3::X, step * DVec3::Z].into_iter().filter(|slide| slide.length() > 0.3 * length);
-            let Some(next) = [step].into_iter().chain(slides).find_map(|step| self.build.step(land, *at + step)) else {
+            let Some(next) = [step].into_iter().chain(slides).find_map(|step| self.step(land, *at + step)) else {
                 self.route.clear();
                 self.is_blocked = true;
                 break;
@@ -154,6 +166,17 @@ impl Body {
             }
         }
         heading
+    }
+
+    fn step(&mut self, land: &Land<'_>, to: DVec3) -> Option<DVec3> {
+        let cells = self.build.cells(to);
+        if self.clear == Some(cells) {
+            return Some(to);
+        }
+        land.met_a_shape.set(false);
+        let next = self.build.step(land, to)?;
+        self.clear = (next == to && !land.met_a_shape.get()).then_some(cells);
+        Some(next)
     }
 
     fn states(&self, is_held: bool, is_moving: bool, in_fluid: bool) -> MovementStates {
@@ -188,7 +211,8 @@ pub(crate) fn advance(
         if body.rest > 0.0 && !body.is_moving() && motion.0.idle {
             continue;
         }
-        let mut at = transform.position;
+        body.clear = body.clear.filter(|_| body.rest > 0.0);
+        let (mut at, clear) = (transform.position, body.clear);
         let is_held = body.rest > 0.0 || body.settle(&land, &mut at, seconds);
         if body.rest <= 0.0 && is_held {
             body.rest = if body.build.is_drowning(&land, at) { 0.0 } else { REST };
@@ -203,6 +227,7 @@ pub(crate) fn advance(
             next.look = next.body;
         }
         transform.set_if_neq(next);
-        motion.set_if_neq(Motion(body.states(is_held, heading.is_some(), land.is_wet(at))));
+        let in_fluid = if clear.is_some() && clear == body.clear { motion.0.in_fluid } else { land.is_wet(at) };
+        motion.set_if_neq(Motion(body.states(is_held, heading.is_some(), in_fluid)));
     }
 }

@@ -8,13 +8,15 @@ use hylith_voxel::{BlockId, BlockPos, ChunkPos, Column, HEIGHT};
 use hylith_world::Chunks;
 
 /// Boxes that overlap by less than this only touch.
-const TOUCH: f64 = 1e-6;
+pub(crate) const TOUCH: f64 = 1e-6;
 
 /// A view of the ticking columns. All others are walls, so that no NPC keeps a column awake by walking into it.
 pub struct Land<'a> {
     chunks: &'a Chunks,
     content: &'a Content,
     last: Cell<Option<(ChunkPos, Option<&'a Column>)>>,
+    /// Set whenever a solid block that is not a whole cube is looked at.
+    pub(crate) met_a_shape: Cell<bool>,
 }
 
 /// What a box must not overlap, beside solid blocks.
@@ -30,7 +32,7 @@ pub enum Avoid {
 impl<'a> Land<'a> {
     /// A view of `chunks`, whose ids belong to `content`.
     pub fn new(chunks: &'a Chunks, content: &'a Content) -> Self {
-        Self { chunks, content, last: Cell::new(None) }
+        Self { chunks, content, last: Cell::new(None), met_a_shape: Cell::new(false) }
     }
 
     /// The registries.
@@ -102,6 +104,7 @@ impl<'a> Land<'a> {
         if kind.hitbox == HitboxId::FULL {
             return Some(f64::from(pos.y + 1));
         }
+        self.met_a_shape.set(true);
         let block = column.block(pos);
         let corner = block.filler.origin(pos).center() - 0.5;
         let parts =

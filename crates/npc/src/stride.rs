@@ -2,8 +2,9 @@
 
 use glam::DVec3;
 use hylith_bestiary::{MotionController, Role, Walk};
-use hylith_voxel::HEIGHT;
+use hylith_voxel::{BlockPos, HEIGHT};
 
+use crate::land::TOUCH;
 use crate::{Avoid, Land};
 
 /// How near the ground counts as standing on it.
@@ -37,6 +38,11 @@ impl Build {
                 && land.is_free(to + self.min, to + self.max, Avoid::HarmAndFluid))
             .then_some(to),
         }
+    }
+
+    /// The cells of the box's corners and of the eyes. Among whole cubes, a step depends on nothing else.
+    pub(crate) fn cells(&self, at: DVec3) -> [BlockPos; 3] {
+        [self.min + TOUCH, self.max - TOUCH, DVec3::Y * self.eye_height].map(|offset| BlockPos::containing(at + offset))
     }
 
     pub(crate) fn is_submerged(&self, land: &Land<'_>, at: DVec3) -> bool {

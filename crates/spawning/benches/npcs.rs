@@ -127,7 +127,7 @@ impl Bench {
                 self.players.push((player, middle));
             }
         }
-        while self.count()[0] < npcs {
+        while self.count()[0] < npcs - npcs / 500 {
             (0..10).for_each(|_| _ = self.tick());
         }
         (0..300).for_each(|_| _ = self.tick());

@@ -1,7 +1,7 @@
 //! How NPCs, markers and beacons point at each other in a save, and what the invisible ones have in common.
 
 use bevy_ecs::prelude::*;
-use hylith_ecs::{AddReason, Store};
+use hylith_ecs::{AddReason, Store, Stored};
 use hylith_npc::StoredUuid;
 use hylith_server::WorldScope;
 use hylith_world::{Entities, EntityUuid, HiddenFromAdventurePlayers, Model, Nameplate, Transform};
@@ -45,6 +45,17 @@ impl Reference {
 
     pub(crate) fn is_to(&self, uuid: &EntityUuid) -> bool {
         self.uuid.bytes() == *uuid.0.as_bytes()
+    }
+}
+
+/// Gives an entity a new UUID if another may have the same, as all copies of a prefab that the game has generated do.
+pub(crate) fn make_unique(world: &mut World, entity: Entity) {
+    let is_generated = world.get::<Stored>(entity).is_some_and(|stored| stored.component("FromWorldGen").is_some());
+    let may_be_shared = |uuid: &EntityUuid| {
+        is_generated && uuid.0.get_version_num() == 3 || world.resource::<Entities>().by_uuid(uuid.0) != Some(entity)
+    };
+    if world.get(entity).is_none_or(may_be_shared) {
+        world.entity_mut(entity).insert(EntityUuid(uuid::Uuid::new_v4()));
     }
 }
 

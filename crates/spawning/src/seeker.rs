@@ -33,6 +33,11 @@ pub(crate) fn usable_role<'a>(audit: &mut Audit, roles: &'a Table<Role>, id: &st
     role.ok()
 }
 
+/// Whether a rule names a block set that no pack at hand has, and that therefore counts as empty.
+pub(crate) fn lacks_block_set(origin: &Origin) -> bool {
+    origin.not_at_hand.iter().any(|(kind, _)| *kind == "block set")
+}
+
 /// The role of an entry that can ever spawn.
 pub(crate) fn usable_entry<'a>(audit: &mut Audit, roles: &'a Table<Role>, entry: &SpawnEntry) -> Option<&'a Arc<Role>> {
     let role = usable_role(audit, roles, &entry.role);

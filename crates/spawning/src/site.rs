@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 use fastrand::Rng;
-use glam::DVec3;
+use glam::{DVec3, IVec3};
 use hylith_bestiary::LightRange;
 use hylith_blocks::Light;
 use hylith_content::Content;
@@ -74,6 +74,17 @@ impl<'a> Site<'a> {
             audit.next(|| next_time(self.clock, |then| range.contains(level(then))));
         }
         if holds { Ok(()) } else { Err(Rejection::OutsideLightRange) }
+    }
+
+    /// Whether blocks whose shape is only guessed are near, so that finding no place there proves nothing.
+    pub(crate) fn has_unknown_blocks(&self, point: DVec3) -> bool {
+        let mut around = (-2..=2).flat_map(|x| (-4..=4).flat_map(move |y| (-2..=2).map(move |z| IVec3::new(x, y, z))));
+        around.any(|offset| {
+            let cell = BlockPos::containing(point).offset(offset);
+            self.land
+                .column(cell.chunk())
+                .is_none_or(|column| self.land.content().block(column.block_id(cell)).is_placeholder)
+        })
     }
 
     /// Whether a player or an NPC overlaps a box.

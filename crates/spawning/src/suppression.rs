@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use crate::Rejection;
 use crate::audit::Audit;
 use crate::position::Spot;
-use crate::reference::{Reference, add_invisible};
+use crate::reference::{add_invisible, make_unique};
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 pub(crate) struct Suppressor {
@@ -80,8 +80,17 @@ fn open_zone(world: &mut World, key: String) {
 }
 
 fn enter(world: &mut World, added: &mut Raised<EntityAdded>) {
-    if world.get::<EntityUuid>(added.entity).is_none() {
-        Reference::to(world, added.entity);
+    let entity = world.entity(added.entity);
+    let (Some(suppressor), Some(transform)) = (entity.get::<Suppressor>(), entity.get::<Transform>()) else { return };
+    if world.resource::<NpcAssets>().suppressions.get(&suppressor.id).is_err() {
+        return;
+    }
+    let is_taken = |uuid: &EntityUuid| {
+        let entry = world.resource::<Register>().all.get(&uuid.0.to_string());
+        entry.is_some_and(|entry| transform.position.distance(entry.position.into()) > 1.0)
+    };
+    if entity.get().is_none_or(is_taken) {
+        make_unique(world, added.entity);
     }
     let parts = world.entity(added.entity).get_components::<(&Suppressor, &Transform, &EntityUuid)>();
     let Ok((suppressor, transform, uuid)) = parts else { return };

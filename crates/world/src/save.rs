@@ -5,9 +5,14 @@ use std::sync::Arc;
 use bevy_ecs::prelude::*;
 use jiff::Timestamp;
 
-use crate::{Chunks, ConfigStore, GameClock, StoreError, Tick, Workers, WorldHandle, WorldStorage, chunks};
+use crate::chunks::staging;
+use crate::{
+    Chunks, ConfigStore, GameClock, StoreError, TICKS_PER_SECOND, Tick, Workers, WorldHandle, WorldStorage, chunks,
+};
 
 const AUTOSAVE_SECONDS: u32 = 10;
+/// How long before it the encoding of entities begins.
+const STAGING_TICKS: u64 = 9 * TICKS_PER_SECOND as u64;
 /// An automatic save writes the time of day only this often, since it is in a file that operators edit.
 const CLOCK_SECONDS: u32 = 300;
 
@@ -44,15 +49,22 @@ impl SaveReport {
 
 /// Saves all that has changed up to now, and calls `done` from the disk's thread when it is durable.
 pub fn save(world: &mut World, done: impl FnOnce(SaveReport) + Send + 'static) {
+    staging::end(world);
     start(world, true, done);
 }
 
 pub(crate) fn autosave(world: &mut World) {
     let tick = *world.resource::<Tick>();
-    // On a slow disk, saves must not pile up.
-    if tick.is_every(AUTOSAVE_SECONDS) && Arc::strong_count(&world.resource::<Saving>().under_way) == 1 {
-        start(world, tick.is_every(CLOCK_SECONDS), |_| {});
+    if tick.is_every(AUTOSAVE_SECONDS) {
+        // On a slow disk, saves must not pile up.
+        if Arc::strong_count(&world.resource::<Saving>().under_way) == 1 {
+            start(world, tick.is_every(CLOCK_SECONDS), |_| {});
+        }
+        staging::end(world);
+    } else if (tick.number + STAGING_TICKS).is_multiple_of(u64::from(AUTOSAVE_SECONDS * TICKS_PER_SECOND)) {
+        staging::begin(world, STAGING_TICKS as usize - 1);
     }
+    staging::advance(world);
 }
 
 fn start(world: &mut World, with_clock: bool, done: impl FnOnce(SaveReport) + Send + 'static) {

@@ -5,6 +5,7 @@ mod oauth;
 use std::cell::Cell;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
@@ -32,8 +33,6 @@ pub(crate) struct Keeper {
     /// The profile that the operator has asked for.
     wanted: Option<String>,
     credentials: Option<Credentials>,
-    /// The file lacks the latest refresh token.
-    is_unsaved: bool,
     /// The last report was of something wrong.
     is_troubled: Cell<bool>,
     access_token: Option<Secret>,
@@ -43,6 +42,9 @@ pub(crate) struct Keeper {
     /// When each is next renewed. `None` waits for the operator.
     access_due: Option<Timestamp>,
     session_due: Option<Timestamp>,
+    /// The file lacks the latest refresh token, and this is when it is tried again.
+    save_due: Option<Timestamp>,
+    session_ends: Timestamp,
     keys_due: Timestamp,
     last_attempt: Timestamp,
 }
@@ -90,13 +92,14 @@ impl Keeper {
             path,
             wanted: owner.map(|owner| owner.to_string()),
             credentials,
-            is_unsaved: false,
             is_troubled: Cell::new(false),
             access_token: None,
             device: None,
             is_given: given.is_some(),
             access_due: due,
             session_due: due,
+            save_due: None,
+            session_ends: now,
             keys_due: after(now, HOUR),
             last_attempt: Timestamp::MIN,
         };
@@ -112,6 +115,12 @@ impl Keeper {
     }
 
     pub(crate) fn tend(&mut self, now: Timestamp) {
+        if self.shared.is_doubted.swap(false, Ordering::Relaxed) {
+            self.session_due = self.session_due.map(|due| due.min(after(self.last_attempt, PAUSE).max(now)));
+        }
+        if self.save_due.is_some_and(|due| due <= now) {
+            self.save(now);
+        }
         self.poll_device(now);
         if self.access_due.is_some_and(|due| due <= now) {
             self.refresh_access(now);
@@ -133,11 +142,14 @@ impl Keeper {
                 tracing::warn!("There is no profile to choose yet. {SIGN_IN}")
             }
             Order::Select(profile) => {
-                self.wanted = Some(profile);
-                self.create_session(now);
+                let before = self.wanted.replace(profile);
+                if !self.create_session(now) {
+                    self.wanted = before;
+                }
             }
             Order::SignOut => {
                 self.end_session();
+                self.wanted = None;
                 (self.credentials, self.access_token, self.device, self.access_due, self.session_due) =
                     Default::default();
                 match std::fs::remove_file(&self.path) {
@@ -150,10 +162,13 @@ impl Keeper {
                     _ => self.report(true, format!("Signed out, so nobody new can join. {SIGN_IN}")),
                 }
             }
-            Order::Doubt => {
-                self.session_due = self.session_due.map(|due| due.min(after(self.last_attempt, PAUSE).max(now)))
+
+            Order::Stop(_done) => {
+                if self.save_due.is_some() {
+                    self.save(now);
+                }
+                self.end_session();
             }
-            Order::Stop(_) => {}
         }
     }
 
@@ -168,7 +183,7 @@ impl Keeper {
         }
     }
 
-    /// A session that cannot be refreshed is made anew. Until then the old one stays, unless it has been turned down.
+    /// A session that cannot be refreshed is made anew. Until then the old one stays, for as long as it lasts.
     fn renew_session(&mut self, now: Timestamp) {
         if let Some(session) = self.shared.session() {
             match self.sessions("/game-session/refresh", &session.session_token, Request::Post) {
@@ -176,18 +191,16 @@ impl Keeper {
                     if self.is_troubled.get() {
                         self.report(false, "Signed in. The session has been refreshed.");
                     }
-                    if self.is_unsaved {
-                        self.save();
-                    }
+
                     return self.adopt(session, now);
                 }
-                Err(error) if error.is_refusal() => {
-                    *self.shared.session.write() = None;
-                    self.report(true, format!("The session has ended: {error}."));
-                }
+
                 Err(error) => {
                     self.report(true, format!("The session was not refreshed: {error}. Trying again in a minute."))
                 }
+            }
+            if self.session_ends <= now {
+                *self.shared.session.write() = None;
             }
             self.refresh_access(now);
         }
@@ -199,21 +212,23 @@ impl Keeper {
         }
     }
 
-    fn create_session(&mut self, now: Timestamp) {
-        let Some(token) = self.access_token.clone() else { return };
+    /// Tells whether it has made one.
+    fn create_session(&mut self, now: Timestamp) -> bool {
+        let Some(token) = self.access_token.clone() else { return false };
         let created = self.choose_profile(&token).and_then(|profile| {
             let create = |profile: Profile| {
                 Ok((self.sessions("/game-session/new", &token, Request::Json(json!({"uuid": profile.uuid})))?, profile))
             };
             profile.map(create).transpose()
         });
+        let is_made = matches!(created, Ok(Some(_)));
         match created {
             Ok(Some((session, profile))) => {
                 self.delete(self.shared.session());
                 self.is_given = false;
                 self.adopt(session, now);
                 self.credentials.iter_mut().for_each(|credentials| credentials.profile = Some(profile.uuid.clone()));
-                self.save();
+                self.save(now);
                 self.report(false, format!("Signed in as {:?}. Authentication successful.", profile.username));
             }
             Ok(None) => self.session_due = self.session_due.filter(|_| self.shared.session().is_some()),
@@ -222,6 +237,7 @@ impl Keeper {
                 self.report(true, format!("No session was made: {error}. Trying again in a minute."));
             }
         }
+        is_made
     }
 
     /// The profile that was asked for, else the only one, else the stored choice. Otherwise the operator is asked.
@@ -262,12 +278,13 @@ impl Keeper {
             .chain(Unverified::parse(session.identity_token.reveal()).ok().and_then(|token| token.expiry()))
             .min();
         self.session_due = renewal(now, end.map_or(HOUR, |end: Timestamp| end.duration_since(now).as_secs()));
+        self.session_ends = end.unwrap_or(after(now, HOUR));
         *self.shared.session.write() = Some(session);
     }
 
-    fn save(&mut self) {
+    fn save(&mut self, now: Timestamp) {
         let outcome = self.credentials.as_ref().map_or(Ok(()), |credentials| credentials.write(&self.path));
-        self.is_unsaved = outcome.is_err();
+        self.save_due = outcome.is_err().then(|| after(now, PAUSE));
         if let Err(error) = outcome {
             tracing::error!(
                 "{} cannot be written, so the next start will need a new sign-in: {error}",

@@ -69,14 +69,15 @@ impl Keeper {
         let error = match self.oauth("/oauth2/token", &[grant, CLIENT, ("device_code", device.code.reveal())]) {
             Ok(tokens) => {
                 self.keep(tokens, now);
-                return self.create_session(now);
+                self.create_session(now);
+                return;
             }
             Err(error) => error,
         };
         match &error.kind {
             Fault::Status { code, .. } if code == "authorization_pending" => {}
             Fault::Status { code, .. } if code == "slow_down" => device.interval += 5,
-            _ if error.is_refusal() => {
+            _ if error.is_final() => {
                 return self.report(true, format!("The sign-in was refused: {error}. {SIGN_IN}"));
             }
             _ => {}
@@ -86,13 +87,15 @@ impl Keeper {
 
     /// The file stays when the token is turned down, since only a new sign-in has something better to put there.
     pub(super) fn refresh_access(&mut self, now: Timestamp) {
-        let Some(credentials) = &self.credentials else { return };
+        let shared = self.shared.clone();
+        let is_stopping = shared.rotation.lock();
+        let Some(credentials) = self.credentials.as_ref().filter(|_| !*is_stopping) else { return };
         match self.oauth(
             "/oauth2/token",
             &[("grant_type", "refresh_token"), CLIENT, ("refresh_token", credentials.refresh_token.reveal())],
         ) {
             Ok(tokens) => self.keep(tokens, now),
-            Err(error) if error.is_refusal() => {
+            Err(error) if error.is_final() => {
                 (self.credentials, self.access_token, self.access_due) = Default::default();
                 self.report(true, format!("The stored credentials are no longer accepted: {error}. {SIGN_IN}"));
             }
@@ -109,7 +112,7 @@ impl Keeper {
         let profile = before.as_ref().and_then(|before| before.profile.clone());
         let refresh_token = tokens.refresh_token.or(before.map(|before| before.refresh_token));
         self.credentials = refresh_token.map(|token| Credentials::new(issuer, token, profile));
-        self.save();
+        self.save(now);
         self.access_token = Some(tokens.access_token);
         self.access_due = renewal(now, tokens.expires_in.unwrap_or(HOUR)).filter(|_| self.credentials.is_some());
     }

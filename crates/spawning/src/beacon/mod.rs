@@ -60,6 +60,8 @@ pub(crate) struct Running {
     /// How many NPCs it had when it last looked.
     pub(crate) npcs: u32,
     trigger: Option<TriggerBeacon>,
+    /// It was loaded, and so may have found positions in another light.
+    is_stored: bool,
 }
 
 #[derive(Component, Clone)]
@@ -125,7 +127,9 @@ fn start(world: &mut World, added: &mut Raised<EntityAdded>) {
         (_, AddReason::Load) => LOAD_DELAY,
         _ => asset.initial_delay.map_or(0.0, |range| between(&mut rng, range.map(|delay| delay.as_secs_f64()))),
     };
-    world.entity_mut(added.entity).insert((Rules(asset), Running { dormancy, ..Running::default() }));
+    world
+        .entity_mut(added.entity)
+        .insert((Rules(asset), Running { dormancy, is_stored: added.reason == AddReason::Load, ..Running::default() }));
 }
 
 fn trigger(world: &mut World, trigger: &mut Raised<TriggerBeacon>) {

@@ -21,12 +21,16 @@ use crate::birth::{Birth, flock_size, send_away};
 use crate::calendar::{game_time_until, is_open, later, real_time};
 use crate::position::Fitting;
 use crate::reference::Reference;
-use crate::seeker::Seeker;
+use crate::seeker::{Seeker, lacks_block_set};
 use crate::site::{Site, between, draw, fork, is_awake_around};
 use crate::{DespawnCause, RuleKind, Tallies, Tally};
 
 /// How often a search that some unknown light has cut short is repeated before its result is taken.
 const MOST_DELAYS: u32 = 10;
+/// The beacons that may search in one tick.
+const MOST_SEARCHES: u32 = 2;
+/// The seconds after which one that has found nothing, but must not be removed for that, searches again.
+const RETRY: f64 = 30.0;
 
 /// One beacon's turn. Its [`Running`] is lent to it.
 struct Turn {
@@ -36,6 +40,8 @@ struct Turn {
     running: Running,
     npcs: Vec<Entity>,
     rng: Rng,
+    /// How many beacons have searched in this tick.
+    searches: u32,
 }
 
 pub(crate) fn run(world: &mut World) {
@@ -44,16 +50,21 @@ pub(crate) fn run(world: &mut World) {
     let mut query = world.query::<(Entity, &Rules, &Transform)>();
     let all: Vec<_> =
         query.iter(world).map(|(entity, rules, place)| (entity, rules.0.clone(), place.position)).collect();
+    let mut searches = 0;
     for (entity, asset, position) in all {
         let Some(running) = world.get_mut::<Running>(entity).map(|mut running| std::mem::take(&mut *running)) else {
             continue;
         };
         let npcs = retinues.remove(&entity).unwrap_or_default();
-        let mut turn = Turn { entity, asset, position, running, npcs, rng: fork(world) };
+        let mut turn = Turn { entity, asset, position, running, npcs, rng: fork(world), searches };
+        turn.running.dormancy -= seconds;
+        turn.running.cooldown -= seconds;
         match world.get::<Automatic>(entity) {
-            Some(_) => turn.automatic(world, seconds),
+            _ if turn.running.dormancy > 0.0 => {}
+            Some(_) => turn.automatic(world),
             None => turn.manual(world),
         }
+        searches = turn.searches;
         if let Some(mut running) = world.get_mut::<Running>(entity) {
             *running = Running { trigger: running.trigger.or(turn.running.trigger), ..turn.running };
         }
@@ -98,13 +109,9 @@ pub(crate) fn may_spawn(audit: &mut Audit, world: &World, beacon: Entity, runnin
 }
 
 impl Turn {
-    fn automatic(&mut self, world: &mut World, seconds: f64) {
+    fn automatic(&mut self, world: &mut World) {
         let (clock, asset) = (*world.resource::<GameClock>(), self.asset.clone());
-        self.running.dormancy -= seconds;
-        self.running.cooldown -= seconds;
-        if self.running.dormancy > 0.0 {
-            return;
-        }
+
         let players = audience(world, &asset, self.position);
         let is_attended = players.iter().any(|player| player.position.distance(self.position) <= asset.spawn_radius);
         let Some(mut stored) = world.get_mut::<Automatic>(self.entity) else { return };
@@ -166,10 +173,15 @@ impl Turn {
         }
     }
 
-    /// Finds its positions if need be. A beacon for which there are none is removed.
+    /// Finds its positions if need be. A beacon for which there are none is removed, unless a missing pack or the hour
+    /// may be the cause.
     fn has_positions(&mut self, world: &mut World) -> bool {
         if self.running.positions.as_ref().is_some_and(|positions| !positions.by_entry.iter().any(Places::is_worn)) {
             return true;
+        }
+        self.searches += 1;
+        if self.searches > MOST_SEARCHES {
+            return false;
         }
         let content = world.resource::<Chunks>().content();
         let found = Positions::find(&Site::new(world, &content), &self.asset, self.position, &mut self.rng);
@@ -185,8 +197,15 @@ impl Turn {
             tally.absorb(&places.tally);
         }
         let roles = &world.resource::<NpcAssets>().roles;
-        // A beacon whose roles are missing may work again when their pack is back.
-        if found.is_empty() && self.asset.entries.iter().all(|entry| roles.get(&entry.role).is_ok()) {
+        let is_in_doubt = self.asset.entries.iter().any(|entry| roles.get(&entry.role).is_err())
+            || lacks_block_set(&self.asset.origin)
+            || Site::new(world, &content).has_unknown_blocks(self.position)
+            || self.running.is_stored && tally.rejections.keys().any(|why| why.is_passing());
+        if found.is_empty() && is_in_doubt {
+            self.running.dormancy = RETRY;
+            return false;
+        }
+        if found.is_empty() {
             let (name, pos) = (&self.asset.name, BlockPos::containing(self.position));
             let why = if tally.tried == 0 { "no floor within YRange".into() } else { tally.reasons() };
             tracing::warn!("The beacon {name} at {pos} has no position for any of its roles ({why}), and is removed.");

@@ -7,6 +7,7 @@ use glam::DVec3;
 use hylith_bestiary::{Beacon, Conditions, Marker, MarkerEntry, Origin, Role, SpawnEntry, WorldSpawn};
 use hylith_npc::NpcAssets;
 use hylith_voxel::{BlockPos, EnvironmentId, FOOTPRINT};
+use hylith_world::Transform;
 
 use super::{RuleReport, VACANCY, Verdict};
 use crate::audit::{Audit, supply};
@@ -29,13 +30,22 @@ pub(super) struct Examiner<'a> {
     position: DVec3,
     /// Its own, so that asking changes nothing and gives the same answer twice.
     rng: Rng,
+    /// Those of the last beacon, whose entries come one after the other.
+    positions: Option<(Arc<Beacon>, Positions)>,
     pub(super) is_provisional: bool,
 }
 
 impl<'a> Examiner<'a> {
     pub(super) fn new(mut site: Site<'a>, position: DVec3) -> Self {
         site.asker = Some(position);
-        Self { assets: site.world.resource(), site, position, rng: Rng::with_seed(0), is_provisional: false }
+        Self {
+            assets: site.world.resource(),
+            site,
+            position,
+            rng: Rng::with_seed(0),
+            positions: None,
+            is_provisional: false,
+        }
     }
 
     pub(super) fn world_spawn(&mut self, rule: &Arc<WorldSpawn>, entry: &SpawnEntry) -> RuleReport {
@@ -57,6 +67,7 @@ impl<'a> Examiner<'a> {
         });
         if let Some((niche, expected)) = own.filter(|_| is_due) {
             niche.has_room(&mut audit, expected);
+            habitat.iter().for_each(|habitat| _ = habitat.has_room(&mut audit));
             population.has_room(&mut audit);
         }
         let mut report =
@@ -65,6 +76,13 @@ impl<'a> Examiner<'a> {
             let seeker =
                 Seeker::new(Fitting { role, scale: role.scale[1] }, entry, &rule.origin, &rule.conditions.light);
             self.survey(&mut report, &seeker, here);
+        }
+        if let Some((habitat, (niche, _))) = habitat.zip(own).filter(|_| report.verdict <= Verdict::SpawnsNearby) {
+            let mut audit = Audit::recording();
+            if !population.may_try(&mut audit, habitat, niche, BlockPos::containing(self.position).chunk()) {
+                report.verdict = Verdict::Blocked;
+                report.conditions.extend(audit.finish());
+            }
         }
         if let Some(window) = &rule.conditions.despawn {
             report.notes.push(match is_open(window, clock) {
@@ -123,11 +141,18 @@ impl<'a> Examiner<'a> {
     pub(super) fn beacon(&mut self, rule: &Arc<Beacon>, index: usize) -> RuleReport {
         let (mut audit, world, entry) = (Audit::recording(), self.site.world, &rule.entries[index]);
         let role = usable_entry(&mut audit, &self.assets.roles, entry);
+        let height = f64::from(rule.y_range[0].abs() + rule.y_range[1].abs());
         let placed = nearest(world, self.position, 2.0 * rule.radius, |entity| {
-            entity.get_components::<(&Rules, &Automatic)>().is_ok_and(|(rules, _)| Arc::ptr_eq(&rules.0, rule))
+            let parts = entity.get_components::<(&Rules, &Transform)>();
+            parts.is_ok_and(|(rules, place)| {
+                Arc::ptr_eq(&rules.0, rule) && (place.position.y - self.position.y).abs() <= height
+            })
         });
         let running = placed.and_then(|(entity, _)| world.get::<Running>(entity));
-        if let Some(((entity, _), running)) = placed.zip(running) {
+        if placed.is_some_and(|(entity, _)| world.get::<Automatic>(entity).is_none()) {
+            audit.check("Trigger", false, || ("a beacon that runs by itself", "a manual one"));
+            audit.next(|| "after /spawning beacons trigger".into());
+        } else if let Some(((entity, _), running)) = placed.zip(running) {
             beacon::may_spawn(&mut audit, world, entity, running);
         } else {
             let here = self.check_environment(&mut audit, &rule.conditions, &rule.origin);
@@ -137,7 +162,8 @@ impl<'a> Examiner<'a> {
         }
         if let Some(role) = role {
             let centre = placed.map_or(self.position, |(_, centre)| centre);
-            let fresh = Positions::find(&self.site, rule, centre, &mut self.rng);
+            let known = self.positions.take().filter(|(other, _)| Arc::ptr_eq(other, rule)).map(|(_, found)| found);
+            let fresh = known.unwrap_or_else(|| Positions::find(&self.site, rule, centre, &mut self.rng));
             self.is_provisional |= fresh.is_partial;
             let places = &running.and_then(|running| running.positions.as_ref()).unwrap_or(&fresh).by_entry[index];
             let why = if places.tally.tried == 0 { "no floor within YRange".into() } else { places.tally.reasons() };
@@ -165,6 +191,7 @@ impl<'a> Examiner<'a> {
                     Seeker::new(Fitting { role, scale: role.scale[1] }, entry, &rule.origin, &rule.conditions.light);
                 _ = self.try_stack(&mut audit, &seeker, BlockPos::containing(self.position));
             }
+            self.positions = Some((rule.clone(), fresh));
         }
         let mut report =
             self.report(RuleKind::Beacon, (&rule.name, &rule.origin), (&entry.role, entry.flock.is_some()), audit);
@@ -205,6 +232,10 @@ impl<'a> Examiner<'a> {
         audit.next(|| format!("after /spawning markers add {}; the rest is for one placed here", rule.name));
         let (new, position) = (SpawnMarker::default(), placed.map_or(self.position, |(_, position)| position));
         let stored = placed.and_then(|(entity, _)| world.get(entity)).unwrap_or(&new);
+        stored
+            .missing_role(&self.assets.roles)
+            .into_iter()
+            .for_each(|stowed| _ = usable_role(&mut audit, &self.assets.roles, stowed));
         let place = if stored.is_stowed() { "stored in the marker until a player comes near" } else { "in the world" };
         if audit.check(VACANCY, stored.npc_count() == 0, || {
             (

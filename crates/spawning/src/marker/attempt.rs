@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 use fastrand::Rng;
-use glam::{DVec3, IVec3};
+use glam::DVec3;
 use hylith_bestiary::{Marker, MarkerEntry, Role};
 use hylith_ecs::{RemoveReason, Store};
 use hylith_npc::{Audience, NpcAssets};
@@ -96,7 +96,9 @@ fn attempt(world: &mut World, marker: Entity, asset: &Marker, place: Transform) 
     let Ok(role) = assets.roles.get(id) else { return };
     let (site, mut tally) = (Site::new(world, &content), Tally::default());
     let found = tally.note(find_place(&mut Audit::silent(), &site, asset, role, place.position, &mut rng));
-    let is_certain = found.is_err() && !has_unknown_blocks(&site, BlockPos::containing(place.position));
+    let is_certain = found.is_err_and(|why| why != Rejection::Other)
+        && asset.origin.vanilla_differences.is_empty()
+        && !site.has_unknown_blocks(place.position);
     world.resource_mut::<Tallies>().add(RuleKind::Marker, &asset.name, &role.name, &tally);
     match found {
         Ok(spot) => {
@@ -152,15 +154,4 @@ fn arm(world: &mut World, marker: Entity, asset: &Marker, entry: &MarkerEntry, a
             stored.game_time_respawn = SignedDuration::try_from(entry.respawn).ok().map(|time| time.to_string());
         }
     }
-}
-
-/// Whether blocks whose shape is only guessed are near, so that a failure may be Hylith's and not the marker's.
-fn has_unknown_blocks(site: &Site<'_>, pos: BlockPos) -> bool {
-    let around =
-        (-2..=2).flat_map(|x| (-4..=4).flat_map(move |y| (-2..=2).map(move |z| pos.offset(IVec3::new(x, y, z)))));
-    around.into_iter().any(|cell| {
-        site.land
-            .column(cell.chunk())
-            .is_none_or(|column| site.land.content().block(column.block_id(cell)).is_placeholder)
-    })
 }

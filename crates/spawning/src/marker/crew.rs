@@ -3,7 +3,8 @@
 use bevy_ecs::prelude::*;
 use bson::{Bson, Document};
 use glam::DVec3;
-use hylith_ecs::{AddReason, EntityAdded, EntityRemoving, Raised, RemoveReason, Store, Stored};
+use hylith_bestiary::{Role, Table};
+use hylith_ecs::{AddReason, EntityAdded, EntityRemoving, Raised, RemoveReason, Store};
 use hylith_npc::{Audience, Kept, Leaving, Mind, Npc, NpcAssets, Tethered};
 use hylith_world::{Entities, EntityUuid, GameClock, Transform};
 use jiff::SignedDuration;
@@ -13,7 +14,7 @@ use super::{Post, SpawnMarker};
 use crate::DespawnCause;
 use crate::birth::send_away;
 use crate::calendar::later;
-use crate::reference::Reference;
+use crate::reference::{Reference, make_unique};
 use crate::site::{is_awake_around, nearest};
 
 /// The seconds for which a marker looks for its NPCs before it spawns others.
@@ -26,17 +27,9 @@ pub(super) struct FromMarker {
 }
 
 impl FromMarker {
-    /// What the next NPCs of a marker with none in the world will carry. The game has given all copies of a generated
-    /// prefab the same UUIDs, so such a marker gets one of its own first.
+    /// What the next NPCs of a marker with none in the world will carry.
     pub(super) fn new(world: &mut World, marker: Entity) -> Self {
-        let is_generated = world.get::<Stored>(marker).is_some_and(|stored| stored.component("FromWorldGen").is_some());
-        let may_be_shared = |uuid: &EntityUuid| {
-            is_generated && uuid.0.get_version_num() == 3
-                || world.resource::<Entities>().by_uuid(uuid.0) != Some(marker)
-        };
-        if world.get(marker).is_some_and(may_be_shared) {
-            world.entity_mut(marker).insert(EntityUuid(uuid::Uuid::new_v4()));
-        }
+        make_unique(world, marker);
         Self { marker: Reference::to(world, marker) }
     }
 
@@ -103,9 +96,7 @@ fn bring_back(world: &mut World, marker: Entity, mut place: Transform) {
     let (Some(stored), roles) = (world.get::<SpawnMarker>(marker), &world.resource::<NpcAssets>().roles) else {
         return;
     };
-    let is_known =
-        |member| field(member, "NPC", "RoleName").and_then(Bson::as_str).is_some_and(|role| roles.get(role).is_ok());
-    if !stored.persisted_flock.members.iter().all(is_known) {
+    if stored.missing_role(roles).is_some() {
         return;
     }
     // A marker that was pasted from a prefab remembers a place in another world.
@@ -116,12 +107,16 @@ fn bring_back(world: &mut World, marker: Entity, mut place: Transform) {
         world.get_mut::<SpawnMarker>(marker).map(|mut stored| std::mem::take(&mut stored.persisted_flock.members));
     let (from, mut npcs) = (FromMarker::new(world, marker), Vec::new());
     for member in members.into_iter().flatten() {
-        // After a crash, an older chunk may have the same NPC.
+        // After a crash an older chunk may have the same NPC. One that has a marker is that of a copy of this one.
         let uuid = field(&member, "UUID", "UUID")
             .and_then(|uuid| bson::deserialize_from_bson::<bson::Uuid>(uuid.clone()).ok());
         let twin = uuid.and_then(|uuid| world.resource::<Entities>().by_uuid(uuid::Uuid::from_bytes(uuid.bytes())));
-        let twin = twin.filter(|&twin| world.get::<Leaving>(twin).is_none() || !is_removed(world, twin));
+        let is_copy = twin.is_some_and(|twin| is_owned(world, twin));
+        let twin = twin.filter(|&twin| !is_copy && (world.get::<Leaving>(twin).is_none() || !is_removed(world, twin)));
         if let Some(npc) = twin.or_else(|| world.load_entity(member, (place, from.clone()), AddReason::Load)) {
+            if is_copy {
+                world.entity_mut(npc).insert(EntityUuid(uuid::Uuid::new_v4()));
+            }
             world.entity_mut(npc).insert(from.clone());
             world.get_mut::<Npc>(npc).into_iter().for_each(|mut npc| npc.home = place.position.into());
             npcs.push(Reference::to(world, npc));
@@ -130,6 +125,24 @@ fn bring_back(world: &mut World, marker: Entity, mut place: Transform) {
     if let Some(mut stored) = world.get_mut::<SpawnMarker>(marker) {
         (stored.spawn_count, stored.npcs) = (npcs.len() as i32, npcs);
     }
+}
+
+impl SpawnMarker {
+    /// The role of a stowed NPC that cannot be used.
+    pub(crate) fn missing_role(&self, roles: &Table<Role>) -> Option<&str> {
+        let role = |member| field(member, "NPC", "RoleName").and_then(Bson::as_str).unwrap_or_default();
+        self.persisted_flock.members.iter().map(role).find(|role| roles.get(role).is_err())
+    }
+}
+
+/// Whether a marker has this NPC on its list.
+fn is_owned(world: &World, npc: Entity) -> bool {
+    let Ok((from, own, uuid)) = world.entity(npc).get_components::<(&FromMarker, &Npc, &EntityUuid)>() else {
+        return false;
+    };
+    from.follow(world, own, uuid)
+        .and_then(|marker| world.get::<SpawnMarker>(marker))
+        .is_some_and(|stored| stored.lists(uuid))
 }
 
 fn is_removed(world: &mut World, npc: Entity) -> bool {

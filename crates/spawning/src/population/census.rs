@@ -153,7 +153,7 @@ fn cull(world: &mut World) {
         else {
             continue;
         };
-        let cause = if niche.is_overpopulated(expected) {
+        let cause = if niche.is_overpopulated(expected) && habitat.is_some_and(|habitat| !habitat.is_guessed) {
             DespawnCause::Overpopulation
         } else if is_spawning && niche.rule.conditions.despawn.is_some_and(|window| is_open(&window, &clock)) {
             DespawnCause::DespawnWindow

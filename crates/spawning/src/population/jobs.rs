@@ -44,6 +44,8 @@ pub(super) struct Job {
     /// The ticks that it has waited for light, and whether it is doing so in this one.
     waited: u32,
     is_waiting: bool,
+    /// It has met ground that no pack defines, which may be right once that pack is back.
+    is_unsure: bool,
     tally: Tally,
 }
 
@@ -103,11 +105,12 @@ impl Population {
                 niche.waits_until <= now && niche.has_room(audit, expected) && is_due(audit, clock, &niche.rule);
             if is_ready { niche.shortfall(expected) } else { 0.0 }
         };
-        let weights =
-            self.habitats.values().map(|habitat| match habitat.shares(phase).any(|share| lack(share) > 0.0) {
+        let weights = self.habitats.values().map(|habitat| {
+            match habitat.has_room(&mut Audit::silent()) && habitat.shares(phase).any(|share| lack(share) > 0.0) {
                 true => habitat.expected() - f64::from(habitat.actual()),
                 false => 0.0,
-            });
+            }
+        });
         let Some((&environment, habitat)) = draw(rng, weights).and_then(|index| self.habitats.iter_mut().nth(index))
         else {
             return false;
@@ -132,6 +135,7 @@ impl Population {
             visited: 0,
             waited: 0,
             is_waiting: false,
+            is_unsure: false,
             tally: Tally::default(),
         });
         true
@@ -144,7 +148,7 @@ impl Habitat {
         let step = self.patches.len().div_ceil(MOST_WEIGHED).max(1);
         let free = (rng.usize(..step)..self.patches.len()).step_by(step).filter(|&index| {
             let (patch, trial) = (&self.patches[index], self.patches[index].trials[niche]);
-            patch.busy_until <= now && trial.rests_until <= now && !trial.is_hopeless
+            patch.busy_until <= now && trial.is_ready(&mut Audit::silent(), now)
         });
         let free: Vec<_> = free.collect();
         let lacks =
@@ -201,6 +205,7 @@ impl Job {
         let (zones, role) = (site.world.resource::<Zones>(), &seeker.fitting.role.name);
         for span in spans {
             *budget -= 1;
+            self.is_unsure |= stack.content.block(stack.column.block_id(stack.at(span.ground))).is_placeholder;
             let outcome = seeker.try_span(&mut Audit::silent(), site, stack, &span, seeker.draw_mode(rng));
             if outcome.is_err_and(|why| why == Rejection::NotLoaded)
                 && !seeker.light.is_empty()
@@ -231,7 +236,10 @@ fn finish(world: &mut World, job: Job, end: End) {
             End::Found(_) => trial.failures = 0,
             End::Fruitless => {
                 let may_pass = job.tally.rejections.keys().any(|why| why.is_passing());
-                trial.is_hopeless = !may_pass && !job.tally.rejections.contains_key(&Rejection::NoSpan);
+                trial.is_hopeless = !may_pass
+                    && !job.is_unsure
+                    && !habitat.is_guessed
+                    && !job.tally.rejections.contains_key(&Rejection::NoSpan);
                 trial.rests_until = now + REST * f64::from(1 << if may_pass { trial.failures.min(4) } else { 6 });
                 trial.failures += 1;
             }

@@ -19,8 +19,8 @@ pub(crate) use jobs::work;
 use serde::Serialize;
 
 use crate::audit::Audit;
-use crate::calendar::is_in_season;
-use crate::seeker::usable_entry;
+use crate::calendar::{is_in_season, real_time};
+use crate::seeker::{lacks_block_set, usable_entry};
 
 /// The wildlife of one environment, in the columns that tick.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -82,6 +82,8 @@ pub(crate) struct Population {
 pub(crate) struct Habitat {
     pub(crate) name: String,
     pub(crate) density: f64,
+    /// It or a block set of its rules is not at hand, so its numbers are a guess, and no reason to despawn anything.
+    is_guessed: bool,
     /// Those of the patches in which some role may still find a place.
     segments: u64,
     pub(crate) niches: Vec<Niche>,
@@ -161,6 +163,13 @@ impl Population {
         audit.check(ROOM[0], f64::from(actual) < expected.floor(), texts)
     }
 
+    /// Whether a niche may be tried in a column now.
+    pub(crate) fn may_try(&self, audit: &mut Audit, habitat: &Habitat, niche: &Niche, pos: ChunkPos) -> bool {
+        let index = habitat.niches.iter().position(|other| std::ptr::eq(other, niche));
+        let trial = habitat.patch(pos).zip(index).map(|(patch, index)| habitat.patches[patch].trials[index]);
+        trial.is_some_and(|trial| trial.is_ready(audit, self.now))
+    }
+
     pub(crate) fn has_counted(&self, pos: ChunkPos) -> bool {
         self.columns.contains_key(&pos)
     }
@@ -185,7 +194,7 @@ fn head_count(living: u32, promised: u32) -> String {
 }
 
 /// The conditions that fail when there are simply enough NPCs.
-pub(crate) const ROOM: [&str; 2] = ["Room in the world", "Room for the role"];
+pub(crate) const ROOM: [&str; 3] = ["Room in the world", "Room for the role", "Room in the environment"];
 
 impl Habitat {
     fn new(assets: &Bestiary, environment: &Environment) -> Self {
@@ -199,7 +208,9 @@ impl Habitat {
             })
         });
         let (name, density) = (environment.name.clone(), environment.spawn_density.max(0.0));
-        Self { name, density, segments: 0, niches: niches.collect(), patches: Vec::new() }
+        let niches: Vec<_> = niches.collect();
+        let is_guessed = environment.is_placeholder || niches.iter().any(|niche| lacks_block_set(&niche.rule.origin));
+        Self { name, density, is_guessed, segments: 0, niches, patches: Vec::new() }
     }
 
     fn expected(&self) -> f64 {
@@ -212,6 +223,13 @@ impl Habitat {
 
     fn actual(&self) -> u32 {
         self.niches.iter().map(|niche| niche.actual + niche.promised).sum()
+    }
+
+    /// Whether its roles together are too few.
+    pub(crate) fn has_room(&self, audit: &mut Audit) -> bool {
+        let (expected, actual) = (self.expected(), self.actual());
+        audit
+            .check(ROOM[2], f64::from(actual) < expected, || (format!("fewer than {expected:.2} of all roles"), actual))
     }
 
     /// Each niche with the NPCs that it should have.
@@ -255,6 +273,20 @@ impl Niche {
 
 pub(crate) fn is_due(audit: &mut Audit, clock: &GameClock, rule: &WorldSpawn) -> bool {
     is_in_season(audit, clock, &rule.conditions.window, |phase| rule.moon_weight(phase))
+}
+
+impl Trial {
+    fn is_ready(&self, audit: &mut Audit, now: f64) -> bool {
+        let is_ready = !self.is_hopeless && self.rests_until <= now;
+        audit.check("Last search", is_ready, || {
+            ("none in this chunk that has just failed", if is_ready { "none" } else { "one" })
+        });
+        audit.next(|| match self.is_hopeless {
+            true => "when this chunk next starts to tick, so after every player has left it".into(),
+            false => format!("in {}", real_time(self.rests_until - now)),
+        });
+        is_ready
+    }
 }
 
 impl Patch {

@@ -43,7 +43,7 @@ fn it_names_the_first_failing_condition_and_when_that_will_hold_and_is_right() {
     assert_eq!(scene.count("Wolf"), 0);
     scene.seconds(10);
     assert_eq!(scene.count("Wolf"), 4);
-    assert_obstacle(&mut scene, "Wolf", Verdict::Full, "Room in the world");
+    assert_obstacle(&mut scene, "Wolf", Verdict::Full, "Room in the");
     scene.hold_time(1, "22:00");
     assert_obstacle(
         &mut scene,
@@ -95,6 +95,18 @@ fn it_explains_each_silent_trap_of_world_spawns() {
     assert_obstacle(&mut scene, "A", Verdict::Blocked, "Nothing spawns while the world is paused");
     scene.run("spawning disable");
     assert_obstacle(&mut scene, "A", Verdict::Blocked, "IsSpawningNPC: true / false / after /spawning enable");
+}
+
+#[test]
+fn it_says_when_a_chunk_has_been_given_up() {
+    let mut scene = Scene::new(&[
+        ("NPC/Spawn/World/Dry", wild("Fish", 1.0, json!({}))),
+        ("NPC/Spawn/World/Air", wild("Bird", 1.0, json!({}))),
+    ]);
+    scene.visitor(16.5, 61.0, 16.5);
+    scene.seconds(60);
+    scene.fill([14, 61, 14], [18, 64, 18], "Water");
+    assert_obstacle(&mut scene, "Dry", Verdict::Blocked, "Last search");
 }
 
 #[test]

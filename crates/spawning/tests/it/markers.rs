@@ -231,6 +231,23 @@ fn copies_of_a_marker_that_share_a_uuid_each_keep_their_own_npc() {
 }
 
 #[test]
+fn copies_of_a_stowed_marker_and_of_a_suppressor_each_work() {
+    let mut scene = Scene::new(&[post(json!({})), ("NPC/Spawn/Suppression/Peace", json!({}))]);
+    let peace = scene.assets().suppressions.get("Peace").unwrap().clone();
+    let originals =
+        [place(&mut scene, 5.5, 61.0, 5.5), add_suppressor(scene.world(), &peace, DVec3::new(5.5, 61.0, 5.5)).unwrap()];
+    scene.seconds(10);
+    for original in originals {
+        let document = scene.world().save_entity(original).unwrap();
+        scene.world().load_entity(document, Transform::at(DVec3::new(25.5, 61.0, 5.5)), hylith_ecs::AddReason::Load);
+    }
+    scene.visitor(15.5, 61.0, 20.5);
+    scene.seconds(10);
+    assert_eq!(scene.count("Guard"), 2);
+    assert!(scene.run("spawning suppression dump").contains("has 2 suppressors"));
+}
+
+#[test]
 fn a_block_keeps_one_marker_until_it_is_broken() {
     let config = json!({"SpawnMarker": "Post", "MarkerOffset": {"X": 0, "Y": 1, "Z": 0}});
     let block = json!({"BlockType": {"Material": "Solid", "BlockEntity": {"Components": {"SpawnMarkerBlock": {"Config": config}}}}});

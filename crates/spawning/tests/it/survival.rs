@@ -83,6 +83,59 @@ fn npcs_of_a_known_role_stay_when_only_their_spawn_file_is_gone() {
 }
 
 #[test]
+fn wildlife_and_beacons_stay_while_the_mod_with_their_block_set_is_gone() {
+    let entries = |role| json!([{"Id": role, "Weight": 1, "SpawnBlockSet": "Lawn"}]);
+    let rules = [
+        ("Environments/Env_Test", crate::scene::environment(2.0)),
+        ("NPC/Spawn/World/A", json!({"Environments": ["Env_Test"], "NPCs": entries("Sheep")})),
+        ambush(json!({"Environments": [], "NPCs": entries("Guard"), "BeaconRadius": 60, "MaxSpawnedNPCs": 1})),
+    ];
+    let lawn = [("Item/Block/Sets/Lawn", json!({"IncludeBlockTypes": ["Soil_Grass"]}))];
+    let mut scene = Scene::new(&rules).restart(|builder| pack(builder, "Library", &lawn));
+    scene.visitor(16.5, 61.0, 16.5);
+    scene.run("spawning beacons add Ambush 16 61 16");
+    scene.seconds(20);
+    let mut scene = scene.restart(|builder| {
+        std::fs::remove_dir_all(builder.dir().join("mods/Library")).unwrap();
+        builder
+    });
+    scene.visitor(16.5, 61.0, 16.5);
+    scene.run("npc remove Guard");
+    let sheep = scene.all("Sheep");
+    scene.remove(sheep[0]);
+    scene.seconds(120);
+    assert_eq!((sheep.len(), scene.count("Sheep"), labelled(&mut scene, "Ambush").len()), (18, 17, 1));
+}
+
+#[test]
+fn a_marker_whose_role_moves_in_a_way_that_only_a_plugin_knows_stays() {
+    let guard = role(json!({"MotionControllerList": [{"Type": "SomePlugins"}]}));
+    let mut scene = Scene::new(&[post(json!({})), ("NPC/Roles/Guard", guard)]);
+    let marker = place(&mut scene, 5.5, 61.0, 5.5);
+    scene.seconds(20);
+    assert!(scene.exists(marker));
+}
+
+#[test]
+fn a_crash_after_an_automatic_save_of_a_milling_crowd_loses_and_doubles_none() {
+    let mut scene = Scene::new(&[]);
+    // Round a corner, so that they keep crossing between four columns while those are encoded one by one.
+    (0..150).for_each(|_| _ = scene.spawn("Sheep", 0.5, 61.0, 0.5));
+    let uuids = |scene: &mut Scene| {
+        let mut all: Vec<_> =
+            scene.all("Sheep").into_iter().map(|npc| scene.world().get::<EntityUuid>(npc).unwrap().0).collect();
+        all.sort();
+        all
+    };
+    let before = uuids(&mut scene);
+    scene.ticks(620);
+    let mut scene = Scene::start(scene.harness.crash(), scene.area);
+    assert_eq!(uuids(&mut scene), before);
+    let far = scene.all("Sheep").into_iter().filter(|&npc| scene.at(npc).with_y(0.0).length() > 3.0);
+    assert!(far.count() > 75, "their places are saved too");
+}
+
+#[test]
 fn somebodys_pet_outlives_every_rule_and_keeps_its_components() {
     let mut scene = Scene::new(&[
         (

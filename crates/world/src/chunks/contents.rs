@@ -76,6 +76,10 @@ impl Chunks {
 }
 
 impl Live {
+    pub(super) fn entity_count(&self) -> usize {
+        self.entities.len()
+    }
+
     pub(super) fn take_block_entity(&mut self, pos: BlockPos) -> Option<Entity> {
         self.block_entities.remove(&pos).inspect(|_| self.regrouped = true)
     }
@@ -118,9 +122,29 @@ pub(crate) fn settle(world: &mut World) {
     settle_blocks(world);
     for (entity, pos) in world.run_system_cached(strays).unwrap_or_default() {
         match pos {
+            Some(pos) if put_off(world, entity, pos) => {}
             Some(pos) => rehome(world, entity, pos),
             None => _ = world.handle(entity).remove::<Home>(world),
         }
+    }
+}
+
+/// Tells whether an entity's move into another column waits for the save that is being staged.
+fn put_off(world: &mut World, entity: Entity, pos: ChunkPos) -> bool {
+    let may_wait = world.get::<Home>(entity).is_some() && world.resource::<Chunks>().is_ticking(pos);
+    let staging = world.resource_mut::<Chunks>().into_inner().staging.as_mut().filter(|_| may_wait);
+    staging.map(|staging| staging.crossed.insert(entity)).is_some()
+}
+
+/// Makes a move that was put off.
+pub(super) fn refile(world: &mut World, entity: Entity) {
+    let parts = world.get_entity(entity).ok().and_then(|entity| entity.get_components::<(&Transform, &Home)>().ok());
+    let Some((transform, home)) = parts.filter(|(transform, _)| Transform::is_possible(transform.position)) else {
+        return;
+    };
+    let pos = ChunkPos::containing(transform.position);
+    if pos != home.0 && world.resource::<Chunks>().is_ticking(pos) {
+        rehome(world, entity, pos);
     }
 }
 
@@ -241,7 +265,10 @@ fn thaw(world: &mut World, pos: ChunkPos) {
 
 /// Ends a column's ticking, and turns its entities into documents. If they cannot be stored, it ticks on.
 pub(super) fn freeze(world: &mut World, pos: ChunkPos) {
-    if store(world, pos).is_err() {
+    let crossed = world.resource::<Chunks>().staging.iter().flat_map(|staging| &staging.crossed).copied();
+    let own: Vec<_> = crossed.filter(|&entity| world.get::<Home>(entity).is_some_and(|home| home.0 == pos)).collect();
+    own.into_iter().for_each(|entity| refile(world, entity));
+    if store(world, pos, false).is_err() {
         return;
     }
     let live = world.resource_mut::<Chunks>().loaded_mut(pos).and_then(|loaded| loaded.live.take());
@@ -256,11 +283,12 @@ pub(super) fn freeze(world: &mut World, pos: ChunkPos) {
 pub(crate) fn store_all_contents(world: &mut World) -> Vec<String> {
     settle(world);
     let positions: Vec<_> = world.resource::<Chunks>().positions().collect();
-    positions.into_iter().filter_map(|pos| store(world, pos).err()).collect()
+    positions.into_iter().filter_map(|pos| store(world, pos, world.resource::<Chunks>().is_staged(pos)).err()).collect()
 }
 
-/// Brings a chunk's documents up to date with the store, and marks it for saving if any changed.
-pub(super) fn store(world: &mut World, pos: ChunkPos) -> Result<(), String> {
+/// Brings a chunk's documents up to date with the store, and marks it for saving if any changed. In one that
+/// `is_staged`, a change within an entity does not count by itself.
+pub(super) fn store(world: &mut World, pos: ChunkPos, is_staged: bool) -> Result<(), String> {
     let Some(loaded) = world.resource::<Chunks>().loaded(pos) else { return Ok(()) };
     let (column, live) = (
         loaded.entity,
@@ -281,7 +309,12 @@ pub(super) fn store(world: &mut World, pos: ChunkPos) -> Result<(), String> {
         world.resource_mut::<Chunks>().mark_unsaved(pos);
     }
     let Some((entities, block_entities, regrouped)) = live else { return Ok(()) };
-    let changed = entities.iter().chain(block_entities.values()).filter(|&&entity| world.refresh_saved(entity)).count();
+    let changed = entities
+        .iter()
+        .filter(|_| !is_staged)
+        .chain(block_entities.values())
+        .filter(|&&entity| world.refresh_saved(entity))
+        .count();
     if regrouped || changed > 0 {
         let contents = gather(&entities, &block_entities, |entity| world.save_entity(entity));
         let outcome = put(world, pos, contents);

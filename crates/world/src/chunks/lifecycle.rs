@@ -279,12 +279,12 @@ fn unload(world: &mut World, pos: ChunkPos) {
         let chunks = world.resource::<Chunks>();
         !chunks.is_ticking(pos) && chunks.loaded(pos).is_none_or(|loaded| !loaded.is_unsaved())
     };
-    if contents::store(world, pos).is_err() || !is_settled(world) {
+    if contents::store(world, pos, false).is_err() || !is_settled(world) {
         return;
     }
     // A handler of the column's removal may still change it. It then stays, without an entity, until that is saved.
     if let Some(entity) = world.resource::<Chunks>().entity(pos) {
-        world.remove_entity_with(entity, RemoveReason::Unload, |world| contents::store(world, pos));
+        world.remove_entity_with(entity, RemoveReason::Unload, |world| contents::store(world, pos, false));
         if let Some(loaded) = world.resource_mut::<Chunks>().loaded_mut(pos) {
             (loaded.entity, loaded.is_leaving) = (None, true);
         }

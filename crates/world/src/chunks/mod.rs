@@ -6,6 +6,7 @@ mod edit;
 mod frames;
 mod lifecycle;
 mod source;
+pub(crate) mod staging;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Weak};
@@ -53,6 +54,7 @@ pub struct Chunks {
     changed_cells: Vec<CellChanged>,
     unsettled: Vec<Unsettled>,
     stats: ChunkStats,
+    staging: Option<staging::Staging>,
 }
 
 /// On the entity of a column in memory. Plugins can add components to it, and saved ones are stored in the chunk.
@@ -167,6 +169,7 @@ impl Chunks {
             changed_cells,
             unsettled,
             stats,
+            staging: None,
         }
     }
 
