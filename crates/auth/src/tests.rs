@@ -259,7 +259,10 @@ fn the_session_is_refreshed_early_outlasts_an_outage_and_is_made_anew_when_revok
     let mut rig = Rig::signed_in();
     rig.mock.revoke(false);
     assert_eq!(rig.ada(), Err("authGrantFailed"));
-    assert!(rig.pass(1).ends_with(&[REFRESH, TOKEN, NEW_SESSION[0], NEW_SESSION[1]].map(String::from)));
+    assert!(
+        rig.pass(1)
+            .ends_with(&[REFRESH, TOKEN, NEW_SESSION[0], NEW_SESSION[1], "DELETE /game-session"].map(String::from))
+    );
     assert_eq!(rig.ada(), Ok("Ada".into()));
     rig.mock.revoke(true);
     rig.pass(3600);
