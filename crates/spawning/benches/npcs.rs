@@ -128,9 +128,10 @@ impl Bench {
             }
         }
         while self.count()[0] < npcs - npcs / 500 {
-            (0..10).for_each(|_| _ = self.tick());
+            self.tick();
+            self.booted.tick(30 * TICK);
         }
-        (0..300).for_each(|_| _ = self.tick());
+        (0..150).for_each(|_| _ = self.tick());
         self.save();
     }
 

@@ -11,8 +11,9 @@ use crate::{
 };
 
 const AUTOSAVE_SECONDS: u32 = 10;
-/// How long before it the encoding of entities begins.
-const STAGING_TICKS: u64 = 9 * TICKS_PER_SECOND as u64;
+/// The ticks before it at which the encoding of entities begins, and at which it goes over those that have changed.
+const STAGING: usize = 9 * TICKS_PER_SECOND as usize;
+const CATCHING_UP: usize = TICKS_PER_SECOND as usize;
 /// An automatic save writes the time of day only this often, since it is in a file that operators edit.
 const CLOCK_SECONDS: u32 = 300;
 
@@ -51,18 +52,23 @@ impl SaveReport {
 pub fn save(world: &mut World, done: impl FnOnce(SaveReport) + Send + 'static) {
     staging::end(world);
     start(world, true, done);
+    staging::begin_encoded(world);
 }
 
 pub(crate) fn autosave(world: &mut World) {
     let tick = *world.resource::<Tick>();
-    if tick.is_every(AUTOSAVE_SECONDS) {
-        // On a slow disk, saves must not pile up.
-        if Arc::strong_count(&world.resource::<Saving>().under_way) == 1 {
-            start(world, tick.is_every(CLOCK_SECONDS), |_| {});
+    let period = u64::from(AUTOSAVE_SECONDS * TICKS_PER_SECOND);
+    match ((period - tick.number % period) % period) as usize {
+        0 => {
+            // On a slow disk, saves must not pile up.
+            if Arc::strong_count(&world.resource::<Saving>().under_way) == 1 {
+                start(world, tick.is_every(CLOCK_SECONDS), |_| {});
+            }
+            staging::end(world);
         }
-        staging::end(world);
-    } else if (tick.number + STAGING_TICKS).is_multiple_of(u64::from(AUTOSAVE_SECONDS * TICKS_PER_SECOND)) {
-        staging::begin(world, STAGING_TICKS as usize - 1);
+        STAGING => staging::begin(world, STAGING - CATCHING_UP),
+        CATCHING_UP => staging::plan(world, CATCHING_UP),
+        _ => {}
     }
     staging::advance(world);
 }

@@ -76,6 +76,10 @@ impl Chunks {
 }
 
 impl Live {
+    pub(super) fn is_regrouped(&self) -> bool {
+        self.regrouped
+    }
+
     pub(super) fn entity_count(&self) -> usize {
         self.entities.len()
     }

@@ -14,6 +14,7 @@ use super::{Chunks, contents};
 /// Up to this many entities are encoded in the tick of the save itself.
 const FEW: usize = 100;
 
+#[derive(Default)]
 pub(super) struct Staging {
     /// The columns still to be encoded, each with the number of its entities.
     left: Vec<(ChunkPos, usize)>,
@@ -25,6 +26,11 @@ pub(super) struct Staging {
 }
 
 impl Chunks {
+    fn populated(&self) -> impl Iterator<Item = (ChunkPos, &contents::Live)> {
+        let live = self.ticking_columns().filter_map(|pos| Some((pos, self.loaded(pos)?.live.as_ref()?)));
+        live.filter(|(_, live)| live.entity_count() > 0)
+    }
+
     /// Whether a column's entities have been encoded for the coming save.
     pub(super) fn is_staged(&self, pos: ChunkPos) -> bool {
         self.staging.as_ref().is_some_and(|staging| staging.done.contains(&pos))
@@ -33,13 +39,30 @@ impl Chunks {
 
 /// Plans to have all entities encoded within `ticks`.
 pub(crate) fn begin(world: &mut World, ticks: usize) {
+    end(world);
     let mut chunks = world.resource_mut::<Chunks>();
-    let count =
-        |pos| chunks.loaded(pos).and_then(|loaded| loaded.live.as_ref()).map_or(0, contents::Live::entity_count);
-    let left: Vec<_> = chunks.ticking_columns().map(|pos| (pos, count(pos))).filter(|&(_, count)| count > 0).collect();
-    let all: usize = left.iter().map(|(_, count)| count).sum();
-    let (done, crossed) = Default::default();
-    chunks.staging = (all > FEW).then(|| Staging { left, quota: all.div_ceil(ticks), ahead: 0, done, crossed });
+    let all: usize = chunks.populated().map(|(_, live)| live.entity_count()).sum();
+    chunks.staging = (all > FEW).then(Staging::default);
+    plan(world, ticks);
+}
+
+/// Takes all entities as encoded, which they are just after a save.
+pub(crate) fn begin_encoded(world: &mut World) {
+    begin(world, 1);
+    if let Some(staging) = &mut world.resource_mut::<Chunks>().staging {
+        staging.done.extend(staging.left.drain(..).map(|(pos, _)| pos));
+    }
+}
+
+/// Plans the columns that are not encoded yet, or that entities have come to or gone from since.
+pub(crate) fn plan(world: &mut World, ticks: usize) {
+    let mut chunks = world.resource_mut::<Chunks>();
+    let stale = chunks.populated().filter(|&(pos, live)| !chunks.is_staged(pos) || live.is_regrouped());
+    let left: Vec<_> = stale.map(|(pos, live)| (pos, live.entity_count())).collect();
+    if let Some(staging) = &mut chunks.staging {
+        staging.quota = left.iter().map(|(_, count)| count).sum::<usize>().div_ceil(ticks).max(1);
+        (staging.left, staging.ahead) = (left, 0);
+    }
 }
 
 /// Encodes this tick's share. A column that fails is left to the save, which reports it.
