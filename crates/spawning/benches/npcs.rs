@@ -32,7 +32,7 @@ fn main() {
     );
     println!("|---|---|---|---|---|---|---|---|---|---|");
     let given: Vec<usize> = std::env::args().filter_map(|word| word.parse().ok()).collect();
-    for npcs in if given.is_empty() { vec![5_000, 15_000, 50_000] } else { given } {
+    for npcs in if given.is_empty() { vec![5_000, 50_000] } else { given } {
         let mut bench = Bench::new(npcs);
         let bare = mean(&(0..TICKS / 3).map(|_| bench.tick()).collect::<Vec<_>>());
         bench.populate(npcs);
@@ -128,7 +128,7 @@ impl Bench {
             }
         }
         while self.count()[0] < npcs - npcs / 500 {
-            self.tick();
+            self.activate();
             self.booted.tick(30 * TICK);
         }
         (0..150).for_each(|_| _ = self.tick());
@@ -158,13 +158,18 @@ impl Bench {
         self.world().resource::<Tallies>().iter().map(|(.., tally)| tally.spawned).sum()
     }
 
+    fn activate(&mut self) {
+        let mut chunks = self.booted.world_mut("default").unwrap().world_mut().resource_mut::<Chunks>();
+        self.area.iter().for_each(|&pos| chunks.activate(pos));
+    }
+
     /// Moves the players, and gives the milliseconds of one tick.
     fn tick(&mut self) -> f64 {
-        let world = self.booted.world_mut("default").unwrap().world_mut();
-        let tick = world.resource::<Tick>().number;
+        let tick = self.world().resource::<Tick>().number;
         if tick.is_multiple_of(30) {
-            self.area.iter().for_each(|&pos| world.resource_mut::<Chunks>().activate(pos));
+            self.activate();
         }
+        let world = self.booted.world_mut("default").unwrap().world_mut();
         let (sin, cos) = (tick as f64 / 60.0).sin_cos();
         for &(player, middle) in &self.players {
             let feet = surface(world, middle + DVec3::new(cos, 0.0, sin) * 10.0);
