@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hylith_content::Aabb;
+use hylith_content::{Aabb, Attack, DropList};
 
 use crate::Origin;
 
@@ -50,6 +50,14 @@ pub struct Role {
     pub spawn_lock_time: Duration,
     /// How it treats players.
     pub temper: Temper,
+    /// What its hit does, if its `InteractionVars` say.
+    pub attack: Option<Attack>,
+    /// From how far it hits: its parameter `AttackDistance`, at most 8 blocks.
+    pub attack_distance: Option<f64>,
+    /// What it leaves when it is killed.
+    pub drops: Option<DropList>,
+    /// How long it lies there dead.
+    pub death_time: Duration,
 }
 
 /// How a role treats players.

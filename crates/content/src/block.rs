@@ -1,5 +1,7 @@
 //! Block types.
 
+use std::sync::Arc;
+
 use hylith_packs::{AssetType, Diagnostic, Field};
 use hylith_protocol::packets;
 use hylith_voxel::{BlockId, Opacity};
@@ -7,7 +9,7 @@ use hylith_voxel::{BlockId, Opacity};
 use crate::loading::{Loading, choice, reference, text};
 use crate::registry::{Registry, named};
 use crate::setup::CommonFiles;
-use crate::{Aabb, Color, Hitbox, HitboxId, Light, Procedure, Support, block_look, procedure};
+use crate::{Aabb, BlockRules, Color, Hitbox, HitboxId, Light, Procedure, Support, block_look, procedure};
 
 /// The most blocks that packs may define, states and overridden ones included.
 const MOST_BLOCKS: usize = 200_000;
@@ -56,6 +58,8 @@ pub struct BlockType {
     pub support: Support,
     /// The holder `{"Components": {...}}` with which its block entity starts, if it has one.
     pub block_entity: Option<serde_json::Value>,
+    /// How it is gathered and used.
+    pub rules: Arc<BlockRules>,
     /// Whether it stands in for a stored name that no pack defines.
     pub is_placeholder: bool,
 }
@@ -145,6 +149,7 @@ impl BlockType {
             random_tick_procedure: None,
             support: Support::default(),
             block_entity: None,
+            rules: Arc::default(),
             is_placeholder: false,
         }
     }
@@ -178,13 +183,13 @@ pub(crate) fn load(loading: &mut Loading<'_>, hitboxes: &Registry<Hitbox>, files
             return None;
         }
         count += 1 + definitions.len();
-        let mut family = vec![decode(id.to_owned(), item, block, hitboxes, files)];
+        let mut family = vec![decode(id.to_owned(), id, item, block, hitboxes, files)];
         let mut states = Vec::new();
         for (state, definition) in definitions {
             if let Some(own) = definition.value().filter(|own| own.as_object().is_some()) {
                 let json = kind.inherit(&["BlockType"], json, own);
                 let name = format!("*{id}_State_Definitions_{state}");
-                family.push(decode(name, item, definition.with_value(&json), hitboxes, files));
+                family.push(decode(name, id, item, definition.with_value(&json), hitboxes, files));
                 states.push((state.to_owned(), BlockId::UNKNOWN));
             }
         }
@@ -215,7 +220,14 @@ struct Name {
 }
 named!(Name);
 
-fn decode(name: String, item: Field<'_>, block: Field<'_>, hitboxes: &Registry<Hitbox>, files: &CommonFiles) -> Entry {
+fn decode(
+    name: String,
+    id: &str,
+    item: Field<'_>,
+    block: Field<'_>,
+    hitboxes: &Registry<Hitbox>,
+    files: &CommonFiles,
+) -> Entry {
     let hitbox = reference(block.get("HitboxType"), "hitbox", hitboxes).unwrap_or(0);
     let mut tags = [item.get("Tags").tags(), block.get("Tags").tags()].concat();
     tags.sort_unstable();
@@ -253,6 +265,7 @@ fn decode(name: String, item: Field<'_>, block: Field<'_>, hitboxes: &Registry<H
         random_tick_procedure: Procedure::decode(block.get("RandomTickProcedure").forgiving()),
         support: Support::NONE,
         block_entity: procedure::object(block.get("BlockEntity").forgiving()),
+        rules: Arc::new(BlockRules::decode(Some(id), block.forgiving())),
         is_placeholder: false,
     };
     (BlockType { support: Support::decode(block.forgiving(), &decoded), ..decoded }, look)

@@ -6,17 +6,18 @@ use hylith_packs::{Diagnostic, LeftOut, OpenError, PackOptions, Packs, Version};
 use hylith_protocol::{EncodeError, Frames, packets};
 use hylith_voxel::{BlockId, EnvironmentId, FluidId};
 
-use crate::item::{self, Item};
 use crate::loading::Loading;
 use crate::migration::Migrations;
 use crate::placeholder::Stored;
 use crate::registry::Registry;
+use crate::rules::Rules;
 use crate::setup::{CommonFiles, Definitions};
 use crate::{
     BlockType, EffectType, Environment, FluidType, GameplayConfig, Hitbox, HitboxId, InternError, ModelAsset,
     PlaceholderMark, Setup, StatId, StatType, Weather, WeatherId, block, effect, environment, fluid, gameplay, hitbox,
     model, movement, starter, starter_pack, stat, weather,
 };
+use crate::{DropList, ItemType, Loot, ToolSpec, item};
 
 /// The game version that packs' `ServerVersion` is held against.
 pub const GAME_VERSION: Version = Version::new(0, 7, 7);
@@ -33,7 +34,8 @@ pub struct Content {
     weathers: Registry<Weather>,
     stats: Registry<StatType>,
     effects: Registry<EffectType>,
-    items: Registry<Item>,
+    items: Registry<ItemType>,
+    rules: Rules,
     models: Registry<ModelAsset>,
     gameplay: Registry<GameplayConfig>,
     default_gameplay: GameplayConfig,
@@ -132,6 +134,7 @@ impl Content {
             default_gameplay: gameplay.by_name("Default").cloned().unwrap_or_else(GameplayConfig::standard),
             movement: movement::load(&mut loading),
             migrations: Migrations::load(&mut loading),
+            rules: Rules::load(&mut loading),
             diagnostics: loading.diagnostics.into_iter().collect(),
             left_out: loading.left_out,
             hitboxes,
@@ -306,6 +309,31 @@ impl Content {
     /// An item's id in the spelling that clients know it by.
     pub fn item_name(&self, name: &str) -> Option<&str> {
         self.items.by_name(name).map(|item| &*item.name)
+    }
+
+    /// The item type with an id.
+    pub fn item(&self, name: &str) -> Option<&ItemType> {
+        self.items.by_name(name)
+    }
+
+    /// The ids of all items.
+    pub fn item_names(&self) -> impl Iterator<Item = &str> {
+        self.items.names()
+    }
+
+    /// The ids of all entity effects.
+    pub fn effect_names(&self) -> impl Iterator<Item = &str> {
+        self.effects.names()
+    }
+
+    /// What a bare hand does to blocks of a gather type.
+    pub fn unarmed_gathering(&self, gather_type: &str) -> Option<&ToolSpec> {
+        self.rules.unarmed.by_name(gather_type).map(|(_, spec)| spec)
+    }
+
+    /// Draws from a drop list. `random` gives numbers from 0 up to 1.
+    pub fn roll(&self, list: &DropList, random: impl FnMut() -> f64) -> Vec<Loot> {
+        self.rules.roll(list, random)
     }
 
     /// The model with an id.

@@ -3,6 +3,7 @@
 use hylith_packs::{AssetType, Field};
 use hylith_protocol::packets::{self, OverlapBehavior};
 
+use crate::Attack;
 use crate::loading::{Loading, choice, text};
 use crate::registry::{Registry, named};
 use crate::setup::CommonFiles;
@@ -21,8 +22,33 @@ pub struct EffectType {
     pub debuff: bool,
     /// The path of its icon below `Common/`, if it names one that a pack has.
     pub icon: Option<String>,
+    /// What happens when it is given to an entity that has it.
+    pub overlap: Overlap,
+    /// Whether nothing harms an entity that has it.
+    pub is_protective: bool,
+    /// The seconds from one use of `damage` and `stat_changes` to the next. At 0 they are used once.
+    pub interval: f32,
+    /// The harm that it does.
+    pub damage: Option<Attack>,
+    /// What it adds to each stat.
+    pub stat_changes: Vec<(String, f32)>,
+    /// Whether `stat_changes` are in percent of each stat's range.
+    pub changes_are_percent: bool,
 }
 named!(EffectType);
+
+/// What becomes of an effect that is given again.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Overlap {
+    /// It runs on as it was.
+    #[default]
+    Ignore,
+    /// It starts anew.
+    Overwrite,
+    /// The times add up.
+    Extend,
+}
 
 type Entry = (EffectType, packets::EntityEffect);
 
@@ -33,18 +59,25 @@ pub(crate) fn load(loading: &mut Loading<'_>, files: &CommonFiles) -> Registry<E
 
 fn decode(id: &str, asset: Field<'_>, files: &CommonFiles) -> Entry {
     let icon = asset.get("StatusEffectIcon").forgiving().str().and_then(|path| files.named(path));
+    let rules = asset.forgiving();
+    let change = |(stat, amount): (&str, Field<'_>)| Some((stat.to_owned(), amount.f32()?));
     let effect = EffectType {
         name: id.to_owned(),
         duration: asset.get("Duration").f32().unwrap_or(0.0).max(0.0),
         infinite: asset.get("Infinite").bool().unwrap_or(false),
         debuff: asset.get("Debuff").bool().unwrap_or(false),
         icon: icon.map(|file| file.name().to_owned()),
+        overlap: choice!(rules.get("OverlapBehavior"), Overlap: Extend Overwrite Ignore).unwrap_or_default(),
+        is_protective: rules.get("Invulnerable").bool().unwrap_or(false),
+        interval: rules.get("DamageCalculatorCooldown").f32().unwrap_or(0.0).max(0.0),
+        damage: asset.value().and_then(Attack::read),
+        stat_changes: rules.get("StatModifiers").entries().filter_map(change).collect(),
+        changes_are_percent: rules.get("ValueType").choice(&[("Percent", true), ("Absolute", false)]) == Some(true),
     };
     let applied = asset.forgiving().get("ApplicationEffects").present().map(|applied| packets::ApplicationEffects {
         horizontal_speed_multiplier: applied.get("HorizontalSpeedMultiplier").f32().unwrap_or(1.0),
         ..Default::default()
     });
-    let overlap = choice!(asset.get("OverlapBehavior").forgiving(), OverlapBehavior: Extend Overwrite Ignore);
     let packet = packets::EntityEffect {
         id: Some(effect.name.clone()),
         name: text(asset.get("Name").forgiving()),
@@ -53,7 +86,11 @@ fn decode(id: &str, asset: Field<'_>, files: &CommonFiles) -> Entry {
         infinite: effect.infinite,
         debuff: effect.debuff,
         status_effect_icon: effect.icon.clone(),
-        overlap_behavior: overlap.unwrap_or(OverlapBehavior::Ignore),
+        overlap_behavior: match effect.overlap {
+            Overlap::Ignore => OverlapBehavior::Ignore,
+            Overlap::Overwrite => OverlapBehavior::Overwrite,
+            Overlap::Extend => OverlapBehavior::Extend,
+        },
         ..Default::default()
     };
     (effect, packet)

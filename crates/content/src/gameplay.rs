@@ -28,6 +28,8 @@ pub struct GameplayConfig {
     pub max_environmental_npc_spawns: Option<u32>,
     /// What dying costs, and where players come back.
     pub death: DeathConfig,
+    /// The seconds for which an item lies on the ground, unless it has a time of its own.
+    pub item_lifetime: f32,
 }
 named!(GameplayConfig);
 
@@ -44,6 +46,7 @@ impl GameplayConfig {
             allow_block_placement: true,
             max_environmental_npc_spawns: Some(500),
             death: DeathConfig::default(),
+            item_lifetime: 600.0,
         }
     }
 }
@@ -67,5 +70,6 @@ fn decode(id: &str, asset: Field<'_>) -> Option<GameplayConfig> {
         allow_block_placement: allowed("AllowBlockPlacement"),
         max_environmental_npc_spawns: (cap > 0).then_some(cap as u32),
         death: DeathConfig::decode(asset.get("Death")),
+        item_lifetime: asset.forgiving().get("ItemEntity").get("Lifetime").f32().unwrap_or(120.0),
     })
 }

@@ -2,38 +2,35 @@
 
 use hylith_packs::{AssetType, Field};
 use hylith_protocol::packets::{self, GameMode};
+use hylith_voxel::BlockId;
 
-use crate::BlockType;
 use crate::loading::Loading;
-use crate::registry::{Registry, named};
+use crate::registry::Registry;
 use crate::setup::CommonFiles;
+use crate::{BlockType, ItemType};
 
 // The starter pack has all three.
 const ICON: &str = "Icons/Starter/Blocks.png";
 const MODEL: &str = "Blocks/Starter/Cube.blockymodel";
 const TEXTURE: &str = "BlockTextures/Unknown.png";
 
-/// What the server keeps of an item.
-#[derive(Debug)]
-pub(crate) struct Item {
-    pub(crate) name: String,
-}
-named!(Item);
-
 /// An item, and its packet without the interactions.
-type Entry = (Item, packets::ItemBase);
+type Entry = (ItemType, packets::ItemBase);
 
 pub(crate) fn load(loading: &mut Loading<'_>, blocks: &Registry<BlockType>, files: &CommonFiles) -> Registry<Entry> {
     // Blocks come from the same files. Under the same name, a fault in one is reported once.
     let kind = AssetType::new("item or block", "Item/Items");
     let items = loading.all(&kind, |id, asset| {
         let block = asset.get("BlockType").present().and_then(|_| blocks.index(id));
-        Some((Item { name: id.to_owned() }, packet(id, asset.forgiving(), block, files)))
+        let item = ItemType::decode(id, asset.forgiving(), block.map(BlockId));
+        let packet = packet(&item, asset.forgiving(), files);
+        Some((item, packet))
     });
     Registry::new([], items)
 }
 
-fn packet(id: &str, asset: Field<'_>, block: Option<u32>, files: &CommonFiles) -> packets::ItemBase {
+fn packet(item: &ItemType, asset: Field<'_>, files: &CommonFiles) -> packets::ItemBase {
+    let (id, block) = (&item.name, item.block);
     let file = |key| asset.get(key).str().and_then(|path| files.named(path)).map(|file| file.name().to_owned());
     // An item without a model is drawn as its block.
     let model_part = |key, fallback: &str| file(key).or_else(|| block.is_none().then(|| fallback.to_owned()));
@@ -44,8 +41,9 @@ fn packet(id: &str, asset: Field<'_>, block: Option<u32>, files: &CommonFiles) -
         texture: model_part("Texture", TEXTURE),
         scale: asset.get("Scale").f32().unwrap_or(1.0),
         icon: file("Icon").or_else(|| Some(ICON.into())),
-        max_stack: asset.get("MaxStack").int(1..=i32::MAX).unwrap_or(100),
-        block_id: block.unwrap_or(0) as i32,
+        max_stack: item.max_stack,
+        durability: item.max_durability,
+        block_id: block.map_or(0, |block| block.0 as i32),
         translation_properties: Some(packets::ItemTranslationProperties {
             name: Some(name.map_or_else(|| format!("server.items.{id}.name"), str::to_owned)),
             ..Default::default()

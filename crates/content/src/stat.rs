@@ -3,7 +3,7 @@
 use hylith_packs::{AssetType, Diagnostic, Field};
 use hylith_protocol::packets::{self, EntityStatResetBehavior};
 
-use crate::loading::Loading;
+use crate::loading::{Loading, text};
 use crate::registry::{Registry, named};
 
 /// The index of a [`StatType`]. Index 0 is `Unknown`.
@@ -26,8 +26,55 @@ pub struct StatType {
     pub shared: bool,
     /// Whether a reset gives the highest value instead of the initial one.
     pub resets_to_max: bool,
+    /// How it changes by itself.
+    pub regeneration: Vec<Regeneration>,
 }
 named!(StatType);
+
+/// One of a stat's `Regenerating` rules.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Regeneration {
+    /// The seconds between two changes, at least 0.01.
+    pub interval: f32,
+    /// What each adds.
+    pub amount: f32,
+    /// Whether `amount` is a share of the stat's range.
+    pub is_share: bool,
+    /// What must all hold.
+    pub conditions: Vec<RegenerationCondition>,
+}
+
+/// One of the `Conditions` of a [`Regeneration`].
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct RegenerationCondition {
+    /// What is asked, such as `Sprinting`.
+    pub id: String,
+    /// Whether it must be false.
+    pub is_inverse: bool,
+    /// Its `Delay` in seconds.
+    pub delay: f32,
+    /// Its `GameMode`.
+    pub game_mode: Option<String>,
+}
+
+impl Regeneration {
+    fn decode(rule: Field<'_>) -> Self {
+        let condition = |condition: Field<'_>| RegenerationCondition {
+            id: text(condition.get("Id")).unwrap_or_default(),
+            is_inverse: condition.get("Inverse").bool().unwrap_or(false),
+            delay: condition.get("Delay").f32().unwrap_or(0.0),
+            game_mode: text(condition.get("GameMode")),
+        };
+        Self {
+            interval: rule.get("Interval").f32().unwrap_or(1.0).max(0.01),
+            amount: rule.get("Amount").f32().unwrap_or(0.0),
+            is_share: rule.get("RegenType").choice(&[("Percentage", true), ("Additive", false)]) == Some(true),
+            conditions: rule.get("Conditions").items().map(condition).collect(),
+        }
+    }
+}
 
 impl StatType {
     pub(crate) fn packet(&self) -> packets::EntityStatType {
@@ -63,5 +110,6 @@ fn decode(id: &str, asset: Field<'_>) -> Option<StatType> {
         max,
         shared: asset.get("Shared").bool().unwrap_or(false),
         resets_to_max: reset.unwrap_or(false),
+        regeneration: asset.get("Regenerating").forgiving().items().map(Regeneration::decode).collect(),
     })
 }

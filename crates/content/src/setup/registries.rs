@@ -131,7 +131,9 @@ fn items(items: Vec<p::ItemBase>, unarmed: &[(p::InteractionType, i32)]) -> Resu
     };
     let sounds = p::ItemSoundSet { id: id(), sound_event_indices: Some(Vec::new()) };
     let items = items.into_iter().map(|item| {
-        (item.id.clone().unwrap_or_default(), p::ItemBase { interactions: Some(unarmed.to_vec()), ..item })
+        let place = (item.block_id != 0).then_some((p::InteractionType::Secondary, interactions::PLACE));
+        let interactions = Some(unarmed.iter().copied().chain(place).collect());
+        (item.id.clone().unwrap_or_default(), p::ItemBase { interactions, ..item })
     });
     let items =
         p::UpdateItems { items: Some(items.collect()), update_models: true, update_icons: true, ..Default::default() };

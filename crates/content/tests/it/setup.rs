@@ -89,7 +89,7 @@ fn no_interaction_leads_to_index_0() {
     let steps = as_json(&frames).remove(0).1["interactions"].take();
     let records = steps.as_array().unwrap().iter().flat_map(|entry| entry[1].as_object().unwrap().values());
     let links: Vec<_> = records.flat_map(|step| [step.get("next"), step.get("failed")]).flatten().collect();
-    assert!(!links.is_empty() && links.iter().all(|link| **link == i32::MIN), "{links:?}");
+    assert!(!links.is_empty() && links.iter().all(|link| **link == i32::MIN || link.as_i64() > Some(0)), "{links:?}");
 }
 
 #[test]

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use hylith_content::{Attack, DropList};
 use hylith_packs::{Diagnostic, Field, Value};
 
 use super::motion::{self, capped};
 use super::scope::Scope;
 use crate::expression::Names;
 use crate::read::context::{Context, Figure, Status};
-use crate::read::forms::{at_least, filled, flag, list, name, refuse, text};
+use crate::read::forms::{at_least, filled, flag, form, list, name, refuse, text};
 use crate::read::keys::{Form, Keys, object};
 use crate::read::kind::Kind;
 use crate::read::time::seconds;
@@ -49,6 +50,13 @@ pub(super) fn body(keys: &mut Keys<'_>, setting: &Setting<'_>) -> Option<Role> {
         |key, default, meaning| Duration::from_secs_f64(keys.or(key, scope.computed(seconds()), default, meaning));
     let despawn_time = time("DespawnAnimationTime", 0.8, "the seconds for which its `Despawn` animation plays");
     let spawn_lock_time = time("SpawnLockTime", 1.5, "the seconds for which a new one stands still");
+    let death_time = time("DeathAnimationTime", 5.0, "the seconds for which it lies there dead");
+    let drops = keys.optional("DropList", scope.computed(text()), "the drop list of what it leaves when it is killed");
+    let attack = form(
+        |field| field.entries().find_map(|(_, value)| Attack::find(value.value()?)),
+        || serde_json::json!({"type": "object"}),
+    );
+    let attack = keys.optional("InteractionVars", attack, "its hit is the first `DamageCalculator` in here");
     let start_state = keys.or("StartState", scope.computed(text()), "start".into(), "the state in which it starts");
     let busy_states =
         keys.optional("BusyStates", scope.computed(list(text())), "the states in which it never despawns");
@@ -90,6 +98,10 @@ pub(super) fn body(keys: &mut Keys<'_>, setting: &Setting<'_>) -> Option<Role> {
         can_lead,
         despawn_time: if figure.animates_despawn { despawn_time } else { Duration::ZERO },
         spawn_lock_time,
+        attack,
+        attack_distance: scope.value("AttackDistance").and_then(Value::as_f64).map(|reach| reach.clamp(0.0, 8.0)),
+        drops: drops.as_deref().map(DropList::named),
+        death_time,
         temper: Temper {
             is_hostile: attitude.is_some_and(|attitude| attitude.eq_ignore_ascii_case("Hostile")),
             view_range: view_range.unwrap_or(VIEW_RANGE),

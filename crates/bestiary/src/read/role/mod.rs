@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use body::Setting;
 use file::{Class, Header};
+use hylith_content::Attack;
 use hylith_packs::{Asset, Diagnostic, Diagnostics, Field, Severity};
 use rustc_hash::FxHashSet;
 use scope::Scope;
@@ -84,6 +85,8 @@ impl<'a> Resolver<'a> {
             chain.push(file);
         }
         let mut role = self.body(file, &scope, false).ok_or_else(|| self.failure())?;
+        let own_attack = |file: &&Asset<Header>| Attack::find(file.json.get("Modify")?.get("_InteractionVars")?);
+        role.attack = chain.iter().find_map(own_attack).or(role.attack);
         let inherited = chain[1..].iter().flat_map(|file| &file.findings);
         let differences = inherited.chain(&self.findings).filter_map(tables::difference).collect();
         role.origin = tables::origin(top, Remarks { differences, ..Remarks::default() }, self.broken);
