@@ -134,13 +134,21 @@ impl Bot {
     /// Sends what is queued, and returns the next packet after the mirror has seen it. It is safe to cancel.
     pub async fn next(&mut self) -> Result<AnyPacket, BotError> {
         loop {
-            while let Some(frame) = self.buffered_frame()? {
+            let frame = self.next_frame().await?;
+            if self.mirror.wants(frame.info()) {
+                let packet = frame.decode().map_err(protocol)?;
+                self.mirror.receive(&packet)?;
+                return Ok(packet);
+            }
+        }
+    }
+
+    /// As [`next`](Self::next), but the frame is not decoded, and the mirror does not see it.
+    pub(crate) async fn next_frame(&mut self) -> Result<Frame, BotError> {
+        loop {
+            if let Some(frame) = self.buffered_frame()? {
                 self.received_bytes += frame.wire_size() as u64;
-                if self.mirror.wants(frame.info()) {
-                    let packet = frame.decode().map_err(protocol)?;
-                    self.mirror.receive(&packet)?;
-                    return Ok(packet);
-                }
+                return Ok(frame);
             }
             self.encode_outgoing()?;
             self.exchange().await?;
@@ -237,6 +245,6 @@ fn cannot_connect(error: impl std::error::Error) -> BotError {
     BotError::Connect(error.to_string())
 }
 
-fn protocol(error: impl std::error::Error) -> BotError {
+pub(crate) fn protocol(error: impl std::error::Error) -> BotError {
     BotError::Protocol(error.to_string())
 }

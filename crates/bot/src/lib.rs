@@ -3,11 +3,13 @@
 mod client;
 mod load;
 mod mirror;
+mod record;
 mod report;
 mod scenario;
 
 pub use client::{Bot, BotError, Connector};
 pub use load::{LoadOptions, run_load};
 pub use mirror::{Mirror, Profile, SeenEntity};
+pub use record::{RecordError, RecordOptions, RecordProgress, Recorded, record};
 pub use report::{Latency, LoadReport};
 pub use scenario::Scenario;

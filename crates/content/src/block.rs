@@ -165,14 +165,14 @@ impl BlockType {
     }
 }
 
-/// A block, and the fields of its packet that only clients use.
-type Entry = (BlockType, packets::BlockType);
+/// A block, and the fields of its packet that only clients use, if they are wanted.
+type Entry = (BlockType, Option<Box<packets::BlockType>>);
 
 pub(crate) fn load(loading: &mut Loading<'_>, hitboxes: &Registry<Hitbox>, files: &CommonFiles) -> Registry<Entry> {
     let kind = AssetType::new("item or block", "Item/Items")
         .with_inline("BlockType", "Item/Block/Blocks")
         .merging(&["BlockType.Light"]);
-    let mut count = 0;
+    let (mut count, files) = (0, loading.wants_looks.then_some(files));
     let families = loading.all(&kind, |id, item| {
         let block = item.get("BlockType");
         let Some(json) = block.value() else { return Some(Vec::new()) };
@@ -211,7 +211,7 @@ pub(crate) fn load(loading: &mut Loading<'_>, hitboxes: &Registry<Hitbox>, files
         let states: Vec<_> = names.into_iter().map(|(name, _)| name).zip(ids).collect();
         family.into_iter().map(move |(block, look)| (BlockType { states: states.clone(), ..block }, look))
     });
-    Registry::new(fixed.map(|block| (block, block_look::plain())), linked)
+    Registry::new(fixed.map(|block| (block, files.map(|_| block_look::plain().into()))), linked)
 }
 
 /// A block's place in the order, known before the blocks that refer to it are finished.
@@ -226,13 +226,13 @@ fn decode(
     item: Field<'_>,
     block: Field<'_>,
     hitboxes: &Registry<Hitbox>,
-    files: &CommonFiles,
+    files: Option<&CommonFiles>,
 ) -> Entry {
     let hitbox = reference(block.get("HitboxType"), "hitbox", hitboxes).unwrap_or(0);
     let mut tags = [item.get("Tags").tags(), block.get("Tags").tags()].concat();
     tags.sort_unstable();
     tags.dedup();
-    let look = block_look::decode(block.forgiving(), hitbox, hitboxes, files);
+    let look = files.map(|files| Box::new(block_look::decode(block.forgiving(), hitbox, hitboxes, files)));
     let rotations = [
         ("None", VariantRotation::None),
         ("Wall", VariantRotation::Wall),
@@ -257,7 +257,7 @@ fn decode(
         damage: block.get("DamageToEntities").int(i32::MIN..=i32::MAX).unwrap_or(0),
         variant_rotation: block.get("VariantRotation").forgiving().choice(&rotations).unwrap_or_default(),
         color: Color::decode(block.get("ParticleColor").forgiving()),
-        is_tinted: look.biome_tint.as_ref().is_some_and(|tint| tint.top > 0),
+        is_tinted: look.as_ref().and_then(|look| look.biome_tint.as_ref()).is_some_and(|tint| tint.top > 0),
         tags,
         categories: item.get("Categories").forgiving().strings().map(str::to_owned).collect(),
         states: Vec::new(),

@@ -1,30 +1,30 @@
 //! The snapshot that everything else reads.
 
+mod open;
+
 use std::borrow::Cow;
 
-use hylith_packs::{Diagnostic, LeftOut, OpenError, PackOptions, Packs, Version};
+use hylith_packs::{Diagnostic, LeftOut, OpenError, Packs, Version};
 use hylith_protocol::{EncodeError, Frames, packets};
 use hylith_voxel::{BlockId, EnvironmentId, FluidId};
 
-use crate::loading::Loading;
 use crate::migration::Migrations;
 use crate::placeholder::Stored;
 use crate::registry::Registry;
 use crate::rules::Rules;
-use crate::setup::{CommonFiles, Definitions};
 use crate::{
-    BlockType, EffectType, Environment, FluidType, GameplayConfig, Hitbox, HitboxId, InternError, ModelAsset,
-    PlaceholderMark, Setup, StatId, StatType, Weather, WeatherId, block, effect, environment, fluid, gameplay, hitbox,
-    model, movement, starter, starter_pack, stat, weather,
+    BlockType, DropList, EffectType, Environment, FluidType, GameplayConfig, Hitbox, HitboxId, InternError, ItemType,
+    Loot, ModelAsset, PlaceholderMark, Recording, RecordingError, Setup, StatId, StatType, ToolSpec, Weather,
+    WeatherId,
 };
-use crate::{DropList, ItemType, Loot, ToolSpec, item};
 
 /// The game version that packs' `ServerVersion` is held against.
 pub const GAME_VERSION: Version = Version::new(0, 7, 7);
 
 /// The registries and the encoded setup. It never changes, except that placeholders are added.
 ///
-/// Lookups by name ignore letter case. Lookups by index take no lock, and give `Unknown` for an index out of range.
+/// Lookups by name ignore letter case. Lookups by index take no lock, and give `Unknown` for an index out of range,
+/// or in a gap of a recording's.
 pub struct Content {
     packs: Packs,
     diagnostics: Vec<Diagnostic>,
@@ -58,94 +58,15 @@ pub enum ContentError {
     /// The packs hold more than the protocol can carry.
     #[error("the packs do not fit into the setup packets: {0}")]
     Encode(#[from] EncodeError),
+    /// The recording is missing, stale or damaged.
+    #[error(transparent)]
+    Recording(#[from] RecordingError),
 }
 
 impl Content {
-    /// Builds the content of the starter pack alone.
-    ///
-    /// # Errors
-    ///
-    /// Only a faulty build gives one.
-    pub fn starter() -> Result<Self, ContentError> {
-        Self::open(&PackOptions::default())
-    }
-
-    /// Opens the base game and the mods on top of the starter pack, and builds their content. This blocks on I/O.
-    ///
-    /// Under a base game, the starter pack's creatures and spawn rules are left out.
-    ///
-    /// # Errors
-    ///
-    /// See [`ContentError`]. Everything else is in [`diagnostics`](Self::diagnostics).
-    pub fn open(options: &PackOptions) -> Result<Self, ContentError> {
-        let mut options = options.clone();
-        options.game_version.get_or_insert(GAME_VERSION);
-        let starter = if options.assets.is_some() { starter::without_creatures()? } else { starter_pack()? };
-        Self::load(&Packs::open(vec![starter], &options)?)
-    }
-
-    /// Builds the content of packs whose lowest layer is [`starter_pack`].
-    ///
-    /// # Errors
-    ///
-    /// See [`ContentError`].
-    pub fn load(packs: &Packs) -> Result<Self, ContentError> {
-        let content = Self::examine(packs)?;
-        content.model("Player").ok_or(ContentError::Missing("the model `Player`"))?;
-        content.gameplay.by_name("Default").ok_or(ContentError::Missing("the gameplay config `Default`"))?;
-        Ok(content)
-    }
-
-    /// Builds the content of any packs, for tools that judge them without the starter pack. Clients cannot use it.
-    ///
-    /// # Errors
-    ///
-    /// The packs hold more than the protocol can carry.
-    pub fn examine(packs: &Packs) -> Result<Self, ContentError> {
-        let mut loading = Loading { packs, diagnostics: Default::default(), left_out: Vec::new() };
-        loading.diagnostics.extend(packs.diagnostics().iter().cloned());
-        let files = CommonFiles::load(&mut loading);
-        let hitboxes = hitbox::load(&mut loading);
-        let (blocks, block_looks) = block::load(&mut loading, &hitboxes, &files).split();
-        let (fluids, fluid_looks) = fluid::load(&mut loading, &files).split();
-        let (weathers, weather_looks) = weather::load(&mut loading, &files).split();
-        let environments = environment::load(&mut loading, &weathers);
-        let stats = stat::load(&mut loading);
-        let (effects, effect_packets) = effect::load(&mut loading, &files).split();
-        let (items, item_packets) = item::load(&mut loading, &blocks, &files).split();
-        let definitions = Definitions {
-            blocks: blocks.entries().iter().zip(block_looks).collect(),
-            fluids: fluids.entries().iter().zip(fluid_looks).collect(),
-            weathers: weathers.entries().iter().zip(weather_looks).collect(),
-            hitboxes: hitboxes.entries(),
-            environments: environments.entries(),
-            stats: stats.entries(),
-            effects: effect_packets,
-            items: item_packets,
-        };
-        let setup = Setup::new(&mut loading, files, definitions)?;
-        let models = model::load(&mut loading);
-        let player = models.by_name("Player").map(|player| player.record(1.0, &player.pick_attachments(|| 0.0)));
-        let gameplay = gameplay::load(&mut loading);
-        Ok(Self {
-            packs: packs.clone(),
-            stored: Stored::new(blocks, fluids, environments),
-            player_model: player.unwrap_or_default(),
-            default_gameplay: gameplay.by_name("Default").cloned().unwrap_or_else(GameplayConfig::standard),
-            movement: movement::load(&mut loading),
-            migrations: Migrations::load(&mut loading),
-            rules: Rules::load(&mut loading),
-            diagnostics: loading.diagnostics.into_iter().collect(),
-            left_out: loading.left_out,
-            hitboxes,
-            weathers,
-            stats,
-            effects,
-            items,
-            models,
-            gameplay,
-            setup,
-        })
+    /// The recording that the setup and the indexes come from, if any.
+    pub fn recording(&self) -> Option<&Recording> {
+        self.setup.recording()
     }
 
     /// The packs that the content came from, from which plugins load asset types of their own.
@@ -295,15 +216,20 @@ impl Content {
         self.stats.index(name).map(StatId)
     }
 
-    /// Every stat type that packs define, which leaves out `Unknown`.
+    /// Every stat type that clients know, which leaves out `Unknown`.
     pub fn stats(&self) -> impl Iterator<Item = (StatId, &StatType)> {
-        (0..).map(StatId).zip(self.stats.entries()).skip(1)
+        self.stats.listed().filter(|&(index, _)| index != 0).map(|(index, stat)| (StatId(index), stat))
     }
 
     /// The index that clients know an entity effect by, and its type.
     pub fn effect(&self, name: &str) -> Option<(i32, &EffectType)> {
         let index = self.effects.index(name)?;
         Some((index as i32, self.effects.get(index)?))
+    }
+
+    /// The index that clients know a sound event by. Without a recording there is only the silent `EMPTY`.
+    pub fn sound_event(&self, name: &str) -> Option<i32> {
+        self.setup.sound_event(name)
     }
 
     /// An item's id in the spelling that clients know it by.
@@ -323,7 +249,7 @@ impl Content {
 
     /// The ids of all entity effects.
     pub fn effect_names(&self) -> impl Iterator<Item = &str> {
-        self.effects.names()
+        self.effects.listed().map(|(_, effect)| &*effect.name)
     }
 
     /// What a bare hand does to blocks of a gather type.
@@ -346,7 +272,7 @@ impl Content {
         self.models.names()
     }
 
-    /// The whole record of the model `Player`, at scale 1.
+    /// The whole record of the model `Player`, at scale 1, or the recorded one.
     pub fn player_model(&self) -> &packets::Model {
         &self.player_model
     }

@@ -50,6 +50,25 @@ pub enum Overlap {
     Extend,
 }
 
+impl EffectType {
+    /// An effect that does nothing.
+    pub(crate) fn plain(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            duration: 0.0,
+            infinite: false,
+            debuff: false,
+            icon: None,
+            overlap: Overlap::Ignore,
+            is_protective: false,
+            interval: 0.0,
+            damage: None,
+            stat_changes: Vec::new(),
+            changes_are_percent: false,
+        }
+    }
+}
+
 type Entry = (EffectType, packets::EntityEffect);
 
 pub(crate) fn load(loading: &mut Loading<'_>, files: &CommonFiles) -> Registry<Entry> {

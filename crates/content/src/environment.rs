@@ -58,6 +58,12 @@ impl Environment {
         }
     }
 
+    /// Leaves out the forecasts of weathers that get no index.
+    pub(crate) fn renumber_weathers(&mut self, index: impl Fn(WeatherId) -> Option<WeatherId>) {
+        let moved = |old: &Forecast| Some(Forecast { weather: index(old.weather)?, ..*old });
+        self.forecasts = self.forecasts.iter().map(|hour| hour.iter().filter_map(moved).collect()).collect();
+    }
+
     pub(crate) fn packet(&self, tags: Vec<i32>) -> packets::WorldEnvironment {
         packets::WorldEnvironment {
             id: Some(self.name.clone()),

@@ -29,7 +29,7 @@ pub struct Aabb {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Hitbox {
-    /// The asset's id.
+    /// The asset's id, or `#` and the index for a recorded one that no pack's block has.
     pub name: String,
     /// The parts; there is at least one.
     pub boxes: Vec<Aabb>,
@@ -38,12 +38,20 @@ pub struct Hitbox {
 }
 named!(Hitbox);
 
+impl Hitbox {
+    /// There is none without a box.
+    pub(crate) fn new(name: String, boxes: Vec<Aabb>) -> Option<Self> {
+        let bounds = boxes.iter().copied().reduce(|a, b| Aabb { min: a.min.min(b.min), max: a.max.max(b.max) })?;
+        Some(Self { name, boxes, bounds })
+    }
+}
+
 impl Aabb {
     /// One whole cell.
     pub const UNIT: Self = Self { min: DVec3::ZERO, max: DVec3::ONE };
 
     /// How far from its origin a box may reach, so that no search over its cells is endless.
-    const REACH: f64 = 1024.0;
+    pub(crate) const REACH: f64 = 1024.0;
 
     pub(crate) fn decode(field: Field<'_>) -> Option<Self> {
         let [min, max] = ["Min", "Max"].map(|corner| vector(field.get(corner).required()));
@@ -75,7 +83,5 @@ fn decode(id: &str, asset: Field<'_>) -> Option<Hitbox> {
     if list.value()?.as_array().is_some_and(<[_]>::is_empty) {
         list.report(Diagnostic::error("out-of-range", "`Boxes` needs at least one box"));
     }
-    let boxes: Vec<Aabb> = list.items().filter_map(|item| Aabb::decode(item.required())).collect();
-    let bounds = boxes.iter().copied().reduce(|a, b| Aabb { min: a.min.min(b.min), max: a.max.max(b.max) })?;
-    Some(Hitbox { name: id.to_owned(), boxes, bounds })
+    Hitbox::new(id.to_owned(), list.items().filter_map(|item| Aabb::decode(item.required())).collect())
 }

@@ -14,16 +14,17 @@ const ICON: &str = "Icons/Starter/Blocks.png";
 const MODEL: &str = "Blocks/Starter/Cube.blockymodel";
 const TEXTURE: &str = "BlockTextures/Unknown.png";
 
-/// An item, and its packet without the interactions.
-type Entry = (ItemType, packets::ItemBase);
+/// An item, and its packet without the interactions if that is wanted.
+type Entry = (ItemType, Option<Box<packets::ItemBase>>);
 
 pub(crate) fn load(loading: &mut Loading<'_>, blocks: &Registry<BlockType>, files: &CommonFiles) -> Registry<Entry> {
     // Blocks come from the same files. Under the same name, a fault in one is reported once.
     let kind = AssetType::new("item or block", "Item/Items");
+    let wants_looks = loading.wants_looks;
     let items = loading.all(&kind, |id, asset| {
         let block = asset.get("BlockType").present().and_then(|_| blocks.index(id));
         let item = ItemType::decode(id, asset.forgiving(), block.map(BlockId));
-        let packet = packet(&item, asset.forgiving(), files);
+        let packet = wants_looks.then(|| packet(&item, asset.forgiving(), files).into());
         Some((item, packet))
     });
     Registry::new([], items)

@@ -16,8 +16,10 @@ mod migration;
 mod model;
 mod movement;
 mod names;
+mod numbering;
 mod placeholder;
 mod procedure;
+mod recording;
 mod registry;
 mod rules;
 mod setup;
@@ -40,10 +42,11 @@ pub use model::ModelAsset;
 pub use names::ContentNames;
 pub use placeholder::{InternError, PlaceholderMark};
 pub use procedure::Procedure;
+pub use recording::{Recording, RecordingError, RecordingFault, RecordingWriter};
 pub use rules::{
     Armor, Attack, BlockRules, BlockUse, Breaking, DropList, ItemType, Knockback, Loot, Push, ToolSpec, Wear, Yield,
 };
-pub use setup::{CommonFile, Setup};
+pub use setup::{CommonFile, JoinDefaults, Setup};
 pub use starter::{STARTER_ID, starter_pack};
 pub use stat::{Regeneration, RegenerationCondition, StatId, StatType};
 pub use support::{Support, SupportMatch, SupportRule};

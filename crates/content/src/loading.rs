@@ -9,9 +9,17 @@ pub(crate) struct Loading<'a> {
     pub(crate) packs: &'a Packs,
     pub(crate) diagnostics: Diagnostics,
     pub(crate) left_out: Vec<LeftOut>,
+    /// Whether to read the keys of blocks and items that only clients use. A recording has them already.
+    pub(crate) wants_looks: bool,
 }
 
-impl Loading<'_> {
+impl<'a> Loading<'a> {
+    pub(crate) fn new(packs: &'a Packs) -> Self {
+        let mut diagnostics = Diagnostics::new();
+        diagnostics.extend(packs.diagnostics().iter().cloned());
+        Self { packs, diagnostics, left_out: Vec::new(), wants_looks: true }
+    }
+
     /// Every asset of a type, sorted by id.
     pub(crate) fn all<T>(&mut self, kind: &AssetType, decode: impl FnMut(&str, Field<'_>) -> Option<T>) -> Vec<T> {
         let assets = self.packs.load(kind, &mut self.diagnostics, decode);

@@ -8,7 +8,8 @@ use hylith_protocol::packets::{
 
 use crate::loading::{Loading, choice, text, vector};
 use crate::registry::{Registry, named};
-use crate::{Aabb, Color, Light};
+use crate::setup::CommonFiles;
+use crate::{Aabb, Color, Light, Setup};
 
 /// An entity's size and looks, at scale 1.
 #[derive(Debug, Clone)]
@@ -69,6 +70,17 @@ impl ModelAsset {
         resize(&mut model, scale);
         model
     }
+
+    /// Takes the looks of `stand_in` if clients are not offered this model's file. Its size stays.
+    pub(crate) fn keep_to(&mut self, files: &CommonFiles, stand_in: &Model) {
+        let is_offered = |model: &Model| model.path.as_deref().is_none_or(|path| files.named(path).is_some());
+        if !is_offered(&self.record) {
+            let Model { asset_id, hitbox, eye_height, .. } = std::mem::take(&mut self.record);
+            self.record = Model { asset_id, hitbox, eye_height, detail_boxes: None, ..stand_in.clone() };
+            self.attachment_sets.clear();
+        }
+        self.record.phobia_model.take_if(|other| !is_offered(other));
+    }
 }
 
 fn resize(model: &mut Model, scale: f32) {
@@ -93,8 +105,9 @@ fn resize(model: &mut Model, scale: f32) {
     model.phobia_model.iter_mut().for_each(|other| resize(other, scale));
 }
 
-pub(crate) fn load(loading: &mut Loading<'_>) -> Registry<ModelAsset> {
-    let models = loading.all(&AssetType::new("model", "Models").merging(&["AnimationSets"]), decode);
+pub(crate) fn load(loading: &mut Loading<'_>, setup: &Setup) -> Registry<ModelAsset> {
+    let models = loading
+        .all(&AssetType::new("model", "Models").merging(&["AnimationSets"]), |id, asset| decode(id, asset, setup));
     let models = Registry::new([], models);
     let stand_ins: Vec<_> = (models.entries().iter())
         .map(|(_, stand_in)| Some(Box::new(models.by_name(stand_in.as_deref()?)?.0.record.clone())))
@@ -107,7 +120,7 @@ pub(crate) fn load(loading: &mut Loading<'_>) -> Registry<ModelAsset> {
 }
 
 /// A model, and the id of the one that players with its phobia see instead.
-fn decode(id: &str, asset: Field<'_>) -> Option<(ModelAsset, Option<String>)> {
+fn decode(id: &str, asset: Field<'_>, setup: &Setup) -> Option<(ModelAsset, Option<String>)> {
     let hitbox = Aabb::decode(asset.get("HitBox").required());
     let length = |key| asset.get(key).f32().unwrap_or(0.0);
     let scale = |key, default| {
@@ -132,7 +145,7 @@ fn decode(id: &str, asset: Field<'_>) -> Option<(ModelAsset, Option<String>)> {
         crouch_offset: length("CrouchOffset"),
         sitting_offset: length("SittingOffset"),
         sleeping_offset: length("SleepingOffset"),
-        animation_sets: Some(map(look.get("AnimationSets"), animation_set)),
+        animation_sets: Some(map(look.get("AnimationSets"), |name, set| animation_set(name, set, setup))),
         attachments: Some(look.get("DefaultAttachments").items().filter_map(attachment).collect()),
         hitbox: hitbox.map(Aabb::packet),
         particles: look.get("Particles").present().map(|list| list.items().map(particle).collect()),
@@ -180,7 +193,7 @@ fn camera(field: Field<'_>) -> CameraSettings {
     CameraSettings { position_offset: vector(field.get("PositionOffset")), yaw: axis("Yaw"), pitch: axis("Pitch") }
 }
 
-fn animation_set(name: &str, set: Field<'_>) -> AnimationSet {
+fn animation_set(name: &str, set: Field<'_>, setup: &Setup) -> AnimationSet {
     let animation = |entry: Field<'_>| Animation {
         name: text(entry.get("Animation")),
         speed: entry.get("Speed").f32().unwrap_or(1.0),
@@ -188,8 +201,7 @@ fn animation_set(name: &str, set: Field<'_>) -> AnimationSet {
         looping: entry.get("Looping").bool().unwrap_or(true),
         weight: entry.get("Weight").f32().unwrap_or(1.0),
         footstep_intervals: entry.get("FootstepIntervals").items().filter_map(|at| at.int(0..=i32::MAX)).collect(),
-        // The sound registry holds only the empty sound.
-        sound_event_index: 0,
+        sound_event_index: entry.get("SoundEventId").str().and_then(|name| setup.sound_event(name)).unwrap_or(0),
         passive_loop_count: entry.get("PassiveLoopCount").int(0..=i32::MAX).unwrap_or(1),
     };
     AnimationSet {

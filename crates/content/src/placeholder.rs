@@ -4,12 +4,13 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hylith_protocol::Frames;
-use hylith_protocol::packets::{UpdateBlockTypes, UpdateEnvironments, UpdateFluids, UpdateType};
+use hylith_protocol::packets::{self, UpdateBlockTypes, UpdateEnvironments, UpdateFluids, UpdateType};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
+use crate::numbering::Unnumbered;
 use crate::registry::{Named, Registry};
-use crate::{BlockType, Environment, FluidType, block_look, fluid};
+use crate::{BlockType, DrawType, Environment, FluidType, block_look, fluid};
 
 /// The most placeholders for blocks, and likewise for fluids and for environments.
 const MOST_PLACEHOLDERS: usize = 32_768;
@@ -53,7 +54,7 @@ pub(crate) trait StandIn: Named + Sized {
     /// Where this kind's count lies in a [`PlaceholderMark`]. Each has 16 bits.
     const SHIFT: u32;
 
-    /// The placeholder for a name. It acts as `twin`, a defined entry that differs only in case, if there is one.
+    /// The placeholder for a name. It acts as `twin`, an entry of that name in any case, if there is one.
     fn stand_in(name: &str, twin: Option<&Self>) -> Self;
 }
 
@@ -96,14 +97,21 @@ impl StandIn for Environment {
 #[derive(Debug)]
 pub(crate) struct Growing<T> {
     pub(crate) defined: Registry<T>,
+    /// What packs define and clients have no index for.
+    unnumbered: Registry<T>,
     added: boxcar::Vec<T>,
     /// The placeholders' indexes by exact name. Its write lock also keeps `added` in step with the mark.
     indexes: RwLock<FxHashMap<Box<str>, u32>>,
 }
 
 impl<T: StandIn> Growing<T> {
-    pub(crate) fn new(defined: Registry<T>) -> Self {
-        Self { defined, added: boxcar::Vec::new(), indexes: RwLock::default() }
+    pub(crate) fn new(defined: Registry<T>, unnumbered: Vec<T>) -> Self {
+        Self {
+            defined,
+            unnumbered: Registry::new([], unnumbered),
+            added: boxcar::Vec::new(),
+            indexes: RwLock::default(),
+        }
     }
 
     #[inline]
@@ -144,7 +152,8 @@ impl<T: StandIn> Growing<T> {
         if indexes.len() == MOST_PLACEHOLDERS {
             return Err(InternError::Full { kind: T::KIND, name: name.to_owned() });
         }
-        let at = self.added.push(T::stand_in(name, twin.and_then(|twin| self.defined.get(twin))));
+        let twin = twin.and_then(|twin| self.defined.get(twin)).or_else(|| self.unnumbered.by_name(name));
+        let at = self.added.push(T::stand_in(name, twin));
         // The mark moves before the index is known to anyone, so a mark read after interning covers it.
         mark.fetch_add(1 << T::SHIFT, Ordering::Release);
         let index = self.defined.len() + at as u32;
@@ -161,6 +170,44 @@ impl<T: StandIn> Growing<T> {
     }
 }
 
+/// How clients draw placeholders. It names only files that they have.
+#[derive(Debug)]
+pub(crate) struct StandInLook {
+    block: packets::BlockType,
+    has_model: bool,
+}
+
+impl StandInLook {
+    pub(crate) fn plain() -> Self {
+        Self { block: block_look::plain(), has_model: true }
+    }
+
+    /// With the textures of a recording's `Unknown`. Its clients lack the starter pack's model.
+    pub(crate) fn like(unknown: &packets::BlockType) -> Self {
+        let plain = block_look::plain();
+        let block = packets::BlockType {
+            cube_textures: unknown.cube_textures.clone().or(plain.cube_textures),
+            model_texture: unknown.model_texture.clone().or(plain.model_texture),
+            ..plain
+        };
+        Self { block, has_model: false }
+    }
+
+    fn block(&self, block: &BlockType) -> packets::BlockType {
+        let mut packet = block_look::packet(block, self.block.clone(), 0, Vec::new());
+        if !self.has_model && matches!(block.draw_type, DrawType::Model | DrawType::CubeWithModel) {
+            packet.draw_type = if block.is_solid() { packets::DrawType::Cube } else { packets::DrawType::Empty };
+            packet.model = None;
+        }
+        packet
+    }
+
+    fn fluid(&self, fluid: &FluidType) -> packets::Fluid {
+        let cube_textures = self.block.cube_textures.clone();
+        fluid.packet(packets::Fluid { cube_textures, ..fluid::plain_look() }, Vec::new())
+    }
+}
+
 /// The packets for the placeholders between two marks.
 type Announcement = (Range<PlaceholderMark>, Frames);
 
@@ -170,6 +217,7 @@ pub(crate) struct Stored {
     pub(crate) blocks: Growing<BlockType>,
     pub(crate) fluids: Growing<FluidType>,
     pub(crate) environments: Growing<Environment>,
+    look: StandInLook,
     mark: AtomicU64,
     /// The latest announcement from the start, which each joining player needs, and the latest other one.
     announced: [Mutex<Option<Announcement>>; 2],
@@ -180,11 +228,14 @@ impl Stored {
         blocks: Registry<BlockType>,
         fluids: Registry<FluidType>,
         environments: Registry<Environment>,
+        unnumbered: Unnumbered,
+        look: StandInLook,
     ) -> Self {
         Self {
-            blocks: Growing::new(blocks),
-            fluids: Growing::new(fluids),
-            environments: Growing::new(environments),
+            blocks: Growing::new(blocks, unnumbered.blocks),
+            fluids: Growing::new(fluids, unnumbered.fluids),
+            environments: Growing::new(environments, unnumbered.environments),
+            look,
             mark: AtomicU64::new(0),
             announced: Default::default(),
         }
@@ -212,12 +263,12 @@ impl Stored {
 
     fn encode(&self, marks: &Range<PlaceholderMark>) -> Frames {
         let r#type = UpdateType::AddOrUpdate;
-        let blocks = self.blocks.between(marks, |block| block_look::packet(block, block_look::plain(), 0, Vec::new()));
+        let blocks = self.blocks.between(marks, |block| self.look.block(block));
         let blocks = blocks.map(|(entries, max_id)| {
             // The textures and models of placeholders came with the setup, so no cache needs rebuilding.
             Frames::of(&UpdateBlockTypes { r#type, max_id, block_types: Some(entries), ..Default::default() })
         });
-        let fluids = self.fluids.between(marks, |fluid| fluid.packet(fluid::plain_look(), Vec::new()));
+        let fluids = self.fluids.between(marks, |fluid| self.look.fluid(fluid));
         let fluids =
             fluids.map(|(entries, max_id)| Frames::of(&UpdateFluids { r#type, max_id, fluids: Some(entries) }));
         let environments = self.environments.between(marks, |environment| environment.packet(Vec::new()));

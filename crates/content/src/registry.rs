@@ -38,6 +38,53 @@ impl<T: Named> Registry<T> {
         registry
     }
 
+    /// Puts each entry at its position. `gap` fills the others, with entries that no name leads to.
+    pub(crate) fn with_gaps(given: Vec<Option<T>>, gap: impl Fn(usize) -> T) -> Self {
+        let mut registry = Self::new([], []);
+        registry.entries.reserve_exact(given.len());
+        for (index, entry) in given.into_iter().enumerate() {
+            if let Some(entry) = &entry {
+                registry.indexes.entry(entry.name().to_lowercase().into()).or_insert(index as u32);
+                registry.exact.entry(entry.name().into()).or_insert(index as u32);
+            }
+            registry.entries.push(entry.unwrap_or_else(|| gap(index)));
+        }
+        registry
+    }
+
+    /// For each entry, the first position in `given` that has its name.
+    pub(crate) fn indexes_in(&self, given: &[Option<T>]) -> Vec<Option<u32>> {
+        let mut found = vec![None; self.entries.len()];
+        for (index, entry) in (0..).zip(given) {
+            if let Some(own) = entry.as_ref().and_then(|entry| self.index(entry.name())) {
+                found[own as usize].get_or_insert(index);
+            }
+        }
+        found
+    }
+
+    /// The registry of `given`, each entry joined with the own one of its name, and the own entries that are left.
+    pub(crate) fn renumber(
+        self,
+        mut given: Vec<Option<T>>,
+        gap: impl Fn(usize) -> T,
+        join: impl Fn(T, T) -> T,
+    ) -> (Self, Vec<T>) {
+        let (indexes, mut left) = (self.indexes_in(&given), Vec::new());
+        for (own, index) in self.entries.into_iter().zip(indexes) {
+            match index.map(|index| &mut given[index as usize]) {
+                Some(slot) => *slot = slot.take().map(|entry| join(entry, own)),
+                None => left.push(own),
+            }
+        }
+        (Self::with_gaps(given, gap), left)
+    }
+
+    /// The entries with their indexes, without the gaps.
+    pub(crate) fn listed(&self) -> impl Iterator<Item = (u32, &T)> {
+        (0..).zip(&self.entries).filter(|&(index, entry)| self.exact_index(entry.name()) == Some(index))
+    }
+
     pub(crate) fn names(&self) -> impl ExactSizeIterator<Item = &str> {
         self.entries.iter().map(T::name)
     }
@@ -50,6 +97,11 @@ impl<T> Registry<T> {
 
     pub(crate) fn entries(&self) -> &[T] {
         &self.entries
+    }
+
+    /// The entries, whose names must stay as they are.
+    pub(crate) fn entries_mut(&mut self) -> &mut [T] {
+        &mut self.entries
     }
 
     pub(crate) fn into_entries(self) -> Vec<T> {

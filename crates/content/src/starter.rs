@@ -1,6 +1,6 @@
 //! The embedded starter pack.
 
-use hylith_packs::{OpenError, Pack};
+use hylith_packs::{OpenError, Pack, PackOptions, Packs};
 use include_dir::{Dir, DirEntry, include_dir};
 
 static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/starter");
@@ -17,9 +17,11 @@ pub fn starter_pack() -> Result<Pack, OpenError> {
     pack_of(|_| true)
 }
 
-/// The starter pack less its roles and spawn rules, which would crowd the base game's.
-pub(crate) fn without_creatures() -> Result<Pack, OpenError> {
-    pack_of(|path| !path.starts_with("Server/NPC/"))
+/// Opens packs on top of the starter pack, whose roles and spawn rules would crowd the base game's.
+pub(crate) fn open_packs(options: &PackOptions, with_creatures: bool) -> Result<Packs, OpenError> {
+    let mut options = options.clone();
+    options.game_version.get_or_insert(crate::GAME_VERSION);
+    Packs::open(vec![pack_of(|path| with_creatures || !path.starts_with("Server/NPC/"))?], &options)
 }
 
 fn pack_of(is_wanted: impl Fn(&str) -> bool) -> Result<Pack, OpenError> {

@@ -145,9 +145,8 @@ async fn send_assets(setup: &Setup, peer: &Peer, wanted: Option<&[Asset]>, langu
 
 /// The files that a client asks for, each once. They go by hash; the name only chooses among files that are alike.
 fn find_files<'a>(setup: &'a Setup, wanted: &[Asset]) -> Result<Vec<&'a CommonFile>, Close> {
-    let all = setup.common_files();
     let find = |Asset { hash, name }: &Asset| {
-        let named = all.binary_search_by_key(&name.as_str(), CommonFile::name).ok().map(|index| &all[index]);
+        let named = setup.common_file_named(name);
         let file = named.filter(|file| file.hash() == *hash).or_else(|| setup.common_file(hash));
         file.ok_or_else(|| Close::text(format!("No file has the hash {hash:?}.")))
     };

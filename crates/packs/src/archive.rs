@@ -19,6 +19,11 @@ impl Archive {
         Self { zip, inflater: Decompress::new(false) }
     }
 
+    /// The CRC-32 that the archive's directory states for an entry.
+    pub(crate) fn crc32(&self, index: usize) -> io::Result<u32> {
+        Ok(self.zip.by_index_data(index)?.crc32())
+    }
+
     /// Reads an entry, never making more than the `size` that the archive states and the caller has accepted.
     pub(crate) fn read(&mut self, index: usize, size: u64) -> io::Result<Vec<u8>> {
         let entry = self.zip.by_index_raw(index)?;

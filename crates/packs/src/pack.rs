@@ -193,6 +193,15 @@ impl PackFile {
         self.pack.0.files.store.read(self.entry(), limits::FILE_BYTES)
     }
 
+    /// The CRC-32 of the file. An archive knows it; any other file is read, blocking.
+    ///
+    /// # Errors
+    ///
+    /// As for [`read`](Self::read).
+    pub fn crc32(&self) -> io::Result<u32> {
+        self.pack.0.files.store.crc32(self.entry())
+    }
+
     /// Reads the file as text of at most [`limits::TEXT_BYTES`], or reports why it cannot be.
     pub fn read_text(&self, diagnostics: &mut Diagnostics) -> Option<Arc<Source>> {
         self.pack.0.files.text(self.entry(), Dialect::Strict, diagnostics)

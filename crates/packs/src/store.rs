@@ -52,6 +52,15 @@ impl Store {
         }
     }
 
+    pub(crate) fn crc32(&self, entry: &Entry) -> io::Result<u32> {
+        if let Self::Archive(archive) = self {
+            return archive.lock().unwrap_or_else(PoisonError::into_inner).crc32(entry.index);
+        }
+        let mut crc = flate2::Crc::new();
+        crc.update(&self.read(entry, limits::FILE_BYTES)?);
+        Ok(crc.sum())
+    }
+
     /// Reads a file whole, refusing it as soon as it proves longer than `limit`.
     pub(crate) fn read(&self, entry: &Entry, limit: u64) -> io::Result<Cow<'static, [u8]>> {
         let too_large =

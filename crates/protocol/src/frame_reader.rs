@@ -6,7 +6,7 @@ use bytes::{Buf, Bytes, BytesMut};
 use zstd::zstd_safe::{self, DCtx};
 
 use crate::packets::PacketType;
-use crate::{AnyPacket, Channel, FrameError, PacketInfo, Recipient, Side};
+use crate::{AnyPacket, Channel, FrameError, Packet, PacketInfo, Recipient, Side};
 
 pub(crate) const HEADER_SIZE: usize = 8;
 
@@ -88,6 +88,16 @@ impl Frame {
             return Ok(self.kind.decode(&self.inflate()?)?);
         }
         Ok(self.kind.decode(&self.payload)?)
+    }
+
+    /// As [`decode`](Self::decode), for a frame that must hold a `P`.
+    pub fn decode_as<P: Packet>(&self) -> Result<P, FrameError> {
+        let info @ &PacketInfo { name, id, compressed, .. } = self.info();
+        match (info == P::INFO, compressed && !self.payload.is_empty()) {
+            (false, _) => Err(FrameError::Unexpected { name, id }),
+            (true, true) => Ok(P::decode(&self.inflate()?)?),
+            (true, false) => Ok(P::decode(&self.payload)?),
+        }
     }
 
     pub(crate) fn parse_header(&[a, b, c, d, e, f, g, h]: &[u8; HEADER_SIZE]) -> Result<(PacketType, i32), FrameError> {

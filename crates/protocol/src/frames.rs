@@ -122,3 +122,10 @@ impl Frames {
         Self { channel: info.channel, bytes: bytes.into() }
     }
 }
+
+/// The frame byte for byte as it arrived, so that it can be sent on without being decoded.
+impl From<&Frame> for Frames {
+    fn from(frame: &Frame) -> Self {
+        Self::wrap(frame.info(), &[frame.payload()])
+    }
+}

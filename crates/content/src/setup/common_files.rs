@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use hylith_packs::{Diagnostic, Diagnostics, Pack, PackFile};
@@ -16,17 +19,30 @@ const LONGEST_NAME: usize = 512;
 
 type Hash = [u8; 32];
 
-/// One file that clients may ask for. Its bytes stay in the pack until they are read. Cloning is cheap.
+/// One file that clients may ask for. Its bytes stay on disk until they are read. Cloning is cheap.
 #[derive(Debug, Clone)]
 pub struct CommonFile {
     hash: Hash,
-    file: PackFile,
+    source: Source,
+}
+
+#[derive(Debug, Clone)]
+enum Source {
+    Pack(PackFile),
+    /// A pack's file, which a recording lists under another name.
+    Renamed(Arc<(PackFile, String)>),
+    /// A recording's own copy: its path, its name and its size.
+    Stored(Arc<(Box<Path>, String, u64)>),
 }
 
 impl CommonFile {
     /// The path below `Common`, with `/`.
     pub fn name(&self) -> &str {
-        name(&self.file)
+        match &self.source {
+            Source::Pack(file) => name(file),
+            Source::Renamed(renamed) => &renamed.1,
+            Source::Stored(stored) => &stored.1,
+        }
     }
 
     /// The SHA-256 of the file, as 64 hexadecimal digits in lower case.
@@ -36,28 +52,66 @@ impl CommonFile {
 
     /// The length in bytes.
     pub fn size(&self) -> u64 {
-        self.file.size()
+        match &self.source {
+            Source::Stored(stored) => stored.2,
+            _ => self.in_pack().map_or(0, PackFile::size),
+        }
     }
 
-    /// Reads the file from its pack, blocking.
+    /// Reads the file from its pack or recording, blocking.
     ///
     /// # Errors
     ///
     /// The file cannot be read, or no longer has the hash under which clients would cache it.
     pub fn read(&self) -> io::Result<Bytes> {
-        let failed = |kind, reason: &dyn std::fmt::Display| {
-            io::Error::new(kind, format!("{:?}: {reason}", self.file.location()))
+        let from_pack = |file: &PackFile| {
+            let cure = "restart the server, and remove the pack's CommonAssetsIndex.hashes if that is out of date";
+            (file.location(), file.read(), cure)
         };
-        let bytes = self.file.read().map_err(|error| failed(error.kind(), &error))?;
+        let (place, read, cure) = match &self.source {
+            Source::Pack(file) => from_pack(file),
+            Source::Renamed(renamed) => from_pack(&renamed.0),
+            Source::Stored(stored) => {
+                let mut bytes = Vec::new();
+                let read = File::open(&stored.0).and_then(|file| file.take(stored.2).read_to_end(&mut bytes));
+                (stored.0.display().to_string(), read.map(|_| bytes.into()), "run `hylith record` again")
+            }
+        };
+        let bytes = read.map_err(|error| io::Error::new(error.kind(), format!("{place:?}: {error}")))?;
         if sha256(&bytes) != self.hash {
-            let reason = "the file has changed since it was hashed; restart the server, and remove the pack's \
-                          CommonAssetsIndex.hashes if that is out of date";
-            return Err(failed(io::ErrorKind::InvalidData, &reason));
+            let reason = format!("{place:?}: the file has changed since it was hashed; {cure}");
+            return Err(io::Error::new(io::ErrorKind::InvalidData, reason));
         }
         Ok(match bytes {
             Cow::Borrowed(bytes) => Bytes::from_static(bytes),
             Cow::Owned(bytes) => bytes.into(),
         })
+    }
+
+    /// The file in `folder` that is named by its hash, unless `digits` are no hash.
+    pub(crate) fn stored(folder: &Path, digits: &str, name: &str, size: u64) -> Option<Self> {
+        let hash = parse_hash(digits)?;
+        Some(Self { hash, source: Source::Stored(Arc::new((folder.join(digits).into(), name.to_owned(), size))) })
+    }
+
+    /// The same bytes of a pack under a name that may be another.
+    pub(crate) fn renamed(&self, name: &str) -> Self {
+        match self.in_pack().filter(|_| self.name() != name) {
+            Some(file) => Self { hash: self.hash, source: Source::Renamed(Arc::new((file.clone(), name.to_owned()))) },
+            None => self.clone(),
+        }
+    }
+
+    pub(crate) fn in_pack(&self) -> Option<&PackFile> {
+        match &self.source {
+            Source::Pack(file) => Some(file),
+            Source::Renamed(renamed) => Some(&renamed.0),
+            Source::Stored(_) => None,
+        }
+    }
+
+    pub(crate) fn short_hash(&self) -> u64 {
+        u64::from_le_bytes(std::array::from_fn(|at| self.hash[at]))
     }
 }
 
@@ -80,11 +134,15 @@ impl CommonFiles {
                 if !by_name.contains_key(&key)
                     && let Some(hash) = hash(&file, &listed, &mut loading.diagnostics)
                 {
-                    by_name.insert(key, CommonFile { hash, file });
+                    by_name.insert(key, CommonFile { hash, source: Source::Pack(file) });
                 }
             }
         }
-        let files: Vec<CommonFile> = by_name.into_values().collect();
+        Self::new(by_name.into_values().collect())
+    }
+
+    pub(crate) fn new(mut files: Vec<CommonFile>) -> Self {
+        files.sort_by_cached_key(|file| file.name().to_ascii_lowercase());
         let mut by_hash: Vec<u32> = (0..files.len() as u32).collect();
         by_hash.sort_by_key(|&at| &files[at as usize].hash);
         Self { files, by_hash }
@@ -151,7 +209,7 @@ fn parse_hash(digits: &str) -> Option<Hash> {
     hex::decode_to_slice(digits, &mut hash).ok().map(|()| hash)
 }
 
-fn sha256(bytes: &[u8]) -> Hash {
+pub(crate) fn sha256(bytes: &[u8]) -> Hash {
     let mut hash = [0; 32];
     hash.copy_from_slice(ring::digest::digest(&ring::digest::SHA256, bytes).as_ref());
     hash

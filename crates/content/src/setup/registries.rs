@@ -5,16 +5,14 @@ use hylith_protocol::{EncodeError, Frames};
 use rustc_hash::FxHashMap;
 
 use super::{MOVEMENT_TAG, interactions};
-use crate::{BlockType, Environment, FluidType, Hitbox, StatType, Weather, block_look};
+use crate::numbering::Tables;
+use crate::{StatType, block_look};
 
-/// What packs define, in the order of the indexes, each with the fields that only clients use.
-pub(crate) struct Definitions<'a> {
-    pub(crate) blocks: Vec<(&'a BlockType, p::BlockType)>,
-    pub(crate) fluids: Vec<(&'a FluidType, p::Fluid)>,
-    pub(crate) weathers: Vec<(&'a Weather, p::Weather)>,
-    pub(crate) hitboxes: &'a [Hitbox],
-    pub(crate) environments: &'a [Environment],
-    pub(crate) stats: &'a [StatType],
+/// The fields that only clients use, in the order of the indexes.
+pub(crate) struct Looks {
+    pub(crate) blocks: Vec<p::BlockType>,
+    pub(crate) fluids: Vec<p::Fluid>,
+    pub(crate) weathers: Vec<p::Weather>,
     pub(crate) effects: Vec<p::EntityEffect>,
     pub(crate) items: Vec<p::ItemBase>,
 }
@@ -36,24 +34,29 @@ macro_rules! empty {
 }
 
 /// Encodes all registries, each after those that its entries refer to.
-pub(super) fn encode(defined: Definitions<'_>) -> Result<Frames, EncodeError> {
+pub(super) fn encode(defined: &Tables, looks: Looks) -> Result<Frames, EncodeError> {
     let (mut tags, mut groups) = (Numbering::from(MOVEMENT_TAG), Numbering::from(""));
-    let hitboxes = defined.hitboxes.iter().map(|hitbox| hitbox.boxes.iter().map(|part| part.packet()).collect());
+    let hitboxes =
+        defined.hitboxes.entries().iter().map(|hitbox| hitbox.boxes.iter().map(|part| part.packet()).collect());
     let (interactions, unarmed) = interactions::encode()?;
     Ok(Frames::concat([
         neutral_entries()?,
         numbered!(UpdateBlockHitboxes.block_base_hitboxes = hitboxes),
         numbered!(
-            UpdateFluids.fluids =
-                defined.fluids.into_iter().map(|(fluid, look)| fluid.packet(look, tags.all(&fluid.tags)))
+            UpdateFluids.fluids = defined
+                .fluids
+                .entries()
+                .iter()
+                .zip(looks.fluids)
+                .map(|(fluid, look)| fluid.packet(look, tags.all(&fluid.tags)))
         ),
         numbered!(
             UpdateEnvironments.environments =
-                defined.environments.iter().map(|place| place.packet(tags.all(&place.tags))),
+                defined.environments.entries().iter().map(|place| place.packet(tags.all(&place.tags))),
             rebuild_map_geometry
         ),
         numbered!(
-            UpdateBlockTypes.block_types = defined.blocks.into_iter().map(|(block, look)| {
+            UpdateBlockTypes.block_types = defined.blocks.entries().iter().zip(looks.blocks).map(|(block, look)| {
                 let group = groups.one(block.group.as_deref().unwrap_or_default());
                 block_look::packet(block, look, group, tags.all(&block.tags))
             }),
@@ -63,15 +66,13 @@ pub(super) fn encode(defined: Definitions<'_>) -> Result<Frames, EncodeError> {
             update_map_geometry
         ),
         numbered!(
-            UpdateWeathers.weathers = defined.weathers.into_iter().map(|(weather, look)| p::Weather {
-                id: Some(weather.name.clone()),
-                tag_indexes: Some(tags.all(&weather.tags)),
-                ..look
+            UpdateWeathers.weathers = defined.weathers.entries().iter().zip(looks.weathers).map(|(weather, look)| {
+                p::Weather { id: Some(weather.name.clone()), tag_indexes: Some(tags.all(&weather.tags)), ..look }
             })
         ),
-        numbered!(UpdateEntityStatTypes.types = defined.stats.iter().map(StatType::packet)),
-        numbered!(UpdateEntityEffects.entity_effects = defined.effects),
-        items(defined.items, &unarmed)?,
+        numbered!(UpdateEntityStatTypes.types = defined.stats.entries().iter().map(StatType::packet)),
+        numbered!(UpdateEntityEffects.entity_effects = looks.effects),
+        items(looks.items, &unarmed)?,
         interactions,
         unused()?,
     ]))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hylith_packs::{Diagnostic, Diagnostics, PackFile, Source, limits};
+use hylith_packs::{Diagnostic, Diagnostics, PackFile, Packs, Source, limits};
 use hylith_protocol::packets::{UpdateTranslations, UpdateType};
 use hylith_protocol::{EncodeError, Frames};
 
@@ -19,7 +19,7 @@ const ENTRY_BYTES: usize = 1 << 20;
 
 /// One packet for each language that some pack has.
 #[derive(Debug)]
-pub(super) struct Translations {
+pub(crate) struct Translations {
     fallback: Frames,
     others: BTreeMap<String, Frames>,
 }
@@ -48,9 +48,22 @@ impl Translations {
         Ok(Self { others: others.collect::<Result<_, _>>()?, fallback: encode(english)? })
     }
 
+    /// The first language stands in for all that are not among them.
+    pub(crate) fn recorded(languages: impl IntoIterator<Item = (String, Frames)>) -> Self {
+        let mut languages = languages.into_iter().map(|(name, texts)| (normal(&name), texts));
+        Self { fallback: languages.next().unwrap_or_default().1, others: languages.collect() }
+    }
+
     pub(super) fn get(&self, language: &str) -> Frames {
         self.others.get(&normal(language)).unwrap_or(&self.fallback).clone()
     }
+}
+
+/// The languages in which the packs have texts, as their folders spell them.
+pub(crate) fn languages(packs: &Packs) -> Vec<String> {
+    let files = packs.iter().flat_map(|pack| pack.files_in(FOLDER));
+    let names = files.filter_map(|file| place(&file).map(|(name, _)| (normal(name), name.to_owned())));
+    names.collect::<BTreeMap<_, _>>().into_values().take(MOST_LANGUAGES).collect()
 }
 
 /// A file's language, and its path within that language's folder.
