@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use hylith_auth::{Account, AuthOptions};
-use hylith_content::{Content, ContentError};
+use hylith_content::{Content, ContentError, PackOptions, Recording};
 use hylith_net::{AuthMode, BindError};
 use hylith_packs::{Diagnostic, Severity};
 use hylith_storage::{UniverseDir, UniverseError, WorldDir};
@@ -57,6 +57,7 @@ pub struct ServerBuilder {
     universe: Option<PathBuf>,
     assets: Option<PathBuf>,
     mods: Vec<PathBuf>,
+    recording: Option<PathBuf>,
     content: Option<Content>,
     auth_mode: AuthMode,
     auth: AuthOptions,
@@ -70,7 +71,20 @@ impl ServerBuilder {
     /// A server with no plugins, whose `config.json`, `permissions.json`, `mods/` and `universe/` are in `dir`.
     pub fn new(dir: impl Into<PathBuf>) -> Self {
         let (universe, assets, mods, content, auth_mode, auth, seed, workers, plugins, backup) = Default::default();
-        Self { dir: dir.into(), universe, assets, mods, content, auth_mode, auth, seed, workers, plugins, backup }
+        Self {
+            dir: dir.into(),
+            recording: None,
+            universe,
+            assets,
+            mods,
+            content,
+            auth_mode,
+            auth,
+            seed,
+            workers,
+            plugins,
+            backup,
+        }
     }
 
     /// Uses another folder as the universe.
@@ -89,7 +103,12 @@ impl ServerBuilder {
         self
     }
 
-    /// Runs with this content, instead of opening the base game and the mods folders.
+    /// Sends clients the recording in this folder, which must exist, instead of one in `recording/`.
+    pub fn recording(self, dir: impl Into<PathBuf>) -> Self {
+        Self { recording: Some(dir.into()), ..self }
+    }
+
+    /// Runs with this content, instead of opening the base game, the mods folders and a recording.
     pub fn content(self, content: Content) -> Self {
         Self { content: Some(content), ..self }
     }
@@ -174,12 +193,35 @@ impl ServerBuilder {
         Ok(Booted { worlds: Vec::new(), tasks, owner })
     }
 
-    fn open_content(&self, config: &Config) -> Result<Content, ContentError> {
-        let mut options = config.packs.clone();
+    /// The packs that this server would open, which a recording is keyed by. This writes nothing.
+    pub fn pack_options(&self) -> Result<PackOptions, BootError> {
+        Ok(self.with_folders(Config::pack_options(&self.dir.join("config.json"))?))
+    }
+
+    fn with_folders(&self, mut options: PackOptions) -> PackOptions {
         options.assets.clone_from(&self.assets);
         options.mod_folders =
             Some(self.dir.join("mods")).filter(|own| own.exists()).into_iter().chain(self.mods.clone()).collect();
-        Content::open(&options)
+        options
+    }
+
+    fn open_content(&self, config: &Config) -> Result<Content, ContentError> {
+        let (options, own) = (self.with_folders(config.packs.clone()), self.dir.join(Recording::FOLDER));
+        let Some(dir) = self.recording.as_ref().or(Recording::exists(&own).then_some(&own)) else {
+            if self.auth_mode == AuthMode::Authenticated {
+                tracing::warn!(
+                    "There is no recording. Real clients need one, and may crash while they load without it. To take \
+                     one from the game's own server, run `{}`",
+                    Recording::command(&own, &options)
+                );
+            }
+            return Content::open(&options);
+        };
+        let content = Content::open_recorded(&options, dir)?;
+        if let Some(Recording { blocks, items, common_files, .. }) = content.recording() {
+            tracing::info!("Using the recording in {dir:?}: {blocks} blocks, {items} items, {common_files} files.");
+        }
+        Ok(content)
     }
 }
 

@@ -57,6 +57,15 @@ impl Config {
         operator_file::load(path, &default, Self::decode)
     }
 
+    /// What the file says about packs. A file that is not there is not made.
+    pub(crate) fn pack_options(path: &Path) -> Result<PackOptions, BootError> {
+        let has_text = |path: &Path| path.metadata().is_ok_and(|file| file.len() > 0);
+        match has_text(path) || has_text(&path.with_added_extension("bak")) {
+            true => Ok(Self::load(path)?.packs),
+            false => Ok(PackOptions::default()),
+        }
+    }
+
     fn decode(root: Field<'_>) -> Self {
         let version = key(root, "Version");
         if let Some(newer) = version.int(0..=u32::MAX).filter(|&version| version > VERSION) {

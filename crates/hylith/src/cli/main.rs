@@ -10,6 +10,7 @@ mod demo;
 mod lines;
 mod logging;
 mod packet;
+mod record;
 mod schema;
 mod serve;
 mod sign_in;
@@ -42,6 +43,8 @@ enum Command {
     Demo(demo::Args),
     /// Put load on a server from real connections, and measure it
     Bot(bot::Args),
+    /// Take the setup of the game's own server, which real clients need
+    Record(record::Args),
     /// Look into a saved world, repair it, or generate its land ahead
     #[command(subcommand)]
     World(world::Command),
@@ -103,6 +106,7 @@ fn main() -> ExitCode {
         Command::Serve(args) => serve::run(args),
         Command::Demo(args) => demo::run(&args),
         Command::Bot(args) => bot::run(args),
+        Command::Record(args) => record::run(args),
         Command::World(command) => world::run(&command),
         Command::Backup(args) => backup::run(&args),
         Command::Check(args) => check::run(args),

@@ -27,6 +27,9 @@ pub(crate) struct Args {
     /// A folder of packs, besides mods/
     #[arg(long, value_name = "DIR", value_delimiter = ',')]
     mods: Vec<PathBuf>,
+    /// The folder with the recording that `hylith record` took [default: recording, if there is one]
+    #[arg(long, value_name = "DIR")]
+    recording: Option<PathBuf>,
     /// How players prove who they are
     #[arg(long, value_name = "MODE", value_enum, ignore_case = true, default_value_t = Mode::Authenticated)]
     auth_mode: Mode,
@@ -65,12 +68,7 @@ enum Mode {
 pub(crate) fn run(args: Args) -> Outcome {
     let _log = logging::start();
     let mode = match args.auth_mode {
-        Mode::Authenticated => {
-            tracing::warn!(
-                "The game needs a recording of its own server's setup, which this version cannot take yet. It may fail to load."
-            );
-            AuthMode::Authenticated
-        }
+        Mode::Authenticated => AuthMode::Authenticated,
         Mode::Offline => {
             tracing::warn!("The offline mode is for single-player worlds, so this server admits nobody.");
             AuthMode::Offline
@@ -83,6 +81,7 @@ pub(crate) fn run(args: Args) -> Outcome {
     let mut server = hylith::server("").universe(args.universe).auth_mode(mode).auth(args.sign_in.options()?);
     server = args.mods.into_iter().fold(server, ServerBuilder::mods);
     server = args.assets.into_iter().fold(server, ServerBuilder::assets);
+    server = args.recording.into_iter().fold(server, ServerBuilder::recording);
     server = args.seed.into_iter().fold(server, ServerBuilder::seed);
     server = server.backup(move |backup| {
         backup.enabled |= args.backup;
@@ -140,6 +139,7 @@ fn boot_failure(error: BootError) -> Failure {
         BootError::World(hylith::server::WorldsError::Open(hylith::world::OpenError::Generator { .. })) => 3,
         BootError::Auth(_) => 2,
         BootError::Content(ContentError::Packs(OpenError::Unreadable { .. })) => 7,
+        BootError::Content(ContentError::Recording(_)) => 7,
         BootError::Content(_) => 9,
         _ => 1,
     };
