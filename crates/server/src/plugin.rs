@@ -24,6 +24,7 @@ type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 pub(crate) type Task = Box<dyn FnOnce(Server) -> BoxFuture<()> + Send>;
 pub(crate) type AdmissionCheck = Box<dyn Fn(Server, Client) -> BoxFuture<Result<(), Close>> + Send + Sync>;
 pub(crate) type ConnectionHandler = Box<dyn Fn(&Server, Session) + Send + Sync>;
+pub(crate) type ArgumentValues = Box<dyn Fn(&Server) -> Vec<String> + Send + Sync>;
 pub(crate) type StorageHook = Box<dyn Fn(&str, &mut WorldStorage) + Send + Sync>;
 
 /// A feature of the server. Hylith's own features are plugins too, and have no other way in.
@@ -85,6 +86,16 @@ impl ServerScope<'_> {
     /// Adds a command for the console and for chat.
     pub fn add_command(&mut self, command: Command) {
         self.additions.commands.insert(command.name().into(), command);
+    }
+
+    /// Gives the values that complete a placeholder, such as `ITEM`, in the usage of any command. `values` is called
+    /// on a worker or on the console's thread, for each completion.
+    pub fn add_argument(
+        &mut self,
+        word: &'static str,
+        values: impl Fn(&Server) -> Vec<String> + Send + Sync + 'static,
+    ) {
+        self.additions.arguments.insert(word, Box::new(values));
     }
 
     /// Runs a task on the network's runtime while the server listens.

@@ -15,7 +15,7 @@ use tokio::sync::watch;
 use uuid::Uuid;
 
 use crate::permissions::Permissions;
-use crate::plugin::{AdmissionCheck, ConnectionHandler, StorageHook};
+use crate::plugin::{AdmissionCheck, ArgumentValues, ConnectionHandler, StorageHook};
 use crate::roster::Roster;
 use crate::worlds::Worlds;
 use crate::{Command, Config, NameMatch, Online, Plugin};
@@ -41,6 +41,7 @@ pub(crate) struct Shared {
 #[derive(Default)]
 pub(crate) struct Additions {
     pub(crate) commands: BTreeMap<String, Command>,
+    pub(crate) arguments: BTreeMap<&'static str, ArgumentValues>,
     pub(crate) assets: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
     pub(crate) storage: Vec<StorageHook>,
     pub(crate) checks: Vec<AdmissionCheck>,
