@@ -1,12 +1,15 @@
 //! Content as the server and a client see it.
 
-#![allow(clippy::unwrap_used, reason = "a failure names its line")]
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a failure names its line")]
 
 mod assets;
 mod entities;
 mod placeholders;
 mod real;
+mod recorded;
+mod renewing;
 mod setup;
+mod taking;
 
 use hylith_content::{Content, PackOptions, Packs, starter_pack};
 use hylith_packs::Pack;
@@ -17,6 +20,12 @@ fn with_mod(files: &[(&str, &str)]) -> Content {
     let files = files.iter().chain(&[("manifest.json", r#"{"Group": "Test", "Name": "Mod"}"#)]);
     let pack = Pack::from_files("mod", files.map(|(path, text)| (path, text.as_bytes().to_vec()))).unwrap();
     Content::load(&Packs::open(vec![starter_pack().unwrap(), pack], &PackOptions::default()).unwrap()).unwrap()
+}
+
+fn write(dir: &std::path::Path, path: &str, text: &str) {
+    let path = dir.join(path);
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(path, text).unwrap();
 }
 
 fn codes(content: &Content) -> Vec<&'static str> {

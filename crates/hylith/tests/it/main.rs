@@ -11,6 +11,7 @@ mod examples;
 mod landmarks;
 mod probe;
 mod process;
+mod recording;
 mod serve;
 mod spawn;
 mod tools;
