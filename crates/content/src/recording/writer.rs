@@ -28,6 +28,7 @@ pub struct RecordingWriter {
     languages: Vec<String>,
     /// The hashes of the files that must be stored, and the size of each that has been.
     fetched: BTreeMap<String, Option<u64>>,
+    unsynced: Vec<PathBuf>,
     unlisted: Vec<String>,
     is_set_up: bool,
     player: Option<i32>,
@@ -53,6 +54,7 @@ impl RecordingWriter {
             bytes: 0,
             languages: Vec::new(),
             fetched: BTreeMap::new(),
+            unsynced: Vec::new(),
             unlisted: Vec::new(),
             is_set_up: false,
             player: None,
@@ -89,7 +91,13 @@ impl RecordingWriter {
         let size = size.ok_or_else(|| io::Error::other(format!("the server sent a wrong file as {:?}", asset.name)))?;
         let folder = self.dir.join(file::FILES);
         fs::create_dir_all(&folder)?;
-        file::replace(&folder.join(&asset.hash), bytes)?;
+        // A sound file that the earlier recording uses is left alone. Waiting for the disk is left to the end, since a
+        // server gives the transfer only so much time.
+        let path = folder.join(&asset.hash);
+        if !fs::read(&path).is_ok_and(|old| old == bytes) {
+            fs::write(&path, bytes)?;
+            self.unsynced.push(path);
+        }
         *size = Some(bytes.len() as u64);
         Ok(())
     }
@@ -148,6 +156,7 @@ impl RecordingWriter {
             RecordingFault::Damaged(cause) => incomplete(cause),
             fault => io::Error::other(fault),
         })?;
+        self.unsynced.iter().try_for_each(|path| fs::File::options().write(true).open(path)?.sync_all())?;
         fs::create_dir_all(&self.dir)?;
         file::write(&self.dir, replay.header(), &frames)?;
         // What is left over does no harm, so a failure to remove it is none.

@@ -14,6 +14,7 @@ mod process;
 mod recording;
 mod serve;
 mod spawn;
+mod stages;
 mod tools;
 
 use std::path::{Path, PathBuf};
