@@ -11,6 +11,7 @@ use quinn::{Connection, Incoming, RecvStream, SendStream};
 use tokio::sync::{Notify, OwnedSemaphorePermit, watch};
 use tokio::time::{Instant, timeout, timeout_at};
 
+use crate::traffic::Tap;
 use crate::vouch::Voucher;
 use crate::{Close, CloseCode, Host, Link, Peer, Settings, login, session, tls};
 
@@ -32,13 +33,21 @@ pub(crate) struct Context<H> {
 
 pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>, joining: OwnedSemaphorePermit) {
     let (address, deadline) = (incoming.remote_address(), Instant::now() + context.settings.timeouts.initial);
+    let trace = context.settings.trace.as_ref().map(|trace| trace.connection(address));
+    let tap = Tap { traffic: context.settings.traffic.clone(), trace };
+    let failed = |close: Close| {
+        tracing::debug!("{address} did not connect: {close}");
+        tap.trace.iter().for_each(|trace| trace.closed(&close));
+    };
+    let timed_out = |what| Close::silent(format!("timed out waiting for {what}")).with_code(CloseCode::Timeout);
     let connection = match timeout_at(deadline, incoming).await {
         Ok(Ok(connection)) => connection,
-        Ok(Err(error)) => return tracing::debug!("The handshake with {address} failed: {error}"),
-        Err(_) => return tracing::debug!("The handshake with {address} timed out"),
+        Ok(Err(error)) => return failed(Close::silent(format!("the handshake failed: {error}"))),
+        Err(_) => return failed(timed_out("the handshake")),
     };
     let Ok(Ok((mut send, receive))) = timeout_at(deadline, connection.accept_bi()).await else {
-        return connection.close((CloseCode::Timeout as u32).into(), b"timed out waiting for Connect");
+        connection.close((CloseCode::Timeout as u32).into(), b"timed out waiting for Connect");
+        return failed(timed_out("Connect"));
     };
     _ = send.set_priority(1);
 
@@ -52,19 +61,19 @@ pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>,
             joining = None;
             playing.notify_one();
         };
-        let Err(close) = session::run(&*context, &peer, &connection, receive, entered).await;
+        let Err(close) = session::run(&*context, &peer, &tap, &connection, receive, entered).await;
         close
     };
     let mut stopping = context.stopping.clone();
     let stopped = async { stopping.wait_for(Option::is_some).await.ok().and_then(|close| close.clone()) };
     let close = {
-        let mut writer = std::pin::pin!(write(&peer, Channel::Default, &mut send));
+        let mut writer = std::pin::pin!(write(&peer, &tap, Channel::Default, &mut send));
         let mut writing = true;
         let close = tokio::select! {
             close = talk => close,
             close = peer.closing() => close,
             Some(close) = stopped => close,
-            close = async { playing.notified().await; play_streams(&connection, &peer).await } => close,
+            close = async { playing.notified().await; play_streams(&connection, &peer, &tap).await } => close,
             close = &mut writer => {
                 writing = false;
                 close
@@ -76,6 +85,7 @@ pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>,
         }
         link.closed().unwrap_or(close)
     };
+    tap.trace.iter().for_each(|trace| trace.closed(&close));
     match joining {
         Some(_) => tracing::info!("{address} did not join: {close}"),
         None => tracing::debug!("{address} disconnected: {close}"),
@@ -97,11 +107,13 @@ fn speaks_our_version(connection: &Connection) -> bool {
 }
 
 /// Writes what the link queues for one stream, all that is there at a time, until the link or the stream closes.
-async fn write(peer: &Peer, channel: Channel, stream: &mut SendStream) -> Close {
-    let mut chunks = Vec::new();
+async fn write(peer: &Peer, tap: &Tap, channel: Channel, stream: &mut SendStream) -> Close {
+    let (mut taken, mut chunks) = (Vec::new(), Vec::new());
     loop {
         peer.ready(channel).await;
-        let closed = peer.begin_write(channel, |frames| chunks.push(frames.bytes().clone()));
+        let closed = peer.begin_write(channel, |frames| taken.push(frames));
+        // Outside the link's lock, which a tick may be waiting for.
+        chunks.extend(taken.drain(..).inspect(|frames| tap.sent(frames)).map(|frames| frames.bytes().clone()));
         let size = chunks.iter().map(|chunk| chunk.len()).sum();
         if let Err(error) = stream.write_all_chunks(&mut chunks).await {
             return lost(error);
@@ -115,7 +127,7 @@ async fn write(peer: &Peer, channel: Channel, stream: &mut SendStream) -> Close 
 }
 
 /// Runs the streams that exist only in play. Nothing but the order of opening tells Chunks from WorldMap.
-async fn play_streams(connection: &Connection, peer: &Peer) -> Close {
+async fn play_streams(connection: &Connection, peer: &Peer, tap: &Tap) -> Close {
     let opened =
         async { Ok::<_, quinn::ConnectionError>((connection.open_uni().await?, connection.open_uni().await?)) };
     let (mut chunks, mut map) = match opened.await {
@@ -124,8 +136,8 @@ async fn play_streams(connection: &Connection, peer: &Peer) -> Close {
     };
     _ = map.set_priority(-1);
     tokio::select! {
-        close = write(peer, Channel::Chunks, &mut chunks) => close,
-        close = write(peer, Channel::WorldMap, &mut map) => close,
+        close = write(peer, tap, Channel::Chunks, &mut chunks) => close,
+        close = write(peer, tap, Channel::WorldMap, &mut map) => close,
         Err(close) = decline_streams(connection) => close,
     }
 }

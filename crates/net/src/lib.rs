@@ -11,13 +11,17 @@ mod rate;
 mod session;
 mod settings;
 mod tls;
+mod trace;
+mod traffic;
 mod vouch;
 
 pub use close::{Close, CloseCode};
 pub use host::{Client, Host};
 pub use link::{Link, Peer};
 pub use listener::{BindError, Listener};
-pub use login::password_proof;
+pub use login::{GAME_VERSION, password_proof};
 pub use rate::TokenBucket;
 pub use settings::{AuthMode, RateLimit, Settings, Timeouts};
 pub use tls::{TlsError, client_config, peer_fingerprint};
+pub use trace::Trace;
+pub use traffic::{PacketCount, Traffic};

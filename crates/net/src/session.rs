@@ -12,6 +12,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::connection::{Context, lost};
 use crate::login::{Challenges, FILE_PACKET_LIMIT, Login, Step};
+use crate::traffic::Tap;
 use crate::{Close, CloseCode, Host, Peer, TokenBucket};
 
 /// The largest part of a file that the client takes.
@@ -20,6 +21,7 @@ const PART_SIZE: usize = 2_621_440;
 pub(crate) async fn run<H: Host>(
     Context { settings, host, voucher, .. }: &Context<H>,
     peer: &Peer,
+    tap: &Tap,
     connection: &Connection,
     stream: RecvStream,
     entered: impl FnOnce(),
@@ -34,7 +36,7 @@ pub(crate) async fn run<H: Host>(
     let rate = settings.rate_limit;
     let bucket = rate.enabled.then(|| TokenBucket::new(rate.packets_per_second, rate.burst));
     let mut input =
-        Input { stream, reader: FrameReader::new(Side::Server, Channel::Default), bucket, last: Instant::now() };
+        Input { stream, tap, reader: FrameReader::new(Side::Server, Channel::Default), bucket, last: Instant::now() };
 
     let (mut seat, mut claim) = (None, None);
     let mut deadline = Instant::now() + login.patience().0;
@@ -94,7 +96,8 @@ pub(crate) async fn run<H: Host>(
     }
 }
 
-struct Input {
+struct Input<'a> {
+    tap: &'a Tap,
     stream: RecvStream,
     reader: FrameReader,
     bucket: Option<TokenBucket>,
@@ -102,7 +105,7 @@ struct Input {
     last: Instant,
 }
 
-impl Input {
+impl Input<'_> {
     async fn next(&mut self, login: &Login<'_>, deadline: Instant) -> Result<Frame, Close> {
         let frame = loop {
             if let Some(frame) = self.reader.next(|packet| login.limit(packet)).map_err(|error| login.refuse(error))? {
@@ -112,6 +115,7 @@ impl Input {
             let chunk = read.map_err(|_| timed_out(login.patience().1))?.map_err(lost)?;
             self.reader.push(&chunk.ok_or_else(|| Close::silent("the client closed its stream"))?.bytes);
         };
+        self.tap.received(&frame);
         let now = Instant::now();
         let elapsed = now - std::mem::replace(&mut self.last, now);
         if let Some(bucket) = &mut self.bucket {

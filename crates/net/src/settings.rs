@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use hylith_auth::Account;
 
+use crate::{Trace, Traffic};
+
 /// How connections are let in and limited.
 #[derive(Clone, Default)]
 #[non_exhaustive]
@@ -18,6 +20,10 @@ pub struct Settings {
     pub timeouts: Timeouts,
     /// How fast a client may send.
     pub rate_limit: RateLimit,
+    /// Where packets are counted.
+    pub traffic: Traffic,
+    /// Where packets are written down, if anywhere.
+    pub trace: Option<Trace>,
 }
 
 /// How clients prove who they are.

@@ -8,8 +8,6 @@ use hylith_protocol::packets::{ClientType, ServerInfo};
 
 use crate::{Server, Session};
 
-const JOIN_PERMISSION: &str = "hytale.server.join";
-
 impl Host for Server {
     type Seat = Session;
 
@@ -24,15 +22,13 @@ impl Host for Server {
     }
 
     async fn admit(&self, client: &Client, link: &Link) -> Result<Session, Close> {
-        if self.config().require_join_permission && !self.allows(client.uuid, JOIN_PERMISSION) {
-            let mut close = Close::text("You are not on this server's whitelist.");
-            close.cause = format!("{} ({}) lacks the permission {JOIN_PERMISSION}", client.name, client.uuid);
-            return Err(close);
-        }
+        self.check_access(client)?;
         for check in &self.0.additions.checks {
             check(self.clone(), client.clone()).await?;
         }
-        self.0.roster.seat(client, link, self.config().max_players).await
+        let session = self.0.roster.seat(client, link, self.config().max_players).await?;
+        // A ban that came while they waited found no connection to end.
+        self.check_access(client).map(|()| session)
     }
 
     fn info(&self) -> ServerInfo {
@@ -41,7 +37,7 @@ impl Host for Server {
             server_name: Some(config.server_name.clone()),
             motd: Some(config.motd.clone()),
             max_players: config.max_players.unwrap_or(0) as i32,
-            fallback_server: None,
+            fallback_server: config.fallback_server.clone(),
         }
     }
 
@@ -52,6 +48,9 @@ impl Host for Server {
     fn enter(&self, mut session: Session, client: Client) {
         session.client = client;
         session.mark_entered();
+        if session.client.kind == ClientType::Game {
+            session.link().send(&self.command_tree(session.client.uuid));
+        }
         if let Some(handler) = self.0.additions.handlers.get(&session.client.kind) {
             handler(self, session);
         }

@@ -6,17 +6,17 @@ use std::sync::Arc;
 
 use hylith_auth::{Account, AuthOptions};
 use hylith_content::{Content, ContentError, PackOptions, Recording};
-use hylith_net::{AuthMode, BindError};
+use hylith_net::{AuthMode, BindError, Trace};
 use hylith_packs::{Diagnostic, Severity};
 use hylith_storage::{UniverseDir, UniverseError, WorldDir};
 use hylith_world::Workers;
 use tokio::sync::watch;
 
-use crate::permissions::Permissions;
+use crate::access::{self, Access};
 use crate::running::Owner;
 use crate::server::Shared;
 use crate::worlds::{self, Worlds};
-use crate::{BackupSettings, Booted, Config, Plugin, Server, ServerScope, WorldsError, backup};
+use crate::{BackupSettings, Booted, Config, Plugin, Server, ServerScope, WorldsError, backup, first_backup};
 
 /// How many findings about packs are logged in full.
 const FINDINGS_SHOWN: usize = 50;
@@ -25,7 +25,7 @@ const FINDINGS_SHOWN: usize = 50;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum BootError {
-    /// `config.json` or `permissions.json` has mistakes, which the text lists.
+    /// A file of the operator's, such as `config.json`, has mistakes, which the text lists.
     #[error("{0}")]
     Settings(String),
     /// The packs cannot be opened.
@@ -43,6 +43,12 @@ pub enum BootError {
     /// An address cannot be bound.
     #[error(transparent)]
     Bind(#[from] BindError),
+    /// A universe that Hylith did not make could not be backed up.
+    #[error(
+        "Hylith backs up a universe before it first writes to it, and that failed: {0}. The universe is unchanged. \
+         Choose another place with --backup-dir, or pass --skip-first-backup if you have a copy"
+    )]
+    FirstBackup(hylith_care::BackupError),
     /// A thread cannot be started.
     #[error("cannot start a thread: {0}")]
     Threads(io::Error),
@@ -65,6 +71,9 @@ pub struct ServerBuilder {
     workers: Option<Workers>,
     plugins: Vec<Box<dyn Plugin>>,
     backup: Option<BackupOverride>,
+    first_backup: bool,
+    allow_op: bool,
+    trace: Option<Trace>,
 }
 
 impl ServerBuilder {
@@ -74,6 +83,7 @@ impl ServerBuilder {
         Self {
             dir: dir.into(),
             recording: None,
+ first_backup: true, allow_op: false, trace: None,
             universe,
             assets,
             mods,
@@ -138,6 +148,35 @@ impl ServerBuilder {
         Self { backup: Some(Box::new(change)), ..self }
     }
 
+    /// Sets whether a universe that Hylith did not make is backed up before the first write to it. By default it is.
+    pub fn first_backup(self, first_backup: bool) -> Self {
+        Self { first_backup, ..self }
+    }
+
+    /// Sets whether any player may make themselves an operator with `/op self`.
+    pub fn allow_op(self, allow_op: bool) -> Self {
+        Self { allow_op, ..self }
+    }
+
+    /// Writes down the packets of every connection.
+    pub fn trace(self, trace: Trace) -> Self {
+        Self { trace: Some(trace), ..self }
+    }
+
+    /// The mistakes in the operator's files that would stop the boot. This writes nothing.
+    pub fn check_settings(&self) -> Vec<BootError> {
+        access::mistakes(&self.dir)
+    }
+
+    /// Whether the boot would [back up the universe](Self::first_backup). This writes nothing.
+    pub fn is_first_backup_due(&self) -> bool {
+        self.first_backup && first_backup::is_due(&self.universe_dir())
+    }
+
+    fn universe_dir(&self) -> PathBuf {
+        self.universe.clone().unwrap_or_else(|| self.dir.join("universe"))
+    }
+
     /// Adds a plugin.
     pub fn plugin(mut self, plugin: impl Plugin) -> Self {
         self.plugins.push(Box::new(plugin));
@@ -147,16 +186,18 @@ impl ServerBuilder {
     /// Reads the settings and packs, locks the universe, and opens every world in it. The default one is made if it is
     /// missing. Any other that cannot be opened is logged and left out. This blocks.
     pub fn boot(mut self) -> Result<Booted, BootError> {
-        let universe = Arc::new(UniverseDir::open(self.universe.clone().unwrap_or_else(|| self.dir.join("universe")))?);
+        let universe = Arc::new(UniverseDir::open(self.universe_dir())?);
+        access::migrate_whitelist(&self.dir)?;
         let mut config = Config::load(&self.dir.join("config.json"))?;
-        config.network.auth_mode = self.auth_mode;
+        (config.network.auth_mode, config.network.trace) = (self.auth_mode, self.trace.take());
         if self.auth_mode == AuthMode::Authenticated {
             config.network.account = Some(Account::open(self.auth.clone(), self.dir.join("credentials.json"))?);
         }
         self.backup.take().into_iter().for_each(|change| change(&mut config.backup));
         config.backup.policy.dir = self.dir.join(&config.backup.policy.dir);
-        let permissions = Permissions::load(&self.dir.join("permissions.json"))?;
+        let access = Access::load(&self.dir, &config, self.allow_op)?;
         let content = Arc::new(self.content.take().map_or_else(|| self.open_content(&config), Ok)?);
+        first_backup::make(universe.path(), &config.backup.policy.dir, self.first_backup)?;
 
         let (additions, findings, tasks, player_store) = Default::default();
         let mut scope = ServerScope { config: &config, content: &content, additions, findings, tasks, player_store };
@@ -170,7 +211,7 @@ impl ServerBuilder {
         let owner = Owner(Server(Arc::new(Shared {
             config,
             content,
-            permissions,
+            access,
             additions,
             roster: Default::default(),
             player_store: player_store.unwrap_or_else(|| universe.players()),

@@ -1,11 +1,11 @@
 //! The server's `config.json`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use hylith_net::Settings;
 use hylith_packs::{Diagnostic, Field, ModSetting, PackOptions};
-use hylith_protocol::packets::GameMode;
+use hylith_protocol::packets::{GameMode, HostAddress};
 use jiff::SignedDuration;
 use serde_json::json;
 
@@ -17,8 +17,9 @@ const VERSION: u32 = 4;
 const MAX_TIMEOUT: Duration = Duration::from_secs(86_400);
 /// The longest name and MOTD, in bytes.
 const MAX_TEXT: usize = 16 << 10;
+const MAX_HOST: usize = 256;
 
-/// The settings in `config.json`. Keys that Hylith does not use are left alone: it never rewrites the file.
+/// The settings in `config.json`. Keys that Hylith does not use are left alone.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Config {
@@ -34,15 +35,20 @@ pub struct Config {
     pub default_world: String,
     /// `Defaults.GameMode`, for worlds that name none.
     pub default_game_mode: GameMode,
-    /// `RequireJoinPermission`: whether a player needs `hytale.server.join`.
+    /// `RequireJoinPermission`: whether a player needs `hytale.server.join`, as it was at boot.
     pub require_join_permission: bool,
     /// `Backup`.
     pub backup: BackupSettings,
+    pub(crate) fallback_server: Option<HostAddress>,
+    pub(crate) bans_file: PathBuf,
     pub(crate) network: Settings,
     pub(crate) packs: PackOptions,
 }
 
 impl Config {
+    pub(crate) const FILE: &str = "config.json";
+    pub(crate) const BANS_FILE: &str = "bans.json";
+
     pub(crate) fn load(path: &Path) -> Result<Self, BootError> {
         let default = json!({
             "Version": VERSION,
@@ -59,22 +65,11 @@ impl Config {
 
     /// What the file says about packs. A file that is not there is not made.
     pub(crate) fn pack_options(path: &Path) -> Result<PackOptions, BootError> {
-        let has_text = |path: &Path| path.metadata().is_ok_and(|file| file.len() > 0);
-        match has_text(path) || has_text(&path.with_added_extension("bak")) {
-            true => Ok(Self::load(path)?.packs),
-            false => Ok(PackOptions::default()),
-        }
+        Ok(operator_file::peek(path, Self::decode)?.packs)
     }
 
-    fn decode(root: Field<'_>) -> Self {
-        let version = key(root, "Version");
-        if let Some(newer) = version.int(0..=u32::MAX).filter(|&version| version > VERSION) {
-            let finding = Diagnostic::error(
-                "newer-version",
-                format!("version {newer} is newer than {VERSION}, which Hylith reads"),
-            );
-            version.report(finding.with_help("update Hylith"));
-        }
+    pub(crate) fn decode(root: Field<'_>) -> Self {
+ operator_file::check_version(root, VERSION);
         let defaults = key(root, "Defaults");
         let modes = [("Adventure", GameMode::Adventure), ("Creative", GameMode::Creative)];
         let any = i32::MIN..=i32::MAX;
@@ -89,6 +84,8 @@ impl Config {
             default_game_mode: key(defaults, "GameMode").choice(&modes).unwrap_or(GameMode::Adventure),
             require_join_permission: key(root, "RequireJoinPermission").bool().unwrap_or(false),
             backup: backup(key(root, "Backup")),
+            fallback_server: fallback_server(key(root, "FallbackServer")),
+            bans_file: key(key(root, "BanStorage"), "Path").str().filter(|path| !path.is_empty()).unwrap_or(Self::BANS_FILE).into(),
             network: network(root),
             packs: packs(root),
         }
@@ -118,6 +115,14 @@ fn network(root: Field<'_>) -> Settings {
     rate.packets_per_second = key(given, "PacketsPerSecond").int(1..=u32::MAX).unwrap_or(rate.packets_per_second);
     rate.burst = key(given, "BurstCapacity").int(1..=u32::MAX).unwrap_or(rate.burst);
     settings
+}
+
+fn fallback_server(given: Field<'_>) -> Option<HostAddress> {
+    let host = key(given, "Host").str().map(str::trim).filter(|host| !host.is_empty())?;
+    if host.len() > MAX_HOST {
+        key(given, "Host").report(Diagnostic::error("limit", format!("the host is longer than {MAX_HOST} bytes")));
+    }
+    Some(HostAddress { host: host.into(), port: key(given, "Port").int(0..=u16::MAX).unwrap_or(5520).cast_signed() })
 }
 
 fn backup(given: Field<'_>) -> BackupSettings {

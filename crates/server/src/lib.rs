@@ -1,10 +1,12 @@
 #![doc = include_str!("../README.md")]
 
+mod access;
 mod admission;
 mod backup;
 mod boot;
 mod commands;
 mod config;
+mod first_backup;
 mod operator_file;
 mod packets;
 mod permissions;
@@ -14,6 +16,7 @@ mod running;
 mod server;
 mod worlds;
 
+pub use access::Ban;
 pub use backup::BackupSettings;
 pub use boot::{BootError, ServerBuilder};
 pub use commands::{Call, Command, CommandError, Reply, Sender, ServerCommands, Unfinished};
@@ -29,6 +32,8 @@ pub use worlds::WorldsError;
 pub mod systems {
     /// Receive: gives each client's packets to the handlers.
     pub const PACKETS: &str = "server::packets";
+    /// Receive: answers requests for the values of a command's argument.
+    pub const COMPLETE: &str = "server::complete";
     /// Send, as late as it can: hands what the tick has queued to the network.
     pub const FLUSH: &str = "server::flush";
 }

@@ -1,10 +1,13 @@
-//! Reads the JSON files that operators and hosting panels edit.
+//! Reads and changes the JSON files that operators and hosting panels edit.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 use hylith_packs::{Diagnostic, Diagnostics, Field, Severity, Source, Value};
+use serde_json::{Value as Json, json};
+use uuid::Uuid;
 
 use crate::BootError;
 
@@ -15,31 +18,124 @@ const MAX_BYTES: u64 = 16 << 20;
 ///
 /// A file with a mistake stops the boot, since running without its password or its denials would not be safe. Findings
 /// are given without the text of their line, which may hold the password.
-pub(crate) fn load<T>(
-    path: &Path,
-    default: &serde_json::Value,
-    decode: impl FnOnce(Field<'_>) -> T,
-) -> Result<T, BootError> {
+pub(crate) fn load<T>(path: &Path, default: &Json, decode: impl FnOnce(Field<'_>) -> T) -> Result<T, BootError> {
     let mut findings = Diagnostics::new();
-    let source = match text(path, &mut findings)? {
-        Some(source) => source,
-        // The game's own server renames the old file before it puts the new one in place.
-        None if let Some(backup) = text(&path.with_added_extension("bak"), &mut findings)? => {
-            tracing::warn!("{} is missing or empty; using {}", path.display(), backup.name());
-            backup
+    let source = source(path, &mut findings)?.unwrap_or_else(|| {
+        if path.exists() {
+            tracing::warn!("{} is empty and has no backup, so the default settings apply.", path.display());
         }
-        None => {
-            if path.exists() {
-                tracing::warn!("{} is empty and has no backup, so the default settings apply.", path.display());
-            }
-            if let Err(error) = hylith_storage::write_json(path, default) {
-                tracing::warn!("The default settings could not be written: {error}");
-            }
-            Source::new(path.display().to_string(), default.to_string())
+        if let Err(error) = hylith_storage::write_json(path, default) {
+            tracing::warn!("The default settings could not be written: {error}");
         }
-    };
+        Source::new(path.display().to_string(), default.to_string())
+    });
+    parse(&source, findings, decode)
+}
+
+/// As [`load`], but writes nothing. A file that is not there reads as `{}`.
+pub(crate) fn peek<T>(path: &Path, decode: impl FnOnce(Field<'_>) -> T) -> Result<T, BootError> {
+    let mut findings = Diagnostics::new();
+    let source = source(path, &mut findings)?.unwrap_or_else(|| Source::new(path.display().to_string(), "{}"));
+    parse(&source, findings, decode)
+}
+
+/// Reads the file as it is now, and writes it back if `change` says that it has changed something. It gives that
+/// answer and the new content. A file with a mistake is left alone, so `change` can rely on the shape that `decode` takes.
+pub(crate) fn edit<T>(
+    path: &Path,
+    decode: fn(Field<'_>) -> T,
+    change: impl FnOnce(&mut Json) -> bool,
+) -> Result<(bool, T), BootError> {
+    let (before, mut root) = peek(path, |root| (decode(root), root.value().map_or(Json::Null, to_json)))?;
+    if !change(&mut root) {
+        return Ok((false, before));
+    }
+    let fail = |cause: &dyn std::fmt::Display| BootError::Settings(format!("cannot write {}: {cause}", path.display()));
+    let real = path.canonicalize().unwrap_or_else(|_| path.into());
+    // A file with comments, or a bare array, is sound here, and must not be set aside as corrupt.
+    let is_plain = hylith_storage::read_json(&real).is_ok_and(|file| file.is_none_or(|file| file.fallback.is_none()));
+    let odd = real.metadata().ok().filter(|file| !is_plain && file.len() > 0);
+    if odd.is_some() {
+        fs::rename(&real, real.with_added_extension("bak")).map_err(|error| fail(&error))?;
+    }
+    hylith_storage::write_json(&real, &root).map_err(|error| fail(&error.error))?;
+    if let Some(old) = odd {
+        _ = fs::set_permissions(&real, old.permissions());
+    }
+    Ok((true, peek(path, decode)?))
+}
+
+/// The member of an object that is being edited, in whatever letter case it is written. It is added if need be.
+pub(crate) fn member<'a>(object: &'a mut Json, name: &str) -> &'a mut Json {
+    if !object.is_object() {
+        *object = json!({});
+    }
+    let written = object.as_object().and_then(|members| members.keys().find(|key| key.eq_ignore_ascii_case(name)));
+    let key = written.cloned().unwrap_or_else(|| name.into());
+    &mut object[key]
+}
+
+/// As [`member`], for one that is an array.
+pub(crate) fn list<'a>(object: &'a mut Json, name: &str) -> &'a mut Vec<Json> {
+    let mut value = member(object, name);
+    loop {
+        match value {
+            Json::Array(items) => return items,
+            other => {
+                *other = json!([]);
+                value = other;
+            }
+        }
+    }
+}
+
+/// Refuses a file whose `Version` is above `newest`.
+pub(crate) fn check_version(root: Field<'_>, newest: u32) {
+    let version = key(root, "Version");
+    if let Some(newer) = version.int(0..=u32::MAX).filter(|&version| version > newest) {
+        let finding =
+            Diagnostic::error("newer-version", format!("version {newer} is newer than {newest}, which Hylith reads"));
+        version.report(finding.with_help("update Hylith"));
+    }
+}
+
+pub(crate) fn uuid(field: Field<'_>) -> Option<Uuid> {
+    uuid_in(field.str()?, field)
+}
+
+pub(crate) fn uuid_in(text: &str, field: Field<'_>) -> Option<Uuid> {
+    text.trim().parse().ok().or_else(|| {
+        let finding = Diagnostic::error("bad-uuid", format!("`{text}` is not a UUID"));
+        field.report(finding.with_help("users are listed by UUID, which the log shows when they join"));
+        None
+    })
+}
+
+fn to_json(value: &Value) -> Json {
+    if let Some(members) = value.as_object() {
+        members.iter().map(|(key, value)| (key.as_str().unwrap_or_default(), to_json(value))).collect()
+    } else if let Some(items) = value.as_array() {
+        items.iter().map(to_json).collect()
+    } else if let Some(number) = value.as_f64() {
+        // From the text, so that a whole number stays one and keeps all its digits.
+        value.span().text().parse().map_or_else(|_| number.into(), Json::Number)
+    } else {
+        value.as_str().map_or_else(|| value.as_bool().into(), Json::from)
+    }
+}
+
+fn source(path: &Path, findings: &mut Diagnostics) -> Result<Option<Arc<Source>>, BootError> {
+    if let Some(source) = text(path, findings)? {
+        return Ok(Some(source));
+    }
+    // The game's own server renames the old file before it puts the new one in place.
+    let backup = text(&path.with_added_extension("bak"), findings)?;
+    Ok(backup.inspect(|backup| tracing::warn!("{} is missing or empty; using {}", path.display(), backup.name())))
+}
+
+fn parse<T>(source: &Arc<Source>, mut findings: Diagnostics, decode: impl FnOnce(Field<'_>) -> T) -> Result<T, BootError> {
     let value =
-        Value::parse(&source, &mut findings).and_then(|value| value.read(&mut findings, |root| Some(decode(root))));
+        Value::parse(source, &mut findings).and_then(|value| value.read(&mut findings, |root| Some(decode(root))));
     let (errors, others): (Vec<_>, Vec<_>) =
         findings.into_iter().partition(|finding| finding.severity == Severity::Error);
     others.iter().for_each(|finding| tracing::warn!("{finding}"));
@@ -58,7 +154,7 @@ pub(crate) fn key<'a>(object: Field<'a>, name: &'a str) -> Field<'a> {
     object.get(first)
 }
 
-fn text(path: &Path, findings: &mut Diagnostics) -> Result<Option<std::sync::Arc<Source>>, BootError> {
+fn text(path: &Path, findings: &mut Diagnostics) -> Result<Option<Arc<Source>>, BootError> {
     let fail = |cause: &dyn std::fmt::Display| BootError::Settings(format!("{}: {cause}", path.display()));
     let mut bytes = Vec::new();
     match File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {

@@ -5,7 +5,7 @@ use hylith_net::{Close, CloseCode};
 use hylith_protocol::{AnyPacket, Packet};
 use rustc_hash::FxHashMap;
 
-use crate::Session;
+use crate::{Server, Session};
 
 type Handler = Box<dyn Fn(&mut World, Entity, &AnyPacket) + Send + Sync>;
 
@@ -17,7 +17,7 @@ pub struct Disconnected {
     pub close: Close,
 }
 
-/// The packet handlers of one world, by packet id. A valid packet that has none is ignored.
+/// The packet handlers of one world, by packet id. A valid packet that has none is counted, and otherwise ignored.
 #[derive(Default)]
 pub(crate) struct Handlers(FxHashMap<u16, Vec<Handler>>);
 
@@ -59,7 +59,10 @@ impl Handlers {
     }
 
     fn handle(&self, world: &mut World, entity: Entity, packet: &AnyPacket) {
-        self.0.get(&packet.info().id).into_iter().flatten().for_each(|handler| handler(world, entity, packet));
+        match self.0.get(&packet.info().id) {
+            Some(handlers) => handlers.iter().for_each(|handler| handler(world, entity, packet)),
+            None => world.resource::<Server>().traffic().count_unhandled(packet.info()),
+        }
     }
 }
 

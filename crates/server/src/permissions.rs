@@ -1,6 +1,6 @@
 //! `permissions.json`: who may do what.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use hylith_packs::{Diagnostic, Field};
@@ -13,20 +13,29 @@ use crate::operator_file::{self, key};
 /// How far a chain of parents is followed.
 const MAX_PARENTS: usize = 32;
 const DEFAULT_GROUP: &str = "hytale:adventurer";
-/// Each built-in group inherits from the one before it.
-const BUILT_IN: [(&str, &[&str]); 6] = [
-    ("hytale:none", &[]),
-    (DEFAULT_GROUP, &["hytale.command.help", "hytale.command.who"]),
-    ("hytale:builder", &["hytale.command.tp"]),
-    ("hytale:worldeditor", &["hytale.command.setblock"]),
-    ("hytale:servereditor", &["hytale.command.time", "hytale.command.pause"]),
-    ("hytale:admin", &["*"]),
+pub(crate) const ADMIN_GROUP: &str = "hytale:Admin";
+pub(crate) const FILE: &str = "permissions.json";
+/// Each built-in group, with its commands and its other permissions. It inherits from the one before it.
+const BUILT_IN: [(&str, &str, &str); 6] = [
+    ("hytale:None", "", ""),
+    ("hytale:Adventurer", "help who", ""),
+    ("hytale:Builder", "tp spawn warp gamemode", ""),
+    (
+        "hytale:WorldEditor",
+        "setblock give effect spawn.set warp.set warp.remove \
+         pos1 pos2 set replace walls move stack copy cut paste rotate flip undo redo prefab",
+        "hytale.editor.builderTools hytale.world_map.teleport.*",
+    ),
+    ("hytale:ServerEditor", "time pause weather kill", "hytale.editor.asset hytale.editor.packs.*"),
+    (ADMIN_GROUP, "", "*"),
 ];
 
 /// Group names and nodes are kept in lower case.
 pub(crate) struct Permissions {
     users: HashMap<Uuid, User>,
     groups: HashMap<String, Group>,
+    /// The groups as they are spelled.
+    names: Vec<String>,
 }
 
 #[derive(Default)]
@@ -43,7 +52,7 @@ struct Group {
 }
 
 #[derive(Default)]
-struct Nodes(HashSet<String>);
+struct Nodes(BTreeSet<String>);
 
 impl Permissions {
     pub(crate) fn load(path: &Path) -> Result<Self, BootError> {
@@ -63,15 +72,56 @@ impl Permissions {
         user.map(|user| &user.own).into_iter().chain(inherited).find_map(|nodes| nodes.decide(&node)).unwrap_or(false)
     }
 
-    fn decode(root: Field<'_>) -> Self {
+    pub(crate) fn group_names(&self) -> &[String] {
+        &self.names
+    }
+
+    pub(crate) fn has_group(&self, name: &str) -> bool {
+        self.groups.contains_key(&group_name(name))
+    }
+
+    pub(crate) fn is_in(&self, user: Uuid, group: &str) -> bool {
+        self.users.get(&user).is_some_and(|user| user.groups.contains(&group_name(group)))
+    }
+
+    /// The users who have exactly this node among their own.
+    pub(crate) fn users_with(&self, node: &str) -> Vec<Uuid> {
+        let users = self.users.iter().filter(|(_, user)| user.own.0.contains(node));
+        users.map(|(uuid, _)| *uuid).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    pub(crate) fn describe_user(&self, user: Uuid) -> String {
+        let nobody = User::default();
+        let User { own, groups } = self.users.get(&user).unwrap_or(&nobody);
+        let groups = if groups.is_empty() { DEFAULT_GROUP.into() } else { groups.join(", ") };
+        format!("in {groups}; has {}", listed(own.0.iter()))
+    }
+
+    pub(crate) fn describe_groups(&self) -> Vec<String> {
+        let line = |name: &String| {
+            let Group { stored, built_in, parent } = self.groups.get(&group_name(name))?;
+            let parent = parent.as_ref().map(|parent| format!(" (inherits {parent})")).unwrap_or_default();
+            Some(format!("{name}{parent}: {}", listed(stored.0.union(&built_in.0))))
+        };
+        self.names.iter().filter_map(line).collect()
+    }
+
+    pub(crate) fn decode(root: Field<'_>) -> Self {
         let mut groups: HashMap<String, Group> = HashMap::new();
-        for (index, (name, nodes)) in BUILT_IN.into_iter().enumerate() {
-            let group = groups.entry(name.into()).or_default();
-            group.built_in.add(nodes.iter().copied());
-            group.parent = index.checked_sub(1).map(|parent| BUILT_IN[parent].0.into());
+        for (index, (name, commands, others)) in BUILT_IN.into_iter().enumerate() {
+            let group = groups.entry(group_name(name)).or_default();
+            group.built_in.0.extend(commands.split_whitespace().map(|name| format!("hytale.command.{name}")));
+            group.built_in.add(others.split_whitespace());
+            group.parent = index.checked_sub(1).map(|parent| group_name(BUILT_IN[parent].0));
         }
+        let mut names = BUILT_IN.map(|(name, ..)| name.to_owned()).to_vec();
         let stored: Vec<_> = key(root, "groups").entries().collect();
-        stored.iter().for_each(|(name, _)| _ = groups.entry(group_name(name)).or_default());
+        for (name, _) in &stored {
+            groups.entry(group_name(name)).or_insert_with(|| {
+                names.push((*name).into());
+                Group::default()
+            });
+        }
         let known: HashSet<String> = groups.keys().cloned().collect();
         let reference = |field: Field<'_>| {
             let (written, name) = field.str().map(|written| (written, group_name(written)))?;
@@ -97,20 +147,21 @@ impl Permissions {
         }
         let mut users: HashMap<Uuid, User> = HashMap::new();
         for (id, field) in key(root, "users").entries() {
-            let Ok(uuid) = id.trim().parse() else {
-                let finding = Diagnostic::error("bad-uuid", format!("`{id}` is not a UUID"));
-                field.report(finding.with_help("users are listed by UUID, which the log shows when they join"));
-                continue;
-            };
+            let Some(uuid) = operator_file::uuid_in(id, field) else { continue };
             let user = users.entry(uuid).or_default();
             user.own.add(key(field, "permissions").strings());
             user.groups.extend(key(field, "groups").items().filter_map(reference));
         }
-        Self { users, groups }
+        Self { users, groups, names }
     }
 }
 
-fn group_name(written: &str) -> String {
+fn listed<'a>(nodes: impl Iterator<Item = &'a String>) -> String {
+    let nodes: Vec<_> = nodes.map(String::as_str).collect();
+    if nodes.is_empty() { "no permissions of its own".into() } else { nodes.join(", ") }
+}
+
+pub(crate) fn group_name(written: &str) -> String {
     match written.trim().to_lowercase().as_str() {
         "op" => "hytale:admin",
         "default" | "adventure" | "adventurer" => DEFAULT_GROUP,

@@ -139,6 +139,13 @@ impl Roster {
         is_full(&self.0.lock(), limit)
     }
 
+    /// The open connections of a player, of any kind and at any stage.
+    pub(crate) fn links_of(&self, player: Uuid) -> Vec<Link> {
+        let seats = self.0.lock();
+        let theirs = seats.values().filter(|seat| seat.player.uuid == player && !seat.player.link.is_closed());
+        theirs.map(|seat| seat.player.link.clone()).collect()
+    }
+
     pub(crate) fn for_each_player(&self, mut visit: impl FnMut(&Online)) {
         let seats = self.0.lock();
         seats

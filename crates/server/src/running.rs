@@ -90,6 +90,9 @@ impl Running {
         if let Some(account) = server.config().network.account.clone() {
             _ = tokio::task::spawn_blocking(move || account.stop()).await;
         }
+        if let Some(trace) = server.config().network.trace.clone() {
+            _ = tokio::task::spawn_blocking(move || trace.flush()).await;
+        }
         saved.await.unwrap_or_else(|| SaveReport::failure("the last save did not finish"))
     }
 }

@@ -2,10 +2,12 @@
 
 use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use hylith_content::Content;
+use hylith_net::Traffic;
 use hylith_packs::Assets;
 use hylith_protocol::packets::ClientType;
 use hylith_protocol::{Frames, Packet};
@@ -14,7 +16,7 @@ use hylith_world::Workers;
 use tokio::sync::watch;
 use uuid::Uuid;
 
-use crate::permissions::Permissions;
+use crate::access::Access;
 use crate::plugin::{AdmissionCheck, ArgumentValues, ConnectionHandler, StorageHook};
 use crate::roster::Roster;
 use crate::worlds::Worlds;
@@ -27,7 +29,7 @@ pub struct Server(pub(crate) Arc<Shared>);
 pub(crate) struct Shared {
     pub(crate) config: Config,
     pub(crate) content: Arc<Content>,
-    pub(crate) permissions: Permissions,
+    pub(crate) access: Access,
     pub(crate) additions: Additions,
     pub(crate) roster: Roster,
     pub(crate) player_store: Arc<dyn PlayerStore>,
@@ -69,6 +71,16 @@ impl Server {
         self.0.additions.assets.get(&TypeId::of::<Arc<T>>())?.downcast_ref().cloned()
     }
 
+    /// How many packets and bytes of each type have passed, and how many nothing acted on.
+    pub fn traffic(&self) -> &Traffic {
+        &self.config().network.traffic
+    }
+
+    /// The universe's folder, until the server has stopped and given up its lock.
+    pub fn universe_dir(&self) -> Option<PathBuf> {
+        self.0.worlds.universe().map(|universe| universe.path().into())
+    }
+
     /// The threads for work that a tick must not wait for.
     pub fn workers(&self) -> &Workers {
         &self.0.workers
@@ -81,7 +93,7 @@ impl Server {
 
     /// Whether a player has a permission, such as `hytale.command.tp`.
     pub fn allows(&self, player: Uuid, permission: &str) -> bool {
-        self.0.permissions.allows(player, permission)
+        self.0.access.permissions.read().allows(player, permission)
     }
 
     /// The players in all worlds, by name.

@@ -13,7 +13,7 @@ use subtle::ConstantTimeEq;
 use crate::{AuthMode, Client, Close, CloseCode, Settings};
 
 /// The game release that build 258 belongs to. Outdated clients show it to their player.
-pub(crate) const GAME_VERSION: &str = "0.7.7";
+pub const GAME_VERSION: &str = "0.7.7";
 const PASSWORD_ATTEMPTS: usize = 3;
 /// The most bytes that one entry of `RequestAssets` takes: a hash, a length and the longest name.
 const ASSET_ENTRY_SIZE: usize = 64 + 2 + 512;

@@ -2,12 +2,18 @@
 
 mod auth;
 mod call;
+mod completion;
+mod moderation;
+mod perm;
 mod standard;
+mod tree;
+mod usage;
 mod worlds;
 
 use bevy_ecs::prelude::*;
 pub use call::{Call, Reply, Sender, Unfinished};
 pub use standard::ServerCommands;
+use uuid::Uuid;
 
 use crate::Server;
 
@@ -17,6 +23,7 @@ type Handler = Box<dyn Fn(&mut World, &Call) -> Result<(), CommandError> + Send 
 pub struct Command {
     name: String,
     usage: String,
+    forms: Vec<usage::Form>,
     about: String,
     handler: Handler,
 }
@@ -34,6 +41,9 @@ pub enum CommandError {
 impl Command {
     /// A command whose name is the first word of `usage`, such as `setblock X Y Z BLOCK`.
     ///
+    /// Completion follows `usage`: ` | ` parts whole forms, `a|b` is a choice for one word, `[...]` may be left out,
+    /// and a word in capitals is a placeholder, with [values](crate::ServerScope::add_argument) if a plugin gives any.
+    ///
     /// `handler` runs in the sender's world, which for the console is the default one. It may keep a clone of the
     /// [`Call`] to answer later, and the sender's next command waits until it has dropped that.
     pub fn new(
@@ -42,7 +52,7 @@ impl Command {
         handler: impl Fn(&mut World, &Call) -> Result<(), CommandError> + Send + Sync + 'static,
     ) -> Self {
         let name = usage.split_whitespace().next().unwrap_or_default().to_lowercase();
-        Self { name, usage: usage.into(), about: about.into(), handler: Box::new(handler) }
+        Self { name, usage: usage.into(), forms: usage::forms(usage), about: about.into(), handler: Box::new(handler) }
     }
 
     /// The word that calls it.
@@ -63,8 +73,12 @@ impl Command {
     fn is_open_to(&self, server: &Server, sender: &Sender) -> bool {
         match sender {
             Sender::Console => true,
-            Sender::Player { uuid, .. } => server.allows(*uuid, &format!("hytale.command.{}", self.name)),
+            Sender::Player { uuid, .. } => self.is_open_to_player(server, *uuid),
         }
+    }
+
+    fn is_open_to_player(&self, server: &Server, player: Uuid) -> bool {
+        (self.name == "op" && server.0.access.allow_op) || server.allows(player, &format!("hytale.command.{}", self.name))
     }
 }
 
@@ -72,6 +86,10 @@ impl Server {
     /// The commands that `sender` may run, by name.
     pub fn commands<'a>(&'a self, sender: &'a Sender) -> impl Iterator<Item = &'a Command> {
         self.0.additions.commands.values().filter(|command| command.is_open_to(self, sender))
+    }
+
+    fn commands_of(&self, player: Uuid) -> impl Iterator<Item = &Command> {
+        self.0.additions.commands.values().filter(move |command| command.is_open_to_player(self, player))
     }
 
     /// Runs a line as the console, in the default world's next tick. The iterator blocks until each reply is there,

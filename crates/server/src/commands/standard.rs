@@ -3,10 +3,10 @@
 use bevy_ecs::prelude::*;
 use hylith_protocol::packets::{FormattedMessage, ServerMessage};
 
-use super::{Call, Command, CommandError, Sender, worlds};
-use crate::{Plugin, Server, ServerScope};
+use super::{Call, Command, CommandError, Sender, completion, moderation, perm, worlds};
+use crate::{Plugin, Server, ServerScope, WorldScope};
 
-/// The plugin with the commands `help`, `who`, `say`, `time`, `pause`, `save`, `backup` and `stop`.
+/// The plugin with the commands for running a server and moderating it, and with the completion of all commands.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ServerCommands;
 
@@ -30,6 +30,13 @@ impl Plugin for ServerCommands {
             super::auth::run,
         ));
         server.add_command(Command::new("stop", "Saves everything and stops the server.", stop));
+        moderation::add(server);
+        perm::add(server);
+        completion::add_to_server(server);
+    }
+
+    fn build_world(&self, world: &mut WorldScope<'_>) {
+        completion::add_to_world(world);
     }
 }
 

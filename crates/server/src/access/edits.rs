@@ -1,0 +1,71 @@
+//! Changes to the JSON of `permissions.json`. Each tells whether it changed anything, and leaves all else as written.
+
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use crate::operator_file::{list, member};
+use crate::permissions::group_name;
+
+/// Whether something is to be there afterwards.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Change {
+    Add,
+    Remove,
+}
+
+pub(crate) fn user_node(root: &mut Value, user: Uuid, change: Change, node: &str) -> bool {
+    user_list(root, user, "permissions", change, node, node_name)
+}
+
+pub(crate) fn user_group(root: &mut Value, user: Uuid, change: Change, group: &str) -> bool {
+    user_list(root, user, "groups", change, group, group_name)
+}
+
+pub(crate) fn group_node(root: &mut Value, group: &str, change: Change, node: &str) -> bool {
+    let is_it = |written: &str| group_name(written) == group_name(group);
+    let groups = entries(member(root, "groups"), group, change, is_it);
+    let lists = groups.map(|group| match group {
+        Value::Array(nodes) => nodes,
+        group => list(group, "permissions"),
+    });
+    apply(lists.collect(), change, node, node_name)
+}
+
+/// Takes a node from every user's own permissions.
+pub(crate) fn remove_from_users(root: &mut Value, node: &str) -> bool {
+    let users = entries(member(root, "users"), "", Change::Remove, |_| true);
+    apply(users.map(|user| list(user, "permissions")).collect(), Change::Remove, node, node_name)
+}
+
+fn user_list(root: &mut Value, user: Uuid, key: &str, change: Change, item: &str, name: fn(&str) -> String) -> bool {
+    let users = entries(member(root, "users"), &user.to_string(), change, move |id| id.trim().parse() == Ok(user));
+    apply(users.map(|user| list(user, key)).collect(), change, item, name)
+}
+
+/// Each member whose key fits, since one user or group may be written in several ways. For adding there is at least one.
+fn entries<'a, F: Fn(&str) -> bool>(
+    object: &'a mut Value,
+    new: &str,
+    change: Change,
+    fits: F,
+) -> impl Iterator<Item = &'a mut Value> + use<'a, F> {
+    if change == Change::Add && !object.as_object().is_some_and(|members| members.keys().any(|key| fits(key))) {
+        object[new] = json!({});
+    }
+    object.as_object_mut().into_iter().flatten().filter(move |(key, _)| fits(key)).map(|(_, value)| value)
+}
+
+fn apply(mut lists: Vec<&mut Vec<Value>>, change: Change, item: &str, name: fn(&str) -> String) -> bool {
+    let is_it = |written: &Value| written.as_str().is_some_and(|written| name(written) == name(item));
+    let is_there = lists.iter().any(|list| list.iter().any(is_it));
+    match change {
+        Change::Add if is_there => {}
+        Change::Add => lists.iter_mut().take(1).for_each(|list| list.push(item.into())),
+        Change::Remove => lists.iter_mut().for_each(|list| list.retain(|written| !is_it(written))),
+    }
+    is_there == (change == Change::Remove)
+}
+
+fn node_name(written: &str) -> String {
+    written.trim().to_lowercase()
+}

@@ -1,0 +1,147 @@
+//! The commands `kick`, `ban`, `unban` and `whitelist`.
+
+use bevy_ecs::prelude::*;
+use uuid::Uuid;
+
+use super::{Call, Command, CommandError, Sender};
+use crate::access::edits::{self, Change};
+use crate::access::{Edit, JOIN_PERMISSION};
+use crate::{Ban, NameMatch, Server, ServerScope};
+
+/// How many players a list names.
+const MOST_LISTED: usize = 200;
+
+pub(super) fn add(server: &mut ServerScope<'_>) {
+    server.add_command(Command::new("kick PLAYER [REASON]", "Disconnects a player.", kick));
+    server.add_command(Command::new("ban PLAYER [REASON]", "Disconnects a player, and keeps them out.", ban));
+    server.add_command(Command::new("unban [PLAYER]", "Lifts a ban, or lists who is banned.", unban));
+    let usage = "whitelist enable|disable|status|list|clear | add|remove PLAYER";
+    server.add_command(Command::new(usage, "Decides who may join.", whitelist));
+}
+
+/// Finds a player who may be offline, on a worker, and gives `then` their UUID and what to call them.
+pub(super) fn with_identity(
+    server: &Server,
+    call: &Call,
+    name: &str,
+    then: impl FnOnce(&Server, Call, Uuid, String) + Send + 'static,
+) {
+    let (handle, call, name) = (server.clone(), call.clone(), name.to_owned());
+    server.workers().compute(move || match handle.identify(&name) {
+        Ok(uuid) => then(&handle, call, uuid, handle.describe(uuid)),
+        Err(message) => call.fail(message),
+    });
+}
+
+/// Answers once an edit is on disk.
+pub(super) fn report(edit: Edit, call: Call, changed: String, unchanged: String) {
+    edit.then(move |outcome| match outcome {
+        Some(Ok(true)) => announce(&call, changed),
+        Some(Ok(false)) => call.reply(unchanged),
+        failed => fail(&call, "Nothing has changed", failed.and_then(Result::err)),
+    });
+}
+
+/// The console's answers are in the log anyway.
+fn announce(call: &Call, text: String) {
+    if let Sender::Player { name, .. } = call.sender() {
+        tracing::info!("{name}: {text}");
+    }
+    call.reply(text);
+}
+
+/// Players are not shown paths.
+fn fail(call: &Call, what: &str, cause: Option<String>) {
+    let cause = cause.unwrap_or_else(|| "the work was cut short".into());
+    if *call.sender() == Sender::Console {
+        return call.fail(format!("{what}: {cause}"));
+    }
+    tracing::error!("{what}: {cause}");
+    call.fail(format!("{what}. The server's log has the cause."));
+}
+
+fn name_and_reason(call: &Call) -> Result<(&str, Option<String>), CommandError> {
+    match call.text().split_once(char::is_whitespace) {
+        Some((name, reason)) => Ok((name, Some(reason.trim().into()))),
+        None if call.text().is_empty() => Err(CommandError::Usage),
+        None => Ok((call.text(), None)),
+    }
+}
+
+fn kick(world: &mut World, call: &Call) -> Result<(), CommandError> {
+    let (server, (name, reason)) = (world.resource::<Server>(), name_and_reason(call)?);
+    let uuid = name.parse().ok().or_else(|| Some(server.find_player(name, NameMatch::AnyCase)?.uuid));
+    let text = reason.map_or_else(|| "You were kicked.".into(), |reason| format!("You were kicked: {reason}"));
+    if !uuid.is_some_and(|uuid| server.kick(uuid, &text)) {
+        return Err(CommandError::Failed(format!("Not exactly one player is called {name:?}. A UUID also works.")));
+    }
+    announce(call, format!("Kicked {name}."));
+    Ok(())
+}
+
+fn ban(world: &mut World, call: &Call) -> Result<(), CommandError> {
+    let (name, reason) = name_and_reason(call)?;
+    with_identity(world.resource(), call, name, |server, call, uuid, who| {
+        let by = if let Sender::Player { uuid, .. } = call.sender() { *uuid } else { Uuid::nil() };
+        server.ban(Ban { by, reason, ..Ban::new(uuid) }).then(move |saved| match saved {
+            Some(Ok(())) => announce(&call, format!("Banned {who}.")),
+            failed => fail(&call, &format!("{who} is banned for now, but that was not saved"), failed.and_then(Result::err)),
+        });
+    });
+    Ok(())
+}
+
+fn unban(world: &mut World, call: &Call) -> Result<(), CommandError> {
+    let server = world.resource::<Server>();
+    match call.words()[..] {
+        [] => list(server, call, "banned", server.bans().iter().map(|ban| ban.target).collect()),
+        [name] => with_identity(server, call, name, |server, call, uuid, who| {
+            report(server.unban(uuid), call, format!("Unbanned {who}."), format!("{who} is not banned."));
+        }),
+        _ => return Err(CommandError::Usage),
+    }
+    Ok(())
+}
+
+fn whitelist(world: &mut World, call: &Call) -> Result<(), CommandError> {
+    let (server, words) = (world.resource::<Server>(), call.words());
+    let (action, rest) = words.split_first().ok_or(CommandError::Usage)?;
+    let state = |is_on| if is_on { "The whitelist is on." } else { "The whitelist is off." };
+    match (action.to_lowercase().as_str(), rest) {
+        ("status", []) => call.reply(state(server.has_whitelist())),
+        (action @ ("enable" | "disable" | "on" | "off"), []) => {
+            let is_on = matches!(action, "enable" | "on");
+            report(server.set_whitelist(is_on), call.clone(), state(is_on).into(), state(is_on).into());
+        }
+        ("list", []) => {
+            let players = server.0.access.permissions.read().users_with(JOIN_PERMISSION);
+            list(server, call, "on the whitelist", players);
+        }
+        ("clear", []) => {
+            let edit = server.edit_permissions(|root| edits::remove_from_users(root, JOIN_PERMISSION));
+            report(edit, call.clone(), "Cleared the whitelist.".into(), "Nobody is on the whitelist.".into());
+        }
+        ("add", [name]) => with_identity(server, call, name, |server, call, uuid, who| {
+            let edit = server.edit_permissions(move |root| edits::user_node(root, uuid, Change::Add, JOIN_PERMISSION));
+            report(edit, call, format!("Put {who} on the whitelist."), format!("{who} is on the whitelist already."));
+        }),
+        ("remove", [name]) => with_identity(server, call, name, |server, call, uuid, who| {
+            let edit = server.edit_permissions(move |root| edits::user_node(root, uuid, Change::Remove, JOIN_PERMISSION));
+            report(edit, call, format!("Took {who} off the whitelist."), format!("{who} is not on the whitelist."));
+        }),
+        _ => return Err(CommandError::Usage),
+    }
+    Ok(())
+}
+
+fn list(server: &Server, call: &Call, what: &'static str, players: Vec<Uuid>) {
+    let (handle, call) = (server.clone(), call.clone());
+    server.workers().compute(move || {
+        call.reply(match players.len() {
+            0 => format!("Nobody is {what}."),
+            count @ ..=MOST_LISTED => format!("{count} {what}:"),
+            count => format!("{count} {what}. The first {MOST_LISTED}:"),
+        });
+        players.iter().take(MOST_LISTED).for_each(|&player| call.reply(handle.describe(player)));
+    });
+}
