@@ -71,6 +71,9 @@ impl Plugin for NpcPlugin {
         let bestiary = Bestiary::load(server.content());
         bestiary.diagnostics.iter().for_each(|finding| server.report(finding.clone()));
         server.share(bestiary);
+        server.add_argument("ROLE", |server| {
+            server.shared::<Bestiary>().iter().flat_map(|bestiary| bestiary.roles.ids()).map(Into::into).collect()
+        });
         server.add_command(Command::new(command::USAGE, "Spawns, counts and removes NPCs.", command::run));
     }
 

@@ -1,4 +1,7 @@
-//! The commands `tp` and `setblock`.
+//! The commands `tp` and `setblock`, and what the commands that move players share.
+
+mod spawn;
+mod warp;
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
@@ -7,12 +10,12 @@ use hylith_voxel::{BlockId, BlockPos, ChunkPos, Fluid, HEIGHT, Rotation};
 use hylith_world::{Chunks, EditError, Entities, Transform, Unavailable, WORLD_LIMIT, WorldHandle, edit_block};
 
 use crate::movement::refusal;
-use crate::{teleport, world_command};
+use crate::{move_to_world, teleport, world_command};
 
 pub(crate) fn add(server: &mut ServerScope<'_>) {
     server.add_command(Command::new(
-        "tp [PLAYER] X Y Z",
-        "Teleports you or a player. ~ is where they are, ~5 five further.",
+        "tp [PLAYER] X Y Z | [PLAYER] PLAYER",
+        "Teleports you or a player, to a place or to a player. ~ is where they are, ~5 five further.",
         tp,
     ));
     server.add_command(Command::new(
@@ -25,10 +28,19 @@ pub(crate) fn add(server: &mut ServerScope<'_>) {
         "Lists, opens, closes and enters worlds.",
         world_command::run,
     ));
+    server.add_command(Command::new(spawn::USAGE, "Teleports to the world's spawn point, or moves that.", spawn::run));
+    server.add_command(Command::new(warp::USAGE, "Teleports to a named place, or names one.", warp::run));
+    server.add_argument("WARP", warp::names);
 }
 
 fn tp(world: &mut World, call: &Call) -> Result<(), CommandError> {
     let words = call.words();
+    // Two numbers are a place with one missing.
+    if let [_] | [_, _] = words[..]
+        && !words.iter().all(|word| word.starts_with('~') || (words.len() == 2 && word.parse::<f64>().is_ok()))
+    {
+        return tp_to_player(world, call, &words);
+    }
     let (name, place) = words.split_last_chunk::<3>().ok_or(CommandError::Usage)?;
     let place = place.map(str::to_owned);
     with_player(world, call, name, move |world, call, player| {
@@ -36,18 +48,67 @@ fn tp(world: &mut World, call: &Call) -> Result<(), CommandError> {
             Ok(target) => target,
             Err(message) => return call.fail(message),
         };
-        Chunks::when_loaded(world, ChunkPos::containing(target), move |world, loaded| {
-            match (loaded, world.get::<Transform>(player)) {
-                (Err(why), _) => refuse(&call, &why),
-                (Ok(()), None) => call.fail("That player has left."),
-                (Ok(()), Some(&(mut transform))) => {
-                    transform.position = target;
-                    teleport(world, player, transform);
-                    call.reply(format!("Teleported to {:.1} {:.1} {:.1}.", target.x, target.y, target.z));
-                }
-            }
+        let place = move |mut own: Transform| {
+            own.position = target;
+            own
+        };
+        bring(world, call, player, place, format!("Teleported to {:.1} {:.1} {:.1}.", target.x, target.y, target.z));
+    })
+}
+
+fn tp_to_player(world: &mut World, call: &Call, words: &[&str]) -> Result<(), CommandError> {
+    let (who, goal) = words.split_at(words.len() - 1);
+    let (uuid, home) = find_player(world.resource(), call, who)?;
+    let done = format!("Teleported to {}.", goal.join(" "));
+    with_player(world, call, goal, move |world, call, goal| {
+        let (to, Some(&place)) = (world.resource::<WorldHandle>().clone(), world.get::<Transform>(goal)) else {
+            return;
+        };
+        home.run(move |world| match world.resource::<Entities>().by_uuid(uuid) {
+            Some(player) => send(world, call, player, &to, place, done),
+            None => call.fail("That player has left."),
         });
     })
+}
+
+/// Takes a player to a place in any world, and answers with `done`.
+fn send(world: &mut World, call: Call, player: Entity, to: &WorldHandle, place: Transform, done: String) {
+    if to.name() == world.resource::<WorldHandle>().name() {
+        bring(world, call, player, move |_| place, done);
+    } else if move_to_world(world, player, to, Some(place)) {
+        call.reply(done);
+    } else {
+        call.fail("That player has left.");
+    }
+}
+
+/// Teleports a player to what `place` makes of their own place, once the land there is loaded, and answers with `done`.
+fn bring(
+    world: &mut World,
+    call: Call,
+    player: Entity,
+    place: impl Fn(Transform) -> Transform + Send + Sync + 'static,
+    done: String,
+) {
+    let column = ChunkPos::containing(place(Transform::default()).position);
+    Chunks::when_loaded(world, column, move |world, loaded| match (loaded, world.get::<Transform>(player)) {
+        (Err(why), _) => refuse(&call, &why),
+        (Ok(()), None) => call.fail("That player has left."),
+        (Ok(()), Some(&own)) => {
+            teleport(world, player, place(own));
+            call.reply(done);
+        }
+    });
+}
+
+/// Refuses a player who lacks a permission that part of a command needs.
+fn require(world: &World, call: &Call, permission: &str) -> Result<(), CommandError> {
+    match call.sender() {
+        Sender::Player { uuid, .. } if !world.resource::<Server>().allows(*uuid, permission) => {
+            Err(CommandError::Failed(format!("You may not do that: it needs the permission {permission}.")))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// What `setblock` puts in a cell.
@@ -104,16 +165,7 @@ pub(crate) fn with_player(
     name: &[&str],
     then: impl FnOnce(&mut World, Call, Entity) + Send + 'static,
 ) -> Result<(), CommandError> {
-    let (server, name, call) = (world.resource::<Server>(), name.join(" "), call.clone());
-    let player = match call.sender() {
-        Sender::Player { uuid, .. } if name.is_empty() => server.player(*uuid),
-        _ if name.is_empty() => return Err(CommandError::Failed("The console must name a player.".into())),
-        _ => name.parse().map_or_else(|_| server.find_player(&name, NameMatch::Prefix), |uuid| server.player(uuid)),
-    };
-    let found = player.and_then(|player| Some((player.uuid, player.world?)));
-    let (uuid, home) = found.ok_or_else(|| {
-        CommandError::Failed(format!("Not exactly one player is called {name:?}. A UUID also works."))
-    })?;
+    let ((uuid, home), call) = (find_player(world.resource(), call, name)?, call.clone());
     let task = move |world: &mut World| match world.resource::<Entities>().by_uuid(uuid) {
         Some(entity) => then(world, call, entity),
         None => call.fail("That player has left."),
@@ -124,6 +176,17 @@ pub(crate) fn with_player(
         home.run(task)
     }
     Ok(())
+}
+
+fn find_player(server: &Server, call: &Call, name: &[&str]) -> Result<(uuid::Uuid, WorldHandle), CommandError> {
+    let name = name.join(" ");
+    let player = match call.sender() {
+        Sender::Player { uuid, .. } if name.is_empty() => server.player(*uuid),
+        _ if name.is_empty() => return Err(CommandError::Failed("The console must name a player.".into())),
+        _ => name.parse().map_or_else(|_| server.find_player(&name, NameMatch::Prefix), |uuid| server.player(uuid)),
+    };
+    let found = player.and_then(|player| Some((player.uuid, player.world?)));
+    found.ok_or_else(|| CommandError::Failed(format!("Not exactly one player is called {name:?}. A UUID also works.")))
 }
 
 /// The place that a command means: the `X Y Z` in `words`, or with no words the sender's own. It faces as they do.

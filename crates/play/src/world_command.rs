@@ -8,7 +8,8 @@ use uuid::Uuid;
 
 use crate::{commands, move_to_world};
 
-pub(crate) const USAGE: &str = "world list | add NAME [terrain|flat|void] | load NAME | remove NAME | tp NAME [PLAYER]";
+pub(crate) const USAGE: &str =
+    "world list | add NAME [terrain|flat|void] | load NAME | remove WORLD | tp WORLD [PLAYER]";
 
 pub(crate) fn run(world: &mut World, call: &Call) -> Result<(), CommandError> {
     let (server, words) = (world.resource::<Server>().clone(), call.words());

@@ -83,7 +83,9 @@ impl ServerBuilder {
         Self {
             dir: dir.into(),
             recording: None,
- first_backup: true, allow_op: false, trace: None,
+            first_backup: true,
+            allow_op: false,
+            trace: None,
             universe,
             assets,
             mods,

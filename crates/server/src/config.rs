@@ -69,7 +69,7 @@ impl Config {
     }
 
     pub(crate) fn decode(root: Field<'_>) -> Self {
- operator_file::check_version(root, VERSION);
+        operator_file::check_version(root, VERSION);
         let defaults = key(root, "Defaults");
         let modes = [("Adventure", GameMode::Adventure), ("Creative", GameMode::Creative)];
         let any = i32::MIN..=i32::MAX;
@@ -85,7 +85,11 @@ impl Config {
             require_join_permission: key(root, "RequireJoinPermission").bool().unwrap_or(false),
             backup: backup(key(root, "Backup")),
             fallback_server: fallback_server(key(root, "FallbackServer")),
-            bans_file: key(key(root, "BanStorage"), "Path").str().filter(|path| !path.is_empty()).unwrap_or(Self::BANS_FILE).into(),
+            bans_file: key(key(root, "BanStorage"), "Path")
+                .str()
+                .filter(|path| !path.is_empty())
+                .unwrap_or(Self::BANS_FILE)
+                .into(),
             network: network(root),
             packs: packs(root),
         }

@@ -133,7 +133,11 @@ fn source(path: &Path, findings: &mut Diagnostics) -> Result<Option<Arc<Source>>
     Ok(backup.inspect(|backup| tracing::warn!("{} is missing or empty; using {}", path.display(), backup.name())))
 }
 
-fn parse<T>(source: &Arc<Source>, mut findings: Diagnostics, decode: impl FnOnce(Field<'_>) -> T) -> Result<T, BootError> {
+fn parse<T>(
+    source: &Arc<Source>,
+    mut findings: Diagnostics,
+    decode: impl FnOnce(Field<'_>) -> T,
+) -> Result<T, BootError> {
     let value =
         Value::parse(source, &mut findings).and_then(|value| value.read(&mut findings, |root| Some(decode(root))));
     let (errors, others): (Vec<_>, Vec<_>) =

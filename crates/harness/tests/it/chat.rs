@@ -43,7 +43,9 @@ fn commands_need_their_permission() {
     server[bob].forget();
     say(&mut server, bob, "/help");
     assert_eq!(server[bob].received::<ServerMessage>().len(), 2);
-    assert_eq!(console(&mut server, "help").lines().count(), 12);
+    let commands = server.server().commands(&hylith_server::Sender::Console).count();
+    assert!(commands > 2);
+    assert_eq!(console(&mut server, "help").lines().count(), commands);
     assert_eq!(say(&mut server, ada, "/setblok"), "There is no command \"setblok\". Did you mean /setblock?");
     say(&mut server, ada, "/stop");
     assert!(server.server().is_stopping());

@@ -27,7 +27,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Outcome {
-    let _log = logging::start();
+    let _log = logging::start(&[], None);
     let dir = tempfile::Builder::new().prefix("hylith-demo-").tempdir()?;
     let everyone_builds = json!({"groups": {"hytale:Adventurer": {"permissions": ["hytale.command.*"]}}});
     hylith::storage::write_json(dir.path().join("permissions.json"), &everyone_builds).map_err(Failure::new)?;
@@ -37,7 +37,9 @@ pub(crate) fn run(args: &Args) -> Outcome {
     let port = args.port.unwrap_or_else(|| if is_free(address::DEFAULT_PORT) { address::DEFAULT_PORT } else { 0 });
     let server = hylith::server(dir.path()).auth_mode(AuthMode::Insecure);
     let server = args.seed.into_iter().fold(server, |server, seed| server.seed(seed));
-    serve::host(server, &[SocketAddr::from((Ipv4Addr::LOCALHOST, port))], async |running| walk(running, args).await)
+    serve::host(server, &[SocketAddr::from((Ipv4Addr::LOCALHOST, port))], Default::default(), async |running| {
+        walk(running, args).await
+    })
 }
 
 async fn walk(running: &Running, args: &Args) -> u8 {

@@ -1,24 +1,66 @@
-//! The log, on standard output.
+//! The log, on standard output and in files.
 
 use std::io::{self, IsTerminal};
+use std::path::Path;
 
 use tracing::level_filters::LevelFilter;
 use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use crate::log_files::LogFiles;
+use crate::terminal;
+
 /// How many lines may wait for a slow reader. Further ones are dropped, since a tick must not wait.
 const BUFFERED_LINES: usize = 8192;
+/// The target of lines that only go to the file, because the terminal gets them in another way.
+pub(crate) const FILE_ONLY: &str = "hylith::file_only";
 
-/// Starts the log. Dropping the guard writes out what is left.
-pub(crate) fn start() -> WorkerGuard {
-    let (writer, guard) = NonBlockingBuilder::default().buffered_lines_limit(BUFFERED_LINES).finish(io::stdout());
+/// One item of `--log`: the level of a crate, or of all.
+#[derive(Clone)]
+pub(crate) struct Level {
+    target: String,
+    level: LevelFilter,
+}
+
+/// Reads `NAME:LEVEL` or `LEVEL`. The levels may have Java's names.
+pub(crate) fn level(text: &str) -> Result<Level, String> {
+    let text = text.trim().to_lowercase();
+    let (name, level) = text.rsplit_once(':').unwrap_or(("", &text));
+    let level = match level {
+        "off" => LevelFilter::OFF,
+        "severe" | "error" => LevelFilter::ERROR,
+        "warning" | "warn" => LevelFilter::WARN,
+        "info" | "config" => LevelFilter::INFO,
+        "fine" | "debug" => LevelFilter::DEBUG,
+        "finer" | "finest" | "all" | "trace" => LevelFilter::TRACE,
+        _ => return Err("write LEVEL or NAME:LEVEL, where the level is off, error, warn, info, debug or trace".into()),
+    };
+    let target = if matches!(name, "" | "root" | "hylith") { "hylith".into() } else { format!("hylith_{name}") };
+    Ok(Level { target, level })
+}
+
+/// Starts the log, with files in `dir` if there is one. Dropping the guards writes out what is left.
+pub(crate) fn start(levels: &[Level], dir: Option<&Path>) -> Vec<WorkerGuard> {
+    let buffered = || NonBlockingBuilder::default().buffered_lines_limit(BUFFERED_LINES);
     let level = std::env::var("HYLITH_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::INFO);
+    let targets = Targets::new().with_target("hylith", level).with_default(LevelFilter::ERROR);
+    let targets = targets.with_targets(levels.iter().map(|Level { target, level }| (target.clone(), *level)));
+
+    let (screen, guard) = buffered().finish(terminal::Output);
     let colored = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    let lines = tracing_subscriber::fmt::layer().with_writer(writer).with_target(false).with_ansi(colored);
-    tracing_subscriber::registry()
-        .with(lines)
-        .with(Targets::new().with_target("hylith", level).with_default(LevelFilter::ERROR))
-        .init();
-    guard
+    let screen = tracing_subscriber::fmt::layer().with_writer(screen).with_target(false).with_ansi(colored);
+    let screen = screen.with_filter(targets.clone().with_target(FILE_ONLY, LevelFilter::OFF));
+
+    let (files, failure) = match dir.map(LogFiles::open).transpose() {
+        Ok(files) => (files, None),
+        Err(error) => (None, Some(error)),
+    };
+    let (file, file_guard) = files.map(|files| buffered().finish(files)).unzip();
+    let file = file.map(|file| {
+        tracing_subscriber::fmt::layer().with_writer(file).with_target(false).with_ansi(false).with_filter(targets)
+    });
+    tracing_subscriber::registry().with(screen).with(file).init();
+    failure.iter().for_each(|error| tracing::warn!("There is no log file, since logs/ cannot be written: {error}"));
+    file_guard.into_iter().chain([guard]).collect()
 }

@@ -7,7 +7,10 @@ mod check;
 mod check_watch;
 mod console;
 mod demo;
+mod doctor;
+mod inert;
 mod lines;
+mod log_files;
 mod logging;
 mod packet;
 mod record;
@@ -16,6 +19,8 @@ mod serve;
 mod sign_in;
 mod signals;
 mod spawn;
+mod terminal;
+mod vanilla;
 mod world;
 mod world_care;
 
@@ -27,7 +32,7 @@ use clap::{Parser, Subcommand};
 
 /// An independent Hytale-compatible game server. Without a command, it serves.
 #[derive(Parser)]
-#[command(name = "hylith", version, args_conflicts_with_subcommands = true)]
+#[command(name = "hylith", version = vanilla::version(), args_conflicts_with_subcommands = true, args_override_self = true)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -38,7 +43,10 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run the server in the current folder
+    #[command(version = vanilla::version(), display_name = "hylith")]
     Serve(serve::Args),
+    /// Say what will and will not work in a server's folder, and change nothing. It takes the flags of `serve`
+    Doctor(doctor::Args),
     /// Run a throwaway server on this machine, with a few bots walking about
     Demo(demo::Args),
     /// Put load on a server from real connections, and measure it
@@ -96,14 +104,20 @@ fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         // The game's own server exits with 1 on a wrong call, and keeps 2 for a failed sign-in.
-        Err(error) if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|first| first == "serve") => {
+        Err(error)
+            if error.use_stderr()
+                && std::env::args_os()
+                    .nth(1)
+                    .is_some_and(|first| first == "serve" || first.as_encoded_bytes().starts_with(b"-")) =>
+        {
             _ = error.print();
             return ExitCode::FAILURE;
         }
         Err(error) => error.exit(),
     };
     let outcome = match cli.command.unwrap_or(Command::Serve(cli.serve)) {
-        Command::Serve(args) => serve::run(args),
+        Command::Serve(args) => serve::run(&args),
+        Command::Doctor(args) => doctor::run(&args),
         Command::Demo(args) => demo::run(&args),
         Command::Bot(args) => bot::run(args),
         Command::Record(args) => record::run(args),

@@ -1,17 +1,22 @@
 //! `hylith serve`.
 
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use hylith::content::ContentError;
-use hylith::net::AuthMode;
-use hylith::packs::OpenError;
+use hylith::net::{AuthMode, Trace};
+use hylith::packs::{OpenError, Severity};
 use hylith::server::{BootError, Running, ServerBuilder};
 use tokio::runtime::Runtime;
+use tokio::sync::oneshot;
 
-use crate::{Failure, Outcome, address, console, logging, sign_in, signals};
+use crate::{Failure, Outcome, address, console, doctor, logging, sign_in, signals, vanilla};
+
+const LOGS: &str = "logs";
+/// The exit code of a check that has found errors.
+const INVALID: u8 = 6;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -20,7 +25,7 @@ pub(crate) struct Args {
     bind: Vec<SocketAddr>,
     /// The folder with the worlds and the players
     #[arg(long, value_name = "DIR", default_value = "universe")]
-    universe: PathBuf,
+    pub(crate) universe: PathBuf,
     /// The game's Assets.zip, or a folder that it was unpacked into
     #[arg(long, value_name = "PATH")]
     assets: Option<PathBuf>,
@@ -29,12 +34,10 @@ pub(crate) struct Args {
     mods: Vec<PathBuf>,
     /// The folder with the recording that `hylith record` took [default: recording, if there is one]
     #[arg(long, value_name = "DIR")]
-    recording: Option<PathBuf>,
+    pub(crate) recording: Option<PathBuf>,
     /// How players prove who they are
     #[arg(long, value_name = "MODE", value_enum, ignore_case = true, default_value_t = Mode::Authenticated)]
     auth_mode: Mode,
-    #[command(flatten)]
-    sign_in: sign_in::Args,
     /// The seed for the default world, if that has to be made
     #[arg(long, allow_negative_numbers = true)]
     seed: Option<i64>,
@@ -53,6 +56,29 @@ pub(crate) struct Args {
     /// How many older ones are kept in the archive [default: 5]
     #[arg(long, value_name = "N")]
     backup_archive_max_count: Option<u16>,
+    /// Write to a universe that Hylith did not make without backing it up first
+    #[arg(long)]
+    skip_first_backup: bool,
+    /// Let any player make themselves an operator with /op self
+    #[arg(long)]
+    allow_op: bool,
+    /// A console command to run after the boot. May be repeated, or be a list with commas
+    #[arg(long, value_name = "COMMAND", value_delimiter = ',')]
+    boot_command: Vec<String>,
+    /// How much is logged: LEVEL, or NAME:LEVEL for one part, such as net:debug
+    #[arg(long, value_name = "LEVEL", value_delimiter = ',', value_parser = logging::level)]
+    log: Vec<logging::Level>,
+    /// Write each connection's packets to this file as JSON Lines, with secrets left out
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    #[arg(short, long, hide = true, ignore_case = true, value_parser = ["QUIC"])]
+    transport: Option<String>,
+    #[command(flatten)]
+    ignored: vanilla::Ignored,
+    #[command(flatten)]
+    pub(crate) sign_in: sign_in::Args,
+    #[command(flatten)]
+    checks: vanilla::Checks,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -65,8 +91,51 @@ enum Mode {
     Insecure,
 }
 
-pub(crate) fn run(args: Args) -> Outcome {
-    let _log = logging::start();
+impl Args {
+    pub(crate) fn needs_sign_in(&self) -> bool {
+        matches!(self.auth_mode, Mode::Authenticated)
+    }
+
+    /// A server with the folders that the flags name. Making it writes nothing.
+    pub(crate) fn builder(&self) -> ServerBuilder {
+        let mut server = hylith::server("").universe(&self.universe).first_backup(!self.skip_first_backup);
+        server = self.mods.iter().fold(server, ServerBuilder::mods);
+        server = self.assets.iter().fold(server, ServerBuilder::assets);
+        server = self.recording.iter().fold(server, ServerBuilder::recording);
+        server = self.seed.into_iter().fold(server, ServerBuilder::seed);
+        let &Self { backup: enabled, backup_frequency, backup_max_count, backup_archive_max_count, .. } = self;
+        let dir = self.backup_dir.clone();
+        server.backup(move |backup| {
+            backup.enabled |= enabled;
+            backup.interval =
+                backup_frequency.map_or(backup.interval, |minutes| Duration::from_secs(60 * u64::from(minutes)));
+            let policy = &mut backup.policy;
+            policy.dir = dir.unwrap_or_else(|| policy.dir.clone());
+            policy.max_count = backup_max_count.map_or(policy.max_count, Into::into);
+            policy.archive_max_count = backup_archive_max_count.map_or(policy.archive_max_count, Into::into);
+        })
+    }
+}
+
+pub(crate) fn run(args: &Args) -> Outcome {
+    let _log = logging::start(&args.log, Some(Path::new(LOGS)));
+    serve(args).inspect_err(|failure| tracing::error!(target: logging::FILE_ONLY, "{}", failure.message))
+}
+
+fn serve(args: &Args) -> Outcome {
+    if !args.ignored.0.is_empty() {
+        tracing::info!("These flags of the game's own server do nothing here: --{}", args.ignored.0.join(", --"));
+    }
+    let vanilla::Checks { validate_assets, shutdown_after_validate, verify_worlds } = args.checks;
+    if validate_assets || shutdown_after_validate {
+        validate(args)?;
+    }
+    if verify_worlds {
+        verify(&args.universe)?;
+    }
+    if shutdown_after_validate || verify_worlds {
+        return Ok(ExitCode::SUCCESS);
+    }
     let mode = match args.auth_mode {
         Mode::Authenticated => AuthMode::Authenticated,
         Mode::Offline => {
@@ -78,48 +147,82 @@ pub(crate) fn run(args: Args) -> Outcome {
             AuthMode::Insecure
         }
     };
-    let mut server = hylith::server("").universe(args.universe).auth_mode(mode).auth(args.sign_in.options()?);
-    server = args.mods.into_iter().fold(server, ServerBuilder::mods);
-    server = args.assets.into_iter().fold(server, ServerBuilder::assets);
-    server = args.recording.into_iter().fold(server, ServerBuilder::recording);
-    server = args.seed.into_iter().fold(server, ServerBuilder::seed);
-    server = server.backup(move |backup| {
-        backup.enabled |= args.backup;
-        backup.interval =
-            args.backup_frequency.map_or(backup.interval, |minutes| Duration::from_secs(60 * u64::from(minutes)));
-        let policy = &mut backup.policy;
-        policy.dir = args.backup_dir.unwrap_or_else(|| policy.dir.clone());
-        policy.max_count = args.backup_max_count.map_or(policy.max_count, Into::into);
-        policy.archive_max_count = args.backup_archive_max_count.map_or(policy.archive_max_count, Into::into);
-    });
-    host(server, &args.bind, async |_| std::future::pending().await)
+    if args.allow_op {
+        tracing::warn!("--allow-op: any player can make themselves an operator.");
+    }
+    let mut server = args.builder().auth_mode(mode).auth(args.sign_in.clone().options()?).allow_op(args.allow_op);
+    if let Some(path) = &args.trace {
+        let trace = Trace::open(path).map_err(|error| format!("cannot write the trace {}: {error}", path.display()));
+        server = server.trace(trace.map_err(Failure::new)?);
+    }
+    let console =
+        console::Options { first: args.boot_command.clone(), history: Some(Path::new(LOGS).join("history.txt")) };
+    host(server, &args.bind, Hosting { console, is_for_the_game: args.needs_sign_in() }, async |_| {
+        std::future::pending().await
+    })
+}
+
+fn validate(args: &Args) -> Result<(), Failure> {
+    let mut errors = doctor::examine(args);
+    errors.retain(|finding| finding.severity == Severity::Error);
+    errors.iter().for_each(|finding| tracing::error!("{finding}"));
+    if !errors.is_empty() {
+        return Err(Failure { code: INVALID, message: format!("the validation failed. Errors: {}", errors.len()) });
+    }
+    tracing::info!("The validation found no errors.");
+    Ok(())
+}
+
+fn verify(universe: &Path) -> Result<(), Failure> {
+    let mut is_sound = true;
+    for world in doctor::worlds(universe) {
+        let report =
+            hylith::care::verify(&world).map_err(|error| Failure { code: INVALID, message: error.to_string() })?;
+        report.file_problems.iter().for_each(|problem| tracing::error!("{problem}"));
+        report.damaged.iter().for_each(|damage| tracing::error!("{damage}"));
+        tracing::info!("{}: {} chunks are sound.", world.display(), report.sound_chunks);
+        is_sound &= report.is_sound();
+    }
+    let message = "a world is damaged. `hylith world repair` mends what it can".into();
+    if is_sound { Ok(()) } else { Err(Failure { code: INVALID, message }) }
+}
+
+#[derive(Default)]
+pub(crate) struct Hosting {
+    console: console::Options,
+    /// Whether real clients are expected, and not only bots.
+    is_for_the_game: bool,
 }
 
 /// Runs a server, with its console, until it is stopped, a signal comes, or `beside` completes.
 pub(crate) fn host(
     server: ServerBuilder,
     addresses: &[SocketAddr],
+    hosting: Hosting,
     beside: impl AsyncFnOnce(&Running) -> u8,
 ) -> Outcome {
     let started = Instant::now();
     Runtime::new()?.block_on(async {
         let signal = signals::catch()?;
         let running = server.boot().and_then(|booted| booted.listen(addresses)).map_err(boot_failure)?;
+        doctor::log_limits(&running.server().content(), hosting.is_for_the_game);
         running.addresses().iter().for_each(|address| tracing::info!("Listening on {address}"));
         tracing::info!(
             "Hytale Server Booted! Hylith {} took {} ms.",
             env!("CARGO_PKG_VERSION"),
             started.elapsed().as_millis()
         );
-        if let Err(error) = console::start(running.server().clone()) {
-            tracing::warn!("There is no console: {error}");
-        }
+        let (interrupt, interrupted) = oneshot::channel();
+        let console = console::start(running.server().clone(), hosting.console, interrupt)
+            .inspect_err(|error| tracing::warn!("There is no console: {error}"));
         let code = tokio::select! {
             biased;
             () = running.server().stopping() => 0,
             code = signal => code,
+            Ok(()) = interrupted => signals::INTERRUPTED,
             code = beside(&running) => code,
         };
+        drop(console);
         tracing::info!("Saving and stopping.");
         let report = running.shut_down().await;
         if let [first, ..] = &report.failures[..] {

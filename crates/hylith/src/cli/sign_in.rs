@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use crate::Failure;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[group(id = "sign_in")]
 #[command(next_help_heading = "Signing in")]
 pub(crate) struct Args {

@@ -3,7 +3,7 @@
 use std::io;
 
 /// The exit code after Ctrl-C.
-const INTERRUPTED: u8 = 130;
+pub(crate) const INTERRUPTED: u8 = 130;
 
 /// Catches the signals from now on. The future completes on the first, with the exit code that goes with it.
 #[cfg(unix)]

@@ -45,9 +45,16 @@ impl Ban {
     }
 
     pub(super) fn close(&self) -> Close {
-        let until = self.until.and_then(|until| Timestamp::try_from(until).ok()).map(|end| format!(" until {end:.0}"));
+        let until = self
+            .until
+            .and_then(|until| Timestamp::from_millisecond(millis(until) as i64).ok())
+            .map(|end| format!(" until {end:.0}"));
         let reason = self.reason.as_ref().map(|reason| format!(" Reason: {reason:.1000}"));
-        Close::text(format!("You are banned from this server{}.{}", until.unwrap_or_default(), reason.unwrap_or_default()))
+        Close::text(format!(
+            "You are banned from this server{}.{}",
+            until.unwrap_or_default(),
+            reason.unwrap_or_default()
+        ))
     }
 
     fn holds(&self) -> bool {
@@ -66,8 +73,8 @@ impl Ban {
     }
 
     fn encode(&self) -> Value {
-        let millis = |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
-        let mut ban = json!({"Target": self.target.to_string(), "By": self.by.to_string(), "Timestamp": millis(self.since)});
+        let mut ban =
+            json!({"Target": self.target.to_string(), "By": self.by.to_string(), "Timestamp": millis(self.since)});
         self.until.into_iter().for_each(|until| ban["ExpiresOn"] = millis(until).into());
         self.reason.iter().for_each(|reason| ban["Reason"] = reason.as_str().into());
         ban
@@ -143,6 +150,10 @@ impl Server {
     }
 }
 
+fn millis(time: SystemTime) -> u64 {
+    time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as u64
+}
+
 fn is_of(ban: &Value, player: Uuid) -> bool {
     text(ban, "Target").is_some_and(|target| target.trim().parse() == Ok(player))
 }
@@ -162,9 +173,10 @@ fn modernise(ban: Value) -> Value {
 
 fn time(field: Field<'_>) -> Option<SystemTime> {
     let value = field.value()?;
-    let millis = value.as_f64().filter(|millis| *millis >= 0.0).map(|millis| (millis as u64).min(LAST));
-    let counted = millis.map(|millis| SystemTime::UNIX_EPOCH + Duration::from_millis(millis));
-    counted.or_else(|| Some(value.as_str()?.parse::<Timestamp>().ok()?.into())).or_else(|| {
+    let written = || Some(value.as_str()?.parse::<Timestamp>().ok()?.as_millisecond() as f64);
+    let millis =
+        value.as_f64().or_else(written).filter(|millis| *millis >= 0.0).map(|millis| (millis as u64).min(LAST));
+    millis.map(|millis| SystemTime::UNIX_EPOCH + Duration::from_millis(millis)).or_else(|| {
         let finding = Diagnostic::error("bad-time", format!("`{}` is not a time", field.key()));
         field.report(finding.with_help("write milliseconds since 1970, or a text like \"2030-01-31T12:00:00Z\""));
         None

@@ -32,7 +32,10 @@ impl Server {
             return Ok(uuid);
         }
         let files = self.universe_dir().and_then(|universe| fs::read_dir(universe.join("players")).ok());
-        let saved = files.into_iter().flatten().filter_map(|file| file.ok()?.file_name().to_str()?.strip_suffix(".json")?.parse().ok());
+        let saved = files
+            .into_iter()
+            .flatten()
+            .filter_map(|file| file.ok()?.file_name().to_str()?.strip_suffix(".json")?.parse().ok());
         let mut known: BTreeSet<Uuid> = saved.collect();
         known.extend(self.0.access.recent.0.lock().iter().map(|(uuid, _)| *uuid));
         known.retain(|&uuid| self.name_of(uuid).is_some_and(|own| own.eq_ignore_ascii_case(name)));

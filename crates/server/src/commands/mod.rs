@@ -78,7 +78,8 @@ impl Command {
     }
 
     fn is_open_to_player(&self, server: &Server, player: Uuid) -> bool {
-        (self.name == "op" && server.0.access.allow_op) || server.allows(player, &format!("hytale.command.{}", self.name))
+        (self.name == "op" && server.0.access.allow_op)
+            || server.allows(player, &format!("hytale.command.{}", self.name))
     }
 }
 

@@ -85,7 +85,9 @@ fn ban(world: &mut World, call: &Call) -> Result<(), CommandError> {
         let by = if let Sender::Player { uuid, .. } = call.sender() { *uuid } else { Uuid::nil() };
         server.ban(Ban { by, reason, ..Ban::new(uuid) }).then(move |saved| match saved {
             Some(Ok(())) => announce(&call, format!("Banned {who}.")),
-            failed => fail(&call, &format!("{who} is banned for now, but that was not saved"), failed.and_then(Result::err)),
+            failed => {
+                fail(&call, &format!("{who} is banned for now, but that was not saved"), failed.and_then(Result::err))
+            }
         });
     });
     Ok(())
@@ -126,7 +128,8 @@ fn whitelist(world: &mut World, call: &Call) -> Result<(), CommandError> {
             report(edit, call, format!("Put {who} on the whitelist."), format!("{who} is on the whitelist already."));
         }),
         ("remove", [name]) => with_identity(server, call, name, |server, call, uuid, who| {
-            let edit = server.edit_permissions(move |root| edits::user_node(root, uuid, Change::Remove, JOIN_PERMISSION));
+            let edit =
+                server.edit_permissions(move |root| edits::user_node(root, uuid, Change::Remove, JOIN_PERMISSION));
             report(edit, call, format!("Took {who} off the whitelist."), format!("{who} is not on the whitelist."));
         }),
         _ => return Err(CommandError::Usage),

@@ -1,0 +1,168 @@
+//! `hylith doctor`: what will and will not work in a server's folder.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use hylith::bestiary::Bestiary;
+use hylith::content::{Content, ContentError, PackOptions, Recording};
+use hylith::packs::{Diagnostic, Severity};
+use hylith::storage::WorldDir;
+use hylith::worldgen::{self, Selection};
+use serde_json::{Value, json};
+
+use crate::{Failure, Outcome, exit_code, inert, serve};
+
+#[derive(clap::Args)]
+#[group(id = "doctor")]
+pub(crate) struct Args {
+    /// The server's folder, from which the paths of the other flags start [default: the current one]
+    #[arg(value_name = "DIR")]
+    dir: Option<PathBuf>,
+    /// Print the report as JSON, on one line
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    serve: serve::Args,
+}
+
+pub(crate) fn run(args: &Args) -> Outcome {
+    if let Some(dir) = &args.dir {
+        std::env::set_current_dir(dir).map_err(|error| Failure::wrong_call(format!("{}: {error}", dir.display())))?;
+    }
+    let (findings, mut out) = (examine(&args.serve), io::stdout().lock());
+    let count = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
+    let [errors, warnings, notes] = [Severity::Error, Severity::Warning, Severity::Note].map(count);
+    if args.json {
+        let counts = json!({"errors": errors, "warnings": warnings, "notes": notes});
+        writeln!(out, "{}", json!({"counts": counts, "findings": findings.iter().map(to_json).collect::<Value>()}))?;
+    } else {
+        findings.iter().try_for_each(|finding| writeln!(out, "{finding}"))?;
+        writeln!(out, "Errors: {errors}. Warnings: {warnings}. Notes: {notes}. Nothing was changed.")?;
+    }
+    Ok(exit_code(errors == 0))
+}
+
+/// Examines the current folder as `serve` would find it with these flags, gravest first. This writes nothing.
+pub(crate) fn examine(args: &serve::Args) -> Vec<Diagnostic> {
+    let server = args.builder();
+    let mistakes = server.check_settings().into_iter().map(|error| error.to_string()).collect::<Vec<_>>().join("\n");
+    let mut findings: Vec<_> = mistakes.lines().map(|line| Diagnostic::error("settings", line)).collect();
+    findings.extend(sign_in(args));
+    if let Some(content) = server.pack_options().ok().and_then(|packs| open_content(args, &packs, &mut findings)) {
+        findings.extend(limits(&content, args.needs_sign_in()));
+        let bestiary = Bestiary::load(&content);
+        let in_packs = content.diagnostics().iter().chain(&bestiary.diagnostics);
+        findings.extend(in_packs.filter(|finding| finding.severity == Severity::Error).cloned());
+        findings.extend(worlds(&args.universe).iter().filter_map(|world| examine_world(world, &content)));
+    }
+    if server.is_first_backup_due() {
+        let finding = Diagnostic::note("first-backup", "Hylith will back the universe up before it first writes to it");
+        findings.push(finding.with_help("leave room for a copy of it, or pass --skip-first-backup"));
+    }
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    findings
+}
+
+/// The short form, for the boot. The server itself logs a missing sign-in or recording, and the packs' mistakes.
+pub(crate) fn log_limits(content: &Content, is_for_the_game: bool) {
+    let findings = limits(content, is_for_the_game);
+    for Diagnostic { file, message, .. } in &findings {
+        tracing::warn!("{}{message}", file.as_ref().map(|file| format!("{file}: ")).unwrap_or_default());
+    }
+    if !findings.is_empty() {
+        tracing::info!("`hylith doctor` says more.");
+    }
+}
+
+/// The folders of a universe's worlds.
+pub(crate) fn worlds(universe: &Path) -> Vec<PathBuf> {
+    let mut worlds = children(&universe.join("worlds"));
+    worlds.retain(|world| ["config.json", "config.json.bak", "chunks"].iter().any(|name| world.join(name).exists()));
+    worlds
+}
+
+fn limits(content: &Content, is_for_the_game: bool) -> Vec<Diagnostic> {
+    let mut findings = Vec::new();
+    if is_for_the_game && content.packs().base_game().is_none() {
+        let finding = Diagnostic::warning("no-assets", "the game's assets are not loaded: pass --assets Assets.zip");
+        findings.push(finding.with_help("without them Hylith knows only the few blocks and items of its starter pack"));
+    }
+    let is_jar = |path: &Path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jar"));
+    for finding in content.diagnostics() {
+        let file = finding.file.as_deref().unwrap_or_default();
+        let message = match finding.code {
+            "java-plugin" if content.packs().iter().any(|pack| pack.location() == file) => {
+                format!("{}. Its assets load", finding.message)
+            }
+            "java-plugin" => finding.message.clone(),
+            "no-manifest" if is_jar(Path::new(file)) => "this jar's Java code will not run".into(),
+            _ => continue,
+        };
+        findings.push(Diagnostic::warning("java-plugin", message).in_file(file));
+    }
+    for jar in children(Path::new("earlyplugins")).iter().filter(|path| is_jar(path)) {
+        let finding = Diagnostic::warning("java-plugin", "this early plugin's Java code will not run");
+        findings.push(finding.in_file(jar.to_string_lossy()));
+    }
+    findings.extend(inert::features(content.packs()));
+    findings
+}
+
+fn sign_in(args: &serve::Args) -> Option<Diagnostic> {
+    let has_tokens = match args.sign_in.clone().options() {
+        Ok(options) => options.tokens.is_some(),
+        Err(failure) => return Some(Diagnostic::error("sign-in", failure.message)),
+    };
+    let is_missing = args.needs_sign_in() && !has_tokens && !Path::new("credentials.json").exists();
+    let theirs = if Path::new("auth.enc").exists() { ". Only the game's own server can read auth.enc" } else { "" };
+    let finding = Diagnostic::warning("no-sign-in", format!("the server is not signed in, so nobody can join{theirs}"));
+    is_missing.then(|| finding.with_help("type `auth login device` at its console, or pass a panel's tokens"))
+}
+
+fn open_content(args: &serve::Args, packs: &PackOptions, findings: &mut Vec<Diagnostic>) -> Option<Content> {
+    let own = Path::new(Recording::FOLDER);
+    match args
+        .recording
+        .as_deref()
+        .or(Recording::exists(own).then_some(own))
+        .map(|dir| Content::open_recorded(packs, dir))
+    {
+        Some(Ok(content)) => return Some(content),
+        Some(Err(ContentError::Recording(error))) => {
+            findings.push(Diagnostic::error("bad-recording", error.to_string()))
+        }
+        None if args.needs_sign_in() => {
+            let finding = Diagnostic::warning("no-recording", "there is no recording, which the game needs to join");
+            findings.push(finding.with_help(format!("run `{}`", Recording::command(own, packs))));
+        }
+        Some(Err(_)) | None => {}
+    }
+    Content::open(packs).inspect_err(|error| findings.push(Diagnostic::error("packs", error.to_string()))).ok()
+}
+
+fn examine_world(path: &Path, content: &Content) -> Option<Diagnostic> {
+    let dir = match WorldDir::open(path) {
+        Ok(dir) => dir,
+        Err(error) => return Some(Diagnostic::error("world", error.to_string())),
+    };
+    let (config, plugin) = (dir.config(), dir.config().plugin().clone().into());
+    let finding = match worldgen::from_config(config.world_gen(), &plugin, config.seed().unwrap_or(0), content) {
+        Ok(Selection::Ready { .. }) => return None,
+        Ok(Selection::Unavailable { type_name }) => {
+            Diagnostic::warning("no-generator", worldgen::opt_in_hint(&type_name))
+        }
+        Err(error) => Diagnostic::error("world", error.to_string()),
+    };
+    Some(finding.in_file(path.join("config.json").to_string_lossy()))
+}
+
+fn children(dir: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = dir.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+fn to_json(Diagnostic { severity, code, file, line, column, message, help, .. }: &Diagnostic) -> Value {
+    let severity = format!("{severity:?}").to_lowercase();
+    json!({"severity": severity, "code": code, "file": file, "line": line, "column": column, "message": message, "help": help})
+}
