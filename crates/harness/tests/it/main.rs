@@ -2,13 +2,16 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a failed test names its line")]
 
+mod access;
 mod blocks;
 mod chat;
 mod chunks;
+mod completion;
 mod entities;
 mod faults;
 mod joining;
 mod movement;
+mod places;
 mod plugins;
 mod saving;
 mod streaming;

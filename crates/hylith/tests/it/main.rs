@@ -9,6 +9,7 @@ mod connections;
 mod docs;
 mod examples;
 mod landmarks;
+mod operators;
 mod probe;
 mod process;
 mod recording;
