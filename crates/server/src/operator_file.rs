@@ -21,9 +21,6 @@ const MAX_BYTES: u64 = 16 << 20;
 pub(crate) fn load<T>(path: &Path, default: &Json, decode: impl FnOnce(Field<'_>) -> T) -> Result<T, BootError> {
     let mut findings = Diagnostics::new();
     let source = source(path, &mut findings)?.unwrap_or_else(|| {
-        if path.exists() {
-            tracing::warn!("{} is empty and has no backup, so the default settings apply.", path.display());
-        }
         if let Err(error) = hylith_storage::write_json(path, default) {
             tracing::warn!("The default settings could not be written: {error}");
         }
@@ -130,7 +127,14 @@ fn source(path: &Path, findings: &mut Diagnostics) -> Result<Option<Arc<Source>>
     }
     // The game's own server renames the old file before it puts the new one in place.
     let backup = text(&path.with_added_extension("bak"), findings)?;
-    Ok(backup.inspect(|backup| tracing::warn!("{} is missing or empty; using {}", path.display(), backup.name())))
+    match &backup {
+        Some(backup) => tracing::warn!("{} is missing or empty; using {}", path.display(), backup.name()),
+        None if path.exists() => {
+            tracing::warn!("{} is empty and has no backup, so the default settings apply.", path.display())
+        }
+        None => {}
+    }
+    Ok(backup)
 }
 
 fn parse<T>(

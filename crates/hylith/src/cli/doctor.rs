@@ -137,7 +137,11 @@ fn open_content(args: &serve::Args, packs: &PackOptions, findings: &mut Vec<Diag
         }
         Some(Err(_)) | None => {}
     }
-    Content::open(packs).inspect_err(|error| findings.push(Diagnostic::error("packs", error.to_string()))).ok()
+    let opened = Content::open(packs).inspect_err(|error| findings.push(Diagnostic::error("packs", error.to_string())));
+    // One missing dependency should not hide all else that there is to say.
+    let mut lenient = packs.clone();
+    lenient.allow_missing_dependencies = true;
+    opened.or_else(|_| Content::open(&lenient)).ok()
 }
 
 fn examine_world(path: &Path, content: &Content) -> Option<Diagnostic> {

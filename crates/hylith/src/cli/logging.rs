@@ -16,6 +16,10 @@ const BUFFERED_LINES: usize = 8192;
 /// The target of lines that only go to the file, because the terminal gets them in another way.
 pub(crate) const FILE_ONLY: &str = "hylith::file_only";
 
+/// The target of the lines that hosting panels wait for, which no level hides. Nor does any hide the sign-in's code.
+pub(crate) const PANEL: &str = "hylith::panel";
+const SIGN_IN: &str = "hylith_auth::keeper::oauth";
+
 /// One item of `--log`: the level of a crate, or of all.
 #[derive(Clone)]
 pub(crate) struct Level {
@@ -46,6 +50,7 @@ pub(crate) fn start(levels: &[Level], dir: Option<&Path>) -> Vec<WorkerGuard> {
     let level = std::env::var("HYLITH_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::INFO);
     let targets = Targets::new().with_target("hylith", level).with_default(LevelFilter::ERROR);
     let targets = targets.with_targets(levels.iter().map(|Level { target, level }| (target.clone(), *level)));
+    let targets = targets.with_targets([PANEL, SIGN_IN].map(|target| (target, LevelFilter::INFO)));
 
     let (screen, guard) = buffered().finish(terminal::Output);
     let colored = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();

@@ -206,9 +206,9 @@ pub(crate) fn host(
         let signal = signals::catch()?;
         let running = server.boot().and_then(|booted| booted.listen(addresses)).map_err(boot_failure)?;
         doctor::log_limits(&running.server().content(), hosting.is_for_the_game);
-        running.addresses().iter().for_each(|address| tracing::info!("Listening on {address}"));
+        running.addresses().iter().for_each(|address| tracing::info!(target: logging::PANEL, "Listening on {address}"));
         tracing::info!(
-            "Hytale Server Booted! Hylith {} took {} ms.",
+            target: logging::PANEL, "Hytale Server Booted! Hylith {} took {} ms.",
             env!("CARGO_PKG_VERSION"),
             started.elapsed().as_millis()
         );

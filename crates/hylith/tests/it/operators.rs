@@ -43,7 +43,8 @@ fn a_start_script_of_the_games_works() {
     {
         assert!(served.stdout.contains(line) && log.contains(line), "{line}: {log}");
     }
-    assert!(!serve(dir.path(), "--log WARNING").stdout.contains("Saving and stopping"));
+    let quiet = serve(dir.path(), "--log WARNING").stdout;
+    assert!(quiet.contains("Hytale Server Booted!") && !quiet.contains("Saving and stopping"), "{quiet}");
     for flags in ["--no-such-flag", "--transport TCP", "--log net:loud"] {
         assert_eq!(serve(dir.path(), flags).code, 1, "{flags}");
     }
@@ -109,7 +110,12 @@ fn doctor_names_what_the_folder_holds_and_changes_nothing() {
         assert!(log.contains(line), "{line}: {log}");
     }
 
+    write(dir.path(), "mods/c/manifest.json", r#"{"Group": "A", "Name": "C", "Dependencies": {"No:Such": "*"}}"#);
+    let (code, found) = doctor(dir.path(), &["--auth-mode", "insecure"]);
+    assert!(code == 1 && found.starts_with("packs java-plugin "), "{found}");
+
     write(dir.path(), "bans.json", "[1]");
+    fs::remove_dir_all(dir.path().join("mods/c")).unwrap();
     let (code, found) = doctor(dir.path(), &["--recording", "none"]);
     assert!(code == 1 && found.starts_with("settings bad-recording "), "{found}");
     assert_eq!(run(dir.path(), &["doctor", "no-such-folder"], "").code, 2);
