@@ -103,7 +103,7 @@ fn item(number: usize) -> Value {
         "Recipe": {"Input": [input(0), input(1), input(2)], "BenchRequirement": [{"Id": "Builders", "Type": "Crafting"}]},
         "ResourceTypes": [{"Id": "Rock"}], "ItemSoundSetId": "ISS_Blocks_Stone",
     });
-    if number % 4 != 0 {
+    if !number.is_multiple_of(4) {
         let faces = |n: usize| json!({"Up": texture(n), "Down": texture(n + 1), "Sides": texture(n + 2), "Weight": 1});
         item["BlockType"] = json!({
             "Material": "Solid", "DrawType": "Cube", "Group": "Stone", "ParticleColor": "#737055",
