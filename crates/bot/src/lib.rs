@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod client;
+mod hands;
 mod load;
 mod mirror;
 mod record;

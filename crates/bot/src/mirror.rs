@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use uuid::Uuid;
 
 use crate::BotError;
+use crate::hands::Hands;
 
 /// How many chat lines are kept.
 const MESSAGES: usize = 256;
@@ -69,6 +70,7 @@ pub struct Mirror {
     messages: VecDeque<String>,
     farewell: Option<String>,
     replies: Vec<AnyPacket>,
+    pub(crate) hands: Hands,
 }
 
 impl Mirror {
@@ -88,6 +90,7 @@ impl Mirror {
             messages,
             farewell: None,
             replies,
+            hands: Hands::default(),
         }
     }
 
@@ -201,6 +204,7 @@ impl Mirror {
     pub fn receive(&mut self, packet: &AnyPacket) -> Result<(), BotError> {
         self.answer(packet);
         self.track_people(packet);
+        self.hands.track(packet);
         self.track_terrain(packet).map_err(|error| BotError::Protocol(format!("{}: {error}", packet.info().name)))
     }
 

@@ -1,6 +1,7 @@
 //! Where bots walk.
 
 use glam::{DVec2, DVec3};
+use hylith_protocol::packets::TeleportToWorldMapPosition;
 use hylith_voxel::BlockPos;
 
 use crate::Mirror;
@@ -34,7 +35,7 @@ pub(crate) struct Walker {
 }
 
 impl Walker {
-    /// Starts bot number `index` on its way, which for a distant group begins with one long step.
+    /// Starts bot number `index` on its way, which for a distant group begins with a teleport by the map.
     pub(crate) fn start(scenario: Scenario, index: usize, bot: &mut Mirror) -> Self {
         let joined = bot.position().unwrap_or_default();
         let (mut anchor, mut drift) = (DVec2::new(joined.x, joined.z), DVec2::ZERO);
@@ -42,7 +43,9 @@ impl Walker {
             let spacing = 32.0 * (2.0 * f64::from(bot.profile().view_radius) + 6.0);
             anchor.y += spacing * (index / GROUP_SIZE) as f64;
             drift.x = GROUP_SPEED;
-            bot.move_to(DVec3::new(anchor.x, joined.y, anchor.y));
+            if index >= GROUP_SIZE {
+                bot.send(TeleportToWorldMapPosition { x: anchor.x as i32, y: anchor.y as i32 });
+            }
         }
         Self { rng: fastrand::Rng::with_seed(index as u64), anchor, drift, target: anchor }
     }

@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
-use hylith_play::Player;
+use hylith_play::{Health, Player};
 use hylith_protocol::packets::GameMode;
 use hylith_voxel::ChunkPos;
 use hylith_world::Transform;
@@ -28,7 +28,7 @@ pub struct Onlooker {
     pub entity: Entity,
     /// Where their feet are.
     pub position: DVec3,
-    /// Whether they play in adventure mode.
+    /// Whether they play in adventure mode, and are alive.
     pub is_adventurer: bool,
 }
 
@@ -52,12 +52,18 @@ impl Audience {
 
 type Anyone = Or<(With<Player>, With<Presence>)>;
 
-pub(crate) fn update(players: Query<(Entity, &Transform, Option<&Player>), Anyone>, mut audience: ResMut<Audience>) {
+pub(crate) fn update(
+    players: Query<(Entity, &Transform, Option<&Player>, Option<&Health>), Anyone>,
+    mut audience: ResMut<Audience>,
+) {
     let Audience { all, by_column } = &mut *audience;
     all.clear();
     by_column.retain(|_, indexes| indexes.drain(..).count() > 0);
-    for (entity, transform, player) in players.iter().filter(|(.., player)| player.is_none_or(Player::is_playing)) {
-        let is_adventurer = player.is_none_or(|player| player.game_mode() == GameMode::Adventure);
+    for (entity, transform, player, health) in
+        players.iter().filter(|(_, _, player, _)| player.is_none_or(Player::is_playing))
+    {
+        let is_adventurer = player.is_none_or(|player| player.game_mode() == GameMode::Adventure)
+            && health.is_none_or(|health| health.value > 0.0);
         by_column.entry(ChunkPos::containing(transform.position)).or_default().push(all.len());
         all.push(Onlooker { entity, position: transform.position, is_adventurer });
     }

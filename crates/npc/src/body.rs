@@ -27,6 +27,10 @@ const BUOYANCY: f64 = 2.0;
 /// How far a walker climbs out of a block that was put where it stands.
 const UNBURY: f64 = 1.5;
 
+/// The share of a shove that is left after a second, and the fastest one.
+const SHOVE_LEFT: f64 = 0.005;
+const HARDEST_SHOVE: f64 = 40.0;
+
 /// What moves an NPC. One whose role is missing has none, and stays as it was stored.
 #[derive(Component, Debug)]
 pub struct Body {
@@ -36,6 +40,8 @@ pub struct Body {
     pace: Pace,
     is_blocked: bool,
     fall_speed: f64,
+    /// The level velocity that a blow has given it.
+    shove: DVec3,
     /// The seconds for which it is known to stand firmly.
     rest: f64,
     /// The cells that its last step has shown to be clear. Until it rests or leaves them, no block is looked at again.
@@ -62,6 +68,7 @@ impl Body {
             pace: Pace::Stroll,
             is_blocked: false,
             fall_speed: 0.0,
+            shove: DVec3::ZERO,
             rest: 0.0,
             clear: None,
             harm: 0.0,
@@ -73,6 +80,13 @@ impl Body {
         self.stop();
         self.route.extend(Transform::is_possible(goal).then_some(goal));
         self.pace = pace;
+    }
+
+    /// Knocks it along the level part of `velocity`, which soon fades. Walls stop it; cliffs and harm do not.
+    pub fn push(&mut self, velocity: DVec3) {
+        if velocity.is_finite() {
+            self.shove = (self.shove + velocity.with_y(0.0)).clamp_length_max(HARDEST_SHOVE);
+        }
     }
 
     /// Stands still.
@@ -134,6 +148,16 @@ impl Body {
         let is_held = floats || ground.is_some();
         self.fall_speed = if is_held { 0.0 } else { self.fall_speed };
         is_held
+    }
+
+    fn slide(&mut self, land: &Land<'_>, at: &mut DVec3, seconds: f64) {
+        let way = (self.shove * seconds).clamp_length_max(STRIDE * MOST_STRIDES as f64);
+        let strides = (way.length() / STRIDE).ceil();
+        let places = (1..=strides as usize).map(|stride| *at + way * stride as f64 / strides);
+        let free = places.take_while(|&to| land.obstacle(to + self.build.min, to + self.build.max).is_none());
+        *at = free.last().unwrap_or(*at);
+        self.shove = Some(self.shove * SHOVE_LEFT.powf(seconds)).filter(|left| left.length() > 0.2).unwrap_or_default();
+        self.rest = 0.0;
     }
 
     /// Goes along its route for `seconds`, and gives the direction of its last step.
@@ -208,6 +232,9 @@ pub(crate) fn advance(
     let land = Land::new(&chunks, &content);
     for (mut body, mut transform, mut motion) in &mut npcs {
         body.rest -= seconds;
+        if body.shove != DVec3::ZERO {
+            body.slide(&land, &mut transform.position, seconds);
+        }
         if body.rest > 0.0 && !body.is_moving() && motion.0.idle {
             continue;
         }

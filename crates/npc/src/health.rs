@@ -7,8 +7,6 @@ use hylith_world::Transform;
 
 use crate::{Body, Kept, Mind};
 
-/// The seconds for which a dead NPC lies there.
-const DEATH_TIME: f64 = 5.0;
 /// An NPC below this has fallen out of the world.
 const VOID: f64 = -32.0;
 
@@ -35,7 +33,7 @@ pub struct NpcDamage {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct NpcDeath {
-    /// The NPC, which stays in the store for five more seconds.
+    /// The NPC, which stays in the store for its role's `DeathAnimationTime`.
     pub npc: Entity,
     /// Who did it, unless it was the surroundings.
     pub by: Option<Entity>,
@@ -64,7 +62,8 @@ pub fn damage(world: &mut World, npc: Entity, amount: f32, by: Option<Entity>) {
     let Some(mut health) = world.get_mut::<Health>(npc) else { return };
     health.value = (health.value - hit.amount).max(0.0);
     if health.value == 0.0 {
-        begin_to_leave(world, npc, "Death", DEATH_TIME);
+        let seconds = world.get::<Mind>(npc).map_or(0.0, |mind| mind.role().death_time.as_secs_f64());
+        begin_to_leave(world, npc, "Death", seconds);
         world.raise(NpcDeath { npc, by });
     }
 }

@@ -98,6 +98,11 @@ impl Mind {
         self.targets.extend(target.map(|target| (slot.into(), target)));
     }
 
+    /// Empties every target slot that holds `target`.
+    pub fn forget(&mut self, target: Entity) {
+        self.targets.retain(|&(_, other)| other != target);
+    }
+
     /// Tells whether it still wants a path, and notes that it gets one.
     pub(crate) fn take_path_request(&mut self, goal: DVec3) -> bool {
         let is_wanted = self.path == Path::Wanted;
@@ -107,7 +112,8 @@ impl Mind {
         is_wanted
     }
 
-    fn quarry(&self) -> Option<Entity> {
+    /// The entity that it goes after when its state is `Chase`.
+    pub fn quarry(&self) -> Option<Entity> {
         self.target(LOCKED_TARGET).or_else(|| self.targets.first().map(|&(_, target)| target))
     }
 

@@ -97,6 +97,10 @@ impl NewNpc {
         let npc = Npc { version: 5, role: role.name.clone(), home, environment, rule, spawned_as };
         let mut model = Model::new(&role.model);
         model.scale = scale as f32;
+        if let Some(asset) = world.resource::<Chunks>().content().model(&role.model) {
+            let mut rng = world.resource_mut::<WorldRng>();
+            model.attachments.extend(asset.pick_attachments(|| rng.0.f64()));
+        }
         world.add_entity((npc, transform, model, Placed(controller), more), AddReason::Spawn)
     }
 }

@@ -159,7 +159,7 @@ fn refuse(call: &Call, why: &Unavailable) {
 }
 
 /// Calls `then` in the world of the player whom `name` names, or of the sender if it has no words.
-pub(crate) fn with_player(
+pub fn with_player(
     world: &mut World,
     call: &Call,
     name: &[&str],

@@ -1,8 +1,10 @@
 //! What players do that handlers can stop.
 
 use bevy_ecs::entity::Entity;
+use glam::DVec3;
 use hylith_ecs::{Cancellable, GameEvent};
 use hylith_net::Client;
+use hylith_protocol::packets::{UpdatePlayerInventory, UpdateWorldMapSettings};
 use hylith_world::Transform;
 
 /// A player is about to enter this world. If a handler cancels, they are shown `refusal` and go to the default world;
@@ -28,7 +30,47 @@ pub struct Chat {
     pub message: String,
 }
 
+/// A player's client reports a new position. If a handler cancels, the player is put back.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct PlayerMove {
+    /// The player.
+    pub player: Entity,
+    /// Where their feet are.
+    pub from: DVec3,
+    /// Where they would be.
+    pub to: DVec3,
+}
+
+/// A player's client is ready for this world, and is about to be told what handlers leave in here.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Welcome {
+    /// The player.
+    pub player: Entity,
+    /// Their inventory, which starts empty. Every item must be one that clients know.
+    pub inventory: UpdatePlayerInventory,
+    /// The active slot of each section that has one, as pairs of section id and slot.
+    pub active_slots: [(i32, i32); 3],
+    /// What the world map offers. It starts switched off.
+    pub map: UpdateWorldMapSettings,
+    /// The ids of the builder tools that they may use.
+    pub builder_tools: Vec<String>,
+}
+
 impl GameEvent for PlayerJoin {}
+
+impl GameEvent for PlayerMove {
+    fn entity(&self) -> Option<Entity> {
+        Some(self.player)
+    }
+}
+
+impl GameEvent for Welcome {
+    fn entity(&self) -> Option<Entity> {
+        Some(self.player)
+    }
+}
 
 impl GameEvent for Chat {
     fn entity(&self) -> Option<Entity> {
@@ -37,4 +79,5 @@ impl GameEvent for Chat {
 }
 
 impl Cancellable for PlayerJoin {}
+impl Cancellable for PlayerMove {}
 impl Cancellable for Chat {}

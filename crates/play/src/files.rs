@@ -8,13 +8,14 @@ use hylith_ecs::Store;
 use hylith_net::Client;
 use hylith_protocol::packets::{Direction, GameMode};
 use hylith_server::{Server, Session};
-use hylith_storage::{Angles, Location, PlayerDocument, PlayerError, PlayerStore, bson_to_json};
+use hylith_storage::{
+    Angles, GameMode as StoredMode, Location, PlayerDocument, PlayerError, PlayerStore, bson_to_json,
+};
 use hylith_world::{SaveJob, Transform, WorldHandle, WorldSettings};
 use parking_lot::Mutex;
 use uuid::Uuid;
 
-use crate::Motion;
-use crate::Player;
+use crate::{Health, Motion, Player, Stats};
 
 /// The documents that are newer than their files. One stays here until it has been written, and a login looks here
 /// first, so neither a slow nor a failing disk can give a player an old state.
@@ -26,7 +27,9 @@ impl PlayerFiles {
     pub(crate) fn load(&self, store: &dyn PlayerStore, client: &Client) -> Result<PlayerDocument, PlayerError> {
         let unwritten = self.0.lock().get(&client.uuid).map(|document| PlayerDocument::clone(document));
         let document = unwritten.map_or_else(|| store.load(client.uuid), |document| Ok(Some(document)))?;
-        Ok(document.unwrap_or_else(|| PlayerDocument::new(client.uuid, &client.name)))
+        let mut document = document.unwrap_or_else(|| PlayerDocument::new(client.uuid, &client.name));
+        document.upgrade_inventory();
+        Ok(document)
     }
 
     /// Writes every unwritten document, and gives a line for each failure. It must run on the disk's thread.
@@ -54,6 +57,14 @@ pub(crate) fn record(world: &mut World, entity: Entity) -> Option<PlayerDocument
     let angles = |Direction { yaw, pitch, roll }| Angles { pitch, yaw, roll };
     let location = Location::new(transform.position, angles(transform.body), angles(transform.look), motion.0.flying);
     document.set_location(world.resource::<WorldHandle>().name(), location);
+    if player.has_chosen_mode {
+        let is_creative = player.game_mode == GameMode::Creative;
+        document.set_game_mode(if is_creative { StoredMode::Creative } else { StoredMode::Adventure });
+    }
+    if let Some((stats, health)) = world.get::<Stats>(entity).zip(world.get::<Health>(entity)) {
+        document.set_stat("Health", health.value);
+        stats.iter().for_each(|stat| document.set_stat(&stat.name, stat.value));
+    }
     if document != player.document && world.resource::<WorldSettings>().switches.is_saving_players {
         world.resource::<PlayerFiles>().0.lock().insert(session.client().uuid, Arc::new(document.clone()));
     }
@@ -80,7 +91,5 @@ pub(crate) fn last_place(document: &PlayerDocument, world: &str) -> Option<(Tran
 
 /// The player's own game mode, if their file has one.
 pub(crate) fn game_mode(document: &PlayerDocument) -> Option<GameMode> {
-    document
-        .game_mode()
-        .map(|mode| if mode == hylith_storage::GameMode::Creative { GameMode::Creative } else { GameMode::Adventure })
+    document.game_mode().map(|mode| if mode == StoredMode::Creative { GameMode::Creative } else { GameMode::Adventure })
 }

@@ -5,6 +5,7 @@ mod commands;
 mod entities;
 mod events;
 mod files;
+mod game_mode;
 mod join;
 mod leave;
 mod movement;
@@ -15,15 +16,20 @@ mod pulse;
 mod streaming;
 mod travel;
 mod unsupported;
+mod weather;
 mod world_command;
 
-pub use commands::place_of;
-pub use entities::shown::{Health, Motion, StatusAnimation};
-pub use events::{Chat, PlayerJoin};
+pub use commands::{place_of, with_player};
+pub use entities::shown::{Equipment, Health, Motion, Stat, Stats, StatusAnimation};
+pub use entities::tell::{has_column, show_to, tell_column, tell_viewers};
+pub use events::{Chat, PlayerJoin, PlayerMove, Welcome};
+pub use game_mode::set_game_mode;
 pub use movement::teleport;
 pub use player::Player;
 pub use plugin::PlayPlugin;
+pub use streaming::{nearest_first, view_radius};
 pub use travel::{drain_players, move_to_world};
+pub use unsupported::AnswersChains;
 
 /// The names of this crate's systems, to order others against.
 pub mod systems {
@@ -47,6 +53,8 @@ pub mod systems {
     pub const EVACUATE: &str = "play::evacuate";
     /// Send: the entities in each player's view.
     pub const ENTITIES: &str = "play::entities";
+    /// Send: the weather where each player stands.
+    pub const WEATHER: &str = "play::weather";
     /// Send: the tick counter, pings and the time of day.
     pub const PULSE: &str = "play::pulse";
 }

@@ -4,14 +4,15 @@ use std::collections::VecDeque;
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
+use hylith_ecs::Store;
 use hylith_protocol::packets::{ClientMovement, ClientTeleport, Position};
 use hylith_server::Session;
 use hylith_voxel::ChunkPos;
 use hylith_world::{Chunks, ColumnStatus, Spawn, TICKS_PER_SECOND, Tick, Transform, Unavailable};
 
-use crate::Motion;
 use crate::entities::model_transform;
 use crate::player::{Player, complain, expel};
+use crate::{Motion, PlayerMove};
 
 /// How far, squared, an acknowledgement may be from the teleport's target.
 const ACK_TOLERANCE: f64 = 0.001;
@@ -32,6 +33,8 @@ pub(crate) struct Teleports {
     /// The earliest ticks for the next correction and the next message about one.
     next_correction: u64,
     next_message: u64,
+    /// A report was refused, and the client has not been put back yet.
+    is_astray: bool,
 }
 
 /// Moves a player. What their client reports is ignored until it has acknowledged the move.
@@ -55,7 +58,7 @@ pub fn teleport(world: &mut World, player: Entity, to: Transform) {
         return expel(session.link(), "invalidTeleport");
     }
     let teleport_id = teleports.last_id.wrapping_add(1);
-    teleports.last_id = teleport_id;
+    (teleports.last_id, teleports.is_astray) = (teleport_id, false);
     teleports.pending.push_back((teleport_id, to.position));
     session.link().send(&ClientTeleport {
         teleport_id,
@@ -67,9 +70,8 @@ pub fn teleport(world: &mut World, player: Entity, to: Transform) {
 
 pub(crate) fn on_movement(world: &mut World, player: Entity, report: &ClientMovement) {
     let Ok(mut entity) = world.get_entity_mut(player) else { return };
-    let components = entity.get_components_mut::<(&Session, &Player, &mut Transform, &mut Motion, &mut Teleports)>();
-    let Some((session, _, mut transform, mut motion, mut teleports)) =
-        components.ok().filter(|parts| parts.1.is_playing())
+    let components = entity.get_components_mut::<(&Session, &Player, &Transform, &mut Motion, &mut Teleports)>();
+    let Some((session, _, &before, mut motion, mut teleports)) = components.ok().filter(|parts| parts.1.is_playing())
     else {
         return;
     };
@@ -87,20 +89,28 @@ pub(crate) fn on_movement(world: &mut World, player: Entity, report: &ClientMove
             _ => return expel(session.link(), "incorrectTeleportId"),
         }
     }
-    if !teleports.pending.is_empty() {
+    if !teleports.pending.is_empty() || teleports.is_astray {
         return;
     }
-    let mut moved = *transform;
+    let mut moved = before;
     let step = report
         .relative_position
         .map_or(DVec3::ZERO, |step| DVec3::new(step.x.into(), step.y.into(), step.z.into()) / 10_000.0);
     moved.position = absolute.unwrap_or(moved.position + step);
     moved.body = report.body_orientation.unwrap_or(moved.body);
     moved.look = report.look_orientation.unwrap_or(moved.look);
-    if Transform::is_possible(moved.position) {
-        transform.set_if_neq(moved);
-    } else {
-        expel(session.link(), "impossiblePosition");
+    if !Transform::is_possible(moved.position) {
+        return expel(session.link(), "impossiblePosition");
+    }
+    let step = PlayerMove { player, from: before.position, to: moved.position };
+    let is_refused = step.from != step.to && world.raise(step).is_cancelled();
+    let Ok(mut entity) = world.get_entity_mut(player) else { return };
+    // A handler that has teleported the player has the last word.
+    if let Ok((mut transform, mut teleports)) = entity.get_components_mut::<(&mut Transform, &mut Teleports)>()
+        && teleports.pending.is_empty()
+    {
+        teleports.is_astray = is_refused;
+        transform.set_if_neq(if is_refused { before } else { moved });
     }
 }
 
@@ -111,6 +121,11 @@ pub(crate) fn confine(
 ) {
     for (entity, session, &transform, mut teleports) in &mut players {
         if !teleports.pending.is_empty() || tick.number < teleports.next_correction {
+            continue;
+        }
+        if teleports.is_astray {
+            teleports.next_correction = tick.number + CORRECTION_TICKS;
+            commands.queue(move |world: &mut World| teleport(world, entity, transform));
             continue;
         }
         let mut back = transform;

@@ -13,6 +13,10 @@ pub struct Player {
     /// The tick in which the stage began.
     pub(crate) since: u64,
     pub(crate) game_mode: GameMode,
+    /// The game mode was set in this world, and so goes into their file.
+    pub(crate) has_chosen_mode: bool,
+    /// What the client is told that it may use, once it plays.
+    pub(crate) builder_tools: Vec<String>,
     /// This crate is taking the entity out of the world, and will see to the player's file.
     pub(crate) is_departing: bool,
     /// The player's file as it was last read or saved, with all that Hylith does not understand.
@@ -37,6 +41,11 @@ impl Player {
 
     pub(crate) fn is_joining(&self) -> bool {
         self.stage == Stage::Joining
+    }
+
+    /// The player's file as it was last read or saved.
+    pub fn document(&self) -> &PlayerDocument {
+        &self.document
     }
 
     /// The player's game mode.

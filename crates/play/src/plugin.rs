@@ -7,7 +7,7 @@ use hylith_server::{Plugin, ServerScope, WorldScope};
 use crate::files::PlayerFiles;
 use crate::systems::*;
 use crate::{
-    chat, commands, entities, files, join, leave, movement, player_list, pulse, streaming, travel, unsupported,
+    chat, commands, entities, files, join, leave, movement, player_list, pulse, streaming, travel, unsupported, weather,
 };
 
 /// The plugin that lets players in.
@@ -48,6 +48,7 @@ impl Plugin for PlayPlugin {
         world.add_system(SystemSpec::new(ENTITIES, Phase::Send, entities::sync).after(REPLICATE));
         world.add_system(SystemSpec::on(DISMISS, leave::dismiss).last());
         world.add_system(SystemSpec::on(EVACUATE, travel::evacuate).last());
+        world.add_system(SystemSpec::new(WEATHER, Phase::Send, weather::send).after(STREAM));
         world.add_system(SystemSpec::new(PULSE, Phase::Send, pulse::send).after(ENTITIES));
     }
 }

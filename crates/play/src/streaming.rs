@@ -64,6 +64,11 @@ impl View {
         self.radius
     }
 
+    /// Whether the client has been sent a column.
+    pub(crate) fn has(&self, pos: ChunkPos) -> bool {
+        self.held.get(&pos) == Some(&true)
+    }
+
     pub(crate) fn held(&self) -> impl Iterator<Item = ChunkPos> {
         self.held.keys().copied()
     }
@@ -138,6 +143,18 @@ impl View {
     }
 }
 
+/// The columns within a radius of at most 32 of `middle`, nearest first.
+pub fn nearest_first(middle: ChunkPos, radius: u8) -> impl Iterator<Item = ChunkPos> {
+    let in_range =
+        NEAREST_FIRST.iter().take_while(move |(x, z)| x * x + z * z <= i32::from(radius).min(MAX_RADIUS).pow(2));
+    in_range.map(move |(x, z)| ChunkPos::new(middle.x + x, middle.z + z))
+}
+
+/// A player's view radius, in chunks.
+pub fn view_radius(world: &World, player: Entity) -> Option<u8> {
+    world.get::<View>(player).map(View::radius)
+}
+
 pub(crate) fn on_view_radius(world: &mut World, entity: Entity, request: &ViewRadius) {
     let radius = radius(request.value, world.resource::<Server>().config());
     if let Some(mut view) = world.get_mut::<View>(entity) {
@@ -166,7 +183,7 @@ pub(crate) fn stream(
             view.announced = *announced;
         }
         view.aim_at(middle, &mut chunks, link);
-        for (_, update) in chunks.updates().iter().filter(|(pos, _)| view.held.get(pos) == Some(&true)) {
+        for (_, update) in chunks.updates().iter().filter(|(pos, _)| view.has(*pos)) {
             link.send_frames(update);
         }
         if (tick.number + u64::from(session.client().uuid.as_bytes()[0])).is_multiple_of(TICKS_PER_SECOND.into()) {

@@ -26,7 +26,7 @@ const BUILT_IN: [(&str, &str, &str); 6] = [
          pos1 pos2 set replace walls move stack copy cut paste rotate flip undo redo prefab",
         "hytale.editor.builderTools hytale.world_map.teleport.*",
     ),
-    ("hytale:ServerEditor", "time pause weather kill", "hytale.editor.asset hytale.editor.packs.*"),
+    ("hytale:ServerEditor", "time pause kill", "hytale.editor.asset hytale.editor.packs.*"),
     (ADMIN_GROUP, "", "*"),
 ];
 
@@ -59,8 +59,12 @@ impl Permissions {
         operator_file::load(path, &json!({"users": {}, "groups": {}}), Self::decode)
     }
 
-    /// Asks the user's own set, then each group with its parents. The first set that decides wins; none means no.
     pub(crate) fn allows(&self, user: Uuid, node: &str) -> bool {
+        self.decide(user, node) == Some(true)
+    }
+
+    /// Asks the user's own set, then each group with its parents. The first set that decides wins.
+    pub(crate) fn decide(&self, user: Uuid, node: &str) -> Option<bool> {
         let (user, default) = (self.users.get(&user), [DEFAULT_GROUP.to_owned()]);
         let groups = user.map(|user| &user.groups[..]).filter(|groups| !groups.is_empty()).unwrap_or(&default);
         let with_parents = |name| {
@@ -69,7 +73,7 @@ impl Permissions {
         };
         let inherited = groups.iter().flat_map(with_parents).flat_map(|group| [&group.stored, &group.built_in]);
         let node = node.to_lowercase();
-        user.map(|user| &user.own).into_iter().chain(inherited).find_map(|nodes| nodes.decide(&node)).unwrap_or(false)
+        user.map(|user| &user.own).into_iter().chain(inherited).find_map(|nodes| nodes.decide(&node))
     }
 
     pub(crate) fn group_names(&self) -> &[String] {

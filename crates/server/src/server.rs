@@ -96,6 +96,16 @@ impl Server {
         self.0.access.permissions.read().allows(player, permission)
     }
 
+    /// Whether a permission is expressly withheld from a player, as by `-hylith.build`. This suits what everyone may do.
+    pub fn denies(&self, player: Uuid, permission: &str) -> bool {
+        self.0.access.permissions.read().decide(player, permission) == Some(false)
+    }
+
+    /// Whether players have to prove who they are.
+    pub fn is_authenticated(&self) -> bool {
+        self.0.config.network.auth_mode == hylith_net::AuthMode::Authenticated
+    }
+
     /// The players in all worlds, by name.
     pub fn players(&self) -> Vec<Online> {
         let mut players = Vec::new();

@@ -15,6 +15,8 @@ const WORLDS: &[&str] = &["Components", "Player", "PlayerData", "PerWorldData"];
 const POSITION: &[&str] = &["Components", "Transform", "Position"];
 const BODY: &[&str] = &["Components", "Transform", "Rotation"];
 const HEAD: &[&str] = &["Components", "HeadRotation", "Rotation"];
+const STATS: &[&str] = &["Components", "EntityStats", "Stats"];
+const OLD_INVENTORY: &[&str] = &["Components", "Player", "Inventory"];
 const FLYING: &[&str] = &["LastMovementStates", "Flying"];
 
 /// All that is saved of a player.
@@ -137,6 +139,54 @@ impl PlayerDocument {
         set_angles(make(&mut self.0, BODY), location.body, 1.0);
         set_angles(make(&mut self.0, HEAD), location.head, 1.0);
         self.set_last_world(world);
+    }
+
+    /// Returns the stored value of a stat.
+    pub fn stat(&self, name: &str) -> Option<f32> {
+        self.get(STATS)[name]["Value"].as_f64().map(|value| value as f32).filter(|value| value.is_finite())
+    }
+
+    /// Sets the value of a stat. Its modifiers stay.
+    pub fn set_stat(&mut self, name: &str, value: f32) {
+        if self.get(&STATS[..2]).is_null() {
+            *make(&mut self.0, &STATS[..2]) = json!({"Version": VERSION});
+        }
+        if self.stat(name) != Some(value) {
+            let stat = make(make(&mut self.0, STATS), &[name]);
+            *make(stat, &["Id"]) = name.into();
+            *make(stat, &["Value"]) = value.into();
+        }
+    }
+
+    /// Returns the beds that the player has claimed in a world, each with the place at which they get up.
+    pub fn respawn_points(&self, world: &str) -> Vec<(DVec3, DVec3)> {
+        let points = self.get(WORLDS)[self.world_key(world)]["RespawnPoints"].as_array().into_iter().flatten();
+        let place = |point: &Value, key| Field::root(point).at(key).ok().filter(Field::exists)?.position().ok();
+        points.filter_map(|point| place(point, "BlockPosition").zip(place(point, "RespawnPosition"))).collect()
+    }
+
+    /// Moves the containers that files of early 2026 have inside `Player.Inventory` into components of their own, as
+    /// the game does. One whose component exists already stays where it is.
+    pub fn upgrade_inventory(&mut self) {
+        let sections = [
+            ("HotBar", "HotbarInventory", "ActiveHotbarSlot"),
+            ("Storage", "StorageInventory", ""),
+            ("Armor", "ArmorInventory", ""),
+            ("Utility", "UtilityInventory", "ActiveUtilitySlot"),
+            ("Tool", "ToolInventory", "ActiveToolsSlot"),
+            ("Backpack", "BackpackInventory", ""),
+        ];
+        for (old, new, active) in sections {
+            if self.get(OLD_INVENTORY)[old].is_object()
+                && self.get(&["Components", new]).is_null()
+                && let Some(inventory) = make(&mut self.0, OLD_INVENTORY).as_object_mut()
+            {
+                let moved = [(old, "Inventory"), (active, "ActiveSlot")].into_iter();
+                let moved = moved.filter_map(|(from, to)| Some((to, inventory.shift_remove(from)?))).collect();
+                inventory.insert("Version".into(), VERSION.into());
+                *make(&mut self.0, &["Components", new]) = moved;
+            }
+        }
     }
 
     fn get(&self, keys: &[&str]) -> &Value {

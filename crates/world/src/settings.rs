@@ -113,10 +113,7 @@ pub(crate) fn ignored(config: &WorldConfig) -> Vec<&'static str> {
     let (set, default, json) = (config.switches(), Switches::default(), config.json());
     let has = |key: &str| !json[key].is_null() && json[key].as_object().is_none_or(|members| !members.is_empty());
     let keys = [
-        ("IsPvpEnabled", set.is_pvp_enabled != default.is_pvp_enabled),
-        ("IsFallDamageEnabled", set.is_fall_damage_enabled != default.is_fall_damage_enabled),
         ("IsBlockSpawnersEnabled", set.is_block_spawners_enabled != default.is_block_spawners_enabled),
-        ("IsCompassUpdating", set.is_compass_updating != default.is_compass_updating),
         ("IsObjectiveMarkersEnabled", set.is_objective_markers_enabled != default.is_objective_markers_enabled),
         ("PregenerateRegion", config.pregenerate_region().is_some()),
     ];

@@ -62,8 +62,6 @@ pub struct ToolSpec {
 pub struct Wear {
     /// The blocks' names.
     pub blocks: Vec<String>,
-    /// The ids of block sets.
-    pub sets: Vec<String>,
     /// The durability that a hit costs.
     pub loss: f64,
 }
@@ -92,7 +90,7 @@ impl ItemType {
         let names = |field: Field<'_>| field.strings().map(Into::into).collect();
         let wear = |rule: Field<'_>| Wear {
             blocks: names(rule.get("BlockTypes")),
-            sets: names(rule.get("BlockSets")),
+
             loss: amount(rule.get("DurabilityLossOnHit")),
         };
         let is_single = ["Tool", "Weapon", "Armor", "BuilderTool"].iter().any(|key| asset.get(key).is_present());

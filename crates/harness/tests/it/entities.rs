@@ -125,7 +125,7 @@ fn built_in_components_are_synced() {
     );
     assert_eq!(
         sent(1, |entity| _ = entity.remove::<(Nameplate, Model)>().insert(Item::new("rock_stone", 2))),
-        "-Nameplate -Model Item Transform"
+        "-Nameplate -Model Intangible Item Transform"
     );
     assert_eq!(sent(90, |entity| _ = entity.insert(slowed(2.5))), "Effects[Add] Transform Effects[Remove] Transform");
     assert_eq!(sent(1, |entity| entity.get_mut::<Transform>().unwrap().position.x += 2.0), "Transform sound");

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::process::{Served, run};
 use crate::{flat_folder, write};
 
-fn listen(mock: &MockServices, dir: &std::path::Path) -> (Running, Connector) {
+pub(crate) fn listen(mock: &MockServices, dir: &std::path::Path) -> (Running, Connector) {
     let mut options = AuthOptions::default();
     (options.services, options.tokens) = (mock.services(), Some(mock.server_tokens()));
     let running = hylith::server(dir).auth(options).boot().unwrap().listen(&[([127, 0, 0, 1], 0).into()]).unwrap();
@@ -30,7 +30,7 @@ async fn claim(mock: &MockServices, connector: &Connector, profile: Profile) -> 
 }
 
 /// Logs in as the game does, with an access token that is bound to `fingerprint`.
-async fn join(
+pub(crate) async fn join(
     mock: &MockServices,
     connector: &Connector,
     profile: Profile,

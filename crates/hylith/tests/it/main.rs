@@ -10,6 +10,7 @@ mod docs;
 mod examples;
 mod landmarks;
 mod operators;
+mod playing;
 mod probe;
 mod process;
 mod recording;

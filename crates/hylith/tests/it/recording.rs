@@ -15,7 +15,7 @@ use crate::process::{Served, run};
 use crate::{flat_folder, write};
 
 /// A server folder with a mod whose names come first in each registry.
-fn other_packs() -> TempDir {
+pub(crate) fn other_packs() -> TempDir {
     let dir = flat_folder();
     for (path, text) in [
         ("manifest.json", r#"{"Group": "Test", "Name": "First"}"#),
@@ -32,7 +32,7 @@ fn other_packs() -> TempDir {
     dir
 }
 
-fn listen(dir: &TempDir) -> Running {
+pub(crate) fn listen(dir: &TempDir) -> Running {
     let booted = hylith::server(dir.path()).auth_mode(AuthMode::Insecure).boot().unwrap();
     booted.listen(&[([127, 0, 0, 1], 0).into()]).unwrap()
 }

@@ -5,7 +5,7 @@ use hylith_content::{Content, StatType};
 use hylith_protocol::packets::{self, *};
 use hylith_world::{Audio, Effects, EntityScale, Item, Model, Nameplate, PlayerSkin};
 
-use crate::{Health, Player, StatusAnimation};
+use crate::{Equipment, Health, Player, Stats, StatusAnimation};
 
 /// The components that decide how an entity looks.
 #[derive(QueryData)]
@@ -19,16 +19,51 @@ pub(crate) struct Look {
     audio: Option<&'static Audio>,
     effects: Option<&'static Effects>,
     health: Option<&'static Health>,
+    stats: Option<&'static Stats>,
+    equipment: Option<&'static Equipment>,
     animation: Option<&'static StatusAnimation>,
 }
 
+/// What an entity's model record is made from. The record is large, so it is made only to be sent.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Figure {
+    model: Option<Model>,
+    pub(super) is_player: bool,
+    entity_scale: f32,
+}
+
+impl Figure {
+    pub(super) fn exists(&self, content: &Content) -> bool {
+        self.is_player || self.model.as_ref().is_some_and(|model| content.model(&model.id).is_some())
+    }
+
+    /// Puts the record among `parts`, before the equipment.
+    pub(crate) fn place(&self, content: &Content, parts: &mut Vec<ComponentUpdate>) {
+        let record = self.model.as_ref().and_then(|model| {
+            let picks = Vec::from_iter(model.attachments.clone());
+            Some(content.model(&model.id)?.record(model.scale, &picks))
+        });
+        if let Some(record) = record.or_else(|| self.is_player.then(|| content.player_model().clone())) {
+            let comes_first = |part: &&ComponentUpdate| {
+                use ComponentUpdate::*;
+                matches!(part, IntangibleUpdate(_) | InvulnerableUpdate(_) | NameplateUpdate(_))
+            };
+            let update = ModelUpdate { model: Some(record), entity_scale: self.entity_scale };
+            parts.insert(parts.iter().take_while(comes_first).count(), update.into());
+        }
+    }
+}
+
 impl LookItem<'_, '_> {
-    /// In the order that the client needs: the model before the equipment. It is empty for an entity that clients
-    /// could not draw. Others than its `own` client see only the stats that are shared.
-    pub(crate) fn parts(&self, content: &Content, own: bool) -> Vec<ComponentUpdate> {
+    pub(crate) fn figure(&self) -> Figure {
         let entity_scale = self.scale.map_or(0.0, |scale| scale.0);
-        let model = self.model.and_then(|model| Some(content.model(&model.id)?.record(model.scale, &[])));
-        let model = model.or_else(|| self.player.map(|_| content.player_model().clone()));
+        Figure { model: self.model.cloned(), is_player: self.player.is_some(), entity_scale }
+    }
+
+    /// All but the [`Figure`], in the order that the client needs. It is empty for an entity that clients could not
+    /// draw. Others than its `own` client see only the stats that are shared.
+    pub(crate) fn parts(&self, content: &Content, own: bool) -> Vec<ComponentUpdate> {
+        let (figure, defaults) = (self.figure(), content.setup().join_defaults());
         let item = self.item.and_then(|item| {
             let (item_id, &Item { quantity, durability, max_durability, .. }) =
                 (content.item_name(&item.id)?.into(), item);
@@ -40,32 +75,27 @@ impl LookItem<'_, '_> {
                 ..ItemWithAllMetadata::default()
             })
         });
-        if model.is_none() && item.is_none() {
+        if !figure.exists(content) && item.is_none() {
             return Vec::new();
         }
         let stats = content.stats().filter(|(_, stat)| own || stat.shared);
         let stats = stats.map(|(id, stat)| (id.0 as i32, vec![self.stat(stat)]));
-        let empty_hand = || Some("Empty".into());
         let parts = [
+            item.as_ref().map(|_| IntangibleUpdate {}.into()),
             self.player.filter(|player| player.game_mode == GameMode::Creative).map(|_| InvulnerableUpdate {}.into()),
             self.nameplate.map(|nameplate| NameplateUpdate { text: nameplate.0.clone() }.into()),
-            model.map(|model| ModelUpdate { model: Some(model), entity_scale }.into()),
-            item.map(|item| ItemUpdate { item, entity_scale }.into()),
+            item.map(|item| ItemUpdate { item, entity_scale: figure.entity_scale }.into()),
             (self.player.is_some() || self.skin.is_some())
                 .then(|| PlayerSkinUpdate { skin: self.skin.map(|skin| packets::PlayerSkin::clone(&skin.0)) }.into()),
-            self.player.map(|_| {
-                EquipmentUpdate {
-                    armor_ids: Some(vec![String::new(); 4]),
-                    right_hand_item_id: empty_hand(),
-                    left_hand_item_id: empty_hand(),
-                }
-                .into()
-            }),
+            (self.player.is_some() || self.equipment.is_some()).then(|| self.equipment(content).into()),
             Some(EntityEffectsUpdate { entity_effect_updates: self.effects(content) }.into()),
             (self.player.is_some() || self.health.is_some())
                 .then(|| EntityStatsUpdate { entity_stat_updates: stats.collect() }.into()),
             (self.player.is_some() || self.health.is_some())
-                .then(|| UIComponentsUpdate { components: Vec::new() }.into()),
+                .then(|| UIComponentsUpdate { components: defaults.ui_components.clone() }.into()),
+            self.player
+                .and(defaults.hitbox_collision)
+                .map(|hitbox_collision_config_index| HitboxCollisionUpdate { hitbox_collision_config_index }.into()),
             self.animation.map(|playing| {
                 ActiveAnimationsUpdate {
                     active_animations: vec![None, Some(playing.0.clone()), None, None, None, None],
@@ -77,12 +107,24 @@ impl LookItem<'_, '_> {
         parts.into_iter().flatten().collect()
     }
 
+    fn equipment(&self, content: &Content) -> EquipmentUpdate {
+        let Equipment { armor, right_hand, left_hand } = self.equipment.cloned().unwrap_or_default();
+        let id = |item: Option<String>, none| item.and_then(|id| content.item_name(&id)).unwrap_or(none).to_owned();
+        EquipmentUpdate {
+            armor_ids: Some(armor.map(|item| id(item, "")).into()),
+            right_hand_item_id: Some(id(right_hand, "Empty")),
+            left_hand_item_id: Some(id(left_hand, "Empty")),
+        }
+    }
+
     fn stat(&self, stat: &StatType) -> EntityStatUpdate {
         let init = EntityStatUpdate { op: EntityStatOp::Init, value: stat.initial_value, ..Default::default() };
-        let Some(health) = self.health.filter(|_| stat.name.eq_ignore_ascii_case("Health")) else { return init };
+        let health = self.health.filter(|_| stat.name.eq_ignore_ascii_case("Health"));
+        let other = || self.stats?.get(&stat.name).map(|own| (own.value, own.max));
+        let Some((value, max)) = health.map(|health| (health.value, health.max)).or_else(other) else { return init };
         let (target, calculation_type) = (ModifierTarget::Max, CalculationType::Additive);
-        let modifier = Modifier { target, calculation_type, amount: health.max - stat.max };
-        EntityStatUpdate { value: health.value, modifiers: Some(vec![("Max".into(), modifier)]), ..init }
+        let modifier = Modifier { target, calculation_type, amount: max - stat.max };
+        EntityStatUpdate { value, modifiers: Some(vec![("Max".into(), modifier)]), ..init }
     }
 
     fn effects(&self, content: &Content) -> Vec<EntityEffectUpdate> {
@@ -160,7 +202,8 @@ fn kind(part: &ComponentUpdate) -> Option<ComponentUpdateType> {
     Some(match part {
         ComponentUpdate::InvulnerableUpdate(_) => ComponentUpdateType::Invulnerable,
         ComponentUpdate::NameplateUpdate(_) => ComponentUpdateType::Nameplate,
-        ComponentUpdate::ModelUpdate(_) => ComponentUpdateType::Model,
+        ComponentUpdate::IntangibleUpdate(_) => ComponentUpdateType::Intangible,
+        ComponentUpdate::EquipmentUpdate(_) => ComponentUpdateType::Equipment,
         ComponentUpdate::ItemUpdate(_) => ComponentUpdateType::Item,
         ComponentUpdate::PlayerSkinUpdate(_) => ComponentUpdateType::PlayerSkin,
         ComponentUpdate::AudioUpdate(_) => ComponentUpdateType::Audio,

@@ -7,12 +7,13 @@
 pub(crate) mod look;
 pub(crate) mod replica;
 pub(crate) mod shown;
+pub(crate) mod tell;
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_protocol::packets::*;
 use hylith_protocol::{EncodedEntityUpdate, EntityBatch};
-use hylith_server::Session;
+use hylith_server::{Server, Session};
 use hylith_world::{Entities, HiddenFromAdventurePlayers, Tick, Transform};
 use replica::Replica;
 use rustc_hash::FxHashMap;
@@ -29,6 +30,8 @@ pub(crate) struct Watcher {
     /// The tick of the join's burst, which has an `EntityUpdates` of its own.
     joined_at: u64,
     known: FxHashMap<i32, Known>,
+    /// Updates of single entities that only this client gets.
+    asides: Vec<(Entity, ComponentUpdate)>,
 }
 
 struct Known {
@@ -38,25 +41,29 @@ struct Known {
 
 impl Watcher {
     pub(crate) fn new(joined_at: u64) -> Self {
-        Self { joined_at, known: FxHashMap::default() }
+        Self { joined_at, known: FxHashMap::default(), asides: Vec::new() }
     }
 }
 
 pub(crate) fn sync(
     mut replicas: Query<(&mut Replica, Has<HiddenFromAdventurePlayers>, Option<&Player>)>,
     mut watchers: Query<(Entity, &mut Watcher, &View, &Transform, &Session, &Player)>,
-    (tick, index): (Res<Tick>, Res<Entities>),
+    (tick, index, server): (Res<Tick>, Res<Entities>, Res<Server>),
     mut batch: Local<EntityBatch>,
 ) {
-    let now = tick.number;
+    let (now, content) = (tick.number, server.content());
     for (own, mut watcher, view, transform, session, player) in
         watchers.iter_mut().filter(|(_, watcher, ..)| now > watcher.joined_at)
     {
-        let mut introduced = 0;
+        let (mut introduced, mut asides) = (0, std::mem::take(&mut watcher.asides));
         for (entity, position) in index.within(transform.position, 32.0 * f64::from(view.radius())) {
             let Ok((mut replica, hidden, other)) = replicas.get_mut(entity) else { continue };
+            let aside: Vec<_> = asides.extract_if(.., |(about, _)| *about == entity).map(|(_, part)| part).collect();
             if entity == own {
-                own_updates(&replica, now == watcher.joined_at + 1, &mut batch);
+                // A client wants its model and equipment once more just after the join.
+                let is_new = now == watcher.joined_at + 1;
+                add(&mut batch, if is_new { replica.own_introduction(&content) } else { replica.news(true) }, aside);
+                replica.cues.iter().for_each(|cue| session.link().send_frames(cue));
                 continue;
             }
             if replica.parts.is_empty()
@@ -69,9 +76,12 @@ pub(crate) fn sync(
                 known.seen_at = now;
                 let id = replica.id as u64;
                 let is_due = || (now + id).is_multiple_of(interval(position.distance_squared(transform.position)));
-                if let Some([update, _]) = &replica.restyled {
+                if !aside.is_empty() {
                     known.sent_at = now;
-                    batch.update(update);
+                    add(&mut batch, replica.news(false), aside);
+                } else if let Some(restyled) = replica.restyled.as_ref().filter(|news| !news.encoded.is_empty()) {
+                    known.sent_at = now;
+                    batch.update(&restyled.encoded);
                 } else if replica.moved_at > known.sent_at && is_due() {
                     known.sent_at = now;
                     batch.update(replica.bypass_change_detection().movement());
@@ -80,7 +90,7 @@ pub(crate) fn sync(
             } else if introduced < NEW_A_TICK {
                 introduced += 1;
                 watcher.known.insert(replica.id, Known { sent_at: now, seen_at: now });
-                batch.update(replica.bypass_change_detection().introduction());
+                batch.update(replica.bypass_change_detection().introduction(&content));
             }
         }
         watcher.known.extract_if(|_, known| known.seen_at != now).for_each(|(id, _)| batch.remove(id));
@@ -88,16 +98,12 @@ pub(crate) fn sync(
     }
 }
 
-/// A client wants its model and equipment once more just after the join, but never its own transform again.
-fn own_updates(replica: &Replica, just_joined: bool, batch: &mut EntityBatch) {
-    if just_joined {
-        batch.update(&encode(&EntityUpdate {
-            network_id: replica.id,
-            removed: None,
-            updates: Some(replica.parts.clone()),
-        }));
-    } else if let Some([_, update]) = &replica.restyled {
-        batch.update(update);
+/// Adds an update that only one client gets, unless it says nothing.
+fn add(batch: &mut EntityBatch, mut update: EntityUpdate, more: Vec<ComponentUpdate>) {
+    let parts = update.updates.get_or_insert_default();
+    parts.extend(more);
+    if !parts.is_empty() || update.removed.is_some() {
+        batch.update(&encode(&update));
     }
 }
 

@@ -3,6 +3,7 @@
 use bevy_ecs::archetype::{Archetype, ArchetypeId};
 use bevy_ecs::prelude::*;
 use glam::DVec3;
+use hylith_content::Content;
 use hylith_protocol::packets::*;
 use hylith_protocol::{EncodedEntityUpdate, Frames};
 use hylith_server::Server;
@@ -10,9 +11,9 @@ use hylith_world::{
     Audio, Effects, EntityScale, Item, Model, MovementAudio, Nameplate, NetworkId, PlayerSkin, Tick, Transform,
 };
 
-use super::look::{self, Look};
+use super::look::{self, Figure, Look, LookItem};
 use super::{encode, transform_update};
-use crate::{Health, Motion, StatusAnimation};
+use crate::{Equipment, Health, Motion, Player, Stats, StatusAnimation};
 
 /// What clients are sent of an entity.
 #[derive(Component, Default)]
@@ -20,6 +21,9 @@ pub(crate) struct Replica {
     pub(super) id: i32,
     /// Empty if clients cannot draw the entity.
     pub(super) parts: Vec<ComponentUpdate>,
+    /// The same for a player's own client.
+    own_parts: Vec<ComponentUpdate>,
+    figure: Figure,
     state: (Transform, Option<Motion>),
     archetype: Option<ArchetypeId>,
     /// The parts and the state, or empty if they have changed since it was encoded.
@@ -27,15 +31,28 @@ pub(crate) struct Replica {
     /// The state alone, or empty likewise.
     movement: EncodedEntityUpdate,
     pub(super) moved_at: u64,
-    /// The parts that changed in this tick, with the state, and the same without it for the entity's own client.
-    pub(super) restyled: Option<[EncodedEntityUpdate; 2]>,
-    /// The sound that the entity made in this tick, and the animation that it began.
+    /// What has changed in this tick.
+    pub(super) restyled: Option<Box<Restyling>>,
+    /// The packets for those who know it: its sound, the animation that it began, and what plugins have added.
     pub(super) cues: Vec<Frames>,
+    pub(super) next_cues: Vec<Frames>,
     /// Where it made its last sound.
     last_sound: Option<DVec3>,
 }
 
+/// One tick's changes to an entity's looks.
+pub(super) struct Restyling {
+    /// For others, with the state.
+    update: EntityUpdate,
+    pub(super) encoded: EncodedEntityUpdate,
+    /// For its own client.
+    own: EntityUpdate,
+}
+
 type Restyled = Or<(
+    Changed<Player>,
+    Changed<Stats>,
+    Changed<Equipment>,
     Changed<Model>,
     Changed<EntityScale>,
     Changed<Item>,
@@ -46,7 +63,7 @@ type Restyled = Or<(
     Changed<Health>,
     Changed<StatusAnimation>,
 )>;
-type Drawable = Or<(With<Model>, With<Item>, With<crate::Player>)>;
+type Drawable = Or<(With<Model>, With<Item>, With<Player>)>;
 type Sources = (
     Entity,
     &'static Archetype,
@@ -58,16 +75,35 @@ type Sources = (
 );
 
 impl Replica {
-    pub(super) fn introduction(&mut self) -> &EncodedEntityUpdate {
+    pub(super) fn introduction(&mut self, content: &Content) -> &EncodedEntityUpdate {
         if self.introduction.is_empty() {
-            self.introduction = self.encoded(Vec::new(), self.with_state(self.parts.clone()));
+            let mut parts = self.with_state(self.parts.clone());
+            self.figure.place(content, &mut parts);
+            self.introduction = encode(&self.update(Vec::new(), parts));
         }
         &self.introduction
     }
 
+    /// All that a player's own client is told about them, which never includes where they are.
+    pub(super) fn own_introduction(&self, content: &Content) -> EntityUpdate {
+        let mut parts = self.own_parts.clone();
+        self.figure.place(content, &mut parts);
+        self.update(Vec::new(), parts)
+    }
+
+    /// This tick's changes, for one viewer who is to get more with them.
+    pub(super) fn news(&self, own: bool) -> EntityUpdate {
+        match (&self.restyled, own) {
+            (Some(restyled), true) => restyled.own.clone(),
+            (Some(restyled), false) => restyled.update.clone(),
+            (None, true) => self.update(Vec::new(), Vec::new()),
+            (None, false) => self.update(Vec::new(), self.with_state(Vec::new())),
+        }
+    }
+
     pub(super) fn movement(&mut self) -> &EncodedEntityUpdate {
         if self.movement.is_empty() {
-            self.movement = self.encoded(Vec::new(), self.with_state(Vec::new()));
+            self.movement = encode(&self.update(Vec::new(), self.with_state(Vec::new())));
         }
         &self.movement
     }
@@ -79,21 +115,32 @@ impl Replica {
         parts
     }
 
-    fn encoded(&self, removed: Vec<ComponentUpdateType>, updates: Vec<ComponentUpdate>) -> EncodedEntityUpdate {
-        encode(&EntityUpdate {
-            network_id: self.id,
-            removed: (!removed.is_empty()).then_some(removed),
-            updates: Some(updates),
-        })
+    fn update(&self, removed: Vec<ComponentUpdateType>, updates: Vec<ComponentUpdate>) -> EntityUpdate {
+        EntityUpdate { network_id: self.id, removed: (!removed.is_empty()).then_some(removed), updates: Some(updates) }
     }
 
-    fn restyle(&mut self, parts: Vec<ComponentUpdate>) {
-        let (removed, changed) = look::difference(&self.parts, &parts);
-        if !self.parts.is_empty() && removed.len() + changed.len() > 0 {
-            self.restyled =
-                Some([self.encoded(removed.clone(), self.with_state(changed.clone())), self.encoded(removed, changed)]);
+    fn restyle(&mut self, look: &LookItem<'_, '_>, content: &Content) {
+        let (figure, parts) = (look.figure(), look.parts(content, false));
+        let own_parts = if figure.is_player { look.parts(content, true) } else { Vec::new() };
+        let difference = |old: &[ComponentUpdate], new: &[ComponentUpdate]| {
+            let (mut removed, mut changed) = look::difference(old, new);
+            if figure != self.figure && !new.is_empty() {
+                figure.place(content, &mut changed);
+                removed.extend(
+                    (self.figure.exists(content) && !figure.exists(content)).then_some(ComponentUpdateType::Model),
+                );
+            }
+            (removed, changed)
+        };
+        if !self.parts.is_empty() {
+            let ((removed, changed), own) = (difference(&self.parts, &parts), difference(&self.own_parts, &own_parts));
+            let is_seen = removed.len() + changed.len() > 0;
+            let update = self.update(removed, self.with_state(changed));
+            let encoded = if is_seen { encode(&update) } else { EncodedEntityUpdate::default() };
+            self.restyled = Some(Box::new(Restyling { update, encoded, own: self.update(own.0, own.1) }));
         }
-        (self.parts, self.introduction) = (parts, EncodedEntityUpdate::default());
+        (self.parts, self.own_parts, self.figure) = (parts, own_parts, figure);
+        self.introduction = EncodedEntityUpdate::default();
     }
 }
 
@@ -110,14 +157,14 @@ pub(crate) fn update(
     let content = server.content();
     for (mut replica, (entity, archetype, look, transform, motion, audio, animation)) in &mut replicas {
         replica.restyled = None;
-        replica.cues.clear();
+        replica.cues = std::mem::take(&mut replica.next_cues);
         if replica.is_added() || transform.is_changed() || motion.as_ref().is_some_and(Ref::is_changed) {
             (replica.state, replica.moved_at) = ((*transform, motion.as_deref().copied()), tick.number);
             (replica.movement, replica.introduction) = Default::default();
         }
         // A component that was removed shows only in the archetype.
         if replica.archetype.replace(archetype.id()) != Some(archetype.id()) || restyled.contains(entity) {
-            replica.restyle(look.parts(&content, false));
+            replica.restyle(&look, &content);
         }
         if let Some(audio) = audio
             && replica.last_sound.get_or_insert(transform.position).distance(transform.position)

@@ -19,3 +19,52 @@ pub struct Health {
 /// The animation set of its model that an entity plays over its movement, such as `Death`. Setting it starts it anew.
 #[derive(Component, Clone, Debug, PartialEq, Eq)]
 pub struct StatusAnimation(pub String);
+
+/// An entity's stats other than its [`Health`]. One that is not listed has its asset's initial value. They are synced,
+/// and saved for players.
+#[derive(Component, Clone, Debug, Default, PartialEq)]
+pub struct Stats(Vec<Stat>);
+
+/// One of an entity's [`Stats`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Stat {
+    /// The id of the stat's asset.
+    pub name: String,
+    /// What the entity has.
+    pub value: f32,
+    /// The most that it can have.
+    pub max: f32,
+}
+
+/// The items that an entity is seen to hold and wear, by their ids. It is synced.
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Equipment {
+    /// On the head, chest, hands and legs.
+    pub armor: [Option<String>; 4],
+    /// In the right hand.
+    pub right_hand: Option<String>,
+    /// In the left hand.
+    pub left_hand: Option<String>,
+}
+
+impl Stats {
+    /// A stat, by its id in any letter case.
+    pub fn get(&self, name: &str) -> Option<&Stat> {
+        self.0.iter().find(|stat| stat.name.eq_ignore_ascii_case(name))
+    }
+
+    /// Sets a stat's value and its highest value.
+    pub fn set(&mut self, name: &str, value: f32, max: f32) {
+        match self.0.iter_mut().find(|stat| stat.name.eq_ignore_ascii_case(name)) {
+            Some(stat) => (stat.value, stat.max) = (value, max),
+            None => self.0.push(Stat { name: name.into(), value, max }),
+        }
+    }
+
+    /// All that are listed.
+    pub fn iter(&self) -> impl Iterator<Item = &Stat> {
+        self.0.iter()
+    }
+}

@@ -122,7 +122,15 @@ fn enter(
     let holder = json_to_bson(document.json()).as_document().cloned().unwrap_or_default();
     let reason = if document.last_world().is_some() { AddReason::Load } else { AddReason::Spawn };
     let since = world.resource::<Tick>().number;
-    let player = Player { stage: Stage::Joining, since, game_mode, is_departing: false, document };
+    let player = Player {
+        stage: Stage::Joining,
+        since,
+        game_mode,
+        has_chosen_mode: false,
+        builder_tools: Vec::new(),
+        is_departing: false,
+        document,
+    };
     let identity = (EntityUuid(client.uuid), Nameplate(client.name.clone()), DisplayName(client.name), NotSaved);
     let entity = world.load_entity(
         holder,
@@ -165,9 +173,9 @@ fn start_playing(world: &mut World, entity: Entity) {
     if let Some(&transform) = world.get::<Transform>(entity) {
         teleport(world, entity, transform);
     }
-    if let Some(session) = world.get::<Session>(entity) {
+    if let Some((session, player)) = world.get::<Session>(entity).zip(world.get::<Player>(entity)) {
         player_list::place(world.resource(), session, world.resource::<WorldHandle>().uuid());
-        session.link().send(&BuilderToolsEnabledTools { tool_ids: Some(Vec::new()) });
+        session.link().send(&BuilderToolsEnabledTools { tool_ids: Some(player.builder_tools.clone()) });
     }
 }
 

@@ -31,6 +31,8 @@ bitflags::bitflags! {
         const UPDATE_NEIGHBOURS = 256;
         /// Leaves the heightmap as it is.
         const NO_HEIGHTMAP = 512;
+        /// Leaves the block entity and the support value at the origin, as a change of state does. The bit is Hylith's.
+        const SAME_BLOCK = 1 << 15;
     }
 }
 
@@ -228,18 +230,20 @@ impl Chunks {
         let source = self.source.clone();
         let Some(Loaded { chunk, frames, live, .. }) = self.change(pos.chunk()) else { return };
         let old = chunk.column.set_block(pos, new);
-        chunk.column.set_support(pos, 0);
         frames.changes.blocks.push(pos);
         if !flags.contains(SetBlockFlags::NO_HEIGHTMAP)
             && chunk.column.update_height(pos, |id| source.content.block(id).opacity)
         {
             frames.changes.heights.push(BlockPos::new(pos.x, 0, pos.z));
         }
-        let was_stored = live.is_none() && chunk.extras.has_block_entity(pos);
-        chunk.extras.remove_block_entity(pos);
-        let entity = live.as_mut().and_then(|live| live.take_block_entity(pos));
-        if was_stored || entity.is_some() {
-            self.unsettled.push(Unsettled::Remove(pos, entity, flags));
+        if !flags.contains(SetBlockFlags::SAME_BLOCK) || new.is_empty() || new.filler != Filler::NONE {
+            chunk.column.set_support(pos, 0);
+            let was_stored = live.is_none() && chunk.extras.has_block_entity(pos);
+            chunk.extras.remove_block_entity(pos);
+            let entity = live.as_mut().and_then(|live| live.take_block_entity(pos));
+            if was_stored || entity.is_some() {
+                self.unsettled.push(Unsettled::Remove(pos, entity, flags));
+            }
         }
         self.changed_cells.push(CellChanged { pos, old, new, fluid_changed: false, flags });
         if flags.contains(SetBlockFlags::UPDATE_NEIGHBOURS) {

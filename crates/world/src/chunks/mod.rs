@@ -20,7 +20,7 @@ use crossbeam_channel::{Receiver, Sender};
 pub use edit::{CellChanged, EditError, SetBlockFlags};
 pub(crate) use frames::publish;
 use frames::{FrameCache, Rebuilt};
-use hylith_content::Content;
+use hylith_content::{Content, ContentNames};
 use hylith_protocol::Frames;
 use hylith_storage::{Chunk, Switches};
 use hylith_voxel::{ChunkPos, Column};
@@ -205,6 +205,13 @@ impl Chunks {
     /// The column at `pos`, if it is in memory.
     pub fn column(&self, pos: ChunkPos) -> Option<&Column> {
         self.loaded(pos).map(|loaded| &loaded.chunk.column)
+    }
+
+    /// A job for a worker, which gives the column as it is now: from memory, or else from storage. It never generates
+    /// one, and gives none that is damaged.
+    pub fn peek(&self, pos: ChunkPos) -> impl FnOnce() -> Option<Column> + Send + use<> {
+        let (loaded, source) = (self.column(pos).cloned(), self.source.clone());
+        move || loaded.or_else(|| Some(source.store.load(pos, &ContentNames(&source.content)).ok()??.column))
     }
 
     /// The column at `pos`, if it ticks.

@@ -1,5 +1,7 @@
 //! The built-in components, apart from the transform and the ids.
 
+use std::collections::BTreeMap;
+
 use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_protocol::packets;
@@ -16,6 +18,10 @@ pub struct Model {
     /// The size, where 1 is the asset's own.
     #[serde(default = "one")]
     pub scale: f32,
+    /// The option that it has of each of the asset's random attachment sets.
+    #[serde(rename = "RandomAttachments", default, deserialize_with = "or_default")]
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub attachments: BTreeMap<String, String>,
 }
 
 /// A factor on the size at which clients draw an entity. It is saved and synced.
@@ -133,10 +139,15 @@ fn one() -> f32 {
     1.0
 }
 
+/// A value of another form is carried along unread.
+fn or_default<'de, D: serde::Deserializer<'de>>(from: D) -> Result<BTreeMap<String, String>, D::Error> {
+    Ok(bson::deserialize_from_bson(bson::Bson::deserialize(from)?).unwrap_or_default())
+}
+
 impl Model {
     /// A model at its own size.
     pub fn new(id: impl Into<String>) -> Self {
-        Self { id: id.into(), scale: 1.0 }
+        Self { id: id.into(), scale: 1.0, attachments: BTreeMap::new() }
     }
 }
 
