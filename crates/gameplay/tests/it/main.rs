@@ -4,6 +4,7 @@
 
 mod building;
 mod chains;
+mod client;
 mod combat;
 mod furniture;
 mod inventory;
