@@ -208,11 +208,13 @@ impl ServerBuilder {
             scope.add_task(backup::by_the_clock);
         }
         let ServerScope { additions, findings, tasks, player_store, .. } = scope;
-        log_findings(content.diagnostics().iter().chain(&findings).collect());
+        let findings: Arc<[Diagnostic]> = content.diagnostics().iter().chain(&findings).cloned().collect();
+        log_findings(findings.iter().collect());
 
         let owner = Owner(Server(Arc::new(Shared {
             config,
             content,
+            findings,
             access,
             additions,
             roster: Default::default(),

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use bevy_ecs::prelude::*;
 use hylith_content::Content;
 use hylith_net::Traffic;
-use hylith_packs::Assets;
+use hylith_packs::{Assets, Diagnostic};
 use hylith_protocol::packets::ClientType;
 use hylith_protocol::{Frames, Packet};
 use hylith_storage::PlayerStore;
@@ -29,6 +29,7 @@ pub struct Server(pub(crate) Arc<Shared>);
 pub(crate) struct Shared {
     pub(crate) config: Config,
     pub(crate) content: Arc<Content>,
+    pub(crate) findings: Arc<[Diagnostic]>,
     pub(crate) access: Access,
     pub(crate) additions: Additions,
     pub(crate) roster: Roster,
@@ -59,6 +60,16 @@ impl Server {
     /// The registries and the packs.
     pub fn content(&self) -> Arc<Content> {
         self.0.content.clone()
+    }
+
+    /// What the content and the plugins have found in the packs as they are now.
+    pub fn findings(&self) -> Arc<[Diagnostic]> {
+        self.0.findings.clone()
+    }
+
+    /// How many times the content has been reloaded.
+    pub fn reloads(&self) -> u64 {
+        0
     }
 
     /// The assets of a type that a plugin has added.
