@@ -12,7 +12,7 @@ use hylith_content::Content;
 use hylith_voxel::{
     BlockId, BlockPos, ChunkPos, FluidId, HEIGHT, LightLevels, Opacity, Optics, SECTIONS, SectionLight, SectionPos,
 };
-use hylith_world::{CellChanged, Chunks, LoadedColumn, SetBlockFlags, TICKS_PER_SECOND, Tick, Workers};
+use hylith_world::{CellChanged, Chunks, LoadedColumn, SectionChanged, SetBlockFlags, TICKS_PER_SECOND, Tick, Workers};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -230,7 +230,7 @@ impl Light {
 
 pub(crate) fn run(
     mut light: ResMut<Light>,
-    mut changes: MessageReader<CellChanged>,
+    (mut changes, mut patched): (MessageReader<CellChanged>, MessageReader<SectionChanged>),
     loaded: Query<&LoadedColumn, Added<LoadedColumn>>,
     (chunks, tick): (Res<Chunks>, Res<Tick>),
 ) {
@@ -240,6 +240,15 @@ pub(crate) fn run(
         light.tidy(&chunks);
     }
     changes.read().for_each(|change| light.note(change));
+    for change in patched.read() {
+        for column in columns_around(change.pos.chunk()).into_iter().flatten() {
+            light.stir(column, |pos, entry| {
+                let reaches = pos.y <= change.pos.y + 1;
+                entry.restarts |= reaches;
+                reaches
+            });
+        }
+    }
     if !light.sections.is_empty() {
         // A column that comes back, or that was unavailable, need not be what its neighbours were lit with.
         for column in loaded.iter().flat_map(|column| columns_around(column.pos)).flatten() {

@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use hylith_content::Content;
 use hylith_server::Server;
 use hylith_voxel::{BlockPos, CellIndex, ChunkPos, Column, Filler, SECTIONS, Section, SectionPos};
-use hylith_world::{CellChanged, Chunks, LoadedColumn, SetBlockFlags, Tick};
+use hylith_world::{CellChanged, Chunks, LoadedColumn, SectionChanged, SetBlockFlags, Tick};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::land::{around, columns_around};
@@ -71,11 +71,15 @@ pub(crate) fn columns(
 
 /// Flags new blocks that have a tick procedure, and has resting cells looked at again when something near them changes.
 pub(crate) fn edits(
-    mut changes: MessageReader<CellChanged>,
+    (mut changes, mut patched): (MessageReader<CellChanged>, MessageReader<SectionChanged>),
     (mut chunks, mut resting): (ResMut<Chunks>, ResMut<Resting>),
     server: Res<Server>,
 ) {
     let content = server.content();
+    for &SectionChanged { pos, .. } in patched.read() {
+        let found = chunks.column(pos.chunk()).map(|column| scan_section(&content, pos, column.section(pos.y)));
+        found.into_iter().flatten().for_each(|pos| chunks.set_ticking(pos, true));
+    }
     for change in changes.read() {
         let wakes = change.flags.contains(SetBlockFlags::UPDATE_NEIGHBOURS);
         let has_procedure = content.block(change.new.id).tick_procedure.is_some();
@@ -93,13 +97,13 @@ pub(crate) fn edits(
 
 /// Finds each block of a column that has a tick procedure.
 fn scan(content: &Content, pos: ChunkPos, column: &Column) -> Vec<BlockPos> {
+    (0..).zip(column.sections()).flat_map(|(y, section)| scan_section(content, pos.section(y), section)).collect()
+}
+
+fn scan_section(content: &Content, pos: SectionPos, section: &Section) -> Vec<BlockPos> {
     let ticks = |id| content.block(id).tick_procedure.is_some();
-    let mut found = Vec::new();
-    for (y, section) in (0..).zip(column.sections()) {
-        if section.block_counts().any(|(id, _)| ticks(id)) {
-            let cells = CellIndex::all().filter(|&cell| ticks(section.block_id(cell)));
-            found.extend(cells.map(|cell| pos.section(y).block(cell)));
-        }
+    if !section.block_counts().any(|(id, _)| ticks(id)) {
+        return Vec::new();
     }
-    found
+    CellIndex::all().filter(|&cell| ticks(section.block_id(cell))).map(|cell| pos.block(cell)).collect()
 }

@@ -16,6 +16,7 @@ pub use combat::effects::apply_effect;
 pub use items::container::Container;
 pub use items::dropped::drop_item;
 pub use items::inventory::{Inventory, Section};
+pub use items::pickup::PreventPickup;
 pub use items::stack::Stack;
 pub use plugin::GameplayPlugin;
 

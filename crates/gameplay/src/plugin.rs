@@ -40,6 +40,8 @@ impl Plugin for GameplayPlugin {
         saved::register(world);
         scope.save_component::<dropped::Lifetime>("HylithDrop");
 
+        scope.save_component::<pickup::PreventPickup>("PreventPickup");
+
         requests::listen(scope);
         scope.on_packet(chains::on_chains);
         scope.on_packet(chest::on_close);

@@ -136,6 +136,16 @@ impl Palette {
         self.width
     }
 
+    /// Calls `visit` for each run of one block, in order.
+    pub(crate) fn runs(&self, mut visit: impl FnMut(std::ops::Range<usize>, BlockId)) {
+        if let Some(id) = self.only() {
+            return visit(0..CELLS, id);
+        }
+        let mut array = Vec::new();
+        self.write_array(&mut array);
+        self.width.runs(&array, |cells, local| visit(cells, self.entries[usize::from(local)].id));
+    }
+
     /// Appends the whole array.
     pub(crate) fn write_array(&self, out: &mut Vec<u8>) {
         let end = out.len() + self.width.bytes(CELLS);

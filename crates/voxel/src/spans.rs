@@ -75,6 +75,22 @@ impl<T: Copy + Default + PartialEq> Spans<T> {
         self.0.iter().map(|span| (usize::from(span.start)..usize::from(span.end), span.value))
     }
 
+    /// Reads cells in rising order. Each call gives a cell's value, and lowers `end` to where that value stops.
+    pub(crate) fn cursor(&self) -> impl FnMut(usize, &mut usize) -> T {
+        let mut rest = &self.0[..];
+        move |cell, end| {
+            while let [first, later @ ..] = rest {
+                let (start, stop) = (usize::from(first.start), usize::from(first.end));
+                if stop > cell {
+                    *end = (*end).min(if start <= cell { stop } else { start });
+                    return if start <= cell { first.value } else { T::default() };
+                }
+                rest = later;
+            }
+            T::default()
+        }
+    }
+
     pub(crate) fn cells(&self) -> impl Iterator<Item = CellIndex> {
         self.iter().flat_map(|(cells, _)| cells.map(CellIndex::wrapping))
     }

@@ -77,6 +77,7 @@ impl WorldBuilder {
         world.init_resource::<Tick>();
         world.init_resource::<Entities>();
         world.init_resource::<Messages<CellChanged>>();
+        world.init_resource::<Messages<crate::SectionChanged>>();
         settings::apply(&mut world, &config);
         entities::register(&mut world);
         register_saved_resource::<Paths>(&mut world, "HylithPaths");

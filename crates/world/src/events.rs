@@ -50,6 +50,13 @@ pub struct WorldStopping {
     pub failure: Option<String>,
 }
 
+impl BlockEntityChanged {
+    /// For a plugin that adds or removes a block entity itself, to raise.
+    pub fn new(pos: BlockPos, entity: Option<Entity>) -> Self {
+        Self { pos, entity }
+    }
+}
+
 impl GameEvent for PlaceBlock {
     fn entity(&self) -> Option<Entity> {
         self.by

@@ -18,8 +18,8 @@ mod workers;
 
 pub use builder::{OpenError, WorldBuilder, new_world_config};
 pub use chunks::{
-    BlockEntity, CellChanged, ChunkFlags, ChunkStats, Chunks, ColumnStatus, EditError, LoadedColumn, SetBlockFlags,
-    Unavailable,
+    BlockEntity, CellChanged, ChunkFlags, ChunkStats, Chunks, ColumnStatus, EditError, LoadedColumn, SectionChanged,
+    SetBlockFlags, Unavailable,
 };
 pub use clock::{GameClock, TICK, TICKS_PER_SECOND, Tick};
 pub use entities::*;

@@ -2,13 +2,19 @@
 
 mod config;
 mod flat;
+mod placement;
+mod prefabs;
 mod terrain;
+
+use std::collections::BTreeMap;
 
 use glam::DVec3;
 use hylith_storage::{Chunk, Contents, DecodeError};
-use hylith_voxel::{ChunkPos, Column};
+use hylith_voxel::{BlockPos, ChunkPos, Column};
 
 pub use config::{ConfigError, Selection, from_config, new_world_config, opt_in_hint};
+pub use placement::Placement;
+pub use prefabs::WithPrefabs;
 pub use terrain::Terrain;
 
 /// A source of new land. Worker threads call it at the same time and in any order.
@@ -21,6 +27,11 @@ pub trait Generator: Send + Sync {
     /// A column that was never saved is made again, so the same position must give the same entities and UUIDs.
     fn entities(&self, _pos: ChunkPos) -> Vec<Holder> {
         Vec::new()
+    }
+
+    /// The block entities with which a new column starts, by their blocks' positions in the world.
+    fn block_entities(&self, _pos: ChunkPos) -> BTreeMap<BlockPos, Holder> {
+        BTreeMap::new()
     }
 
     /// Where the feet of a new player go, unless the world's config says otherwise.
@@ -38,7 +49,9 @@ pub type Holder = bson::Document;
 pub fn new_chunk(generator: &dyn Generator, pos: ChunkPos) -> Result<Chunk, DecodeError> {
     let (mut chunk, mut contents) = (Chunk::from(generator.generate(pos)), Contents::default());
     contents.entities = generator.entities(pos);
-    if !contents.entities.is_empty() {
+    let local = |(at, holder): (BlockPos, _)| (BlockPos::new(at.x & 31, at.y, at.z & 31), holder);
+    contents.block_entities = generator.block_entities(pos).into_iter().map(local).collect();
+    if contents != Contents::default() {
         chunk.extras.set_contents(contents)?;
     }
     Ok(chunk)

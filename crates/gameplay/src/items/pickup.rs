@@ -20,7 +20,12 @@ const MERGE_TICKS: u64 = 45;
 /// How many neighbours one item looks at when it merges.
 const MOST_NEIGHBOURS: usize = 32;
 
-type Lying = QueryState<(Entity, &'static Item, &'static Loose, &'static Transform, Has<Lifetime>)>;
+/// Keeps an item that lies in the world from being picked up. It is saved.
+#[derive(Component, Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct PreventPickup;
+
+type Lying =
+    QueryState<(Entity, &'static Item, &'static Loose, &'static Transform, Has<Lifetime>), Without<PreventPickup>>;
 
 pub(crate) fn gather(world: &mut World, items: &mut Lying) {
     let (now, content) = (world.resource::<Tick>().number, world.resource::<Server>().content());

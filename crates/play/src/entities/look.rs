@@ -5,7 +5,7 @@ use hylith_content::{Content, StatType};
 use hylith_protocol::packets::{self, *};
 use hylith_world::{Audio, Effects, EntityScale, Item, Model, Nameplate, PlayerSkin};
 
-use crate::{Equipment, Health, Player, Stats, StatusAnimation};
+use crate::{DynamicLight, Equipment, Health, Player, Stats, StatusAnimation};
 
 /// The components that decide how an entity looks.
 #[derive(QueryData)]
@@ -22,6 +22,7 @@ pub(crate) struct Look {
     stats: Option<&'static Stats>,
     equipment: Option<&'static Equipment>,
     animation: Option<&'static StatusAnimation>,
+    light: Option<&'static DynamicLight>,
 }
 
 /// What an entity's model record is made from. The record is large, so it is made only to be sent.
@@ -102,6 +103,7 @@ impl LookItem<'_, '_> {
                 }
                 .into()
             }),
+            self.light.map(|&light| DynamicLightUpdate { dynamic_light: light.into() }.into()),
             self.audio.map(|audio| AudioUpdate { sound_event_ids: audio.0.clone() }.into()),
         ];
         parts.into_iter().flatten().collect()
@@ -206,6 +208,7 @@ fn kind(part: &ComponentUpdate) -> Option<ComponentUpdateType> {
         ComponentUpdate::EquipmentUpdate(_) => ComponentUpdateType::Equipment,
         ComponentUpdate::ItemUpdate(_) => ComponentUpdateType::Item,
         ComponentUpdate::PlayerSkinUpdate(_) => ComponentUpdateType::PlayerSkin,
+        ComponentUpdate::DynamicLightUpdate(_) => ComponentUpdateType::DynamicLight,
         ComponentUpdate::AudioUpdate(_) => ComponentUpdateType::Audio,
         ComponentUpdate::ActiveAnimationsUpdate(_) => ComponentUpdateType::ActiveAnimations,
         _ => return None,

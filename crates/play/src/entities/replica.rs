@@ -62,6 +62,7 @@ type Restyled = Or<(
     Changed<Effects>,
     Changed<Health>,
     Changed<StatusAnimation>,
+    Changed<crate::DynamicLight>,
 )>;
 type Drawable = Or<(With<Model>, With<Item>, With<Player>)>;
 type Sources = (

@@ -1,7 +1,8 @@
 //! Components that tell clients how a creature is doing.
 
 use bevy_ecs::prelude::*;
-use hylith_protocol::packets::MovementStates;
+use hylith_protocol::packets::{ColorLight, MovementStates};
+use serde::{Deserialize, Serialize};
 
 /// The flags from which clients pick an entity's animation: idle, walking, swimming and so on.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
@@ -47,6 +48,26 @@ pub struct Equipment {
     pub right_hand: Option<String>,
     /// In the left hand.
     pub left_hand: Option<String>,
+}
+
+/// The light that an entity gives off. It is synced.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct DynamicLight {
+    radius: i8,
+    color: [i8; 3],
+}
+
+impl From<ColorLight> for DynamicLight {
+    fn from(ColorLight { radius, red, green, blue }: ColorLight) -> Self {
+        Self { radius, color: [red, green, blue] }
+    }
+}
+
+impl From<DynamicLight> for ColorLight {
+    fn from(DynamicLight { radius, color: [red, green, blue] }: DynamicLight) -> Self {
+        Self { radius, red, green, blue }
+    }
 }
 
 impl Stats {

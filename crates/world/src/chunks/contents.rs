@@ -30,7 +30,7 @@ struct Home(ChunkPos);
 #[derive(Default)]
 pub(super) struct Live {
     entities: Vec<Entity>,
-    block_entities: BTreeMap<BlockPos, Entity>,
+    pub(super) block_entities: BTreeMap<BlockPos, Entity>,
     /// The chunk's documents no longer list the same entities.
     regrouped: bool,
 }
@@ -193,7 +193,7 @@ fn rehome(world: &mut World, entity: Entity, pos: ChunkPos) {
     }
 }
 
-fn settle_blocks(world: &mut World) {
+pub(super) fn settle_blocks(world: &mut World) {
     for work in std::mem::take(&mut world.resource_mut::<Chunks>().unsettled) {
         let (pos, entity, flags) = match work {
             Unsettled::Wake(pos) => {
@@ -234,7 +234,7 @@ fn make_block_entity(world: &mut World, pos: BlockPos, id: BlockId) -> Option<En
 }
 
 /// Has a column that is in memory tick, from now and for its full time.
-fn wake(world: &mut World, pos: ChunkPos) {
+pub(super) fn wake(world: &mut World, pos: ChunkPos) {
     if world.resource::<Chunks>().loaded(pos).is_some() {
         world.resource_mut::<Chunks>().activate(pos);
         thaw(world, pos);

@@ -9,10 +9,10 @@ use hylith_protocol::packets::*;
 use hylith_protocol::{EncodeError, Frames};
 use hylith_voxel::{BlockPos, ChunkPos, Column, SECTIONS, wire};
 
-use super::{CellChanged, Chunks, Done, Loaded};
+use super::{CellChanged, Chunks, Done, Loaded, SectionChanged};
 
 /// From this many changed cells in a tick, a section is sent again whole.
-const RESEND_CELLS: usize = 1024;
+pub(super) const RESEND_CELLS: usize = 1024;
 /// The frames are rebuilt when their patches are more than this.
 const MAX_PATCHES: usize = 64;
 const MAX_PATCH_BYTES: usize = 8 << 10;
@@ -37,8 +37,8 @@ pub(super) struct Changes {
 /// What viewers must get again, mostly by section.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Resend {
-    blocks: [bool; SECTIONS],
-    fluids: [bool; SECTIONS],
+    pub(super) blocks: [bool; SECTIONS],
+    pub(super) fluids: [bool; SECTIONS],
     pub(super) environments: [bool; SECTIONS],
     pub(super) tints: bool,
 }
@@ -107,7 +107,13 @@ impl Chunks {
 }
 
 /// Turns this tick's changes into packets, at most one for each section's blocks and one for its fluids.
-pub(crate) fn publish(mut chunks: ResMut<Chunks>, mut messages: ResMut<Messages<CellChanged>>) {
+pub(crate) fn publish(
+    mut chunks: ResMut<Chunks>,
+    mut messages: ResMut<Messages<CellChanged>>,
+    mut sections: ResMut<Messages<SectionChanged>>,
+) {
+    sections.update();
+    sections.write_batch(std::mem::take(&mut chunks.changed_sections));
     messages.update();
     messages.write_batch(std::mem::take(&mut chunks.changed_cells));
     for pos in std::mem::take(&mut chunks.edited) {

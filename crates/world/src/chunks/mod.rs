@@ -1,5 +1,6 @@
 //! The columns that a world holds.
 
+mod bulk;
 mod contents;
 mod details;
 mod edit;
@@ -13,6 +14,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use bevy_ecs::prelude::*;
+pub use bulk::SectionChanged;
 pub use contents::BlockEntity;
 use contents::{Live, Unsettled};
 pub(crate) use contents::{settle, store_all_contents};
@@ -52,6 +54,7 @@ pub struct Chunks {
     edited: BTreeSet<ChunkPos>,
     updates: Vec<(ChunkPos, Frames)>,
     changed_cells: Vec<CellChanged>,
+    changed_sections: Vec<SectionChanged>,
     unsettled: Vec<Unsettled>,
     stats: ChunkStats,
     staging: Option<staging::Staging>,
@@ -169,6 +172,7 @@ impl Chunks {
             changed_cells,
             unsettled,
             stats,
+            changed_sections: Vec::new(),
             staging: None,
         }
     }

@@ -1,0 +1,94 @@
+//! Blocks of several cells, after an edit has written only some of those.
+
+use std::collections::BTreeMap;
+
+use bevy_ecs::prelude::*;
+use hylith_content::Content;
+use hylith_voxel::{
+    Block, BlockId, BlockPos, Cell, Filler, HEIGHT, Patch, PatchBuilder, Rotation, SectionPos, occupied_cells,
+};
+use hylith_world::{Chunks, ColumnStatus};
+
+use super::{Piece, claim};
+use crate::queue::{Run, Step};
+use crate::who::Note;
+
+/// Each touched block, lowest first, with the cells of it that were written.
+#[derive(Default)]
+pub(crate) struct Large(BTreeMap<Key, Vec<BlockPos>>);
+
+type Key = (i32, BlockPos, BlockId, Rotation);
+
+fn key(pos: BlockPos, block: Block) -> Key {
+    let origin = block.filler.origin(pos);
+    (origin.y, origin, block.id, block.rotation)
+}
+
+fn shape(content: &Content, id: BlockId, rotation: Rotation) -> impl Iterator<Item = Filler> + use<> {
+    let bounds = content.block(id).bounds;
+    occupied_cells(bounds.min, bounds.max, rotation)
+}
+
+impl Large {
+    pub(crate) fn is_large(content: &Content, block: Block) -> bool {
+        // The shape of a placeholder is not known, so its cells are taken as they come.
+        !block.is_empty()
+            && !content.block(block.id).is_placeholder
+            && (block.filler != Filler::NONE || shape(content, block.id, block.rotation).nth(1).is_some())
+    }
+
+    /// Takes in what a section had and has, and gives the work that this was.
+    pub(super) fn note(&mut self, content: &Content, at: SectionPos, old: &Patch, new: &Patch) -> usize {
+        let [old, new] = [old, new].map(|patch| patch.blocks_where(|block| Self::is_large(content, block)));
+        old.iter().for_each(|&(cell, block)| _ = self.0.entry(key(at.block(cell), block)).or_default());
+        new.iter()
+            .for_each(|&(cell, block)| self.0.entry(key(at.block(cell), block)).or_default().push(at.block(cell)));
+        10 * (old.len() + new.len())
+    }
+
+    /// Whether a cell holds the origin of a new block that is yet to get its other cells.
+    fn is_waiting(&self, pos: BlockPos, block: Block) -> bool {
+        block.filler == Filler::NONE && self.0.get(&key(pos, block)).is_some_and(|written| written.contains(&pos))
+    }
+}
+
+/// Mends one block. If the edit placed its origin, it gets the cells that are free. If it lacks a cell otherwise, it goes.
+pub(super) fn next(world: &mut World, run: &mut Run) -> Result<Step, Note> {
+    let Some((key @ (_, origin, id, rotation), written)) = run.large.0.pop_first() else { return Ok(Step::Done) };
+    let mut chunks = world.resource_mut::<Chunks>();
+    let own = shape(&chunks.content(), id, rotation);
+    let mut cells: BTreeMap<_, _> = written.iter().map(|&pos| (pos, None)).collect();
+    cells.extend(own.map(|filler| (origin.offset(filler.offset()), Some(Block { id, filler, rotation }))));
+    cells.retain(|pos, _| (0..HEIGHT).contains(&pos.y));
+    if cells.keys().any(|pos| matches!(claim::hold(&mut chunks, run, pos.chunk()), ColumnStatus::Pending)) {
+        run.large.0.insert(key, written);
+        return Ok(Step::Wait);
+    }
+    let cells: Vec<_> = cells.into_iter().filter_map(|(pos, wanted)| Some((pos, chunks.block(pos)?, wanted))).collect();
+    let is_placed =
+        written.contains(&origin) && cells.iter().any(|&(pos, now, wanted)| pos == origin && Some(now) == wanted);
+    let stays = is_placed || cells.iter().all(|&(_, now, wanted)| wanted.is_none_or(|wanted| now == wanted));
+    let mut fixes: Vec<_> = cells
+        .into_iter()
+        .filter_map(|(pos, now, wanted)| match wanted.filter(|_| stays) {
+            Some(wanted) => {
+                let is_free = now.is_empty() || self::key(pos, now) == key || run.large.is_waiting(pos, now);
+                (now != wanted && is_free).then_some((pos, wanted))
+            }
+            None => (self::key(pos, now) == key).then_some((pos, Block::EMPTY)),
+        })
+        .collect();
+    fixes.sort_by_key(|(pos, _)| (pos.section(), pos.cell()));
+    for fixes in fixes.chunk_by(|a, b| a.0.section() == b.0.section()) {
+        let mut patch = PatchBuilder::default();
+        for &(pos, block) in fixes {
+            let mut cell = Cell::KEEP;
+            cell.block = Some(block);
+            patch.set(pos.cell(), 1, cell);
+        }
+        let counted = run.changed;
+        Piece::new(fixes[0].0.section(), patch.finish()).write(world, run, false)?;
+        run.changed = counted;
+    }
+    Ok(Step::Again)
+}

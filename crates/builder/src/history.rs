@@ -1,0 +1,119 @@
+//! Undo and redo.
+
+use std::collections::VecDeque;
+
+use bevy_ecs::prelude::*;
+use hylith_world::WorldHandle;
+use uuid::Uuid;
+
+use crate::edit::{self, Change};
+use crate::queue::{Outcome, Run};
+use crate::who::Note;
+
+/// The most edits that can be undone.
+pub(crate) const MOST_ENTRIES: usize = 50;
+
+/// The oldest entries come first. Those of all worlds share the limits, but each is used only in its own.
+#[derive(Default)]
+pub(crate) struct History {
+    undo: VecDeque<Entry>,
+    redo: VecDeque<Entry>,
+}
+
+struct Entry {
+    world: Uuid,
+    change: Change,
+    bytes: usize,
+    /// The stroke or drag that made it, and how many requests it holds.
+    gesture: Option<(Gesture, i32)>,
+}
+
+/// Something that a client sends as many requests, which are undone together.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Gesture {
+    Brush,
+    Extrude,
+    Drag(Uuid),
+}
+
+/// How a run's changes enter the history.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Filing {
+    #[default]
+    Edit,
+    /// It joins the latest entry if that is of the same gesture and has fewer requests than this.
+    Gesture(Gesture, i32),
+    Undo,
+    Redo,
+}
+
+impl History {
+    pub(crate) fn file(&mut self, world: Uuid, change: Change, filing: Filing, most_bytes: usize) {
+        let mut entry = Entry { world, bytes: change.bytes(), change, gesture: None };
+        if let Filing::Gesture(gesture, most) = filing {
+            let joins = |last: &mut Entry| {
+                last.world == world && last.gesture.is_some_and(|(other, count)| other == gesture && count < most)
+            };
+            entry.gesture = Some((gesture, 1));
+            if let Some(mut last) = self.undo.pop_back_if(joins) {
+                last.change.append(entry.change);
+                last.bytes += entry.bytes;
+                entry = Entry { gesture: last.gesture.map(|(gesture, count)| (gesture, count + 1)), ..last };
+            }
+        }
+        if !matches!(filing, Filing::Undo | Filing::Redo) {
+            self.redo.clear();
+        }
+        let list = if filing == Filing::Undo { &mut self.redo } else { &mut self.undo };
+        list.push_back(entry);
+        if list.len() > MOST_ENTRIES {
+            list.pop_front();
+        }
+        self.shrink_to(most_bytes);
+    }
+
+    /// Keeps later requests out of the latest entry.
+    pub(crate) fn end_gesture(&mut self) {
+        self.undo.back_mut().into_iter().for_each(|last| last.gesture = None);
+    }
+
+    /// Drops the oldest entries until the rest take at most this much.
+    pub(crate) fn shrink_to(&mut self, bytes: usize) {
+        let mut used: usize = self.undo.iter().chain(&self.redo).map(|entry| entry.bytes).sum();
+        while used > bytes
+            && let Some(entry) = self.undo.pop_front().or_else(|| self.redo.pop_front())
+        {
+            used -= entry.bytes;
+        }
+    }
+
+    /// The list that `filing` takes from, and the place in it of a world's latest entry.
+    fn latest(&mut self, world: Uuid, filing: Filing) -> Option<(&mut VecDeque<Entry>, usize)> {
+        let list = if filing == Filing::Undo { &mut self.undo } else { &mut self.redo };
+        list.iter().rposition(|entry| entry.world == world).map(|at| (list, at))
+    }
+}
+
+/// Undoes or redoes up to `count` edits. An entry is taken only once its land is loaded, so a refusal loses none.
+pub(crate) fn step(world: &mut World, run: &mut Run, filing: Filing, count: usize) -> Outcome {
+    let here = world.resource::<WorldHandle>().uuid();
+    let (key, verb, done) =
+        if filing == Filing::Undo { ("nothingToUndo", "undo", "Undid") } else { ("nothingToRedo", "redo", "Redid") };
+    let nothing = move || Note::keyed(key, format!("There is nothing to {verb}."));
+    let area = run.desk(|desk| desk.history.latest(here, filing).and_then(|(list, at)| list[at].change.area()));
+    edit::reclaim(world, run, &area.ok_or_else(nothing)?)?;
+    run.then(move |_, run| {
+        let entry = run.desk(|desk| desk.history.latest(here, filing).and_then(|(list, at)| list.remove(at)));
+        (run.filing, run.changed) = (filing, 0);
+        entry.ok_or_else(nothing)?.change.replay(run);
+        Ok(())
+    });
+    run.then(move |world, run| {
+        run.file(world);
+        run.release(world);
+        run.who.confirm(format!("{done} an edit of {} blocks.", run.changed));
+        let has_more = count > 1 && run.desk(|desk| desk.history.latest(here, filing).is_some());
+        if has_more { step(world, run, filing, count - 1) } else { Ok(()) }
+    });
+    Ok(())
+}

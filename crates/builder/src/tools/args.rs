@@ -1,0 +1,225 @@
+//! The arguments of a tool: declared by its item, and kept in its stack.
+
+use std::ops::RangeInclusive;
+
+use bevy_ecs::prelude::*;
+use hylith_gameplay::{Inventory, Section, Stack};
+use hylith_packs::{AssetType, Field};
+use hylith_protocol::packets::*;
+use hylith_server::{Server, ServerScope, Session};
+use serde_json::{Map, Value, json};
+
+use crate::pattern::Pattern;
+use crate::who::{Note, may};
+
+const TOOL_DATA: &str = "ToolData";
+/// The most arguments on a stack, and the longest name and value.
+const MOST_ARGS: usize = 128;
+const LONGEST_ID: usize = 64;
+const LONGEST_VALUE: usize = 2048;
+
+/// An item's `BuilderTool`.
+pub(crate) struct Declared {
+    pub(crate) id: String,
+    args: Vec<Arg>,
+}
+
+struct Arg {
+    id: String,
+    kind: Kind,
+    default: Option<Value>,
+}
+
+#[derive(Clone)]
+enum Kind {
+    Bool,
+    Int(RangeInclusive<f64>),
+    Float(RangeInclusive<f64>),
+    Text,
+    Block,
+    Choice(Vec<String>),
+}
+
+/// A tool with its arguments, as it was when a request came.
+pub(crate) struct Tool {
+    pub(crate) id: String,
+    values: Map<String, Value>,
+}
+
+/// The permission for one tool, below `hytale.editor.`.
+pub(super) fn node(id: &str) -> String {
+    format!("tool.{}", id.to_lowercase())
+}
+
+pub(crate) fn declare(server: &mut ServerScope<'_>) {
+    server.add_asset_type(&AssetType::new("builder tool", "Item/Items/EditorTool"), |item, asset| {
+        let tool = asset.get("BuilderTool").forgiving().present()?;
+        let id = tool.get("Id").str().unwrap_or_else(|| usual_id(item)).into();
+        let args = tool.get("Args").present().filter(|args| args.value().is_some_and(|args| args.as_array().is_some()));
+        Some(Declared { id, args: args.into_iter().flat_map(Field::items).filter_map(Arg::decode).collect() })
+    });
+}
+
+fn usual_id(item: &str) -> &str {
+    item.strip_prefix("EditorTool_").unwrap_or(item)
+}
+
+impl Arg {
+    fn decode(arg: Field<'_>) -> Option<Self> {
+        let range = || arg.get("Min").f64().unwrap_or(f64::MIN)..=arg.get("Max").f64().unwrap_or(f64::MAX);
+        let kind = match arg.get("Type").str()? {
+            "Bool" => Kind::Bool,
+            "Int" => Kind::Int(range()),
+            "Float" => Kind::Float(range()),
+            "Block" => Kind::Block,
+            "BrushShape" => Kind::choice(BrushShape::ALL),
+            "BrushOrigin" => Kind::choice(BrushOrigin::ALL),
+            "BrushAxis" => Kind::choice(BrushAxis::ALL),
+            "Rotation" => Kind::choice(Rotation::ALL),
+            "Option" => Kind::Choice(arg.get("Options").strings().map(Into::into).collect()),
+            _ => Kind::Text,
+        };
+        let default = arg.get("Default").value().and_then(|value| match (&kind, value.as_f64()) {
+            (Kind::Int(_), Some(number)) => Some(json!(number as i64)),
+            (_, Some(number)) => Some(json!(number)),
+            _ => value.as_bool().map(Into::into).or(value.as_str().map(Into::into)),
+        });
+        Some(Self { id: arg.get("Id").str()?.into(), kind, default })
+    }
+}
+
+impl Kind {
+    fn choice(all: &[impl std::fmt::Debug]) -> Self {
+        Self::Choice(all.iter().map(|name| format!("{name:?}")).collect())
+    }
+
+    /// The kind of an argument that every brush has, declared or not.
+    fn built_in(id: &str) -> Option<Self> {
+        Some(match id.strip_prefix("builtin_")? {
+            "Width" | "Height" => Self::Int(1.0..=100.0),
+            "Thickness" | "Density" | "Spacing" => Self::Int(0.0..=100.0),
+            "Capped" | "InvertMask" | "UseMaskCommands" => Self::Bool,
+            "Material" => Self::Block,
+            "Shape" => Self::choice(BrushShape::ALL),
+            "Origin" => Self::choice(BrushOrigin::ALL),
+            "RotationFace" => Self::choice(RotationFace::ALL),
+            "RotationAxis" | "MirrorAxis" => Self::choice(BrushAxis::ALL),
+            "RotationAngle" => Self::choice(Rotation::ALL),
+            _ => Self::Text,
+        })
+    }
+
+    fn read(&self, id: &str, text: &str, server: &Server) -> Result<Value, Note> {
+        let number = |range: &RangeInclusive<f64>| text.trim().parse().ok().filter(|number| range.contains(number));
+        let within = |what, range: &RangeInclusive<f64>| match (*range.start(), *range.end()) {
+            (f64::MIN, _) | (_, f64::MAX) => format!("{id} is {what} within its limits."),
+            (min, max) => format!("{id} is {what} from {min} to {max}."),
+        };
+        Ok(match self {
+            Self::Bool => {
+                text.trim().to_lowercase().parse::<bool>().map_err(|_| format!("{id} is true or false."))?.into()
+            }
+            Self::Int(range) => {
+                let whole = number(range).filter(|number: &f64| number.fract() == 0.0);
+                (whole.ok_or_else(|| within("a whole number", range))? as i32).into()
+            }
+            Self::Float(range) => number(range).ok_or_else(|| within("a number", range))?.into(),
+            Self::Block if !text.trim().is_empty() => Pattern::parse(text, &server.content()).map(|_| text)?.into(),
+            Self::Text | Self::Block => text.into(),
+            Self::Choice(options) => {
+                let chosen = options.iter().find(|option| option.eq_ignore_ascii_case(text.trim()));
+                chosen.ok_or_else(|| format!("{id} is one of {}.", options.join(", ")))?.as_str().into()
+            }
+        })
+    }
+}
+
+impl Tool {
+    /// The tool in a player's hand, unless its permission is withheld.
+    pub(super) fn held(world: &World, player: Entity) -> Option<Self> {
+        let (server, uuid) = (world.resource::<Server>(), world.get::<Session>(player)?.client().uuid);
+        let tool = Self::of(server, world.get::<Inventory>(player)?.held()?)?;
+        (!server.denies(uuid, &format!("hytale.editor.{}", node(&tool.id)))).then_some(tool)
+    }
+
+    fn of(server: &Server, stack: &Stack) -> Option<Self> {
+        server.content().item(&stack.id).filter(|item| item.is_builder_tool)?;
+        let all = server.assets::<Declared>();
+        let declared = all.as_ref().and_then(|all| all.get(&stack.id));
+        let args = declared.iter().flat_map(|tool| &tool.args);
+        let mut values: Map<_, _> = args.filter_map(|arg| Some((arg.id.clone(), arg.default.clone()?))).collect();
+        values.extend(stack.metadata().and_then(|data| data[TOOL_DATA].as_object().cloned()).unwrap_or_default());
+        Some(Self { id: declared.map_or(usual_id(&stack.id), |tool| &tool.id).into(), values })
+    }
+
+    /// A stored value may come from anywhere, so it is brought within `range`.
+    pub(super) fn int(&self, id: &str, usual: i32, range: RangeInclusive<i32>) -> i32 {
+        let value = self.values.get(id).and_then(Value::as_f64);
+        value.map_or(usual, |value| value as i32).clamp(*range.start(), *range.end())
+    }
+
+    pub(super) fn flag(&self, id: &str, usual: bool) -> bool {
+        self.values.get(id).and_then(Value::as_bool).unwrap_or(usual)
+    }
+
+    pub(super) fn text(&self, id: &str) -> Option<&str> {
+        self.values.get(id)?.as_str().filter(|text| !text.trim().is_empty())
+    }
+
+    pub(super) fn choice<T: Copy + std::fmt::Debug>(&self, id: &str, all: &[T], usual: T) -> T {
+        let chosen =
+            self.text(id).and_then(|text| all.iter().find(|one| format!("{one:?}").eq_ignore_ascii_case(text)));
+        chosen.copied().unwrap_or(usual)
+    }
+}
+
+pub(super) fn update(world: &mut World, player: Entity, asked: &BuilderToolArgUpdate) {
+    let Some((link, uuid)) =
+        world.get::<Session>(player).map(|session| (session.link().clone(), session.client().uuid))
+    else {
+        return;
+    };
+    let server = world.resource::<Server>().clone();
+    let inventory = world.get_mut::<Inventory>(player).filter(|_| may(&server, uuid, "brush.config"));
+    match inventory.ok_or_else(Note::denied).and_then(|mut inventory| set(&server, &mut inventory, asked)) {
+        Ok(()) => link.send(&SuccessReply { token: asked.token, message: None }),
+        Err(note) => link.send(&FailureReply { token: asked.token, message: Some(note.into_message()) }),
+    }
+}
+
+fn set(server: &Server, inventory: &mut Inventory, asked: &BuilderToolArgUpdate) -> Result<(), Note> {
+    let place = Section::from_id(asked.section).zip(asked.slot.try_into().ok());
+    let stack = place.and_then(|(section, slot)| inventory[section].get_mut(slot));
+    let (tool, stack) =
+        stack.and_then(|stack| Some((Tool::of(server, stack)?, stack))).ok_or("There is no tool in that slot.")?;
+    let id = asked.id.as_deref().filter(|id| (1..=LONGEST_ID).contains(&id.len()));
+    let id = id.ok_or_else(|| format!("An argument's name has from 1 to {LONGEST_ID} bytes."))?;
+    let mut values = tool.values;
+    let all = server.assets::<Declared>();
+    let declared = all.as_ref().and_then(|all| all.get(&stack.id));
+    let arg = declared.and_then(|tool| tool.args.iter().find(|arg| arg.id == id));
+    let value = match (asked.value.as_deref(), arg.map(|arg| arg.kind.clone()).or_else(|| Kind::built_in(id))) {
+        (None, _) => None,
+        (Some(text), _) if text.len() > LONGEST_VALUE => {
+            return Err(format!("{id} has at most {LONGEST_VALUE} bytes.").into());
+        }
+        (Some(text), Some(kind)) => Some(kind.read(id, text, server)?),
+        // A recording's tools may have arguments that no pack here declares.
+        (Some(text), None) if declared.is_none() || server.content().recording().is_some() => {
+            let plain = serde_json::from_str(&text.to_lowercase()).ok();
+            Some(plain.filter(|value: &Value| value.is_boolean() || value.is_number()).unwrap_or(text.into()))
+        }
+        (Some(_), None) => return Err(format!("The tool {} has no argument {id}.", tool.id).into()),
+    };
+    _ = match value {
+        Some(value) => values.insert(id.into(), value),
+        None => values.shift_remove(id),
+    };
+    if values.len() > MOST_ARGS {
+        return Err(format!("A tool has at most {MOST_ARGS} arguments.").into());
+    }
+    let mut metadata = stack.metadata().filter(Value::is_object).unwrap_or(json!({}));
+    metadata[TOOL_DATA] = values.into();
+    stack.set_metadata(&metadata);
+    Ok(())
+}

@@ -1,0 +1,154 @@
+//! The entity tool.
+
+use bevy_ecs::lifecycle::HookContext;
+use bevy_ecs::prelude::*;
+use bevy_ecs::world::DeferredWorld;
+use glam::{DVec3, IVec3};
+use hylith_ecs::Store;
+use hylith_gameplay::PreventPickup;
+use hylith_npc::{Body, Scripted};
+use hylith_play::{DynamicLight, Player};
+use hylith_protocol::packets::*;
+use hylith_server::WorldScope;
+use hylith_storage::Prefab;
+use hylith_voxel::{BlockPos, Orientation, Region, Volume};
+use hylith_world::{Entities, EntityScale, EntityUuid, NotSaved, Transform};
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::on;
+use crate::desk::Clipboard;
+use crate::edit::{self, Area};
+use crate::history::{Filing, Gesture};
+use crate::queue::{Outcome, Run};
+use crate::who::{ALL_TOOLS, Note};
+
+const SCALES: std::ops::RangeInclusive<f32> = 0.01..=100.0;
+
+/// On an NPC that the entity tool has stopped.
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[component(on_insert = Frozen::enter)]
+struct Frozen;
+
+impl Frozen {
+    fn enter(mut world: DeferredWorld<'_>, HookContext { entity, .. }: HookContext) {
+        world.get_mut::<Body>(entity).into_iter().for_each(|mut body| body.stop());
+        world.commands().entity(entity).try_insert(Scripted);
+    }
+}
+
+pub(super) fn listen(scope: &mut WorldScope<'_>) {
+    scope.save_component::<Frozen>("Frozen");
+    scope.save_component::<DynamicLight>("HylithLight");
+    on(scope, ALL_TOOLS, |world, run, asked: BuilderToolEntityAction, _| match asked.action {
+        EntityToolAction::Remove => with(world, run, asked.entity_id, None, edit::remove_entity),
+        EntityToolAction::Clone => {
+            with(world, run, asked.entity_id, None, |world, run, entity| _ = clone(world, run, entity))
+        }
+        EntityToolAction::Freeze => alter(world, run, asked.entity_id, None, |entity| {
+            _ = if entity.contains::<Frozen>() { entity.remove::<(Frozen, Scripted)>() } else { entity.insert(Frozen) };
+        }),
+    });
+    on(scope, ALL_TOOLS, |world, run, asked: BuilderToolSetEntityTransform, _| drag(world, run, asked));
+    on(scope, ALL_TOOLS, |world, run, asked: BuilderToolSetEntityScale, _| {
+        let scale = Some(asked.scale).filter(|scale| SCALES.contains(scale));
+        let scale = scale.ok_or_else(|| format!("A scale is from {} to {}.", SCALES.start(), SCALES.end()))?;
+        run.filing = Filing::Gesture(Gesture::Drag(find(world, asked.entity_id)?.1), i32::MAX);
+        alter(world, run, asked.entity_id, None, move |entity| _ = entity.insert(EntityScale(scale)))
+    });
+    on(scope, ALL_TOOLS, |world, run, asked: BuilderToolSetEntityPickupEnabled, _| {
+        alter(world, run, asked.entity_id, None, move |entity| {
+            _ = if asked.enabled { entity.remove::<PreventPickup>() } else { entity.insert(PreventPickup) };
+        })
+    });
+    on(scope, ALL_TOOLS, |world, run, asked: BuilderToolSetEntityLight, _| {
+        alter(world, run, asked.entity_id, None, move |entity| match asked.light {
+            Some(light) => _ = entity.insert(DynamicLight::from(light)),
+            None => _ = entity.remove::<DynamicLight>(),
+        })
+    });
+    on(scope, ALL_TOOLS, |_, _, _: BuilderToolSetNPCDebug, _| Err("This server has no NPC debug display.".into()));
+    on(scope, ALL_TOOLS, |_, _, _: BuilderToolSetEntityType, _| {
+        Err("This server cannot change an entity's type.".into())
+    });
+    on(scope, ALL_TOOLS, |_, _, _: BuilderToolSetEntityCollision, _| {
+        Err("This server cannot change an entity's collision.".into())
+    });
+}
+
+fn find(world: &World, id: i32) -> Result<(Entity, Uuid, DVec3), Note> {
+    let entity = world.resource::<Entities>().by_network_id(id).and_then(|entity| world.get_entity(entity).ok());
+    let entity = entity.ok_or("That entity is gone.")?;
+    let parts = entity.get::<EntityUuid>().zip(entity.get::<Transform>());
+    let parts = parts.filter(|_| !entity.contains::<Player>() && !entity.contains::<NotSaved>());
+    let (uuid, transform) = parts.ok_or("The entity tool works on neither players nor passing entities.")?;
+    Ok((entity.id(), uuid.0, transform.position))
+}
+
+/// Claims an entity's cell, and that of its `goal`, and then calls `work` if it is still there.
+fn with(
+    world: &mut World,
+    run: &mut Run,
+    id: i32,
+    goal: Option<DVec3>,
+    work: impl FnOnce(&mut World, &mut Run, Entity) + Send + Sync + 'static,
+) -> Outcome {
+    let cells = [find(world, id)?.2].into_iter().chain(goal).map(|at| {
+        let cell = BlockPos::containing(at.with_y(at.y.clamp(0.0, 319.0)));
+        Region::new(cell, cell)
+    });
+    let area = Area::of_all(run, cells)?;
+    edit::claim(world, run, &area)?;
+    run.then(move |world, run| find(world, id).map(|(entity, ..)| work(world, run, entity)));
+    Ok(())
+}
+
+fn alter(
+    world: &mut World,
+    run: &mut Run,
+    id: i32,
+    goal: Option<DVec3>,
+    change: impl FnOnce(&mut EntityWorldMut<'_>) + Send + Sync + 'static,
+) -> Outcome {
+    with(world, run, id, goal, move |world, run, entity| {
+        run.change.remember(world, entity, goal);
+        change(&mut world.entity_mut(entity));
+    })
+}
+
+fn drag(world: &mut World, run: &mut Run, asked: BuilderToolSetEntityTransform) -> Outcome {
+    let ModelTransform { position, body_orientation, look_orientation } = asked.model_transform.unwrap_or_default();
+    let goal = position.map(|Position { x, y, z }| DVec3::new(x, y, z));
+    let angles = [body_orientation, look_orientation].into_iter().flatten();
+    if !goal.is_none_or(Transform::is_possible)
+        || !angles.flat_map(|to| [to.yaw, to.pitch, to.roll]).all(f32::is_finite)
+    {
+        return Err("An entity cannot be there.".into());
+    }
+    run.filing = Filing::Gesture(Gesture::Drag(find(world, asked.entity_id)?.1), i32::MAX);
+    alter(world, run, asked.entity_id, goal, move |entity| {
+        entity.get_mut::<Body>().into_iter().for_each(|mut body| body.stop());
+        if let Some(mut own) = entity.get_mut::<Transform>() {
+            (own.position, own.body) = (goal.unwrap_or(own.position), body_orientation.unwrap_or(own.body));
+            own.look = look_orientation.unwrap_or(own.look);
+        }
+    })?;
+    run.then(move |world, run| {
+        run.file(world);
+        if asked.is_session_end {
+            run.desk(|desk| desk.history.end_gesture());
+        }
+        Ok(())
+    });
+    Ok(())
+}
+
+/// A clone is what a paste of the entity on the spot would make.
+fn clone(world: &mut World, run: &mut Run, entity: Entity) -> Option<()> {
+    let mut prefab = Prefab::new(Volume::new(Region::new(IVec3::ZERO, IVec3::ZERO)).ok()?);
+    prefab.entities.push(world.save_entity(entity)?);
+    let placed = Clipboard { prefab: prefab.into(), orientation: Orientation::NONE }.placed(world, IVec3::ZERO, true);
+    let (at, holder) = placed.entity(0, Some(Uuid::new_v4()))?;
+    edit::add_entity(world, run, at, holder);
+    Some(())
+}

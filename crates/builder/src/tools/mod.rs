@@ -1,0 +1,93 @@
+//! The tools that players hold, and the packets that their clients send.
+
+mod args;
+mod entities;
+mod selection;
+mod strokes;
+
+pub(crate) use args::declare;
+use args::{Declared, Tool};
+use bevy_ecs::prelude::*;
+use glam::{DVec3, IVec3};
+use hylith_ecs::Raised;
+use hylith_gameplay::{Inventory, Section, Stack};
+use hylith_play::{Player, Welcome};
+use hylith_protocol::Packet;
+use hylith_protocol::packets::GameMode;
+use hylith_server::{Server, Session, WorldScope};
+
+use crate::queue::{self, Outcome, Run};
+use crate::who::{Note, Who, may};
+
+pub(crate) fn listen(scope: &mut WorldScope<'_>) {
+    scope.on_packet(args::update);
+    selection::listen(scope);
+    strokes::listen(scope);
+    entities::listen(scope);
+}
+
+/// Has each `P` queued as a request, if its sender has the permission `hytale.editor.<node>`.
+fn on<P: Packet + Clone + Send + Sync>(
+    scope: &mut WorldScope<'_>,
+    node: &'static str,
+    work: fn(&mut World, &mut Run, P, Option<Tool>) -> Outcome,
+) {
+    scope.on_packet(move |world, player, packet: &P| {
+        let (packet, held) = (packet.clone(), Tool::held(world, player));
+        request(world, player, node, move |world, run| work(world, run, packet, held));
+    });
+}
+
+fn request(
+    world: &mut World,
+    player: Entity,
+    node: &str,
+    first: impl FnOnce(&mut World, &mut Run) -> Outcome + Send + Sync + 'static,
+) {
+    let who = Who::player(world, player);
+    if who.uuid().is_some_and(|uuid| may(world.resource(), uuid, node)) {
+        queue::submit(world, who, first);
+    } else {
+        who.finish(Err(Note::denied()));
+    }
+}
+
+/// The unit step that is nearest to a direction.
+pub(crate) fn nearest_axis(direction: DVec3) -> IVec3 {
+    let axis = direction.abs().max_position();
+    IVec3::AXES[axis] * if direction[axis] < 0.0 { -1 } else { 1 }
+}
+
+fn normal(x: i32, y: i32, z: i32) -> Result<IVec3, Note> {
+    let normal = IVec3::new(x, y, z);
+    (nearest_axis(normal.as_dvec3()) == normal).then_some(normal).ok_or_else(|| "That is no direction.".into())
+}
+
+pub(crate) fn welcome(world: &mut World, welcome: &mut Raised<Welcome>) {
+    let (server, Some(session)) = (world.resource::<Server>(), world.get::<Session>(welcome.player)) else { return };
+    let mut tools = server.content().setup().join_defaults().enabled_tools.clone();
+    if tools.is_empty() {
+        tools.extend(server.assets::<Declared>().iter().flat_map(|all| all.iter()).map(|tool| tool.value.id.clone()));
+        tools.sort();
+        tools.dedup();
+    }
+    tools.retain(|id| may(server, session.client().uuid, &args::node(id)));
+    welcome.builder_tools = tools;
+}
+
+/// Gives a player in creative mode who has no tools those of the packs that they may use. A recording's come first.
+pub(crate) fn equip(mut players: Query<(&Player, &Session, &mut Inventory), Changed<Player>>, server: Res<Server>) {
+    for (player, session, mut inventory) in &mut players {
+        if player.game_mode() != GameMode::Creative || inventory[Section::Tools].iter().next().is_some() {
+            continue;
+        }
+        let (content, declared) = (server.content(), server.assets::<Declared>());
+        let allowed = declared.iter().flat_map(|all| all.iter());
+        let allowed = allowed.filter(|tool| may(&server, session.client().uuid, &args::node(&tool.value.id)));
+        let mut items: Vec<_> = allowed.filter_map(|tool| content.item(tool.id())).collect();
+        items.sort_by_key(|item| &item.name);
+        for (slot, item) in (0..inventory[Section::Tools].capacity()).zip(items) {
+            inventory[Section::Tools].replace(slot, Some(Stack::new(item, 1)));
+        }
+    }
+}

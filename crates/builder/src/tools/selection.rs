@@ -1,0 +1,124 @@
+//! The packets of the selection and paste tools, and the keys that all tools share.
+
+use bevy_ecs::prelude::*;
+use glam::{DQuat, DVec3, IVec3};
+use hylith_gameplay::{Inventory, Section};
+use hylith_protocol::packets::{self, *};
+use hylith_server::WorldScope;
+use hylith_voxel::{BlockPos, Orientation, Region};
+use hylith_world::Transform;
+
+use super::{Tool, normal, on, request};
+use crate::clipboard::{self, Shift, Shown, quarter_turns};
+use crate::desk::Clipboard;
+use crate::edit;
+use crate::history::{self, Filing};
+use crate::queue::{Outcome, Run};
+use crate::who::{ALL_TOOLS, Note};
+
+const SELECT: &str = "selection.use";
+const CLIPBOARD: &str = "selection.clipboard";
+
+pub(super) fn listen(scope: &mut WorldScope<'_>) {
+    scope.on_packet(general_action);
+    on(scope, SELECT, |_, run, to: BuilderToolSelectionUpdate, _| {
+        clipboard::select(run, Region::new([to.x_min, to.y_min, to.z_min], [to.x_max, to.y_max, to.z_max]))
+    });
+    on(scope, CLIPBOARD, |world, run, at: BuilderToolPasteClipboard, tool| {
+        clipboard::paste(world, run, [at.x, at.y, at.z].into(), tool.is_none_or(|tool| tool.flag("PasteAir", true)))
+    });
+    on(scope, CLIPBOARD, |world, run, turn: BuilderToolRotateClipboard, _| {
+        clipboard::turn(world, run, Some(quarter_turns(turn.axis as usize, turn.angle)?))
+    });
+    on(scope, CLIPBOARD, |world, run, _: BuilderToolResetClipboardRotation, _| clipboard::turn(world, run, None));
+    on(scope, CLIPBOARD, |world, run, by: BuilderToolRandomizeClipboard, _| {
+        let turned =
+            quarter_turns(0, by.delta_x)?.then(quarter_turns(1, by.delta_y)?).then(quarter_turns(2, by.delta_z)?);
+        clipboard::turn(world, run, Some(turned.then(Orientation::mirror([by.flip_x, by.flip_y, by.flip_z]))))
+    });
+    on(scope, CLIPBOARD, |_, run, stack: BuilderToolStackArea, _| {
+        let region = corners(stack.selection_min, stack.selection_max)?;
+        clipboard::select(run, region)?;
+        clipboard::stack(run, region, normal(stack.x_normal, stack.y_normal, stack.z_normal)?, stack.num_stacks)
+    });
+    on(scope, CLIPBOARD, preview_transform);
+    on(scope, CLIPBOARD, transform);
+    // Each transform says all that is needed to make it, so the mode is the client's alone.
+    on(scope, ALL_TOOLS, |_, _, _: BuilderToolSetTransformationModeState, _| Ok(()));
+}
+
+fn general_action(world: &mut World, player: Entity, asked: &BuilderToolGeneralAction) {
+    use BuilderToolAction::*;
+    let Some(feet) = world.get::<Transform>(player).map(|own| BlockPos::containing(own.position).into()) else {
+        return;
+    };
+    match asked.action {
+        SelectionPosition1 => request(world, player, SELECT, move |_, run| clipboard::set_corner(run, 0, feet)),
+        SelectionPosition2 => request(world, player, SELECT, move |_, run| clipboard::set_corner(run, 1, feet)),
+        SelectionCopy => request(world, player, CLIPBOARD, |world, run| clipboard::copy(world, run, false)),
+        HistoryUndo => request(world, player, "history", |world, run| history::step(world, run, Filing::Undo, 1)),
+        HistoryRedo => request(world, player, "history", |world, run| history::step(world, run, Filing::Redo, 1)),
+        ActivateToolMode | DeactivateToolMode => {
+            if let Some(mut inventory) = world.get_mut::<Inventory>(player) {
+                let first = inventory[Section::Tools].iter().next().map(|(slot, _)| slot);
+                let slot = inventory.active_slot(Section::Tools).or(first).filter(|_| asked.action == ActivateToolMode);
+                inventory.set_active_slot(Section::Tools, slot);
+            }
+        }
+    }
+}
+
+fn cell(packets::BlockPosition { x, y, z }: packets::BlockPosition) -> IVec3 {
+    IVec3::new(x, y, z)
+}
+
+fn corners(min: Option<BlockPosition>, max: Option<BlockPosition>) -> Result<Region, Note> {
+    let (min, max) = min.zip(max).ok_or_else(|| Note::keyed("noSelection", "Nothing is selected."))?;
+    Ok(Region::new(cell(min), cell(max)))
+}
+
+/// Sends what is selected, or else the clipboard. The clipboard stays as it is.
+fn preview_transform(
+    world: &mut World,
+    run: &mut Run,
+    _: BuilderToolSelectionToolAskForClipboard,
+    _: Option<Tool>,
+) -> Outcome {
+    let Ok(region) = run.desk(|desk| desk.selection()) else {
+        let copy = run.desk(|desk| desk.clipboard().cloned())?;
+        clipboard::show(world, run, copy, Shown::Transform);
+        return Ok(());
+    };
+    clipboard::take(run, region, |world, run, prefab, _| {
+        clipboard::show(world, run, Clipboard { prefab, orientation: Orientation::NONE }, Shown::Transform);
+        Ok(())
+    })
+}
+
+fn transform(world: &mut World, run: &mut Run, asked: BuilderToolSelectionTransform, tool: Option<Tool>) -> Outcome {
+    let turn = asked.rotation.map_or(DQuat::IDENTITY, |parts| DQuat::from_array(parts.map(f64::from)));
+    let turned = DVec3::AXES.map(|axis| turn.mul_vec3(axis) / turn.length_squared());
+    let is_square = turned.iter().all(|axis| axis.abs_diff_eq(axis.round(), 0.01));
+    let orientation = Orientation::from_axes(turned.map(|axis| axis.round().as_ivec3())).filter(|_| is_square);
+    let orientation = orientation.ok_or("A selection turns only by right angles.")?;
+    // This is where the middle of the cell 0, 0, 0 goes.
+    let pivot = DVec3::from(asked.initial_rotation_origin.map(f64::from));
+    let offset = BlockPos::containing(orientation.turn_point(0.5 - pivot) + pivot + 1e-3);
+    let how = Shift {
+        orientation,
+        offset: IVec3::from(offset).saturating_add(asked.translation_offset.map(cell).unwrap_or_default()),
+        cuts: asked.cut_original,
+        with_air: tool.is_none_or(|tool| tool.flag("KeepEmptyBlocks", true)),
+        selects: asked.apply_transformation_to_selection_min_max,
+    };
+    let Some(point) = asked.initial_paste_point_for_clipboard_paste.map(cell) else {
+        return clipboard::shift(world, run, corners(asked.initial_selection_min, asked.initial_selection_max)?, how);
+    };
+    let (mut copy, point) =
+        (run.desk(|desk| desk.clipboard().cloned())?, edit::possible(Region::new(point, point))?.min());
+    copy.orientation = copy.orientation.then(orientation);
+    let placement = copy.placed(world, how.of(point), how.with_air);
+    let region = placement.region();
+    clipboard::paste_all(world, run, vec![placement])?;
+    how.select(run, region)
+}
