@@ -17,6 +17,7 @@ pub(crate) struct Hands {
     items: BTreeMap<(i32, i32), ItemWithAllMetadata>,
     active_slot: i32,
     last_chain: i32,
+    builder_tools: Vec<String>,
 }
 
 impl Hands {
@@ -25,6 +26,9 @@ impl Hands {
             AnyPacket::UpdatePlayerInventory(all) => {
                 let sections = [&all.hotbar, &all.storage, &all.armor, &all.utility, &all.tools, &all.backpack];
                 [HOTBAR, -2, -3, -5, -8, -9].into_iter().zip(sections).for_each(|(id, section)| self.set(id, section));
+            }
+            AnyPacket::BuilderToolsEnabledTools(tools) => {
+                self.builder_tools = tools.tool_ids.clone().unwrap_or_default()
             }
             AnyPacket::OpenWindow(window) => self.set(window.id, &window.inventory),
             AnyPacket::UpdateWindow(window) => self.set(window.id, &window.inventory),
@@ -46,6 +50,11 @@ impl Mirror {
     /// The items that the client is shown, by section id and slot. An open window's id is its section's.
     pub fn items(&self) -> &BTreeMap<(i32, i32), ItemWithAllMetadata> {
         &self.hands.items
+    }
+
+    /// The ids of the builder tools that the player may use.
+    pub fn builder_tools(&self) -> &[String] {
+        &self.hands.builder_tools
     }
 
     /// How many of an item the player's own sections hold.

@@ -8,6 +8,7 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep};
 
+use crate::build::Worker;
 use crate::report::Samples;
 use crate::scenario::{GROUP_SIZE, Walker};
 use crate::{Bot, BotError, Connector, LoadReport, Profile, Scenario};
@@ -55,6 +56,7 @@ struct Tally {
     pings: Samples,
     gaps: Samples,
     columns: u64,
+    block_updates: u64,
     received_bytes: u64,
 }
 
@@ -89,7 +91,8 @@ async fn run_bot(
 ) -> Tally {
     sleep(STAGGER * index as u32).await;
     let mut profile = Profile::named(&format!("{}{index}", options.name));
-    (profile.view_radius, profile.password, profile.observant) = (options.view_radius, options.password, false);
+    let builds = options.scenario == Scenario::Build;
+    (profile.view_radius, profile.password, profile.observant) = (options.view_radius, options.password, builds);
     let started = Instant::now();
     let mut bot = match connector.join(profile).await {
         Ok(bot) => bot,
@@ -98,8 +101,9 @@ async fn run_bot(
     drop(joining);
     let mut tally = Tally { join: Some(started.elapsed()), columns: bot.columns().len() as u64, ..Tally::default() };
     let walker = Walker::start(options.scenario, index, &mut bot);
+    let worker = builds.then(|| Worker::new(index, &bot));
     tally.error = tokio::select! {
-        error = walk(&mut bot, walker, &mut tally) => Some(error),
+        error = walk(&mut bot, walker, worker, &mut tally) => Some(error),
         _ = stopping.changed() => None,
     };
     tally.received_bytes = bot.received_bytes();
@@ -107,13 +111,17 @@ async fn run_bot(
     tally
 }
 
-async fn walk(bot: &mut Bot, mut walker: Walker, tally: &mut Tally) -> BotError {
+async fn walk(bot: &mut Bot, mut walker: Walker, mut worker: Option<Worker>, tally: &mut Tally) -> BotError {
     let mut steps = interval(STEP);
     steps.set_missed_tick_behavior(MissedTickBehavior::Skip);
     loop {
         tokio::select! {
             biased;
-            _ = steps.tick() => walker.step(bot, STEP.as_secs_f64()),
+            _ = steps.tick() => {
+                if worker.as_mut().is_none_or(|worker| worker.step(bot)) {
+                    walker.step(bot, STEP.as_secs_f64());
+                }
+            }
             packet = bot.next() => match packet {
                 Ok(packet) => tally.count(&packet),
                 Err(error) => return error,
@@ -138,6 +146,8 @@ impl Tally {
                 }
             }
             AnyPacket::JoinWorld(_) => self.latest_tick = None,
+            AnyPacket::ServerSetBlock(_) => self.block_updates += 1,
+            AnyPacket::ServerSetBlocks(set) => self.block_updates += set.cmds.len() as u64,
             _ => {}
         }
     }
@@ -161,6 +171,7 @@ fn summarise(tallies: Vec<Tally>) -> LoadReport {
         pings.merge(tally.pings);
         gaps.merge(tally.gaps);
         report.columns += tally.columns;
+        report.block_updates += tally.block_updates;
         report.received_bytes += tally.received_bytes;
     }
     report.tps = if seconds > 0.0 { (100.0 * ticks / seconds).round() / 100.0 } else { 0.0 };

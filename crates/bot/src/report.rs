@@ -24,6 +24,8 @@ pub struct LoadReport {
     pub tick_gap_ms: Latency,
     /// How many columns all bots were sent.
     pub columns: u64,
+    /// How many changed blocks all bots were told of one by one, which leaves out sections that were sent again whole.
+    pub block_updates: u64,
     /// How many bytes of frames all bots were sent.
     pub received_bytes: u64,
     /// How many bots failed for each reason.
@@ -73,6 +75,9 @@ impl fmt::Display for LoadReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{} joined, {} failed; {:.2} ticks a second", self.joined, self.failed, self.tps)?;
         writeln!(f, "{} columns and {:.1} MB received", self.columns, self.received_bytes as f64 / 1e6)?;
+        if self.block_updates > 0 {
+            writeln!(f, "{} block updates received", self.block_updates)?;
+        }
         write!(f, "{:<10}{:>10}{:>10}{:>10}", "ms", "median", "99%", "most")?;
         for (name, Latency { p50, p99, max }) in
             [("join", self.join_ms), ("ping", self.ping_ms), ("tick gap", self.tick_gap_ms)]

@@ -23,6 +23,9 @@ pub enum Scenario {
     Spread,
     /// Everyone wanders round the place where they joined, in view of each other.
     Crowd,
+    /// As [`Scenario::Crowd`], with edits. A bot that may use builder tools fills, copies, turns, pastes and undoes a
+    /// cube in the air. Any other digs out a block by hand, and puts back what it picks up.
+    Build,
 }
 
 /// One bot's way.

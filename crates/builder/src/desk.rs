@@ -51,7 +51,12 @@ impl Desks {
     /// Without an owner, `work` gets a desk that is then thrown away.
     pub(crate) fn with<T>(&self, owner: Option<Uuid>, work: impl FnOnce(&mut Desk) -> T) -> T {
         match owner {
-            Some(owner) => work(self.desks.lock().entry(owner).or_default()),
+            Some(owner) => {
+                let mut desks = self.desks.lock();
+                let desk = desks.entry(owner).or_default();
+                desk.away = Duration::ZERO;
+                work(desk)
+            }
             None => work(&mut Desk::default()),
         }
     }

@@ -56,8 +56,12 @@ impl History {
             };
             entry.gesture = Some((gesture, 1));
             if let Some(mut last) = self.undo.pop_back_if(joins) {
-                last.change.append(entry.change);
-                last.bytes += entry.bytes;
+                if let Gesture::Drag(_) = gesture {
+                    last.change.follow(entry.change);
+                } else {
+                    last.change.append(entry.change);
+                    last.bytes += entry.bytes;
+                }
                 entry = Entry { gesture: last.gesture.map(|(gesture, count)| (gesture, count + 1)), ..last };
             }
         }
@@ -77,9 +81,21 @@ impl History {
         self.undo.back_mut().into_iter().for_each(|last| last.gesture = None);
     }
 
+    /// Shrinks to this size before an edit. What that edit would empty anyway goes first.
+    pub(crate) fn make_room(&mut self, bytes: usize) {
+        if self.bytes() > bytes {
+            self.redo.clear();
+            self.shrink_to(bytes);
+        }
+    }
+
+    fn bytes(&self) -> usize {
+        self.undo.iter().chain(&self.redo).map(|entry| entry.bytes).sum()
+    }
+
     /// Drops the oldest entries until the rest take at most this much.
-    pub(crate) fn shrink_to(&mut self, bytes: usize) {
-        let mut used: usize = self.undo.iter().chain(&self.redo).map(|entry| entry.bytes).sum();
+    fn shrink_to(&mut self, bytes: usize) {
+        let mut used = self.bytes();
         while used > bytes
             && let Some(entry) = self.undo.pop_front().or_else(|| self.redo.pop_front())
         {

@@ -29,11 +29,12 @@
 use std::path::PathBuf;
 
 pub use {
-    hylith_auth as auth, hylith_bestiary as bestiary, hylith_blocks as blocks, hylith_bot as bot, hylith_care as care,
-    hylith_content as content, hylith_ecs as ecs, hylith_gameplay as gameplay, hylith_map as map, hylith_net as net,
-    hylith_npc as npc, hylith_packs as packs, hylith_play as play, hylith_protocol as protocol,
-    hylith_sandbox as sandbox, hylith_server as server, hylith_spawning as spawning, hylith_storage as storage,
-    hylith_voxel as voxel, hylith_world as world, hylith_worldgen as worldgen,
+    hylith_auth as auth, hylith_bestiary as bestiary, hylith_blocks as blocks, hylith_bot as bot,
+    hylith_builder as builder, hylith_care as care, hylith_content as content, hylith_ecs as ecs,
+    hylith_gameplay as gameplay, hylith_map as map, hylith_net as net, hylith_npc as npc, hylith_packs as packs,
+    hylith_play as play, hylith_protocol as protocol, hylith_sandbox as sandbox, hylith_server as server,
+    hylith_spawning as spawning, hylith_storage as storage, hylith_voxel as voxel, hylith_world as world,
+    hylith_worldgen as worldgen,
 };
 
 /// What most plugins use. It brings the name `bevy_ecs` into scope too, which that crate's derive macros need.
@@ -74,5 +75,6 @@ pub fn server(dir: impl Into<PathBuf>) -> server::ServerBuilder {
         .plugin(npc::NpcPlugin::default())
         .plugin(spawning::SpawningPlugin::default())
         .plugin(gameplay::GameplayPlugin::default())
+        .plugin(builder::BuilderPlugin::default())
         .plugin(map::MapPlugin::default())
 }

@@ -52,6 +52,13 @@ impl Change {
         Some(())
     }
 
+    /// Takes in a later [`Change::remember`] of the same entity, of which only the place counts.
+    pub(crate) fn follow(&mut self, mut later: Self) {
+        if let Some((last, newest)) = self.0.last_mut().zip(later.0.pop()) {
+            *last = newest;
+        }
+    }
+
     pub(crate) fn bytes(&self) -> usize {
         // In memory a document takes several times its stored size.
         let document = |holder: &Document| 4 * holder.to_vec().map_or(0, |bytes| bytes.len());

@@ -81,7 +81,7 @@ pub(crate) fn claim(world: &mut World, run: &mut Run, area: &Area) -> Outcome {
     })?;
     reclaim(world, run, area)?;
     run.then(move |_, run| {
-        run.desk(|desk| desk.history.shrink_to(left as usize));
+        run.desk(|desk| desk.history.make_room(left as usize));
         Ok(())
     });
     Ok(())

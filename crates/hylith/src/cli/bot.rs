@@ -43,12 +43,15 @@ enum Choice {
     Spread,
     /// All in view of each other
     Crowd,
+    /// As crowd, and they edit: with the builder tools if their group is hytale:WorldEditor, and otherwise by hand
+    Build,
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
     let scenario = match args.scenario {
         Choice::Spread => Scenario::Spread,
         Choice::Crowd => Scenario::Crowd,
+        Choice::Build => Scenario::Build,
     };
     let mut options = LoadOptions::new(args.server, args.count.into(), scenario);
     (options.view_radius, options.name, options.password) = (args.radius, args.name, args.password.unwrap_or_default());

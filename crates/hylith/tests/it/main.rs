@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a failed test names its line")]
 
 mod accounts;
+mod building;
 mod care;
 mod check;
 mod connections;
