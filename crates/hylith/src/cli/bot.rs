@@ -43,7 +43,7 @@ enum Choice {
     Spread,
     /// All in view of each other
     Crowd,
-    /// As crowd, and they edit: with the builder tools if their group is hytale:WorldEditor, and otherwise by hand
+    /// As crowd, and they edit: by hand, or with tools if they have hytale.editor.builderTools and hytale.command.set
     Build,
 }
 
