@@ -10,8 +10,8 @@ mod support;
 mod ticks;
 mod wake;
 
-use hylith_ecs::{Phase, SystemSpec};
-use hylith_server::{Plugin, Server, WorldScope};
+use hylith_ecs::{Phase, Raised, SystemSpec};
+use hylith_server::{ContentReloaded, Plugin, Server, WorldScope};
 
 pub use hylith_voxel::LightLevels;
 pub use light::Light;
@@ -47,9 +47,17 @@ impl Plugin for BlocksPlugin {
         world.init_resource::<wake::Resting>();
         let mut ticks = world.get_resource_or_init::<BlockTicks>();
         if ticks.random_procedure(grass::KIND).is_none() {
-            let content = server.content();
-            ticks.add_random_procedure(grass::KIND, move |world, tick| grass::spread(world, &content, tick));
+            ticks.add_random_procedure(grass::KIND, |world, tick| {
+                let content = world.resource::<Server>().content();
+                grass::spread(world, &content, tick);
+            });
         }
+        scope.add_system(SystemSpec::on("blocks::reload", |world, reload: &mut Raised<ContentReloaded>| {
+            if reload.has_new_registries() {
+                world.resource_mut::<Light>().set_content(reload.content.clone());
+                world.resource_mut::<wake::Resting>().quiet.clear();
+            }
+        }));
         scope.add_system(SystemSpec::new(systems::SCAN, Phase::Receive, wake::columns).after(COLLECT));
         scope.add_system(SystemSpec::new(systems::FLAGGED, Phase::Simulate, flagged::run).after(CLOCK));
         scope.add_system(SystemSpec::new(systems::RANDOM, Phase::Simulate, random::run).after(systems::FLAGGED));

@@ -68,6 +68,17 @@ impl Light {
         Self { optics, workers, sections, wanted, queue, jobs: 0, done, disabled, timings, tick: 0 }
     }
 
+    /// Goes on with reloaded content, and lights everything anew if a block or a fluid shines or shades otherwise.
+    pub(crate) fn set_content(&mut self, content: Arc<Content>) {
+        let (blocks, fluids) = (0..content.block_names().count() as u32, 0..content.fluid_names().count() as u32);
+        let old = std::mem::replace(&mut self.optics, Arc::new(ContentOptics(content)));
+        if blocks.map(BlockId).any(|id| old.block(id) != self.optics.block(id))
+            || fluids.map(FluidId).any(|id| old.fluid(id) != self.optics.fluid(id))
+        {
+            self.sections.keys().copied().collect::<Vec<_>>().into_iter().for_each(|pos| self.forget(pos));
+        }
+    }
+
     /// The light at `pos`, or `None` while it is not known. Reading asks for it, so try again on a later tick.
     ///
     /// It becomes known once the column and its eight neighbours are loaded or unavailable. After an edit the old light

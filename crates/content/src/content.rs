@@ -1,8 +1,10 @@
 //! The snapshot that everything else reads.
 
 mod open;
+mod reload;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use hylith_packs::{Diagnostic, LeftOut, OpenError, Packs, Version};
 use hylith_protocol::{EncodeError, Frames, packets};
@@ -21,13 +23,19 @@ use crate::{
 /// The game version that packs' `ServerVersion` is held against.
 pub const GAME_VERSION: Version = Version::new(0, 7, 7);
 
-/// The registries and the encoded setup. It never changes, except that placeholders are added.
+/// The registries and the encoded setup. It never changes, except that placeholders are added: a
+/// [reload](Self::reload) makes another.
 ///
 /// Lookups by name ignore letter case. Lookups by index take no lock, and give `Unknown` for an index out of range,
 /// or in a gap of a recording's.
 pub struct Content {
     packs: Packs,
     diagnostics: Vec<Diagnostic>,
+    parts: Arc<Parts>,
+}
+
+/// What a reload keeps if no file that it is made from has changed.
+struct Parts {
     left_out: Vec<LeftOut>,
     stored: Stored,
     hitboxes: Registry<Hitbox>,
@@ -61,12 +69,18 @@ pub enum ContentError {
     /// The recording is missing, stale or damaged.
     #[error(transparent)]
     Recording(#[from] RecordingError),
+    /// A reload has more new names than there are indexes left.
+    #[error("{0}")]
+    Names(#[from] InternError),
+    /// An edit cannot be written into the setup. The text says why.
+    #[error("the setup cannot be updated: {0}")]
+    Update(String),
 }
 
 impl Content {
     /// The recording that the setup and the indexes come from, if any.
     pub fn recording(&self) -> Option<&Recording> {
-        self.setup.recording()
+        self.parts.setup.recording()
     }
 
     /// The packs that the content came from, from which plugins load asset types of their own.
@@ -81,28 +95,28 @@ impl Content {
 
     /// The files that gave no asset, each with the reason.
     pub fn left_out(&self) -> &[LeftOut] {
-        &self.left_out
+        &self.parts.left_out
     }
 
     /// The packets and files of a client's setup.
     pub fn setup(&self) -> &Setup {
-        &self.setup
+        &self.parts.setup
     }
 
     /// The block type with an index.
     #[inline]
     pub fn block(&self, id: BlockId) -> &BlockType {
-        self.stored.blocks.get(id.0)
+        self.parts.stored.blocks.get(id.0)
     }
 
     /// The index of a defined block or an existing placeholder.
     pub fn block_id(&self, name: &str) -> Option<BlockId> {
-        self.stored.blocks.index(name).map(BlockId)
+        self.parts.stored.blocks.index(name).map(BlockId)
     }
 
     /// The names of all blocks in the order of their indexes, placeholders included.
     pub fn block_names(&self) -> impl Iterator<Item = &str> {
-        self.stored.blocks.names()
+        self.parts.stored.blocks.names()
     }
 
     /// The index for a block's stored name, which [`block`](Self::block) gives back in the same spelling.
@@ -115,23 +129,23 @@ impl Content {
     ///
     /// See [`InternError`].
     pub fn intern_block(&self, name: &str) -> Result<BlockId, InternError> {
-        self.stored.intern(&self.stored.blocks, name).map(BlockId)
+        self.parts.stored.intern(&self.parts.stored.blocks, name).map(BlockId)
     }
 
     /// The fluid type with an index.
     #[inline]
     pub fn fluid(&self, id: FluidId) -> &FluidType {
-        self.stored.fluids.get(id.0)
+        self.parts.stored.fluids.get(id.0)
     }
 
     /// The index of a defined fluid or an existing placeholder.
     pub fn fluid_id(&self, name: &str) -> Option<FluidId> {
-        self.stored.fluids.index(name).map(FluidId)
+        self.parts.stored.fluids.index(name).map(FluidId)
     }
 
     /// The names of all fluids in the order of their indexes, placeholders included.
     pub fn fluid_names(&self) -> impl Iterator<Item = &str> {
-        self.stored.fluids.names()
+        self.parts.stored.fluids.names()
     }
 
     /// The index for a fluid's stored name, as in [`intern_block`](Self::intern_block). A placeholder is harmless.
@@ -140,23 +154,23 @@ impl Content {
     ///
     /// See [`InternError`].
     pub fn intern_fluid(&self, name: &str) -> Result<FluidId, InternError> {
-        self.stored.intern(&self.stored.fluids, name).map(FluidId)
+        self.parts.stored.intern(&self.parts.stored.fluids, name).map(FluidId)
     }
 
     /// The environment with an index.
     #[inline]
     pub fn environment(&self, id: EnvironmentId) -> &Environment {
-        self.stored.environments.get(id.0)
+        self.parts.stored.environments.get(id.0)
     }
 
     /// The index of a defined environment or an existing placeholder.
     pub fn environment_id(&self, name: &str) -> Option<EnvironmentId> {
-        self.stored.environments.index(name).map(EnvironmentId)
+        self.parts.stored.environments.index(name).map(EnvironmentId)
     }
 
     /// The names of all environments in the order of their indexes, placeholders included.
     pub fn environment_names(&self) -> impl Iterator<Item = &str> {
-        self.stored.environments.names()
+        self.parts.stored.environments.names()
     }
 
     /// The index for an environment's stored name, as in [`intern_block`](Self::intern_block). A placeholder has the
@@ -166,135 +180,135 @@ impl Content {
     ///
     /// See [`InternError`].
     pub fn intern_environment(&self, name: &str) -> Result<EnvironmentId, InternError> {
-        self.stored.intern(&self.stored.environments, name).map(EnvironmentId)
+        self.parts.stored.intern(&self.parts.stored.environments, name).map(EnvironmentId)
     }
 
     /// The point after every placeholder that any call has returned so far. It costs one atomic load.
     #[inline]
     pub fn placeholder_mark(&self) -> PlaceholderMark {
-        self.stored.mark()
+        self.parts.stored.mark()
     }
 
     /// The `AddOrUpdate` packets for the placeholders after `since`, and the mark to pass next time.
     /// The frames are empty if there is nothing new.
     pub fn announce_placeholders(&self, since: PlaceholderMark) -> (Frames, PlaceholderMark) {
-        self.stored.announce(since)
+        self.parts.stored.announce(since)
     }
 
     /// The hitbox with an index, or `Full`.
     pub fn hitbox(&self, id: HitboxId) -> &Hitbox {
-        self.hitboxes.get(id.0).unwrap_or(&self.hitboxes.entries()[0])
+        self.parts.hitboxes.get(id.0).unwrap_or(&self.parts.hitboxes.entries()[0])
     }
 
     /// The index of a hitbox.
     pub fn hitbox_id(&self, name: &str) -> Option<HitboxId> {
-        self.hitboxes.index(name).map(HitboxId)
+        self.parts.hitboxes.index(name).map(HitboxId)
     }
 
     /// The weather with an index.
     pub fn weather(&self, id: WeatherId) -> &Weather {
-        self.weathers.get(id.0).unwrap_or(&self.weathers.entries()[0])
+        self.parts.weathers.get(id.0).unwrap_or(&self.parts.weathers.entries()[0])
     }
 
     /// The index of a weather.
     pub fn weather_id(&self, name: &str) -> Option<WeatherId> {
-        self.weathers.index(name).map(WeatherId)
+        self.parts.weathers.index(name).map(WeatherId)
     }
 
     /// The names of all weathers in the order of their indexes.
     pub fn weather_names(&self) -> impl Iterator<Item = &str> {
-        self.weathers.names()
+        self.parts.weathers.names()
     }
 
     /// The stat type with an index.
     pub fn stat(&self, id: StatId) -> &StatType {
-        self.stats.get(id.0).unwrap_or(&self.stats.entries()[0])
+        self.parts.stats.get(id.0).unwrap_or(&self.parts.stats.entries()[0])
     }
 
     /// The index of a stat type.
     pub fn stat_id(&self, name: &str) -> Option<StatId> {
-        self.stats.index(name).map(StatId)
+        self.parts.stats.index(name).map(StatId)
     }
 
     /// Every stat type that clients know, which leaves out `Unknown`.
     pub fn stats(&self) -> impl Iterator<Item = (StatId, &StatType)> {
-        self.stats.listed().filter(|&(index, _)| index != 0).map(|(index, stat)| (StatId(index), stat))
+        self.parts.stats.listed().filter(|&(index, _)| index != 0).map(|(index, stat)| (StatId(index), stat))
     }
 
     /// The index that clients know an entity effect by, and its type.
     pub fn effect(&self, name: &str) -> Option<(i32, &EffectType)> {
-        let index = self.effects.index(name)?;
-        Some((index as i32, self.effects.get(index)?))
+        let index = self.parts.effects.index(name)?;
+        Some((index as i32, self.parts.effects.get(index)?))
     }
 
     /// The index that clients know a sound event by. Without a recording there is only the silent `EMPTY`.
     pub fn sound_event(&self, name: &str) -> Option<i32> {
-        self.setup.sound_event(name)
+        self.parts.setup.sound_event(name)
     }
 
     /// An item's id in the spelling that clients know it by.
     pub fn item_name(&self, name: &str) -> Option<&str> {
-        self.items.by_name(name).map(|item| &*item.name)
+        self.parts.items.by_name(name).map(|item| &*item.name)
     }
 
     /// The item type with an id.
     pub fn item(&self, name: &str) -> Option<&ItemType> {
-        self.items.by_name(name)
+        self.parts.items.by_name(name)
     }
 
     /// The ids of all items.
     pub fn item_names(&self) -> impl Iterator<Item = &str> {
-        self.items.names()
+        self.parts.items.names()
     }
 
     /// The ids of all entity effects.
     pub fn effect_names(&self) -> impl Iterator<Item = &str> {
-        self.effects.listed().map(|(_, effect)| &*effect.name)
+        self.parts.effects.listed().map(|(_, effect)| &*effect.name)
     }
 
     /// What a bare hand does to blocks of a gather type.
     pub fn unarmed_gathering(&self, gather_type: &str) -> Option<&ToolSpec> {
-        self.rules.unarmed.by_name(gather_type).map(|(_, spec)| spec)
+        self.parts.rules.unarmed.by_name(gather_type).map(|(_, spec)| spec)
     }
 
     /// Draws from a drop list. `random` gives numbers from 0 up to 1.
     pub fn roll(&self, list: &DropList, random: impl FnMut() -> f64) -> Vec<Loot> {
-        self.rules.roll(list, random)
+        self.parts.rules.roll(list, random)
     }
 
     /// The model with an id.
     pub fn model(&self, name: &str) -> Option<&ModelAsset> {
-        self.models.by_name(name)
+        self.parts.models.by_name(name)
     }
 
     /// The ids of all models.
     pub fn model_names(&self) -> impl Iterator<Item = &str> {
-        self.models.names()
+        self.parts.models.names()
     }
 
     /// The whole record of the model `Player`, at scale 1, or the recorded one.
     pub fn player_model(&self) -> &packets::Model {
-        &self.player_model
+        &self.parts.player_model
     }
 
     /// The gameplay config with an id, or else `Default`. The result's `name` tells which it is.
     pub fn gameplay(&self, name: &str) -> &GameplayConfig {
-        self.gameplay.by_name(name).unwrap_or(&self.default_gameplay)
+        self.parts.gameplay.by_name(name).unwrap_or(&self.parts.default_gameplay)
     }
 
     /// The physics of players, with flight disabled.
     pub fn movement_settings(&self) -> packets::MovementSettings {
-        self.movement
+        self.parts.movement
     }
 
     /// The number of block migrations that the packs have, which is stored with what is saved, if they have any.
     pub fn migration_count(&self) -> Option<u32> {
-        self.migrations.count()
+        self.parts.migrations.count()
     }
 
     /// Today's name of a block that was saved when there were `from_count` migrations.
     pub fn migrate_block<'a>(&'a self, name: &'a str, from_count: u32) -> Cow<'a, str> {
-        self.migrations.apply(name, from_count)
+        self.parts.migrations.apply(name, from_count)
     }
 }
 

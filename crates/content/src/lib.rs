@@ -21,6 +21,7 @@ mod placeholder;
 mod procedure;
 mod recording;
 mod registry;
+mod renewal;
 mod rules;
 mod setup;
 mod starter;
@@ -46,7 +47,7 @@ pub use recording::{Recording, RecordingError, RecordingFault, RecordingWriter};
 pub use rules::{
     Armor, Attack, BlockRules, BlockUse, Breaking, DropList, ItemType, Knockback, Loot, Push, ToolSpec, Wear, Yield,
 };
-pub use setup::{CommonFile, JoinDefaults, Setup};
+pub use setup::{CommonFile, JoinDefaults, Setup, SetupUpdate};
 pub use starter::{STARTER_ID, starter_pack};
 pub use stat::{Regeneration, RegenerationCondition, StatId, StatType};
 pub use support::{Support, SupportMatch, SupportRule};

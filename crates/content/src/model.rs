@@ -12,7 +12,7 @@ use crate::setup::CommonFiles;
 use crate::{Aabb, Color, Light, Setup};
 
 /// An entity's size and looks, at scale 1.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct ModelAsset {
     /// The asset's id.
@@ -31,7 +31,7 @@ pub struct ModelAsset {
 named!(ModelAsset);
 
 /// One option of a random attachment set.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 struct Choice {
     name: String,
     weight: f64,

@@ -1,16 +1,20 @@
 //! Indexes for stored names that no pack defines.
 
+mod look;
+
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hylith_protocol::Frames;
-use hylith_protocol::packets::{self, UpdateBlockTypes, UpdateEnvironments, UpdateFluids, UpdateType};
+use hylith_protocol::packets::{UpdateBlockTypes, UpdateEnvironments, UpdateFluids, UpdateType};
+pub(crate) use look::StandInLook;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
 use crate::numbering::Unnumbered;
 use crate::registry::{Named, Registry};
-use crate::{BlockType, DrawType, Environment, FluidType, block_look, fluid};
+use crate::{BlockType, Environment, FluidType};
 
 /// The most placeholders for blocks, and likewise for fluids and for environments.
 const MOST_PLACEHOLDERS: usize = 32_768;
@@ -56,12 +60,18 @@ pub(crate) trait StandIn: Named + Sized {
 
     /// The placeholder for a name. It acts as `twin`, an entry of that name in any case, if there is one.
     fn stand_in(name: &str, twin: Option<&Self>) -> Self;
+
+    fn is_placeholder(&self) -> bool;
 }
 
 impl StandIn for BlockType {
     const KIND: &'static str = "block";
     const UNKNOWN: u32 = 1;
     const SHIFT: u32 = 0;
+
+    fn is_placeholder(&self) -> bool {
+        self.is_placeholder
+    }
 
     fn stand_in(name: &str, twin: Option<&Self>) -> Self {
         let is_plant = name.strip_prefix('*').unwrap_or(name).starts_with("Plant_");
@@ -75,6 +85,10 @@ impl StandIn for FluidType {
     const UNKNOWN: u32 = 1;
     const SHIFT: u32 = 16;
 
+    fn is_placeholder(&self) -> bool {
+        self.is_placeholder
+    }
+
     fn stand_in(name: &str, twin: Option<&Self>) -> Self {
         let like = twin.cloned().unwrap_or_else(|| Self::plain(name, if name.ends_with("_Source") { 1 } else { 8 }));
         Self { name: name.to_owned(), is_placeholder: true, ..like }
@@ -85,6 +99,10 @@ impl StandIn for Environment {
     const KIND: &'static str = "environment";
     const UNKNOWN: u32 = 0;
     const SHIFT: u32 = 32;
+
+    fn is_placeholder(&self) -> bool {
+        self.is_placeholder
+    }
 
     fn stand_in(name: &str, twin: Option<&Self>) -> Self {
         let mut like = twin.cloned().unwrap_or_else(|| Self::plain(name, 0.175));
@@ -99,42 +117,69 @@ pub(crate) struct Growing<T> {
     pub(crate) defined: Registry<T>,
     /// What packs define and clients have no index for.
     unnumbered: Registry<T>,
+    ledger: Arc<Ledger<T>>,
+}
+
+/// The indexes that were given out after the boot. All snapshots share it, and each may define some of its names.
+#[derive(Debug)]
+struct Ledger<T> {
+    /// The index of the first.
+    first: u32,
     added: boxcar::Vec<T>,
-    /// The placeholders' indexes by exact name. Its write lock also keeps `added` in step with the mark.
+    /// The indexes by exact name. Its write lock also keeps `added` in step with the mark.
     indexes: RwLock<FxHashMap<Box<str>, u32>>,
 }
 
 impl<T: StandIn> Growing<T> {
     pub(crate) fn new(defined: Registry<T>, unnumbered: Vec<T>) -> Self {
-        Self {
-            defined,
-            unnumbered: Registry::new([], unnumbered),
-            added: boxcar::Vec::new(),
-            indexes: RwLock::default(),
+        let ledger = Ledger { first: defined.len(), added: boxcar::Vec::new(), indexes: RwLock::default() };
+        Self { defined, unnumbered: Registry::new([], unnumbered), ledger: Arc::new(ledger) }
+    }
+
+    /// The registry of a reload. Where `defined` has a gap among the ledger's indexes, the placeholder stays.
+    fn successor(&self, mut defined: Registry<T>, unnumbered: Vec<T>) -> Self {
+        let (ledger, unnumbered) = (self.ledger.clone(), Registry::new([], unnumbered));
+        for (index, (_, added)) in (ledger.first..defined.len()).zip(ledger.added.iter()) {
+            if defined.get(index).is_some_and(|entry| !entry.name().eq_ignore_ascii_case(added.name())) {
+                let twin = defined.by_name(added.name()).or_else(|| unnumbered.by_name(added.name()));
+                defined.entries_mut()[index as usize] = T::stand_in(added.name(), twin);
+            }
         }
+        Self { defined, unnumbered, ledger }
+    }
+
+    /// The number of indexes in use.
+    pub(crate) fn len(&self) -> u32 {
+        self.ledger.first + self.ledger.indexes.read().len() as u32
     }
 
     #[inline]
     pub(crate) fn get(&self, index: u32) -> &T {
-        let added = || self.added.get((index - self.defined.len()) as usize);
+        let added = || self.ledger.added.get((index - self.ledger.first) as usize);
         self.defined.get(index).or_else(added).unwrap_or_else(|| &self.defined.entries()[T::UNKNOWN as usize])
     }
 
     /// The index of a name in any letter case, among the defined entries and then the placeholders.
     pub(crate) fn index(&self, name: &str) -> Option<u32> {
-        self.defined.index(name).or_else(|| self.indexes.read().get(name).copied()).or_else(|| {
-            let (at, _) = self.added.iter().find(|(_, entry)| entry.name().eq_ignore_ascii_case(name))?;
+        self.defined.index(name).or_else(|| self.ledger.indexes.read().get(name).copied()).or_else(|| {
+            let (at, _) = self.ledger.added.iter().find(|(_, entry)| entry.name().eq_ignore_ascii_case(name))?;
             // An entry counts only once its name is listed, which is after the mark has moved.
-            self.indexes.read().get(self.added[at].name()).copied()
+            self.ledger.indexes.read().get(self.ledger.added[at].name()).copied()
         })
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.defined.names().chain(self.added.iter().map(|(_, entry)| entry.name()))
+        self.defined.names().chain(
+            self.ledger
+                .added
+                .iter()
+                .skip((self.defined.len() - self.ledger.first) as usize)
+                .map(|(_, entry)| entry.name()),
+        )
     }
 
     fn intern(&self, name: &str, mark: &AtomicU64) -> Result<u32, InternError> {
-        if let Some(index) = self.defined.exact_index(name).or_else(|| self.indexes.read().get(name).copied()) {
+        if let Some(index) = self.defined.exact_index(name).or_else(|| self.ledger.indexes.read().get(name).copied()) {
             return Ok(index);
         }
         if name.is_empty() || name.len() > LONGEST_NAME {
@@ -145,7 +190,7 @@ impl<T: StandIn> Growing<T> {
         if twin == Some(0) {
             return Ok(0);
         }
-        let mut indexes = self.indexes.write();
+        let mut indexes = self.ledger.indexes.write();
         if let Some(&index) = indexes.get(name) {
             return Ok(index);
         }
@@ -153,58 +198,21 @@ impl<T: StandIn> Growing<T> {
             return Err(InternError::Full { kind: T::KIND, name: name.to_owned() });
         }
         let twin = twin.and_then(|twin| self.defined.get(twin)).or_else(|| self.unnumbered.by_name(name));
-        let at = self.added.push(T::stand_in(name, twin));
+        let at = self.ledger.added.push(T::stand_in(name, twin));
         // The mark moves before the index is known to anyone, so a mark read after interning covers it.
         mark.fetch_add(1 << T::SHIFT, Ordering::Release);
-        let index = self.defined.len() + at as u32;
+        let index = self.ledger.first + at as u32;
         indexes.insert(name.into(), index);
         Ok(index)
     }
 
-    /// The entries between two marks as a packet lists them, with its `maxId`, unless there are none.
+    /// The placeholders between two marks as a packet lists them, with its `maxId`, unless there are none.
     fn between<P>(&self, marks: &Range<PlaceholderMark>, packet: impl Fn(&T) -> P) -> Option<(Vec<(i32, P)>, i32)> {
-        let end = |mark: PlaceholderMark| self.defined.len() + u32::from((mark.0 >> T::SHIFT) as u16);
+        let end = |mark: PlaceholderMark| self.ledger.first + u32::from((mark.0 >> T::SHIFT) as u16);
         let indexes = end(marks.start)..end(marks.end);
-        let entries = indexes.clone().map(|index| (index as i32, packet(self.get(index))));
-        (!indexes.is_empty()).then(|| (entries.collect(), indexes.end as i32))
-    }
-}
-
-/// How clients draw placeholders. It names only files that they have.
-#[derive(Debug)]
-pub(crate) struct StandInLook {
-    block: packets::BlockType,
-    has_model: bool,
-}
-
-impl StandInLook {
-    pub(crate) fn plain() -> Self {
-        Self { block: block_look::plain(), has_model: true }
-    }
-
-    /// With the textures of a recording's `Unknown`. Its clients lack the starter pack's model.
-    pub(crate) fn like(unknown: &packets::BlockType) -> Self {
-        let plain = block_look::plain();
-        let block = packets::BlockType {
-            cube_textures: unknown.cube_textures.clone().or(plain.cube_textures),
-            model_texture: unknown.model_texture.clone().or(plain.model_texture),
-            ..plain
-        };
-        Self { block, has_model: false }
-    }
-
-    fn block(&self, block: &BlockType) -> packets::BlockType {
-        let mut packet = block_look::packet(block, self.block.clone(), 0, Vec::new());
-        if !self.has_model && matches!(block.draw_type, DrawType::Model | DrawType::CubeWithModel) {
-            packet.draw_type = if block.is_solid() { packets::DrawType::Cube } else { packets::DrawType::Empty };
-            packet.model = None;
-        }
-        packet
-    }
-
-    fn fluid(&self, fluid: &FluidType) -> packets::Fluid {
-        let cube_textures = self.block.cube_textures.clone();
-        fluid.packet(packets::Fluid { cube_textures, ..fluid::plain_look() }, Vec::new())
+        let undefined = indexes.clone().filter(|&index| self.get(index).is_placeholder());
+        let entries: Vec<_> = undefined.map(|index| (index as i32, packet(self.get(index)))).collect();
+        (!entries.is_empty()).then(|| (entries, indexes.end.max(self.defined.len()) as i32))
     }
 }
 
@@ -218,7 +226,7 @@ pub(crate) struct Stored {
     pub(crate) fluids: Growing<FluidType>,
     pub(crate) environments: Growing<Environment>,
     look: StandInLook,
-    mark: AtomicU64,
+    mark: Arc<AtomicU64>,
     /// The latest announcement from the start, which each joining player needs, and the latest other one.
     announced: [Mutex<Option<Announcement>>; 2],
 }
@@ -236,7 +244,25 @@ impl Stored {
             fluids: Growing::new(fluids, unnumbered.fluids),
             environments: Growing::new(environments, unnumbered.environments),
             look,
-            mark: AtomicU64::new(0),
+            mark: Arc::default(),
+            announced: Default::default(),
+        }
+    }
+
+    /// The registries of a reload, which share their placeholders with these.
+    pub(crate) fn successor(
+        &self,
+        blocks: Registry<BlockType>,
+        fluids: Registry<FluidType>,
+        environments: Registry<Environment>,
+        unnumbered: Unnumbered,
+    ) -> Self {
+        Self {
+            blocks: self.blocks.successor(blocks, unnumbered.blocks),
+            fluids: self.fluids.successor(fluids, unnumbered.fluids),
+            environments: self.environments.successor(environments, unnumbered.environments),
+            look: self.look.clone(),
+            mark: self.mark.clone(),
             announced: Default::default(),
         }
     }

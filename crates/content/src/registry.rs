@@ -104,6 +104,15 @@ impl<T> Registry<T> {
         &mut self.entries
     }
 
+    /// Each entry with nothing beside it, for what works on entries with their looks.
+    pub(crate) fn paired(self) -> Registry<(T, ())> {
+        Registry {
+            entries: self.entries.into_iter().map(|entry| (entry, ())).collect(),
+            indexes: self.indexes,
+            exact: self.exact,
+        }
+    }
+
     pub(crate) fn into_entries(self) -> Vec<T> {
         self.entries
     }

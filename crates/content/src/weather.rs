@@ -37,7 +37,11 @@ pub(crate) fn load(loading: &mut Loading<'_>, files: &CommonFiles) -> Registry<(
     let defined = loading.all(&AssetType::new("weather", "Weathers"), |id, asset| {
         Some((Weather { name: id.to_owned(), tags: asset.get("Tags").tags() }, look(asset.forgiving(), files)))
     });
-    Registry::new([(unknown, packets::Weather { fog: Some(DEFAULT_FOG), ..Default::default() })], defined)
+    Registry::new([(unknown, plain_look())], defined)
+}
+
+pub(crate) fn plain_look() -> packets::Weather {
+    packets::Weather { fog: Some(DEFAULT_FOG), ..Default::default() }
 }
 
 fn look(asset: Field<'_>, files: &CommonFiles) -> packets::Weather {

@@ -23,9 +23,8 @@ pub struct GameplayPlugin {}
 
 impl Plugin for GameplayPlugin {
     fn build_server(&self, server: &mut ServerScope<'_>) {
-        let (operations, page) = (Operations::of(server.content()), death::RespawnPage::of(server.content()));
-        server.share(operations);
-        server.share(page);
+        server.derive_from_registries(Operations::of);
+        server.derive_from_registries(death::RespawnPage::of);
         commands::add(server);
     }
 
@@ -55,6 +54,7 @@ impl Plugin for GameplayPlugin {
             SystemSpec::on(VET, movement::vet).first(),
             SystemSpec::on(SPILL, chest::spill).only(Filter::has::<Chest>()),
             SystemSpec::on(PART, chest::part).only(Filter::has::<chest::Window>()),
+            SystemSpec::on("gameplay::restat", stats::renew),
             SystemSpec::on(LOOT, melee::loot),
             SystemSpec::new(ALLOW, Phase::Receive, actor::renew).before(hylith_server::systems::PACKETS),
             SystemSpec::new(ITEMS, Phase::Simulate, dropped::fall),

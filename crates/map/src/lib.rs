@@ -38,6 +38,7 @@ impl Plugin for MapPlugin {
             teleport::offer(world, welcome);
             tiles::open(world, welcome.player);
         }));
+        scope.add_system(SystemSpec::on("map::redraw", tiles::redraw));
         scope.add_system(SystemSpec::new(systems::TILES, Phase::Send, tiles::send).after(STREAM));
         scope.add_system(SystemSpec::new(systems::MARKERS, Phase::Send, markers::send).after(systems::TILES));
     }

@@ -4,7 +4,7 @@ use bevy_ecs::prelude::*;
 use crossbeam_channel::{Receiver, Sender};
 use hylith_protocol::packets::{MapChunk, MapImage, UpdateWorldMap, UpdateWorldMapVisible, ViewRadius};
 use hylith_protocol::{Channel, Frames};
-use hylith_server::{Server, Session};
+use hylith_server::{ContentReloaded, Server, Session};
 use hylith_voxel::{ChunkPos, SIZE};
 use hylith_world::{Chunks, LoadedColumn, TICKS_PER_SECOND, Tick, Transform};
 use rustc_hash::FxHashMap;
@@ -66,6 +66,13 @@ pub(crate) fn on_view_radius(world: &mut World, player: Entity, _: &ViewRadius) 
 
 pub(crate) fn on_visible(world: &mut World, player: Entity, report: &UpdateWorldMapVisible) {
     world.get_mut::<Atlas>(player).into_iter().for_each(|mut atlas| atlas.is_open = report.visible);
+}
+
+/// A reload may have changed the colours.
+pub(crate) fn redraw(world: &mut World, reload: &mut hylith_ecs::Raised<ContentReloaded>) {
+    if reload.has_new_registries() {
+        world.resource_mut::<Tiles>().known.values_mut().for_each(|tile| tile.is_fresh = false);
+    }
 }
 
 pub(crate) fn send(

@@ -54,6 +54,11 @@ pub trait Host: Send + Sync + 'static {
     /// What a game client is sent before it plays.
     fn content(&self) -> Arc<Content>;
 
+    /// What one admitted client is sent, for a host whose content changes and that has to know which it was.
+    fn content_for(&self, _seat: &Self::Seat) -> Arc<Content> {
+        self.content()
+    }
+
     /// Takes over a client whose setup is complete.
     fn enter(&self, seat: Self::Seat, client: Client);
 }

@@ -21,6 +21,7 @@ pub use link::{Link, Peer};
 pub use listener::{BindError, Listener};
 pub use login::{GAME_VERSION, password_proof};
 pub use rate::TokenBucket;
+pub use session::PART_SIZE;
 pub use settings::{AuthMode, RateLimit, Settings, Timeouts};
 pub use tls::{TlsError, client_config, peer_fingerprint};
 pub use trace::Trace;

@@ -37,6 +37,8 @@ struct Shared {
     /// The first stream has been written.
     written: Notify,
     closing: Notify,
+    /// The inbox has been filled or emptied, or the link has been closed.
+    mail: Notify,
 }
 
 #[derive(Default)]
@@ -135,7 +137,21 @@ impl Link {
     pub fn receive(&self, packets: &mut Vec<AnyPacket>) {
         let mut state = self.0.state.lock();
         packets.append(&mut state.inbox);
-        state.inbox_bytes = 0;
+        if std::mem::take(&mut state.inbox_bytes) > 0 {
+            self.0.mail.notify_waiters();
+        }
+    }
+
+    /// Completes when there are packets to [receive](Self::receive), or the connection has ended.
+    pub async fn arrival(&self) {
+        let has_news = |state: &State| !state.inbox.is_empty() || state.close.is_some();
+        wait_until(&self.0.mail, || has_news(&self.0.state.lock()).then_some(())).await;
+    }
+
+    /// Flushes, and completes when the Default stream [has room](Self::has_room), or the connection has ended.
+    pub async fn room(&self) {
+        self.flush();
+        wait_until(&self.0.written, || (self.has_room(Channel::Default) || self.is_closed()).then_some(())).await;
     }
 
     /// Ends the connection, after what is queued on the Default stream and the reason. Only the first call counts.
@@ -151,7 +167,7 @@ impl Link {
         }
         state.close = Some(close);
         self.0.ready[0].notify_one();
-        self.0.closing.notify_waiters();
+        [&self.0.closing, &self.0.mail, &self.0.written].into_iter().for_each(Notify::notify_waiters);
     }
 
     /// Whether the connection has ended.
@@ -201,7 +217,8 @@ impl Peer {
             _ if state.close.is_some() => return,
             packet => {
                 state.inbox_bytes += size;
-                return state.inbox.push(packet);
+                state.inbox.push(packet);
+                return self.0.mail.notify_waiters();
             }
         };
         drop(state);
@@ -244,6 +261,12 @@ impl Peer {
         link.send_frames(frames);
         link.flush();
         wait_until(&self.0.written, || link.has_room(Channel::Default).then_some(())).await;
+    }
+
+    /// Waits until the inbox can take another packet.
+    pub(crate) async fn drained(&self) {
+        let has_room = |state: &State| state.inbox.len() < MAX_INBOX_PACKETS && state.inbox_bytes <= MAX_INBOX_BYTES;
+        wait_until(&self.0.mail, || has_room(&self.0.state.lock()).then_some(())).await;
     }
 
     pub(crate) async fn closing(&self) -> Close {

@@ -16,7 +16,7 @@ use crate::traffic::Tap;
 use crate::{Close, CloseCode, Host, Peer, TokenBucket};
 
 /// The largest part of a file that the client takes.
-const PART_SIZE: usize = 2_621_440;
+pub const PART_SIZE: usize = 2_621_440;
 
 pub(crate) async fn run<H: Host>(
     Context { settings, host, voucher, .. }: &Context<H>,
@@ -30,9 +30,8 @@ pub(crate) async fn run<H: Host>(
     SystemRandom::new()
         .fill(challenges.as_flattened_mut())
         .map_err(|_| crash("The server has no source of randomness."))?;
-    let content = host.content();
-    let setup = content.setup();
-    let mut login = Login::new(settings, connection.remote_address(), challenges, setup.common_files().len());
+    let mut content = None;
+    let mut login = Login::new(settings, connection.remote_address(), challenges, 0);
     let rate = settings.rate_limit;
     let bucket = rate.enabled.then(|| TokenBucket::new(rate.packets_per_second, rate.burst));
     let mut input =
@@ -66,19 +65,21 @@ pub(crate) async fn run<H: Host>(
             }
             Step::Send(reply) => peer.write(&reply).await,
             Step::Admit(reply) => {
-                seat = Some(
-                    within(settings.timeouts.admission, "admission", host.admit(&login.client, &peer.link())).await?,
-                );
+                let (link, admission) = (peer.link(), settings.timeouts.admission);
+                let admitted = seat.insert(within(admission, "admission", host.admit(&login.client, &link)).await?);
+                let content = content.insert(host.content_for(admitted));
                 peer.write(&reply).await;
                 if login.client.kind != ClientType::Game {
                     break;
                 }
-                peer.link().send_frames(&setup.world_settings());
+                login.file_count = content.setup().common_files().len();
+                peer.link().send_frames(&content.setup().world_settings());
                 peer.link().send(&host.info());
                 peer.link().flush();
             }
             Step::SendAssets(wanted) => {
-                let sending = send_assets(setup, peer, wanted.as_deref(), &login.client.language);
+                let setup = content.as_ref().ok_or_else(|| crash("The login is out of step."))?.setup();
+                let sending = send_assets(&**host, setup, peer, wanted.as_deref(), &login.client.language);
                 within(settings.timeouts.send_assets, "the assets to be read", sending).await?;
             }
             Step::Enter => break,
@@ -92,6 +93,10 @@ pub(crate) async fn run<H: Host>(
     }
     loop {
         let frame = input.next(&login, input.last + settings.timeouts.play).await?;
+        // An editor's requests take long and may be large, so it is made to wait where a player would be dropped.
+        if login.client.kind == ClientType::Editor {
+            peer.drained().await;
+        }
         peer.deliver(frame.decode()?, if frame.info().compressed { FILE_PACKET_LIMIT } else { frame.wire_size() });
     }
 }
@@ -121,7 +126,8 @@ impl Input<'_> {
         if let Some(bucket) = &mut self.bucket {
             bucket.refill(elapsed);
             // Inflating costs more than its bytes on the wire suggest, and so does a big frame.
-            let cost = if frame.info().compressed { 16 } else { 1 } + frame.wire_size() / (16 << 10);
+            let unit = if login.client.kind == ClientType::Editor { 256 << 10 } else { 16 << 10 };
+            let cost = if frame.info().compressed { 16 } else { 1 } + frame.wire_size() / unit;
             if !bucket.take(if frame.info().id == RequestAssets::INFO.id { 1 } else { cost as u32 }) {
                 return Err(Close::text("You are sending too fast.").with_code(CloseCode::RateLimited));
             }
@@ -130,11 +136,22 @@ impl Input<'_> {
     }
 }
 
-async fn send_assets(setup: &Setup, peer: &Peer, wanted: Option<&[Asset]>, language: &str) -> Result<(), Close> {
+async fn send_assets(
+    host: &impl Host,
+    setup: &Setup,
+    peer: &Peer,
+    wanted: Option<&[Asset]>,
+    language: &str,
+) -> Result<(), Close> {
     let files = wanted.map_or_else(|| Ok(setup.common_files().iter().collect()), |wanted| find_files(setup, wanted))?;
     let count = files.len();
     for (index, file) in files.into_iter().enumerate() {
-        send_file(peer, file, percent(index, count)).await?;
+        // A file that was edited meanwhile is no longer to be had. The reload that took it sends its successor.
+        let is_outdated =
+            || host.content().setup().common_file_named(file.name()).is_none_or(|now| now.hash() != file.hash());
+        if !is_outdated() {
+            send_file(peer, file, percent(index, count)).await?;
+        }
     }
     if count > 0 {
         peer.write(&Frames::of(&RequestCommonAssetsRebuild {})?).await;
@@ -161,7 +178,7 @@ fn find_files<'a>(setup: &'a Setup, wanted: &[Asset]) -> Result<Vec<&'a CommonFi
 }
 
 async fn send_file(peer: &Peer, file: &CommonFile, percent_complete: i32) -> Result<(), Close> {
-    let (asset, file) = (Asset { hash: file.hash(), name: file.name().into() }, file.clone());
+    let (asset, file) = (file.asset(), file.clone());
     let bytes = blocking(move || file.read()).await?.map_err(|error| {
         tracing::error!("The common file {:?} cannot be read: {error}", asset.name);
         crash(&format!("The server cannot read its file {:?}.", asset.name))

@@ -75,6 +75,11 @@ impl Body {
         }
     }
 
+    /// Gives it another size or way of moving, and has it look at its ground again.
+    pub(crate) fn set_build(&mut self, build: Build) {
+        (self.build, self.rest, self.clear) = (build, 0.0, None);
+    }
+
     /// Sets off towards `goal` in a straight line. A walker climbs steps, and stops at cliffs, deep water and harm.
     pub fn go_to(&mut self, goal: DVec3, pace: Pace) {
         self.stop();

@@ -56,6 +56,15 @@ pub(crate) fn enter(world: &mut World, npc: Entity) {
     flock.leader = flock.leader.or(member.is_leader.then_some(npc));
 }
 
+/// Takes an NPC off its flock's list until it [enters](enter) again. It stays a member.
+pub(crate) fn suspend(world: &mut World, npc: Entity) {
+    let Some(member) = world.get::<FlockMember>(npc).cloned() else { return };
+    if let Some(flock) = world.resource_mut::<Flocks>().0.get_mut(&member.flock) {
+        flock.members.retain(|&other| other != npc);
+        flock.leader.take_if(|leader| *leader == npc);
+    }
+}
+
 /// A flock that loses its leader for good is taken over by a member that can lead. Without one, or with only one
 /// member left, it dissolves.
 pub(crate) fn part(world: &mut World, removing: &mut Raised<EntityRemoving>) {

@@ -9,6 +9,7 @@ mod land;
 mod mind;
 mod npc;
 mod path;
+mod reload;
 mod saved;
 mod stride;
 
@@ -45,6 +46,8 @@ pub mod systems {
     pub const LEAVE: &str = "npc::leave";
     /// A handler of `EntityAdded`: gives an NPC its mind and body.
     pub const AWAKEN: &str = "npc::awaken";
+    /// A handler of `ContentReloaded`: renews the [`NpcAssets`](crate::NpcAssets) and the roles of living NPCs.
+    pub const RENEW: &str = "npc::renew";
     /// A handler of `EntityRemoving`: takes an NPC out of its flock.
     pub const PART: &str = "npc::part";
 }
@@ -68,9 +71,11 @@ impl Deref for NpcAssets {
 
 impl Plugin for NpcPlugin {
     fn build_server(&self, server: &mut ServerScope<'_>) {
-        let bestiary = Bestiary::load(server.content());
-        bestiary.diagnostics.iter().for_each(|finding| server.report(finding.clone()));
-        server.share(bestiary);
+        server.derive(|content, findings| {
+            let bestiary = Bestiary::load(content);
+            findings.extend(bestiary.diagnostics.iter().cloned());
+            bestiary
+        });
         server.add_argument("ROLE", |server| {
             server.shared::<Bestiary>().iter().flat_map(|bestiary| bestiary.roles.ids()).map(Into::into).collect()
         });
@@ -96,6 +101,7 @@ impl Plugin for NpcPlugin {
         scope.add_system(SystemSpec::new(LEAVE, Phase::Simulate, health::leave).after(HAZARDS));
         let identify = hylith_world::systems::IDENTIFY;
         scope.add_system(SystemSpec::on(AWAKEN, npc::awaken).only(Filter::has::<Npc>()).after(identify));
+        scope.add_system(SystemSpec::on(RENEW, reload::renew).first());
         scope.add_system(SystemSpec::on(PART, flock::part).only(Filter::has::<FlockMember>()));
     }
 }

@@ -62,6 +62,10 @@ impl Mind {
         Self { role, state, sub_state, targets, next_thought: first_thought, pause: 0.0, path: Path::None }
     }
 
+    pub(crate) fn set_role(&mut self, role: Arc<Role>) {
+        self.role = role;
+    }
+
     /// Its role.
     pub fn role(&self) -> &Arc<Role> {
         &self.role

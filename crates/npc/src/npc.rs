@@ -55,6 +55,10 @@ pub struct Npc {
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct Kept;
 
+/// On an NPC that waits for a reload to bring its role.
+#[derive(Component)]
+pub(crate) struct Roleless;
+
 /// An NPC that is about to be made.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -107,21 +111,22 @@ impl NewNpc {
 
 /// Gives an NPC what it needs to live. One whose role cannot be used is left exactly as it is.
 pub(crate) fn awaken(world: &mut World, added: &mut Raised<EntityAdded>) {
-    let (entity, chance) = (added.entity, world.resource_mut::<WorldRng>().0.f64());
+    animate(world, added.entity, added.reason == AddReason::Spawn);
+}
+
+pub(crate) fn animate(world: &mut World, entity: Entity, is_new: bool) {
+    let chance = world.resource_mut::<WorldRng>().0.f64();
     let role =
         world.get::<Npc>(entity).and_then(|npc| world.resource::<NpcAssets>().roles.get(&npc.role).ok().cloned());
     let position = world.get::<Transform>(entity).map(|transform| transform.position);
     let placed = world.entity_mut(entity).take::<Placed>().and_then(|placed| placed.0);
     let Some((role, position)) = role.zip(position.filter(|&position| Transform::is_possible(position))) else {
-        world.entity_mut(entity).insert(Kept);
+        world.entity_mut(entity).insert((Kept, Roleless));
         return;
     };
-    let [least, most] = role.scale;
-    let scale = world.get::<Model>(entity).map_or(1.0, |model| f64::from(model.scale));
-    // A stored scale is trusted only so far, since the cells of the box are searched at every step.
-    let scale = if scale.is_finite() { scale.clamp(least / 4.0, most * 2.0) } else { most };
+    let scale = scale_of(world, entity, &role);
     let controller = placed.or_else(|| suited(world, &role, position, scale));
-    let lock = if added.reason == AddReason::Spawn { role.spawn_lock_time.as_secs_f64() } else { 0.0 };
+    let lock = if is_new { role.spawn_lock_time.as_secs_f64() } else { 0.0 };
 
     let mut npc = world.entity_mut(entity);
     let is_foreign = npc.get::<Stored>().is_some_and(|stored| stored.unread().any(|id| !ORDINARY.contains(&id)));
@@ -145,6 +150,36 @@ pub(crate) fn awaken(world: &mut World, added: &mut Raised<EntityAdded>) {
         npc.insert(Leaving { seconds: 0.0 });
     }
     flock::enter(world, entity);
+}
+
+/// Has a living NPC go on under the reloaded form of its role. It keeps its state, its way and its share of health.
+pub(crate) fn refit(world: &mut World, entity: Entity, old: &Role, role: Arc<Role>) {
+    let (scale, position) =
+        (scale_of(world, entity, &role), world.get::<Transform>(entity).map(|place| place.position));
+    let kind = world.get::<Body>(entity).map(|body| std::mem::discriminant(&body.build.controller));
+    let alike = role.controllers.iter().copied().find(|other| Some(std::mem::discriminant(other)) == kind);
+    let build =
+        alike.or_else(|| suited(world, &role, position?, scale)).map(|controller| Build::new(&role, scale, controller));
+    let mut npc = world.entity_mut(entity);
+    if let Some(mut health) = npc.get_mut::<Health>().filter(|_| role.max_health != old.max_health) {
+        let share = if health.max > 0.0 { health.value / health.max } else { 1.0 };
+        *health = Health { value: share * role.max_health, max: role.max_health };
+    }
+    if role.hitbox != old.hitbox {
+        npc.insert(BoundingBox { min: role.hitbox.min * scale, max: role.hitbox.max * scale });
+    }
+    match (npc.get_mut::<Body>(), build) {
+        (Some(mut body), Some(build)) => body.set_build(build),
+        (None, Some(build)) => _ = npc.insert(Body::new(build)),
+        (_, None) => _ = npc.remove::<Body>(),
+    }
+    npc.get_mut::<Mind>().into_iter().for_each(|mut mind| mind.set_role(role.clone()));
+}
+
+/// A stored scale is trusted only so far, since the cells of the box are searched at every step.
+fn scale_of(world: &World, entity: Entity, role: &Role) -> f64 {
+    let ([least, most], scale) = (role.scale, world.get::<Model>(entity).map_or(1.0, |model| f64::from(model.scale)));
+    if scale.is_finite() { scale.clamp(least / 4.0, most * 2.0) } else { most }
 }
 
 /// A swimmer in water swims, and a flyer that is off the ground flies.

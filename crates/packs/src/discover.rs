@@ -22,7 +22,8 @@ pub(crate) fn base_game(path: &Path, diagnostics: &mut Diagnostics) -> Result<Pa
         .map_err(|error| unreadable(path, &error))
 }
 
-pub(crate) fn mods(options: &PackOptions, diagnostics: &mut Diagnostics) -> Result<Mods, OpenError> {
+/// `earlier` are the mods as they were last opened.
+pub(crate) fn mods(options: &PackOptions, earlier: &[Pack], diagnostics: &mut Diagnostics) -> Result<Mods, OpenError> {
     let mut mods = Mods::default();
     // One pack that is reached by two paths is not two packs with one id.
     let mut seen: HashSet<PathBuf> = options.assets.iter().flat_map(|path| path.canonicalize()).collect();
@@ -36,7 +37,7 @@ pub(crate) fn mods(options: &PackOptions, diagnostics: &mut Diagnostics) -> Resu
     for folder in &options.mod_folders {
         for path in children(folder, diagnostics).into_iter().filter(|path| is_new(path)) {
             let mut findings = Diagnostics::new();
-            match Pack::open(&path, Fallback::None, &mut findings) {
+            match Pack::open(&path, Fallback::Earlier(earlier), &mut findings) {
                 Ok(Some(pack)) if !is_enabled(&pack, options) => {
                     mods.disabled.push(pack);
                     continue;

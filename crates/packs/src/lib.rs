@@ -26,7 +26,7 @@ pub use diagnostic::{Absent, Diagnostic, Diagnostics, Severity};
 pub use field::Field;
 pub use manifest::{Author, Dependency, Manifest};
 pub use pack::{Pack, PackFile};
-pub use packs::{ModSetting, OpenError, PackOptions, Packs};
+pub use packs::{Change, ModSetting, OpenError, PackOptions, Packs};
 pub use semver::Version;
 pub use source::{Source, Span};
 pub use suggest::{did_you_mean, nearest};

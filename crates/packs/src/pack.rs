@@ -1,5 +1,7 @@
 //! One pack and its files.
 
+mod held;
+
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::path::Path;
@@ -23,11 +25,13 @@ struct Inner {
 }
 
 /// A pack's files, sorted by path without case.
+#[derive(Clone)]
 struct Files {
     /// The root as messages show it.
     location: String,
-    store: Store,
+    store: Arc<Store>,
     entries: Vec<Entry>,
+    held: held::Holdings,
 }
 
 /// One file of a [`Pack`]. It keeps the pack open, and cloning it is cheap.
@@ -38,12 +42,14 @@ pub struct PackFile {
 }
 
 /// What a pack gets whose manifest is missing or broken.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Fallback {
+#[derive(Clone, Copy)]
+pub(crate) enum Fallback<'a> {
     None,
     BaseGame,
     /// A manifest named after its path, so that its files can be examined.
     StandIn,
+    /// If it is broken, that of the pack among these that was opened in the same place.
+    Earlier(&'a [Pack]),
 }
 
 impl Pack {
@@ -73,7 +79,7 @@ impl Pack {
     }
 
     /// Opens a folder, zip or jar, and gives `None` after reporting why it is no pack.
-    pub(crate) fn open(path: &Path, fallback: Fallback, diagnostics: &mut Diagnostics) -> io::Result<Option<Self>> {
+    pub(crate) fn open(path: &Path, fallback: Fallback<'_>, diagnostics: &mut Diagnostics) -> io::Result<Option<Self>> {
         let list = if path.metadata()?.is_dir() { store::list_folder } else { store::list_archive };
         let Listing { store, entries, root } = list(path, diagnostics)?;
         let shown = path.to_string_lossy();
@@ -81,17 +87,21 @@ impl Pack {
         let files = Files::new(location.trim_end_matches('/').to_owned(), store, entries);
         let manifest = match files.manifest(diagnostics) {
             Some(Some(manifest)) => manifest,
-            _ if fallback == Fallback::BaseGame && !files.entries.is_empty() => Manifest::base_game(),
-            Some(None) if fallback == Fallback::StandIn => Manifest::stand_in(&shown),
-            Some(None) => return Ok(None),
+            _ if matches!(fallback, Fallback::BaseGame) && !files.entries.is_empty() => Manifest::base_game(),
+            Some(None) if matches!(fallback, Fallback::StandIn) => Manifest::stand_in(&shown),
+            Some(None) => {
+                let earlier = if let Fallback::Earlier(earlier) = fallback { earlier } else { &[] };
+                let Some(pack) = earlier.iter().find(|pack| pack.location() == files.location) else { return Ok(None) };
+                pack.manifest().clone()
+            }
             None => {
                 // Java plugins keep their settings in folders beside the packs.
-                let is_data = files.entries.is_empty() && matches!(files.store, Store::Folder(_));
+                let is_data = files.entries.is_empty() && matches!(*files.store, Store::Folder(_));
                 let make = if is_data { Diagnostic::note } else { Diagnostic::warning };
                 let finding = make("no-manifest", "this has no manifest.json, so it is not loaded as a pack");
                 let help = r#"if it is one, add {"Group": "You", "Name": "MyPack"} as manifest.json beside `Server`"#;
                 diagnostics.push(finding.in_file(&shown).with_help(help));
-                if fallback != Fallback::StandIn {
+                if !matches!(fallback, Fallback::StandIn) {
                     return Ok(None);
                 }
                 Manifest::stand_in(&shown)
@@ -99,7 +109,7 @@ impl Pack {
         };
         if !root.is_empty() {
             let message = format!("the pack is inside `{root}`");
-            let finding = if matches!(files.store, Store::Folder(_)) && root == "src/main/resources/" {
+            let finding = if matches!(*files.store, Store::Folder(_)) && root == "src/main/resources/" {
                 Diagnostic::note("source-tree", message).with_help("a vanilla server needs the built pack")
             } else {
                 Diagnostic::tolerated("wrapped-pack", message).with_help("move that folder's contents to the top")
@@ -130,7 +140,7 @@ impl Pack {
 
     /// The root folder of a pack that may be edited in place. Archives and unpacked base games have none.
     pub fn editable_folder(&self) -> Option<&Path> {
-        match &self.0.files.store {
+        match &*self.0.files.store {
             Store::Folder(root) if self.hash_index().is_none() => Some(root),
             _ => None,
         }
@@ -190,7 +200,7 @@ impl PackFile {
     ///
     /// The file is gone, damaged or larger than [`limits::FILE_BYTES`].
     pub fn read(&self) -> io::Result<Cow<'static, [u8]>> {
-        self.pack.0.files.store.read(self.entry(), limits::FILE_BYTES)
+        self.pack.0.files.read(self.entry(), limits::FILE_BYTES)
     }
 
     /// The CRC-32 of the file. An archive knows it; any other file is read, blocking.
@@ -199,7 +209,12 @@ impl PackFile {
     ///
     /// As for [`read`](Self::read).
     pub fn crc32(&self) -> io::Result<u32> {
-        self.pack.0.files.store.crc32(self.entry())
+        let Some(bytes) = self.pack.0.files.held_bytes(self.entry()) else {
+            return self.pack.0.files.store.crc32(self.entry());
+        };
+        let mut crc = flate2::Crc::new();
+        crc.update(bytes);
+        Ok(crc.sum())
     }
 
     /// Reads the file as text of at most [`limits::TEXT_BYTES`], or reports why it cannot be.
@@ -247,7 +262,7 @@ impl Files {
     fn new(location: String, store: Store, mut entries: Vec<Entry>) -> Self {
         entries.sort_by(|a, b| compare(&a.path, &b.path).then_with(|| a.path.cmp(&b.path)));
         entries.shrink_to_fit();
-        Self { location, store, entries }
+        Self { location, store: Arc::new(store), entries, held: Default::default() }
     }
 
     fn find(&self, path: &str) -> Option<usize> {
@@ -266,12 +281,17 @@ impl Files {
         Some(self.json(entry, Dialect::Strict, diagnostics).and_then(|file| file.read(diagnostics, Manifest::decode)))
     }
 
+    fn read(&self, entry: &Entry, limit: u64) -> io::Result<Cow<'static, [u8]>> {
+        let held = self.held_bytes(entry).filter(|bytes| bytes.len() as u64 <= limit);
+        held.map_or_else(|| self.store.read(entry, limit), |bytes| Ok(bytes.to_vec().into()))
+    }
+
     fn locate(&self, entry: &Entry) -> String {
         [&self.location, "/", &entry.path].concat()
     }
 
     fn text(&self, entry: &Entry, dialect: Dialect, diagnostics: &mut Diagnostics) -> Option<Arc<Source>> {
-        match self.store.read(entry, limits::TEXT_BYTES) {
+        match self.read(entry, limits::TEXT_BYTES) {
             Ok(bytes) => {
                 let unmarked = bytes.strip_prefix("\u{feff}".as_bytes()).filter(|_| dialect == Dialect::Lenient);
                 Some(Source::decode(self.locate(entry), unmarked.unwrap_or(&bytes), diagnostics))

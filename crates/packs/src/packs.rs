@@ -1,9 +1,12 @@
 //! The set of packs that a server runs with.
 
+mod reopen;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use reopen::Change;
 use semver::Version;
 
 use crate::{AssetType, Assets, Diagnostic, Diagnostics, Field, Pack, discover, order};
@@ -17,6 +20,9 @@ pub struct Packs {
     has_base_game: bool,
     is_examined: bool,
     diagnostics: Arc<[Diagnostic]>,
+    /// How many of the diagnostics are about the packs below the mods.
+    findings_below_mods: usize,
+    options: Arc<PackOptions>,
 }
 
 /// Where to look for packs, and what the server's config says about them.
@@ -124,13 +130,16 @@ impl Packs {
         if let Some(path) = &options.assets {
             packs.push(discover::base_game(path, &mut diagnostics)?);
         }
-        let mods = discover::mods(options, &mut diagnostics)?;
+        let findings_below_mods = diagnostics.len();
+        let mods = discover::mods(options, &[], &mut diagnostics)?;
         let ordered = order::arrange(&packs, mods, options, &mut diagnostics)?;
         let below_mods = packs.len();
         packs.extend(ordered);
         Ok(Self {
             packs: packs.into(),
             below_mods,
+            findings_below_mods,
+            options: Arc::new(options.clone()),
             has_base_game: options.assets.is_some(),
             is_examined: options.examine,
             diagnostics: diagnostics.into_iter().collect(),

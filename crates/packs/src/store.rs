@@ -26,7 +26,7 @@ pub(crate) enum Store {
     Memory(Vec<Cow<'static, [u8]>>),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Entry {
     /// The path below the pack's root, with `/`.
     pub(crate) path: Box<str>,

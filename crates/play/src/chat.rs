@@ -58,6 +58,7 @@ pub(crate) fn on_language(world: &mut World, entity: Entity, request: &UpdateLan
         && let Some(session) = world.get::<Session>(entity)
     {
         session.link().send_frames(&world.resource::<Server>().content().setup().translations(&request.language));
+        session.set_language(&request.language);
     }
 }
 

@@ -46,6 +46,7 @@ impl Plugin for PlayPlugin {
         );
         world.add_system(SystemSpec::new(REPLICATE, Phase::Send, entities::replica::update).after(DISCOVER));
         world.add_system(SystemSpec::new(ENTITIES, Phase::Send, entities::sync).after(REPLICATE));
+        world.add_system(SystemSpec::on("play::remodel", entities::replica::renew));
         world.add_system(SystemSpec::on(DISMISS, leave::dismiss).last());
         world.add_system(SystemSpec::on(EVACUATE, travel::evacuate).last());
         world.add_system(SystemSpec::new(WEATHER, Phase::Send, weather::send).after(STREAM));

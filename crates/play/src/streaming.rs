@@ -167,20 +167,17 @@ pub(crate) fn stream(
     mut chunks: ResMut<Chunks>,
     (server, tick): (Res<Server>, Res<Tick>),
 ) {
-    let content = server.content();
-    let (mark, mut announcements) = (content.placeholder_mark(), Vec::new());
+    let mark = server.content().placeholder_mark();
     for (_, session, transform, mut view) in players.iter_mut().filter(|(player, ..)| player.stage > Stage::Joining) {
         let (link, middle) = (session.link(), ChunkPos::containing(transform.position));
         // Every name in a loaded column is older than `mark`, so nothing below can use one that is unannounced.
         if view.announced < mark {
-            let index = announcements.iter().position(|(since, _)| *since == view.announced).unwrap_or_else(|| {
-                announcements.push((view.announced, content.announce_placeholders(view.announced)));
-                announcements.len() - 1
-            });
-            let (frames, announced) = &announcements[index].1;
-            link.send_frames(frames);
+            // A name that the client has been sent a definition of must not become a placeholder again.
+            let (frames, announced) =
+                session.content().unwrap_or_else(|| server.content()).announce_placeholders(view.announced);
+            link.send_frames(&frames);
             link.fence();
-            view.announced = *announced;
+            view.announced = announced;
         }
         view.aim_at(middle, &mut chunks, link);
         for (_, update) in chunks.updates().iter().filter(|(pos, _)| view.has(*pos)) {

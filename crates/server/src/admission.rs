@@ -6,6 +6,7 @@ use hylith_content::Content;
 use hylith_net::{Client, Close, Host, Link};
 use hylith_protocol::packets::{ClientType, ServerInfo};
 
+use crate::reload::Following;
 use crate::{Server, Session};
 
 impl Host for Server {
@@ -26,7 +27,9 @@ impl Host for Server {
         for check in &self.0.additions.checks {
             check(self.clone(), client.clone()).await?;
         }
-        let session = self.0.roster.seat(client, link, self.config().max_players).await?;
+        let mut session = self.0.roster.seat(client, link, self.config().max_players).await?;
+        session.following =
+            (client.kind == ClientType::Game).then(|| Following::new(self.edition(), &client.language).into());
         // A ban that came while they waited found no connection to end.
         self.check_access(client).map(|()| session)
     }
@@ -43,6 +46,10 @@ impl Host for Server {
 
     fn content(&self) -> Arc<Content> {
         Self::content(self)
+    }
+
+    fn content_for(&self, session: &Session) -> Arc<Content> {
+        session.content().unwrap_or_else(|| Self::content(self))
     }
 
     fn enter(&self, mut session: Session, client: Client) {

@@ -13,6 +13,7 @@ use hylith_world::Workers;
 use tokio::sync::watch;
 
 use crate::access::{self, Access};
+use crate::reload::{Edition, Reloading};
 use crate::running::Owner;
 use crate::server::Shared;
 use crate::worlds::{self, Worlds};
@@ -73,6 +74,7 @@ pub struct ServerBuilder {
     backup: Option<BackupOverride>,
     first_backup: bool,
     allow_op: bool,
+    watches_files: bool,
     trace: Option<Trace>,
 }
 
@@ -85,6 +87,7 @@ impl ServerBuilder {
             recording: None,
             first_backup: true,
             allow_op: false,
+            watches_files: true,
             trace: None,
             universe,
             assets,
@@ -160,6 +163,11 @@ impl ServerBuilder {
         Self { allow_op, ..self }
     }
 
+    /// Sets whether a listening server reloads when a file below a mods folder is saved. By default it does.
+    pub fn watch_files(self, watches_files: bool) -> Self {
+        Self { watches_files, ..self }
+    }
+
     /// Writes down the packets of every connection.
     pub fn trace(self, trace: Trace) -> Self {
         Self { trace: Some(trace), ..self }
@@ -198,6 +206,7 @@ impl ServerBuilder {
         self.backup.take().into_iter().for_each(|change| change(&mut config.backup));
         config.backup.policy.dir = self.dir.join(&config.backup.policy.dir);
         let access = Access::load(&self.dir, &config, self.allow_op)?;
+        let own_mods = self.content.is_none().then(|| self.dir.join("mods"));
         let content = Arc::new(self.content.take().map_or_else(|| self.open_content(&config), Ok)?);
         first_backup::make(universe.path(), &config.backup.policy.dir, self.first_backup)?;
 
@@ -207,23 +216,28 @@ impl ServerBuilder {
         if config.backup.enabled {
             scope.add_task(backup::by_the_clock);
         }
-        let ServerScope { additions, findings, tasks, player_store, .. } = scope;
-        let findings: Arc<[Diagnostic]> = content.diagnostics().iter().chain(&findings).cloned().collect();
-        log_findings(findings.iter().collect());
+        let ServerScope { mut additions, findings, tasks, player_store, .. } = scope;
+        additions.findings = findings.into_iter().collect();
+        let edition = Edition::new(content.clone(), None, &additions);
+        log_findings(edition.findings.iter().collect());
 
-        let owner = Owner(Server(Arc::new(Shared {
-            config,
-            content,
-            findings,
-            access,
-            additions,
-            roster: Default::default(),
-            player_store: player_store.unwrap_or_else(|| universe.players()),
-            plugins: self.plugins,
-            worlds: Worlds::new(universe.clone()),
-            workers: self.workers.map_or_else(Workers::threaded, Ok).map_err(BootError::Threads)?,
-            stopping: watch::Sender::new(false),
-        })));
+        let owner = Owner(Server(
+            Arc::new(Shared {
+                config,
+                edition: Arc::new(edition).into(),
+                reloading: Reloading::new(&content).into(),
+                own_mods,
+                access,
+                additions,
+                roster: Default::default(),
+                player_store: player_store.unwrap_or_else(|| universe.players()),
+                plugins: self.plugins,
+                worlds: Worlds::new(universe.clone()),
+                workers: self.workers.map_or_else(Workers::threaded, Ok).map_err(BootError::Threads)?,
+                stopping: watch::Sender::new(false),
+            }),
+            None,
+        ));
         let default = &owner.0.config().default_world;
         owner.0.open(default, |universe, name| default_dir(universe, name, self.seed))?;
         for name in universe
@@ -235,7 +249,7 @@ impl ServerBuilder {
             open_other(&owner.0, &universe, name)
                 .unwrap_or_else(|error| tracing::error!("The world {name:?} is left out: {error}"));
         }
-        Ok(Booted { worlds: Vec::new(), tasks, owner })
+        Ok(Booted { worlds: Vec::new(), tasks, watches_files: self.watches_files, owner })
     }
 
     /// The packs that this server would open, which a recording is keyed by. This writes nothing.
@@ -295,7 +309,7 @@ fn open_other(server: &Server, universe: &UniverseDir, name: &str) -> Result<(),
 }
 
 /// Logs the gravest findings, and says how many more there are.
-fn log_findings(mut findings: Vec<&Diagnostic>) {
+pub(crate) fn log_findings(mut findings: Vec<&Diagnostic>) {
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     for finding in findings.iter().take(FINDINGS_SHOWN) {
         match finding.severity {

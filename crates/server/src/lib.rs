@@ -11,6 +11,7 @@ mod operator_file;
 mod packets;
 mod permissions;
 mod plugin;
+mod reload;
 mod roster;
 mod running;
 mod server;
@@ -23,6 +24,7 @@ pub use commands::{Call, Command, CommandError, Reply, Sender, ServerCommands, U
 pub use config::Config;
 pub use packets::{Disconnected, broadcast};
 pub use plugin::{Plugin, ServerScope, WorldScope};
+pub use reload::{ContentReloaded, Reload};
 pub use roster::{NameMatch, Online, Session};
 pub use running::{Booted, Running};
 pub use server::Server;
@@ -30,6 +32,8 @@ pub use worlds::WorldsError;
 
 /// The names of this crate's systems, to order others against.
 pub mod systems {
+    /// Receive: takes up reloaded content, and sends clients what has changed.
+    pub const RELOAD: &str = "server::reload";
     /// Receive: gives each client's packets to the handlers.
     pub const PACKETS: &str = "server::packets";
     /// Receive: answers requests for the values of a command's argument.

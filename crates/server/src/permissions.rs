@@ -26,7 +26,7 @@ const BUILT_IN: [(&str, &str, &str); 6] = [
          pos1 pos2 set replace walls move stack copy cut paste rotate flip undo redo prefab",
         "hytale.editor.builderTools hytale.world_map.teleport.*",
     ),
-    ("hytale:ServerEditor", "time pause kill", "hytale.editor.asset hytale.editor.packs.*"),
+    ("hytale:ServerEditor", "time pause kill reload", "hytale.editor.asset hytale.editor.packs.*"),
     (ADMIN_GROUP, "", "*"),
 ];
 

@@ -17,14 +17,16 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::packets::Handlers;
+use crate::reload::Deriver;
 use crate::server::Additions;
-use crate::{Command, Config, Server, Session};
+use crate::{Command, Config, Reload, Server, Session};
 
 type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 pub(crate) type Task = Box<dyn FnOnce(Server) -> BoxFuture<()> + Send>;
 pub(crate) type AdmissionCheck = Box<dyn Fn(Server, Client) -> BoxFuture<Result<(), Close>> + Send + Sync>;
 pub(crate) type ConnectionHandler = Box<dyn Fn(&Server, Session) + Send + Sync>;
 pub(crate) type ArgumentValues = Box<dyn Fn(&Server) -> Vec<String> + Send + Sync>;
+pub(crate) type ReloadListener = Box<dyn Fn(&Server, &Reload) + Send + Sync>;
 pub(crate) type StorageHook = Box<dyn Fn(&str, &mut WorldStorage) + Send + Sync>;
 
 /// A feature of the server. Hylith's own features are plugins too, and have no other way in.
@@ -64,6 +66,7 @@ impl ServerScope<'_> {
     }
 
     /// Reads a further type of asset from the packs, for [`Server::assets`]. Mistakes in its files are logged.
+    /// They are read once; to have each reload read them again, [derive](Self::derive) the `Assets<T>` instead.
     pub fn add_asset_type<T: Send + Sync + 'static>(
         &mut self,
         asset_type: &AssetType,
@@ -76,6 +79,44 @@ impl ServerScope<'_> {
     /// Keeps one value of its type for all worlds and plugins to read, through [`Server::shared`].
     pub fn share<T: Send + Sync + 'static>(&mut self, value: T) {
         self.additions.assets.insert(TypeId::of::<Arc<T>>(), Box::new(Arc::new(value)));
+    }
+
+    /// Makes a value of the content now and again at each reload, off the worlds' threads, for [`Server::shared`]. An
+    /// error that `derive` reports in a changed file makes the reload keep that file's last good version.
+    pub fn derive<T: Send + Sync + 'static>(
+        &mut self,
+        derive: impl Fn(&Content, &mut Diagnostics) -> T + Send + Sync + 'static,
+    ) {
+        self.add_deriver(true, derive);
+    }
+
+    /// As [`derive`](Self::derive), for a value that depends only on the registries and the setup. It is kept while
+    /// those are, as after an edit to a spawn rule.
+    pub fn derive_from_registries<T: Send + Sync + 'static>(
+        &mut self,
+        derive: impl Fn(&Content) -> T + Send + Sync + 'static,
+    ) {
+        self.add_deriver(false, move |content, _| derive(content));
+    }
+
+    fn add_deriver<T: Send + Sync + 'static>(
+        &mut self,
+        reads_packs: bool,
+        derive: impl Fn(&Content, &mut Diagnostics) -> T + Send + Sync + 'static,
+    ) {
+        let makes = TypeId::of::<T>();
+        self.additions.assets.remove(&TypeId::of::<Arc<T>>());
+        self.additions.derivers.push(Deriver {
+            makes,
+            reads_packs,
+            derive: Box::new(move |content, findings| Arc::new(derive(content, findings))),
+        });
+    }
+
+    /// Calls `listener` after each reload, on the thread that made it, which it must not block or reload on. Worlds
+    /// have the event [`ContentReloaded`](crate::ContentReloaded) instead.
+    pub fn on_reload(&mut self, listener: impl Fn(&Server, &Reload) + Send + Sync + 'static) {
+        self.additions.listeners.push(Box::new(listener));
     }
 
     /// Has a finding about the packs logged with the others.

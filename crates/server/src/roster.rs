@@ -6,12 +6,15 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
+use hylith_content::Content;
 use hylith_net::{Client, Close, Link};
 use hylith_protocol::packets::{ClientType, FormattedMessage};
 use hylith_world::WorldHandle;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use uuid::Uuid;
+
+use crate::reload::Following;
 
 /// An admitted client. As a component, it makes a world hand the client's packets to its handlers.
 ///
@@ -21,6 +24,8 @@ pub struct Session {
     pub(crate) client: Client,
     link: Link,
     seats: Seats,
+    /// Editors have no registries.
+    pub(crate) following: Option<Mutex<Following>>,
 }
 
 /// A player who is past the setup.
@@ -73,6 +78,16 @@ impl Session {
         &self.link
     }
 
+    /// The content whose registries a game client has been sent. After a reload it lags while files are on their way.
+    pub fn content(&self) -> Option<Arc<Content>> {
+        Some(self.following.as_ref()?.lock().edition.content.clone())
+    }
+
+    /// Records the language in which a reload sends the client its texts.
+    pub fn set_language(&self, language: &str) {
+        self.following.iter().for_each(|following| following.lock().language = language.into());
+    }
+
     /// Records which world the client is in, for [`Online::world`].
     pub fn set_world(&self, world: &WorldHandle) {
         if let Some(seat) = self.seats.lock().get_mut(&(self.client.uuid, self.client.kind)) {
@@ -115,7 +130,12 @@ impl Roster {
                             entered: false,
                             taken: watch::Sender::new(()),
                         });
-                        return Ok(Session { client: client.clone(), link: link.clone(), seats: self.0.clone() });
+                        return Ok(Session {
+                            client: client.clone(),
+                            link: link.clone(),
+                            seats: self.0.clone(),
+                            following: None,
+                        });
                     }
                     Entry::Occupied(seat) => {
                         let Seat { player, origin, taken, .. } = seat.get();

@@ -10,12 +10,14 @@ use hylith_world::{SaveReport, Simulation};
 use tokio::task::JoinSet;
 
 use crate::plugin::Task;
+use crate::reload::Watch;
 use crate::{BootError, Server};
 
 /// A server whose worlds are open but have no threads. It holds the universe's lock.
 pub struct Booted {
     pub(crate) worlds: Vec<Simulation>,
     pub(crate) tasks: Vec<Task>,
+    pub(crate) watches_files: bool,
     pub(crate) owner: Owner,
 }
 
@@ -24,6 +26,7 @@ pub struct Booted {
 pub struct Running {
     listener: Listener,
     tasks: JoinSet<()>,
+    _watch: Option<Watch>,
     owner: Owner,
 }
 
@@ -57,13 +60,14 @@ impl Booted {
 
     /// Starts the worlds and the plugins' tasks, and accepts clients. This needs a tokio runtime.
     pub fn listen(self, addresses: &[SocketAddr]) -> Result<Running, BootError> {
-        let Self { worlds, tasks, owner } = self;
+        let Self { worlds, tasks, watches_files, owner } = self;
         let server = &owner.0;
         let listener = Listener::bind(addresses, server.config().network.clone(), Arc::new(server.clone()))?;
         server.config().network.account.iter().try_for_each(Account::start).map_err(BootError::Threads)?;
         server.start_threads(worlds)?;
         let tasks = tasks.into_iter().map(|task| task(server.clone())).collect();
-        Ok(Running { listener, tasks, owner })
+        let _watch = watches_files.then(|| Watch::start(server)).flatten();
+        Ok(Running { listener, tasks, _watch, owner })
     }
 }
 

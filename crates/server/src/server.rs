@@ -13,23 +13,35 @@ use hylith_protocol::packets::ClientType;
 use hylith_protocol::{Frames, Packet};
 use hylith_storage::PlayerStore;
 use hylith_world::Workers;
+use parking_lot::{Mutex, RwLock};
 use tokio::sync::watch;
 use uuid::Uuid;
 
 use crate::access::Access;
-use crate::plugin::{AdmissionCheck, ArgumentValues, ConnectionHandler, StorageHook};
+use crate::plugin::{AdmissionCheck, ArgumentValues, ConnectionHandler, ReloadListener, StorageHook};
+use crate::reload::{Deriver, Edition, Reloading};
 use crate::roster::Roster;
 use crate::worlds::Worlds;
 use crate::{Command, Config, NameMatch, Online, Plugin};
 
 /// The server, for use from any thread. Clones are cheap, and each world has one as a resource.
-#[derive(Resource, Clone)]
-pub struct Server(pub(crate) Arc<Shared>);
+///
+/// A world's resource gives the same content throughout a tick. Any clone gives the latest.
+#[derive(Resource)]
+pub struct Server(pub(crate) Arc<Shared>, pub(crate) Option<Arc<Edition>>);
+
+impl Clone for Server {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), None)
+    }
+}
 
 pub(crate) struct Shared {
     pub(crate) config: Config,
-    pub(crate) content: Arc<Content>,
-    pub(crate) findings: Arc<[Diagnostic]>,
+    pub(crate) edition: RwLock<Arc<Edition>>,
+    pub(crate) reloading: Mutex<Reloading>,
+    /// The server's own mods folder, which need not exist. There is none if the content was given.
+    pub(crate) own_mods: Option<PathBuf>,
     pub(crate) access: Access,
     pub(crate) additions: Additions,
     pub(crate) roster: Roster,
@@ -46,6 +58,10 @@ pub(crate) struct Additions {
     pub(crate) commands: BTreeMap<String, Command>,
     pub(crate) arguments: BTreeMap<&'static str, ArgumentValues>,
     pub(crate) assets: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
+    pub(crate) derivers: Vec<Deriver>,
+    pub(crate) listeners: Vec<ReloadListener>,
+    /// What plugins have reported at the boot.
+    pub(crate) findings: Vec<Diagnostic>,
     pub(crate) storage: Vec<StorageHook>,
     pub(crate) checks: Vec<AdmissionCheck>,
     pub(crate) handlers: HashMap<ClientType, ConnectionHandler>,
@@ -59,27 +75,42 @@ impl Server {
 
     /// The registries and the packs.
     pub fn content(&self) -> Arc<Content> {
-        self.0.content.clone()
+        self.with_edition(|edition| edition.content.clone())
+    }
+
+    pub(crate) fn edition(&self) -> Arc<Edition> {
+        self.with_edition(Arc::clone)
+    }
+
+    fn with_edition<T>(&self, read: impl FnOnce(&Arc<Edition>) -> T) -> T {
+        match &self.1 {
+            Some(edition) => read(edition),
+            None => read(&self.0.edition.read()),
+        }
     }
 
     /// What the content and the plugins have found in the packs as they are now.
     pub fn findings(&self) -> Arc<[Diagnostic]> {
-        self.0.findings.clone()
+        self.edition().findings.clone()
     }
 
     /// How many times the content has been reloaded.
     pub fn reloads(&self) -> u64 {
-        0
+        self.edition().number
     }
 
     /// The assets of a type that a plugin has added.
     pub fn assets<T: Send + Sync + 'static>(&self) -> Option<Arc<Assets<T>>> {
-        self.0.additions.assets.get(&TypeId::of::<T>())?.downcast_ref().cloned()
+        self.shared().or_else(|| self.0.additions.assets.get(&TypeId::of::<T>())?.downcast_ref().cloned())
     }
 
-    /// The value of this type that a plugin has [shared](crate::ServerScope::share).
+    /// The value of this type that a plugin has [shared](crate::ServerScope::share) or
+    /// [derived](crate::ServerScope::derive).
     pub fn shared<T: Send + Sync + 'static>(&self) -> Option<Arc<T>> {
-        self.0.additions.assets.get(&TypeId::of::<Arc<T>>())?.downcast_ref().cloned()
+        let shared = self.0.additions.assets.get(&TypeId::of::<Arc<T>>());
+        shared
+            .and_then(|shared| shared.downcast_ref().cloned())
+            .or_else(|| self.with_edition(|edition| edition.derived()))
     }
 
     /// How many packets and bytes of each type have passed, and how many nothing acted on.

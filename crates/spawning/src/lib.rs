@@ -10,6 +10,7 @@ mod marker;
 mod population;
 mod position;
 mod reference;
+mod reload;
 mod seeker;
 mod site;
 mod span;
@@ -75,7 +76,9 @@ impl Plugin for SpawningPlugin {
 
         let every = |millis| Duration::from_millis(millis);
         let (awaken, parts) = (hylith_npc::systems::AWAKEN, Filter::has::<Npc>);
-        scope.add_system(SystemSpec::group(ALL).after(hylith_npc::systems::LEAVE).after(awaken));
+        scope.add_system(
+            SystemSpec::group(ALL).after(hylith_npc::systems::LEAVE).after(awaken).after(hylith_npc::systems::RENEW),
+        );
         let systems = [
             SystemSpec::new(CENSUS, Phase::Simulate, population::census).every(every(490)),
             SystemSpec::new(JOBS, Phase::Simulate, population::work).after(CENSUS),
@@ -84,6 +87,7 @@ impl Plugin for SpawningPlugin {
             SystemSpec::new(MARKER_BLOCKS, Phase::Simulate, marker::keep_at_blocks).every(every(990)),
             SystemSpec::new(MARKERS, Phase::Simulate, marker::run).after(MARKER_BLOCKS).every(every(190)),
             SystemSpec::new(ORPHANS, Phase::Simulate, marker::despawn_orphans).after(MARKERS).every(every(990)),
+            SystemSpec::on("spawning::renew", reload::renew),
             SystemSpec::on("spawning::count", population::count).only(parts()),
             SystemSpec::on("spawning::uncount", population::uncount).only(parts()),
         ];

@@ -57,17 +57,19 @@ pub(crate) fn register(scope: &mut WorldScope<'_>) {
     scope.save_component::<Suppressor>("SpawnSuppression");
     scope.save_resource::<Register>("SpawnSuppressionController");
     let world = scope.world_mut();
-    world.init_resource::<Zones>();
-    world
-        .resource::<Register>()
-        .all
-        .keys()
-        .cloned()
-        .collect::<Vec<_>>()
-        .into_iter()
-        .for_each(|key| open_zone(world, key));
+    renew(world);
     for handler in [SystemSpec::on("spawning::suppress", enter), SystemSpec::on("spawning::unsuppress", leave)] {
         scope.add_system(handler.only(Filter::has::<Suppressor>()).in_group(crate::systems::ALL));
+    }
+}
+
+/// Makes every zone of the asset that it has now.
+pub(crate) fn renew(world: &mut World) {
+    world.insert_resource(Zones::default());
+    let keys: Vec<_> = world.resource::<Register>().all.keys().cloned().collect();
+    keys.into_iter().for_each(|key| open_zone(world, key));
+    for suppressor in world.query_filtered::<Entity, With<Suppressor>>().iter(world).collect::<Vec<_>>() {
+        enrol(world, suppressor);
     }
 }
 
@@ -80,7 +82,11 @@ fn open_zone(world: &mut World, key: String) {
 }
 
 fn enter(world: &mut World, added: &mut Raised<EntityAdded>) {
-    let entity = world.entity(added.entity);
+    enrol(world, added.entity);
+}
+
+fn enrol(world: &mut World, added: Entity) {
+    let entity = world.entity(added);
     let (Some(suppressor), Some(transform)) = (entity.get::<Suppressor>(), entity.get::<Transform>()) else { return };
     if world.resource::<NpcAssets>().suppressions.get(&suppressor.id).is_err() {
         return;
@@ -90,9 +96,9 @@ fn enter(world: &mut World, added: &mut Raised<EntityAdded>) {
         entry.is_some_and(|entry| transform.position.distance(entry.position.into()) > 1.0)
     };
     if entity.get().is_none_or(is_taken) {
-        make_unique(world, added.entity);
+        make_unique(world, added);
     }
-    let parts = world.entity(added.entity).get_components::<(&Suppressor, &Transform, &EntityUuid)>();
+    let parts = world.entity(added).get_components::<(&Suppressor, &Transform, &EntityUuid)>();
     let Ok((suppressor, transform, uuid)) = parts else { return };
     let (key, entry) =
         (uuid.0.to_string(), Registered { position: transform.position.into(), suppression: suppressor.id.clone() });

@@ -29,7 +29,7 @@ pub use paths::Paths;
 pub use promise::{Promise, Resolver};
 pub use resources::register_saved_resource;
 pub use save::{SaveJob, SaveReport, save};
-pub use settings::{WorldRng, WorldSettings, update_config};
+pub use settings::{WorldRng, WorldSettings, set_content, update_config};
 pub use simulation::{Ending, Simulation};
 pub use spawn::Spawn;
 pub use storage::{ConfigStore, ResourceStore, StoreError, WorldStorage};

@@ -89,6 +89,26 @@ pub fn update_config(world: &mut World, change: impl Fn(&mut WorldConfig) + Send
     });
 }
 
+/// Has a world go on with content that was [reloaded](Content::reload) from its own. The generator stays as it is.
+pub fn set_content(world: &mut World, content: std::sync::Arc<Content>) {
+    let earlier = world.resource::<Chunks>().content();
+    world.resource_mut::<Chunks>().set_content(content.clone());
+    if content.shares_registries_with(&earlier) {
+        return;
+    }
+    let config = world.resource::<WorldSettings>().config.clone();
+    if content.gameplay(config.gameplay_config()) != earlier.gameplay(config.gameplay_config()) {
+        apply(world, &config);
+    }
+    let is_remodelled = |id: &str| content.model(id) != earlier.model(id);
+    let mut known = rustc_hash::FxHashMap::default();
+    for mut model in world.query::<&mut crate::Model>().iter_mut(world) {
+        if *known.entry(model.id.clone()).or_insert_with(|| is_remodelled(&model.id)) {
+            model.set_changed();
+        }
+    }
+}
+
 /// Puts a config into effect.
 pub(crate) fn apply(world: &mut World, config: &WorldConfig) {
     let (content, switches) = (world.resource::<Chunks>().content(), config.switches());

@@ -134,7 +134,7 @@ pub(crate) fn form() -> impl Form<Value = Definition> {
     })
 }
 
-/// The blocks that packs define, in the order of their indexes.
+/// The blocks in the order of their indexes, up to the last that packs define. A reload leaves placeholders among them.
 struct Blocks<'a> {
     content: &'a Content,
     all: Vec<&'a BlockType>,
@@ -144,12 +144,14 @@ struct Blocks<'a> {
 impl<'a> Blocks<'a> {
     fn new(content: &'a Content) -> Self {
         let all = (0..content.block_names().count() as u32).map(|index| content.block(BlockId(index)));
-        let all: Vec<_> = all.take_while(|block| !block.is_placeholder).collect();
+        let mut all: Vec<_> = all.collect();
+        all.truncate(all.iter().rposition(|block| !block.is_placeholder).map_or(0, |last| last + 1));
         Self { content, groups: all.iter().filter_map(|block| block.group.as_deref()).collect(), all }
     }
 
     fn place(&self, name: &str) -> Option<usize> {
-        Some(self.content.block_id(name)?.0 as usize).filter(|&place| place < self.all.len())
+        Some(self.content.block_id(name)?.0 as usize)
+            .filter(|&place| self.all.get(place).is_some_and(|block| !block.is_placeholder))
     }
 
     fn mention(&self, step: &Step, context: &Context) {
@@ -167,11 +169,11 @@ impl<'a> Blocks<'a> {
     }
 
     fn apply(&self, step: &Step, members: &mut FixedBitSet) {
+        let blocks = || self.all.iter().enumerate().filter(|(_, block)| !block.is_placeholder);
         members.grow(self.all.len());
         if step.includes_all {
-            members.insert_range(..);
+            members.extend(blocks().map(|(place, _)| place));
         }
-        let blocks = || self.all.iter().enumerate();
         for (lists, is_member) in step.names.iter().zip([true, false]) {
             for (kind, list) in KINDS.into_iter().zip(lists) {
                 let property = |(place, block): (usize, &&'a BlockType)| match kind {

@@ -1,22 +1,27 @@
 //! Builds the snapshot from packs, alone or joined with a recording.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::thread;
 
 use hylith_packs::{PackOptions, Packs};
 
-use super::{Content, ContentError};
+use super::{Content, ContentError, Parts};
 use crate::loading::Loading;
 use crate::migration::Migrations;
 use crate::numbering::{Tables, Unnumbered};
 use crate::placeholder::{StandInLook, Stored};
 use crate::recording::Replay;
+use crate::registry::Registry;
+use crate::renewal::{among_placeholders, in_place, plain_in_place};
 use crate::rules::Rules;
-use crate::setup::{CommonFiles, Looks};
+use crate::setup::{CommonFiles, Labels, Looks};
 use crate::{
-    GameplayConfig, RecordingError, Setup, block, effect, environment, fluid, gameplay, hitbox, item, model, movement,
-    starter, stat, weather,
+    BlockType, Environment, FluidType, GameplayConfig, RecordingError, Setup, block, block_look, effect, environment,
+    fluid, gameplay, hitbox, item, model, movement, starter, stat, weather,
 };
+use hylith_protocol::packets;
+use hylith_voxel::BlockId;
 
 impl Content {
     /// Builds the content of the starter pack alone.
@@ -54,7 +59,7 @@ impl Content {
             let packs = starter::open_packs(options, false)?;
             let mut loading = Loading { wants_looks: false, ..Loading::new(&packs) };
             let in_packs = CommonFiles::load(&mut loading);
-            let (tables, _) = load_tables(&mut loading, &in_packs);
+            let (tables, _) = load_tables(&mut loading, &in_packs, None)?;
             let replay = match reader {
                 Ok(reader) => reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
                 Err(_) => Replay::read(dir),
@@ -64,12 +69,8 @@ impl Content {
 
             let Replay { numbering, stand_in, sent, player, movement, .. } = replay;
             let (tables, unnumbered) = tables.renumber(numbering);
-            let mut content = Self::assemble(loading, tables, unnumbered, stand_in, Setup::recorded(sent, files));
-            for model in content.models.entries_mut() {
-                model.keep_to(content.setup.files(), &player);
-            }
-            (content.player_model, content.movement) = (player, movement);
-            content.complete()
+            let stored = |blocks, fluids, places| Stored::new(blocks, fluids, places, unnumbered, stand_in);
+            Self::assemble(loading, tables, stored, Setup::recorded(sent, files)).under_recording(player, movement)
         })
     }
 
@@ -90,26 +91,32 @@ impl Content {
     pub fn examine(packs: &Packs) -> Result<Self, ContentError> {
         let mut loading = Loading::new(packs);
         let files = CommonFiles::load(&mut loading);
-        let (tables, looks) = load_tables(&mut loading, &files);
-        let setup = Setup::new(&mut loading, files, &tables, looks)?;
-        Ok(Self::assemble(loading, tables, Unnumbered::default(), StandInLook::plain(), setup))
+        let (tables, looks) = load_tables(&mut loading, &files, None)?;
+        let setup = Setup::new(&mut loading, files, &tables, looks, Labels::default())?;
+        let stored =
+            |blocks, fluids, places| Stored::new(blocks, fluids, places, Unnumbered::default(), StandInLook::plain());
+        Ok(Self::assemble(loading, tables, stored, setup))
     }
 
     /// Loads the assets that clients have no registry of.
-    fn assemble(mut loading: Loading<'_>, tables: Tables, others: Unnumbered, look: StandInLook, setup: Setup) -> Self {
+    pub(super) fn assemble(
+        mut loading: Loading<'_>,
+        tables: Tables,
+        stored: impl FnOnce(Registry<BlockType>, Registry<FluidType>, Registry<Environment>) -> Stored,
+        setup: Setup,
+    ) -> Self {
         let Tables { hitboxes, blocks, fluids, environments, weathers, stats, effects, items } = tables;
         let models = model::load(&mut loading, &setup);
         let player = models.by_name("Player").map(|player| player.record(1.0, &player.pick_attachments(|| 0.0)));
         let gameplay = gameplay::load(&mut loading);
-        Self {
-            packs: loading.packs.clone(),
-            stored: Stored::new(blocks, fluids, environments, others, look),
+        let parts = Parts {
+            stored: stored(blocks, fluids, environments),
             player_model: player.unwrap_or_default(),
             default_gameplay: gameplay.by_name("Default").cloned().unwrap_or_else(GameplayConfig::standard),
             movement: movement::load(&mut loading),
             migrations: Migrations::load(&mut loading),
             rules: Rules::load(&mut loading),
-            diagnostics: loading.diagnostics.into_iter().collect(),
+
             left_out: loading.left_out,
             hitboxes,
             weathers,
@@ -119,26 +126,69 @@ impl Content {
             models,
             gameplay,
             setup,
+        };
+        Self {
+            packs: loading.packs.clone(),
+            diagnostics: loading.diagnostics.into_iter().collect(),
+            parts: Arc::new(parts),
         }
     }
 
-    fn complete(self) -> Result<Self, ContentError> {
+    /// Gives a snapshot that has just been assembled a recording's player, and keeps its models to the files on offer.
+    pub(super) fn under_recording(
+        mut self,
+        player: packets::Model,
+        movement: packets::MovementSettings,
+    ) -> Result<Self, ContentError> {
+        if let Some(parts) = Arc::get_mut(&mut self.parts) {
+            parts.models.entries_mut().iter_mut().for_each(|model| model.keep_to(parts.setup.files(), &player));
+            (parts.player_model, parts.movement) = (player, movement);
+        }
+        self.complete()
+    }
+
+    pub(super) fn complete(self) -> Result<Self, ContentError> {
         self.model("Player").ok_or(ContentError::Missing("the model `Player`"))?;
-        self.gameplay.by_name("Default").ok_or(ContentError::Missing("the gameplay config `Default`"))?;
+        self.parts.gameplay.by_name("Default").ok_or(ContentError::Missing("the gameplay config `Default`"))?;
         Ok(self)
     }
 }
 
-fn load_tables(loading: &mut Loading<'_>, files: &CommonFiles) -> (Tables, Looks) {
-    let hitboxes = hitbox::load(loading);
-    let (blocks, block_looks) = block::load(loading, &hitboxes, files).split();
-    let (fluids, fluid_looks) = fluid::load(loading, files).split();
-    let (weathers, weather_looks) = weather::load(loading, files).split();
-    let environments = environment::load(loading, &weathers);
-    let stats = stat::load(loading);
-    let (effects, effect_looks) = effect::load(loading, files).split();
+/// Loads each registry after those that it refers to. With `earlier`, names get the indexes that they have there.
+pub(super) fn load_tables(
+    loading: &mut Loading<'_>,
+    files: &CommonFiles,
+    earlier: Option<&Parts>,
+) -> Result<(Tables, Looks), ContentError> {
+    let mut hitboxes = hitbox::load(loading);
+    if let Some(earlier) = earlier {
+        hitboxes = plain_in_place(hitboxes, &earlier.hitboxes);
+    }
+    let (mut blocks, mut fluids) = (block::load(loading, &hitboxes, files), fluid::load(loading, files));
+    let mut weathers = weather::load(loading, files);
+    if let Some(Parts { stored, weathers: old_weathers, .. }) = earlier {
+        let indexes;
+        (blocks, indexes) = among_placeholders(blocks, (stored, &stored.blocks), || Some(block_look::plain().into()))?;
+        let states = blocks.entries_mut().iter_mut().flat_map(|(block, _)| &mut block.states);
+        states.for_each(|(_, state)| *state = BlockId(indexes[state.0 as usize]));
+        fluids = among_placeholders(fluids, (stored, &stored.fluids), fluid::plain_look)?.0;
+        weathers = in_place(weathers, old_weathers, |_| weather::plain_look());
+    }
+    let ((blocks, block_looks), (fluids, fluid_looks)) = (blocks.split(), fluids.split());
+    let (weathers, weather_looks) = weathers.split();
+    let (mut environments, mut stats) = (environment::load(loading, &weathers), stat::load(loading));
+    let mut effects = effect::load(loading, files);
+    if let Some(earlier @ Parts { stored, .. }) = earlier {
+        environments = among_placeholders(environments.paired(), (stored, &stored.environments), || ())?.0.split().0;
+        stats = plain_in_place(stats, &earlier.stats);
+        effects = in_place(effects, &earlier.effects, |gone| packets::EntityEffect {
+            id: Some(gone.name.clone()),
+            ..Default::default()
+        });
+    }
+    let (effects, effect_looks) = effects.split();
     let (items, item_looks) = item::load(loading, &blocks, files).split();
-    (
+    Ok((
         Tables { hitboxes, blocks, fluids, environments, weathers, stats, effects, items },
         Looks {
             blocks: block_looks.into_iter().flatten().map(|look| *look).collect(),
@@ -147,5 +197,5 @@ fn load_tables(loading: &mut Loading<'_>, files: &CommonFiles) -> (Tables, Looks
             effects: effect_looks,
             items: item_looks.into_iter().flatten().map(|look| *look).collect(),
         },
-    )
+    ))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hylith_packs::{Diagnostics, Pack, PackFile, Packs, Value};
+use hylith_packs::{Change, Diagnostics, Pack, PackFile, Packs, Value};
 use ring::digest::{Context, SHA256};
 use serde::{Deserialize, Serialize};
 
@@ -44,8 +44,8 @@ const UNSEEN_KEYS: [(&str, &str); 4] = [
 const MOST_NAMED: usize = 5;
 
 /// One pack's part of the key.
-#[derive(Debug, Serialize, Deserialize)]
-pub(super) struct PackKey {
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct PackKey {
     id: String,
     /// Each file's path, a sum of its bytes that is quick to get, and a sum of its meaning, which decides if they differ.
     files: Vec<(String, u64, u64)>,
@@ -87,6 +87,14 @@ pub(super) fn difference(key: &[PackKey], packs: &Packs, common: &CommonFiles) -
         changes.push(format!("and {more} more"));
     }
     (!changes.is_empty()).then(|| changes.join("; "))
+}
+
+/// Whether a change to an asset is one that clients would see.
+pub(super) fn is_news(change: &Change, earlier: &Packs) -> bool {
+    let sense = |pack: &Pack| meaning(&pack.file(&change.path)?);
+    change.path.starts_with("Server/")
+        && is_seen(&change.path)
+        && sense(&change.pack) != earlier.get(change.pack.id()).and_then(sense)
 }
 
 fn compare(old: &PackKey, pack: &Pack, files: &[Seen], changes: &mut Vec<String>) {

@@ -4,6 +4,8 @@ mod entries;
 mod file;
 mod join;
 mod key;
+mod patch;
+mod patcher;
 mod replay;
 mod writer;
 
@@ -11,7 +13,10 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use hylith_packs::PackOptions;
+use hylith_protocol::{Channel, Frame, FrameReader, Frames, Packet, Side};
 
+pub(crate) use key::PackKey;
+pub(crate) use patch::{Own, findings, patch};
 pub(crate) use replay::Replay;
 pub use writer::RecordingWriter;
 
@@ -111,6 +116,22 @@ impl RecordingError {
 
 fn damaged(cause: impl ToString) -> RecordingFault {
     RecordingFault::Damaged(cause.to_string())
+}
+
+fn unpatchable(cause: impl ToString) -> ContentError {
+    ContentError::Update(cause.to_string())
+}
+
+/// The single frames of a setup's packets.
+pub(crate) fn split(frames: &Frames) -> Result<Vec<Frame>, ContentError> {
+    let mut reader = FrameReader::new(Side::Client, Channel::Default);
+    reader.push(frames.bytes());
+    std::iter::from_fn(|| reader.next(|_| Some(usize::MAX)).transpose()).collect::<Result<_, _>>().map_err(unpatchable)
+}
+
+/// The last packet of a type among them.
+pub(crate) fn last<P: Packet>(frames: &[Frame]) -> Result<P, ContentError> {
+    replay::last(frames).map_err(unpatchable)
 }
 
 /// A path as one word of a shell.

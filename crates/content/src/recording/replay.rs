@@ -70,6 +70,7 @@ impl Replay {
         };
         let sent = Sent {
             recording: Some(summary.clone()),
+            key: header.packs.as_slice().into(),
             world_settings: last_frame::<p::WorldSettings>(frames)?.into(),
             registries: Frames::concat(frames.iter().filter(|frame| is_registry(frame.info().id)).map(Frames::from)),
             server_tags: last_frame::<p::ServerTags>(frames)?.into(),

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use hylith_packs::{Diagnostic, Diagnostics, Pack, PackFile};
+use hylith_protocol::packets::Asset;
 use rustc_hash::FxHashMap;
 
 use crate::loading::Loading;
@@ -50,6 +51,11 @@ impl CommonFile {
         hex::encode(self.hash)
     }
 
+    /// The name and the hash, as packets list them.
+    pub fn asset(&self) -> Asset {
+        Asset { hash: self.hash(), name: self.name().to_owned() }
+    }
+
     /// The length in bytes.
     pub fn size(&self) -> u64 {
         match &self.source {
@@ -65,7 +71,7 @@ impl CommonFile {
     /// The file cannot be read, or no longer has the hash under which clients would cache it.
     pub fn read(&self) -> io::Result<Bytes> {
         let from_pack = |file: &PackFile| {
-            let cure = "restart the server, and remove the pack's CommonAssetsIndex.hashes if that is out of date";
+            let cure = "run `reload`, and remove the pack's CommonAssetsIndex.hashes if that is out of date";
             (file.location(), file.read(), cure)
         };
         let (place, read, cure) = match &self.source {
@@ -108,6 +114,10 @@ impl CommonFile {
             Source::Renamed(renamed) => Some(&renamed.0),
             Source::Stored(_) => None,
         }
+    }
+
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        self.hash == other.hash && self.name() == other.name()
     }
 
     pub(crate) fn short_hash(&self) -> u64 {

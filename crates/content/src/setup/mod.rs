@@ -5,20 +5,26 @@ mod interactions;
 mod join_defaults;
 mod registries;
 mod translations;
+mod update;
 
-use hylith_protocol::packets::{Asset, ServerTags, WorldSettings};
+use std::sync::Arc;
+
+use hylith_protocol::packets::{ServerTags, WorldSettings};
 use hylith_protocol::{EncodeError, Frames};
 use rustc_hash::FxHashMap;
 
 pub use common_files::CommonFile;
 pub(crate) use common_files::{CommonFiles, sha256};
 pub use join_defaults::JoinDefaults;
-pub(crate) use registries::Looks;
+pub(crate) use registries::{Labels, Looks};
 pub(crate) use translations::{Translations, languages};
+pub use update::SetupUpdate;
+pub(crate) use update::{difference, differing};
 
 use crate::Recording;
 use crate::loading::Loading;
 use crate::numbering::Tables;
+use crate::recording::{Own, PackKey};
 
 /// The index that stands for nothing. 0 would name a real entry.
 pub(crate) const NONE: i32 = i32::MIN;
@@ -31,12 +37,17 @@ const MOVEMENT_TAG: &str = "Allows=Movement";
 pub struct Setup {
     sent: Sent,
     files: CommonFiles,
+    labels: Labels,
+    /// What the latest patch of a recording was made from.
+    own: Option<Arc<Own>>,
 }
 
 /// A setup without its files.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Sent {
     pub(crate) recording: Option<Recording>,
+    /// The packs that the recording was taken with.
+    pub(crate) key: Arc<[PackKey]>,
     pub(crate) world_settings: Frames,
     pub(crate) registries: Frames,
     pub(crate) server_tags: Frames,
@@ -52,22 +63,51 @@ impl Setup {
         files: CommonFiles,
         tables: &Tables,
         looks: Looks,
+        mut labels: Labels,
     ) -> Result<Self, EncodeError> {
-        let assets = files.all().iter().map(|file| Asset { hash: file.hash(), name: file.name().to_owned() });
         let sent = Sent {
             recording: None,
-            world_settings: Frames::of(&WorldSettings { required_assets: Some(assets.collect()) })?,
-            registries: registries::encode(tables, looks)?,
+            key: Arc::new([]),
+            world_settings: world_settings(&files)?,
+            registries: registries::encode(tables, looks, &mut labels)?,
             server_tags: Frames::of(&ServerTags { tags: Some(vec![(MOVEMENT_TAG.into(), 0)]) })?,
             translations: Translations::load(loading)?,
             join_defaults: JoinDefaults::plain()?,
             sounds: [("empty".to_owned(), 0)].into_iter().collect(),
         };
-        Ok(Self { sent, files })
+        Ok(Self { sent, files, labels, own: None })
     }
 
     pub(crate) fn recorded(sent: Sent, files: CommonFiles) -> Self {
-        Self { sent, files }
+        Self { sent, files, labels: Labels::default(), own: None }
+    }
+
+    /// A recorded setup with other registries, texts and files.
+    pub(crate) fn patched(
+        &self,
+        registries: Frames,
+        translations: Translations,
+        files: CommonFiles,
+        own: Arc<Own>,
+    ) -> Result<Self, EncodeError> {
+        let sent = Sent { world_settings: world_settings(&files)?, registries, translations, ..self.sent.clone() };
+        Ok(Self { own: Some(own), ..Self::recorded(sent, files) })
+    }
+
+    pub(crate) fn own(&self) -> Option<&Arc<Own>> {
+        self.own.as_ref()
+    }
+
+    pub(crate) fn key(&self) -> &[PackKey] {
+        &self.sent.key
+    }
+
+    pub(crate) fn labels(&self) -> &Labels {
+        &self.labels
+    }
+
+    pub(crate) fn all_translations(&self) -> &Translations {
+        &self.sent.translations
     }
 
     pub(crate) fn recording(&self) -> Option<&Recording> {
@@ -92,7 +132,7 @@ impl Setup {
         self.sent.world_settings.clone()
     }
 
-    /// The `Init` packets of all 51 registries. They hold no placeholders.
+    /// The `Init` packets of all 51 registries. Placeholders are announced apart from them.
     pub fn registries(&self) -> Frames {
         self.sent.registries.clone()
     }
@@ -121,4 +161,8 @@ impl Setup {
     pub fn common_file_named(&self, name: &str) -> Option<&CommonFile> {
         self.files.named(name)
     }
+}
+
+fn world_settings(files: &CommonFiles) -> Result<Frames, EncodeError> {
+    Frames::of(&WorldSettings { required_assets: Some(files.all().iter().map(CommonFile::asset).collect()) })
 }

@@ -34,8 +34,11 @@ macro_rules! empty {
 }
 
 /// Encodes all registries, each after those that its entries refer to.
-pub(super) fn encode(defined: &Tables, looks: Looks) -> Result<Frames, EncodeError> {
-    let (mut tags, mut groups) = (Numbering::from(MOVEMENT_TAG), Numbering::from(""));
+pub(super) fn encode(
+    defined: &Tables,
+    looks: Looks,
+    Labels { tags, groups }: &mut Labels,
+) -> Result<Frames, EncodeError> {
     let hitboxes =
         defined.hitboxes.entries().iter().map(|hitbox| hitbox.boxes.iter().map(|part| part.packet()).collect());
     let (interactions, unarmed) = interactions::encode()?;
@@ -183,20 +186,34 @@ fn unused() -> Result<Frames, EncodeError> {
     Ok(Frames::concat([optional, decals, Frames::of(&p::UpdateViewBobbing::default())?]))
 }
 
+/// The numbers of tags and groups. A reload goes on from them, so that entries that it does not touch stay the same.
+#[derive(Debug, Clone)]
+pub(crate) struct Labels {
+    tags: Numbering,
+    groups: Numbering,
+}
+
+impl Default for Labels {
+    fn default() -> Self {
+        Self { tags: Numbering::from(MOVEMENT_TAG), groups: Numbering::from("") }
+    }
+}
+
 /// Numbers names in the order in which they are met. The numbers only have to agree among the packets.
-struct Numbering<'a>(FxHashMap<&'a str, i32>);
+#[derive(Debug, Clone)]
+struct Numbering(FxHashMap<Box<str>, i32>);
 
-impl<'a> Numbering<'a> {
-    fn from(zero: &'a str) -> Self {
-        Self([(zero, 0)].into_iter().collect())
+impl Numbering {
+    fn from(zero: &str) -> Self {
+        Self([(zero.into(), 0)].into_iter().collect())
     }
 
-    fn one(&mut self, name: &'a str) -> i32 {
+    fn one(&mut self, name: &str) -> i32 {
         let next = self.0.len() as i32;
-        *self.0.entry(name).or_insert(next)
+        self.0.get(name).copied().unwrap_or_else(|| *self.0.entry(name.into()).or_insert(next))
     }
 
-    fn all(&mut self, names: &'a [String]) -> Vec<i32> {
+    fn all(&mut self, names: &[String]) -> Vec<i32> {
         names.iter().map(|name| self.one(name)).collect()
     }
 }

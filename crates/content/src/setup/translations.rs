@@ -1,6 +1,6 @@
 //! The texts of `.lang` files, by language.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use hylith_packs::{Diagnostic, Diagnostics, PackFile, Packs, Source, limits};
@@ -18,7 +18,7 @@ const LANGUAGE_BYTES: usize = 64 << 20;
 const ENTRY_BYTES: usize = 1 << 20;
 
 /// One packet for each language that some pack has.
-#[derive(Debug)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Translations {
     fallback: Frames,
     others: BTreeMap<String, Frames>,
@@ -52,6 +52,16 @@ impl Translations {
     pub(crate) fn recorded(languages: impl IntoIterator<Item = (String, Frames)>) -> Self {
         let mut languages = languages.into_iter().map(|(name, texts)| (normal(&name), texts));
         Self { fallback: languages.next().unwrap_or_default().1, others: languages.collect() }
+    }
+
+    /// What `combine` makes of the packets that several sets give for each language that any of them has.
+    pub(crate) fn combine<const N: usize, E>(
+        sets: [&Self; N],
+        combine: impl Fn([Frames; N]) -> Result<Frames, E>,
+    ) -> Result<Self, E> {
+        let languages: BTreeSet<_> = sets.iter().flat_map(|set| set.others.keys()).collect();
+        let others = languages.into_iter().map(|name| Ok((name.clone(), combine(sets.map(|set| set.get(name)))?)));
+        Ok(Self { others: others.collect::<Result<_, E>>()?, fallback: combine(sets.map(|set| set.fallback.clone()))? })
     }
 
     pub(super) fn get(&self, language: &str) -> Frames {

@@ -7,6 +7,7 @@ mod entities;
 mod placeholders;
 mod real;
 mod recorded;
+mod reloading;
 mod renewing;
 mod setup;
 mod taking;

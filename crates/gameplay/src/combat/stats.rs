@@ -28,6 +28,14 @@ pub(super) fn reset(world: &mut World, player: Entity) {
     set_all(world, player, |_, stat| (!stat.resets_to_max && stat.name != HEALTH).then_some(stat.initial_value));
 }
 
+/// Gives players the stats that a reload has added, and the limits that it has changed.
+pub(crate) fn renew(world: &mut World, reload: &mut hylith_ecs::Raised<hylith_server::ContentReloaded>) {
+    let mut players = world.query_filtered::<Entity, (With<Player>, With<Health>, With<Stats>)>();
+    for player in players.iter(world).filter(|_| reload.has_new_registries()).collect::<Vec<_>>() {
+        set_all(world, player, |world, stat| Some(get(world.get(player)?, world.get(player)?, stat).0));
+    }
+}
+
 /// Sets each stat to a value, or else to its highest.
 fn set_all(world: &mut World, player: Entity, value: impl Fn(&World, &StatType) -> Option<f32>) {
     let content = world.resource::<Server>().content();

@@ -62,6 +62,9 @@ pub(crate) struct Args {
     /// Let any player make themselves an operator with /op self
     #[arg(long)]
     allow_op: bool,
+    /// Do not reload when a file below a mods folder is saved. The command `reload` still does
+    #[arg(long)]
+    disable_file_watcher: bool,
     /// A console command to run after the boot. May be repeated, or be a list with commas
     #[arg(long, value_name = "COMMAND", value_delimiter = ',')]
     boot_command: Vec<String>,
@@ -99,6 +102,7 @@ impl Args {
     /// A server with the folders that the flags name. Making it writes nothing.
     pub(crate) fn builder(&self) -> ServerBuilder {
         let mut server = hylith::server("").universe(&self.universe).first_backup(!self.skip_first_backup);
+        server = server.watch_files(!self.disable_file_watcher);
         server = self.mods.iter().fold(server, ServerBuilder::mods);
         server = self.assets.iter().fold(server, ServerBuilder::assets);
         server = self.recording.iter().fold(server, ServerBuilder::recording);

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches};
 
-const SWITCHES: [&str; 11] = [
+const SWITCHES: [&str; 10] = [
     "singleplayer",
     "bare",
     "bootstrap",
@@ -12,7 +12,6 @@ const SWITCHES: [&str; 11] = [
     "ignore-broken-mods",
     "accept-early-plugins",
     "disable-sentry",
-    "disable-file-watcher",
     "disable-asset-compare",
     "disable-cpb-build",
     "validate-world-gen",

@@ -15,6 +15,7 @@ mod playing;
 mod probe;
 mod process;
 mod recording;
+mod reloading;
 mod serve;
 mod spawn;
 mod stages;

@@ -21,6 +21,8 @@ const ASSET_ENTRY_SIZE: usize = 64 + 2 + 512;
 const PLAY_PACKET_LIMIT: usize = 64 << 10;
 /// The largest packet in play that carries a file.
 pub(crate) const FILE_PACKET_LIMIT: usize = 1 << 20;
+/// The same from an editor: the largest file that the protocol carries, and its path.
+const EDITOR_PACKET_LIMIT: usize = 4_096_000 + (16 << 10);
 
 /// A fresh random challenge for each attempt at the password.
 pub(crate) type Challenges = [[u8; 32]; PASSWORD_ATTEMPTS];
@@ -28,7 +30,7 @@ pub(crate) type Challenges = [[u8; 32]; PASSWORD_ATTEMPTS];
 pub(crate) struct Login<'a> {
     settings: &'a Settings,
     challenges: Challenges,
-    file_count: usize,
+    pub(crate) file_count: usize,
     stage: Stage,
     pub(crate) client: Client,
 }
@@ -105,7 +107,11 @@ impl<'a> Login<'a> {
             AssetEditorCreateAsset::INFO,
         ];
         let is_file = files.iter().any(|file| file.id == packet.id);
-        (stage == self.stage).then_some(if is_file { FILE_PACKET_LIMIT } else { PLAY_PACKET_LIMIT })
+        (stage == self.stage).then_some(match self.client.kind {
+            ClientType::Editor if is_file || packet.id == AssetEditorExportAssets::INFO.id => EDITOR_PACKET_LIMIT,
+            _ if is_file => FILE_PACKET_LIMIT,
+            _ => PLAY_PACKET_LIMIT,
+        })
     }
 
     /// How long the client has for its next step, and what that step is.

@@ -4,9 +4,10 @@ use bevy_ecs::archetype::{Archetype, ArchetypeId};
 use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_content::Content;
+use hylith_ecs::Raised;
 use hylith_protocol::packets::*;
 use hylith_protocol::{EncodedEntityUpdate, Frames};
-use hylith_server::Server;
+use hylith_server::{ContentReloaded, Server};
 use hylith_world::{
     Audio, Effects, EntityScale, Item, Model, MovementAudio, Nameplate, NetworkId, PlayerSkin, Tick, Transform,
 };
@@ -24,6 +25,8 @@ pub(crate) struct Replica {
     /// The same for a player's own client.
     own_parts: Vec<ComponentUpdate>,
     figure: Figure,
+    /// A reload has changed its model's asset.
+    is_remodelled: bool,
     state: (Transform, Option<Motion>),
     archetype: Option<ArchetypeId>,
     /// The parts and the state, or empty if they have changed since it was encoded.
@@ -125,7 +128,7 @@ impl Replica {
         let own_parts = if figure.is_player { look.parts(content, true) } else { Vec::new() };
         let difference = |old: &[ComponentUpdate], new: &[ComponentUpdate]| {
             let (mut removed, mut changed) = look::difference(old, new);
-            if figure != self.figure && !new.is_empty() {
+            if (figure != self.figure || self.is_remodelled) && !new.is_empty() {
                 figure.place(content, &mut changed);
                 removed.extend(
                     (self.figure.exists(content) && !figure.exists(content)).then_some(ComponentUpdateType::Model),
@@ -140,8 +143,20 @@ impl Replica {
             let encoded = if is_seen { encode(&update) } else { EncodedEntityUpdate::default() };
             self.restyled = Some(Box::new(Restyling { update, encoded, own: self.update(own.0, own.1) }));
         }
-        (self.parts, self.own_parts, self.figure) = (parts, own_parts, figure);
+        (self.parts, self.own_parts, self.figure, self.is_remodelled) = (parts, own_parts, figure, false);
         self.introduction = EncodedEntityUpdate::default();
+    }
+}
+
+/// Has every entity's parts made anew, since they hold indexes, and its model sent again if that has changed.
+pub(crate) fn renew(world: &mut World, reload: &mut Raised<ContentReloaded>) {
+    let mut known = rustc_hash::FxHashMap::default();
+    let mut replicas = world.query::<(&mut Replica, Option<&Model>)>();
+    for (mut replica, model) in replicas.iter_mut(world).filter(|_| reload.has_new_registries()) {
+        let id = model.map_or("Player", |model| &model.id);
+        replica.is_remodelled |=
+            *known.entry(id).or_insert_with(|| reload.content.model(id) != reload.earlier.model(id));
+        replica.archetype = None;
     }
 }
 

@@ -17,6 +17,11 @@ impl Plugin for ServerCommands {
         server.add_command(Command::new("say TEXT", "Shows a message to every player.", say));
         server.add_command(Command::new("save", "Saves all worlds and players, and says when that is on disk.", save));
         server.add_command(Command::new("backup", "Saves, and zips the universe into the backup folder.", backup));
+        server.add_command(Command::new(
+            "reload",
+            "Reads the mods again, and puts what has changed into effect.",
+            reload,
+        ));
         let usage = "time [HH:MM|dawn|noon|dusk|midnight|pause|resume]";
         server.add_command(Command::new(
             usage,
@@ -38,6 +43,20 @@ impl Plugin for ServerCommands {
     fn build_world(&self, world: &mut WorldScope<'_>) {
         completion::add_to_world(world);
     }
+}
+
+fn reload(world: &mut World, call: &Call) -> Result<(), CommandError> {
+    /// How many findings a player is shown. The console has them in its log.
+    const SHOWN: usize = 10;
+    let [] = call.args()?;
+    let (server, call) = (world.resource::<Server>().clone(), call.clone());
+    world.resource::<Server>().workers().compute(move || {
+        let report = server.reload();
+        let shown = if *call.sender() == Sender::Console { 0 } else { SHOWN };
+        report.findings.iter().take(shown).for_each(|finding| call.fail(finding.to_string()));
+        if report.has_failed { call.fail(report.summary()) } else { call.reply(report.summary()) }
+    });
+    Ok(())
 }
 
 fn help(world: &mut World, call: &Call) -> Result<(), CommandError> {

@@ -5,7 +5,7 @@ use hylith_storage::{UniverseDir, WorldConfig, WorldDir};
 use hylith_world::{Promise, SaveReport, Simulation, WorldBuilder, WorldHandle, WorldStorage};
 
 use super::{MAX_WORLDS, Slot, WorldsError};
-use crate::{Server, WorldScope, packets, systems};
+use crate::{Server, WorldScope, packets, reload, systems};
 
 impl Server {
     /// Opens a world that is in the universe's folder.
@@ -75,12 +75,15 @@ impl Server {
         }
         let mut storage = WorldStorage::from(dir.clone());
         self.0.additions.storage.iter().for_each(|replace| replace(dir.name(), &mut storage));
-        let mut builder = WorldBuilder::open(dir.name(), storage, self.content(), self.workers().clone())?;
-        builder.world_mut().insert_resource(self.clone());
+        let edition = self.edition();
+        let mut builder = WorldBuilder::open(dir.name(), storage, edition.content.clone(), self.workers().clone())?;
+        builder.world_mut().insert_resource(Self(self.0.clone(), Some(edition)));
         let mut scope = WorldScope { builder: &mut builder, handlers: Default::default() };
         self.0.plugins.iter().for_each(|plugin| plugin.build_world(&mut scope));
         let receive = SystemSpec::new(systems::PACKETS, Phase::Receive, scope.handlers.into_system());
-        builder.add_system(receive.after(hylith_world::systems::TASKS).essential());
+        builder.add_system(receive.after(systems::RELOAD).essential());
+        let follow = SystemSpec::new(systems::RELOAD, Phase::Receive, reload::follow);
+        builder.add_system(follow.after_with(hylith_world::systems::TASKS, OrderPriority::CLOSEST).essential());
         let flush = SystemSpec::new(systems::FLUSH, Phase::Send, packets::flush).essential();
         builder.add_system(flush.after_with(hylith_world::systems::PUBLISH, OrderPriority(i32::MAX)));
         Ok(builder.build()?)

@@ -116,20 +116,37 @@ pub(crate) fn register(scope: &mut WorldScope<'_>) {
 }
 
 fn start(world: &mut World, added: &mut Raised<EntityAdded>) {
-    let (mut rng, entity) = (fork(world), world.entity(added.entity));
+    begin(world, added.entity, added.reason);
+}
+
+/// Gives every beacon the asset that it has now. Each looks for positions anew.
+pub(crate) fn renew(world: &mut World) {
+    world.resource_mut::<visits::Visits>().hasten();
+    let mut beacons = world.query_filtered::<Entity, Or<(With<Automatic>, With<Manual>)>>();
+    for beacon in beacons.iter(world).collect::<Vec<_>>() {
+        let before = world.entity_mut(beacon).take::<(Rules, Running)>();
+        begin(world, beacon, AddReason::Load);
+        if let (Some((_, before)), Some(mut running)) = (before, world.get_mut::<Running>(beacon)) {
+            *running = Running { positions: None, delays: 0, ..before };
+        }
+    }
+}
+
+fn begin(world: &mut World, beacon: Entity, reason: AddReason) {
+    let (mut rng, entity) = (fork(world), world.entity(beacon));
     let automatic = entity.get::<Automatic>().map(|beacon| &beacon.spawn_configuration);
     let id = automatic.or(entity.get::<Manual>().map(|beacon| &beacon.spawn_configuration));
     let is_placed = entity.get::<Transform>().is_some_and(|transform| Transform::is_possible(transform.position));
     let asset = id.filter(|_| is_placed).and_then(|id| world.resource::<NpcAssets>().beacons.get(id).ok().cloned());
     let Some(asset) = asset else { return };
-    let dormancy = match (automatic, added.reason) {
+    let dormancy = match (automatic, reason) {
         (None, _) => 0.0,
         (_, AddReason::Load) => LOAD_DELAY,
         _ => asset.initial_delay.map_or(0.0, |range| between(&mut rng, range.map(|delay| delay.as_secs_f64()))),
     };
     world
-        .entity_mut(added.entity)
-        .insert((Rules(asset), Running { dormancy, is_stored: added.reason == AddReason::Load, ..Running::default() }));
+        .entity_mut(beacon)
+        .insert((Rules(asset), Running { dormancy, is_stored: reason == AddReason::Load, ..Running::default() }));
 }
 
 fn trigger(world: &mut World, trigger: &mut Raised<TriggerBeacon>) {

@@ -33,6 +33,12 @@ pub(super) struct Visits {
 }
 
 impl Visits {
+    /// Has every player's place looked at straight away, under rules that may be new.
+    pub(super) fn hasten(&mut self) {
+        self.barren.clear();
+        self.waits.values_mut().for_each(|wait| *wait = 0.0);
+    }
+
     pub(super) fn shun(&mut self, asset: Arc<Beacon>, position: DVec3) {
         self.barren.push((asset, position, SHUNNED));
     }

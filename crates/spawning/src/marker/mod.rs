@@ -152,11 +152,32 @@ pub(crate) fn run(world: &mut World) {
 }
 
 fn start(world: &mut World, added: &mut Raised<EntityAdded>) {
-    let Ok((marker, place)) = world.entity(added.entity).get_components::<(&SpawnMarker, &Transform)>() else { return };
+    post(world, added.entity);
+}
+
+/// Gives every marker the asset that it has now.
+pub(crate) fn renew(world: &mut World) {
+    let markers: Vec<_> = world.query_filtered::<Entity, With<SpawnMarker>>().iter(world).collect();
+    markers.into_iter().for_each(|marker| post(world, marker));
+}
+
+fn post(world: &mut World, entity: Entity) {
+    let Ok((marker, place)) = world.entity(entity).get_components::<(&SpawnMarker, &Transform)>() else { return };
     let asset = world.resource::<NpcAssets>().markers.get(marker.id()).ok().cloned();
-    if let Some(asset) = asset.filter(|_| Transform::is_possible(place.position)) {
-        let post = Post { asset, failures: 0, alone: 0.0, silence: 0.0, is_triggered: false, has_block: false };
-        world.entity_mut(added.entity).insert(post);
+    let (asset, mut marker) = (asset.filter(|_| Transform::is_possible(place.position)), world.entity_mut(entity));
+    match (asset, marker.get_mut::<Post>()) {
+        (Some(asset), Some(mut post)) => (post.asset, post.failures) = (asset, 0),
+        (Some(asset), None) => {
+            _ = marker.insert(Post {
+                asset,
+                failures: 0,
+                alone: 0.0,
+                silence: 0.0,
+                is_triggered: false,
+                has_block: false,
+            })
+        }
+        (None, _) => _ = marker.remove::<Post>(),
     }
 }
 

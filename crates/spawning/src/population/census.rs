@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bevy_ecs::prelude::*;
 use hylith_ecs::{AddReason, EntityAdded, EntityRemoving, Raised, RemoveReason};
-use hylith_npc::{Mind, Npc};
+use hylith_npc::{Leaving, Mind, Npc};
 use hylith_voxel::{ChunkPos, Column, EnvironmentId, FOOTPRINT};
 use hylith_world::{Chunks, GameClock, Transform, WorldSettings};
 
@@ -96,7 +96,23 @@ fn segments(column: &Column) -> BTreeMap<EnvironmentId, u32> {
 
 /// An NPC counts if its environment still has its role, by the same file. Any other is left in peace.
 pub(crate) fn count(world: &mut World, added: &mut Raised<EntityAdded>) {
-    let (entity, first_check) = (added.entity, between(&mut fork(world), FIRST_CHECK));
+    enrol(world, added.entity, added.reason == AddReason::Spawn);
+}
+
+/// Starts over with reloaded rules and environments, as if every column and NPC had just been loaded.
+pub(crate) fn recount(world: &mut World) {
+    let mut population = Population { now: world.resource::<Population>().now, ..Population::default() };
+    population.follow_columns(world);
+    world.insert_resource(population);
+    for npc in world.query_filtered::<Entity, With<Npc>>().iter(world).collect::<Vec<_>>() {
+        if !world.entity_mut(npc).remove::<Counted>().contains::<Leaving>() {
+            enrol(world, npc, false);
+        }
+    }
+}
+
+fn enrol(world: &mut World, entity: Entity, is_new: bool) {
+    let first_check = between(&mut fork(world), FIRST_CHECK);
     let counted = world.resource_scope(|world, mut population: Mut<'_, Population>| {
         let (npc, _) = world.entity(entity).get_components::<(&Npc, &Mind)>().ok()?;
         let environment = world.resource::<Chunks>().content().environment_id(npc.environment.as_ref()?)?;
@@ -111,7 +127,7 @@ pub(crate) fn count(world: &mut World, added: &mut Raised<EntityAdded>) {
     });
     if let Some(counted) = counted {
         world.entity_mut(entity).insert(counted);
-        if added.reason == AddReason::Spawn {
+        if is_new {
             book(world, entity, counted.environment, 1.0);
         }
     }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
-pub(crate) use census::{census, count, uncount};
+pub(crate) use census::{census, count, recount, uncount};
 use hylith_bestiary::{Bestiary, Role, SpawnEntry, WorldSpawn};
 use hylith_content::Environment;
 use hylith_npc::{Audience, NpcAssets};

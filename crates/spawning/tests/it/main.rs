@@ -8,6 +8,7 @@ mod markers;
 mod npcs;
 mod positions;
 mod real;
+mod reloading;
 mod scene;
 mod survival;
 mod wildlife;

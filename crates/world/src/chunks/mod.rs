@@ -288,6 +288,10 @@ impl Chunks {
         self.loaded_mut(pos).into_iter().for_each(|loaded| loaded.changed_at = revision);
     }
 
+    pub(crate) fn set_content(&mut self, content: Arc<Content>) {
+        Arc::make_mut(&mut self.source).content = content;
+    }
+
     pub(crate) fn set_switches(&mut self, switches: Switches) {
         Arc::make_mut(&mut self.source).switches = switches;
     }

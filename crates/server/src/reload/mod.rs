@@ -1,0 +1,177 @@
+//! Reads the mods again while the server runs.
+//!
+//! A reload makes a new [`Edition`] on the caller's thread. Each world takes it up at the start of its next tick, and
+//! each client follows when its connection has room.
+
+mod edition;
+mod follow;
+mod watch;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+pub(crate) use edition::{Deriver, Edition};
+pub use follow::ContentReloaded;
+pub(crate) use follow::{Following, follow};
+use hylith_content::{Content, ContentError};
+use hylith_packs::{Change, Diagnostic, Packs, Severity};
+pub(crate) use watch::Watch;
+
+use crate::Server;
+use crate::boot::log_findings;
+
+/// How often a reload starts over, because keeping one file's last good version has broken another changed file.
+const MOST_ROUNDS: usize = 4;
+
+/// What a reload did.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Reload {
+    /// The files that were added, written or removed since the reload before.
+    pub changes: Vec<Change>,
+    /// The files that have errors on disk, and whose last good version runs instead.
+    pub kept: Vec<Change>,
+    /// The warnings and errors that are new, or are about a changed file.
+    pub findings: Vec<Diagnostic>,
+    /// Whether nothing took hold, as when a dependency is missing. The findings say why.
+    pub has_failed: bool,
+}
+
+/// What one reload leaves for the next.
+pub(crate) struct Reloading {
+    /// The mods as they were last found on disk.
+    disk: Packs,
+    /// The files whose last good version runs, each with what is wrong with it on disk.
+    kept: Vec<(Change, Vec<Diagnostic>)>,
+}
+
+impl Reloading {
+    pub(crate) fn new(content: &Content) -> Self {
+        Self { disk: content.packs().clone(), kept: Vec::new() }
+    }
+}
+
+impl Reload {
+    /// One line about it.
+    pub fn summary(&self) -> String {
+        let errors = self.findings.iter().filter(|finding| finding.severity == Severity::Error).count();
+        let kept = self.kept.first().map(|first| {
+            format!(" Running on their last good version: {}, such as {}.", self.kept.len(), first.location())
+        });
+        match (self.has_failed, self.changes.len()) {
+            (true, _) => "The packs were not reloaded, and run as they were.".into(),
+            (false, 0) => format!("No file of a pack has changed.{}", kept.unwrap_or_default()),
+            (false, count) => {
+                format!("Reloaded the packs. Changed files: {count}. Errors: {errors}.{}", kept.unwrap_or_default())
+            }
+        }
+    }
+}
+
+impl Server {
+    /// The folders in which packs are looked for. The server's own is first, and need not exist.
+    pub fn mod_folders(&self) -> Vec<PathBuf> {
+        let mut folders = self.content().packs().options().mod_folders.clone();
+        folders.retain(|folder| Some(folder) != self.0.own_mods.as_ref());
+        self.0.own_mods.iter().cloned().chain(folders).collect()
+    }
+
+    /// Reads the mods again, and has worlds and clients take up what has changed. A changed file with an error stays
+    /// as it last was without one. This blocks, so never call it on a world's thread.
+    pub fn reload(&self) -> Reload {
+        let (server, mut state) = (self.clone(), self.0.reloading.lock());
+        let (started, running) = (Instant::now(), server.edition());
+        let mut report = Reload::default();
+        let made = hylith_ecs::contain(|| server.remake(&mut state, &running, &mut report.changes));
+        let made =
+            made.unwrap_or_else(|panic| Err(Diagnostic::error("reload", format!("the reload failed: {panic}")).into()));
+        report.kept = state.kept.iter().map(|(file, _)| file.clone()).collect();
+        let next = match made {
+            Ok(None) => return report,
+            Ok(Some(next)) => next,
+            Err(finding) => {
+                report.has_failed = true;
+                report.findings.push((*finding).clone());
+                running.failed(*finding)
+            }
+        };
+        let next = Arc::new(next);
+        if !report.has_failed {
+            let known: rustc_hash::FxHashSet<_> = running.findings.iter().collect();
+            let changed: rustc_hash::FxHashSet<_> = report.changes.iter().map(Change::location).collect();
+            let is_news = |finding: &&Diagnostic| {
+                finding.severity > Severity::Note
+                    && (!known.contains(finding) || finding.file.as_ref().is_some_and(|file| changed.contains(file)))
+            };
+            report.findings = next.findings.iter().filter(is_news).cloned().collect();
+        }
+        running.hand_over(next.clone());
+        *self.0.edition.write() = next;
+        log_findings(report.findings.iter().collect());
+        tracing::info!("{} That took {} ms.", report.summary(), started.elapsed().as_millis());
+        self.0.additions.listeners.iter().for_each(|listener| listener(&server, &report));
+        report
+    }
+
+    /// The edition that follows `running`, unless nothing has changed.
+    fn remake(
+        &self,
+        state: &mut Reloading,
+        running: &Edition,
+        changes: &mut Vec<Change>,
+    ) -> Result<Option<Edition>, Box<Diagnostic>> {
+        let old = running.content.packs();
+        let mut options = old.options().clone();
+        if let Some(own) = self.0.own_mods.as_ref().filter(|own| own.exists() && !options.mod_folders.contains(own)) {
+            options.mod_folders.insert(0, own.clone());
+        }
+        let disk = old.reopen(&options).map_err(|error| refusal(&error.into()))?;
+        *changes = disk.changes_since(&state.disk);
+        if changes.is_empty() && !running.has_failed && disk.diagnostics() == state.disk.diagnostics() {
+            return Ok(None);
+        }
+        // Building the registries is slow, and a broken file of theirs is not mended by a role or a spawn rule.
+        let mut kept = state.kept.clone();
+        let retries = running.has_failed || changes.iter().any(Content::is_made_from);
+        kept.retain(|(file, _)| !retries && Content::is_made_from(file));
+        let files = |kept: &[(Change, Vec<Diagnostic>)]| kept.iter().map(|(file, _)| file.clone()).collect::<Vec<_>>();
+        let mut packs = disk.borrowing(old, &files(&kept)).0;
+        let mut round = 0;
+        loop {
+            round += 1;
+            let content = running.content.reload(&packs).map_err(|error| refusal(&error))?;
+            let made = Edition::new(content.into(), Some(running), &self.0.additions);
+            let mut broken = packs.changes_since(old);
+            let (has, had) = (made.files_with_errors(), running.files_with_errors());
+            broken.retain(|file| has.contains(&*file.location()) && !had.contains(&*file.location()));
+            let (mended, borrowed) = packs.borrowing(old, &broken);
+            if borrowed.is_empty() || round == MOST_ROUNDS {
+                let next = made.beside(&kept);
+                (state.disk, state.kept) = (disk, kept);
+                return Ok(Some(next));
+            }
+            kept.extend(borrowed.into_iter().map(|file| {
+                let findings = made.findings.iter().filter(|finding| file.has(finding)).cloned().map(as_kept).collect();
+                (file, findings)
+            }));
+            packs = mended;
+        }
+    }
+}
+
+fn as_kept(mut finding: Diagnostic) -> Diagnostic {
+    if finding.severity == Severity::Error {
+        finding.consequence = Some("the last good version keeps running until the server stops".into());
+    }
+    finding
+}
+
+fn refusal(error: &ContentError) -> Box<Diagnostic> {
+    let mut finding = match error {
+        ContentError::Packs(hylith_packs::OpenError::MissingDependency(finding)) => (**finding).clone(),
+        error => Diagnostic::error("reload", error.to_string()),
+    };
+    finding.consequence = Some("nothing was reloaded".into());
+    finding.into()
+}
