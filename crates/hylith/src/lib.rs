@@ -31,10 +31,10 @@ use std::path::PathBuf;
 pub use {
     hylith_auth as auth, hylith_bestiary as bestiary, hylith_blocks as blocks, hylith_bot as bot,
     hylith_builder as builder, hylith_care as care, hylith_content as content, hylith_ecs as ecs,
-    hylith_gameplay as gameplay, hylith_map as map, hylith_net as net, hylith_npc as npc, hylith_packs as packs,
-    hylith_play as play, hylith_protocol as protocol, hylith_sandbox as sandbox, hylith_server as server,
-    hylith_spawning as spawning, hylith_storage as storage, hylith_voxel as voxel, hylith_world as world,
-    hylith_worldgen as worldgen,
+    hylith_editor as editor, hylith_gameplay as gameplay, hylith_map as map, hylith_net as net, hylith_npc as npc,
+    hylith_packs as packs, hylith_play as play, hylith_protocol as protocol, hylith_sandbox as sandbox,
+    hylith_server as server, hylith_spawning as spawning, hylith_storage as storage, hylith_voxel as voxel,
+    hylith_world as world, hylith_worldgen as worldgen,
 };
 
 /// What most plugins use. It brings the name `bevy_ecs` into scope too, which that crate's derive macros need.
@@ -52,7 +52,8 @@ pub mod prelude {
     pub use hylith_net::{AuthMode, Close};
     pub use hylith_play::{Chat, Player, PlayerJoin, drain_players, move_to_world, teleport};
     pub use hylith_server::{
-        Call, Command, CommandError, NameMatch, Plugin, Sender, Server, ServerScope, Session, WorldScope, broadcast,
+        Call, Command, CommandError, ContentReloaded, NameMatch, Plugin, Sender, Server, ServerScope, Session,
+        WorldScope, broadcast,
     };
     pub use hylith_storage::WorldConfig;
     pub use hylith_voxel::{BlockId, BlockPos, ChunkPos, Column, Rotation};
@@ -77,4 +78,5 @@ pub fn server(dir: impl Into<PathBuf>) -> server::ServerBuilder {
         .plugin(gameplay::GameplayPlugin::default())
         .plugin(builder::BuilderPlugin::default())
         .plugin(map::MapPlugin::default())
+        .plugin(editor::EditorPlugin::default())
 }

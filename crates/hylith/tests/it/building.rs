@@ -216,7 +216,11 @@ async fn bots_build_with_tools_if_they_may_and_by_hand_if_not() {
         crate::write(
             dir.path(),
             "permissions.json",
-            if has_tools { r#"{"groups": {"Default": ["hytale.editor.builderTools", "hytale.command.set"]}}"# } else { "{}" },
+            if has_tools {
+                r#"{"groups": {"Default": ["hytale.editor.builderTools", "hytale.command.set"]}}"#
+            } else {
+                "{}"
+            },
         );
         let running = recording::listen(&dir);
         let mut ada = Connector::new(running.addresses()[0]).unwrap().join(Profile::named("Ada")).await.unwrap();

@@ -72,9 +72,15 @@ async fn refusals_arrive_with_their_codes() {
     let other = |protocol_build_number| Connect { protocol_crc: 1, protocol_build_number, ..Bot::greeting() };
     assert_eq!(server.answer(other(100)).await, disconnected(5, "0.7.7"));
     assert_eq!(server.answer(other(300)).await, disconnected(6, "0.7.7"));
-    let editor = Connect { client_type: ClientType::Editor, ..Bot::greeting() };
-    assert_eq!(server.answer(editor).await, disconnected(0, "client.general.disconnect.editorNotSupported"));
     server.stop().await;
+
+    let dir = flat_folder();
+    let booted = hylith::server::ServerBuilder::new(dir.path()).auth_mode(AuthMode::Insecure).boot().unwrap();
+    let running = booted.listen(&[([127, 0, 0, 1], 0).into()]).unwrap();
+    let bare = Local { connector: Connector::new(running.addresses()[0]).unwrap(), running, _dir: dir };
+    let editor = Connect { client_type: ClientType::Editor, ..Bot::greeting() };
+    assert_eq!(bare.answer(editor).await, disconnected(0, "client.general.disconnect.editorNotSupported"));
+    bare.stop().await;
 
     let server = listen(flat_folder(), AuthMode::default());
     let refusal = server.answer(Bot::greeting()).await;

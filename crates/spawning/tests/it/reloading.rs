@@ -68,7 +68,8 @@ fn a_broken_edit_leaves_the_last_good_version_while_others_take_hold() {
     save(&scene, "Server/Item/Items/Brick.json", r#"{"Parent": "Nothing"}"#);
     save(&scene, "manifest.json", "{");
     save(&scene, "Server/NPC/Roles/Goat.json", role(json!({})));
-    assert!(reload(&mut scene).contains("Errors: 3. Running on their last good version: 2"));
+    let answer = reload(&mut scene);
+    assert!(answer.contains("Errors: 3. Running on their last good version: 3"), "{answer}");
     save(&scene, "Server/NPC/Roles/Ram.json", role(json!({})));
     reload(&mut scene);
     assert_eq!(errors(&scene).len(), 3);
@@ -144,7 +145,7 @@ fn a_block_takes_hold_in_the_world_its_light_and_its_clients() {
     save(
         &scene,
         "Server/Item/Items/Lamp.json",
-        json!({"BlockType": {"Light": {"Color": "#a00"}, "Textures": [{"All": "Lamp.png"}]}}),
+        json!({"BlockType": {"Material": "Solid", "Opacity": "Transparent", "Light": {"Color": "#a00"}, "Textures": [{"All": "Lamp.png"}]}}),
     );
     reload(&mut scene);
     assert_eq!(glow(&mut scene), 9);

@@ -1,0 +1,71 @@
+#![doc = include_str!("../README.md")]
+
+mod connection;
+mod desk;
+mod document;
+mod export;
+mod kinds;
+mod place;
+mod refusal;
+mod shelf;
+
+use bevy_ecs::prelude::*;
+use hylith_net::Close;
+use hylith_protocol::packets::{
+    AssetEditorAuthorization, AssetEditorInitialize, AssetEditorUpdateJsonAsset, ClientType, FormattedMessage,
+};
+use hylith_server::{Plugin, Server, ServerScope, Session, WorldScope};
+
+use crate::desk::{Job, Post};
+
+/// The permission to use the editor.
+pub const PERMISSION: &str = "hytale.editor.asset";
+
+/// Lets the game's asset editor connect, and edit the packs that are folders in a mods folder.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct EditorPlugin {}
+
+impl Plugin for EditorPlugin {
+    fn build_server(&self, server: &mut ServerScope<'_>) {
+        let (post, jobs) = Post::new();
+        server.share(post.clone());
+        server.add_task(|server| desk::work(server, jobs));
+        server.add_admission_check(async |server: Server, client: hylith_net::Client| {
+            let is_allowed = client.kind != ClientType::Editor || server.allows(client.uuid, PERMISSION);
+            is_allowed.then_some(()).ok_or_else(denied)
+        });
+        let own = post.clone();
+        server.on_reload(move |_, reload| own.send(Job::Reloaded(reload.clone())));
+        server.set_connection_handler(ClientType::Editor, move |_, session| {
+            // Without a runtime there is no connection either, and dropping the session ends it.
+            if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+                runtime.spawn(connection::serve(post.clone(), session));
+            }
+        });
+    }
+
+    fn build_world(&self, scope: &mut WorldScope<'_>) {
+        scope.on_packet(|world, player, _: &AssetEditorInitialize| {
+            if let Some(session) = world.get::<Session>(player) {
+                let can_use = world.resource::<Server>().allows(session.client().uuid, PERMISSION);
+                session.link().send(&AssetEditorAuthorization { can_use });
+            }
+        });
+        scope.on_packet(update_from_the_game);
+    }
+}
+
+fn update_from_the_game(world: &mut World, player: Entity, update: &AssetEditorUpdateJsonAsset) {
+    let server = world.resource::<Server>();
+    let (Some(session), Some(post)) = (world.get::<Session>(player), server.shared::<Post>()) else { return };
+    let queued = match server.allows(session.client().uuid, PERMISSION) {
+        true => post.ask_for_player(session, update.clone().into()),
+        false => Err(refusal::known("usageDenied")),
+    };
+    queued.unwrap_or_else(|refusal| refusal.tell(session.link(), Some(update.token)));
+}
+
+fn denied() -> Close {
+    Close::because(FormattedMessage::translated("server.assetEditor.messages.usageDenied"))
+}
