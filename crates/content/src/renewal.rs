@@ -27,13 +27,16 @@ pub(crate) fn plain_in_place<T: Named + Clone>(now: Registry<T>, earlier: &Regis
     in_place(now.paired(), earlier, |_| ()).split().0
 }
 
-/// The same for names that saves refer to, and where each entry went. A new name takes a placeholder's index, so that
+/// A registry, and the index that each of its defined entries has gone to.
+type Moved<T> = (Registry<T>, Vec<u32>);
+
+/// The same for names that saves refer to. A new name takes a placeholder's index, so that
 /// workers with the earlier snapshot agree on it. A name that is gone becomes a placeholder.
 pub(crate) fn among_placeholders<T: StandIn, L>(
     now: Registry<(T, L)>,
     (stored, earlier): (&Stored, &Growing<T>),
     look: impl Fn() -> L,
-) -> Result<(Registry<(T, L)>, Vec<u32>), InternError> {
+) -> Result<Moved<(T, L)>, InternError> {
     let index = |name: &str| earlier.index(name).map_or_else(|| stored.intern(earlier, name), Ok);
     let indexes = now.names().map(index).collect::<Result<Vec<_>, _>>()?;
     let stand_in = |index: u32| {

@@ -50,12 +50,10 @@ impl Audience {
     }
 }
 
+type Watcher<'a> = (Entity, &'a Transform, Option<&'a Player>, Option<&'a Health>);
 type Anyone = Or<(With<Player>, With<Presence>)>;
 
-pub(crate) fn update(
-    players: Query<(Entity, &Transform, Option<&Player>, Option<&Health>), Anyone>,
-    mut audience: ResMut<Audience>,
-) {
+pub(crate) fn update(players: Query<Watcher<'_>, Anyone>, mut audience: ResMut<Audience>) {
     let Audience { all, by_column } = &mut *audience;
     all.clear();
     by_column.retain(|_, indexes| indexes.drain(..).count() > 0);

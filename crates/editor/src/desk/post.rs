@@ -32,7 +32,7 @@ pub(crate) enum Job {
     Reloaded(Reload),
     Request {
         asker: Asker,
-        packet: AnyPacket,
+        packet: Box<AnyPacket>,
         /// It is dropped when the request is answered, unless there are files to send.
         done: Option<oneshot::Sender<Export>>,
         _place: Option<OwnedSemaphorePermit>,
@@ -67,13 +67,13 @@ impl Post {
     /// Waits until a request is answered.
     pub(crate) async fn ask(&self, asker: &Asker, packet: AnyPacket) -> Option<Export> {
         let (done, answered) = oneshot::channel();
-        self.send(Job::Request { asker: asker.clone(), packet, done: Some(done), _place: None });
+        self.send(Job::Request { asker: asker.clone(), packet: packet.into(), done: Some(done), _place: None });
         answered.await.ok()
     }
 
     pub(crate) fn ask_for_player(&self, session: &Session, packet: AnyPacket) -> Outcome {
         let place = self.places.clone().try_acquire_owned().map_err(|_| because("Too many edits are waiting."))?;
-        self.send(Job::Request { asker: Asker::of(session), packet, done: None, _place: Some(place) });
+        self.send(Job::Request { asker: Asker::of(session), packet: packet.into(), done: None, _place: Some(place) });
         Ok(())
     }
 }

@@ -37,8 +37,10 @@ pub fn apply_effect(world: &mut World, entity: Entity, name: &str, seconds: Opti
     true
 }
 
+type Mortal = (With<Health>, Without<Kept>);
+
 pub(crate) fn run(
-    all: Query<(Entity, &Effects), (With<Health>, Without<Kept>)>,
+    all: Query<(Entity, &Effects), Mortal>,
     (server, delta): (Res<Server>, Res<Delta>),
     mut waits: Local<FxHashMap<(Entity, i32), f32>>,
     mut commands: Commands,

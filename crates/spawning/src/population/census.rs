@@ -9,7 +9,7 @@ use hylith_voxel::{ChunkPos, Column, EnvironmentId, FOOTPRINT};
 use hylith_world::{Chunks, GameClock, Transform, WorldSettings};
 
 use super::counts::{self, SpawnCounts};
-use super::{Patch, Population, Trial};
+use super::{Habitat, Patch, Population, Trial};
 use crate::DespawnCause;
 use crate::birth::send_away;
 use crate::calendar::is_open;
@@ -60,19 +60,19 @@ impl Population {
             for (&environment, &segments) in &segments {
                 let habitat = self.habitat(world, environment);
                 let count = stored.map_or(0.0, |stored| stored.get(&habitat.name));
-                let patch = Patch {
-                    pos,
-                    segments,
-                    count,
-                    busy_until: 0.0,
-                    trials: vec![Trial::default(); habitat.niches.len()],
-                };
-                habitat.segments += patch.live_segments();
-                habitat.patches.insert(habitat.patches.partition_point(|other| other.pos < pos), patch);
+                habitat.add_patch(pos, segments, count);
             }
             self.columns.insert(pos, segments.into_keys().collect());
         }
         new.len() <= MOST_COLUMNS
+    }
+}
+
+impl Habitat {
+    fn add_patch(&mut self, pos: ChunkPos, segments: u32, count: f64) {
+        let patch = Patch { pos, segments, count, busy_until: 0.0, trials: vec![Trial::default(); self.niches.len()] };
+        self.segments += patch.live_segments();
+        self.patches.insert(self.patches.partition_point(|other| other.pos < pos), patch);
     }
 }
 
@@ -99,10 +99,16 @@ pub(crate) fn count(world: &mut World, added: &mut Raised<EntityAdded>) {
     enrol(world, added.entity, added.reason == AddReason::Spawn);
 }
 
-/// Starts over with reloaded rules and environments, as if every column and NPC had just been loaded.
+/// Starts over with reloaded rules and environments, in the columns that were counted.
 pub(crate) fn recount(world: &mut World) {
-    let mut population = Population { now: world.resource::<Population>().now, ..Population::default() };
-    population.follow_columns(world);
+    let before = std::mem::take(&mut *world.resource_mut::<Population>());
+    let mut population = Population { now: before.now, columns: before.columns, ..Population::default() };
+    for (environment, habitat) in before.habitats {
+        habitat
+            .patches
+            .iter()
+            .for_each(|patch| population.habitat(world, environment).add_patch(patch.pos, patch.segments, patch.count));
+    }
     world.insert_resource(population);
     for npc in world.query_filtered::<Entity, With<Npc>>().iter(world).collect::<Vec<_>>() {
         if !world.entity_mut(npc).remove::<Counted>().contains::<Leaving>() {
