@@ -92,7 +92,7 @@ fn a_packs_prefab_keeps_unknown_names_and_keys() {
 #[test]
 fn old_versions_have_suffixes() {
     let blocks = json!([{"x": 0, "y": 0, "z": 0, "name": "Bed|Yaw=Ninety|Pitch=180|Filler=0,1,0|Support=15"},
-        {"x": 0, "y": 1, "z": 0, "name": "Editor_Anchor"}]);
+        {"x": 0, "y": 1.0, "z": 0, "name": "Editor_Anchor"}]);
     let file = rewritten(&json!({"version": 5, "blocks": blocks}).to_string()).unwrap();
     assert_eq!(
         file["blocks"][0],
@@ -111,6 +111,11 @@ fn a_bad_file_is_refused_with_its_cause() {
         ("{\n\"blocks\": [{}]}".into(), "missing field `x` at line 2"),
         (r#"{"version": 9, "blocks": []}"#.into(), "the newest that is known is 8"),
         (r#"{"Blocks": []}"#.into(), "write `blocks`"),
+        (r#"{"anchorX": 0.5}"#.into(), "0.5 is not a whole number"),
+        (
+            r#"{"blocks": [], "entities": [{"Components": {"Transform": {"Position": {"X": null}}}}]}"#.into(),
+            "`entities[0]`",
+        ),
         (format!(r#"{{"blocks": [{}]}}"#, block(0, r#", "rotation": 64"#)), "`blocks[0]`: `rotation` is from 0 to 63"),
         (format!(r#"{{"blocks": [{}, {}]}}"#, block(0, ""), block(9999, "")), "spans 100000000 cells"),
         (format!(r#"{{"blocks": [{}]}}"#, block(i32::MIN, "")), "at most 30000000 from 0"),

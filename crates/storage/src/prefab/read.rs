@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use glam::IVec3;
 use hylith_voxel::{Block, BlockId, Cell, Filler, Fluid, FluidId, Region, Rotation, Volume};
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 use serde_json::{Map, Value};
 
 use super::{EMPTY, Prefab, PrefabError, VERSION, invalid, too_large};
@@ -22,10 +22,15 @@ const KEYS: &str = "version blockIdVersion anchorX anchorY anchorZ blocks fluids
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a prefab, in { and }")]
 struct File<'a> {
+    #[serde(default, deserialize_with = "optional")]
     version: Option<u32>,
+    #[serde(default, deserialize_with = "optional")]
     block_id_version: Option<u32>,
+    #[serde(default, deserialize_with = "optional")]
     anchor_x: Option<i32>,
+    #[serde(default, deserialize_with = "optional")]
     anchor_y: Option<i32>,
+    #[serde(default, deserialize_with = "optional")]
     anchor_z: Option<i32>,
     #[serde(borrow)]
     blocks: Option<Vec<Entry<'a>>>,
@@ -39,14 +44,21 @@ struct File<'a> {
 #[derive(Deserialize)]
 #[serde(expecting = "a block or a fluid, in { and }")]
 struct Entry<'a> {
+    #[serde(deserialize_with = "whole")]
     x: i32,
+    #[serde(deserialize_with = "whole")]
     y: i32,
+    #[serde(deserialize_with = "whole")]
     z: i32,
     #[serde(borrow)]
     name: Cow<'a, str>,
+    #[serde(default, deserialize_with = "optional")]
     rotation: Option<u8>,
+    #[serde(default, deserialize_with = "optional")]
     filler: Option<u16>,
+    #[serde(default, deserialize_with = "optional")]
     support: Option<u8>,
+    #[serde(default, deserialize_with = "optional")]
     level: Option<u8>,
     #[serde(flatten)]
     rest: Map<String, Value>,
@@ -77,6 +89,12 @@ impl Prefab {
             > Self::MAX_ENTITIES
         {
             return Err(invalid(format_args!("it has more than {} entities or block entities", Self::MAX_ENTITIES)));
+        }
+
+        if let Some(index) = entities.iter().position(|entity| !has_numbers(entity)) {
+            return Err(invalid(format_args!(
+                "`entities[{index}]`: `X`, `Y` and `Z` of its `Position` must be numbers"
+            )));
         }
 
         let mut prefab = Self { anchor, ..Self::new(Volume::new(region).map_err(invalid)?) };
@@ -197,4 +215,23 @@ fn check_case(rest: &Map<String, Value>) -> Outcome<()> {
         Some((key, known)) => Err(format!("`{key}` is in the wrong letter case; write `{known}`")),
         None => Ok(()),
     }
+}
+
+/// A whole number, which a script may have written as `3.0`.
+fn whole<'de, D: Deserializer<'de>, T: TryFrom<i64>>(from: D) -> Result<T, D::Error> {
+    optional(from)?.ok_or_else(|| de::Error::custom("expected a whole number, but found null"))
+}
+
+fn optional<'de, D: Deserializer<'de>, T: TryFrom<i64>>(from: D) -> Result<Option<T>, D::Error> {
+    let fit = |number: f64| {
+        let whole = T::try_from(number as i64).ok().filter(|_| number.fract() == 0.0);
+        whole.ok_or_else(|| de::Error::custom(format_args!("{number:?} is not a whole number within this key's range")))
+    };
+    Option::deserialize(from)?.map(fit).transpose()
+}
+
+/// Whether each coordinate that an entity has is a number.
+fn has_numbers(entity: &Map<String, Value>) -> bool {
+    let position = entity.get("Components").and_then(|parts| parts["Transform"]["Position"].as_object());
+    position.is_none_or(|position| ["X", "Y", "Z"].iter().filter_map(|&axis| position.get(axis)).all(Value::is_number))
 }
