@@ -137,10 +137,10 @@ impl Server {
         kept.retain(|(file, _)| !retries && Content::is_made_from(file));
         let files = |kept: &[(Change, Vec<Diagnostic>)]| kept.iter().map(|(file, _)| file.clone()).collect::<Vec<_>>();
         let mut packs = disk.borrowing(old, &files(&kept)).0;
-        let mut round = 0;
+        let (mut round, mut base) = (0, running.content.clone());
         loop {
             round += 1;
-            let content = running.content.reload(&packs).map_err(|error| refusal(&error))?;
+            let content = base.reload(&packs).map_err(|error| refusal(&error))?;
             let made = Edition::new(content.into(), Some(running), &self.0.additions);
             let mut broken = packs.changes_since(old);
             let (has, had) = (made.files_with_errors(), running.files_with_errors());
@@ -151,6 +151,8 @@ impl Server {
                 (state.disk, state.kept) = (disk, kept);
                 return Ok(Some(next));
             }
+            // Registries that no kept file is part of need not be built a second time.
+            base = if borrowed.iter().any(Content::is_made_from) { &running.content } else { &made.content }.clone();
             kept.extend(borrowed.into_iter().map(|file| {
                 let findings = made.findings.iter().filter(|finding| file.has(finding)).cloned().map(as_kept).collect();
                 (file, findings)
