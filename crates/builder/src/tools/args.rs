@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use bevy_ecs::prelude::*;
 use hylith_gameplay::{Inventory, Section, Stack};
-use hylith_packs::{AssetType, Field};
+use hylith_packs::{AssetType, Assets, Field};
 use hylith_protocol::packets::*;
 use hylith_server::{Server, ServerScope, Session};
 use serde_json::{Map, Value, json};
@@ -52,12 +52,15 @@ pub(super) fn node(id: &str) -> String {
 }
 
 pub(crate) fn declare(server: &mut ServerScope<'_>) {
-    server.add_asset_type(&AssetType::new("builder tool", "Item/Items/EditorTool"), |item, asset| {
-        let tool = asset.get("BuilderTool").forgiving().present()?;
-        let id = tool.get("Id").str().unwrap_or_else(|| usual_id(item)).into();
-        let args = tool.get("Args").present().filter(|args| args.value().is_some_and(|args| args.as_array().is_some()));
-        Some(Declared { id, args: args.into_iter().flat_map(Field::items).filter_map(Arg::decode).collect() })
-    });
+    let kind = AssetType::new("builder tool", "Item/Items/EditorTool");
+    server.derive(move |content, findings| content.packs().load(&kind, findings, decode));
+}
+
+fn decode(item: &str, asset: Field<'_>) -> Option<Declared> {
+    let tool = asset.get("BuilderTool").forgiving().present()?;
+    let id = tool.get("Id").str().unwrap_or_else(|| usual_id(item)).into();
+    let args = tool.get("Args").present().filter(|args| args.value().is_some_and(|args| args.as_array().is_some()));
+    Some(Declared { id, args: args.into_iter().flat_map(Field::items).filter_map(Arg::decode).collect() })
 }
 
 fn usual_id(item: &str) -> &str {
@@ -144,7 +147,7 @@ impl Tool {
 
     fn of(server: &Server, stack: &Stack) -> Option<Self> {
         server.content().item(&stack.id).filter(|item| item.is_builder_tool)?;
-        let all = server.assets::<Declared>();
+        let all = server.shared::<Assets<Declared>>();
         let declared = all.as_ref().and_then(|all| all.get(&stack.id));
         let args = declared.iter().flat_map(|tool| &tool.args);
         let mut values: Map<_, _> = args.filter_map(|arg| Some((arg.id.clone(), arg.default.clone()?))).collect();
@@ -195,7 +198,7 @@ fn set(server: &Server, inventory: &mut Inventory, asked: &BuilderToolArgUpdate)
     let id = asked.id.as_deref().filter(|id| (1..=LONGEST_ID).contains(&id.len()));
     let id = id.ok_or_else(|| format!("An argument's name has from 1 to {LONGEST_ID} bytes."))?;
     let mut values = tool.values;
-    let all = server.assets::<Declared>();
+    let all = server.shared::<Assets<Declared>>();
     let declared = all.as_ref().and_then(|all| all.get(&stack.id));
     let arg = declared.and_then(|tool| tool.args.iter().find(|arg| arg.id == id));
     let value = match (asked.value.as_deref(), arg.map(|arg| arg.kind.clone()).or_else(|| Kind::built_in(id))) {

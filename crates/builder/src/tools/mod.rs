@@ -11,6 +11,7 @@ use bevy_ecs::prelude::*;
 use glam::{DVec3, IVec3};
 use hylith_ecs::Raised;
 use hylith_gameplay::{Inventory, Section, Stack};
+use hylith_packs::Assets;
 use hylith_play::{Player, Welcome};
 use hylith_protocol::Packet;
 use hylith_protocol::packets::GameMode;
@@ -67,7 +68,9 @@ pub(crate) fn welcome(world: &mut World, welcome: &mut Raised<Welcome>) {
     let (server, Some(session)) = (world.resource::<Server>(), world.get::<Session>(welcome.player)) else { return };
     let mut tools = server.content().setup().join_defaults().enabled_tools.clone();
     if tools.is_empty() {
-        tools.extend(server.assets::<Declared>().iter().flat_map(|all| all.iter()).map(|tool| tool.value.id.clone()));
+        tools.extend(
+            server.shared::<Assets<Declared>>().iter().flat_map(|all| all.iter()).map(|tool| tool.value.id.clone()),
+        );
         tools.sort();
         tools.dedup();
     }
@@ -81,7 +84,7 @@ pub(crate) fn equip(mut players: Query<(&Player, &Session, &mut Inventory), Chan
         if player.game_mode() != GameMode::Creative || inventory[Section::Tools].iter().next().is_some() {
             continue;
         }
-        let (content, declared) = (server.content(), server.assets::<Declared>());
+        let (content, declared) = (server.content(), server.shared::<Assets<Declared>>());
         let allowed = declared.iter().flat_map(|all| all.iter());
         let allowed = allowed.filter(|tool| may(&server, session.client().uuid, &args::node(&tool.value.id)));
         let mut items: Vec<_> = allowed.filter_map(|tool| content.item(tool.id())).collect();
