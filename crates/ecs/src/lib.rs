@@ -13,6 +13,7 @@ mod runner;
 mod saved;
 mod spec;
 mod store;
+mod timings;
 
 pub use bson;
 pub use changes::ComponentChanged;
@@ -27,3 +28,4 @@ pub use runner::{Delta, Fatal, RunMode, contain, run_systems};
 pub use saved::Stored;
 pub use spec::{OrderPriority, Phase, SystemSpec};
 pub use store::{Store, StoreCommands};
+pub use timings::{Timing, Timings};

@@ -1,14 +1,14 @@
 //! Runs the ticking systems.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::RunSystemError;
 
-use crate::Phase;
 use crate::registry::Registry;
 use crate::spec::Body;
+use crate::{Phase, Timing, Timings};
 
 /// The real time that the running system has to account for: the tick's, or all since a delayed system last ran.
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,6 +43,7 @@ pub struct Fatal {
 /// A system that panics is logged by name, and switched off if it keeps failing. The rest run on.
 pub fn run_systems(world: &mut World, elapsed: Duration) -> Result<(), Fatal> {
     let plan = world.get_resource_or_init::<Registry>().ticking.clone();
+    let mut timings = world.contains_resource::<Timings>().then(|| Vec::with_capacity(plan.len()));
     for entry in &*plan {
         let (Body::Tick(system), spec) = (&entry.spec.body, &entry.spec) else { continue };
         let rests = match world.get_resource::<RunMode>() {
@@ -59,10 +60,17 @@ pub fn run_systems(world: &mut World, elapsed: Duration) -> Result<(), Fatal> {
         }
         *world.get_resource_or_init::<Delta>() = Delta(std::mem::take(&mut state.waited));
         drop(state);
+        let started = timings.is_some().then(Instant::now);
         entry.attempt(world, |world| match system.lock().run((), world) {
             Err(RunSystemError::Failed(error)) => Err(error.to_string()),
             Ok(()) | Err(RunSystemError::Skipped(_)) => Ok(()),
         });
+        if let Some((timings, started)) = timings.as_mut().zip(started) {
+            timings.push(Timing { system: spec.name, phase: spec.phase, took: started.elapsed() });
+        }
+    }
+    if let Some((timings, mut last)) = timings.zip(world.get_resource_mut::<Timings>()) {
+        last.0 = timings;
     }
     // Change ticks are 32 bits wide, so old ones must be moved up before they wrap.
     if let Some(check) = world.check_change_ticks() {

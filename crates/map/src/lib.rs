@@ -1,14 +1,17 @@
 #![doc = include_str!("../README.md")]
 
+mod colors;
 mod markers;
 mod paint;
+mod picture;
 mod teleport;
 mod tiles;
 
 use hylith_ecs::{Phase, SystemSpec};
 use hylith_server::{Plugin, WorldScope};
 
-pub use paint::paint;
+pub use paint::Surface;
+pub use picture::{TILE_COLUMNS, WorldPicture, write_png};
 
 /// The names of this crate's systems, to order others against.
 pub mod systems {

@@ -1,92 +1,117 @@
-//! A column as seen from above.
+//! The land as seen from above.
 
 use glam::Vec3;
-use hylith_content::{BlockType, Color, Content, DrawType};
-use hylith_voxel::{BlockId, BlockPos, Column, FOOTPRINT, HEIGHT, SIZE, footprint_index};
+use hylith_content::{BlockType, Content, DrawType};
+use hylith_voxel::{BlockId, BlockPos, Column, HEIGHT, SIZE};
 
-/// The colours of blocks and fluids that have none, by a word in their name. The first match counts.
-const BY_NAME: [(&str, u32); 16] = [
-    ("Water", 0x2f6bb3),
-    ("Lava", 0xe8641b),
-    ("Snow", 0xeef2f6),
-    ("Ice", 0xa9cdea),
-    ("Leaves", 0x3f7f2a),
-    ("Moss", 0x55803a),
-    ("Grass", 0x5b9e28),
-    ("Plant", 0x4f8f30),
-    ("Sand", 0xd6c28b),
-    ("Gravel", 0x8d8a84),
-    ("Clay", 0xa47a62),
-    ("Soil", 0x7a5638),
-    ("Wood", 0x7a5a36),
-    ("Furniture", 0x8a6a44),
-    ("Basalt", 0x45454d),
-    ("Volcanic", 0x3d3638),
-];
-const STONE: u32 = 0x85878a;
+use crate::colors;
+
 /// The depth beyond which a fluid gets no darker.
 const DEEPEST: i32 = 24;
+/// What is left of a block's colour where a ceiling cuts through it, and the grey that it is moved towards.
+const CUT: (f32, Vec3) = (0.16, Vec3::new(0.09, 0.1, 0.12));
 
-/// Draws a column: one `0xRRGGBBAA` for each stack of blocks, in the order `z * 32 + x`. An empty stack is clear.
-pub fn paint(content: &Content, column: &Column) -> [u32; FOOTPRINT] {
-    let is_air = |y: &i32| column.section(*y).block_counts().all(|(id, _)| id == BlockId::EMPTY);
-    let ceiling = (0..HEIGHT / SIZE).rev().find(|y| !is_air(y)).map_or(0, |y| (y + 1) * SIZE);
-    let tops: [_; FOOTPRINT] = std::array::from_fn(|at| {
-        let mut cells = (0..ceiling).rev().map(|y| BlockPos::new(at as i32 % SIZE, y, at as i32 / SIZE));
-        cells.find(|&pos| column.block_id(pos) != BlockId::EMPTY && is_seen(content.block(column.block_id(pos))))
-    });
-    tops.map(|top| {
-        let Some(top) = top else { return 0 };
-        let height =
-            |x: i32, z: i32| tops[footprint_index(x.clamp(0, SIZE - 1), z.clamp(0, SIZE - 1))].unwrap_or(top).y as f32;
-        // The light comes from the north-west.
-        let rise =
-            height(top.x + 1, top.z) - height(top.x - 1, top.z) + height(top.x, top.z + 1) - height(top.x, top.z - 1);
-        let land = ground(content.block(column.block_id(top)), column.tint(top.x, top.z))
-            * (0.85 + 0.06 * rise).clamp(0.4, 1.0);
-        let [red, green, blue] =
-            (flood(content, column, top, land) * 255.0).round().to_array().map(|channel| channel as u8);
-        u32::from_be_bytes([red, green, blue, 0xff])
-    })
+/// The uppermost blocks of a square of columns, at or below a ceiling.
+#[derive(Clone, Debug)]
+pub struct Surface {
+    side: usize,
+    spots: Vec<Option<Spot>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Spot {
+    y: i32,
+    land: Vec3,
+    /// The colour of the fluid on it, and how much of the land that hides.
+    fluid: (Vec3, f32),
+    /// The ceiling runs through this block.
+    is_cut: bool,
+}
+
+impl Surface {
+    /// Looks down on `count` by `count` columns, which `column` gives by their x and z within the square. Nothing above
+    /// `ceiling` is seen, which lays caves open.
+    pub fn new<'a>(
+        content: &Content,
+        count: usize,
+        ceiling: i32,
+        column: impl Fn(usize, usize) -> Option<&'a Column>,
+    ) -> Self {
+        let (size, ceiling) = (SIZE as usize, ceiling.clamp(0, HEIGHT - 1));
+        let mut surface = Self { side: count * size, spots: vec![None; (count * size).pow(2)] };
+        for (x, z, column) in
+            (0..count * count).filter_map(|at| Some((at % count, at / count, column(at % count, at / count)?)))
+        {
+            let highest = (0..=ceiling / SIZE).rev().find(|&y| !column.section(y).is_air());
+            let from = highest.map_or(-1, |y| ceiling.min(y * SIZE + SIZE - 1));
+            for (dx, dz) in (0..size * size).map(|at| (at % size, at / size)) {
+                let mut cells = (0..=from).rev().map(|y| BlockPos::new(dx as i32, y, dz as i32));
+                let top = cells.find(|&pos| is_seen(content, column.block_id(pos)));
+                surface.spots[(z * size + dz) * surface.side + x * size + dx] =
+                    top.map(|top| spot(content, column, top, ceiling));
+            }
+        }
+        surface
+    }
+
+    /// The blocks along each edge.
+    pub fn side(&self) -> usize {
+        self.side
+    }
+
+    /// The y of the block that is seen at an x and z within the square, and whether there is room above it.
+    pub fn top(&self, x: usize, z: usize) -> Option<(i32, bool)> {
+        self.spot(x, z).map(|spot| (spot.y, !spot.is_cut))
+    }
+
+    /// One `0xRRGGBBAA` for each stack of blocks, row by row from the north-west. An empty stack is clear.
+    pub fn pixels(&self) -> Vec<u32> {
+        let pixel = |at: usize| {
+            let (x, z) = (at % self.side, at / self.side);
+            let Some(spot) = self.spot(x, z) else { return 0 };
+            // The light comes from the north-west.
+            let rise = slope(spot, [x.wrapping_sub(1), x + 1].map(|x| self.spot(x, z)))
+                + slope(spot, [z.wrapping_sub(1), z + 1].map(|z| self.spot(x, z)));
+            let lit = spot.land * (0.92 + 0.11 * rise.signum() * rise.abs().sqrt()).clamp(0.55, 1.2);
+            let color = if spot.is_cut { CUT.1.lerp(spot.land, CUT.0) } else { lit.lerp(spot.fluid.0, spot.fluid.1) };
+            let [red, green, blue] = (color * 255.0).round().to_array().map(|channel| channel as u8);
+            u32::from_be_bytes([red, green, blue, 0xff])
+        };
+        (0..self.spots.len()).map(pixel).collect()
+    }
+
+    fn spot(&self, x: usize, z: usize) -> Option<Spot> {
+        (x < self.side && z < self.side).then(|| self.spots[z * self.side + x])?
+    }
+}
+
+/// The rise over two blocks. At an edge it is judged from the side that there is.
+fn slope(own: Spot, sides: [Option<Spot>; 2]) -> f32 {
+    (match sides.map(|side| side.map(|spot| spot.y)) {
+        [Some(before), Some(after)] => after - before,
+        [Some(before), None] => 2 * (own.y - before),
+        [None, Some(after)] => 2 * (after - own.y),
+        [None, None] => 0,
+    }) as f32
 }
 
 /// Small plants would only speckle the map.
-fn is_seen(block: &BlockType) -> bool {
-    block.is_solid() || block.draw_type == DrawType::Cube || block.name.contains("Leaves")
+fn is_seen(content: &Content, id: BlockId) -> bool {
+    let counts =
+        |block: &BlockType| block.is_solid() || block.draw_type == DrawType::Cube || block.name.contains("Leaves");
+    id != BlockId::EMPTY && counts(content.block(id))
 }
 
-fn ground(block: &BlockType, tint: u32) -> Vec3 {
-    let (rules, own) = (&block.rules, block.color.map_or_else(|| by_name(&block.name), channels));
-    let share = f32::from(rules.biome_tint) / 100.0;
-    match rules.top_tint.map_or(Vec3::ONE, channels) {
-        _ if block.is_placeholder && block.name.contains("Grass") || share == 1.0 => unpack(tint),
-        // A block whose tint is its colour, because its texture is grey, would otherwise get that colour twice.
-        top if top == own => own.lerp(unpack(tint), share),
-        top => top.lerp(unpack(tint), share) * own,
-    }
-}
-
-/// Blends a colour towards that of the fluid above it.
-fn flood(content: &Content, column: &Column, top: BlockPos, land: Vec3) -> Vec3 {
+fn spot(content: &Content, column: &Column, top: BlockPos, ceiling: i32) -> Spot {
+    let land = colors::of_block(content.block(column.block_id(top)), column.tint(top.x, top.z));
     let above = |depth: i32| BlockPos { y: top.y + depth, ..top };
-    let depth = (1..=DEEPEST).take_while(|&depth| !column.fluid(above(depth)).is_empty()).count() as f32;
-    if depth == 0.0 {
-        return land;
-    }
-    let (fluid, place) = (content.fluid(column.fluid(above(1)).id), content.environment(column.environment(above(1))));
-    let color = place.water_tint.filter(|_| fluid.name.contains("Water")).or(fluid.color);
-    land.lerp(color.map_or_else(|| by_name(&fluid.name), channels), 1.0 - 1.0 / (depth + 1.0)) * (1.0 - depth / 80.0)
-}
-
-fn by_name(name: &str) -> Vec3 {
-    unpack(BY_NAME.iter().find(|(word, _)| name.contains(word)).map_or(STONE, |&(_, color)| color))
-}
-
-fn channels(color: Color) -> Vec3 {
-    unpack(color.argb())
-}
-
-fn unpack(color: u32) -> Vec3 {
-    let [_, red, green, blue] = color.to_be_bytes().map(f32::from);
-    Vec3::new(red, green, blue) / 255.0
+    let depth =
+        (1..=DEEPEST.min(ceiling - top.y)).take_while(|&depth| !column.fluid(above(depth)).is_empty()).count() as f32;
+    let fluid = || {
+        let (fluid, place) =
+            (content.fluid(column.fluid(above(1)).id), content.environment(column.environment(above(1))));
+        (colors::of_fluid(fluid, place) * (1.1 - depth / 50.0), 1.0 - 1.0 / (depth + 1.0))
+    };
+    let is_cut = top.y == ceiling && ceiling < HEIGHT - 1;
+    Spot { y: top.y, land, fluid: if depth > 0.0 { fluid() } else { (land, 0.0) }, is_cut }
 }

@@ -5,12 +5,12 @@ use crossbeam_channel::{Receiver, Sender};
 use hylith_protocol::packets::{MapChunk, MapImage, UpdateWorldMap, UpdateWorldMapVisible, ViewRadius};
 use hylith_protocol::{Channel, Frames};
 use hylith_server::{ContentReloaded, Server, Session};
-use hylith_voxel::{ChunkPos, SIZE};
+use hylith_voxel::{ChunkPos, HEIGHT, SIZE};
 use hylith_world::{Chunks, LoadedColumn, TICKS_PER_SECOND, Tick, Transform};
 use rustc_hash::FxHashMap;
 
+use crate::Surface;
 use crate::markers::Markers;
-use crate::paint;
 
 /// How many columns of one world may be waiting for a worker, so that land that players walk on comes first.
 const MOST_JOBS: usize = 4;
@@ -135,7 +135,8 @@ impl Tiles {
             let (peek, content, done) = (chunks.peek(pos), server.content(), self.done.0.clone());
             server.workers().compute(move || {
                 let draw = || {
-                    let image = Some(image(&paint(&content, &peek()?)));
+                    let column = peek()?;
+                    let image = Some(image(&Surface::new(&content, 1, HEIGHT, |_, _| Some(&column)).pixels()));
                     let chunks = Some(vec![MapChunk { chunk_x: pos.x, chunk_z: pos.z, image }]);
                     Frames::of(&UpdateWorldMap { chunks, ..UpdateWorldMap::default() }).ok()
                 };

@@ -130,6 +130,10 @@ pub(crate) fn dump(world: &World) -> Vec<String> {
 }
 
 impl Zones {
+    pub(crate) fn all(&self) -> impl Iterator<Item = (&Suppression, DVec3)> {
+        self.0.values().map(|zone| (&*zone.asset, zone.centre))
+    }
+
     /// The zones that hold a role back in a column, at some heights.
     fn over<'a>(&'a self, pos: ChunkPos, role: &'a str) -> impl Iterator<Item = &'a Zone> {
         self.0.values().filter(move |zone| {

@@ -75,6 +75,7 @@ impl WorldBuilder {
         world.insert_resource(handle);
         world.insert_resource(tasks);
         world.init_resource::<Tick>();
+        world.init_resource::<save::SaveStatus>();
         world.init_resource::<Entities>();
         world.init_resource::<Messages<CellChanged>>();
         world.init_resource::<Messages<crate::SectionChanged>>();

@@ -28,7 +28,7 @@ pub use handle::WorldHandle;
 pub use paths::Paths;
 pub use promise::{Promise, Resolver};
 pub use resources::register_saved_resource;
-pub use save::{SaveJob, SaveReport, save};
+pub use save::{SaveJob, SaveReport, SaveStatus, save};
 pub use settings::{WorldRng, WorldSettings, set_content, update_config};
 pub use simulation::{Ending, Simulation};
 pub use spawn::Spawn;

@@ -1,9 +1,11 @@
 //! Saving a world, by the clock and on request.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use bevy_ecs::prelude::*;
 use jiff::Timestamp;
+use parking_lot::Mutex;
 
 use crate::chunks::staging;
 use crate::{
@@ -30,6 +32,17 @@ pub struct SaveReport {
     pub columns: usize,
     /// A line for each thing that was not saved. It stays in memory, and the next save tries again.
     pub failures: Vec<String>,
+}
+
+/// How a world's latest save went.
+#[derive(Resource, Clone, Debug, Default)]
+pub struct SaveStatus(Arc<Mutex<Option<(Instant, SaveReport)>>>);
+
+impl SaveStatus {
+    /// When the latest save finished, and its report.
+    pub fn last(&self) -> Option<(Instant, SaveReport)> {
+        self.0.lock().clone()
+    }
 }
 
 #[derive(Resource)]
@@ -77,7 +90,7 @@ fn start(world: &mut World, with_clock: bool, done: impl FnOnce(SaveReport) + Se
     let Saving { storage, workers, hooks, under_way } = world.resource();
     let (config, workers, hooks, under_way) =
         (storage.config.clone(), workers.clone(), hooks.clone(), under_way.clone());
-    let handle = world.resource::<WorldHandle>().clone();
+    let (handle, status) = (world.resource::<WorldHandle>().clone(), world.resource::<SaveStatus>().clone());
     let mut jobs: Vec<_> = hooks.iter().map(|hook| hylith_ecs::contain(|| hook(world))).collect();
     if with_clock {
         let now = world.resource::<GameClock>().now;
@@ -101,7 +114,9 @@ fn start(world: &mut World, with_clock: bool, done: impl FnOnce(SaveReport) + Se
             );
         }
         drop(under_way);
-        done(SaveReport { columns, failures });
+        let report = SaveReport { columns, failures };
+        *status.0.lock() = Some((Instant::now(), report.clone()));
+        done(report);
     });
 }
 

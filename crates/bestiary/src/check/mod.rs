@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use catalog::Catalog;
 use hylith_content::{Content, GAME_VERSION};
 use hylith_packs::{Diagnostic, OpenError, PackOptions, Packs};
+pub use overrides::identity;
 pub use report::{Counts, Report};
 
 use crate::read::{self, Purpose};

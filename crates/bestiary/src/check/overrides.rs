@@ -15,16 +15,20 @@ pub(super) fn examine(catalog: &Catalog<'_>, findings: &mut Vec<Diagnostic>) {
         let help = "`Dependencies`, `LoadBefore` and then the ids decide it; the names of folders and files do not";
         findings.push(note.in_file(first.location()).with_help(help));
     }
-    let mut versions: BTreeMap<(Option<&str>, String), Vec<PackFile>> = BTreeMap::new();
+    let mut versions: BTreeMap<String, Vec<PackFile>> = BTreeMap::new();
     for file in catalog.packs.iter().flat_map(|pack| pack.files_in("Server")).filter(is_json) {
-        // Of a type that Hylith does not read, only the same path is known to be the same asset.
-        let kind = Kind::of_path(file.path());
-        let id = if kind.is_some() { file.stem() } else { file.path() }.to_lowercase();
-        let files = versions.entry((kind.map(|kind| kind.name), id)).or_default();
+        let files = versions.entry(identity(&file)).or_default();
         files.pop_if(|twin| twin.pack().id() == file.pack().id());
         files.push(file);
     }
     findings.extend(versions.values().filter_map(|files| finding(catalog, files)));
+}
+
+/// A text that two files share if the later one replaces the earlier.
+pub fn identity(file: &PackFile) -> String {
+    // Of a type that Hylith does not read, only the same path is known to be the same asset.
+    let kind = Kind::of_path(file.path()).filter(|_| is_json(file));
+    kind.map_or_else(|| format!("/{}", file.path()), |kind| format!("{}/{}", kind.name, file.stem())).to_lowercase()
 }
 
 /// The finding about files of one id, in load order.

@@ -14,7 +14,8 @@ fn the_own_model_is_whole_and_comes_before_the_equipment_each_time() {
     let mut models = 0;
     for part in parts(game.ada(), id) {
         match part {
-            ComponentUpdate::ModelUpdate(ModelUpdate { model: Some(model), .. }) => {
+            ComponentUpdate::ModelUpdate(update) => {
+                let model = update.model.as_ref().unwrap();
                 let sets = model.animation_sets.as_ref().unwrap();
                 assert!(model.path.is_some() && model.texture.is_some() && model.eye_height > 1.0 && !sets.is_empty());
                 assert!(model.hitbox.is_some() && model.camera.is_some() && model.detail_boxes.is_some());

@@ -8,7 +8,7 @@ use hylith::net::AuthMode;
 use hylith::server::Running;
 use serde_json::json;
 
-use crate::{Failure, Outcome, address, logging, serve};
+use crate::{Failure, Outcome, address, dashboard, logging, serve};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -24,10 +24,12 @@ pub(crate) struct Args {
     /// Stop after this long, and print what the bots measured [default: run until `stop` or Ctrl-C]
     #[arg(long)]
     seconds: Option<u32>,
+    #[command(flatten)]
+    dashboard: dashboard::Args,
 }
 
 pub(crate) fn run(args: &Args) -> Outcome {
-    let _log = logging::start(&[], None);
+    let (_log, tail) = logging::start(&[], None);
     let dir = tempfile::Builder::new().prefix("hylith-demo-").tempdir()?;
     let everyone_builds = json!({"groups": {"hytale:Adventurer": {"permissions": ["hytale.command.*"]}}});
     hylith::storage::write_json(dir.path().join("permissions.json"), &everyone_builds).map_err(Failure::new)?;
@@ -37,7 +39,9 @@ pub(crate) fn run(args: &Args) -> Outcome {
     let port = args.port.unwrap_or_else(|| if is_free(address::DEFAULT_PORT) { address::DEFAULT_PORT } else { 0 });
     let server = hylith::server(dir.path()).auth_mode(AuthMode::Insecure);
     let server = args.seed.into_iter().fold(server, |server, seed| server.seed(seed));
-    serve::host(server, &[SocketAddr::from((Ipv4Addr::LOCALHOST, port))], Default::default(), async |running| {
+    let (server, dashboard) = args.dashboard.add(server, tail, true)?;
+    let hosting = serve::Hosting { dashboard, ..Default::default() };
+    serve::host(server, &[SocketAddr::from((Ipv4Addr::LOCALHOST, port))], hosting, async |running| {
         walk(running, args).await
     })
 }

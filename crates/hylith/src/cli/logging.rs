@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
+use hylith::dashboard::LogTail;
 use tracing::level_filters::LevelFilter;
 use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::filter::Targets;
@@ -15,6 +16,8 @@ use crate::terminal;
 const BUFFERED_LINES: usize = 8192;
 /// The target of lines that only go to the file, because the terminal gets them in another way.
 pub(crate) const FILE_ONLY: &str = "hylith::file_only";
+/// The target of lines that hold a secret for whoever started the server. No level hides them.
+pub(crate) const SCREEN_ONLY: &str = "hylith::screen_only";
 
 /// The target of the lines that hosting panels wait for, which no level hides. Nor does any hide the sign-in's code.
 pub(crate) const PANEL: &str = "hylith::panel";
@@ -44,8 +47,9 @@ pub(crate) fn level(text: &str) -> Result<Level, String> {
     Ok(Level { target, level })
 }
 
-/// Starts the log, with files in `dir` if there is one. Dropping the guards writes out what is left.
-pub(crate) fn start(levels: &[Level], dir: Option<&Path>) -> Vec<WorkerGuard> {
+/// Starts the log, with files in `dir` if there is one, and a tail for the dashboard. Dropping the
+/// guards writes out what is left.
+pub(crate) fn start(levels: &[Level], dir: Option<&Path>) -> (Vec<WorkerGuard>, LogTail) {
     let buffered = || NonBlockingBuilder::default().buffered_lines_limit(BUFFERED_LINES);
     let level = std::env::var("HYLITH_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::INFO);
     let targets = Targets::new().with_target("hylith", level).with_default(LevelFilter::ERROR);
@@ -55,7 +59,10 @@ pub(crate) fn start(levels: &[Level], dir: Option<&Path>) -> Vec<WorkerGuard> {
     let (screen, guard) = buffered().finish(terminal::Output);
     let colored = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     let screen = tracing_subscriber::fmt::layer().with_writer(screen).with_target(false).with_ansi(colored);
-    let screen = screen.with_filter(targets.clone().with_target(FILE_ONLY, LevelFilter::OFF));
+    let screen = screen
+        .with_filter(targets.clone().with_targets([(FILE_ONLY, LevelFilter::OFF), (SCREEN_ONLY, LevelFilter::INFO)]));
+    let (targets, tail) = (targets.with_target(SCREEN_ONLY, LevelFilter::OFF), LogTail::default());
+    let kept = tail.clone().with_filter(targets.clone());
 
     let (files, failure) = match dir.map(LogFiles::open).transpose() {
         Ok(files) => (files, None),
@@ -65,7 +72,7 @@ pub(crate) fn start(levels: &[Level], dir: Option<&Path>) -> Vec<WorkerGuard> {
     let file = file.map(|file| {
         tracing_subscriber::fmt::layer().with_writer(file).with_target(false).with_ansi(false).with_filter(targets)
     });
-    tracing_subscriber::registry().with(screen).with(file).init();
+    tracing_subscriber::registry().with(screen).with(file).with(kept).init();
     failure.iter().for_each(|error| tracing::warn!("There is no log file, since logs/ cannot be written: {error}"));
-    file_guard.into_iter().chain([guard]).collect()
+    (file_guard.into_iter().chain([guard]).collect(), tail)
 }

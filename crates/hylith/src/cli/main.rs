@@ -6,6 +6,7 @@ mod bot;
 mod check;
 mod check_watch;
 mod console;
+mod dashboard;
 mod demo;
 mod doctor;
 mod inert;
@@ -23,6 +24,7 @@ mod terminal;
 mod vanilla;
 mod world;
 mod world_care;
+mod world_map;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -53,7 +55,7 @@ enum Command {
     Bot(bot::Args),
     /// Take the setup of the game's own server, which real clients need
     Record(record::Args),
-    /// Look into a saved world, repair it, or generate its land ahead
+    /// Look into a saved world, draw it, repair it, or generate its land ahead
     #[command(subcommand)]
     World(world::Command),
     /// Make, list and restore backups of a universe

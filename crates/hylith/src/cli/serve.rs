@@ -6,13 +6,14 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use hylith::content::ContentError;
+use hylith::dashboard::LogTail;
 use hylith::net::{AuthMode, Trace};
 use hylith::packs::{OpenError, Severity};
 use hylith::server::{BootError, Running, ServerBuilder};
 use tokio::runtime::Runtime;
 use tokio::sync::oneshot;
 
-use crate::{Failure, Outcome, address, console, doctor, logging, sign_in, signals, vanilla};
+use crate::{Failure, Outcome, address, console, dashboard, doctor, logging, sign_in, signals, vanilla};
 
 const LOGS: &str = "logs";
 /// The exit code of a check that has found errors.
@@ -77,6 +78,8 @@ pub(crate) struct Args {
     #[arg(short, long, hide = true, ignore_case = true, value_parser = ["QUIC"])]
     transport: Option<String>,
     #[command(flatten)]
+    dashboard: dashboard::Args,
+    #[command(flatten)]
     ignored: vanilla::Ignored,
     #[command(flatten)]
     pub(crate) sign_in: sign_in::Args,
@@ -122,11 +125,11 @@ impl Args {
 }
 
 pub(crate) fn run(args: &Args) -> Outcome {
-    let _log = logging::start(&args.log, Some(Path::new(LOGS)));
-    serve(args).inspect_err(|failure| tracing::error!(target: logging::FILE_ONLY, "{}", failure.message))
+    let (_log, tail) = logging::start(&args.log, Some(Path::new(LOGS)));
+    serve(args, tail).inspect_err(|failure| tracing::error!(target: logging::FILE_ONLY, "{}", failure.message))
 }
 
-fn serve(args: &Args) -> Outcome {
+fn serve(args: &Args, log: LogTail) -> Outcome {
     if !args.ignored.0.is_empty() {
         tracing::info!("These flags of the game's own server do nothing here: --{}", args.ignored.0.join(", --"));
     }
@@ -161,7 +164,8 @@ fn serve(args: &Args) -> Outcome {
     }
     let console =
         console::Options { first: args.boot_command.clone(), history: Some(Path::new(LOGS).join("history.txt")) };
-    host(server, &args.bind, Hosting { console, is_for_the_game: args.needs_sign_in() }, async |_| {
+    let (server, dashboard) = args.dashboard.add(server, log, false)?;
+    host(server, &args.bind, Hosting { console, dashboard, is_for_the_game: args.needs_sign_in() }, async |_| {
         std::future::pending().await
     })
 }
@@ -193,9 +197,10 @@ fn verify(universe: &Path) -> Result<(), Failure> {
 
 #[derive(Default)]
 pub(crate) struct Hosting {
-    console: console::Options,
+    pub(crate) console: console::Options,
+    pub(crate) dashboard: Option<dashboard::Notice>,
     /// Whether real clients are expected, and not only bots.
-    is_for_the_game: bool,
+    pub(crate) is_for_the_game: bool,
 }
 
 /// Runs a server, with its console, until it is stopped, a signal comes, or `beside` completes.
@@ -216,6 +221,7 @@ pub(crate) fn host(
             env!("CARGO_PKG_VERSION"),
             started.elapsed().as_millis()
         );
+        hosting.dashboard.iter().for_each(dashboard::Notice::print);
         let (interrupt, interrupted) = oneshot::channel();
         let console = console::start(running.server().clone(), hosting.console, interrupt)
             .inspect_err(|error| tracing::warn!("There is no console: {error}"));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use hylith::storage::{Damage, WorldError, WorldStats};
 use serde_json::{Value, json};
 
-use crate::{Failure, Outcome, exit_code, world_care};
+use crate::{Failure, Outcome, exit_code, world_care, world_map};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -24,6 +24,8 @@ pub(crate) enum Command {
     },
     /// Generate and store the chunks of an area that are not stored yet
     Pregen(world_care::PregenArgs),
+    /// Draw the stored land from above, as a PNG. Nothing in the world is changed
+    Map(world_map::Args),
 }
 
 #[derive(clap::Args)]
@@ -39,6 +41,7 @@ pub(crate) fn run(command: &Command) -> Outcome {
     let Target { dir, .. } = match command {
         Command::Stats(target) | Command::Verify(target) | Command::Repair { target, .. } => target,
         Command::Pregen(args) => &args.target,
+        Command::Map(args) => &args.target,
     };
     require_world(dir)?;
     match command {
@@ -46,6 +49,7 @@ pub(crate) fn run(command: &Command) -> Outcome {
         Command::Verify(target) => world_care::verify(target),
         Command::Repair { target, backup_dir } => world_care::repair(target, backup_dir.as_deref()),
         Command::Pregen(args) => world_care::pregen(args),
+        Command::Map(args) => world_map::run(args),
     }
 }
 

@@ -27,6 +27,12 @@ pub(crate) struct PregenArgs {
     /// The block in the middle of the square [default: 0 0]
     #[arg(long, num_args = 2, value_names = ["X", "Z"], allow_negative_numbers = true, requires = "radius")]
     center: Vec<i32>,
+    #[command(flatten)]
+    packs: PackArgs,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct PackArgs {
     /// The game's Assets.zip, or a folder that it was unpacked into
     #[arg(long, value_name = "PATH")]
     assets: Option<PathBuf>,
@@ -80,12 +86,7 @@ pub(crate) fn repair(target: &Target, backup_dir: Option<&Path>) -> Outcome {
 pub(crate) fn pregen(args: &PregenArgs) -> Outcome {
     let center = args.center.last_chunk().map_or(ChunkPos::new(0, 0), |&[x, z]| BlockPos::new(x, 0, z).chunk());
     let area = args.radius.map(|radius| ChunkArea::around(center, radius)).transpose()?;
-    let mut options = PackOptions::default();
-    options.assets.clone_from(&args.assets);
-    options.mod_folders = beside_universe(&args.target.dir, "mods").into_iter().chain(args.mods.clone()).collect();
-    let content = Content::open(&options).map_err(Failure::new)?;
-    let errors = content.diagnostics().iter().filter(|finding| finding.severity == Severity::Error).count();
-    tell("warning", (errors > 0).then(|| format!("the packs have {errors} errors, which `hylith serve` shows")));
+    let content = args.packs.open(&args.target.dir)?;
 
     let pregen = Pregen::open(&args.target.dir, &content)?;
     tell("warning", pregen.warnings());
@@ -106,12 +107,25 @@ pub(crate) fn pregen(args: &PregenArgs) -> Outcome {
     Ok(exit_code(report.damaged.is_empty()))
 }
 
+impl PackArgs {
+    /// The content of the server that a world belongs to.
+    pub(crate) fn open(&self, world: &Path) -> Result<Content, Failure> {
+        let mut options = PackOptions::default();
+        options.assets.clone_from(&self.assets);
+        options.mod_folders = beside_universe(world, "mods").into_iter().chain(self.mods.clone()).collect();
+        let content = Content::open(&options).map_err(Failure::new)?;
+        let errors = content.diagnostics().iter().filter(|finding| finding.severity == Severity::Error).count();
+        tell("warning", (errors > 0).then(|| format!("the packs have {errors} errors, which `hylith serve` shows")));
+        Ok(content)
+    }
+}
+
 /// A folder of the server that a world belongs to, if it exists.
 fn beside_universe(world: &Path, name: &str) -> Option<PathBuf> {
     Some(care::universe_of(world)?.parent()?.join(name)).filter(|dir| dir.is_dir())
 }
 
-fn tell(level: &str, lines: impl IntoIterator<Item = impl Display>) {
+pub(crate) fn tell(level: &str, lines: impl IntoIterator<Item = impl Display>) {
     lines.into_iter().for_each(|line| _ = writeln!(io::stderr(), "{level}: {line}"));
 }
 

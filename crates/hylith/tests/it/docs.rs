@@ -6,8 +6,8 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
-fn page() -> String {
-    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/plugins.md")).unwrap()
+fn page(name: &str) -> String {
+    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs").join(name)).unwrap()
 }
 
 /// The names of the workspace's tests.
@@ -24,10 +24,20 @@ fn tests() -> BTreeSet<String> {
 
 #[test]
 fn each_java_name_has_a_test() {
-    let (page, tests) = (page(), tests());
+    let (page, tests) = (page("plugins.md"), tests());
     let tables = page.split_once("## From the Java API").unwrap().1.split("\n## ").next().unwrap();
     let rows = tables.lines().filter(|line| line.starts_with("| ") && !line.starts_with("| Java"));
     let named: Vec<_> = rows.map(|row| row.rsplit('|').nth(1).unwrap().trim().trim_matches('`')).collect();
     assert!(named.len() > 80, "only {} rows", named.len());
     assert_eq!(named.into_iter().filter(|name| !tests.contains(*name)).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn each_of_the_clients_pitfalls_has_a_test() {
+    let (page, tests) = (page("client.md"), tests());
+    let rows = page.lines().filter_map(|line| line.strip_prefix("| ")?.split_once(" | "));
+    let rows: Vec<(u32, &str)> = rows.filter_map(|(number, rest)| Some((number.parse().ok()?, rest))).collect();
+    assert!(rows.iter().map(|row| row.0).eq(1..=32));
+    let named = rows.iter().map(|row| row.1.rsplit('|').nth(1).unwrap().trim().trim_matches('`'));
+    assert_eq!(named.filter(|name| !tests.contains(*name)).collect::<Vec<_>>(), [""; 0]);
 }

@@ -7,6 +7,7 @@ mod building;
 mod care;
 mod check;
 mod connections;
+mod dashboard;
 mod docs;
 mod examples;
 mod landmarks;

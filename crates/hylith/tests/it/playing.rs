@@ -44,7 +44,7 @@ async fn a_signed_in_player_builds_mines_fights_and_keeps_their_items() {
         .iter()
         .for_each(|gift| ada.say(&format!("/give {gift}")));
     let feet = BlockPos::containing(ada.position().unwrap());
-    let [brick, stone] = [-1, 1].map(|step| BlockPos { x: feet.x + step, ..feet });
+    let [brick, stone] = [-2, 2].map(|step| BlockPos { x: feet.x + step, ..feet });
     ada.until(|seen| seen.count("Weapon_Sword_Iron") == 1 && seen.block(brick).and(seen.block(stone)).is_some())
         .await
         .unwrap();
@@ -54,6 +54,7 @@ async fn a_signed_in_player_builds_mines_fights_and_keeps_their_items() {
     ada.until(|seen| [seen.block(brick), seen.block(stone)] == [Some("A_Brick"), Some("Rock_Stone")]).await.unwrap();
     ada.select_slot(2);
     keep_at(&mut ada, |ada| ada.hit_block(stone), |ada| ada.block(stone) == Some("Empty")).await;
+    ada.move_to(stone.center().with_y(feet.y.into()));
     ada.until(|seen| seen.count("Rock_Stone_Cobble") == 1 && seen.entities().len() == 1).await.unwrap();
 
     ada.say("/npc spawn Dummy ~ ~ ~1");

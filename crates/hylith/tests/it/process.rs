@@ -24,7 +24,7 @@ fn command(dir: &Path, args: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_hylith"));
     command.current_dir(dir).args(args).stdin(Stdio::piped()).stdout(Stdio::piped());
     // Tokens in a developer's environment would make the server call the real services.
-    for name in ["HYTALE_SERVER_SESSION_TOKEN", "HYTALE_SERVER_IDENTITY_TOKEN"] {
+    for name in ["HYTALE_SERVER_SESSION_TOKEN", "HYTALE_SERVER_IDENTITY_TOKEN", "HYLITH_DASHBOARD_TOKEN"] {
         command.env_remove(name);
     }
     command
@@ -43,7 +43,12 @@ pub(crate) fn run(dir: &Path, args: &[&str], input: &str) -> Finished {
 impl Served {
     /// Starts an insecure server on a free loopback port, and waits until it has booted.
     pub(crate) fn start(dir: &Path) -> Self {
-        let mut served = Self::spawn(dir, &["serve", "--auth-mode", "insecure", "--bind", "127.0.0.1:0"]);
+        Self::start_with(dir, &["--dashboard", "off"])
+    }
+
+    pub(crate) fn start_with(dir: &Path, flags: &[&str]) -> Self {
+        let mut served =
+            Self::spawn(dir, &[&["serve", "--auth-mode", "insecure", "--bind", "127.0.0.1:0"], flags].concat());
         served.address = served.wait_for("Listening on ").rsplit(' ').next().unwrap().parse().unwrap();
         served.wait_for("Hytale Server Booted!");
         served

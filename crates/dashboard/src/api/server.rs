@@ -1,0 +1,69 @@
+//! How the server as a whole is doing.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde_json::{Value, json};
+
+use super::{Answer, App, Refusal};
+use crate::observe::resident_bytes;
+
+/// A world that has not ticked for this long is taken to hang.
+const STALLED: Duration = Duration::from_secs(10);
+
+pub(super) async fn healthz(State(app): State<App>) -> (StatusCode, &'static str) {
+    let worlds: Vec<_> = app.worlds().into_iter().map(|(_, observer)| observer.stats()).collect();
+    let fault = match () {
+        () if app.server.is_stopping() => "stopping\n",
+        () if app.server.default_world().is_none() => "the default world is not running\n",
+        () if worlds.iter().any(|stats| stats.taken.is_some_and(|then| then.elapsed() > STALLED)) => "a world hangs\n",
+        () => return (StatusCode::OK, "ok\n"),
+    };
+    (StatusCode::SERVICE_UNAVAILABLE, fault)
+}
+
+pub(super) async fn metrics(State(app): State<App>) -> Answer<Response> {
+    let text =
+        crate::metrics::render(&app).map_err(|error| Refusal(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
+    Ok(([(header::CONTENT_TYPE, crate::metrics::CONTENT_TYPE)], text).into_response())
+}
+
+pub(super) async fn status(State(app): State<App>) -> Json<Value> {
+    let (config, mut worlds) = (app.server.config(), Vec::from_iter(app.worlds().into_iter().map(|(name, _)| name)));
+    worlds.sort_by_key(|name| !name.eq_ignore_ascii_case(&config.default_world));
+    Json(json!({
+        "name": config.server_name,
+        "version": env!("CARGO_PKG_VERSION"),
+        "players": app.server.players().len(),
+        "max_players": config.max_players.unwrap_or(0),
+        "worlds": worlds,
+    }))
+}
+
+pub(super) async fn health(State(app): State<App>) -> Json<Value> {
+    let players = app.server.players().into_iter().map(|player| {
+        let (world, ping) = (player.world.as_ref().map(|world| world.name()), player.link.round_trip());
+        json!({"name": player.name, "uuid": player.uuid.to_string(), "world": world, "ping_ms": ping.as_secs_f64() * 1000.0})
+    });
+    let traffic =
+        app.server.traffic().counts().into_iter().filter(|count| count.received + count.sent > 0).map(|count| {
+            json!({
+                "packet": count.packet.name,
+                "received": count.received,
+                "received_bytes": count.received_bytes,
+                "sent": count.sent,
+                "sent_bytes": count.sent_bytes,
+                "unhandled": count.unhandled,
+            })
+        });
+    Json(json!({
+        "uptime_seconds": app.started.elapsed().as_secs_f64(),
+        "memory_bytes": resident_bytes(),
+        "players": players.collect::<Value>(),
+        "traffic": traffic.collect::<Value>(),
+        "worlds": app.worlds().into_iter().map(|(name, observer)| (name, json!(*observer.stats()))).collect::<Value>(),
+    }))
+}

@@ -1,0 +1,181 @@
+//! A world's figures, summed up once a second whether or not anyone looks, so that there is a past to show.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bevy_ecs::prelude::*;
+use hylith_ecs::{Phase, Timings};
+use hylith_npc::Npc;
+use hylith_server::Session;
+use hylith_spawning::{EnvironmentPopulation, populations};
+use hylith_world::{Chunks, SaveStatus, TICK, Tick};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Observed, scene};
+
+/// How many seconds of ticks are kept, the seconds between two counts of the wildlife, and how many of those are kept.
+const SECONDS_KEPT: usize = 600;
+const CENSUS_SECONDS: u64 = 5;
+const CENSUSES_KEPT: usize = 360;
+/// The weight of the last second in a system's mean time.
+const SMOOTHING: f64 = 0.2;
+
+#[derive(Clone, Default, Serialize)]
+pub(crate) struct Stats {
+    pub(crate) ticks: u64,
+    pub(crate) slow_ticks: u64,
+    pub(crate) players: usize,
+    pub(crate) npcs: usize,
+    pub(crate) chunks: ChunkCounts,
+    pub(crate) save: Save,
+    pub(crate) systems: Vec<SystemTime>,
+    history: VecDeque<Second>,
+    #[serde(skip)]
+    pub(crate) clock: Value,
+    #[serde(skip)]
+    pub(crate) censuses: Arc<VecDeque<Arc<Census>>>,
+    #[serde(skip)]
+    pub(crate) taken: Option<Instant>,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub(crate) struct ChunkCounts {
+    pub(crate) loaded: usize,
+    pub(crate) ticking: usize,
+    pub(crate) unsaved: usize,
+    pub(crate) generated: u64,
+}
+
+#[derive(Clone, Default, Serialize)]
+pub(crate) struct Save {
+    seconds_ago: Option<f64>,
+    chunks: usize,
+    pub(crate) failures: Vec<String>,
+}
+
+#[derive(Clone, Serialize)]
+pub(crate) struct SystemTime {
+    pub(crate) name: &'static str,
+    phase: &'static str,
+    /// For each tick, over the last few seconds.
+    mean_ms: f64,
+    pub(crate) total_seconds: f64,
+    #[serde(skip)]
+    this_second: Duration,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+struct Second {
+    /// In milliseconds since 1970.
+    time: i64,
+    tps: f64,
+    /// The mean for each tick in the phases receive, simulate and send.
+    phase_ms: [f64; 3],
+    longest_ms: f64,
+    memory_bytes: Option<usize>,
+}
+
+/// The expected and the actual number of each role, by environment.
+#[derive(Serialize)]
+pub(crate) struct Census {
+    time: i64,
+    environments: Vec<(String, Vec<(String, f32, u32)>)>,
+}
+
+#[derive(Default)]
+pub(super) struct Tally {
+    stats: Stats,
+    elapsed: Duration,
+    ticks: u32,
+    seconds: u64,
+    phases: [Duration; 3],
+    longest: Duration,
+}
+
+pub(crate) fn resident_bytes() -> Option<usize> {
+    memory_stats::memory_stats().map(|memory| memory.physical_mem)
+}
+
+pub(super) fn measure(world: &mut World, mut tally: Local<Tally>) {
+    tally.add(world.resource(), world.resource::<Tick>().elapsed);
+    if tally.elapsed >= Duration::from_secs(1) || tally.stats.taken.is_none() {
+        tally.close(world);
+        let stats = Arc::new(tally.stats.clone());
+        *world.resource::<Observed>().0.stats.lock() = stats;
+    }
+}
+
+impl Tally {
+    fn add(&mut self, timings: &Timings, elapsed: Duration) {
+        let (mut total, mut next) = (Duration::ZERO, 0);
+        for timing in timings.last_tick() {
+            let phase = [Phase::Receive, Phase::Simulate].iter().position(|&phase| phase == timing.phase).unwrap_or(2);
+            let systems = &mut self.stats.systems;
+            // The systems come in the same order each tick, so the next one is found at once.
+            let found = (next..systems.len()).chain(0..next).find(|&at| systems[at].name == timing.system);
+            next = found.unwrap_or_else(|| {
+                let (name, phase) = (timing.system, ["receive", "simulate", "send"][phase]);
+                systems.insert(
+                    next,
+                    SystemTime { name, phase, mean_ms: 0.0, total_seconds: 0.0, this_second: Duration::ZERO },
+                );
+                next
+            });
+            systems[next].this_second += timing.took;
+            self.phases[phase] += timing.took;
+            (total, next) = (total + timing.took, next + 1);
+        }
+        (self.elapsed, self.ticks, self.longest) = (self.elapsed + elapsed, self.ticks + 1, self.longest.max(total));
+        (self.stats.ticks, self.stats.slow_ticks) =
+            (self.stats.ticks + 1, self.stats.slow_ticks + u64::from(total > TICK));
+    }
+
+    fn close(&mut self, world: &mut World) {
+        let Self { stats: mut all, elapsed, ticks, seconds, phases, longest } = std::mem::take(self);
+        let (time, ticks) = (jiff::Timestamp::now().as_millisecond(), f64::from(ticks));
+        let mean_ms = |sum: Duration| sum.as_secs_f64() * 1000.0 / ticks;
+        for system in &mut all.systems {
+            let sum = std::mem::take(&mut system.this_second);
+            system.mean_ms += (mean_ms(sum) - system.mean_ms) * SMOOTHING.max(1.0 / seconds.max(1) as f64);
+            system.total_seconds += sum.as_secs_f64();
+        }
+        if all.taken.replace(Instant::now()).is_some() {
+            let (tps, longest_ms) = (ticks / elapsed.as_secs_f64(), longest.as_secs_f64() * 1000.0);
+            let second =
+                Second { time, tps, phase_ms: phases.map(mean_ms), longest_ms, memory_bytes: resident_bytes() };
+            keep(&mut all.history, second, SECONDS_KEPT);
+        }
+        if seconds.is_multiple_of(CENSUS_SECONDS) {
+            let environments = populations(world).into_iter().filter(|all| all.segments > 0).map(counts).collect();
+            keep(Arc::make_mut(&mut all.censuses), Arc::new(Census { time, environments }), CENSUSES_KEPT);
+        }
+        all.players = world.query::<&Session>().iter(world).count();
+        all.npcs = world.query::<&Npc>().iter(world).count();
+        let chunks = world.resource::<Chunks>();
+        all.chunks = ChunkCounts {
+            loaded: chunks.loaded_count(),
+            ticking: chunks.ticking_columns().len(),
+            unsaved: chunks.positions().filter(|&pos| chunks.flags(pos).needs_saving).count(),
+            generated: chunks.stats().generated,
+        };
+        if let Some((finished, report)) = world.resource::<SaveStatus>().last() {
+            let failures = report.failures.into_iter().take(20).collect();
+            all.save = Save { seconds_ago: Some(finished.elapsed().as_secs_f64()), chunks: report.columns, failures };
+        }
+        all.clock = scene::clock(world.resource());
+        (self.stats, self.seconds) = (all, seconds + 1);
+    }
+}
+
+fn counts(all: EnvironmentPopulation) -> (String, Vec<(String, f32, u32)>) {
+    (all.environment, all.roles.into_iter().map(|role| (role.role, role.expected as f32, role.actual)).collect())
+}
+
+fn keep<T>(list: &mut VecDeque<T>, item: T, most: usize) {
+    if list.len() == most {
+        list.pop_front();
+    }
+    list.push_back(item);
+}

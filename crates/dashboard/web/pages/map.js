@@ -1,0 +1,152 @@
+// The map page: joins its controls, the camera, the tiles and the overlay.
+
+import { get, inWorld, poll, why } from "../api.js";
+import { element, find, h, offer, show } from "../dom.js";
+import { Camera } from "../map/camera.js";
+import { CHUNK_STATES, Overlay } from "../map/overlay.js";
+import { describe } from "../map/spot.js";
+import { Tiles } from "../map/tiles.js";
+import { key, sky } from "../parts.js";
+
+/** @type {Record<string, Record<string, string> | undefined>} */
+const LEGENDS = {
+  light: { Dark: "#0a1030", "Lit by blocks": "#ffc850" },
+  spawns: { "Can spawn now": "#19e38c", "At another time or light": "#ffc53d", "Unsuited ground, or suppressed": "#e5484d", "Not its environment": "#10151c" },
+};
+const [view, panel, body] = ["view", "spot", "spot-body"].map((id) => find(id, HTMLElement));
+const [tint, role] = ["tint", "role"].map((id) => find(id, HTMLSelectElement));
+const [height, goTo] = ["height", "go-to"].map((id) => find(id, HTMLInputElement));
+const [ground, figures] = ["ground", "figures"].map((id) => find(id, HTMLCanvasElement));
+const camera = new Camera(view);
+let overlay = new Overlay();
+/** @type {Visit | undefined} */
+let visit;
+/** @type {[number, number] | null} */
+let picked = null;
+let [centredOn, examining] = ["", new AbortController()];
+
+/** @type {() => number | null} */
+const ceiling = () => (height.value === height.max ? null : height.valueAsNumber);
+/** @type {() => Set<string>} */
+const shown = () => new Set([...find("shown", HTMLElement).querySelectorAll("input")].filter((box) => box.checked).map((box) => box.name));
+/** @type {() => void} */
+const home = () => void (overlay.live && camera.goTo(overlay.live.spawn[0], overlay.live.spawn[2]));
+
+/** @type {(visit: Visit) => void} */
+export function openMap(opened) {
+  const { world, asked, signal } = (visit = opened);
+  /** @type {Catalog} */
+  let catalog = { roles: [], environments: [] };
+  let [since, reloads, drawn] = ["", -1, ""];
+  const layers = [new Tiles(world, "land", signal)];
+  overlay = new Overlay();
+  if (asked.has("role")) tint.value = "spawns";
+  pick(null);
+
+  poll(200, signal, async () => {
+    /** @type {Live} */
+    const live = await get(inWorld(world, `live${since}`), signal);
+    if (live.reloads !== reloads) {
+      catalog = await get(inWorld(world, "catalog"), signal);
+      offer(role, catalog.roles, (reloads < 0 && asked.get("role")) || role.value);
+    }
+    layers.forEach((layer) => layer.renew(live.reloads === reloads ? live.changed : null));
+    [since, reloads] = [`?since=${live.revision}`, live.reloads];
+    overlay.update(live);
+    if (centredOn !== world) home();
+    centredOn = world;
+    show(find("sky", HTMLElement), sky(live.clock));
+    show(find("names", HTMLElement), live.players.map(({ name }) => element("option", { value: name })));
+    const seen = new Set(layers[1]?.inView(camera).flatMap(({ tile }) => tile.environments));
+    const environments = catalog.environments.filter((_, index) => seen.has(index)).map(({ name, color }) => key(color, name));
+    const fixed = Object.entries({ ...LEGENDS[tint.value], ...(shown().has("chunks") && CHUNK_STATES) });
+    show(find("legend", HTMLElement), environments, fixed.map(([name, color]) => key(color, name)));
+    find("blank", HTMLElement).hidden = !layers[0].inView(camera).every(({ tile }) => tile.isKnown && !tile.picture);
+  });
+
+  requestAnimationFrame(function frame() {
+    if (signal.aborted) return;
+    requestAnimationFrame(frame);
+    if ((layers[1]?.layer ?? "") !== tint.value) layers.splice(1, 1, ...(tint.value ? [new Tiles(world, tint.value, signal)] : []));
+    if (overlay.live) layers.forEach((layer) => layer.load(camera, query(layer.layer === "spawns" ? role.value : "")));
+    const state = [camera.x, camera.z, camera.scale, camera.width, camera.height, tint.value, layers.map((layer) => layer.arrived)].join();
+    if (state !== drawn) redraw(ground, (pen) => layers.forEach((layer) => layer.draw(pen, camera)));
+    drawn = state;
+    redraw(figures, (pen) => overlay.draw(pen, camera, { shown: shown(), ceiling: ceiling(), picked, colors: getComputedStyle(view) }));
+  });
+}
+
+/** @type {(role: string) => string} */
+const query = (role) => String(new URLSearchParams({ ...(ceiling() && { ceiling: height.value }), ...(role && { role }) }));
+
+/** @type {(canvas: HTMLCanvasElement, draw: (pen: CanvasRenderingContext2D) => void) => void} */
+function redraw(canvas, draw) {
+  const [pen, [width, height]] = [canvas.getContext("2d"), [camera.width, camera.height].map((side) => Math.round(side * devicePixelRatio))];
+  if (!pen) return;
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  pen.reset();
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  draw(pen);
+}
+
+/**
+ * Examines a place, or none. Unless a role is being looked at, it explains one that belongs there.
+ * @type {(place: [number, number] | null, isRoleChosen?: boolean) => Promise<void>}
+ */
+async function pick(place, isRoleChosen = tint.value === "spawns") {
+  examining.abort();
+  const { signal } = (examining = new AbortController());
+  if (!picked) show(body, h("h2", "Looking…"));
+  [picked, panel.hidden] = [place, !place];
+  if (!place || !visit) return;
+  const path = inWorld(visit.world, `spot?x=${place[0]}&z=${place[1]}&`);
+  try {
+    if (!isRoleChosen) {
+      /** @type {Spot} */
+      const { roles = [] } = await get(path + query(""), signal);
+      if (roles.length && !roles.includes(role.value)) role.value = roles[0];
+    }
+    show(body, describe(await get(path + query(role.value), signal)));
+  } catch (error) {
+    if (!signal.aborted) show(body, h("h2", "No answer"), h("p.bad", why(error)));
+  }
+}
+
+camera.listen({
+  home,
+  pick: (x, z) => pick([Math.floor(x), Math.floor(z)]),
+  hover: (x, z) => {
+    const near = overlay.figures().find(({ position }) => Math.hypot(position[0] - x, position[2] - z) * camera.scale < 8);
+    show(find("pointer", HTMLElement), `X ${Math.floor(x)}  Z ${Math.floor(z)}`, near && ` · ${near.name} at height ${Math.floor(near.position[1])}`);
+  },
+});
+for (const [id, act] of Object.entries({ home, "zoom-in": () => camera.zoom(1.5), "zoom-out": () => camera.zoom(1 / 1.5), "spot-close": () => pick(null) })) {
+  find(id, HTMLButtonElement).addEventListener("click", act);
+}
+addEventListener("keydown", (event) => event.key === "Escape" && pick(null));
+role.addEventListener("change", () => {
+  tint.value = "spawns";
+  pick(picked);
+});
+body.addEventListener("click", ({ target }) => {
+  if (!(target instanceof HTMLButtonElement)) return;
+  role.value = target.value;
+  pick(picked, true);
+});
+
+/** @type {() => void} */
+const nameHeight = () => show(find("height-value", HTMLElement), ceiling() === null ? "Surface" : `Cut at ${height.value}`);
+height.addEventListener("input", nameHeight);
+height.addEventListener("change", () => pick(picked));
+nameHeight();
+
+goTo.addEventListener("input", () => goTo.setCustomValidity(""));
+find("go", HTMLFormElement).addEventListener("submit", (event) => {
+  event.preventDefault();
+  const text = goTo.value.trim().toLowerCase();
+  const place = overlay.live?.players.find(({ name }) => name.toLowerCase() === text)?.position ?? text.split(/[\s,]+/).map(Number);
+  if (place.length > 1 && place.every((along) => Math.abs(along) < 2 ** 25)) return camera.goTo(place[0], place[place.length - 1]);
+  goTo.setCustomValidity("Write the name of a player in this world, or a place such as 100 -250.");
+  goTo.reportValidity();
+});
+find("layers", HTMLDetailsElement).open = innerWidth >= 680;

@@ -1,0 +1,82 @@
+// The JSON of the routes, as docs/dashboard.md describes it.
+
+type Position = [x: number, y: number, z: number];
+type Child = Node | string | number | false | null | undefined | Child[];
+
+/** What a page is opened with. The signal ends its work. */
+interface Visit { world: string; asked: URLSearchParams; signal: AbortSignal }
+
+interface Status { name: string; version: string; players: number; max_players: number; worlds: string[] }
+interface Clock { second_of_day: number; is_day: boolean; sunlight: number; moon_phase: number; moon_phases: number; paused: boolean }
+interface Figure { id: number; name: string; position: Position; depth: number; yaw: number; hostile: boolean }
+interface Landmark { kind: "marker" | "beacon" | "suppression"; id: string; position: Position; radius: number }
+interface Catalog { roles: string[]; environments: { name: string; color: string }[] }
+
+interface Live {
+  clock: Clock;
+  spawn: Position;
+  players: Figure[];
+  npcs: Figure[];
+  landmarks: Landmark[];
+  chunks: [x: number, z: number, ticking: boolean, unsaved: boolean][];
+  revision: number;
+  changed: [x: number, z: number][] | null;
+  reloads: number;
+}
+
+type Verdict = "spawns" | "spawns_nearby" | "full" | "cannot_tell" | "blocked";
+interface Condition { name: string; wanted: string; actual: string; outcome: "holds" | "fails" | "unknown"; next?: string | null }
+interface Reasoning { kind: string; rule: string; file: string; verdict: Verdict; conditions: Condition[]; notes: string[]; differs_on_vanilla: string[] }
+
+interface Spot {
+  position: Position | null;
+  block: string;
+  fluid: string | null;
+  environment: string;
+  is_ticking: boolean;
+  light: { sky: number; block: number } | null;
+  roles: string[];
+  explanation: { subject: string; verdict: Verdict; rules: Reasoning[]; notes: string[] } | null;
+}
+
+interface Population { environment: string; segments: number; expected: number; roles: { role: string; rule: string; expected: number; actual: number }[] }
+interface Tally { kind: string; rule: string; role: string; tried: number; spawned: number; rejections: { code: string; reason: string; count: number }[] }
+
+interface Spawning {
+  clock: Clock;
+  environments: Population[];
+  rules: Tally[];
+  history: { time: number; environments: [name: string, roles: [role: string, expected: number, actual: number][]][] }[];
+}
+
+interface WorldHealth {
+  ticks: number;
+  slow_ticks: number;
+  players: number;
+  npcs: number;
+  chunks: { loaded: number; ticking: number; unsaved: number; generated: number };
+  save: { seconds_ago: number | null; chunks: number; failures: string[] };
+  systems: { name: string; phase: string; mean_ms: number }[];
+  history: { time: number; tps: number; phase_ms: number[]; longest_ms: number; memory_bytes: number }[];
+}
+
+interface Health {
+  uptime_seconds: number;
+  memory_bytes: number;
+  players: { name: string; uuid: string; world: string; ping_ms: number | null }[];
+  traffic: { packet: string; received: number; received_bytes: number; sent: number; sent_bytes: number; unhandled: number }[];
+  worlds: Record<string, WorldHealth | undefined>;
+}
+
+interface Finding { severity: string; code: string; file: string; line?: number; column?: number; message: string; consequence?: string; help?: string }
+
+interface Packs {
+  reloads: number;
+  packs: { id: string; version: string; description: string | null; location: string; server_files: number; common_files: number }[];
+  override_count: number;
+  overrides: { path: string; packs: string[] }[];
+  finding_count: number;
+  findings: Finding[];
+}
+
+interface LogLine { number: number; time: number; level: string; text: string }

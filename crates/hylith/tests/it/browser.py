@@ -1,0 +1,83 @@
+"""Uses a demo's dashboard in Chromium. It takes the link, and a line that a player has said."""
+
+import shutil
+import sys
+
+from playwright.sync_api import expect, sync_playwright
+
+PIXELS = """(id) => {
+    const canvas = document.getElementById(id);
+    return new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer);
+}"""
+SHADES = f"() => new Set(({PIXELS})('ground')).size"
+# Where the colour of peaceful NPCs is, as one number, and how much of it there is.
+NPCS = f"""() => ({PIXELS})('figures').reduce(
+    ([place, count], pixel, at) => pixel === 0xff4dd8ff ? [place + at, count + 1] : [place, count], [0, 0])"""
+
+
+def until(page, what, holds):
+    for _ in range(600):
+        if holds():
+            return
+        page.wait_for_timeout(100)
+    raise AssertionError(f"never saw {what}")
+
+
+def use_map(page):
+    until(page, "terrain", lambda: page.evaluate(SHADES) > 100)
+    seen = [page.evaluate(NPCS)]
+
+    def an_npc_moved():
+        seen.append(page.evaluate(NPCS))
+        (before, had), (now, has) = seen[-2:]
+        # One that came or went would change the amount by 20 or more.
+        return had > 20 and abs(has - had) < 10 and now != before
+
+    until(page, "an NPC move", an_npc_moved)
+    page.locator("#view").click()
+    spot = page.get_by_label("The examined place")
+    spot.get_by_role("button", name="Woolback").click()
+    for text in ("Meadow_Grazers", "Needs:", "Env_Zone1_"):
+        expect(spot).to_contain_text(text)
+    page.keyboard.press("Escape")
+    expect(spot).to_be_hidden()
+    page.locator("#view").press("Enter")
+    expect(spot).to_be_visible()
+
+
+def use_pages(page, chat):
+    for name, text in [("Spawning", "Meadow_Grazers"), ("Health", "Walker0"), ("Packs", "Hylith:Starter")]:
+        page.get_by_role("link", name=name).click()
+        expect(page.locator("main > section:visible")).to_contain_text(text)
+    page.get_by_role("link", name="Console").click()
+    page.get_by_label("Command").fill("who")
+    page.keyboard.press("Enter")
+    log = page.get_by_role("log")
+    expect(log).to_contain_text("1 online: Walker0")
+    expect(log).to_contain_text(chat)
+    assert log.locator("img, b, script").count() == 0
+
+
+def main():
+    link, chat = sys.argv[1:]
+    chromium = shutil.which("chromium")
+    assert chromium, "chromium is not on PATH"
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+        page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page()
+        page.set_default_timeout(60_000)
+        faults = []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: faults.append(dialog.message))
+        page.on("request", lambda request: request.url.startswith(link.split("#")[0]) or faults.append(request.url))
+        page.goto(link.split("=")[0] + "=wrong")
+        expect(page.get_by_text("refused the token")).to_be_visible()
+        page.goto(link)
+        use_map(page)
+        assert "token" not in page.url
+        use_pages(page, chat)
+        assert not faults, faults
+
+
+main()
