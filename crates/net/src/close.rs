@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use hylith_protocol::packets::FormattedMessage;
+use hylith_protocol::packets::{ClientReferral, FormattedMessage};
 use hylith_protocol::{EncodeError, FrameError};
 
 /// The application code with which a QUIC connection is closed.
@@ -35,12 +35,15 @@ pub struct Close {
     pub message: Option<Box<FormattedMessage>>,
     /// What the log and the QUIC close say.
     pub cause: String,
+    /// Where the client is told to go instead.
+    pub referral: Option<Box<ClientReferral>>,
 }
 
 impl Close {
     /// An ordinary end whose reason the player is shown.
     pub fn because(message: FormattedMessage) -> Self {
-        Self { code: CloseCode::NoError, cause: message.to_string(), message: Some(Box::new(message)) }
+        let cause = message.to_string();
+        Self { message: Some(Box::new(message)), ..Self::silent(cause) }
     }
 
     /// An ordinary end for a reason that the client has a translation of, under `client.general.disconnect`.
@@ -50,7 +53,12 @@ impl Close {
 
     /// An end with no `ServerDisconnect`.
     pub fn silent(cause: impl Into<String>) -> Self {
-        Self { code: CloseCode::NoError, message: None, cause: cause.into() }
+        Self { code: CloseCode::NoError, message: None, cause: cause.into(), referral: None }
+    }
+
+    /// An end that sends the client to another server.
+    pub fn refer(referral: ClientReferral, cause: impl Into<String>) -> Self {
+        Self { referral: Some(Box::new(referral)), ..Self::silent(cause) }
     }
 
     /// An ordinary end whose reason is plain text.

@@ -91,7 +91,8 @@ pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>,
         None => tracing::debug!("{address} disconnected: {close}"),
     }
     // Closing at once would discard the reason, so wait until the client has acknowledged it.
-    if close.message.is_some() && send.finish().is_ok() && timeout(FAREWELL, send.stopped()).await.is_ok() {
+    let has_reason = close.message.is_some() || close.referral.is_some();
+    if has_reason && send.finish().is_ok() && timeout(FAREWELL, send.stopped()).await.is_ok() {
         _ = timeout(LAST_WORD, connection.closed()).await;
     }
     let reason = match close.code {

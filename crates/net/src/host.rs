@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use hylith_content::Content;
 use hylith_protocol::packets::{ClientType, PlayerSkin, ServerInfo};
 use uuid::Uuid;
@@ -27,13 +28,15 @@ pub struct Client {
     pub skin: Option<PlayerSkin>,
     /// The view radius in blocks, if it stated one during the setup.
     pub view_radius: Option<i32>,
+    /// What the server that sent it here gave it, by its own word: at most 4,096 bytes, which anyone can make up.
+    pub referral: Option<Bytes>,
 }
 
 impl Client {
     /// A game client that asks for English and has no skin.
     pub fn new(uuid: Uuid, name: impl Into<String>, address: SocketAddr) -> Self {
         let (kind, language) = (ClientType::Game, "en-US".into());
-        Self { uuid, name: name.into(), kind, address, language, skin: None, view_radius: None }
+        Self { uuid, name: name.into(), kind, address, language, skin: None, view_radius: None, referral: None }
     }
 }
 

@@ -160,7 +160,9 @@ impl Link {
         if state.close.is_some() {
             return;
         }
-        if let Some(reason) = &close.message {
+        if let Some(referral) = &close.referral {
+            state.push(Frames::of(&**referral).unwrap_or_default());
+        } else if let Some(reason) = &close.message {
             let r#type =
                 if close.code == CloseCode::Crash { DisconnectType::Crash } else { DisconnectType::Disconnect };
             state.push(Frames::of(&ServerDisconnect { reason: Some((**reason).clone()), r#type }).unwrap_or_default());

@@ -36,13 +36,31 @@ impl PlayerFiles {
     pub(crate) fn write(&self, store: &dyn PlayerStore) -> Vec<String> {
         let (unwritten, mut failures) = (self.0.lock().clone(), Vec::new());
         for (uuid, document) in unwritten {
-            match store.save(uuid, &document) {
-                Ok(()) => _ = self.0.lock().extract_if(uuid..=uuid, |_, latest| Arc::ptr_eq(latest, &document)).next(),
-                Err(error) => failures.push(format!("the player {uuid} was not saved: {error}")),
+            if let Err(error) = self.write_one(store, uuid, &document) {
+                failures.push(format!("the player {uuid} was not saved: {error}"));
             }
         }
         failures
     }
+
+    fn write_one(
+        &self,
+        store: &dyn PlayerStore,
+        uuid: Uuid,
+        document: &Arc<PlayerDocument>,
+    ) -> Result<(), PlayerError> {
+        store.save(uuid, document)?;
+        self.0.lock().extract_if(uuid..=uuid, |_, latest| Arc::ptr_eq(latest, document)).next();
+        Ok(())
+    }
+}
+
+/// Gives the [store](Server::player_store) what has been recorded of a player and not yet written. After their
+/// [`Session`] is dropped, that is their last state. Call it on [the disk's thread](hylith_world::Workers::write).
+pub fn write_player(server: &Server, player: Uuid) -> Result<(), PlayerError> {
+    let Some(files) = server.shared::<PlayerFiles>() else { return Ok(()) };
+    let unwritten = files.0.lock().get(&player).cloned();
+    unwritten.map_or(Ok(()), |document| files.write_one(server.player_store(), player, &document))
 }
 
 /// Brings a player's document up to date with their entity, and queues it for writing if it has changed.

@@ -19,6 +19,7 @@ pub struct PlayPlugin {
 impl Plugin for PlayPlugin {
     fn build_server(&self, server: &mut ServerScope<'_>) {
         let files = self.files.clone();
+        server.share(files.clone());
         server.set_connection_handler(ClientType::Game, move |server, session| join::begin(server, &files, session));
         server.add_task(player_list::report_pings);
         commands::add(server);

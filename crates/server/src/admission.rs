@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hylith_content::Content;
 use hylith_net::{Client, Close, Host, Link};
 use hylith_protocol::packets::{ClientType, ServerInfo};
+use uuid::Uuid;
 
 use crate::reload::Following;
 use crate::{Server, Session};
@@ -14,6 +15,8 @@ impl Host for Server {
 
     fn greet(&self, kind: ClientType) -> Result<(), Close> {
         match kind {
+            // Where to send them can be decided only when it is known who they are.
+            ClientType::Game if self.0.additions.detour.is_some() => Ok(()),
             _ if self.is_stopping() => Err(Close::built_in("serverShuttingDown")),
             ClientType::Game if self.0.roster.is_full(self.config().max_players) => Err(Close::built_in("serverFull")),
             _ if self.0.additions.handlers.contains_key(&kind) => Ok(()),
@@ -27,7 +30,10 @@ impl Host for Server {
         for check in &self.0.additions.checks {
             check(self.clone(), client.clone()).await?;
         }
-        let mut session = self.0.roster.seat(client, link, self.config().max_players).await?;
+        let mut session = self.seat(client, link).await?;
+        for make in &self.0.additions.guards {
+            session.guards.push(make(self.clone(), client.clone(), link.clone()).await?);
+        }
         session.following =
             (client.kind == ClientType::Game).then(|| Following::new(self.edition(), &client.language).into());
         // A ban that came while they waited found no connection to end.
@@ -61,5 +67,27 @@ impl Host for Server {
         if let Some(handler) = self.0.additions.handlers.get(&session.client.kind) {
             handler(self, session);
         }
+    }
+}
+
+impl Server {
+    async fn seat(&self, client: &Client, link: &Link) -> Result<Session, Close> {
+        let seated = match self.is_stopping() {
+            true => Err(Close::built_in("serverShuttingDown")),
+            false => self.0.roster.seat(client, link, self.config().max_players).await,
+        };
+        let has_no_place = |close: &Close| self.is_stopping() || *close == Close::built_in("serverFull");
+        match seated {
+            Err(close) if client.kind == ClientType::Game && has_no_place(&close) => {
+                Err(self.detour(client.uuid).await.unwrap_or(close))
+            }
+            seated => seated,
+        }
+    }
+
+    /// How a plugin would have a player who cannot stay sent elsewhere.
+    pub(crate) async fn detour(&self, player: Uuid) -> Option<Close> {
+        let server = self.0.additions.detour.as_ref().map(|_| self.clone())?;
+        tokio::task::spawn_blocking(move || server.0.additions.detour.as_ref()?(&server, player)).await.ok()?
     }
 }

@@ -210,7 +210,7 @@ impl ServerBuilder {
         let content = Arc::new(self.content.take().map_or_else(|| self.open_content(&config), Ok)?);
         first_backup::make(universe.path(), &config.backup.policy.dir, self.first_backup)?;
 
-        let (additions, findings, tasks, player_store) = Default::default();
+        let ((additions, findings, tasks), player_store) = (Default::default(), universe.players());
         let mut scope = ServerScope { config: &config, content: &content, additions, findings, tasks, player_store };
         self.plugins.iter().for_each(|plugin| plugin.build_server(&mut scope));
         if config.backup.enabled {
@@ -230,7 +230,8 @@ impl ServerBuilder {
                 access,
                 additions,
                 roster: Default::default(),
-                player_store: player_store.unwrap_or_else(|| universe.players()),
+                player_store,
+                addresses: Default::default(),
                 plugins: self.plugins,
                 worlds: Worlds::new(universe.clone()),
                 workers: self.workers.map_or_else(Workers::threaded, Ok).map_err(BootError::Threads)?,

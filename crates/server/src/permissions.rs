@@ -18,7 +18,7 @@ pub(crate) const FILE: &str = "permissions.json";
 /// Each built-in group, with its commands and its other permissions. It inherits from the one before it.
 const BUILT_IN: [(&str, &str, &str); 6] = [
     ("hytale:None", "", ""),
-    ("hytale:Adventurer", "help who", ""),
+    ("hytale:Adventurer", "help who server", ""),
     ("hytale:Builder", "tp spawn warp gamemode", ""),
     (
         "hytale:WorldEditor",

@@ -1,13 +1,13 @@
 //! How features are added.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::pin::Pin;
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use hylith_content::Content;
 use hylith_ecs::{Codec, Store, SystemSpec};
-use hylith_net::{Client, Close};
+use hylith_net::{Client, Close, Link};
 use hylith_packs::{AssetType, Diagnostic, Diagnostics, Field};
 use hylith_protocol::Packet;
 use hylith_protocol::packets::ClientType;
@@ -15,6 +15,7 @@ use hylith_storage::PlayerStore;
 use hylith_world::{SaveJob, WorldBuilder, WorldStorage};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use uuid::Uuid;
 
 use crate::packets::Handlers;
 use crate::reload::Deriver;
@@ -24,6 +25,10 @@ use crate::{Command, Config, Reload, Server, Session};
 type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 pub(crate) type Task = Box<dyn FnOnce(Server) -> BoxFuture<()> + Send>;
 pub(crate) type AdmissionCheck = Box<dyn Fn(Server, Client) -> BoxFuture<Result<(), Close>> + Send + Sync>;
+pub(crate) type Guard = Box<dyn Any + Send + Sync>;
+pub(crate) type GuardMaker = Box<dyn Fn(Server, Client, Link) -> BoxFuture<Result<Guard, Close>> + Send + Sync>;
+pub(crate) type Detour = Box<dyn Fn(&Server, Uuid) -> Option<Close> + Send + Sync>;
+pub(crate) type LastAct = Box<dyn Fn(&Server) -> Vec<String> + Send + Sync>;
 pub(crate) type ConnectionHandler = Box<dyn Fn(&Server, Session) + Send + Sync>;
 pub(crate) type ArgumentValues = Box<dyn Fn(&Server) -> Vec<String> + Send + Sync>;
 pub(crate) type ReloadListener = Box<dyn Fn(&Server, &Reload) + Send + Sync>;
@@ -45,7 +50,7 @@ pub struct ServerScope<'a> {
     pub(crate) additions: Additions,
     pub(crate) findings: Diagnostics,
     pub(crate) tasks: Vec<Task>,
-    pub(crate) player_store: Option<Arc<dyn PlayerStore>>,
+    pub(crate) player_store: Arc<dyn PlayerStore>,
 }
 
 /// What a plugin can add to a world.
@@ -155,6 +160,30 @@ impl ServerScope<'_> {
         self.additions.checks.push(Box::new(move |server, client| Box::pin(check(server, client))));
     }
 
+    /// Adds a check that runs once a client has its place, after any earlier session of theirs here has ended. What it
+    /// returns is dropped with their [`Session`].
+    pub fn add_session_guard<T: Send + Sync + 'static, F: Future<Output = Result<T, Close>> + Send + 'static>(
+        &mut self,
+        make: impl Fn(Server, Client, Link) -> F + Send + Sync + 'static,
+    ) {
+        self.additions.guards.push(Box::new(move |server, client, link| {
+            let made = make(server, client, link);
+            Box::pin(async { made.await.map(|guard| Box::new(guard) as Guard) })
+        }));
+    }
+
+    /// Has `detour` decide how to end the connection of a player whom this server has no place for, because it is full
+    /// or stopping. It may block. With `None` they are told why, as usual.
+    pub fn set_detour(&mut self, detour: impl Fn(&Server, Uuid) -> Option<Close> + Send + Sync + 'static) {
+        self.additions.detour = Some(Box::new(detour));
+    }
+
+    /// Calls `act` after the last save of a server that has listened. It may block, and gives a line for each thing
+    /// that it could not save.
+    pub fn on_stopped(&mut self, act: impl Fn(&Server) -> Vec<String> + Send + Sync + 'static) {
+        self.additions.last_acts.push(Box::new(act));
+    }
+
     /// Takes over each client of one kind when it is ready. `handler` must not block. A kind without one is refused.
     pub fn set_connection_handler(
         &mut self,
@@ -166,7 +195,12 @@ impl ServerScope<'_> {
 
     /// Saves players in `store` instead of the universe's folder.
     pub fn set_player_store(&mut self, store: Arc<dyn PlayerStore>) {
-        self.player_store = Some(store);
+        self.player_store = store;
+    }
+
+    /// Where players would be saved as things stand, for a store that builds on it.
+    pub fn player_store(&self) -> Arc<dyn PlayerStore> {
+        self.player_store.clone()
     }
 
     /// Calls `replace` with each world's name and stores before it is opened, to put others in their place.

@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 use uuid::Uuid;
 
+use crate::plugin::Guard;
 use crate::reload::Following;
 
 /// An admitted client. As a component, it makes a world hand the client's packets to its handlers.
@@ -26,6 +27,7 @@ pub struct Session {
     seats: Seats,
     /// Editors have no registries.
     pub(crate) following: Option<Mutex<Following>>,
+    pub(crate) guards: Vec<Guard>,
 }
 
 /// A player who is past the setup.
@@ -135,6 +137,7 @@ impl Roster {
                             link: link.clone(),
                             seats: self.0.clone(),
                             following: None,
+                            guards: Vec::new(),
                         });
                     }
                     Entry::Occupied(seat) => {

@@ -63,6 +63,7 @@ impl Booted {
         let Self { worlds, tasks, watches_files, owner } = self;
         let server = &owner.0;
         let listener = Listener::bind(addresses, server.config().network.clone(), Arc::new(server.clone()))?;
+        _ = server.0.addresses.set(listener.addresses());
         server.config().network.account.iter().try_for_each(Account::start).map_err(BootError::Threads)?;
         server.start_threads(worlds)?;
         let tasks = tasks.into_iter().map(|task| task(server.clone())).collect();
@@ -86,7 +87,9 @@ impl Running {
     pub async fn shut_down(mut self) -> SaveReport {
         let (server, farewell) = (self.owner.0.clone(), Close::built_in("serverShuttingDown"));
         server.stop();
-        server.players().iter().for_each(|player| player.link.close(farewell.clone()));
+        for player in server.players() {
+            player.link.close(server.detour(player.uuid).await.unwrap_or_else(|| farewell.clone()));
+        }
         // The save does not wait for slow clients, since a service manager may not wait either.
         let saved = server.0.worlds.stop_all();
         self.listener.stop(farewell).await;
@@ -97,7 +100,10 @@ impl Running {
         if let Some(trace) = server.config().network.trace.clone() {
             _ = tokio::task::spawn_blocking(move || trace.flush()).await;
         }
-        saved.await.unwrap_or_else(|| SaveReport::failure("the last save did not finish"))
+        let mut report = saved.await.unwrap_or_else(|| SaveReport::failure("the last save did not finish"));
+        let act = move || server.0.additions.last_acts.iter().flat_map(|act| act(&server)).collect();
+        report.failures.extend(tokio::task::spawn_blocking(act).await.unwrap_or_else(|error| vec![error.to_string()]));
+        report
     }
 }
 

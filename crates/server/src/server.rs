@@ -2,8 +2,9 @@
 
 use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, HashMap};
+use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bevy_ecs::prelude::*;
 use hylith_content::Content;
@@ -18,7 +19,9 @@ use tokio::sync::watch;
 use uuid::Uuid;
 
 use crate::access::Access;
-use crate::plugin::{AdmissionCheck, ArgumentValues, ConnectionHandler, ReloadListener, StorageHook};
+use crate::plugin::{
+    AdmissionCheck, ArgumentValues, ConnectionHandler, Detour, GuardMaker, LastAct, ReloadListener, StorageHook,
+};
 use crate::reload::{Deriver, Edition, Reloading};
 use crate::roster::Roster;
 use crate::worlds::Worlds;
@@ -43,6 +46,7 @@ pub(crate) struct Shared {
     /// The server's own mods folder, which need not exist. There is none if the content was given.
     pub(crate) own_mods: Option<PathBuf>,
     pub(crate) access: Access,
+    pub(crate) addresses: OnceLock<Vec<SocketAddr>>,
     pub(crate) additions: Additions,
     pub(crate) roster: Roster,
     pub(crate) player_store: Arc<dyn PlayerStore>,
@@ -64,6 +68,9 @@ pub(crate) struct Additions {
     pub(crate) findings: Vec<Diagnostic>,
     pub(crate) storage: Vec<StorageHook>,
     pub(crate) checks: Vec<AdmissionCheck>,
+    pub(crate) guards: Vec<GuardMaker>,
+    pub(crate) detour: Option<Detour>,
+    pub(crate) last_acts: Vec<LastAct>,
     pub(crate) handlers: HashMap<ClientType, ConnectionHandler>,
 }
 
@@ -116,6 +123,11 @@ impl Server {
     /// How many packets and bytes of each type have passed, and how many nothing acted on.
     pub fn traffic(&self) -> &Traffic {
         &self.config().network.traffic
+    }
+
+    /// The addresses that it listens on, once it does.
+    pub fn addresses(&self) -> &[SocketAddr] {
+        self.0.addresses.get().map_or(&[], Vec::as_slice)
     }
 
     /// The universe's folder, until the server has stopped and given up its lock.

@@ -13,6 +13,7 @@ mod inert;
 mod lines;
 mod log_files;
 mod logging;
+mod network;
 mod packet;
 mod record;
 mod schema;

@@ -13,7 +13,7 @@ use hylith::server::{BootError, Running, ServerBuilder};
 use tokio::runtime::Runtime;
 use tokio::sync::oneshot;
 
-use crate::{Failure, Outcome, address, console, dashboard, doctor, logging, sign_in, signals, vanilla};
+use crate::{Failure, Outcome, address, console, dashboard, doctor, logging, network, sign_in, signals, vanilla};
 
 const LOGS: &str = "logs";
 /// The exit code of a check that has found errors.
@@ -79,6 +79,8 @@ pub(crate) struct Args {
     transport: Option<String>,
     #[command(flatten)]
     dashboard: dashboard::Args,
+    #[command(flatten)]
+    network: network::Args,
     #[command(flatten)]
     ignored: vanilla::Ignored,
     #[command(flatten)]
@@ -164,7 +166,7 @@ fn serve(args: &Args, log: LogTail) -> Outcome {
     }
     let console =
         console::Options { first: args.boot_command.clone(), history: Some(Path::new(LOGS).join("history.txt")) };
-    let (server, dashboard) = args.dashboard.add(server, log, false)?;
+    let (server, dashboard) = args.dashboard.add(args.network.add(server)?, log, false)?;
     host(server, &args.bind, Hosting { console, dashboard, is_for_the_game: args.needs_sign_in() }, async |_| {
         std::future::pending().await
     })

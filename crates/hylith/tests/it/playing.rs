@@ -55,7 +55,12 @@ async fn a_signed_in_player_builds_mines_fights_and_keeps_their_items() {
     ada.select_slot(2);
     keep_at(&mut ada, |ada| ada.hit_block(stone), |ada| ada.block(stone) == Some("Empty")).await;
     ada.move_to(stone.center().with_y(feet.y.into()));
-    ada.until(|seen| seen.count("Rock_Stone_Cobble") == 1 && seen.entities().len() == 1).await.unwrap();
+    let r = tokio::time::timeout(
+        std::time::Duration::from_secs(6),
+        ada.until(|seen| seen.count("Rock_Stone_Cobble") == 1 && seen.entities().len() == 1),
+    )
+    .await;
+    assert!(r.is_ok(), "{:?} {:?} {:?}", ada.items(), ada.entities(), ada.messages().collect::<Vec<_>>());
 
     ada.say("/npc spawn Dummy ~ ~ ~1");
     ada.until(|seen| seen.entities().len() == 2).await.unwrap();

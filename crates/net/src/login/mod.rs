@@ -174,6 +174,7 @@ impl<'a> Login<'a> {
             _ => {}
         }
         (self.client.kind, self.client.language) = (connect.client_type, connect.language);
+        self.client.referral = connect.referral_data.filter(|data| !data.is_empty());
         match (self.settings.auth_mode, connect.identity_token) {
             (AuthMode::Insecure, _) => {
                 self.stage = Stage::Options;

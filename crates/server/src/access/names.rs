@@ -27,7 +27,7 @@ impl Recent {
 
 impl Server {
     /// The player with this UUID or this whole name, in any letter case. This blocks: it may read every saved player.
-    pub(crate) fn identify(&self, name: &str) -> Result<Uuid, String> {
+    pub fn identify(&self, name: &str) -> Result<Uuid, String> {
         if let Some(uuid) = name.parse().ok().or_else(|| Some(self.find_player(name, NameMatch::AnyCase)?.uuid)) {
             return Ok(uuid);
         }
@@ -47,7 +47,7 @@ impl Server {
     }
 
     /// A player's name and UUID, or the UUID alone if the name is unknown. This blocks.
-    pub(crate) fn describe(&self, uuid: Uuid) -> String {
+    pub fn describe(&self, uuid: Uuid) -> String {
         self.name_of(uuid).map_or_else(|| uuid.to_string(), |name| format!("{} ({uuid})", name.escape_debug()))
     }
 

@@ -1,0 +1,36 @@
+//! The flags that join a network of servers.
+
+use hylith::network::{NetworkPlugin, Options};
+use hylith::server::ServerBuilder;
+
+use crate::Failure;
+
+#[derive(clap::Args)]
+#[group(id = "network_flags")]
+pub(crate) struct Args {
+    /// Join the network of servers that share this Valkey or Redis: redis://[USER:PASSWORD@]HOST[:PORT][/DB]
+    #[arg(long, value_name = "URL", env = "HYLITH_NETWORK", hide_env_values = true, requires = "name")]
+    network: Option<String>,
+    /// This server's name in the network
+    #[arg(long, value_name = "NAME", requires = "network")]
+    name: Option<String>,
+    /// The servers among which what players carry follows them [default: default]
+    #[arg(long, value_name = "NAME", requires = "network")]
+    group: Option<String>,
+    /// Where other servers send players to reach this one: HOST or HOST:PORT [default: the bound address]
+    #[arg(long, value_name = "ADDR", requires = "network")]
+    public_address: Option<String>,
+    /// Admit only players whom another server of the network has sent
+    #[arg(long, requires = "network")]
+    referred_only: bool,
+}
+
+impl Args {
+    pub(crate) fn add(&self, server: ServerBuilder) -> Result<ServerBuilder, Failure> {
+        let Some((url, name)) = self.network.as_ref().zip(self.name.as_ref()) else { return Ok(server) };
+        let mut options = Options::new(url, name);
+        options.group = self.group.clone().unwrap_or(options.group);
+        (options.public_address, options.referred_only) = (self.public_address.clone(), self.referred_only);
+        Ok(server.plugin(NetworkPlugin::new(options).map_err(Failure::new)?))
+    }
+}

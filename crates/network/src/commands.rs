@@ -1,0 +1,200 @@
+//! The command `server`, and the network's forms of chat, `say`, `who`, `kick`, `ban` and `unban`.
+
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+use hylith_ecs::Raised;
+use hylith_play::Chat;
+use hylith_server::{Call, Command, CommandError, NameMatch, Sender, Server, ServerScope};
+use hylith_world::DisplayName;
+use uuid::Uuid;
+
+use crate::bans::Ban;
+use crate::channel::{self, Note};
+use crate::node::Node;
+use crate::{Member, Network, NetworkError, Outcome};
+
+/// How many players a line or a list names.
+const MOST_LISTED: usize = 200;
+const SEND_OTHERS: &str = "hytale.command.server.other";
+
+type Handler = fn(&Node, &Server, &Call) -> Outcome<()>;
+
+pub(crate) fn add(server: &mut ServerScope<'_>, node: &Arc<Node>) {
+    let commands: [(_, _, _, Handler); 6] = [
+        ("server [SERVER] [PLAYER]", "Lists the network's servers, or goes to a server or a group.", 0..=2, go),
+        ("who", "Lists the players on every server.", 0..=0, who),
+        ("say TEXT", "Shows a message to the players on every server.", 1..=usize::MAX, say),
+        ("kick PLAYER [REASON]", "Disconnects a player, on any server.", 1..=usize::MAX, kick),
+        ("ban PLAYER [REASON]", "Disconnects a player, and keeps them out of every server.", 1..=usize::MAX, ban),
+        ("unban [PLAYER]", "Lifts a ban, or lists who is banned.", 0..=1, unban),
+    ];
+    for (usage, about, words, handler) in commands {
+        let node = node.clone();
+        server.add_command(Command::new(usage, about, move |world, call| {
+            if !words.contains(&call.words().len()) {
+                return Err(CommandError::Usage);
+            }
+            let (node, call, server) = (node.clone(), call.clone(), world.resource::<Server>().clone());
+            let run = move || handler(&node, &server, &call).unwrap_or_else(|error| call.fail(error.to_string()));
+            world.resource::<Server>().workers().compute(run);
+            Ok(())
+        }));
+    }
+    let node = node.clone();
+    server.add_argument("SERVER", move |_| {
+        let mut names: Vec<_> =
+            node.members().into_iter().flatten().flat_map(|member| [member.name, member.group]).collect();
+        names.sort();
+        names.dedup();
+        names
+    });
+}
+
+pub(crate) fn relay_chat(world: &mut World, chat: &mut Raised<Chat>) {
+    if let Some((network, name)) =
+        world.resource::<Server>().shared::<Network>().zip(world.get::<DisplayName>(chat.player))
+    {
+        let note = Note::Chat { name: name.0.clone(), text: chat.message.clone() };
+        network.0.later(|node, _| _ = node.tell(None, note));
+    }
+}
+
+fn refuse<T>(text: impl Into<String>) -> Outcome<T> {
+    Err(NetworkError::Refused(text.into()))
+}
+
+fn caller(call: &Call) -> Option<(Uuid, &str)> {
+    if let Sender::Player { uuid, name, .. } = call.sender() { Some((*uuid, name)) } else { None }
+}
+
+/// The console's answers are in the log anyway.
+fn announce(call: &Call, text: String) -> Outcome<()> {
+    caller(call).iter().for_each(|(_, name)| tracing::info!("{name}: {text}"));
+    call.reply(text);
+    Ok(())
+}
+
+fn name_and_reason(call: &Call) -> (&str, Option<&str>) {
+    call.text()
+        .split_once(char::is_whitespace)
+        .map_or((call.text(), None), |(name, reason)| (name, Some(reason.trim())))
+}
+
+fn identify(node: &Node, server: &Server, name: &str) -> Outcome<Uuid> {
+    node.last_called(name).ok().flatten().map_or_else(|| server.identify(name).map_err(NetworkError::Refused), Ok)
+}
+
+fn go(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
+    let own = caller(call).map(|(uuid, _)| uuid);
+    let is_open =
+        |member: &Member| own.is_none_or(|own| !server.denies(own, &format!("hylith.server.{}", member.name)));
+    match (&call.words()[..], own) {
+        ([], _) => {
+            node.members()?.into_iter().filter(is_open).for_each(|member| call.reply(line(node, &member)));
+            Ok(())
+        }
+        ([to], Some(own)) => node.transfer(server, own, to, is_open).map(drop),
+        ([_, _], Some(own)) if !server.allows(own, SEND_OTHERS) => {
+            refuse(format!("Sending others needs the permission {SEND_OTHERS}."))
+        }
+        ([to, name], _) => match server.find_player(name, NameMatch::AnyCase) {
+            Some(player) => announce(
+                call,
+                format!("Sent {} to {}.", player.name, node.transfer(server, player.uuid, to, is_open)?.name),
+            ),
+            None => refuse(format!("Not exactly one player on this server is called {name:?}.")),
+        },
+        _ => refuse("Name the player to send: server SERVER PLAYER"),
+    }
+}
+
+fn line(node: &Node, Member { name, group, players, max_players, is_stopping, .. }: &Member) -> String {
+    let most = max_players.map(|most| format!(" of {most}")).unwrap_or_default();
+    let notes = [(*name == node.options.name, ", this one"), (*is_stopping, ", stopping")];
+    let notes: String = notes.into_iter().filter_map(|(holds, note)| holds.then_some(note)).collect();
+    format!("{name} (group {group}): {players}{most} online{notes}")
+}
+
+fn who(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
+    let name = |names: Vec<&str>| {
+        let more = if names.len() > MOST_LISTED { ", …" } else { "" };
+        format!("{}{more}", names[..names.len().min(MOST_LISTED)].join(", "))
+    };
+    match node.players() {
+        Ok(players) if players.is_empty() => call.reply("Nobody is online."),
+        Ok(players) => {
+            call.reply(format!("{} online in the network.", players.len()));
+            for some in players.chunk_by(|a, b| a.server == b.server) {
+                call.reply(format!(
+                    "{}: {}",
+                    some[0].server,
+                    name(some.iter().map(|player| player.name.as_str()).collect())
+                ));
+            }
+        }
+        Err(_) => {
+            let own = server.players();
+            let names = name(own.iter().map(|player| player.name.as_str()).collect());
+            call.reply(format!("The other servers cannot be reached. {} online here: {names}", own.len()));
+        }
+    }
+    Ok(())
+}
+
+fn say(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
+    let line = format!("[{}] {}", caller(call).map_or("Server", |(_, name)| name), call.text());
+    tracing::info!("{line}");
+    channel::say(server, line.clone());
+    node.tell(None, Note::Say { line })
+        .or_else(|_| refuse("The other servers cannot be reached, so only this one has heard that."))
+}
+
+fn kick(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
+    let (name, reason) = name_and_reason(call);
+    let text = reason.map_or_else(|| "You were kicked.".into(), |reason| format!("You were kicked: {reason}"));
+    let own = name.parse().ok().or_else(|| Some(server.find_player(name, NameMatch::AnyCase)?.uuid));
+    if !own.is_some_and(|player| server.kick(player, &text)) {
+        let mut players = node.players()?;
+        players.retain(|player| player.name.eq_ignore_ascii_case(name) || Some(player.uuid) == own);
+        let [player] = &players[..] else {
+            return refuse(format!("Not exactly one player is called {name:?}. A UUID also works."));
+        };
+        node.kick(server, player.uuid, &text)?;
+    }
+    announce(call, format!("Kicked {name}."))
+}
+
+fn ban(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
+    let ((name, reason), by) = (name_and_reason(call), caller(call).map_or(Uuid::nil(), |(uuid, _)| uuid));
+    let player = identify(node, server, name)?;
+    if node.ban(server, player, &Ban::new(name, by, reason)).is_ok() {
+        return announce(call, format!("Banned {name} ({player}) from the network."));
+    }
+    let mut own = hylith_server::Ban::new(player);
+    (own.by, own.reason) = (by, reason.map(Into::into));
+    server.ban(own);
+    refuse(format!(
+        "The network's store cannot be reached, so {name} is banned from this server only. Ban them again later."
+    ))
+}
+
+fn unban(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
+    if call.text().is_empty() {
+        let shared = node.bans()?.into_iter().map(|(player, ban)| format!("{} ({player})", ban.name));
+        let own = server.bans().into_iter().map(|ban| format!("{}, on this server only", ban.target));
+        let all: Vec<_> = shared.chain(own).collect();
+        call.reply(if all.is_empty() { "Nobody is banned.".into() } else { format!("{} banned:", all.len()) });
+        all.into_iter().take(MOST_LISTED).for_each(|line| call.reply(line));
+        return Ok(());
+    }
+    let (player, name) = (identify(node, server, call.text())?, call.text().to_owned());
+    let (shared, call) = (node.unban(player), call.clone());
+    server.unban(player).then(move |own| match (shared, own.and_then(Result::ok)) {
+        (Err(error), _) => call.fail(error.to_string()),
+        (_, None) => call.fail("This server's own list of bans cannot be changed."),
+        (Ok(false), Some(false)) => call.reply(format!("{name} is not banned.")),
+        _ => _ = announce(&call, format!("Unbanned {name}.")),
+    });
+    Ok(())
+}

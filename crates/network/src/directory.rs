@@ -1,0 +1,205 @@
+//! Which servers there are, who is on them, and where to send a player.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use hylith_net::Close;
+use hylith_protocol::packets::{ClientReferral, HostAddress};
+use hylith_server::Server;
+use redis::{Commands, Connection, RedisResult};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use uuid::Uuid;
+
+use crate::node::Node;
+use crate::store::{key, millis, parse};
+use crate::ticket::Ticket;
+use crate::{NetworkError, Outcome, lease};
+
+/// How long a heartbeat lasts.
+pub(crate) const LIFETIME: Duration = Duration::from_secs(5);
+/// How long a listing serves for passing players on, so that many at once are spread by it.
+const FRESH: Duration = Duration::from_secs(1);
+
+/// A server of the network, as of its last heartbeat.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Member {
+    /// Its name, in lower case.
+    pub name: String,
+    /// Its group's.
+    pub group: String,
+    /// The host that players are sent to.
+    pub host: String,
+    /// And the UDP port.
+    pub port: u16,
+    /// The players who are on it or loading.
+    pub players: u32,
+    /// The most that it takes.
+    pub max_players: Option<u32>,
+    /// Whether it admits only players with a ticket.
+    pub referred_only: bool,
+    /// Whether it is about to leave.
+    pub is_stopping: bool,
+    pub(crate) run: Uuid,
+}
+
+/// A player on any server of the network.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RemotePlayer {
+    /// Who they are.
+    pub uuid: Uuid,
+    /// Their name.
+    pub name: String,
+    /// Their server's name.
+    pub server: String,
+}
+
+#[derive(PartialEq)]
+pub(crate) enum Beat {
+    Renewed,
+    /// There was none before, so others may have thought this server dead.
+    Fresh,
+    /// Another run has the name.
+    Taken,
+}
+
+fn heartbeat(name: &str) -> String {
+    key(format_args!("server:{name}"))
+}
+
+/// The run that is alive under a name.
+pub(crate) fn run_of(store: &mut Connection, name: &str) -> RedisResult<Option<Uuid>> {
+    Ok(parse::<Member>(store.get(heartbeat(name))?)?.map(|member| member.run))
+}
+
+pub(crate) fn beat(store: &mut Connection, own: &Member) -> RedisResult<Beat> {
+    redis::transaction(store, &[heartbeat(&own.name)], |store, pipe| {
+        let before = run_of(store, &own.name)?;
+        if before.is_some_and(|run| run != own.run) {
+            return Ok(Some(Beat::Taken));
+        }
+        pipe.pset_ex(heartbeat(&own.name), json!(own).to_string(), LIFETIME.as_millis() as u64);
+        let done: Option<()> = pipe.sadd(key("servers"), &own.name).query(store)?;
+        Ok(done.map(|()| if before.is_some() { Beat::Renewed } else { Beat::Fresh }))
+    })
+}
+
+pub(crate) fn withdraw(store: &mut Connection, name: &str, run: Uuid) -> RedisResult<()> {
+    redis::transaction(store, &[heartbeat(name)], |store, pipe| {
+        if run_of(store, name)? == Some(run) { pipe.del(heartbeat(name)).query(store) } else { Ok(Some(())) }
+    })
+}
+
+fn members(store: &mut Connection) -> RedisResult<Vec<Member>> {
+    let names: Vec<String> = store.smembers(key("servers"))?;
+    let beats: Vec<Option<String>> = if names.is_empty() {
+        Vec::new()
+    } else {
+        redis::cmd("MGET").arg(Vec::from_iter(names.iter().map(|name| heartbeat(name)))).query(store)?
+    };
+    let mut alive = Vec::new();
+    for (name, beat) in names.iter().zip(beats) {
+        match parse::<Member>(beat)? {
+            Some(member) => alive.push(member),
+            // If it is back already, its next beat puts it in again.
+            None => store.srem(key("servers"), name)?,
+        }
+    }
+    alive.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(alive)
+}
+
+impl Member {
+    fn has_room(&self) -> bool {
+        !self.is_stopping && self.max_players.is_none_or(|most| self.players < most)
+    }
+}
+
+impl Node {
+    pub(crate) fn describe(&self, server: &Server, (host, port): &(String, u16)) -> Member {
+        Member {
+            name: self.options.name.clone(),
+            group: self.options.group.clone(),
+            host: host.clone(),
+            port: *port,
+            players: self.visits.lock().len() as u32,
+            max_players: server.config().max_players,
+            referred_only: self.options.referred_only,
+            is_stopping: server.is_stopping(),
+            run: self.run,
+        }
+    }
+
+    pub(crate) fn members(&self) -> Outcome<Vec<Member>> {
+        self.membership().and_then(|_| self.store.run(members))
+    }
+
+    /// By server, and then by name.
+    pub(crate) fn players(&self) -> Outcome<Vec<RemotePlayer>> {
+        let (members, mut pipe, mut players) = (self.members()?, redis::pipe(), Vec::new());
+        members.iter().for_each(|member| _ = pipe.hgetall(lease::held_by(&member.name)));
+        let held: Vec<BTreeMap<String, String>> =
+            if pipe.is_empty() { Vec::new() } else { self.store.run(|store| pipe.query(store))? };
+        for (member, held) in members.iter().zip(held) {
+            let player = |(uuid, name): (String, _)| {
+                Some(RemotePlayer { uuid: uuid.parse().ok()?, name, server: member.name.clone() })
+            };
+            players.extend(held.into_iter().filter_map(player));
+        }
+        players.sort_by_cached_key(|player| (player.server.clone(), player.name.to_lowercase()));
+        Ok(players)
+    }
+
+    /// Sends a player to a server, or to the emptiest other one of a group, among those that are `allowed`.
+    pub(crate) fn transfer(
+        &self,
+        server: &Server,
+        player: Uuid,
+        to: &str,
+        allowed: impl Fn(&Member) -> bool,
+    ) -> Outcome<Member> {
+        let (members, to) = (self.members()?, to.to_lowercase());
+        let is_server = members.iter().any(|member| member.name == to);
+        let mut meant: Vec<_> =
+            members.into_iter().filter(|member| to == *if is_server { &member.name } else { &member.group }).collect();
+        let mut narrow = |keep: &dyn Fn(&Member) -> bool, otherwise: String| {
+            meant.retain(keep);
+            if meant.is_empty() { Err(NetworkError::Refused(otherwise)) } else { Ok(()) }
+        };
+        narrow(&|_| true, format!("No server or group called {to:?} is running. /server lists them."))?;
+        narrow(&|member| member.name != self.options.name, format!("This is {to} already."))?;
+        narrow(&allowed, format!("You may not go to {to}."))?;
+        narrow(&Member::has_room, format!("There is no room on {to}."))?;
+        meant.sort_by_key(|member| member.players);
+        let online =
+            server.player(player).ok_or_else(|| NetworkError::Refused("That player is not on this server.".into()))?;
+        online.link.close(self.refer(player, &meant[0])?);
+        Ok(meant.swap_remove(0))
+    }
+
+    /// The way to the emptiest other server of this one's group. An open server passes nobody to one that is not.
+    pub(crate) fn pass_on(&self, player: Uuid) -> Option<Close> {
+        let (own, mut listing) = (&self.options, self.listing.lock());
+        if listing.as_ref().is_none_or(|(read, _)| read.elapsed() > FRESH) {
+            *listing = Some((Instant::now(), self.members().ok()?));
+        }
+        let fits = |other: &&mut Member| {
+            other.group == own.group
+                && other.name != own.name
+                && other.has_room()
+                && (own.referred_only || !other.referred_only)
+        };
+        let target = listing.as_mut()?.1.iter_mut().filter(fits).min_by_key(|member| member.players)?;
+        target.players += 1;
+        self.refer(player, target).ok()
+    }
+
+    fn refer(&self, player: Uuid, to: &Member) -> Outcome<Close> {
+        let (secret, now) = (self.membership()?.secret, self.store.run(|store| redis::cmd("TIME").query(store))?);
+        let data = Ticket::new(player, &to.name, millis(now)).sign(secret);
+        let host_to = Some(HostAddress { host: to.host.clone(), port: to.port.cast_signed() });
+        Ok(Close::refer(ClientReferral { host_to, data: Some(data.into()) }, format!("sent to {}", to.name)))
+    }
+}

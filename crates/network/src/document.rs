@@ -1,0 +1,89 @@
+//! Which part of a player follows them, and which stays on each server.
+
+use hylith_storage::PlayerDocument;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+const STAMP: &str = "HylithNetwork";
+const VERSION: u32 = 1;
+/// What is about a server's own worlds: each key, after the object that has it.
+const PLACES: [(&str, &str); 5] = [
+    ("/Components", "Transform"),
+    ("/Components", "HeadRotation"),
+    ("/Components", "Velocity"),
+    ("/Components/Player/PlayerData", "World"),
+    ("/Components/Player/PlayerData", "PerWorldData"),
+];
+
+/// In a server's own file of a player: which save that is.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub(crate) struct Stamp {
+    version: u32,
+    pub(crate) group: String,
+    pub(crate) fence: u64,
+    pub(crate) saves: u64,
+}
+
+impl Stamp {
+    pub(crate) fn new(group: &str, fence: u64, saves: u64) -> Self {
+        Self { version: VERSION, group: group.into(), fence, saves }
+    }
+
+    pub(crate) fn of(document: &PlayerDocument) -> Option<Self> {
+        Self::deserialize(&document.json()["Components"][STAMP]).ok().filter(|stamp| stamp.version == VERSION)
+    }
+
+    pub(crate) fn put_on(&self, document: &PlayerDocument) -> PlayerDocument {
+        let mut json = document.json().clone();
+        json["Components"][STAMP] = json!(self);
+        PlayerDocument::from_json(json).unwrap_or_else(|_| document.clone())
+    }
+}
+
+/// What the store keeps. Walking about does not change it.
+pub(crate) fn carried(document: &PlayerDocument) -> String {
+    let mut json = document.json().clone();
+    for (object, key) in PLACES.into_iter().chain([("/Components", STAMP)]) {
+        json.pointer_mut(object).and_then(Value::as_object_mut).and_then(|members| members.shift_remove(key));
+    }
+    json.to_string()
+}
+
+/// What a player carries, at the places that they have on this server.
+pub(crate) fn arriving(carried: &str, own: Option<&PlayerDocument>) -> Result<PlayerDocument, String> {
+    let mut json: Value = serde_json::from_str(carried).map_err(|error| error.to_string())?;
+    for (object, key) in PLACES {
+        let place = own.and_then(|own| own.json().pointer(object)?.get(key));
+        if let Some((members, place)) = json.pointer_mut(object).and_then(Value::as_object_mut).zip(place) {
+            members.insert(key.into(), place.clone());
+        }
+    }
+    PlayerDocument::from_json(json).map_err(|error| error.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use hylith_storage::Location;
+    use uuid::Uuid;
+
+    use super::*;
+
+    fn at(world: &str, x: f64, health: f32) -> PlayerDocument {
+        let (mut document, mut location) = (PlayerDocument::new(Uuid::nil(), "Ada"), Location::default());
+        location.position.x = x;
+        document.set_location(world, location);
+        document.set_stat("Health", health);
+        Stamp::new("default", x as u64, 1).put_on(&document)
+    }
+
+    #[test]
+    fn places_stay_and_the_rest_follows() {
+        let text = carried(&at("arena", 1.0, 40.0));
+        assert_eq!(text, carried(&at("arena", 2.0, 40.0)));
+        let home = arriving(&text, Some(&at("home", 9.0, 100.0))).unwrap();
+        assert_eq!((home.last_world(), home.stat("Health")), (Some("home"), Some(40.0)));
+        assert_eq!((home.location("home").unwrap().position.x, home.location("arena")), (9.0, None));
+        assert_eq!(arriving(&text, None).unwrap().last_world(), None);
+    }
+}

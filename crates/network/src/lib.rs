@@ -1,0 +1,80 @@
+#![doc = include_str!("../README.md")]
+
+mod admission;
+mod bans;
+mod channel;
+mod commands;
+mod directory;
+mod document;
+mod handle;
+mod lease;
+mod node;
+mod options;
+mod store;
+mod ticket;
+mod visit;
+
+use std::sync::Arc;
+
+pub use directory::{Member, RemotePlayer};
+pub use handle::Network;
+use hylith_ecs::SystemSpec;
+use hylith_server::{Plugin, ServerScope, WorldScope};
+use node::Node;
+pub use options::Options;
+
+/// The names of this crate's systems, to order others against.
+pub mod systems {
+    /// The last handler of `Chat`: shows the line on the other servers.
+    pub const RELAY: &str = "network::relay";
+}
+
+/// Why something was not done. The text suits a player, except for that of [`Options`](Self::Options).
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum NetworkError {
+    /// The options cannot be used.
+    #[error("{0}")]
+    Options(String),
+    /// The store does not answer, or this server is not a member at the moment. The log has the cause.
+    #[error("The network's store cannot be reached just now. Please try again later.")]
+    Unavailable,
+    /// What was asked for is not possible.
+    #[error("{0}")]
+    Refused(String),
+}
+
+type Outcome<T> = Result<T, NetworkError>;
+
+/// Makes the server a member of a network while it listens. It needs Hylith's own plugins before it.
+pub struct NetworkPlugin(Arc<Node>);
+
+impl NetworkPlugin {
+    /// Checks the options. Nothing is contacted yet.
+    ///
+    /// # Errors
+    ///
+    /// The URL, a name or the address is not valid.
+    pub fn new(options: Options) -> Result<Self, NetworkError> {
+        Node::new(options.checked()?).map(|node| Self(Arc::new(node)))
+    }
+}
+
+impl Plugin for NetworkPlugin {
+    fn build_server(&self, server: &mut ServerScope<'_>) {
+        _ = self.0.disk.set(server.player_store());
+        server.set_player_store(self.0.clone());
+        server.share(Network(self.0.clone()));
+        let [a, b, c, d, e] = std::array::from_fn(|_| self.0.clone());
+        server.add_task(move |server| async move { a.start(&server) });
+        server.add_admission_check(move |_, client| admission::check_ticket(b.clone(), client));
+        server.add_session_guard(move |server, client, link| admission::begin_visit(c.clone(), server, client, link));
+        server.set_detour(move |_, player| d.pass_on(player));
+        server.on_stopped(move |server| e.leave(server));
+        commands::add(server, &self.0);
+    }
+
+    fn build_world(&self, world: &mut WorldScope<'_>) {
+        world.add_system(SystemSpec::on(systems::RELAY, commands::relay_chat).last());
+    }
+}

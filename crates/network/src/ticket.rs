@@ -1,0 +1,81 @@
+//! What a referred player brings along: an HMAC-SHA256, and the JSON that it signs.
+
+use redis::{Connection, RedisResult};
+use ring::hmac;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use uuid::Uuid;
+
+use crate::store::{key, millis};
+
+/// In milliseconds. It covers a client's login, which involves the account service.
+const LIFETIME: u64 = 60_000;
+const TAG_BYTES: usize = 32;
+
+/// The key that a network's members sign with. The first of them makes it.
+#[derive(Clone, Copy)]
+pub(crate) struct Secret([u8; 32]);
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Ticket {
+    player: Uuid,
+    target: String,
+    /// In milliseconds since 1970, by the store's clock, so that servers' clocks need not agree.
+    expires: u64,
+    id: Uuid,
+}
+
+impl Secret {
+    pub(crate) fn random() -> Self {
+        let halves = [Uuid::new_v4(), Uuid::new_v4()];
+        Self(std::array::from_fn(|at| halves[at / 16].as_bytes()[at % 16]))
+    }
+
+    /// The stored secret. If there is none, this one is stored.
+    pub(crate) fn agree(self, store: &mut Connection) -> RedisResult<Self> {
+        let (stored,): (Vec<u8>,) =
+            redis::pipe().set_nx(key("secret"), &self.0[..]).ignore().get(key("secret")).query(store)?;
+        stored
+            .try_into()
+            .map(Self)
+            .map_err(|_| (redis::ErrorKind::Parse, "the stored secret is not 32 bytes long").into())
+    }
+
+    fn key(&self) -> hmac::Key {
+        hmac::Key::new(hmac::HMAC_SHA256, &self.0)
+    }
+}
+
+impl Ticket {
+    pub(crate) fn new(player: Uuid, target: &str, now: u64) -> Self {
+        Self { player, target: target.into(), expires: now + LIFETIME, id: Uuid::new_v4() }
+    }
+
+    pub(crate) fn sign(&self, secret: Secret) -> Vec<u8> {
+        let text = json!(self).to_string();
+        [hmac::sign(&secret.key(), text.as_bytes()).as_ref(), text.as_bytes()].concat()
+    }
+
+    /// The error completes "The ticket …".
+    pub(crate) fn read(data: &[u8], secret: Secret, player: Uuid, here: &str) -> Result<Self, &'static str> {
+        let signed =
+            data.split_at_checked(TAG_BYTES).filter(|(tag, text)| hmac::verify(&secret.key(), text, tag).is_ok());
+        match signed.and_then(|(_, text)| serde_json::from_slice::<Self>(text).ok()) {
+            None => Err("is not from this network"),
+            Some(ticket) if ticket.player != player => Err("is another player's"),
+            Some(ticket) if ticket.target != here => Err("is for another server"),
+            Some(ticket) => Ok(ticket),
+        }
+    }
+
+    /// Uses the ticket up.
+    pub(crate) fn redeem(&self, store: &mut Connection) -> RedisResult<Result<(), &'static str>> {
+        let mut pipe = redis::pipe();
+        pipe.cmd("SET").arg(key(format_args!("used:{}", self.id))).arg((1, "NX", "PX", 2 * LIFETIME)).cmd("TIME");
+        Ok(match pipe.query::<(Option<String>, _)>(store)? {
+            (_, now) if millis(now) > self.expires => Err("has expired"),
+            (None, _) => Err("has been used"),
+            _ => Ok(()),
+        })
+    }
+}
