@@ -59,6 +59,8 @@ pub(crate) struct Run {
     pub(crate) held: FxHashSet<ChunkPos>,
     /// How many columns or sections are done, and how many are known of.
     pub(crate) progress: (usize, usize),
+    /// The world stops, so nothing can be waited for.
+    pub(crate) is_ending: bool,
     ticks: u32,
     stages: VecDeque<Stage>,
     added: Vec<Stage>,
@@ -79,8 +81,23 @@ pub(crate) fn submit(
     }
     let rng = world.resource_mut::<WorldRng>().0.fork();
     let (spent, change, changed, filing, large, copied, held, progress, ticks, stages, added) = Default::default();
-    let mut run =
-        Run { who, desks, rng, spent, change, changed, filing, large, copied, held, progress, ticks, stages, added };
+    let mut run = Run {
+        who,
+        desks,
+        rng,
+        spent,
+        change,
+        changed,
+        filing,
+        large,
+        copied,
+        held,
+        progress,
+        is_ending: false,
+        ticks,
+        stages,
+        added,
+    };
     run.then(first);
     world.resource_mut::<Queue>().0.push_back(run);
 }
@@ -216,6 +233,7 @@ pub(crate) fn run(world: &mut World) {
 /// An edit writes nothing before all its land is loaded, so one that has begun to write can be finished at once.
 pub(crate) fn finish(world: &mut World, _: &mut Raised<WorldStopping>) {
     for (place, mut run) in std::mem::take(&mut world.resource_mut::<Queue>().0).into_iter().enumerate() {
+        run.is_ending = true;
         let outcome = (place == 0).then(|| run.advance(world, usize::MAX)).flatten();
         run.end(world, outcome.unwrap_or_else(|| Err("The world has stopped.".into())));
     }

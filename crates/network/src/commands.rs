@@ -87,8 +87,7 @@ fn identify(node: &Node, server: &Server, name: &str) -> Outcome<Uuid> {
 
 fn go(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
     let own = caller(call).map(|(uuid, _)| uuid);
-    let is_open =
-        |member: &Member| own.is_none_or(|own| !server.denies(own, &format!("hylith.server.{}", member.name)));
+    let is_open = |member: &Member| own.is_none_or(|own| member.is_open_to(server, own));
     match (&call.words()[..], own) {
         ([], _) => {
             node.members()?.into_iter().filter(is_open).for_each(|member| call.reply(line(node, &member)));

@@ -112,6 +112,10 @@ fn members(store: &mut Connection) -> RedisResult<Vec<Member>> {
 }
 
 impl Member {
+    pub(crate) fn is_open_to(&self, server: &Server, player: Uuid) -> bool {
+        !server.denies(player, &format!("hylith.server.{}", self.name))
+    }
+
     fn has_room(&self) -> bool {
         !self.is_stopping && self.max_players.is_none_or(|most| self.players < most)
     }
@@ -180,7 +184,7 @@ impl Node {
     }
 
     /// The way to the emptiest other server of this one's group. An open server passes nobody to one that is not.
-    pub(crate) fn pass_on(&self, player: Uuid) -> Option<Close> {
+    pub(crate) fn pass_on(&self, server: &Server, player: Uuid) -> Option<Close> {
         let (own, mut listing) = (&self.options, self.listing.lock());
         if listing.as_ref().is_none_or(|(read, _)| read.elapsed() > FRESH) {
             *listing = Some((Instant::now(), self.members().ok()?));
@@ -189,6 +193,7 @@ impl Node {
             other.group == own.group
                 && other.name != own.name
                 && other.has_room()
+                && other.is_open_to(server, player)
                 && (own.referred_only || !other.referred_only)
         };
         let target = listing.as_mut()?.1.iter_mut().filter(fits).min_by_key(|member| member.players)?;

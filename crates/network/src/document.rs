@@ -4,6 +4,8 @@ use hylith_storage::PlayerDocument;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::lease::Mark;
+
 const STAMP: &str = "HylithNetwork";
 const VERSION: u32 = 1;
 /// What is about a server's own worlds: each key, after the object that has it.
@@ -32,6 +34,11 @@ impl Stamp {
 
     pub(crate) fn of(document: &PlayerDocument) -> Option<Self> {
         Self::deserialize(&document.json()["Components"][STAMP]).ok().filter(|stamp| stamp.version == VERSION)
+    }
+
+    /// Whether this is a later save of the visit from which the store has its own.
+    pub(crate) fn is_ahead_of(&self, group: &str, [fence, saves]: Mark) -> bool {
+        self.group == group && self.fence == fence && self.saves > saves
     }
 
     pub(crate) fn put_on(&self, document: &PlayerDocument) -> PlayerDocument {

@@ -1,8 +1,10 @@
 //! Who owns a player, as the store has it.
 //!
 //! Each change watches the player's lease and rewrites it, so that of two which overlap only one is made. A lease
-//! holds for as long as its holder's heartbeat. Each new one has a higher fence, and a write under a lower fence, or
-//! an older write under the same one, changes nothing.
+//! holds for as long as its holder's heartbeat. Each new one has a higher fence. A save is stored unless the same
+//! group has seen a later one, or a later fence, since.
+
+use std::collections::BTreeMap;
 
 use redis::{Commands, Connection, RedisResult};
 use serde::{Deserialize, Serialize};
@@ -12,12 +14,15 @@ use uuid::Uuid;
 use crate::directory;
 use crate::store::{key, millis, parse};
 
+/// A fence, and the number of a save under it.
+pub(crate) type Mark = [u64; 2];
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Lease {
     pub(crate) fence: u64,
-    /// The number of the last save under this fence.
-    pub(crate) saves: u64,
     pub(crate) holder: Option<Holder>,
+    /// How far what the player carries in each group has come.
+    groups: BTreeMap<String, Mark>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -35,8 +40,13 @@ pub(crate) struct Claim<'a> {
 }
 
 pub(crate) enum Attempt {
-    Taken { fence: u64, carried: Option<String> },
+    Taken { fence: u64, carried: Option<String>, as_of: Option<Mark> },
     Held { fence: u64, by: String },
+}
+
+pub(crate) struct Written {
+    pub(crate) is_latest: bool,
+    pub(crate) was_held: bool,
 }
 
 /// A hash of the names of the players whom a server holds, by UUID.
@@ -60,7 +70,7 @@ impl Claim<'_> {
     /// Takes the lease if it is free or this server's own, and with `from_the_dead` also if its holder has no heartbeat.
     pub(crate) fn take(&self, store: &mut Connection, from_the_dead: bool) -> RedisResult<Attempt> {
         redis::transaction(store, &[self.lease()], |store, pipe| {
-            let Lease { fence, holder, .. } = self.read(store)?;
+            let Lease { fence, holder, mut groups } = self.read(store)?;
             if let Some(Holder { server, run }) = holder.clone().filter(|other| other.server != self.holder.server)
                 && (!from_the_dead || directory::run_of(store, &server)? == Some(run))
             {
@@ -68,33 +78,37 @@ impl Claim<'_> {
             }
             // The clock keeps fences rising even if the store has lost the last one.
             let fence = (fence + 1).max(millis(redis::cmd("TIME").query(store)?));
-            self.replace(pipe, holder, Lease { fence, saves: 0, holder: Some(self.holder.clone()) });
+            let as_of = groups.insert(self.group.into(), [fence, 0]);
+            self.replace(pipe, holder, Lease { fence, holder: Some(self.holder.clone()), groups });
             pipe.hset(key("names"), self.name.to_lowercase(), self.player.to_string()).ignore();
             let done: Option<(Option<String>,)> = pipe.get(self.carried()).query(store)?;
-            Ok(done.map(|(carried,)| Attempt::Taken { fence, carried }))
+            Ok(done.map(|(carried,)| Attempt::Taken { fence, carried, as_of }))
         })
     }
 
-    /// Stores save number `saves`, and keeps or frees the lease. It tells whether the fence still held.
+    /// Stores a save, and keeps or frees the lease.
     pub(crate) fn write(
         &self,
         store: &mut Connection,
-        [fence, saves]: [u64; 2],
+        mark: Mark,
         carried: Option<&str>,
         keep: bool,
-    ) -> RedisResult<bool> {
+    ) -> RedisResult<Written> {
         redis::transaction(store, &[self.lease()], |store, pipe| {
-            let stored = self.read(store)?;
-            if stored.fence > fence || stored.fence == fence && stored.holder.is_none() {
-                return Ok(Some(stored.fence == fence && !keep));
+            let mut lease = self.read(store)?;
+            let (before, fence) = (lease.holder.clone(), mark[0]);
+            let is_latest = lease.groups.get(self.group).is_none_or(|last| *last <= mark);
+            if is_latest {
+                lease.groups.insert(self.group.into(), mark);
+                carried.iter().for_each(|carried| _ = pipe.set(self.carried(), carried).ignore());
             }
-            let earlier = if stored.fence == fence { stored.saves } else { 0 };
-            if let Some(carried) = carried.filter(|_| saves >= earlier) {
-                pipe.set(self.carried(), carried).ignore();
+            // A lower fence means that the store has lost writes.
+            let was_held = lease.fence < fence || lease.fence == fence && before.is_some();
+            if was_held {
+                (lease.fence, lease.holder) = (fence, keep.then(|| self.holder.clone()));
             }
-            let lease = Lease { fence, saves: saves.max(earlier), holder: keep.then(|| self.holder.clone()) };
-            self.replace(pipe, stored.holder, lease);
-            Ok(pipe.query::<Option<()>>(store)?.map(|()| true))
+            self.replace(pipe, before, lease);
+            Ok(pipe.query::<Option<()>>(store)?.map(|()| Written { is_latest, was_held }))
         })
     }
 

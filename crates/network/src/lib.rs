@@ -69,7 +69,7 @@ impl Plugin for NetworkPlugin {
         server.add_task(move |server| async move { a.start(&server) });
         server.add_admission_check(move |_, client| admission::check_ticket(b.clone(), client));
         server.add_session_guard(move |server, client, link| admission::begin_visit(c.clone(), server, client, link));
-        server.set_detour(move |_, player| d.pass_on(player));
+        server.set_detour(move |server, player| d.pass_on(server, player));
         server.on_stopped(move |server| e.leave(server));
         commands::add(server, &self.0);
     }

@@ -63,6 +63,8 @@ struct Keeper {
     secret: Secret,
     started: Instant,
     complaint: Option<String>,
+    /// After a clash: when the name was last in use, or the store away. Its first bearer gets time to come back.
+    contested: Option<Instant>,
 }
 
 impl Node {
@@ -106,6 +108,21 @@ impl Node {
         }
     }
 
+    /// Something to call often during long work, which renews the heartbeat when that is due.
+    fn pulse(&self, own: &Member) -> impl FnMut() -> Outcome<()> {
+        let mut last = Instant::now();
+        move || {
+            if last.elapsed() >= BEAT {
+                last = Instant::now();
+                if self.store.run(|store| directory::beat(store, own))? != Beat::Renewed {
+                    *self.standing.lock() = Standing::Away;
+                    return Err(NetworkError::Unavailable);
+                }
+            }
+            Ok(())
+        }
+    }
+
     pub(crate) fn is_over(&self, server: &Server) -> bool {
         self.has_left.load(Relaxed) || server.universe_dir().is_none()
     }
@@ -134,7 +151,8 @@ impl Keeper {
                 (guess.unwrap_or_else(|| bound.ip().to_string()), None)
             });
         let (address, started) = ((host, port.unwrap_or(bound.port())), Instant::now());
-        let mut keeper = Self { node, server, address, secret: Secret::random(), started, complaint: None };
+        let mut keeper =
+            Self { node, server, address, secret: Secret::random(), started, complaint: None, contested: None };
         while !keeper.node.is_over(&keeper.server) {
             keeper.beat();
             let next = Instant::now() + if keeper.node.membership().is_ok() { BEAT } else { BEAT / 4 };
@@ -154,17 +172,22 @@ impl Keeper {
             return;
         }
         if node.membership().is_ok() && node.store.run(|store| directory::beat(store, &own)) == Ok(Beat::Renewed) {
-            return node.catch_up(&self.server);
+            return node.catch_up(&self.server, node.pulse(&own));
         }
         if node.membership().is_ok() {
             *node.standing.lock() = Standing::Away;
         }
         match self.join(&own) {
-            Ok(()) => self.complaint = None,
+            Ok(()) => (self.complaint, self.contested) = (None, None),
             Err(None) => {}
             Err(Some(why)) => {
                 *node.standing.lock() = Standing::Away;
-                if self.complaint.replace(why.clone()).is_none_or(|last| last != why) {
+                self.contested = self.contested.map(|_| Instant::now());
+                if self
+                    .complaint
+                    .replace(why.clone())
+                    .is_none_or(|last| last.split(": ").next() != why.split(": ").next())
+                {
                     tracing::warn!("This server is not in its network, so nobody can log in: {why}. It keeps trying.");
                 }
             }
@@ -176,15 +199,21 @@ impl Keeper {
         let Node { store, standing, .. } = &*self.node;
         let failed = |error| format!("the store at {} cannot be used: {error}", store.address());
         let mut connection = store.connect().map_err(failed)?;
+        let is_early = self.contested.is_some_and(|since| since.elapsed() < LIFETIME);
+        if is_early && directory::run_of(&mut connection, &own.name).map_err(failed)?.is_none() {
+            return Err(None);
+        }
         if directory::beat(&mut connection, own).map_err(failed)? == Beat::Taken {
+            self.node.send_everyone_away("This server has lost its place in the network.");
             // After a crash, the heartbeat of the run before has yet to expire.
             let is_clash = self.started.elapsed() > LIFETIME + BEAT;
+            self.contested = is_clash.then(Instant::now);
             return Err(is_clash.then(|| format!("another server is called {}; give each its own --name", own.name)));
         }
         self.secret = self.secret.agree(&mut connection).map_err(failed)?;
         store::examine(&mut connection);
         store.open(connection);
-        self.node.resume(&self.server).map_err(|_| None)?;
+        self.node.resume(&self.server, self.node.pulse(own)).map_err(|_| None)?;
         *standing.lock() = Standing::Joined(Membership { since: Instant::now(), secret: self.secret });
         let Member { name, group, host, port, .. } = own;
         tracing::info!(

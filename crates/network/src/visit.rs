@@ -18,11 +18,11 @@ use uuid::Uuid;
 
 use crate::directory::LIFETIME;
 use crate::document::{self, Stamp};
-use crate::lease::{self, Attempt, Claim, Holder};
+use crate::lease::{self, Attempt, Claim, Holder, Mark, Written};
 use crate::node::Node;
 use crate::{Network, NetworkError, Outcome};
 
-pub(crate) const ELSEWHERE: &str = "You have logged in on another server.";
+const ELSEWHERE: &str = "You have logged in on another server.";
 
 pub(crate) struct Visit {
     player: Uuid,
@@ -80,25 +80,34 @@ impl Node {
         if visit.is_over.load(SeqCst) {
             return Err(NetworkError::Unavailable);
         }
-        let (fence, carried) =
+        let (fence, carried, as_of) =
             match self.store.run(|store| self.claim(visit.player, &visit.name).take(store, from_the_dead))? {
                 Attempt::Held { fence, by } => return Ok(Some((by, fence))),
-                Attempt::Taken { fence, carried } => (fence, carried),
+                Attempt::Taken { fence, carried, as_of } => (fence, carried, as_of),
             };
         state.fence = Some(fence);
-        let document = self.assemble(server, visit.player, carried.as_deref()).map_err(|why| {
+        let document = self.assemble(server, visit.player, carried.as_deref(), as_of).map_err(|why| {
             tracing::error!("{} cannot join, and what is saved of them is left as it is: {why}", visit.name);
             NetworkError::Refused("Your saved player cannot be read. The server's log tells its operator why.".into())
         })?;
-        state.is_unsent = carried.is_none() && document.is_some();
-        (state.carried, state.document) = (carried.or_else(|| document.as_ref().map(document::carried)), document);
+        (state.carried, state.document) = (document.as_ref().map(document::carried), document);
+        state.is_unsent = state.carried != carried;
         Ok(None)
     }
 
-    /// A player who is new to the group brings this server's file of them into it.
-    fn assemble(&self, server: &Server, player: Uuid, carried: Option<&str>) -> Result<Option<PlayerDocument>, String> {
+    /// A player who is new to the group brings this server's file of them into it, as does one whose last saves here
+    /// never reached the store.
+    fn assemble(
+        &self,
+        server: &Server,
+        player: Uuid,
+        carried: Option<&str>,
+        as_of: Option<Mark>,
+    ) -> Result<Option<PlayerDocument>, String> {
         let own = self.own_file(player).map_err(|error| error.to_string())?;
-        let Some(carried) = carried else { return Ok(own) };
+        let stamp = own.as_ref().and_then(Stamp::of);
+        let is_ahead = stamp.zip(as_of).is_some_and(|(stamp, mark)| stamp.is_ahead_of(&self.options.group, mark));
+        let Some(carried) = carried.filter(|_| !is_ahead) else { return Ok(own) };
         let is_foreign = |own: &&PlayerDocument| Stamp::of(own).is_none_or(|stamp| stamp.group != self.options.group);
         if let Some((own, universe)) = own.as_ref().filter(is_foreign).zip(server.universe_dir()) {
             let copy = universe.join(format!("players/{player}.json.before-{}", self.options.group));
@@ -117,15 +126,18 @@ impl Node {
         let Some(fence) = state.fence.filter(|_| state.is_unsent || !keep) else { return Ok(()) };
         let (claim, carried) =
             (self.claim(visit.player, &visit.name), state.carried.as_deref().filter(|_| state.is_unsent));
-        let holds = self.store.run(|store| claim.write(store, [fence, state.saves], carried, keep))?;
-        if !holds && (keep || state.is_unsent) {
+        let Written { is_latest, was_held } =
+            self.store.run(|store| claim.write(store, [fence, state.saves], carried, keep))?;
+        if !is_latest && state.is_unsent {
             tracing::warn!(
                 "Another server has taken {} over, so what they did here since their last save is void.",
                 visit.name
             );
+        }
+        if !was_held {
             visit.link.close(Close::text(ELSEWHERE));
         }
-        (state.is_unsent, state.fence) = (false, state.fence.filter(|_| holds && keep));
+        (state.is_unsent, state.fence) = (false, state.fence.filter(|_| was_held && keep));
         Ok(())
     }
 
@@ -163,9 +175,13 @@ impl Node {
         failures.wait().unwrap_or_default()
     }
 
-    /// Does what failed before.
-    pub(crate) fn catch_up(self: &Arc<Self>, server: &Server) {
-        for visit in self.all_visits() {
+    pub(crate) fn send_everyone_away(&self, why: &str) {
+        self.all_visits().iter().for_each(|visit| visit.link.close(Close::text(why)));
+    }
+
+    /// Does what failed before. `pulse` keeps the heartbeat going meanwhile.
+    pub(crate) fn catch_up(self: &Arc<Self>, server: &Server, mut pulse: impl FnMut() -> Outcome<()>) {
+        for visit in self.all_visits().into_iter().take_while(|_| pulse().is_ok()) {
             if visit.is_over.load(SeqCst) {
                 self.end_visit_soon(server, visit);
             } else if let Some(mut state) = visit.state.try_lock() {
@@ -175,8 +191,9 @@ impl Node {
     }
 
     /// Squares up with a store that this server has been cut off from, and that may have lost its last writes.
-    pub(crate) fn resume(&self, server: &Server) -> Outcome<()> {
+    pub(crate) fn resume(&self, server: &Server, mut pulse: impl FnMut() -> Outcome<()>) -> Outcome<()> {
         for visit in self.all_visits() {
+            pulse()?;
             let mut state = visit.state.lock();
             state.is_unsent = true;
             self.send(&visit, &mut state, true)?;
@@ -185,7 +202,9 @@ impl Node {
         }
         let held: HashMap<String, String> =
             self.store.run(|store| store.hgetall(lease::held_by(&self.options.name)))?;
-        held.keys().filter_map(|player| player.parse().ok()).try_for_each(|player| self.free_stray(player, None))
+        held.keys()
+            .filter_map(|player| player.parse().ok())
+            .try_for_each(|player| pulse().and_then(|()| self.free_stray(player, None)))
     }
 
     /// Gives up a player whom another server asks for.

@@ -68,6 +68,11 @@ impl Placement {
         self.prefab.entities.len()
     }
 
+    /// How many block entities it has.
+    pub fn block_entity_count(&self) -> usize {
+        self.prefab.block_entities.len()
+    }
+
     /// The entity with this number, and where it lands, unless it has no position.
     ///
     /// With a `uuid` it is a new entity: it belongs to no flock and no spawn marker, and a marker starts afresh.

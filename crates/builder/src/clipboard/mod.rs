@@ -119,8 +119,9 @@ pub(crate) fn paste(world: &mut World, run: &mut Run, at: IVec3, with_air: bool)
 /// Claims the land of some placements, and writes them as copies.
 pub(crate) fn paste_all(world: &mut World, run: &mut Run, placements: Vec<Placement>) -> Outcome {
     let area = Area::of_all(run, placements.iter().map(Placement::region))?;
-    if placements.iter().map(Placement::entity_count).sum::<usize>() > Prefab::MAX_ENTITIES {
-        return Err(format!("That makes more than {} entities.", Prefab::MAX_ENTITIES).into());
+    let sum = |count: fn(&Placement) -> usize| placements.iter().map(count).sum::<usize>();
+    if sum(Placement::entity_count).max(sum(Placement::block_entity_count)) > Prefab::MAX_ENTITIES {
+        return Err(format!("That makes more than {} entities or block entities.", Prefab::MAX_ENTITIES).into());
     }
     edit::claim(world, run, &area)?;
     placements.into_iter().for_each(|placement| put(run, placement, true));

@@ -60,7 +60,9 @@ pub(super) fn next(world: &mut World, run: &mut Run) -> Result<Step, Note> {
     let mut cells: BTreeMap<_, _> = written.iter().map(|&pos| (pos, None)).collect();
     cells.extend(own.map(|filler| (origin.offset(filler.offset()), Some(Block { id, filler, rotation }))));
     cells.retain(|pos, _| (0..HEIGHT).contains(&pos.y));
-    if cells.keys().any(|pos| matches!(claim::hold(&mut chunks, run, pos.chunk()), ColumnStatus::Pending)) {
+    if !run.is_ending
+        && cells.keys().any(|pos| matches!(claim::hold(&mut chunks, run, pos.chunk()), ColumnStatus::Pending))
+    {
         run.large.0.insert(key, written);
         return Ok(Step::Wait);
     }

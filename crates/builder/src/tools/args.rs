@@ -145,6 +145,15 @@ impl Tool {
         (!server.denies(uuid, &format!("hytale.editor.{}", node(&tool.id)))).then_some(tool)
     }
 
+    /// Whether a player holds a tool whose permission is withheld.
+    pub(super) fn is_withheld(world: &World, player: Entity) -> bool {
+        let tool = world
+            .get::<Inventory>(player)
+            .and_then(Inventory::held)
+            .and_then(|stack| Self::of(world.resource(), stack));
+        tool.is_some() && Self::held(world, player).is_none()
+    }
+
     fn of(server: &Server, stack: &Stack) -> Option<Self> {
         server.content().item(&stack.id).filter(|item| item.is_builder_tool)?;
         let all = server.shared::<Assets<Declared>>();

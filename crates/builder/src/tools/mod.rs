@@ -34,6 +34,9 @@ fn on<P: Packet + Clone + Send + Sync>(
     work: fn(&mut World, &mut Run, P, Option<Tool>) -> Outcome,
 ) {
     scope.on_packet(move |world, player, packet: &P| {
+        if Tool::is_withheld(world, player) {
+            return Who::player(world, player).finish(Err(Note::denied()));
+        }
         let (packet, held) = (packet.clone(), Tool::held(world, player));
         request(world, player, node, move |world, run| work(world, run, packet, held));
     });

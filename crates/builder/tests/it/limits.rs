@@ -28,6 +28,8 @@ fn what_is_too_large_is_refused() {
     assert!(site.run("copy; paste 0 900 0").contains("outside the world"));
     assert!(site.run("rotate 45").contains("multiple of 90"));
     assert_eq!(site.run("undo"), "There is nothing to undo.");
+    site.run(&format!("pos1 0 1 0; pos2 12 1 9; set {}", crate::CHEST));
+    assert_eq!(site.run("stack 256 up"), "That makes more than 32768 entities or block entities.");
 }
 
 #[test]

@@ -165,8 +165,8 @@ fn light(world: &World, places: &[BlockPos]) -> Vec<u32> {
 
 fn spawns(world: &World, role: &str, places: &[BlockPos]) -> Vec<u32> {
     let color = |fit| match fit {
-        Fit::Now => 0x19e3_8cd0,
-        Fit::Later => 0xffc5_3dc0,
+        Fit::Now => 0x19e3_8c98,
+        Fit::Later => 0xffc5_3da8,
         Fit::Unsuited => 0xe548_4d90,
         Fit::Elsewhere => 0x1015_1ca0,
         _ => 0,

@@ -31,9 +31,13 @@ export class Overlay {
     const [player, npc, hostile] = ["--player", "--npc", "--hostile"].map((name) => colors.getPropertyValue(name));
     Object.assign(pen, { font: "600 12px system-ui, sans-serif", textAlign: "center", lineJoin: "round" });
     if (shown.has("chunks")) chunks(pen, camera, this.live);
-    for (const one of this.live.landmarks) if (shown.has(one.kind)) landmark(pen, camera, one, colors.getPropertyValue(`--${one.kind}`));
     /** @type {[name: string, left: number, top: number][]} */
     const names = [];
+    for (const one of this.live.landmarks.filter(({ kind }) => shown.has(kind))) {
+      const [left, top] = camera.toScreen(one.position[0], one.position[2]);
+      landmark(pen, left, top, one.radius * camera.scale, colors.getPropertyValue(`--${one.kind}`));
+      if (camera.scale >= 3) names.push([one.id, left, top + 20]);
+    }
     const size = Math.min(2.5 + camera.scale / 2, 7);
     for (const one of shown.has("npcs") ? this.live.npcs : []) {
       const [left, top] = this.#place(camera, one);
@@ -104,9 +108,8 @@ function chunks(pen, camera, live) {
   }
 }
 
-/** @type {(pen: CanvasRenderingContext2D, camera: Camera, landmark: Landmark, color: string) => void} */
-function landmark(pen, camera, { id, position: [x, , z], radius }, color) {
-  const [[left, top], reach] = [camera.toScreen(x, z), radius * camera.scale];
+/** @type {(pen: CanvasRenderingContext2D, left: number, top: number, reach: number, color: string) => void} */
+function landmark(pen, left, top, reach, color) {
   pen.beginPath();
   pen.arc(left, top, reach, 0, 2 * Math.PI);
   paint(pen, `${color}30`, color);
@@ -114,5 +117,4 @@ function landmark(pen, camera, { id, position: [x, , z], radius }, color) {
   for (const [right, down] of [[0, -6], [6, 0], [0, 6], [-6, 0]]) pen.lineTo(left + right, top + down);
   pen.closePath();
   paint(pen, color);
-  if (camera.scale >= 3) label(pen, id, left, top + 20);
 }

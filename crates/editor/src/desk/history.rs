@@ -44,7 +44,10 @@ impl History {
 impl Step {
     fn size(&self) -> usize {
         let values = [&self.redo.value, &self.redo.previous_value, &self.undo.value, &self.undo.previous_value];
-        self.other.len() + values.into_iter().flatten().map(String::len).sum::<usize>()
+        let keys =
+            [&self.redo.path, &self.redo.first_created_property, &self.undo.path].into_iter().flatten().flatten();
+        self.other.len()
+            + values.into_iter().flatten().chain(keys).map(|text| size_of::<String>() + text.len()).sum::<usize>()
     }
 }
 
@@ -65,11 +68,11 @@ impl Desk {
         let mut text =
             target.shelf.text(&target.path)?.filter(|_| target.kind.is_json()).ok_or(known("update.failed"))?;
         // Each command costs a reading of the file and a copy of it.
-        if commands.len() > MOST_COMMANDS || commands.len() * text.len() > MOST_BYTES {
-            return Err(because("These are too many commands for one request on a file of this size."));
-        }
         let mut steps = VecDeque::new();
         for command in commands {
+            if commands.len() > MOST_COMMANDS || commands.len() * text.len() > MOST_BYTES {
+                return Err(because("These are too many commands for one request on a file of this size."));
+            }
             let (next, undo) = document::apply(&text, command)?;
             if next.len() as u64 > FILE_BYTES {
                 return Err(because(format!("The file would have over {FILE_BYTES} bytes.")));

@@ -25,7 +25,13 @@ pub(crate) fn place(world: &mut World, player: Entity, pos: BlockPos, chosen: i3
     let is_creative = actor::is_creative(world, player);
     let id = held.map(|held| {
         let chosen = BlockId(chosen as u32);
-        let is_state = content.block(held).states.iter().any(|&(_, state)| state == chosen);
+        let gives = |id| {
+            let rules = &content.block(id).rules;
+            (&rules.breaking, &rules.soft, &rules.harvest, &rules.unsupported)
+        };
+        // A state that gives something else, such as a ripe crop, has to be earned.
+        let is_state =
+            content.block(held).states.iter().any(|&(_, state)| state == chosen) && gives(held) == gives(chosen);
         let exists = chosen.0 > BlockId::UNKNOWN.0 && content.block_id(&content.block(chosen).name) == Some(chosen);
         if is_state || is_creative && exists { chosen } else { held }
     });
@@ -47,7 +53,9 @@ fn attempt(
     id: BlockId,
     rotation: Rotation,
 ) -> bool {
-    let replaces = actor::is_creative(world, player) && world.get::<Actor>(player).is_some_and(|actor| actor.replaces);
+    let replaces = actor::is_creative(world, player)
+        && world.get::<Actor>(player).is_some_and(|actor| actor.replaces)
+        && may_edit(world, player, pos, |rules| rules.allow_block_breaking);
     let has_room = |world: &mut World, cell| {
         let there = world.resource::<Chunks>().block(cell);
         let gives_way = there.is_some_and(|there| replaces || !content.block(there.id).is_solid() && there.id != id);

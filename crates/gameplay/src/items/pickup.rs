@@ -70,6 +70,7 @@ fn merge(world: &mut World, content: &Content, item: Entity, position: DVec3) ->
     let is_candidate = |&other: &Entity| {
         other != item
             && world.get::<Lifetime>(other).is_some()
+            && world.get::<PreventPickup>(other).is_none()
             && world.get::<Item>(other).is_some_and(|its| its.id == *id)
     };
     let near = world.resource::<Entities>().within(position, MERGE_RADIUS).map(|(other, _)| other);

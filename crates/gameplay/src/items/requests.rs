@@ -121,10 +121,16 @@ impl Bags<'_> {
         Some(())
     }
 
-    /// Armour goes only into its own slot.
+    /// Armour goes only into its own slot, and only builder tools into theirs, where death takes nothing.
     fn suits(&self, (id, slot): (i32, i32), stack: &Stack) -> bool {
-        let own = self.content.item(&stack.id).and_then(|item| item.armor.as_ref()).map(|armor| i32::from(armor.slot));
-        id != Section::Armor.id() || own == Some(slot)
+        let item = self.content.item(&stack.id);
+        match Section::from_id(id) {
+            Some(Section::Armor) => {
+                item.and_then(|item| item.armor.as_ref()).is_some_and(|armor| i32::from(armor.slot) == slot)
+            }
+            Some(Section::Tools) => item.is_some_and(|item| item.is_builder_tool),
+            _ => true,
+        }
     }
 
     /// Moves, merges with a like stack, or swaps a whole stack with another.

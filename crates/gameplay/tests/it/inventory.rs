@@ -27,6 +27,7 @@ fn stacks_split_merge_and_swap_and_armour_keeps_to_its_slot() {
         ada.send(shift((STORAGE, 5), (HOTBAR, 1), 40));
         ada.send(shift((HOTBAR, 1), (ARMOR, 3), 100));
         ada.send(shift((HOTBAR, 2), (ARMOR, 0), 1));
+        ada.send(shift((HOTBAR, 1), (Section::Tools.id(), 0), 100));
         ada.send(shift((HOTBAR, 2), (HOTBAR, 1), 1));
         ada.send(SmartMoveItemStack {
             from_section_id: HOTBAR,

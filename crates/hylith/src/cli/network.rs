@@ -9,7 +9,7 @@ use crate::Failure;
 #[group(id = "network_flags")]
 pub(crate) struct Args {
     /// Join the network of servers that share this Valkey or Redis: redis://[USER:PASSWORD@]HOST[:PORT][/DB]
-    #[arg(long, value_name = "URL", env = "HYLITH_NETWORK", hide_env_values = true, requires = "name")]
+    #[arg(long, value_name = "URL", env = "HYLITH_NETWORK", hide_env_values = true)]
     network: Option<String>,
     /// This server's name in the network
     #[arg(long, value_name = "NAME", requires = "network")]
@@ -27,7 +27,9 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn add(&self, server: ServerBuilder) -> Result<ServerBuilder, Failure> {
-        let Some((url, name)) = self.network.as_ref().zip(self.name.as_ref()) else { return Ok(server) };
+        let Some(url) = self.network.as_ref().filter(|url| !url.is_empty()) else { return Ok(server) };
+        let name =
+            self.name.as_ref().ok_or_else(|| Failure::new("a server in a network needs a --name, such as lobby-1"))?;
         let mut options = Options::new(url, name);
         options.group = self.group.clone().unwrap_or(options.group);
         (options.public_address, options.referred_only) = (self.public_address.clone(), self.referred_only);

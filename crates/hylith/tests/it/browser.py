@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 PIXELS = """(id) => {
     const canvas = document.getElementById(id);
-    return new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer);
+    return new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width || 1, canvas.height || 1).data.buffer);
 }"""
 SHADES = f"() => new Set(({PIXELS})('ground')).size"
 # Where the colour of peaceful NPCs is, as one number, and how much of it there is.

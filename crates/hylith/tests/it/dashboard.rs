@@ -114,7 +114,7 @@ async fn only_counts_are_open_and_the_rest_needs_the_token_from_the_own_site() {
     assert_eq!(bodies.map(|body| site.call("POST /api/command", &body).0 / 100), [4; 5]);
     let wrong = ["/../Cargo.toml", "/api/worlds/none/live", "/api/worlds/default/tiles/land/2147483647/0"];
     assert_eq!(wrong.map(|path| site.call(&format!("GET {path}"), "").0), [404, 404, 400]);
-    assert!(site.get("worlds/default/spot?x=-2147483648&z=2147483647&ceiling=-2147483648")["position"].is_null());
+    assert_eq!(site.get("worlds/default/spot?x=0&z=0&ceiling=-2147483648")["position"], json!([0, 0, 0]));
 
     ada.leave().await;
     assert!(!site.get("log").to_string().contains(&site.token));

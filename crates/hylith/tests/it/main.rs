@@ -11,6 +11,7 @@ mod dashboard;
 mod docs;
 mod examples;
 mod landmarks;
+mod network;
 mod operators;
 mod playing;
 mod probe;

@@ -43,7 +43,10 @@ async fn a_signed_in_player_builds_mines_fights_and_keeps_their_items() {
     ["A_Brick 3", "Rock_Stone 3", "Tool_Pickaxe_Iron", "Weapon_Sword_Iron"]
         .iter()
         .for_each(|gift| ada.say(&format!("/give {gift}")));
-    let feet = BlockPos::containing(ada.position().unwrap());
+    // A bot does not fall, and drops do.
+    let feet = BlockPos::new(0, 1, 0);
+    ada.say("/tp 0.5 1 0.5");
+    ada.until(|seen| seen.position().map(BlockPos::containing) == Some(feet)).await.unwrap();
     let [brick, stone] = [-2, 2].map(|step| BlockPos { x: feet.x + step, ..feet });
     ada.until(|seen| seen.count("Weapon_Sword_Iron") == 1 && seen.block(brick).and(seen.block(stone)).is_some())
         .await
@@ -55,12 +58,7 @@ async fn a_signed_in_player_builds_mines_fights_and_keeps_their_items() {
     ada.select_slot(2);
     keep_at(&mut ada, |ada| ada.hit_block(stone), |ada| ada.block(stone) == Some("Empty")).await;
     ada.move_to(stone.center().with_y(feet.y.into()));
-    let r = tokio::time::timeout(
-        std::time::Duration::from_secs(6),
-        ada.until(|seen| seen.count("Rock_Stone_Cobble") == 1 && seen.entities().len() == 1),
-    )
-    .await;
-    assert!(r.is_ok(), "{:?} {:?} {:?}", ada.items(), ada.entities(), ada.messages().collect::<Vec<_>>());
+    ada.until(|seen| seen.count("Rock_Stone_Cobble") == 1 && seen.entities().len() == 1).await.unwrap();
 
     ada.say("/npc spawn Dummy ~ ~ ~1");
     ada.until(|seen| seen.entities().len() == 2).await.unwrap();

@@ -18,13 +18,16 @@ pub(crate) struct Served {
     pub(crate) child: Child,
     pub(crate) address: SocketAddr,
     lines: Receiver<String>,
+    boot_log: String,
 }
 
 fn command(dir: &Path, args: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_hylith"));
     command.current_dir(dir).args(args).stdin(Stdio::piped()).stdout(Stdio::piped());
     // Tokens in a developer's environment would make the server call the real services.
-    for name in ["HYTALE_SERVER_SESSION_TOKEN", "HYTALE_SERVER_IDENTITY_TOKEN", "HYLITH_DASHBOARD_TOKEN"] {
+    for name in
+        ["HYTALE_SERVER_SESSION_TOKEN", "HYTALE_SERVER_IDENTITY_TOKEN", "HYLITH_DASHBOARD_TOKEN", "HYLITH_NETWORK"]
+    {
         command.env_remove(name);
     }
     command
@@ -49,8 +52,12 @@ impl Served {
     pub(crate) fn start_with(dir: &Path, flags: &[&str]) -> Self {
         let mut served =
             Self::spawn(dir, &[&["serve", "--auth-mode", "insecure", "--bind", "127.0.0.1:0"], flags].concat());
-        served.address = served.wait_for("Listening on ").rsplit(' ').next().unwrap().parse().unwrap();
-        served.wait_for("Hytale Server Booted!");
+        while !served.boot_log.contains("Hytale Server Booted!") {
+            let line = served.wait_for("");
+            served.boot_log += &format!("{line}\n");
+        }
+        served.address =
+            served.boot_log.split_once("Listening on ").unwrap().1.lines().next().unwrap().parse().unwrap();
         served
     }
 
@@ -59,13 +66,20 @@ impl Served {
         let mut child = command(dir, args).spawn().unwrap();
         let (stdout, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), mpsc::channel());
         std::thread::spawn(move || stdout.lines().map_while(Result::ok).for_each(|line| _ = sender.send(line)));
-        Self { child, address: ([127, 0, 0, 1], 0).into(), lines }
+        Self { child, address: ([127, 0, 0, 1], 0).into(), lines, boot_log: String::new() }
     }
 
     /// The next line of the log that holds `text`.
     pub(crate) fn wait_for(&self, text: &str) -> String {
         let mut lines = std::iter::from_fn(|| self.lines.recv_timeout(Duration::from_secs(60)).ok());
         lines.find(|line| line.contains(text)).unwrap_or_else(|| panic!("the log never said {text:?}"))
+    }
+
+    /// Waits for a line that may also have come during the boot.
+    pub(crate) fn expect(&self, text: &str) {
+        if !self.boot_log.contains(text) {
+            self.wait_for(text);
+        }
     }
 
     pub(crate) fn type_line(&mut self, line: &str) {

@@ -1,0 +1,392 @@
+//! Several `hylith` processes on a real store.
+
+use std::net::{SocketAddr, TcpListener};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use hylith::bot::{Bot, BotError, Connector, Profile};
+use hylith::net::AuthMode;
+use hylith::network::{Network, NetworkPlugin, Options};
+use hylith::protocol::AnyPacket;
+use hylith::protocol::packets::{ClientReferral, Connect, HostAddress};
+use redis::Commands;
+use ring::hmac;
+use serde_json::json;
+use tempfile::TempDir;
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+
+use crate::process::{Served, run};
+use crate::{flat_folder, write};
+
+const JOINED: &str = "Joined the network";
+const STONE: &str = "Rock_Stone";
+
+struct Store {
+    dir: TempDir,
+    port: u16,
+    is_durable: bool,
+    child: Option<Child>,
+}
+
+struct Member {
+    dir: TempDir,
+    flags: Vec<String>,
+    served: Served,
+}
+
+impl Store {
+    fn new(is_durable: bool) -> Self {
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let mut store = Self { dir: tempfile::tempdir().unwrap(), port, is_durable, child: None };
+        store.start();
+        store
+    }
+
+    fn start(&mut self) {
+        let (port, appendonly) = (self.port.to_string(), if self.is_durable { "yes" } else { "no" });
+        let flags = ["--bind", "127.0.0.1", "--port", &port, "--appendonly", appendonly, "--appendfsync", "always"];
+        let start = |name| Command::new(name).args(flags).current_dir(&self.dir).stdout(Stdio::null()).spawn().ok();
+        self.child = ["valkey-server", "redis-server"].into_iter().find_map(start);
+        assert!(self.child.is_some(), "neither valkey-server nor redis-server is on PATH");
+    }
+
+    fn kill(&mut self) {
+        self.child.take().into_iter().for_each(|mut child| _ = child.kill().and(child.wait()));
+    }
+
+    fn url(&self) -> String {
+        format!("redis://127.0.0.1:{}", self.port)
+    }
+
+    fn member(&self, name: &str, flags: &[&str]) -> Member {
+        self.member_in(flat_folder(), name, flags)
+    }
+
+    fn member_in(&self, dir: TempDir, name: &str, flags: &[&str]) -> Member {
+        let url = self.url();
+        let flags = [&["--dashboard", "off", "--network", &url, "--name", name], flags].concat();
+        let served = Served::start_with(dir.path(), &flags);
+        let member = Member { dir, flags: flags.into_iter().map(Into::into).collect(), served };
+        if !self.is_durable {
+            member.served.expect("has no append-only persistence");
+        }
+        member.served.expect(JOINED);
+        member
+    }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+impl Member {
+    fn rejoined(&self) {
+        self.served.wait_for(JOINED);
+    }
+
+    fn restart(&mut self) {
+        _ = self.served.child.kill().and(self.served.child.wait());
+        self.served = Served::start_with(self.dir.path(), &Vec::from_iter(self.flags.iter().map(String::as_str)));
+        self.served.expect(JOINED);
+    }
+
+    fn signal(&self, name: &str) {
+        assert!(
+            Command::new("sh")
+                .args(["-c", &format!("kill -{name} {}", self.served.child.id())])
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+
+    async fn join(&self, name: &str) -> Result<Bot, BotError> {
+        enter(self.served.address, name, None).await
+    }
+}
+
+async fn open(address: SocketAddr, name: &str, ticket: Option<&[u8]>) -> Result<Bot, BotError> {
+    let mut profile = Profile::named(name);
+    profile.view_radius = 1;
+    let mut bot = Connector::new(address)?.open(profile).await?;
+    let referral_source = ticket.map(|_| HostAddress { host: "127.0.0.1".into(), port: 1 });
+    bot.send(Connect {
+        referral_data: ticket.map(|ticket| ticket.to_vec().into()),
+        referral_source,
+        ..Bot::greeting()
+    });
+    Ok(bot)
+}
+
+/// Logs in, and returns once the inventory is known.
+async fn enter(address: SocketAddr, name: &str, ticket: Option<&[u8]>) -> Result<Bot, BotError> {
+    let mut bot = open(address, name, ticket).await?;
+    bot.until(|seen| seen.position().is_some()).await?;
+    ask(&mut bot, "/help say", "Shows a message").await.map(|()| bot)
+}
+
+async fn ask(bot: &mut Bot, line: &str, answer: &str) -> Result<(), BotError> {
+    bot.say(line);
+    bot.until(|seen| seen.heard(answer)).await
+}
+
+async fn give(bot: &mut Bot, count: i32) -> Result<(), BotError> {
+    let wanted = bot.count(STONE) + count;
+    bot.say(&format!("/give {STONE} {count}"));
+    bot.until(|seen| seen.count(STONE) == wanted).await
+}
+
+async fn referral(bot: &mut Bot) -> Result<(SocketAddr, Vec<u8>), BotError> {
+    let waiting = async {
+        loop {
+            if let AnyPacket::ClientReferral(referral) = bot.next().await? {
+                let ClientReferral { host_to, data } = ClientReferral::clone(&referral);
+                let HostAddress { host, port } = host_to.unwrap();
+                return Ok((SocketAddr::new(host.parse().unwrap(), port.cast_unsigned()), data.unwrap().to_vec()));
+            }
+        }
+    };
+    timeout(Duration::from_secs(60), waiting).await.unwrap_or(Err(BotError::Timeout))
+}
+
+async fn follow(mut bot: Bot) -> Result<(SocketAddr, Bot), BotError> {
+    let ((address, ticket), name) = (referral(&mut bot).await?, bot.profile().name.clone());
+    Ok((address, enter(address, &name, Some(&ticket)).await?))
+}
+
+async fn go(mut bot: Bot, to: &str) -> Result<Bot, BotError> {
+    bot.say(&format!("/server {to}"));
+    Ok(follow(bot).await?.1)
+}
+
+fn refusal(outcome: Result<Bot, BotError>) -> String {
+    outcome.err().unwrap().to_string()
+}
+
+#[test]
+fn a_wrong_flag_is_named_and_a_password_is_not() {
+    let dir = tempfile::tempdir().unwrap();
+    let wrong = [
+        ("http://:secret@127.0.0.1", "a", "URL is not valid"),
+        ("redis://:secret@127.0.0.1:1", "a b", "name of a server"),
+    ];
+    for (url, name, text) in wrong {
+        let ended = run(dir.path(), &["serve", "--auth-mode", "insecure", "--network", url, "--name", name], "");
+        assert!(ended.code == 1 && ended.stderr.contains(text) && !ended.stderr.contains("secret"), "{}", ended.stderr);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs valkey-server or redis-server"]
+async fn a_ticket_works_once_for_one_player_at_one_server_for_a_while() {
+    let store = Store::new(false);
+    let (lobby, arena) =
+        (store.member("lobby", &[]), store.member("Arena-1", &["--group", "arenas", "--referred-only"]));
+    assert!(refusal(arena.join("Ada").await).contains("only from another server"));
+    let mut ada = lobby.join("Ada").await.unwrap();
+    give(&mut ada, 5).await.unwrap();
+    ask(&mut ada, "/server", "arena-1 (group arenas): 0 of 100 online").await.unwrap();
+    ask(&mut ada, "/server nowhere", "No server or group").await.unwrap();
+    ada.say("/server ARENAS");
+    let (address, ticket) = referral(&mut ada).await.unwrap();
+    assert_eq!(address, arena.served.address);
+
+    let secret: Vec<u8> = redis::Client::open(store.url()).unwrap().get("hylith:1:secret").unwrap();
+    let sign = |secret: &[u8], expires: u64| {
+        let text =
+            json!({"player": ada.profile().uuid, "target": "arena-1", "expires": expires, "id": ada.profile().uuid});
+        let tag = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, secret), text.to_string().as_bytes());
+        [tag.as_ref(), text.to_string().as_bytes()].concat()
+    };
+    let wrong = [
+        (address, "Ada", sign(&[0; 32], u64::MAX), "is not from this network"),
+        (address, "Ada", ticket[..20].to_vec(), "is not from this network"),
+        (address, "Ada", sign(&secret, 1_000_000), "has expired"),
+        (address, "Bea", ticket.clone(), "is another player's"),
+        (lobby.served.address, "Ada", ticket.clone(), "is for another server"),
+    ];
+    for (address, name, ticket, why) in wrong {
+        assert!(refusal(enter(address, name, Some(&ticket)).await).contains(why), "{why}");
+    }
+    let ada = enter(address, "Ada", Some(&ticket)).await.unwrap();
+    assert!(refusal(enter(address, "Ada", Some(&ticket)).await).contains("has been used"));
+    assert_eq!(ada.count(STONE), 0, "another group has another inventory");
+    assert_eq!(go(ada, "lobby").await.unwrap().count(STONE), 5);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs valkey-server or redis-server"]
+async fn items_are_conserved_while_servers_and_the_store_are_killed() {
+    let (mut store, mut random) = (Store::new(true), fastrand::Rng::with_seed(8));
+    let mut members = ["s0", "s1", "s2"].map(|name| store.member(name, &[]));
+    let mut bots = Vec::new();
+    for (index, name) in ["Ada", "Bea", "Cy", "Di"].into_iter().enumerate() {
+        bots.push((index % 3, members[index % 3].join(name).await.unwrap()));
+    }
+    for round in 0..18 {
+        // The fourth victim is the store.
+        let victim = (round % 3 == 1).then(|| if round == 7 { 3 } else { random.usize(0..3) });
+        let patience = Duration::from_secs(if victim.is_some() { 3 } else { 60 });
+        let mut trips = JoinSet::new();
+        for (from, mut bot) in bots.drain(..) {
+            let (to, name, had) = ((from + random.usize(1..3)) % 3, bot.profile().name.clone(), bot.count(STONE));
+            give(&mut bot, 1).await.unwrap();
+            trips.spawn(async move { (name, had, from, to, timeout(patience, go(bot, &format!("s{to}"))).await) });
+        }
+        sleep(Duration::from_millis(random.u64(0..120))).await;
+        match victim {
+            Some(3) => {
+                store.kill();
+                store.start();
+                members.iter().for_each(Member::rejoined);
+            }
+            Some(victim) => members[victim].restart(),
+            None => {}
+        }
+        for (name, had, from, to, trip) in trips.join_all().await {
+            let bot = match trip {
+                Ok(Ok(bot)) if victim != Some(to) => bot,
+                failed => {
+                    assert!(victim.is_some(), "{name} in round {round}: {:?}", failed.map(Result::err));
+                    members[to].join(&name).await.unwrap()
+                }
+            };
+            let least = had + i32::from(victim != Some(from));
+            assert!(
+                (least..=had + 1).contains(&bot.count(STONE)),
+                "{name} in round {round}: {had}, then {}",
+                bot.count(STONE)
+            );
+            bots.push((to, bot));
+        }
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs valkey-server or redis-server"]
+async fn without_the_store_play_goes_on_and_even_a_stop_loses_nothing() {
+    let mut store = Store::new(true);
+    let [a, mut b, c] = ["a", "b", "c"].map(|name| store.member(name, &[]));
+    let (mut ada, mut bea) = (a.join("Ada").await.unwrap(), b.join("Bea").await.unwrap());
+    store.kill();
+    give(&mut ada, 3).await.unwrap();
+    give(&mut bea, 4).await.unwrap();
+    ask(&mut ada, "/server b", "store cannot be reached").await.unwrap();
+    assert!(refusal(c.join("Cy").await).contains("store cannot be reached"));
+    b.served.type_line("stop");
+    assert_eq!(b.served.child.wait().unwrap().code(), Some(1), "the operator is told that Bea is saved only there");
+
+    store.start();
+    b.restart();
+    [&a, &c].into_iter().for_each(Member::rejoined);
+    assert_eq!(go(ada, "c").await.unwrap().count(STONE), 3);
+    assert_eq!(c.join("Bea").await.unwrap().count(STONE), 4);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs valkey-server or redis-server"]
+async fn a_visit_to_another_group_does_not_void_a_save_that_the_store_has_missed() {
+    let mut store = Store::new(true);
+    let (mut home, lobby) = (store.member("home", &[]), store.member("lobby", &["--group", "lobbies"]));
+    let mut ada = home.join("Ada").await.unwrap();
+    give(&mut ada, 1).await.unwrap();
+    ask(&mut ada, "/save", "Saved").await.unwrap();
+    store.kill();
+    give(&mut ada, 3).await.unwrap();
+    ask(&mut ada, "/say away", "cannot be reached").await.unwrap();
+    home.served.type_line("stop");
+    home.served.child.wait().unwrap();
+    store.start();
+    lobby.rejoined();
+    let ada = lobby.join("Ada").await.unwrap();
+    home.restart();
+    assert_eq!(go(ada, "home").await.unwrap().count(STONE), 4);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs valkey-server or redis-server"]
+async fn a_second_login_takes_over_and_the_save_of_a_server_that_hung_is_void() {
+    let store = Store::new(true);
+    let [a, mut b, c] = ["a", "b", "c"].map(|name| store.member(name, &[]));
+    let mut first = a.join("Ada").await.unwrap();
+    give(&mut first, 3).await.unwrap();
+    let mut second = b.join("Ada").await.unwrap();
+    assert!(first.until_closed().await.to_string().contains("on another server") && second.count(STONE) == 3);
+
+    give(&mut second, 50).await.unwrap();
+    b.signal("STOP");
+    let mut third = c.join("Ada").await.unwrap();
+    give(&mut third, 1).await.unwrap();
+    let count = third.count(STONE);
+    let third = go(third, "a").await.unwrap();
+    b.signal("CONT");
+    b.served.wait_for("is void");
+    b.served.type_line("stop");
+    b.served.child.wait().unwrap();
+    assert_eq!(go(third, "c").await.unwrap().count(STONE), count);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs valkey-server or redis-server"]
+async fn chat_and_moderation_span_servers_and_a_full_or_stopping_one_passes_players_on() {
+    let (store, small) = (Store::new(true), flat_folder());
+    write(small.path(), "config.json", r#"{"MaxPlayers": 1}"#);
+    let (a, b) = (store.member_in(small, "a", &[]), store.member("b", &[]));
+    let mut ada = a.join("Ada").await.unwrap();
+    let (address, mut bea) = follow(open(a.served.address, "Bea", None).await.unwrap()).await.unwrap();
+    assert_eq!(address, b.served.address);
+    ask(&mut ada, "hello <b>", "hello <b>").await.unwrap();
+    ask(&mut bea, "/who", "a: Ada").await.unwrap();
+    bea.until(|seen| seen.heard("hello <b>") && seen.heard("b: Bea")).await.unwrap();
+
+    ask(&mut ada, "/kick bea enough", "Kicked").await.unwrap();
+    assert!(bea.until_closed().await.to_string().contains("You were kicked: enough"));
+    let mut bea = b.join("Bea").await.unwrap();
+    ask(&mut ada, "/ban BEA for good", "Banned").await.unwrap();
+    assert!(bea.until_closed().await.to_string().contains("for good"));
+    assert!(refusal(b.join("Bea").await).contains("banned from this network"));
+    ask(&mut ada, "/unban Bea", "Unbanned").await.unwrap();
+    b.join("Bea").await.unwrap();
+
+    give(&mut ada, 7).await.unwrap();
+    let stopped = tokio::task::spawn_blocking(move || a.served.stop());
+    let (address, ada) = follow(ada).await.unwrap();
+    assert_eq!((address, ada.count(STONE)), (b.served.address, 7));
+    stopped.await.unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs valkey-server or redis-server"]
+async fn plugins_send_messages_and_players_and_files_from_before_are_kept() {
+    let (store, dirs) = (Store::new(true), [flat_folder(), flat_folder()]);
+    for (dir, count) in dirs.iter().zip([2, 9]) {
+        let alone = crate::recording::listen(dir);
+        give(&mut enter(alone.addresses()[0], "Ada", None).await.unwrap(), count).await.unwrap();
+        alone.shut_down().await;
+    }
+    let [a, b] = [0, 1].map(|index| {
+        let plugin = NetworkPlugin::new(Options::new(store.url(), format!("s{index}"))).unwrap();
+        let booted = hylith::server(dirs[index].path()).auth_mode(AuthMode::Insecure).plugin(plugin).boot().unwrap();
+        booted.listen(&[([127, 0, 0, 1], 0).into()]).unwrap()
+    });
+    let [here, there] = [&a, &b].map(|running| running.server().shared::<Network>().unwrap());
+    let (ada, _bea) =
+        (enter(a.addresses()[0], "Ada", None).await.unwrap(), enter(b.addresses()[0], "Bea", None).await.unwrap());
+    let (sender, mut heard) = tokio::sync::mpsc::unbounded_channel();
+    there.on_message("duel", move |_, from, text| _ = sender.send(format!("{from}: {text}")));
+    for (topic, text) in [("other", "no"), ("duel", "yes")] {
+        here.publish(topic, text).await.unwrap().unwrap();
+    }
+    assert_eq!(timeout(Duration::from_secs(60), heard.recv()).await.unwrap().unwrap(), "s0: yes");
+    assert!(here.publish("duel", &"a".repeat(70_000)).await.unwrap().is_err());
+
+    let uuid = ada.profile().uuid;
+    assert_eq!(here.transfer(uuid, "default").await.unwrap().unwrap().name, "s1");
+    assert_eq!(follow(ada).await.unwrap().1.count(STONE), 2);
+    let kept = std::fs::read_to_string(dirs[1].path().join(format!("universe/players/{uuid}.json.before-default")));
+    assert!(kept.unwrap().contains("\"Quantity\": 9"));
+    assert_eq!([a.shut_down().await.failures, b.shut_down().await.failures], [[""; 0]; 2]);
+}
