@@ -23,6 +23,8 @@ pub use prefabs::load_prefab;
 pub mod systems {
     /// Simulate, also in a paused world: does a tick's share of the edits.
     pub const EDIT: &str = "builder::edit";
+    /// Simulate, also in a paused world: shows the state of the NPCs that the entity tool watches.
+    pub const CAPTION: &str = "builder::caption";
     /// Simulate, also in a paused world: forgets the builders who have been away for an hour.
     pub const FORGET: &str = "builder::forget";
     /// Send: gives builders in creative mode their tools.

@@ -40,6 +40,7 @@ impl Plugin for BuilderPlugin {
         tools::listen(scope);
         let systems = [
             SystemSpec::new(EDIT, Phase::Simulate, queue::run).even_when_paused(),
+            SystemSpec::new(CAPTION, Phase::Simulate, tools::caption).after(EDIT).even_when_paused(),
             SystemSpec::new(FORGET, Phase::Simulate, desk::forget).every(Duration::from_secs(1)).even_when_paused(),
             SystemSpec::new(EQUIP, Phase::Send, tools::equip).before(hylith_gameplay::systems::INVENTORY),
             SystemSpec::on(WELCOME, tools::welcome),

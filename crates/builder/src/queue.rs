@@ -206,6 +206,7 @@ impl Run {
     fn end(mut self, world: &mut World, outcome: Outcome) {
         self.file(world);
         self.release(world);
+        world.remove_resource::<hylith_gameplay::Reserved>();
         self.who.finish(outcome.map(|()| self.changed));
     }
 }

@@ -9,6 +9,7 @@ mod items;
 mod movement;
 mod plugin;
 
+pub use blocks::Reserved;
 pub use blocks::chest::Chest;
 pub use combat::damage::{PlayerDamage, hurt, push};
 pub use combat::death::{Dead, PlayerDeath};

@@ -20,7 +20,7 @@ mod weather;
 mod world_command;
 
 pub use commands::{place_of, with_player};
-pub use entities::shown::{DynamicLight, Equipment, Health, Motion, Stat, Stats, StatusAnimation};
+pub use entities::shown::{Caption, DynamicLight, Equipment, Health, Motion, Stat, Stats, StatusAnimation};
 pub use entities::tell::{has_column, show_to, tell_column, tell_viewers};
 pub use events::{Chat, PlayerJoin, PlayerMove, Welcome};
 pub use files::write_player;

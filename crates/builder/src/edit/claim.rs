@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use bevy_ecs::prelude::*;
 use glam::IVec3;
 use hylith_ecs::Store;
+use hylith_gameplay::Reserved;
 use hylith_server::Server;
 use hylith_voxel::{ChunkPos, Region, SectionPos};
 use hylith_world::{Chunks, ColumnStatus, Unavailable, WORLD_LIMIT};
@@ -97,6 +98,8 @@ pub(crate) fn reclaim(world: &mut World, run: &mut Run, area: &Area) -> Outcome 
         return Err("You have left the world of that edit.".into());
     }
     world.raise(BulkEdit { by, region: area.region }).allowed().ok_or("A plugin does not allow that edit.")?;
+    let earlier = world.get_resource::<Reserved>().map_or(area.region, |reserved| reserved.0);
+    world.insert_resource(Reserved(earlier.union(area.region)));
     load(run, area);
     Ok(())
 }

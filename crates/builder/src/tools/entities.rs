@@ -6,8 +6,8 @@ use bevy_ecs::world::DeferredWorld;
 use glam::{DVec3, IVec3};
 use hylith_ecs::Store;
 use hylith_gameplay::PreventPickup;
-use hylith_npc::{Body, Scripted};
-use hylith_play::{DynamicLight, Player};
+use hylith_npc::{Body, Mind, Scripted};
+use hylith_play::{Caption, DynamicLight, Health, Player};
 use hylith_protocol::packets::*;
 use hylith_server::WorldScope;
 use hylith_storage::Prefab;
@@ -34,6 +34,19 @@ impl Frozen {
     fn enter(mut world: DeferredWorld<'_>, HookContext { entity, .. }: HookContext) {
         world.get_mut::<Body>(entity).into_iter().for_each(|mut body| body.stop());
         world.commands().entity(entity).try_insert(Scripted);
+    }
+}
+
+/// On an NPC that shows what it is doing.
+#[derive(Component)]
+pub(crate) struct Watched;
+
+pub(crate) fn caption(mut npcs: Query<(&Mind, Option<&Health>, &mut Caption), With<Watched>>) {
+    for (mind, health, mut caption) in &mut npcs {
+        let sub_state = mind.sub_state().map(|name| format!(".{name}")).unwrap_or_default();
+        let health =
+            health.map(|health| format!(", health {:.0} of {:.0}", health.value, health.max)).unwrap_or_default();
+        caption.set_if_neq(Caption(format!("{}: {}{sub_state}{health}", mind.role().name, mind.state())));
     }
 }
 
@@ -67,7 +80,12 @@ pub(super) fn listen(scope: &mut WorldScope<'_>) {
             None => _ = entity.remove::<DynamicLight>(),
         })
     });
-    on(scope, ALL_TOOLS, |_, _, _: BuilderToolSetNPCDebug, _| Err("This server has no NPC debug display.".into()));
+    on(scope, ALL_TOOLS, |world, _, asked: BuilderToolSetNPCDebug, _| {
+        let entity = find(world, asked.entity_id)?.0;
+        let mut npc = Some(world.entity_mut(entity)).filter(|npc| npc.contains::<Mind>()).ok_or("That is no NPC.")?;
+        _ = if asked.enabled { npc.insert((Watched, Caption::default())) } else { npc.remove::<(Watched, Caption)>() };
+        Ok(())
+    });
     on(scope, ALL_TOOLS, |_, _, _: BuilderToolSetEntityType, _| {
         Err("This server cannot change an entity's type.".into())
     });

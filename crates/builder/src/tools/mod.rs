@@ -8,6 +8,7 @@ mod strokes;
 pub(crate) use args::declare;
 use args::{Declared, Tool};
 use bevy_ecs::prelude::*;
+pub(crate) use entities::caption;
 use glam::{DVec3, IVec3};
 use hylith_ecs::Raised;
 use hylith_gameplay::{Inventory, Section, Stack};

@@ -154,3 +154,23 @@ fn a_selection_outlasts_a_logout_by_an_hour() {
         assert!(site.server[site.ada].heard(answer), "after {seconds} s");
     }
 }
+
+#[test]
+fn a_chest_is_out_of_reach_while_an_edit_moves_it() {
+    let (mut site, pos) = (Site::new(), hylith_voxel::BlockPos::new(2, 1, 0));
+    site.stock([2, 1, 0], 7);
+    ["/pos1 2 1 0", "/pos2 200 120 200"].into_iter().for_each(|line| site.server[site.ada].say(line));
+    site.tick(5);
+    site.server[site.ada].use_block(pos);
+    site.tick(2);
+    site.server[site.ada].say("/move 1 up");
+    site.tick(2);
+    site.server[site.ada].use_block(pos);
+    site.server[site.ada].hit_block(pos);
+    site.tick(2);
+    let ada = &site.server[site.ada];
+    assert_eq!([ada.received::<OpenWindow>().len(), ada.received::<CloseWindow>().len()], [1, 1]);
+    site.run("pos1 0 9 0");
+    assert_eq!(site.chests(), [([2, 2, 0], 7)].into());
+    assert!(!site.world().contains_resource::<hylith_gameplay::Reserved>());
+}

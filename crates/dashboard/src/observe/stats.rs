@@ -81,8 +81,10 @@ struct Second {
 #[derive(Serialize)]
 pub(crate) struct Census {
     time: i64,
-    environments: Vec<(String, Vec<(String, f32, u32)>)>,
+    environments: Vec<Counts>,
 }
+
+type Counts = (String, Vec<(String, f32, u32)>);
 
 #[derive(Default)]
 pub(super) struct Tally {
@@ -169,7 +171,7 @@ impl Tally {
     }
 }
 
-fn counts(all: EnvironmentPopulation) -> (String, Vec<(String, f32, u32)>) {
+fn counts(all: EnvironmentPopulation) -> Counts {
     (all.environment, all.roles.into_iter().map(|role| (role.role, role.expected as f32, role.actual)).collect())
 }
 

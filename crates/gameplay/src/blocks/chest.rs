@@ -10,7 +10,7 @@ use hylith_voxel::BlockPos;
 use hylith_world::{BlockEntity, Chunks};
 use serde_json::json;
 
-use super::set_state;
+use super::{is_reserved, set_state};
 use crate::Container;
 use crate::actor::{self, Actor};
 use crate::items::{dropped, saved};
@@ -107,7 +107,10 @@ pub(crate) fn update(world: &mut World, windows: &mut QueryState<(Entity, &Windo
         // One block more than for opening it, so that a window opened at the limit stays.
         let is_near = actor::eye(world, player)
             .is_some_and(|eye| eye.distance(pos.center()) <= actor::reach(world, player) + 1.0);
-        let inventory = world.get::<Chest>(chest).filter(|_| is_near).map(|chest| chest.packet(&content));
+        let inventory = world
+            .get::<Chest>(chest)
+            .filter(|_| is_near && !is_reserved(world, pos))
+            .map(|chest| chest.packet(&content));
         let parts = actor::link(world, player).zip(world.get_mut::<Window>(player)).filter(|_| inventory.is_some());
         match parts {
             Some((link, mut window)) if window.shown != inventory => {

@@ -11,7 +11,7 @@ use hylith_content::{BlockUse, Content, GameplayConfig, HitboxId};
 use hylith_play::{has_column, tell_column};
 use hylith_protocol::packets::{PlaySoundEvent3D, Position, ServerSetBlock, SoundCategory};
 use hylith_server::{Server, Session};
-use hylith_voxel::{Block, BlockId, BlockPos, HEIGHT, Rotation, occupied_cells};
+use hylith_voxel::{Block, BlockId, BlockPos, HEIGHT, Region, Rotation, occupied_cells};
 use hylith_world::{Chunks, SetBlockFlags, WorldSettings};
 
 use crate::actor;
@@ -19,9 +19,22 @@ use crate::actor;
 /// A player who is denied this permission can neither place nor break.
 const BUILD: &str = "hylith.build";
 
+/// A box that is being rewritten over several ticks. Nobody places, breaks or uses a block in it meanwhile, and its
+/// chests are closed, since their items could be doubled or lost.
+#[derive(Resource, Clone, Copy, Debug)]
+pub struct Reserved(pub Region);
+
+fn is_reserved(world: &World, pos: BlockPos) -> bool {
+    world.get_resource::<Reserved>().is_some_and(|reserved| reserved.0.contains(pos.into()))
+}
+
 /// Uses the block that covers `pos`, and tells whether that did anything.
 pub(crate) fn use_block(world: &mut World, player: Entity, pos: BlockPos) -> bool {
-    let Some((origin, block)) = origin(world, pos).filter(|_| actor::reaches(world, player, pos)) else { return false };
+    let Some((origin, block)) =
+        origin(world, pos).filter(|&(origin, _)| actor::reaches(world, player, pos) && !is_reserved(world, origin))
+    else {
+        return false;
+    };
     let content = world.resource::<Server>().content();
     let rules = &content.block(block.id).rules;
     match rules.usage {
@@ -47,6 +60,7 @@ fn may_edit(world: &World, player: Entity, pos: BlockPos, rule: fn(&GameplayConf
     let place =
         world.resource::<Chunks>().column(pos.chunk()).map(|column| content.environment(column.environment(pos)));
     actor::reaches(world, player, pos)
+        && !is_reserved(world, origin(world, pos).map_or(pos, |(origin, _)| origin))
         && rule(content.gameplay(&world.resource::<WorldSettings>().gameplay))
         && place.is_some_and(|place| place.block_modification_allowed || is_creative)
         && world.get::<Session>(player).is_some_and(|session| !server.denies(session.client().uuid, BUILD))

@@ -188,7 +188,8 @@ async fn a_builder_edits_entities_but_never_players() {
     let light = Some(ColorLight { radius: 9, red: 15, green: 3, blue: 0 });
     ask_until(&mut ada, BuilderToolSetEntityLight { entity_id, light }, has("radius: 9")).await;
     ada.send(BuilderToolSetEntityPickupEnabled { entity_id, enabled: false });
-    assert!(notice(&mut ada, BuilderToolSetNPCDebug { entity_id, enabled: true }).await.contains("no NPC debug"));
+    ask_until(&mut ada, BuilderToolSetNPCDebug { entity_id, enabled: true }, has("Woolback: ")).await;
+    ask_until(&mut ada, BuilderToolSetNPCDebug { entity_id, enabled: false }, has("removed: Some([Nameplate])")).await;
     assert!(notice(&mut ada, BuilderToolSetEntityType { entity_id, type_key: None }).await.contains("type"));
     assert!(
         notice(&mut ada, BuilderToolSetEntityCollision { entity_id, collision_type: None }).await.contains("collision")

@@ -5,7 +5,7 @@ use hylith_content::{Content, StatType};
 use hylith_protocol::packets::{self, *};
 use hylith_world::{Audio, Effects, EntityScale, Item, Model, Nameplate, PlayerSkin};
 
-use crate::{DynamicLight, Equipment, Health, Player, Stats, StatusAnimation};
+use crate::{Caption, DynamicLight, Equipment, Health, Player, Stats, StatusAnimation};
 
 /// The components that decide how an entity looks.
 #[derive(QueryData)]
@@ -16,6 +16,7 @@ pub(crate) struct Look {
     item: Option<&'static Item>,
     skin: Option<&'static PlayerSkin>,
     nameplate: Option<&'static Nameplate>,
+    caption: Option<&'static Caption>,
     audio: Option<&'static Audio>,
     effects: Option<&'static Effects>,
     health: Option<&'static Health>,
@@ -81,10 +82,11 @@ impl LookItem<'_, '_> {
         }
         let stats = content.stats().filter(|(_, stat)| own || stat.shared);
         let stats = stats.map(|(id, stat)| (id.0 as i32, vec![self.stat(stat)]));
+        let name = self.caption.map(|caption| &caption.0).or(self.nameplate.map(|nameplate| &nameplate.0));
         let parts = [
             item.as_ref().map(|_| IntangibleUpdate {}.into()),
             self.player.filter(|player| player.game_mode == GameMode::Creative).map(|_| InvulnerableUpdate {}.into()),
-            self.nameplate.map(|nameplate| NameplateUpdate { text: nameplate.0.clone() }.into()),
+            name.map(|text| NameplateUpdate { text: text.clone() }.into()),
             item.map(|item| ItemUpdate { item, entity_scale: figure.entity_scale }.into()),
             (self.player.is_some() || self.skin.is_some())
                 .then(|| PlayerSkinUpdate { skin: self.skin.map(|skin| packets::PlayerSkin::clone(&skin.0)) }.into()),

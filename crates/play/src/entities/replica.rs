@@ -66,6 +66,7 @@ type Restyled = Or<(
     Changed<Health>,
     Changed<StatusAnimation>,
     Changed<crate::DynamicLight>,
+    Changed<crate::Caption>,
 )>;
 type Drawable = Or<(With<Model>, With<Item>, With<Player>)>;
 type Sources = (

@@ -50,6 +50,10 @@ pub struct Equipment {
     pub left_hand: Option<String>,
 }
 
+/// A text that is shown in place of an entity's nameplate. It is synced, and not saved.
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq)]
+pub struct Caption(pub String);
+
 /// The light that an entity gives off. It is synced.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
