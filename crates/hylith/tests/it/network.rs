@@ -323,7 +323,7 @@ async fn a_second_login_takes_over_and_the_save_of_a_server_that_hung_is_void() 
     let count = third.count(STONE);
     let third = go(third, "a").await.unwrap();
     b.signal("CONT");
-    b.served.wait_for("is void");
+    b.served.wait_for(" left: ");
     b.served.type_line("stop");
     b.served.child.wait().unwrap();
     assert_eq!(go(third, "c").await.unwrap().count(STONE), count);
