@@ -57,10 +57,10 @@ impl DashboardPlugin {
         self
     }
 
-    /// Also answers under a host name. Otherwise it does so only for `localhost` and for IP addresses.
+    /// Also answers under a host name, on any port. Otherwise it does so only for `localhost` and for IP addresses.
     #[must_use]
     pub fn with_host(mut self, name: &str) -> Self {
-        self.guard.hosts.push(name.to_ascii_lowercase());
+        self.guard.hosts.push(name.split(':').next().unwrap_or(name).to_ascii_lowercase());
         self
     }
 

@@ -39,7 +39,8 @@ impl<S: Subscriber> Layer<S> for LogTail {
         text.truncate(text.floor_char_boundary(LONGEST_LINE));
         let (time, level) = (jiff::Timestamp::now().as_millisecond(), event.metadata().level().as_str());
         let mut lines = self.0.lock();
-        let number = lines.back().map_or(1, |last| last.number + 1);
+        // Numbers rise across restarts, so that a page which stays open misses nothing.
+        let number = lines.back().map_or(time as u64 * 1000, |last| last.number + 1);
         if lines.len() == MOST_LINES {
             lines.pop_front();
         }

@@ -197,7 +197,6 @@ impl ServerBuilder {
     /// missing. Any other that cannot be opened is logged and left out. This blocks.
     pub fn boot(mut self) -> Result<Booted, BootError> {
         let universe = Arc::new(UniverseDir::open(self.universe_dir())?);
-        access::migrate_whitelist(&self.dir)?;
         let mut config = Config::load(&self.dir.join("config.json"))?;
         (config.network.auth_mode, config.network.trace) = (self.auth_mode, self.trace.take());
         if self.auth_mode == AuthMode::Authenticated {
@@ -205,10 +204,13 @@ impl ServerBuilder {
         }
         self.backup.take().into_iter().for_each(|change| change(&mut config.backup));
         config.backup.policy.dir = self.dir.join(&config.backup.policy.dir);
-        let access = Access::load(&self.dir, &config, self.allow_op)?;
         let own_mods = self.content.is_none().then(|| self.dir.join("mods"));
         let content = Arc::new(self.content.take().map_or_else(|| self.open_content(&config), Ok)?);
         first_backup::make(universe.path(), &config.backup.policy.dir, self.first_backup)?;
+        // Last, so that a boot which fails leaves the whitelist as the game's own server needs it.
+        access::migrate_whitelist(&self.dir)?;
+        config.require_join_permission = Config::load(&self.dir.join(Config::FILE))?.require_join_permission;
+        let access = Access::load(&self.dir, &config, self.allow_op)?;
 
         let ((additions, findings, tasks), player_store) = (Default::default(), universe.players());
         let mut scope = ServerScope { config: &config, content: &content, additions, findings, tasks, player_store };

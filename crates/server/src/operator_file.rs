@@ -59,6 +59,9 @@ pub(crate) fn edit<T>(
     if let Some(old) = odd {
         _ = fs::set_permissions(&real, old.permissions());
     }
+    // A missing or empty file is read from `.bak`, which must not bring back what has just been taken away.
+    let backup = real.with_added_extension("bak");
+    _ = fs::rename(&backup, real.with_added_extension("old")).and_then(|()| fs::copy(&real, &backup));
     Ok((true, peek(path, decode)?))
 }
 

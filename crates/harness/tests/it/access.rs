@@ -61,7 +61,8 @@ fn old_bans_hold_and_are_rewritten_whole() {
     assert_eq!(server.wait(server.server().ban(ban)), Some(Ok(())));
     let bob =
         json!({"Target": id("Bob"), "By": id("Ada"), "Timestamp": 1768000000001u64, "appeal": 9007199254740993u64});
-    assert_eq!((&file(&server, "bans.json")["Bans"][0], file(&server, "bans.json.bak")), (&bob, old));
+    assert_eq!((&file(&server, "bans.json")["Bans"][0], file(&server, "bans.json.old")), (&bob, old));
+    assert_eq!(file(&server, "bans.json.bak"), file(&server, "bans.json"));
     assert_eq!(server.restart().server().bans().len(), 3);
 }
 

@@ -52,6 +52,9 @@ fn run(server: &Server, line: &str) {
         return;
     }
     for reply in server.execute(line) {
-        if reply.is_error { tracing::error!("{}", reply.text) } else { tracing::info!("{}", reply.text) }
+        match reply.is_error {
+            true => tracing::error!(target: crate::logging::PANEL, "{}", reply.text),
+            false => tracing::info!(target: crate::logging::PANEL, "{}", reply.text),
+        }
     }
 }

@@ -184,8 +184,11 @@ fn validate(args: &Args) -> Result<(), Failure> {
 }
 
 fn verify(universe: &Path) -> Result<(), Failure> {
-    let mut is_sound = true;
-    for world in doctor::worlds(universe) {
+    let (worlds, mut is_sound) = (doctor::worlds(universe), true);
+    if worlds.is_empty() {
+        return Err(Failure::new(format!("there is no world in {}", universe.display())));
+    }
+    for world in worlds {
         let report =
             hylith::care::verify(&world).map_err(|error| Failure { code: INVALID, message: error.to_string() })?;
         report.file_problems.iter().for_each(|problem| tracing::error!("{problem}"));

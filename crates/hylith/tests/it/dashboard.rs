@@ -22,7 +22,7 @@ struct Site {
 
 impl Site {
     fn start(dir: &Path) -> Self {
-        let served = Served::start_with(dir, &["--dashboard", "0", "--dashboard-host", "Map.Example"]);
+        let served = Served::start_with(dir, &["--dashboard", "0", "--dashboard-host", "Map.Example:8443"]);
         let line = served.wait_for("Dashboard: ");
         let (host, token) = line.split_once("http://").unwrap().1.split_once("/#token=").unwrap();
         Self { served, host: host.into(), token: token.into() }

@@ -167,3 +167,16 @@ async fn packets_are_counted_in_both_directions() {
     assert_eq!((count("WorldLoadFinished").sent_bytes, count("Connect").received_bytes > 8), (8, true));
     running.shut_down().await;
 }
+
+#[test]
+fn a_failed_boot_leaves_the_whitelist_and_no_level_hides_an_answer() {
+    let dir = crate::flat_folder();
+    crate::write(dir.path(), "whitelist.json", r#"{"enabled": true, "list": []}"#);
+    let serve = |flags: &[&str], input| {
+        let usual = ["serve", "--auth-mode", "insecure", "--bind", "127.0.0.1:0", "--dashboard", "off"];
+        crate::process::run(dir.path(), &[&usual, flags].concat(), input)
+    };
+    assert_eq!((serve(&["--assets", "none.zip"], "").code, dir.path().join("whitelist.json").exists()), (7, true));
+    assert_eq!(serve(&["--verify-worlds", "--universe", "none"], "").code, 1);
+    assert!(serve(&["--log", "warn"], "whitelist status\nstop\n").stdout.contains("The whitelist is on."));
+}
