@@ -103,7 +103,7 @@ impl Desk {
             AssetEditorDeleteAsset(delete) => succeed(self.delete(asker, delete.path.as_ref()))?,
             AssetEditorCreateDirectory(create) => succeed(self.create_folder(asker, create.path.as_ref()))?,
             AssetEditorDeleteDirectory(delete) => succeed(self.delete_folder(asker, delete.path.as_ref()))?,
-            AssetEditorRenameDirectory(_) => return Err(known("renameDirectory.unsupported")),
+            AssetEditorRenameDirectory(rename) => succeed(self.rename_folder(asker, rename))?,
             AssetEditorDiscardChanges(_) => return Err(because("Changes are saved at once, and cannot be discarded.")),
             AssetEditorCreateAssetPack(create) => succeed(self.create_pack(asker, create))?,
             AssetEditorUpdateAssetPackManifest(update) => self.update_manifest(asker, update)?,

@@ -9,7 +9,7 @@ use hylith_voxel::{BlockId, EnvironmentId, FluidId};
 
 use super::reading::latest;
 use super::{Asker, Desk};
-use crate::kinds::{Kind, id_of};
+use crate::kinds::{Kind, id_of, is_within};
 use crate::place;
 use crate::refusal::{Outcome, because, known};
 use crate::shelf::Shelf;
@@ -114,16 +114,47 @@ impl Desk {
         }
         fs::create_dir_all(to.place.parent().unwrap_or(&to.place))?;
         fs::rename(&from.place, &to.place)?;
-        let before = self.modified.remove(&from.key()).unwrap_or_default().0;
-        self.history.rename(&from.key(), &to.key());
-        self.note(asker, &to.shelf, &to.path, Some(&[]), |info| {
-            info.is_new = before.is_new;
-            info.old_path = before.old_path.or(rename.path.clone()).filter(|_| !before.is_new);
-        });
-        for editor in self.editors.values_mut().filter(|editor| editor.selected == rename.path) {
-            editor.selected.clone_from(&rename.new_path);
-        }
+        self.note_move(asker, (&from.shelf, &from.path), (&to.shelf, &to.path));
         [from, to].iter().for_each(|target| self.relist(&target.shelf, Some(asker)));
+        Ok(())
+    }
+
+    /// Has a file's history, and the editors who have it open, follow it.
+    fn note_move(&mut self, asker: &Asker, from: (&Shelf, &str), to: (&Shelf, &str)) {
+        let [old_key, new_key]: [super::Key; 2] = [from, to].map(|(shelf, path)| (shelf.id().into(), path.into()));
+        let [old, new] = [from, to].map(|(shelf, path)| Some(shelf.path(path)));
+        let before = self.modified.remove(&old_key).unwrap_or_default().0;
+        self.history.rename(&old_key, &new_key);
+        self.note(asker, to.0, to.1, Some(&[]), |info| {
+            info.is_new = before.is_new;
+            info.old_path = before.old_path.or(old.clone()).filter(|_| !before.is_new);
+        });
+        for editor in self.editors.values_mut().filter(|editor| editor.selected == old) {
+            editor.selected.clone_from(&new);
+        }
+    }
+
+    /// Moves a folder within its pack in one step. No file in it may change its type by that.
+    pub(super) fn rename_folder(&mut self, asker: &Asker, rename: &AssetEditorRenameDirectory) -> Outcome {
+        let ((shelf, from), (other, to)) = (self.locate(rename.path.as_ref())?, self.locate(rename.new_path.as_ref())?);
+        let (source, goal) = (place::resolve(shelf.writable()?, from)?, place::resolve(shelf.writable()?, to)?);
+        if other.id() != shelf.id() || is_within(to, from) {
+            return Err(because("A folder can be moved only within its pack, and not into itself."));
+        } else if !source.is_dir() {
+            return Err(known("update.doesntExist"));
+        } else if goal.exists() {
+            return Err(because("There is a file or a folder of that name already."));
+        }
+        let files = shelf.list(from).into_iter().filter(|(_, is_folder)| !is_folder);
+        let moves: Vec<_> = files.map(|(old, _)| (old.replacen(from, to, 1), old)).collect();
+        let keeps_types = moves.iter().all(|(new, old)| Kind::of(new) == Kind::of(old));
+        if !(Kind::allows_folder(from) && Kind::allows_folder(to) && keeps_types) {
+            return Err(known("directoryOutsideAssetTypeRoot"));
+        }
+        fs::create_dir_all(goal.parent().unwrap_or(&goal))?;
+        fs::rename(source, goal)?;
+        moves.iter().for_each(|(new, old)| self.note_move(asker, (&shelf, old), (&shelf, new)));
+        self.relist(&shelf, Some(asker));
         Ok(())
     }
 

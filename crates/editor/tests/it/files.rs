@@ -25,15 +25,15 @@ async fn files_and_folders_are_made_moved_and_removed_and_others_see_it() {
     assert_eq!(ada.create(at("Server/Item/Items/ROD.json"), "{}").await, "createAsset.idAlreadyExists");
     let remove_folder = |token| AssetEditorDeleteDirectory { token, path: at(folder) };
     assert_eq!(ada.outcome(remove_folder).await, "deleteDirectory.notEmpty");
-    assert_eq!(
-        ada.outcome(|token| AssetEditorRenameDirectory {
-            token,
-            path: at(folder),
-            new_path: at("Server/Item/Items/Old")
-        })
-        .await,
-        "renameDirectory.unsupported"
-    );
+    let shift = |from, to| move |token| AssetEditorRenameDirectory { token, path: at(from), new_path: at(to) };
+    for wrong in ["Server/Models/New", "Server/Item/Items/New/In", "Server/Item/Items/../../../../Out", LAMP] {
+        assert_ne!(ada.outcome(shift(folder, wrong)).await, "ok", "{wrong}");
+    }
+    let (other, moved) = ("Server/Item/Items/Old", "Server/Item/Items/Old/Rod.json");
+    assert_eq!(ada.outcome(shift(folder, other)).await, "ok");
+    assert_eq!(changes(&mut bob).await, [vec![other, moved], vec![folder, first]]);
+    assert_eq!(ada.outcome(shift(other, folder)).await, "ok");
+    assert_eq!(changes(&mut bob).await, [vec![folder, first], vec![other, moved]]);
 
     let rename = |to| move |token| AssetEditorRenameAsset { token, path: at(first), new_path: at(to) };
     assert_eq!(ada.outcome(rename(LAMP)).await, "renameAsset.alreadyExists");
