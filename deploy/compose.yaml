@@ -11,7 +11,7 @@ x-server: &server
 
 services:
   store:
-    image: valkey/valkey:8
+    image: valkey/valkey:9
     command: valkey-server --appendonly yes --appendfsync always --requirepass ${STORE_PASSWORD}
     volumes: [store:/data]
     restart: unless-stopped
