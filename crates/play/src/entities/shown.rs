@@ -58,18 +58,19 @@ pub struct Caption(pub String);
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub struct DynamicLight {
+    version: i32,
     radius: i8,
     color: [i8; 3],
 }
 
 impl From<ColorLight> for DynamicLight {
     fn from(ColorLight { radius, red, green, blue }: ColorLight) -> Self {
-        Self { radius, color: [red, green, blue] }
+        Self { version: 1, radius, color: [red, green, blue] }
     }
 }
 
 impl From<DynamicLight> for ColorLight {
-    fn from(DynamicLight { radius, color: [red, green, blue] }: DynamicLight) -> Self {
+    fn from(DynamicLight { radius, color: [red, green, blue], .. }: DynamicLight) -> Self {
         Self { radius, red, green, blue }
     }
 }
