@@ -1,7 +1,7 @@
 //! File operations and names that several tools share.
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -52,24 +52,4 @@ pub(crate) fn list(dir: &Path) -> io::Result<Vec<PathBuf>> {
 /// The last part of a path, or nothing if that is not UTF-8.
 pub(crate) fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
-}
-
-/// Makes the entry of `path` in its folder survive a power cut.
-pub(crate) fn sync_entry(path: &Path) -> io::Result<()> {
-    // Windows cannot open a folder as a file, and some network file systems refuse to sync one.
-    if cfg!(windows) {
-        return Ok(());
-    }
-    let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    match File::open(parent)?.sync_all() {
-        Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
-        result => result,
-    }
-}
-
-/// Makes a folder and any above it, durably.
-pub(crate) fn create_dir(path: &Path) -> io::Result<()> {
-    let missing: Vec<_> = path.ancestors().take_while(|dir| !dir.as_os_str().is_empty() && !dir.is_dir()).collect();
-    fs::create_dir_all(path)?;
-    missing.into_iter().try_for_each(sync_entry)
 }

@@ -111,7 +111,7 @@ impl Node {
         let is_foreign = |own: &&PlayerDocument| Stamp::of(own).is_none_or(|stamp| stamp.group != self.options.group);
         if let Some((own, universe)) = own.as_ref().filter(is_foreign).zip(server.universe_dir()) {
             let copy = universe.join(format!("players/{player}.json.before-{}", self.options.group));
-            std::fs::write(&copy, format!("{:#}", own.json()))
+            hylith_storage::replace_file(&copy, format!("{:#}", own.json()).as_bytes())
                 .map_err(|error| format!("{}: {error}", copy.display()))?;
             tracing::warn!(
                 "The group's state of {player} replaces this server's own, which is kept as {}.",

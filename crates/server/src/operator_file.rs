@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hylith_packs::{Diagnostic, Diagnostics, Field, Severity, Source, Value};
+use hylith_storage::{copy_file, replace_file};
 use serde_json::{Value as Json, json};
 use uuid::Uuid;
 
@@ -49,19 +50,16 @@ pub(crate) fn edit<T>(
     }
     let fail = |cause: &dyn std::fmt::Display| BootError::Settings(format!("cannot write {}: {cause}", path.display()));
     let real = path.canonicalize().unwrap_or_else(|_| path.into());
-    // A file with comments, or a bare array, is sound here, and must not be set aside as corrupt.
-    let is_plain = hylith_storage::read_json(&real).is_ok_and(|file| file.is_none_or(|file| file.fallback.is_none()));
-    let odd = real.metadata().ok().filter(|file| !is_plain && file.len() > 0);
-    if odd.is_some() {
-        fs::rename(&real, real.with_added_extension("bak")).map_err(|error| fail(&error))?;
+    let (old, backup) = (real.with_added_extension("old"), real.with_added_extension("bak"));
+    let before = [&real, &backup].into_iter().find(|file| file.metadata().is_ok_and(|file| file.len() > 0));
+    let text = format!("{root:#}\n");
+    if text.len() as u64 > MAX_BYTES {
+        return Err(fail(&format_args!("it would be larger than {} MiB", MAX_BYTES >> 20)));
     }
-    hylith_storage::write_json(&real, &root).map_err(|error| fail(&error.error))?;
-    if let Some(old) = odd {
-        _ = fs::set_permissions(&real, old.permissions());
-    }
+    before.map_or(Ok(()), |before| copy_file(before, &old)).map_err(|error| fail(&error))?;
+    replace_file(&real, text.as_bytes()).map_err(|error| fail(&error))?;
     // A missing or empty file is read from `.bak`, which must not bring back what has just been taken away.
-    let backup = real.with_added_extension("bak");
-    _ = fs::rename(&backup, real.with_added_extension("old")).and_then(|()| fs::copy(&real, &backup));
+    _ = copy_file(&real, &backup).or_else(|_| fs::remove_file(&backup));
     Ok((true, peek(path, decode)?))
 }
 

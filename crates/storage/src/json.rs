@@ -1,12 +1,12 @@
 //! JSON files that survive a crash: `X`, with the version before it in `X.bak`.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::disk::{Disk, OsDisk};
+use crate::disk::{Disk, OsDisk, folder_of};
+use crate::durable::{self, Draft};
 
 /// The most bytes that a JSON file may have.
 const MAX_SIZE: u64 = 16 << 20;
@@ -79,7 +79,7 @@ pub(crate) type Check = fn(&Value) -> Result<(), &'static str>;
 /// exists. The file is UTF-8, with or without a byte order mark, and has at most 16 MiB and 128
 /// levels of nesting.
 pub fn read_json(path: impl AsRef<Path>) -> Result<Option<JsonFile>, ReadError> {
-    read_checked(path.as_ref(), |_| Ok(()))
+    read_checked(&OsDisk, path.as_ref(), |_| Ok(()))
 }
 
 /// Replaces the file at `path` so that a crash leaves the old or the new content.
@@ -88,23 +88,23 @@ pub fn read_json(path: impl AsRef<Path>) -> Result<Option<JsonFile>, ReadError> 
 /// (or `.corrupt-2` and so on), so that it neither is lost nor replaces a good backup. Missing
 /// folders are made. Two threads must not write the same path at once.
 pub fn write_json(path: impl AsRef<Path>, value: &Value) -> Result<(), WriteError> {
-    write_checked(path.as_ref(), value, |_| Ok(()))
+    write_checked(&OsDisk, path.as_ref(), value, |_| Ok(()))
 }
 
-pub(crate) fn read_checked(path: &Path, check: Check) -> Result<Option<JsonFile>, ReadError> {
-    let error = match read_one(path, check) {
+pub(crate) fn read_checked(disk: &dyn Disk, path: &Path, check: Check) -> Result<Option<JsonFile>, ReadError> {
+    let error = match read_one(disk, path, check) {
         Ok(value) => return Ok(Some(JsonFile { value, path: path.to_owned(), fallback: None })),
         Err(error) => error,
     };
     let backup = path.with_added_extension("bak");
-    match read_one(&backup, check) {
+    match read_one(disk, &backup, check) {
         Ok(value) => Ok(Some(JsonFile { value, path: backup, fallback: Some(error) })),
         Err(second) => [error, second].into_iter().find(|error| !error.is_missing()).map_or(Ok(None), Err),
     }
 }
 
-pub(crate) fn write_checked(path: &Path, value: &Value, check: Check) -> Result<(), WriteError> {
-    replace(path, value, check).map_err(|error| WriteError { path: path.to_owned(), error })
+pub(crate) fn write_checked(disk: &dyn Disk, path: &Path, value: &Value, check: Check) -> Result<(), WriteError> {
+    replace(disk, path, value, check).map_err(|error| WriteError { path: path.to_owned(), error })
 }
 
 impl ReadError {
@@ -113,11 +113,8 @@ impl ReadError {
     }
 }
 
-fn read_one(path: &Path, check: Check) -> Result<Value, ReadError> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes))
-        .map_err(|error| ReadError::Io { path: path.to_owned(), error })?;
+fn read_one(disk: &dyn Disk, path: &Path, check: Check) -> Result<Value, ReadError> {
+    let bytes = disk.read(path, MAX_SIZE + 1).map_err(|error| ReadError::Io { path: path.to_owned(), error })?;
     parse(path, &bytes, check)
 }
 
@@ -139,40 +136,29 @@ fn parse(path: &Path, bytes: &[u8], check: Check) -> Result<Value, ReadError> {
     Ok(value)
 }
 
-fn replace(path: &Path, value: &Value, check: Check) -> io::Result<()> {
+fn replace(disk: &dyn Disk, path: &Path, value: &Value, check: Check) -> io::Result<()> {
     let bytes = format!("{value:#}\n").into_bytes();
     // What could not be read again must not take the place of what can.
     parse(Path::new("the new content"), &bytes, check).map_err(io::Error::other)?;
-    let dir = path.parent().unwrap_or(Path::new(""));
-    OsDisk.create_dir(dir)?;
-
-    let temporary = path.with_added_extension("tmp");
-    let mut file = File::create(&temporary)?;
-    if let Ok(old) = fs::metadata(path)
-        && !old.permissions().readonly()
-    {
-        // A config may hold a password. Some file systems have no permissions to copy.
-        let _ = file.set_permissions(old.permissions());
-    }
-    file.write_all(&bytes)?;
-    file.sync_all()?;
-    drop(file);
-
-    match read_one(path, check) {
-        Ok(_) => fs::rename(path, path.with_added_extension("bak"))?,
+    let draft = Draft::write(disk, path, &bytes, path)?;
+    match read_one(disk, path, check) {
+        Ok(_) => durable::back_up(disk, path)?,
         Err(ReadError::Empty { .. }) => {}
         Err(error) if error.is_missing() => {}
         Err(ReadError::Io { error, .. }) => return Err(error),
-        Err(_) => fs::rename(path, unused_name(path)?)?,
+        Err(_) => {
+            disk.rename(path, &unused_name(disk, path)?)?;
+            disk.sync_dir(folder_of(path))?;
+        }
     }
-    fs::rename(&temporary, path)?;
-    OsDisk.sync_dir(dir)
+    draft.publish()
 }
 
-fn unused_name(path: &Path) -> io::Result<PathBuf> {
+fn unused_name(disk: &dyn Disk, path: &Path) -> io::Result<PathBuf> {
+    let taken = disk.list(folder_of(path))?;
     let mut name = path.with_added_extension("corrupt");
     let mut number = 1;
-    while name.try_exists()? {
+    while taken.iter().any(|taken| name.ends_with(taken)) {
         number += 1;
         name = path.with_added_extension(format!("corrupt-{number}"));
     }

@@ -3,6 +3,7 @@
 mod chunk;
 mod config;
 mod disk;
+mod durable;
 mod field;
 mod holder;
 mod json;
@@ -18,6 +19,7 @@ mod world_dir;
 
 pub use chunk::{Chunk, Contents, DecodeError, EncodeError, Extras};
 pub use config::{Area, ClientEffects, GameMode, SpawnPoint, SpawnProvider, Switches, WorldConfig};
+pub use durable::{copy_file, create_folder, replace_file, sync_entry};
 pub use field::{Angles, KeyError};
 pub use holder::{bson_to_json, json_to_bson};
 pub use json::{JsonFile, ReadError, WriteError, read_json, write_json};

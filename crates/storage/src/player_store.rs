@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use uuid::Uuid;
 
+use crate::disk::OsDisk;
 use crate::{KeyError, PlayerDocument, ReadError, WriteError, json};
 
 /// Loads and saves players. Calls block, so they belong on workers.
@@ -67,7 +68,7 @@ impl DiskPlayers {
 impl PlayerStore for DiskPlayers {
     fn load(&self, uuid: Uuid) -> Result<Option<PlayerDocument>, PlayerError> {
         let (path, _guard) = self.lock(uuid);
-        let Some(file) = json::read_checked(&path, has_components)? else { return Ok(None) };
+        let Some(file) = json::read_checked(&OsDisk, &path, has_components)? else { return Ok(None) };
         if let Some(reason) = &file.fallback {
             tracing::warn!("using {} because {reason}", file.path.display());
         }
@@ -76,7 +77,7 @@ impl PlayerStore for DiskPlayers {
 
     fn save(&self, uuid: Uuid, player: &PlayerDocument) -> Result<(), PlayerError> {
         let (path, _guard) = self.lock(uuid);
-        Ok(json::write_checked(&path, player.json(), has_components)?)
+        Ok(json::write_checked(&OsDisk, &path, player.json(), has_components)?)
     }
 }
 

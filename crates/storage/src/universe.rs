@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::disk::{Disk, OsDisk};
 use crate::player::same_name;
 use crate::world_dir::{check_name, holds_world};
-use crate::{DiskPlayers, WorldConfig, WorldDir, WorldError};
+use crate::{DiskPlayers, WorldConfig, WorldDir, WorldError, create_folder};
 
 /// A universe folder, locked against other Hylith processes until this is dropped.
 #[derive(Debug)]
@@ -45,7 +45,7 @@ impl UniverseDir {
     pub fn open(path: impl AsRef<Path>) -> Result<Self, UniverseError> {
         let path = path.as_ref();
         let failed = |error| UniverseError::Io { path: path.to_owned(), error };
-        OsDisk.create_dir(&path.join("worlds")).map_err(failed)?;
+        create_folder(&path.join("worlds")).map_err(failed)?;
         let lock = File::options().write(true).create(true).truncate(false).open(path.join("hylith.lock"));
         let lock = lock.map_err(failed)?;
         lock.try_lock().map_err(|error| match error {
@@ -74,10 +74,12 @@ impl UniverseDir {
     }
 
     /// Opens the world with this name, in any case, or returns `None` if there is none.
+    ///
+    /// A save that a crash cut short is finished first.
     pub fn open_world(&self, name: &str) -> Result<Option<WorldDir>, WorldError> {
         match WorldDir::open(self.world_path(name)?) {
             Err(WorldError::NotFound { .. }) => Ok(None),
-            world => world.map(Some),
+            world => world.inspect(WorldDir::recover).map(Some),
         }
     }
 

@@ -28,7 +28,8 @@ struct Inner {
     name: String,
     config: WorldConfig,
     config_fallback: Option<ReadError>,
-    chunks: Arc<dyn ChunkStore>,
+    /// None if the world stores no chunks.
+    regions: Option<Arc<RegionStore>>,
     keeps_resources: bool,
     /// Held while a JSON file is read or replaced.
     files: Mutex<()>,
@@ -143,17 +144,15 @@ impl WorldDir {
         config_fallback: Option<ReadError>,
         is_new: bool,
     ) -> Result<Self, WorldError> {
-        let chunks: Arc<dyn ChunkStore> = match provider {
-            Provider::Regions => RegionStore::shared(path, is_new).map_err(|error| io_error(path, error))?,
-            _ => Arc::new(EmptyStore),
-        };
+        let regions = (provider == Provider::Regions).then(|| RegionStore::shared(path, is_new));
+        let regions = regions.transpose().map_err(|error| io_error(path, error))?;
         Ok(Self(Arc::new(Inner {
             path: path.to_owned(),
             name: path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
             keeps_resources: config.json()["ResourceStorage"]["Type"] != "Empty",
             config,
             config_fallback,
-            chunks,
+            regions,
             files: Mutex::new(()),
         })))
     }
@@ -186,7 +185,14 @@ impl WorldDir {
 
     /// Returns the store that the config names.
     pub fn chunks(&self) -> Arc<dyn ChunkStore> {
-        self.0.chunks.clone()
+        match &self.0.regions {
+            Some(regions) => regions.clone(),
+            None => Arc::new(EmptyStore),
+        }
+    }
+
+    pub(crate) fn recover(&self) {
+        self.0.regions.iter().for_each(|regions| regions.recover());
     }
 
     /// Reads `resources/<id>.json`. A world whose `ResourceStorage` is `Empty` has none.

@@ -28,7 +28,7 @@ pub fn create_backup(universe: &Path, policy: &BackupPolicy) -> Result<PathBuf, 
         return Err(BackupError::NoUniverse { path: universe.to_owned() });
     }
     let root = universe.canonicalize().map_err(failed("read", universe))?;
-    files::create_dir(&policy.dir).map_err(failed("make", &policy.dir))?;
+    hylith_storage::create_folder(&policy.dir).map_err(failed("make", &policy.dir))?;
     let own = policy.dir.canonicalize().map_err(failed("read", &policy.dir))?;
     if own == root || ["worlds", "players", "resources"].iter().any(|data| own.starts_with(root.join(data))) {
         return Err(BackupError::BadFolder { path: policy.dir.clone() });
@@ -39,7 +39,7 @@ pub fn create_backup(universe: &Path, policy: &BackupPolicy) -> Result<PathBuf, 
     write_zip(&root, &own, time, &file, &temporary)
         .and_then(|()| fs::rename(&temporary, &made).map_err(failed("write", &made)))
         .inspect_err(|_| _ = fs::remove_file(&temporary))?;
-    files::sync_entry(&made).map_err(failed("sync", &policy.dir))?;
+    hylith_storage::sync_entry(&made).map_err(failed("sync", &policy.dir))?;
     drop(file);
     match rotate(policy, &made) {
         Ok(()) => Ok(made),

@@ -42,7 +42,7 @@ pub fn restore_backup(zip: &Path, universe: &Path, backup_dir: &Path) -> Result<
     let beside = |suffix| files::fresh(parent, [name, std::ffi::OsStr::new(suffix)].join(std::ffi::OsStr::new(".")));
     let inner_backups = backup_dir.canonicalize().ok().and_then(|dir| Some(dir.strip_prefix(&root).ok()?.to_owned()));
 
-    files::create_dir(parent).map_err(failed("make", parent))?;
+    hylith_storage::create_folder(parent).map_err(failed("make", parent))?;
     let staging = Staging(beside("restoring-"));
     fs::create_dir(&staging.0).map_err(failed("make", &staging.0))?;
     let files = unpack(&mut archive, &staging.0)?;
@@ -60,7 +60,7 @@ pub fn restore_backup(zip: &Path, universe: &Path, backup_dir: &Path) -> Result<
         set_aside.iter().for_each(|aside| _ = fs::rename(aside, &root));
         return Err(failed("replace", &root)(error));
     }
-    files::sync_entry(&root).map_err(failed("sync", parent))?;
+    hylith_storage::sync_entry(&root).map_err(failed("sync", parent))?;
     if let (Some(aside), Some(inner)) = (&set_aside, inner_backups) {
         move_back(&aside.join(&inner), &root.join(&inner))
             .map_err(failed("move into the restored universe the backups in", &aside.join(&inner)))?;
@@ -93,7 +93,7 @@ fn unpack(archive: &mut Archive, dir: &Path) -> Result<u64, BackupError> {
     for entry in WalkDir::new(dir) {
         let path = entry.map_err(failed("read", dir))?.into_path();
         if synced.insert(path.parent().map(Path::to_owned)) {
-            files::sync_entry(&path).map_err(failed("sync", &path))?;
+            hylith_storage::sync_entry(&path).map_err(failed("sync", &path))?;
         }
     }
     Ok(count)
@@ -104,7 +104,7 @@ fn move_back(from: &Path, to: &Path) -> io::Result<()> {
     if to.exists() {
         return Ok(());
     }
-    to.parent().map_or(Ok(()), files::create_dir)?;
+    to.parent().map_or(Ok(()), hylith_storage::create_folder)?;
     fs::rename(from, to)?;
-    files::sync_entry(to)
+    hylith_storage::sync_entry(to)
 }

@@ -25,9 +25,9 @@ pub(super) fn rotate(policy: &BackupPolicy, made: &Path) -> Result<(), BackupErr
         let is_due = |time: jiff::civil::DateTime| last.is_none_or(|last| time.duration_since(last) > ARCHIVE_GAP);
         if let Some(mut oldest) = surplus.next_if(|oldest| is_due(oldest.time)) {
             let target = archive.join(files::name(&oldest.path));
-            files::create_dir(&archive).map_err(failed("make", &archive))?;
+            hylith_storage::create_folder(&archive).map_err(failed("make", &archive))?;
             fs::rename(&oldest.path, &target).map_err(failed("archive", &oldest.path))?;
-            files::sync_entry(&target).map_err(failed("sync", &archive))?;
+            hylith_storage::sync_entry(&target).map_err(failed("sync", &archive))?;
             oldest.path = target;
             archived.push(oldest);
         }

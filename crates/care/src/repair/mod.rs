@@ -118,10 +118,10 @@ fn rebuild(file: &Path, aside: &Path, sources: &mut Sources) -> Result<Option<Re
 /// Copies a file so that the copy survives a power cut.
 fn copy(from: &Path, to: &Path) -> Result<(), BackupError> {
     let copy = || {
-        to.parent().map_or(Ok(()), files::create_dir)?;
+        to.parent().map_or(Ok(()), hylith_storage::create_folder)?;
         let mut output = File::create_new(to)?;
         std::io::copy(&mut File::open(from)?, &mut output).and_then(|_| output.sync_all())?;
-        files::sync_entry(to)
+        hylith_storage::sync_entry(to)
     };
     copy().inspect_err(|_| _ = fs::remove_file(to)).map_err(failed("write", to))
 }

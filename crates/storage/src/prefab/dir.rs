@@ -1,14 +1,15 @@
 //! A folder of prefab files.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
 use super::{Prefab, PrefabError, invalid};
 use crate::Names;
-use crate::disk::{Disk, OsDisk};
+use crate::disk::OsDisk;
+use crate::durable::{self, Draft};
 
 const LONGEST_NAME: usize = 200;
 
@@ -69,15 +70,9 @@ impl PrefabDir {
 }
 
 fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let (dir, temporary) = (path.parent().unwrap_or(Path::new("")), path.with_added_extension("tmp"));
-    OsDisk.create_dir(dir)?;
-    let mut file = File::create(&temporary)?;
-    file.write_all(text.as_bytes())?;
-    file.sync_all()?;
-    drop(file);
+    let draft = Draft::write(&OsDisk, path, text.as_bytes(), path)?;
     if path.try_exists()? {
-        fs::copy(path, path.with_added_extension("bak"))?;
+        durable::back_up(&OsDisk, path)?;
     }
-    fs::rename(&temporary, path)?;
-    OsDisk.sync_dir(dir)
+    draft.publish()
 }

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use hylith_voxel::ChunkPos;
-use parking_lot::{Mutex, RwLock};
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard, RwLock};
+use serde::{Deserialize, Serialize};
 
 use super::blob::{self, Lengths};
 use super::space::Space;
 use super::{DATA_START, INDEX_START, RegionPos, SEGMENT, SLOTS, io_error, segment_offset};
-use crate::disk::{Disk, DiskFile, Mode};
-use crate::{Chunk, Damage, DecodeError, InternedNames, LoadError, Names};
+use crate::disk::{Disk, DiskFile, Mode, folder_of};
+use crate::{Chunk, Damage, DecodeError, InternedNames, LoadError, Names, durable};
 
 const MAGIC: &[u8; 20] = b"HytaleIndexedStorage";
 const VERSION: i32 = 1;
@@ -33,6 +34,10 @@ struct Writer {
     file: Box<dyn DiskFile>,
     space: Space,
 }
+
+/// Tells one stored chunk from another: its index entry, its lengths, and its last bytes, which hold its checksum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Stamp(i32, u64, u64);
 
 impl RegionFile {
     /// Opens a file for reading. One that is missing or has no bytes gives `None`.
@@ -84,18 +89,16 @@ impl RegionFile {
     }
 
     /// Makes a file without chunks, which appears whole or not at all.
-    pub(super) fn create(disk: &dyn Disk, dir: &Path, path: &Path) -> io::Result<()> {
-        disk.create_dir(dir)?;
-        let temporary = path.with_added_extension("tmp");
-        let file = disk.open(&temporary, Mode::Create)?;
-        file.write_at(&header(&[0; SLOTS]), 0)?;
-        file.sync()?;
-        drop(file);
-        disk.rename(&temporary, path)
+    pub(super) fn create(disk: &dyn Disk, path: &Path) -> io::Result<()> {
+        durable::replace(disk, path, &header(&[0; SLOTS]), path)
+    }
+
+    pub(super) fn entry(&self, slot: usize) -> i32 {
+        self.index.read()[slot]
     }
 
     pub(super) fn contains(&self, slot: usize) -> bool {
-        self.index.read()[slot] != 0
+        self.entry(slot) != 0
     }
 
     pub(super) fn positions(&self) -> Vec<ChunkPos> {
@@ -167,19 +170,28 @@ impl RegionFile {
         })
     }
 
-    /// Stores each blob in its slot, with two syncs for them all.
-    pub(super) fn save(
+    /// The stamp of what an index entry points at.
+    pub(super) fn stamp(&self, entry: i32) -> io::Result<Stamp> {
+        let (mut header, mut tail) = ([0; blob::HEADER], [0; 8]);
+        if entry > 0 {
+            let offset = segment_offset(entry as u32);
+            self.reader.read_at(&mut header, offset)?;
+            let frame = Lengths::parse(header).map_or(0, |lengths| lengths.frame);
+            self.reader.read_at(&mut tail, offset + (blob::HEADER + frame - 8) as u64)?;
+        }
+        Ok(Stamp(entry, u64::from_be_bytes(header), u64::from_be_bytes(tail)))
+    }
+
+    /// Writes each blob to free segments, with one sync for them all. The segments stay taken until they are
+    /// [committed](Self::commit) or [given back](Self::unstage).
+    pub(super) fn stage(
         &self,
         disk: &dyn Disk,
         blobs: &[(usize, Vec<u8>)],
-    ) -> Result<Vec<Result<(), LoadError>>, LoadError> {
+    ) -> Result<Vec<Result<Range<u32>, LoadError>>, LoadError> {
         let failed = |error| io_error(&self.path, error);
-        let mut writer = self.writer.lock();
-        let Writer { file, space } = match &mut *writer {
-            Some(writer) => writer,
-            empty => empty.insert(self.open_writer(disk).map_err(failed)?),
-        };
-
+        self.prepare(disk)?;
+        let Writer { file, space } = &mut *self.writer()?;
         let mut write_data = |(slot, blob): &(usize, Vec<u8>)| -> Result<Range<u32>, LoadError> {
             if !self.sound[*slot].load(Relaxed) {
                 self.load(*slot, &InternedNames::new())?;
@@ -190,39 +202,78 @@ impl RegionFile {
                 .map_err(failed)?;
             Ok(run)
         };
-        let mut runs: Vec<_> = blobs.iter().map(&mut write_data).collect();
+        let runs: Vec<_> = blobs.iter().map(&mut write_data).collect();
         if let Err(error) = file.sync() {
             runs.into_iter().flatten().for_each(|run| space.release(run));
             return Err(failed(error));
         }
+        Ok(runs)
+    }
 
-        // From here on, a failure leaves open which entry the disk holds. Both runs then stay taken.
-        for ((slot, _), result) in blobs.iter().zip(&mut runs) {
-            if let Ok(run) = result
-                && let Err(error) = file.write_at(&run.start.to_be_bytes(), entry_offset(*slot))
-            {
-                *result = Err(failed(error));
-            }
+    /// Takes the segments of a chunk that an earlier process staged, if it is still whole in free space.
+    pub(super) fn restage(&self, stamp: Stamp) -> Result<Option<Range<u32>>, LoadError> {
+        let (Stamp(entry, header, _), failed) = (stamp, |error| io_error(&self.path, error));
+        let Some(lengths) = Lengths::parse(header.to_be_bytes()).ok().filter(|_| entry > 0) else { return Ok(None) };
+        let (run, mut frame) = (entry as u32..entry as u32 + lengths.segments(), vec![0; lengths.frame]);
+        let data = segment_offset(run.start) + blob::HEADER as u64;
+        if data + frame.len() as u64 > self.reader.size().map_err(failed)? {
+            return Ok(None);
         }
-        file.sync().map_err(failed)?;
+        self.reader.read_at(&mut frame, data).map_err(failed)?;
+        let is_whole =
+            self.stamp(entry).map_err(failed)? == stamp && blob::decode(lengths, &frame, &InternedNames::new()).is_ok();
+        Ok((is_whole && self.writer()?.space.claim(run.clone())).then_some(run))
+    }
 
-        let mut index = self.index.write();
-        let commit = |(&(slot, _), run): (&(usize, _), Result<Range<u32>, _>)| {
-            let run = run?;
-            index[slot] = run.start as i32;
-            self.sound[slot].store(true, Relaxed);
-            space.assign(slot, run);
-            Ok(())
+    pub(super) fn unstage(&self, runs: &[(usize, Range<u32>)]) {
+        if let Ok(mut writer) = self.writer() {
+            runs.iter().for_each(|(_, run)| writer.space.release(run.clone()));
+        }
+    }
+
+    /// Points each slot at its staged segments, with one sync for them all.
+    ///
+    /// A failure leaves open which entry the disk holds. The old segments and the new then both stay taken.
+    pub(super) fn commit(&self, runs: &[(usize, Range<u32>)]) -> Vec<Result<(), LoadError>> {
+        let failed = |error| io_error(&self.path, error);
+        let commit_all = || -> Result<_, LoadError> {
+            let Writer { file, space } = &mut *self.writer()?;
+            let write =
+                |(slot, run): &(usize, Range<u32>)| file.write_at(&run.start.to_be_bytes(), entry_offset(*slot));
+            let results: Vec<_> = runs.iter().map(|run| write(run).map_err(failed)).collect();
+            file.sync().map_err(failed)?;
+            let mut index = self.index.write();
+            for ((slot, run), _) in runs.iter().zip(&results).filter(|(_, result)| result.is_ok()) {
+                index[*slot] = run.start as i32;
+                self.sound[*slot].store(true, Relaxed);
+                space.assign(*slot, run.clone());
+            }
+            Ok(results)
         };
-        Ok(blobs.iter().zip(runs).map(commit).collect())
+        commit_all().unwrap_or_else(|error| vec![Err(error); runs.len()])
+    }
+
+    /// Opens the file for writing, unless it is already.
+    pub(super) fn prepare(&self, disk: &dyn Disk) -> Result<(), LoadError> {
+        let mut writer = self.writer.lock();
+        if writer.is_none() {
+            *writer = Some(self.open_writer(disk).map_err(|error| io_error(&self.path, error))?);
+        }
+        Ok(())
+    }
+
+    fn writer(&self) -> Result<MappedMutexGuard<'_, Writer>, LoadError> {
+        MutexGuard::try_map(self.writer.lock(), Option::as_mut)
+            .map_err(|_| io_error(&self.path, io::Error::other("it is not open for writing")))
     }
 
     fn open_writer(&self, disk: &dyn Disk) -> io::Result<Writer> {
-        let file = disk.open(&self.path, Mode::Write)?;
-        // The file may be new, or its last writer may have died before it synced the index.
+        let (file, entries) = (disk.open(&self.path, Mode::Write)?, *self.index.read());
+        // The file may be new, or its last writer may have died before it synced the index. If that sync failed, the
+        // system still shows the entries but no longer means to write them, so a sync alone would not do.
+        file.write_at(&header(&entries), 0)?;
         file.sync()?;
-        disk.sync_dir(self.path.parent().unwrap_or(Path::new("")))?;
-        let entries = *self.index.read();
+        disk.sync_dir(folder_of(&self.path))?;
         Ok(Writer { space: Space::survey(&*file, &entries)?, file })
     }
 }

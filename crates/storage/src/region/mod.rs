@@ -7,22 +7,25 @@
 //! 3. That entry is synced before the old segments are used again.
 //! 4. A chunk is replaced only once it has been read without fault.
 //! 5. A reader holds the index while it reads, so its segments cannot be freed under it.
+//! 6. The entries of one save are listed in a note before the first is written, so that a crash cannot part them.
 
 mod blob;
+mod commit;
 mod file;
 mod raw;
 mod space;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Once, Weak};
 
 use hylith_voxel::ChunkPos;
 use parking_lot::Mutex;
 
+use self::commit::Staged;
 use self::file::RegionFile;
 pub use self::raw::RawRegion;
 use crate::disk::{Disk, OsDisk};
@@ -30,6 +33,8 @@ use crate::{Chunk, ChunkStore, LoadError, Names, SaveError};
 
 /// How many region files of a world stay open when idle. One that was written to has two handles.
 const OPEN_FILES: usize = 32;
+/// How many region files one commit may have, all of which are open meanwhile.
+const FILES_PER_COMMIT: usize = 64;
 const SLOTS: usize = 1024;
 const SEGMENT: u64 = 4096;
 const INDEX_START: u64 = 32;
@@ -73,11 +78,14 @@ pub(crate) struct RegionStore {
     disk: Arc<dyn Disk>,
     /// The most recently used is last. A file in use is never closed, so none is open twice.
     open: Mutex<Vec<Arc<RegionFile>>>,
+    /// Held while there is a note, of which a world has one.
+    committing: Mutex<()>,
+    recovery: Once,
 }
 
 impl RegionStore {
     pub(crate) fn new(dir: PathBuf, disk: Arc<dyn Disk>) -> Self {
-        Self { dir, disk, open: Mutex::default() }
+        Self { dir, disk, open: Mutex::default(), committing: Mutex::default(), recovery: Once::new() }
     }
 
     /// The one store of this process for a world's folder: two would hand out the same segments.
@@ -119,11 +127,7 @@ impl RegionStore {
             },
         };
         open.push(file.clone());
-        while open.len() > OPEN_FILES
-            && let Some(idle) = open.iter().position(|file| Arc::strong_count(file) == 1)
-        {
-            open.remove(idle);
-        }
+        close_idle(&mut open);
         Ok(Some(file))
     }
 
@@ -135,9 +139,43 @@ impl RegionStore {
         let _only_creator = CREATING.lock();
         let path = self.dir.join(region.file_name());
         if self.file(region)?.is_none() {
-            RegionFile::create(&*self.disk, &self.dir, &path).map_err(|error| io_error(&path, error))?;
+            RegionFile::create(&*self.disk, &path).map_err(|error| io_error(&path, error))?;
         }
         self.file(region)?.ok_or_else(|| io_error(&path, io::ErrorKind::NotFound.into()))
+    }
+
+    /// Writes the data of the `chunks` with these numbers, which lie in one region, and notes each failure in `results`.
+    fn stage(
+        &self,
+        (region, numbers): &(RegionPos, Vec<usize>),
+        chunks: &[(ChunkPos, Chunk)],
+        names: &dyn Names,
+        results: &mut [Result<(), SaveError>],
+    ) -> Option<Staged> {
+        let (mut encoded, mut blobs) = (Vec::new(), Vec::new());
+        for &number in numbers {
+            let (pos, chunk) = &chunks[number];
+            match blob::encode(chunk, names) {
+                Ok(blob) => {
+                    encoded.push(number);
+                    blobs.push((slot(*pos), blob));
+                }
+                Err(error) => results[number] = Err(error),
+            }
+        }
+        let written = (!blobs.is_empty())
+            .then(|| self.file_for_saving(*region))?
+            .and_then(|file| Ok((file.stage(&*self.disk, &blobs)?, file)));
+        let (each, file) =
+            written.inspect_err(|error| encoded.iter().for_each(|&at| results[at] = Err(error.clone().into()))).ok()?;
+        let mut runs = Vec::new();
+        for ((number, (slot, _)), run) in encoded.into_iter().zip(blobs).zip(each) {
+            match run {
+                Ok(run) => runs.push((slot, run)),
+                Err(error) => results[number] = Err(error.into()),
+            }
+        }
+        (!runs.is_empty()).then_some(Staged { file, runs })
     }
 }
 
@@ -151,27 +189,19 @@ impl ChunkStore for RegionStore {
         for (number, (pos, _)) in chunks.iter().enumerate() {
             by_region.entry(RegionPos::of(*pos)).or_default().push(number);
         }
+        self.recover();
         let mut results = vec![Ok(()); chunks.len()];
-        for (region, numbers) in by_region {
-            let (mut encoded, mut blobs) = (Vec::new(), Vec::new());
-            for number in numbers {
-                let (pos, chunk) = &chunks[number];
-                match blob::encode(chunk, names) {
-                    Ok(blob) => {
-                        encoded.push(number);
-                        blobs.push((slot(*pos), blob));
-                    }
-                    Err(error) => results[number] = Err(error),
+        for group in Vec::from_iter(by_region).chunks(FILES_PER_COMMIT) {
+            let staged: Vec<_> =
+                group.iter().filter_map(|region| self.stage(region, chunks, names, &mut results)).collect();
+            if !staged.is_empty() {
+                let numbers = group.iter().flat_map(|(_, numbers)| numbers).filter(|&&number| results[number].is_ok());
+                for (&number, result) in Vec::from_iter(numbers).into_iter().zip(self.commit(&staged)) {
+                    results[number] = result.map_err(SaveError::from);
                 }
             }
-            if blobs.is_empty() {
-                continue;
-            }
-            let saved = self.file_for_saving(region).and_then(|file| file.save(&*self.disk, &blobs));
-            for (at, &number) in encoded.iter().enumerate() {
-                let result = saved.as_ref().map_or_else(|error| Err(error.clone()), |each| each[at].clone());
-                results[number] = result.map_err(SaveError::from);
-            }
+            drop(staged);
+            close_idle(&mut self.open.lock());
         }
         results
     }
@@ -190,6 +220,14 @@ impl ChunkStore for RegionStore {
         }
         positions.sort_unstable();
         Ok(positions)
+    }
+}
+
+fn close_idle(open: &mut Vec<Arc<RegionFile>>) {
+    while open.len() > OPEN_FILES
+        && let Some(idle) = open.iter().position(|file| Arc::strong_count(file) == 1)
+    {
+        open.remove(idle);
     }
 }
 

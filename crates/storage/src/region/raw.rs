@@ -7,7 +7,7 @@ use hylith_voxel::ChunkPos;
 
 use super::file::{RegionFile, header};
 use super::{RegionPos, SLOTS, blob, io_error, segment_offset, slot};
-use crate::disk::{Disk, Mode, OsDisk};
+use crate::disk::{Disk, Mode, OsDisk, folder_of};
 use crate::{Damage, InternedNames, LoadError};
 
 /// One region file, which is read even if its header is damaged. No store may be writing to it.
@@ -49,6 +49,7 @@ impl RawRegion {
     pub fn replace(path: &Path, chunks: &[(ChunkPos, &Self)]) -> Result<(), LoadError> {
         let (disk, temporary) = (OsDisk, path.with_added_extension("tmp"));
         let failed = |error| io_error(&temporary, error);
+        _ = disk.remove(&temporary);
         let file = disk.open(&temporary, Mode::Create).map_err(failed)?;
         let (mut index, mut next) = ([0; SLOTS], 1);
         for &(pos, source) in chunks {
@@ -63,7 +64,7 @@ impl RawRegion {
         file.write_at(&header(&index), 0).and_then(|()| file.sync()).map_err(failed)?;
         drop(file);
         disk.rename(&temporary, path).map_err(failed)?;
-        disk.sync_dir(path.parent().unwrap_or(Path::new(""))).map_err(failed)
+        disk.sync_dir(folder_of(path)).map_err(failed)
     }
 }
 

@@ -74,6 +74,17 @@ impl Space {
         Ok(start..start + count)
     }
 
+    /// Takes just these segments, and tells whether they were free.
+    pub(super) fn claim(&mut self, run: Range<u32>) -> bool {
+        let Some(at) = self.free.iter().position(|free| free.start <= run.start && run.end <= free.end) else {
+            return false;
+        };
+        let free = self.free.remove(at);
+        self.release(free.start..run.start);
+        self.release(run.end..free.end);
+        true
+    }
+
     /// Frees segments at which no index entry on the disk can point.
     pub(super) fn release(&mut self, mut run: Range<u32>) {
         if run.is_empty() {

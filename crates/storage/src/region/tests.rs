@@ -1,137 +1,21 @@
 //! Region files on a disk that fails, and that loses unsynced writes in a power cut.
 
-use std::collections::BTreeMap;
-
 use fastrand::Rng;
 use hylith_voxel::Column;
 
 use super::*;
 use crate::InternedNames;
-use crate::disk::{DiskFile, Mode};
-
-#[derive(Clone, Default)]
-struct FakeDisk(Arc<Mutex<State>>);
-
-#[derive(Default)]
-struct State {
-    files: Vec<Content>,
-    names: BTreeMap<PathBuf, usize>,
-    synced_names: BTreeMap<PathBuf, usize>,
-    /// The changes so far, and those of them that fail.
-    changes: usize,
-    failing: std::ops::Range<usize>,
-    syncs: usize,
-    handles: usize,
-}
-
-#[derive(Clone, Default)]
-struct Content {
-    visible: Vec<u8>,
-    synced: Vec<u8>,
-    pending: Vec<(usize, Vec<u8>)>,
-}
-
-struct FakeFile(FakeDisk, usize);
-
-fn put(file: &mut Vec<u8>, offset: usize, bytes: &[u8]) {
-    file.resize(file.len().max(offset + bytes.len()), 0);
-    file[offset..][..bytes.len()].copy_from_slice(bytes);
-}
+use crate::disk::Mode;
+use crate::disk::fake::FakeDisk;
 
 impl FakeDisk {
-    fn change(&self) -> io::Result<parking_lot::MutexGuard<'_, State>> {
-        let mut state = self.0.lock();
-        state.changes += 1;
-        if state.failing.contains(&(state.changes - 1)) { Err(io::ErrorKind::StorageFull.into()) } else { Ok(state) }
-    }
-
-    /// The disk after a power cut: all that was synced, and any pieces of the rest.
-    fn after_power_cut(&self, rng: &mut Rng) -> Self {
-        let state = self.0.lock();
-        let files = state.files.iter().map(|file| {
-            let mut bytes = file.synced.clone();
-            file.pending.iter().filter(|_| rng.bool()).for_each(|(offset, piece)| put(&mut bytes, *offset, piece));
-            Content { visible: bytes.clone(), synced: bytes, pending: Vec::new() }
-        });
-        let files = files.collect();
-        let names = if rng.bool() { state.names.clone() } else { state.synced_names.clone() };
-        Self(Arc::new(Mutex::new(State { files, synced_names: names.clone(), names, ..State::default() })))
-    }
-
     fn store(&self) -> RegionStore {
         RegionStore::new("chunks".into(), Arc::new(self.clone()))
     }
 }
 
-impl Disk for FakeDisk {
-    fn open(&self, path: &Path, mode: Mode) -> io::Result<Box<dyn DiskFile>> {
-        if mode == Mode::Create {
-            let state = &mut *self.change()?;
-            state.names.insert(path.into(), state.files.len());
-            state.files.push(Content::default());
-        }
-        let mut state = self.0.lock();
-        let number = *state.names.get(path).ok_or(io::ErrorKind::NotFound)?;
-        state.handles += 1;
-        Ok(Box::new(FakeFile(self.clone(), number)))
-    }
-
-    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
-        let mut state = self.change()?;
-        let number = state.names.remove(from).unwrap();
-        state.names.insert(to.into(), number);
-        Ok(())
-    }
-
-    fn create_dir(&self, _: &Path) -> io::Result<()> {
-        self.change().map(drop)
-    }
-
-    fn sync_dir(&self, _: &Path) -> io::Result<()> {
-        self.change().map(|mut state| state.synced_names = state.names.clone())
-    }
-
-    fn list(&self, _: &Path) -> io::Result<Vec<String>> {
-        Ok(self.0.lock().names.keys().map(|path| path.file_name().unwrap().to_str().unwrap().into()).collect())
-    }
-}
-
-impl DiskFile for FakeFile {
-    fn size(&self) -> io::Result<u64> {
-        Ok(self.0.0.lock().files[self.1].visible.len() as u64)
-    }
-
-    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-        buffer.copy_from_slice(&self.0.0.lock().files[self.1].visible[offset as usize..][..buffer.len()]);
-        Ok(())
-    }
-
-    fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
-        for (piece, offset) in bytes.chunks(2048).zip((offset as usize..).step_by(2048)) {
-            let file = &mut self.0.change()?.files[self.1];
-            put(&mut file.visible, offset, piece);
-            file.pending.push((offset, piece.to_vec()));
-        }
-        Ok(())
-    }
-
-    fn sync(&self) -> io::Result<()> {
-        let mut state = self.0.change()?;
-        state.syncs += 1;
-        let file = &mut state.files[self.1];
-        (file.synced, file.pending) = (file.visible.clone(), Vec::new());
-        Ok(())
-    }
-}
-
-impl Drop for FakeFile {
-    fn drop(&mut self) {
-        self.0.0.lock().handles -= 1;
-    }
-}
-
 /// A chunk of one or two segments whose first tint is `mark`.
-fn marked(mark: u32) -> Chunk {
+pub(crate) fn marked(mark: u32) -> Chunk {
     let (mut rng, mut column) = (Rng::with_seed(mark.into()), Column::new());
     if mark.is_multiple_of(3) {
         column.set_tints(&std::array::from_fn(|_| rng.u32(..)));
@@ -140,6 +24,13 @@ fn marked(mark: u32) -> Chunk {
     column.into()
 }
 
+fn mark(store: &RegionStore, pos: ChunkPos) -> u32 {
+    store.load(pos, &InternedNames::new()).unwrap().unwrap().column.tint(0, 0)
+}
+
+const NOTE: &str = "chunks/hylith.commit";
+/// The changes between the data of a save in one file and its first entry: their sync, and the note.
+const BEFORE_ENTRIES: usize = 6;
 const PLACES: [ChunkPos; 4] = [ChunkPos::new(0, 0), ChunkPos::new(1, 0), ChunkPos::new(2, 0), ChunkPos::new(-1, 0)];
 
 /// Saves in rounds while the given changes fail, and cuts the power after each round.
@@ -147,7 +38,7 @@ const PLACES: [ChunkPos; 4] = [ChunkPos::new(0, 0), ChunkPos::new(1, 0), ChunkPo
 /// Each chunk must then be its last save that was reported as good, or one tried since.
 fn survive(failing: std::ops::Range<usize>, restart: bool) -> usize {
     let (disk, names, mut rng) = (FakeDisk::default(), InternedNames::new(), Rng::with_seed(failing.start as u64));
-    disk.0.lock().failing = failing.clone();
+    disk.state().failing = failing.clone();
     let (mut store, mut allowed) = (disk.store(), PLACES.map(|_| vec![None]));
     for round in 0..4 {
         let marks = [0, 1, 2, 3].map(|at| round * 4 + at);
@@ -169,7 +60,7 @@ fn survive(failing: std::ops::Range<usize>, restart: bool) -> usize {
             store = disk.store();
         }
     }
-    disk.0.lock().changes
+    disk.state().changes
 }
 
 #[test]
@@ -189,15 +80,17 @@ fn failures_that_pass_lose_nothing_that_was_saved() {
 #[test]
 fn an_entry_that_was_never_synced_does_not_free_its_old_segments() {
     let (names, mut rng) = (InternedNames::new(), Rng::with_seed(1));
-    for moment in 0..6 {
+    for (moment, is_forgetful) in (0..20).flat_map(|moment| [(moment, false), (moment, true)]) {
         let disk = FakeDisk::default();
         let store = disk.store();
         store.save(&[(PLACES[0], marked(1))], &names).remove(0).unwrap();
-        // The data, its sync and the entry go through. Then the process dies, and later the power.
-        let now = disk.0.lock().changes;
-        disk.0.lock().failing = now + 3..now + 4;
+        // All but the sync of the entry goes through. Then the process dies, and later the power.
+        disk.state().is_forgetful = is_forgetful;
+        disk.fail(BEFORE_ENTRIES + 2, 1);
         store.save(&[(PLACES[0], marked(2))], &names).remove(0).unwrap_err();
-        disk.0.lock().failing = now + 4 + moment..usize::MAX;
+        assert_eq!(mark(&disk.store(), PLACES[0]), 2);
+        disk.remove(Path::new(NOTE)).unwrap();
+        disk.fail(moment, usize::MAX);
         disk.store().save(&[(PLACES[1], marked(4))], &names);
         for _ in 0..10 {
             let chunk = disk.after_power_cut(&mut rng).store().load(PLACES[0], &names).unwrap().unwrap();
@@ -207,18 +100,64 @@ fn an_entry_that_was_never_synced_does_not_free_its_old_segments() {
 }
 
 #[test]
-fn a_batch_takes_two_syncs_and_one_failure_does_not_stop_it() {
+fn a_batch_takes_four_syncs_and_one_failure_does_not_stop_it() {
     let (disk, names) = (FakeDisk::default(), InternedNames::new());
     let (store, batch) = (disk.store(), Vec::from_iter((0..20).map(|x| (ChunkPos::new(x, 0), marked(1)))));
     store.save(&batch[..1], &names).remove(0).unwrap();
-    let (now, syncs) = {
-        let state = disk.0.lock();
-        (state.changes, state.syncs)
-    };
-    disk.0.lock().failing = now + 5..now + 6;
+    let syncs = disk.state().syncs;
+    disk.fail(5, 1);
     assert!(store.save(&batch, &names).iter().map(Result::is_ok).eq((0..20).map(|x| x != 5)));
-    assert_eq!(disk.0.lock().syncs, syncs + 2);
+    assert_eq!(disk.state().syncs, syncs + 4);
     assert_eq!(disk.store().positions().unwrap().len(), 19);
+}
+
+/// A disk on which the process died after the first of the two entries of a save, which was to turn 1 into 2.
+fn cut_short() -> FakeDisk {
+    let (disk, names) = (FakeDisk::default(), InternedNames::new());
+    let (store, batch) = (disk.store(), |mark| [(PLACES[0], marked(mark)), (PLACES[1], marked(mark))]);
+    store.save(&batch(1), &names).into_iter().for_each(Result::unwrap);
+    disk.fail(2 + BEFORE_ENTRIES + 1, usize::MAX);
+    store.save(&batch(2), &names);
+    disk.fail(0, 0);
+    assert_eq!([0, 1].map(|at| mark(&disk.store(), PLACES[at])), [2, 1]);
+    disk
+}
+
+#[test]
+fn a_save_that_was_cut_short_is_finished() {
+    let disk = cut_short();
+    disk.store().recover();
+    assert_eq!([0, 1].map(|at| mark(&disk.store(), PLACES[at])), [2, 2]);
+    assert_eq!(disk.list(Path::new("chunks")).unwrap(), ["0.0.region.bin"]);
+}
+
+#[test]
+fn a_note_does_not_undo_what_another_server_has_saved_since() {
+    for (at, expected) in [(0, [4, 1]), (1, [2, 4]), (2, [2, 1])] {
+        let (disk, path) = (cut_short(), Path::new(NOTE));
+        let note = disk.read(path, u64::MAX).unwrap();
+        disk.remove(path).unwrap();
+        // The third chunk is not in the note, but takes the room of the one that is left to finish.
+        let others = [(PLACES[at], marked(4)), (ChunkPos::new(5, 0), marked(2)), (ChunkPos::new(6, 0), marked(2))];
+        disk.store().save(&others, &InternedNames::new()).into_iter().for_each(Result::unwrap);
+        disk.open(path, Mode::Create).unwrap().write_at(&note, 0).unwrap();
+        disk.store().recover();
+        assert_eq!([0, 1].map(|at| mark(&disk.store(), PLACES[at])), expected);
+    }
+}
+
+#[test]
+fn a_damaged_note_leaves_each_chunk_whole() {
+    let path = Path::new(NOTE);
+    let note = cut_short().read(path, u64::MAX).unwrap();
+    for (at, bit) in (0..note.len()).flat_map(|at| [(at, 1), (at, 4)]) {
+        let disk = cut_short();
+        disk.open(path, Mode::Write).unwrap().write_at(&[note[at] ^ bit], at as u64).unwrap();
+        let store = disk.store();
+        store.recover();
+        assert!(matches!([0, 1].map(|at| mark(&store, PLACES[at])), [2, 1 | 2]), "byte {at}");
+        assert_eq!(store.positions().unwrap(), PLACES[..2], "byte {at}");
+    }
 }
 
 #[test]
@@ -230,6 +169,6 @@ fn few_files_stay_open() {
     places.sort_unstable();
     let batch: Vec<_> = places.iter().map(|&pos| (pos, marked(1))).collect();
     store.save(&batch, &names).into_iter().for_each(Result::unwrap);
-    assert_eq!(disk.0.lock().handles, 2 * OPEN_FILES);
+    assert_eq!(disk.state().handles, 2 * OPEN_FILES);
     assert_eq!(store.positions().unwrap(), places);
 }

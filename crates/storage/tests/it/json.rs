@@ -14,7 +14,7 @@ fn the_old_content_becomes_the_backup() {
     assert!(file.value == json!({"A": 2}) && file.fallback.is_none());
     assert_eq!(fs::read_dir(path.parent().unwrap()).unwrap().count(), 2);
 
-    // A crash between the two renames leaves only the backup.
+    // The game's server, which renames the old file away first, can leave only the backup.
     fs::remove_file(&path).unwrap();
     let file = read_json(&path).unwrap().unwrap();
     assert!(file.value == json!({"A": 1}) && file.fallback.is_some() && file.path.ends_with("config.json.bak"));

@@ -12,9 +12,6 @@ use hylith_worldgen::Generator;
 use super::frames::whole_column;
 use crate::WORLD_LIMIT;
 
-/// How many columns are encoded and synced together.
-const SAVE_BATCH: usize = 512;
-
 /// Why a column cannot be had.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -95,15 +92,14 @@ impl Source {
 
     /// Gives the positions that are now on disk, and a line for each failure.
     pub(super) fn save(&self, mut chunks: Vec<(ChunkPos, Chunk)>) -> (Vec<ChunkPos>, Vec<String>) {
-        // Each region file that a batch touches costs syncs of its own.
         chunks.sort_unstable_by_key(|(pos, _)| (pos.x >> 5, pos.z >> 5, pos.z, pos.x));
         let (mut saved, mut failures) = (Vec::new(), Vec::new());
-        for batch in chunks.chunks(SAVE_BATCH) {
-            for (&(pos, _), result) in batch.iter().zip(self.store.save(batch, &ContentNames(&self.content))) {
-                match result {
-                    Ok(()) => saved.push(pos),
-                    Err(error) => failures.push(format!("the column {pos} was not saved: {error}")),
-                }
+        // They go as one batch, since entities move between them and a crash must not part them.
+        let results = (!chunks.is_empty()).then(|| self.store.save(&chunks, &ContentNames(&self.content)));
+        for (&(pos, _), result) in chunks.iter().zip(results.into_iter().flatten()) {
+            match result {
+                Ok(()) => saved.push(pos),
+                Err(error) => failures.push(format!("the column {pos} was not saved: {error}")),
             }
         }
         (saved, failures)

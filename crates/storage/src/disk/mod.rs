@@ -1,14 +1,28 @@
-//! The file operations that region files need, behind a seam where tests fail or drop them.
+//! The file operations that saving needs, behind a seam where tests fail or drop them.
+
+#[cfg(test)]
+pub(crate) mod fake;
+#[cfg(test)]
+mod power_cuts;
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 
 pub(crate) trait Disk: Send + Sync {
     fn open(&self, path: &Path, mode: Mode) -> io::Result<Box<dyn DiskFile>>;
+    /// Up to `most` bytes from the start of a file.
+    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>>;
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
-    /// Makes a folder and any above it, durably.
-    fn create_dir(&self, path: &Path) -> io::Result<()>;
+    /// Gives a file a second name.
+    fn link(&self, from: &Path, to: &Path) -> io::Result<()>;
+    fn remove(&self, path: &Path) -> io::Result<()>;
+    /// Does nothing if there are none to copy.
+    fn copy_permissions(&self, from: &Path, to: &Path);
+    /// Whether a folder is missing or empty.
+    fn is_vacant(&self, path: &Path) -> bool;
+    /// Makes a folder unless it is there.
+    fn make_dir(&self, path: &Path) -> io::Result<()>;
     fn sync_dir(&self, path: &Path) -> io::Result<()>;
     /// The names in a folder. A folder that does not exist has none.
     fn list(&self, path: &Path) -> io::Result<Vec<String>>;
@@ -18,7 +32,7 @@ pub(crate) trait Disk: Send + Sync {
 pub(crate) enum Mode {
     Read,
     Write,
-    /// Makes the file, or empties it.
+    /// Makes a file that is not there.
     Create,
 }
 
@@ -34,18 +48,42 @@ pub(crate) struct OsDisk;
 
 impl Disk for OsDisk {
     fn open(&self, path: &Path, mode: Mode) -> io::Result<Box<dyn DiskFile>> {
-        let create = mode == Mode::Create;
-        Ok(Box::new(File::options().read(true).write(mode != Mode::Read).create(create).truncate(create).open(path)?))
+        Ok(Box::new(File::options().read(true).write(mode != Mode::Read).create_new(mode == Mode::Create).open(path)?))
+    }
+
+    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        File::open(path)?.take(most).read_to_end(&mut bytes)?;
+        Ok(bytes)
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
         fs::rename(from, to)
     }
 
-    fn create_dir(&self, path: &Path) -> io::Result<()> {
-        let missing: Vec<_> = path.ancestors().take_while(|dir| !or_current(dir).is_dir()).collect();
-        fs::create_dir_all(path)?;
-        missing.iter().filter_map(|dir| dir.parent()).try_for_each(|parent| self.sync_dir(parent))
+    fn link(&self, from: &Path, to: &Path) -> io::Result<()> {
+        fs::hard_link(from, to)
+    }
+
+    fn remove(&self, path: &Path) -> io::Result<()> {
+        fs::remove_file(path)
+    }
+
+    fn copy_permissions(&self, from: &Path, to: &Path) {
+        // A config may hold a password. Some file systems have no permissions.
+        if let Ok(old) = fs::metadata(from)
+            && !old.permissions().readonly()
+        {
+            _ = fs::set_permissions(to, old.permissions());
+        }
+    }
+
+    fn is_vacant(&self, path: &Path) -> bool {
+        fs::read_dir(path).map_or_else(|error| error.kind() == io::ErrorKind::NotFound, |mut all| all.next().is_none())
+    }
+
+    fn make_dir(&self, path: &Path) -> io::Result<()> {
+        fs::create_dir_all(path)
     }
 
     fn sync_dir(&self, path: &Path) -> io::Result<()> {
@@ -60,12 +98,16 @@ impl Disk for OsDisk {
     }
 
     fn list(&self, path: &Path) -> io::Result<Vec<String>> {
-        let entries = match fs::read_dir(path) {
+        let entries = match fs::read_dir(or_current(path)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries?,
         };
         entries.filter_map(|entry| entry.map(|entry| entry.file_name().into_string().ok()).transpose()).collect()
     }
+}
+
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(Path::new(""))
 }
 
 fn or_current(path: &Path) -> &Path {

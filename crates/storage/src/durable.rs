@@ -1,0 +1,104 @@
+//! Whole files and folders that survive a power cut.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::disk::{Disk, Mode, OsDisk, folder_of};
+
+/// Puts `bytes` in the place of the file at `path`, so that a crash leaves the old or the new content.
+///
+/// The file keeps its permissions, and missing folders are made. Two threads must not write the same path at once.
+pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    replace(&OsDisk, path, bytes, path)
+}
+
+/// As [`replace_file`], with the content and the permissions of the file at `from`.
+pub fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
+    replace(&OsDisk, to, &OsDisk.read(from, u64::MAX)?, from)
+}
+
+/// Makes a folder and any above it, so that they survive a power cut.
+pub fn create_folder(path: &Path) -> io::Result<()> {
+    // The second call is the one that objects to a file in the way.
+    create_dir(&OsDisk, path).and_then(|()| std::fs::create_dir_all(path))
+}
+
+/// Makes the entry of `path` in its folder survive a power cut.
+pub fn sync_entry(path: &Path) -> io::Result<()> {
+    OsDisk.sync_dir(folder_of(path))
+}
+
+/// Nothing is put into a folder before its own entry is synced. An empty one may be left from an attempt that got no
+/// further, so it counts as missing.
+pub(crate) fn create_dir(disk: &dyn Disk, path: &Path) -> io::Result<()> {
+    let Some(parent) = path.parent().filter(|_| disk.is_vacant(path)) else { return Ok(()) };
+    create_dir(disk, parent)?;
+    disk.make_dir(path)?;
+    match disk.sync_dir(parent) {
+        // The folder above a server's may be closed to it.
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
+        synced => synced,
+    }
+}
+
+pub(crate) fn replace(disk: &dyn Disk, path: &Path, bytes: &[u8], like: &Path) -> io::Result<()> {
+    Draft::write(disk, path, bytes, like)?.publish()
+}
+
+/// Makes `X.bak` what `X` is now. `X` stays in place all the while, and the caller syncs the folder.
+pub(crate) fn back_up(disk: &dyn Disk, path: &Path) -> io::Result<()> {
+    let backup = path.with_added_extension("bak");
+    let draft = Draft::reserve(disk, &backup);
+    if disk.link(path, &draft.temporary).is_err() {
+        // Some file systems have no links.
+        draft.fill(&disk.read(path, u64::MAX)?, path)?;
+    }
+    draft.rename()
+}
+
+/// The next content of a file `X`, in `X.tmp`. That is removed if it is not put in place, since the disk may be full.
+pub(crate) struct Draft<'a> {
+    disk: &'a dyn Disk,
+    path: &'a Path,
+    temporary: PathBuf,
+}
+
+impl<'a> Draft<'a> {
+    /// Writes and syncs the content, with the permissions of the file at `like` if there is one.
+    pub(crate) fn write(disk: &'a dyn Disk, path: &'a Path, bytes: &[u8], like: &Path) -> io::Result<Self> {
+        create_dir(disk, folder_of(path))?;
+        let draft = Self::reserve(disk, path);
+        draft.fill(bytes, like).map(|()| draft)
+    }
+
+    /// Puts the file in place, and syncs its folder.
+    pub(crate) fn publish(self) -> io::Result<()> {
+        let (disk, path) = (self.disk, self.path);
+        self.rename().and_then(|()| disk.sync_dir(folder_of(path)))
+    }
+
+    fn reserve(disk: &'a dyn Disk, path: &'a Path) -> Self {
+        let temporary = path.with_added_extension("tmp");
+        // One that a crash left may be a link to a file in use, so it is never written into.
+        _ = disk.remove(&temporary);
+        Self { disk, path, temporary }
+    }
+
+    fn fill(&self, bytes: &[u8], like: &Path) -> io::Result<()> {
+        let file = self.disk.open(&self.temporary, Mode::Create)?;
+        self.disk.copy_permissions(like, &self.temporary);
+        file.write_at(bytes, 0)?;
+        file.sync()
+    }
+
+    fn rename(self) -> io::Result<()> {
+        self.disk.rename(&self.temporary, self.path)
+    }
+}
+
+impl Drop for Draft<'_> {
+    fn drop(&mut self) {
+        // A rename between two links to one file leaves both, so this is done after a success too.
+        _ = self.disk.remove(&self.temporary);
+    }
+}
