@@ -24,6 +24,8 @@ pub struct Stored {
     fresh: Option<(Tick, ArchetypeId)>,
     /// `holder` has changed since [`take_changed`] was last asked.
     changed: bool,
+    /// The components whose latest encoding failed, and why.
+    failures: Vec<(&'static str, String)>,
 }
 
 /// In the order of registration, which is also the order of decoding.
@@ -45,6 +47,12 @@ impl Stored {
         ids.filter(|id| *id != UNKNOWN && self.understood.iter().all(|(read, _)| read != id))
     }
 
+    /// The ids of the components that could not be encoded when that was last tried, each with the cause. The document
+    /// holds their last saved value.
+    pub fn failures(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.failures.iter().map(|(id, cause)| (*id, cause.as_str()))
+    }
+
     fn components_mut(&mut self) -> Option<&mut Document> {
         self.holder.entry(COMPONENTS).or_insert(doc! {}.into()).as_document_mut()
     }
@@ -62,11 +70,13 @@ impl Stored {
     /// Brings one component's document up to date, and tells whether it changed.
     fn encode(&mut self, codec: &Codec, entity: EntityRef<'_>) -> bool {
         let known = self.understood.iter().position(|(id, _)| *id == codec.id);
+        self.failures.retain(|(id, _)| *id != codec.id);
         let current =
             match contain(|| (codec.encode)(entity, known.is_some()).map_err(|error| error.to_string())).flatten() {
                 Ok(current) => current,
                 Err(error) => {
                     tracing::error!("A {} cannot be saved, so its last saved value stays: {error}", codec.id);
+                    self.failures.push((codec.id, error));
                     return false;
                 }
             };

@@ -24,7 +24,7 @@ pub(crate) fn run(world: &mut World, call: &Call) -> Result<(), CommandError> {
                 move |report| match report.filter(|report| report.failures.is_empty()) {
                     Some(_) => call.reply(format!("Removed the world {name}.")),
                     None => call.fail(format!(
-                        "The world {name} is closed, but not all of it was saved. The server's log has the cause."
+                        "The world {name} is closed, but not all of it was saved. Each save tries again, and the server's log has the cause."
                     )),
                 },
             );

@@ -30,6 +30,8 @@ impl Server {
         };
         status(self, true);
         self.save().then(move |report| {
+            // A component that cannot be encoded may stay so for long, and must not stop all backups.
+            let report = report.filter(|report| report.failures.len() > report.unencodable);
             // Every save runs on this one thread, so no file changes under the zip.
             server.workers().clone().write(move || {
                 let result =

@@ -70,7 +70,7 @@ impl WorldBuilder {
         let mut world = World::new();
         world.insert_resource(Spawn::resolve(config.spawn_provider(), &source));
         world.insert_resource(Chunks::new(source, workers.clone()));
-        world.insert_resource(Saving { storage, workers, hooks: Vec::new(), under_way: Arc::default() });
+        world.insert_resource(Saving::new(storage, workers));
         world.insert_resource(WorldRng(fastrand::Rng::with_seed(config.seed().unwrap_or_default() as u64)));
         world.insert_resource(handle);
         world.insert_resource(tasks);

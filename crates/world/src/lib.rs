@@ -3,6 +3,7 @@
 mod builder;
 mod chunks;
 mod clock;
+mod config_writer;
 mod entities;
 mod events;
 mod handle;
@@ -28,7 +29,7 @@ pub use handle::WorldHandle;
 pub use paths::Paths;
 pub use promise::{Promise, Resolver};
 pub use resources::register_saved_resource;
-pub use save::{SaveJob, SaveReport, SaveStatus, save};
+pub use save::{SaveJob, SaveReport, SaveStatus, Unwritten, save, save_gradually};
 pub use settings::{WorldRng, WorldSettings, set_content, update_config};
 pub use simulation::{Ending, Simulation};
 pub use spawn::Spawn;

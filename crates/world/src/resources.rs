@@ -10,8 +10,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::save::Saving;
-use crate::{SaveJob, StoreError};
+use crate::StoreError;
+use crate::save::{Saving, Write};
 
 /// Loads a resource from `resources/<id>.json`, or starts from its default, and saves it whenever it has changed. Keys
 /// that `R` does not know are kept. This reads the disk, so call it while the world is being built.
@@ -37,11 +37,12 @@ pub fn register_saved_resource<R: Resource + Default + Serialize + DeserializeOw
     };
     world.insert_resource(resource);
     let saved = Arc::new(Mutex::new((stored, understood)));
-    world.resource_mut::<Saving>().hooks.push(Arc::new(move |world| -> SaveJob {
+    world.resource_mut::<Saving>().resources.push(Arc::new(move |world| -> Write {
         let (current, store, saved) = (world.get_resource::<R>().map(encode).transpose(), store.clone(), saved.clone());
+        let current = current.map_err(|error| error.to_string());
         let write = move || -> Result<(), StoreError> {
             let (stored, understood) = &mut *saved.lock();
-            let Some(current) = current?.filter(|current| current != understood) else { return Ok(()) };
+            let Some(current) = current.clone()?.filter(|current| current != understood) else { return Ok(()) };
             let mut merged = stored.clone();
             hylith_ecs::carry_over(&mut merged, understood, &current);
             store.save(id, &bson_to_json(&merged.clone().into()))?;

@@ -7,7 +7,7 @@ use hylith_protocol::packets::{GameMode, UpdatePostFxSettings, UpdateSunSettings
 use hylith_storage::{Switches, WorldConfig};
 
 use crate::save::Saving;
-use crate::{Chunks, GameClock, StoreError};
+use crate::{Chunks, GameClock};
 
 /// A world's source of randomness. It starts from the world's seed, so that a run can be repeated.
 #[derive(Resource)]
@@ -77,15 +77,11 @@ pub fn update_config(world: &mut World, change: impl Fn(&mut WorldConfig) + Send
     let mut config = world.resource::<WorldSettings>().config.clone();
     change(&mut config);
     apply(world, &config);
-    let Saving { storage, workers, .. } = world.resource();
-    let store = storage.config.clone();
-    let write = move || -> Result<(), StoreError> {
-        let mut config = store.load()?;
-        change(&mut config);
-        store.save(&config)
-    };
+    let Saving { config, workers, .. } = world.resource();
+    let config = config.clone();
     workers.write(move || {
-        write().unwrap_or_else(|error| tracing::error!("A change to a world's config was not saved: {error}"))
+        let failures = config.lock().change(Box::new(change));
+        failures.iter().for_each(|failure| tracing::error!("{failure}. Each save tries again."));
     });
 }
 

@@ -6,7 +6,7 @@ use std::{io, thread};
 use bevy_ecs::prelude::*;
 use hylith_ecs::{RunMode, Store, contain};
 
-use crate::{Chunks, Promise, SaveReport, TICK, Tick, WorldHandle, WorldStopping, save};
+use crate::{Chunks, Promise, SaveReport, TICK, Tick, Unwritten, WorldHandle, WorldStopping, chunks, save};
 
 /// How often the last save is tried before its failures are final.
 const FINAL_SAVE_ATTEMPTS: usize = 3;
@@ -30,6 +30,8 @@ pub struct Ending {
     pub failure: Option<String>,
     /// Whether its config asks for its folder to be deleted when it is removed.
     pub delete_on_remove: bool,
+    /// What its last save could not write, to be tried again.
+    pub unwritten: Option<Unwritten>,
 }
 
 impl Simulation {
@@ -72,13 +74,18 @@ impl Simulation {
         let mut report = self.save_and_wait();
         for _ in 1..FINAL_SAVE_ATTEMPTS {
             if !report.failures.is_empty() {
+                // What has been written must not be written, and so fail, again.
+                _ = contain(|| chunks::collect(&mut self.world));
+                let written = report.columns;
                 report = self.save_and_wait();
+                report.columns += written;
             }
         }
         let settings = self.world.get_resource::<crate::WorldSettings>();
         Ending {
             report,
             failure: self.failure,
+            unwritten: Unwritten::of(&self.world),
             delete_on_remove: settings.is_some_and(|settings| settings.switches.delete_on_remove),
         }
     }

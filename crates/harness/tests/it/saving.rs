@@ -1,18 +1,20 @@
 use std::fs;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+use bevy_ecs::prelude::*;
 use glam::DVec3;
+use hylith_ecs::{Codec, Store};
 use hylith_harness::{Harness, Profile};
 use hylith_protocol::packets::{GameMode, JoinWorld, SetGameMode};
 use hylith_server::{Plugin, ServerScope};
 use hylith_storage::*;
 use hylith_voxel::{BlockPos, ChunkPos};
-use hylith_world::{Chunks, GameClock};
+use hylith_world::{Chunks, GameClock, Transform};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::{console, flat, leave, say};
+use crate::{Coins, Saves, console, flat, leave, say};
 
 const STONE: BlockPos = BlockPos::new(-3, 9, 4);
 const SET_STONE: &str = "setblock -3 9 4 Rock_Stone";
@@ -137,11 +139,15 @@ fn an_instance_folder_opens() {
     assert_eq!(server[ada].block(BlockPos::new(0, 2, 0)), Some("Rock_Stone"));
 }
 
-/// Stores that fail while the disk is "full".
-#[derive(Clone, Default)]
-struct Disk(Arc<(AtomicBool, MemoryStore, MemoryPlayers)>);
+/// Stores for the players and for the named world, which fail while the disk is "full".
+#[derive(Clone)]
+struct Disk(Arc<(AtomicBool, MemoryStore, MemoryPlayers)>, &'static str);
 
 impl Disk {
+    fn full(world: &'static str) -> Self {
+        Self(Arc::new((true.into(), MemoryStore::new(), MemoryPlayers::new())), world)
+    }
+
     fn check(&self) -> Result<(), Arc<std::io::Error>> {
         if self.0.0.load(Ordering::Relaxed) { Err(Arc::new(std::io::ErrorKind::StorageFull.into())) } else { Ok(()) }
     }
@@ -181,14 +187,18 @@ impl Plugin for Disk {
     fn build_server(&self, server: &mut ServerScope<'_>) {
         let disk = Arc::new(self.clone());
         server.set_player_store(disk.clone());
-        server.replace_storage(move |_, storage| storage.chunks = disk.clone());
+        // A store in memory holds the columns of one world.
+        server.replace_storage(move |world, storage| {
+            if world == disk.1 {
+                storage.chunks = disk.clone();
+            }
+        });
     }
 }
 
 #[test]
 fn a_failing_disk_loses_nothing_once_it_recovers() {
-    let disk = Disk::default();
-    disk.0.0.store(true, Ordering::Relaxed);
+    let disk = Disk::full("default");
     let mut server = Harness::builder().flat().plugin(disk.clone()).start();
     let ada = server.join("Ada");
     console(&mut server, SET_STONE);
@@ -208,4 +218,85 @@ fn a_failing_disk_loses_nothing_once_it_recovers() {
         (server[ada].block(STONE), server[ada].position()),
         (Some("Rock_Stone"), Some(DVec3::new(6.0, 1.0, 6.0)))
     );
+}
+
+#[test]
+fn a_removed_world_keeps_what_it_could_not_write_until_it_can() {
+    for way in ["world load arena", "save", "stop"] {
+        let disk = Disk::full("arena");
+        let mut server = Harness::builder().flat().plugin(disk.clone()).start();
+        console(&mut server, "world add arena flat");
+        server.wait(server.server().world("arena").unwrap().column(STONE.chunk()));
+        let mut chunks = server.world_named("arena").resource_mut::<Chunks>();
+        let stone = chunks.content().block_id("Rock_Stone").unwrap();
+        chunks.set_block(STONE, stone, Default::default()).unwrap();
+        assert!(console(&mut server, "world remove arena").contains("Each save tries again"));
+        assert!(console(&mut server, "save").contains("in the closed world \"arena\", the column (-1, 0) was not"));
+        assert!(console(&mut server, "world load arena").starts_with("Not opened: it must first be saved"));
+
+        disk.0.0.store(false, Ordering::Relaxed);
+        match way {
+            "stop" => assert_eq!(server.stop().0.failures, [""; 0]),
+            line => assert!(!console(&mut server, line).starts_with("Not")),
+        }
+        let names = InternedNames::new();
+        let stored = ChunkStore::load(&disk, STONE.chunk(), &names).unwrap().unwrap();
+        assert_eq!(stored.column.block_id(STONE), names.block_id("Rock_Stone").unwrap(), "{way}");
+    }
+}
+
+#[test]
+fn a_component_that_cannot_be_encoded_is_reported_until_it_can_and_stops_no_backup() {
+    #[derive(Component, serde::Serialize, serde::Deserialize)]
+    struct Big {
+        number: u64,
+    }
+    let mut server = flat();
+    server.world().register_saved(Codec::of::<Big>("Big"));
+    let entity = server.world().spawn((Transform::at(DVec3::ONE), Big { number: u64::MAX })).id();
+    server.tick(2);
+    for _ in 0..2 {
+        assert!(console(&mut server, "save").contains("1 failures: a component Big was not saved"));
+    }
+    assert!(console(&mut server, "backup").ends_with("is complete."));
+    server.world().entity_mut(entity).insert(Big { number: 1 });
+    assert_eq!(console(&mut server, "save"), "Saved. Columns written: 1.");
+}
+
+#[test]
+fn a_requested_save_encodes_few_entities_in_each_tick_and_covers_them_all() {
+    static ENCODED: AtomicUsize = AtomicUsize::new(0);
+    let mut server = Harness::builder().flat().plugin(Saves).start();
+    let count = |_: EntityRef<'_>, _| {
+        ENCODED.fetch_add(1, Ordering::Relaxed);
+        Ok(None)
+    };
+    server.world().register_saved(Codec::custom::<Coins>("Counter", count, |_, _| Ok(())));
+    let place = |number: i32| Transform::at(DVec3::new(f64::from(number % 20 * 32), 1.0, 1.0));
+    (0..1000).for_each(|number| _ = server.world().spawn((place(number), Coins { count: 0 })));
+    server.tick(3);
+    let give = |server: &mut Harness| {
+        let (world, (done, report)) = (server.world(), std::sync::mpsc::channel());
+        for (mut coins, mut place) in world.query::<(&mut Coins, &mut Transform)>().iter_mut(world) {
+            (coins.count, place.position.x) = (coins.count + 1, (place.position.x + 32.0) % 640.0);
+        }
+        server.server().save().then(move |report| done.send(report.unwrap().failures).unwrap());
+        report
+    };
+    // The second is asked for while the first is under way.
+    let first = give(&mut server);
+    server.tick(4);
+    let (second, mut most) = (give(&mut server), 0);
+    ENCODED.store(0, Ordering::Relaxed);
+    server.tick_until(|_| {
+        most = most.max(ENCODED.swap(0, Ordering::Relaxed));
+        second.try_recv().is_ok_and(|failures| failures.is_empty())
+    });
+    assert!(first.try_recv().unwrap().is_empty() && most <= 250, "{most} in one tick");
+
+    let mut server = server.crash().start();
+    (0..20).for_each(|x| server.world().resource_mut::<Chunks>().activate(ChunkPos::new(x, 0)));
+    server.tick(3);
+    let world = server.world();
+    assert_eq!(Vec::from_iter(world.query::<&Coins>().iter(world).map(|coins| coins.count)), [2; 1000]);
 }

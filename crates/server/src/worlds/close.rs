@@ -16,7 +16,7 @@ const MAX_REVIVALS: u32 = 3;
 
 impl Server {
     /// Moves a world's players to the default world, saves it and closes it. Its files stay, unless its config has
-    /// `DeleteOnRemove`.
+    /// `DeleteOnRemove`. What cannot be written stays in memory, and each later save tries again.
     pub fn remove_world(&self, name: &str) -> Result<Promise<SaveReport>, WorldsError> {
         let (key, mut state) = (name.to_lowercase(), self.0.worlds.state.lock());
         let slot = state
@@ -31,16 +31,19 @@ impl Server {
         Ok(slot.stop())
     }
 
-    pub(super) fn ended(&self, name: &str, Ending { report, failure, delete_on_remove, .. }: Ending) {
+    pub(super) fn ended(&self, name: &str, Ending { report, failure, delete_on_remove, unwritten, .. }: Ending) {
         let (key, worlds) = (name.to_lowercase(), &self.0.worlds.state);
+        let is_default = key == self.config().default_world.to_lowercase();
         if delete_on_remove && worlds.lock().open.get(&key).is_some_and(|slot| slot.removed) {
             self.delete_between_backups(name);
+        } else if !is_default {
+            worlds.lock().unwritten.extend(unwritten.map(|unwritten| (key.clone(), unwritten)));
         }
         let slot = worlds.lock().open.remove(&key);
         if let Some(cause) = &failure {
             tracing::error!("The world {name:?} has died, after saving what it could: {cause}");
         }
-        if key == self.config().default_world.to_lowercase() && !self.is_stopping() {
+        if is_default && !self.is_stopping() {
             self.revive(name, failure.unwrap_or_else(|| "a plugin stopped it".into()));
         }
         slot.into_iter().flat_map(|slot| slot.waiting).for_each(|waiter| waiter.resolve(report.clone()));

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 pub(crate) use close::delete;
 use hylith_storage::UniverseDir;
-use hylith_world::{Resolver, SaveReport, Simulation, WorldHandle};
+use hylith_world::{Resolver, SaveReport, Simulation, Unwritten, WorldHandle};
 use parking_lot::Mutex;
 use uuid::Uuid;
 
@@ -30,6 +30,9 @@ pub enum WorldsError {
     /// There is no such world.
     #[error("there is no world {0:?}")]
     NotFound(String),
+    /// The world was closed with changes that still cannot be written.
+    #[error("it must first be saved, and {0}")]
+    Unsaved(String),
     /// The default world cannot be removed.
     #[error("the default world cannot be removed")]
     IsDefault,
@@ -69,6 +72,8 @@ struct State {
     /// The worlds that are ticked by hand. Once the server listens, each has a thread instead.
     parked: Vec<Simulation>,
     threaded: bool,
+    /// What closed worlds could not write, by the same keys. Each save of the default world tries it again.
+    unwritten: BTreeMap<String, Unwritten>,
     revivals: u32,
     failures: Vec<String>,
 }

@@ -52,8 +52,11 @@ impl Server {
             };
             universe
         };
-        let built = hylith_ecs::contain(|| self.build(find(&universe, name)?))
-            .unwrap_or_else(|panic| Err(WorldsError::Plugin(panic)));
+        let built = match self.0.worlds.retry_unwritten(|closed| closed == key).into_iter().next() {
+            Some(failure) => Err(WorldsError::Unsaved(failure)),
+            None => hylith_ecs::contain(|| self.build(find(&universe, name)?))
+                .unwrap_or_else(|panic| Err(WorldsError::Plugin(panic))),
+        };
         let started = built.and_then(|world| {
             let handle = world.handle().clone();
             self.0.worlds.state.lock().open.entry(key.clone()).or_default().handle = Some(handle.clone());
@@ -78,6 +81,12 @@ impl Server {
         let edition = self.edition();
         let mut builder = WorldBuilder::open(dir.name(), storage, edition.content.clone(), self.workers().clone())?;
         builder.world_mut().insert_resource(Self(self.0.clone(), Some(edition)));
+        if dir.name().to_lowercase() == self.config().default_world.to_lowercase() {
+            builder.on_save(|world| {
+                let server = world.resource::<Self>().clone();
+                Box::new(move || server.0.worlds.retry_unwritten(|_| true))
+            });
+        }
         let mut scope = WorldScope { builder: &mut builder, handlers: Default::default() };
         self.0.plugins.iter().for_each(|plugin| plugin.build_world(&mut scope));
         let receive = SystemSpec::new(systems::PACKETS, Phase::Receive, scope.handlers.into_system());

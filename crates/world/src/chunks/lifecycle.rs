@@ -80,8 +80,9 @@ impl Chunks {
         self.slots.values().any(|slot| !slot.waiting.is_empty())
     }
 
-    /// A job that saves the columns that have changed, as they are now. It gives their number and its failures.
-    pub(crate) fn save_job(&mut self) -> impl FnOnce() -> (usize, Vec<String>) + Send + use<> {
+    /// A job that saves the columns that have changed, as they are now. It gives their number and its failures,
+    /// and when it is run again, tries those that failed.
+    pub(crate) fn save_job(&mut self) -> impl FnMut() -> (usize, Vec<String>) + Send + use<> {
         let mut unsaved = Vec::new();
         for (&pos, slot) in self.slots.iter_mut().filter(|_| self.source.switches.is_saving_chunks) {
             if let Some(Ok(loaded)) = &mut slot.outcome
@@ -94,8 +95,10 @@ impl Chunks {
         let (source, done, revision) = (self.source.clone(), self.done.0.clone(), self.revision);
         move || {
             let tried = unsaved.iter().map(|(pos, _)| *pos).collect();
-            let (saved, failures) =
-                hylith_ecs::contain(|| source.save(unsaved)).unwrap_or_else(|panic| (Vec::new(), vec![panic]));
+            let (mut saved, failures) =
+                hylith_ecs::contain(|| source.save(unsaved.clone())).unwrap_or_else(|panic| (Vec::new(), vec![panic]));
+            saved.sort_unstable();
+            unsaved.retain(|(pos, _)| saved.binary_search(pos).is_err());
             let count = saved.len();
             _ = done.send(Done::Save { tried, saved, revision });
             (count, failures)

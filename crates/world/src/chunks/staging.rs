@@ -1,4 +1,4 @@
-//! Spreads the encoding of many entities over the ticks before an automatic save.
+//! Spreads the encoding of many entities over the ticks before a save.
 //!
 //! Columns are then encoded at different moments. So that none of their entities is in two of them or in none, an entity
 //! that crosses into another ticking column stays filed where it was until the save.
@@ -13,6 +13,8 @@ use super::{Chunks, contents};
 
 /// Up to this many entities are encoded in the tick of the save itself.
 const FEW: usize = 100;
+/// The longest that a requested save waits for entities.
+const MOST_BRISK_TICKS: usize = 90;
 
 #[derive(Default)]
 pub(super) struct Staging {
@@ -44,6 +46,18 @@ pub(crate) fn begin(world: &mut World, ticks: usize) {
     let all: usize = chunks.populated().map(|(_, live)| live.entity_count()).sum();
     chunks.staging = (all > FEW).then(Staging::default);
     plan(world, ticks);
+}
+
+/// Plans to have all entities encoded soon, but few in each tick. It tells whether there are enough for that.
+pub(crate) fn begin_brisk(world: &mut World) -> bool {
+    let all: usize = world.resource::<Chunks>().populated().map(|(_, live)| live.entity_count()).sum();
+    begin(world, all.div_ceil(FEW).clamp(1, MOST_BRISK_TICKS));
+    !is_done(world)
+}
+
+/// Whether all that was planned is encoded.
+pub(crate) fn is_done(world: &World) -> bool {
+    world.resource::<Chunks>().staging.as_ref().is_none_or(|staging| staging.left.is_empty())
 }
 
 /// Takes all entities as encoded, which they are just after a save.
