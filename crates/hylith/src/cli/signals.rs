@@ -9,6 +9,8 @@ pub(crate) const INTERRUPTED: u8 = 130;
 #[cfg(unix)]
 pub(crate) fn catch() -> io::Result<impl Future<Output = u8>> {
     use tokio::signal::unix::{SignalKind, signal};
+    // A write past the limit on a file's size then fails, as on a full disk, and does not end the process.
+    drop(signal(SignalKind::from_raw(nix::libc::SIGXFSZ))?);
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     Ok(async move {
         tokio::select! {

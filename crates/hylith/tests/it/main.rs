@@ -8,6 +8,7 @@ mod care;
 mod check;
 mod connections;
 mod dashboard;
+mod disk;
 mod docs;
 mod examples;
 mod landmarks;
