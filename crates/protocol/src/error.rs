@@ -44,12 +44,15 @@ pub enum Fault {
     /// Records are nested beyond the depth limit.
     #[error("records are nested too deeply")]
     TooDeep,
-    /// The decoded value would take far more memory than its bytes justify.
-    #[error("the value would take more memory than its size justifies")]
+    /// The decoded value would take far more memory than its bytes justify, or more than its [budget](crate::Budget).
+    #[error("the value would take too much memory")]
     TooLarge,
     /// zstd could not allocate its state.
     #[error("compression failed")]
     Compression,
+    /// The value's lists and maps have more items than its [budget](crate::Budget).
+    #[error("the lists have too many items")]
+    TooMany,
 }
 
 /// A payload that does not decode.

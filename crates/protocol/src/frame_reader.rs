@@ -6,9 +6,11 @@ use bytes::{Buf, Bytes, BytesMut};
 use zstd::zstd_safe::{self, DCtx};
 
 use crate::packets::PacketType;
-use crate::{AnyPacket, Channel, FrameError, Packet, PacketInfo, Recipient, Side};
+use crate::{AnyPacket, Budget, Channel, FrameError, Packet, PacketInfo, Recipient, Side};
 
 pub(crate) const HEADER_SIZE: usize = 8;
+/// After a larger frame the buffer is let go, so that a stream does not keep the memory of its largest.
+const KEEP: usize = 64 << 10;
 
 /// Collects the bytes of one stream and gives out its frames.
 #[derive(Debug)]
@@ -62,7 +64,11 @@ impl FrameReader {
             return Ok(None);
         }
         self.buffer.advance(HEADER_SIZE);
-        Ok(Some(Frame { kind, payload: self.buffer.split_to(length).freeze(), limit }))
+        let payload = self.buffer.split_to(length).freeze();
+        if length > KEEP && self.buffer.len() < length {
+            self.buffer = self.buffer[..].into();
+        }
+        Ok(Some(Frame { kind, payload, limit }))
     }
 }
 
@@ -84,10 +90,15 @@ impl Frame {
 
     /// Inflates the payload if it is compressed, and decodes it.
     pub fn decode(&self) -> Result<AnyPacket, FrameError> {
+        self.decode_within(Budget::ANY).map(|(packet, _)| packet)
+    }
+
+    /// As [`decode`](Self::decode), and gives the bytes of the budget's memory that the packet has taken.
+    pub fn decode_within(&self, budget: Budget) -> Result<(AnyPacket, usize), FrameError> {
         if self.info().compressed && !self.payload.is_empty() {
-            return Ok(self.kind.decode(&self.inflate()?)?);
+            return Ok(self.kind.decode_within(&self.inflate()?, budget)?);
         }
-        Ok(self.kind.decode(&self.payload)?)
+        Ok(self.kind.decode_within(&self.payload, budget)?)
     }
 
     /// As [`decode`](Self::decode), for a frame that must hold a `P`.

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod budget;
 mod entity_batch;
 mod error;
 mod frame_reader;
@@ -16,6 +17,7 @@ include!(concat!(env!("OUT_DIR"), "/builds.rs"));
 /// The packets of the build that Hylith speaks.
 pub use v258 as packets;
 
+pub use budget::Budget;
 pub use entity_batch::{EncodedEntityUpdate, EntityBatch};
 pub use error::{DecodeError, EncodeError, Fault, FrameError, JsonError};
 pub use frame_reader::{Frame, FrameReader};

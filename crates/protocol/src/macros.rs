@@ -8,7 +8,7 @@ pub(crate) mod prelude {
     pub(crate) use crate::packet::{Codec, Erased};
     pub(crate) use crate::wire::{DEFAULT_LIMIT, FieldSpec, Reader, Wire, Writer};
     pub(crate) use crate::{
-        Channel, DecodeError, EncodeError, Fault, JsonError, Packet, PacketInfo, Recipient, Record,
+        Budget, Channel, DecodeError, EncodeError, Fault, JsonError, Packet, PacketInfo, Recipient, Record,
     };
 }
 
@@ -194,10 +194,14 @@ macro_rules! wire_packets {
 
             /// Decodes an uncompressed payload.
             pub fn decode(self, payload: &[u8]) -> Result<AnyPacket, DecodeError> {
+                self.decode_within(payload, Budget::ANY).map(|(packet, _)| packet)
+            }
+
+            pub(crate) fn decode_within(self, payload: &[u8], budget: Budget) -> Result<(AnyPacket, usize), DecodeError> {
                 self.info().check_size(payload.len()).map_err(|EncodeError { place, fault }| {
                     DecodeError { place, offset: 0, fault }
                 })?;
-                (self.0.decode)(payload)
+                (self.0.decode)(payload, budget)
             }
 
             /// Reads the JSON form.

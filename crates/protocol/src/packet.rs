@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::json::{Json, ToJson};
 use crate::wire::{Reader, Wire, Writer};
-use crate::{DecodeError, EncodeError, Fault, JsonError};
+use crate::{Budget, DecodeError, EncodeError, Fault, JsonError};
 
 /// A packet or a struct of the schema. Only generated types implement it.
 pub trait Record: Wire + Json + Clone + Default + Send + Sync + 'static {
@@ -19,7 +19,7 @@ pub trait Record: Wire + Json + Clone + Default + Send + Sync + 'static {
 
     /// The record that `bytes` hold, with nothing left over.
     fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-        Reader::whole(bytes)
+        Reader::whole(bytes, Budget::ANY).map(|(record, _)| record)
     }
 
     /// The record's JSON form.
@@ -120,7 +120,7 @@ impl<P: Packet> Erased for P {
 /// How to make one member of a build's `AnyPacket`, here `A`.
 pub(crate) struct Codec<A> {
     pub(crate) info: &'static PacketInfo,
-    pub(crate) decode: fn(&[u8]) -> Result<A, DecodeError>,
+    pub(crate) decode: fn(&[u8], Budget) -> Result<(A, usize), DecodeError>,
     pub(crate) parse: fn(&Value) -> Result<A, JsonError>,
 }
 
@@ -128,7 +128,7 @@ impl<A> Codec<A> {
     pub(crate) const fn of<P: Packet + Into<A>>() -> Self {
         Self {
             info: P::INFO,
-            decode: |payload| P::decode(payload).map(P::into),
+            decode: |payload, budget| Reader::whole::<P>(payload, budget).map(|(packet, size)| (packet.into(), size)),
             parse: |value| P::parse(value).map(P::into),
         }
     }

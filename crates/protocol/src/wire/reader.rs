@@ -1,7 +1,7 @@
 //! Reads a payload, within limits of depth and memory.
 
 use super::{FieldSpec, Slots, Wire};
-use crate::{DecodeError, Fault};
+use crate::{Budget, DecodeError, Fault};
 
 /// How deeply records may nest. The game's own data stays below ten levels.
 const MAX_DEPTH: usize = 48;
@@ -16,7 +16,7 @@ pub struct Reader<'a> {
     data: &'a [u8],
     offset: usize,
     depth: usize,
-    memory_left: usize,
+    left: Budget,
     place: &'static str,
 }
 
@@ -31,12 +31,16 @@ impl Bits {
 }
 
 impl<'a> Reader<'a> {
-    /// Reads one value that fills `data` exactly.
-    pub(crate) fn whole<T: Wire>(data: &'a [u8]) -> Result<T, DecodeError> {
-        let memory_left = data.len().saturating_mul(MEMORY_PER_BYTE).saturating_add(MEMORY_FLOOR);
-        let mut reader = Self { data, offset: 0, depth: 0, memory_left, place: "" };
+    /// Reads one value that fills `data` exactly, and tells how much of the budget's memory it has taken.
+    pub(crate) fn whole<T: Wire>(data: &'a [u8], budget: Budget) -> Result<(T, usize), DecodeError> {
+        let memory = data.len().saturating_mul(MEMORY_PER_BYTE).saturating_add(MEMORY_FLOOR).min(budget.memory);
+        let mut reader = Self { data, offset: 0, depth: 0, left: Budget { memory, ..budget }, place: "" };
+        reader.charge(data.len(), 1)?;
         let value = T::read(&mut reader)?;
-        if reader.offset < data.len() { Err(reader.error(Fault::TrailingBytes)) } else { Ok(value) }
+        if reader.offset < data.len() {
+            return Err(reader.error(Fault::TrailingBytes));
+        }
+        Ok((value, memory - reader.left.memory))
     }
 
     #[cold]
@@ -100,9 +104,15 @@ impl<'a> Reader<'a> {
 
     /// Accounts for memory that is about to be allocated.
     pub(super) fn charge(&mut self, count: usize, size: usize) -> Result<(), DecodeError> {
-        let left = self.memory_left.checked_sub(count.saturating_mul(size));
-        self.memory_left = left.ok_or_else(|| self.error(Fault::TooLarge))?;
+        let left = self.left.memory.checked_sub(count.saturating_mul(size));
+        self.left.memory = left.ok_or_else(|| self.error(Fault::TooLarge))?;
         Ok(())
+    }
+
+    /// Accounts for the items of a list or map.
+    pub(super) fn charge_items(&mut self, count: usize, size: usize) -> Result<(), DecodeError> {
+        self.left.items = self.left.items.checked_sub(count).ok_or_else(|| self.error(Fault::TooMany))?;
+        self.charge(count, size)
     }
 
     pub(crate) fn bits(&mut self, count: usize) -> Result<Bits, DecodeError> {

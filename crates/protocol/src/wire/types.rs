@@ -205,7 +205,7 @@ fn collect<'a, T>(
     count: usize,
     mut item: impl FnMut(&mut Reader<'a>, usize) -> Result<T, DecodeError>,
 ) -> Result<Vec<T>, DecodeError> {
-    r.charge(count, size_of::<T>())?;
+    r.charge_items(count, size_of::<T>())?;
     let mut items = Vec::with_capacity(count);
     for index in 0..count {
         items.push(item(r, index)?);

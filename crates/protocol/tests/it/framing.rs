@@ -1,7 +1,9 @@
 use std::io::Write;
 
 use hylith_protocol::packets::*;
-use hylith_protocol::{Channel, EncodedEntityUpdate, EntityBatch, FrameError, FrameReader, Frames, Side};
+use hylith_protocol::{
+    Budget, Channel, EncodedEntityUpdate, EntityBatch, Fault, FrameError, FrameReader, Frames, Side,
+};
 
 fn frame(length: i32, id: i32, payload: &[u8]) -> Vec<u8> {
     [&length.to_le_bytes(), &id.to_le_bytes(), payload].concat()
@@ -50,6 +52,22 @@ fn compressed_payloads_must_be_one_frame_of_a_stated_and_allowed_size() {
     streamed.write_all(&[0]).unwrap();
     for bad in [good.repeat(2), streamed.finish().unwrap(), vec![1, 2, 3]] {
         assert_eq!(receive(&bad), Err(FrameError::BadCompression("RequestAssets")));
+    }
+}
+
+#[test]
+fn a_budget_counts_memory_and_the_items_of_every_level() {
+    let chain = SyncInteractionChain { interaction_data: Some(vec![None; 100]), ..Default::default() };
+    let packet = SyncInteractionChains { updates: vec![chain; 2] };
+    let mut reader = FrameReader::new(Side::Server, Channel::Default);
+    reader.push(Frames::of(&packet).unwrap().bytes());
+    let frame = reader.next(|_| Some(1000)).unwrap().unwrap();
+    let memory =
+        frame.payload().len() + 2 * size_of::<SyncInteractionChain>() + 200 * size_of::<Option<InteractionSyncData>>();
+    assert_eq!(frame.decode_within(Budget::new(memory, 202)), Ok((packet.into(), memory)));
+    for (budget, fault) in [(Budget::new(memory - 1, 202), Fault::TooLarge), (Budget::new(memory, 201), Fault::TooMany)]
+    {
+        assert!(matches!(frame.decode_within(budget), Err(FrameError::Decode(error)) if error.fault == fault));
     }
 }
 
