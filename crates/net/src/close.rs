@@ -73,6 +73,11 @@ impl Close {
     }
 }
 
+/// The end of a connection through the server's own failure.
+pub(crate) fn crash(text: &str) -> Close {
+    Close::text(text).with_code(CloseCode::Crash)
+}
+
 impl fmt::Display for Close {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.cause)

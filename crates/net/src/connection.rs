@@ -8,9 +8,10 @@ use hylith_protocol::packets::{StreamOpen, StreamOpenResponse, VERSION};
 use hylith_protocol::{Channel, FrameReader, Frames, Packet, Side};
 use quinn::crypto::rustls::HandshakeData;
 use quinn::{Connection, Incoming, RecvStream, SendStream};
-use tokio::sync::{Notify, OwnedSemaphorePermit, watch};
+use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, timeout, timeout_at};
 
+use crate::lobby::Place;
 use crate::traffic::Tap;
 use crate::vouch::Voucher;
 use crate::{Close, CloseCode, Host, Link, Peer, Settings, login, session, tls};
@@ -31,10 +32,10 @@ pub(crate) struct Context<H> {
     pub(crate) stopping: watch::Receiver<Option<Close>>,
 }
 
-pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>, joining: OwnedSemaphorePermit) {
+pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>, joining: Place) {
     let (address, deadline) = (incoming.remote_address(), Instant::now() + context.settings.timeouts.initial);
     let trace = context.settings.trace.as_ref().map(|trace| trace.connection(address));
-    let tap = Tap { traffic: context.settings.traffic.clone(), trace };
+    let tap = Arc::new(Tap { traffic: context.settings.traffic.clone(), trace });
     let failed = |close: Close| {
         tracing::debug!("{address} did not connect: {close}");
         tap.trace.iter().for_each(|trace| trace.closed(&close));
@@ -67,7 +68,8 @@ pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>,
     let mut stopping = context.stopping.clone();
     let stopped = async { stopping.wait_for(Option::is_some).await.ok().and_then(|close| close.clone()) };
     let close = {
-        let mut writer = std::pin::pin!(write(&peer, &tap, Channel::Default, &mut send));
+        let mut writer =
+            std::pin::pin!(write(&peer, &tap, Channel::Default, &mut send, context.settings.timeouts.play));
         let mut writing = true;
         let close = tokio::select! {
             close = talk => close,
@@ -107,8 +109,9 @@ fn speaks_our_version(connection: &Connection) -> bool {
     handshake.and_then(|data| data.protocol) == Some(tls::alpn(VERSION))
 }
 
-/// Writes what the link queues for one stream, all that is there at a time, until the link or the stream closes.
-async fn write(peer: &Peer, tap: &Tap, channel: Channel, stream: &mut SendStream) -> Close {
+/// Writes what the link queues for one stream, all that is there at a time, until the link or the stream closes,
+/// or the client has read nothing of it for `patience`.
+async fn write(peer: &Peer, tap: &Tap, channel: Channel, stream: &mut SendStream, patience: Duration) -> Close {
     let (mut taken, mut chunks) = (Vec::new(), Vec::new());
     loop {
         peer.ready(channel).await;
@@ -116,8 +119,13 @@ async fn write(peer: &Peer, tap: &Tap, channel: Channel, stream: &mut SendStream
         // Outside the link's lock, which a tick may be waiting for.
         chunks.extend(taken.drain(..).inspect(|frames| tap.sent(frames)).map(|frames| frames.bytes().clone()));
         let size = chunks.iter().map(|chunk| chunk.len()).sum();
-        if let Err(error) = stream.write_all_chunks(&mut chunks).await {
-            return lost(error);
+        let mut done = 0;
+        while done < chunks.len() {
+            match timeout(patience, stream.write_chunks(&mut chunks[done..])).await {
+                Ok(Ok(written)) => done += written.chunks,
+                Ok(Err(error)) => return lost(error),
+                Err(_) => return Close::text("Your client has stopped reading.").with_code(CloseCode::Timeout),
+            }
         }
         chunks.clear();
         peer.end_write(channel, size);
@@ -137,8 +145,8 @@ async fn play_streams(connection: &Connection, peer: &Peer, tap: &Tap) -> Close 
     };
     _ = map.set_priority(-1);
     tokio::select! {
-        close = write(peer, tap, Channel::Chunks, &mut chunks) => close,
-        close = write(peer, tap, Channel::WorldMap, &mut map) => close,
+        close = write(peer, tap, Channel::Chunks, &mut chunks, Duration::MAX) => close,
+        close = write(peer, tap, Channel::WorldMap, &mut map, Duration::MAX) => close,
         Err(close) = decline_streams(connection) => close,
     }
 }

@@ -2,14 +2,18 @@
 
 mod close;
 mod connection;
+mod gate;
 mod host;
+mod input;
 mod link;
 mod listener;
+mod lobby;
 mod login;
 mod pings;
 mod rate;
 mod session;
 mod settings;
+mod setup;
 mod tls;
 mod trace;
 mod traffic;
@@ -21,8 +25,8 @@ pub use link::{Link, Peer};
 pub use listener::{BindError, Listener};
 pub use login::{GAME_VERSION, password_proof};
 pub use rate::TokenBucket;
-pub use session::PART_SIZE;
 pub use settings::{AuthMode, RateLimit, Settings, Timeouts};
+pub use setup::PART_SIZE;
 pub use tls::{TlsError, client_config, peer_fingerprint};
 pub use trace::Trace;
 pub use traffic::{PacketCount, Traffic};

@@ -46,6 +46,8 @@ struct State {
     queues: [Queue; 3],
     inbox: Vec<AnyPacket>,
     inbox_bytes: usize,
+    /// Nobody waits on a player's inbox, which a world empties each tick.
+    is_mail_awaited: bool,
     pings: Pings,
     close: Option<Close>,
 }
@@ -137,15 +139,13 @@ impl Link {
     pub fn receive(&self, packets: &mut Vec<AnyPacket>) {
         let mut state = self.0.state.lock();
         packets.append(&mut state.inbox);
-        if std::mem::take(&mut state.inbox_bytes) > 0 {
-            self.0.mail.notify_waiters();
-        }
+        state.inbox_bytes = 0;
+        self.announce_mail(&mut state);
     }
 
     /// Completes when there are packets to [receive](Self::receive), or the connection has ended.
     pub async fn arrival(&self) {
-        let has_news = |state: &State| !state.inbox.is_empty() || state.close.is_some();
-        wait_until(&self.0.mail, || has_news(&self.0.state.lock()).then_some(())).await;
+        self.await_mail(|state| !state.inbox.is_empty() || state.close.is_some()).await;
     }
 
     /// Flushes, and completes when the Default stream [has room](Self::has_room), or the connection has ended.
@@ -182,6 +182,46 @@ impl Link {
         self.0.state.lock().close.clone()
     }
 
+    pub(crate) fn deliver(&self, packet: AnyPacket, size: usize) {
+        let mut state = self.0.state.lock();
+        let close = match packet {
+            AnyPacket::Pong(pong) => return state.pings.receive(&pong),
+            AnyPacket::ClientDisconnect(_) => Close::silent("the client left"),
+            _ if state.inbox.len() >= MAX_INBOX_PACKETS || state.inbox_bytes > MAX_INBOX_BYTES => {
+                Close::text("You sent more than the server could handle.").with_code(CloseCode::RateLimited)
+            }
+            _ if state.close.is_some() => return,
+            packet => {
+                state.inbox_bytes += size;
+                state.inbox.push(packet);
+                return self.announce_mail(&mut state);
+            }
+        };
+        drop(state);
+        self.close(close);
+    }
+
+    /// Waits until the inbox can take another packet.
+    pub(crate) async fn drained(&self) {
+        self.await_mail(|state| state.inbox.len() < MAX_INBOX_PACKETS && state.inbox_bytes <= MAX_INBOX_BYTES).await;
+    }
+
+    async fn await_mail(&self, holds: impl Fn(&State) -> bool) {
+        let check = || {
+            let mut state = self.0.state.lock();
+            let holds = holds(&state);
+            state.is_mail_awaited |= !holds;
+            holds.then_some(())
+        };
+        wait_until(&self.0.mail, check).await;
+    }
+
+    fn announce_mail(&self, state: &mut State) {
+        if std::mem::take(&mut state.is_mail_awaited) {
+            self.0.mail.notify_waiters();
+        }
+    }
+
     fn send_ping(&self) -> u64 {
         let (ping, number) = self.0.state.lock().pings.next();
         self.send(&ping);
@@ -207,24 +247,9 @@ impl Peer {
         Link(self.0.clone())
     }
 
-    /// Hands over a packet from the client, which took `size` bytes.
+    /// Hands over a packet from the client, which takes `size` bytes of memory.
     pub fn deliver(&self, packet: AnyPacket, size: usize) {
-        let mut state = self.0.state.lock();
-        let close = match packet {
-            AnyPacket::Pong(pong) => return state.pings.receive(&pong),
-            AnyPacket::ClientDisconnect(_) => Close::silent("the client left"),
-            _ if state.inbox.len() >= MAX_INBOX_PACKETS || state.inbox_bytes > MAX_INBOX_BYTES => {
-                Close::text("You sent more than the server could handle.").with_code(CloseCode::RateLimited)
-            }
-            _ if state.close.is_some() => return,
-            packet => {
-                state.inbox_bytes += size;
-                state.inbox.push(packet);
-                return self.0.mail.notify_waiters();
-            }
-        };
-        drop(state);
-        self.link().close(close);
+        self.link().deliver(packet, size);
     }
 
     /// Takes what may be written to a stream now, and counts it as written.
@@ -263,12 +288,6 @@ impl Peer {
         link.send_frames(frames);
         link.flush();
         wait_until(&self.0.written, || link.has_room(Channel::Default).then_some(())).await;
-    }
-
-    /// Waits until the inbox can take another packet.
-    pub(crate) async fn drained(&self) {
-        let has_room = |state: &State| state.inbox.len() < MAX_INBOX_PACKETS && state.inbox_bytes <= MAX_INBOX_BYTES;
-        wait_until(&self.0.mail, || has_room(&self.0.state.lock()).then_some(())).await;
     }
 
     pub(crate) async fn closing(&self) -> Close {

@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use quinn::Endpoint;
 use socket2::{Domain, Socket, Type};
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
 
 use crate::connection::{self, Context};
+use crate::lobby::Lobby;
 use crate::vouch::Voucher;
 use crate::{Close, Host, Settings, TlsError, tls};
 
@@ -61,9 +62,9 @@ impl Listener {
         }
         let (stop, stopping) = watch::channel(None);
         let context = Arc::new(Context { voucher: Voucher::new(&settings, fingerprint), settings, host, stopping });
-        let joining = Arc::new(Semaphore::new(MAX_JOINING));
+        let lobby = Lobby::new(MAX_JOINING);
         for endpoint in &endpoints {
-            tokio::spawn(accept(endpoint.clone(), context.clone(), joining.clone()));
+            tokio::spawn(accept(endpoint.clone(), context.clone(), lobby.clone()));
         }
         Ok(Self { endpoints, stop })
     }
@@ -91,15 +92,17 @@ impl Drop for Listener {
     }
 }
 
-async fn accept<H: Host>(endpoint: Endpoint, context: Arc<Context<H>>, joining: Arc<Semaphore>) {
+async fn accept<H: Host>(endpoint: Endpoint, context: Arc<Context<H>>, lobby: Lobby) {
     while let Some(incoming) = endpoint.accept().await {
+        let address = incoming.remote_address().ip();
         // Under pressure, a sender must first show that the address is its own, so that forged ones hold no place.
-        if joining.available_permits() < MAX_JOINING / 2 && !incoming.remote_address_validated() {
+        if lobby.free() < MAX_JOINING / 2 && !incoming.remote_address_validated() {
             _ = incoming.retry();
-        } else if let Ok(permit) = joining.clone().try_acquire_owned() {
-            tokio::spawn(connection::serve(incoming, context.clone(), permit));
         } else {
-            incoming.refuse();
+            // Without a place `incoming` is dropped, which refuses it.
+            lobby.enter(address, |place| {
+                tokio::spawn(connection::serve(incoming, context.clone(), place)).abort_handle()
+            });
         }
     }
 }

@@ -68,7 +68,8 @@ pub(crate) fn server_config(idle_timeout: Duration) -> Result<(quinn::ServerConf
     transport
         .max_concurrent_bidi_streams(8u8.into())
         .max_concurrent_uni_streams(0u8.into())
-        .receive_window((512u32 << 10).into())
+        // One stream's worth: data on further streams, which nothing reads, holds up only its own sender.
+        .receive_window((128u32 << 10).into())
         .stream_receive_window((128u32 << 10).into())
         .send_window(2 << 20)
         .datagram_receive_buffer_size(None)

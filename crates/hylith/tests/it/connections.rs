@@ -1,5 +1,5 @@
 use std::collections::BTreeMap;
-use std::net::{Ipv6Addr, UdpSocket};
+use std::net::{Ipv6Addr, SocketAddr, UdpSocket};
 
 use hylith::bot::{Bot, BotError, Connector, Profile};
 use hylith::net::AuthMode;
@@ -11,26 +11,30 @@ use tempfile::TempDir;
 
 use crate::{flat_folder, write};
 
-struct Local {
-    running: Running,
-    connector: Connector,
+pub(crate) struct Local {
+    pub(crate) running: Running,
+    pub(crate) connector: Connector,
     _dir: TempDir,
 }
 
-fn listen(dir: TempDir, auth_mode: AuthMode) -> Local {
+pub(crate) fn listen(dir: TempDir, auth_mode: AuthMode) -> Local {
     let running =
         hylith::server(dir.path()).auth_mode(auth_mode).boot().unwrap().listen(&[([127, 0, 0, 1], 0).into()]).unwrap();
     Local { connector: Connector::new(running.addresses()[0]).unwrap(), running, _dir: dir }
 }
 
-fn start(config: &Value) -> Local {
+pub(crate) fn start(config: &Value) -> Local {
     let dir = flat_folder();
     write(dir.path(), "config.json", config.to_string());
     listen(dir, AuthMode::Insecure)
 }
 
 impl Local {
-    async fn join(&self, name: &str) -> Result<Bot, BotError> {
+    pub(crate) fn address(&self) -> SocketAddr {
+        self.running.addresses()[0]
+    }
+
+    pub(crate) async fn join(&self, name: &str) -> Result<Bot, BotError> {
         self.connector.join(Profile::named(name)).await
     }
 
@@ -41,12 +45,22 @@ impl Local {
         bot.until_closed().await
     }
 
-    async fn stop(self) {
+    pub(crate) async fn stop(self) {
         assert_eq!(self.running.shut_down().await.failures, [""; 0]);
     }
 }
 
-fn disconnected(code: u64, reason: &str) -> BotError {
+/// Handles packets up to the server's next tick, none of which may put the player back.
+pub(crate) async fn next_tick(bot: &mut Bot) {
+    loop {
+        match bot.next().await.unwrap() {
+            AnyPacket::NetworkTick(_) => return,
+            packet => assert!(packet.get::<ClientTeleport>().is_none()),
+        }
+    }
+}
+
+pub(crate) fn disconnected(code: u64, reason: &str) -> BotError {
     BotError::Disconnected { code, reason: reason.into() }
 }
 

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a failed test names its line")]
 
 mod accounts;
+mod bad_lines;
 mod building;
 mod care;
 mod check;
@@ -12,12 +13,14 @@ mod disk;
 mod docs;
 mod examples;
 mod landmarks;
+mod misbehaving;
 mod network;
 mod operators;
 mod playing;
 mod probe;
 mod process;
 mod recording;
+mod relay;
 mod reloading;
 mod serve;
 mod spawn;

@@ -6,23 +6,16 @@ use std::time::Duration;
 use bytes::Bytes;
 use hylith_auth::{Secret, Verified};
 use hylith_protocol::packets::*;
-use hylith_protocol::{Frame, FrameError, Frames, Packet, PacketInfo, Record};
+use hylith_protocol::{Frames, Packet, Record};
 use ring::digest;
 use subtle::ConstantTimeEq;
 
+use crate::gate::{Gate, Limit, Stage};
 use crate::{AuthMode, Client, Close, CloseCode, Settings};
 
 /// The game release that build 258 belongs to. Outdated clients show it to their player.
 pub const GAME_VERSION: &str = "0.7.7";
 const PASSWORD_ATTEMPTS: usize = 3;
-/// The most bytes that one entry of `RequestAssets` takes: a hash, a length and the longest name.
-const ASSET_ENTRY_SIZE: usize = 64 + 2 + 512;
-/// The largest packet in play. The game's own are a few kilobytes at most.
-const PLAY_PACKET_LIMIT: usize = 64 << 10;
-/// The largest packet in play that carries a file.
-pub(crate) const FILE_PACKET_LIMIT: usize = 1 << 20;
-/// The same from an editor: the largest file that the protocol carries, and its path.
-const EDITOR_PACKET_LIMIT: usize = 4_096_000 + (16 << 10);
 
 /// A fresh random challenge for each attempt at the password.
 pub(crate) type Challenges = [[u8; 32]; PASSWORD_ATTEMPTS];
@@ -30,20 +23,10 @@ pub(crate) type Challenges = [[u8; 32]; PASSWORD_ATTEMPTS];
 pub(crate) struct Login<'a> {
     settings: &'a Settings,
     challenges: Challenges,
-    pub(crate) file_count: usize,
+    /// The limit on `RequestAssets`.
+    pub(crate) files: Limit,
     stage: Stage,
     pub(crate) client: Client,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Stage {
-    Connect,
-    Options,
-    Token,
-    Password { attempt: usize },
-    AssetsRequest,
-    Finalize,
-    Play,
 }
 
 /// What the connection must do next.
@@ -71,74 +54,38 @@ pub fn password_proof(challenge: &[u8], password: &str) -> Bytes {
 }
 
 impl<'a> Login<'a> {
-    pub(crate) fn new(settings: &'a Settings, address: SocketAddr, challenges: Challenges, file_count: usize) -> Self {
+    pub(crate) fn new(settings: &'a Settings, address: SocketAddr, challenges: Challenges) -> Self {
         Self {
             settings,
             challenges,
-            file_count,
+            files: Limit::of_files(&[]),
             stage: Stage::Connect,
             client: Client::new(uuid::Uuid::nil(), "", address),
         }
     }
 
-    /// The largest payload of this packet that is taken now, or `None` if it is out of place.
-    pub(crate) fn limit(&self, packet: &PacketInfo) -> Option<usize> {
-        let stage = match packet.id {
-            id if id == Connect::INFO.id => Stage::Connect,
-            id if id == InsecurePlayerOptions::INFO.id => Stage::Options,
-            id if id == RequestAssets::INFO.id => {
-                return (self.stage == Stage::AssetsRequest).then(|| 1024 + self.file_count * ASSET_ENTRY_SIZE);
-            }
-            id if id == SetupFinalize::INFO.id => Stage::Finalize,
-            id if id == AuthToken::INFO.id => Stage::Token,
-            id if id == PasswordResponse::INFO.id => {
-                return matches!(self.stage, Stage::Password { .. }).then_some(packet.max_size);
-            }
-            id if id == ClientDisconnect::INFO.id && self.stage != Stage::Connect => self.stage,
-            id if id == ViewRadius::INFO.id && matches!(self.stage, Stage::AssetsRequest | Stage::Finalize) => {
-                self.stage
-            }
-            _ => Stage::Play,
-        };
-        let files = [
-            UpdateMachinimaScene::INFO,
-            AssetEditorUpdateAsset::INFO,
-            AssetEditorUpdateJsonAsset::INFO,
-            AssetEditorCreateAsset::INFO,
-        ];
-        let is_file = files.iter().any(|file| file.id == packet.id);
-        (stage == self.stage).then_some(match self.client.kind {
-            ClientType::Editor if is_file || packet.id == AssetEditorExportAssets::INFO.id => EDITOR_PACKET_LIMIT,
-            _ if is_file => FILE_PACKET_LIMIT,
-            _ => PLAY_PACKET_LIMIT,
-        })
+    /// What the client may send now.
+    pub(crate) fn gate(&self) -> Gate {
+        Gate { stage: self.stage, kind: self.client.kind, files: self.files }
     }
 
-    /// How long the client has for its next step, and what that step is.
-    pub(crate) fn patience(&self) -> (Duration, &'static str) {
+    /// How long the client has for its next step.
+    pub(crate) fn patience(&self) -> Duration {
         let timeouts = &self.settings.timeouts;
         match self.stage {
-            Stage::Connect => (timeouts.initial, "Connect"),
-            Stage::Options => (timeouts.auth, "the login"),
-            Stage::Token => (timeouts.auth_token, "AuthToken"),
-            Stage::Password { .. } => (timeouts.password, "the password"),
-            Stage::AssetsRequest => (timeouts.assets_request, "RequestAssets"),
-            Stage::Finalize => (timeouts.send_assets, "SetupFinalize"),
-            Stage::Play => (timeouts.play, "any packet"),
+            Stage::Connect => timeouts.initial,
+            Stage::Options => timeouts.auth,
+            Stage::Token => timeouts.auth_token,
+            Stage::Password { .. } => timeouts.password,
+            Stage::AssetsRequest => timeouts.assets_request,
+            Stage::Finalize => timeouts.send_assets,
+            Stage::Play => timeouts.play,
         }
     }
 
-    /// How a bad frame ends the connection. A peer that has not even said `Connect` is told nothing.
-    pub(crate) fn refuse(&self, error: FrameError) -> Close {
-        if self.stage == Stage::Connect { Close::silent(error.to_string()) } else { error.into() }
-    }
-
-    /// Takes a frame that [`Self::limit`] has let through.
-    pub(crate) fn receive(&mut self, frame: &Frame) -> Result<Step, Close> {
-        if self.stage == Stage::Connect {
-            check_version(frame.payload())?;
-        }
-        match (self.stage, frame.decode().map_err(|error| self.refuse(error))?) {
+    /// Takes a packet that the [gate](Self::gate) has let through.
+    pub(crate) fn receive(&mut self, packet: AnyPacket) -> Result<Step, Close> {
+        match (self.stage, packet) {
             (_, AnyPacket::Connect(connect)) => self.connect(*connect),
             (_, AnyPacket::InsecurePlayerOptions(options)) => self.identify(*options),
             (_, AnyPacket::AuthToken(proof)) => match (proof.access_token, proof.server_authorization_grant) {
@@ -269,7 +216,7 @@ fn skin(text: &str) -> Option<PlayerSkin> {
 }
 
 /// Reads the two numbers that every build puts after the presence byte, since the rest of `Connect` may differ.
-fn check_version(connect: &[u8]) -> Result<(), Close> {
+pub(crate) fn check_version(connect: &[u8]) -> Result<(), Close> {
     let number = |at: usize| connect.get(at..)?.first_chunk().copied().map(i32::from_le_bytes);
     match (number(1), number(5)) {
         (Some(crc), Some(build)) if crc != CRC => {

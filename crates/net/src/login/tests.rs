@@ -7,14 +7,15 @@ fn insecure(password: Option<&str>) -> Settings {
 }
 
 fn login(settings: &Settings) -> Login<'_> {
-    Login::new(settings, ([127, 0, 0, 1], 1).into(), [[1; 32], [2; 32], [3; 32]], 2)
+    Login::new(settings, ([127, 0, 0, 1], 1).into(), [[1; 32], [2; 32], [3; 32]])
 }
 
 fn feed_frames(login: &mut Login, frames: Frames) -> Result<Step, Close> {
     let mut reader = FrameReader::new(Side::Server, Channel::Default);
     reader.push(frames.bytes());
-    let frame = reader.next(|packet| login.limit(packet)).map_err(|error| login.refuse(error))?;
-    login.receive(&frame.unwrap())
+    let gate = login.gate();
+    let frame = reader.next(|packet| Some(gate.limit(packet)?.bytes)).map_err(|error| gate.refuse(error))?;
+    login.receive(frame.unwrap().decode().unwrap())
 }
 
 fn feed(login: &mut Login, packet: impl Packet) -> Result<Step, Close> {
@@ -44,21 +45,21 @@ fn an_insecure_login_leads_through_the_setup_to_play() {
     let settings = insecure(None);
     let login = &mut connected(&settings);
     assert_eq!(feed(login, options("Ada")), Ok(Step::Admit(frames(ConnectAccept::default()))));
-    assert_eq!(login.limit(SetupFinalize::INFO), None);
+    assert_eq!(login.gate().limit(SetupFinalize::INFO), None);
     assert_eq!(feed(login, RequestAssets { assets: Some(vec![]) }), Ok(Step::SendAssets(Some(vec![]))));
-    assert_eq!([RequestAssets::INFO, ChatMessage::INFO].map(|packet| login.limit(packet)), [None; 2]);
+    assert_eq!([RequestAssets::INFO, ChatMessage::INFO].map(|packet| login.gate().limit(packet)), [None; 2]);
     assert_eq!(feed(login, ViewRadius { value: 96 }), Ok(Step::Wait));
     assert_eq!(feed(login, SetupFinalize {}), Ok(Step::Enter));
     let client = &login.client;
     assert_eq!((&*client.name, &*client.language, client.view_radius), ("Ada", "de-DE", Some(96)));
-    assert_eq!([Connect::INFO, ChatMessage::INFO].map(|packet| login.limit(packet)), [None, Some(64 << 10)]);
+    assert_eq!([Connect::INFO, ChatMessage::INFO].map(|packet| login.gate().limit(packet).is_some()), [false, true]);
 }
 
 #[test]
 fn another_crc_closes_with_the_side_that_is_outdated() {
-    let settings = insecure(None);
     let code = |build| {
-        let close = feed(&mut login(&settings), Connect { protocol_crc: 1, protocol_build_number: build, ..connect() });
+        let close =
+            check_version(&Connect { protocol_crc: 1, protocol_build_number: build, ..connect() }.encode().unwrap());
         close.map_err(|close| (close.code, close.message, close.cause))
     };
     assert_eq!(
@@ -69,10 +70,10 @@ fn another_crc_closes_with_the_side_that_is_outdated() {
         code(259),
         Err((CloseCode::ServerOutdated, None, "the client speaks build 259, and this server build 258".into()))
     );
-    assert!(feed(&mut login(&settings), Connect { protocol_build_number: 1, ..connect() }).is_ok());
+    assert!(check_version(&Connect { protocol_build_number: 1, ..connect() }.encode().unwrap()).is_ok());
 
-    let other_layout = Frames::from_payload::<Connect>(&[0, 1, 0, 0, 0, 100, 0, 0, 0, 9]).unwrap();
-    assert_eq!(feed_frames(&mut login(&settings), other_layout).unwrap_err().code, CloseCode::ClientOutdated);
+    let other_layout = [0, 1, 0, 0, 0, 100, 0, 0, 0, 9];
+    assert_eq!(check_version(&other_layout).unwrap_err().code, CloseCode::ClientOutdated);
 }
 
 #[test]
@@ -92,7 +93,7 @@ fn the_default_mode_wants_both_tokens_and_takes_no_name_on_trust() {
         SetupFinalize::INFO,
         ChatMessage::INFO,
     ] {
-        assert_eq!(login.limit(packet), None);
+        assert_eq!(login.gate().limit(packet), None);
     }
     assert_eq!(feed(login, AuthToken::default()).unwrap_err().code, CloseCode::AuthFailed);
 }
@@ -112,7 +113,7 @@ fn the_password_takes_three_attempts_with_fresh_challenges() {
         let mut login = connected(&settings);
         let accept = ConnectAccept { password_challenge: Some(vec![1; 32].into()) };
         assert_eq!(feed(&mut login, options("Ada")), Ok(Step::Send(frames(accept))));
-        assert_eq!(login.limit(RequestAssets::INFO), None);
+        assert_eq!(login.gate().limit(RequestAssets::INFO), None);
         let rejected = PasswordRejected { new_challenge: Some(vec![2; 32].into()), attempts_remaining: 2 };
         assert_eq!(feed(&mut login, answer(1, "wrong")), Ok(Step::Send(frames(rejected))));
         login

@@ -1,0 +1,169 @@
+//! Which packets a client may send at each stage, and how large.
+
+use hylith_content::CommonFile;
+use hylith_protocol::packets::*;
+use hylith_protocol::{Budget, FrameError, Packet, PacketInfo};
+
+use crate::Close;
+
+macro_rules! ids {
+    ($($packet:ident),*) => { &[$($packet::INFO.id),*] };
+}
+
+/// Numbers, names and a line of text.
+const PLAIN: Limit = Limit::new(4 << 10, 32 << 10, 256);
+/// Tokens, pages' values, lists of ids, and most requests of an editor.
+const LONG: Limit = Limit::new(64 << 10, 256 << 10, 2048);
+const LONG_PACKETS: &[u16] = ids![
+    Connect,
+    AuthToken,
+    CustomPageEvent,
+    ExecuteServersidePageCommand,
+    ExecuteServersideHudCommand,
+    BuilderToolArgUpdate,
+    BuilderToolColorAction,
+    BuilderToolGMaskPresetLoadResponse,
+    TriggerVolumeToolGroupCreate,
+    TriggerVolumeToolMultiMove,
+    TriggerVolumeToolDuplicate,
+    PointToolMultiMove,
+    PointToolDuplicate,
+    ConfigureIcePeer,
+    UpdateServerAccess,
+    AssetEditorUpdateJsonAsset
+];
+/// The 128 chains that the schema allows. A step takes several hundred bytes of memory, even where it is a gap.
+const CHAINS: Limit = Limit::new(64 << 10, 1 << 20, 2048);
+/// A machinima scene, which is one string of bytes.
+const SCENE: Limit = Limit::new(1 << 20, (1 << 20) + 4096, 0);
+/// The largest file that the protocol carries and its path, or a list of paths or of edits.
+const EDITOR_FILE: Limit = Limit::new(4_096_000 + (16 << 10), 16 << 20, 128 << 10);
+const EDITOR_FILE_PACKETS: &[u16] =
+    ids![AssetEditorUpdateAsset, AssetEditorUpdateJsonAsset, AssetEditorCreateAsset, AssetEditorExportAssets];
+
+/// How far a connection has come, which decides what it may send.
+#[derive(Clone, Copy)]
+pub(crate) struct Gate {
+    pub(crate) stage: Stage,
+    pub(crate) kind: ClientType,
+    /// The limit on `RequestAssets`.
+    pub(crate) files: Limit,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Stage {
+    Connect,
+    Options,
+    Token,
+    Password { attempt: usize },
+    AssetsRequest,
+    Finalize,
+    Play,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Limit {
+    /// The payload, before and after inflating.
+    pub(crate) bytes: usize,
+    pub(crate) decoded: Budget,
+}
+
+impl Limit {
+    const fn new(bytes: usize, memory: usize, items: usize) -> Self {
+        Self { bytes, decoded: Budget::new(memory, items) }
+    }
+
+    /// Room to ask for each of these files twice.
+    pub(crate) fn of_files(files: &[CommonFile]) -> Self {
+        // An entry is a hash, a length and a name.
+        let bytes = PLAIN.bytes + 2 * files.iter().map(|file| 64 + 2 + file.name().len()).sum::<usize>();
+        let items = PLAIN.decoded.items + 2 * files.len();
+        Self::new(bytes, bytes + items * size_of::<Asset>(), items)
+    }
+}
+
+impl Gate {
+    /// The limit on this packet, or `None` if it is out of place.
+    pub(crate) fn limit(&self, packet: &PacketInfo) -> Option<Limit> {
+        let is = |other: &PacketInfo| packet.id == other.id;
+        let is_in_turn = match self.stage {
+            Stage::Connect => is(Connect::INFO),
+            _ if is(ClientDisconnect::INFO) => true,
+            Stage::Options => is(InsecurePlayerOptions::INFO),
+            Stage::Token => is(AuthToken::INFO),
+            Stage::Password { .. } => is(PasswordResponse::INFO),
+            Stage::AssetsRequest => is(RequestAssets::INFO) || is(ViewRadius::INFO),
+            Stage::Finalize => is(SetupFinalize::INFO) || is(ViewRadius::INFO),
+            Stage::Play => {
+                let login =
+                    ids![Connect, InsecurePlayerOptions, AuthToken, PasswordResponse, RequestAssets, SetupFinalize];
+                !login.contains(&packet.id)
+            }
+        };
+        is_in_turn.then(|| match self.kind {
+            _ if packet.max_size <= PLAIN.bytes => PLAIN,
+            _ if is(RequestAssets::INFO) => self.files,
+            ClientType::Editor if EDITOR_FILE_PACKETS.contains(&packet.id) => EDITOR_FILE,
+            ClientType::Editor => LONG,
+            ClientType::Game if is(SyncInteractionChains::INFO) => CHAINS,
+            ClientType::Game if is(UpdateMachinimaScene::INFO) => SCENE,
+            ClientType::Game if LONG_PACKETS.contains(&packet.id) => LONG,
+            ClientType::Game => PLAIN,
+        })
+    }
+
+    /// What the server is waiting for.
+    pub(crate) fn awaited(&self) -> &'static str {
+        match self.stage {
+            Stage::Connect => "Connect",
+            Stage::Options => "the login",
+            Stage::Token => "AuthToken",
+            Stage::Password { .. } => "the password",
+            Stage::AssetsRequest => "RequestAssets",
+            Stage::Finalize => "SetupFinalize",
+            Stage::Play => "any packet",
+        }
+    }
+
+    /// How a bad frame ends the connection. A peer that has not even said `Connect` is told nothing.
+    pub(crate) fn refuse(&self, error: FrameError) -> Close {
+        if self.stage == Stage::Connect { Close::silent(error.to_string()) } else { error.into() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hylith_protocol::{Channel, FrameReader, Frames, Side};
+
+    use super::*;
+
+    fn playing(kind: ClientType) -> Gate {
+        Gate { stage: Stage::Play, kind, files: Limit::of_files(&[]) }
+    }
+
+    #[test]
+    fn only_scenes_and_an_editors_files_may_be_large() {
+        let large = |kind| {
+            let is_large =
+                |packet: &&PacketInfo| playing(kind).limit(packet).is_some_and(|limit| limit.bytes > 64 << 10);
+            PacketType::all().map(PacketType::info).filter(is_large).map(|packet| packet.name).collect::<Vec<_>>()
+        };
+        assert_eq!(large(ClientType::Game), ["UpdateMachinimaScene"]);
+        assert_eq!(large(ClientType::Editor).len(), EDITOR_FILE_PACKETS.len());
+    }
+
+    #[test]
+    fn a_full_packet_of_chains_and_a_full_scene_fit() {
+        let steps = [vec![None; 14], vec![Some(InteractionSyncData::default()); 1]].concat();
+        let item_in_hand_id = Some("Weapon_Longsword_Adamantite_Saurian".into());
+        let (data, interaction_data) = (Some(InteractionChainData::default()), Some(steps));
+        let chain = SyncInteractionChain { item_in_hand_id, data, interaction_data, ..Default::default() };
+        let scene = UpdateMachinimaScene { scene: Some(vec![7; (1 << 20) - 100].into()), ..Default::default() };
+        for frames in [Frames::of(&SyncInteractionChains { updates: vec![chain; 128] }), Frames::of(&scene)] {
+            let (gate, mut reader) = (playing(ClientType::Game), FrameReader::new(Side::Server, Channel::Default));
+            reader.push(frames.unwrap().bytes());
+            let frame = reader.next(|packet| Some(gate.limit(packet)?.bytes)).unwrap().unwrap();
+            frame.decode_within(gate.limit(frame.info()).unwrap().decoded).unwrap();
+        }
+    }
+}

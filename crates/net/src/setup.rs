@@ -1,0 +1,82 @@
+//! Sends a client the files that it lacks, and the registries.
+
+use hylith_content::{CommonFile, Setup};
+use hylith_protocol::Frames;
+use hylith_protocol::packets::*;
+
+use crate::close::crash;
+use crate::{Close, Host, Peer};
+
+/// The largest part of a file that the client takes.
+pub const PART_SIZE: usize = 2_621_440;
+
+pub(crate) async fn send_assets(
+    host: &impl Host,
+    setup: &Setup,
+    peer: &Peer,
+    wanted: Option<&[Asset]>,
+    language: &str,
+) -> Result<(), Close> {
+    let files = wanted.map_or_else(|| Ok(setup.common_files().iter().collect()), |wanted| find_files(setup, wanted))?;
+    let count = files.len();
+    for (index, file) in files.into_iter().enumerate() {
+        // A file that was edited meanwhile is no longer to be had. The reload that took it sends its successor.
+        let is_outdated =
+            || host.content().setup().common_file_named(file.name()).is_none_or(|now| now.hash() != file.hash());
+        if !is_outdated() {
+            send_file(peer, file, percent(index, count)).await?;
+        }
+    }
+    if count > 0 {
+        peer.write(&Frames::of(&RequestCommonAssetsRebuild {})?).await;
+    }
+    peer.write(&setup.registries()).await;
+    peer.write(&setup.translations(language)).await;
+    let status = Some(FormattedMessage::translated("client.general.worldLoad.loadingWorld"));
+    peer.write(&Frames::of(&WorldLoadProgress { status, ..WorldLoadProgress::default() })?).await;
+    peer.write(&Frames::of(&WorldLoadFinished {})?).await;
+    Ok(())
+}
+
+/// The files that a client asks for, each once. They go by hash; the name only chooses among files that are alike.
+fn find_files<'a>(setup: &'a Setup, wanted: &[Asset]) -> Result<Vec<&'a CommonFile>, Close> {
+    let find = |Asset { hash, name }: &Asset| {
+        let named = setup.common_file_named(name);
+        let file = named.filter(|file| file.hash() == *hash).or_else(|| setup.common_file(hash));
+        file.ok_or_else(|| Close::text(format!("No file has the hash {hash:?}.")))
+    };
+    let mut files = wanted.iter().map(find).collect::<Result<Vec<_>, _>>()?;
+    files.sort_unstable_by_key(|file| file.name());
+    files.dedup_by_key(|file| file.name());
+    Ok(files)
+}
+
+async fn send_file(peer: &Peer, file: &CommonFile, percent_complete: i32) -> Result<(), Close> {
+    let (asset, file) = (file.asset(), file.clone());
+    let bytes = blocking(move || file.read()).await?.map_err(|error| {
+        tracing::error!("The common file {:?} cannot be read: {error}", asset.name);
+        crash(&format!("The server cannot read its file {:?}.", asset.name))
+    })?;
+    let size =
+        bytes.len().try_into().map_err(|_| crash(&format!("The file {:?} is too large to send.", asset.name)))?;
+    let status =
+        FormattedMessage::translated("client.general.worldLoad.loadingAsset").with_param("assetName", &asset.name);
+    peer.write(&Frames::of(&AssetInitialize { asset, size })?).await;
+    for (index, part) in bytes.chunks(PART_SIZE).enumerate() {
+        let percent_complete_subitem = percent(index, bytes.len().div_ceil(PART_SIZE));
+        let progress = WorldLoadProgress { status: Some(status.clone()), percent_complete, percent_complete_subitem };
+        peer.write(&Frames::of(&progress)?).await;
+        let part = AssetPart { part: Some(bytes.slice_ref(part)) };
+        peer.write(&blocking(move || Frames::of(&part)).await??).await;
+    }
+    peer.write(&Frames::of(&AssetFinalize {})?).await;
+    Ok(())
+}
+
+fn percent(done: usize, of: usize) -> i32 {
+    (100 * done / of) as i32
+}
+
+async fn blocking<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> Result<T, Close> {
+    tokio::task::spawn_blocking(job).await.map_err(|_| crash("The server failed to prepare a file."))
+}
