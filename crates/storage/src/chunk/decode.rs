@@ -13,6 +13,7 @@ type Heights = [[u8; 2]; FOOTPRINT];
 
 pub(super) fn chunk(document: &[u8], names: &dyn Names) -> Result<Chunk, DecodeError> {
     let mut root = Doc::parse(document)?;
+    root.check_keys()?;
     root.version(0)?;
     let components = root.doc("Components")?.ok_or_else(|| invalid("Components is missing"))?;
     let mut carried = Carried::default();

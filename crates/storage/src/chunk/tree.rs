@@ -67,6 +67,27 @@ impl<'a> Doc<'a> {
         Ok(Self(fields))
     }
 
+    /// Refuses a key that a document has twice, at any depth. Readers differ on which value counts, and a save would
+    /// lose the other.
+    pub(super) fn check_keys(&self) -> Result<(), DecodeError> {
+        if self.0.len() > 1 {
+            let mut keys: Vec<_> = self.0.iter().map(|field| field.0).collect();
+            keys.sort_unstable();
+            if let Some(pair) = keys.windows(2).find(|pair| pair[0] == pair[1]) {
+                return Err(invalid(format_args!("BSON: a document has the key {:?} twice", pair[0])));
+            }
+        }
+        self.check_nested_keys()
+    }
+
+    fn check_nested_keys(&self) -> Result<(), DecodeError> {
+        self.0.iter().try_for_each(|(_, value)| match value {
+            Value::Doc(doc) => doc.check_keys(),
+            Value::Array(items) => items.check_nested_keys(),
+            _ => Ok(()),
+        })
+    }
+
     pub(super) fn to_bytes(&self) -> Vec<u8> {
         let mut out = Vec::with_capacity(self.size());
         self.write(&mut out);

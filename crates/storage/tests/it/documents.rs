@@ -61,6 +61,21 @@ fn both_layouts_are_written_back_with_nothing_lost() {
 }
 
 #[test]
+fn a_key_that_stands_twice_is_damage() {
+    // In a section, which a save would make unreadable, and in an entity, which would lose a value.
+    for (path, key) in [("ChunkColumn.Sections.1.Components", "Fluid"), ("EntityChunk.Entities.0.Components", "Modded")]
+    {
+        let (mut document, stand_in) = (column_layout(), "#".repeat(key.len()));
+        at(&mut document, path).as_document_mut().unwrap().insert(&stand_in, doc! {"Version": 6});
+        let mut bytes = document.to_vec().unwrap();
+        let start = bytes.windows(key.len()).position(|bytes| bytes == stand_in.as_bytes()).unwrap();
+        bytes[start..][..key.len()].copy_from_slice(key.as_bytes());
+        let error = Chunk::from_document(&bytes, &InternedNames::new()).unwrap_err().to_string();
+        assert_eq!(error, format!("BSON: a document has the key {key:?} twice"));
+    }
+}
+
+#[test]
 fn short_palettes_and_all_environment_modes_are_read() {
     let names = InternedNames::new();
     let chunk = load(&section_layout(), &names);
