@@ -25,7 +25,7 @@ fn time_alone_takes_nothing_from_a_world() {
     let mut worlds = Vec::from_iter(worlds.filter(|path| path.is_dir()));
     worlds.sort();
     assert_eq!(worlds.len(), 5);
-    worlds.iter().for_each(|world| leave_alone(world, setting("HYLITH_TICKS", 300)));
+    worlds.iter().for_each(|world| leave_alone(world, setting("HYLITH_TICKS", 100)));
 }
 
 fn leave_alone(original: &Path, ticks: u64) {

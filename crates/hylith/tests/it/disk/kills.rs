@@ -54,7 +54,7 @@ fn kills_lose_nothing_that_was_saved() {
         if round % LIFE == 0 {
             (dir, saved) = (tempfile::tempdir().unwrap(), 0);
         }
-        let is_early = round > 0 && (round % LIFE == 0 || rng.u8(..8) == 0);
+        let is_early = round > 0 && (round % LIFE == 0 || round % 8 == 7);
         let first = (round % LIFE) as u32 * 1_000_000 + 1;
         let confirmed = kill(dir.path(), first, is_early, &mut boot, &mut rng);
         saved = confirmed.last().copied().unwrap_or(saved);
