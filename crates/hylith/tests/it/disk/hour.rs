@@ -11,9 +11,11 @@ use serde_json::{Value, json};
 use super::{WORLD, chunks, files, put, setting, with_every_plugin};
 use crate::shared;
 
-/// Columns are activated, and the visitor moves on, this often.
+/// Columns are activated this often, in ticks.
 const STRIDE: u64 = 100;
-/// After this many ticks, and at the end, all is left to cool, unload and load again.
+/// The visitor stays at one entity for this many strides.
+const STAY: u64 = 6;
+/// After this many ticks the columns are left to cool and unload.
 const WATCH: u64 = 18_000;
 /// The components that may change, though not go: where an entity is, and how many NPCs have spawned in a column.
 const LIVELY: [&str; 3] = ["Transform", "HeadRotation", "ChunkSpawnedNPCData"];
@@ -51,7 +53,8 @@ fn leave_alone(original: &Path, ticks: u64) {
     let visitor = server.join("Ada");
     for stride in 0..ticks.div_ceil(STRIDE) {
         // Near enough for spawn markers, and too far to pick anything up.
-        if let Some(DVec3 { x, y, z }) = sights.get(stride as usize * 7 % sights.len().max(1)) {
+        let sight = sights.get((stride / STAY) as usize % sights.len().max(1));
+        if let Some(DVec3 { x, y, z }) = sight.filter(|_| stride % STAY == 0) {
             server.console(&format!("tp Ada {x} {} {z}", y + 12.0));
         }
         stored.iter().for_each(|&pos| chunks(server.world()).activate(pos));
