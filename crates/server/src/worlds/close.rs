@@ -91,6 +91,9 @@ impl Worlds {
     /// Gives up the universe's lock.
     pub(crate) fn close(&self) {
         drop(self.unpark());
+        // Like a world, it may hold a handle to the server.
+        let unwritten = std::mem::take(&mut self.state.lock().unwritten);
+        drop(unwritten);
         self.state.lock().universe = None;
     }
 }

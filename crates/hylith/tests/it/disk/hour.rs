@@ -24,10 +24,10 @@ const LIVELY: [&str; 3] = ["Transform", "HeadRotation", "ChunkSpawnedNPCData"];
 #[ignore = "needs the sample worlds in ../shared"]
 fn time_alone_takes_nothing_from_a_world() {
     let worlds = shared("data/worlds").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let mut worlds = Vec::from_iter(worlds.filter(|path| path.is_dir()));
-    worlds.sort();
+    let worlds = Vec::from_iter(worlds.filter(|path| path.is_dir()));
     assert_eq!(worlds.len(), 5);
-    worlds.iter().for_each(|world| leave_alone(world, setting("HYLITH_TICKS", 100)));
+    let ticks = setting("HYLITH_TICKS", 100);
+    std::thread::scope(|threads| worlds.iter().for_each(|world| _ = threads.spawn(move || leave_alone(world, ticks))));
 }
 
 fn leave_alone(original: &Path, ticks: u64) {

@@ -92,7 +92,7 @@ fn kill(dir: &Path, first: u32, is_early: bool, boot: &mut Duration, rng: &mut R
         span = (started.elapsed() - *boot) * 2;
     }
     // This picks the moment, and waits for nothing.
-    std::thread::sleep(span.mul_f64(rng.f64()));
+    std::thread::sleep(span.min(Duration::from_secs(2)).mul_f64(rng.f64()));
     assert_eq!(victim.try_wait().unwrap(), None, "the victim died by itself");
     victim.kill().unwrap();
     victim.wait().unwrap();
