@@ -33,6 +33,8 @@ pub(super) struct RegionFile {
 struct Writer {
     file: Box<dyn DiskFile>,
     space: Space,
+    /// A commit has failed, so the disk may hold other entries than the index does.
+    is_unsure: bool,
 }
 
 /// Tells one stored chunk from another: its index entry, its lengths, and its last bytes, which hold its checksum.
@@ -191,7 +193,11 @@ impl RegionFile {
     ) -> Result<Vec<Result<Range<u32>, LoadError>>, LoadError> {
         let failed = |error| io_error(&self.path, error);
         self.prepare(disk)?;
-        let Writer { file, space } = &mut *self.writer()?;
+        let Writer { file, space, is_unsure } = &mut *self.writer()?;
+        if *is_unsure {
+            // The next note names the index's entries as the old ones, and would not fit the disk.
+            file.write_at(&header(&self.index.read()), 0).map_err(failed)?;
+        }
         let mut write_data = |(slot, blob): &(usize, Vec<u8>)| -> Result<Range<u32>, LoadError> {
             if !self.sound[*slot].load(Relaxed) {
                 self.load(*slot, &InternedNames::new())?;
@@ -207,6 +213,7 @@ impl RegionFile {
             runs.into_iter().flatten().for_each(|run| space.release(run));
             return Err(failed(error));
         }
+        *is_unsure = false;
         Ok(runs)
     }
 
@@ -237,11 +244,13 @@ impl RegionFile {
     pub(super) fn commit(&self, runs: &[(usize, Range<u32>)]) -> Vec<Result<(), LoadError>> {
         let failed = |error| io_error(&self.path, error);
         let commit_all = || -> Result<_, LoadError> {
-            let Writer { file, space } = &mut *self.writer()?;
+            let Writer { file, space, is_unsure } = &mut *self.writer()?;
             let write =
                 |(slot, run): &(usize, Range<u32>)| file.write_at(&run.start.to_be_bytes(), entry_offset(*slot));
             let results: Vec<_> = runs.iter().map(|run| write(run).map_err(failed)).collect();
-            file.sync().map_err(failed)?;
+            let synced = file.sync().map_err(failed);
+            *is_unsure |= synced.is_err() || results.iter().any(Result::is_err);
+            synced?;
             let mut index = self.index.write();
             for ((slot, run), _) in runs.iter().zip(&results).filter(|(_, result)| result.is_ok()) {
                 index[*slot] = run.start as i32;
@@ -274,7 +283,7 @@ impl RegionFile {
         file.write_at(&header(&entries), 0)?;
         file.sync()?;
         disk.sync_dir(folder_of(&self.path))?;
-        Ok(Writer { space: Space::survey(&*file, &entries)?, file })
+        Ok(Writer { space: Space::survey(&*file, &entries)?, file, is_unsure: false })
     }
 }
 

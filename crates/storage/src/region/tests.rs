@@ -132,6 +132,25 @@ fn a_save_that_was_cut_short_is_finished() {
 }
 
 #[test]
+fn the_save_after_a_failed_one_is_not_parted_either() {
+    let (names, places) = (InternedNames::new(), [PLACES[3], PLACES[0]]);
+    for moment in 0..25 {
+        let disk = FakeDisk::default();
+        let (store, batch) = (disk.store(), |mark| places.map(|pos| (pos, marked(mark))));
+        store.save(&batch(1), &names).into_iter().for_each(Result::unwrap);
+        // The last sync fails, though its entry is written.
+        disk.fail(3 + BEFORE_ENTRIES + 3, 1);
+        assert!(matches!(store.save(&batch(2), &names)[..], [Ok(()), Err(_)]));
+        disk.fail(moment, usize::MAX);
+        store.save(&batch(4), &names);
+        disk.fail(0, 0);
+        let store = disk.store();
+        store.recover();
+        assert!(matches!(places.map(|pos| mark(&store, pos)), [2, 2] | [4, 4]), "{moment}");
+    }
+}
+
+#[test]
 fn a_note_does_not_undo_what_another_server_has_saved_since() {
     for (at, expected) in [(0, [4, 1]), (1, [2, 4]), (2, [2, 1])] {
         let (disk, path) = (cut_short(), Path::new(NOTE));
