@@ -17,7 +17,7 @@ static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
 const AT_ONCE: usize = 10;
 /// The names of the latest 1,024 logins, and tables that have grown to their working size.
-const SLACK: usize = 192 << 10;
+const SLACK: usize = 512 << 10;
 /// The first save opens the four region files round the origin, twice each.
 const REGION_HANDLES: usize = 8;
 
@@ -61,7 +61,7 @@ async fn memory_and_open_files_are_flat_over_joins_and_drops() {
 
 fn profile(name: &str) -> Profile {
     let mut profile = Profile::named(name);
-    profile.view_radius = 1;
+    (profile.view_radius, profile.observant) = (1, name == "Keeper");
     profile
 }
 

@@ -126,11 +126,7 @@ async fn packets_that_are_large_deep_or_highly_compressed_are_refused() {
         ),
         // The header is enough.
         (bytes(&file)[..8].to_vec(), 0, "the limit is 4096"),
-        (
-            bytes(&PointToolDuplicate { point_ids: vec![String::new(); 3000], ..Default::default() }),
-            0,
-            "too many items",
-        ),
+        (bytes(&PointToolDuplicate { point_ids: vec![String::new(); 3000] }), 0, "too many items"),
         (gaps(2100), 0, "too many items"),
         (deep, 0, "nested too deeply"),
         (scene(4_000_000), 0, "the limit is 1048576"),
