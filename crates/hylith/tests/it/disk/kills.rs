@@ -146,8 +146,8 @@ fn edit_until_killed(first: u32) {
     missing.for_each(|name| _ = universe.create_world(name, flat()).unwrap());
     drop(universe);
     let mut booted = hylith::server(".").auth_mode(AuthMode::Insecure).plugin(Witness).boot().unwrap();
-    // The test may be gone, and then the pipe is closed.
-    let say = |edit| writeln!(std::io::stdout(), "saved {edit}").unwrap();
+    // If the test is gone, the pipe is closed, and the panic ends this process.
+    let say = |edit| println!("saved {edit}");
     let (mut edit, mut saving) = (first - 1, None::<(u32, mpsc::Receiver<_>)>);
     loop {
         let is_ready = WORLDS.map(|name| {
