@@ -147,7 +147,8 @@ fn edit_until_killed(first: u32) {
     drop(universe);
     let mut booted = hylith::server(".").auth_mode(AuthMode::Insecure).plugin(Witness).boot().unwrap();
     // If the test is gone, the pipe is closed, and the panic ends this process.
-    let say = |edit| println!("saved {edit}");
+    let out = std::io::stdout();
+    let say = |edit| writeln!(&out, "saved {edit}").unwrap();
     let (mut edit, mut saving) = (first - 1, None::<(u32, mpsc::Receiver<_>)>);
     loop {
         let is_ready = WORLDS.map(|name| {
