@@ -117,10 +117,13 @@ impl<P: Packet> Erased for P {
     }
 }
 
+/// A value and the memory that it takes.
+type Decoded<A> = Result<(A, usize), DecodeError>;
+
 /// How to make one member of a build's `AnyPacket`, here `A`.
 pub(crate) struct Codec<A> {
     pub(crate) info: &'static PacketInfo,
-    pub(crate) decode: fn(&[u8], Budget) -> Result<(A, usize), DecodeError>,
+    pub(crate) decode: fn(&[u8], Budget) -> Decoded<A>,
     pub(crate) parse: fn(&Value) -> Result<A, JsonError>,
 }
 
