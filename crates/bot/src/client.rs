@@ -17,6 +17,8 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const WAIT_TIMEOUT: Duration = Duration::from_secs(60);
 /// The largest packet that a bot takes. The game's largest registry is about 6 MB.
 const PACKET_LIMIT: usize = 64 << 20;
+/// Many bots share a socket, and the usual buffer would lose their datagrams. The system may grant less.
+const SOCKET_BUFFER: usize = 4 << 20;
 
 /// Why a bot cannot go on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -76,7 +78,10 @@ impl Connector {
             (false, true) => Ipv6Addr::LOCALHOST.into(),
             (false, false) => Ipv6Addr::UNSPECIFIED.into(),
         };
-        let mut endpoint = Endpoint::client((local, 0).into()).map_err(cannot_connect)?;
+        let socket = std::net::UdpSocket::bind((local, 0)).map_err(cannot_connect)?;
+        _ = socket2::SockRef::from(&socket).set_recv_buffer_size(SOCKET_BUFFER);
+        let runtime = std::sync::Arc::new(quinn::TokioRuntime);
+        let mut endpoint = Endpoint::new(Default::default(), None, socket, runtime).map_err(cannot_connect)?;
         let (config, fingerprint) = hylith_net::client_config().map_err(cannot_connect)?;
         endpoint.set_default_client_config(config);
         Ok(Self { endpoint, server, fingerprint })
@@ -191,6 +196,8 @@ impl Bot {
 
     /// Makes one step of progress on any stream. What has arrived is read before the end is reported.
     async fn exchange(&mut self) -> Result<(), BotError> {
+        // The end of the connection ends the streams too, so while all are open there is nothing else to wait for.
+        let lacks_a_stream = self.inputs.iter().any(|input| input.stream.is_none());
         let [default, chunks, map] = &mut self.inputs;
         tokio::select! {
             biased;
@@ -200,7 +207,7 @@ impl Bot {
             () = default.read() => {}
             () = chunks.read() => {}
             () = map.read() => {}
-            opened = self.connection.accept_uni() => match opened {
+            opened = self.connection.accept_uni(), if lacks_a_stream => match opened {
                 Ok(stream) => {
                     if let Some(input) = self.inputs.get_mut(1 + stream.id().index() as usize) {
                         input.stream = Some(stream);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use hylith_protocol::AnyPacket;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
-use tokio::time::{Instant, MissedTickBehavior, interval, sleep};
+use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at, sleep};
 
 use crate::build::Worker;
 use crate::report::Samples;
@@ -15,8 +15,6 @@ use crate::{Bot, BotError, Connector, LoadReport, Profile, Scenario};
 
 /// Bots move as often as the game does.
 const STEP: Duration = Duration::from_nanos(1_000_000_000 / 30);
-/// The time between one bot's arrival and the next.
-const STAGGER: Duration = Duration::from_millis(5);
 
 /// What load to put on which server.
 #[derive(Clone)]
@@ -34,12 +32,17 @@ pub struct LoadOptions {
     pub view_radius: u8,
     /// The server's password.
     pub password: String,
+    /// The time between one bot's arrival and the next.
+    pub stagger: Duration,
+    /// For how long after the last join ticks and pings are not yet measured.
+    pub settle: Duration,
 }
 
 impl LoadOptions {
-    /// Bots named `Bot0`, `Bot1` and so on, with a view radius of 6.
+    /// Bots named `Bot0`, `Bot1` and so on, with a view radius of 6, that arrive 5 ms apart.
     pub fn new(server: SocketAddr, count: usize, scenario: Scenario) -> Self {
-        Self { server, count, name: "Bot".into(), scenario, view_radius: 6, password: String::new() }
+        let (name, password, stagger) = ("Bot".into(), String::new(), Duration::from_millis(5));
+        Self { server, count, name, scenario, view_radius: 6, password, stagger, settle: Duration::ZERO }
     }
 }
 
@@ -61,8 +64,9 @@ struct Tally {
 }
 
 /// Joins the bots and lets them walk until `stop` completes or all have failed.
-/// `stop` is first polled when every bot has joined or failed to.
+/// `stop` is first polled when every bot has joined or failed to, and the time to settle has passed.
 pub async fn run_load(options: &LoadOptions, stop: impl Future<Output = ()>) -> Result<LoadReport, BotError> {
+    // A message starts the measuring anew, and the sender's end stops the bots.
     let (running, stopping) = watch::channel(());
     let (all_joined, joining) = watch::channel(());
     let mut bots = JoinSet::new();
@@ -74,8 +78,15 @@ pub async fn run_load(options: &LoadOptions, stop: impl Future<Output = ()>) -> 
     }
     drop((joining, stopping));
     all_joined.closed().await;
+    let measure = async {
+        if !options.settle.is_zero() {
+            sleep(options.settle).await;
+            running.send_replace(());
+        }
+        stop.await;
+    };
     tokio::select! {
-        () = stop => {}
+        () = measure => {}
         () = running.closed() => {}
     }
     drop(running);
@@ -89,7 +100,7 @@ async fn run_bot(
     joining: watch::Receiver<()>,
     mut stopping: watch::Receiver<()>,
 ) -> Tally {
-    sleep(STAGGER * index as u32).await;
+    sleep(options.stagger * index as u32).await;
     let mut profile = Profile::named(&format!("{}{index}", options.name));
     let builds = options.scenario == Scenario::Build;
     (profile.view_radius, profile.password, profile.observant) = (options.view_radius, options.password, builds);
@@ -100,20 +111,32 @@ async fn run_bot(
     };
     drop(joining);
     let mut tally = Tally { join: Some(started.elapsed()), columns: bot.columns().len() as u64, ..Tally::default() };
-    let walker = Walker::start(options.scenario, index, &mut bot);
-    let worker = builds.then(|| Worker::new(index, &bot));
-    tally.error = tokio::select! {
-        error = walk(&mut bot, walker, worker, &mut tally) => Some(error),
-        _ = stopping.changed() => None,
+    let mut walker = Walker::start(options.scenario, index, &bot);
+    let mut worker = builds.then(|| Worker::new(index, &bot));
+    // The players of a real server do not all step in the same instant.
+    let mut steps = interval_at(Instant::now() + STEP.mul_f64(fastrand::f64()), STEP);
+    steps.set_missed_tick_behavior(MissedTickBehavior::Skip);
+    tally.error = loop {
+        tokio::select! {
+            error = walk(&mut bot, &mut steps, &mut walker, &mut worker, &mut tally) => break Some(error),
+            changed = stopping.changed() => match changed {
+                Ok(()) => (tally.ticks, tally.ticking, tally.pings, tally.gaps) = Default::default(),
+                Err(_) => break None,
+            },
+        }
     };
     tally.received_bytes = bot.received_bytes();
     bot.leave().await;
     tally
 }
 
-async fn walk(bot: &mut Bot, mut walker: Walker, mut worker: Option<Worker>, tally: &mut Tally) -> BotError {
-    let mut steps = interval(STEP);
-    steps.set_missed_tick_behavior(MissedTickBehavior::Skip);
+async fn walk(
+    bot: &mut Bot,
+    steps: &mut Interval,
+    walker: &mut Walker,
+    worker: &mut Option<Worker>,
+    tally: &mut Tally,
+) -> BotError {
     loop {
         tokio::select! {
             biased;

@@ -31,7 +31,7 @@ pub struct Profile {
     pub view_radius: u8,
     /// Whether to fetch every common file during the setup.
     pub fetch_files: bool,
-    /// Whether to decode blocks and entities. Without this only heights are known, which costs far less.
+    /// Whether to decode blocks, entities and the player list. Without this only heights are known, which costs far less.
     pub observant: bool,
 }
 
@@ -196,7 +196,7 @@ impl Mirror {
     /// Whether a packet of this type is worth decoding.
     pub(crate) fn wants(&self, packet: &PacketInfo) -> bool {
         self.profile.observant
-            || !packet.compressed
+            || !packet.compressed && ![AddToServerPlayerList::INFO, UpdateServerPlayerListPing::INFO].contains(&packet)
             || [WorldSettings::INFO, SetColumn::INFO, UnloadChunks::INFO].contains(&packet)
     }
 

@@ -46,22 +46,35 @@ pub struct Latency {
 
 /// Times counted in steps of 0.1 ms, so that a long run needs no more memory than a short one.
 #[derive(Default)]
-pub(crate) struct Samples(BTreeMap<u64, u64>);
+pub(crate) struct Samples {
+    counts: BTreeMap<u64, u64>,
+    /// Those that are not counted yet. Counting many at once is quicker.
+    recent: Vec<u32>,
+}
 
 impl Samples {
     pub(crate) fn add(&mut self, time: Duration) {
-        *self.0.entry((time.as_micros() as u64).div_ceil(100)).or_default() += 1;
+        self.recent.push(time.as_micros().div_ceil(100).try_into().unwrap_or(u32::MAX));
+        if self.recent.len() == 1024 {
+            self.count_recent();
+        }
     }
 
-    pub(crate) fn merge(&mut self, other: Self) {
-        other.0.into_iter().for_each(|(step, count)| *self.0.entry(step).or_default() += count);
+    fn count_recent(&mut self) {
+        self.recent.drain(..).for_each(|step| *self.counts.entry(step.into()).or_default() += 1);
     }
 
-    pub(crate) fn summary(&self) -> Latency {
-        let total: u64 = self.0.values().sum();
+    pub(crate) fn merge(&mut self, mut other: Self) {
+        other.count_recent();
+        other.counts.into_iter().for_each(|(step, count)| *self.counts.entry(step).or_default() += count);
+    }
+
+    pub(crate) fn summary(&mut self) -> Latency {
+        self.count_recent();
+        let total: u64 = self.counts.values().sum();
         let percentile = |percent: u64| {
             let mut below = 0;
-            let step = self.0.iter().find(|&(_, count)| {
+            let step = self.counts.iter().find(|&(_, count)| {
                 below += count;
                 below * 100 >= total * percent
             });

@@ -1,6 +1,6 @@
 //! Where bots walk.
 
-use glam::{DVec2, DVec3};
+use glam::{DVec2, DVec3, Vec3Swizzles};
 use hylith_protocol::packets::TeleportToWorldMapPosition;
 use hylith_voxel::BlockPos;
 
@@ -14,6 +14,14 @@ const SPEED: f64 = 5.0;
 const GROUP_SPEED: f64 = 2.0;
 /// How far along each axis a bot strays from the middle of its group.
 const ROAM: f64 = 20.0;
+/// From this far, as after a death, a bot goes to its group by the map.
+const LOST: f64 = 128.0;
+/// The blocks a second at which a bot of [`Scenario::Explore`] flies and climbs, and the height that it climbs to.
+const FLIGHT: f64 = 20.0;
+const CLIMB: f64 = 10.0;
+const CRUISE: f64 = 200.0;
+/// The turn from one explorer's course to the next, which leaves any number of them evenly spread.
+const GOLDEN_ANGLE: f64 = 2.399_963;
 
 /// What the bots do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +34,8 @@ pub enum Scenario {
     /// As [`Scenario::Crowd`], with edits. A bot that may use builder tools fills, copies, turns, pastes and undoes a
     /// cube in the air. Any other digs out a block by hand, and puts back what it picks up.
     Build,
+    /// Each flies in a straight line of its own, at 20 blocks a second.
+    Explore,
 }
 
 /// One bot's way.
@@ -35,34 +45,55 @@ pub(crate) struct Walker {
     anchor: DVec2,
     drift: DVec2,
     target: DVec2,
+    /// The direction in which it flies, if it does.
+    course: Option<DVec2>,
+    /// The height that it climbs to. A traveller knows no fluids, so it keeps to the one at which it joined, which is dry.
+    floor: Option<f64>,
+    /// The seconds until it may ask again to be taken to its group.
+    wait: f64,
 }
 
 impl Walker {
-    /// Starts bot number `index` on its way, which for a distant group begins with a teleport by the map.
-    pub(crate) fn start(scenario: Scenario, index: usize, bot: &mut Mirror) -> Self {
+    /// Starts bot number `index` on its way.
+    pub(crate) fn start(scenario: Scenario, index: usize, bot: &Mirror) -> Self {
         let joined = bot.position().unwrap_or_default();
         let (mut anchor, mut drift) = (DVec2::new(joined.x, joined.z), DVec2::ZERO);
         if scenario == Scenario::Spread {
             let spacing = 32.0 * (2.0 * f64::from(bot.profile().view_radius) + 6.0);
             anchor.y += spacing * (index / GROUP_SIZE) as f64;
             drift.x = GROUP_SPEED;
-            if index >= GROUP_SIZE {
-                bot.send(TeleportToWorldMapPosition { x: anchor.x as i32, y: anchor.y as i32 });
-            }
         }
-        Self { rng: fastrand::Rng::with_seed(index as u64), anchor, drift, target: anchor }
+        let course = (scenario == Scenario::Explore).then(|| DVec2::from_angle(GOLDEN_ANGLE * index as f64));
+        let floor = course.map(|_| CRUISE).or((scenario == Scenario::Spread).then_some(joined.y));
+        let rng = fastrand::Rng::with_seed(index as u64);
+        Self { rng, anchor, drift, target: anchor, course, floor, wait: 0.0 }
     }
 
-    /// Walks for `seconds`, on top of the heightmap.
+    /// Goes on for `seconds`, never below the heightmap.
     pub(crate) fn step(&mut self, bot: &mut Mirror, seconds: f64) {
         let Some(from) = bot.position() else { return };
-        self.anchor += self.drift * seconds;
-        let flat = DVec2::new(from.x, from.z).move_towards(self.target, SPEED * seconds);
-        if flat == self.target {
-            self.target = self.anchor + (DVec2::new(self.rng.f64(), self.rng.f64()) * 2.0 - 1.0) * ROAM;
+        let flat = match self.course {
+            Some(course) => from.xz() + course * FLIGHT * seconds,
+            None => self.wander(from.xz(), seconds),
+        };
+        let least = self.floor.map(|floor| floor.min(from.y + CLIMB * seconds));
+        self.wait -= seconds;
+        if self.drift != DVec2::ZERO && self.wait < 0.0 && flat.distance(self.anchor) > LOST {
+            self.wait = 5.0;
+            bot.send(TeleportToWorldMapPosition { x: self.anchor.x as i32, y: self.anchor.y as i32 });
         }
         let cell = BlockPos::containing(DVec3::new(flat.x, 0.0, flat.y));
         let ground = bot.column(cell.chunk()).and_then(|column| column.height(cell.x, cell.z));
-        bot.move_to(DVec3::new(flat.x, ground.map_or(from.y, |height| f64::from(height + 1)), flat.y));
+        let y = ground.map_or(from.y, |height| f64::from(height + 1));
+        bot.move_to(DVec3::new(flat.x, least.map_or(y, |least| y.max(least)), flat.y));
+    }
+
+    fn wander(&mut self, from: DVec2, seconds: f64) -> DVec2 {
+        self.anchor += self.drift * seconds;
+        let flat = from.move_towards(self.target, SPEED * seconds);
+        if flat == self.target {
+            self.target = self.anchor + (DVec2::new(self.rng.f64(), self.rng.f64()) * 2.0 - 1.0) * ROAM;
+        }
+        flat
     }
 }

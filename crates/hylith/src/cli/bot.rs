@@ -26,6 +26,12 @@ pub(crate) struct Args {
     /// How long they walk once all have joined
     #[arg(long, value_name = "S", default_value_t = 10)]
     seconds: u32,
+    /// How long they walk before that, while ticks and pings are not measured
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    settle: u16,
+    /// Have all connect in the same instant, and not 5 ms apart
+    #[arg(long)]
+    at_once: bool,
     /// What their names start with. Two runs against one server need different names
     #[arg(long, default_value = "Bot", value_parser = name)]
     name: String,
@@ -43,6 +49,8 @@ enum Choice {
     Spread,
     /// All in view of each other
     Crowd,
+    /// Each flies away in a straight line of its own
+    Explore,
     /// As crowd, and they edit: by hand, or with tools if they have hytale.editor.builderTools and hytale.command.set
     Build,
 }
@@ -51,10 +59,13 @@ pub(crate) fn run(args: Args) -> Outcome {
     let scenario = match args.scenario {
         Choice::Spread => Scenario::Spread,
         Choice::Crowd => Scenario::Crowd,
+        Choice::Explore => Scenario::Explore,
         Choice::Build => Scenario::Build,
     };
     let mut options = LoadOptions::new(args.server, args.count.into(), scenario);
     (options.view_radius, options.name, options.password) = (args.radius, args.name, args.password.unwrap_or_default());
+    options.settle = Duration::from_secs(args.settle.into());
+    options.stagger = if args.at_once { Duration::ZERO } else { options.stagger };
     let until = async {
         let time = tokio::time::sleep(Duration::from_secs(args.seconds.into()));
         match signals::catch() {
