@@ -10,7 +10,7 @@ use std::sync::Arc;
 use bevy_ecs::prelude::*;
 use hylith_content::Content;
 use hylith_server::Server;
-use hylith_voxel::{BlockPos, CellIndex, Filler, Section, SectionPos};
+use hylith_voxel::{BlockPos, CellIndex, ChunkPos, Filler, Section, SectionPos};
 use hylith_world::{Chunks, GameClock, WorldSettings};
 
 use crate::fluid::{self, Flows};
@@ -42,7 +42,8 @@ pub(crate) fn run(world: &mut World, mut pass: Local<Pass>) {
         world.resource_mut::<Chunks>().set_ticking(pos, true);
     }
     if pass.sections.is_empty() {
-        pass.begin(world.resource(), world.resource());
+        let columns = world.resource_mut::<Chunks>().flagged_columns();
+        pass.begin(columns, world.resource(), world.resource());
     }
     let mut spent = 0;
     while spent < BUDGET
@@ -71,9 +72,9 @@ pub(crate) fn run(world: &mut World, mut pass: Local<Pass>) {
 }
 
 impl Pass {
-    fn begin(&mut self, chunks: &Chunks, resting: &Resting) {
+    fn begin(&mut self, columns: Vec<ChunkPos>, chunks: &Chunks, resting: &Resting) {
         self.number += 1;
-        for pos in chunks.ticking_columns() {
+        for pos in columns {
             for (y, section) in (0..).zip(chunks.column(pos).into_iter().flat_map(|column| column.sections())) {
                 let is_quiet = |at| resting.quiet.get(&at).is_some_and(|seen| seen.as_ptr() == Arc::as_ptr(section));
                 if section.ticking_cells().next().is_some() && !is_quiet(pos.section(y)) {

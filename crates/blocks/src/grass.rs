@@ -24,13 +24,17 @@ pub(crate) fn spread(world: &mut World, content: &Content, tick: &BlockTick<'_>)
 
 fn change(land: Land<'_>, tick: &BlockTick<'_>, side: IVec3) -> Option<(BlockPos, BlockId)> {
     let setting = |key| tick.settings.get(key)?.as_str();
-    let above = land.cell(tick.pos.offset(IVec3::Y))?;
-    if above.kind.opacity == Opacity::Solid {
+    let id_at = |pos: BlockPos| Some(land.chunks.column(pos.chunk())?.block_id(pos));
+    let above = land.content.block(id_at(tick.pos.offset(IVec3::Y))?);
+    if above.opacity == Opacity::Solid {
         let dead = land.content.block_id(setting("RevertBlock")?)?;
-        return (!above.kind.is_placeholder).then_some((tick.pos, dead));
+        return (!above.is_placeholder).then_some((tick.pos, dead));
     }
     let tag = setting("AllowedTag")?;
-    let is_soil = |pos| land.known(pos).is_some_and(|cell| cell.block.id != tick.block.id && cell.kind.has_tag(tag));
+    let is_soil = |pos| {
+        let other = id_at(pos).filter(|&id| id != tick.block.id).map(|id| land.content.block(id));
+        other.is_some_and(|kind| !kind.is_placeholder && kind.has_tag(tag))
+    };
     let mut targets = [1, 0, -1].into_iter().map(|y| tick.pos.offset(side.with_y(y)));
     targets.find(|&pos| is_soil(pos) && is_outdoors(land, pos)).map(|pos| (pos, tick.block.id))
 }

@@ -9,7 +9,7 @@ use crate::BlockTicks;
 use crate::land::stagger;
 
 /// A column gets the hits of this many ticks at once, which spares most of the cost of looking at idle ones.
-const BATCH: u64 = 8;
+const BATCH: u64 = 32;
 /// The hits by chance on a section in one tick. One more comes from a walk that misses no cell.
 const BY_CHANCE: u64 = 3;
 /// The walk's stride. Being odd, it reaches each of the 32,768 cells once.

@@ -62,11 +62,12 @@ const BY_NAME: &[(&str, u32)] = &[
 const STONE: u32 = 0x85878a;
 
 /// The colour of a block's top, in a stack with this tint.
-pub(crate) fn of_block(block: &BlockType, tint: u32) -> Vec3 {
+pub(crate) fn of_block(block: &BlockType) -> impl Fn(u32) -> Vec3 + use<> {
     let (rules, guess) = (&block.rules, by_name(&block.name));
     let is_lawn = block.color.is_none() && block.name.contains("Soil_Grass") && !block.name.contains("Grass_Dry");
     let (own, share) = (block.color.map_or(guess, channels), f32::from(rules.biome_tint) / 100.0);
-    match rules.top_tint.map_or(Vec3::ONE, channels) {
+    let top = rules.top_tint.map_or(Vec3::ONE, channels);
+    move |tint| match top {
         _ if is_lawn || share == 1.0 => unpack(tint),
         // A block whose tint is its colour, because its texture is grey, would otherwise get that colour twice.
         top if top == own => own.lerp(unpack(tint), share),

@@ -16,6 +16,8 @@ pub(crate) const PLAYER: &str = "Player-";
 const FAR: f64 = 5.0;
 const TURNED: f32 = 0.05;
 const CATCH_UP: u64 = 10;
+/// The seconds between two updates of a marker that only the compass shows.
+const COMPASS: u64 = 5;
 
 /// Where one client believes the others to be.
 #[derive(Component, Default)]
@@ -40,13 +42,17 @@ pub(crate) fn send(
         if !std::mem::replace(&mut markers.has_spawn, true) {
             added.push(marker(SPAWN.into(), "Spawn", "Spawn.png", &spawn.for_player(session.client().uuid)));
         }
-        let is_exact = (beat / u64::from(TICKS_PER_SECOND)).is_multiple_of(CATCH_UP);
+        let second = beat / u64::from(TICKS_PER_SECOND);
+        let (is_exact, is_resting) =
+            (second.is_multiple_of(CATCH_UP), !atlas.is_open && !second.is_multiple_of(COMPASS));
         let is_in_range =
             |other: &Transform| (other.position - own.position).with_y(0.0).length() <= f64::from(32 * atlas.radius);
         for (_, other, place) in players.iter().filter(|&(other, _, place)| other != viewer && is_in_range(place)) {
             let (uuid, now) = (other.client().uuid, (place.position, place.look.yaw));
             let holds = |then: &(DVec3, f32)| {
-                *then == now || !is_exact && then.0.distance(now.0) < FAR && (then.1 - now.1).abs() < TURNED
+                is_resting
+                    || *then == now
+                    || !is_exact && then.0.distance(now.0) < FAR && (then.1 - now.1).abs() < TURNED
             };
             let known = before.remove(&uuid).filter(holds);
             added.extend(known.is_none().then(|| player(other, place)));

@@ -3,6 +3,7 @@
 use glam::Vec3;
 use hylith_content::{BlockType, Content, DrawType};
 use hylith_voxel::{BlockId, BlockPos, Column, HEIGHT, SIZE};
+use rustc_hash::FxHashMap;
 
 use crate::colors;
 
@@ -39,6 +40,8 @@ impl Surface {
     ) -> Self {
         let (size, ceiling) = (SIZE as usize, ceiling.clamp(0, HEIGHT - 1));
         let mut surface = Self { side: count * size, spots: vec![None; (count * size).pow(2)] };
+        // Judging a block by its name takes long, so each is judged once.
+        let (mut seen, mut paints) = (FxHashMap::default(), FxHashMap::default());
         for (x, z, column) in
             (0..count * count).filter_map(|at| Some((at % count, at / count, column(at % count, at / count)?)))
         {
@@ -46,9 +49,14 @@ impl Surface {
             let from = highest.map_or(-1, |y| ceiling.min(y * SIZE + SIZE - 1));
             for (dx, dz) in (0..size * size).map(|at| (at % size, at / size)) {
                 let mut cells = (0..=from).rev().map(|y| BlockPos::new(dx as i32, y, dz as i32));
-                let top = cells.find(|&pos| is_seen(content, column.block_id(pos)));
-                surface.spots[(z * size + dz) * surface.side + x * size + dx] =
-                    top.map(|top| spot(content, column, top, ceiling));
+                let top = cells.find_map(|pos| {
+                    let id = Some(column.block_id(pos)).filter(|&id| id != BlockId::EMPTY)?;
+                    seen.entry(id).or_insert_with(|| is_seen(content.block(id))).then_some((pos, id))
+                });
+                surface.spots[(z * size + dz) * surface.side + x * size + dx] = top.map(|(top, id)| {
+                    let paint = paints.entry(id).or_insert_with(|| colors::of_block(content.block(id)));
+                    spot(content, column, top, paint(column.tint(top.x, top.z)), ceiling)
+                });
             }
         }
         surface
@@ -96,14 +104,11 @@ fn slope(own: Spot, sides: [Option<Spot>; 2]) -> f32 {
 }
 
 /// Small plants would only speckle the map.
-fn is_seen(content: &Content, id: BlockId) -> bool {
-    let counts =
-        |block: &BlockType| block.is_solid() || block.draw_type == DrawType::Cube || block.name.contains("Leaves");
-    id != BlockId::EMPTY && counts(content.block(id))
+fn is_seen(block: &BlockType) -> bool {
+    block.is_solid() || block.draw_type == DrawType::Cube || block.name.contains("Leaves")
 }
 
-fn spot(content: &Content, column: &Column, top: BlockPos, ceiling: i32) -> Spot {
-    let land = colors::of_block(content.block(column.block_id(top)), column.tint(top.x, top.z));
+fn spot(content: &Content, column: &Column, top: BlockPos, land: Vec3, ceiling: i32) -> Spot {
     let above = |depth: i32| BlockPos { y: top.y + depth, ..top };
     let depth =
         (1..=DEEPEST.min(ceiling - top.y)).take_while(|&depth| !column.fluid(above(depth)).is_empty()).count() as f32;

@@ -13,9 +13,9 @@ use crate::Surface;
 use crate::markers::Markers;
 
 /// How many columns of one world may be waiting for a worker, so that land that players walk on comes first.
-const MOST_JOBS: usize = 4;
+const MOST_JOBS: usize = 16;
 /// The ticks between two looks at a player's map, and the columns sent at each: while it is closed, and while it is open.
-const PACE: [(u64, usize); 2] = [(TICKS_PER_SECOND as u64, 4), (2, 32)];
+const PACE: [(u64, usize); 2] = [(4 * TICKS_PER_SECOND as u64, 16), (2, 32)];
 /// The seconds for which a picture that nobody has is kept.
 const KEEP: u32 = 30;
 
@@ -43,7 +43,7 @@ struct Tile {
 #[derive(Component, Default)]
 pub(crate) struct Atlas {
     pub(crate) radius: i32,
-    is_open: bool,
+    pub(crate) is_open: bool,
     sent: FxHashMap<ChunkPos, u32>,
 }
 

@@ -96,7 +96,8 @@ impl Link {
     /// Queues frames without copying them.
     pub fn send_frames(&self, frames: &Frames) {
         let mut state = self.0.state.lock();
-        if state.queues[stream(frames.channel())].bytes > MAX_BACKLOG {
+        let queue = &state.queues[stream(frames.channel())];
+        if queue.bytes + queue.items.len() * size_of::<Item>() > MAX_BACKLOG {
             state.queues.iter_mut().for_each(|queue| queue.items.clear());
             drop(state);
             self.close(Close::text("Your connection is too slow to keep up.").with_code(CloseCode::Timeout));

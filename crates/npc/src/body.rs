@@ -27,6 +27,9 @@ const BUOYANCY: f64 = 2.0;
 /// How far a walker climbs out of a block that was put where it stands.
 const UNBURY: f64 = 1.5;
 
+/// The least seconds for which a body that no player is near moves at once. Clients are told of it more rarely still.
+const DISTANT_STEP: f64 = 0.12;
+
 /// The share of a shove that is left after a second, and the fastest one.
 const SHOVE_LEFT: f64 = 0.005;
 const HARDEST_SHOVE: f64 = 40.0;
@@ -48,6 +51,9 @@ pub struct Body {
     clear: Option<[BlockPos; 3]>,
     /// The damage that it has touched, and that has not been dealt yet.
     pub(crate) harm: f32,
+    /// No player is near it. It then moves in longer steps, and these seconds are not moved yet.
+    pub(crate) is_distant: bool,
+    owed: f64,
 }
 
 /// How fast an NPC goes.
@@ -72,6 +78,8 @@ impl Body {
             rest: 0.0,
             clear: None,
             harm: 0.0,
+            is_distant: false,
+            owed: 0.0,
         }
     }
 
@@ -233,9 +241,14 @@ pub(crate) fn advance(
     if settings.switches.is_all_npc_frozen {
         return;
     }
-    let (content, seconds) = (chunks.content(), delta.0.as_secs_f64());
+    let content = chunks.content();
     let land = Land::new(&chunks, &content);
     for (mut body, mut transform, mut motion) in &mut npcs {
+        body.owed += delta.0.as_secs_f64();
+        if body.is_distant && body.owed < DISTANT_STEP {
+            continue;
+        }
+        let seconds = std::mem::take(&mut body.owed);
         body.rest -= seconds;
         if body.shove != DVec3::ZERO {
             body.slide(&land, &mut transform.position, seconds);

@@ -24,6 +24,8 @@ const FLOCK: [f64; 2] = [3.0, 8.0];
 const LOST: f64 = 48.0;
 /// How far from its home a [`Tethered`] NPC chases.
 const TETHER: f64 = 24.0;
+/// Beyond this many blocks from every player, an NPC moves in longer steps.
+const DISTANT: f64 = 80.0;
 /// The seconds after which a chaser that found no way looks for one again.
 const PATH_PAUSE: f64 = 1.0;
 
@@ -167,6 +169,7 @@ pub(crate) fn think(
             continue;
         }
         let Some(at) = place(entity) else { continue };
+        body.is_distant = !audience.all().is_empty() && audience.within(at, DISTANT).next().is_none();
         let (temper, home) = (mind.role.temper, npc.home.into());
         let is_in_reach = |target: DVec3| {
             at.distance(target) <= LOST.max(2.0 * temper.view_range)

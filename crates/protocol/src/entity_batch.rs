@@ -4,6 +4,10 @@ use crate::packets::{EntityUpdate, EntityUpdates};
 use crate::wire::{Wire, Writer};
 use crate::{EncodeError, Frames};
 
+/// Below this size a payload that only one client gets is not worth zstd's fixed cost of several microseconds.
+const STORE_BELOW: usize = 1024;
+const ZSTD_BLOCK: usize = 128 << 10;
+
 /// The bytes of one [`EntityUpdate`].
 #[derive(Clone, Debug, Default)]
 pub struct EncodedEntityUpdate(Vec<u8>);
@@ -42,8 +46,22 @@ impl EntityBatch {
         self.removed.push(network_id);
     }
 
+    /// The bytes of the updates so far.
+    pub fn size(&self) -> usize {
+        self.updates.len()
+    }
+
     /// Empties the batch into a frame, or into no frame if nothing was added.
     pub fn finish(&mut self) -> Result<Frames, EncodeError> {
+        self.finish_storing(STORE_BELOW)
+    }
+
+    /// As [`finish`](Self::finish), but spends bandwidth to save time: up to 128 KiB are stored as they are.
+    pub fn finish_uncompressed(&mut self) -> Result<Frames, EncodeError> {
+        self.finish_storing(ZSTD_BLOCK)
+    }
+
+    fn finish_storing(&mut self, below: usize) -> Result<Frames, EncodeError> {
         let (removes, updates) = (!self.removed.is_empty(), self.update_count > 0);
         if !removes && !updates {
             return Ok(Frames::default());
@@ -65,6 +83,6 @@ impl EntityBatch {
         self.removed.clear();
         self.updates.clear();
         self.update_count = 0;
-        written.and_then(|()| Frames::quick::<EntityUpdates>(&self.payload))
+        written.and_then(|()| Frames::quick::<EntityUpdates>(&self.payload, below))
     }
 }

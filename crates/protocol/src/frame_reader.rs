@@ -36,6 +36,10 @@ impl FrameReader {
 
     /// Adds bytes from the stream.
     pub fn push(&mut self, bytes: &[u8]) {
+        // A buffer that one large frame has grown is not kept, and a new one is still in the processor's cache.
+        if self.buffer.is_empty() {
+            self.buffer = BytesMut::new();
+        }
         self.buffer.extend_from_slice(bytes);
     }
 

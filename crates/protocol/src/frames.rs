@@ -11,8 +11,6 @@ use crate::{AnyPacket, Channel, EncodeError, Fault, FrameError, Packet, PacketIn
 
 /// The zstd level that the game's own server uses.
 const LEVEL: i32 = 3;
-/// Below this size a payload that only one client gets is not worth zstd's fixed cost of several microseconds.
-const STORE_BELOW: usize = 1024;
 
 /// Any number of whole frames for one stream, ready to be written. Clones share the bytes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -83,9 +81,9 @@ impl Frames {
         Ok(packets)
     }
 
-    /// As [`Self::from_payload`], but spends bandwidth to save time.
-    pub(crate) fn quick<P: Packet>(payload: &[u8]) -> Result<Self, EncodeError> {
-        if !P::INFO.compressed || !(1..STORE_BELOW).contains(&payload.len()) {
+    /// As [`Self::from_payload`], but compresses lightly, and not at all below a size that fits one zstd block.
+    pub(crate) fn quick<P: Packet>(payload: &[u8], store_below: usize) -> Result<Self, EncodeError> {
+        if !P::INFO.compressed || !(1..store_below).contains(&payload.len()) {
             return Self::build(P::INFO, payload, 1);
         }
         // A single-segment zstd frame with a four-byte content size, and one last, raw block.

@@ -22,6 +22,8 @@ pub struct Tick {
     pub number: u64,
     /// The real time since the tick before.
     pub elapsed: Duration,
+    /// How long the tick before took, in a world that has a thread of its own.
+    pub busy: Duration,
 }
 
 impl Tick {

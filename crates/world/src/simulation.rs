@@ -98,6 +98,7 @@ impl Simulation {
             while !self.handle.is_stopping() {
                 let now = Instant::now();
                 self.tick(now - std::mem::replace(&mut last, now));
+                self.world.get_resource_mut::<Tick>().into_iter().for_each(|mut tick| tick.busy = now.elapsed());
                 // Missed ticks are not made up.
                 due = (due + TICK).max(Instant::now());
                 thread::sleep(due.saturating_duration_since(Instant::now()));

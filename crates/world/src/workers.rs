@@ -22,7 +22,7 @@ impl Workers {
     /// One computing thread for each core, and one thread for the disk.
     pub fn threaded() -> io::Result<Self> {
         let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        Ok(Self(Some(Lanes { compute: lane("worker", cores)?, disk: lane("saver", 1)? })))
+        Ok(Self(Some(Lanes { compute: lane("worker", cores, 12)?, disk: lane("saver", 1, 5)? })))
     }
 
     /// No threads: each job runs at once on its caller's, which makes a run repeatable.
@@ -54,12 +54,12 @@ fn run(job: Job) {
     }
 }
 
-fn lane(name: &str, threads: usize) -> io::Result<Sender<Job>> {
+fn lane(name: &str, threads: usize, niceness: i32) -> io::Result<Sender<Job>> {
     let (sender, jobs) = crossbeam_channel::unbounded::<Job>();
     for _ in 0..threads {
         let jobs = jobs.clone();
         thread::Builder::new().name(name.into()).spawn(move || {
-            yield_to_ticks();
+            yield_to_ticks(niceness);
             jobs.into_iter().for_each(run);
         })?;
     }
@@ -67,8 +67,9 @@ fn lane(name: &str, threads: usize) -> io::Result<Sender<Job>> {
 }
 
 /// Lowers this thread's priority, so that a burst of generation does not delay ticks or packets.
-fn yield_to_ticks() {
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+fn yield_to_ticks(niceness: i32) {
     // Only Linux keeps a niceness for each thread.
     #[cfg(target_os = "linux")]
-    let _ = rustix::process::nice(5);
+    let _ = rustix::process::nice(niceness);
 }

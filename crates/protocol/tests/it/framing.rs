@@ -75,7 +75,10 @@ fn a_budget_counts_memory_and_the_items_of_every_level() {
 fn an_entity_batch_equals_the_typed_packet() {
     let mut batch = EntityBatch::default();
     assert!(batch.finish().unwrap().is_empty());
-    for (removals, count) in [(0, 1), (2, 0), (3, 5), (1, 200)] {
+    let finishes = [EntityBatch::finish, EntityBatch::finish_uncompressed];
+    for (&(removals, count), finish) in
+        [(0, 1), (2, 0), (3, 5), (1, 200), (0, 3000)].iter().flat_map(|case| finishes.map(|finish| (case, finish)))
+    {
         let updates: Vec<_> = (0..count)
             .map(|network_id| EntityUpdate {
                 network_id,
@@ -91,6 +94,6 @@ fn an_entity_batch_equals_the_typed_packet() {
         (0..removals).for_each(|id| batch.remove(id));
         let removed = (removals > 0).then(|| (0..removals).collect());
         let expected = EntityUpdates { removed, updates: (count > 0).then_some(updates) };
-        assert_eq!(batch.finish().unwrap().packets().unwrap(), [expected.into()]);
+        assert_eq!(finish(&mut batch).unwrap().packets().unwrap(), [expected.into()]);
     }
 }

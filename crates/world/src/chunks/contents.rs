@@ -247,7 +247,9 @@ fn thaw(world: &mut World, pos: ChunkPos) {
     if chunks.loaded(pos).is_none() || !chunks.ticking.insert(pos) {
         return;
     }
+    chunks.flagged.insert(pos);
     let Some(loaded) = chunks.loaded_mut(pos) else { return };
+    loaded.is_ticking = true;
     let contents = match loaded.chunk.extras.contents() {
         Ok(contents) => contents,
         Err(error) => {
@@ -280,7 +282,9 @@ pub(super) fn freeze(world: &mut World, pos: ChunkPos) {
         let contents = gather(&entities, &block_entities, |entity| world.remove_entity(entity, RemoveReason::Unload));
         put(world, pos, contents).unwrap_or_else(|error| tracing::error!("{error}"));
     }
-    world.resource_mut::<Chunks>().ticking.remove(&pos);
+    let mut chunks = world.resource_mut::<Chunks>();
+    chunks.ticking.remove(&pos);
+    chunks.loaded_mut(pos).into_iter().for_each(|loaded| loaded.is_ticking = false);
 }
 
 /// Brings every chunk's documents up to date, and gives a line for each failure.

@@ -67,6 +67,16 @@ impl Chunks {
         }
     }
 
+    /// The ticking columns that have a cell whose ticking bit is set, in order. Idle columns cost this nothing.
+    pub fn flagged_columns(&mut self) -> Vec<ChunkPos> {
+        let mut flagged = std::mem::take(&mut self.flagged);
+        flagged.retain(|&pos| self.is_ticking(pos) && self.ticking_cells(pos).next().is_some());
+        let mut columns: Vec<_> = flagged.iter().copied().collect();
+        columns.sort_unstable();
+        self.flagged = flagged;
+        columns
+    }
+
     /// The cells of a loaded column whose ticking bit is set, from the bottom up.
     pub fn ticking_cells(&self, pos: ChunkPos) -> impl Iterator<Item = BlockPos> {
         let sections = (0..).zip(self.column(pos).into_iter().flat_map(|column| column.sections()));

@@ -17,6 +17,8 @@ use crate::{TICKS_PER_SECOND, Tick};
 const SWEEP_TICKS: u64 = TICKS_PER_SECOND as u64 / 2;
 /// An unused column ticks, and is kept, for this many sweeps.
 const KEEP_ALIVE: u8 = 15;
+/// The same while memory is short.
+const KEEP_BRIEFLY: u8 = 3;
 /// The wait after a failed load doubles from the first of these to the second.
 const BACK_OFF: [Duration; 2] = [Duration::from_millis(1), Duration::from_secs(10)];
 
@@ -40,6 +42,12 @@ impl Chunks {
         if keep || self.slots.contains_key(&pos) {
             self.request(pos).keep_loaded = keep;
         }
+    }
+
+    /// Sets whether memory is short. A column that nobody holds then stops ticking after a second, and not 7.5, and
+    /// goes as soon as it is saved.
+    pub fn set_frugal(&mut self, is_frugal: bool) {
+        self.is_frugal = is_frugal;
     }
 
     /// Loads a column if need be, and has it tick for the next 7.5 seconds.
@@ -219,6 +227,7 @@ fn add_column(
         serial,
         entity: None,
         is_leaving: false,
+        is_ticking: false,
         chunk,
         frames,
         live: None,
@@ -261,11 +270,12 @@ pub(crate) fn sweep(world: &mut World) {
         return;
     }
     let chunks = world.resource_mut::<Chunks>().into_inner();
-    let mut unused = Vec::new();
+    let (mut unused, keep) = (Vec::new(), if chunks.is_frugal { KEEP_BRIEFLY } else { KEEP_ALIVE });
     for (&pos, slot) in &mut chunks.slots {
         slot.active_sweeps = slot.active_sweeps.saturating_sub(1);
         slot.idle_sweeps = if slot.is_wanted() { 0 } else { slot.idle_sweeps.saturating_add(1) };
-        if slot.idle_sweeps >= KEEP_ALIVE && chunks.source.switches.is_unloading_chunks {
+        if slot.idle_sweeps >= keep && chunks.source.switches.is_unloading_chunks {
+            slot.active_sweeps = 0;
             unused.push(pos);
         }
     }
@@ -298,5 +308,6 @@ fn unload(world: &mut World, pos: ChunkPos) {
     } else if is_settled {
         chunks.slots.remove(&pos);
         chunks.backing_off.remove(&pos);
+        chunks.flagged.remove(&pos);
     }
 }

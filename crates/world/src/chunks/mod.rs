@@ -28,7 +28,7 @@ use hylith_storage::{Chunk, Switches};
 use hylith_voxel::{ChunkPos, Column};
 use hylith_worldgen::Generator;
 pub(crate) use lifecycle::{collect, sweep};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use source::Source;
 pub use source::Unavailable;
 
@@ -58,6 +58,9 @@ pub struct Chunks {
     unsettled: Vec<Unsettled>,
     stats: ChunkStats,
     staging: Option<staging::Staging>,
+    /// The columns that may have a cell whose ticking bit is set.
+    flagged: FxHashSet<ChunkPos>,
+    is_frugal: bool,
 }
 
 /// On the entity of a column in memory. Plugins can add components to it, and saved ones are stored in the chunk.
@@ -138,6 +141,8 @@ struct Loaded {
     entity: Option<Entity>,
     /// The entity was removed for an unload, which then had to wait.
     is_leaving: bool,
+    /// It is in [`Chunks::ticking`].
+    is_ticking: bool,
     chunk: Chunk,
     frames: FrameCache,
     /// The entities, while they are in the store.
@@ -174,6 +179,8 @@ impl Chunks {
             stats,
             changed_sections: Vec::new(),
             staging: None,
+            flagged: FxHashSet::default(),
+            is_frugal: false,
         }
     }
 
@@ -220,7 +227,7 @@ impl Chunks {
 
     /// The column at `pos`, if it ticks.
     pub fn ticking_column(&self, pos: ChunkPos) -> Option<&Column> {
-        self.column(pos).filter(|_| self.is_ticking(pos))
+        self.loaded(pos).filter(|loaded| loaded.is_ticking).map(|loaded| &loaded.chunk.column)
     }
 
     /// The column at `pos`, if it is in memory but does not tick.
@@ -230,7 +237,7 @@ impl Chunks {
 
     /// Whether the column at `pos` ticks.
     pub fn is_ticking(&self, pos: ChunkPos) -> bool {
-        self.ticking.contains(&pos)
+        self.loaded(pos).is_some_and(|loaded| loaded.is_ticking)
     }
 
     /// The columns that tick, in order.
@@ -285,7 +292,10 @@ impl Chunks {
     pub fn mark_unsaved(&mut self, pos: ChunkPos) {
         self.revision += 1;
         let revision = self.revision;
-        self.loaded_mut(pos).into_iter().for_each(|loaded| loaded.changed_at = revision);
+        if let Some(loaded) = self.loaded_mut(pos) {
+            loaded.changed_at = revision;
+            self.flagged.insert(pos);
+        }
     }
 
     pub(crate) fn set_content(&mut self, content: Arc<Content>) {
