@@ -3,6 +3,7 @@
 use std::fmt;
 
 use hylith_net::PacketCount;
+use hylith_server::resident_bytes;
 use prometheus_client::collector::Collector;
 use prometheus_client::encoding::{DescriptorEncoder, EncodeMetric, text};
 use prometheus_client::metrics::MetricType;
@@ -11,7 +12,7 @@ use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::registry::Registry;
 
 use crate::api::App;
-use crate::observe::{Stats, resident_bytes};
+use crate::observe::Stats;
 
 pub(crate) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -53,6 +54,19 @@ fn figures(app: &App) -> Figures {
         ("players", "Players online.", Gauge, alone(Some(app.server.players().len() as f64))),
         ("uptime_seconds", "Time since the boot.", Gauge, alone(Some(app.started.elapsed().as_secs_f64()))),
         ("resident_memory_bytes", "Memory in use.", Gauge, alone(resident_bytes().map(|bytes| bytes as f64))),
+        (
+            "memory_budget_bytes",
+            "The memory that it keeps within.",
+            Gauge,
+            alone(app.server.config().memory_budget.map(|bytes| bytes as f64)),
+        ),
+        (
+            "view_limit_chunks",
+            "The radius to which overload has cut views, or 0.",
+            Gauge,
+            by_world(|stats| stats.view_limit.unwrap_or(0).into()),
+        ),
+        ("view_cuts", "Cuts of the view radius.", Counter, by_world(|stats| stats.view_cuts as f64)),
         ("ticks", "Ticks run.", Counter, by_world(|stats| stats.ticks as f64)),
         ("slow_ticks", "Ticks that took over 33 ms.", Counter, by_world(|stats| stats.slow_ticks as f64)),
         (

@@ -52,6 +52,10 @@ interface Spawning {
 interface WorldHealth {
   ticks: number;
   slow_ticks: number;
+  /** How many ticks took each whole number of milliseconds. Those over 250 count as 250. */
+  ticks_by_ms: number[];
+  view_limit: number | null;
+  view_cuts: number;
   players: number;
   npcs: number;
   chunks: { loaded: number; ticking: number; unsaved: number; generated: number };
@@ -63,6 +67,7 @@ interface WorldHealth {
 interface Health {
   uptime_seconds: number;
   memory_bytes: number;
+  memory_budget_bytes: number | null;
   players: { name: string; uuid: string; world: string; ping_ms: number | null }[];
   traffic: { packet: string; received: number; received_bytes: number; sent: number; sent_bytes: number; unhandled: number }[];
   worlds: Record<string, WorldHealth | undefined>;

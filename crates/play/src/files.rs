@@ -8,24 +8,24 @@ use hylith_ecs::Store;
 use hylith_net::Client;
 use hylith_protocol::packets::{Direction, GameMode};
 use hylith_server::{Server, Session};
-use hylith_storage::{
-    Angles, GameMode as StoredMode, Location, PlayerDocument, PlayerError, PlayerStore, bson_to_json,
-};
+use hylith_storage::{Angles, GameMode as StoredMode, Location, PlayerDocument, PlayerError, PlayerStore};
 use hylith_world::{SaveJob, Transform, WorldHandle, WorldSettings};
 use parking_lot::Mutex;
 use uuid::Uuid;
 
+use crate::snapshot::{Snapshot, State};
 use crate::{Health, Motion, Player, Stats};
 
 /// The documents that are newer than their files. One stays here until it has been written, and a login looks here
 /// first, so neither a slow nor a failing disk can give a player an old state.
 #[derive(Resource, Clone, Default)]
-pub(crate) struct PlayerFiles(Arc<Mutex<BTreeMap<Uuid, Arc<PlayerDocument>>>>);
+pub(crate) struct PlayerFiles(Arc<Mutex<BTreeMap<Uuid, Arc<Snapshot>>>>);
 
 impl PlayerFiles {
     /// The player's document, or a new one. This blocks.
     pub(crate) fn load(&self, store: &dyn PlayerStore, client: &Client) -> Result<PlayerDocument, PlayerError> {
-        let unwritten = self.0.lock().get(&client.uuid).map(|document| PlayerDocument::clone(document));
+        let unwritten = self.0.lock().get(&client.uuid).cloned();
+        let unwritten = unwritten.and_then(|snapshot| snapshot.document().ok().cloned());
         let document = unwritten.map_or_else(|| store.load(client.uuid), |document| Ok(Some(document)))?;
         let mut document = document.unwrap_or_else(|| PlayerDocument::new(client.uuid, &client.name));
         document.upgrade_inventory();
@@ -43,14 +43,9 @@ impl PlayerFiles {
         failures
     }
 
-    fn write_one(
-        &self,
-        store: &dyn PlayerStore,
-        uuid: Uuid,
-        document: &Arc<PlayerDocument>,
-    ) -> Result<(), PlayerError> {
-        store.save(uuid, document)?;
-        self.0.lock().extract_if(uuid..=uuid, |_, latest| Arc::ptr_eq(latest, document)).next();
+    fn write_one(&self, store: &dyn PlayerStore, uuid: Uuid, snapshot: &Arc<Snapshot>) -> Result<(), PlayerError> {
+        store.save(uuid, snapshot.document().map_err(|error| PlayerError::Other(error.to_string().into()))?)?;
+        self.0.lock().extract_if(uuid..=uuid, |_, latest| Arc::ptr_eq(latest, snapshot)).next();
         Ok(())
     }
 }
@@ -63,31 +58,30 @@ pub fn write_player(server: &Server, player: Uuid) -> Result<(), PlayerError> {
     unwritten.map_or(Ok(()), |document| files.write_one(server.player_store(), player, &document))
 }
 
-/// Brings a player's document up to date with their entity, and queues it for writing if it has changed.
-pub(crate) fn record(world: &mut World, entity: Entity) -> Option<PlayerDocument> {
-    let holder = bson_to_json(&world.save_entity(entity)?.into());
+/// Takes a player's state, and queues it for writing if it has changed.
+pub(crate) fn record(world: &mut World, entity: Entity) -> Option<Arc<Snapshot>> {
+    let holder = world.save_entity(entity)?;
     let (session, player, transform, motion) =
         world.get_entity(entity).ok()?.get_components::<(&Session, &Player, &Transform, &Motion)>().ok()?;
-    let mut document = PlayerDocument::from_json(holder).unwrap_or_else(|error| {
-        tracing::error!("The components of {} cannot be saved: {error}", session.client().name);
-        player.document.clone()
-    });
     let angles = |Direction { yaw, pitch, roll }| Angles { pitch, yaw, roll };
     let location = Location::new(transform.position, angles(transform.body), angles(transform.look), motion.0.flying);
-    document.set_location(world.resource::<WorldHandle>().name(), location);
-    if player.has_chosen_mode {
-        let is_creative = player.game_mode == GameMode::Creative;
-        document.set_game_mode(if is_creative { StoredMode::Creative } else { StoredMode::Adventure });
+    let mode = if player.game_mode == GameMode::Creative { StoredMode::Creative } else { StoredMode::Adventure };
+    let mut stats = Vec::new();
+    if let Some((others, health)) = world.get::<Stats>(entity).zip(world.get::<Health>(entity)) {
+        stats.push(("Health".into(), health.value));
+        stats.extend(others.iter().map(|stat| (stat.name.clone(), stat.value)));
     }
-    if let Some((stats, health)) = world.get::<Stats>(entity).zip(world.get::<Health>(entity)) {
-        document.set_stat("Health", health.value);
-        stats.iter().for_each(|stat| document.set_stat(&stat.name, stat.value));
+    let (name, game_mode) = (world.resource::<WorldHandle>().name().into(), player.has_chosen_mode.then_some(mode));
+    let Some(snapshot) = player.saved.next(State { location, world: name, game_mode, stats, holder }) else {
+        return Some(player.saved.clone());
+    };
+    if world.resource::<WorldSettings>().switches.is_saving_players {
+        world.resource::<PlayerFiles>().0.lock().insert(session.client().uuid, snapshot.clone());
     }
-    if document != player.document && world.resource::<WorldSettings>().switches.is_saving_players {
-        world.resource::<PlayerFiles>().0.lock().insert(session.client().uuid, Arc::new(document.clone()));
-    }
-    world.get_mut::<Player>(entity)?.document = document.clone();
-    Some(document)
+    let earlier = std::mem::replace(&mut world.get_mut::<Player>(entity)?.saved, snapshot.clone());
+    // Freeing a document takes about as long as taking the snapshot did.
+    world.resource::<Server>().workers().compute(move || drop(earlier));
+    Some(snapshot)
 }
 
 pub(crate) fn prepare_save(world: &mut World) -> SaveJob {

@@ -13,6 +13,9 @@ mod player;
 mod player_list;
 mod plugin;
 mod pulse;
+mod share;
+mod snapshot;
+mod strain;
 mod streaming;
 mod travel;
 mod unsupported;
@@ -28,6 +31,7 @@ pub use game_mode::set_game_mode;
 pub use movement::teleport;
 pub use player::Player;
 pub use plugin::PlayPlugin;
+pub use strain::Strain;
 pub use streaming::{nearest_first, view_radius};
 pub use travel::{drain_players, move_to_world};
 pub use unsupported::AnswersChains;
@@ -40,6 +44,8 @@ pub mod systems {
     pub const LEAVE: &str = "play::leave";
     /// Receive: moves on the joins whose client takes too long.
     pub const JOIN: &str = "play::join";
+    /// Receive: cuts the view radius under overload, and gives it back.
+    pub const STRAIN: &str = "play::strain";
     /// Simulate: brings back players who have left the land that exists.
     pub const CONFINE: &str = "play::confine";
     /// Send: columns, and the changes to them.

@@ -1,9 +1,13 @@
 //! The component that makes an entity a player.
 
+use std::sync::Arc;
+
 use bevy_ecs::prelude::*;
 use hylith_net::{Close, Link};
 use hylith_protocol::packets::{FormattedMessage, GameMode, ServerMessage};
 use hylith_storage::PlayerDocument;
+
+use crate::snapshot::Snapshot;
 
 /// A player in a world. Their name and connection are in the entity's `Session`.
 #[derive(Component)]
@@ -19,8 +23,8 @@ pub struct Player {
     pub(crate) builder_tools: Vec<String>,
     /// This crate is taking the entity out of the world, and will see to the player's file.
     pub(crate) is_departing: bool,
-    /// The player's file as it was last read or saved, with all that Hylith does not understand.
-    pub(crate) document: PlayerDocument,
+    /// The player as they were last read or saved.
+    pub(crate) saved: Arc<Snapshot>,
 }
 
 /// How far a player's join has come.
@@ -45,7 +49,7 @@ impl Player {
 
     /// The player's file as it was last read or saved.
     pub fn document(&self) -> &PlayerDocument {
-        &self.document
+        self.saved.usable_document()
     }
 
     /// The player's game mode.

@@ -7,6 +7,9 @@ use hylith_server::{Online, Server, Session};
 use uuid::Uuid;
 
 const PING_REPORTS: Duration = Duration::from_secs(10);
+/// A report is long and goes to everyone, so it goes to this many at a time, with a pause.
+const REPORTS_AT_ONCE: usize = 16;
+const PAUSE: Duration = Duration::from_millis(100);
 
 /// Tells a newcomer of everyone, and everyone of the newcomer.
 pub(crate) fn add(server: &Server, session: &Session) {
@@ -25,10 +28,17 @@ pub(crate) fn place(server: &Server, session: &Session, world_uuid: Uuid) {
 }
 
 pub(crate) async fn report_pings(server: Server) {
+    let mut due = tokio::time::Instant::now();
     loop {
-        tokio::time::sleep(PING_REPORTS).await;
-        let players = server.players().iter().map(|player| (player.uuid, ping(player))).collect();
-        server.broadcast(&UpdateServerPlayerListPing { players });
+        due = (due + PING_REPORTS).max(tokio::time::Instant::now());
+        tokio::time::sleep_until(due).await;
+        let everyone = server.players();
+        let players = everyone.iter().map(|player| (player.uuid, ping(player))).collect();
+        let report = hylith_protocol::Frames::of(&UpdateServerPlayerListPing { players });
+        for some in everyone.chunks(REPORTS_AT_ONCE) {
+            some.iter().for_each(|player| player.link.send_encoded(&report));
+            tokio::time::sleep(PAUSE).await;
+        }
     }
 }
 

@@ -7,7 +7,8 @@ use hylith_server::{Plugin, ServerScope, WorldScope};
 use crate::files::PlayerFiles;
 use crate::systems::*;
 use crate::{
-    chat, commands, entities, files, join, leave, movement, player_list, pulse, streaming, travel, unsupported, weather,
+    chat, commands, entities, files, join, leave, movement, player_list, pulse, strain, streaming, travel, unsupported,
+    weather,
 };
 
 /// The plugin that lets players in.
@@ -27,6 +28,8 @@ impl Plugin for PlayPlugin {
 
     fn build_world(&self, world: &mut WorldScope<'_>) {
         world.world_mut().insert_resource(self.files.clone());
+        world.world_mut().init_resource::<strain::Strain>();
+        world.world_mut().init_resource::<join::Admitted>();
         world.on_save(files::prepare_save);
 
         world.on_packet(join::on_ready);
@@ -40,6 +43,7 @@ impl Plugin for PlayPlugin {
         world.add_system(SystemSpec::new(CHAT, Phase::Receive, chat::run_lines).after(hylith_server::systems::PACKETS));
         world.add_system(SystemSpec::new(LEAVE, Phase::Receive, leave::remove_departed).after(CHAT).essential());
         world.add_system(SystemSpec::new(JOIN, Phase::Receive, join::keep_going).after(LEAVE));
+        world.add_system(SystemSpec::new(STRAIN, Phase::Receive, strain::govern).after(JOIN));
         world.add_system(SystemSpec::new(CONFINE, Phase::Simulate, movement::confine).even_when_paused());
         world.add_system(SystemSpec::new(STREAM, Phase::Send, streaming::stream).after(hylith_world::systems::PUBLISH));
         world.add_system(

@@ -14,16 +14,25 @@ use hylith_voxel::{ChunkPos, Column, SECTIONS, wire};
 use hylith_world::{Chunks, ColumnStatus, TICKS_PER_SECOND, Tick, Transform};
 use rustc_hash::FxHashMap;
 
+use crate::Strain;
 use crate::player::{Player, Stage};
+use crate::share::Share;
 
 /// The view radius of a client that states none, and the least and greatest of any.
 const DEFAULT_RADIUS: u8 = 6;
-const MIN_RADIUS: u8 = 2;
+pub(crate) const MIN_RADIUS: u8 = 2;
 const MAX_RADIUS: i32 = 32;
 /// The game freezes on much more than 40 sections in a tick.
-const COLUMNS_A_TICK: u32 = 4;
+const COLUMNS_A_TICK: usize = 4;
+/// The columns that all players together are sent in a tick, so that many joins do not delay everyone's packets.
+const ALL_COLUMNS_A_TICK: u64 = 48;
+/// Under [`Strain`], the columns that all players together may have loaded or generated in a tick, beside those that
+/// touch their own.
+const SLOW_LOADS_A_TICK: u64 = 1;
 /// The columns within this many of a player tick.
 const HOT_RADIUS: u64 = 8;
+/// The ticks between two activations of those, each of which lasts 7.5 seconds.
+const HEAT_TICKS: u64 = 3 * TICKS_PER_SECOND as u64;
 /// How many of one player's columns may be loading at once.
 const LOOK_AHEAD: usize = 8;
 
@@ -38,6 +47,8 @@ static NEAREST_FIRST: LazyLock<Vec<(i32, i32)>> = LazyLock::new(|| {
 /// The columns that one client has or is about to get. Each is held in the world's [`Chunks`].
 #[derive(Component)]
 pub(crate) struct View {
+    /// The radius that the client may have, and the one that it has.
+    wish: u8,
     radius: u8,
     /// The middle and the radius for which `cursor` counts.
     aim: Option<(ChunkPos, u8)>,
@@ -56,12 +67,20 @@ impl View {
         let radius = radius(client.view_radius.unwrap_or(32 * i32::from(DEFAULT_RADIUS)), config);
         let allowance = TokenBucket::new(columns_a_second(client.address.ip()), LOOK_AHEAD as u32);
         let (held, unsent, announced) = Default::default();
-        Self { radius, aim: None, cursor: 0, held, unsent, allowance, announced }
+        Self { wish: radius, radius, aim: None, cursor: 0, held, unsent, allowance, announced }
     }
 
     /// The view radius in chunks.
     pub(crate) fn radius(&self) -> u8 {
         self.radius
+    }
+
+    pub(crate) fn wish(&self) -> u8 {
+        self.wish
+    }
+
+    pub(crate) fn held_count(&self) -> usize {
+        self.held.len()
     }
 
     /// Whether the client has been sent a column.
@@ -108,12 +127,23 @@ impl View {
         }
     }
 
-    fn request(&mut self, middle: ChunkPos, chunks: &mut Chunks) {
+    /// Asks for further columns. `loads` is called at most once, and gives how many may be ones that are not in memory.
+    fn request(&mut self, middle: ChunkPos, chunks: &mut Chunks, mut loads: impl FnMut() -> usize) {
+        let mut left = None;
         let in_range = |(x, z): &&(i32, i32)| x * x + z * z <= i32::from(self.radius).pow(2);
         while let Some((x, z)) = NEAREST_FIRST.get(self.cursor).filter(in_range) {
             let pos = ChunkPos::new(middle.x + x, middle.z + z);
             if !self.held.contains_key(&pos) {
-                if self.unsent.len() >= LOOK_AHEAD || !self.allowance.take(1) {
+                if self.unsent.len() >= LOOK_AHEAD {
+                    break;
+                }
+                if x * x + z * z > 2 && !chunks.flags(pos).start_init {
+                    left = left.unwrap_or_else(&mut loads).checked_sub(1);
+                    if left.is_none() {
+                        break;
+                    }
+                }
+                if !self.allowance.take(1) {
                     break;
                 }
                 chunks.hold(pos);
@@ -124,8 +154,12 @@ impl View {
         }
     }
 
-    fn send(&mut self, chunks: &mut Chunks, link: &Link) {
-        for _ in 0..COLUMNS_A_TICK {
+    fn is_next_ready(&self, chunks: &Chunks) -> bool {
+        self.unsent.front().is_some_and(|&pos| !matches!(chunks.status(pos), ColumnStatus::Pending))
+    }
+
+    fn send(&mut self, chunks: &mut Chunks, link: &Link, most: usize) {
+        for _ in 0..most {
             let Some(&pos) = self.unsent.front().filter(|_| link.has_room(Channel::Chunks)) else { return };
             match chunks.status(pos) {
                 ColumnStatus::Pending => return,
@@ -150,25 +184,31 @@ pub fn nearest_first(middle: ChunkPos, radius: u8) -> impl Iterator<Item = Chunk
     in_range.map(move |(x, z)| ChunkPos::new(middle.x + x, middle.z + z))
 }
 
-/// A player's view radius, in chunks.
+/// A player's view radius in chunks, whether or not [`Strain`] holds them to less for now.
 pub fn view_radius(world: &World, player: Entity) -> Option<u8> {
-    world.get::<View>(player).map(View::radius)
+    world.get::<View>(player).map(View::wish)
 }
 
 pub(crate) fn on_view_radius(world: &mut World, entity: Entity, request: &ViewRadius) {
     let radius = radius(request.value, world.resource::<Server>().config());
     if let Some(mut view) = world.get_mut::<View>(entity) {
-        view.radius = radius;
+        view.wish = radius;
     }
 }
 
 pub(crate) fn stream(
-    mut players: Query<(&Player, &Session, &Transform, &mut View)>,
+    mut players: Query<(Entity, &Player, &Session, &Transform, &mut View)>,
     mut chunks: ResMut<Chunks>,
-    (server, tick): (Res<Server>, Res<Tick>),
+    (server, tick, strain): (Res<Server>, Res<Tick>, Res<Strain>),
+    (mut loads, mut sends): (Local<Share>, Local<Share>),
 ) {
     let mark = server.content().placeholder_mark();
-    for (_, session, transform, mut view) in players.iter_mut().filter(|(player, ..)| player.stage > Stage::Joining) {
+    loads.begin(tick.number);
+    sends.begin(tick.number);
+    for (entity, _, session, transform, mut view) in
+        players.iter_mut().filter(|(_, player, ..)| player.stage > Stage::Joining)
+    {
+        view.radius = view.wish.min(strain.view_limit().unwrap_or(u8::MAX));
         let (link, middle) = (session.link(), ChunkPos::containing(transform.position));
         // Every name in a loaded column is older than `mark`, so nothing below can use one that is unannounced.
         if view.announced < mark {
@@ -180,15 +220,21 @@ pub(crate) fn stream(
             view.announced = announced;
         }
         view.aim_at(middle, &mut chunks, link);
-        for (_, update) in chunks.updates().iter().filter(|(pos, _)| view.has(*pos)) {
+        let is_near = |pos: ChunkPos| pos.distance_squared(middle) <= (u64::from(view.radius) + 1).pow(2);
+        for (_, update) in chunks.updates().iter().filter(|(pos, _)| is_near(*pos) && view.has(*pos)) {
             link.send_frames(update);
         }
-        if (tick.number + u64::from(session.client().uuid.as_bytes()[0])).is_multiple_of(TICKS_PER_SECOND.into()) {
+        if (tick.number + u64::from(entity.index_u32())).is_multiple_of(HEAT_TICKS) {
             view.held.iter().filter(|(_, sent)| **sent).for_each(|(&pos, _)| view.heat(pos, &mut chunks));
         }
         view.allowance.refill(tick.elapsed);
-        view.request(middle, &mut chunks);
-        view.send(&mut chunks, link);
+        view.request(middle, &mut chunks, || match strain.is_slowing_land() {
+            true => loads.claim(entity, SLOW_LOADS_A_TICK),
+            false => LOOK_AHEAD,
+        });
+        if view.is_next_ready(&chunks) {
+            view.send(&mut chunks, link, sends.claim(entity, ALL_COLUMNS_A_TICK).min(COLUMNS_A_TICK));
+        }
     }
 }
 

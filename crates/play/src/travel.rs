@@ -84,7 +84,7 @@ pub fn drain_players(world: &mut World, to: &WorldHandle) -> usize {
 pub(crate) fn depart(world: &mut World, player: Entity) -> Option<Traveller> {
     world.get_mut::<Player>(player)?.is_departing = true;
     let take = |world: &mut World| {
-        let document = files::record(world, player)?;
+        let document = files::record(world, player)?.usable_document().clone();
         let (session, mut view, lines) = world.get_entity_mut(player).ok()?.take::<(Session, View, Lines)>()?;
         view.release(&mut world.resource_mut());
         Some(Traveller { session, document, view, lines, place: None, has_played: true })

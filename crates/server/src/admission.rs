@@ -72,9 +72,13 @@ impl Host for Server {
 
 impl Server {
     async fn seat(&self, client: &Client, link: &Link) -> Result<Session, Close> {
-        let seated = match self.is_stopping() {
-            true => Err(Close::built_in("serverShuttingDown")),
-            false => self.0.roster.seat(client, link, self.config().max_players).await,
+        let seated = match () {
+            () if self.is_stopping() => Err(Close::built_in("serverShuttingDown")),
+            () if self.is_memory_full() => {
+                tracing::warn!("{} is turned away, since the server has used up its memory budget.", client.name);
+                Err(Close::built_in("serverFull"))
+            }
+            () => self.0.roster.seat(client, link, self.config().max_players).await,
         };
         let has_no_place = |close: &Close| self.is_stopping() || *close == Close::built_in("serverFull");
         match seated {

@@ -76,6 +76,7 @@ pub struct ServerBuilder {
     allow_op: bool,
     watches_files: bool,
     trace: Option<Trace>,
+    memory_budget: Option<u64>,
 }
 
 impl ServerBuilder {
@@ -89,6 +90,7 @@ impl ServerBuilder {
             allow_op: false,
             watches_files: true,
             trace: None,
+            memory_budget: None,
             universe,
             assets,
             mods,
@@ -173,6 +175,11 @@ impl ServerBuilder {
         Self { trace: Some(trace), ..self }
     }
 
+    /// Has the server keep its resident memory under this many bytes, by giving up view distance and then new players.
+    pub fn memory_budget(self, bytes: u64) -> Self {
+        Self { memory_budget: Some(bytes), ..self }
+    }
+
     /// The mistakes in the operator's files that would stop the boot. This writes nothing.
     pub fn check_settings(&self) -> Vec<BootError> {
         access::mistakes(&self.dir)
@@ -199,6 +206,7 @@ impl ServerBuilder {
         let universe = Arc::new(UniverseDir::open(self.universe_dir())?);
         let mut config = Config::load(&self.dir.join("config.json"))?;
         (config.network.auth_mode, config.network.trace) = (self.auth_mode, self.trace.take());
+        config.memory_budget = self.memory_budget;
         if self.auth_mode == AuthMode::Authenticated {
             config.network.account = Some(Account::open(self.auth.clone(), self.dir.join("credentials.json"))?);
         }

@@ -39,6 +39,8 @@ pub struct Config {
     pub require_join_permission: bool,
     /// `Backup`.
     pub backup: BackupSettings,
+    /// The bytes of memory to keep within, which [`ServerBuilder::memory_budget`](crate::ServerBuilder::memory_budget) sets.
+    pub memory_budget: Option<u64>,
     pub(crate) fallback_server: Option<HostAddress>,
     pub(crate) bans_file: PathBuf,
     pub(crate) network: Settings,
@@ -84,6 +86,7 @@ impl Config {
             default_game_mode: key(defaults, "GameMode").choice(&modes).unwrap_or(GameMode::Adventure),
             require_join_permission: key(root, "RequireJoinPermission").bool().unwrap_or(false),
             backup: backup(key(root, "Backup")),
+            memory_budget: None,
             fallback_server: fallback_server(key(root, "FallbackServer")),
             bans_file: key(key(root, "BanStorage"), "Path")
                 .str()

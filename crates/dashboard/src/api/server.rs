@@ -6,10 +6,10 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use hylith_server::resident_bytes;
 use serde_json::{Value, json};
 
 use super::{Answer, App, Refusal};
-use crate::observe::resident_bytes;
 
 /// A world that has not ticked for this long is taken to hang.
 const STALLED: Duration = Duration::from_secs(10);
@@ -62,6 +62,7 @@ pub(super) async fn health(State(app): State<App>) -> Json<Value> {
     Json(json!({
         "uptime_seconds": app.started.elapsed().as_secs_f64(),
         "memory_bytes": resident_bytes(),
+        "memory_budget_bytes": app.server.config().memory_budget,
         "players": players.collect::<Value>(),
         "traffic": traffic.collect::<Value>(),
         "worlds": app.worlds().into_iter().map(|(name, observer)| (name, json!(*observer.stats()))).collect::<Value>(),

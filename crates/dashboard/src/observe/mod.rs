@@ -13,7 +13,7 @@ use hylith_server::WorldScope;
 use hylith_world::{Tick, WorldHandle};
 use parking_lot::Mutex;
 pub(crate) use scene::Scene;
-pub(crate) use stats::{Stats, resident_bytes};
+pub(crate) use stats::Stats;
 use tokio::sync::oneshot;
 
 use crate::systems;

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use bevy_ecs::prelude::*;
 use hylith_ecs::{Phase, Timings};
 use hylith_npc::Npc;
-use hylith_server::Session;
+use hylith_play::Strain;
+use hylith_server::{Session, resident_bytes};
 use hylith_spawning::{EnvironmentPopulation, populations};
 use hylith_world::{Chunks, SaveStatus, TICK, Tick};
 use serde::Serialize;
@@ -21,11 +22,16 @@ const CENSUS_SECONDS: u64 = 5;
 const CENSUSES_KEPT: usize = 360;
 /// The weight of the last second in a system's mean time.
 const SMOOTHING: f64 = 0.2;
+const LONGEST_COUNTED_MS: usize = 250;
 
 #[derive(Clone, Default, Serialize)]
 pub(crate) struct Stats {
     pub(crate) ticks: u64,
     pub(crate) slow_ticks: u64,
+    /// How many ticks took each whole number of milliseconds. The last counts all longer ones too.
+    ticks_by_ms: Vec<u64>,
+    pub(crate) view_limit: Option<u8>,
+    pub(crate) view_cuts: u64,
     pub(crate) players: usize,
     pub(crate) npcs: usize,
     pub(crate) chunks: ChunkCounts,
@@ -96,10 +102,6 @@ pub(super) struct Tally {
     longest: Duration,
 }
 
-pub(crate) fn resident_bytes() -> Option<usize> {
-    memory_stats::memory_stats().map(|memory| memory.physical_mem)
-}
-
 pub(super) fn measure(world: &mut World, mut tally: Local<Tally>) {
     tally.add(world.resource(), world.resource::<Tick>().elapsed);
     if tally.elapsed >= Duration::from_secs(1) || tally.stats.taken.is_none() {
@@ -129,6 +131,9 @@ impl Tally {
             self.phases[phase] += timing.took;
             (total, next) = (total + timing.took, next + 1);
         }
+        let (counts, millis) = (&mut self.stats.ticks_by_ms, LONGEST_COUNTED_MS.min(total.as_millis() as usize));
+        counts.resize(counts.len().max(millis + 1), 0);
+        counts[millis] += 1;
         (self.elapsed, self.ticks, self.longest) = (self.elapsed + elapsed, self.ticks + 1, self.longest.max(total));
         (self.stats.ticks, self.stats.slow_ticks) =
             (self.stats.ticks + 1, self.stats.slow_ticks + u64::from(total > TICK));
@@ -155,6 +160,9 @@ impl Tally {
         }
         all.players = world.query::<&Session>().iter(world).count();
         all.npcs = world.query::<&Npc>().iter(world).count();
+        if let Some(strain) = world.get_resource::<Strain>() {
+            (all.view_limit, all.view_cuts) = (strain.view_limit(), strain.view_cuts());
+        }
         let chunks = world.resource::<Chunks>();
         all.chunks = ChunkCounts {
             loaded: chunks.loaded_count(),

@@ -15,7 +15,7 @@ export function openHealth({ world, signal }) {
     const health = await get("health", signal);
     const own = health.worlds[world];
     show(find("health", HTMLElement),
-      own ? [figures(health, own), failures(own), charts(own)] : empty("This world is not open."),
+      own ? [figures(health, own), failures(own), strain(own), charts(own)] : empty("This world is not open."),
       h("div.columns", own && systems(own), players(health)),
       traffic(health));
   });
@@ -36,6 +36,9 @@ function figures(health, { history, chunks, save, npcs, players, ticks, slow_tic
 
 /** @type {(world: WorldHealth) => Child} */
 const failures = ({ save }) => save.failures.length > 0 && card("The last save failed", "It is tried again", save.failures.map((text) => h("p.bad", text)));
+
+/** @type {(world: WorldHealth) => Child} */
+const strain = ({ view_limit }) => view_limit !== null && card("Overloaded", "The log has the cause", h("p", `The view radius is cut to ${view_limit} chunks until there is room again.`));
 
 /** @type {(world: WorldHealth) => Child} */
 function charts({ history }) {

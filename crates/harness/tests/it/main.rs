@@ -10,6 +10,7 @@ mod completion;
 mod entities;
 mod faults;
 mod joining;
+mod load;
 mod movement;
 mod places;
 mod plugins;

@@ -33,6 +33,10 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+/// Columns are made on one thread and freed on another, and this allocator gives such memory back to the system.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// An independent Hytale-compatible game server. Without a command, it serves.
 #[derive(Parser)]
 #[command(name = "hylith", version = vanilla::version(), args_conflicts_with_subcommands = true, args_override_self = true)]

@@ -10,7 +10,7 @@ use hylith::dashboard::LogTail;
 use hylith::net::{AuthMode, Trace};
 use hylith::packs::{OpenError, Severity};
 use hylith::server::{BootError, Running, ServerBuilder};
-use tokio::runtime::Runtime;
+use tokio::runtime::{Builder, Runtime};
 use tokio::sync::oneshot;
 
 use crate::{Failure, Outcome, address, console, dashboard, doctor, logging, network, sign_in, signals, vanilla};
@@ -42,6 +42,9 @@ pub(crate) struct Args {
     /// The seed for the default world, if that has to be made
     #[arg(long, allow_negative_numbers = true)]
     seed: Option<i64>,
+    /// The memory to keep within, such as 512M or 2G. Near it, players see less far, and at last no more are let in
+    #[arg(long, value_name = "SIZE", value_parser = memory_budget)]
+    memory_budget: Option<u64>,
     /// Make backups while running
     #[arg(long)]
     backup: bool,
@@ -112,6 +115,7 @@ impl Args {
         server = self.assets.iter().fold(server, ServerBuilder::assets);
         server = self.recording.iter().fold(server, ServerBuilder::recording);
         server = self.seed.into_iter().fold(server, ServerBuilder::seed);
+        server = self.memory_budget.into_iter().fold(server, ServerBuilder::memory_budget);
         let &Self { backup: enabled, backup_frequency, backup_max_count, backup_archive_max_count, .. } = self;
         let dir = self.backup_dir.clone();
         server.backup(move |backup| {
@@ -124,6 +128,14 @@ impl Args {
             policy.archive_max_count = backup_archive_max_count.map_or(policy.archive_max_count, Into::into);
         })
     }
+}
+
+fn memory_budget(text: &str) -> Result<u64, &'static str> {
+    let bytes = parse_size::Config::new().with_binary().parse_size(text.trim());
+    bytes
+        .ok()
+        .filter(|&bytes| bytes >= 64 << 20)
+        .ok_or("write a size of at least 64M with its unit, such as 512M or 2G")
 }
 
 pub(crate) fn run(args: &Args) -> Outcome {
@@ -216,10 +228,16 @@ pub(crate) fn host(
     beside: impl AsyncFnOnce(&Running) -> u8,
 ) -> Outcome {
     let started = Instant::now();
-    Runtime::new()?.block_on(async {
+    runtime()?.block_on(async {
         let signal = signals::catch()?;
         let running = server.boot().and_then(|booted| booted.listen(addresses)).map_err(boot_failure)?;
         doctor::log_limits(&running.server().content(), hosting.is_for_the_game);
+        if let Some(share) = running.server().memory_share().filter(|&share| share > 0.5) {
+            tracing::warn!(
+                "The boot alone takes {:.0}% of --memory-budget, so little is left for players.",
+                share * 100.0
+            );
+        }
         running.addresses().iter().for_each(|address| tracing::info!(target: logging::PANEL, "Listening on {address}"));
         tracing::info!(
             target: logging::PANEL, "Hytale Server Booted! Hylith {} took {} ms.",
@@ -249,6 +267,12 @@ pub(crate) fn host(
         tracing::info!("Stopped. Everything is saved.");
         Ok(ExitCode::from(code))
     })
+}
+
+/// The network's threads leave one core to the worlds.
+fn runtime() -> std::io::Result<Runtime> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    Builder::new_multi_thread().worker_threads((cores - 1).max(1)).enable_all().build()
 }
 
 /// The exit codes are those of the game's own server, which start scripts know.

@@ -107,3 +107,26 @@ fn the_demo_needs_nothing_and_leaves_nothing() {
     let scratch = demo.stdout.split_once("world is in ").unwrap().1.split_once(", which").unwrap().0;
     assert_eq!((Path::new(scratch).exists(), dir.path().read_dir().unwrap().count()), (false, 0));
 }
+
+#[test]
+fn a_memory_budget_is_a_size_with_its_unit() {
+    let dir = flat_folder();
+    for (size, code) in [("1.5G", 0), ("512 MiB", 0), ("512m", 0), ("512", 1), ("1M", 1), ("lots", 1)] {
+        let served = run(dir.path(), &[&SERVE[..], &["--dashboard", "off", "--memory-budget", size]].concat(), "stop");
+        assert_eq!((served.code, served.stderr.contains("such as 512M")), (code, code == 1), "{size}");
+    }
+}
+
+#[test]
+fn explorers_who_fill_the_memory_budget_see_less_far_and_stay_on() {
+    let dir = tempfile::tempdir().unwrap();
+    let mut served = Served::start_with(dir.path(), &["--dashboard", "off", "--seed", "1", "--memory-budget", "128M"]);
+    let port = served.address.port().to_string();
+    let flags = ["--scenario", "explore", "--count", "2", "--radius", "32", "--seconds", "600", "--at-once"];
+    let bots = Served::spawn(dir.path(), &[&["bot", "--server", &port], &flags[..]].concat());
+    assert!(served.wait_for("The view radius is cut to").contains("of its memory budget"));
+    served.type_line("who");
+    assert!(served.wait_for("Bot0").contains("Bot1"));
+    drop(bots);
+    served.stop();
+}

@@ -1,101 +1,195 @@
 //! Keeps each client's picture of the entities round it up to date.
 //!
 //! An entity's state is encoded at most once a tick, whoever sees it, and a viewer's packet is put together from those
-//! bytes. Distant entities are sent less often. Since each update is the whole state, the place where an entity came
-//! to rest always arrives.
+//! bytes. Distant entities are sent less often. Since each update is the whole transform, the place where an entity
+//! came to rest always arrives. A viewer goes over the entities that it knows in every tick, but searches for others
+//! only now and then, and when one has appeared near it.
 
+mod board;
 pub(crate) mod look;
 pub(crate) mod replica;
 pub(crate) mod shown;
 pub(crate) mod tell;
 
 use bevy_ecs::prelude::*;
+use board::Board;
 use glam::DVec3;
 use hylith_protocol::packets::*;
 use hylith_protocol::{EncodedEntityUpdate, EntityBatch};
 use hylith_server::{Server, Session};
 use hylith_world::{Entities, HiddenFromAdventurePlayers, Tick, Transform};
 use replica::Replica;
-use rustc_hash::FxHashMap;
 
 use crate::Player;
+use crate::share::Share;
 use crate::streaming::View;
 
-/// How many entities one viewer is introduced to in a tick. Each brings its whole model.
+/// How many entities one viewer is introduced to in a tick, and all viewers together. Each brings its whole model.
 const NEW_A_TICK: usize = 32;
+const ALL_NEW_A_TICK: u64 = 256;
+/// The ticks between two searches for entities that have wandered into view.
+const SEARCH_TICKS: u64 = 8;
+/// The bytes of movement that a world compresses in a tick. Beyond that it spends bandwidth to save time.
+const COMPRESSED_A_TICK: usize = 32 << 10;
 
 /// An entity whose client is sent others.
 #[derive(Component)]
 pub(crate) struct Watcher {
     /// The tick of the join's burst, which has an `EntityUpdates` of its own.
     joined_at: u64,
-    known: FxHashMap<i32, Known>,
+    known: Vec<Known>,
+    /// The outlook for which no entity was left to introduce at the last search.
+    searched: Option<Outlook>,
     /// Updates of single entities that only this client gets.
     asides: Vec<(Entity, ComponentUpdate)>,
 }
 
 struct Known {
+    entity: Entity,
+    id: i32,
     sent_at: u64,
-    seen_at: u64,
+}
+
+/// What decides which entities a viewer sees.
+#[derive(Clone, Copy)]
+struct Outlook {
+    position: DVec3,
+    reach: f64,
+    sees_hidden: bool,
+}
+
+/// What all viewers share.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    board: Board,
+    batch: EntityBatch,
+    introductions: Share,
+    strangers: Vec<(f64, Entity)>,
+}
+
+type Replicas<'w, 's> = Query<
+    'w,
+    's,
+    (Entity, &'static mut Replica, Has<HiddenFromAdventurePlayers>, Option<&'static Player>),
+    With<Transform>,
+>;
+
+pub(crate) fn sync(
+    mut replicas: Replicas<'_, '_>,
+    mut watchers: Query<(Entity, &mut Watcher, &View, &Transform, &Session, &Player)>,
+    (tick, index, server): (Res<Tick>, Res<Entities>, Res<Server>),
+    mut scratch: Local<Scratch>,
+) {
+    let (now, content, mut compressible) = (tick.number, server.content(), COMPRESSED_A_TICK);
+    let Scratch { board, batch, introductions, strangers } = &mut *scratch;
+    board.begin(now);
+    introductions.begin(now);
+    for (entity, replica, is_hidden, player) in &replicas {
+        if !replica.parts.is_empty() && !player.is_some_and(Player::is_joining) {
+            board.post(entity, replica, is_hidden);
+        }
+    }
+    for (own, mut watcher, view, &Transform { position, .. }, session, player) in
+        watchers.iter_mut().filter(|(_, watcher, ..)| now > watcher.joined_at)
+    {
+        let (link, sees_hidden) = (session.link(), player.game_mode != GameMode::Adventure);
+        let outlook = Outlook { position, reach: 32.0 * f64::from(view.radius()), sees_hidden };
+        if let Ok((_, replica, ..)) = replicas.get(own) {
+            // A client wants its model and equipment once more just after the join.
+            let is_new = now == watcher.joined_at + 1;
+            let news = if is_new { replica.own_introduction(&content) } else { replica.news(true) };
+            add(batch, news, take_asides(&mut watcher.asides, own));
+            replica.cues.iter().for_each(|cue| link.send_frames(cue));
+        }
+        watcher.follow((own, outlook, now), board, &replicas, (batch, link));
+
+        let mut has_models = false;
+        if watcher.must_search(outlook, now + u64::from(own.index_u32()), board) {
+            strangers.clear();
+            strangers.extend(index.within(position, outlook.reach).filter_map(|(entity, _)| {
+                let pin = board.get(entity).filter(|pin| entity != own && pin.known_to != Some(own))?;
+                Some((outlook.distance_squared(pin)?, entity))
+            }));
+            let most = if strangers.is_empty() { 0 } else { introductions.claim(own, ALL_NEW_A_TICK).min(NEW_A_TICK) };
+            watcher.searched = (strangers.len() <= most).then_some(outlook);
+            if strangers.len() > most {
+                strangers.select_nth_unstable_by(most, |a, b| a.0.total_cmp(&b.0));
+            }
+            for &(_, entity) in strangers.iter().take(most) {
+                let Ok((_, mut replica, ..)) = replicas.get_mut(entity) else { continue };
+                watcher.known.push(Known { entity, id: replica.id, sent_at: now });
+                batch.update(replica.bypass_change_detection().introduction(&content));
+                has_models = true;
+            }
+        }
+        compressible = compressible.saturating_sub(batch.size());
+        link.send_encoded(&if has_models || compressible > 0 { batch.finish() } else { batch.finish_uncompressed() });
+    }
 }
 
 impl Watcher {
     pub(crate) fn new(joined_at: u64) -> Self {
-        Self { joined_at, known: FxHashMap::default(), asides: Vec::new() }
+        Self { joined_at, known: Vec::new(), searched: None, asides: Vec::new() }
+    }
+
+    /// Sends what has become of the entities that the client knows.
+    fn follow(
+        &mut self,
+        (own, outlook, now): (Entity, Outlook, u64),
+        board: &mut Board,
+        replicas: &Replicas<'_, '_>,
+        (batch, link): (&mut EntityBatch, &hylith_net::Link),
+    ) {
+        let mut asides = std::mem::take(&mut self.asides);
+        self.known.retain_mut(|known| {
+            let seen = board.get(known.entity).filter(|pin| pin.id == known.id);
+            let Some((distance_squared, pin)) = seen.and_then(|pin| Some((outlook.distance_squared(pin)?, pin))) else {
+                batch.remove(known.id);
+                return false;
+            };
+            pin.known_to = Some(own);
+            let (entity, sent_at) = (known.entity, &mut known.sent_at);
+            let replica = || replicas.get(entity).ok().map(|(_, replica, ..)| replica);
+            if let Some(replica) = (pin.has_news || !asides.is_empty()).then(replica).flatten() {
+                let aside = take_asides(&mut asides, entity);
+                if !aside.is_empty() {
+                    *sent_at = now;
+                    add(batch, replica.news(false), aside);
+                } else if let Some(restyled) = replica.restyled.as_ref().filter(|news| !news.encoded.is_empty()) {
+                    *sent_at = now;
+                    batch.update(&restyled.encoded);
+                }
+                replica.cues.iter().for_each(|cue| link.send_frames(cue));
+            }
+            if pin.moved_at > *sent_at && (now + pin.id as u64) & (interval(distance_squared) - 1) == 0 {
+                batch.update(pin.movement(pin.motion_at > *sent_at, replica));
+                *sent_at = now;
+            }
+            true
+        });
+    }
+
+    fn must_search(&self, outlook: Outlook, beat: u64, board: &Board) -> bool {
+        let is_alike = |then: Outlook| {
+            (then.reach, then.sees_hidden) == (outlook.reach, outlook.sees_hidden)
+                && then.position.distance_squared(outlook.position) < 16.0 * 16.0
+        };
+        beat.is_multiple_of(SEARCH_TICKS)
+            || !self.searched.is_some_and(is_alike)
+            || board.has_any_appeared(outlook.position, outlook.reach)
     }
 }
 
-pub(crate) fn sync(
-    mut replicas: Query<(&mut Replica, Has<HiddenFromAdventurePlayers>, Option<&Player>)>,
-    mut watchers: Query<(Entity, &mut Watcher, &View, &Transform, &Session, &Player)>,
-    (tick, index, server): (Res<Tick>, Res<Entities>, Res<Server>),
-    mut batch: Local<EntityBatch>,
-) {
-    let (now, content) = (tick.number, server.content());
-    for (own, mut watcher, view, transform, session, player) in
-        watchers.iter_mut().filter(|(_, watcher, ..)| now > watcher.joined_at)
-    {
-        let (mut introduced, mut asides) = (0, std::mem::take(&mut watcher.asides));
-        for (entity, position) in index.within(transform.position, 32.0 * f64::from(view.radius())) {
-            let Ok((mut replica, hidden, other)) = replicas.get_mut(entity) else { continue };
-            let aside: Vec<_> = asides.extract_if(.., |(about, _)| *about == entity).map(|(_, part)| part).collect();
-            if entity == own {
-                // A client wants its model and equipment once more just after the join.
-                let is_new = now == watcher.joined_at + 1;
-                add(&mut batch, if is_new { replica.own_introduction(&content) } else { replica.news(true) }, aside);
-                replica.cues.iter().for_each(|cue| session.link().send_frames(cue));
-                continue;
-            }
-            if replica.parts.is_empty()
-                || hidden && player.game_mode == GameMode::Adventure
-                || other.is_some_and(Player::is_joining)
-            {
-                continue;
-            }
-            if let Some(known) = watcher.known.get_mut(&replica.id) {
-                known.seen_at = now;
-                let id = replica.id as u64;
-                let is_due = || (now + id).is_multiple_of(interval(position.distance_squared(transform.position)));
-                if !aside.is_empty() {
-                    known.sent_at = now;
-                    add(&mut batch, replica.news(false), aside);
-                } else if let Some(restyled) = replica.restyled.as_ref().filter(|news| !news.encoded.is_empty()) {
-                    known.sent_at = now;
-                    batch.update(&restyled.encoded);
-                } else if replica.moved_at > known.sent_at && is_due() {
-                    known.sent_at = now;
-                    batch.update(replica.bypass_change_detection().movement());
-                }
-                replica.cues.iter().for_each(|cue| session.link().send_frames(cue));
-            } else if introduced < NEW_A_TICK {
-                introduced += 1;
-                watcher.known.insert(replica.id, Known { sent_at: now, seen_at: now });
-                batch.update(replica.bypass_change_detection().introduction(&content));
-            }
-        }
-        watcher.known.extract_if(|_, known| known.seen_at != now).for_each(|(id, _)| batch.remove(id));
-        session.link().send_encoded(&batch.finish());
+impl Outlook {
+    /// The square of the distance to an entity, if it is in view.
+    fn distance_squared(&self, pin: &board::Pin) -> Option<f64> {
+        Some(pin.position.distance_squared(self.position))
+            .filter(|&squared| squared <= self.reach * self.reach && (self.sees_hidden || !pin.is_hidden))
     }
+}
+
+fn take_asides(asides: &mut Vec<(Entity, ComponentUpdate)>, entity: Entity) -> Vec<ComponentUpdate> {
+    asides.extract_if(.., |(about, _)| *about == entity).map(|(_, part)| part).collect()
 }
 
 /// Adds an update that only one client gets, unless it says nothing.
@@ -107,22 +201,26 @@ fn add(batch: &mut EntityBatch, mut update: EntityUpdate, more: Vec<ComponentUpd
     }
 }
 
-/// The ticks between two updates of an entity that far away.
+/// The ticks between two updates of an entity that far away: a power of two.
 fn interval(distance_squared: f64) -> u64 {
     match distance_squared as u64 {
-        ..1024 => 1,
-        1024..4096 => 2,
-        4096..16_384 => 4,
+        ..256 => 1,
+        256..1600 => 2,
+        1600..6400 => 4,
         _ => 8,
     }
 }
 
 fn encode(update: &EntityUpdate) -> EncodedEntityUpdate {
     let mut encoded = EncodedEntityUpdate::default();
+    encode_into(&mut encoded, update);
+    encoded
+}
+
+fn encode_into(encoded: &mut EncodedEntityUpdate, update: &EntityUpdate) {
     encoded
         .set(update)
         .unwrap_or_else(|error| tracing::error!("The entity {} cannot be encoded: {error}", update.network_id));
-    encoded
 }
 
 pub(crate) fn model_transform(transform: &Transform) -> ModelTransform {

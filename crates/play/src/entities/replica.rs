@@ -1,6 +1,7 @@
 //! An entity's state as bytes, which all its viewers share.
 
 use bevy_ecs::archetype::{Archetype, ArchetypeId};
+use bevy_ecs::entity::EntityHashSet;
 use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_content::Content;
@@ -27,13 +28,13 @@ pub(crate) struct Replica {
     figure: Figure,
     /// A reload has changed its model's asset.
     is_remodelled: bool,
-    state: (Transform, Option<Motion>),
+    pub(super) state: (Transform, Option<Motion>),
     archetype: Option<ArchetypeId>,
     /// The parts and the state, or empty if they have changed since it was encoded.
     introduction: EncodedEntityUpdate,
-    /// The state alone, or empty likewise.
-    movement: EncodedEntityUpdate,
+    /// The last ticks in which the state changed, and in which its movement states did.
     pub(super) moved_at: u64,
+    pub(super) motion_at: u64,
     /// What has changed in this tick.
     pub(super) restyled: Option<Box<Restyling>>,
     /// The packets for those who know it: its sound, the animation that it began, and what plugins have added.
@@ -106,11 +107,9 @@ impl Replica {
         }
     }
 
-    pub(super) fn movement(&mut self) -> &EncodedEntityUpdate {
-        if self.movement.is_empty() {
-            self.movement = encode(&self.update(Vec::new(), self.with_state(Vec::new())));
-        }
-        &self.movement
+    pub(super) fn movement(&self, with_motion: bool) -> EntityUpdate {
+        let parts = if with_motion { self.with_state(Vec::new()) } else { vec![transform_update(&self.state.0)] };
+        self.update(Vec::new(), parts)
     }
 
     fn with_state(&self, mut parts: Vec<ComponentUpdate>) -> Vec<ComponentUpdate> {
@@ -168,19 +167,23 @@ pub(crate) fn add_missing(new: Query<(Entity, &NetworkId), (Drawable, Without<Re
 
 pub(crate) fn update(
     mut replicas: Query<(&mut Replica, Sources)>,
-    restyled: Query<(), Restyled>,
+    restyled: Query<Entity, (Restyled, With<Replica>)>,
     (server, tick): (Res<Server>, Res<Tick>),
 ) {
-    let content = server.content();
+    let (content, restyled) = (server.content(), EntityHashSet::from_iter(&restyled));
     for (mut replica, (entity, archetype, look, transform, motion, audio, animation)) in &mut replicas {
         replica.restyled = None;
         replica.cues = std::mem::take(&mut replica.next_cues);
         if replica.is_added() || transform.is_changed() || motion.as_ref().is_some_and(Ref::is_changed) {
-            (replica.state, replica.moved_at) = ((*transform, motion.as_deref().copied()), tick.number);
-            (replica.movement, replica.introduction) = Default::default();
+            let motion = motion.as_deref().copied();
+            if motion != replica.state.1 {
+                replica.motion_at = tick.number;
+            }
+            (replica.state, replica.moved_at) = ((*transform, motion), tick.number);
+            replica.introduction = EncodedEntityUpdate::default();
         }
         // A component that was removed shows only in the archetype.
-        if replica.archetype.replace(archetype.id()) != Some(archetype.id()) || restyled.contains(entity) {
+        if replica.archetype.replace(archetype.id()) != Some(archetype.id()) || restyled.contains(&entity) {
             replica.restyle(&look, &content);
         }
         if let Some(audio) = audio

@@ -28,6 +28,13 @@ const READY_FOR_CHUNKS: u64 = 30 * TICKS_PER_SECOND as u64;
 /// After this long the game starts even if the client has not said that it is ready.
 const READY_FOR_GAMEPLAY: u64 = 10 * TICKS_PER_SECOND as u64;
 
+/// How many players a world lets in in one tick. Each is announced to all the others.
+const JOINS_A_TICK: u32 = 2;
+
+/// The last tick in which players were let in, and how many.
+#[derive(Resource, Default)]
+pub(crate) struct Admitted(u64, u32);
+
 /// Reads the player's file on a worker, and then takes them to the world that they left, or to the default one.
 pub(crate) fn begin(server: &Server, files: &PlayerFiles, session: Session) {
     let (files, handle) = (files.clone(), server.clone());
@@ -63,6 +70,11 @@ pub(crate) fn arrive(world: &mut World, ticket: Ticket) {
 
 fn admit(world: &mut World, ticket: Ticket, (place, flying): (Transform, bool)) {
     let (server, handle) = (world.resource::<Server>().clone(), world.resource::<WorldHandle>().clone());
+    let (now, mut admitted) = (world.resource::<Tick>().number, world.resource_mut::<Admitted>());
+    *admitted = Admitted(now, if admitted.0 == now { admitted.1 + 1 } else { 1 });
+    if admitted.1 > JOINS_A_TICK && !handle.is_stopping() {
+        return handle.run(move |world| admit(world, ticket, (place, flying)));
+    }
     let Some(traveller) = Some(ticket).filter(|_| !handle.is_stopping()).and_then(Ticket::redeem) else { return };
     let refusal = "You may not enter that world.".into();
     let join = world.raise(PlayerJoin { client: traveller.session.client().clone(), place, refusal });
@@ -129,7 +141,7 @@ fn enter(
         has_chosen_mode: false,
         builder_tools: Vec::new(),
         is_departing: false,
-        document,
+        saved: crate::snapshot::Snapshot::of(document),
     };
     let identity = (EntityUuid(client.uuid), Nameplate(client.name.clone()), DisplayName(client.name), NotSaved);
     let entity = world.load_entity(
