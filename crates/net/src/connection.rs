@@ -13,6 +13,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::lobby::Place;
 use crate::traffic::Tap;
+use crate::turnstile::Turnstile;
 use crate::vouch::Voucher;
 use crate::{Close, CloseCode, Host, Link, Peer, Settings, login, session, tls};
 
@@ -28,6 +29,7 @@ const MAX_FURTHER_STREAMS: usize = 16;
 pub(crate) struct Context<H> {
     pub(crate) settings: Settings,
     pub(crate) voucher: Voucher,
+    pub(crate) turnstile: Turnstile,
     pub(crate) host: Arc<H>,
     pub(crate) stopping: watch::Receiver<Option<Close>>,
 }
@@ -41,7 +43,11 @@ pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>,
         tap.trace.iter().for_each(|trace| trace.closed(&close));
     };
     let timed_out = |what| Close::silent(format!("timed out waiting for {what}")).with_code(CloseCode::Timeout);
-    let connection = match timeout_at(deadline, incoming).await {
+    let handshake = async {
+        context.turnstile.pass().await;
+        incoming.await
+    };
+    let connection = match timeout_at(deadline, handshake).await {
         Ok(Ok(connection)) => connection,
         Ok(Err(error)) => return failed(Close::silent(format!("the handshake failed: {error}"))),
         Err(_) => return failed(timed_out("the handshake")),

@@ -17,6 +17,7 @@ mod setup;
 mod tls;
 mod trace;
 mod traffic;
+mod turnstile;
 mod vouch;
 
 pub use close::{Close, CloseCode};

@@ -11,6 +11,7 @@ use tokio::sync::watch;
 
 use crate::connection::{self, Context};
 use crate::lobby::Lobby;
+use crate::turnstile::Turnstile;
 use crate::vouch::Voucher;
 use crate::{Close, Host, Settings, TlsError, tls};
 
@@ -61,7 +62,8 @@ impl Listener {
             }
         }
         let (stop, stopping) = watch::channel(None);
-        let context = Arc::new(Context { voucher: Voucher::new(&settings, fingerprint), settings, host, stopping });
+        let (voucher, turnstile) = (Voucher::new(&settings, fingerprint), Turnstile::new(settings.rate_limit));
+        let context = Arc::new(Context { voucher, turnstile, settings, host, stopping });
         let lobby = Lobby::new(MAX_JOINING);
         for endpoint in &endpoints {
             tokio::spawn(accept(endpoint.clone(), context.clone(), lobby.clone()));

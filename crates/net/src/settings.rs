@@ -85,20 +85,22 @@ impl Default for Timeouts {
     }
 }
 
-/// How many packets a client may send.
+/// How many packets a client may send, and how fast clients may connect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RateLimit {
-    /// Whether the limit applies.
+    /// Whether the limits apply.
     pub enabled: bool,
     /// The lasting rate.
     pub packets_per_second: u32,
     /// How many may come at once.
     pub burst: u32,
+    /// The handshakes of all clients together. Further ones wait for their turn.
+    pub handshakes_per_second: u32,
 }
 
 impl Default for RateLimit {
     fn default() -> Self {
-        Self { enabled: true, packets_per_second: 2000, burst: 500 }
+        Self { enabled: true, packets_per_second: 2000, burst: 500, handshakes_per_second: 150 }
     }
 }

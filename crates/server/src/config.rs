@@ -121,6 +121,8 @@ fn network(root: Field<'_>) -> Settings {
     rate.enabled = key(given, "Enabled").bool().unwrap_or(rate.enabled);
     rate.packets_per_second = key(given, "PacketsPerSecond").int(1..=u32::MAX).unwrap_or(rate.packets_per_second);
     rate.burst = key(given, "BurstCapacity").int(1..=u32::MAX).unwrap_or(rate.burst);
+    let handshakes = key(given, "HandshakesPerSecond").int(1..=u32::MAX);
+    rate.handshakes_per_second = handshakes.unwrap_or(rate.handshakes_per_second);
     settings
 }
 

@@ -99,8 +99,7 @@ impl Simulation {
                 let now = Instant::now();
                 self.tick(now - std::mem::replace(&mut last, now));
                 self.world.get_resource_mut::<Tick>().into_iter().for_each(|mut tick| tick.busy = now.elapsed());
-                // Missed ticks are not made up.
-                due = (due + TICK).max(Instant::now());
+                due = next_due(due, Instant::now());
                 thread::sleep(due.saturating_duration_since(Instant::now()));
             }
             ended(
@@ -117,5 +116,22 @@ impl Simulation {
         report
             .wait()
             .unwrap_or_else(|| SaveReport::failure(started.err().unwrap_or_else(|| "the save did not finish".into())))
+    }
+}
+
+/// When the tick after the one that was `due` starts. One that is merely late keeps the beat; missed ones are not made up.
+fn next_due(due: Instant, now: Instant) -> Instant {
+    if now < due + 2 * TICK { due + TICK } else { now }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_late_tick_keeps_the_beat_and_missed_ones_are_dropped() {
+        let due = Instant::now();
+        let wait_after = |took| next_due(due, due + took) - due;
+        assert_eq!([TICK / 2, TICK * 3 / 2, TICK * 10].map(wait_after), [TICK, TICK, TICK * 10]);
     }
 }

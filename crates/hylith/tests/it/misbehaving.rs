@@ -247,7 +247,9 @@ async fn a_connection_can_leave_only_one_window_of_bytes_with_the_server() {
 #[tokio::test]
 #[cfg_attr(not(target_os = "linux"), ignore = "needs a second loopback address")]
 async fn one_address_cannot_keep_others_out_with_idle_connections() {
-    beside_a_player(json!({"ConnectionTimeouts": {"InitialTimeout": "PT120S"}}), async |server, _| {
+    let config =
+        json!({"ConnectionTimeouts": {"InitialTimeout": "PT120S"}, "RateLimit": {"HandshakesPerSecond": 100_000}});
+    beside_a_player(config, async |server, _| {
         let (socket, mut idle) = (endpoint([127, 0, 0, 2]), Vec::new());
         for _ in 0..1024 {
             idle.push(connect(&socket, server).await.unwrap());

@@ -13,8 +13,8 @@ const JUMP: f64 = 8.0;
 pub(crate) struct Board {
     /// By the index of the entity.
     pins: Vec<Pin>,
-    /// Where entities have appeared in this tick.
-    appeared: Vec<DVec3>,
+    /// The entities that have appeared in this tick, and where.
+    appeared: Vec<(Entity, DVec3)>,
     now: u64,
 }
 
@@ -51,9 +51,9 @@ impl Board {
         let pin = &mut self.pins[index];
         if pin.id != replica.id || pin.posted_at + 1 != self.now {
             *pin = Pin { id: replica.id, ..Pin::default() };
-            self.appeared.push(position);
+            self.appeared.push((entity, position));
         } else if pin.is_hidden != is_hidden || pin.position.distance_squared(position) > JUMP * JUMP {
-            self.appeared.push(position);
+            self.appeared.push((entity, position));
         }
         (pin.posted_at, pin.position, pin.is_hidden, pin.known_to) = (self.now, position, is_hidden, None);
         (pin.moved_at, pin.motion_at) = (replica.moved_at, replica.motion_at);
@@ -61,12 +61,17 @@ impl Board {
     }
 
     /// The pin of an entity that can be seen.
-    pub(super) fn get(&mut self, entity: Entity) -> Option<&mut Pin> {
+    pub(super) fn get(&self, entity: Entity) -> Option<&Pin> {
+        self.pins.get(entity.index_u32() as usize).filter(|pin| pin.posted_at == self.now)
+    }
+
+    pub(super) fn get_mut(&mut self, entity: Entity) -> Option<&mut Pin> {
         self.pins.get_mut(entity.index_u32() as usize).filter(|pin| pin.posted_at == self.now)
     }
 
-    pub(super) fn has_any_appeared(&self, centre: DVec3, radius: f64) -> bool {
-        self.appeared.iter().any(|place| place.distance_squared(centre) <= radius * radius)
+    pub(super) fn appeared_within(&self, centre: DVec3, radius: f64) -> impl Iterator<Item = Entity> {
+        let near = self.appeared.iter().filter(move |(_, place)| place.distance_squared(centre) <= radius * radius);
+        near.map(|&(entity, _)| entity)
     }
 }
 

@@ -3,11 +3,12 @@
 //! An entity's state is encoded at most once a tick, whoever sees it, and a viewer's packet is put together from those
 //! bytes. Distant entities are sent less often. Since each update is the whole transform, the place where an entity
 //! came to rest always arrives. A viewer goes over the entities that it knows in every tick, but searches for others
-//! only now and then, and when one has appeared near it.
+//! only now and then. One that appears near it is found at once.
 
 mod board;
 pub(crate) mod look;
 pub(crate) mod replica;
+mod rings;
 pub(crate) mod shown;
 pub(crate) mod tell;
 
@@ -19,16 +20,19 @@ use hylith_protocol::{EncodedEntityUpdate, EntityBatch};
 use hylith_server::{Server, Session};
 use hylith_world::{Entities, HiddenFromAdventurePlayers, Tick, Transform};
 use replica::Replica;
+use rings::Rings;
 
 use crate::Player;
 use crate::share::Share;
 use crate::streaming::View;
 
-/// How many entities one viewer is introduced to in a tick, and all viewers together. Each brings its whole model.
-const NEW_A_TICK: usize = 32;
-const ALL_NEW_A_TICK: u64 = 256;
+/// Entities are introduced in lots, since each brings its whole model and those compress well together. These are the
+/// entities in a lot, the most lots that one viewer gets in a tick, and the lots for all viewers together.
+const LOT: usize = 8;
+const LOTS_A_TICK: usize = 4;
+const ALL_LOTS_A_TICK: u64 = 24;
 /// The ticks between two searches for entities that have wandered into view.
-const SEARCH_TICKS: u64 = 8;
+const SEARCH_TICKS: u64 = 16;
 /// The bytes of movement that a world compresses in a tick. Beyond that it spends bandwidth to save time.
 const COMPRESSED_A_TICK: usize = 32 << 10;
 
@@ -38,8 +42,10 @@ pub(crate) struct Watcher {
     /// The tick of the join's burst, which has an `EntityUpdates` of its own.
     joined_at: u64,
     known: Vec<Known>,
-    /// The outlook for which no entity was left to introduce at the last search.
+    rings: Rings,
+    /// The outlook at the last search, and whether it has left entities to be introduced.
     searched: Option<Outlook>,
+    is_behind: bool,
     /// Updates of single entities that only this client gets.
     asides: Vec<(Entity, ComponentUpdate)>,
 }
@@ -103,25 +109,31 @@ pub(crate) fn sync(
         }
         watcher.follow((own, outlook, now), board, &replicas, (batch, link));
 
-        let mut has_models = false;
-        if watcher.must_search(outlook, now + u64::from(own.index_u32()), board) {
-            strangers.clear();
-            strangers.extend(index.within(position, outlook.reach).filter_map(|(entity, _)| {
-                let pin = board.get(entity).filter(|pin| entity != own && pin.known_to != Some(own))?;
-                Some((outlook.distance_squared(pin)?, entity))
-            }));
-            let most = if strangers.is_empty() { 0 } else { introductions.claim(own, ALL_NEW_A_TICK).min(NEW_A_TICK) };
-            watcher.searched = (strangers.len() <= most).then_some(outlook);
-            if strangers.len() > most {
-                strangers.select_nth_unstable_by(most, |a, b| a.0.total_cmp(&b.0));
-            }
-            for &(_, entity) in strangers.iter().take(most) {
-                let Ok((_, mut replica, ..)) = replicas.get_mut(entity) else { continue };
-                watcher.known.push(Known { entity, id: replica.id, sent_at: now });
-                batch.update(replica.bypass_change_detection().introduction(&content));
-                has_models = true;
-            }
+        let mut claim = || LOT * introductions.claim(own, ALL_LOTS_A_TICK).min(LOTS_A_TICK);
+        let granted = watcher.is_behind.then(&mut claim);
+        let stranger = |entity| {
+            let pin = board.get(entity).filter(|pin| entity != own && pin.known_to != Some(own))?;
+            Some((outlook.distance_squared(pin)?, entity))
+        };
+        strangers.clear();
+        if granted.map_or_else(|| watcher.must_search(outlook, now + u64::from(own.index_u32())), |most| most > 0) {
+            strangers.extend(index.within(position, outlook.reach).filter_map(|(entity, _)| stranger(entity)));
+            (watcher.searched, watcher.is_behind) = (Some(outlook), false);
+        } else if !watcher.is_behind {
+            strangers.extend(board.appeared_within(position, outlook.reach).filter_map(stranger));
         }
+        let most = if strangers.is_empty() { 0 } else { granted.unwrap_or_else(claim) };
+        if strangers.len() > most {
+            strangers.select_nth_unstable_by(most, |a, b| a.0.total_cmp(&b.0));
+            strangers.truncate(most);
+            watcher.is_behind = true;
+        }
+        for &(_, entity) in &*strangers {
+            let Ok((_, mut replica, ..)) = replicas.get_mut(entity) else { continue };
+            watcher.known.push(Known { entity, id: replica.id, sent_at: now });
+            batch.update(replica.bypass_change_detection().introduction(&content));
+        }
+        let has_models = !strangers.is_empty();
         compressible = compressible.saturating_sub(batch.size());
         link.send_encoded(&if has_models || compressible > 0 { batch.finish() } else { batch.finish_uncompressed() });
     }
@@ -129,7 +141,8 @@ pub(crate) fn sync(
 
 impl Watcher {
     pub(crate) fn new(joined_at: u64) -> Self {
-        Self { joined_at, known: Vec::new(), searched: None, asides: Vec::new() }
+        let (known, rings, searched, is_behind, asides) = Default::default();
+        Self { joined_at, known, rings, searched, is_behind, asides }
     }
 
     /// Sends what has become of the entities that the client knows.
@@ -142,7 +155,7 @@ impl Watcher {
     ) {
         let mut asides = std::mem::take(&mut self.asides);
         self.known.retain_mut(|known| {
-            let seen = board.get(known.entity).filter(|pin| pin.id == known.id);
+            let seen = board.get_mut(known.entity).filter(|pin| pin.id == known.id);
             let Some((distance_squared, pin)) = seen.and_then(|pin| Some((outlook.distance_squared(pin)?, pin))) else {
                 batch.remove(known.id);
                 return false;
@@ -161,22 +174,21 @@ impl Watcher {
                 }
                 replica.cues.iter().for_each(|cue| link.send_frames(cue));
             }
-            if pin.moved_at > *sent_at && (now + pin.id as u64) & (interval(distance_squared) - 1) == 0 {
+            if pin.moved_at > *sent_at && self.rings.is_due(distance_squared, now + pin.id as u64) {
                 batch.update(pin.movement(pin.motion_at > *sent_at, replica));
                 *sent_at = now;
             }
             true
         });
+        self.rings.adjust();
     }
 
-    fn must_search(&self, outlook: Outlook, beat: u64, board: &Board) -> bool {
+    fn must_search(&self, outlook: Outlook, beat: u64) -> bool {
         let is_alike = |then: Outlook| {
             (then.reach, then.sees_hidden) == (outlook.reach, outlook.sees_hidden)
                 && then.position.distance_squared(outlook.position) < 16.0 * 16.0
         };
-        beat.is_multiple_of(SEARCH_TICKS)
-            || !self.searched.is_some_and(is_alike)
-            || board.has_any_appeared(outlook.position, outlook.reach)
+        beat.is_multiple_of(SEARCH_TICKS) || !self.searched.is_some_and(is_alike)
     }
 }
 
@@ -198,16 +210,6 @@ fn add(batch: &mut EntityBatch, mut update: EntityUpdate, more: Vec<ComponentUpd
     parts.extend(more);
     if !parts.is_empty() || update.removed.is_some() {
         batch.update(&encode(&update));
-    }
-}
-
-/// The ticks between two updates of an entity that far away: a power of two.
-fn interval(distance_squared: f64) -> u64 {
-    match distance_squared as u64 {
-        ..256 => 1,
-        256..1600 => 2,
-        1600..6400 => 4,
-        _ => 8,
     }
 }
 
