@@ -4,6 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
+use glam::DVec3;
 use hylith_protocol::packets::{BUILD, CRC, ClientDisconnect, Connect};
 use hylith_protocol::{AnyPacket, Channel, Frame, FrameReader, Frames, Side};
 use quinn::{Connection, ConnectionError, Endpoint, RecvStream, SendStream};
@@ -141,11 +142,22 @@ impl Bot {
         loop {
             let frame = self.next_frame().await?;
             if self.mirror.wants(frame.info()) {
-                let packet = frame.decode().map_err(protocol)?;
-                self.mirror.receive(&packet)?;
-                return Ok(packet);
+                return self.take_in(&frame);
             }
         }
+    }
+
+    /// Decodes a frame, and has the mirror see it.
+    pub(crate) fn take_in(&mut self, frame: &Frame) -> Result<AnyPacket, BotError> {
+        let packet = frame.decode().map_err(protocol)?;
+        self.mirror.receive(&packet)?;
+        Ok(packet)
+    }
+
+    /// As [`Mirror::move_to`], without the cost of an [`AnyPacket`].
+    pub(crate) fn step_to(&mut self, position: DVec3) -> Result<(), BotError> {
+        let report = Frames::of(&self.mirror.report_step(position)).map_err(protocol)?;
+        self.send_bytes(report.bytes())
     }
 
     /// As [`next`](Self::next), but the frame is not decoded, and the mirror does not see it.

@@ -1,14 +1,17 @@
 //! Runs many bots at once.
 
+use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use hylith_protocol::AnyPacket;
+use hylith_protocol::packets::NetworkTick;
+use hylith_protocol::{AnyPacket, Packet};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at, sleep};
 
 use crate::build::Worker;
+use crate::client::protocol;
 use crate::report::Samples;
 use crate::scenario::{GROUP_SIZE, Walker};
 use crate::{Bot, BotError, Connector, LoadReport, Profile, Scenario};
@@ -118,7 +121,7 @@ async fn run_bot(
     steps.set_missed_tick_behavior(MissedTickBehavior::Skip);
     tally.error = loop {
         tokio::select! {
-            error = walk(&mut bot, &mut steps, &mut walker, &mut worker, &mut tally) => break Some(error),
+            Err(error) = walk(&mut bot, &mut steps, &mut walker, &mut worker, &mut tally) => break Some(error),
             changed = stopping.changed() => match changed {
                 Ok(()) => (tally.ticks, tally.ticking, tally.pings, tally.gaps) = Default::default(),
                 Err(_) => break None,
@@ -136,37 +139,41 @@ async fn walk(
     walker: &mut Walker,
     worker: &mut Option<Worker>,
     tally: &mut Tally,
-) -> BotError {
+) -> Result<Infallible, BotError> {
     loop {
         tokio::select! {
             biased;
             _ = steps.tick() => {
-                if worker.as_mut().is_none_or(|worker| worker.step(bot)) {
-                    walker.step(bot, STEP.as_secs_f64());
+                if worker.as_mut().is_none_or(|worker| worker.step(bot))
+                    && let Some(position) = walker.step(bot, STEP.as_secs_f64())
+                {
+                    bot.step_to(position)?;
                 }
             }
-            packet = bot.next() => match packet {
-                Ok(packet) => tally.count(&packet),
-                Err(error) => return error,
+            frame = bot.next_frame() => match frame? {
+                frame if frame.info().id == NetworkTick::INFO.id => tally.count_tick(&frame.decode_as().map_err(protocol)?),
+                frame if bot.wants(frame.info()) => tally.count(&bot.take_in(&frame)?),
+                _ => {}
             },
         }
     }
 }
 
 impl Tally {
+    fn count_tick(&mut self, tick: &NetworkTick) {
+        let now = Instant::now();
+        if let Some((then, number)) = self.latest_tick.replace((now, tick.server_tick)) {
+            self.gaps.add(now - then);
+            self.ticks += i64::from(tick.server_tick.wrapping_sub(number));
+            self.ticking += now - then;
+        }
+    }
+
     fn count(&mut self, packet: &AnyPacket) {
         match packet {
             AnyPacket::SetColumn(_) => self.columns += 1,
             AnyPacket::Ping(ping) if ping.last_ping_value_direct > 0 => {
                 self.pings.add(Duration::from_micros(ping.last_ping_value_direct as u64));
-            }
-            AnyPacket::NetworkTick(tick) => {
-                let now = Instant::now();
-                if let Some((then, number)) = self.latest_tick.replace((now, tick.server_tick)) {
-                    self.gaps.add(now - then);
-                    self.ticks += i64::from(tick.server_tick.wrapping_sub(number));
-                    self.ticking += now - then;
-                }
             }
             AnyPacket::JoinWorld(_) => self.latest_tick = None,
             AnyPacket::ServerSetBlock(_) => self.block_updates += 1,
@@ -204,17 +211,17 @@ fn summarise(tallies: Vec<Tally>) -> LoadReport {
 
 #[cfg(test)]
 mod tests {
-    use hylith_protocol::packets::{JoinWorld, NetworkTick};
+    use hylith_protocol::packets::JoinWorld;
 
     use super::*;
 
     #[test]
     fn ticks_are_counted_across_a_change_of_world() {
         let mut tally = Tally::default();
-        let tick = |server_tick| NetworkTick { server_tick, ..NetworkTick::default() }.into();
-        for packet in [tick(900), tick(903), JoinWorld::default().into(), tick(5), tick(7)] {
-            tally.count(&packet);
-        }
+        let tick = |server_tick| NetworkTick { server_tick, ..NetworkTick::default() };
+        [900, 903].into_iter().for_each(|number| tally.count_tick(&tick(number)));
+        tally.count(&JoinWorld::default().into());
+        [5, 7].into_iter().for_each(|number| tally.count_tick(&tick(number)));
         assert_eq!(tally.ticks, 5);
     }
 }

@@ -171,10 +171,15 @@ impl Mirror {
 
     /// Queues the report of a step to `position`, facing the way it went.
     pub fn move_to(&mut self, position: DVec3) {
+        let report = self.report_step(position);
+        self.send(report);
+    }
+
+    pub(crate) fn report_step(&mut self, position: DVec3) -> ClientMovement {
         let step = position - self.position.replace(position).unwrap_or(position);
         let facing = Some(Direction { yaw: (-step.x).atan2(-step.z) as f32, pitch: 0.0, roll: 0.0 });
         let idle = step == DVec3::ZERO;
-        self.send(ClientMovement {
+        ClientMovement {
             absolute_position: Some(Position { x: position.x, y: position.y, z: position.z }),
             body_orientation: facing,
             look_orientation: facing,
@@ -185,7 +190,7 @@ impl Mirror {
                 ..MovementStates::default()
             }),
             ..ClientMovement::default()
-        });
+        }
     }
 
     /// Takes the queued packets.

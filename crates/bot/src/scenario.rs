@@ -69,9 +69,9 @@ impl Walker {
         Self { rng, anchor, drift, target: anchor, course, floor, wait: 0.0 }
     }
 
-    /// Goes on for `seconds`, never below the heightmap.
-    pub(crate) fn step(&mut self, bot: &mut Mirror, seconds: f64) {
-        let Some(from) = bot.position() else { return };
+    /// Where the bot is after `seconds` more, never below the heightmap.
+    pub(crate) fn step(&mut self, bot: &mut Mirror, seconds: f64) -> Option<DVec3> {
+        let from = bot.position()?;
         let flat = match self.course {
             Some(course) => from.xz() + course * FLIGHT * seconds,
             None => self.wander(from.xz(), seconds),
@@ -85,7 +85,7 @@ impl Walker {
         let cell = BlockPos::containing(DVec3::new(flat.x, 0.0, flat.y));
         let ground = bot.column(cell.chunk()).and_then(|column| column.height(cell.x, cell.z));
         let y = ground.map_or(from.y, |height| f64::from(height + 1));
-        bot.move_to(DVec3::new(flat.x, least.map_or(y, |least| y.max(least)), flat.y));
+        Some(DVec3::new(flat.x, least.map_or(y, |least| y.max(least)), flat.y))
     }
 
     fn wander(&mut self, from: DVec2, seconds: f64) -> DVec2 {

@@ -9,6 +9,7 @@ mod link;
 mod listener;
 mod lobby;
 mod login;
+mod mail;
 mod pings;
 mod rate;
 mod session;

@@ -9,6 +9,7 @@ use hylith_protocol::{AnyPacket, Channel, EncodeError, Frames, Packet};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
+use crate::mail::Mail;
 use crate::pings::Pings;
 use crate::{Close, CloseCode};
 
@@ -19,6 +20,8 @@ const BULK_BACKLOG: usize = 256 << 10;
 /// A client with more than this waiting for the world is dropped.
 const MAX_INBOX_PACKETS: usize = 4096;
 const MAX_INBOX_BYTES: usize = 4 << 20;
+/// The room that an inbox keeps after a burst.
+const INBOX_KEPT: usize = 16;
 
 /// The game's end of a connection. It never blocks, and clones can be used from any thread.
 ///
@@ -44,7 +47,7 @@ struct Shared {
 #[derive(Default)]
 struct State {
     queues: [Queue; 3],
-    inbox: Vec<AnyPacket>,
+    inbox: Vec<Mail>,
     inbox_bytes: usize,
     /// Nobody waits on a player's inbox, which a world empties each tick.
     is_mail_awaited: bool,
@@ -139,7 +142,8 @@ impl Link {
     /// Moves the packets that have arrived to the end of `packets`.
     pub fn receive(&self, packets: &mut Vec<AnyPacket>) {
         let mut state = self.0.state.lock();
-        packets.append(&mut state.inbox);
+        packets.extend(state.inbox.drain(..).map(AnyPacket::from));
+        state.inbox.shrink_to(INBOX_KEPT);
         state.inbox_bytes = 0;
         self.announce_mail(&mut state);
     }
@@ -183,18 +187,20 @@ impl Link {
         self.0.state.lock().close.clone()
     }
 
-    pub(crate) fn deliver(&self, packet: AnyPacket, size: usize) {
+    pub(crate) fn deliver(&self, mail: Mail, size: usize) {
         let mut state = self.0.state.lock();
-        let close = match packet {
-            AnyPacket::Pong(pong) => return state.pings.receive(&pong),
-            AnyPacket::ClientDisconnect(_) => Close::silent("the client left"),
+        let close = match mail {
+            Mail::Other(ref packet) if let AnyPacket::Pong(pong) = &**packet => return state.pings.receive(pong),
+            Mail::Other(ref packet) if matches!(**packet, AnyPacket::ClientDisconnect(_)) => {
+                Close::silent("the client left")
+            }
             _ if state.inbox.len() >= MAX_INBOX_PACKETS || state.inbox_bytes > MAX_INBOX_BYTES => {
                 Close::text("You sent more than the server could handle.").with_code(CloseCode::RateLimited)
             }
             _ if state.close.is_some() => return,
-            packet => {
+            mail => {
                 state.inbox_bytes += size;
-                state.inbox.push(packet);
+                state.inbox.push(mail);
                 return self.announce_mail(&mut state);
             }
         };
@@ -250,7 +256,7 @@ impl Peer {
 
     /// Hands over a packet from the client, which takes `size` bytes of memory.
     pub fn deliver(&self, packet: AnyPacket, size: usize) {
-        self.link().deliver(packet, size);
+        self.link().deliver(packet.into(), size);
     }
 
     /// Takes what may be written to a stream now, and counts it as written.

@@ -57,7 +57,7 @@ async fn log_in<'a, H: Host>(
     loop {
         match std::mem::replace(&mut step, Step::Wait) {
             Step::Wait => {
-                step = login.receive(input.next(login.gate(), deadline).await?.0)?;
+                step = login.receive(input.next(login.gate(), deadline).await?.0.into())?;
                 continue;
             }
             Step::Greet(reply) => {

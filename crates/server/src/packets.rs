@@ -42,15 +42,16 @@ impl Handlers {
                 let closed = link.closed();
                 link.receive(&mut packets);
                 // A handler may take the client to another world, where the rest would be out of place.
-                for packet in packets.drain(..) {
+                for packet in &packets {
                     if world.get_entity(entity).is_err() {
                         break;
                     }
-                    if let Err(panic) = hylith_ecs::contain(|| self.handle(world, entity, &packet)) {
+                    if let Err(panic) = hylith_ecs::contain(|| self.handle(world, entity, packet)) {
                         tracing::error!("A handler of {} failed: {panic}", packet.info().name);
                         link.close(Close::text("The server failed to handle a packet.").with_code(CloseCode::Crash));
                     }
                 }
+                packets.clear();
                 if let (Some(close), Ok(mut entity)) = (closed, world.get_entity_mut(entity)) {
                     entity.insert(Disconnected { close });
                 }
