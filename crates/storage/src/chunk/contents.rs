@@ -48,9 +48,9 @@ const BLOCK_ENTITIES: Kind = Kind {
 };
 
 impl Extras {
-    /// Returns the entities and block entities.
+    /// Returns the entities and block entities. It fails for a chunk that could not take them back, even if it has none.
     pub fn contents(&self) -> Result<Contents, DecodeError> {
-        if self.entity_count() + self.block_entity_count() == 0 {
+        if self.entity_count() + self.block_entity_count() == 0 && !self.carried().has_malformed_value {
             return Ok(Contents::default());
         }
         Ok(take_contents(child(&mut self.document()?, "Components")))

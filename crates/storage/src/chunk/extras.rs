@@ -25,6 +25,7 @@ pub(super) struct Carried {
     block_entities: Box<[u32]>,
     /// The sorted [`BlockPos::column_index`]es that have a health or a fragility.
     damaged_blocks: Box<[u32]>,
+    pub(super) has_malformed_value: bool,
     pub(super) needs_physics: bool,
     /// `BlockChunk` is of version 4, which leaves the heights to `HeightmapColumn`.
     pub(super) heights_apart: bool,
@@ -113,6 +114,7 @@ impl Carried {
             places.dedup();
             places.into()
         });
+        self.has_malformed_value = root.has_malformed_value();
         self.skeleton = root.to_bytes().into();
     }
 }

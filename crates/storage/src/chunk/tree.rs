@@ -22,6 +22,8 @@ pub(super) enum Value<'a> {
     Bytes(Cow<'a, [u8]>),
     Int(i32),
     Other(ElementType, &'a [u8]),
+    /// One that `bson` refuses, such as text that is not UTF-8. It can be carried, but not given out.
+    Malformed(ElementType, &'a [u8]),
 }
 
 impl Value<'_> {
@@ -60,6 +62,9 @@ impl<'a> Doc<'a> {
                 (ElementType::Array, _) => Value::Array(Self::parse_nested(body, depth + 1, values)?),
                 (ElementType::Binary, [_, _, _, _, 0, data @ ..]) => Value::Bytes(data.into()),
                 (ElementType::Int32, &[a, b, c, d]) => Value::Int(i32::from_le_bytes([a, b, c, d])),
+                // It holds a document, whose depth would go unchecked.
+                (ElementType::JavaScriptCodeWithScope, _) => return Err(invalid("a value is JavaScript with a scope")),
+                (kind, _) if element.value().is_err() => Value::Malformed(kind, body),
                 (kind, _) => Value::Other(kind, body),
             };
             fields.push((key, value));
@@ -88,6 +93,13 @@ impl<'a> Doc<'a> {
         })
     }
 
+    pub(super) fn has_malformed_value(&self) -> bool {
+        self.0.iter().any(|(_, value)| match value {
+            Value::Doc(doc) | Value::Array(doc) => doc.has_malformed_value(),
+            value => matches!(value, Value::Malformed(..)),
+        })
+    }
+
     pub(super) fn to_bytes(&self) -> Vec<u8> {
         let mut out = Vec::with_capacity(self.size());
         self.write(&mut out);
@@ -111,7 +123,7 @@ impl<'a> Doc<'a> {
             Value::Doc(doc) | Value::Array(doc) => doc.size(),
             Value::Bytes(data) => 5 + data.len(),
             Value::Int(_) => 4,
-            Value::Other(_, body) => body.len(),
+            Value::Other(_, body) | Value::Malformed(_, body) => body.len(),
         };
         5 + self.0.iter().map(|(key, value)| key.len() + 2 + size(value)).sum::<usize>()
     }
@@ -125,7 +137,7 @@ impl<'a> Doc<'a> {
                 Value::Array(_) => ElementType::Array,
                 Value::Bytes(_) => ElementType::Binary,
                 Value::Int(_) => ElementType::Int32,
-                Value::Other(kind, _) => *kind,
+                Value::Other(kind, _) | Value::Malformed(kind, _) => *kind,
             } as u8);
             out.extend_from_slice(key.as_bytes());
             out.push(0);
@@ -137,7 +149,7 @@ impl<'a> Doc<'a> {
                     out.extend_from_slice(data);
                 }
                 Value::Int(number) => out.extend(number.to_le_bytes()),
-                Value::Other(_, body) => out.extend_from_slice(body),
+                Value::Other(_, body) | Value::Malformed(_, body) => out.extend_from_slice(body),
             }
         }
         out.push(0);

@@ -76,6 +76,33 @@ fn a_key_that_stands_twice_is_damage() {
 }
 
 #[test]
+fn a_chunk_that_could_not_take_entities_says_so_before_it_is_given_any() {
+    let old_binary = bson::Binary { subtype: bson::spec::BinarySubtype::BinaryOld, bytes: b"####".into() };
+    // The byte to spoil, counted back from the mark: one of the text, and one of the inner length.
+    for (value, back) in [(Bson::from("####"), 0), (old_binary.into(), 4)] {
+        let (mut document, names) = (column_layout(), InternedNames::new());
+        let components = document.get_document_mut("Components").unwrap();
+        components.extend(doc! {"EntityChunk": {}, "BlockComponentChunk": {}, "ModChunk": {"Note": value}});
+        assert_eq!(load(&document, &names).extras.contents().unwrap(), Contents::default());
+        let mut bytes = document.to_vec().unwrap();
+        let spoilt = bytes.windows(4).position(|bytes| bytes == b"####").unwrap() - back;
+        bytes[spoilt] = 0xff;
+        let chunk = Chunk::from_document(&bytes, &names).unwrap();
+        assert!(chunk.extras.contents().unwrap_err().to_string().contains("Note"));
+        let kept = &bytes[spoilt - 4..spoilt + 4];
+        assert!(chunk.to_document(&names).unwrap().windows(8).any(|bytes| bytes == kept));
+    }
+}
+
+#[test]
+fn nesting_cannot_hide_in_a_script() {
+    let mut document = column_layout();
+    document.insert("Note", bson::JavaScriptCodeWithScope { code: String::new(), scope: doc! {} });
+    let error = Chunk::from_document(&document.to_vec().unwrap(), &InternedNames::new()).unwrap_err();
+    assert_eq!(error.to_string(), "BSON: a value is JavaScript with a scope");
+}
+
+#[test]
 fn short_palettes_and_all_environment_modes_are_read() {
     let names = InternedNames::new();
     let chunk = load(&section_layout(), &names);
