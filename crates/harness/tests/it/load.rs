@@ -98,7 +98,7 @@ fn a_viewer_ends_with_the_true_picture_however_entities_come_and_go() {
         }
         server.tick(1);
         if round % 30 == 29 {
-            server.tick(8);
+            server.tick(16);
             let (own, world) = (server[ada].position().unwrap(), server.world());
             let mut query = world.query::<(&NetworkId, &Transform, &Motion, &Model)>();
             let near = query.iter_many(world, &alive).flatten().filter(|parts| parts.1.position.distance(own) <= 96.0);

@@ -93,23 +93,25 @@ impl Table {
         Ok(report.failed == 0 && window.view_cuts() == 0)
     }
 
-    /// The row is that of 100 who play on, from the instant in which 200 more connect until those have their land.
+    /// The row is that of 100 who play on, while 200 more connect from a third process, get their land, and leave.
     fn joins(&self) -> Result<String> {
         let server = Served::start(Some(NPCS_A_BOT * 100), &[])?;
-        let mut options = LoadOptions::new(server.address, 200, Scenario::Crowd);
-        (options.name, options.stagger) = ("New".into(), Duration::ZERO);
-        let join = move || Ok(runtime()?.block_on(run_load(&options, async { tokio::time::sleep(settle(0)).await }))?);
-        let (report, window, new): (_, _, LoadReport) =
+        let mut crowd = std::process::Command::new(env!("CARGO_BIN_EXE_hylith"));
+        crowd.args(["bot", "--count", "200", "--at-once", "--scenario", "crowd", "--name", "New", "--json"]);
+        crowd.args(["--server", &server.address.to_string(), "--seconds", &settle(0).as_secs().to_string()]);
+        let join = move || Ok(serde_json::from_slice::<serde_json::Value>(&crowd.output()?.stdout)?);
+        let (report, window, new) =
             measure(&server, Scenario::Spread, 100, settle(100), async || tokio::task::spawn_blocking(join).await?)?;
+        let seconds = |key: &str| new["join_ms"][key].as_f64().unwrap_or(f64::NAN) / 1000.0;
         server.stop()?;
         self.row("spread, as 200 join", &report, &window, None);
         Ok(format!(
             "Of 200 who connect at once, {} get in and {} fail. The median join takes {:.1} s, and the slowest {:.1} s. \
              The longest gap between two ticks that any of the 100 sees is {:.0} ms.",
-            new.joined,
-            new.failed,
-            new.join_ms.p50 / 1000.0,
-            new.join_ms.max / 1000.0,
+            new["joined"],
+            new["failed"],
+            seconds("p50"),
+            seconds("max"),
             report.tick_gap_ms.max
         ))
     }

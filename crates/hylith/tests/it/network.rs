@@ -360,6 +360,28 @@ async fn chat_and_moderation_span_servers_and_a_full_or_stopping_one_passes_play
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs valkey-server or redis-server"]
+async fn a_player_is_sent_to_the_public_address_of_a_groups_emptiest_server() {
+    let store = Store::new(true);
+    let (mut lobby, busy) = (store.member("lobby", &[]), store.member("arena-1", &["--group", "arenas"]));
+    let empty = store.member("arena-2", &["--group", "arenas", "--public-address", "192.0.2.1:7777"]);
+    let (mut ada, mut bea) = (lobby.join("Ada").await.unwrap(), lobby.join("Bea").await.unwrap());
+    let mut cy = busy.join("Cy").await.unwrap();
+    ask(&mut ada, "/say the games begin", "the games begin").await.unwrap();
+    cy.until(|seen| seen.heard("the games begin")).await.unwrap();
+
+    // A server's count of players goes out with its next heartbeat.
+    let counted = "arena-1 (group arenas): 1 of 100 online";
+    let listing =
+        async { while timeout(Duration::from_millis(200), ask(&mut ada, "/server", counted)).await.is_err() {} };
+    timeout(Duration::from_secs(60), listing).await.unwrap();
+    lobby.served.type_line("server arenas Bea");
+    let (address, ticket) = referral(&mut bea).await.unwrap();
+    assert_eq!(address.to_string(), "192.0.2.1:7777");
+    enter(empty.served.address, "Bea", Some(&ticket)).await.unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs valkey-server or redis-server"]
 async fn plugins_send_messages_and_players_and_files_from_before_are_kept() {
     let (store, dirs) = (Store::new(true), [flat_folder(), flat_folder()]);
     for (dir, count) in dirs.iter().zip([2, 9]) {
