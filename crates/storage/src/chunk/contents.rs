@@ -101,7 +101,11 @@ impl Extras {
     }
 
     fn document(&self) -> Result<Document, DecodeError> {
-        Document::from_reader(&self.carried().skeleton().to_bytes()[..]).map_err(invalid)
+        let skeleton = self.carried().skeleton();
+        if let Some(key) = skeleton.malformed_key() {
+            return Err(invalid(format_args!("BSON: the value of {key:?} is malformed")));
+        }
+        Document::from_reader(&skeleton.to_bytes()[..]).map_err(invalid)
     }
 
     fn set_document(&mut self, root: &Document) -> Result<(), DecodeError> {

@@ -114,7 +114,7 @@ impl Carried {
             places.dedup();
             places.into()
         });
-        self.has_malformed_value = root.has_malformed_value();
+        self.has_malformed_value = root.malformed_key().is_some();
         self.skeleton = root.to_bytes().into();
     }
 }

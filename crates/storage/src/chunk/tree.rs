@@ -93,10 +93,11 @@ impl<'a> Doc<'a> {
         })
     }
 
-    pub(super) fn has_malformed_value(&self) -> bool {
-        self.0.iter().any(|(_, value)| match value {
-            Value::Doc(doc) | Value::Array(doc) => doc.has_malformed_value(),
-            value => matches!(value, Value::Malformed(..)),
+    /// The key of the first [malformed](Value::Malformed) value, at any depth.
+    pub(super) fn malformed_key(&self) -> Option<&'a str> {
+        self.0.iter().find_map(|(key, value)| match value {
+            Value::Doc(doc) | Value::Array(doc) => doc.malformed_key(),
+            value => matches!(value, Value::Malformed(..)).then_some(*key),
         })
     }
 
