@@ -27,13 +27,14 @@ impl Credentials {
 
     /// The error quotes nothing of the file.
     pub(crate) fn read(path: &Path) -> Result<Option<Self>, String> {
-        let mut text = String::new();
-        match std::fs::File::open(path).and_then(|file| file.take(MOST_BYTES).read_to_string(&mut text)) {
+        let mut bytes = Vec::new();
+        match std::fs::File::open(path).and_then(|file| file.take(MOST_BYTES).read_to_end(&mut bytes)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             outcome => outcome.map_err(|error| error.to_string())?,
         };
+        let text = hylith_text::decode(&bytes).map_err(|error| error.to_string())?;
         let damaged = |error: serde_json::Error| format!("it is damaged at line {}", error.line());
-        match serde_json::from_str::<Self>(text.trim_start_matches('\u{feff}')).map_err(damaged)? {
+        match serde_json::from_str::<Self>(&text).map_err(damaged)? {
             credentials @ Self { version: VERSION, .. } => Ok(Some(credentials)),
             Self { version, .. } => Err(format!("it has version {version}, and this Hylith reads only {VERSION}")),
         }

@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 
 use crate::refusal::{Outcome, Refusal, because};
 
-const MARK: &str = "\u{feff}";
 /// The most keys and indexes in a command's path.
 const DEEPEST: usize = 64;
 
@@ -39,7 +38,7 @@ pub(crate) fn apply(text: &str, command: &JsonUpdateCommand) -> Outcome<(String,
         first_created_property: None,
         rebuild_caches: command.rebuild_caches,
     };
-    Ok((format!("{}{root}", if text.starts_with(MARK) { MARK } else { "" }), undo))
+    Ok((root.to_string(), undo))
 }
 
 /// The text with one key of its object set, or removed. A value that is there already is left as it is written.
@@ -64,7 +63,7 @@ pub(crate) fn strict(text: String) -> String {
 }
 
 fn parse(text: &str) -> Outcome<CstRootNode> {
-    let parsed = CstRootNode::parse(text.strip_prefix(MARK).unwrap_or(text), &ParseOptions::default());
+    let parsed = CstRootNode::parse(text, &ParseOptions::default());
     parsed.map_err(|error| because(format!("The file is not JSON, so it can only be replaced whole: {error}.")))
 }
 
@@ -161,7 +160,7 @@ mod tests {
 
     #[test]
     fn what_is_not_touched_stays_as_it_is_written() {
-        let text = "\u{feff}{\r\n\t\"Z\": 1.50, // why\r\n\t\"A\": [1,  2]\r\n}\r\n";
+        let text = "{\r\n\t\"Z\": 1.50, // why\r\n\t\"A\": [1,  2]\r\n}\r\n";
         let set = |path, value| apply(text, &command(JsonUpdateType::SetProperty, path, &value)).unwrap().0;
         assert_eq!(set(&["A", "1"], json!(7)), text.replace("2]", "7]"));
         assert_eq!(set(&["B"], json!(true)), text.replace("2]", "2],\r\n\t\"B\": true"));

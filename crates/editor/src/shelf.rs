@@ -67,8 +67,7 @@ impl Shelf {
     }
 
     pub(crate) fn text(&self, path: &str) -> Outcome<Option<String>> {
-        let text = self.read(path, FILE_BYTES)?.map(String::from_utf8).transpose();
-        text.map_err(|_| because("The file is not UTF-8. Save it as that in a text editor."))
+        self.read(path, FILE_BYTES)?.map(|bytes| decode(&bytes)).transpose()
     }
 
     /// The files and folders below a folder, such as `Server`. This blocks.
@@ -132,6 +131,14 @@ impl Shelf {
             server_version: own.server_version.as_ref().map(ToString::to_string),
         };
         AssetPack { manifest, is_read_only: self.root.is_none(), can_be_deleted: self.is_deletable }
+    }
+}
+
+/// The text of a file. An edit writes it back as UTF-8 without a byte-order mark, which is what the game reads.
+pub(crate) fn decode(bytes: &[u8]) -> Outcome<String> {
+    match hylith_text::decode(bytes) {
+        Ok(text) => Ok(text.into_owned()),
+        Err(error) => Err(because(format!("The file cannot be edited here: {error}."))),
     }
 }
 

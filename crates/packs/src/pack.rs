@@ -293,8 +293,12 @@ impl Files {
     fn text(&self, entry: &Entry, dialect: Dialect, diagnostics: &mut Diagnostics) -> Option<Arc<Source>> {
         match self.read(entry, limits::TEXT_BYTES) {
             Ok(bytes) => {
-                let unmarked = bytes.strip_prefix("\u{feff}".as_bytes()).filter(|_| dialect == Dialect::Lenient);
-                Some(Source::decode(self.locate(entry), unmarked.unwrap_or(&bytes), diagnostics))
+                let mut decoded = hylith_text::decode_lossy(&bytes);
+                // The game accepts this mark in lenient files, so there is nothing to report.
+                if dialect == Dialect::Lenient && decoded.byte_order_mark == Some("UTF-8") {
+                    decoded.byte_order_mark = None;
+                }
+                Some(Source::from_decoded(self.locate(entry), decoded, diagnostics))
             }
             Err(error) => {
                 let code = if error.kind() == io::ErrorKind::FileTooLarge { "limit" } else { "unreadable" };

@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use hylith_text::Decoded;
+
 use crate::{Diagnostic, Diagnostics};
 
 /// The text of one file, with the name under which messages show it.
@@ -22,17 +24,20 @@ impl Source {
 
     /// Decodes a file, noting a byte-order mark or bytes that are not text.
     pub fn decode(name: String, bytes: &[u8], diagnostics: &mut Diagnostics) -> Arc<Self> {
-        let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
-        let source = Self::new(name, text);
+        Self::from_decoded(name, hylith_text::decode_lossy(bytes), diagnostics)
+    }
+
+    /// As [`Source::decode`], for a reader that has looked at the outcome of the decoding first.
+    pub fn from_decoded(name: String, decoded: Decoded<'_>, diagnostics: &mut Diagnostics) -> Arc<Self> {
+        let source = Self::new(name, decoded.text);
         let fix = "save the file as UTF-8 without a byte-order mark";
-        if encoding_rs::Encoding::for_bom(bytes).is_some() {
-            let message = format!("the file is {} with a byte-order mark", encoding.name());
+        if let Some(encoding) = decoded.byte_order_mark {
+            let message = format!("the file is {encoding} with a byte-order mark");
             diagnostics.push(Diagnostic::tolerated("byte-order-mark", message).at(&source.span(0..0)).with_help(fix));
         }
-        if malformed {
-            let at = source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+        if let Some(fault) = decoded.fault {
             let finding = Diagnostic::warning("encoding", "the file is not UTF-8, so some characters are lost");
-            diagnostics.push(finding.at(&source.span(at..at)).with_help(fix));
+            diagnostics.push(finding.at(&source.span(fault.offset..fault.offset)).with_help(fix));
         }
         source
     }

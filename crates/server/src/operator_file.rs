@@ -171,7 +171,13 @@ fn text(path: &Path, findings: &mut Diagnostics) -> Result<Option<Arc<Source>>, 
             Err(fail(&format_args!("the file is larger than {} MiB", MAX_BYTES >> 20)))
         }
         Ok(0) => Ok(None),
-        Ok(_) => Ok(Some(Source::decode(path.display().to_string(), &bytes, findings))),
+        Ok(_) => {
+            let decoded = hylith_text::decode_lossy(&bytes);
+            match decoded.fault {
+                Some(fault) => Err(fail(&fault)),
+                None => Ok(Some(Source::from_decoded(path.display().to_string(), decoded, findings))),
+            }
+        }
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) => Err(fail(&error)),
     }

@@ -41,6 +41,14 @@ pub enum ReadError {
         /// The file.
         path: PathBuf,
     },
+    /// The file is in an encoding that cannot be read without loss.
+    #[error("{}: {error}", path.display())]
+    NotText {
+        /// The file.
+        path: PathBuf,
+        /// Where the first wrong byte is.
+        error: hylith_text::NotText,
+    },
     /// The file is not JSON.
     #[error("{}: {error}; correct it, or restore the file from a backup", path.display())]
     Syntax {
@@ -76,7 +84,7 @@ pub(crate) type Check = fn(&Value) -> Result<(), &'static str>;
 /// Reads a JSON object from `path`, or from `path.bak` if that is missing, empty or unreadable.
 ///
 /// Returns `None` if neither exists. If neither can be read, the error is that of the first that
-/// exists. The file is UTF-8, with or without a byte order mark, and has at most 16 MiB and 128
+/// exists. The file is text as [`hylith_text::decode`] takes it, and has at most 16 MiB and 128
 /// levels of nesting.
 pub fn read_json(path: impl AsRef<Path>) -> Result<Option<JsonFile>, ReadError> {
     read_checked(&OsDisk, path.as_ref(), |_| Ok(()))
@@ -123,12 +131,11 @@ fn parse(path: &Path, bytes: &[u8], check: Check) -> Result<Value, ReadError> {
     if bytes.len() as u64 > MAX_SIZE {
         return Err(unfit("is larger than the limit of 16 MiB"));
     }
-    let text = str::from_utf8(bytes).map_err(|_| unfit("is not UTF-8 text; save it again as UTF-8"))?;
-    let text = text.trim_start_matches('\u{feff}');
+    let text = hylith_text::decode(bytes).map_err(|error| ReadError::NotText { path: path.to_owned(), error })?;
     if text.trim().is_empty() {
         return Err(ReadError::Empty { path: path.to_owned() });
     }
-    let value: Value = serde_json::from_str(text).map_err(|error| ReadError::Syntax { path: path.into(), error })?;
+    let value: Value = serde_json::from_str(&text).map_err(|error| ReadError::Syntax { path: path.into(), error })?;
     if !value.is_object() {
         return Err(unfit("must hold a JSON object, in { and }"));
     }

@@ -54,8 +54,7 @@ impl Desk {
         if !file.symlink_metadata()?.is_file() {
             return Err(because("The manifest is a link, which the editor does not follow."));
         }
-        let text =
-            String::from_utf8(place::read(&file, FILE_BYTES)?).map_err(|_| because("The manifest is not UTF-8."))?;
+        let text = crate::shelf::decode(&place::read(&file, FILE_BYTES)?)?;
         place::write(&file, described(&text, &update.manifest)?.as_bytes())?;
         self.reload_packs();
         Ok(())

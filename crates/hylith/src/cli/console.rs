@@ -7,7 +7,7 @@ use std::thread;
 use hylith::server::Server;
 use tokio::sync::oneshot;
 
-use crate::lines;
+use crate::lines::{self, BadLine};
 use crate::terminal::{self, End, Restore};
 
 const MAX_LINE: usize = 16 << 10;
@@ -41,8 +41,9 @@ pub(crate) fn start(server: Server, options: Options, interrupt: oneshot::Sender
 fn read_plainly(server: &Server) {
     for line in lines::read(io::stdin().lock(), MAX_LINE).map_while(Result::ok) {
         match line {
-            Ok(line) => run(server, &String::from_utf8_lossy(&line)),
-            Err(_) => tracing::error!("A command may be at most {MAX_LINE} bytes long."),
+            Ok(line) => run(server, &line),
+            Err(BadLine::NotText) => tracing::error!("A command was not run, since it is not UTF-8 text."),
+            Err(BadLine::TooLong) => tracing::error!("A command may be at most {MAX_LINE} bytes long."),
         }
     }
 }

@@ -1,15 +1,16 @@
-//! Lines of a bounded length.
+//! Lines of text of a bounded length.
 
 use std::io::{self, BufRead, Read};
 
-/// A line that was over the limit, and was skipped.
-pub(crate) struct TooLong;
+/// Why a line was skipped.
+#[derive(Debug, PartialEq)]
+pub(crate) enum BadLine {
+    TooLong,
+    NotText,
+}
 
 /// The lines of `input`, without a byte-order mark or surrounding white space. Blank ones are left out.
-pub(crate) fn read(
-    mut input: impl BufRead,
-    limit: usize,
-) -> impl Iterator<Item = io::Result<Result<Vec<u8>, TooLong>>> {
+pub(crate) fn read(mut input: impl BufRead, limit: usize) -> impl Iterator<Item = io::Result<Result<String, BadLine>>> {
     let mut next = move || loop {
         let mut line = Vec::new();
         if input.by_ref().take(limit as u64 + 1).read_until(b'\n', &mut line)? == 0 {
@@ -17,11 +18,11 @@ pub(crate) fn read(
         }
         if line.len() > limit && !line.ends_with(b"\n") {
             input.skip_until(b'\n')?;
-            return Ok(Some(Err(TooLong)));
+            return Ok(Some(Err(BadLine::TooLong)));
         }
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-        if !line.is_empty() {
-            return Ok(Some(Ok(line.to_vec())));
+        let Ok(text) = hylith_text::decode(&line) else { return Ok(Some(Err(BadLine::NotText))) };
+        if !text.trim_ascii().is_empty() {
+            return Ok(Some(Ok(text.trim_ascii().to_owned())));
         }
     };
     std::iter::from_fn(move || next().transpose())
@@ -29,10 +30,13 @@ pub(crate) fn read(
 
 #[cfg(test)]
 mod tests {
+    use super::BadLine;
+
     #[test]
-    fn a_long_line_is_skipped_and_the_rest_are_read() {
-        let lines = super::read("\u{feff}one\r\n\n0123456789abc\n01234567\ntwo".as_bytes(), 8);
-        let lines: Vec<_> = lines.map(|line| line.unwrap().ok().map(|line| String::from_utf8(line).unwrap())).collect();
-        assert_eq!(lines, [Some("one".into()), None, Some("01234567".into()), Some("two".into())]);
+    fn a_bad_line_is_skipped_and_the_rest_are_read() {
+        let lines = super::read(&b"\xef\xbb\xbfone\r\n\n0123456789abc\n01234567\ncaf\xe9\ntwo"[..], 8);
+        let lines: Vec<_> = lines.map(Result::unwrap).collect();
+        let text = |text: &str| Ok(text.to_owned());
+        assert_eq!(lines, [text("one"), Err(BadLine::TooLong), text("01234567"), Err(BadLine::NotText), text("two")]);
     }
 }

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use hylith::protocol::packets::PacketType;
 use serde_json::{Value, json};
 
+use crate::lines::BadLine;
 use crate::{Outcome, exit_code, lines};
 
 /// The game's largest packet is about 6 MB, which as JSON is several times that.
@@ -22,7 +23,10 @@ pub(crate) enum Command {
 pub(crate) fn run(command: Command) -> Outcome {
     let (mut out, mut all_fine) = (io::stdout().lock(), true);
     for line in lines::read(io::stdin().lock(), MAX_LINE) {
-        let line = line?.map_err(|_| format!("the line is longer than {} MiB", MAX_LINE >> 20).into());
+        let line = line?.map_err(|bad| match bad {
+            BadLine::TooLong => format!("the line is longer than {} MiB", MAX_LINE >> 20).into(),
+            BadLine::NotText => "the line is not UTF-8 text".into(),
+        });
         let answer = line.and_then(|line| convert(command, &line)).unwrap_or_else(|error| {
             all_fine = false;
             json!({"error": error.to_string()})
@@ -32,9 +36,9 @@ pub(crate) fn run(command: Command) -> Outcome {
     Ok(exit_code(all_fine))
 }
 
-fn convert(command: Command, line: &[u8]) -> Result<Value, Box<dyn Error>> {
+fn convert(command: Command, line: &str) -> Result<Value, Box<dyn Error>> {
     let request: Value =
-        serde_json::from_slice(line).map_err(|error| format!("the line is not JSON in UTF-8: {error}"))?;
+        serde_json::from_str(line).map_err(|error| format!("the line is not JSON in UTF-8: {error}"))?;
     let kind = packet_type(&request["packet"])?;
     let name = kind.info().name;
     Ok(match command {

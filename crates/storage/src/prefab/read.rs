@@ -70,8 +70,8 @@ impl Prefab {
         if bytes.len() > Self::MAX_BYTES {
             return Err(too_large());
         }
-        let text = str::from_utf8(bytes).map_err(|_| invalid("it is not UTF-8 text; save it again as UTF-8"))?;
-        let file: File<'_> = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(invalid)?;
+        let text = hylith_text::decode(bytes).map_err(invalid)?;
+        let file: File<'_> = serde_json::from_str(&text).map_err(invalid)?;
         if let Some(version) = file.version.filter(|&version| version > VERSION) {
             return Err(invalid(format_args!("`version` is {version}, and the newest that is known is {VERSION}")));
         }

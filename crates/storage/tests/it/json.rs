@@ -43,7 +43,7 @@ fn without_a_backup_the_error_names_file_and_cause() {
     for (bytes, cause) in [
         (b"{\n\"A\": 2,\n}".to_vec(), "at line 3"),
         (b" \n".to_vec(), "is empty"),
-        (b"\xff\xfe{\0}\0".to_vec(), "UTF-8"),
+        (b"{\n\"A\": \"caf\xe9\"}".to_vec(), "line 2 is not UTF-8"),
         (b"[".repeat(9999), "recursion limit"),
         (vec![b' '; (16 << 20) + 1], "16 MiB"),
     ] {
