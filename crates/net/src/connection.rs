@@ -11,7 +11,9 @@ use quinn::{Connection, Incoming, RecvStream, SendStream};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, timeout, timeout_at};
 
+use crate::downloads::Downloads;
 use crate::lobby::Place;
+use crate::password_throttle::PasswordThrottle;
 use crate::traffic::Tap;
 use crate::turnstile::Turnstile;
 use crate::vouch::Voucher;
@@ -30,6 +32,8 @@ pub(crate) struct Context<H> {
     pub(crate) settings: Settings,
     pub(crate) voucher: Voucher,
     pub(crate) turnstile: Turnstile,
+    pub(crate) password_throttle: PasswordThrottle,
+    pub(crate) downloads: Downloads,
     pub(crate) host: Arc<H>,
     pub(crate) stopping: watch::Receiver<Option<Close>>,
 }

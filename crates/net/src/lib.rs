@@ -2,6 +2,7 @@
 
 mod close;
 mod connection;
+mod downloads;
 mod gate;
 mod host;
 mod input;
@@ -10,6 +11,7 @@ mod listener;
 mod lobby;
 mod login;
 mod mail;
+mod password_throttle;
 mod pings;
 mod rate;
 mod session;

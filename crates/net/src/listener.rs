@@ -63,7 +63,8 @@ impl Listener {
         }
         let (stop, stopping) = watch::channel(None);
         let (voucher, turnstile) = (Voucher::new(&settings, fingerprint), Turnstile::new(settings.rate_limit));
-        let context = Arc::new(Context { voucher, turnstile, settings, host, stopping });
+        let (password_throttle, downloads) = Default::default();
+        let context = Arc::new(Context { voucher, turnstile, password_throttle, downloads, settings, host, stopping });
         let lobby = Lobby::new(MAX_JOINING);
         for endpoint in &endpoints {
             tokio::spawn(accept(endpoint.clone(), context.clone(), lobby.clone()));

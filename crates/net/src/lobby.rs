@@ -82,7 +82,7 @@ impl Drop for Place {
 }
 
 /// An IPv4 address, or the 64-bit network of an IPv6 address, since one machine may have all of that.
-fn origin(address: IpAddr) -> IpAddr {
+pub(crate) fn origin(address: IpAddr) -> IpAddr {
     match address.to_canonical() {
         IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
         address => address,

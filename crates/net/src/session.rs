@@ -4,12 +4,12 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hylith_protocol::Frames;
 use hylith_protocol::packets::ClientType;
+use hylith_protocol::{AnyPacket, Frames};
 use quinn::{Connection, RecvStream};
 use ring::rand::{SecureRandom, SystemRandom};
 use tokio::task::JoinSet;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::close::crash;
 use crate::connection::Context;
@@ -18,7 +18,7 @@ use crate::input::{Input, timed_out};
 use crate::login::{Challenges, Login, Step};
 use crate::setup::send_assets;
 use crate::traffic::Tap;
-use crate::{Close, Host, Link, Peer};
+use crate::{Close, CloseCode, Host, Link, Peer};
 
 pub(crate) async fn run<H: Host>(
     context: &Context<H>,
@@ -41,7 +41,7 @@ pub(crate) async fn run<H: Host>(
 }
 
 async fn log_in<'a, H: Host>(
-    Context { settings, host, voucher, .. }: &'a Context<H>,
+    Context { settings, host, voucher, password_throttle, downloads, .. }: &'a Context<H>,
     peer: &Peer,
     connection: &Connection,
     input: &mut Input,
@@ -57,7 +57,15 @@ async fn log_in<'a, H: Host>(
     loop {
         match std::mem::replace(&mut step, Step::Wait) {
             Step::Wait => {
-                step = login.receive(input.next(login.gate(), deadline).await?.0.into())?;
+                let packet: AnyPacket = input.next(login.gate(), deadline).await?.0.into();
+                step = if matches!(packet, AnyPacket::PasswordResponse(_)) {
+                    let is_right = |step: &Result<Step, Close>| matches!(step, Ok(Step::Admit(_)));
+                    let address = login.client.address.ip();
+                    let attempt = password_throttle.attempt(address, || login.receive(packet), is_right);
+                    timeout_at(deadline, attempt).await.map_err(|_| too_many_wrong_passwords())??
+                } else {
+                    login.receive(packet)?
+                };
                 continue;
             }
             Step::Greet(reply) => {
@@ -93,7 +101,7 @@ async fn log_in<'a, H: Host>(
             }
             Step::SendAssets(wanted) => {
                 let setup = admitted.as_ref().ok_or_else(out_of_step)?.1.setup();
-                let sending = send_assets(&**host, setup, peer, wanted.as_deref(), &login.client.language);
+                let sending = send_assets(&**host, downloads, setup, peer, wanted.as_deref(), &login.client.language);
                 within(timeouts.send_assets, "the assets to be read", sending).await?;
             }
             Step::Enter => return Ok((admitted.ok_or_else(out_of_step)?.0, login)),
@@ -111,6 +119,10 @@ async fn play(mut input: Input, gate: Gate, link: Link, patience: Duration) -> R
         }
         link.deliver(packet, memory);
     }
+}
+
+fn too_many_wrong_passwords() -> Close {
+    Close::text("Too many wrong passwords have come from your address. Try again later.").with_code(CloseCode::Timeout)
 }
 
 async fn within<T>(limit: Duration, what: &str, job: impl Future<Output = Result<T, Close>>) -> Result<T, Close> {

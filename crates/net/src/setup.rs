@@ -4,7 +4,7 @@ use hylith_content::{CommonFile, Setup};
 use hylith_protocol::Frames;
 use hylith_protocol::packets::*;
 
-use crate::close::crash;
+use crate::downloads::Downloads;
 use crate::{Close, Host, Peer};
 
 /// The largest part of a file that the client takes.
@@ -12,6 +12,7 @@ pub const PART_SIZE: usize = 2_621_440;
 
 pub(crate) async fn send_assets(
     host: &impl Host,
+    downloads: &Downloads,
     setup: &Setup,
     peer: &Peer,
     wanted: Option<&[Asset]>,
@@ -24,7 +25,7 @@ pub(crate) async fn send_assets(
         let is_outdated =
             || host.content().setup().common_file_named(file.name()).is_none_or(|now| now.hash() != file.hash());
         if !is_outdated() {
-            send_file(peer, file, percent(index, count)).await?;
+            send_file(peer, downloads, file, percent(index, count)).await?;
         }
     }
     if count > 0 {
@@ -51,23 +52,17 @@ fn find_files<'a>(setup: &'a Setup, wanted: &[Asset]) -> Result<Vec<&'a CommonFi
     Ok(files)
 }
 
-async fn send_file(peer: &Peer, file: &CommonFile, percent_complete: i32) -> Result<(), Close> {
-    let (asset, file) = (file.asset(), file.clone());
-    let bytes = blocking(move || file.read()).await?.map_err(|error| {
-        tracing::error!("The common file {:?} cannot be read: {error}", asset.name);
-        crash(&format!("The server cannot read its file {:?}.", asset.name))
-    })?;
-    let size =
-        bytes.len().try_into().map_err(|_| crash(&format!("The file {:?} is too large to send.", asset.name)))?;
+async fn send_file(peer: &Peer, downloads: &Downloads, file: &CommonFile, percent_complete: i32) -> Result<(), Close> {
+    let (asset, download) = (file.asset(), downloads.open(file).await?);
+    let (size, parts) = (download.file.size, &download.file.parts);
     let status =
         FormattedMessage::translated("client.general.worldLoad.loadingAsset").with_param("assetName", &asset.name);
     peer.write(&Frames::of(&AssetInitialize { asset, size })?).await;
-    for (index, part) in bytes.chunks(PART_SIZE).enumerate() {
-        let percent_complete_subitem = percent(index, bytes.len().div_ceil(PART_SIZE));
+    for (index, part) in parts.iter().enumerate() {
+        let percent_complete_subitem = percent(index, parts.len());
         let progress = WorldLoadProgress { status: Some(status.clone()), percent_complete, percent_complete_subitem };
         peer.write(&Frames::of(&progress)?).await;
-        let part = AssetPart { part: Some(bytes.slice_ref(part)) };
-        peer.write(&blocking(move || Frames::of(&part)).await??).await;
+        peer.write(part).await;
     }
     peer.write(&Frames::of(&AssetFinalize {})?).await;
     Ok(())
@@ -75,8 +70,4 @@ async fn send_file(peer: &Peer, file: &CommonFile, percent_complete: i32) -> Res
 
 fn percent(done: usize, of: usize) -> i32 {
     (100 * done / of) as i32
-}
-
-async fn blocking<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> Result<T, Close> {
-    tokio::task::spawn_blocking(job).await.map_err(|_| crash("The server failed to prepare a file."))
 }

@@ -111,7 +111,10 @@ async fn a_wrong_password_is_refused_and_does_not_displace_its_player() {
     let mut profile = Profile::named("Ada");
     profile.password = "sésame".into();
     let mut ada = server.connector.join(profile).await.unwrap();
+    let started = std::time::Instant::now();
     assert_eq!(server.join("Ada").await.err(), Some(disconnected(2, "Wrong password.")));
+    // A lower bound, which no load on the machine can break.
+    assert!(started.elapsed().as_millis() >= 750, "the second and third attempt must have waited");
     ada.say("/who");
     ada.until(|seen| seen.heard("1 online: Ada")).await.unwrap();
     server.stop().await;
