@@ -36,6 +36,7 @@ impl<S: Subscriber> Layer<S> for LogTail {
     fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
         let mut text = String::new();
         event.record(&mut |_: &Field, value: &dyn fmt::Debug| _ = write!(text, "{value:?}"));
+        let mut text = hylith_text::escape_controls(&text).into_owned();
         text.truncate(text.floor_char_boundary(LONGEST_LINE));
         let (time, level) = (jiff::Timestamp::now().as_millisecond(), event.metadata().level().as_str());
         let mut lines = self.0.lock();

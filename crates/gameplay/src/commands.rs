@@ -14,11 +14,15 @@ const MOST_ITEMS: i32 = 100_000;
 const MOST_SECONDS: f32 = 1e6;
 
 pub(crate) fn add(server: &mut ServerScope<'_>) {
-    server.add_command(Command::new("give [PLAYER] ITEM [COUNT]", "Gives you or a player items.", give));
-    server.add_command(Command::new("gamemode adventure|creative [PLAYER]", "Sets the game mode.", gamemode));
+    server.add_command(
+        Command::new("give [PLAYER] ITEM [COUNT]", "Gives you or a player items.", give).acting_on_players(),
+    );
+    server.add_command(
+        Command::new("gamemode adventure|creative [PLAYER]", "Sets the game mode.", gamemode).acting_on_players(),
+    );
     let usage = "effect give [PLAYER] EFFECT [SECONDS] | clear [PLAYER] | list [PLAYER]";
-    server.add_command(Command::new(usage, "Starts, ends and lists effects.", effect));
-    server.add_command(Command::new("kill [PLAYER]", "Kills you or a player.", kill));
+    server.add_command(Command::new(usage, "Starts, ends and lists effects.", effect).acting_on_players());
+    server.add_command(Command::new("kill [PLAYER]", "Kills you or a player.", kill).acting_on_players());
     server.add_argument("ITEM", |server| server.content().item_names().map(Into::into).collect());
     server.add_argument("EFFECT", |server| server.content().effect_names().map(Into::into).collect());
 }

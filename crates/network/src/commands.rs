@@ -16,7 +16,6 @@ use crate::{Member, Network, NetworkError, Outcome};
 
 /// How many players a line or a list names.
 const MOST_LISTED: usize = 200;
-const SEND_OTHERS: &str = "hytale.command.server.other";
 
 type Handler = fn(&Node, &Server, &Call) -> Outcome<()>;
 
@@ -94,14 +93,14 @@ fn go(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
             Ok(())
         }
         ([to], Some(own)) => node.transfer(server, own, to, is_open).map(drop),
-        ([_, _], Some(own)) if !server.allows(own, SEND_OTHERS) => {
-            refuse(format!("Sending others needs the permission {SEND_OTHERS}."))
-        }
         ([to, name], _) => match server.find_player(name, NameMatch::AnyCase) {
-            Some(player) => announce(
-                call,
-                format!("Sent {} to {}.", player.name, node.transfer(server, player.uuid, to, is_open)?.name),
-            ),
+            Some(player) => {
+                if let Err(CommandError::Failed(refusal)) = server.require_to_act_on(call, player.uuid) {
+                    return refuse(refusal);
+                }
+                let member = node.transfer(server, player.uuid, to, is_open)?;
+                announce(call, format!("Sent {} to {}.", player.name, member.name))
+            }
             None => refuse(format!("Not exactly one player on this server is called {name:?}.")),
         },
         _ => refuse("Name the player to send: server SERVER PLAYER"),
@@ -153,12 +152,16 @@ fn kick(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
     let (name, reason) = name_and_reason(call);
     let text = reason.map_or_else(|| "You were kicked.".into(), |reason| format!("You were kicked: {reason}"));
     let own = name.parse().ok().or_else(|| Some(server.find_player(name, NameMatch::AnyCase)?.uuid));
+    if let Some(player) = own {
+        server.check_may_expel(call.sender(), player).map_err(NetworkError::Refused)?;
+    }
     if !own.is_some_and(|player| server.kick(player, &text)) {
         let mut players = node.players()?;
         players.retain(|player| player.name.eq_ignore_ascii_case(name) || Some(player.uuid) == own);
         let [player] = &players[..] else {
             return refuse(format!("Not exactly one player is called {name:?}. A UUID also works."));
         };
+        server.check_may_expel(call.sender(), player.uuid).map_err(NetworkError::Refused)?;
         node.kick(server, player.uuid, &text)?;
     }
     announce(call, format!("Kicked {name}."))
@@ -167,6 +170,7 @@ fn kick(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
 fn ban(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
     let ((name, reason), by) = (name_and_reason(call), caller(call).map_or(Uuid::nil(), |(uuid, _)| uuid));
     let player = identify(node, server, name)?;
+    server.check_may_expel(call.sender(), player).map_err(NetworkError::Refused)?;
     if node.ban(server, player, &Ban::new(name, by, reason)).is_ok() {
         return announce(call, format!("Banned {name} ({player}) from the network."));
     }
@@ -191,7 +195,7 @@ fn unban(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
     let (shared, call) = (node.unban(player), call.clone());
     server.unban(player).then(move |own| match (shared, own.and_then(Result::ok)) {
         (Err(error), _) => call.fail(error.to_string()),
-        (_, None) => call.fail("This server's own list of bans cannot be changed."),
+        (_, None) => call.fail("This server's own list of bans could not be written."),
         (Ok(false), Some(false)) => call.reply(format!("{name} is not banned.")),
         _ => _ = announce(&call, format!("Unbanned {name}.")),
     });

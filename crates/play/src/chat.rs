@@ -7,6 +7,7 @@ use hylith_ecs::Store;
 use hylith_net::{Link, TokenBucket};
 use hylith_protocol::packets::{ChatMessage, FormattedMessage, UpdateLanguage};
 use hylith_server::{Reply, Sender, Server, Session, Unfinished};
+use hylith_text::escape_controls;
 use hylith_world::{DisplayName, Tick};
 
 use crate::Chat;
@@ -16,6 +17,8 @@ use crate::player::{chat_line, complain, expel};
 const MAX_WAITING: usize = 512;
 /// How many of one player's lines are run in a tick.
 const LINES_A_TICK: usize = 64;
+/// How many characters of a refused command's name are logged.
+const MAX_LOGGED_NAME: usize = 32;
 
 /// A player's lines, which run one after the other.
 #[derive(Component)]
@@ -25,12 +28,15 @@ pub(crate) struct Lines {
     /// Each chat line goes to everyone, so it is limited far below the packet rate.
     chat: TokenBucket,
     commands: TokenBucket,
+    /// Anyone can have commands refused, and must not be able to push everything else out of the log that way.
+    logged_refusals: TokenBucket,
 }
 
 impl Default for Lines {
     fn default() -> Self {
         let (chat, commands) = (TokenBucket::new(2, 20), TokenBucket::new(100, MAX_WAITING as u32));
-        Self { waiting: VecDeque::new(), running: Unfinished::default(), chat, commands }
+        let logged_refusals = TokenBucket::new(1, 10);
+        Self { waiting: VecDeque::new(), running: Unfinished::default(), chat, commands, logged_refusals }
     }
 }
 
@@ -68,6 +74,7 @@ pub(crate) fn run_lines(world: &mut World, players: &mut QueryState<(Entity, &Se
     for (entity, session, mut lines) in players.iter_mut(world) {
         lines.chat.refill(elapsed);
         lines.commands.refill(elapsed);
+        lines.logged_refusals.refill(elapsed);
         if !lines.waiting.is_empty() {
             speakers.push((entity, session.client().clone(), session.link().clone()));
         }
@@ -80,20 +87,31 @@ pub(crate) fn run_lines(world: &mut World, players: &mut QueryState<(Entity, &Se
                 let Some(Chat { message, .. }) = world.raise(Chat { player: entity, message: line }).allowed() else {
                     continue;
                 };
-                tracing::info!("<{}> {message}", client.name);
+                tracing::info!("<{}> {}", client.name, escape_controls(&message));
                 let name = world.get::<DisplayName>(entity).map_or(&client.name, |name| &name.0);
                 let line = FormattedMessage::translated("server.chat.playerMessage").with_param("username", name);
                 server.broadcast(&chat_line(line.with_param("message", message)));
                 continue;
             }
-            tracing::info!("{} ran {line}", client.name);
             let (sender, link) =
                 (Sender::Player { entity, uuid: client.uuid, name: client.name.clone() }, link.clone());
             let running = server.dispatch(world, sender, &line, move |reply| show(&link, reply));
             if let Some(mut lines) = world.get_mut::<Lines>(entity) {
+                log_command(&client.name, &line, running.was_refused(), &mut lines.logged_refusals);
                 lines.running = running;
             }
         }
+    }
+}
+
+/// Logs a command that ran whole, and of a refused one only the name. Its arguments may be a secret that was meant
+/// for another server, as in `/login hunter2`.
+fn log_command(player: &str, line: &str, was_refused: bool, logged_refusals: &mut TokenBucket) {
+    if !was_refused {
+        tracing::info!("{player} ran {}", escape_controls(line));
+    } else if logged_refusals.take(1) {
+        let name = line.split_whitespace().next().unwrap_or_default();
+        tracing::info!("{player} was refused {}", escape_controls(&format!("{name:.MAX_LOGGED_NAME$}")));
     }
 }
 

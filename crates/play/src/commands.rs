@@ -2,6 +2,7 @@
 
 mod spawn;
 mod warp;
+mod warp_file;
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
@@ -13,11 +14,15 @@ use crate::movement::refusal;
 use crate::{move_to_world, teleport, world_command};
 
 pub(crate) fn add(server: &mut ServerScope<'_>) {
-    server.add_command(Command::new(
-        "tp [PLAYER] X Y Z | [PLAYER] PLAYER",
-        "Teleports you or a player, to a place or to a player. ~ is where they are, ~5 five further.",
-        tp,
-    ));
+    server.add_command(
+        Command::new(
+            "tp [PLAYER] X Y Z | [PLAYER] PLAYER",
+            "Teleports you or a player, to a place or to a player. ~ is where they are, ~5 five further.",
+            tp,
+        )
+        .acting_on_players()
+        .with_permission_alias("teleport"),
+    );
     server.add_command(Command::new(
         "setblock X Y Z BLOCK",
         "Sets one block or fluid. Empty is air, and ~ is where you are.",
@@ -28,9 +33,16 @@ pub(crate) fn add(server: &mut ServerScope<'_>) {
         "Lists, opens, closes and enters worlds.",
         world_command::run,
     ));
-    server.add_command(Command::new(spawn::USAGE, "Teleports to the world's spawn point, or moves that.", spawn::run));
-    server.add_command(Command::new(warp::USAGE, "Teleports to a named place, or names one.", warp::run));
-    server.add_argument("WARP", warp::names);
+    server.add_command(
+        Command::new(spawn::USAGE, "Teleports to the world's spawn point, or moves that.", spawn::run)
+            .acting_on_players()
+            .with_parts(&[], &["set"]),
+    );
+    server.add_command(
+        Command::new(warp::USAGE, "Teleports to a named place, or names one.", warp::run)
+            .with_parts(&["go", "list"], &["set", "remove"]),
+    );
+    warp::add_to_server(server);
 }
 
 fn tp(world: &mut World, call: &Call) -> Result<(), CommandError> {
@@ -59,8 +71,11 @@ fn tp(world: &mut World, call: &Call) -> Result<(), CommandError> {
 fn tp_to_player(world: &mut World, call: &Call, words: &[&str]) -> Result<(), CommandError> {
     let (who, goal) = words.split_at(words.len() - 1);
     let (uuid, home) = find_player(world.resource(), call, who)?;
+    world.resource::<Server>().require_to_act_on(call, uuid)?;
     let done = format!("Teleported to {}.", goal.join(" "));
-    with_player(world, call, goal, move |world, call, goal| {
+    // Nothing is done to the player at the goal, so that needs no permission.
+    let goal = find_player(world.resource(), call, goal)?;
+    run_beside(world, call, goal, move |world, call, goal| {
         let (to, Some(&place)) = (world.resource::<WorldHandle>().clone(), world.get::<Transform>(goal)) else {
             return;
         };
@@ -68,7 +83,8 @@ fn tp_to_player(world: &mut World, call: &Call, words: &[&str]) -> Result<(), Co
             Some(player) => send(world, call, player, &to, place, done),
             None => call.fail("That player has left."),
         });
-    })
+    });
+    Ok(())
 }
 
 /// Takes a player to a place in any world, and answers with `done`.
@@ -101,16 +117,6 @@ fn bring(
     });
 }
 
-/// Refuses a player who lacks a permission that part of a command needs.
-fn require(world: &World, call: &Call, permission: &str) -> Result<(), CommandError> {
-    match call.sender() {
-        Sender::Player { uuid, .. } if !world.resource::<Server>().allows(*uuid, permission) => {
-            Err(CommandError::Failed(format!("You may not do that: it needs the permission {permission}.")))
-        }
-        _ => Ok(()),
-    }
-}
-
 /// What `setblock` puts in a cell.
 #[derive(Clone, Copy)]
 enum Filling {
@@ -120,7 +126,13 @@ enum Filling {
 
 fn setblock(world: &mut World, call: &Call) -> Result<(), CommandError> {
     let [x, y, z, name] = call.args()?;
-    let by = if let &Sender::Player { entity, .. } = call.sender() { Some(entity) } else { None };
+    let by = match *call.sender() {
+        Sender::Player { uuid, .. } if world.resource::<Server>().denies(uuid, "hylith.build") => {
+            return Err(CommandError::Failed("You may not build: the permission hylith.build is withheld.".into()));
+        }
+        Sender::Player { entity, .. } => Some(entity),
+        _ => None,
+    };
     let pos = BlockPos::containing(place_of(world, call, &[x, y, z])?.position);
     let content = world.resource::<Server>().content();
     let fluid = || content.fluid_id(name).map(|id| Filling::Fluid(Fluid::new(id, content.fluid(id).max_level)));
@@ -159,23 +171,33 @@ fn refuse(call: &Call, why: &Unavailable) {
 }
 
 /// Calls `then` in the world of the player whom `name` names, or of the sender if it has no words.
+///
+/// A sender who names someone else needs the permission `hytale.command.<name>.other`.
 pub fn with_player(
     world: &mut World,
     call: &Call,
     name: &[&str],
     then: impl FnOnce(&mut World, Call, Entity) + Send + 'static,
 ) -> Result<(), CommandError> {
-    let ((uuid, home), call) = (find_player(world.resource(), call, name)?, call.clone());
+    let (uuid, home) = find_player(world.resource(), call, name)?;
+    world.resource::<Server>().require_to_act_on(call, uuid)?;
+    run_beside(world, call, (uuid, home), then);
+    Ok(())
+}
+
+/// Calls `then` with a player's entity, in the world that they are in.
+fn run_beside(
+    world: &mut World,
+    call: &Call,
+    (uuid, home): (uuid::Uuid, WorldHandle),
+    then: impl FnOnce(&mut World, Call, Entity) + Send + 'static,
+) {
+    let call = call.clone();
     let task = move |world: &mut World| match world.resource::<Entities>().by_uuid(uuid) {
         Some(entity) => then(world, call, entity),
         None => call.fail("That player has left."),
     };
-    if home.name() == world.resource::<WorldHandle>().name() {
-        task(world)
-    } else {
-        home.run(task)
-    }
-    Ok(())
+    if home.name() == world.resource::<WorldHandle>().name() { task(world) } else { home.run(task) }
 }
 
 fn find_player(server: &Server, call: &Call, name: &[&str]) -> Result<(uuid::Uuid, WorldHandle), CommandError> {

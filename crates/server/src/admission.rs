@@ -18,7 +18,7 @@ impl Host for Server {
             // Where to send them can be decided only when it is known who they are.
             ClientType::Game if self.0.additions.detour.is_some() => Ok(()),
             _ if self.is_stopping() => Err(Close::built_in("serverShuttingDown")),
-            ClientType::Game if self.0.roster.is_full(self.config().max_players) => Err(Close::built_in("serverFull")),
+            // Whether the server is full is decided later too, since the last place may be this player's own.
             _ if self.0.additions.handlers.contains_key(&kind) => Ok(()),
             ClientType::Editor => Err(Close::built_in("editorNotSupported")),
             ClientType::Game => Err(Close::text("This server has no plugin that takes players.")),
@@ -74,7 +74,7 @@ impl Server {
     async fn seat(&self, client: &Client, link: &Link) -> Result<Session, Close> {
         let seated = match () {
             () if self.is_stopping() => Err(Close::built_in("serverShuttingDown")),
-            () if self.is_memory_full() => {
+            () if self.is_memory_full() && !self.0.roster.has_seat(client) => {
                 tracing::warn!("{} is turned away, since the server has used up its memory budget.", client.name);
                 Err(Close::built_in("serverFull"))
             }

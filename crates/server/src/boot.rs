@@ -17,7 +17,10 @@ use crate::reload::{Edition, Reloading};
 use crate::running::Owner;
 use crate::server::Shared;
 use crate::worlds::{self, Worlds};
-use crate::{BackupSettings, Booted, Config, Plugin, Server, ServerScope, WorldsError, backup, first_backup};
+use crate::{
+    BackupSettings, Booted, Config, Plugin, Server, ServerScope, WorldsError, backup, first_backup, memory,
+    operator_file,
+};
 
 /// How many findings about packs are logged in full.
 const FINDINGS_SHOWN: usize = 50;
@@ -176,13 +179,14 @@ impl ServerBuilder {
     }
 
     /// Has the server keep its resident memory under this many bytes, by giving up view distance and then new players.
+    /// The default is half of the machine's memory, or 85% of the cgroup's limit where there is one.
     pub fn memory_budget(self, bytes: u64) -> Self {
         Self { memory_budget: Some(bytes), ..self }
     }
 
-    /// The mistakes in the operator's files that would stop the boot. This writes nothing.
-    pub fn check_settings(&self) -> Vec<BootError> {
-        access::mistakes(&self.dir)
+    /// The mistakes in the operator's files. Any that is an error would stop the boot. This writes nothing.
+    pub fn check_settings(&self) -> Vec<Diagnostic> {
+        access::examine(&self.dir).into_iter().collect()
     }
 
     /// Whether the boot would [back up the universe](Self::first_backup). This writes nothing.
@@ -206,7 +210,7 @@ impl ServerBuilder {
         let universe = Arc::new(UniverseDir::open(self.universe_dir())?);
         let mut config = Config::load(&self.dir.join("config.json"))?;
         (config.network.auth_mode, config.network.trace) = (self.auth_mode, self.trace.take());
-        config.memory_budget = self.memory_budget;
+        config.memory_budget = memory::choose_budget(self.memory_budget);
         if self.auth_mode == AuthMode::Authenticated {
             config.network.account = Some(Account::open(self.auth.clone(), self.dir.join("credentials.json"))?);
         }
@@ -217,7 +221,8 @@ impl ServerBuilder {
         first_backup::make(universe.path(), &config.backup.policy.dir, self.first_backup)?;
         // Last, so that a boot which fails leaves the whitelist as the game's own server needs it.
         access::migrate_whitelist(&self.dir)?;
-        config.require_join_permission = Config::load(&self.dir.join(Config::FILE))?.require_join_permission;
+        config.require_join_permission =
+            operator_file::peek(&self.dir.join(Config::FILE), Config::decode)?.require_join_permission;
         let access = Access::load(&self.dir, &config, self.allow_op)?;
 
         let ((additions, findings, tasks), player_store) = (Default::default(), universe.players());

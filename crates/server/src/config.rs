@@ -9,7 +9,7 @@ use hylith_protocol::packets::{GameMode, HostAddress};
 use jiff::SignedDuration;
 use serde_json::json;
 
-use crate::operator_file::{self, key};
+use crate::operator_file::{self, Keys, key};
 use crate::{BackupSettings, BootError};
 
 /// The newest `Version` of the file that is understood.
@@ -18,6 +18,33 @@ const MAX_TIMEOUT: Duration = Duration::from_secs(86_400);
 /// The longest name and MOTD, in bytes.
 const MAX_TEXT: usize = 16 << 10;
 const MAX_HOST: usize = 256;
+const ROOT_KEYS: Keys<'_> = Keys {
+    guarding: &["Password", "RequireJoinPermission", "BanStorage"],
+    others: &[
+        "Version",
+        "ServerName",
+        "MOTD",
+        "MaxPlayers",
+        "MaxViewRadius",
+        "Defaults",
+        "ConnectionTimeouts",
+        "RateLimit",
+        "Mods",
+        "ModLoadOrder",
+        "DefaultModsEnabled",
+        "Backup",
+        "FallbackServer",
+        // The game's own server uses these.
+        "PlayerStorage",
+        "UniverseResourceStorage",
+        "AuthCredentialStore",
+        "Update",
+        "Modules",
+        "LogLevels",
+        "WorldMap",
+        "DisplayTmpTagsInStrings",
+    ],
+};
 
 /// The settings in `config.json`. Keys that Hylith does not use are left alone.
 #[derive(Clone)]
@@ -39,7 +66,8 @@ pub struct Config {
     pub require_join_permission: bool,
     /// `Backup`.
     pub backup: BackupSettings,
-    /// The bytes of memory to keep within, which [`ServerBuilder::memory_budget`](crate::ServerBuilder::memory_budget) sets.
+    /// The bytes of memory to keep within: what [`ServerBuilder::memory_budget`](crate::ServerBuilder::memory_budget)
+    /// sets, or else a share of the cgroup's or the machine's memory. It is `None` only if the system tells neither.
     pub memory_budget: Option<u64>,
     pub(crate) fallback_server: Option<HostAddress>,
     pub(crate) bans_file: PathBuf,
@@ -72,7 +100,11 @@ impl Config {
 
     pub(crate) fn decode(root: Field<'_>) -> Self {
         operator_file::check_version(root, VERSION);
+        ROOT_KEYS.check(root);
         let defaults = key(root, "Defaults");
+        Keys { guarding: &[], others: &["World", "GameMode", "HardcoreMode", "CrashRecovery"] }.check(defaults);
+        let ban_storage = key(root, "BanStorage");
+        Keys { guarding: &["Path"], others: &["Type"] }.check(ban_storage);
         let modes = [("Adventure", GameMode::Adventure), ("Creative", GameMode::Creative)];
         let any = i32::MIN..=i32::MAX;
         Self {
@@ -88,11 +120,7 @@ impl Config {
             backup: backup(key(root, "Backup")),
             memory_budget: None,
             fallback_server: fallback_server(key(root, "FallbackServer")),
-            bans_file: key(key(root, "BanStorage"), "Path")
-                .str()
-                .filter(|path| !path.is_empty())
-                .unwrap_or(Self::BANS_FILE)
-                .into(),
+            bans_file: key(ban_storage, "Path").str().filter(|path| !path.is_empty()).unwrap_or(Self::BANS_FILE).into(),
             network: network(root),
             packs: packs(root),
         }
@@ -103,6 +131,8 @@ fn network(root: Field<'_>) -> Settings {
     let mut settings = Settings::default();
     settings.password = key(root, "Password").str().filter(|password| !password.is_empty()).map(Into::into);
     let (given, timeouts) = (key(root, "ConnectionTimeouts"), &mut settings.timeouts);
+    // The game's own server has this timeout too.
+    let mut names = vec!["SetupWorldSettings"];
     for (name, timeout) in [
         ("InitialTimeout", &mut timeouts.initial),
         ("AuthTimeout", &mut timeouts.auth),
@@ -116,8 +146,12 @@ fn network(root: Field<'_>) -> Settings {
         ("PlayTimeout", &mut timeouts.play),
     ] {
         *timeout = duration(key(given, name)).unwrap_or(*timeout);
+        names.push(name);
     }
+    Keys { guarding: &[], others: &names }.check(given);
     let (given, rate) = (key(root, "RateLimit"), &mut settings.rate_limit);
+    Keys { guarding: &[], others: &["Enabled", "PacketsPerSecond", "BurstCapacity", "HandshakesPerSecond"] }
+        .check(given);
     rate.enabled = key(given, "Enabled").bool().unwrap_or(rate.enabled);
     rate.packets_per_second = key(given, "PacketsPerSecond").int(1..=u32::MAX).unwrap_or(rate.packets_per_second);
     rate.burst = key(given, "BurstCapacity").int(1..=u32::MAX).unwrap_or(rate.burst);
@@ -127,6 +161,7 @@ fn network(root: Field<'_>) -> Settings {
 }
 
 fn fallback_server(given: Field<'_>) -> Option<HostAddress> {
+    Keys { guarding: &[], others: &["Host", "Port"] }.check(given);
     let host = key(given, "Host").str().map(str::trim).filter(|host| !host.is_empty())?;
     if host.len() > MAX_HOST {
         key(given, "Host").report(Diagnostic::error("limit", format!("the host is longer than {MAX_HOST} bytes")));
@@ -135,6 +170,8 @@ fn fallback_server(given: Field<'_>) -> Option<HostAddress> {
 }
 
 fn backup(given: Field<'_>) -> BackupSettings {
+    Keys { guarding: &[], others: &["Enabled", "Directory", "FrequencyMinutes", "MaxCount", "ArchiveMaxCount"] }
+        .check(given);
     let mut policy =
         hylith_care::BackupPolicy::new(key(given, "Directory").str().filter(|dir| !dir.is_empty()).unwrap_or("backup"));
     policy.max_count = key(given, "MaxCount").int(1..=100_000).unwrap_or(policy.max_count);
@@ -146,6 +183,7 @@ fn backup(given: Field<'_>) -> BackupSettings {
 fn packs(root: Field<'_>) -> PackOptions {
     let mut options = PackOptions::default();
     for (id, setting) in key(root, "Mods").entries() {
+        Keys { guarding: &[], others: &["Enabled", "RequiredVersion"] }.check(setting);
         let version = key(setting, "RequiredVersion").str().map(Into::into);
         options.mods.insert(id.into(), ModSetting::new(key(setting, "Enabled").bool(), version));
     }
@@ -198,6 +236,62 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         std::fs::write(dir.path().join("config.json.bak"), r#"{"Password": "pw"}"#).unwrap();
         assert_eq!(Config::load(&dir.path().join("config.json")).unwrap().network.password.as_deref(), Some("pw"));
+    }
+
+    #[test]
+    fn an_empty_file_is_refused_unless_its_backup_is_good() {
+        for text in ["", " \r\n", "\u{feff}"] {
+            assert!(load(text).err().unwrap().contains("the file is empty, and there is no"), "{text:?}");
+        }
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("config.json");
+        std::fs::write(&path, "\n").unwrap();
+        for (backup, password) in [("", None), ("{\"Passw", None), (r#"{"Password": "pw"}"#, Some("pw"))] {
+            std::fs::write(dir.path().join("config.json.bak"), backup).unwrap();
+            let loaded = Config::load(&path).ok().map(|config| config.network.password.unwrap());
+            assert_eq!(loaded.as_deref(), password, "{backup}");
+        }
+    }
+
+    #[test]
+    fn latin_1_is_refused_and_utf_16_is_read() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("config.json");
+        std::fs::write(&path, b"{\n\"Password\": \"s\xe9same\"}").unwrap();
+        let error = Config::load(&path).err().unwrap().to_string();
+        assert!(error.contains("config.json") && error.contains("line 2 is not UTF-8"), "{error}");
+        let text = "\u{feff}{\"Password\": \"sésame\"}";
+        std::fs::write(&path, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();
+        assert_eq!(Config::load(&path).unwrap().network.password.as_deref(), Some("sésame"));
+    }
+
+    #[test]
+    fn a_file_that_may_have_meant_to_keep_players_out_is_refused() {
+        for (text, cause) in [
+            (r#"{"Pasword": "hunter2"}"#, "did you mean `Password`?"),
+            (r#"{"Password": "", "Password ": "hunter2"}"#, "did you mean `Password`?"),
+            (r#"{"require_join_permissions": true}"#, "did you mean `RequireJoinPermission`?"),
+            (r#"{"BanStorage": {"Pth": "b.json"}}"#, "did you mean `Path`?"),
+            (r#"{"Password": "hunter2", "MOTD": "", "Password": ""}"#, "`Password` is set twice"),
+            (r#"{"MOTD": ""} "Password": "hunter2""#, "text after the closing brace"),
+            ("null", "only `null`"),
+        ] {
+            let error = load(text).err().unwrap();
+            assert!(error.contains("config.json:1:") && error.contains(cause), "{error}");
+            assert!(!error.contains("hunter2"), "{error}");
+        }
+    }
+
+    #[test]
+    fn other_near_misses_warn_and_foreign_keys_pass() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("config.json");
+        let text = r#"{"MaxPlayer": 5, "Backup": {"Enable": true}, "PlayerStorage": {}, "Panel": 1}"#;
+        std::fs::write(&path, text).unwrap();
+        let mut findings = hylith_packs::Diagnostics::new();
+        assert!(operator_file::examine(&path, &mut findings, Config::decode).is_some());
+        let hints: Vec<_> = findings.iter().map(|finding| finding.help.as_deref().unwrap()).collect();
+        assert_eq!(hints, ["did you mean `MaxPlayers`?", "did you mean `Enabled`?"]);
     }
 
     #[test]

@@ -8,17 +8,19 @@ use serde_json::json;
 use uuid::Uuid;
 
 use crate::BootError;
-use crate::operator_file::{self, key};
+use crate::access::JOIN_PERMISSION;
+use crate::operator_file::{self, Keys, key};
 
 /// How far a chain of parents is followed.
 const MAX_PARENTS: usize = 32;
-const DEFAULT_GROUP: &str = "hytale:adventurer";
+const NO_GROUP: &str = "hytale:None";
+pub(crate) const DEFAULT_GROUP: &str = "hytale:Adventurer";
 pub(crate) const ADMIN_GROUP: &str = "hytale:Admin";
 pub(crate) const FILE: &str = "permissions.json";
 /// Each built-in group, with its commands and its other permissions. It inherits from the one before it.
 const BUILT_IN: [(&str, &str, &str); 6] = [
-    ("hytale:None", "", ""),
-    ("hytale:Adventurer", "help who server", ""),
+    (NO_GROUP, "", ""),
+    (DEFAULT_GROUP, "help who server", ""),
     ("hytale:Builder", "tp spawn warp gamemode", ""),
     (
         "hytale:WorldEditor",
@@ -42,6 +44,8 @@ pub(crate) struct Permissions {
 struct User {
     own: Nodes,
     groups: Vec<String>,
+    /// The same groups as the file spells them, for messages.
+    written_groups: Vec<String>,
 }
 
 #[derive(Default)]
@@ -54,6 +58,15 @@ struct Group {
 #[derive(Default)]
 struct Nodes(BTreeSet<String>);
 
+/// A question that several nodes bear on, such as a command's own node and the finer one for a part of it.
+/// Nodes are in lower case.
+pub(crate) struct Request {
+    /// The nodes that grant or deny it, the finest first.
+    pub(crate) nodes: Vec<String>,
+    /// Coarser nodes whose denial denies it too, but whose grant is not enough.
+    pub(crate) also_denied_by: Vec<String>,
+}
+
 impl Permissions {
     pub(crate) fn load(path: &Path) -> Result<Self, BootError> {
         operator_file::load(path, &json!({"users": {}, "groups": {}}), Self::decode)
@@ -63,17 +76,47 @@ impl Permissions {
         self.decide(user, node) == Some(true)
     }
 
-    /// Asks the user's own set, then each group with its parents. The first set that decides wins.
+    /// Whether a node is granted or denied, if the file says either.
     pub(crate) fn decide(&self, user: Uuid, node: &str) -> Option<bool> {
-        let (user, default) = (self.users.get(&user), [DEFAULT_GROUP.to_owned()]);
-        let groups = user.map(|user| &user.groups[..]).filter(|groups| !groups.is_empty()).unwrap_or(&default);
-        let with_parents = |name| {
-            std::iter::successors(self.groups.get(name), |group| self.groups.get(group.parent.as_ref()?))
-                .take(MAX_PARENTS)
+        self.answer(user, &Request { nodes: vec![node.to_lowercase()], also_denied_by: Vec::new() })
+    }
+
+    /// Asks the user's own set, then each group with its parents. The first set that decides wins.
+    pub(crate) fn answer(&self, user: Uuid, request: &Request) -> Option<bool> {
+        let user = self.users.get(&user);
+        if let Some(answer) = user.and_then(|user| user.own.decide(request)) {
+            return Some(answer);
+        }
+        let default = [group_name(DEFAULT_GROUP)];
+        let groups = match user {
+            Some(user) if !user.groups.is_empty() => &user.groups[..],
+            _ => &default,
         };
-        let inherited = groups.iter().flat_map(with_parents).flat_map(|group| [&group.stored, &group.built_in]);
-        let node = node.to_lowercase();
-        user.map(|user| &user.own).into_iter().chain(inherited).find_map(|nodes| nodes.decide(&node))
+        let mut reaches_built_in_group = false;
+        for name in groups {
+            let chain = std::iter::successors(Some(name), |name| self.groups.get(*name)?.parent.as_ref());
+            for name in chain.take(MAX_PARENTS) {
+                let Some(group) = self.groups.get(name) else { break };
+                if let Some(answer) = group.decide(request) {
+                    return Some(answer);
+                }
+                reaches_built_in_group |= name.eq_ignore_ascii_case(NO_GROUP);
+            }
+        }
+        // Groups that build on no built-in one still leave their members `/help` and the like. They do not get what
+        // the file adds to the default group, since such a group may be meant to have less.
+        let default = self.groups.get(&default[0])?;
+        if !reaches_built_in_group && default.built_in.decide(request) == Some(true) {
+            return default.decide(request);
+        }
+        None
+    }
+
+    /// Whether the file gives a user anything but the default group.
+    pub(crate) fn has_own_grants(&self, user: Uuid) -> bool {
+        let Some(user) = self.users.get(&user) else { return false };
+        user.groups.iter().any(|group| !group.eq_ignore_ascii_case(DEFAULT_GROUP))
+            || user.own.0.iter().any(|node| !node.starts_with('-') && node != JOIN_PERMISSION)
     }
 
     pub(crate) fn group_names(&self) -> &[String] {
@@ -96,7 +139,7 @@ impl Permissions {
 
     pub(crate) fn describe_user(&self, user: Uuid) -> String {
         let nobody = User::default();
-        let User { own, groups } = self.users.get(&user).unwrap_or(&nobody);
+        let User { own, written_groups: groups, .. } = self.users.get(&user).unwrap_or(&nobody);
         let groups = if groups.is_empty() { DEFAULT_GROUP.into() } else { groups.join(", ") };
         format!("in {groups}; has {}", listed(own.0.iter()))
     }
@@ -111,6 +154,7 @@ impl Permissions {
     }
 
     pub(crate) fn decode(root: Field<'_>) -> Self {
+        Keys { guarding: &["users", "groups"], others: &[] }.check(root);
         let mut groups: HashMap<String, Group> = HashMap::new();
         for (index, (name, commands, others)) in BUILT_IN.into_iter().enumerate() {
             let group = groups.entry(group_name(name)).or_default();
@@ -145,6 +189,7 @@ impl Permissions {
             if field.value().is_some_and(|value| value.as_array().is_some()) {
                 group.stored.add(field.strings());
             } else {
+                Keys { guarding: &["permissions", "parent"], others: &[] }.check(field);
                 group.stored.add(key(field, "permissions").strings());
                 group.parent = reference(key(field, "parent")).or(group.parent.take());
             }
@@ -153,8 +198,10 @@ impl Permissions {
         for (id, field) in key(root, "users").entries() {
             let Some(uuid) = operator_file::uuid_in(id, field) else { continue };
             let user = users.entry(uuid).or_default();
+            Keys { guarding: &["permissions", "groups"], others: &[] }.check(field);
             user.own.add(key(field, "permissions").strings());
             user.groups.extend(key(field, "groups").items().filter_map(reference));
+            user.written_groups.extend(key(field, "groups").strings().map(Into::into));
         }
         Self { users, groups, names }
     }
@@ -165,14 +212,24 @@ fn listed<'a>(nodes: impl Iterator<Item = &'a String>) -> String {
     if nodes.is_empty() { "no permissions of its own".into() } else { nodes.join(", ") }
 }
 
+pub(crate) fn is_built_in(group: &str) -> bool {
+    BUILT_IN.iter().any(|(name, ..)| group_name(name) == group_name(group))
+}
+
 pub(crate) fn group_name(written: &str) -> String {
     match written.trim().to_lowercase().as_str() {
         "op" => "hytale:admin",
-        "default" | "adventure" | "adventurer" => DEFAULT_GROUP,
+        "default" | "adventure" | "adventurer" => "hytale:adventurer",
         "creative" => "hytale:worldeditor",
         name => name,
     }
     .into()
+}
+
+impl Group {
+    fn decide(&self, request: &Request) -> Option<bool> {
+        self.stored.decide(request).or_else(|| self.built_in.decide(request))
+    }
 }
 
 impl Nodes {
@@ -180,17 +237,38 @@ impl Nodes {
         self.0.extend(nodes.map(|node| node.trim().to_lowercase()));
     }
 
-    fn decide(&self, node: &str) -> Option<bool> {
-        let has = |sign: &str, node: &str| self.0.contains(&format!("{sign}{node}"));
-        let stems = || node.match_indices('.').map(|(dot, _)| &node[..dot]).chain([node]);
-        let has_wildcard = |sign| stems().any(|stem| has(sign, &format!("{stem}.*")));
-        match () {
-            () if has("-", "*") || has("-", node) => Some(false),
-            () if has("", node) => Some(true),
-            () if has_wildcard("-") => Some(false),
-            () => (has("", "*") || has_wildcard("")).then_some(true),
+    /// The order of strength is `-*`, exact nodes from the finest on, denying wildcards, and granting wildcards.
+    fn decide(&self, request: &Request) -> Option<bool> {
+        if self.0.is_empty() {
+            return None;
         }
+        let is_denied = |node: &str| self.0.contains(&format!("-{node}"));
+        if is_denied("*") {
+            return Some(false);
+        }
+        for node in &request.nodes {
+            if is_denied(node) {
+                return Some(false);
+            }
+            if self.0.contains(node) {
+                return Some(true);
+            }
+        }
+        let wildcards: Vec<_> = request.nodes.iter().flat_map(|node| wildcards_over(node)).collect();
+        if request.also_denied_by.iter().chain(&wildcards).any(|node| is_denied(node)) {
+            return Some(false);
+        }
+        if self.0.contains("*") || wildcards.iter().any(|wildcard| self.0.contains(wildcard)) {
+            return Some(true);
+        }
+        None
     }
+}
+
+/// The wildcards that cover a node: `a.*` and `a.b.*` for `a.b`.
+fn wildcards_over(node: &str) -> impl Iterator<Item = String> {
+    let stems = node.match_indices('.').map(|(dot, _)| &node[..dot]).chain([node]);
+    stems.map(|stem| format!("{stem}.*"))
 }
 
 #[cfg(test)]
@@ -241,9 +319,32 @@ mod tests {
     }
 
     #[test]
+    fn a_group_without_a_parent_keeps_the_commands_that_everyone_has() {
+        let member = |groups| commands(json!({"groups": ["Vip"]}), groups);
+        assert_eq!(member(json!({"Vip": ["hytale.command.tp"]})), "help tp");
+        assert_eq!(member(json!({"Vip": [], "Default": ["hytale.command.tp"]})), "help");
+        assert_eq!(member(json!({"Vip": [], "Default": ["-hytale.command.help"]})), "");
+        assert_eq!(member(json!({"Vip": ["-hytale.command.help"]})), "");
+        assert_eq!(member(json!({"Vip": {"parent": "hytale:None"}})), "");
+    }
+
+    #[test]
+    fn a_near_miss_of_any_key_is_refused() {
+        for (file, meant) in [
+            (json!({"user": {}}), "users"),
+            (json!({"users": {USER.to_string(): {"permission": ["-*"]}}}), "permissions"),
+            (json!({"users": {USER.to_string(): {"group": ["hytale:None"]}}}), "groups"),
+            (json!({"groups": {"Guests": {"parents": "hytale:None"}}}), "parent"),
+        ] {
+            let error = load(&file).err().unwrap().to_string();
+            assert!(error.ends_with(&format!("did you mean `{meant}`?")), "{error}");
+        }
+    }
+
+    #[test]
     fn a_circle_of_parents_ends_and_a_name_is_not_a_user() {
         let circle = json!({"A": {"parent": "B"}, "B": {"parent": "A", "permissions": ["hytale.command.tp"]}});
-        assert_eq!(commands(json!({"groups": ["A"]}), circle), "tp");
+        assert_eq!(commands(json!({"groups": ["A"]}), circle), "help tp");
         let error = load(&json!({"users": {"Ada": {}}})).err().unwrap().to_string();
         assert!(error.contains("permissions.json:1:") && error.contains("`Ada` is not a UUID"), "{error}");
     }

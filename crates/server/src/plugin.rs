@@ -29,6 +29,7 @@ pub(crate) type Guard = Box<dyn Any + Send + Sync>;
 pub(crate) type GuardMaker = Box<dyn Fn(Server, Client, Link) -> BoxFuture<Result<Guard, Close>> + Send + Sync>;
 pub(crate) type Detour = Box<dyn Fn(&Server, Uuid) -> Option<Close> + Send + Sync>;
 pub(crate) type LastAct = Box<dyn Fn(&Server) -> Vec<String> + Send + Sync>;
+pub(crate) type PendingWriter = Box<dyn Fn(&Server) -> Vec<String> + Send + Sync>;
 pub(crate) type ConnectionHandler = Box<dyn Fn(&Server, Session) + Send + Sync>;
 pub(crate) type ArgumentValues = Box<dyn Fn(&Server) -> Vec<String> + Send + Sync>;
 pub(crate) type ReloadListener = Box<dyn Fn(&Server, &Reload) + Send + Sync>;
@@ -176,6 +177,12 @@ impl ServerScope<'_> {
     /// or stopping. It may block. With `None` they are told why, as usual.
     pub fn set_detour(&mut self, detour: impl Fn(&Server, Uuid) -> Option<Close> + Send + Sync + 'static) {
         self.additions.detour = Some(Box::new(detour));
+    }
+
+    /// Calls `write` with every save, the last one too, so that a plugin can try again to write a file of its own that
+    /// met a full disk. It may block, and gives a line for each file that it still cannot write, which fails the save.
+    pub fn add_pending_writer(&mut self, write: impl Fn(&Server) -> Vec<String> + Send + Sync + 'static) {
+        self.additions.pending_writers.push(Box::new(write));
     }
 
     /// Calls `act` after the last save of a server that has listened. It may block, and gives a line for each thing

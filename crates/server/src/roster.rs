@@ -158,8 +158,9 @@ impl Roster {
         }
     }
 
-    pub(crate) fn is_full(&self, limit: Option<u32>) -> bool {
-        is_full(&self.0.lock(), limit)
+    /// Whether an earlier session of this client's still holds a place.
+    pub(crate) fn has_seat(&self, client: &Client) -> bool {
+        self.0.lock().contains_key(&(client.uuid, client.kind))
     }
 
     /// The open connections of a player, of any kind and at any stage.

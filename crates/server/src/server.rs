@@ -20,7 +20,8 @@ use uuid::Uuid;
 
 use crate::access::Access;
 use crate::plugin::{
-    AdmissionCheck, ArgumentValues, ConnectionHandler, Detour, GuardMaker, LastAct, ReloadListener, StorageHook,
+    AdmissionCheck, ArgumentValues, ConnectionHandler, Detour, GuardMaker, LastAct, PendingWriter, ReloadListener,
+    StorageHook,
 };
 use crate::reload::{Deriver, Edition, Reloading};
 use crate::roster::Roster;
@@ -71,6 +72,7 @@ pub(crate) struct Additions {
     pub(crate) guards: Vec<GuardMaker>,
     pub(crate) detour: Option<Detour>,
     pub(crate) last_acts: Vec<LastAct>,
+    pub(crate) pending_writers: Vec<PendingWriter>,
     pub(crate) handlers: HashMap<ClientType, ConnectionHandler>,
 }
 

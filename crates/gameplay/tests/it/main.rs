@@ -6,10 +6,12 @@ mod building;
 mod chains;
 mod client;
 mod combat;
+mod command_permissions;
 mod furniture;
 mod inventory;
 mod real;
 mod surviving;
+mod walls;
 
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;

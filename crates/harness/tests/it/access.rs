@@ -152,3 +152,39 @@ fn a_reload_takes_in_a_ban_from_the_configured_file() {
     server.tick(1);
     assert_eq!(server[bob].farewell(), Some("You are banned from this server."));
 }
+
+#[test]
+fn an_empty_or_misspelt_file_that_guards_access_stops_the_boot() {
+    for (name, text, cause) in [
+        ("permissions.json", "", "the file is empty"),
+        ("bans.json", "\n", "the file is empty"),
+        ("whitelist.json", "", "the file is empty"),
+        ("bans.json", r#"{"Ban": []}"#, "did you mean `Bans`?"),
+        ("whitelist.json", r#"{"enable": true}"#, "did you mean `enabled`?"),
+    ] {
+        let error = Harness::builder().flat().file(name, text).try_start().err().unwrap().to_string();
+        assert!(error.contains(name) && error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_ban_holds_while_its_file_is_broken_and_is_written_once_that_is_mended() {
+    let mut server = flat();
+    let path = server.dir().join("bans.json");
+    std::fs::write(&path, "{\"Bans\": ").unwrap();
+    assert!(console(&mut server, &format!("ban {}", id("Bob"))).contains("in effect but not saved"));
+    assert!(console(&mut server, "save").contains("bans.json:1:"));
+    std::fs::write(&path, json!({"Bans": [{"Target": id("Cy")}]}).to_string()).unwrap();
+    console(&mut server, "perm reload");
+    assert!(refusal(&mut server, "Bob").is_some() && refusal(&mut server, "Cy").is_some());
+    assert_eq!(server.restart().server().bans().len(), 2);
+}
+
+#[test]
+fn a_second_login_takes_its_own_place_on_a_full_server() {
+    let mut server = Harness::builder().flat().file("config.json", json!({"MaxPlayers": 1})).start();
+    let first = server.join("Ada");
+    server.join("Ada");
+    assert_eq!(server[first].farewell(), Some("server.general.disconnect.loggedInAgain"));
+    assert!(refusal(&mut server, "Bob").unwrap().ends_with("serverFull"));
+}

@@ -12,6 +12,7 @@ mod faults;
 mod joining;
 mod load;
 mod movement;
+mod permissions;
 mod places;
 mod plugins;
 mod saving;

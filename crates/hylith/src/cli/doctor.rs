@@ -45,8 +45,10 @@ pub(crate) fn run(args: &Args) -> Outcome {
 /// Examines the current folder as `serve` would find it with these flags, gravest first. This writes nothing.
 pub(crate) fn examine(args: &serve::Args) -> Vec<Diagnostic> {
     let server = args.builder();
-    let mistakes = server.check_settings().into_iter().map(|error| error.to_string()).collect::<Vec<_>>().join("\n");
-    let mut findings: Vec<_> = mistakes.lines().map(|line| Diagnostic::error("settings", line)).collect();
+    let mut findings = server.check_settings();
+    for finding in &mut findings {
+        finding.code = "settings";
+    }
     findings.extend(sign_in(args));
     if let Some(content) = server.pack_options().ok().and_then(|packs| open_content(args, &packs, &mut findings)) {
         findings.extend(limits(&content, args.needs_sign_in()));

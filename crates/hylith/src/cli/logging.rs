@@ -7,6 +7,8 @@ use hylith::dashboard::LogTail;
 use tracing::level_filters::LevelFilter;
 use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::FormatFields;
+use tracing_subscriber::fmt::format::debug_fn;
 use tracing_subscriber::prelude::*;
 
 use crate::log_files::LogFiles;
@@ -58,7 +60,11 @@ pub(crate) fn start(levels: &[Level], dir: Option<&Path>) -> (Vec<WorkerGuard>, 
 
     let (screen, guard) = buffered().finish(terminal::Output);
     let colored = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    let screen = tracing_subscriber::fmt::layer().with_writer(screen).with_target(false).with_ansi(colored);
+    let screen = tracing_subscriber::fmt::layer()
+        .fmt_fields(escaped_fields())
+        .with_writer(screen)
+        .with_target(false)
+        .with_ansi(colored);
     let screen = screen
         .with_filter(targets.clone().with_targets([(FILE_ONLY, LevelFilter::OFF), (SCREEN_ONLY, LevelFilter::INFO)]));
     let (targets, tail) = (targets.with_target(SCREEN_ONLY, LevelFilter::OFF), LogTail::default());
@@ -70,9 +76,26 @@ pub(crate) fn start(levels: &[Level], dir: Option<&Path>) -> (Vec<WorkerGuard>, 
     };
     let (file, file_guard) = files.map(|files| buffered().finish(files)).unzip();
     let file = file.map(|file| {
-        tracing_subscriber::fmt::layer().with_writer(file).with_target(false).with_ansi(false).with_filter(targets)
+        tracing_subscriber::fmt::layer()
+            .fmt_fields(escaped_fields())
+            .with_writer(file)
+            .with_target(false)
+            .with_ansi(false)
+            .with_filter(targets)
     });
     tracing_subscriber::registry().with(screen).with(file).with(kept).init();
     failure.iter().for_each(|error| tracing::warn!("There is no log file, since logs/ cannot be written: {error}"));
     (file_guard.into_iter().chain([guard]).collect(), tail)
+}
+
+/// Writes an event's text with its control characters and direction marks escaped. Players' words reach the log in
+/// many ways, such as chat, reasons and the names of warps, and must not change how a line reads.
+fn escaped_fields() -> impl for<'writer> FormatFields<'writer> {
+    let format = debug_fn(|writer, field, value| {
+        if field.name() != "message" {
+            write!(writer, "{field}=")?;
+        }
+        writer.write_str(&hylith_text::escape_controls(&format!("{value:?}")))
+    });
+    format.delimited(" ")
 }

@@ -43,6 +43,7 @@ pub(crate) struct Args {
     #[arg(long, allow_negative_numbers = true)]
     seed: Option<i64>,
     /// The memory to keep within, such as 512M or 2G. Near it, players see less far, and at last no more are let in
+    /// [default: 85% of the cgroup's limit, or else half of the machine's memory]
     #[arg(long, value_name = "SIZE", value_parser = memory_budget)]
     memory_budget: Option<u64>,
     /// Make backups while running
@@ -234,7 +235,7 @@ pub(crate) fn host(
         doctor::log_limits(&running.server().content(), hosting.is_for_the_game);
         if let Some(share) = running.server().memory_share().filter(|&share| share > 0.5) {
             tracing::warn!(
-                "The boot alone takes {:.0}% of --memory-budget, so little is left for players.",
+                "The boot alone takes {:.0}% of the memory budget, so little is left for players.",
                 share * 100.0
             );
         }

@@ -180,3 +180,34 @@ fn a_failed_boot_leaves_the_whitelist_and_no_level_hides_an_answer() {
     assert_eq!(serve(&["--verify-worlds", "--universe", "none"], "").code, 1);
     assert!(serve(&["--log", "warn"], "whitelist status\nstop\n").stdout.contains("The whitelist is on."));
 }
+
+#[test]
+fn a_misspelt_key_stops_the_boot_if_it_guards_access_and_otherwise_warns() {
+    let dir = flat_folder();
+    for (config, code, hint) in
+        [(r#"{"Pasword": "pw"}"#, 1, "`Password`?"), (r#"{"MaxPlayer": 2}"#, 0, "`MaxPlayers`?")]
+    {
+        write(dir.path(), "config.json", config);
+        let served = serve(dir.path(), "--auth-mode insecure --dashboard off");
+        assert_eq!((served.code, (served.stdout + &served.stderr).matches(hint).count()), (code, 1), "{config}");
+        let report = run(dir.path(), &["doctor", "--auth-mode", "insecure"], "");
+        assert!(report.code == code && report.stdout.contains(hint), "{}", report.stdout);
+    }
+}
+
+#[tokio::test]
+async fn the_log_has_no_direction_marks_and_only_the_names_of_refused_commands() {
+    let dir = flat_folder();
+    write(dir.path(), "permissions.json", "{}");
+    let mut served = Served::start(dir.path());
+    let mut bot = Connector::new(served.address).unwrap().join(Profile::named("Ada")).await.unwrap();
+    let lines = ["/login hunter2", "/ban Boss hunter2", "/who hunter2", "/help who", "one\u{202e}owt"];
+    lines.iter().for_each(|line| bot.say(line));
+    bot.until(|seen| seen.heard("owt")).await.unwrap();
+    for logged in ["was refused /login", "was refused /ban", "was refused /who", "ran /help who", r"one\u{202e}owt"] {
+        let line = served.wait_for(logged);
+        assert!(line.ends_with(logged), "{line}");
+    }
+    served.type_line("say a\u{2067}b");
+    assert!(served.wait_for("[Server]").ends_with(r"a\u{2067}b"));
+}

@@ -63,7 +63,11 @@ impl Served {
 
     /// Starts any command that runs until it is stopped.
     pub(crate) fn spawn(dir: &Path, args: &[&str]) -> Self {
-        let mut child = command(dir, args).spawn().unwrap();
+        Self::watch(command(dir, args).spawn().unwrap())
+    }
+
+    /// Takes over a process whose standard input and output are pipes.
+    pub(crate) fn watch(mut child: Child) -> Self {
         let (stdout, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), mpsc::channel());
         std::thread::spawn(move || stdout.lines().map_while(Result::ok).for_each(|line| _ = sender.send(line)));
         Self { child, address: ([127, 0, 0, 1], 0).into(), lines, boot_log: String::new() }

@@ -30,7 +30,7 @@ fn piped_commands_run_in_order_and_serving_is_the_default() {
 #[test]
 fn signals_save_and_the_end_of_input_is_survived() {
     let dir = flat_folder();
-    for (count, signal, code) in [(1, "-TERM", 0), (2, "-INT", 130)] {
+    for (count, signal, code) in [(1, "-TERM", 0), (2, "-INT", 130), (3, "-HUP", 0)] {
         let mut served = Served::start(dir.path());
         served.type_line(&format!("setblock {count} 2 3 Rock_Stone"));
         drop(served.child.stdin.take());
@@ -47,6 +47,25 @@ fn signals_save_and_the_end_of_input_is_survived() {
         assert_eq!(served.child.wait().unwrap().code(), Some(code));
         assert_eq!(stored_stone(dir.path()), count);
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_hangup_that_was_ignored_at_the_start_stays_ignored() {
+    use std::process::{Command, Stdio};
+    let dir = flat_folder();
+    let mut nohup = Command::new("nohup");
+    nohup.arg(env!("CARGO_BIN_EXE_hylith")).args(SERVE).args(["--dashboard", "off"]).current_dir(dir.path());
+    let mut served = Served::watch(nohup.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
+    served.wait_for("Hytale Server Booted!");
+    // Had it taken the first signal, its exit code would not be that of the second.
+    let signal =
+        |name: &str, served: &Served| Command::new("kill").args([name, &served.child.id().to_string()]).status();
+    assert!(signal("-HUP", &served).unwrap().success());
+    served.type_line("save");
+    served.wait_for("Saved.");
+    assert!(signal("-INT", &served).unwrap().success());
+    assert_eq!(served.child.wait().unwrap().code(), Some(130));
 }
 
 #[test]
@@ -115,6 +134,14 @@ fn a_memory_budget_is_a_size_with_its_unit() {
         let served = run(dir.path(), &[&SERVE[..], &["--dashboard", "off", "--memory-budget", size]].concat(), "stop");
         assert_eq!((served.code, served.stderr.contains("such as 512M")), (code, code == 1), "{size}");
     }
+}
+
+#[test]
+fn there_is_a_memory_budget_without_a_flag() {
+    let dir = flat_folder();
+    let served = run(dir.path(), &[&SERVE[..], &["--dashboard", "off"]].concat(), "stop");
+    let told = served.stdout.split_once("The memory budget is ").unwrap().1.lines().next().unwrap();
+    assert!(told.split(' ').next().unwrap().parse::<u64>().unwrap() >= 64 && told.contains("% of the "), "{told}");
 }
 
 #[test]

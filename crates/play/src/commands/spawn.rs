@@ -1,12 +1,12 @@
 //! The command `spawn`.
 
 use bevy_ecs::prelude::*;
-use hylith_server::{Call, CommandError};
+use hylith_server::{Call, CommandError, Server};
 use hylith_storage::{Angles, SpawnPoint};
 use hylith_voxel::ChunkPos;
 use hylith_world::{Chunks, EntityUuid, Spawn, update_config};
 
-use super::{bring, place_of, refuse, require, with_player};
+use super::{bring, place_of, refuse, with_player};
 
 pub(super) const USAGE: &str = "spawn [PLAYER] | set [X Y Z]";
 
@@ -22,7 +22,7 @@ pub(super) fn run(world: &mut World, call: &Call) -> Result<(), CommandError> {
 }
 
 fn set(world: &mut World, call: &Call, words: &[&str]) -> Result<(), CommandError> {
-    require(world, call, "hytale.command.spawn.set")?;
+    world.resource::<Server>().require(call, "set")?;
     let (place, call) = (place_of(world, call, words)?, call.clone());
     Chunks::when_loaded(world, ChunkPos::containing(place.position), move |world, loaded| {
         if let Err(why) = loaded {

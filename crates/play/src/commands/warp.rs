@@ -1,33 +1,37 @@
 //! The command `warp`. The universe's `warps.json` is read anew, on a worker, for each use.
 
-use std::path::PathBuf;
-
 use bevy_ecs::prelude::*;
 use glam::DVec3;
-use hylith_server::{Call, CommandError, Sender, Server};
+use hylith_server::{Call, CommandError, Sender, Server, ServerScope};
 use hylith_world::{Transform, WorldHandle};
 use serde_json::{Value, json};
 
-use super::{place_of, require, send, with_player};
+use super::warp_file::{self, EditError, MAX_WARPS, is_named};
+use super::{place_of, send, with_player};
 
 pub(super) const USAGE: &str = "warp WARP [PLAYER] | go WARP [PLAYER] | list | set NAME [X Y Z] | remove WARP";
 const ACTIONS: [&str; 4] = ["go", "list", "set", "remove"];
 const MAX_NAME: usize = 64;
-const MAX_WARPS: usize = 10_000;
+const UNUSABLE: &str = "The warps cannot be used";
+
+pub(super) fn add_to_server(server: &mut ServerScope<'_>) {
+    server.share(warp_file::Unwritten::default());
+    server.add_pending_writer(warp_file::write_unwritten);
+    server.add_argument("WARP", |server| ids(&warp_file::read(server).unwrap_or_default()).map(Into::into).collect());
+}
 
 pub(super) fn run(world: &mut World, call: &Call) -> Result<(), CommandError> {
     let (server, words) = (world.resource::<Server>().clone(), call.words());
     let (action, rest) = words.split_first().ok_or(CommandError::Usage)?;
     match (action.to_lowercase().as_str(), rest) {
-        ("list", []) => list(&server, call.clone()),
+        ("list", []) => {
+            server.require(call, "list")?;
+            list(&server, call.clone());
+        }
         ("set", [name, place @ ..]) => set(world, call, name, place)?,
         ("remove", [name]) => {
-            require(world, call, "hytale.command.warp.remove")?;
-            let name = name.to_string();
-            edit(&server, call, move |warps| match warps.extract_if(.., |warp| is_named(warp, &name)).count() {
-                0 => Err(no_such_warp(&name, warps)),
-                _ => Ok(format!("Removed the warp {name}.")),
-            });
+            server.require(call, "remove")?;
+            edit(&server, call, name, None, format!("Removed the warp {name}."));
         }
         ("go", [name, player @ ..]) => go(world, call, name, player)?,
         (word, _) if ACTIONS.contains(&word) => return Err(CommandError::Usage),
@@ -36,31 +40,27 @@ pub(super) fn run(world: &mut World, call: &Call) -> Result<(), CommandError> {
     Ok(())
 }
 
-/// This blocks.
-pub(super) fn names(server: &Server) -> Vec<String> {
-    read(server).iter().flat_map(|(_, file)| ids(warps(file))).map(Into::into).collect()
-}
-
 fn list(server: &Server, call: Call) {
     let handle = server.clone();
-    server.workers().compute(move || match read(&handle) {
-        Ok((_, file)) if warps(&file).is_empty() => call.reply("There are no warps."),
-        Ok((_, file)) => ids(warps(&file)).collect::<Vec<_>>().chunks(20).for_each(|ids| call.reply(ids.join(", "))),
-        Err(cause) => fail(&call, &cause),
+    server.workers().compute(move || match warp_file::read(&handle) {
+        Ok(warps) if warps.is_empty() => call.reply("There are no warps."),
+        Ok(warps) => ids(&warps).collect::<Vec<_>>().chunks(20).for_each(|ids| call.reply(ids.join(", "))),
+        Err(cause) => fail(&call, UNUSABLE, &cause),
     });
 }
 
 fn go(world: &mut World, call: &Call, name: &str, player: &[&str]) -> Result<(), CommandError> {
+    world.resource::<Server>().require(call, "go")?;
     let name = name.to_owned();
     with_player(world, call, player, move |world, call, player| {
         let (server, home) = (world.resource::<Server>().clone(), world.resource::<WorldHandle>().clone());
         server.workers().clone().compute(move || {
-            let file = match read(&server) {
-                Ok((_, file)) => file,
-                Err(cause) => return fail(&call, &cause),
+            let warps = match warp_file::read(&server) {
+                Ok(warps) => warps,
+                Err(cause) => return fail(&call, UNUSABLE, &cause),
             };
-            let Some(warp) = warps(&file).iter().find(|warp| is_named(warp, &name)) else {
-                return call.fail(no_such_warp(&name, warps(&file)));
+            let Some(warp) = warps.iter().find(|warp| is_named(warp, &name)) else {
+                return call.fail(no_such_warp(&name, &warps));
             };
             match (warp["World"].as_str().and_then(|world| server.world(world)), place(warp)) {
                 (_, None) => call.fail(format!("The warp {name} has no usable X, Y and Z in warps.json.")),
@@ -76,7 +76,7 @@ fn go(world: &mut World, call: &Call, name: &str, player: &[&str]) -> Result<(),
 }
 
 fn set(world: &World, call: &Call, name: &str, words: &[&str]) -> Result<(), CommandError> {
-    require(world, call, "hytale.command.warp.set")?;
+    world.resource::<Server>().require(call, "set")?;
     if name.chars().count() > MAX_NAME || ACTIONS.contains(&name.to_lowercase().as_str()) {
         let actions = ACTIONS.join(", ");
         return Err(CommandError::Failed(format!(
@@ -95,61 +95,26 @@ fn set(world: &World, call: &Call, name: &str, words: &[&str]) -> Result<(), Com
         "Z": position.z,
         "Yaw": look.yaw,
     });
-    let name = name.to_owned();
-    edit(world.resource(), call, move |warps| {
-        let is_full = warps.len() >= MAX_WARPS;
-        match warps.iter_mut().find(|warp| is_named(warp, &name)).and_then(Value::as_object_mut) {
-            Some(old) => old.extend(new.as_object().cloned().unwrap_or_default()),
-            None if is_full => return Err(format!("There are {MAX_WARPS} warps, which is the limit.")),
-            None => warps.push(new),
-        }
-        Ok(format!("Set the warp {name}."))
-    });
+    edit(world.resource(), call, name, Some(new), format!("Set the warp {name}."));
     Ok(())
 }
 
-/// Changes the file on the disk's thread. `change` gives the answer.
-fn edit(server: &Server, call: &Call, change: impl FnOnce(&mut Vec<Value>) -> Result<String, String> + Send + 'static) {
-    let (handle, call) = (server.clone(), call.clone());
-    server.workers().write(move || {
-        let edited = read(&handle).and_then(|(path, mut file)| {
-            let mut list = warps(&file).to_vec();
-            let answer = change(&mut list);
-            if answer.is_ok() {
-                file["Warps"] = list.into();
-                hylith_storage::write_json(path, &file).map_err(|error| error.to_string())?;
-            }
-            Ok(answer)
-        });
-        match edited {
-            Ok(Ok(answer)) => call.reply(answer),
-            Ok(Err(refusal)) => call.fail(refusal),
-            Err(cause) => fail(&call, &cause),
+/// Sets the keys of a warp or removes it, on the disk's thread, and answers with `done`.
+fn edit(server: &Server, call: &Call, name: &str, keys: Option<Value>, done: String) {
+    let (handle, call, name) = (server.clone(), call.clone(), name.to_owned());
+    server.workers().write(move || match warp_file::edit(&handle, &name, keys) {
+        Ok(()) => call.reply(done),
+        Err(EditError::NoSuchWarp(warps)) => call.fail(no_such_warp(&name, &warps)),
+        Err(EditError::TooMany) => call.fail(format!("There are {MAX_WARPS} warps, which is the limit.")),
+        Err(EditError::Unreadable(cause)) => fail(&call, UNUSABLE, &cause),
+        Err(EditError::Unwritten(cause)) => {
+            fail(&call, &format!("{done} That is in effect but not saved yet, and each save tries again"), &cause)
         }
     });
-}
-
-fn read(server: &Server) -> Result<(PathBuf, Value), String> {
-    let path = server.universe_dir().ok_or("the server has stopped")?.join("warps.json");
-    match hylith_storage::read_json(&path).map_err(|error| error.to_string())? {
-        None => Ok((path, json!({}))),
-        // Going on from the backup would undo an edit that only has a typing mistake.
-        Some(hylith_storage::JsonFile { fallback: Some(error), .. }) if path.exists() => Err(error.to_string()),
-        Some(file) if file.value["Warps"].is_array() || file.value == json!({}) => Ok((path, file.value)),
-        Some(_) => Err(format!("{} must have a list under `Warps`", path.display())),
-    }
-}
-
-fn warps(file: &Value) -> &[Value] {
-    file["Warps"].as_array().map_or(&[], Vec::as_slice)
 }
 
 fn ids(warps: &[Value]) -> impl Iterator<Item = &str> {
     warps.iter().filter_map(|warp| warp["Id"].as_str())
-}
-
-fn is_named(warp: &Value, name: &str) -> bool {
-    warp["Id"].as_str().is_some_and(|id| id.to_lowercase() == name.to_lowercase())
 }
 
 fn place(warp: &Value) -> Option<Transform> {
@@ -166,10 +131,11 @@ fn no_such_warp(name: &str, warps: &[Value]) -> String {
     }
 }
 
-fn fail(call: &Call, cause: &str) {
+/// Players are not shown paths.
+fn fail(call: &Call, what: &str, cause: &str) {
     if *call.sender() == Sender::Console {
-        return call.fail(format!("The warps cannot be used: {cause}"));
+        return call.fail(format!("{what}: {cause}"));
     }
-    tracing::error!("The warps cannot be used: {cause}");
-    call.fail("The warps cannot be used. The server's log has the cause.");
+    tracing::error!("{what}: {cause}");
+    call.fail(format!("{what}. The server's log has the cause."));
 }

@@ -10,8 +10,9 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use super::Edit;
 use crate::Server;
-use crate::operator_file::{self, key, list, member};
+use crate::operator_file::{self, EditError, Keys, key, list, member};
 
 const VERSION: u32 = 1;
 /// The keys of a ban. The older form has them in camel case, and a `type` besides.
@@ -62,6 +63,8 @@ impl Ban {
     }
 
     fn decode(field: Field<'_>) -> Option<Self> {
+        // A ban without its `Target` is an error anyway, and one without its end holds for ever.
+        Keys { guarding: &[], others: &KEYS }.check(field);
         let is_infinite = key(field, "type").str().is_some_and(|kind| kind.eq_ignore_ascii_case("infinite"));
         Some(Self {
             target: operator_file::uuid(key(field, "Target").required())?,
@@ -86,6 +89,7 @@ impl Bans {
         let is_old = root.value().is_some_and(|root| root.as_array().is_some());
         if !is_old {
             operator_file::check_version(root, VERSION);
+            Keys { guarding: &["Bans"], others: &["Version"] }.check(root);
         }
         let mut bans: Vec<_> = if is_old { root } else { key(root, "Bans") }.items().filter_map(Ban::decode).collect();
         bans.sort_by_key(|ban| (ban.until.is_none(), ban.until));
@@ -95,24 +99,35 @@ impl Bans {
 
 impl Server {
     /// Bans a player at once, in place of any earlier ban, and ends their connections. The promise tells whether the
-    /// ban has reached the file. If not, it holds only until the file is next read.
+    /// ban has reached the file. If not, it holds all the same, and each save tries to write it.
     pub fn ban(&self, ban: Ban) -> Promise<Result<(), String>> {
         let (target, entry, close) = (ban.target, ban.encode(), ban.close());
-        self.0.access.bans.write().0.insert(target, ban);
+        self.0.access.bans.write().0.insert(target, ban.clone());
         self.disconnect(target, &close);
-        let (done, outcome) = Promise::pair();
-        let edit = self.edit_bans(move |bans| {
+        let add = move |root: &mut Value| {
+            let bans = ban_list(root);
             bans.retain(|ban| !is_of(ban, target));
-            bans.push(entry);
+            bans.push(entry.clone());
             true
-        });
-        edit.then(|edited| done.resolve(edited.unwrap_or_else(|| Err("the server has stopped".into())).map(drop)));
-        outcome
+        };
+        self.on_disk(move |server| {
+            // An earlier job may have replaced the bans since this one was added to them.
+            server.0.access.bans.write().0.insert(target, ban);
+            let file = &server.0.access.bans_file;
+            let written = file.add_unwritten(add).and_then(|()| file.write_unwritten(|new| server.apply_bans(new)));
+            written.map(drop).map_err(|error| error.to_string())
+        })
     }
 
-    /// Lifts a player's ban. The promise tells whether the file had one, once that is written.
+    /// Lifts a player's ban. The promise tells whether they had one, once that is written. If it is the writing that
+    /// fails, the ban is lifted all the same, and each save tries again.
     pub fn unban(&self, player: Uuid) -> Promise<Result<bool, String>> {
-        self.edit_bans(move |bans| bans.extract_if(.., |ban| is_of(ban, player)).count() > 0)
+        self.on_disk(move |server| server.remove_ban(player).map_err(|error| error.to_string()))
+    }
+
+    /// As [`Server::unban`], with an error that tells whether the ban is lifted.
+    pub(crate) fn lift_ban(&self, player: Uuid) -> Edit {
+        self.on_disk(move |server| server.remove_ban(player))
     }
 
     /// The ban that keeps a player out now.
@@ -127,27 +142,26 @@ impl Server {
         bans
     }
 
-    pub(super) fn expel_banned(&self) {
+    pub(super) fn apply_bans(&self, bans: Bans) {
+        *self.0.access.bans.write() = bans;
         for ban in self.players().iter().filter_map(|player| self.ban_of(player.uuid)) {
             self.disconnect(ban.target, &ban.close());
         }
     }
 
-    fn edit_bans(&self, change: impl FnOnce(&mut Vec<Value>) -> bool + Send + 'static) -> super::Edit {
-        self.on_disk(|server| {
-            let path = server.0.access.dir.join(&server.config().bans_file);
-            let (changed, bans) = operator_file::edit(&path, Bans::decode, |root| {
-                if let Value::Array(old) = root {
-                    *root = json!({"Version": VERSION, "Bans": old.drain(..).map(modernise).collect::<Value>()});
-                }
-                *member(root, "Version") = VERSION.into();
-                change(list(root, "Bans"))
-            })?;
-            *server.0.access.bans.write() = bans;
-            server.expel_banned();
-            Ok(changed)
-        })
+    fn remove_ban(&self, player: Uuid) -> Result<bool, EditError> {
+        let remove = move |root: &mut Value| ban_list(root).extract_if(.., |ban| is_of(ban, player)).count() > 0;
+        self.0.access.bans_file.edit(remove, |new| self.apply_bans(new))
     }
+}
+
+/// The list in a file that is being edited, which this brings into today's form.
+fn ban_list(root: &mut Value) -> &mut Vec<Value> {
+    if let Value::Array(old) = root {
+        *root = json!({"Version": VERSION, "Bans": old.drain(..).map(modernise).collect::<Value>()});
+    }
+    *member(root, "Version") = VERSION.into();
+    list(root, "Bans")
 }
 
 fn millis(time: SystemTime) -> u64 {

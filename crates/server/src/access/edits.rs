@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use crate::operator_file::{list, member};
-use crate::permissions::group_name;
+use crate::permissions::{DEFAULT_GROUP, group_name, is_built_in};
 
 /// Whether something is to be there afterwards.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +23,13 @@ pub(crate) fn user_group(root: &mut Value, user: Uuid, change: Change, group: &s
 
 pub(crate) fn group_node(root: &mut Value, group: &str, change: Change, node: &str) -> bool {
     let is_it = |written: &str| group_name(written) == group_name(group);
-    let groups = entries(member(root, "groups"), group, change, is_it);
+    let groups = member(root, "groups");
+    let is_stored = groups.as_object().is_some_and(|groups| groups.keys().any(|written| is_it(written)));
+    // A new group starts from what players without a group have, so that joining it takes nothing away.
+    if change == Change::Add && !is_stored && !is_built_in(group) {
+        groups[group] = json!({"parent": DEFAULT_GROUP});
+    }
+    let groups = entries(groups, group, change, is_it);
     let lists = groups.map(|group| match group {
         Value::Array(nodes) => nodes,
         group => list(group, "permissions"),

@@ -1,31 +1,40 @@
 //! Who may join and what they may do, as it changes while the server runs.
 //!
 //! The files are the truth. A change reads its file anew on the disk's thread, alters only what it is about, writes the
-//! file and takes it over, so that whatever a panel has put there meanwhile stays and takes effect too.
+//! file and takes it over, so that whatever a panel has put there meanwhile stays and takes effect too. A change
+//! that cannot be written is in effect all the same, and each save tries to write it.
 
 mod bans;
 pub(crate) mod edits;
 mod names;
 mod whitelist;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub use bans::Ban;
 use bans::Bans;
 use hylith_net::{Client, Close};
+use hylith_packs::Diagnostics;
 use hylith_world::Promise;
 use parking_lot::RwLock;
 use serde_json::Value;
 use uuid::Uuid;
 pub(crate) use whitelist::{JOIN_PERMISSION, migrate as migrate_whitelist};
 
+use crate::operator_file::{EditError, EditableFile};
 use crate::permissions::{self, Permissions};
-use crate::{BootError, Config, Server, operator_file};
+use crate::{BootError, Config, Sender, Server, operator_file};
+
+// These two are outside `hytale.command.*`, which moderators are often given, and inside an operator's `*`.
+const PROTECTED: &str = "hylith.protected";
+const OVERRIDE_PROTECTION: &str = "hylith.protected.override";
 
 pub(crate) struct Access {
-    dir: PathBuf,
+    config_file: EditableFile<Config>,
+    permissions_file: EditableFile<Permissions>,
+    bans_file: EditableFile<Bans>,
     pub(crate) permissions: RwLock<Permissions>,
     bans: RwLock<Bans>,
     whitelist_is_on: AtomicBool,
@@ -38,25 +47,26 @@ impl Access {
     pub(crate) fn load(dir: &Path, config: &Config, allow_op: bool) -> Result<Self, BootError> {
         Ok(Self {
             permissions: Permissions::load(&dir.join(permissions::FILE))?.into(),
-            bans: operator_file::peek(&dir.join(&config.bans_file), Bans::decode)?.into(),
+            bans: operator_file::read(&dir.join(&config.bans_file), Bans::decode)?.into(),
             whitelist_is_on: config.require_join_permission.into(),
             recent: Default::default(),
-            dir: dir.into(),
+            config_file: EditableFile::new(dir.join(Config::FILE), Config::decode),
+            permissions_file: EditableFile::new(dir.join(permissions::FILE), Permissions::decode),
+            bans_file: EditableFile::new(dir.join(&config.bans_file), Bans::decode),
             allow_op,
         })
     }
 }
 
-/// The mistakes in a folder's operator files, one entry for each file. This writes nothing.
-pub(crate) fn mistakes(dir: &Path) -> Vec<BootError> {
-    let config = operator_file::peek(&dir.join(Config::FILE), Config::decode);
+/// The errors and warnings in a folder's operator files. This writes nothing.
+pub(crate) fn examine(dir: &Path) -> Diagnostics {
+    let mut findings = Diagnostics::new();
+    let config = operator_file::examine(&dir.join(Config::FILE), &mut findings, Config::decode);
     let bans = dir.join(config.as_ref().map_or(Path::new(Config::BANS_FILE), |config| &config.bans_file));
-    let others = [
-        operator_file::peek(&dir.join(permissions::FILE), Permissions::decode).err(),
-        operator_file::peek(&bans, Bans::decode).err(),
-        whitelist::read(dir).err(),
-    ];
-    config.err().into_iter().chain(others.into_iter().flatten()).collect()
+    operator_file::examine(&dir.join(permissions::FILE), &mut findings, Permissions::decode);
+    operator_file::examine(&bans, &mut findings, Bans::decode);
+    whitelist::examine(dir, &mut findings);
+    findings
 }
 
 impl Server {
@@ -68,6 +78,19 @@ impl Server {
     /// Whether players need `hytale.server.join` now. [`Config::require_join_permission`] is how that was at boot.
     pub fn has_whitelist(&self) -> bool {
         self.0.access.whitelist_is_on.load(Relaxed)
+    }
+
+    /// Refuses a player who would kick or ban someone who has `hylith.protected`, as operators do, unless they have
+    /// `hylith.protected.override`. The console may act on anyone.
+    pub fn check_may_expel(&self, sender: &Sender, target: Uuid) -> Result<(), String> {
+        let Sender::Player { uuid: sender, .. } = *sender else { return Ok(()) };
+        if sender != target && self.allows(target, PROTECTED) && !self.allows(sender, OVERRIDE_PROTECTION) {
+            return Err(format!(
+                "You may not kick or ban an operator or another protected player: it needs the permission \
+                 {OVERRIDE_PROTECTION}."
+            ));
+        }
+        Ok(())
     }
 
     fn disconnect(&self, player: Uuid, close: &Close) -> bool {
@@ -92,35 +115,61 @@ impl Server {
     }
 
     /// Changes `permissions.json`. The result is what `change` says: whether there was anything to change.
-    pub(crate) fn edit_permissions(&self, change: impl FnOnce(&mut Value) -> bool + Send + 'static) -> Edit {
-        self.on_disk(|server| {
-            let path = server.0.access.dir.join(permissions::FILE);
-            let (changed, permissions) = operator_file::edit(&path, Permissions::decode, change)?;
-            server.changing_commands(|| *server.0.access.permissions.write() = permissions);
-            Ok(changed)
-        })
+    pub(crate) fn edit_permissions(&self, change: impl Fn(&mut Value) -> bool + Send + 'static) -> Edit {
+        self.on_disk(|server| server.0.access.permissions_file.edit(change, |new| server.apply_permissions(new)))
     }
 
     /// Reads the permissions, the bans and the whitelist's switch again. A file with a mistake changes nothing.
     pub(crate) fn reload_access(&self) -> Edit {
         self.on_disk(|server| {
-            let Access { dir, permissions, bans, whitelist_is_on, .. } = &server.0.access;
-            let config = operator_file::peek(&dir.join(Config::FILE), Config::decode)?;
-            let new_permissions = operator_file::peek(&dir.join(permissions::FILE), Permissions::decode)?;
-            *bans.write() = operator_file::peek(&dir.join(&server.config().bans_file), Bans::decode)?;
-            server.changing_commands(|| *permissions.write() = new_permissions);
-            whitelist_is_on.store(config.require_join_permission, Relaxed);
-            server.expel_banned();
+            let Access { config_file, permissions_file, bans_file, .. } = &server.0.access;
+            // All three are checked before the first takes effect.
+            operator_file::read(config_file.path(), Config::decode)?;
+            operator_file::read(permissions_file.path(), Permissions::decode)?;
+            operator_file::read(bans_file.path(), Bans::decode)?;
+            permissions_file.reload(|new| server.apply_permissions(new))?;
+            bans_file.reload(|new| server.apply_bans(new))?;
+            config_file.reload(|new| server.apply_whitelist_switch(&new))?;
             Ok(true)
         })
     }
 
-    fn on_disk(&self, job: impl FnOnce(&Self) -> Result<bool, BootError> + Send + 'static) -> Edit {
+    /// Writes the changes to operators' files that could not be written when they were made, those of plugins too.
+    /// It gives a line for each file that still fails. This blocks.
+    pub(crate) fn write_pending_files(&self) -> Vec<String> {
+        let Access { config_file, permissions_file, bans_file, .. } = &self.0.access;
+        let outcomes = [
+            (permissions_file.path(), permissions_file.write_unwritten(|new| self.apply_permissions(new))),
+            (bans_file.path(), bans_file.write_unwritten(|new| self.apply_bans(new))),
+            (config_file.path(), config_file.write_unwritten(|new| self.apply_whitelist_switch(&new))),
+        ];
+        let mut failures = Vec::new();
+        for (path, outcome) in outcomes {
+            match outcome {
+                Ok(false) => {}
+                Ok(true) => tracing::info!("The changes to {} are written now.", path.display()),
+                Err(error) => {
+                    failures.push(format!("a change was not saved: {}", error.to_string().replace('\n', "; ")))
+                }
+            }
+        }
+        for write in &self.0.additions.pending_writers {
+            failures.extend(write(self));
+        }
+        failures
+    }
+
+    fn apply_permissions(&self, permissions: Permissions) {
+        self.changing_commands(|| *self.0.access.permissions.write() = permissions);
+    }
+
+    /// Runs `job` on the disk's thread, after all earlier ones.
+    fn on_disk<T: Send + 'static>(&self, job: impl FnOnce(&Self) -> T + Send + 'static) -> Promise<T> {
         let (server, (done, outcome)) = (self.clone(), Promise::pair());
-        self.workers().write(move || done.resolve(job(&server).map_err(|error| error.to_string())));
+        self.workers().write(move || done.resolve(job(&server)));
         outcome
     }
 }
 
-/// Whether a file has changed, once that is on disk, or why it could not be changed.
-pub(crate) type Edit = Promise<Result<bool, String>>;
+/// Whether a file has changed, once that is on disk, or why the change is not there.
+pub(crate) type Edit = Promise<Result<bool, EditError>>;

@@ -40,21 +40,30 @@ pub struct Call(Arc<Inner>);
 
 /// Tells whether a [`Call`] has finished. The default has.
 #[derive(Clone, Default)]
-pub struct Unfinished(Weak<Inner>);
+pub struct Unfinished {
+    call: Weak<Inner>,
+    was_refused: bool,
+}
 
 struct Inner {
     sender: Sender,
+    name: String,
     text: String,
     output: Box<dyn Fn(Reply) + Send + Sync>,
 }
 
 impl Call {
-    pub(super) fn new(sender: Sender, text: &str, output: impl Fn(Reply) + Send + Sync + 'static) -> Self {
-        Self(Arc::new(Inner { sender, text: text.into(), output: Box::new(output) }))
+    pub(super) fn new(sender: Sender, name: &str, text: &str, output: impl Fn(Reply) + Send + Sync + 'static) -> Self {
+        Self(Arc::new(Inner { sender, name: name.into(), text: text.into(), output: Box::new(output) }))
     }
 
-    pub(super) fn unfinished(&self) -> Unfinished {
-        Unfinished(Arc::downgrade(&self.0))
+    pub(super) fn unfinished(&self, was_refused: bool) -> Unfinished {
+        Unfinished { call: Arc::downgrade(&self.0), was_refused }
+    }
+
+    /// The command's name, in lower case.
+    pub fn name(&self) -> &str {
+        &self.0.name
     }
 
     /// Who runs the command.
@@ -91,6 +100,11 @@ impl Call {
 impl Unfinished {
     /// Whether the command has done all that it will do.
     pub fn is_finished(&self) -> bool {
-        self.0.strong_count() == 0
+        self.call.strong_count() == 0
+    }
+
+    /// Whether the command was unknown or not allowed, or its handler gave an error at once.
+    pub fn was_refused(&self) -> bool {
+        self.was_refused
     }
 }

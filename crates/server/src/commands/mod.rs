@@ -4,6 +4,7 @@ mod auth;
 mod call;
 mod completion;
 mod moderation;
+mod nodes;
 mod perm;
 mod standard;
 mod tree;
@@ -19,12 +20,14 @@ use crate::Server;
 
 type Handler = Box<dyn Fn(&mut World, &Call) -> Result<(), CommandError> + Send + Sync>;
 
-/// A command. A player needs the permission `hytale.command.<name>` for it; the console may run any.
+/// A command. A player needs the permission `hytale.command.<name>` for it, or the finer one for a
+/// [part](Command::with_parts) of it. The console may run any.
 pub struct Command {
     name: String,
     usage: String,
     forms: Vec<usage::Form>,
     about: String,
+    nodes: nodes::Nodes,
     handler: Handler,
 }
 
@@ -52,7 +55,15 @@ impl Command {
         handler: impl Fn(&mut World, &Call) -> Result<(), CommandError> + Send + Sync + 'static,
     ) -> Self {
         let name = usage.split_whitespace().next().unwrap_or_default().to_lowercase();
-        Self { name, usage: usage.into(), forms: usage::forms(usage), about: about.into(), handler: Box::new(handler) }
+        let nodes = nodes::Nodes::new(&name);
+        Self {
+            name,
+            nodes,
+            usage: usage.into(),
+            forms: usage::forms(usage),
+            about: about.into(),
+            handler: Box::new(handler),
+        }
     }
 
     /// The word that calls it.
@@ -79,7 +90,7 @@ impl Command {
 
     fn is_open_to_player(&self, server: &Server, player: Uuid) -> bool {
         (self.name == "op" && server.0.access.allow_op)
-            || server.allows(player, &format!("hytale.command.{}", self.name))
+            || self.nodes.allow_any_use(&server.0.access.permissions.read(), player)
     }
 }
 
@@ -118,14 +129,17 @@ impl Server {
         let line = line.trim();
         let line = line.strip_prefix('/').unwrap_or(line);
         let (name, text) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-        let call = Call::new(sender, text.trim(), output);
-        if let Err(message) = self.run(world, &name.to_lowercase(), &call) {
+        let call = Call::new(sender, &name.to_lowercase(), text.trim(), output);
+        let outcome = self.run(world, &call);
+        let unfinished = call.unfinished(outcome.is_err());
+        if let Err(message) = outcome {
             call.fail(message);
         }
-        call.unfinished()
+        unfinished
     }
 
-    fn run(&self, world: &mut World, name: &str, call: &Call) -> Result<(), String> {
+    fn run(&self, world: &mut World, call: &Call) -> Result<(), String> {
+        let name = call.name();
         let command = self.0.additions.commands.get(name).ok_or_else(|| self.no_such_command(name, call.sender()))?;
         if !command.is_open_to(self, call.sender()) {
             return Err(format!("You may not use /{name}: it needs the permission hytale.command.{name}."));

@@ -6,10 +6,13 @@ use uuid::Uuid;
 use super::{Call, Command, CommandError, Sender};
 use crate::access::edits::{self, Change};
 use crate::access::{Edit, JOIN_PERMISSION};
+use crate::operator_file::EditError;
 use crate::{Ban, NameMatch, Server, ServerScope};
 
 /// How many players a list names.
 const MOST_LISTED: usize = 200;
+/// What is said of a change that could not be written.
+const NOT_SAVED: &str = "That is in effect but not saved yet, and each save tries again";
 
 pub(super) fn add(server: &mut ServerScope<'_>) {
     server.add_command(Command::new("kick PLAYER [REASON]", "Disconnects a player.", kick));
@@ -35,11 +38,18 @@ pub(super) fn with_identity(
 
 /// Answers once an edit is on disk.
 pub(super) fn report(edit: Edit, call: Call, changed: String, unchanged: String) {
-    edit.then(move |outcome| match outcome {
-        Some(Ok(true)) => announce(&call, changed),
+    edit.then(move |outcome| answer(&call, outcome, changed, unchanged));
+}
+
+/// Tells the sender how an edit has ended.
+pub(super) fn answer(call: &Call, outcome: Option<Result<bool, EditError>>, changed: String, unchanged: String) {
+    match outcome {
+        Some(Ok(true)) => announce(call, changed),
         Some(Ok(false)) => call.reply(unchanged),
-        failed => fail(&call, "Nothing has changed", failed.and_then(Result::err)),
-    });
+        Some(Err(EditError::Unwritten(cause))) => fail(call, &format!("{changed} {NOT_SAVED}"), Some(cause)),
+        Some(Err(EditError::Refused(cause))) => fail(call, "Nothing has changed", Some(cause)),
+        None => fail(call, "Nothing has changed", None),
+    }
 }
 
 /// The console's answers are in the log anyway.
@@ -72,6 +82,9 @@ fn kick(world: &mut World, call: &Call) -> Result<(), CommandError> {
     let (server, (name, reason)) = (world.resource::<Server>(), name_and_reason(call)?);
     let uuid = name.parse().ok().or_else(|| Some(server.find_player(name, NameMatch::AnyCase)?.uuid));
     let text = reason.map_or_else(|| "You were kicked.".into(), |reason| format!("You were kicked: {reason}"));
+    if let Some(uuid) = uuid {
+        server.check_may_expel(call.sender(), uuid).map_err(CommandError::Failed)?;
+    }
     if !uuid.is_some_and(|uuid| server.kick(uuid, &text)) {
         return Err(CommandError::Failed(format!("Not exactly one player is called {name:?}. A UUID also works.")));
     }
@@ -82,12 +95,13 @@ fn kick(world: &mut World, call: &Call) -> Result<(), CommandError> {
 fn ban(world: &mut World, call: &Call) -> Result<(), CommandError> {
     let (name, reason) = name_and_reason(call)?;
     with_identity(world.resource(), call, name, |server, call, uuid, who| {
+        if let Err(refusal) = server.check_may_expel(call.sender(), uuid) {
+            return call.fail(refusal);
+        }
         let by = if let Sender::Player { uuid, .. } = call.sender() { *uuid } else { Uuid::nil() };
         server.ban(Ban { by, reason, ..Ban::new(uuid) }).then(move |saved| match saved {
             Some(Ok(())) => announce(&call, format!("Banned {who}.")),
-            failed => {
-                fail(&call, &format!("{who} is banned for now, but that was not saved"), failed.and_then(Result::err))
-            }
+            failed => fail(&call, &format!("Banned {who}. {NOT_SAVED}"), failed.and_then(Result::err)),
         });
     });
     Ok(())
@@ -98,7 +112,7 @@ fn unban(world: &mut World, call: &Call) -> Result<(), CommandError> {
     match call.words()[..] {
         [] => list(server, call, "banned", server.bans().iter().map(|ban| ban.target).collect()),
         [name] => with_identity(server, call, name, |server, call, uuid, who| {
-            report(server.unban(uuid), call, format!("Unbanned {who}."), format!("{who} is not banned."));
+            report(server.lift_ban(uuid), call, format!("Unbanned {who}."), format!("{who} is not banned."));
         }),
         _ => return Err(CommandError::Usage),
     }

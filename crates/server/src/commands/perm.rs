@@ -3,9 +3,10 @@
 use bevy_ecs::prelude::*;
 use uuid::Uuid;
 
-use super::moderation::{report, with_identity};
+use super::moderation::{answer, report, with_identity};
 use super::{Call, Command, CommandError, Sender};
 use crate::access::edits::{self, Change};
+use crate::operator_file::EditError;
 use crate::permissions::ADMIN_GROUP;
 use crate::{Server, ServerScope};
 
@@ -50,7 +51,33 @@ fn op(world: &mut World, call: &Call) -> Result<(), CommandError> {
 fn set_op(server: &Server, call: Call, uuid: Uuid, who: &str, change: Change) {
     let edit = server.edit_permissions(move |root| edits::user_group(root, uuid, change, ADMIN_GROUP));
     let [changed, unchanged] = if change == Change::Add { ["now", "already"] } else { ["no longer", "not"] };
-    report(edit, call, format!("{who} is {changed} an operator."), format!("{who} is {unchanged} an operator."));
+    let (server, who) = (server.clone(), who.to_owned());
+    edit.then(move |outcome| {
+        let [changed, unchanged] = [changed, unchanged].map(|state| format!("{who} is {state} an operator."));
+        let has_effect = matches!(outcome, Some(Ok(_) | Err(EditError::Unwritten(_))));
+        answer(&call, outcome, changed, unchanged);
+        if change == Change::Remove && has_effect {
+            tell_what_remains(&server, &call, uuid);
+        }
+    });
+}
+
+/// Says what a former operator still has, such as `/give` from the `Creative` group that older servers put them in.
+fn tell_what_remains(server: &Server, call: &Call, player: Uuid) {
+    let permissions = server.0.access.permissions.read();
+    if !permissions.has_own_grants(player) {
+        return;
+    }
+    let description = permissions.describe_user(player);
+    drop(permissions);
+    call.reply(format!("They are still {description}. /perm user group remove and /perm user remove change that."));
+    // No player has the nil UUID, so it stands for one whom the file does not list.
+    let of_everyone: Vec<_> = server.commands_of(Uuid::nil()).map(Command::name).collect();
+    let further = server.commands_of(player).map(Command::name).filter(|name| !of_everyone.contains(name));
+    let further: Vec<_> = further.map(|name| format!("/{name}")).collect();
+    if !further.is_empty() {
+        call.reply(format!("So they can still use {}.", further.join(", ")));
+    }
 }
 
 fn perm(world: &mut World, call: &Call) -> Result<(), CommandError> {

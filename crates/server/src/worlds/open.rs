@@ -84,7 +84,7 @@ impl Server {
         if dir.name().to_lowercase() == self.config().default_world.to_lowercase() {
             builder.on_save(|world| {
                 let server = world.resource::<Self>().clone();
-                Box::new(move || server.0.worlds.retry_unwritten(|_| true))
+                Box::new(move || [server.0.worlds.retry_unwritten(|_| true), server.write_pending_files()].concat())
             });
         }
         let mut scope = WorldScope { builder: &mut builder, handlers: Default::default() };

@@ -48,6 +48,14 @@ fn a_full_disk_is_reported_harms_no_file_and_saving_resumes() {
     ask(&mut served, "perm group add Helpers a.b", "permissions.json");
     ask(&mut served, "whitelist enable", "config.json");
     ask(&mut served, "warp set new 0 1 0", "warps.json");
+    ask(&mut served, "warp remove old", "warps.json");
+    ask(&mut served, &format!("ban {}", Profile::named("Eve").uuid), "bans.json");
+    // All of these are in effect meanwhile, whatever the files say.
+    ask(&mut served, "perm reload", "again.");
+    ask(&mut served, "whitelist status", "The whitelist is on.");
+    ask(&mut served, "unban", "1 banned");
+    ask(&mut served, "perm group list", "a.b");
+    assert!(ask(&mut served, "warp list", "new").ends_with(" new"));
     ask(&mut served, "backup", "No backup was made");
     let told = ask(&mut served, "save", "Not everything was saved");
     assert!(told.contains(".region.bin") && told.contains("File too large"), "{told}");
@@ -57,10 +65,28 @@ fn a_full_disk_is_reported_harms_no_file_and_saving_resumes() {
     ask(&mut served, "save", "fully saved again");
     drop(served);
     assert_eq!(stone(dir.path(), "default"), 3);
+    let read = |name| fs::read_to_string(dir.path().join(name)).unwrap();
+    assert!(
+        read("permissions.json").contains("a.b") && read("config.json").contains("\"RequireJoinPermission\": true")
+    );
+    assert!(read("bans.json").contains(&Profile::named("Eve").uuid.to_string()));
+    assert!(read("universe/warps.json").contains("\"new\"") && !read("universe/warps.json").contains("\"old\""));
     let universe = UniverseDir::open(dir.path().join("universe")).unwrap();
     let world = universe.open_world("default").unwrap().unwrap();
     assert_eq!(world.config().json()["SpawnProvider"]["SpawnPoint"]["X"], 7.0);
     assert!(universe.players().load(Profile::named("Bot0").uuid).unwrap().is_some(), "{:?}", kept().keys());
+}
+
+#[test]
+fn a_stop_does_not_call_a_ban_saved_that_could_not_be_written() {
+    let dir = flat_folder();
+    // The file cannot be made while a file has its folder's name.
+    crate::write(dir.path(), "config.json", r#"{"BanStorage": {"Path": "lists/bans.json"}}"#);
+    let mut served = Served::start(dir.path());
+    crate::write(dir.path(), "lists", "");
+    ask(&mut served, &format!("ban {}", Profile::named("Eve").uuid), "not saved yet");
+    ask(&mut served, "stop", "lists/bans.json");
+    assert_eq!(served.child.wait().unwrap().code(), Some(1));
 }
 
 #[test]
