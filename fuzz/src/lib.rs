@@ -3,6 +3,7 @@
 mod chunks;
 mod expressions;
 mod frames;
+mod journals;
 mod packets;
 mod packs;
 mod regions;
@@ -21,6 +22,8 @@ pub const FRAMES: Target = Target { name: "frames", check: frames::check, seeds:
 pub const PACKETS: Target = Target { name: "packets", check: packets::check, seeds: packets::seeds };
 /// A region file, which is read and then saved to.
 pub const REGIONS: Target = Target { name: "regions", check: regions::check, seeds: regions::seeds };
+/// The journal that a crash has left in a universe.
+pub const JOURNALS: Target = Target { name: "journals", check: journals::check, seeds: journals::seeds };
 /// A chunk's BSON document.
 pub const CHUNKS: Target = Target { name: "chunks", check: chunks::check, seeds: chunks::seeds };
 /// A mod, as a list of files or as a zip.
@@ -29,7 +32,7 @@ pub const PACKS: Target = Target { name: "packs", check: packs::check, seeds: pa
 pub const EXPRESSIONS: Target = Target { name: "expressions", check: expressions::check, seeds: expressions::seeds };
 
 /// Every target.
-pub const TARGETS: [Target; 6] = [FRAMES, PACKETS, REGIONS, CHUNKS, PACKS, EXPRESSIONS];
+pub const TARGETS: [Target; 7] = [FRAMES, PACKETS, REGIONS, JOURNALS, CHUNKS, PACKS, EXPRESSIONS];
 
 /// One reader under test.
 pub struct Target {

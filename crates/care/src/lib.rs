@@ -8,7 +8,9 @@ mod verify;
 mod workers;
 mod world;
 
-pub use backup::{Backup, BackupError, BackupPolicy, Restored, create_backup, list_backups, restore_backup};
+pub use backup::{
+    Backup, BackupError, BackupPolicy, Restored, create_backup, create_backup_while, list_backups, restore_backup,
+};
 pub use pregen::{ChunkArea, Pregen, Pregenerated};
 pub use repair::{RegionRepair, Repaired, repair};
 pub use verify::{Verified, verify};

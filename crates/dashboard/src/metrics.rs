@@ -102,6 +102,18 @@ fn figures(app: &App) -> Figures {
             Gauge,
             by_world(|stats| stats.save.failures.len() as f64),
         ),
+        (
+            "save_age_seconds",
+            "The age of the save that a crash would go back to, or else the time since the boot.",
+            Gauge,
+            alone(Some(app.server.save_status().last_commit().unwrap_or(app.started).elapsed().as_secs_f64())),
+        ),
+        (
+            "save_late_seconds",
+            "By how much the save that is under way has overrun its ten seconds, or 0.",
+            Gauge,
+            alone(Some(app.server.save_status().lateness().as_secs_f64())),
+        ),
         ("packets", "Packets by type.", Counter, by_packet(|count| [count.received, count.sent])),
         (
             "packet_bytes",

@@ -18,6 +18,7 @@ pub struct Codec {
     pub(crate) component: fn(&mut World) -> ComponentId,
     pub(crate) encode: Encode,
     pub(crate) decode: Decode,
+    pub(crate) is_motion: bool,
 }
 
 impl Codec {
@@ -46,6 +47,14 @@ impl Codec {
         encode: impl Fn(EntityRef<'_>, bool) -> Result<Option<Document>, CodecError> + Send + Sync + 'static,
         decode: impl Fn(&Document, &mut EntityWorldMut<'_>) -> Result<(), CodecError> + Send + Sync + 'static,
     ) -> Self {
-        Self { id, component: World::register_component::<C>, encode: Box::new(encode), decode: Box::new(decode) }
+        let component = World::register_component::<C>;
+        Self { id, component, encode: Box::new(encode), decode: Box::new(decode), is_motion: false }
+    }
+
+    /// Marks the component as one that changes all the time and holds nothing that could be doubled or lost, such as a
+    /// position. Among many entities, a save may then have it as it was some seconds before.
+    #[must_use]
+    pub fn as_motion(self) -> Self {
+        Self { is_motion: true, ..self }
     }
 }

@@ -13,6 +13,8 @@ use crate::{Codec, carry_over, contain};
 const COMPONENTS: &str = "Components";
 /// Old saves keep the components that their writer did not know inside one of this name.
 const UNKNOWN: &str = "Unknown";
+/// How deep a component's document may be nested. A chunk may have 100 levels, and takes some for itself.
+const MAX_DEPTH: usize = 80;
 
 /// An entity's document as it was last loaded or saved. It carries the components that no codec knows.
 #[derive(Component, Clone, Debug, Default)]
@@ -71,15 +73,19 @@ impl Stored {
     fn encode(&mut self, codec: &Codec, entity: EntityRef<'_>) -> bool {
         let known = self.understood.iter().position(|(id, _)| *id == codec.id);
         self.failures.retain(|(id, _)| *id != codec.id);
-        let current =
-            match contain(|| (codec.encode)(entity, known.is_some()).map_err(|error| error.to_string())).flatten() {
-                Ok(current) => current,
-                Err(error) => {
-                    tracing::error!("A {} cannot be saved, so its last saved value stays: {error}", codec.id);
-                    self.failures.push((codec.id, error));
-                    return false;
-                }
-            };
+        let encode = || {
+            let current = (codec.encode)(entity, known.is_some()).map_err(|error| error.to_string())?;
+            current.as_ref().map_or(Ok(()), |document| check_storable(document, 1))?;
+            Ok(current)
+        };
+        let current = match contain(encode).flatten() {
+            Ok(current) => current,
+            Err(error) => {
+                tracing::error!("A {} cannot be saved, so its last saved value stays: {error}", codec.id);
+                self.failures.push((codec.id, error));
+                return false;
+            }
+        };
         if known.map(|at| &self.understood[at].1) == current.as_ref() {
             return false;
         }
@@ -97,6 +103,26 @@ impl Stored {
         self.understood.extend(current.map(|current| (codec.id, current)));
         true
     }
+}
+
+/// Refuses what would make the whole chunk round a component unwritable.
+fn check_storable(document: &Document, depth: usize) -> Result<(), String> {
+    fn check_value(value: &Bson, depth: usize) -> Result<(), String> {
+        match value {
+            _ if depth > MAX_DEPTH => Err(format!("it is nested more than {MAX_DEPTH} deep")),
+            Bson::Document(document) => check_storable(document, depth + 1),
+            Bson::Array(items) => items.iter().try_for_each(|item| check_value(item, depth + 1)),
+            Bson::JavaScriptCodeWithScope(_) => Err("it holds JavaScript with a scope".into()),
+            _ => Ok(()),
+        }
+    }
+    for (key, value) in document {
+        if key.contains('\0') {
+            return Err(format!("its key {key:?} holds a NUL character"));
+        }
+        check_value(value, depth)?;
+    }
+    Ok(())
 }
 
 pub(crate) fn register(world: &mut World, codec: Codec) {
@@ -143,6 +169,18 @@ pub(crate) fn refresh(world: &mut World, entity: Entity) {
                 codecs.0.iter().filter(|(_, codec)| stored.encode(codec, entity.as_readonly())).count() > 0;
         });
     }
+}
+
+/// Errs towards `true`: a component that was only borrowed for writing counts as changed, and so does any change to
+/// which components the entity has.
+pub(crate) fn has_more_than_motion(world: &World, entity: Entity) -> bool {
+    let (Ok(current), Some(codecs)) = (world.get_entity(entity), world.get_resource::<Codecs>()) else { return false };
+    let Some(Stored { fresh: Some((since, archetype)), changed: false, .. }) = current.get::<Stored>() else {
+        return true;
+    };
+    let lasting = codecs.0.iter().filter(|(_, codec)| !codec.is_motion);
+    let mut ticks = lasting.filter_map(|(component, _)| current.get_change_ticks_by_id(*component));
+    *archetype != current.archetype().id() || ticks.any(|ticks| ticks.is_changed(*since, world.read_change_tick()))
 }
 
 pub(crate) fn holder(world: &World, entity: Entity) -> Option<Document> {

@@ -51,6 +51,10 @@ pub trait Store: sealed::Sealed {
     /// since this was last called. It is meant for whoever stores the entity.
     fn refresh_saved(&mut self, entity: Entity) -> bool;
 
+    /// Whether [`Store::refresh_saved`] might find a change that is not [mere motion](Codec::as_motion). This encodes
+    /// nothing, and so costs little.
+    fn has_more_than_motion(&self, entity: Entity) -> bool;
+
     /// Raises [`EntityRemoving`](crate::EntityRemoving), removes the entity, and gives its last document. `None` means
     /// that it was not there, or was already being removed.
     fn remove_entity(&mut self, entity: Entity, reason: RemoveReason) -> Option<Document>;
@@ -130,6 +134,10 @@ impl Store for World {
     fn refresh_saved(&mut self, entity: Entity) -> bool {
         saved::refresh(self, entity);
         saved::take_changed(self, entity)
+    }
+
+    fn has_more_than_motion(&self, entity: Entity) -> bool {
+        saved::has_more_than_motion(self, entity)
     }
 
     fn remove_entity(&mut self, entity: Entity, reason: RemoveReason) -> Option<Document> {

@@ -12,7 +12,7 @@ use hylith_server::Server;
 use crate::channel::Note;
 use crate::node::{Membership, Node, Standing};
 use crate::ticket::Ticket;
-use crate::visit::Visit;
+use crate::visit::{Awaited, Visit};
 use crate::{NetworkError, Outcome};
 
 /// How long a login waits for the player's last server to let go. It outlasts the heartbeat of one that has died.
@@ -109,13 +109,24 @@ pub(crate) async fn begin_visit(
     };
     loop {
         let (server, visit) = (server.clone(), visit.clone());
-        let attempt = move |node: &Node| match node.open_visit(&server, &visit)? {
-            Some((holder, fence)) => node.tell(Some(&holder), Note::Evict { player, fence }).map(|()| false),
-            None => Ok(true),
+        let attempt = move |node: &Node| {
+            let awaited = node.open_visit(&server, &visit)?;
+            if let Some(Awaited { server, fence, is_down: false }) = &awaited {
+                node.tell(Some(server), Note::Evict { player, fence: *fence })?;
+            }
+            Ok(awaited)
         };
-        if blocking(&node, attempt).await? {
-            return Ok(Some(stay));
+        let Some(awaited) = blocking(&node, attempt).await? else { return Ok(Some(stay)) };
+        if let Err(late) = waiting.pause().await {
+            return Err(if awaited.is_down { refuse_in_doubt(&client.name, &awaited.server) } else { late.into() });
         }
-        waiting.pause().await?;
     }
+}
+
+fn refuse_in_doubt(player: &str, server: &str) -> Close {
+    tracing::warn!(
+        "{player} cannot join, since the server {server} is down and may have a later save of them. Start it again. \
+         If it is gone for good, `playerstate {player} release` lets them in with what the store has."
+    );
+    Close::text("Your last server went down while it was saving you. You can join again as soon as it is back.")
 }

@@ -12,7 +12,7 @@ use uuid::Uuid;
 use crate::bans::Ban;
 use crate::channel::{self, Note};
 use crate::node::Node;
-use crate::{Member, Network, NetworkError, Outcome};
+use crate::{Member, Network, NetworkError, Outcome, player_state};
 
 /// How many players a line or a list names.
 const MOST_LISTED: usize = 200;
@@ -20,13 +20,19 @@ const MOST_LISTED: usize = 200;
 type Handler = fn(&Node, &Server, &Call) -> Outcome<()>;
 
 pub(crate) fn add(server: &mut ServerScope<'_>, node: &Arc<Node>) {
-    let commands: [(_, _, _, Handler); 6] = [
+    let commands: [(_, _, _, Handler); 7] = [
         ("server [SERVER] [PLAYER]", "Lists the network's servers, or goes to a server or a group.", 0..=2, go),
         ("who", "Lists the players on every server.", 0..=0, who),
         ("say TEXT", "Shows a message to the players on every server.", 1..=usize::MAX, say),
         ("kick PLAYER [REASON]", "Disconnects a player, on any server.", 1..=usize::MAX, kick),
         ("ban PLAYER [REASON]", "Disconnects a player, and keeps them out of every server.", 1..=usize::MAX, ban),
         ("unban [PLAYER]", "Lifts a ban, or lists who is banned.", 0..=1, unban),
+        (
+            player_state::USAGE,
+            "Lists the states of a player that this server keeps, or chooses one.",
+            1..=3,
+            player_state::run,
+        ),
     ];
     for (usage, about, words, handler) in commands {
         let node = node.clone();
@@ -59,7 +65,7 @@ pub(crate) fn relay_chat(world: &mut World, chat: &mut Raised<Chat>) {
     }
 }
 
-fn refuse<T>(text: impl Into<String>) -> Outcome<T> {
+pub(crate) fn refuse<T>(text: impl Into<String>) -> Outcome<T> {
     Err(NetworkError::Refused(text.into()))
 }
 
@@ -68,7 +74,7 @@ fn caller(call: &Call) -> Option<(Uuid, &str)> {
 }
 
 /// The console's answers are in the log anyway.
-fn announce(call: &Call, text: String) -> Outcome<()> {
+pub(crate) fn announce(call: &Call, text: String) -> Outcome<()> {
     caller(call).iter().for_each(|(_, name)| tracing::info!("{name}: {text}"));
     call.reply(text);
     Ok(())
@@ -80,7 +86,7 @@ fn name_and_reason(call: &Call) -> (&str, Option<&str>) {
         .map_or((call.text(), None), |(name, reason)| (name, Some(reason.trim())))
 }
 
-fn identify(node: &Node, server: &Server, name: &str) -> Outcome<Uuid> {
+pub(crate) fn identify(node: &Node, server: &Server, name: &str) -> Outcome<Uuid> {
     node.last_called(name).ok().flatten().map_or_else(|| server.identify(name).map_err(NetworkError::Refused), Ok)
 }
 

@@ -25,11 +25,13 @@ pub(crate) struct Stamp {
     pub(crate) group: String,
     pub(crate) fence: u64,
     pub(crate) saves: u64,
+    /// The SHA-256 of what they carried in that save. The first release wrote none.
+    digest: Option<String>,
 }
 
 impl Stamp {
-    pub(crate) fn new(group: &str, fence: u64, saves: u64) -> Self {
-        Self { version: VERSION, group: group.into(), fence, saves }
+    pub(crate) fn new(group: &str, [fence, saves]: Mark, carried: &str) -> Self {
+        Self { version: VERSION, group: group.into(), fence, saves, digest: Some(digest(carried)) }
     }
 
     pub(crate) fn of(document: &PlayerDocument) -> Option<Self> {
@@ -37,8 +39,13 @@ impl Stamp {
     }
 
     /// Whether this is a later save of the visit from which the store has its own.
-    pub(crate) fn is_ahead_of(&self, group: &str, [fence, saves]: Mark) -> bool {
-        self.group == group && self.fence == fence && self.saves > saves
+    pub(crate) fn is_ahead_of(&self, [fence, saves]: Mark) -> bool {
+        self.fence == fence && self.saves > saves
+    }
+
+    /// Whether the file is still that save. It is not if its player has since played on this server outside the network.
+    pub(crate) fn fits(&self, document: &PlayerDocument) -> bool {
+        self.digest.as_ref().is_none_or(|stamped| *stamped == digest(&carried(document)))
     }
 
     pub(crate) fn put_on(&self, document: &PlayerDocument) -> PlayerDocument {
@@ -69,6 +76,24 @@ pub(crate) fn arriving(carried: &str, own: Option<&PlayerDocument>) -> Result<Pl
     PlayerDocument::from_json(json).map_err(|error| error.to_string())
 }
 
+/// How many items a player has, in all their containers.
+pub(crate) fn item_count(document: &PlayerDocument) -> u64 {
+    fn count(value: &Value) -> u64 {
+        let Some(members) = value.as_object() else { return 0 };
+        match members.get("Items").and_then(Value::as_object) {
+            Some(slots) => {
+                slots.values().map(|stack| stack["Quantity"].as_u64().unwrap_or(1)).fold(0, u64::saturating_add)
+            }
+            None => members.values().map(count).fold(0, u64::saturating_add),
+        }
+    }
+    count(document.json())
+}
+
+fn digest(carried: &str) -> String {
+    hex::encode(ring::digest::digest(&ring::digest::SHA256, carried.as_bytes()))
+}
+
 #[cfg(test)]
 mod tests {
     use hylith_storage::Location;
@@ -81,7 +106,7 @@ mod tests {
         location.position.x = x;
         document.set_location(world, location);
         document.set_stat("Health", health);
-        Stamp::new("default", x as u64, 1).put_on(&document)
+        Stamp::new("default", [x as u64, 1], &carried(&document)).put_on(&document)
     }
 
     #[test]

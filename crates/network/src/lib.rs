@@ -1,15 +1,19 @@
 #![doc = include_str!("../README.md")]
 
 mod admission;
+mod arrival;
 mod bans;
 mod channel;
 mod commands;
 mod directory;
 mod document;
 mod handle;
+mod kept;
 mod lease;
 mod node;
 mod options;
+mod player_state;
+mod saving;
 mod store;
 mod ticket;
 mod visit;
@@ -20,6 +24,7 @@ pub use directory::{Member, RemotePlayer};
 pub use handle::Network;
 use hylith_ecs::SystemSpec;
 use hylith_server::{Plugin, ServerScope, WorldScope};
+use hylith_world::SaveStage;
 use node::Node;
 pub use options::Options;
 
@@ -71,6 +76,15 @@ impl Plugin for NetworkPlugin {
         server.add_session_guard(move |server, client, link| admission::begin_visit(c.clone(), server, client, link));
         server.set_detour(move |server, player| d.pass_on(server, player));
         server.on_stopped(move |server| e.leave(server));
+        let (before, after) = (self.0.clone(), self.0.clone());
+        server.on_save(SaveStage::BeforeCommit, move |_| {
+            before.before_commit();
+            Vec::new()
+        });
+        server.on_save(SaveStage::Committed, move |server| {
+            after.after_commit(server);
+            Vec::new()
+        });
         commands::add(server, &self.0);
     }
 

@@ -10,6 +10,7 @@ use crossbeam_channel::{Receiver, Sender};
 use hylith_server::Server;
 use hylith_storage::PlayerStore;
 use parking_lot::{Mutex, RwLock};
+use redis::Commands;
 use uuid::Uuid;
 
 use crate::channel::Listener;
@@ -17,7 +18,7 @@ use crate::directory::{self, Beat, LIFETIME, Member};
 use crate::store::{self, Store};
 use crate::ticket::Secret;
 use crate::visit::Visit;
-use crate::{NetworkError, Options, Outcome, options};
+use crate::{NetworkError, Options, Outcome, lease, options};
 
 const BEAT: Duration = Duration::from_secs(1);
 const MOST_JOBS: usize = 4096;
@@ -172,7 +173,9 @@ impl Keeper {
             return;
         }
         if node.membership().is_ok() && node.store.run(|store| directory::beat(store, &own)) == Ok(Beat::Renewed) {
-            return node.catch_up(&self.server, node.pulse(&own));
+            node.catch_up(&self.server, node.pulse(&own));
+            _ = node.store.run(|store| store.srem::<_, _, ()>(lease::unheard(), &own.name));
+            return;
         }
         if node.membership().is_ok() {
             *node.standing.lock() = Standing::Away;
@@ -212,6 +215,9 @@ impl Keeper {
         }
         self.secret = self.secret.agree(&mut connection).map_err(failed)?;
         store::examine(&mut connection);
+        if matches!(*standing.lock(), Standing::Away) {
+            lease::note_outage(&mut connection).map_err(failed)?;
+        }
         store.open(connection);
         self.node.resume(&self.server, self.node.pulse(own)).map_err(|_| None)?;
         *standing.lock() = Standing::Joined(Membership { since: Instant::now(), secret: self.secret });

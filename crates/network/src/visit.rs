@@ -1,7 +1,7 @@
 //! A player's time on this server, from taking their lease to handing it back.
 //!
-//! A save goes to this server's own file first and then to the store. While the store is away the file is ahead of it,
-//! and the store catches up from memory or, after a restart, from that file.
+//! [Saving](crate::saving) writes this server's own file first and then the store. While the store is away the file is
+//! ahead of it, and the store catches up from memory or, after a restart, from that file.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,38 +10,72 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use hylith_net::{Client, Close, Link};
 use hylith_server::Server;
-use hylith_storage::{PlayerDocument, PlayerError, PlayerStore};
+use hylith_storage::{PlayerDocument, PlayerError};
 use hylith_world::Promise;
 use parking_lot::Mutex;
 use redis::Commands;
 use uuid::Uuid;
 
+use crate::arrival::Arrival;
 use crate::directory::LIFETIME;
 use crate::document::{self, Stamp};
-use crate::lease::{self, Attempt, Claim, Holder, Mark, Written};
+use crate::lease::{self, Attempt, Claim, Holder, Save, Written};
 use crate::node::Node;
-use crate::{Network, NetworkError, Outcome};
+use crate::{Network, NetworkError, Outcome, kept};
 
 const ELSEWHERE: &str = "You have logged in on another server.";
 
 pub(crate) struct Visit {
-    player: Uuid,
+    pub(crate) player: Uuid,
     name: String,
     link: Link,
     /// Their session has ended.
     pub(crate) is_over: AtomicBool,
     /// Held while the store is written, which keeps a player's saves in order.
-    state: Mutex<State>,
+    pub(crate) state: Mutex<State>,
 }
 
 #[derive(Default)]
-struct State {
+pub(crate) struct State {
     /// `None` before the lease is taken, and after it is lost or handed back.
-    fence: Option<u64>,
-    saves: u64,
-    document: Option<PlayerDocument>,
-    carried: Option<String>,
+    pub(crate) fence: Option<u64>,
+    /// The number of the latest save in this visit.
+    pub(crate) numbered: u64,
+    /// The player as of that save.
+    pub(crate) document: Option<PlayerDocument>,
+    /// That save, until it is committed on this server.
+    pub(crate) staged: Option<Staged>,
+    /// The number of the latest save that is committed on this server.
+    committed: u64,
+    /// What they carry as of that one.
+    pub(crate) carried: Option<String>,
+    /// The store lacks `carried`.
     is_unsent: bool,
+    /// The latest save that does not count, because another server had taken the player over.
+    pub(crate) void: Option<PlayerDocument>,
+}
+
+pub(crate) struct Staged {
+    pub(crate) number: u64,
+    pub(crate) carried: String,
+}
+
+/// The server that a player has to wait for.
+pub(crate) struct Awaited {
+    pub(crate) server: String,
+    pub(crate) fence: u64,
+    /// It is down, and may have a later save of them than the store has.
+    pub(crate) is_down: bool,
+}
+
+impl State {
+    /// Notes that the staged save is committed.
+    pub(crate) fn take_commit(&mut self) {
+        if let Some(Staged { number, carried }) = self.staged.take() {
+            self.is_unsent |= self.carried.as_ref() != Some(&carried);
+            (self.committed, self.carried) = (number, Some(carried));
+        }
+    }
 }
 
 impl Visit {
@@ -51,7 +85,7 @@ impl Visit {
 }
 
 impl Node {
-    fn claim<'a>(&'a self, player: Uuid, name: &'a str) -> Claim<'a> {
+    pub(crate) fn claim<'a>(&'a self, player: Uuid, name: &'a str) -> Claim<'a> {
         Claim {
             player,
             name,
@@ -60,79 +94,61 @@ impl Node {
         }
     }
 
-    fn own_file(&self, player: Uuid) -> Result<Option<PlayerDocument>, PlayerError> {
+    pub(crate) fn own_file(&self, player: Uuid) -> Result<Option<PlayerDocument>, PlayerError> {
         self.disk.get().map_or(Ok(None), |disk| disk.load(player))
     }
 
-    fn visit(&self, player: Uuid) -> Option<Arc<Visit>> {
+    pub(crate) fn visit(&self, player: Uuid) -> Option<Arc<Visit>> {
         self.visits.lock().get(&player).cloned()
     }
 
-    fn all_visits(&self) -> Vec<Arc<Visit>> {
+    pub(crate) fn all_visits(&self) -> Vec<Arc<Visit>> {
         self.visits.lock().values().cloned().collect()
     }
 
-    /// Tries once to take the lease and what the player carries. It gives the holder and their fence if there is one.
-    pub(crate) fn open_visit(&self, server: &Server, visit: &Visit) -> Outcome<Option<(String, u64)>> {
+    /// Tries once to take the lease and what the player carries.
+    pub(crate) fn open_visit(&self, server: &Server, visit: &Visit) -> Outcome<Option<Awaited>> {
         // After an outage every heartbeat has expired, so the living are given time to renew theirs.
         let from_the_dead = self.membership()?.since.elapsed() >= LIFETIME;
         let mut state = visit.state.lock();
         if visit.is_over.load(SeqCst) {
             return Err(NetworkError::Unavailable);
         }
-        let (fence, carried, as_of) =
-            match self.store.run(|store| self.claim(visit.player, &visit.name).take(store, from_the_dead))? {
-                Attempt::Held { fence, by } => return Ok(Some((by, fence))),
-                Attempt::Taken { fence, carried, as_of } => (fence, carried, as_of),
-            };
-        state.fence = Some(fence);
-        let document = self.assemble(server, visit.player, carried.as_deref(), as_of).map_err(|why| {
+        let claim = self.claim(visit.player, &visit.name);
+        let taken = match self.store.run(|store| claim.take(store, from_the_dead))? {
+            Attempt::Held { fence, by } => return Ok(Some(Awaited { server: by, fence, is_down: false })),
+            Attempt::InDoubt { fence, by } => return Ok(Some(Awaited { server: by, fence, is_down: true })),
+            Attempt::Taken(taken) => taken,
+        };
+        state.fence = Some(taken.fence);
+        let arrival = self.arrive(server, visit.player, &taken).map_err(|why| {
             tracing::error!("{} cannot join, and what is saved of them is left as it is: {why}", visit.name);
             NetworkError::Refused("Your saved player cannot be read. The server's log tells its operator why.".into())
         })?;
-        (state.carried, state.document) = (document.as_ref().map(document::carried), document);
-        state.is_unsent = state.carried != carried;
+        match arrival {
+            Arrival::New => self.store.run(|store| claim.set_made(store, true))?,
+            Arrival::Group(document) => {
+                (state.carried, state.document) = (Some(document::carried(&document)), Some(document));
+            }
+            Arrival::Own(document) => {
+                (state.carried, state.document) = (Some(document::carried(&document)), Some(document));
+                state.is_unsent = true;
+                self.send(visit, &mut state, true)?;
+                self.store.run(|store| claim.set_made(store, false))?;
+            }
+        }
         Ok(None)
     }
 
-    /// A player who is new to the group brings this server's file of them into it, as does one whose last saves here
-    /// never reached the store.
-    fn assemble(
-        &self,
-        server: &Server,
-        player: Uuid,
-        carried: Option<&str>,
-        as_of: Option<Mark>,
-    ) -> Result<Option<PlayerDocument>, String> {
-        let own = self.own_file(player).map_err(|error| error.to_string())?;
-        let stamp = own.as_ref().and_then(Stamp::of);
-        let is_ahead = stamp.zip(as_of).is_some_and(|(stamp, mark)| stamp.is_ahead_of(&self.options.group, mark));
-        let Some(carried) = carried.filter(|_| !is_ahead) else { return Ok(own) };
-        let is_foreign = |own: &&PlayerDocument| Stamp::of(own).is_none_or(|stamp| stamp.group != self.options.group);
-        if let Some((own, universe)) = own.as_ref().filter(is_foreign).zip(server.universe_dir()) {
-            let copy = universe.join(format!("players/{player}.json.before-{}", self.options.group));
-            hylith_storage::replace_file(&copy, format!("{:#}", own.json()).as_bytes())
-                .map_err(|error| format!("{}: {error}", copy.display()))?;
-            tracing::warn!(
-                "The group's state of {player} replaces this server's own, which is kept as {}.",
-                copy.display()
-            );
-        }
-        document::arriving(carried, own.as_ref()).map(Some).map_err(|why| format!("in the network's store: {why}"))
-    }
-
     /// Brings the store up to date, and keeps or frees the lease.
-    fn send(&self, visit: &Visit, state: &mut State, keep: bool) -> Outcome<()> {
+    pub(crate) fn send(&self, visit: &Visit, state: &mut State, keep: bool) -> Outcome<()> {
         let Some(fence) = state.fence.filter(|_| state.is_unsent || !keep) else { return Ok(()) };
-        let (claim, carried) =
-            (self.claim(visit.player, &visit.name), state.carried.as_deref().filter(|_| state.is_unsent));
+        let carried = state.carried.as_deref().filter(|_| state.is_unsent);
+        let save = Save { mark: [fence, state.committed], carried, is_last_known: state.staged.is_none() };
         let Written { is_latest, was_held } =
-            self.store.run(|store| claim.write(store, [fence, state.saves], carried, keep))?;
+            self.store.run(|store| self.claim(visit.player, &visit.name).write(store, &save, keep))?;
         if !is_latest && state.is_unsent {
-            tracing::warn!(
-                "Another server has taken {} over, so what they did here since their last save is void.",
-                visit.name
-            );
+            state.void.clone_from(&state.document);
         }
         if !was_held {
             visit.link.close(Close::text(ELSEWHERE));
@@ -141,17 +157,29 @@ impl Node {
         Ok(())
     }
 
-    /// Saves a player who has left, and frees their lease. It must run on the disk's thread.
-    fn end_visit(&self, server: &Server, visit: &Arc<Visit>) -> Result<(), String> {
-        if self.visit(visit.player).is_some_and(|current| Arc::ptr_eq(&current, visit)) {
-            hylith_play::write_player(server, visit.player).map_err(|error| error.to_string())?;
-            self.send(visit, &mut visit.state.lock(), false).map_err(|_| "the network's store cannot be reached")?;
-            self.visits.lock().remove(&visit.player);
+    /// Frees the lease of a player who has left, once their last state is committed here. It must run on the disk's
+    /// thread, so that no save is halfway.
+    pub(crate) fn end_visit(&self, server: &Server, visit: &Arc<Visit>) -> Result<(), &'static str> {
+        if !self.visit(visit.player).is_some_and(|current| Arc::ptr_eq(&current, visit)) {
+            return Ok(());
         }
+        let mut state = visit.state.lock();
+        if hylith_play::awaits_saving(server, visit.player) || state.staged.is_some() {
+            return Err("their last save is not committed");
+        }
+        self.send(visit, &mut state, false).map_err(|_| "the network's store cannot be reached")?;
+        if let Some(void) = state.void.take() {
+            let why = "Another server took over while this one was cut off, so what was done here is void";
+            if let Err(error) = kept::keep(server, &self.options.group, visit.player, &void, why) {
+                tracing::error!("{why} for {}, and it cannot be kept: {error}", visit.name);
+            }
+        }
+        drop(state);
+        self.visits.lock().remove(&visit.player);
         Ok(())
     }
 
-    /// Ends a visit soon. If that fails, each beat tries again.
+    /// Ends a visit soon. If that is not possible yet, each commit and each beat tries again.
     pub(crate) fn end_visit_soon(self: &Arc<Self>, server: &Server, visit: Arc<Visit>) {
         let (node, handle) = (self.clone(), server.clone());
         server.workers().write(move || _ = node.end_visit(&handle, &visit));
@@ -164,7 +192,9 @@ impl Node {
         server.workers().write(move || {
             let end = |visit: &Arc<Visit>| {
                 visit.is_over.store(true, SeqCst);
-                let why = network.0.end_visit(&handle, visit).err().filter(|_| visit.state.lock().is_unsent)?;
+                let why = network.0.end_visit(&handle, visit).err()?;
+                // A save that failed on this server too has been reported already.
+                visit.state.lock().is_unsent.then_some(())?;
                 Some(format!(
                     "{} is saved on this server only, since {why}. Start it again before they play on another",
                     visit.name
@@ -202,61 +232,35 @@ impl Node {
         }
         let held: HashMap<String, String> =
             self.store.run(|store| store.hgetall(lease::held_by(&self.options.name)))?;
-        held.keys()
-            .filter_map(|player| player.parse().ok())
-            .try_for_each(|player| pulse().and_then(|()| self.free_stray(player, None)))
+        let marked = self.store.run(|store| lease::marked_by(store, &self.options))?;
+        for player in held.keys().filter_map(|player| player.parse().ok()).chain(marked) {
+            pulse()?;
+            self.free_stray(player)?;
+        }
+        Ok(())
     }
 
     /// Gives up a player whom another server asks for.
     pub(crate) fn evict(&self, player: Uuid, fence: u64) {
         match self.visit(player) {
             Some(visit) if visit.state.lock().fence == Some(fence) => visit.link.close(Close::text(ELSEWHERE)),
-            _ => _ = self.free_stray(player, Some(fence)),
+            _ => _ = self.free_stray(player),
         }
     }
 
-    /// Frees a lease that has this server's name and no visit, with the save in this server's file if that is of it.
-    fn free_stray(&self, player: Uuid, fence: Option<u64>) -> Outcome<()> {
+    /// Settles a lease or a mark that has this server's name and no visit. This server's file of the player is sent if
+    /// it is of the group's latest visit.
+    fn free_stray(&self, player: Uuid) -> Outcome<()> {
         let claim = self.claim(player, "");
         // A visit is known before it takes its lease, so one that is read first and has none after is stray.
-        let lease = self.store.run(|store| claim.read(store))?;
-        let is_own = lease.holder.is_some_and(|holder| holder.server == self.options.name);
-        if !is_own || fence.is_some_and(|fence| fence != lease.fence) || self.visit(player).is_some() {
+        let Some(fence) = self.store.run(|store| claim.own_fence(store))? else { return Ok(()) };
+        if self.visit(player).is_some() {
             return Ok(());
         }
         let own = self.own_file(player).ok().flatten().and_then(|own| Some((Stamp::of(&own)?, own)));
-        let own = own.filter(|(stamp, _)| stamp.fence == lease.fence && stamp.group == self.options.group);
+        let own = own.filter(|(stamp, _)| stamp.fence == fence && stamp.group == self.options.group);
         let (saves, carried) = own.map_or((0, None), |(stamp, own)| (stamp.saves, Some(document::carried(&own))));
-        self.store.run(|store| claim.write(store, [lease.fence, saves], carried.as_deref(), false)).map(drop)
-    }
-}
-
-impl PlayerStore for Node {
-    fn load(&self, player: Uuid) -> Result<Option<PlayerDocument>, PlayerError> {
-        self.visit(player)
-            .and_then(|visit| visit.state.lock().document.clone())
-            .map_or_else(|| self.own_file(player), |own| Ok(Some(own)))
-    }
-
-    /// It fails only if neither the file nor the store has the save.
-    fn save(&self, player: Uuid, document: &PlayerDocument) -> Result<(), PlayerError> {
-        let visit = self
-            .visit(player)
-            .ok_or_else(|| PlayerError::Other("in a network, only a player's own server saves them".into()))?;
-        let mut state = visit.state.lock();
-        let Some(fence) = state.fence else { return Ok(()) };
-        let carried = Some(document::carried(document));
-        (state.saves, state.is_unsent) = (state.saves + 1, state.is_unsent || carried != state.carried);
-        (state.carried, state.document) = (carried, Some(document.clone()));
-        let stamped = Stamp::new(&self.options.group, fence, state.saves).put_on(document);
-        let written = self.disk.get().map_or(Ok(()), |disk| disk.save(player, &stamped));
-        match (written, self.send(&visit, &mut state, true)) {
-            (Err(error), Err(_)) => return Err(error),
-            (Err(error), Ok(())) => {
-                tracing::error!("What {} carries is saved, but not where they are: {error}", visit.name)
-            }
-            (Ok(()), _) => {}
-        }
-        Ok(())
+        let save = Save { mark: [fence, saves], carried: carried.as_deref(), is_last_known: true };
+        self.store.run(|store| claim.write(store, &save, false)).map(drop)
     }
 }

@@ -1,4 +1,8 @@
 //! Players' saved files.
+//!
+//! A player's state is *recorded* when they leave a world, and when their world is captured for a save. A record goes
+//! into the save that has the next snapshot of that world, and into no earlier one: only that snapshot has the chests
+//! and the ground as the player left them.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,22 +13,50 @@ use hylith_net::Client;
 use hylith_protocol::packets::{Direction, GameMode};
 use hylith_server::{Server, Session};
 use hylith_storage::{Angles, GameMode as StoredMode, Location, PlayerDocument, PlayerError, PlayerStore};
-use hylith_world::{SaveJob, Transform, WorldHandle, WorldSettings};
+use hylith_world::{SaveJob, SaveKind, Transform, WorldHandle, WorldSettings};
 use parking_lot::Mutex;
 use uuid::Uuid;
 
 use crate::snapshot::{Snapshot, State};
 use crate::{Health, Motion, Player, Stats};
 
-/// The documents that are newer than their files. One stays here until it has been written, and a login looks here
-/// first, so neither a slow nor a failing disk can give a player an old state.
+/// The players who are newer than what the store has. One stays here until the store has taken their latest record, and
+/// a login looks here first, so neither a slow nor a failing disk can give a player an old state.
 #[derive(Resource, Clone, Default)]
-pub(crate) struct PlayerFiles(Arc<Mutex<BTreeMap<Uuid, Arc<Snapshot>>>>);
+pub(crate) struct PlayerFiles(Arc<Mutex<Unwritten>>);
+
+/// The records that one world has made since it was last captured.
+#[derive(Resource, Default)]
+pub(crate) struct Recorded(BTreeMap<Uuid, Record>);
+
+#[derive(Default)]
+struct Unwritten {
+    /// How many records have been made, in all worlds.
+    count: u64,
+    players: BTreeMap<Uuid, Pending>,
+}
+
+#[derive(Clone)]
+struct Record {
+    /// A player who changes worlds may be in the snapshots of both. The higher number is the later record.
+    number: u64,
+    snapshot: Arc<Snapshot>,
+}
+
+struct Pending {
+    latest: Record,
+    /// The latest record that a save has taken in, until the store has it.
+    due: Option<Record>,
+    /// Records up to this number have been taken in by a save, or are older than one that has.
+    taken: u64,
+    /// Why the latest record that was due cannot be put into a file.
+    unfit: Option<String>,
+}
 
 impl PlayerFiles {
     /// The player's document, or a new one. This blocks.
     pub(crate) fn load(&self, store: &dyn PlayerStore, client: &Client) -> Result<PlayerDocument, PlayerError> {
-        let unwritten = self.0.lock().get(&client.uuid).cloned();
+        let unwritten = self.0.lock().players.get(&client.uuid).map(|pending| pending.latest.snapshot.clone());
         let unwritten = unwritten.and_then(|snapshot| snapshot.document().ok().cloned());
         let document = unwritten.map_or_else(|| store.load(client.uuid), |document| Ok(Some(document)))?;
         let mut document = document.unwrap_or_else(|| PlayerDocument::new(client.uuid, &client.name));
@@ -32,37 +64,104 @@ impl PlayerFiles {
         Ok(document)
     }
 
-    /// Writes every unwritten document, and gives a line for each failure. It must run on the disk's thread.
+    /// Gives the store each player who is due, and gives a line for each that it refuses.
     pub(crate) fn write(&self, store: &dyn PlayerStore) -> Vec<String> {
-        let (unwritten, mut failures) = (self.0.lock().clone(), Vec::new());
-        for (uuid, document) in unwritten {
-            if let Err(error) = self.write_one(store, uuid, &document) {
-                failures.push(format!("the player {uuid} was not saved: {error}"));
+        let due: Vec<_> =
+            self.0.lock().players.iter().filter_map(|(&uuid, pending)| Some((uuid, pending.due.clone()?))).collect();
+        let mut refused = Vec::new();
+        for (uuid, record) in due {
+            let document = record.snapshot.document().map_err(|error| PlayerError::Unfit(error.to_string()));
+            let unfit = match document.and_then(|document| store.save(uuid, document)) {
+                Ok(()) => None,
+                Err(PlayerError::Unfit(cause)) => Some(cause),
+                Err(error) => {
+                    refused.push(format!("the player {uuid} was not saved: {error}"));
+                    continue;
+                }
+            };
+            let players = &mut self.0.lock().players;
+            let Some(pending) = players.get_mut(&uuid) else { continue };
+            (pending.due, pending.unfit) = (None, unfit);
+            if pending.latest.number == record.number && pending.unfit.is_none() {
+                players.remove(&uuid);
             }
         }
-        failures
+        refused
     }
 
-    fn write_one(&self, store: &dyn PlayerStore, uuid: Uuid, snapshot: &Arc<Snapshot>) -> Result<(), PlayerError> {
-        store.save(uuid, snapshot.document().map_err(|error| PlayerError::Other(error.to_string().into()))?)?;
-        self.0.lock().extract_if(uuid..=uuid, |_, latest| Arc::ptr_eq(latest, snapshot)).next();
-        Ok(())
+    /// A line for each player who cannot be put into a file. Unlike a store's refusal, that holds no save back, since
+    /// waiting would not mend it.
+    pub(crate) fn unfit(&self) -> Vec<String> {
+        let line = |(uuid, pending): (&Uuid, &Pending)| {
+            pending.unfit.as_ref().map(|cause| format!("the player {uuid} was not saved: {cause}"))
+        };
+        self.0.lock().players.iter().filter_map(line).collect()
+    }
+
+    fn add(&self, uuid: Uuid, snapshot: Arc<Snapshot>) -> Record {
+        let mut unwritten = self.0.lock();
+        let taken = unwritten.count;
+        unwritten.count += 1;
+        let record = Record { number: unwritten.count, snapshot };
+        let new = Pending { latest: record.clone(), due: None, taken, unfit: None };
+        unwritten.players.entry(uuid).or_insert(new).latest = record.clone();
+        record
+    }
+
+    fn make_due(&self, records: BTreeMap<Uuid, Record>) {
+        let mut unwritten = self.0.lock();
+        for (uuid, record) in records {
+            if let Some(pending) = unwritten.players.get_mut(&uuid)
+                && record.number > pending.taken
+            {
+                (pending.taken, pending.due) = (record.number, Some(record));
+            }
+        }
     }
 }
 
-/// Gives the [store](Server::player_store) what has been recorded of a player and not yet written. After their
-/// [`Session`] is dropped, that is their last state. Call it on [the disk's thread](hylith_world::Workers::write).
-pub fn write_player(server: &Server, player: Uuid) -> Result<(), PlayerError> {
-    let Some(files) = server.shared::<PlayerFiles>() else { return Ok(()) };
-    let unwritten = files.0.lock().get(&player).cloned();
-    unwritten.map_or(Ok(()), |document| files.write_one(server.player_store(), player, &document))
+/// Whether the [store](Server::player_store) has yet to be given something that was recorded of a player. After their
+/// [`Session`] is dropped, nothing more is recorded.
+pub fn awaits_saving(server: &Server, player: Uuid) -> bool {
+    let Some(files) = server.shared::<PlayerFiles>() else { return false };
+    let unwritten = files.0.lock();
+    unwritten.players.get(&player).is_some_and(|pending| pending.due.is_some() || pending.latest.number > pending.taken)
 }
 
-/// Takes a player's state, and queues it for writing if it has changed.
+/// Takes a player's state, and has it saved with the world's next snapshot.
 pub(crate) fn record(world: &mut World, entity: Entity) -> Option<Arc<Snapshot>> {
+    let (snapshot, _) = take_snapshot(world, entity)?;
+    queue(world, entity, &snapshot);
+    Some(snapshot)
+}
+
+pub(crate) fn prepare_save(world: &mut World) -> SaveJob {
+    let kind = *world.resource::<SaveKind>();
+    for player in world.query_filtered::<Entity, With<Player>>().iter(world).collect::<Vec<_>>() {
+        if kind == SaveKind::Quick && !world.has_more_than_motion(player) {
+            continue;
+        }
+        // A full save does not rely on the file of an unchanged player still being there.
+        if let Some((snapshot, has_changed)) = take_snapshot(world, player)
+            && (has_changed || kind >= SaveKind::Full)
+        {
+            queue(world, player, &snapshot);
+        }
+    }
+    let (files, records) =
+        (world.resource::<PlayerFiles>().clone(), std::mem::take(&mut world.resource_mut::<Recorded>().0));
+    Box::new(move || {
+        files.make_due(records);
+        Vec::new()
+    })
+}
+
+/// A player's state, and whether it differs from the one before.
+fn take_snapshot(world: &mut World, entity: Entity) -> Option<(Arc<Snapshot>, bool)> {
+    world.refresh_saved(entity);
     let holder = world.save_entity(entity)?;
-    let (session, player, transform, motion) =
-        world.get_entity(entity).ok()?.get_components::<(&Session, &Player, &Transform, &Motion)>().ok()?;
+    let (player, transform, motion) =
+        world.get_entity(entity).ok()?.get_components::<(&Player, &Transform, &Motion)>().ok()?;
     let angles = |Direction { yaw, pitch, roll }| Angles { pitch, yaw, roll };
     let location = Location::new(transform.position, angles(transform.body), angles(transform.look), motion.0.flying);
     let mode = if player.game_mode == GameMode::Creative { StoredMode::Creative } else { StoredMode::Adventure };
@@ -73,23 +172,20 @@ pub(crate) fn record(world: &mut World, entity: Entity) -> Option<Arc<Snapshot>>
     }
     let (name, game_mode) = (world.resource::<WorldHandle>().name().into(), player.has_chosen_mode.then_some(mode));
     let Some(snapshot) = player.saved.next(State { location, world: name, game_mode, stats, holder }) else {
-        return Some(player.saved.clone());
+        return Some((player.saved.clone(), false));
     };
-    if world.resource::<WorldSettings>().switches.is_saving_players {
-        world.resource::<PlayerFiles>().0.lock().insert(session.client().uuid, snapshot.clone());
-    }
     let earlier = std::mem::replace(&mut world.get_mut::<Player>(entity)?.saved, snapshot.clone());
     // Freeing a document takes about as long as taking the snapshot did.
     world.resource::<Server>().workers().compute(move || drop(earlier));
-    Some(snapshot)
+    Some((snapshot, true))
 }
 
-pub(crate) fn prepare_save(world: &mut World) -> SaveJob {
-    let (files, server) = (world.resource::<PlayerFiles>().clone(), world.resource::<Server>().clone());
-    for player in world.query_filtered::<Entity, With<Player>>().iter(world).collect::<Vec<_>>() {
-        record(world, player);
+fn queue(world: &mut World, entity: Entity, snapshot: &Arc<Snapshot>) {
+    let Some(uuid) = world.get::<Session>(entity).map(|session| session.client().uuid) else { return };
+    if world.resource::<WorldSettings>().switches.is_saving_players {
+        let record = world.resource::<PlayerFiles>().add(uuid, snapshot.clone());
+        world.resource_mut::<Recorded>().0.insert(uuid, record);
     }
-    Box::new(move || files.write(server.player_store()))
 }
 
 /// Where the player last was in `world`, and whether they were flying.

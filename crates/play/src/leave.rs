@@ -8,7 +8,7 @@ use hylith_protocol::packets::{FormattedMessage, RemoveFromServerPlayerList};
 use hylith_server::{Disconnected, Server, Session};
 use hylith_world::{Chunks, WorldHandle};
 
-use crate::files::{self, PlayerFiles};
+use crate::files;
 use crate::player::{Player, chat_line};
 use crate::streaming::View;
 use crate::travel;
@@ -22,11 +22,8 @@ pub(crate) fn remove_departed(world: &mut World, departed: &mut QueryState<(Enti
             continue;
         };
         tracing::info!("{} ({}) left: {close}", client.name, client.uuid);
-        let (server, files) = (world.resource::<Server>(), world.resource::<PlayerFiles>().clone());
-        let handle = server.clone();
-        server
-            .workers()
-            .write(move || files.write(handle.player_store()).iter().for_each(|error| tracing::error!("{error}")));
+        let server = world.resource::<Server>();
+        server.save_quickly();
         server.broadcast(&RemoveFromServerPlayerList { players: vec![client.uuid] });
         if !was_joining {
             let left =
@@ -40,6 +37,7 @@ pub(crate) fn remove_departed(world: &mut World, departed: &mut QueryState<(Enti
 pub(crate) fn dismiss(world: &mut World, removing: &mut Raised<EntityRemoving>) {
     if world.get::<Player>(removing.entity).is_some_and(|player| !player.is_departing) {
         files::record(world, removing.entity);
+        world.resource::<Server>().save_quickly();
     }
 }
 

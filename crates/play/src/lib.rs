@@ -26,7 +26,7 @@ pub use commands::{place_of, with_player};
 pub use entities::shown::{Caption, DynamicLight, Equipment, Health, Motion, Stat, Stats, StatusAnimation};
 pub use entities::tell::{has_column, show_to, tell_column, tell_viewers};
 pub use events::{Chat, PlayerJoin, PlayerMove, Welcome};
-pub use files::write_player;
+pub use files::awaits_saving;
 pub use game_mode::set_game_mode;
 pub use movement::teleport;
 pub use player::Player;

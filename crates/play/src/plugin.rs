@@ -3,6 +3,7 @@
 use hylith_ecs::{Phase, SystemSpec};
 use hylith_protocol::packets::ClientType;
 use hylith_server::{Plugin, ServerScope, WorldScope};
+use hylith_world::SaveStage;
 
 use crate::files::PlayerFiles;
 use crate::systems::*;
@@ -21,6 +22,9 @@ impl Plugin for PlayPlugin {
     fn build_server(&self, server: &mut ServerScope<'_>) {
         let files = self.files.clone();
         server.share(files.clone());
+        let (to_write, to_report) = (files.clone(), files.clone());
+        server.on_save(SaveStage::Write, move |server| to_write.write(server.player_store()));
+        server.on_save(SaveStage::Finished, move |_| to_report.unfit());
         server.set_connection_handler(ClientType::Game, move |server, session| join::begin(server, &files, session));
         server.add_task(player_list::report_pings);
         commands::add(server);
@@ -30,6 +34,7 @@ impl Plugin for PlayPlugin {
         world.world_mut().insert_resource(self.files.clone());
         world.world_mut().init_resource::<strain::Strain>();
         world.world_mut().init_resource::<join::Admitted>();
+        world.world_mut().init_resource::<files::Recorded>();
         world.on_save(files::prepare_save);
 
         world.on_packet(join::on_ready);

@@ -1,9 +1,12 @@
 //! Backups of a running server.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use hylith_care::BackupPolicy;
+use hylith_protocol::packets::WorldSavingStatus;
+use hylith_storage::FrozenFiles;
 use hylith_world::Promise;
 
 use crate::Server;
@@ -21,38 +24,59 @@ pub struct BackupSettings {
 }
 
 impl Server {
-    /// Saves every world and then zips the universe. Play goes on, and further saves wait until the zip is complete.
-    /// It gives the zip's path, or why there is none.
+    /// Saves everything and then zips the universe. Play and saves go on meanwhile, and the zip has the moment of that
+    /// first save. It gives the zip's path, or why there is none.
     pub fn backup(&self) -> Promise<Result<PathBuf, String>> {
+        if self.0.is_backing_up.swap(true, SeqCst) {
+            return Promise::ready(logged(Err("another backup is still running".into())));
+        }
         let (server, (done, zip)) = (self.clone(), Promise::pair());
-        let status = |server: &Server, is_world_saving| {
-            server.broadcast(&hylith_protocol::packets::WorldSavingStatus { is_world_saving })
-        };
-        status(self, true);
+        self.broadcast(&WorldSavingStatus { is_world_saving: true });
         self.save().then(move |report| {
-            // A component that cannot be encoded may stay so for long, and must not stop all backups.
-            let report = report.filter(|report| report.failures.len() > report.unencodable);
-            // Every save runs on this one thread, so no file changes under the zip.
-            server.workers().clone().write(move || {
-                let result =
-                    match (report.and_then(|report| report.failures.into_iter().next()), server.0.worlds.universe()) {
-                        (Some(failure), _) => Err(format!("the save before it failed: {failure}")),
-                        (None, None) => Err("the server has stopped".into()),
-                        (None, Some(universe)) => {
-                            hylith_care::create_backup(universe.path(), &server.config().backup.policy)
-                                .map_err(|error| error.to_string())
-                        }
-                    };
-                match &result {
-                    Ok(path) => tracing::info!("Backed up to {}", path.display()),
-                    Err(error) => tracing::error!("No backup was made: {error}"),
+            let frozen = match report {
+                Some(report) if !report.is_committed => {
+                    Err(format!("the save before it failed: {}", report.failures.first().map_or("", String::as_str)))
                 }
-                status(&server, false);
+                _ => server.freeze_files().zip(server.universe_dir()).ok_or_else(|| "the server has stopped".into()),
+            };
+            server.workers().clone().background(move || {
+                // A stopping server waits for the freeze, so that lasts until the result is logged.
+                let result = match &frozen {
+                    Ok((frozen, universe)) => logged(server.zip(universe, frozen)),
+                    Err(cause) => logged(Err(cause.clone())),
+                };
+                drop(frozen);
+                server.0.is_backing_up.store(false, SeqCst);
+                server.broadcast(&WorldSavingStatus { is_world_saving: false });
                 done.resolve(result);
             });
         });
         zip
     }
+
+    /// Gives up the backup that is running, and any later one, so that a stop does not wait for it.
+    pub fn cancel_backup(&self) {
+        if let Some(universe) = self.0.worlds.universe() {
+            universe.journal().break_freezes();
+        }
+        if self.0.is_backing_up.load(SeqCst) {
+            tracing::warn!("The backup that was running is cancelled.");
+        }
+    }
+
+    fn zip(&self, universe: &Path, frozen: &FrozenFiles) -> Result<PathBuf, String> {
+        tracing::info!("Backing up {}.", universe.display());
+        let made = hylith_care::create_backup_while(universe, &self.config().backup.policy, &|| frozen.is_intact());
+        made.map_err(|error| error.to_string())
+    }
+}
+
+fn logged(result: Result<PathBuf, String>) -> Result<PathBuf, String> {
+    match &result {
+        Ok(path) => tracing::info!("Backed up to {}", path.display()),
+        Err(error) => tracing::error!("No backup was made: {error}"),
+    }
+    result
 }
 
 pub(crate) async fn by_the_clock(server: Server) {

@@ -9,7 +9,7 @@ use hylith_content::{Content, ContentError, PackOptions, Recording};
 use hylith_net::{AuthMode, BindError, Trace};
 use hylith_packs::{Diagnostic, Severity};
 use hylith_storage::{UniverseDir, UniverseError, WorldDir};
-use hylith_world::Workers;
+use hylith_world::{Saver, Workers};
 use tokio::sync::watch;
 
 use crate::access::{self, Access};
@@ -225,17 +225,19 @@ impl ServerBuilder {
             operator_file::peek(&self.dir.join(Config::FILE), Config::decode)?.require_join_permission;
         let access = Access::load(&self.dir, &config, self.allow_op)?;
 
-        let ((additions, findings, tasks), player_store) = (Default::default(), universe.players());
+        let ((additions, findings, tasks), player_store) = (Default::default(), universe.journal().players());
         let mut scope = ServerScope { config: &config, content: &content, additions, findings, tasks, player_store };
         self.plugins.iter().for_each(|plugin| plugin.build_server(&mut scope));
         if config.backup.enabled {
             scope.add_task(backup::by_the_clock);
         }
+        scope.add_task(worlds::save_for_a_dead_default_world);
         let ServerScope { mut additions, findings, tasks, player_store, .. } = scope;
         additions.findings = findings.into_iter().collect();
         let edition = Edition::new(content.clone(), None, &additions);
         log_findings(edition.findings.iter().collect());
 
+        let workers = self.workers.map_or_else(Workers::threaded, Ok).map_err(BootError::Threads)?;
         let owner = Owner(Server(
             Arc::new(Shared {
                 config,
@@ -249,11 +251,14 @@ impl ServerBuilder {
                 addresses: Default::default(),
                 plugins: self.plugins,
                 worlds: Worlds::new(universe.clone()),
-                workers: self.workers.map_or_else(Workers::threaded, Ok).map_err(BootError::Threads)?,
+                saver: Saver::new(workers.clone(), universe.journal().clone()),
+                workers,
+                is_backing_up: false.into(),
                 stopping: watch::Sender::new(false),
             }),
             None,
         ));
+        owner.0.connect_saver();
         let default = &owner.0.config().default_world;
         owner.0.open(default, |universe, name| default_dir(universe, name, self.seed))?;
         for name in universe
@@ -317,7 +322,7 @@ fn default_dir(universe: &UniverseDir, name: &str, seed: Option<i64>) -> Result<
 
 fn open_other(server: &Server, universe: &UniverseDir, name: &str) -> Result<(), WorldsError> {
     match universe.open_world(name)? {
-        Some(dir) if dir.config().switches().delete_on_universe_start => worlds::delete(universe.path(), name),
+        Some(dir) if dir.config().switches().delete_on_universe_start => worlds::delete(universe, name),
         Some(dir) => _ = server.open(name, |_, _| Ok(dir))?,
         None => {}
     }

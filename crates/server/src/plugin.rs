@@ -12,7 +12,7 @@ use hylith_packs::{AssetType, Diagnostic, Diagnostics, Field};
 use hylith_protocol::Packet;
 use hylith_protocol::packets::ClientType;
 use hylith_storage::PlayerStore;
-use hylith_world::{SaveJob, WorldBuilder, WorldStorage};
+use hylith_world::{SaveJob, SaveStage, WorldBuilder, WorldStorage};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use uuid::Uuid;
@@ -189,6 +189,12 @@ impl ServerScope<'_> {
     /// that it could not save.
     pub fn on_stopped(&mut self, act: impl Fn(&Server) -> Vec<String> + Send + Sync + 'static) {
         self.additions.last_acts.push(Box::new(act));
+    }
+
+    /// Calls `hook` on the disk's thread at one stage of each save. It gives a line for each thing that it could not
+    /// save. To take a snapshot of a world, use [`WorldScope::on_save`].
+    pub fn on_save(&mut self, stage: SaveStage, hook: impl Fn(&Server) -> Vec<String> + Send + Sync + 'static) {
+        self.additions.save_hooks.push((stage, Box::new(hook)));
     }
 
     /// Takes over each client of one kind when it is ready. `handler` must not block. A kind without one is refused.

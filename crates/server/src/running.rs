@@ -13,6 +13,9 @@ use crate::plugin::Task;
 use crate::reload::Watch;
 use crate::{BootError, Server};
 
+/// How long a stopping server waits for its worlds to end.
+const STOP_TIMEOUT: Duration = Duration::from_secs(30);
+
 /// A server whose worlds are open but have no threads. It holds the universe's lock.
 pub struct Booted {
     pub(crate) worlds: Vec<Simulation>,
@@ -53,9 +56,10 @@ impl Booted {
     /// Ends a server that never listened, with a last save.
     pub fn finish(mut self) -> SaveReport {
         self.server().stop();
-        let report = self.server().0.worlds.stop_all();
+        let ended = self.server().stop_worlds();
         self.tick(Duration::ZERO);
-        report.wait().unwrap_or_default()
+        ended.wait();
+        self.server().save_for_the_last_time()
     }
 
     /// Starts the worlds and the plugins' tasks, and accepts clients. This needs a tokio runtime.
@@ -83,7 +87,8 @@ impl Running {
         self.listener.addresses()
     }
 
-    /// Tells the clients why they must go, saves everything, and gives up the universe's lock.
+    /// Tells the clients why they must go, saves everything, and gives up the universe's lock. If a backup is running,
+    /// this saves at once and then waits for it, unless it is [cancelled](Server::cancel_backup).
     pub async fn shut_down(mut self) -> SaveReport {
         let (server, farewell) = (self.owner.0.clone(), Close::built_in("serverShuttingDown"));
         server.stop();
@@ -91,7 +96,7 @@ impl Running {
             player.link.close(server.detour(player.uuid).await.unwrap_or_else(|| farewell.clone()));
         }
         // The save does not wait for slow clients, since a service manager may not wait either.
-        let saved = server.0.worlds.stop_all();
+        let ended = server.stop_worlds();
         self.listener.stop(farewell).await;
         self.tasks.shutdown().await;
         if let Some(account) = server.config().network.account.clone() {
@@ -100,10 +105,16 @@ impl Running {
         if let Some(trace) = server.config().network.trace.clone() {
             _ = tokio::task::spawn_blocking(move || trace.flush()).await;
         }
-        let mut report = saved.await.unwrap_or_else(|| SaveReport::failure("the last save did not finish"));
-        let act = move || server.0.additions.last_acts.iter().flat_map(|act| act(&server)).collect();
-        report.failures.extend(tokio::task::spawn_blocking(act).await.unwrap_or_else(|error| vec![error.to_string()]));
-        report
+        if tokio::time::timeout(STOP_TIMEOUT, ended).await.is_err() {
+            // A world that hangs must not keep the others from being saved. The report names it.
+            server.0.saver.stop_waiting_for_worlds();
+        }
+        let finish = move || {
+            let mut report = server.save_for_the_last_time();
+            report.failures.extend(server.0.additions.last_acts.iter().flat_map(|act| act(&server)));
+            report
+        };
+        tokio::task::spawn_blocking(finish).await.unwrap_or_else(|error| SaveReport::failure(error.to_string()))
     }
 }
 
@@ -112,10 +123,15 @@ impl Drop for Owner {
         self.0.stop();
         let server = self.0.clone();
         // Worlds on threads keep the lock until they have saved.
-        if server.0.worlds.is_threaded() {
-            self.0.0.worlds.stop_all().then(move |_| server.0.worlds.close());
+        if server.0.worlds.is_threaded() && !server.0.worlds.is_saved_for_good() {
+            self.0.stop_worlds().then(move |_| {
+                server.workers().clone().background(move || {
+                    server.save_for_the_last_time();
+                    server.close_universe();
+                });
+            });
         } else {
-            server.0.worlds.close();
+            server.close_universe();
         }
     }
 }

@@ -4,6 +4,7 @@ use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, HashMap};
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use bevy_ecs::prelude::*;
@@ -13,7 +14,7 @@ use hylith_packs::{Assets, Diagnostic};
 use hylith_protocol::packets::ClientType;
 use hylith_protocol::{Frames, Packet};
 use hylith_storage::PlayerStore;
-use hylith_world::Workers;
+use hylith_world::{SaveStage, Saver, Workers};
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::watch;
 use uuid::Uuid;
@@ -54,6 +55,8 @@ pub(crate) struct Shared {
     pub(crate) plugins: Vec<Box<dyn Plugin>>,
     pub(crate) worlds: Worlds,
     pub(crate) workers: Workers,
+    pub(crate) saver: Saver,
+    pub(crate) is_backing_up: AtomicBool,
     pub(crate) stopping: watch::Sender<bool>,
 }
 
@@ -73,6 +76,7 @@ pub(crate) struct Additions {
     pub(crate) detour: Option<Detour>,
     pub(crate) last_acts: Vec<LastAct>,
     pub(crate) pending_writers: Vec<PendingWriter>,
+    pub(crate) save_hooks: Vec<(SaveStage, LastAct)>,
     pub(crate) handlers: HashMap<ClientType, ConnectionHandler>,
 }
 

@@ -103,9 +103,11 @@ impl Bench {
     }
 
     fn save(&mut self) {
-        let (done, saved) = hylith_world::Promise::pair();
-        hylith_world::save(self.world(), move |report| done.resolve(report));
-        saved.wait().unwrap();
+        let (done, saved) = std::sync::mpsc::channel();
+        self.booted.server().save().then(move |_| _ = done.send(()));
+        while saved.recv_timeout(TICK).is_err() {
+            self.tick();
+        }
     }
 
     fn populate(&mut self, npcs: usize) {

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::disk::{Disk, Mode, OsDisk, folder_of};
+use crate::disk::{Disk, DiskFile, Mode, OsDisk, folder_of};
 
 /// Puts `bytes` in the place of the file at `path`, so that a crash leaves the old or the new content.
 ///
@@ -71,13 +71,25 @@ impl<'a> Draft<'a> {
         draft.fill(bytes, like).map(|()| draft)
     }
 
+    /// As [`Draft::write`] without the sync, which the caller does for many drafts at once. The folder must exist.
+    pub(crate) fn write_unsynced(disk: &'a dyn Disk, path: &'a Path, bytes: &[u8]) -> io::Result<Self> {
+        let draft = Self::reserve(disk, path);
+        draft.create(bytes, path)?;
+        Ok(draft)
+    }
+
+    pub(crate) fn temporary(&self) -> &Path {
+        &self.temporary
+    }
+
     /// Puts the file in place, and syncs its folder.
     pub(crate) fn publish(self) -> io::Result<()> {
         let (disk, path) = (self.disk, self.path);
         self.rename().and_then(|()| disk.sync_dir(folder_of(path)))
     }
 
-    fn reserve(disk: &'a dyn Disk, path: &'a Path) -> Self {
+    /// Takes the name `X.tmp`, at which there is then no file.
+    pub(crate) fn reserve(disk: &'a dyn Disk, path: &'a Path) -> Self {
         let temporary = path.with_added_extension("tmp");
         // One that a crash left may be a link to a file in use, so it is never written into.
         _ = disk.remove(&temporary);
@@ -85,13 +97,18 @@ impl<'a> Draft<'a> {
     }
 
     fn fill(&self, bytes: &[u8], like: &Path) -> io::Result<()> {
+        self.create(bytes, like)?.sync()
+    }
+
+    fn create(&self, bytes: &[u8], like: &Path) -> io::Result<Box<dyn DiskFile>> {
         let file = self.disk.open(&self.temporary, Mode::Create)?;
         self.disk.copy_permissions(like, &self.temporary);
         file.write_at(bytes, 0)?;
-        file.sync()
+        Ok(file)
     }
 
-    fn rename(self) -> io::Result<()> {
+    /// Puts the file in place. The caller syncs its folder.
+    pub(crate) fn rename(self) -> io::Result<()> {
         self.disk.rename(&self.temporary, self.path)
     }
 }

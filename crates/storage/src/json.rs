@@ -9,7 +9,7 @@ use crate::disk::{Disk, OsDisk, folder_of};
 use crate::durable::{self, Draft};
 
 /// The most bytes that a JSON file may have.
-const MAX_SIZE: u64 = 16 << 20;
+pub(crate) const MAX_SIZE: u64 = 16 << 20;
 
 /// What [`read_json`] found.
 #[derive(Debug)]
@@ -143,31 +143,64 @@ fn parse(path: &Path, bytes: &[u8], check: Check) -> Result<Value, ReadError> {
     Ok(value)
 }
 
-fn replace(disk: &dyn Disk, path: &Path, value: &Value, check: Check) -> io::Result<()> {
+/// The bytes of the file that holds `value`. What could not be read again must not take the place of what can.
+pub(crate) fn to_bytes(value: &Value, check: Check) -> io::Result<Vec<u8>> {
     let bytes = format!("{value:#}\n").into_bytes();
-    // What could not be read again must not take the place of what can.
     parse(Path::new("the new content"), &bytes, check).map_err(io::Error::other)?;
-    let draft = Draft::write(disk, path, &bytes, path)?;
+    Ok(bytes)
+}
+
+/// Replaces many files of one folder as [`write_json`] does, but shares the syncs between them. It gives a result for
+/// each file in order, or the error that stopped them all.
+pub(crate) fn replace_many(
+    disk: &dyn Disk,
+    folder: &Path,
+    files: &[(PathBuf, Vec<u8>)],
+    check: Check,
+) -> io::Result<Vec<io::Result<()>>> {
+    durable::create_dir(disk, folder)?;
+    let drafts: Vec<_> = files.iter().map(|(path, bytes)| Draft::write_unsynced(disk, path, bytes)).collect();
+    disk.sync_files(&Vec::from_iter(drafts.iter().flatten().map(Draft::temporary)))?;
+    let mut results = Vec::new();
+    for ((path, _), draft) in files.iter().zip(drafts) {
+        results.push(draft.and_then(|draft| {
+            keep_old_content(disk, path, check)?;
+            draft.rename()
+        }));
+    }
+    disk.sync_dir(folder)?;
+    Ok(results)
+}
+
+fn replace(disk: &dyn Disk, path: &Path, value: &Value, check: Check) -> io::Result<()> {
+    let draft = Draft::write(disk, path, &to_bytes(value, check)?, path)?;
+    keep_old_content(disk, path, check)?;
+    draft.publish()
+}
+
+/// Makes the file that is about to be replaced `X.bak`, or `X.corrupt` if it cannot be read.
+fn keep_old_content(disk: &dyn Disk, path: &Path, check: Check) -> io::Result<()> {
     match read_one(disk, path, check) {
         Ok(_) => durable::back_up(disk, path)?,
         Err(ReadError::Empty { .. }) => {}
         Err(error) if error.is_missing() => {}
         Err(ReadError::Io { error, .. }) => return Err(error),
         Err(_) => {
-            disk.rename(path, &unused_name(disk, path)?)?;
+            disk.rename(path, &unused_name(disk, path, "corrupt")?)?;
             disk.sync_dir(folder_of(path))?;
         }
     }
-    draft.publish()
+    Ok(())
 }
 
-fn unused_name(disk: &dyn Disk, path: &Path) -> io::Result<PathBuf> {
+/// The first of `X.corrupt`, `X.corrupt-2` and so on that is free, with `extension` in the place of `corrupt`.
+pub(crate) fn unused_name(disk: &dyn Disk, path: &Path, extension: &str) -> io::Result<PathBuf> {
     let taken = disk.list(folder_of(path))?;
-    let mut name = path.with_added_extension("corrupt");
+    let mut name = path.with_added_extension(extension);
     let mut number = 1;
     while taken.iter().any(|taken| name.ends_with(taken)) {
         number += 1;
-        name = path.with_added_extension(format!("corrupt-{number}"));
+        name = path.with_added_extension(format!("{extension}-{number}"));
     }
     Ok(name)
 }

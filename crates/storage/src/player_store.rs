@@ -18,7 +18,7 @@ pub trait PlayerStore: Send + Sync {
     /// After an error the player must not be let in as a new one.
     fn load(&self, uuid: Uuid) -> Result<Option<PlayerDocument>, PlayerError>;
 
-    /// Saves a player.
+    /// Saves a player. A store of the [journal](crate::Journal) holds them back until the transaction is committed.
     fn save(&self, uuid: Uuid, player: &PlayerDocument) -> Result<(), PlayerError>;
 }
 
@@ -37,6 +37,10 @@ pub enum PlayerError {
         /// The key and what is wrong with it.
         error: KeyError,
     },
+    /// The player cannot be put into a file, such as one that would pass the limit on its size. Trying again will not
+    /// help.
+    #[error("{0}")]
+    Unfit(String),
     /// The file cannot be written.
     #[error(transparent)]
     Write(#[from] WriteError),
@@ -81,7 +85,7 @@ impl PlayerStore for DiskPlayers {
     }
 }
 
-fn has_components(value: &Value) -> Result<(), &'static str> {
+pub(crate) fn has_components(value: &Value) -> Result<(), &'static str> {
     value["Components"].as_object().map(drop).ok_or("has no `Components`; restore it from a backup")
 }
 

@@ -21,7 +21,8 @@ pub trait ChunkStore: Send + Sync {
     fn load(&self, pos: ChunkPos, names: &dyn Names) -> Result<Option<Chunk>, LoadError>;
 
     /// Saves a batch, and returns one result for each chunk in order. `Ok` means that the chunk
-    /// will survive a power cut. One failure does not stop the rest.
+    /// will survive a power cut, or in a store of the [journal](crate::Journal), that it will once
+    /// the transaction is committed. One failure does not stop the rest.
     fn save(&self, chunks: &[(ChunkPos, Chunk)], names: &dyn Names) -> Vec<Result<(), SaveError>>;
 
     /// Tells whether a chunk is stored, sound or not, without reading it.

@@ -8,13 +8,14 @@ use std::sync::Arc;
 use crate::disk::{Disk, OsDisk};
 use crate::player::same_name;
 use crate::world_dir::{check_name, holds_world};
-use crate::{DiskPlayers, WorldConfig, WorldDir, WorldError, create_folder};
+use crate::{DiskPlayers, Journal, JournalError, WorldConfig, WorldDir, WorldError, create_folder, lock};
 
 /// A universe folder, locked against other Hylith processes until this is dropped.
 #[derive(Debug)]
 pub struct UniverseDir {
     path: PathBuf,
     players: Arc<DiskPlayers>,
+    journal: Journal,
     _lock: File,
 }
 
@@ -36,23 +37,32 @@ pub enum UniverseError {
         /// The system's error.
         error: io::Error,
     },
+    /// The journal that a crash has left cannot be read.
+    #[error(transparent)]
+    Journal(#[from] JournalError),
 }
 
 impl UniverseDir {
-    /// Opens a universe, making its folder if need be, and locks it.
+    /// Opens a universe, making its folder if need be, and locks it. Saves that a crash has left in its
+    /// [`Journal`] are written to the game's files.
     ///
     /// The system holds the lock on the file `hylith.lock`, and frees it however the process ends.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, UniverseError> {
         let path = path.as_ref();
         let failed = |error| UniverseError::Io { path: path.to_owned(), error };
         create_folder(&path.join("worlds")).map_err(failed)?;
-        let lock = File::options().write(true).create(true).truncate(false).open(path.join("hylith.lock"));
-        let lock = lock.map_err(failed)?;
-        lock.try_lock().map_err(|error| match error {
+        let lock = lock::try_lock(path).map_err(|error| match error {
             TryLockError::WouldBlock => UniverseError::Locked { path: path.to_owned() },
             TryLockError::Error(error) => failed(error),
         })?;
-        Ok(Self { path: path.to_owned(), players: Arc::new(DiskPlayers::new(path.join("players"))), _lock: lock })
+        let journal = Journal::open(path)?;
+        let players = Arc::new(DiskPlayers::new(path.join("players")));
+        Ok(Self { path: path.to_owned(), players, journal, _lock: lock })
+    }
+
+    /// Returns the journal, whose stores save several things as one.
+    pub fn journal(&self) -> &Journal {
+        &self.journal
     }
 
     /// Returns the folder.
@@ -75,17 +85,29 @@ impl UniverseDir {
 
     /// Opens the world with this name, in any case, or returns `None` if there is none.
     ///
-    /// A save that a crash cut short is finished first.
+    /// It is locked too, since another universe may have a link to its folder, until it is
+    /// [closed](Journal::close_world) or this is dropped.
     pub fn open_world(&self, name: &str) -> Result<Option<WorldDir>, WorldError> {
         match WorldDir::open(self.world_path(name)?) {
             Err(WorldError::NotFound { .. }) => Ok(None),
-            world => world.inspect(WorldDir::recover).map(Some),
+            world => self.lock_world(world?).map(Some),
         }
     }
 
     /// Makes a world. It is an error if one has this name, in any case.
     pub fn create_world(&self, name: &str, config: WorldConfig) -> Result<WorldDir, WorldError> {
-        WorldDir::create(self.world_path(name)?, config)
+        let path = self.world_path(name)?;
+        if !holds_world(&path)? {
+            // A deleted world of the same name may have left saves, which must not land in this one.
+            let folder = path.file_name().unwrap_or_default().to_string_lossy();
+            self.journal.forget_world(&folder).map_err(|error| WorldError::Io { path: path.clone(), error })?;
+        }
+        self.lock_world(WorldDir::create(path, config)?)
+    }
+
+    fn lock_world(&self, world: WorldDir) -> Result<WorldDir, WorldError> {
+        self.journal.lock_world(world.name())?;
+        Ok(world)
     }
 
     fn worlds(&self) -> PathBuf {
@@ -108,5 +130,12 @@ impl UniverseDir {
             Some(folder) => Ok(self.worlds().join(folder)),
             None => check_name(name).map(|()| self.worlds().join(name)),
         }
+    }
+}
+
+/// The journal's stores may outlive the universe, but must not write to it or keep its worlds locked.
+impl Drop for UniverseDir {
+    fn drop(&mut self) {
+        self.journal.close();
     }
 }

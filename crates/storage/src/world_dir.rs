@@ -51,6 +51,12 @@ pub enum WorldError {
         /// The folder.
         path: PathBuf,
     },
+    /// Another Hylith has the world open, or this one has under another name.
+    #[error("the world in {} is already in use. Is its folder a link to a world that another server has?", path.display())]
+    Locked {
+        /// The folder.
+        path: PathBuf,
+    },
     /// The folder holds chunks, but its config is gone.
     #[error(
         "{} has chunks but no config.json; restore that file from a backup. \
@@ -191,8 +197,8 @@ impl WorldDir {
         }
     }
 
-    pub(crate) fn recover(&self) {
-        self.0.regions.iter().for_each(|regions| regions.recover());
+    pub(crate) fn regions(&self) -> Option<&Arc<RegionStore>> {
+        self.0.regions.as_ref()
     }
 
     /// Reads `resources/<id>.json`. A world whose `ResourceStorage` is `Empty` has none.
@@ -207,7 +213,7 @@ impl WorldDir {
         Ok(self.resource_path(id)?.map_or(Ok(()), |path| write_json(path, value))?)
     }
 
-    fn resource_path(&self, id: &str) -> Result<Option<PathBuf>, WorldError> {
+    pub(crate) fn resource_path(&self, id: &str) -> Result<Option<PathBuf>, WorldError> {
         check_name(id)?;
         Ok(self.0.keeps_resources.then(|| self.0.path.join("resources").join(format!("{id}.json"))))
     }
@@ -243,11 +249,16 @@ pub(crate) fn refuse_database(world: &Path) -> Result<(), WorldError> {
     if evidence.exists() { Err(WorldError::RocksDb { evidence }) } else { Ok(()) }
 }
 
+/// Tells whether a folder has a config or the backup of one.
+pub(crate) fn has_config(disk: &dyn Disk, path: &Path) -> io::Result<bool> {
+    let is_config = |name: &String| [CONFIG, INSTANCE].contains(&name.strip_suffix(".bak").unwrap_or(name));
+    Ok(disk.list(path)?.iter().any(is_config))
+}
+
 /// Tells whether a folder has a config, the backup of one, or chunks in any form.
 pub(crate) fn holds_world(path: &Path) -> Result<bool, WorldError> {
     let list = |dir: &Path| OsDisk.list(dir).map_err(|error| io_error(dir, error));
-    let is_config = |name: &String| [CONFIG, INSTANCE].contains(&name.strip_suffix(".bak").unwrap_or(name));
-    Ok(list(path)?.iter().any(is_config)
+    Ok(has_config(&OsDisk, path).map_err(|error| io_error(path, error))?
         || !list(&path.join("chunks"))?.is_empty()
         || !list(&path.join("db"))?.is_empty())
 }

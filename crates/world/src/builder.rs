@@ -14,8 +14,8 @@ use crate::chunks::{self, Source};
 use crate::save::{self, Saving};
 use crate::systems::*;
 use crate::{
-    CellChanged, Chunks, ConfigStore, Entities, Paths, SaveJob, Simulation, Spawn, StoreError, Tick, Transform,
-    Workers, WorldHandle, WorldRng, WorldStorage, clock, entities, handle, register_saved_resource, settings,
+    CellChanged, Chunks, ConfigStore, Entities, Paths, SaveJob, Saver, Simulation, Spawn, StoreError, Tick, Transform,
+    WorldHandle, WorldRng, WorldStorage, clock, entities, handle, register_saved_resource, settings,
 };
 
 /// The most columns that a config's `KeepLoadedRegion` keeps.
@@ -52,7 +52,7 @@ pub struct WorldBuilder {
 
 impl WorldBuilder {
     /// Opens a world. This reads its config, its resources and the chunks round its spawn points.
-    pub fn open(name: &str, storage: WorldStorage, content: Arc<Content>, workers: Workers) -> Result<Self, OpenError> {
+    pub fn open(name: &str, storage: WorldStorage, content: Arc<Content>, saver: Saver) -> Result<Self, OpenError> {
         let config = complete_config(&*storage.config).map_err(OpenError::Config)?;
         if let ignored @ [_, ..] = &settings::ignored(&config)[..] {
             tracing::info!("The world {name:?} sets what Hylith does not act on: {}.", ignored.join(", "));
@@ -69,13 +69,13 @@ impl WorldBuilder {
 
         let mut world = World::new();
         world.insert_resource(Spawn::resolve(config.spawn_provider(), &source));
-        world.insert_resource(Chunks::new(source, workers.clone()));
-        world.insert_resource(Saving::new(storage, workers));
+        world.insert_resource(Chunks::new(source, saver.workers().clone()));
+        world.insert_resource(saver.status().clone());
+        world.insert_resource(Saving::new(storage, saver));
         world.insert_resource(WorldRng(fastrand::Rng::with_seed(config.seed().unwrap_or_default() as u64)));
         world.insert_resource(handle);
         world.insert_resource(tasks);
         world.init_resource::<Tick>();
-        world.init_resource::<save::SaveStatus>();
         world.init_resource::<Entities>();
         world.init_resource::<Messages<CellChanged>>();
         world.init_resource::<Messages<crate::SectionChanged>>();
@@ -119,11 +119,13 @@ impl WorldBuilder {
         self.world.resource_mut::<Saving>().hooks.push(Arc::new(prepare));
     }
 
-    /// Puts the systems in order.
+    /// Puts the systems in order. From now on each save waits for this world, so it has to be ticked.
     pub fn build(mut self) -> Result<Simulation, OrderError> {
-        self.world.add_systems(self.systems)?;
+        self.world.add_systems(std::mem::take(&mut self.systems))?;
         keep_region_loaded(&mut self.world);
-        Ok(Simulation { handle: self.world.resource::<WorldHandle>().clone(), world: self.world, failure: None })
+        let handle = self.handle().clone();
+        self.world.resource_mut::<Saving>().join(handle.name());
+        Ok(Simulation { handle, world: self.world, failure: None })
     }
 }
 

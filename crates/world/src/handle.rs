@@ -87,7 +87,10 @@ impl Drop for Tasks {
 
 /// Runs the tasks that were queued before this tick. Those that they queue wait for the next.
 pub(crate) fn run_tasks(world: &mut World) {
-    for task in world.resource::<Tasks>().queue.try_iter().collect::<Vec<_>>() {
+    let tasks: Vec<_> = world.resource::<Tasks>().queue.try_iter().collect();
+    // A task may bring something from a world that has already been captured for the current save.
+    crate::save::capture_if_due(world);
+    for task in tasks {
         if let Err(panic) = hylith_ecs::contain(|| task(world)) {
             tracing::error!("A task failed: {panic}");
         }

@@ -29,7 +29,7 @@ pub use handle::WorldHandle;
 pub use paths::Paths;
 pub use promise::{Promise, Resolver};
 pub use resources::register_saved_resource;
-pub use save::{SaveJob, SaveReport, SaveStatus, Unwritten, save, save_gradually};
+pub use save::{SaveJob, SaveKind, SaveReport, SaveStage, SaveStatus, Saver};
 pub use settings::{WorldRng, WorldSettings, set_content, update_config};
 pub use simulation::{Ending, Simulation};
 pub use spawn::Spawn;
@@ -54,7 +54,7 @@ pub mod systems {
     pub const PUBLISH: &str = "world::publish";
     /// Send: cools and unloads unused columns.
     pub const SWEEP: &str = "world::sweep";
-    /// Send: starts a save every ten seconds.
+    /// Send: starts a save every ten seconds, and does this world's share of each.
     pub const AUTOSAVE: &str = "world::autosave";
     /// A handler of `EntityAdded`, the first: gives a new entity its UUID.
     pub const IDENTIFY: &str = "world::identify";

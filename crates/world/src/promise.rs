@@ -32,6 +32,11 @@ impl<T: Send + 'static> Promise<T> {
         (Resolver { state: state.clone(), value: None }, Self(state))
     }
 
+    /// A promise whose result is there already.
+    pub fn ready(value: T) -> Self {
+        Self(Arc::new(Mutex::new(State::Done(Some(value)))))
+    }
+
     /// Calls `then` with the result: at once if it is there, and otherwise on the thread that gives it.
     pub fn then(self, then: impl FnOnce(Option<T>) + Send + 'static) {
         let mut state = self.0.lock();

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::StoreError;
-use crate::save::{Saving, Write};
+use crate::save::{Outcome, Saving, Write};
 
 /// Loads a resource from `resources/<id>.json`, or starts from its default, and saves it whenever it has changed. Keys
 /// that `R` does not know are kept. This reads the disk, so call it while the world is being built.
@@ -39,10 +39,16 @@ pub fn register_saved_resource<R: Resource + Default + Serialize + DeserializeOw
     let saved = Arc::new(Mutex::new((stored, understood)));
     world.resource_mut::<Saving>().resources.push(Arc::new(move |world| -> Write {
         let (current, store, saved) = (world.get_resource::<R>().map(encode).transpose(), store.clone(), saved.clone());
-        let current = current.map_err(|error| error.to_string());
+        let current = match current {
+            Ok(current) => current,
+            Err(error) => {
+                let line = format!("the resource {id} was not saved: {error}");
+                return Box::new(move || Outcome::unencodable(line.clone()));
+            }
+        };
         let write = move || -> Result<(), StoreError> {
             let (stored, understood) = &mut *saved.lock();
-            let Some(current) = current.clone()?.filter(|current| current != understood) else { return Ok(()) };
+            let Some(current) = current.clone().filter(|current| current != understood) else { return Ok(()) };
             let mut merged = stored.clone();
             hylith_ecs::carry_over(&mut merged, understood, &current);
             store.save(id, &bson_to_json(&merged.clone().into()))?;
@@ -50,7 +56,7 @@ pub fn register_saved_resource<R: Resource + Default + Serialize + DeserializeOw
             Ok(())
         };
         Box::new(move || {
-            write().err().map(|error| format!("the resource {id} was not saved: {error}")).into_iter().collect()
+            Outcome::refused(write().err().map(|error| format!("the resource {id} was not saved: {error}")))
         })
     }));
 }

@@ -77,9 +77,9 @@ pub fn update_config(world: &mut World, change: impl Fn(&mut WorldConfig) + Send
     let mut config = world.resource::<WorldSettings>().config.clone();
     change(&mut config);
     apply(world, &config);
-    let Saving { config, workers, .. } = world.resource();
+    let Saving { config, saver, .. } = world.resource();
     let config = config.clone();
-    workers.write(move || {
+    saver.workers().write(move || {
         let failures = config.lock().change(Box::new(change));
         failures.iter().for_each(|failure| tracing::error!("{failure}. Each save tries again."));
     });

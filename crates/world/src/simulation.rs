@@ -6,10 +6,8 @@ use std::{io, thread};
 use bevy_ecs::prelude::*;
 use hylith_ecs::{RunMode, Store, contain};
 
-use crate::{Chunks, Promise, SaveReport, TICK, Tick, Unwritten, WorldHandle, WorldStopping, chunks, save};
+use crate::{Chunks, Promise, SaveReport, TICK, Tick, WorldHandle, WorldStopping, save};
 
-/// How often the last save is tried before its failures are final.
-const FINAL_SAVE_ATTEMPTS: usize = 3;
 /// For how many ticks a stopping world waits for columns that an edit or a new entity needs.
 const FINAL_TICKS: usize = 90;
 
@@ -21,17 +19,14 @@ pub struct Simulation {
 }
 
 /// How a world ended.
-#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Ending {
-    /// Its last save.
-    pub report: SaveReport,
+    /// The report of the save that has its last snapshot. That save may wait for other worlds to tick.
+    pub saved: Promise<SaveReport>,
     /// What went wrong, if it died.
     pub failure: Option<String>,
     /// Whether its config asks for its folder to be deleted when it is removed.
     pub delete_on_remove: bool,
-    /// What its last save could not write, to be tried again.
-    pub unwritten: Option<Unwritten>,
 }
 
 impl Simulation {
@@ -59,7 +54,7 @@ impl Simulation {
         }
     }
 
-    /// Runs the queued tasks, raises [`WorldStopping`], saves everything that it can, and waits for that.
+    /// Runs the queued tasks, raises [`WorldStopping`], and hands in a last snapshot to be saved.
     pub fn finish(mut self) -> Ending {
         self.handle.stop();
         self.world.insert_resource(RunMode::Stopped);
@@ -71,23 +66,17 @@ impl Simulation {
             thread::sleep(TICK);
         }
         _ = contain(|| self.world.raise(WorldStopping { failure: self.failure.clone() }));
-        let mut report = self.save_and_wait();
-        for _ in 1..FINAL_SAVE_ATTEMPTS {
-            if !report.failures.is_empty() {
-                // What has been written must not be written, and so fail, again.
-                _ = contain(|| chunks::collect(&mut self.world));
-                let written = report.columns;
-                report = self.save_and_wait();
-                report.columns += written;
-            }
-        }
+        let saved = contain(|| save::leave(&mut self.world))
+            .and_then(|saved| saved.ok_or_else(|| "a plugin has removed what it needs for saving".into()))
+            .unwrap_or_else(|cause| {
+                Promise::ready(SaveReport::failure(format!(
+                    "the world {:?} was not saved: {cause}",
+                    self.handle.name()
+                )))
+            });
         let settings = self.world.get_resource::<crate::WorldSettings>();
-        Ending {
-            report,
-            failure: self.failure,
-            unwritten: Unwritten::of(&self.world),
-            delete_on_remove: settings.is_some_and(|settings| settings.switches.delete_on_remove),
-        }
+        let delete_on_remove = settings.is_some_and(|settings| settings.switches.delete_on_remove);
+        Ending { saved, failure: self.failure, delete_on_remove }
     }
 
     /// Ticks on a new thread until the handle is stopped, finishes, and calls `ended`.
@@ -102,20 +91,14 @@ impl Simulation {
                 due = next_due(due, Instant::now());
                 thread::sleep(due.saturating_duration_since(Instant::now()));
             }
-            ended(
-                contain(|| self.finish())
-                    .unwrap_or_else(|panic| Ending { report: SaveReport::failure(panic), ..Ending::default() }),
-            );
+            let failed = |panic| Ending {
+                saved: Promise::ready(SaveReport::failure(panic)),
+                failure: None,
+                delete_on_remove: false,
+            };
+            ended(contain(|| self.finish()).unwrap_or_else(failed));
         };
         thread.spawn(run).map(drop)
-    }
-
-    fn save_and_wait(&mut self) -> SaveReport {
-        let (done, report) = Promise::pair();
-        let started = contain(|| save(&mut self.world, move |report| done.resolve(report)));
-        report
-            .wait()
-            .unwrap_or_else(|| SaveReport::failure(started.err().unwrap_or_else(|| "the save did not finish".into())))
     }
 }
 

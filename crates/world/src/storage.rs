@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hylith_storage::{ChunkStore, WorldConfig, WorldDir, WorldError};
+use hylith_storage::{ChunkStore, Journal, JournaledWorld, WorldConfig, WorldDir};
 use serde_json::Value;
 
 /// Why a store failed. Its text is logged, so it should name the place and the cause.
@@ -38,9 +38,11 @@ pub struct WorldStorage {
     pub config: Arc<dyn ConfigStore>,
 }
 
-impl From<WorldDir> for WorldStorage {
-    fn from(dir: WorldDir) -> Self {
-        Self { chunks: dir.chunks(), resources: Arc::new(dir.clone()), config: Arc::new(dir) }
+impl WorldStorage {
+    /// The stores of a world's folder. Its chunks and resources are saved through the universe's journal.
+    pub fn new(dir: WorldDir, journal: &Journal) -> Self {
+        let world = journal.world(dir.clone());
+        Self { chunks: world.chunks(), resources: Arc::new(world), config: Arc::new(dir) }
     }
 }
 
@@ -58,7 +60,7 @@ impl ConfigStore for WorldDir {
     }
 }
 
-impl ResourceStore for WorldDir {
+impl ResourceStore for JournaledWorld {
     fn load(&self, id: &str) -> Result<Option<Value>, StoreError> {
         let file = self.read_resource(id)?;
         if let Some(error) = file.as_ref().and_then(|file| file.fallback.as_ref()) {
@@ -68,6 +70,6 @@ impl ResourceStore for WorldDir {
     }
 
     fn save(&self, id: &str, value: &Value) -> Result<(), StoreError> {
-        self.write_resource(id, value).map_err(|error: WorldError| error.into())
+        self.write_resource(id, value)
     }
 }

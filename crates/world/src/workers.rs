@@ -39,6 +39,12 @@ impl Workers {
     pub fn write(&self, job: impl FnOnce() + Send + 'static) {
         submit(self.0.as_ref().map(|lanes| &lanes.disk), Box::new(job));
     }
+
+    /// Runs a job that may take or wait long, such as a backup, on a thread of its own.
+    pub fn background(&self, job: impl FnOnce() + Send + 'static) {
+        let lane = self.0.as_ref().and_then(|_| lane("background", 1, 12).ok());
+        submit(lane.as_ref(), Box::new(job));
+    }
 }
 
 fn submit(lane: Option<&Sender<Job>>, job: Job) {

@@ -22,8 +22,17 @@ const CLOCK_STEP: SignedDuration = SignedDuration::from_hours(26);
 /// Writes the contents of `universe` into a new zip, then rotates old backups out, and returns the zip's path.
 ///
 /// This blocks and takes no lock. The backup is consistent if nothing writes to the universe meanwhile, so hold the
-/// universe's lock, and in a running server call it from the thread that saves.
+/// universe's lock. A running server uses [`create_backup_while`].
 pub fn create_backup(universe: &Path, policy: &BackupPolicy) -> Result<PathBuf, BackupError> {
+    create_backup_while(universe, policy, &|| true)
+}
+
+/// As [`create_backup`], but gives up as soon as `is_wanted` is false. That is asked after each file.
+pub fn create_backup_while(
+    universe: &Path,
+    policy: &BackupPolicy,
+    is_wanted: &dyn Fn() -> bool,
+) -> Result<PathBuf, BackupError> {
     if !universe.join("worlds").is_dir() {
         return Err(BackupError::NoUniverse { path: universe.to_owned() });
     }
@@ -36,7 +45,7 @@ pub fn create_backup(universe: &Path, policy: &BackupPolicy) -> Result<PathBuf, 
     remove_unfinished(&policy.dir);
     let (time, made, file) = reserve(&policy.dir)?;
     let temporary = made.with_added_extension("tmp");
-    write_zip(&root, &own, time, &file, &temporary)
+    write_zip(&root, &own, time, &file, &temporary, is_wanted)
         .and_then(|()| fs::rename(&temporary, &made).map_err(failed("write", &made)))
         .inspect_err(|_| _ = fs::remove_file(&temporary))?;
     hylith_storage::sync_entry(&made).map_err(failed("sync", &policy.dir))?;
@@ -70,7 +79,14 @@ fn reserve(dir: &Path) -> Result<(DateTime, PathBuf, File), BackupError> {
     }
 }
 
-fn write_zip(root: &Path, own: &Path, time: DateTime, file: &File, path: &Path) -> Result<(), BackupError> {
+fn write_zip(
+    root: &Path,
+    own: &Path,
+    time: DateTime,
+    file: &File,
+    path: &Path,
+    is_wanted: &dyn Fn() -> bool,
+) -> Result<(), BackupError> {
     let [month, day, hour, minute, second] =
         [time.month(), time.day(), time.hour(), time.minute(), time.second()].map(i8::cast_unsigned);
     let modified = zip::DateTime::from_date_and_time(time.year().cast_unsigned(), month, day, hour, minute, second);
@@ -88,11 +104,18 @@ fn write_zip(root: &Path, own: &Path, time: DateTime, file: &File, path: &Path) 
         if entry.file_type().is_dir() {
             zip.add_directory(name, options).map_err(failed("write", path))?;
         } else if entry.file_type().is_file() {
-            let input = File::open(source).map_err(failed("read", source))?;
+            let input = match File::open(source) {
+                // A running server may delete a file that is not part of a save, such as a prefab.
+                Err(error) if error.kind() == io::ErrorKind::NotFound && !source.is_symlink() => continue,
+                input => input.map_err(failed("read", source))?,
+            };
             let size = input.metadata().map_err(failed("read", source))?.len();
             zip.start_file(name, options.large_file(size >= u32::MAX.into())).map_err(failed("write", path))?;
             let mut input = BufReader::with_capacity(BUFFER, input.take(size));
             io::copy(&mut input, &mut zip).map_err(failed("back up", source))?;
+        }
+        if !is_wanted() {
+            return Err(BackupError::Cancelled);
         }
     }
     zip.finish().map_err(failed("write", path))?.flush().map_err(failed("write", path))?;

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use hylith_storage::UniverseError;
 use jiff::civil::DateTime;
 
-pub use create::create_backup;
+pub use create::{create_backup, create_backup_while};
 pub use restore::{Restored, restore_backup};
 
 use crate::files;
@@ -92,6 +92,9 @@ pub enum BackupError {
         /// What is wrong with it.
         problem: String,
     },
+    /// It was given up before it was complete. The backups are as they were.
+    #[error("it was cancelled")]
+    Cancelled,
     /// The universe is in use, or cannot be locked.
     #[error(transparent)]
     Universe(#[from] UniverseError),

@@ -1,7 +1,7 @@
 //! What plugins can get wrong, and things that happen at a bad moment.
 
 use std::net::Ipv4Addr;
-use std::sync::{Mutex, mpsc};
+use std::sync::mpsc;
 
 use glam::DVec3;
 use hylith_ecs::{EntityRemoving, Filter, Raised, RemoveReason, Store, SystemSpec};
@@ -131,22 +131,20 @@ fn is_still_open(error: hylith_server::WorldsError) -> bool {
 fn a_removed_world_is_not_deleted_under_a_backup() {
     let config = json!({"Version": 4, "WorldGen": {"Type": "Void"}, "DeleteOnRemove": true});
     let folder = Harness::builder().flat().file("universe/worlds/late/config.json", config);
-    let (path, (saw, seen)) = (folder.dir().join("universe/worlds/late"), mpsc::channel());
-    let (saw, watched) = (Mutex::new(Some(saw)), path.clone());
-    // Stands in for a backup that gets the disk's thread straight after the world's last save.
-    let backup = OnBuild(move |world: &mut WorldScope<'_>| {
-        let (saw, path) = (saw.lock().unwrap().take().unwrap(), watched.clone());
-        world.on_save(move |world| {
-            let (workers, saw, path) = (world.resource::<Server>().workers().clone(), saw.clone(), path.clone());
-            Box::new(move || {
-                workers.write(move || saw.send((0..10_000).all(|_| path.join("config.json").exists())).unwrap());
-                Vec::new()
-            })
-        });
-    });
-    let mut booted = ServerBuilder::new(folder.dir()).plugin(backup).boot().unwrap();
-    let removed = booted.server().remove_world("late").unwrap();
-    booted.tick(hylith_world::TICK);
-    assert_eq!(removed.wait().unwrap().failures, [""; 0]);
-    assert_eq!((seen.recv(), path.exists()), (Ok(true), false));
+    let path = folder.dir().join("universe/worlds/late");
+    let mut booted = ServerBuilder::new(folder.dir()).boot().unwrap();
+    let backup = booted.server().freeze_files();
+    let ((removed, is_removed), (saved, is_saved)) = (mpsc::channel(), mpsc::channel());
+    booted.server().remove_world("late").unwrap().then(move |report| removed.send(report.unwrap()).unwrap());
+    // The second save follows the world's last, and so does not wait for its deletion.
+    for _ in 0..2 {
+        let saved = saved.clone();
+        booted.server().save().then(move |_| saved.send(()).unwrap());
+        while is_saved.try_recv().is_err() {
+            booted.tick(hylith_world::TICK);
+        }
+    }
+    assert!((0..10_000).all(|_| path.join("config.json").exists()));
+    drop(backup);
+    assert_eq!((is_removed.recv().unwrap().failures, path.exists()), (Vec::new(), false));
 }

@@ -11,6 +11,7 @@ mod entities;
 mod faults;
 mod joining;
 mod load;
+mod moments;
 mod movement;
 mod permissions;
 mod places;

@@ -256,7 +256,10 @@ fn a_component_that_cannot_be_encoded_is_reported_until_it_can_and_stops_no_back
     let entity = server.world().spawn((Transform::at(DVec3::ONE), Big { number: u64::MAX })).id();
     server.tick(2);
     for _ in 0..2 {
-        assert!(console(&mut server, "save").contains("1 failures: a component Big was not saved"));
+        assert!(
+            console(&mut server, "save")
+                .contains("1 failures: in the world \"default\", a component Big was not saved")
+        );
     }
     assert!(console(&mut server, "backup").ends_with("is complete."));
     server.world().entity_mut(entity).insert(Big { number: 1 });

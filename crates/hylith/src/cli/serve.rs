@@ -231,6 +231,7 @@ pub(crate) fn host(
     let started = Instant::now();
     runtime()?.block_on(async {
         let signal = signals::catch()?;
+        raise_open_file_limit();
         let running = server.boot().and_then(|booted| booted.listen(addresses)).map_err(boot_failure)?;
         doctor::log_limits(&running.server().content(), hosting.is_for_the_game);
         if let Some(share) = running.server().memory_share().filter(|&share| share > 0.5) {
@@ -258,6 +259,10 @@ pub(crate) fn host(
         };
         drop(console);
         tracing::info!("Saving and stopping.");
+        // Whoever sends a signal may not wait long, and the game's files are not written during a backup.
+        if !running.server().is_stopping() {
+            running.server().cancel_backup();
+        }
         let report = running.shut_down().await;
         if let [first, ..] = &report.failures[..] {
             return Err(Failure::new(format!(
@@ -268,6 +273,20 @@ pub(crate) fn host(
         tracing::info!("Stopped. Everything is saved.");
         Ok(ExitCode::from(code))
     })
+}
+
+/// Each open world holds a lock file, so the usual soft limit of 1,024 would not do for the most that may be open.
+fn raise_open_file_limit() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        /// Enough for all worlds, region files and packs, and within what macOS allows.
+        const WANTED: u64 = 8192;
+        let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+        if current.is_some_and(|current| current < WANTED) {
+            _ = setrlimit(Resource::Nofile, Rlimit { current: Some(maximum.unwrap_or(WANTED).min(WANTED)), maximum });
+        }
+    }
 }
 
 /// The network's threads leave one core to the worlds.

@@ -16,6 +16,7 @@ use tempfile::TempDir;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
+use crate::disk::{self, items};
 use crate::process::{Served, run};
 use crate::{flat_folder, write};
 
@@ -411,4 +412,150 @@ async fn plugins_send_messages_and_players_and_files_from_before_are_kept() {
     let kept = std::fs::read_to_string(dirs[1].path().join(format!("universe/players/{uuid}.json.before-default")));
     assert!(kept.unwrap().contains("\"Quantity\": 9"));
     assert_eq!([a.shut_down().await.failures, b.shut_down().await.failures], [[""; 0]; 2]);
+}
+
+/// A folder in which Ada has played alone, and has this many stones.
+async fn folder_with_stones(count: i32) -> TempDir {
+    let dir = flat_folder();
+    let alone = Served::start(dir.path());
+    give(&mut enter(alone.address, "Ada", None).await.unwrap(), count).await.unwrap();
+    alone.stop();
+    dir
+}
+
+impl Member {
+    fn ask(&mut self, line: &str, answer: &str) -> String {
+        self.served.type_line(line);
+        self.served.wait_for(answer)
+    }
+
+    /// Chooses a kept state of Ada's, as soon as her last server has let her go.
+    fn choose(&mut self, number: u32) {
+        loop {
+            self.served.type_line(&format!("playerstate Ada use {number}"));
+            let mut lines = std::iter::repeat_with(|| self.served.wait_for(""));
+            if lines.find(|line| line.contains("log out") || line.contains("now has")).unwrap().contains("now has") {
+                return;
+            }
+        }
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs valkey-server or redis-server"]
+async fn a_stored_player_wins_over_one_that_a_lobby_has_made_and_a_command_chooses_between_real_ones() {
+    let store = Store::new(true);
+    let lobby = store.member("lobby", &[]);
+    let mut home = store.member_in(folder_with_stones(40).await, "home", &[]);
+    let mut other = store.member_in(folder_with_stones(9).await, "other", &[]);
+    let mut ada = lobby.join("Ada").await.unwrap();
+    give(&mut ada, 1).await.unwrap();
+    let ada = go(ada, "home").await.unwrap();
+    assert_eq!(ada.count(STONE), 40);
+    assert!(home.ask("playerstate Ada", ".before-default").contains("playerstate"));
+    assert!(home.served.wait_for(".before-default").contains("1: 1 items"));
+
+    let ada = go(go(ada, "lobby").await.unwrap(), "other").await.unwrap();
+    assert_eq!(ada.count(STONE), 40);
+    other.ask("playerstate Ada use 1", "must first log out");
+    ada.leave().await;
+    for expected in [9, 40] {
+        other.choose(1);
+        let ada = lobby.join("Ada").await.unwrap();
+        assert_eq!(ada.count(STONE), expected);
+        ada.leave().await;
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs valkey-server or redis-server"]
+async fn what_is_gained_outside_the_network_is_kept() {
+    let store = Store::new(true);
+    let Member { dir, served, .. } = store.member_in(folder_with_stones(4).await, "home", &[]);
+    give(&mut enter(served.address, "Ada", None).await.unwrap(), 1).await.unwrap();
+    served.stop();
+    let alone = Served::start(dir.path());
+    give(&mut enter(alone.address, "Ada", None).await.unwrap(), 2).await.unwrap();
+    alone.stop();
+    let mut home = store.member_in(dir, "home", &[]);
+    assert_eq!(home.join("Ada").await.unwrap().count(STONE), 5);
+    home.ask("playerstate Ada", "1: 7 items");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs valkey-server or redis-server"]
+async fn a_player_whose_server_died_during_an_outage_waits_for_it_unless_released() {
+    let mut store = Store::new(true);
+    let [mut a, mut b] = ["a", "b"].map(|name| store.member(name, &[]));
+    let (mut ada, mut bea) = (a.join("Ada").await.unwrap(), a.join("Bea").await.unwrap());
+    store.kill();
+    for bot in [&mut ada, &mut bea] {
+        give(bot, 3).await.unwrap();
+    }
+    a.ask("save", "Saved");
+    a.served.child.kill().unwrap();
+    b.served.wait_for("store");
+    store.start();
+    b.rejoined();
+    assert!(refusal(b.join("Ada").await).contains("as soon as it is back"));
+    b.ask("playerstate Bea release", "no longer waits");
+    assert_eq!(b.join("Bea").await.unwrap().count(STONE), 0);
+    a.restart();
+    assert_eq!(b.join("Ada").await.unwrap().count(STONE), 3);
+}
+
+/// Moves items about and goes on to the other server, over and over. After a crash it logs in at either.
+async fn wander(addresses: [SocketAddr; 2], name: &str, mut rng: fastrand::Rng) {
+    loop {
+        let first = addresses[rng.usize(..2)];
+        let visits = async {
+            let mut bot = timeout(Duration::from_secs(8), enter(first, name, None)).await.ok()?.ok()?;
+            loop {
+                let visit = async {
+                    items::move_items(&mut bot, &mut rng, || ()).await?;
+                    go(bot, "default").await
+                };
+                bot = timeout(Duration::from_secs(2), visit).await.ok()?.ok()?;
+            }
+        };
+        let _: Option<()> = visits.await;
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs valkey-server or redis-server"]
+async fn kills_during_transfers_conserve_every_item_in_chests_and_on_the_ground() {
+    let (store, mut rng) = (Store::new(true), disk::rng());
+    let dirs = [items::furnished_folder().await, items::furnished_folder().await];
+    let mut members: Vec<_> =
+        dirs.into_iter().zip(["s0", "s1"]).map(|(dir, name)| store.member_in(dir, name, &[])).collect();
+    items::hand_out_items(&mut members[0].served).await;
+    for round in 0..disk::setting("HYLITH_NETWORK_KILLS", 3) {
+        let (addresses, mut players) = ([0, 1].map(|index| members[index].served.address), JoinSet::new());
+        for name in items::PLAYERS {
+            players.spawn(wander(addresses, name, rng.fork()));
+        }
+        // These pick the moments. In every third round the server stays down until its players are taken over.
+        sleep(Duration::from_millis(rng.u64(500..2000))).await;
+        let victim = rng.usize(..2);
+        members[victim].served.child.kill().unwrap();
+        sleep(Duration::from_secs(if round % 3 == 0 { 12 } else { 0 })).await;
+        members[victim].restart();
+        drop(players);
+
+        let mut total = 0;
+        for member in &mut members {
+            member.served.type_line("stop");
+            assert_eq!(member.served.child.wait().unwrap().code(), Some(0));
+            let census = items::census(member.dir.path());
+            total += census.in_chests + census.on_the_ground;
+        }
+        for name in items::PLAYERS {
+            let key = format!("hylith:1:player:default:{}", Profile::named(name).uuid);
+            let carried: String = redis::Client::open(store.url()).unwrap().get(key).unwrap();
+            total += items::stones(&serde_json::from_str(&carried).unwrap());
+        }
+        assert_eq!(total, items::SHARE * items::PLAYERS.len() as u64, "after kill {round}");
+        members.iter_mut().for_each(Member::restart);
+    }
 }

@@ -69,7 +69,8 @@ impl ChunkStore for ReadOnly {
 
 impl ResourceStore for ReadOnly {
     fn load(&self, id: &str) -> Result<Option<Value>, StoreError> {
-        self.dir.as_ref().map_or(Ok(None), |dir| ResourceStore::load(dir, id))
+        let Some(dir) = &self.dir else { return Ok(None) };
+        Ok(dir.read_resource(id)?.map(|file| file.value))
     }
 
     fn save(&self, _: &str, _: &Value) -> Result<(), StoreError> {

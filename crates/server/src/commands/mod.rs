@@ -6,6 +6,7 @@ mod completion;
 mod moderation;
 mod nodes;
 mod perm;
+mod saving;
 mod standard;
 mod tree;
 mod usage;

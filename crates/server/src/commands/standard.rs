@@ -3,6 +3,7 @@
 use bevy_ecs::prelude::*;
 use hylith_protocol::packets::{FormattedMessage, ServerMessage};
 
+use super::saving::{backup, save};
 use super::{Call, Command, CommandError, Sender, completion, moderation, perm, worlds};
 use crate::{Plugin, Server, ServerScope, WorldScope};
 
@@ -90,33 +91,6 @@ fn say(world: &mut World, call: &Call) -> Result<(), CommandError> {
     tracing::info!("{line}");
     let message = Some(FormattedMessage::text(line).with_color("#ffcc55"));
     world.resource::<Server>().broadcast(&ServerMessage { message, ..ServerMessage::default() });
-    Ok(())
-}
-
-fn save(world: &mut World, call: &Call) -> Result<(), CommandError> {
-    let [] = call.args()?;
-    let call = call.clone();
-    let saved = world.resource::<Server>().save();
-    let reply = move |report: hylith_world::SaveReport| match report.failures.first() {
-        None => call.reply(format!("Saved. Columns written: {}.", report.columns)),
-        Some(_) if *call.sender() != Sender::Console => {
-            call.fail("Not everything was saved. The server's log has the cause.")
-        }
-        Some(first) => {
-            call.fail(format!("Not everything was saved. The first of {} failures: {first}", report.failures.len()))
-        }
-    };
-    saved.then(|report| report.into_iter().for_each(reply));
-    Ok(())
-}
-
-fn backup(world: &mut World, call: &Call) -> Result<(), CommandError> {
-    let [] = call.args()?;
-    let call = call.clone();
-    world.resource::<Server>().backup().then(move |zip| match zip.and_then(Result::ok) {
-        Some(zip) => call.reply(format!("The backup {} is complete.", zip.file_name().unwrap_or_default().display())),
-        None => call.fail("No backup was made. The server's log has the cause."),
-    });
     Ok(())
 }
 

@@ -1,18 +1,21 @@
 //! The end of a world: removed, dead, or stopped with the server.
 
-use std::fs;
-use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fs, io};
 
+use hylith_storage::UniverseDir;
 use hylith_world::{Ending, Promise, SaveReport, WorldHandle};
 use uuid::Uuid;
 
 use super::open::existing;
-use super::save::sum;
-use super::{Slot, Worlds, WorldsError};
+use super::{Slot, WorldsError};
 use crate::Server;
 
 /// How often the default world is opened again after it has died, before the server stops.
 const MAX_REVIVALS: u32 = 3;
+/// The time between two tries to save a default world that has died.
+const RETRY_INTERVAL: Duration = Duration::from_secs(10);
 
 impl Server {
     /// Moves a world's players to the default world, saves it and closes it. Its files stay, unless its config has
@@ -31,70 +34,84 @@ impl Server {
         Ok(slot.stop())
     }
 
-    pub(super) fn ended(&self, name: &str, Ending { report, failure, delete_on_remove, unwritten, .. }: Ending) {
+    /// Closes a world once its last snapshot has been through a save.
+    pub(super) fn ended(&self, name: &str, Ending { saved, failure, delete_on_remove, .. }: Ending) {
+        let (server, name) = (self.clone(), name.to_owned());
+        saved.then(move |report| {
+            let report = report.unwrap_or_else(|| SaveReport::failure("a world stopped before it could save"));
+            // Deleting waits for a backup, and opening reads files. Neither may hold up the next save.
+            server.workers().clone().background(move || server.close(&name, &report, failure, delete_on_remove));
+        });
+    }
+
+    fn close(&self, name: &str, report: &SaveReport, failure: Option<String>, delete_on_remove: bool) {
         let (key, worlds) = (name.to_lowercase(), &self.0.worlds.state);
-        let is_default = key == self.config().default_world.to_lowercase();
-        if delete_on_remove && worlds.lock().open.get(&key).is_some_and(|slot| slot.removed) {
-            self.delete_between_backups(name);
-        } else if !is_default {
-            worlds.lock().unwritten.extend(unwritten.map(|unwritten| (key.clone(), unwritten)));
+        let is_removed = worlds.lock().open.get(&key).is_some_and(|slot| slot.removed);
+        match self.0.worlds.universe() {
+            Some(universe) if delete_on_remove && is_removed => delete(&universe, name),
+            // The last save looks for deleted files in each world that is still locked.
+            Some(universe) if !self.0.saver.has_unwritten(name) && !self.is_stopping() => {
+                universe.journal().close_world(name)
+            }
+            _ => {}
         }
         let slot = worlds.lock().open.remove(&key);
         if let Some(cause) = &failure {
             tracing::error!("The world {name:?} has died, after saving what it could: {cause}");
         }
-        if is_default && !self.is_stopping() {
-            self.revive(name, failure.unwrap_or_else(|| "a plugin stopped it".into()));
+        if key == self.config().default_world.to_lowercase() && !self.is_stopping() {
+            worlds.lock().default_failure = Some(failure.unwrap_or_else(|| "a plugin stopped it".into()));
+            if self.0.saver.has_unwritten(name) {
+                tracing::error!("The default world opens again once its last save has been written.");
+            }
+            self.revive_if_saved();
         }
-        slot.into_iter().flat_map(|slot| slot.waiting).for_each(|waiter| waiter.resolve(report.clone()));
-    }
-
-    /// Deletes on the disk's thread, since a backup that is being written there fails if its files go. This blocks.
-    fn delete_between_backups(&self, name: &str) {
-        let Some(universe) = self.0.worlds.universe() else { return };
-        let (path, name, (done, deleted)) = (universe.path().to_owned(), name.to_owned(), Promise::pair());
-        self.workers().write(move || {
-            delete(&path, &name);
-            done.resolve(());
-        });
-        deleted.wait();
-    }
-
-    fn revive(&self, name: &str, cause: String) {
-        let revivals = {
-            let mut state = self.0.worlds.state.lock();
-            state.revivals += 1;
-            state.revivals
-        };
-        if revivals > MAX_REVIVALS || self.open(name, existing).inspect_err(|error| tracing::error!("{error}")).is_err()
-        {
-            self.0.worlds.state.lock().failures.push(format!("the default world cannot go on: {cause}"));
-            self.stop();
+        for waiter in slot.into_iter().flat_map(|slot| slot.waiting) {
+            waiter.resolve(report.clone());
         }
     }
-}
 
-impl Worlds {
-    /// Stops every world, and gives the sum of their last saves.
-    pub(crate) fn stop_all(&self) -> Promise<SaveReport> {
-        let mut state = self.state.lock();
-        let mut reports: Vec<_> = state.open.values_mut().map(Slot::stop).collect();
-        for failure in std::mem::take(&mut state.failures) {
-            let (done, report) = Promise::pair();
-            done.resolve(SaveReport::failure(failure));
-            reports.push(report);
+    /// Opens a default world that has died again, unless it would then miss what it could not write.
+    pub(super) fn revive_if_saved(&self) {
+        let name = self.config().default_world.clone();
+        if self.is_stopping() || self.0.saver.has_unwritten(&name) {
+            return;
         }
+        let mut state = self.0.worlds.state.lock();
+        let Some(cause) = state.default_failure.take() else { return };
+        state.revivals += 1;
+        let (server, may_revive) = (self.clone(), state.revivals <= MAX_REVIVALS);
         drop(state);
-        sum(reports)
+        self.workers().background(move || {
+            if !may_revive || server.open(&name, existing).inspect_err(|error| tracing::error!("{error}")).is_err() {
+                server.0.worlds.state.lock().failures.push(format!("the default world cannot go on: {cause}"));
+                server.stop();
+            }
+        });
+    }
+
+    /// Stops every world. The promise is kept when each has ended and been through a save.
+    pub(crate) fn stop_worlds(&self) -> Promise<()> {
+        self.0.saver.begin_stop();
+        let reports: Vec<_> = self.0.worlds.state.lock().open.values_mut().map(Slot::stop).collect();
+        let (done, all_ended) = Promise::pair();
+        // The last one to let go of the resolver keeps the promise.
+        let let_go = |done| Arc::into_inner(done).map(|done: hylith_world::Resolver<()>| done.resolve(()));
+        let done = Arc::new(done);
+        for report in reports {
+            let done = done.clone();
+            report.then(move |_| _ = let_go(done));
+        }
+        let_go(done);
+        all_ended
     }
 
     /// Gives up the universe's lock.
-    pub(crate) fn close(&self) {
-        drop(self.unpark());
-        // Like a world, it may hold a handle to the server.
-        let unwritten = std::mem::take(&mut self.state.lock().unwritten);
-        drop(unwritten);
-        self.state.lock().universe = None;
+    pub(crate) fn close_universe(&self) {
+        drop(self.0.worlds.unpark());
+        self.0.saver.close();
+        let universe = self.0.worlds.state.lock().universe.take();
+        drop(universe);
     }
 }
 
@@ -107,11 +124,29 @@ impl Slot {
     }
 }
 
-/// Deletes a world's folder. It is first moved away in one step, so that no half of it is ever opened.
-pub(crate) fn delete(universe: &Path, name: &str) {
-    let (bin, folder) = (universe.join("worlds-deleted"), universe.join("worlds").join(name));
+/// Worlds ask for the periodic saves. While the default one waits for a save before it can open, there may be none.
+pub(crate) async fn save_for_a_dead_default_world(server: Server) {
+    loop {
+        tokio::time::sleep(RETRY_INTERVAL).await;
+        let is_waiting = server.0.worlds.state.lock().default_failure.is_some();
+        if is_waiting {
+            server.save().await;
+        }
+    }
+}
+
+/// Deletes a world's folder, once no backup is reading it. It is first moved away in one step, so that no half of it is
+/// ever opened. This blocks.
+pub(crate) fn delete(universe: &UniverseDir, name: &str) {
+    let (bin, folder) = (universe.path().join("worlds-deleted"), universe.path().join("worlds").join(name));
     let moved = bin.join(Uuid::new_v4().to_string());
-    match fs::create_dir_all(&bin).and_then(|()| fs::rename(folder, &moved)).and_then(|()| fs::remove_dir_all(&moved)) {
+    let delete = || -> io::Result<()> {
+        universe.journal().forget_world(name)?;
+        fs::create_dir_all(&bin)?;
+        universe.journal().when_thawed(|| fs::rename(folder, &moved))?;
+        fs::remove_dir_all(&moved)
+    };
+    match delete() {
         Ok(()) => tracing::info!("The world {name:?} is deleted, as its config asks."),
         Err(error) => tracing::error!("The world {name:?} cannot be deleted: {error}"),
     }

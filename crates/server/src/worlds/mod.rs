@@ -9,9 +9,9 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
-pub(crate) use close::delete;
+pub(crate) use close::{delete, save_for_a_dead_default_world};
 use hylith_storage::UniverseDir;
-use hylith_world::{Resolver, SaveReport, Simulation, Unwritten, WorldHandle};
+use hylith_world::{Resolver, SaveReport, Simulation, WorldHandle};
 use parking_lot::Mutex;
 use uuid::Uuid;
 
@@ -72,10 +72,13 @@ struct State {
     /// The worlds that are ticked by hand. Once the server listens, each has a thread instead.
     parked: Vec<Simulation>,
     threaded: bool,
-    /// What closed worlds could not write, by the same keys. Each save of the default world tries it again.
-    unwritten: BTreeMap<String, Unwritten>,
+    /// Why the default world has died, until it is opened again.
+    default_failure: Option<String>,
     revivals: u32,
+    /// Lines for the report of the last save.
     failures: Vec<String>,
+    /// The last save has been made.
+    is_saved_for_good: bool,
 }
 
 #[derive(Default)]
@@ -119,6 +122,10 @@ impl Server {
 impl Worlds {
     pub(crate) fn new(universe: Arc<UniverseDir>) -> Self {
         Self { state: Mutex::new(State { universe: Some(universe), ..State::default() }) }
+    }
+
+    pub(crate) fn is_saved_for_good(&self) -> bool {
+        self.state.lock().is_saved_for_good
     }
 
     pub(crate) fn universe(&self) -> Option<Arc<UniverseDir>> {

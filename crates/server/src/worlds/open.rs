@@ -31,7 +31,13 @@ impl Server {
         find: impl FnOnce(&UniverseDir, &str) -> Result<WorldDir, WorldsError> + Send + 'static,
     ) -> Promise<Result<WorldHandle, WorldsError>> {
         let (server, name, (done, opened)) = (self.clone(), name.to_owned(), Promise::pair());
-        self.workers().compute(move || done.resolve(server.open(&name, find)));
+        let needs_saving = self.0.saver.has_unwritten(&name);
+        let open = move || server.workers().clone().compute(move || done.resolve(server.open(&name, find)));
+        if needs_saving {
+            self.save().then(move |_| open());
+        } else {
+            open();
+        }
         opened
     }
 
@@ -52,10 +58,15 @@ impl Server {
             };
             universe
         };
-        let built = match self.0.worlds.retry_unwritten(|closed| closed == key).into_iter().next() {
-            Some(failure) => Err(WorldsError::Unsaved(failure)),
-            None => hylith_ecs::contain(|| self.build(find(&universe, name)?))
-                .unwrap_or_else(|panic| Err(WorldsError::Plugin(panic))),
+        let built = if self.0.saver.has_unwritten(name) {
+            let failure = self.save_status().last().and_then(|(_, report)| report.failures.into_iter().next());
+            Err(WorldsError::Unsaved(failure.unwrap_or_else(|| "that has not succeeded yet".into())))
+        } else {
+            hylith_ecs::contain(|| {
+                let dir = find(&universe, name)?;
+                self.build(&universe, dir.clone()).inspect_err(|_| universe.journal().close_world(dir.name()))
+            })
+            .unwrap_or_else(|panic| Err(WorldsError::Plugin(panic)))
         };
         let started = built.and_then(|world| {
             let handle = world.handle().clone();
@@ -72,21 +83,15 @@ impl Server {
         started
     }
 
-    fn build(&self, dir: WorldDir) -> Result<Simulation, WorldsError> {
+    fn build(&self, universe: &UniverseDir, dir: WorldDir) -> Result<Simulation, WorldsError> {
         if let Some(error) = dir.config_fallback() {
             tracing::warn!("The world {:?} runs on the backup of its config: {error}", dir.name());
         }
-        let mut storage = WorldStorage::from(dir.clone());
+        let mut storage = WorldStorage::new(dir.clone(), universe.journal());
         self.0.additions.storage.iter().for_each(|replace| replace(dir.name(), &mut storage));
         let edition = self.edition();
-        let mut builder = WorldBuilder::open(dir.name(), storage, edition.content.clone(), self.workers().clone())?;
+        let mut builder = WorldBuilder::open(dir.name(), storage, edition.content.clone(), self.0.saver.clone())?;
         builder.world_mut().insert_resource(Self(self.0.clone(), Some(edition)));
-        if dir.name().to_lowercase() == self.config().default_world.to_lowercase() {
-            builder.on_save(|world| {
-                let server = world.resource::<Self>().clone();
-                Box::new(move || [server.0.worlds.retry_unwritten(|_| true), server.write_pending_files()].concat())
-            });
-        }
         let mut scope = WorldScope { builder: &mut builder, handlers: Default::default() };
         self.0.plugins.iter().for_each(|plugin| plugin.build_world(&mut scope));
         let receive = SystemSpec::new(systems::PACKETS, Phase::Receive, scope.handlers.into_system());

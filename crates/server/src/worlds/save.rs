@@ -1,61 +1,69 @@
-//! Saving all worlds at once, and what closed ones could not write.
+//! Saving the universe, on request and for the last time.
 
 use std::sync::Arc;
 
-use hylith_world::{Promise, Resolver, SaveReport};
-use parking_lot::Mutex;
+use hylith_storage::FrozenFiles;
+use hylith_world::{Promise, SaveKind, SaveReport, SaveStage, SaveStatus};
 
-use super::Worlds;
 use crate::Server;
 
 impl Server {
-    /// Saves every world, and gives the sum of their reports once all of it is on disk.
+    /// Saves every world and player as one moment, and gives the report once all of it is on disk.
     pub fn save(&self) -> Promise<SaveReport> {
-        let saves = self.worlds().into_iter().map(|world| {
-            let (done, report) = Promise::pair();
-            world.run(move |world| hylith_world::save_gradually(world, move |report| done.resolve(report)));
-            report
-        });
-        sum(saves.collect())
+        self.0.saver.save(SaveKind::Full)
     }
-}
 
-impl Worlds {
-    /// Tries again what the closed worlds with these keys could not write, and gives a line for each failure. This blocks.
-    pub(super) fn retry_unwritten(&self, is_meant: impl Fn(&str) -> bool) -> Vec<String> {
-        let (all, mut lines) = (self.state.lock().unwritten.clone(), Vec::new());
-        for (key, unwritten) in all.into_iter().filter(|(key, _)| is_meant(key)) {
-            let failures = unwritten.retry();
-            if failures.is_empty() && self.state.lock().unwritten.remove(&key).is_some() {
-                tracing::info!("The closed world {key:?} is fully saved now.");
-            }
-            lines.extend(failures.into_iter().map(|failure| format!("in the closed world {key:?}, {failure}")));
-        }
-        lines
+    /// As [`Server::save`], but cheap enough to ask for often. It has all that anything holds, but maybe not where
+    /// entities have moved to, and the game's files are written only by the next other save.
+    pub fn save_quickly(&self) -> Promise<SaveReport> {
+        self.0.saver.save(SaveKind::Quick)
     }
-}
 
-pub(super) fn sum(reports: Vec<Promise<SaveReport>>) -> Promise<SaveReport> {
-    let (done, total) = Promise::pair();
-    let sum = Arc::new(Mutex::new((SaveReport::default(), Some(done))));
-    // The last one to let go of the sum hands it over.
-    let let_go = |sum: Arc<Mutex<(SaveReport, Option<Resolver<SaveReport>>)>>| {
-        if let Some((total, Some(done))) = Arc::into_inner(sum).map(Mutex::into_inner) {
-            done.resolve(total);
+    /// How saves are going.
+    pub fn save_status(&self) -> &SaveStatus {
+        self.0.saver.status()
+    }
+
+    /// Keeps the chunks, resources and players in the universe's folder as they are until the result is dropped, so that
+    /// they can be copied. Saves go on, into the journal. This blocks, and gives `None` once the server has stopped.
+    pub fn freeze_files(&self) -> Option<FrozenFiles> {
+        Some(self.0.worlds.universe()?.journal().freeze_files())
+    }
+
+    /// Gives the saver the hooks of the plugins and the server's own.
+    pub(crate) fn connect_saver(&self) {
+        for (index, (stage, _)) in self.0.additions.save_hooks.iter().enumerate() {
+            self.add_save_hook(*stage, move |server| server.0.additions.save_hooks[index].1(server));
         }
-    };
-    for report in reports {
-        let sum = sum.clone();
-        report.then(move |report| {
-            let report = report.unwrap_or_else(|| SaveReport::failure("a world stopped before it could save"));
-            let mut total = sum.lock();
-            total.0.columns += report.columns;
-            total.0.unencodable += report.unencodable;
-            total.0.failures.extend(report.failures);
-            drop(total);
-            let_go(sum);
+        self.add_save_hook(SaveStage::Finished, |server| {
+            server.revive_if_saved();
+            server.write_pending_files()
         });
     }
-    let_go(sum);
-    total
+
+    /// The server owns the saver, so a hook must not keep the server alive.
+    fn add_save_hook(&self, stage: SaveStage, hook: impl Fn(&Self) -> Vec<String> + Send + Sync + 'static) {
+        let shared = Arc::downgrade(&self.0);
+        self.0
+            .saver
+            .add_hook(stage, move || shared.upgrade().map_or_else(Vec::new, |shared| hook(&Self(shared, None))));
+    }
+
+    /// Saves once more after the worlds have ended, and leaves the folder in the game's own form. This blocks.
+    pub(crate) fn save_for_the_last_time(&self) -> SaveReport {
+        if let Some(universe) = self.0.worlds.universe()
+            && universe.journal().is_frozen()
+        {
+            tracing::info!(
+                "The last save is in the journal. Waiting for the backup, before the game's files are written."
+            );
+            universe.journal().when_thawed(|| ());
+        }
+        let report = self.0.saver.save(SaveKind::Last).wait();
+        let mut report = report.unwrap_or_else(|| SaveReport::failure("the last save did not finish"));
+        let mut state = self.0.worlds.state.lock();
+        report.failures.append(&mut state.failures);
+        state.is_saved_for_good = true;
+        report
+    }
 }

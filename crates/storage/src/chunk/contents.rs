@@ -6,7 +6,7 @@ use bson::{Bson, Document, doc};
 use hylith_voxel::{BlockPos, CELLS, HEIGHT, SECTIONS};
 
 use super::tree::Doc;
-use super::{DecodeError, Extras, invalid};
+use super::{DecodeError, Extras, Limits, invalid};
 
 /// The components of a column that this crate reads and writes itself.
 const OWN: [&str; 8] = [
@@ -109,7 +109,7 @@ impl Extras {
     }
 
     fn set_document(&mut self, root: &Document) -> Result<(), DecodeError> {
-        *self = Self::new(Doc::parse(&root.to_vec().map_err(invalid)?)?, self.carried().clone());
+        *self = Self::new(Doc::parse(&root.to_vec().map_err(invalid)?, Limits::JOURNAL)?, self.carried().clone());
         Ok(())
     }
 }

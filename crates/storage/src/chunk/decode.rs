@@ -6,13 +6,13 @@ use hylith_voxel::{BlockId, CellIndex, Column, FOOTPRINT, SECTIONS, Section, foo
 use super::extras::{Carried, Extras, heights_digest};
 use super::section::{self, BlockHeader};
 use super::tree::{Doc, Value};
-use super::{Chunk, DecodeError, column_environments, invalid, name};
+use super::{Chunk, DecodeError, Limits, column_environments, invalid, name};
 use crate::Names;
 
 type Heights = [[u8; 2]; FOOTPRINT];
 
-pub(super) fn chunk(document: &[u8], names: &dyn Names) -> Result<Chunk, DecodeError> {
-    let mut root = Doc::parse(document)?;
+pub(crate) fn chunk(document: &[u8], names: &dyn Names, limits: Limits) -> Result<Chunk, DecodeError> {
+    let mut root = Doc::parse(document, limits)?;
     root.check_keys()?;
     root.version(0)?;
     let components = root.doc("Components")?.ok_or_else(|| invalid("Components is missing"))?;

@@ -11,7 +11,7 @@ use super::extras::{Carried, heights_digest, section_components};
 use super::name::NameWriter;
 use super::section::{self, BlockHeader};
 use super::tree::{Doc, Value};
-use super::{Chunk, EncodeError, MAX_DOCUMENT, column_environments};
+use super::{Chunk, EncodeError, Limits, column_environments};
 use crate::Names;
 
 const ARRAY_KEYS: [&str; SECTIONS] = ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"];
@@ -20,7 +20,19 @@ const SECTION_LAYOUT: [&str; 4] = ["Environment", "BlockHealthSection", "BlockCo
 /// Version 2, no damaged blocks and no fragile ones.
 const NO_BLOCK_HEALTH: [u8; 9] = [2, 0, 0, 0, 0, 0, 0, 0, 0];
 
-pub(super) fn chunk(chunk: &Chunk, names: &dyn Names) -> Result<Vec<u8>, EncodeError> {
+/// A chunk's document, which may be too large to be read again.
+pub(crate) struct Encoded {
+    pub(crate) document: Vec<u8>,
+    values: usize,
+}
+
+impl Encoded {
+    pub(crate) fn fits(&self, limits: Limits) -> bool {
+        self.document.len() <= limits.bytes && self.values <= limits.values
+    }
+}
+
+pub(crate) fn chunk(chunk: &Chunk, names: &dyn Names) -> Result<Encoded, EncodeError> {
     let (column, carried) = (&chunk.column, chunk.extras.carried());
     let mut names = NameWriter::new(names);
     let mut root = carried.skeleton();
@@ -59,12 +71,7 @@ pub(super) fn chunk(chunk: &Chunk, names: &dyn Names) -> Result<Vec<u8>, EncodeE
         }
     }
     names.finish()?;
-
-    let document = root.to_bytes();
-    if document.len() > MAX_DOCUMENT || !root.has_few_enough_values() {
-        return Err(EncodeError::TooLarge(document.len()));
-    }
-    Ok(document)
+    Ok(Encoded { document: root.to_bytes(), values: root.value_count() })
 }
 
 fn is_blank(section: &Section) -> bool {

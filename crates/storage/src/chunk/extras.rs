@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use hylith_voxel::{BlockPos, CELLS, Column, FOOTPRINT, SECTIONS};
 
+use super::Limits;
 use super::column_environments::Surroundings;
 use super::section::BlockHeader;
 use super::tree::{Doc, Value};
@@ -97,7 +98,7 @@ impl Default for Extras {
 impl Carried {
     /// Parses the skeleton. It was written from a parsed document, so only an empty one fails.
     pub(super) fn skeleton(&self) -> Doc<'_> {
-        Doc::parse(&self.skeleton).unwrap_or_default()
+        Doc::parse(&self.skeleton, Limits::JOURNAL).unwrap_or_default()
     }
 
     fn adopt(&mut self, mut root: Doc<'_>) {

@@ -16,12 +16,27 @@ mod tree;
 use hylith_voxel::Column;
 
 pub use contents::Contents;
+pub(crate) use decode::chunk as decode;
+pub(crate) use encode::chunk as encode;
 pub use extras::Extras;
 
 use crate::{NameError, Names};
 
-/// The most bytes that a chunk document may have. Real ones stay below 1 MiB.
-pub(crate) const MAX_DOCUMENT: usize = 32 << 20;
+/// How large a chunk's document may be.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    pub(crate) bytes: usize,
+    pub(crate) values: usize,
+}
+
+impl Limits {
+    /// For region files, which may come from anyone. Real chunks stay below 1 MiB.
+    pub(crate) const REGION: Self = Self { bytes: 32 << 20, values: 1 << 20 };
+    /// For a chunk in memory and in the journal. A column that has outgrown the region files is thus still saved. Its
+    /// entities would take several gigabytes of memory before it came near this.
+    pub(crate) const JOURNAL: Self = Self { bytes: 512 << 20, values: 16 << 20 };
+}
+
 /// The migration count of the game's own assets, for new data when the packs have none.
 pub(crate) const USUAL_MIGRATION_COUNT: u32 = 11;
 
@@ -37,12 +52,16 @@ pub struct Chunk {
 impl Chunk {
     /// Reads a chunk from its uncompressed BSON document, in either layout.
     pub fn from_document(document: &[u8], names: &dyn Names) -> Result<Self, DecodeError> {
-        decode::chunk(document, names)
+        decode::chunk(document, names, Limits::REGION)
     }
 
     /// Writes the chunk's BSON document, in the layout that it was read in.
     pub fn to_document(&self, names: &dyn Names) -> Result<Vec<u8>, EncodeError> {
-        encode::chunk(self, names)
+        let encoded = encode::chunk(self, names)?;
+        if !encoded.fits(Limits::REGION) {
+            return Err(EncodeError::TooLarge(encoded.document.len()));
+        }
+        Ok(encoded.document)
     }
 }
 

@@ -5,10 +5,9 @@ use std::borrow::Cow;
 use bson::RawDocument;
 use bson::spec::ElementType;
 
-use super::{DecodeError, MAX_DOCUMENT, invalid};
+use super::{DecodeError, Limits, invalid};
 
 const MAX_DEPTH: usize = 100;
-const MAX_VALUES: usize = 1 << 20;
 
 /// A document or an array.
 #[derive(Debug, Default)]
@@ -35,14 +34,14 @@ impl Value<'_> {
 }
 
 impl<'a> Doc<'a> {
-    pub(super) fn parse(bytes: &'a [u8]) -> Result<Self, DecodeError> {
-        if bytes.len() > MAX_DOCUMENT {
-            return Err(invalid(format_args!("the document has more than {MAX_DOCUMENT} bytes")));
+    pub(super) fn parse(bytes: &'a [u8], limits: Limits) -> Result<Self, DecodeError> {
+        if bytes.len() > limits.bytes {
+            return Err(invalid(format_args!("the document has more than {} bytes", limits.bytes)));
         }
-        Self::parse_nested(bytes, 0, &mut 0).map_err(|error| error.within("BSON"))
+        Self::parse_nested(bytes, 0, &mut 0, limits.values).map_err(|error| error.within("BSON"))
     }
 
-    fn parse_nested(bytes: &'a [u8], depth: usize, values: &mut usize) -> Result<Self, DecodeError> {
+    fn parse_nested(bytes: &'a [u8], depth: usize, values: &mut usize, max_values: usize) -> Result<Self, DecodeError> {
         if depth == MAX_DEPTH {
             return Err(invalid(format_args!("nested more than {MAX_DEPTH} deep")));
         }
@@ -50,16 +49,18 @@ impl<'a> Doc<'a> {
         for element in RawDocument::from_bytes(bytes).map_err(invalid)?.iter_elements() {
             let element = element.map_err(invalid)?;
             *values += 1;
-            if *values > MAX_VALUES {
-                return Err(invalid(format_args!("more than {MAX_VALUES} values")));
+            if *values > max_values {
+                return Err(invalid(format_args!("more than {max_values} values")));
             }
             let key = element.key().as_str();
             let start = end + key.len() + 2;
             end = start + element.size();
             let body = bytes.get(start..end).ok_or_else(|| invalid("a value passes the end of its document"))?;
             let value = match (element.element_type(), body) {
-                (ElementType::EmbeddedDocument, _) => Value::Doc(Self::parse_nested(body, depth + 1, values)?),
-                (ElementType::Array, _) => Value::Array(Self::parse_nested(body, depth + 1, values)?),
+                (ElementType::EmbeddedDocument, _) => {
+                    Value::Doc(Self::parse_nested(body, depth + 1, values, max_values)?)
+                }
+                (ElementType::Array, _) => Value::Array(Self::parse_nested(body, depth + 1, values, max_values)?),
                 (ElementType::Binary, [_, _, _, _, 0, data @ ..]) => Value::Bytes(data.into()),
                 (ElementType::Int32, &[a, b, c, d]) => Value::Int(i32::from_le_bytes([a, b, c, d])),
                 // It holds a document, whose depth would go unchecked.
@@ -107,16 +108,13 @@ impl<'a> Doc<'a> {
         out
     }
 
-    /// Tells whether [`parse`](Self::parse) would accept so many values.
-    pub(super) fn has_few_enough_values(&self) -> bool {
-        fn count(doc: &Doc<'_>) -> usize {
-            let nested = doc.0.iter().map(|(_, value)| match value {
-                Value::Doc(doc) | Value::Array(doc) => count(doc),
-                _ => 0,
-            });
-            doc.0.len() + nested.sum::<usize>()
-        }
-        count(self) <= MAX_VALUES
+    /// The number of values at any depth, as [`parse`](Self::parse) counts them.
+    pub(super) fn value_count(&self) -> usize {
+        let nested = self.0.iter().map(|(_, value)| match value {
+            Value::Doc(doc) | Value::Array(doc) => doc.value_count(),
+            _ => 0,
+        });
+        self.0.len() + nested.sum::<usize>()
     }
 
     fn size(&self) -> usize {

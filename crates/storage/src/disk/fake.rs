@@ -94,6 +94,10 @@ impl FakeDisk {
 }
 
 impl State {
+    pub(crate) fn has_failures_ahead(&self) -> bool {
+        self.changes < self.failing.end
+    }
+
     fn file(&self, path: &Path) -> io::Result<usize> {
         match self.names.get(path) {
             Some(&Node::File(number)) => Ok(number),
@@ -217,6 +221,10 @@ impl DiskFile for FakeFile {
             file.pending.clear();
         }
         outcome
+    }
+
+    fn is_at(&self, path: &Path) -> bool {
+        self.0.state().file(path).is_ok_and(|number| number == self.1)
     }
 }
 

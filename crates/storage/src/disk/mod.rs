@@ -2,8 +2,6 @@
 
 #[cfg(test)]
 pub(crate) mod fake;
-#[cfg(test)]
-mod power_cuts;
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -24,6 +22,10 @@ pub(crate) trait Disk: Send + Sync {
     /// Makes a folder unless it is there.
     fn make_dir(&self, path: &Path) -> io::Result<()>;
     fn sync_dir(&self, path: &Path) -> io::Result<()>;
+    /// Syncs the contents of files that lie in one folder.
+    fn sync_files(&self, paths: &[&Path]) -> io::Result<()> {
+        sync_each(self, paths)
+    }
     /// The names in a folder. A folder that does not exist has none.
     fn list(&self, path: &Path) -> io::Result<Vec<String>>;
 }
@@ -41,7 +43,13 @@ pub(crate) trait DiskFile: Send + Sync {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()>;
     fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()>;
     fn sync(&self) -> io::Result<()>;
+    /// Whether `path` still leads to this file. An open file can be written to after it was deleted, to no effect.
+    fn is_at(&self, path: &Path) -> bool;
 }
+
+/// Up to this many files are synced one by one. For more, Linux syncs their whole file system in one call.
+#[cfg(target_os = "linux")]
+const MAX_SEPARATE_SYNCS: usize = 16;
 
 /// The operating system's files.
 pub(crate) struct OsDisk;
@@ -97,6 +105,14 @@ impl Disk for OsDisk {
         }
     }
 
+    #[cfg(target_os = "linux")]
+    fn sync_files(&self, paths: &[&Path]) -> io::Result<()> {
+        if paths.len() <= MAX_SEPARATE_SYNCS {
+            return sync_each(self, paths);
+        }
+        Ok(rustix::fs::syncfs(File::open(paths[0])?)?)
+    }
+
     fn list(&self, path: &Path) -> io::Result<Vec<String>> {
         let entries = match fs::read_dir(or_current(path)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
@@ -104,6 +120,10 @@ impl Disk for OsDisk {
         };
         entries.filter_map(|entry| entry.map(|entry| entry.file_name().into_string().ok()).transpose()).collect()
     }
+}
+
+fn sync_each(disk: &(impl Disk + ?Sized), paths: &[&Path]) -> io::Result<()> {
+    paths.iter().try_for_each(|path| disk.open(path, Mode::Write)?.sync())
 }
 
 pub(crate) fn folder_of(path: &Path) -> &Path {
@@ -155,5 +175,20 @@ impl DiskFile for File {
 
     fn sync(&self) -> io::Result<()> {
         self.sync_data()
+    }
+
+    #[cfg(unix)]
+    fn is_at(&self, path: &Path) -> bool {
+        use std::os::unix::fs::MetadataExt;
+        match (self.metadata(), fs::metadata(path)) {
+            (Ok(own), Ok(named)) => (own.dev(), own.ino()) == (named.dev(), named.ino()),
+            _ => false,
+        }
+    }
+
+    /// The standard library cannot compare files on Windows, so one that was replaced goes unnoticed there.
+    #[cfg(windows)]
+    fn is_at(&self, path: &Path) -> bool {
+        path.exists()
     }
 }

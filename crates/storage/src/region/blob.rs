@@ -7,13 +7,20 @@ use std::sync::Arc;
 use zstd::zstd_safe::{self, CCtx, CParameter, DCtx};
 
 use super::SEGMENT;
-use crate::chunk::MAX_DOCUMENT;
-use crate::{Chunk, DecodeError, Names, SaveError};
+use crate::chunk::{self, Limits};
+use crate::{Chunk, DecodeError, EncodeError, Names, SaveError};
 
 pub(super) const HEADER: usize = 8;
 const LEVEL: i32 = 3;
 /// The most bytes that a thread keeps for documents between loads.
 const KEEP: usize = 1 << 20;
+
+/// A chunk as it is stored: its lengths and its frame.
+pub(crate) struct Blob {
+    pub(crate) bytes: Vec<u8>,
+    /// The chunk is within [`Limits::REGION`], so a region file may take it.
+    pub(crate) fits_region: bool,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Lengths {
@@ -22,15 +29,19 @@ pub(super) struct Lengths {
 }
 
 impl Lengths {
-    pub(super) fn parse([a, b, c, d, e, f, g, h]: [u8; HEADER]) -> Result<Self, String> {
+    pub(super) fn parse(header: [u8; HEADER]) -> Result<Self, String> {
+        Self::parse_within(header, Limits::REGION)
+    }
+
+    fn parse_within([a, b, c, d, e, f, g, h]: [u8; HEADER], limits: Limits) -> Result<Self, String> {
         let (document, frame) = (i32::from_be_bytes([a, b, c, d]), i32::from_be_bytes([e, f, g, h]));
         let lengths = Self { document: document as usize, frame: frame as usize };
-        if (1..=MAX_DOCUMENT).contains(&lengths.document)
+        if (1..=limits.bytes).contains(&lengths.document)
             && (1..=zstd_safe::compress_bound(lengths.document)).contains(&lengths.frame)
         {
             return Ok(lengths);
         }
-        Err(format!("its lengths, {document} bytes compressed to {frame}, are impossible or above {MAX_DOCUMENT}"))
+        Err(format!("its lengths, {document} bytes compressed to {frame}, are impossible or above {}", limits.bytes))
     }
 
     /// The blob: these lengths, then their frame.
@@ -52,14 +63,28 @@ pub(super) fn is_one_frame(frame: &[u8]) -> bool {
     zstd_safe::find_frame_compressed_size(frame) == Ok(frame.len())
 }
 
+/// Decodes a chunk of a region file.
 pub(super) fn decode(lengths: Lengths, frame: &[u8], names: &dyn Names) -> Result<Chunk, DecodeError> {
+    decode_within(lengths, frame, names, Limits::REGION)
+}
+
+/// Decodes the bytes of a [`Blob`], which need not fit a region file.
+pub(crate) fn decode_whole(blob: &[u8], names: &dyn Names) -> Result<Chunk, DecodeError> {
+    let Some((header, frame)) = blob.split_first_chunk() else {
+        return Err(DecodeError::Invalid("it ends inside its lengths".into()));
+    };
+    let lengths = Lengths::parse_within(*header, Limits::JOURNAL).map_err(DecodeError::Invalid)?;
+    decode_within(lengths, frame, names, Limits::JOURNAL)
+}
+
+fn decode_within(lengths: Lengths, frame: &[u8], names: &dyn Names, limits: Limits) -> Result<Chunk, DecodeError> {
     thread_local! {
         static SCRATCH: Cell<Option<(DCtx<'static>, Vec<u8>)>> = const { Cell::new(None) };
     }
     let (mut context, mut document) = SCRATCH.take().unwrap_or_default();
     document.reserve_exact(lengths.document);
     let chunk = match context.decompress(&mut document, frame) {
-        Ok(size) if size == lengths.document => Chunk::from_document(&document, names),
+        Ok(size) if size == lengths.document => chunk::decode(&document, names, limits),
         Ok(size) => Err(DecodeError::Invalid(format!("it inflates to {size} bytes, not {}", lengths.document))),
         Err(code) => Err(DecodeError::Invalid(format!("zstd: {}", zstd_safe::get_error_name(code)))),
     };
@@ -69,18 +94,23 @@ pub(super) fn decode(lengths: Lengths, frame: &[u8], names: &dyn Names) -> Resul
     chunk
 }
 
-pub(super) fn encode(chunk: &Chunk, names: &dyn Names) -> Result<Vec<u8>, SaveError> {
+pub(crate) fn encode(chunk: &Chunk, names: &dyn Names, limits: Limits) -> Result<Blob, SaveError> {
     thread_local! {
         static CONTEXT: Cell<Option<CCtx<'static>>> = const { Cell::new(None) };
     }
-    let document = chunk.to_document(names)?;
+    let encoded = chunk::encode(chunk, names)?;
+    if !encoded.fits(limits) {
+        return Err(EncodeError::TooLarge(encoded.document.len()).into());
+    }
+    let document = &encoded.document;
     let mut context = CONTEXT.take().unwrap_or_default();
     let mut frame = Vec::with_capacity(zstd_safe::compress_bound(document.len()));
     context
         .set_parameter(CParameter::CompressionLevel(LEVEL))
         .and_then(|_| context.set_parameter(CParameter::ChecksumFlag(true)))
-        .and_then(|_| context.compress2(&mut frame, &document))
+        .and_then(|_| context.compress2(&mut frame, document))
         .map_err(|code| SaveError::Other(Arc::new(io::Error::other(zstd_safe::get_error_name(code)))))?;
     CONTEXT.set(Some(context));
-    Ok(Lengths { document: document.len(), frame: frame.len() }.before(&frame))
+    let bytes = Lengths { document: document.len(), frame: frame.len() }.before(&frame);
+    Ok(Blob { bytes, fits_region: encoded.fits(Limits::REGION) })
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use hylith_voxel::ChunkPos;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard, RwLock};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::blob::{self, Lengths};
 use super::space::Space;
@@ -38,7 +38,8 @@ struct Writer {
 }
 
 /// Tells one stored chunk from another: its index entry, its lengths, and its last bytes, which hold its checksum.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(serde::Serialize))]
 pub(super) struct Stamp(i32, u64, u64);
 
 impl RegionFile {
@@ -93,6 +94,22 @@ impl RegionFile {
     /// Makes a file without chunks, which appears whole or not at all.
     pub(super) fn create(disk: &dyn Disk, path: &Path) -> io::Result<()> {
         durable::replace(disk, path, &header(&[0; SLOTS]), path)
+    }
+
+    /// Whether the file at this one's path is still this one, and still has its index.
+    pub(super) fn is_in_place(&self) -> bool {
+        self.reader.is_at(&self.path) && self.reader.size().is_ok_and(|size| size >= DATA_START)
+    }
+
+    /// Writes a file that was deleted back to its path, from the open handle.
+    pub(super) fn restore(&self, disk: &dyn Disk) -> io::Result<()> {
+        let _no_writes = self.writer.lock();
+        let mut bytes = vec![0; self.reader.size()? as usize];
+        self.reader.read_at(&mut bytes, 0)?;
+        if !bytes.starts_with(MAGIC) {
+            return Err(io::Error::other("it was emptied"));
+        }
+        durable::replace(disk, &self.path, &bytes, &self.path)
     }
 
     pub(super) fn entry(&self, slot: usize) -> i32 {
@@ -189,16 +206,16 @@ impl RegionFile {
     pub(super) fn stage(
         &self,
         disk: &dyn Disk,
-        blobs: &[(usize, Vec<u8>)],
+        blobs: &[(usize, &[u8])],
     ) -> Result<Vec<Result<Range<u32>, LoadError>>, LoadError> {
         let failed = |error| io_error(&self.path, error);
         self.prepare(disk)?;
         let Writer { file, space, is_unsure } = &mut *self.writer()?;
         if *is_unsure {
-            // The next note names the index's entries as the old ones, and would not fit the disk.
+            // Segments are about to be freed by the index in memory, so the disk must agree with it again.
             file.write_at(&header(&self.index.read()), 0).map_err(failed)?;
         }
-        let mut write_data = |(slot, blob): &(usize, Vec<u8>)| -> Result<Range<u32>, LoadError> {
+        let mut write_data = |(slot, blob): &(usize, &[u8])| -> Result<Range<u32>, LoadError> {
             if !self.sound[*slot].load(Relaxed) {
                 self.load(*slot, &InternedNames::new())?;
             }
@@ -293,6 +310,6 @@ pub(super) fn header(index: &[i32; SLOTS]) -> Vec<u8> {
     MAGIC.iter().copied().chain(numbers.flat_map(i32::to_be_bytes)).collect()
 }
 
-fn entry_offset(slot: usize) -> u64 {
+pub(super) fn entry_offset(slot: usize) -> u64 {
     INDEX_START + 4 * slot as u64
 }

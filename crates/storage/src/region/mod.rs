@@ -7,17 +7,21 @@
 //! 3. That entry is synced before the old segments are used again.
 //! 4. A chunk is replaced only once it has been read without fault.
 //! 5. A reader holds the index while it reads, so its segments cannot be freed under it.
-//! 6. The entries of one save are listed in a note before the first is written, so that a crash cannot part them.
+//! 6. A file that has been seen is never taken for one that does not exist yet. If it goes, that is damage.
+//!
+//! Each chunk is thus old or new after a crash. It is the [journal](crate::Journal) that keeps chunks together.
 
-mod blob;
-mod commit;
+pub(crate) mod blob;
 mod file;
+mod fingerprint;
+mod note;
+mod open_files;
 mod raw;
 mod space;
 #[cfg(test)]
 pub(crate) mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Once, Weak};
@@ -25,16 +29,14 @@ use std::sync::{Arc, Once, Weak};
 use hylith_voxel::ChunkPos;
 use parking_lot::Mutex;
 
-use self::commit::Staged;
 use self::file::RegionFile;
+pub(crate) use self::fingerprint::{fingerprint, stored_fingerprint};
+use self::open_files::OpenFiles;
 pub use self::raw::RawRegion;
-use crate::disk::{Disk, OsDisk};
-use crate::{Chunk, ChunkStore, LoadError, Names, SaveError};
+use crate::chunk::Limits;
+use crate::disk::{Disk, Mode, OsDisk};
+use crate::{Chunk, ChunkStore, Damage, LoadError, Names, SaveError};
 
-/// How many region files of a world stay open when idle. One that was written to has two handles.
-const OPEN_FILES: usize = 32;
-/// How many region files one commit may have, all of which are open meanwhile.
-const FILES_PER_COMMIT: usize = 64;
 const SLOTS: usize = 1024;
 const SEGMENT: u64 = 4096;
 const INDEX_START: u64 = 32;
@@ -53,7 +55,7 @@ fn segment_offset(segment: u32) -> u64 {
 pub(crate) struct RegionPos(i32, i32);
 
 impl RegionPos {
-    fn of(pos: ChunkPos) -> Self {
+    pub(crate) fn of(pos: ChunkPos) -> Self {
         Self(pos.x >> 5, pos.z >> 5)
     }
 
@@ -76,16 +78,16 @@ impl RegionPos {
 pub(crate) struct RegionStore {
     dir: PathBuf,
     disk: Arc<dyn Disk>,
-    /// The most recently used is last. A file in use is never closed, so none is open twice.
-    open: Mutex<Vec<Arc<RegionFile>>>,
-    /// Held while there is a note, of which a world has one.
-    committing: Mutex<()>,
+    open: OpenFiles,
+    /// The regions that are known to have had a file with an index. It is locked while a file is opened or made, so
+    /// that none is open twice.
+    seen: Mutex<BTreeSet<RegionPos>>,
     recovery: Once,
 }
 
 impl RegionStore {
     pub(crate) fn new(dir: PathBuf, disk: Arc<dyn Disk>) -> Self {
-        Self { dir, disk, open: Mutex::default(), committing: Mutex::default(), recovery: Once::new() }
+        Self { dir, disk, open: OpenFiles::new(), seen: Mutex::default(), recovery: Once::new() }
     }
 
     /// The one store of this process for a world's folder: two would hand out the same segments.
@@ -117,65 +119,120 @@ impl RegionStore {
         Ok(self.file(region)?.map(|file| file.positions()).unwrap_or_default())
     }
 
-    fn file(&self, region: RegionPos) -> Result<Option<Arc<RegionFile>>, LoadError> {
-        let mut open = self.open.lock();
-        let file = match open.iter().rposition(|file| file.region == region) {
-            Some(at) => open.remove(at),
-            None => match RegionFile::open(&*self.disk, self.dir.join(region.file_name()), region)? {
-                Some(file) => Arc::new(file),
-                None => return Ok(None),
-            },
+    /// Writes encoded chunks that all lie in `region`, with two syncs, and gives a result for each in order.
+    pub(crate) fn write(&self, region: RegionPos, blobs: &[(ChunkPos, &[u8])]) -> Vec<Result<(), LoadError>> {
+        self.recover();
+        let by_slot: Vec<_> = blobs.iter().map(|&(pos, blob)| (slot(pos), blob)).collect();
+        let staged = self.file_for_saving(region).and_then(|file| Ok((file.stage(&*self.disk, &by_slot)?, file)));
+        let (runs, file) = match staged {
+            Ok(staged) => staged,
+            Err(error) => return vec![Err(error); blobs.len()],
         };
-        open.push(file.clone());
-        close_idle(&mut open);
-        Ok(Some(file))
+        let (mut results, mut written, mut numbers) = (Vec::new(), Vec::new(), Vec::new());
+        for (number, run) in runs.into_iter().enumerate() {
+            if let Ok(run) = &run {
+                written.push((by_slot[number].0, run.clone()));
+                numbers.push(number);
+            }
+            results.push(run.map(drop));
+        }
+        if !written.is_empty() {
+            for (number, result) in numbers.into_iter().zip(file.commit(&written)) {
+                results[number] = result;
+            }
+        }
+        results
+    }
+
+    /// Forgets what is known from before the world was locked, and notes which region files there are now, so that
+    /// [`check_files`](Self::check_files) misses any that goes.
+    pub(crate) fn take_stock(&self) {
+        let mut seen = self.seen.lock();
+        seen.iter().for_each(|&region| self.open.close(region));
+        // If the files cannot be listed, reading any of them gives the cause.
+        *seen = self.regions().into_iter().flatten().filter(|&region| self.has_bytes(region)).collect();
+    }
+
+    /// Looks for region files that were deleted or emptied under this process. It puts back each that is still open,
+    /// and gives the damage for each of the others.
+    pub(crate) fn check_files(&self) -> Vec<Damage> {
+        let seen = self.seen.lock();
+        let mut lost = Vec::new();
+        for &region in seen.iter() {
+            self.close_if_moved(region);
+            if !self.has_bytes(region) {
+                lost.push(self.lost(region));
+            }
+        }
+        lost
+    }
+
+    fn path(&self, region: RegionPos) -> PathBuf {
+        self.dir.join(region.file_name())
+    }
+
+    /// A file that cannot be examined counts as there, so that reading it gives the cause.
+    fn has_bytes(&self, region: RegionPos) -> bool {
+        match self.disk.open(&self.path(region), Mode::Read).and_then(|file| file.size()) {
+            Ok(size) => size > 0,
+            Err(error) => error.kind() != io::ErrorKind::NotFound,
+        }
+    }
+
+    fn lost(&self, region: RegionPos) -> Damage {
+        let cause = "it was deleted or emptied while the server ran. Stop the server; `hylith world repair` then \
+                     brings its chunks back from a backup";
+        Damage { file: self.path(region), chunk: None, offset: 0, cause: cause.into() }
+    }
+
+    /// Closes a file that is no longer the one at its path. If there is none, it is first written there again.
+    /// The caller holds the lock on `seen`.
+    fn close_if_moved(&self, region: RegionPos) {
+        let Some(file) = self.open.get(region).filter(|file| !file.is_in_place()) else { return };
+        let path = self.path(region);
+        if self.disk.open(&path, Mode::Read).is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
+            if let Err(error) = file.restore(&*self.disk) {
+                // The handle is all that is left of the chunks, so it stays open for the next try.
+                tracing::error!("{} was deleted while the server ran, and cannot be put back: {error}", path.display());
+                return;
+            }
+            tracing::warn!("{} was deleted while the server ran, and has been put back.", path.display());
+        }
+        self.open.close(region);
+    }
+
+    fn file(&self, region: RegionPos) -> Result<Option<Arc<RegionFile>>, LoadError> {
+        self.open_file(region, &mut self.seen.lock())
+    }
+
+    fn open_file(
+        &self,
+        region: RegionPos,
+        seen: &mut BTreeSet<RegionPos>,
+    ) -> Result<Option<Arc<RegionFile>>, LoadError> {
+        if let Some(file) = self.open.get(region) {
+            return Ok(Some(file));
+        }
+        match RegionFile::open(&*self.disk, self.path(region), region)? {
+            Some(file) => {
+                seen.insert(region);
+                Ok(Some(self.open.add(file)))
+            }
+            None if seen.contains(&region) => Err(self.lost(region).into()),
+            None => Ok(None),
+        }
     }
 
     fn file_for_saving(&self, region: RegionPos) -> Result<Arc<RegionFile>, LoadError> {
-        static CREATING: Mutex<()> = Mutex::new(());
-        if let Some(file) = self.file(region)? {
-            return Ok(file);
-        }
-        let _only_creator = CREATING.lock();
-        let path = self.dir.join(region.file_name());
-        if self.file(region)?.is_none() {
+        let (mut seen, path) = (self.seen.lock(), self.path(region));
+        self.close_if_moved(region);
+        if self.open_file(region, &mut seen)?.is_none() {
             RegionFile::create(&*self.disk, &path).map_err(|error| io_error(&path, error))?;
         }
-        self.file(region)?.ok_or_else(|| io_error(&path, io::ErrorKind::NotFound.into()))
-    }
-
-    /// Writes the data of the `chunks` with these numbers, which lie in one region, and notes each failure in `results`.
-    fn stage(
-        &self,
-        (region, numbers): &(RegionPos, Vec<usize>),
-        chunks: &[(ChunkPos, Chunk)],
-        names: &dyn Names,
-        results: &mut [Result<(), SaveError>],
-    ) -> Option<Staged> {
-        let (mut encoded, mut blobs) = (Vec::new(), Vec::new());
-        for &number in numbers {
-            let (pos, chunk) = &chunks[number];
-            match blob::encode(chunk, names) {
-                Ok(blob) => {
-                    encoded.push(number);
-                    blobs.push((slot(*pos), blob));
-                }
-                Err(error) => results[number] = Err(error),
-            }
+        match self.open_file(region, &mut seen)? {
+            Some(file) if file.is_in_place() => Ok(file),
+            _ => Err(self.lost(region).into()),
         }
-        let written = (!blobs.is_empty())
-            .then(|| self.file_for_saving(*region))?
-            .and_then(|file| Ok((file.stage(&*self.disk, &blobs)?, file)));
-        let (each, file) =
-            written.inspect_err(|error| encoded.iter().for_each(|&at| results[at] = Err(error.clone().into()))).ok()?;
-        let mut runs = Vec::new();
-        for ((number, (slot, _)), run) in encoded.into_iter().zip(blobs).zip(each) {
-            match run {
-                Ok(run) => runs.push((slot, run)),
-                Err(error) => results[number] = Err(error.into()),
-            }
-        }
-        (!runs.is_empty()).then_some(Staged { file, runs })
     }
 }
 
@@ -189,19 +246,22 @@ impl ChunkStore for RegionStore {
         for (number, (pos, _)) in chunks.iter().enumerate() {
             by_region.entry(RegionPos::of(*pos)).or_default().push(number);
         }
-        self.recover();
         let mut results = vec![Ok(()); chunks.len()];
-        for group in Vec::from_iter(by_region).chunks(FILES_PER_COMMIT) {
-            let staged: Vec<_> =
-                group.iter().filter_map(|region| self.stage(region, chunks, names, &mut results)).collect();
-            if !staged.is_empty() {
-                let numbers = group.iter().flat_map(|(_, numbers)| numbers).filter(|&&number| results[number].is_ok());
-                for (&number, result) in Vec::from_iter(numbers).into_iter().zip(self.commit(&staged)) {
-                    results[number] = result.map_err(SaveError::from);
+        for (region, numbers) in by_region {
+            let mut encoded = Vec::new();
+            for number in numbers {
+                match blob::encode(&chunks[number].1, names, Limits::REGION) {
+                    Ok(blob) => encoded.push((number, blob.bytes)),
+                    Err(error) => results[number] = Err(error),
                 }
             }
-            drop(staged);
-            close_idle(&mut self.open.lock());
+            if encoded.is_empty() {
+                continue;
+            }
+            let blobs: Vec<_> = encoded.iter().map(|(number, bytes)| (chunks[*number].0, &bytes[..])).collect();
+            for ((number, _), result) in encoded.iter().zip(self.write(region, &blobs)) {
+                results[*number] = result.map_err(SaveError::from);
+            }
         }
         results
     }
@@ -223,14 +283,6 @@ impl ChunkStore for RegionStore {
     }
 }
 
-fn close_idle(open: &mut Vec<Arc<RegionFile>>) {
-    while open.len() > OPEN_FILES
-        && let Some(idle) = open.iter().position(|file| Arc::strong_count(file) == 1)
-    {
-        open.remove(idle);
-    }
-}
-
-fn io_error(path: &Path, error: io::Error) -> LoadError {
+pub(crate) fn io_error(path: &Path, error: io::Error) -> LoadError {
     LoadError::Io { path: path.to_owned(), error: Arc::new(error) }
 }

@@ -5,7 +5,6 @@ use hylith_voxel::Column;
 
 use super::*;
 use crate::InternedNames;
-use crate::disk::Mode;
 use crate::disk::fake::FakeDisk;
 
 impl FakeDisk {
@@ -29,8 +28,6 @@ fn mark(store: &RegionStore, pos: ChunkPos) -> u32 {
 }
 
 const NOTE: &str = "chunks/hylith.commit";
-/// The changes between the data of a save in one file and its first entry: their sync, and the note.
-const BEFORE_ENTRIES: usize = 6;
 const PLACES: [ChunkPos; 4] = [ChunkPos::new(0, 0), ChunkPos::new(1, 0), ChunkPos::new(2, 0), ChunkPos::new(-1, 0)];
 
 /// Saves in rounds while the given changes fail, and cuts the power after each round.
@@ -66,7 +63,7 @@ fn survive(failing: std::ops::Range<usize>, restart: bool) -> usize {
 #[test]
 fn a_power_cut_at_any_moment_leaves_the_old_or_the_new_chunk() {
     let changes = survive(0..0, false);
-    assert!(changes > 50);
+    assert!(changes > 40);
     (0..changes).for_each(|moment| _ = survive(moment..usize::MAX, false));
 }
 
@@ -86,10 +83,9 @@ fn an_entry_that_was_never_synced_does_not_free_its_old_segments() {
         store.save(&[(PLACES[0], marked(1))], &names).remove(0).unwrap();
         // All but the sync of the entry goes through. Then the process dies, and later the power.
         disk.state().is_forgetful = is_forgetful;
-        disk.fail(BEFORE_ENTRIES + 2, 1);
+        disk.fail(3, 1);
         store.save(&[(PLACES[0], marked(2))], &names).remove(0).unwrap_err();
         assert_eq!(mark(&disk.store(), PLACES[0]), 2);
-        disk.remove(Path::new(NOTE)).unwrap();
         disk.fail(moment, usize::MAX);
         disk.store().save(&[(PLACES[1], marked(4))], &names);
         for _ in 0..10 {
@@ -100,25 +96,32 @@ fn an_entry_that_was_never_synced_does_not_free_its_old_segments() {
 }
 
 #[test]
-fn a_batch_takes_four_syncs_and_one_failure_does_not_stop_it() {
+fn a_batch_takes_two_syncs_and_one_failure_does_not_stop_it() {
     let (disk, names) = (FakeDisk::default(), InternedNames::new());
     let (store, batch) = (disk.store(), Vec::from_iter((0..20).map(|x| (ChunkPos::new(x, 0), marked(1)))));
     store.save(&batch[..1], &names).remove(0).unwrap();
     let syncs = disk.state().syncs;
     disk.fail(5, 1);
     assert!(store.save(&batch, &names).iter().map(Result::is_ok).eq((0..20).map(|x| x != 5)));
-    assert_eq!(disk.state().syncs, syncs + 4);
+    assert_eq!(disk.state().syncs, syncs + 2);
     assert_eq!(disk.store().positions().unwrap().len(), 19);
 }
 
-/// A disk on which the process died after the first of the two entries of a save, which was to turn 1 into 2.
+/// A disk as the first release left it if it died after the first of the two entries of a save, which was to turn 1
+/// into 2.
 fn cut_short() -> FakeDisk {
     let (disk, names) = (FakeDisk::default(), InternedNames::new());
-    let (store, batch) = (disk.store(), |mark| [(PLACES[0], marked(mark)), (PLACES[1], marked(mark))]);
-    store.save(&batch(1), &names).into_iter().for_each(Result::unwrap);
-    disk.fail(2 + BEFORE_ENTRIES + 1, usize::MAX);
-    store.save(&batch(2), &names);
-    disk.fail(0, 0);
+    let store = disk.store();
+    store.save(&[(PLACES[0], marked(1)), (PLACES[1], marked(1))], &names).into_iter().for_each(Result::unwrap);
+    let file = store.file_for_saving(RegionPos(0, 0)).unwrap();
+    let new = blob::encode(&marked(2), &names, Limits::REGION).unwrap().bytes;
+    let runs = file.stage(&disk, &[(0, &new), (1, &new)]).unwrap().into_iter().map(Result::unwrap);
+    let runs: Vec<_> = runs.enumerate().collect();
+    let stamp = |entry| file.stamp(entry).unwrap();
+    let chunks: Vec<_> = runs.iter().map(|(x, run)| (x, 0, stamp(file.entry(*x)), stamp(run.start as i32))).collect();
+    let note = serde_json::json!({"Version": 1, "Chunks": chunks}).to_string();
+    disk.open(Path::new(NOTE), Mode::Create).unwrap().write_at(note.as_bytes(), 0).unwrap();
+    file.commit(&runs[..1]).remove(0).unwrap();
     assert_eq!([0, 1].map(|at| mark(&disk.store(), PLACES[at])), [2, 1]);
     disk
 }
@@ -129,25 +132,6 @@ fn a_save_that_was_cut_short_is_finished() {
     disk.store().recover();
     assert_eq!([0, 1].map(|at| mark(&disk.store(), PLACES[at])), [2, 2]);
     assert_eq!(disk.list(Path::new("chunks")).unwrap(), ["0.0.region.bin"]);
-}
-
-#[test]
-fn the_save_after_a_failed_one_is_not_parted_either() {
-    let (names, places) = (InternedNames::new(), [PLACES[3], PLACES[0]]);
-    for moment in 0..25 {
-        let disk = FakeDisk::default();
-        let (store, batch) = (disk.store(), |mark| places.map(|pos| (pos, marked(mark))));
-        store.save(&batch(1), &names).into_iter().for_each(Result::unwrap);
-        // The last sync fails, though its entry is written.
-        disk.fail(3 + BEFORE_ENTRIES + 3, 1);
-        assert!(matches!(store.save(&batch(2), &names)[..], [Ok(()), Err(_)]));
-        disk.fail(moment, usize::MAX);
-        store.save(&batch(4), &names);
-        disk.fail(0, 0);
-        let store = disk.store();
-        store.recover();
-        assert!(matches!(places.map(|pos| mark(&store, pos)), [2, 2] | [4, 4]), "{moment}");
-    }
 }
 
 #[test]
@@ -180,14 +164,13 @@ fn a_damaged_note_leaves_each_chunk_whole() {
 }
 
 #[test]
-fn few_files_stay_open() {
+fn a_file_that_goes_is_damage_and_not_new_land() {
     let (disk, names) = (FakeDisk::default(), InternedNames::new());
+    disk.store().save(&[(PLACES[0], marked(1))], &names).remove(0).unwrap();
     let store = disk.store();
-    let mut places: Vec<_> = (-25..25).map(|x| ChunkPos::new(x * 32 - 1, -x)).collect();
-    places.extend([ChunkPos::new(i32::MIN, i32::MAX), ChunkPos::new(i32::MAX, i32::MIN)]);
-    places.sort_unstable();
-    let batch: Vec<_> = places.iter().map(|&pos| (pos, marked(1))).collect();
-    store.save(&batch, &names).into_iter().for_each(Result::unwrap);
-    assert_eq!(disk.state().handles, 2 * OPEN_FILES);
-    assert_eq!(store.positions().unwrap(), places);
+    store.take_stock();
+    disk.remove(Path::new("chunks/0.0.region.bin")).unwrap();
+    assert!(store.check_files()[0].cause.starts_with("it was deleted or emptied while the server ran"));
+    assert!(matches!(store.load(PLACES[0], &names), Err(LoadError::Damaged(_))));
+    assert!(matches!(store.save(&[(PLACES[1], marked(1))], &names)[..], [Err(SaveError::Damaged(_))]));
 }

@@ -99,3 +99,25 @@ fn an_instance_opens_and_its_template_is_left_alone() {
     assert!(world.read_resource("Time").unwrap().unwrap().path.ends_with("resources/Time.json"));
     assert_eq!(fs::read_to_string(folder.path().join("instance.bson")).unwrap(), template);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn all_worlds_share_one_limit_on_open_files() {
+    let folder = tempfile::tempdir().unwrap();
+    let universe = UniverseDir::open(folder.path()).unwrap();
+    let mut places: Vec<_> = (-15..15).map(|x| ChunkPos::new(x * 32 - 1, -x)).collect();
+    places.extend([ChunkPos::new(i32::MIN, i32::MAX), ChunkPos::new(i32::MAX, i32::MIN)]);
+    places.sort_unstable();
+    let batch: Vec<_> = places.iter().map(|&pos| (pos, Chunk::default())).collect();
+    let stores = Vec::from_iter(
+        (0..6).map(|number| universe.create_world(&format!("w{number}"), new_config()).unwrap().chunks()),
+    );
+    for store in &stores {
+        store.save(&batch, &InternedNames::new()).into_iter().for_each(Result::unwrap);
+    }
+    let handles = fs::read_dir("/proc/self/fd").unwrap().filter_map(|handle| fs::read_link(handle.ok()?.path()).ok());
+    let regions =
+        handles.filter(|path| path.starts_with(folder.path()) && path.extension().is_some_and(|end| end == "bin"));
+    assert!((1..=256).contains(&regions.count()));
+    assert_eq!(stores[0].positions().unwrap(), places);
+}

@@ -35,6 +35,13 @@ pub(super) struct Live {
     regrouped: bool,
 }
 
+/// Whether it is worth encoding a column's entities when they have only moved.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Motion {
+    Include,
+    Skip,
+}
+
 /// What an edit leaves for the world to do, since [`Chunks`] alone cannot reach the store.
 pub(super) enum Unsettled {
     Wake(ChunkPos),
@@ -76,10 +83,6 @@ impl Chunks {
 }
 
 impl Live {
-    pub(super) fn is_regrouped(&self) -> bool {
-        self.regrouped
-    }
-
     pub(super) fn entity_count(&self) -> usize {
         self.entities.len()
     }
@@ -274,7 +277,7 @@ pub(super) fn freeze(world: &mut World, pos: ChunkPos) {
     let crossed = world.resource::<Chunks>().staging.iter().flat_map(|staging| &staging.crossed).copied();
     let own: Vec<_> = crossed.filter(|&entity| world.get::<Home>(entity).is_some_and(|home| home.0 == pos)).collect();
     own.into_iter().for_each(|entity| refile(world, entity));
-    if store(world, pos, false).is_err() {
+    if store(world, pos, Motion::Include).is_err() {
         return;
     }
     let live = world.resource_mut::<Chunks>().loaded_mut(pos).and_then(|loaded| loaded.live.take());
@@ -291,12 +294,20 @@ pub(super) fn freeze(world: &mut World, pos: ChunkPos) {
 pub(crate) fn store_all_contents(world: &mut World) -> Vec<String> {
     settle(world);
     let positions: Vec<_> = world.resource::<Chunks>().positions().collect();
-    positions.into_iter().filter_map(|pos| store(world, pos, world.resource::<Chunks>().is_staged(pos)).err()).collect()
+    let motion = if world.resource::<Chunks>().staging.is_some() { Motion::Skip } else { Motion::Include };
+    positions.into_iter().filter_map(|pos| store(world, pos, motion).err()).collect()
 }
 
-/// Brings a chunk's documents up to date with the store, and marks it for saving if any changed. In one that
-/// `is_staged`, a change within an entity does not count by itself.
-pub(super) fn store(world: &mut World, pos: ChunkPos, is_staged: bool) -> Result<(), String> {
+/// Whether entities have come to or gone from a column, or changed in more than their motion, since it was stored.
+pub(super) fn has_more_than_motion(world: &World, pos: ChunkPos) -> bool {
+    let Some(live) = world.resource::<Chunks>().loaded(pos).and_then(|loaded| loaded.live.as_ref()) else {
+        return false;
+    };
+    live.regrouped || live.entities.iter().any(|&entity| world.has_more_than_motion(entity))
+}
+
+/// Brings a chunk's documents up to date with the store, and marks it for saving if any changed.
+pub(super) fn store(world: &mut World, pos: ChunkPos, motion: Motion) -> Result<(), String> {
     let Some(loaded) = world.resource::<Chunks>().loaded(pos) else { return Ok(()) };
     let (column, live) = (
         loaded.entity,
@@ -317,13 +328,16 @@ pub(super) fn store(world: &mut World, pos: ChunkPos, is_staged: bool) -> Result
         world.resource_mut::<Chunks>().mark_unsaved(pos);
     }
     let Some((entities, block_entities, regrouped)) = live else { return Ok(()) };
-    let changed = entities
-        .iter()
-        .filter(|_| !is_staged)
-        .chain(block_entities.values())
-        .filter(|&&entity| world.refresh_saved(entity))
-        .count();
-    if regrouped || changed > 0 {
+    let mut has_changed = regrouped;
+    for &entity in block_entities.values() {
+        has_changed |= world.refresh_saved(entity);
+    }
+    if has_changed || motion == Motion::Include || has_more_than_motion(world, pos) {
+        for &entity in &entities {
+            has_changed |= world.refresh_saved(entity);
+        }
+    }
+    if has_changed {
         let contents = gather(&entities, &block_entities, |entity| world.save_entity(entity));
         let outcome = put(world, pos, contents);
         world.resource_mut::<Chunks>().live_mut(pos).into_iter().for_each(|live| live.regrouped = outcome.is_err());

@@ -7,10 +7,11 @@ use bevy_ecs::prelude::*;
 use hylith_ecs::{AddReason, RemoveReason, Store};
 use hylith_voxel::ChunkPos;
 
-use super::contents::{self, Unsettled};
+use super::contents::{self, Motion, Unsettled};
 use super::frames::FrameCache;
 use super::source::Fetched;
 use super::{Chunks, Done, Loaded, LoadedColumn, Slot, Unavailable};
+use crate::save::Write;
 use crate::{TICKS_PER_SECOND, Tick};
 
 /// Unused columns are looked for twice a second.
@@ -88,9 +89,9 @@ impl Chunks {
         self.slots.values().any(|slot| !slot.waiting.is_empty())
     }
 
-    /// A job that saves the columns that have changed, as they are now. It gives their number and its failures,
-    /// and when it is run again, tries those that failed.
-    pub(crate) fn save_job(&mut self) -> impl FnMut() -> (usize, Vec<String>) + Send + use<> {
+    /// A job that saves the columns that have changed, as they are now. When it is run again, it tries those that
+    /// failed.
+    pub(crate) fn save_job(&mut self) -> Write {
         let mut unsaved = Vec::new();
         for (&pos, slot) in self.slots.iter_mut().filter(|_| self.source.switches.is_saving_chunks) {
             if let Some(Ok(loaded)) = &mut slot.outcome
@@ -101,16 +102,14 @@ impl Chunks {
             }
         }
         let (source, done, revision) = (self.source.clone(), self.done.0.clone(), self.revision);
-        move || {
+        Box::new(move || {
             let tried = unsaved.iter().map(|(pos, _)| *pos).collect();
-            let (mut saved, failures) =
-                hylith_ecs::contain(|| source.save(unsaved.clone())).unwrap_or_else(|panic| (Vec::new(), vec![panic]));
+            let (mut saved, outcome) = source.save(unsaved.clone());
             saved.sort_unstable();
             unsaved.retain(|(pos, _)| saved.binary_search(pos).is_err());
-            let count = saved.len();
             _ = done.send(Done::Save { tried, saved, revision });
-            (count, failures)
-        }
+            outcome
+        })
     }
 
     fn request(&mut self, pos: ChunkPos) -> &mut Slot {
@@ -292,12 +291,12 @@ fn unload(world: &mut World, pos: ChunkPos) {
         let chunks = world.resource::<Chunks>();
         !chunks.is_ticking(pos) && chunks.loaded(pos).is_none_or(|loaded| !loaded.is_unsaved())
     };
-    if contents::store(world, pos, false).is_err() || !is_settled(world) {
+    if contents::store(world, pos, Motion::Include).is_err() || !is_settled(world) {
         return;
     }
     // A handler of the column's removal may still change it. It then stays, without an entity, until that is saved.
     if let Some(entity) = world.resource::<Chunks>().entity(pos) {
-        world.remove_entity_with(entity, RemoveReason::Unload, |world| contents::store(world, pos, false));
+        world.remove_entity_with(entity, RemoveReason::Unload, |world| contents::store(world, pos, Motion::Include));
         if let Some(loaded) = world.resource_mut::<Chunks>().loaded_mut(pos) {
             (loaded.entity, loaded.is_leaving) = (None, true);
         }

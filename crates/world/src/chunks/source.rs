@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 
 use hylith_content::{Content, ContentNames};
 use hylith_protocol::Frames;
-use hylith_storage::{Chunk, ChunkStore, Switches};
+use hylith_storage::{Chunk, ChunkStore, SaveError, Switches};
 use hylith_voxel::{ChunkPos, Column};
 use hylith_worldgen::Generator;
 
 use super::frames::whole_column;
 use crate::WORLD_LIMIT;
+use crate::save::Outcome;
 
 /// Why a column cannot be had.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -90,19 +91,29 @@ impl Source {
         attempt.unwrap_or_else(|panic| Err(failed(format!("the column {pos} cannot be loaded or generated: {panic}"))))
     }
 
-    /// Gives the positions that are now on disk, and a line for each failure.
-    pub(super) fn save(&self, mut chunks: Vec<(ChunkPos, Chunk)>) -> (Vec<ChunkPos>, Vec<String>) {
+    /// Gives the positions that the store has taken, and what became of the others.
+    pub(super) fn save(&self, mut chunks: Vec<(ChunkPos, Chunk)>) -> (Vec<ChunkPos>, Outcome) {
+        let (mut saved, mut outcome) = (Vec::new(), Outcome::default());
+        if chunks.is_empty() {
+            return (saved, outcome);
+        }
         chunks.sort_unstable_by_key(|(pos, _)| (pos.x >> 5, pos.z >> 5, pos.z, pos.x));
-        let (mut saved, mut failures) = (Vec::new(), Vec::new());
-        // They go as one batch, since entities move between them and a crash must not part them.
-        let results = (!chunks.is_empty()).then(|| self.store.save(&chunks, &ContentNames(&self.content)));
-        for (&(pos, _), result) in chunks.iter().zip(results.into_iter().flatten()) {
+        let results = hylith_ecs::contain(|| self.store.save(&chunks, &ContentNames(&self.content)));
+        let results = results.unwrap_or_else(|panic| {
+            outcome.refused.push(format!("its columns were not saved: {panic}"));
+            Vec::new()
+        });
+        for (&(pos, _), result) in chunks.iter().zip(results) {
             match result {
                 Ok(()) => saved.push(pos),
-                Err(error) => failures.push(format!("the column {pos} was not saved: {error}")),
+                Err(SaveError::Encode(error)) => {
+                    outcome.unencodable.push(format!("the column {pos} was not saved: {error}"))
+                }
+                Err(error) => outcome.refused.push(format!("the column {pos} was not saved: {error}")),
             }
         }
-        (saved, failures)
+        (outcome.columns, outcome.holds_back) = (saved.len(), !outcome.refused.is_empty());
+        (saved, outcome)
     }
 }
 

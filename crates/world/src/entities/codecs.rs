@@ -12,8 +12,8 @@ use super::*;
 
 pub(crate) fn register(world: &mut World) {
     let codecs = [
-        transform(),
-        head_rotation(),
+        transform().as_motion(),
+        head_rotation().as_motion(),
         uuid(),
         nested::<Model>("Model", &["Model"]),
         nested::<EntityScale>("EntityScale", &["Scale"]),

@@ -58,7 +58,7 @@ fn a_full_disk_is_reported_harms_no_file_and_saving_resumes() {
     assert!(ask(&mut served, "warp list", "new").ends_with(" new"));
     ask(&mut served, "backup", "No backup was made");
     let told = ask(&mut served, "save", "Not everything was saved");
-    assert!(told.contains(".region.bin") && told.contains("File too large"), "{told}");
+    assert!(told.contains("hylith.journal") && told.contains("File too large"), "{told}");
     assert!(kept() == before, "{:?}", kept().keys());
 
     limit_files(&served, None);
@@ -99,11 +99,12 @@ fn a_chunk_that_cannot_be_written_does_not_stop_the_rest_of_a_shutdown() {
     limit_files(&served, Some(size));
     served.type_line("setblock -40 2 3 Rock_Stone\nsetblock 2 2 3 Rock_Stone\nsetblock 2000 2 3 Rock_Stone");
     served.type_line("time pause\nstop");
-    for _ in 0..3 {
-        let told = served.wait_for("not fully saved");
-        assert!(told.contains("the column (0, 0) was not saved") && !told.contains("more failures"), "{told}");
-    }
+    let told = served.wait_for("not fully saved");
+    let expected = "the column (0, 0) of the world \"default\" is saved only in the journal";
+    assert!(told.contains(expected) && !told.contains("more failures"), "{told}");
     assert_eq!(served.child.wait().unwrap().code(), Some(1));
     assert_eq!(stone(dir.path(), "default"), 4);
     assert!(hylith::storage::WorldDir::open(dir.path().join(WORLD)).unwrap().config().switches().is_game_time_paused);
+    Served::start(dir.path()).stop();
+    assert_eq!(stone(dir.path(), "default"), 5);
 }

@@ -65,7 +65,7 @@ fn kills_lose_nothing_that_was_saved() {
         check(copy.path(), saved);
         let has = |end: &str| u32::from(left.keys().any(|path| path.to_str().unwrap().ends_with(end)));
         (in_boot, saves) = (in_boot + u32::from(is_early), saves + confirmed.len());
-        (in_write, in_commit) = (in_write + has(".tmp"), in_commit + has("hylith.commit"));
+        (in_write, in_commit) = (in_write + has(".tmp"), in_commit + has("hylith.journal"));
     }
     assert!(saves > 0);
     for world in WORLDS.iter().filter(|_| saved > 0) {
@@ -73,8 +73,11 @@ fn kills_lose_nothing_that_was_saved() {
         assert_eq!(verified.code, 0, "{}", verified.stdout);
     }
     let mut out = std::io::stderr();
-    writeln!(out, "{kills} kills, {saves} saves: {in_boot} in a boot, {in_write} in a file, {in_commit} in a commit")
-        .unwrap();
+    writeln!(
+        out,
+        "{kills} kills, {saves} saves: {in_boot} in a boot, {in_write} in a file, {in_commit} left a journal"
+    )
+    .unwrap();
 }
 
 /// Starts a victim and kills it, during its boot or a while after a save. It gives the edits that it said were saved.
@@ -100,7 +103,8 @@ fn kill(dir: &Path, first: u32, is_early: bool, boot: &mut Duration, rng: &mut R
     confirmed
 }
 
-/// Everything is sound and at least as new as the edit `saved`, and no world's columns are of different edits.
+/// Everything is sound and at least as new as the edit `saved`, and no world's columns, resource and player are of
+/// different edits.
 fn check(dir: &Path, saved: u32) {
     let (universe, names) = (UniverseDir::open(dir.join("universe")).unwrap(), InternedNames::new());
     let blocks = BLOCKS.map(|name| names.block_id(name).unwrap());
@@ -135,6 +139,7 @@ fn check(dir: &Path, saved: u32) {
         let player = universe.players().load(player_of(name)).unwrap();
         let player = player.map(|player| player.name().unwrap().parse::<u64>().unwrap());
         let others = [resource, config.map(|edit| edit as u64), player].map(Option::unwrap_or_default);
+        assert!(edits.contains(&(others[0] as u32)) && others[0] == others[2], "{name} has {edits:?} and {others:?}");
         assert!(others.iter().all(|&edit| edit >= saved.into()), "{name} has {others:?}, and {saved} was saved");
     }
 }

@@ -4,6 +4,7 @@ mod damage;
 #[cfg(target_os = "linux")]
 mod full;
 mod hour;
+pub(crate) mod items;
 mod kills;
 
 use std::collections::BTreeMap;
@@ -17,11 +18,11 @@ use walkdir::WalkDir;
 const WORLD: &str = "universe/worlds/default";
 
 /// A number from the environment, which makes a test longer or different.
-fn setting(name: &str, default: u64) -> u64 {
+pub(crate) fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
-fn rng() -> fastrand::Rng {
+pub(crate) fn rng() -> fastrand::Rng {
     fastrand::Rng::with_seed(setting("HYLITH_SEED", 1))
 }
 

@@ -1,10 +1,10 @@
-//! Makes the chunks of one save appear together, whichever files they are in.
+//! Finishes a save from `chunks/hylith.commit`, the note that the first release of Hylith left if it crashed in one.
 //!
-//! Things move between chunks, so a save that is cut short between two index entries would double or lose them. Before
-//! the first entry changes, all of them are therefore listed in a note, and whoever finds the note writes the rest.
+//! That release had no journal. It wrote the chunks of a save to free space, listed their old and new places in the
+//! note, and then changed the index entries one by one. Whoever finds the note writes the rest of them.
 //!
-//! The note is never needed to read a world, and is not trusted: the game's server or `repair` may have been at the
-//! files since. It counts only while every chunk that it lists is as the save found it or as the save left it.
+//! The note is not trusted: the game's server or `repair` may have been at the files since. It counts only while every
+//! chunk that it lists is as the save found it or as the save left it.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -13,11 +13,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use hylith_voxel::ChunkPos;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::file::{RegionFile, Stamp};
 use super::{RegionPos, RegionStore, io_error, slot};
-use crate::{LoadError, durable};
+use crate::LoadError;
 
 const NOTE: &str = "hylith.commit";
 const VERSION: u32 = 1;
@@ -25,12 +25,12 @@ const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 16 << 20;
 
 /// Chunks of one file whose data is synced, and at which no index entry points yet.
-pub(super) struct Staged {
-    pub(super) file: Arc<RegionFile>,
-    pub(super) runs: Vec<(usize, Range<u32>)>,
+struct Staged {
+    file: Arc<RegionFile>,
+    runs: Vec<(usize, Range<u32>)>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Note {
     version: u32,
@@ -39,17 +39,6 @@ struct Note {
 }
 
 impl RegionStore {
-    /// Points the indexes at staged chunks, and gives a result for each in order.
-    pub(super) fn commit(&self, staged: &[Staged]) -> Vec<Result<(), LoadError>> {
-        let _only_committer = self.committing.lock();
-        if let Err(error) = self.write_note(staged).or_else(|_| self.withdraw_note()) {
-            staged.iter().for_each(|part| part.file.unstage(&part.runs));
-            let failure = Err(io_error(&self.note_path(), error));
-            return staged.iter().flat_map(|part| &part.runs).map(|_| failure.clone()).collect();
-        }
-        self.write_entries(staged)
-    }
-
     /// Finishes a save that a crash cut short. Only the first call does anything.
     pub(crate) fn recover(&self) {
         self.recovery.call_once(|| match self.finish_noted() {
@@ -63,27 +52,6 @@ impl RegionStore {
         self.dir.join(NOTE)
     }
 
-    fn write_note(&self, staged: &[Staged]) -> io::Result<()> {
-        let mut chunks = Vec::new();
-        for Staged { file, runs } in staged {
-            for (slot, run) in runs {
-                let pos = file.region.chunk(*slot);
-                chunks.push((pos.x, pos.z, file.stamp(file.entry(*slot))?, file.stamp(run.start as i32)?));
-            }
-        }
-        let path = self.note_path();
-        durable::replace(&*self.disk, &path, &serde_json::to_vec(&Note { version: VERSION, chunks })?, &path)
-    }
-
-    /// Lets a save go on without a note, as on a disk that has room only inside the region files. An earlier note must
-    /// then be gone for good, or it could take back what this save writes.
-    fn withdraw_note(&self) -> io::Result<()> {
-        match self.disk.remove(&self.note_path()) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
-            _ => self.disk.sync_dir(&self.dir),
-        }
-    }
-
     fn write_entries(&self, staged: &[Staged]) -> Vec<Result<(), LoadError>> {
         let results: Vec<_> = staged.iter().flat_map(|part| part.file.commit(&part.runs)).collect();
         if results.iter().all(Result::is_ok) {
@@ -94,7 +62,7 @@ impl RegionStore {
     }
 
     fn finish_noted(&self) -> Result<usize, LoadError> {
-        let (_only_committer, path) = (self.committing.lock(), self.note_path());
+        let path = self.note_path();
         let bytes = match self.disk.read(&path, MAX_BYTES) {
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
                 return Ok(0);

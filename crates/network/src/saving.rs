@@ -1,0 +1,91 @@
+//! Saving a player on this server and in the store, without parting them from the worlds.
+//!
+//! What a player carries has to fit the chests of this server, so the store gets it only after the save that has both
+//! is committed here. A crash between the two would leave the store behind, and another server would then give the
+//! player items that are in a chest as well. So each save takes three steps:
+//!
+//! 1. The players whose items have changed are marked in the store as being saved.
+//! 2. The save is committed to this server's journal, with each player's file.
+//! 3. Each player is sent to the store, which takes their mark away.
+//!
+//! No other server of the group admits a marked player. After a crash this server's files tell which side of the commit
+//! it came on, and it settles its marks as soon as it is back.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+
+use hylith_server::Server;
+use hylith_storage::{PlayerDocument, PlayerError, PlayerStore};
+use uuid::Uuid;
+
+use crate::document::{self, Stamp};
+use crate::lease;
+use crate::node::Node;
+use crate::visit::Staged;
+
+impl Node {
+    /// The first step. If the store is away the save goes on without it, and the other servers, which miss the store
+    /// too, then distrust all of this server's players: see [`lease::note_outage`].
+    pub(crate) fn before_commit(&self) {
+        let mut marks = Vec::new();
+        for visit in self.all_visits() {
+            let state = visit.state.lock();
+            if let (Some(fence), Some(staged)) = (state.fence, &state.staged)
+                && state.carried.as_ref() != Some(&staged.carried)
+            {
+                marks.push((visit.player, fence));
+            }
+        }
+        if !marks.is_empty() {
+            _ = self.store.run(|store| lease::mark_as_being_saved(store, &self.options, &marks));
+        }
+    }
+
+    /// The third step. What cannot be sent now is sent when the store is back.
+    pub(crate) fn after_commit(self: &Arc<Self>, server: &Server) {
+        // Players who have left come first, since another server is waiting for them.
+        let (over, staying): (Vec<_>, Vec<_>) =
+            self.all_visits().into_iter().partition(|visit| visit.is_over.load(SeqCst));
+        for visit in over {
+            visit.state.lock().take_commit();
+            _ = self.end_visit(server, &visit);
+        }
+        for visit in staying {
+            let mut state = visit.state.lock();
+            state.take_commit();
+            _ = self.send(&visit, &mut state, true);
+        }
+    }
+}
+
+impl PlayerStore for Node {
+    fn load(&self, player: Uuid) -> Result<Option<PlayerDocument>, PlayerError> {
+        match self.visit(player).and_then(|visit| visit.state.lock().document.clone()) {
+            Some(document) => Ok(Some(document)),
+            None => self.own_file(player),
+        }
+    }
+
+    /// Writes this server's own file. The store gets the player after the next commit.
+    fn save(&self, player: Uuid, document: &PlayerDocument) -> Result<(), PlayerError> {
+        let Some(visit) = self.visit(player) else {
+            return Err(PlayerError::Unfit("in a network, only a player's own server saves them".into()));
+        };
+        let mut state = visit.state.lock();
+        let Some(fence) = state.fence else {
+            if state.carried.as_ref() != Some(&document::carried(document)) {
+                state.void = Some(document.clone());
+            }
+            return Ok(());
+        };
+        state.numbered += 1;
+        let staged = Staged { number: state.numbered, carried: document::carried(document) };
+        // Outside of a save the journal may have to wait for one, and that takes this lock.
+        drop(state);
+        let stamped = Stamp::new(&self.options.group, [fence, staged.number], &staged.carried).put_on(document);
+        self.disk.get().map_or(Ok(()), |disk| disk.save(player, &stamped))?;
+        let mut state = visit.state.lock();
+        (state.staged, state.document) = (Some(staged), Some(document.clone()));
+        Ok(())
+    }
+}
