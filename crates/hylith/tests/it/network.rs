@@ -332,6 +332,27 @@ async fn a_second_login_takes_over_and_the_save_of_a_server_that_hung_is_void() 
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs valkey-server or redis-server"]
+async fn a_moderator_cannot_expel_an_operator_or_send_others_in_a_network() {
+    let (store, dir) = (Store::new(true), flat_folder());
+    let users = serde_json::json!({Profile::named("Boss").uuid.to_string(): {"groups": ["OP"]}});
+    let nodes = ["hytale.command.say", "hytale.command.kick", "hytale.command.ban"];
+    write(
+        dir.path(),
+        "permissions.json",
+        serde_json::json!({"users": users, "groups": {"Default": nodes}}).to_string(),
+    );
+    let (a, b) = (store.member_in(dir, "a", &[]), store.member("b", &[]));
+    let _boss = b.join("Boss").await.unwrap();
+    // Each line has a moderator of its own, who has not heard the answer before.
+    for (name, line) in [("Ada", "/kick Boss"), ("Bea", "/ban Boss")] {
+        ask(&mut a.join(name).await.unwrap(), line, "hylith.protected.override").await.unwrap();
+    }
+    let (mut cy, _di) = (a.join("Cy").await.unwrap(), a.join("Di").await.unwrap());
+    ask(&mut cy, "/server b Di", "hytale.command.server.other").await.unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs valkey-server or redis-server"]
 async fn chat_and_moderation_span_servers_and_a_full_or_stopping_one_passes_players_on() {
     let (store, small) = (Store::new(true), flat_folder());
     write(small.path(), "config.json", r#"{"MaxPlayers": 1}"#);
