@@ -1,6 +1,6 @@
 //! Everything that packs say about NPCs.
 
-use hylith_content::Content;
+use hylith_content::{Content, STARTER_ID};
 use hylith_packs::Diagnostic;
 
 use crate::{Beacon, Marker, Role, Suppression, Table, WorldSpawn};
@@ -41,5 +41,20 @@ impl Bestiary {
     /// Reads the packs of `content`. This blocks on I/O.
     pub fn load(content: &Content) -> Self {
         crate::read::for_server(content)
+    }
+
+    /// A copy without the starter pack's spawn rules, for a world that the game made. The roles stay, so that a mod's
+    /// rule or an operator can still ask for one.
+    pub fn without_starter_rules(&self, content: &Content) -> Self {
+        let root = content.packs().get(STARTER_ID).map(|pack| format!("{}/", pack.location()));
+        let stays = |origin: &Origin| root.as_ref().is_none_or(|root| !origin.file.starts_with(root));
+        Self {
+            roles: self.roles.filter(|_| true),
+            world_spawns: self.world_spawns.filter(|rule| stays(&rule.origin)),
+            beacons: self.beacons.filter(|rule| stays(&rule.origin)),
+            markers: self.markers.filter(|rule| stays(&rule.origin)),
+            suppressions: self.suppressions.filter(|rule| stays(&rule.origin)),
+            diagnostics: self.diagnostics.clone(),
+        }
     }
 }

@@ -72,6 +72,12 @@ impl<T> Table<T> {
         Self { entries, index: Arc::new(Index(places)) }
     }
 
+    /// A table without the usable assets for which `keep` is false.
+    pub(crate) fn filter(&self, keep: impl Fn(&T) -> bool) -> Self {
+        let kept = self.entries.iter().filter(|(_, outcome)| outcome.as_deref().map_or(true, &keep));
+        Self::new(kept.cloned())
+    }
+
     /// The places of its [`ids`](Self::ids).
     pub(crate) fn index(&self) -> &Arc<Index> {
         &self.index

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hylith_packs::{AssetType, Diagnostic, Field};
+use hylith_packs::{AssetType, Diagnostic, Field, InheritanceBudget, Value};
 use hylith_protocol::packets;
 use hylith_voxel::{BlockId, Opacity};
 
@@ -12,9 +12,17 @@ use crate::setup::CommonFiles;
 use crate::{Aabb, BlockRules, Color, Hitbox, HitboxId, Light, Procedure, Support, block_look, procedure};
 
 /// The most blocks that packs may define, states and overridden ones included.
-const MOST_BLOCKS: usize = 200_000;
-/// The most states of one block.
-const MOST_STATES: usize = 256;
+const MAX_BLOCKS: usize = 200_000;
+/// About how much memory an entry in a packet's list of states takes, besides its name.
+const STATE_ENTRY_BYTES: u64 = 64;
+
+/// The blocks that have no file, as their children inherit them.
+const BUILT_IN: [(&str, &str); 4] = [
+    ("Empty", r#"{"Material": "Empty", "Opacity": "Transparent", "DrawType": "Empty"}"#),
+    ("Unknown", r#"{"Material": "Solid"}"#),
+    ("Debug_Cube", r#"{"Material": "Solid"}"#),
+    ("Debug_Model", r#"{"Material": "Solid", "Opacity": "Transparent", "DrawType": "Model"}"#),
+];
 
 /// What the server knows about a type of block.
 #[derive(Debug, Clone, PartialEq)]
@@ -49,7 +57,7 @@ pub struct BlockType {
     /// Its item's categories.
     pub categories: Vec<String>,
     /// The blocks of its `State.Definitions`, by state. A block and its states share one list.
-    pub states: Vec<(String, BlockId)>,
+    pub states: Arc<[(String, BlockId)]>,
     /// What it does when its cell is flagged.
     pub tick_procedure: Option<Procedure>,
     /// What it does when a random tick hits it.
@@ -144,7 +152,7 @@ impl BlockType {
             is_tinted: false,
             tags: Vec::new(),
             categories: Vec::new(),
-            states: Vec::new(),
+            states: Arc::default(),
             tick_procedure: None,
             random_tick_procedure: None,
             support: Support::default(),
@@ -169,17 +177,29 @@ impl BlockType {
 type Entry = (BlockType, Option<Box<packets::BlockType>>);
 
 pub(crate) fn load(loading: &mut Loading<'_>, hitboxes: &Registry<Hitbox>, files: &CommonFiles) -> Registry<Entry> {
-    let kind = AssetType::new("item or block", "Item/Items")
+    let mut kind = AssetType::new("item or block", "Item/Items")
         .with_inline("BlockType", "Item/Block/Blocks")
         .merging(&["BlockType.Light"]);
+    for (id, json) in BUILT_IN {
+        kind = kind.with_built_in(id, json);
+    }
+    let budget = InheritanceBudget::default();
     let (mut count, files) = (0, loading.wants_looks.then_some(files));
     let families = loading.all(&kind, |id, item| {
         let block = item.get("BlockType");
         let Some(json) = block.value() else { return Some(Vec::new()) };
+        if json.as_str().is_some() {
+            // The item places another item's block, and defines none.
+            return Some(Vec::new());
+        }
         let definitions = block.get("State").get("Definitions").entries();
-        if definitions.len() > MOST_STATES || count + 1 + definitions.len() > MOST_BLOCKS {
-            let message = format!("there may be at most {MOST_BLOCKS} blocks, and {MOST_STATES} states of one");
+        if count + 1 + definitions.len() > MAX_BLOCKS {
+            let message = format!("there may be at most {MAX_BLOCKS} blocks, states included");
             block.report(Diagnostic::error("limit", message));
+            return None;
+        }
+        if let Err(finding) = budget.spend(inherited_by_states(item, json), "block states") {
+            block.report(*finding);
             return None;
         }
         count += 1 + definitions.len();
@@ -193,7 +213,7 @@ pub(crate) fn load(loading: &mut Loading<'_>, hitboxes: &Registry<Hitbox>, files
                 states.push((state.to_owned(), BlockId::UNKNOWN));
             }
         }
-        family[0].0.states = states;
+        family[0].0.states = states.into();
         Some(family)
     });
 
@@ -208,10 +228,46 @@ pub(crate) fn load(loading: &mut Loading<'_>, hitboxes: &Registry<Hitbox>, files
     let linked = families.into_iter().flat_map(|mut family| {
         let names = family.first_mut().map(|(block, _)| std::mem::take(&mut block.states)).unwrap_or_default();
         let ids = family.iter().skip(1).map(|(state, _)| indexes.index(&state.name).map_or(BlockId::UNKNOWN, BlockId));
-        let states: Vec<_> = names.into_iter().map(|(name, _)| name).zip(ids).collect();
+        let states: Arc<[_]> = names.iter().map(|(name, _)| name.clone()).zip(ids).collect();
         family.into_iter().map(move |(block, look)| (BlockType { states: states.clone(), ..block }, look))
     });
     Registry::new(fixed.map(|block| (block, files.map(|_| block_look::plain().into()))), linked)
+}
+
+/// How many bytes the states of a block inherit from it and from its item, all together.
+fn inherited_by_states(item: Field<'_>, block: &Value) -> u64 {
+    let definitions = block.get("State").and_then(|state| state.get("Definitions"));
+    let Some(states) = definitions.and_then(Value::as_object) else { return 0 };
+    let mut each = 0;
+    for (key, value) in block.as_object().unwrap_or_default() {
+        if key.as_str() != Some("State") {
+            each += key.decoded_size() + value.decoded_size();
+        }
+    }
+    for key in ["Tags", "Categories"] {
+        each += item.get(key).value().map_or(0, Value::decoded_size);
+    }
+    if states.len() <= block_look::MAX_REPEATED_STATES {
+        let entry = |(name, _): &(Value, Value)| STATE_ENTRY_BYTES + name.as_str().map_or(0, str::len) as u64;
+        each += states.iter().map(entry).sum::<u64>();
+    }
+    each * states.len() as u64
+}
+
+/// Maps the ids in each block's list of states, and drops the states for which `change` gives none. Neighbours that had
+/// the same list share the new one, so a block with many states still has its list only once.
+pub(crate) fn change_states<'a>(
+    blocks: impl IntoIterator<Item = &'a mut BlockType>,
+    change: impl Fn(BlockId) -> Option<BlockId>,
+) {
+    let (mut old, mut new): (Arc<[_]>, Arc<[_]>) = Default::default();
+    for block in blocks {
+        if !Arc::ptr_eq(&block.states, &old) && block.states != old {
+            old = block.states.clone();
+            new = old.iter().filter_map(|(name, id)| Some((name.clone(), change(*id)?))).collect();
+        }
+        block.states = new.clone();
+    }
 }
 
 /// A block's place in the order, known before the blocks that refer to it are finished.
@@ -260,7 +316,7 @@ fn decode(
         is_tinted: look.as_ref().and_then(|look| look.biome_tint.as_ref()).is_some_and(|tint| tint.top > 0),
         tags,
         categories: item.get("Categories").forgiving().strings().map(str::to_owned).collect(),
-        states: Vec::new(),
+        states: Arc::default(),
         tick_procedure: Procedure::decode(block.get("TickProcedure").forgiving()),
         random_tick_procedure: Procedure::decode(block.get("RandomTickProcedure").forgiving()),
         support: Support::NONE,

@@ -13,6 +13,10 @@ use crate::{BlockType, Color, DrawType, Hitbox, Light, Material, VariantRotation
 const UNKNOWN_TEXTURE: &str = "BlockTextures/Unknown.png";
 const UNKNOWN_MODEL: &str = "Blocks/Starter/Cube.blockymodel";
 
+/// On the wire each state of a block repeats the list of all states, so the size grows with the square of their number.
+/// With more states than this, only the block itself is sent the list.
+pub(crate) const MAX_REPEATED_STATES: usize = 256;
+
 /// A look in which every field that clients cannot do without has its default.
 pub(crate) fn plain() -> packets::BlockType {
     packets::BlockType {
@@ -88,6 +92,8 @@ pub(crate) fn decode(
 
 /// Completes a look with the block's properties.
 pub(crate) fn packet(block: &BlockType, look: packets::BlockType, group: i32, tags: Vec<i32>) -> packets::BlockType {
+    let is_state = block.name.starts_with('*');
+    let states: &[_] = if is_state && block.states.len() > MAX_REPEATED_STATES { &[] } else { &block.states };
     let needs_model = matches!(block.draw_type, DrawType::Model | DrawType::CubeWithModel);
     packets::BlockType {
         name: Some(block.name.clone()),
@@ -119,7 +125,7 @@ pub(crate) fn packet(block: &BlockType, look: packets::BlockType, group: i32, ta
         particle_color: block.color.map(Color::packet),
         light: block.light.map(Light::packet),
         group,
-        states: Some(block.states.iter().map(|(state, id)| (state.clone(), id.0 as i32)).collect()),
+        states: Some(states.iter().map(|(state, id)| (state.clone(), id.0 as i32)).collect()),
         tag_indexes: Some(tags),
         ..look
     }
@@ -171,8 +177,7 @@ pub(crate) fn path(field: Field<'_>, files: &CommonFiles) -> Option<String> {
     let found = files.named(path).map(|file| file.name().to_owned());
     if found.is_none() {
         let finding = Diagnostic::error("missing-file", format!("no pack has the file `Common/{path}`"));
-        let finding = finding.about_absent("file", path);
-        field.report(finding.with_help("paths start below `Common`; for the base game's files, pass `--assets`"));
+        field.report(finding.about_absent("file", path));
     }
     found
 }

@@ -47,6 +47,8 @@ const CONTROLLERS: &[(&str, RespawnController)] = &[
     ("HomeOrSpawnPoint", RespawnController::HomeOrSpawnPoint),
     ("WorldSpawnPoint", RespawnController::WorldSpawnPoint),
 ];
+/// A controller of the game's that takes a player out of an instance. Hylith has no instances, so it acts as the default.
+const EXIT_INSTANCE: &str = "ExitInstance";
 const AMOUNT: &str = "ItemsAmountLossPercentage";
 const DURABILITY: &str = "ItemsDurabilityLossPercentage";
 const DEFAULT_PERCENTAGE: f64 = 10.0;
@@ -81,11 +83,16 @@ impl DeathConfig {
             value => (value.as_f64().filter(is_percentage))
                 .ok_or_else(|| format!("`Death.{key}` must be a number from 0 to 100, not {value}")),
         };
+        let respawn_controller = if controller["Type"] == EXIT_INSTANCE {
+            RespawnController::default()
+        } else {
+            option(&controller["Type"], "RespawnController.Type", CONTROLLERS)?
+        };
         Ok(Self {
             items_loss_mode: option(&death["ItemsLossMode"], "ItemsLossMode", MODES)?,
             items_amount_loss_percentage: percentage(AMOUNT)?,
             items_durability_loss_percentage: percentage(DURABILITY)?,
-            respawn_controller: option(&controller["Type"], "RespawnController.Type", CONTROLLERS)?,
+            respawn_controller,
         })
     }
 
@@ -99,11 +106,18 @@ impl DeathConfig {
         };
         // Plugins may add controllers, so one that is unknown costs only this value.
         let controller = death.get("RespawnController").get("Type").forgiving();
+        let respawn_controller = if controller.value().and_then(|name| name.as_str()) == Some(EXIT_INSTANCE) {
+            let message = "Hylith has no instances, so players respawn at their bed or at the spawn point";
+            controller.report(Diagnostic::note("inert-instances", message));
+            RespawnController::default()
+        } else {
+            controller.choice(CONTROLLERS).unwrap_or_default()
+        };
         Self {
             items_loss_mode: death.get("ItemsLossMode").choice(MODES).unwrap_or_default(),
             items_amount_loss_percentage: percentage(AMOUNT),
             items_durability_loss_percentage: percentage(DURABILITY),
-            respawn_controller: controller.choice(CONTROLLERS).unwrap_or_default(),
+            respawn_controller,
         }
     }
 }

@@ -75,17 +75,18 @@ impl Environment {
 }
 
 pub(crate) fn load(loading: &mut Loading<'_>, weathers: &Registry<Weather>) -> Registry<Environment> {
-    let defined = loading.all(&AssetType::new("environment", "Environments"), |id, asset| {
-        Some(Environment {
-            name: id.to_owned(),
-            spawn_density: spawn_density(asset.get("SpawnDensity")),
-            water_tint: Color::decode(asset.get("WaterTint").forgiving()),
-            block_modification_allowed: asset.get("BlockModificationAllowed").bool().unwrap_or(true),
-            tags: asset.get("Tags").tags(),
-            is_placeholder: false,
-            forecasts: forecasts(asset.get("WeatherForecasts").required(), weathers),
-        })
-    });
+    let defined =
+        loading.all(&AssetType::new("environment", "Environments").with_built_in("Unknown", "{}"), |id, asset| {
+            Some(Environment {
+                name: id.to_owned(),
+                spawn_density: spawn_density(asset.get("SpawnDensity")),
+                water_tint: Color::decode(asset.get("WaterTint").forgiving()),
+                block_modification_allowed: asset.get("BlockModificationAllowed").bool().unwrap_or(true),
+                tags: asset.get("Tags").tags(),
+                is_placeholder: false,
+                forecasts: forecasts(asset.get("WeatherForecasts").required(), weathers),
+            })
+        });
     Registry::new([Environment::plain("Unknown", 0.0)], defined)
 }
 

@@ -139,7 +139,10 @@ pub(crate) fn load(loading: &mut Loading<'_>, files: &CommonFiles) -> Registry<(
         (FluidType::plain("Empty", 0), packets::Fluid { draw_type: FluidDrawType::None, ..plain_look() }),
         (FluidType::plain("Unknown", 8), plain_look()),
     ];
-    let kind = AssetType::new("fluid", "Item/Block/Fluids").merging(&["Light", "Ticker"]);
+    let kind = AssetType::new("fluid", "Item/Block/Fluids")
+        .merging(&["Light", "Ticker"])
+        .with_built_in("Empty", r#"{"MaxFluidLevel": 0}"#)
+        .with_built_in("Unknown", "{}");
     Registry::new(fixed, loading.all(&kind, |id, asset| Some((decode(id, asset), look(asset.forgiving(), files)))))
 }
 

@@ -57,7 +57,8 @@ pub(crate) fn load(loading: &mut Loading<'_>) -> Registry<GameplayConfig> {
 
 fn decode(id: &str, asset: Field<'_>) -> Option<GameplayConfig> {
     let world = asset.get("World");
-    let seconds = |key| world.get(key).int(1..=i32::MAX).unwrap_or(1728);
+    // Packs write 0 for a world without day or without night. The clock divides by these, so that takes one second.
+    let seconds = |key| world.get(key).int(0..=i32::MAX).unwrap_or(1728).max(1);
     let allowed = |key| world.get(key).bool().unwrap_or(true);
     let cap = asset.get("MaxEnvironmentalNPCSpawns").int(i32::MIN..=i32::MAX).unwrap_or(500);
     Some(GameplayConfig {

@@ -54,8 +54,10 @@ impl Aabb {
     pub(crate) const REACH: f64 = 1024.0;
 
     pub(crate) fn decode(field: Field<'_>) -> Option<Self> {
-        let [min, max] = ["Min", "Max"].map(|corner| vector(field.get(corner).required()));
-        let (min, max) = (Vec3::from(min?).as_dvec3(), Vec3::from(max?).as_dvec3());
+        // An absent corner is the origin, as an absent axis is 0.
+        let corners = ["Min", "Max"].map(|corner| vector(field.get(corner)).unwrap_or_default());
+        field.value()?.as_object()?;
+        let [min, max] = corners.map(|corner| Vec3::from(corner).as_dvec3());
         if min.abs().max(max.abs()).max_element() > Self::REACH {
             field.report(Diagnostic::error("limit", format!("the box reaches further than {} blocks", Self::REACH)));
             return None;
@@ -75,7 +77,9 @@ impl Aabb {
 
 pub(crate) fn load(loading: &mut Loading<'_>) -> Registry<Hitbox> {
     let full = Hitbox { name: "Full".into(), boxes: vec![Aabb::UNIT], bounds: Aabb::UNIT };
-    Registry::new([full], loading.all(&AssetType::new("hitbox", "Item/Block/Hitboxes"), decode))
+    let kind = AssetType::new("hitbox", "Item/Block/Hitboxes")
+        .with_built_in("Full", r#"{"Boxes": [{"Max": {"X": 1, "Y": 1, "Z": 1}}]}"#);
+    Registry::new([full], loading.all(&kind, decode))
 }
 
 fn decode(id: &str, asset: Field<'_>) -> Option<Hitbox> {

@@ -4,7 +4,7 @@ use hylith_packs::{AssetType, Field};
 use hylith_protocol::packets::{self, GameMode};
 use hylith_voxel::BlockId;
 
-use crate::loading::Loading;
+use crate::loading::{Loading, reference};
 use crate::registry::Registry;
 use crate::setup::CommonFiles;
 use crate::{BlockType, ItemType};
@@ -22,7 +22,12 @@ pub(crate) fn load(loading: &mut Loading<'_>, blocks: &Registry<BlockType>, file
     let kind = AssetType::new("item or block", "Item/Items");
     let wants_looks = loading.wants_looks;
     let items = loading.all(&kind, |id, asset| {
-        let block = asset.get("BlockType").present().and_then(|_| blocks.index(id));
+        let block_type = asset.get("BlockType");
+        let block = match block_type.value() {
+            None => None,
+            Some(value) if value.as_str().is_some() => reference(block_type, "block", blocks),
+            Some(_) => blocks.index(id),
+        };
         let item = ItemType::decode(id, asset.forgiving(), block.map(BlockId));
         let packet = wants_looks.then(|| packet(&item, asset.forgiving(), files).into());
         Some((item, packet))

@@ -35,7 +35,6 @@ pub(crate) fn reference<T: Named>(field: Field<'_>, kind: &str, registry: &Regis
     registry.index(name).or_else(|| {
         let finding = Diagnostic::error("missing-reference", format!("no pack has the {kind} `{name}`"))
             .about_absent(kind, name)
-            .with_help("if it is the base game's, pass `--assets`")
             .with_suggestion(name, registry.names());
         field.forgiving().report(finding);
         None

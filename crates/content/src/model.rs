@@ -1,5 +1,7 @@
 //! The models of entities.
 
+use std::sync::Arc;
+
 use hylith_packs::{AssetType, Diagnostic, Field};
 use hylith_protocol::packets::{
     Animation, AnimationSet, CameraAxis, CameraNode, CameraSettings, DetailBox, Direction, EntityPart, Hitbox, Model,
@@ -25,7 +27,9 @@ pub struct ModelAsset {
     pub min_scale: f32,
     /// The greatest scale that an NPC may draw.
     pub max_scale: f32,
-    record: Model,
+    record: Arc<Model>,
+    /// The record of the model that players with its phobia see instead. Many models may share one.
+    phobia_record: Option<Arc<Model>>,
     attachment_sets: Vec<(String, Vec<Choice>)>,
 }
 named!(ModelAsset);
@@ -60,7 +64,8 @@ impl ModelAsset {
 
     /// The whole record that clients are sent for an entity of this scale and with these picks.
     pub fn record(&self, scale: f32, picks: &[(String, String)]) -> Model {
-        let mut model = self.record.clone();
+        let mut model = Model::clone(&self.record);
+        model.phobia_model = self.phobia_record.as_deref().cloned().map(Box::new);
         let picked = picks.iter().filter_map(|(set, option)| {
             let (_, choices) = self.attachment_sets.iter().find(|(name, _)| name == set)?;
             choices.iter().find(|choice| choice.name == *option)?.attachment.clone()
@@ -75,11 +80,12 @@ impl ModelAsset {
     pub(crate) fn keep_to(&mut self, files: &CommonFiles, stand_in: &Model) {
         let is_offered = |model: &Model| model.path.as_deref().is_none_or(|path| files.named(path).is_some());
         if !is_offered(&self.record) {
-            let Model { asset_id, hitbox, eye_height, .. } = std::mem::take(&mut self.record);
-            self.record = Model { asset_id, hitbox, eye_height, detail_boxes: None, ..stand_in.clone() };
+            let Model { asset_id, hitbox, eye_height, .. } = Arc::unwrap_or_clone(std::mem::take(&mut self.record));
+            self.record = Arc::new(Model { asset_id, hitbox, eye_height, detail_boxes: None, ..stand_in.clone() });
+            self.phobia_record = None;
             self.attachment_sets.clear();
         }
-        self.record.phobia_model.take_if(|other| !is_offered(other));
+        self.phobia_record.take_if(|other| !is_offered(other));
     }
 }
 
@@ -110,10 +116,10 @@ pub(crate) fn load(loading: &mut Loading<'_>, setup: &Setup) -> Registry<ModelAs
         .all(&AssetType::new("model", "Models").merging(&["AnimationSets"]), |id, asset| decode(id, asset, setup));
     let models = Registry::new([], models);
     let stand_ins: Vec<_> = (models.entries().iter())
-        .map(|(_, stand_in)| Some(Box::new(models.by_name(stand_in.as_deref()?)?.0.record.clone())))
+        .map(|(_, stand_in)| Some(models.by_name(stand_in.as_deref()?)?.0.record.clone()))
         .collect();
     let linked = models.into_entries().into_iter().zip(stand_ins).map(|((mut model, _), stand_in)| {
-        model.record.phobia_model = stand_in;
+        model.phobia_record = stand_in;
         model
     });
     Registry::new([], linked)
@@ -171,7 +177,8 @@ fn decode(id: &str, asset: Field<'_>, setup: &Setup) -> Option<(ModelAsset, Opti
         min_scale: min_scale.min(max_scale),
         max_scale: min_scale.max(max_scale),
         attachment_sets: map(look.get("RandomAttachmentSets"), |_, set| set.entries().map(choice).collect()),
-        record,
+        record: Arc::new(record),
+        phobia_record: None,
     };
     Some((model, text(look.get("PhobiaModelAssetId"))))
 }

@@ -1,7 +1,11 @@
 //! Moves the packs' entries to indexes that are given from outside, and joins the two by name.
 
-use hylith_voxel::BlockId;
+use std::sync::Arc;
 
+use hylith_voxel::BlockId;
+use rustc_hash::FxHashSet;
+
+use crate::block::change_states;
 use crate::registry::Registry;
 use crate::{BlockType, EffectType, Environment, FluidType, Hitbox, HitboxId, ItemType, StatType, Weather, WeatherId};
 
@@ -43,15 +47,15 @@ impl Tables {
     pub(crate) fn renumber(mut self, mut given: Numbering) -> (Self, Unnumbered) {
         let to_given = self.blocks.indexes_in(&given.blocks);
         let hitbox_ids = self.name_hitboxes(&mut given, &to_given);
+        change_states(self.blocks.entries_mut(), |id| to_given[id.0 as usize].map(BlockId));
         for block in self.blocks.entries_mut() {
-            block.states.retain_mut(|(_, id)| to_given[id.0 as usize].map(|index| *id = BlockId(index)).is_some());
             block.hitbox = hitbox_ids[block.hitbox.0 as usize];
         }
         let full = self.hitboxes.entries()[0].clone();
         let hitboxes = Registry::with_gaps(given.hitboxes, |_| full.clone());
 
         let (fixed, count) = (self.blocks.entries()[..2].to_vec(), given.blocks.len() as u32);
-        given.blocks.iter_mut().flatten().for_each(|block| block.states.retain(|(_, id)| id.0 < count));
+        change_states(given.blocks.iter_mut().flatten(), |id| (id.0 < count).then_some(id));
         let (blocks, mut other_blocks) = self.blocks.renumber(given.blocks, |index| fixed[index.min(1)].clone(), block);
         for block in &mut other_blocks {
             block.bounds = hitboxes.get(block.hitbox.0).unwrap_or(&full).bounds;
@@ -98,8 +102,17 @@ impl Tables {
     }
 }
 
-fn block(given: BlockType, mut own: BlockType) -> BlockType {
-    own.states.retain(|(state, _)| given.states.iter().all(|(other, _)| other != state));
+/// The states that either list has. Where one has them all, it stays shared among the block's states.
+fn join_states(given: Arc<[(String, BlockId)]>, own: &Arc<[(String, BlockId)]>) -> Arc<[(String, BlockId)]> {
+    if given.is_empty() {
+        return own.clone();
+    }
+    let known: FxHashSet<&str> = given.iter().map(|(state, _)| state.as_str()).collect();
+    let added: Vec<_> = own.iter().filter(|(state, _)| !known.contains(state.as_str())).cloned().collect();
+    if added.is_empty() { given } else { given.iter().cloned().chain(added).collect() }
+}
+
+fn block(given: BlockType, own: BlockType) -> BlockType {
     BlockType {
         name: given.name,
         material: given.material,
@@ -111,7 +124,7 @@ fn block(given: BlockType, mut own: BlockType) -> BlockType {
         variant_rotation: given.variant_rotation,
         color: given.color.or(own.color),
         is_tinted: given.is_tinted,
-        states: given.states.into_iter().chain(own.states).collect(),
+        states: join_states(given.states, &own.states),
         ..own
     }
 }

@@ -34,7 +34,7 @@ const DEFAULT_FOG: NearFar = NearFar { near: -96.0, far: 1024.0 };
 
 pub(crate) fn load(loading: &mut Loading<'_>, files: &CommonFiles) -> Registry<(Weather, packets::Weather)> {
     let unknown = Weather { name: "Unknown".into(), tags: Vec::new() };
-    let defined = loading.all(&AssetType::new("weather", "Weathers"), |id, asset| {
+    let defined = loading.all(&AssetType::new("weather", "Weathers").with_built_in("Unknown", "{}"), |id, asset| {
         Some((Weather { name: id.to_owned(), tags: asset.get("Tags").tags() }, look(asset.forgiving(), files)))
     });
     Registry::new([(unknown, plain_look())], defined)

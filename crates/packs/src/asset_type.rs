@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::Value;
 use crate::parse::Dialect;
 use crate::value::Data;
+use crate::{Diagnostics, Source, Value};
 
 /// The description of a type of asset, for [`Packs::load`](crate::Packs::load).
 ///
@@ -20,6 +20,8 @@ pub struct AssetType {
     pub(crate) inline: Option<(String, String)>,
     pub(crate) dialect: Dialect,
     pub(crate) skipped_prefix: Option<char>,
+    /// The assets that have no file and can be a `Parent`, each with its id.
+    built_in: Vec<(String, Value)>,
     merged: Vec<String>,
     not_inherited: Vec<String>,
 }
@@ -34,6 +36,7 @@ impl AssetType {
             inline: None,
             dialect: Dialect::Strict,
             skipped_prefix: None,
+            built_in: Vec::new(),
             merged: Vec::new(),
             not_inherited: Vec::new(),
         }
@@ -82,6 +85,23 @@ impl AssetType {
     pub fn with_inline(mut self, key: &str, folder: &str) -> Self {
         self.inline = Some((key.to_owned(), format!("Server/{folder}")));
         self.merging(&[key])
+    }
+
+    /// Declares an asset that has no file, so that others can name it as their `Parent`. For a type
+    /// [`with_inline`](Self::with_inline) assets, it is one of those. It is ignored if `json` cannot be parsed.
+    #[must_use]
+    pub fn with_built_in(mut self, id: &str, json: &str) -> Self {
+        let source = Source::new(format!("<built in>/{id}"), json);
+        if let Some(value) = Value::parse(&source, &mut Diagnostics::new()) {
+            self.built_in.push((id.to_owned(), value));
+        }
+        self
+    }
+
+    /// The JSON of the built-in asset with this id, in any letter case.
+    pub(crate) fn built_in(&self, id: &str) -> Option<&Value> {
+        let (_, json) = self.built_in.iter().find(|(own, _)| own.eq_ignore_ascii_case(id))?;
+        Some(json)
     }
 
     /// Lays `child` over `parent` by this type's rules, as if both stood at `path` in an asset (empty for the top).

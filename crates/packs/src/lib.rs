@@ -3,6 +3,7 @@
 mod archive;
 mod asset_type;
 mod assets;
+mod budget;
 mod diagnostic;
 mod discover;
 mod field;
@@ -22,6 +23,7 @@ mod version;
 
 pub use asset_type::AssetType;
 pub use assets::{Asset, Assets, LeftOut};
+pub use budget::InheritanceBudget;
 pub use diagnostic::{Absent, Diagnostic, Diagnostics, Severity};
 pub use field::Field;
 pub use manifest::{Author, Dependency, Manifest};

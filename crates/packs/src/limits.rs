@@ -12,6 +12,10 @@ pub const FILE_BYTES: u64 = 256 << 20;
 /// The most bytes of JSON that are read for one asset type, over all packs.
 pub const TYPE_BYTES: u64 = 256 << 20;
 
+/// The most data that the assets of one type may inherit, over all packs. A parent counts once for each child, by
+/// its [`decoded_size`](crate::Value::decoded_size).
+pub const INHERITED_BYTES: u64 = 256 << 20;
+
 /// The most objects and arrays that may lie inside one another.
 pub const NESTING: usize = 128;
 

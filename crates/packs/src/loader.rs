@@ -1,15 +1,18 @@
 //! Loads the assets of one type: overrides, `Parent`, and what a broken file takes with it.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::diagnostic::printable;
 use crate::value::Data;
 use crate::{
-    Asset, AssetType, Assets, Diagnostic, Diagnostics, Field, LeftOut, PackFile, Packs, Severity, Value, limits,
-    parallel,
+    Asset, AssetType, Assets, Diagnostic, Diagnostics, Field, InheritanceBudget, LeftOut, PackFile, Packs, Severity,
+    Value, limits, parallel,
 };
+
+/// What a finding about a parent counts for in the [`InheritanceBudget`], since each child repeats and keeps it.
+const FINDING_BYTES: u64 = 1024;
 
 /// An id in lower case, and whether it is that of an inline asset standing alone.
 type Key = (String, bool);
@@ -22,6 +25,8 @@ struct Node<T> {
     layer: usize,
     state: State<T>,
     findings: Diagnostics,
+    /// What each child inherits from it, in bytes. It is worked out for the first child.
+    size: OnceCell<u64>,
 }
 
 enum State<T> {
@@ -54,6 +59,7 @@ struct Loader<'a, T> {
     versions: HashMap<Key, Vec<usize>>,
     /// The question "did you mean" for each missing parent, which many files may share.
     suggestions: RefCell<HashMap<String, Option<String>>>,
+    budget: InheritanceBudget,
 }
 
 pub(crate) fn load<T>(
@@ -62,8 +68,14 @@ pub(crate) fn load<T>(
     diagnostics: &mut Diagnostics,
     decode: &mut dyn FnMut(&str, Field<'_>) -> Option<T>,
 ) -> Assets<T> {
-    let mut loader =
-        Loader { packs, asset_type, nodes: Vec::new(), versions: HashMap::new(), suggestions: RefCell::default() };
+    let mut loader = Loader {
+        packs,
+        asset_type,
+        nodes: Vec::new(),
+        versions: HashMap::new(),
+        suggestions: RefCell::default(),
+        budget: InheritanceBudget::default(),
+    };
     loader.read(diagnostics);
     let mut stack = Vec::new();
     for first in 0..loader.nodes.len() {
@@ -136,7 +148,7 @@ impl<T> Loader<'_, T> {
             findings.push(Diagnostic::warning("duplicate-id", message).in_file(file.location()).with_help(help));
         }
         versions.push(index);
-        self.nodes.push(Node { file, key, layer, state, findings });
+        self.nodes.push(Node { file, key, layer, state, findings, size: OnceCell::new() });
     }
 
     /// Settles a node, or names the ancestor that must be settled first.
@@ -160,6 +172,9 @@ impl<T> Loader<'_, T> {
                 let mut reported = Diagnostics::new();
                 let value = json.read(&mut reported, |field| decode(node.file.stem(), field));
                 node.findings.extend(findings.into_iter().chain(reported).map(|finding| {
+                    if finding.absent.is_some() && finding.help.is_none() {
+                        return finding.with_help(packs.missing_asset_help());
+                    }
                     if finding.code != "missing-key" || depth > 0 || !self.asset_type.has_parents {
                         return finding;
                     }
@@ -200,15 +215,14 @@ impl<T> Loader<'_, T> {
             && let Some((name, inline)) = own.as_object().into_iter().flatten().find(|(name, _)| name.key() == key)
             && let Some((parent, above)) = self.parent(index, inline, true, findings)?
         {
-            let merged =
-                parent.get(key).map_or(inline.clone(), |parent| self.asset_type.inherit(&[key], parent, inline));
+            let merged = self.asset_type.inherit(&[key], parent, inline);
             let members = json.as_object().unwrap_or_default().iter().cloned().chain([(name.clone(), merged)]);
             (json, depth) = (Value::object(own.span.clone(), members), depth.max(above + 1));
         }
         Ok((json, depth))
     }
 
-    /// The JSON and depth of the asset that `object` names as its `Parent`.
+    /// The JSON and depth of the asset that `object` names as its `Parent`. With `inline`, both are inline assets.
     fn parent(
         &self,
         index: usize,
@@ -244,20 +258,24 @@ impl<T> Loader<'_, T> {
             return halt(finding.with_help(r#"write "Parent": "super" to extend an earlier pack's asset of this id"#));
         }
         let Some(&earliest) = candidates.first() else {
+            if inline == self.asset_type.inline.is_some()
+                && let Some(json) = self.asset_type.built_in(name)
+            {
+                return Ok(Some((json, 0)));
+            }
             return halt(if is_super {
                 error("missing-parent", format!("no earlier pack has the {kind} `{}`", node.file.stem()))
                     .about_absent(kind, node.file.stem())
-                    .with_help("`super` needs the pack that defines it, as a dependency or through `--assets`")
+                    .with_help(self.packs.missing_asset_help())
             } else {
                 let ids = self.nodes.iter().filter(|other| other.key != node.key).map(|other| other.file.stem());
                 let mut suggestions = self.suggestions.borrow_mut();
                 let is_affordable = suggestions.len() < limits::SUGGESTIONS;
                 let suggestion =
                     suggestions.entry(id).or_insert_with(|| is_affordable.then(|| crate::did_you_mean(name, ids))?);
-                let elsewhere = "if it is the base game's, pass `--assets`; if another mod's, install that";
                 error("missing-parent", format!("no pack has the {kind} `{name}`"))
                     .about_absent(kind, name)
-                    .with_help(suggestion.as_deref().unwrap_or(elsewhere))
+                    .with_help(suggestion.as_deref().unwrap_or(self.packs.missing_asset_help()))
             });
         };
         if self.nodes[earliest].layer > node.layer {
@@ -284,7 +302,19 @@ impl<T> Loader<'_, T> {
                 State::Loaded { depth, .. } if *depth >= limits::PARENT_DEPTH => {
                     return halt(error("limit", format!("there are more than {} ancestors", limits::PARENT_DEPTH)));
                 }
-                State::Loaded { json, depth, .. } => return Ok(Some((json, *depth))),
+                State::Loaded { json, depth, .. } => {
+                    let parent = &self.nodes[other];
+                    let size =
+                        parent.size.get_or_init(|| json.decoded_size() + parent.findings.len() as u64 * FINDING_BYTES);
+                    if let Err(finding) = self.budget.spend(*size, &format!("{kind} files")) {
+                        return halt(finding.at(reference.span()));
+                    }
+                    let inherited = match &self.asset_type.inline {
+                        Some((key, _)) if inline => json.get(key),
+                        _ => Some(json),
+                    };
+                    return Ok(inherited.map(|json| (json, *depth)));
+                }
                 State::Broken { cause: found } => cause = *found,
             }
         }

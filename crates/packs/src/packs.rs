@@ -1,6 +1,7 @@
 //! The set of packs that a server runs with.
 
 mod reopen;
+mod summary;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -161,6 +162,15 @@ impl Packs {
         self.packs[..self.below_mods].last().filter(|_| self.has_base_game)
     }
 
+    /// What to do about an asset that no pack has. It advises `--assets` only if there is no base game.
+    pub fn missing_asset_help(&self) -> &'static str {
+        if self.has_base_game {
+            "correct the name, or add the pack that defines it"
+        } else {
+            "pass --assets Assets.zip if it is the base game's, or add the pack that defines it"
+        }
+    }
+
     /// The packs above the built-in ones and the base game, in load order.
     pub fn mods(&self) -> &[Pack] {
         &self.packs[self.below_mods..]
@@ -204,7 +214,8 @@ impl Packs {
     ///
     /// `decode` gets each file's id and its JSON after inheritance, parents first; it also sees files that a later
     /// pack overrides. A file for which it reports an error or gives `None` is left out with its children, and an
-    /// earlier pack's asset of that id stays.
+    /// earlier pack's asset of that id stays. A finding about an [absent](Diagnostic::about_absent) asset that has no
+    /// help gets [`missing_asset_help`](Self::missing_asset_help).
     pub fn load<T>(
         &self,
         asset_type: &AssetType,

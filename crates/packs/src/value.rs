@@ -109,6 +109,20 @@ impl Value {
             .map(|(_, value)| value)
     }
 
+    /// An estimate of the memory that a decoder makes of the value: 128 bytes for each object, 16 for any other value
+    /// or key, and the length of each text. This visits the whole value.
+    pub fn decoded_size(&self) -> u64 {
+        const OBJECT: u64 = 128;
+        const OTHER: u64 = 16;
+        match &self.data {
+            Data::Object(members) => {
+                OBJECT + members.iter().map(|(key, value)| key.decoded_size() + value.decoded_size()).sum::<u64>()
+            }
+            Data::Array(items) => OTHER + items.iter().map(Self::decoded_size).sum::<u64>(),
+            _ => OTHER + self.key_length() as u64,
+        }
+    }
+
     pub(crate) fn key(&self) -> &str {
         self.as_str().unwrap_or_default()
     }

@@ -1,5 +1,6 @@
 //! The record that the spawning code keeps of its own decisions, when someone asks for one.
 
+use hylith_content::Content;
 use serde::Serialize;
 
 /// One thing that must hold for a rule to spawn.
@@ -33,15 +34,19 @@ pub enum Outcome {
 
 /// Each decision goes through one of these. A silent one only passes the answer on, and builds no text.
 #[derive(Default)]
-pub(crate) struct Audit(Option<Vec<Condition>>);
+pub(crate) struct Audit {
+    conditions: Option<Vec<Condition>>,
+    /// What to do about an asset that no pack has.
+    missing_asset_help: &'static str,
+}
 
 impl Audit {
     pub(crate) fn silent() -> Self {
-        Self(None)
+        Self::default()
     }
 
-    pub(crate) fn recording() -> Self {
-        Self(Some(Vec::new()))
+    pub(crate) fn recording(content: &Content) -> Self {
+        Self { conditions: Some(Vec::new()), missing_asset_help: content.packs().missing_asset_help() }
     }
 
     /// Gives `holds` back. `texts` says what is wanted and what there is.
@@ -52,7 +57,7 @@ impl Audit {
         holds: bool,
         texts: impl FnOnce() -> (W, A),
     ) -> bool {
-        if let Some(conditions) = &mut self.0 {
+        if let Some(conditions) = &mut self.conditions {
             let ((wanted, actual), outcome) = (texts(), if holds { Outcome::Holds } else { Outcome::Fails });
             let (name, wanted, actual) = (name.into(), wanted.to_string(), actual.to_string());
             conditions.push(Condition { name, wanted, actual, outcome, next: None });
@@ -83,16 +88,22 @@ impl Audit {
         }
     }
 
+    /// As [`Audit::doubt`], where what is wanting is an asset. `missing` gives its type and its id.
+    pub(crate) fn doubt_asset<'a>(&mut self, missing: impl FnOnce() -> Option<(&'a str, &'a str)>) {
+        let help = self.missing_asset_help;
+        self.doubt(|| missing().map(|(kind, id)| supply(kind, id, help)));
+    }
+
     pub(crate) fn finish(self) -> Vec<Condition> {
-        self.0.unwrap_or_default()
+        self.conditions.unwrap_or_default()
     }
 
     fn last_failure(&mut self) -> Option<&mut Condition> {
-        self.0.as_mut()?.last_mut().filter(|last| last.outcome == Outcome::Fails)
+        self.conditions.as_mut()?.last_mut().filter(|last| last.outcome == Outcome::Fails)
     }
 }
 
 /// How to supply an asset that no pack at hand has.
-pub(crate) fn supply(kind: &str, id: &str) -> String {
-    format!("no pack at hand has the {kind} {id}: pass --assets Assets.zip, or the pack that defines it")
+pub(crate) fn supply(kind: &str, id: &str, help: &str) -> String {
+    format!("no pack at hand has the {kind} {id}: {help}")
 }

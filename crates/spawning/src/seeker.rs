@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use hylith_bestiary::{LightRange, MotionController, MovementMode, Origin, Role, SpawnEntry, Table, Unusable};
 
-use crate::audit::{Audit, supply};
+use crate::audit::Audit;
 use crate::position::{Fitting, Spot, serves};
 use crate::site::{Site, draw};
 use crate::span::{Span, Stack};
@@ -25,9 +25,9 @@ pub(crate) fn usable_role<'a>(audit: &mut Audit, roles: &'a Table<Role>, id: &st
     let role = roles.get(id);
     let actual = || role.as_ref().map_or_else(|why| format!("{id}: {why}"), |role| role.name.clone());
     audit.check("Role", role.is_ok(), || ("one that can be spawned", actual()));
-    audit.doubt(|| match &role {
-        Err(Unusable::NotAtHand { kind, id }) => Some(supply(kind, id)),
-        Err(Unusable::Missing) => Some(supply("role", id)),
+    audit.doubt_asset(|| match &role {
+        Err(Unusable::NotAtHand { kind, id }) => Some((*kind, id.as_str())),
+        Err(Unusable::Missing) => Some(("role", id)),
         _ => None,
     });
     role.ok()
@@ -137,15 +137,15 @@ impl<'a> Seeker<'a> {
             let ground = stack.column.block_id(stack.at(span.ground));
             let kind = stack.content.block(ground);
             holds &= audit.check("SpawnBlockSet", set.contains(ground), || (&set.name, &kind.name));
-            audit.doubt(|| match origin.not_at_hand.iter().find(|(_, id)| id.eq_ignore_ascii_case(&set.name)) {
-                Some((kind, id)) => Some(supply(kind, id)),
-                None => kind.is_placeholder.then(|| supply("block", &kind.name)),
+            audit.doubt_asset(|| match origin.not_at_hand.iter().find(|(_, id)| id.eq_ignore_ascii_case(&set.name)) {
+                Some((kind, id)) => Some((*kind, id.as_str())),
+                None => kind.is_placeholder.then_some(("block", kind.name.as_str())),
             });
         }
         if let Some((tag, water)) = entry.fluid_tag.as_ref().zip(span.water) {
             let fluid = stack.content.fluid(stack.column.fluid(stack.at(water)).id);
             holds &= audit.check("SpawnFluidTag", fluid.tags.contains(tag), || (tag, &fluid.name));
-            audit.doubt(|| fluid.is_placeholder.then(|| supply("fluid", &fluid.name)));
+            audit.doubt_asset(|| fluid.is_placeholder.then_some(("fluid", fluid.name.as_str())));
         }
         holds
     }

@@ -14,7 +14,7 @@ use super::keys::{Form, object};
 use super::kind::Kind;
 use super::nesting::{self, names};
 use super::tables::{self, Reader, common_keys};
-use crate::{BlockSet, Table, Unusable};
+use crate::{BlockSet, Table, Unusable, limits};
 
 /// A block set, and what limits its worth.
 pub(crate) struct ResolvedSet {
@@ -51,12 +51,14 @@ pub(super) fn load(reader: &mut Reader<'_>, context: &Context, content: &Content
         if let Some(parent) = definition.parent.take_if(|name| name.as_str() == Some("super")) {
             let Some(earlier) = latest.get(&id.to_lowercase()) else {
                 let finding = Diagnostic::error("missing-parent", format!("no earlier pack has the block set `{id}`"));
-                let finding = finding.at(parent.span()).about_absent(Kind::BLOCK_SET.name, id);
-                file.report(
-                    finding.with_help("`super` needs the pack that defines it, as a dependency or through `--assets`"),
-                );
+                file.report(finding.at(parent.span()).about_absent(Kind::BLOCK_SET.name, id));
                 return None;
             };
+            if earlier.steps.len() > limits::CHAIN {
+                let message = format!("more than {} files extend the block set `{id}`", limits::CHAIN);
+                file.report(Diagnostic::error("limit", message).at(parent.span()).with_help("merge some of them"));
+                return None;
+            }
             definition.parent.clone_from(&earlier.parent);
             definition.steps.splice(..0, earlier.steps.iter().cloned());
         }
@@ -75,7 +77,7 @@ pub(super) fn load(reader: &mut Reader<'_>, context: &Context, content: &Content
             if definitions.index().find(id).is_none() {
                 let finding = Diagnostic::error("missing-parent", format!("no pack has the block set `{id}`"));
                 let finding = finding.at(parent.span()).about_absent(Kind::BLOCK_SET.name, id);
-                reader.diagnostics.push(finding.with_help("if it is the base game's, pass `--assets`"));
+                reader.diagnostics.push(finding.with_help(context.missing_asset_help));
             } else {
                 context.mention_wanted(Kind::BLOCK_SET, Some(parent), true);
             }

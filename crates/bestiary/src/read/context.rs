@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use hylith_content::{Aabb, Content, GameplayConfig};
-use hylith_packs::{Diagnostic, Field, LeftOut, Value};
+use hylith_packs::{Diagnostic, Field, InheritanceBudget, LeftOut, Value};
 use hylith_voxel::{EnvironmentId, FluidId};
 use rustc_hash::FxHashSet;
 
@@ -29,6 +29,10 @@ pub(crate) struct Context {
     pub(crate) flocks: Table<NamedFlock>,
     pub(crate) curves: Table<ResponseCurve>,
     pub(crate) suppressions: Table<Suppression>,
+    /// What variants have inherited from their templates, and inline flocks from their parents.
+    pub(crate) inherited: InheritanceBudget,
+    /// See [`Packs::missing_asset_help`](hylith_packs::Packs::missing_asset_help).
+    pub(crate) missing_asset_help: &'static str,
     /// Whether the reading is for `check`, which wants hints and mentions.
     pub(crate) is_checking: bool,
     /// Whether mentions of what is at hand are kept too, to see which pack they lead into.
@@ -93,6 +97,7 @@ impl Context {
             models: Table::new(models.chain(left_out(content, Kind::MODEL))),
             fluid_tags: fluids.flat_map(|fluid| fluid.tags.iter().cloned()).collect(),
             gameplay: Some(content.gameplay("Default").clone()),
+            missing_asset_help: content.packs().missing_asset_help(),
             is_checking,
             keeps_found: is_checking && content.packs().mods().len() > 1,
             ..Self::default()

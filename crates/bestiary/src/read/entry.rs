@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use hylith_packs::Field;
+use hylith_packs::{Diagnostic, Field};
 
 use super::context::Context;
-use super::forms::{at_least, filled, flag, map, name, positive, refuse};
+use super::forms::{at_least, filled, flag, map, name, positive, refuse, text};
 use super::keys::{Form, Keys, object};
 use super::kind::Kind;
 use super::{flock, traps};
@@ -26,8 +26,13 @@ pub(super) fn entries(keys: &mut Keys<'_>, context: &Context) -> Option<Vec<Spaw
 fn entry(keys: &mut Keys<'_>, context: &Context) -> Option<SpawnEntry> {
     let id = keys.required("Id", name(), "the role");
     let role = id.as_ref().and_then(|_| context.find(Kind::ROLE, &context.roles, keys.at("Id")));
-    let fluid_tag = name().then(|field, tag| {
-        context.mention_wanted(Kind::FLUID_TAG, field.value(), context.fluid_tags.contains(&tag));
+    let fluid_tag = text().then(|field, tag| {
+        if tag.is_empty() {
+            let finding = Diagnostic::warning("empty-tag", "no fluid has an empty tag, so this entry spawns in none");
+            field.report(finding.with_help("remove the key, or name a tag such as `Water`"));
+        } else {
+            context.mention_wanted(Kind::FLUID_TAG, field.value(), context.fluid_tags.contains(&tag));
+        }
         Some(tag)
     });
     let modes = map(MODES, at_least(0.0, limits::WEIGHT)).then(|field, modes| {

@@ -19,11 +19,15 @@ const TYPES: &[(&str, bool)] = &[("Default", false), ("Weighted", true)];
 pub(crate) struct NamedFlock {
     flock: Arc<Flock>,
     json: Value,
+    /// The [`Value::decoded_size`] of `json`.
+    size: u64,
 }
 
 pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<NamedFlock> {
     let assets = reader.load(Kind::FLOCK, context, form(context));
-    tables::table(Kind::FLOCK, assets, |asset| Arc::new(NamedFlock { flock: asset.value.0.into(), json: asset.json }))
+    tables::table(Kind::FLOCK, assets, |asset| {
+        Arc::new(NamedFlock { flock: asset.value.0.into(), size: asset.json.decoded_size(), json: asset.json })
+    })
 }
 
 pub(crate) fn form(context: &Context) -> impl Form<Value = Flock> {
@@ -42,6 +46,10 @@ pub(super) fn key(keys: &mut Keys<'_>, context: &Context) -> Option<Arc<Flock>> 
             return form(context).read(field).map(Arc::new);
         }
         let parent = context.find(Kind::FLOCK, &context.flocks, field.get("Parent"))?;
+        if let Err(finding) = context.inherited.spend(parent.size, "roles and flocks") {
+            field.get("Parent").report(*finding);
+            return None;
+        }
         let merged = Kind::FLOCK.asset_type().inherit(&[], &parent.json, own);
         form(context).read(field.with_value(&merged)).map(Arc::new)
     };

@@ -55,7 +55,7 @@ impl Reader<'_> {
             let remarks = std::mem::take(&mut asset.value.1);
             let origin = origin(&asset, remarks, &broken);
             if !origin.not_at_hand.is_empty() && !context.is_checking {
-                self.diagnostics.push(not_at_hand(&origin));
+                self.diagnostics.push(not_at_hand(&origin).with_help(context.missing_asset_help));
             }
             place(&mut asset.value.0, asset.file.stem().to_owned(), origin);
             asset.value.0.into()
@@ -124,7 +124,6 @@ fn not_at_hand(origin: &Origin) -> Diagnostic {
     let names: Vec<String> = origin.not_at_hand.iter().map(|(kind, id)| format!("the {kind} `{id}`")).collect();
     Diagnostic::warning("missing-reference", format!("the file goes without {}", names.join(", ")))
         .in_file(&origin.file)
-        .with_help("pass the base game with `--assets`, or run `hylith check` on the pack")
 }
 
 /// Asks for the keys that every asset with parents has.

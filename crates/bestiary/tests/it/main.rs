@@ -10,6 +10,7 @@ mod roles;
 mod rules;
 mod schemas;
 mod sets;
+mod sound;
 mod starter;
 mod workbench;
 

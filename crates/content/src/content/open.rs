@@ -169,8 +169,8 @@ pub(super) fn load_tables(
     if let Some(Parts { stored, weathers: old_weathers, .. }) = earlier {
         let indexes;
         (blocks, indexes) = among_placeholders(blocks, (stored, &stored.blocks), || Some(block_look::plain().into()))?;
-        let states = blocks.entries_mut().iter_mut().flat_map(|(block, _)| &mut block.states);
-        states.for_each(|(_, state)| *state = BlockId(indexes[state.0 as usize]));
+        let entries = blocks.entries_mut().iter_mut().map(|(block, _)| block);
+        block::change_states(entries, |state| Some(BlockId(indexes[state.0 as usize])));
         fluids = among_placeholders(fluids, (stored, &stored.fluids), fluid::plain_look)?.0;
         weathers = in_place(weathers, old_weathers, |_| weather::plain_look());
     }

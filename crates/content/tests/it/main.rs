@@ -4,6 +4,7 @@
 
 mod assets;
 mod entities;
+mod inheritance;
 mod placeholders;
 mod real;
 mod recorded;

@@ -54,7 +54,10 @@ pub(crate) fn examine(args: &serve::Args) -> Vec<Diagnostic> {
         findings.extend(limits(&content, args.needs_sign_in()));
         let bestiary = Bestiary::load(&content);
         let in_packs = content.diagnostics().iter().chain(&bestiary.diagnostics);
-        findings.extend(in_packs.filter(|finding| finding.severity == Severity::Error).cloned());
+        let shown = content.packs().summarize_base_game(in_packs.cloned()).into_iter();
+        findings.extend(
+            shown.filter(|finding| finding.severity == Severity::Error || finding.code == "incomplete-base-game"),
+        );
         findings.extend(worlds(&args.universe).iter().filter_map(|world| examine_world(world, &content)));
     }
     if server.is_first_backup_due() {

@@ -228,3 +228,26 @@ fn doubtful_versions_are_warnings() {
         ["pack-version", "server-version", "build-placeholder", "bad-range", "wrong-type", "pack-version"]
     );
 }
+
+#[test]
+fn what_the_base_game_lacks_is_one_finding_and_its_mistakes_stay() {
+    use hylith_packs::Diagnostic;
+
+    let dir = tempfile::tempdir().unwrap();
+    std::fs::create_dir(dir.path().join("Server")).unwrap();
+    std::fs::write(dir.path().join("Server/A.json"), "{}").unwrap();
+    let mut options = PackOptions::default();
+    options.assets = Some(dir.path().into());
+    let packs = Packs::open(Vec::new(), &options).unwrap();
+    let own = format!("{}/Server/A.json", packs.base_game().unwrap().location());
+    let lacks = |kind, id| Diagnostic::error("missing-reference", "").about_absent(kind, id);
+    let shown = packs.summarize_base_game([
+        lacks("file", "a.png").in_file(&own),
+        lacks("role", "Bear").in_file(&own),
+        lacks("role", "Bear").in_file("mod/Server/B.json"),
+        Diagnostic::warning("unknown-key", "").in_file(&own),
+        Diagnostic::error("json-syntax", "").in_file(&own),
+    ]);
+    assert_eq!(crate::codes(&shown), ["missing-reference", "json-syntax", "incomplete-base-game"]);
+    assert!(shown[2].message.contains("assets: 1, files: 1") && shown[2].message.contains("`Bear`"), "{}", shown[2]);
+}

@@ -50,7 +50,7 @@ impl Edition {
         let mut findings = Diagnostics::new();
         findings.extend(content.diagnostics().iter().chain(&additions.findings).cloned());
         findings.extend(derived.iter().flat_map(|(.., findings)| findings.iter().cloned()));
-        let findings: Arc<[Diagnostic]> = findings.into_iter().collect();
+        let findings: Arc<[Diagnostic]> = content.packs().summarize_base_game(findings).into();
         let (number, running_findings) = (earlier.map_or(0, |earlier| earlier.number + 1), findings.clone());
         Self { number, content, derived, running_findings, findings, has_failed: false, next: OnceLock::new() }
     }

@@ -123,7 +123,7 @@ pub fn explain(world: &World, subject: &str, position: DVec3) -> Explanation {
         .iter()
         .map(|report| report.verdict)
         .min()
-        .unwrap_or_else(|| without_rules(assets, subject, own, &mut notes));
+        .unwrap_or_else(|| without_rules(assets, content.packs().missing_asset_help(), subject, own, &mut notes));
     let is_resting = world.get_resource::<RunMode>().is_some_and(|mode| *mode != RunMode::Running);
     notes.extend(
         is_resting.then(|| "Nothing spawns while the world is paused (/pause), or its IsTicking is false.".into()),
@@ -150,14 +150,16 @@ fn left_out(assets: &Bestiary) -> Vec<(&str, Unusable)> {
 
 fn without_rules(
     assets: &Bestiary,
+    missing_asset_help: &str,
     subject: &str,
     file: Option<&(&str, Unusable)>,
     notes: &mut Vec<String>,
 ) -> Verdict {
     let (verdict, note) = match (file, assets.roles.get(subject)) {
-        (Some((_, Unusable::NotAtHand { kind, id })), _) => {
-            (Verdict::CannotTell, format!("The spawn file is left out, since {}.", supply(kind, id)))
-        }
+        (Some((_, Unusable::NotAtHand { kind, id })), _) => (
+            Verdict::CannotTell,
+            format!("The spawn file is left out, since {}.", supply(kind, id, missing_asset_help)),
+        ),
         (Some((_, why)), _) => (Verdict::Blocked, format!("The spawn file is left out, since {why}.")),
         (None, Err(Unusable::Missing)) => {
             let ids = assets
@@ -167,7 +169,7 @@ fn without_rules(
                 .chain(assets.beacons.ids())
                 .chain(assets.markers.ids());
             let hint = hylith_packs::nearest(subject, ids).map(|near| format!("Did you mean {near}?"));
-            let hint = hint.unwrap_or("If it is the base game's or another mod's, pass --assets or that pack.".into());
+            let hint = hint.unwrap_or_else(|| format!("To supply it: {missing_asset_help}."));
             (Verdict::CannotTell, format!("No pack at hand has a role or a spawn file of that name. {hint}"))
         }
         (None, role) => {

@@ -49,7 +49,7 @@ impl<'a> Examiner<'a> {
     }
 
     pub(super) fn world_spawn(&mut self, rule: &Arc<WorldSpawn>, entry: &SpawnEntry) -> RuleReport {
-        let (mut audit, world, clock) = (Audit::recording(), self.site.world, self.site.clock);
+        let (mut audit, world, clock) = (Audit::recording(self.site.land.content()), self.site.world, self.site.clock);
         let (role, population) =
             (population::admit(&mut audit, self.assets, rule, entry), world.resource::<Population>());
         population.is_open(&mut audit, world);
@@ -78,7 +78,7 @@ impl<'a> Examiner<'a> {
             self.survey(&mut report, &seeker, here);
         }
         if let Some((habitat, (niche, _))) = habitat.zip(own).filter(|_| report.verdict <= Verdict::SpawnsNearby) {
-            let mut audit = Audit::recording();
+            let mut audit = Audit::recording(self.site.land.content());
             if !population.may_try(&mut audit, habitat, niche, BlockPos::containing(self.position).chunk()) {
                 report.verdict = Verdict::Blocked;
                 report.conditions.extend(audit.finish());
@@ -98,7 +98,8 @@ impl<'a> Examiner<'a> {
 
     /// Adds the tests of the asker's own stack, and what all the stacks of the chunk would give.
     fn survey(&mut self, report: &mut RuleReport, seeker: &Seeker<'_>, here: EnvironmentId) {
-        let (pos, mut audit, mut tally) = (BlockPos::containing(self.position), Audit::recording(), Tally::default());
+        let (pos, mut audit, mut tally) =
+            (BlockPos::containing(self.position), Audit::recording(self.site.land.content()), Tally::default());
         _ = self.try_stack(&mut audit, seeker, pos);
         let mut places = Vec::new();
         for index in 0..FOOTPRINT as i32 {
@@ -139,7 +140,8 @@ impl<'a> Examiner<'a> {
 
     /// Examines the beacon that is there, or else whether one would be created and what it would find.
     pub(super) fn beacon(&mut self, rule: &Arc<Beacon>, index: usize) -> RuleReport {
-        let (mut audit, world, entry) = (Audit::recording(), self.site.world, &rule.entries[index]);
+        let (mut audit, world, entry) =
+            (Audit::recording(self.site.land.content()), self.site.world, &rule.entries[index]);
         let role = usable_entry(&mut audit, &self.assets.roles, entry);
         let height = f64::from(rule.y_range[0].abs() + rule.y_range[1].abs());
         let placed = nearest(world, self.position, 2.0 * rule.radius, |entity| {
@@ -180,12 +182,12 @@ impl<'a> Examiner<'a> {
                 };
                 audit.check("TargetDistanceFromPlayer", is_in_range, texts);
             } else {
-                audit.doubt(|| {
+                audit.doubt_asset(|| {
                     rule.origin
                         .not_at_hand
                         .iter()
                         .find(|(kind, _)| *kind == "block set")
-                        .map(|(kind, id)| supply(kind, id))
+                        .map(|(kind, id)| (*kind, id.as_str()))
                 });
                 let seeker =
                     Seeker::new(Fitting { role, scale: role.scale[1] }, entry, &rule.origin, &rule.conditions.light);
@@ -212,7 +214,7 @@ impl<'a> Examiner<'a> {
 
     /// Examines the nearest marker of this kind, or else one that would be placed here.
     pub(super) fn marker(&mut self, rule: &Arc<Marker>, entry: &MarkerEntry) -> RuleReport {
-        let (mut audit, world) = (Audit::recording(), self.site.world);
+        let (mut audit, world) = (Audit::recording(self.site.land.content()), self.site.world);
         let role: Option<&Arc<Role>> =
             entry.role.as_ref().and_then(|id| usable_role(&mut audit, &self.assets.roles, id));
         if entry.role.is_none() {
@@ -277,8 +279,11 @@ impl<'a> Examiner<'a> {
             content.environment_id(id).is_none() && origin.not_at_hand.iter().any(|(_, other)| other == *id)
         };
         let absent: Vec<_> = conditions.environments.iter().filter(is_absent).collect();
-        audit.doubt(|| {
-            absent.first().filter(|_| absent.len() == conditions.environments.len()).map(|id| supply("environment", id))
+        audit.doubt_asset(|| {
+            absent
+                .first()
+                .filter(|_| absent.len() == conditions.environments.len())
+                .map(|id| ("environment", id.as_str()))
         });
         here.filter(|_| is_listed)
     }
@@ -300,7 +305,7 @@ impl<'a> Examiner<'a> {
         let flocks = origin.not_at_hand.iter().filter(|(kind, _)| *kind == "flock" && !has_flock);
         let flocks: Vec<_> = flocks.map(|(_, id)| id.as_str()).collect();
         if !flocks.is_empty() {
-            let remedy = supply("flock", &flocks.join(" or "));
+            let remedy = supply("flock", &flocks.join(" or "), self.site.land.content().packs().missing_asset_help());
             report.notes.push(format!("If this entry names a flock, it spawns singly all the same, since {remedy}."));
         }
         report

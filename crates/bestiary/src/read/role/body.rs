@@ -136,7 +136,7 @@ fn figure(field: Field<'_>, id: &str, context: &Context) -> Option<Arc<Figure>> 
     let absent = |id: &str| {
         Diagnostic::error("missing-reference", format!("no pack has the model `{id}`"))
             .about_absent(Kind::MODEL.name, id)
-            .with_help("if it is the base game's, pass `--assets`")
+            .with_help(context.missing_asset_help)
     };
     let finding = match context.models.get(id) {
         Ok(figure) => {

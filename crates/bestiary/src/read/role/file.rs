@@ -6,7 +6,7 @@ use hylith_packs::{Diagnostic, Field, Value};
 use serde_json::json;
 
 use crate::expression::{Element, Type};
-use crate::read::forms::{choice, flag, form, name, refuse, text};
+use crate::read::forms::{choice, flag, form, list, name, refuse, text};
 use crate::read::keys::{Form, Keys, object};
 
 const TYPES: &[(&str, Class)] = &[
@@ -17,6 +17,9 @@ const TYPES: &[(&str, Class)] = &[
 ];
 const HINTS: &[(&str, Element)] =
     &[("String", Element::String), ("Number", Element::Number), ("Boolean", Element::Boolean)];
+
+/// The key of `Parameters` that is no parameter: a bare array of the names by which a component knows its user's states.
+const IMPORT_STATES: &str = "_ImportStates";
 
 /// A file's `Type`.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,6 +33,8 @@ pub(super) enum Class {
 pub(super) struct Header {
     pub(super) class: Class,
     pub(super) parameters: BTreeMap<String, Parameter>,
+    /// See [`inherited_size`].
+    pub(super) inherited_size: u64,
 }
 
 pub(super) struct Parameter {
@@ -42,8 +47,14 @@ pub(super) fn header(keys: &mut Keys<'_>) -> Option<Header> {
     keys.allow_others();
     let class = keys.required("Type", choice(TYPES), "`Generic`, `Variant`, `Abstract` for a template, or `Component`");
     let parameters = form(
-        |field| Some(field.entries().filter_map(|(name, field)| Some((name.to_owned(), parameter(field)?))).collect()),
-        || json!({"type": "object", "additionalProperties": object(parameter_keys).schema()}),
+        |field| Some(parameters(field)),
+        || {
+            json!({
+                "type": "object",
+                "properties": {IMPORT_STATES: list(text()).schema()},
+                "additionalProperties": object(parameter_keys).schema(),
+            })
+        },
     );
     let parameters = keys.optional("Parameters", parameters, "the values that expressions and variants can name");
     let reference = keys.optional("Reference", name(), "the role or template that a `Variant` builds on");
@@ -54,7 +65,27 @@ pub(super) fn header(keys: &mut Keys<'_>) -> Option<Header> {
         let help = if inherits { "roles have no `Parent`: rename that key" } else { "name the role that it builds on" };
         keys.report_missing("Reference", help);
     }
-    Some(Header { class: class?, parameters: parameters.unwrap_or_default() })
+    Some(Header { class: class?, parameters: parameters.unwrap_or_default(), inherited_size: 0 })
+}
+
+/// How many bytes of a role file are read again for each variant that builds on it.
+pub(super) fn inherited_size(file: &Value) -> u64 {
+    const NOT_READ: [&str; 3] = ["Instructions", "InteractionInstruction", "StateTransitions"];
+    let members = file.as_object().unwrap_or_default().iter();
+    let read = members.filter(|(key, _)| !NOT_READ.contains(&key.as_str().unwrap_or_default()));
+    read.map(|(key, value)| key.decoded_size() + value.decoded_size()).sum()
+}
+
+fn parameters(field: Field<'_>) -> BTreeMap<String, Parameter> {
+    let mut parameters = BTreeMap::new();
+    for (name, field) in field.entries() {
+        if name == IMPORT_STATES {
+            list(text()).read(field);
+        } else if let Some(parameter) = parameter(field) {
+            parameters.insert(name.to_owned(), parameter);
+        }
+    }
+    parameters
 }
 
 fn parameter(field: Field<'_>) -> Option<Parameter> {

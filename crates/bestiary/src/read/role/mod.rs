@@ -11,7 +11,7 @@ use std::sync::Arc;
 use body::Setting;
 use file::{Class, Header};
 use hylith_content::Attack;
-use hylith_packs::{Asset, Diagnostic, Diagnostics, Field, Severity};
+use hylith_packs::{Asset, Diagnostic, Diagnostics, Field, Severity, Value};
 use rustc_hash::FxHashSet;
 use scope::Scope;
 use serde_json::json;
@@ -27,7 +27,15 @@ type Files = Table<Asset<Header>>;
 
 pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<Role> {
     let asset_type = Kind::ROLE.asset_type().without_parents().lenient().skipping('!');
-    let assets = reader.packs.load(&asset_type, &mut reader.diagnostics, |_, file| object(file::header).read(file));
+    let assets = reader.packs.load(&asset_type, &mut reader.diagnostics, |_, json| {
+        let value = json.value()?;
+        let header = if is_test_role(value) {
+            value.read(&mut Diagnostics::new(), |json| object(file::header).read(json))?
+        } else {
+            object(file::header).read(json)?
+        };
+        Some(Header { inherited_size: file::inherited_size(value), ..header })
+    });
     let broken = tables::ids_of(assets.left_out());
     let base_game = reader.packs.base_game().map(|pack| pack.id());
     let unusable: Vec<_> =
@@ -48,14 +56,22 @@ pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<Role> {
         if context.is_checking && file.value.class != Class::Variant {
             resolver.examine_behaviour(file);
         }
-        reader.diagnostics.extend(resolver.findings);
+        if !is_test_role(&file.json) {
+            reader.diagnostics.extend(resolver.findings);
+        }
         outcome
     })
 }
 
+/// Whether a file is one of the roles with which the game's makers test their server. Some of those are broken on
+/// purpose, and a mod's copy of one is never loaded, so no mistake in one is reported.
+fn is_test_role(json: &Value) -> bool {
+    json.get("TestType").is_some()
+}
+
 /// The schema of a role file of any type.
 pub(crate) fn schema(context: &Context) -> serde_json::Value {
-    let header = Header { class: Class::Generic, parameters: Default::default() };
+    let header = Header { class: Class::Generic, parameters: Default::default(), inherited_size: 0 };
     let setting = Setting { scope: &Scope::new("", &header), context, has_role: &|_| false, is_template: true };
     let mut schema = object(file::header).schema();
     schema["if"] = json!({"properties": {"Type": {"enum": ["Generic", "Abstract"]}}});
@@ -126,7 +142,7 @@ impl<'a> Resolver<'a> {
                 Err(Unusable::Missing) => {
                     Diagnostic::error("missing-reference", format!("no pack has the role `{id}`"))
                         .about_absent(Kind::ROLE.name, id)
-                        .with_help("if it is the base game's, pass `--assets`")
+                        .with_help(context.missing_asset_help)
                 }
                 Err(broken) => return Some(Err(broken)),
                 Ok(file) if file.value.class == Class::Component => {
@@ -141,10 +157,13 @@ impl<'a> Resolver<'a> {
                     Diagnostic::error("limit", format!("more than {} variants build on one another", limits::CHAIN))
                         .with_help("refer to the template itself")
                 }
-                Ok(file) => {
-                    context.mention(Kind::ROLE, reference.value(), Status::Found);
-                    return Some(Ok((&**file, Scope { role: scope.role, file: &file.value, modified })));
-                }
+                Ok(file) => match context.inherited.spend(file.value.inherited_size, "roles and flocks") {
+                    Ok(()) => {
+                        context.mention(Kind::ROLE, reference.value(), Status::Found);
+                        return Some(Ok((&**file, Scope { role: scope.role, file: &file.value, modified })));
+                    }
+                    Err(finding) => *finding,
+                },
             };
             reference.report(finding);
             None

@@ -1,0 +1,39 @@
+//! Limits how much data assets may inherit.
+//!
+//! Every child is decoded from its JSON after inheritance, so a large parent costs time and memory once for each
+//! child. Without a limit, a pack of a few kilobytes could ask for gigabytes.
+
+use std::cell::Cell;
+
+use crate::{Diagnostic, limits};
+
+/// How much the assets of one type have inherited so far, out of [`limits::INHERITED_BYTES`].
+///
+/// [`Packs::load`](crate::Packs::load) keeps one for `Parent`. A decoder that hands data down in another way, as a
+/// block does to its states, keeps one of its own.
+#[derive(Debug, Default)]
+pub struct InheritanceBudget {
+    spent: Cell<u64>,
+}
+
+impl InheritanceBudget {
+    /// Counts `bytes` of inherited data, as measured by [`Value::decoded_size`](crate::Value::decoded_size).
+    ///
+    /// # Errors
+    ///
+    /// They do not fit, and nothing is counted. The finding calls the heirs `what`, such as `block states`.
+    pub fn spend(&self, bytes: u64, what: &str) -> Result<(), Box<Diagnostic>> {
+        let total = self.spent.get().saturating_add(bytes);
+        if total > limits::INHERITED_BYTES {
+            let message = format!(
+                "the {what} of all packs would inherit more than {} MiB; this file inherits {} KiB",
+                limits::INHERITED_BYTES >> 20,
+                bytes.div_ceil(1024)
+            );
+            let help = "what is inherited counts once for each heir, so make the largest parents smaller";
+            return Err(Diagnostic::error("limit", message).with_help(help).into());
+        }
+        self.spent.set(total);
+        Ok(())
+    }
+}
