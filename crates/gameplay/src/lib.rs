@@ -8,9 +8,10 @@ mod commands;
 mod items;
 mod movement;
 mod plugin;
+mod visitor;
 
 pub use blocks::Reserved;
-pub use blocks::chest::Chest;
+pub use blocks::chest::{Chest, NoSpill};
 pub use combat::damage::{PlayerDamage, hurt, push};
 pub use combat::death::{Dead, PlayerDeath};
 pub use combat::effects::apply_effect;

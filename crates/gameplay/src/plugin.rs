@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use hylith_ecs::{AddReason, EntityAdded, Filter, Phase, Raised, SystemSpec};
 use hylith_play::{AnswersChains, Player};
 use hylith_server::{Plugin, ServerScope, WorldScope};
-use hylith_world::Item;
+use hylith_world::{BlockEntity, Item};
 
 use crate::actor::{self, Actor};
 use crate::blocks::{breaking, chest};
@@ -14,7 +14,7 @@ use crate::chains::{self, Chains, Operations};
 use crate::combat::{death, effects, hazards, melee, stats};
 use crate::items::{dropped, inventory, pickup, requests, saved, shown};
 use crate::systems::*;
-use crate::{Chest, Inventory, commands, movement};
+use crate::{Inventory, commands, movement};
 
 /// Lets players carry, build, fight and die. It needs `PlayPlugin` and `NpcPlugin`.
 #[derive(Clone, Copy, Debug, Default)]
@@ -52,7 +52,7 @@ impl Plugin for GameplayPlugin {
             SystemSpec::on(EQUIP, equip).only(Filter::has::<Player>().or(Filter::has::<Item>())),
             SystemSpec::on(WELCOME, shown::welcome).first(),
             SystemSpec::on(VET, movement::vet).first(),
-            SystemSpec::on(SPILL, chest::spill).only(Filter::has::<Chest>()),
+            SystemSpec::on(SPILL, chest::spill).only(Filter::has::<BlockEntity>()),
             SystemSpec::on(PART, chest::part).only(Filter::has::<chest::Window>()),
             SystemSpec::on("gameplay::restat", stats::renew),
             SystemSpec::on(LOOT, melee::loot),

@@ -20,6 +20,7 @@ use bevy_ecs::prelude::*;
 use hylith_bestiary::Bestiary;
 use hylith_ecs::{Filter, Phase, SystemSpec};
 use hylith_server::{Command, Plugin, Server, ServerScope, WorldScope};
+use hylith_world::MadeByGame;
 
 pub use audience::{Audience, Onlooker, Presence};
 pub use body::{Body, Pace};
@@ -61,6 +62,20 @@ pub struct NpcPlugin {}
 #[derive(Resource, Clone, Debug)]
 pub struct NpcAssets(Arc<Bestiary>);
 
+impl NpcAssets {
+    /// The server's current ones, as they apply to this world. The starter pack's creatures do not exist in the game,
+    /// so they are kept out of a world that the game made.
+    fn for_world(world: &World) -> Self {
+        let server = world.resource::<Server>();
+        let bestiary: Arc<Bestiary> = server.shared().unwrap_or_default();
+        if world.contains_resource::<MadeByGame>() {
+            Self(Arc::new(bestiary.without_starter_rules(&server.content())))
+        } else {
+            Self(bestiary)
+        }
+    }
+}
+
 impl Deref for NpcAssets {
     type Target = Bestiary;
 
@@ -86,7 +101,7 @@ impl Plugin for NpcPlugin {
         use systems::*;
 
         let world = scope.world_mut();
-        world.insert_resource(NpcAssets(world.resource::<Server>().shared().unwrap_or_default()));
+        world.insert_resource(NpcAssets::for_world(world));
         world.init_resource::<Audience>();
         world.init_resource::<Flocks>();
         world.init_resource::<path::Requests>();

@@ -2,14 +2,14 @@
 
 use bevy_ecs::prelude::*;
 use hylith_ecs::Raised;
-use hylith_server::{ContentReloaded, Server};
+use hylith_server::ContentReloaded;
 use hylith_world::Model;
 
 use crate::npc::{self, Roleless};
 use crate::{Body, Kept, Mind, Npc, NpcAssets, flock};
 
 pub(crate) fn renew(world: &mut World, _: &mut Raised<ContentReloaded>) {
-    let assets = NpcAssets(world.resource::<Server>().shared().unwrap_or_default());
+    let assets = NpcAssets::for_world(world);
     world.insert_resource(assets.clone());
     let mut npcs = world.query::<(Entity, &Npc, Option<&Mind>, Has<Roleless>)>();
     let roles = npcs.iter(world).filter(|(_, _, mind, is_roleless)| mind.is_some() || *is_roleless);

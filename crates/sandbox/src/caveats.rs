@@ -13,8 +13,6 @@ use crate::stage::Stage;
 use crate::subject::{Rule, is_in};
 use crate::text::{list, some_of};
 
-pub(crate) const SUPPLY: &str = "pass --assets Assets.zip, or the pack that defines it";
-
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Caveats {
     pub(crate) errors: Vec<String>,
@@ -59,10 +57,10 @@ impl Caveats {
     }
 
     fn note_absent_files(&mut self, stage: &Stage<'_>) {
-        fn absent<T>(table: &Table<T>) -> impl Iterator<Item = String> {
-            table.ids().filter_map(|name| match table.get(name) {
+        fn absent<T>(table: &Table<T>, supply: &'static str) -> impl Iterator<Item = String> {
+            table.ids().filter_map(move |name| match table.get(name) {
                 Err(Unusable::NotAtHand { kind, id }) => {
-                    Some(format!("{name} is left out, since it needs the {kind} {id}: {SUPPLY}."))
+                    Some(format!("{name} is left out, since it needs the {kind} {id}: {supply}."))
                 }
                 _ => None,
             })
@@ -74,20 +72,24 @@ impl Caveats {
                 finding.message
             )
         }));
-        let assets = &stage.assets;
-        self.cannot_tell
-            .extend(absent(&assets.world_spawns).chain(absent(&assets.beacons)).chain(absent(&assets.markers)));
+        let (assets, supply) = (&stage.assets, stage.missing_asset_help());
+        self.cannot_tell.extend(
+            absent(&assets.world_spawns, supply)
+                .chain(absent(&assets.beacons, supply))
+                .chain(absent(&assets.markers, supply)),
+        );
         self.may_lack_rules = !self.cannot_tell.is_empty();
     }
 
     fn note_absent_parts(&mut self, stage: &Stage<'_>, rules: &[Rule], environments: &[&str]) {
+        let supply = stage.missing_asset_help();
         let absent = environments.iter().filter_map(|name| stage.content.environment_id(name));
         for environment in
             absent.map(|id| stage.content.environment(id)).filter(|environment| environment.is_placeholder)
         {
             let (name, density) = (&environment.name, environment.spawn_density);
             self.cannot_tell.push(format!(
-                "No pack at hand has the environment {name}, so its SpawnDensity is a guess of {density}: {SUPPLY}."
+                "No pack at hand has the environment {name}, so its SpawnDensity is a guess of {density}: {supply}."
             ));
         }
         // A role that is not at hand gives its share to the others.
@@ -99,8 +101,7 @@ impl Caveats {
         let has_share = |rule: &Rule| is_here(rule) && !rule.roles().iter().all(is_absent);
         if !absent.is_empty() && rules.iter().any(has_share) {
             self.cannot_tell.push(format!(
-                "The shares of world spawns are too large, since {} would take a part and cannot be loaded: pass \
-                 --assets Assets.zip, and the packs that define them.",
+                "The shares of world spawns are too large, since {} would take a part and cannot be loaded: {supply}.",
                 some_of(absent)
             ));
         }
@@ -110,7 +111,7 @@ impl Caveats {
             if !ids.is_empty() {
                 let ids = some_of(ids);
                 self.cannot_tell
-                    .push(format!("The rules run without each {kind} that is not at hand ({ids}): {SUPPLY}."));
+                    .push(format!("The rules run without each {kind} that is not at hand ({ids}): {supply}."));
             }
         }
     }
@@ -154,8 +155,8 @@ impl Caveats {
             |rule: &&Rule| matches!(rule, Rule::World(_)) && environments.iter().any(|name| rule.lists(name));
         if !has_base_game && others.iter().any(competes) {
             differs.push(
-                "Weights divide a fixed population. The starter pack's creatures compete for it here, and the \
-                 base game's there, so the shares differ; pass --assets."
+                "Weights divide a fixed population. The base game's creatures compete for it there, and not here, so \
+                 the shares differ; pass --assets."
                     .into(),
             );
         }

@@ -8,7 +8,7 @@ use hylith_spawning::{Explanation, Outcome, RuleReport, Verdict};
 use hylith_world::{TICK, WorldSettings};
 use serde::Serialize;
 
-use crate::caveats::{Caveats, SUPPLY};
+use crate::caveats::Caveats;
 use crate::stage::{self, Setting, Stage};
 use crate::subject::Rule;
 use crate::text::plain;
@@ -128,7 +128,7 @@ fn settle(stage: &mut Stage<'_>, explanation: &mut Explanation, caveats: &Caveat
             });
         if let Some(name) = guessed.as_ref().filter(|_| is_here && !is_certain) {
             report.verdict = Verdict::CannotTell;
-            report.notes.push(format!("The environment {name} is only a label here: {SUPPLY}."));
+            report.notes.push(format!("The environment {name} is only a label here: {}.", stage.missing_asset_help()));
         }
     }
     if !stage.world().resource::<WorldSettings>().switches.is_ticking {

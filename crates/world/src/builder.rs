@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bevy_ecs::prelude::*;
 use hylith_content::Content;
 use hylith_ecs::{EntityAdded, Filter, OrderError, OrderPriority, Phase, Store, SystemSpec};
-use hylith_storage::WorldConfig;
+use hylith_storage::{SpawnPoint, WorldConfig};
 use hylith_voxel::ChunkPos;
 use hylith_worldgen::{Generator, Selection};
 use uuid::Uuid;
@@ -14,12 +14,19 @@ use crate::chunks::{self, Source};
 use crate::save::{self, Saving};
 use crate::systems::*;
 use crate::{
-    CellChanged, Chunks, ConfigStore, Entities, Paths, SaveJob, Saver, Simulation, Spawn, StoreError, Tick, Transform,
-    WorldHandle, WorldRng, WorldStorage, clock, entities, handle, register_saved_resource, settings,
+    CellChanged, Chunks, ConfigStore, Entities, Paths, ResourceStore, SaveJob, Saver, Simulation, Spawn, StoreError,
+    Tick, Transform, WorldHandle, WorldRng, WorldStorage, clock, entities, handle, register_saved_resource, settings,
 };
 
 /// The most columns that a config's `KeepLoadedRegion` keeps.
 const MAX_KEPT: usize = 4096;
+
+/// Resources that the game's server writes into each world that it runs, and that Hylith never writes.
+const GAME_RESOURCES: [&str; 3] = ["BlockCounter", "InstanceData", "Time"];
+
+/// A resource of each world that the game made, as opposed to Hylith. The starter pack's creatures do not spawn there.
+#[derive(Resource, Clone, Copy, Debug, Default)]
+pub struct MadeByGame;
 
 /// Why a world cannot be opened.
 #[derive(Debug, thiserror::Error)]
@@ -53,11 +60,14 @@ pub struct WorldBuilder {
 impl WorldBuilder {
     /// Opens a world. This reads its config, its resources and the chunks round its spawn points.
     pub fn open(name: &str, storage: WorldStorage, content: Arc<Content>, saver: Saver) -> Result<Self, OpenError> {
-        let config = complete_config(&*storage.config).map_err(OpenError::Config)?;
+        let mut config = complete_config(&*storage.config).map_err(OpenError::Config)?;
         if let ignored @ [_, ..] = &settings::ignored(&config)[..] {
             tracing::info!("The world {name:?} sets what Hylith does not act on: {}.", ignored.join(", "));
         }
         let generator = generator(name, &config, &content)?;
+        if let Some(generator) = &generator {
+            store_spawn_point(name, &mut config, &**generator, &*storage.config);
+        }
         let source = Source {
             content,
             store: storage.chunks.clone(),
@@ -68,6 +78,9 @@ impl WorldBuilder {
         let (handle, tasks) = WorldHandle::new(name, config.uuid().unwrap_or_default());
 
         let mut world = World::new();
+        if is_made_by_game(&config, &*storage.resources) {
+            world.insert_resource(MadeByGame);
+        }
         world.insert_resource(Spawn::resolve(config.spawn_provider(), &source));
         world.insert_resource(Chunks::new(source, saver.workers().clone()));
         world.insert_resource(saver.status().clone());
@@ -148,6 +161,34 @@ fn complete_config(store: &dyn ConfigStore) -> Result<WorldConfig, StoreError> {
         store.save(&config)?;
     }
     Ok(config)
+}
+
+/// Gives a world of Hylith's terrain a `SpawnProvider` if it has none. The game's server takes such a world for `Void`,
+/// and would otherwise put players at (0, 1, 0), in rock.
+fn store_spawn_point(name: &str, config: &mut WorldConfig, generator: &dyn Generator, store: &dyn ConfigStore) {
+    if config.spawn_provider().is_some() || !has_own_terrain(config) {
+        return;
+    }
+    config.set_spawn_point(SpawnPoint { position: generator.spawn_point(), ..SpawnPoint::default() });
+    if let Err(error) = store.save(config) {
+        tracing::warn!("The spawn point of the world {name:?} was not stored, and the next start tries again: {error}");
+    }
+}
+
+fn has_own_terrain(config: &WorldConfig) -> bool {
+    hylith_worldgen::is_own_terrain(config.world_gen(), &config.json()["Plugin"])
+}
+
+/// Both servers make `Flat` and `Void` worlds, so such a world counts as the game's once its server has run it.
+fn is_made_by_game(config: &WorldConfig, resources: &dyn ResourceStore) -> bool {
+    if has_own_terrain(config) {
+        return false;
+    }
+    if !matches!(config.world_gen()["Type"].as_str(), Some("Flat" | "Void")) {
+        return true;
+    }
+    // A file that cannot be read is there all the same.
+    GAME_RESOURCES.iter().any(|id| !matches!(resources.load(id), Ok(None)))
 }
 
 fn generator(name: &str, config: &WorldConfig, content: &Content) -> Result<Option<Arc<dyn Generator>>, OpenError> {

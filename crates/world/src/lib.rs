@@ -17,7 +17,7 @@ mod spawn;
 mod storage;
 mod workers;
 
-pub use builder::{OpenError, WorldBuilder, new_world_config};
+pub use builder::{MadeByGame, OpenError, WorldBuilder, new_world_config};
 pub use chunks::{
     BlockEntity, CellChanged, ChunkFlags, ChunkStats, Chunks, ColumnStatus, EditError, LoadedColumn, SectionChanged,
     SetBlockFlags, Unavailable,

@@ -72,8 +72,13 @@ fn points(provider: &SpawnProvider, source: &Source) -> Vec<Transform> {
             let mut points = points(inner, source);
             for Transform { position, .. } in points.iter_mut().filter(|point| point.position.y < 0.0) {
                 let cell = BlockPos::containing(*position);
-                let height = source.chunk(cell.chunk()).ok().and_then(|(chunk, _)| chunk.column.height(cell.x, cell.z));
-                position.y = f64::from(height.unwrap_or(0) + 1);
+                let column = source.chunk(cell.chunk()).map(|(chunk, _)| chunk.column).unwrap_or_default();
+                let mut feet = BlockPos::new(cell.x, column.height(cell.x, cell.z).unwrap_or(0) + 1, cell.z);
+                // The heightmap ignores fluids, so under a sea it gives the floor.
+                while feet.y < HEIGHT && !column.fluid(feet).is_empty() {
+                    feet.y += 1;
+                }
+                position.y = f64::from(feet.y);
             }
             return points;
         }
@@ -86,31 +91,60 @@ fn points(provider: &SpawnProvider, source: &Source) -> Vec<Transform> {
     stated.iter().map(transform).collect()
 }
 
-/// A safe place in the stored column that is nearest to `wish` and has one, or else above the nearest that loads.
+/// How good a place is to appear at, best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Footing {
+    /// Dry, solid ground that is no tree.
+    Ground,
+    /// Any other block that does no harm.
+    OtherBlock,
+    /// The surface of a fluid that does no harm.
+    Water,
+    /// A block or fluid that hurts.
+    Harmful,
+    /// There is nothing to stand on.
+    Void,
+}
+
+/// The best place under the open sky in the stored columns nearest to `wish`. Of equally good ones, it is the nearest.
 fn nearest_safe(source: &Source, wish: DVec3) -> Option<DVec3> {
     let mut stored = source.store.positions().inspect_err(|error| tracing::error!("{error}")).ok()?;
     stored.sort_by_key(|pos| pos.distance_squared(ChunkPos::containing(wish)));
-    let mut above_nearest = None;
+    let mut best: Option<(Footing, DVec3)> = None;
     for &pos in stored.iter().take(SEARCH_COLUMNS) {
         let Ok((chunk, _)) = source.chunk(pos) else { continue };
         let mut cells: Vec<_> = (0..SIZE).flat_map(|x| (0..SIZE).map(move |z| pos.block(x, 0, z))).collect();
         let middle = pos.block(SIZE / 2, 0, SIZE / 2);
         cells.sort_by_key(|cell| (cell.x - middle.x).pow(2) + (cell.z - middle.z).pow(2));
-        if let Some(place) = cells.into_iter().find_map(|cell| footing(&chunk.column, cell, &source.content)) {
-            return Some(place);
+        for cell in cells {
+            let (footing, feet) = surface(&chunk.column, cell, &source.content);
+            if footing == Footing::Ground {
+                return Some(feet);
+            }
+            if best.is_none_or(|(other, _)| footing < other) {
+                best = Some((footing, feet));
+            }
         }
-        above_nearest
-            .get_or_insert(middle.center().with_y(f64::from(chunk.column.height(middle.x, middle.z).unwrap_or(0) + 1)));
     }
-    above_nearest
+    best.map(|(_, feet)| feet)
 }
 
-/// The place on top of everything at this x and z, if that is dry, solid ground and no tree.
-fn footing(column: &Column, BlockPos { x, z, .. }: BlockPos, content: &Content) -> Option<DVec3> {
-    let at = |y| BlockPos::new(x, y, z);
-    let top = (0..HEIGHT).rev().find(|&y| !column.block(at(y)).is_empty() || !column.fluid(at(y)).is_empty())?;
-    let ground = content.block(column.block_id(at(top)));
-    let is_tree = ["Wood_", "Plant_"].iter().any(|kind| ground.name.trim_start_matches('*').starts_with(kind));
-    let is_safe = ground.is_solid() && ground.damage == 0 && !is_tree && column.fluid(at(top)).is_empty();
-    is_safe.then(|| at(top).center().with_y(f64::from(top + 1)))
+/// The place on top of every block and fluid at this x and z, and what is under it.
+fn surface(column: &Column, BlockPos { x, z, .. }: BlockPos, content: &Content) -> (Footing, DVec3) {
+    let mut cells = (0..HEIGHT).rev().map(|y| BlockPos::new(x, y, z));
+    let Some(top) = cells.find(|&cell| !column.block(cell).is_empty() || !column.fluid(cell).is_empty()) else {
+        return (Footing::Void, BlockPos::new(x, 0, z).center().with_y(1.0));
+    };
+    let (block, fluid) = (content.block(column.block_id(top)), column.fluid(top));
+    let is_tree = ["Wood_", "Plant_"].iter().any(|kind| block.name.trim_start_matches('*').starts_with(kind));
+    let footing = if block.damage > 0 || content.fluid(fluid.id).damage > 0 {
+        Footing::Harmful
+    } else if !fluid.is_empty() {
+        Footing::Water
+    } else if block.is_solid() && !is_tree {
+        Footing::Ground
+    } else {
+        Footing::OtherBlock
+    };
+    (footing, top.center().with_y(f64::from(top.y + 1)))
 }

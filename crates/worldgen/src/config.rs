@@ -90,7 +90,10 @@ pub fn from_config(world_gen: &Value, plugin: &Value, seed: i64, content: &Conte
         match version.value.as_u64() {
             Some(newer) if newer > Terrain::VERSION.into() => return Err(ConfigError::NewerTerrain(newer)),
             Some(known @ 1..) => {
-                Arc::new(Terrain::of_version(known, seed, content).map_err(|source| terrain.no_placeholder(source))?)
+                let mut land =
+                    Terrain::of_version(known, seed, content).map_err(|source| terrain.no_placeholder(source))?;
+                land.is_void_to_the_game = is_own_terrain(world_gen.value, plugin);
+                Arc::new(land)
             }
             _ => {
                 return Err(
@@ -105,6 +108,12 @@ pub fn from_config(world_gen: &Value, plugin: &Value, seed: i64, content: &Conte
 /// The `WorldGen` and `Plugin` values of a new world. They select [`Terrain`], and vanilla takes them for `Void`.
 pub fn new_world_config() -> (Value, Value) {
     (json!({"Type": "Void"}), json!({TERRAIN_KEY: {"Version": Terrain::VERSION}}))
+}
+
+/// Whether a config's `WorldGen` and `Plugin` are those of a world that Hylith generated. A world of the game's that was
+/// given Hylith's terrain later keeps its own `WorldGen`.
+pub fn is_own_terrain(world_gen: &Value, plugin: &Value) -> bool {
+    world_gen["Type"] == "Void" && !plugin[TERRAIN_KEY].is_null()
 }
 
 /// The line for the log that explains [`Selection::Unavailable`], and how to get new land nevertheless.
@@ -222,7 +231,7 @@ impl Reader<'_> {
 
     fn undefined<'a>(&mut self, key: &Key<'_>, name: &str, known: impl Iterator<Item = &'a str>) {
         let help = did_you_mean(name, known.filter(|&other| other != name));
-        let help = help.as_deref().unwrap_or("if it is the base game's, pass `--assets`");
+        let help = help.as_deref().unwrap_or(self.content.packs().missing_asset_help());
         let warning = format!(
             "`{}`: no pack defines {name:?}, so a placeholder keeps the name; {}",
             key.path,

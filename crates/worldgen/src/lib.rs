@@ -12,7 +12,7 @@ use glam::DVec3;
 use hylith_storage::{Chunk, Contents, DecodeError};
 use hylith_voxel::{BlockPos, ChunkPos, Column};
 
-pub use config::{ConfigError, Selection, from_config, new_world_config, opt_in_hint};
+pub use config::{ConfigError, Selection, from_config, is_own_terrain, new_world_config, opt_in_hint};
 pub use placement::Placement;
 pub use prefabs::WithPrefabs;
 pub use terrain::Terrain;
@@ -32,6 +32,12 @@ pub trait Generator: Send + Sync {
     /// The block entities with which a new column starts, by their blocks' positions in the world.
     fn block_entities(&self, _pos: ChunkPos) -> BTreeMap<BlockPos, Holder> {
         BTreeMap::new()
+    }
+
+    /// Whether a stored column is only a gap in this generator's land, and is to be generated anew. It is asked only
+    /// about columns without entities and block entities. None is unless this is overridden.
+    fn replaces(&self, _stored: &Column) -> bool {
+        false
     }
 
     /// Where the feet of a new player go, unless the world's config says otherwise.

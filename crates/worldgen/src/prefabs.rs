@@ -78,6 +78,10 @@ impl Generator for WithPrefabs {
         all
     }
 
+    fn replaces(&self, stored: &Column) -> bool {
+        self.land.replaces(stored)
+    }
+
     fn spawn_point(&self) -> DVec3 {
         self.land.spawn_point()
     }

@@ -3,7 +3,8 @@
 use std::ops::{Deref, DerefMut};
 
 use bevy_ecs::prelude::*;
-use hylith_ecs::{EntityRemoving, Raised, RemoveReason};
+use bson::Bson;
+use hylith_ecs::{EntityRemoving, Raised, RemoveReason, Stored};
 use hylith_protocol::packets::*;
 use hylith_server::Server;
 use hylith_voxel::BlockPos;
@@ -11,18 +12,22 @@ use hylith_world::{BlockEntity, Chunks};
 use serde_json::json;
 
 use super::{is_reserved, set_state};
-use crate::Container;
 use crate::actor::{self, Actor};
 use crate::items::{dropped, saved};
+use crate::{Container, Stack, visitor};
 
 /// The items in a block, on its block entity. It dereferences to its [`Container`], and is saved in the game's form.
 ///
-/// When the block is removed, the items drop. To remove one without that, take this component away first.
+/// When the block is removed, the items drop. To remove one without that, give its entity [`NoSpill`] first.
 #[derive(Component, Clone, Debug, PartialEq)]
 pub struct Chest {
     pub(crate) container: Container,
     pub(crate) saved_as: &'static str,
 }
+
+/// On a block entity whose items do not drop when it is removed, because they are kept elsewhere. It is not saved.
+#[derive(Component, Clone, Copy, Debug, Default)]
+pub struct NoSpill;
 
 /// On a player who has a chest open.
 #[derive(Component)]
@@ -109,7 +114,7 @@ pub(crate) fn update(world: &mut World, windows: &mut QueryState<(Entity, &Windo
             .is_some_and(|eye| eye.distance(pos.center()) <= actor::reach(world, player) + 1.0);
         let inventory = world
             .get::<Chest>(chest)
-            .filter(|_| is_near && !is_reserved(world, pos))
+            .filter(|_| is_near && !is_reserved(world, pos) && !visitor::is_visitor(world, player))
             .map(|chest| chest.packet(&content));
         let parts = actor::link(world, player).zip(world.get_mut::<Window>(player)).filter(|_| inventory.is_some());
         match parts {
@@ -128,10 +133,37 @@ pub(crate) fn part(world: &mut World, removing: &mut Raised<EntityRemoving>) {
     close(world, removing.entity);
 }
 
+/// Drops the items of a block that is removed: those of a chest, and those in components that Hylith only carries
+/// along, such as a furnace's.
 pub(crate) fn spill(world: &mut World, removing: &mut Raised<EntityRemoving>) {
-    let parts = world.get::<Chest>(removing.entity).zip(world.get::<BlockEntity>(removing.entity));
-    if let Some((chest, block)) = parts.filter(|_| removing.reason == RemoveReason::Remove) {
-        let (stacks, pos): (Vec<_>, _) = (chest.iter().map(|(_, stack)| stack.clone()).collect(), block.pos);
-        dropped::scatter(world, &stacks, pos.center());
+    let Ok(entity) = world.get_entity(removing.entity) else { return };
+    let Some(&BlockEntity { pos, .. }) = entity.get() else { return };
+    if removing.reason != RemoveReason::Remove || entity.contains::<NoSpill>() {
+        return;
+    }
+    let mut stacks = Vec::new();
+    if let Some(chest) = entity.get::<Chest>() {
+        stacks.extend(chest.iter().map(|(_, stack)| stack.clone()));
+    }
+    if let Some(stored) = entity.get::<Stored>() {
+        for component in stored.unread().filter_map(|id| stored.component(id)) {
+            find_stacks(component, false, &mut stacks);
+        }
+    }
+    dropped::scatter(world, &stacks, pos.center());
+}
+
+/// Collects the stacks in a stored value. Only those in a container's `Items` or a bench's `UpgradeItems` count, since a
+/// stack elsewhere may be a price or a filter, and no item.
+fn find_stacks(value: &Bson, is_in_container: bool, found: &mut Vec<Stack>) {
+    match value {
+        Bson::Document(stack) if is_in_container && stack.contains_key("Id") => found.extend(Stack::read(stack).ok()),
+        Bson::Document(members) => {
+            for (key, member) in members {
+                find_stacks(member, is_in_container || key == "Items" || key == "UpgradeItems", found);
+            }
+        }
+        Bson::Array(items) => items.iter().for_each(|item| find_stacks(item, is_in_container, found)),
+        _ => {}
     }
 }

@@ -10,14 +10,11 @@ use glam::DVec3;
 use hylith_content::{BlockUse, Content, GameplayConfig, HitboxId};
 use hylith_play::{has_column, tell_column};
 use hylith_protocol::packets::{PlaySoundEvent3D, Position, ServerSetBlock, SoundCategory};
-use hylith_server::{Server, Session};
+use hylith_server::Server;
 use hylith_voxel::{Block, BlockId, BlockPos, HEIGHT, Region, Rotation, occupied_cells};
 use hylith_world::{Chunks, SetBlockFlags, WorldSettings};
 
-use crate::actor;
-
-/// A player who is denied this permission can neither place nor break.
-const BUILD: &str = "hylith.build";
+use crate::{actor, visitor};
 
 /// A box that is being rewritten over several ticks. Nobody places, breaks or uses a block in it meanwhile, and its
 /// chests are closed, since their items could be doubled or lost.
@@ -38,8 +35,12 @@ pub(crate) fn use_block(world: &mut World, player: Entity, pos: BlockPos) -> boo
     let content = world.resource::<Server>().content();
     let rules = &content.block(block.id).rules;
     match rules.usage {
-        BlockUse::Door | BlockUse::Trapdoor => door::toggle(world, &content, player, origin),
-        BlockUse::Container => chest::open(world, player, origin).is_some(),
+        BlockUse::Door | BlockUse::Trapdoor => {
+            !visitor::refuse_door(world, player) && door::toggle(world, &content, player, origin)
+        }
+        BlockUse::Container => {
+            !visitor::refuse(world, player, "open chests") && chest::open(world, player, origin).is_some()
+        }
         _ => rules.harvest.as_ref().is_some_and(|gives| breaking::harvest(world, player, origin, gives)),
     }
 }
@@ -63,7 +64,7 @@ fn may_edit(world: &World, player: Entity, pos: BlockPos, rule: fn(&GameplayConf
         && !is_reserved(world, origin(world, pos).map_or(pos, |(origin, _)| origin))
         && rule(content.gameplay(&world.resource::<WorldSettings>().gameplay))
         && place.is_some_and(|place| place.block_modification_allowed || is_creative)
-        && world.get::<Session>(player).is_some_and(|session| !server.denies(session.client().uuid, BUILD))
+        && !visitor::is_visitor(world, player)
 }
 
 /// Sends a player the true block, in place of what their client has shown.

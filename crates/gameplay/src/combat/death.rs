@@ -12,11 +12,11 @@ use hylith_voxel::ChunkPos;
 use hylith_world::{Chunks, Effects, Spawn, Transform, WorldHandle, WorldSettings};
 
 use super::damage::animate;
-use super::stats;
+use super::{hazards, stats};
 use crate::actor::{self, Actor};
 use crate::blocks::{chest, is_wall};
 use crate::items::dropped;
-use crate::{Inventory, Section, chains};
+use crate::{Inventory, Section, chains, visitor};
 
 /// Below this a player dies, in any game mode.
 const VOID: f64 = -32.0;
@@ -60,7 +60,7 @@ impl RespawnPage {
             content.setup().common_files().iter().find(|file| is_page(file.name())).and_then(|file| file.read().ok());
         Self(
             bytes
-                .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+                .map(|bytes| hylith_text::decode_lossy(&bytes).text.into_owned())
                 .filter(|text| text.contains("#RespawnButton")),
         )
     }
@@ -104,7 +104,8 @@ pub(crate) fn kill(world: &mut World, player: Entity, cause: &str, by: Option<En
     entity.insert((Dead { wait: page.is_none().then_some(WAIT) }, StatusAnimation("Death".into())));
     entity.get_mut::<Health>().into_iter().for_each(|mut health| health.value = 0.0);
     entity.get_mut::<Effects>().into_iter().for_each(|mut effects| effects.active.clear());
-    if !actor::is_creative(world, player) {
+    // A visitor could not pick their items up again.
+    if !actor::is_creative(world, player) && !visitor::is_visitor(world, player) {
         take_toll(world, player);
     }
     match page {
@@ -183,7 +184,7 @@ fn respawn(world: &mut World, player: Entity) {
     link.inspect(|link| link.send(&SetPage { page: Page::None, can_close_through_interaction: false }));
 }
 
-/// Resets a player's stats, and takes them to their nearest bed that has room, or else to the world's spawn.
+/// Resets a player's stats, and takes them to their nearest bed that has room and air, or else to the world's spawn.
 pub(super) fn revive(world: &mut World, player: Entity) {
     stats::reset(world, player);
     world.get_mut::<Actor>(player).into_iter().for_each(|mut actor| actor.immunity = IMMUNITY);
@@ -202,7 +203,7 @@ fn go_home(world: &mut World, player: Entity, mut beds: Vec<(DVec3, DVec3)>) {
         let spawn = world.get::<Session>(player).map(|own| world.resource::<Spawn>().for_player(own.client().uuid));
         return spawn.into_iter().for_each(|spawn| teleport(world, player, spawn));
     };
-    Chunks::when_loaded(world, ChunkPos::containing(beside), move |world, _| {
+    Chunks::when_loaded(world, ChunkPos::containing(beside), move |world, loaded| {
         let chunks = world.resource::<Chunks>();
         let content = chunks.content();
         let ring = |r: i32| {
@@ -213,10 +214,16 @@ fn go_home(world: &mut World, player: Entity, mut beds: Vec<(DVec3, DVec3)>) {
         let has_room = |&feet: &DVec3| {
             chunks.column(ChunkPos::containing(feet)).is_some()
                 && [0.5, 1.5].iter().all(|height| !is_wall(chunks, &content, feet + DVec3::Y * height))
+                && hazards::lack_of_air(chunks, &content, feet).is_none()
         };
         match [beside].into_iter().chain(round).find(has_room) {
             Some(feet) => teleport(world, player, Transform::at(feet)),
-            None => go_home(world, player, beds),
+            None => {
+                let DVec3 { x, y, z } = bed;
+                let why = if loaded.is_ok() { "has no room or no air" } else { "is on land that is missing" };
+                actor::complain(world, player, &format!("Your bed at {x:.0} {y:.0} {z:.0} {why}."));
+                go_home(world, player, beds);
+            }
         }
     });
 }

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::damage::animate;
 use crate::blocks::{is_wall, points_between};
 use crate::items::dropped;
-use crate::{Inventory, actor, hurt};
+use crate::{Inventory, actor, hurt, visitor};
 
 /// How far a player hits, from the eye to the victim's box: a sword's 2.75 blocks, and 2 for lag.
 const REACH: f64 = 4.75;
@@ -35,6 +35,12 @@ const FLIGHT: f64 = 10.0;
 pub(crate) fn attack(world: &mut World, player: Entity, network_id: i32) -> Option<()> {
     let content = world.resource::<Server>().content();
     let victim = world.resource::<Entities>().by_network_id(network_id).filter(|&victim| victim != player)?;
+    // A visitor may only defend themselves against NPCs. Among players, the world's `IsPvpEnabled` decides.
+    let is_attacker =
+        world.get::<Mind>(victim).is_some_and(|mind| mind.quarry() == Some(player) && mind.state() == "Chase");
+    if world.get::<Player>(victim).is_none() && !is_attacker && visitor::is_visitor(world, player) {
+        return None;
+    }
     let (eye, feet) = (actor::eye(world, player)?, world.get::<Transform>(victim)?.position);
     let own_box = world.get::<BoundingBox>(victim).map(|bounds| (feet + bounds.min, feet + bounds.max));
     let (min, max) = own_box.unwrap_or_else(|| actor::box_at(&content, feet));

@@ -1,4 +1,8 @@
 //! Players' stats: where they start, their highest values, and how they regenerate.
+//!
+//! Hylith knows a stat's limits only in part: the game also changes them by weapons, effects and plugins, and the pack
+//! that defines a piece of armour may be missing. So a value beyond the known limits is never clamped. It stays until it
+//! is used up, and only cannot move further out.
 
 use bevy_ecs::prelude::*;
 use hylith_content::{Attack, Content, RegenerationCondition, StatType};
@@ -56,8 +60,18 @@ fn highest(content: &Content, stat: &StatType, inventory: Option<&Inventory>) ->
 }
 
 fn put(health: &mut Health, stats: &mut Stats, stat: &StatType, value: f32, max: f32) {
-    let value = value.max(stat.min).min(max);
     if stat.name == HEALTH { *health = Health { value, max } } else { stats.set(&stat.name, value, max) }
+}
+
+/// A value after `amount` is added. It stops at the limit that it moves towards, or stays put if it is beyond that.
+fn add(value: f32, amount: f32, min: f32, max: f32) -> f32 {
+    (value + amount).max(min.min(value)).min(max.max(value))
+}
+
+/// A value after its maximum has changed. If it has fallen, as when armour is taken off, the value ends up no further
+/// above the new maximum than it was above the old one.
+fn after_new_max(value: f32, old_max: f32, max: f32) -> f32 {
+    if max < old_max { value.min(max + (value - old_max).max(0.0)) } else { value }
 }
 
 fn get(health: &Health, stats: &Stats, stat: &StatType) -> (f32, f32) {
@@ -75,7 +89,7 @@ pub(super) fn change(world: &mut World, entity: Entity, stat: &StatType, amount:
         hurt(world, entity, &Attack::new("Effect", -amount), None);
         return;
     }
-    put(&mut health, &mut stats, stat, value + amount, max);
+    put(&mut health, &mut stats, stat, add(value, amount, stat.min, max), max);
     world.get_mut::<Health>(entity).map(|mut own| own.set_if_neq(health));
     world.get_mut::<Stats>(entity).map(|mut own| own.set_if_neq(stats));
 }
@@ -124,7 +138,7 @@ pub(crate) fn regenerate(
             let gain: f32 = rules
                 .map(|rule| beats(rule.interval) * rule.amount * if rule.is_share { max - stat.min } else { 1.0 })
                 .sum();
-            let new = (value + gain).max(stat.min).min(max);
+            let new = add(after_new_max(value, old_max, max), gain, stat.min, max);
             if stat.name == HEALTH && new <= 0.0 {
                 commands.queue(move |world: &mut World| death::kill(world, entity, "Environment", None));
             } else if (new, max) != (value, old_max) {

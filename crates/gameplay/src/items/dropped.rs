@@ -40,7 +40,7 @@ pub(crate) struct Loose {
     pub(super) delay: f32,
 }
 
-/// On an item that was dropped under Hylith. Only such an item falls, merges and runs out.
+/// How long an item still lies on the ground. One that the game's server dropped gets it when it first ticks here.
 #[derive(Component, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub(crate) struct Lifetime {
@@ -58,8 +58,11 @@ pub fn drop_item(world: &mut World, stack: &Stack, position: DVec3, velocity: DV
 }
 
 pub(super) fn lifetime(world: &World, item: &str) -> f32 {
-    let content = world.resource::<Server>().content();
-    let usual = content.gameplay(&world.resource::<WorldSettings>().gameplay).item_lifetime;
+    full_lifetime(&world.resource::<Server>().content(), world.resource(), item)
+}
+
+fn full_lifetime(content: &Content, settings: &WorldSettings, item: &str) -> f32 {
+    let usual = content.gameplay(&settings.gameplay).item_lifetime;
     content.item(item).and_then(|item| item.lifetime).unwrap_or(usual)
 }
 
@@ -115,13 +118,24 @@ pub(crate) fn wake(world: &mut World, item: Entity) {
 
 type Falling = (Entity, &'static Item, &'static mut Loose, Option<&'static mut Lifetime>, &'static mut Transform);
 
-pub(crate) fn fall(mut items: Query<Falling>, (chunks, delta): (Res<Chunks>, Res<Delta>), mut commands: Commands) {
+pub(crate) fn fall(
+    mut items: Query<Falling>,
+    (chunks, settings, delta): (Res<Chunks>, Res<WorldSettings>, Res<Delta>),
+    mut commands: Commands,
+) {
     let content = chunks.content();
     let (land, seconds) = (Land::new(&chunks, &content), delta.0.as_secs_f64().min(LONGEST_TICK));
     for (entity, item, mut loose, lifetime, mut transform) in &mut items {
         loose.delay -= delta.0.as_secs_f32();
         // An item whose pack is missing waits for it.
-        let Some(mut lifetime) = lifetime.filter(|_| content.item(&item.id).is_some()) else { continue };
+        if content.item(&item.id).is_none() {
+            continue;
+        }
+        let Some(mut lifetime) = lifetime else {
+            let seconds_left = full_lifetime(&content, &settings, &item.id);
+            commands.entity(entity).try_insert(Lifetime { version: 1, seconds_left });
+            continue;
+        };
         // The time alone is no reason to save the column again.
         lifetime.bypass_change_detection().seconds_left -= delta.0.as_secs_f32();
         loose.rest -= seconds;

@@ -3,14 +3,14 @@
 use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_content::Content;
-use hylith_ecs::{RemoveReason, Store};
+use hylith_ecs::{RemoveReason, Store, Stored};
 use hylith_npc::Audience;
 use hylith_protocol::packets::{FormattedMessage, Notification, PlaySoundEvent2D, SoundCategory};
 use hylith_server::Server;
 use hylith_world::{Entities, Item, Tick, Transform};
 
 use super::dropped::{Lifetime, Loose, lifetime};
-use crate::{Inventory, Stack, actor};
+use crate::{Inventory, Stack, actor, visitor};
 
 const PICKUP_RADIUS: f32 = 1.75;
 const MERGE_RADIUS: f64 = 2.0;
@@ -30,7 +30,7 @@ type Lying =
 pub(crate) fn gather(world: &mut World, items: &mut Lying) {
     let (now, content) = (world.resource::<Tick>().number, world.resource::<Server>().content());
     let (mut pickups, mut merges) = (Vec::new(), Vec::new());
-    for (entity, item, loose, &Transform { position, .. }, is_ours) in items.iter(world) {
+    for (entity, item, loose, &Transform { position, .. }, has_lifetime) in items.iter(world) {
         let is_due = |ticks| (now + u64::from(entity.index_u32())).is_multiple_of(ticks);
         let Some(kind) = (is_due(PICKUP_TICKS) || is_due(MERGE_TICKS)).then(|| content.item(&item.id)).flatten() else {
             continue;
@@ -41,14 +41,19 @@ pub(crate) fn gather(world: &mut World, items: &mut Lying) {
             near.sort_by(|a, b| a.position.distance(position).total_cmp(&b.position.distance(position)));
             pickups.extend(near.into_iter().map(|player| (entity, player.entity)));
         }
-        merges.extend((is_ours && is_due(MERGE_TICKS) && item.quantity < kind.max_stack).then_some((entity, position)));
+        merges.extend(
+            (has_lifetime && is_due(MERGE_TICKS) && item.quantity < kind.max_stack).then_some((entity, position)),
+        );
     }
     pickups.into_iter().for_each(|(item, player)| _ = pick_up(world, &content, item, player));
     merges.into_iter().for_each(|(item, position)| _ = merge(world, &content, item, position));
 }
 
 fn pick_up(world: &mut World, content: &Content, item: Entity, player: Entity) -> Option<()> {
-    let stack = stack_of(world, item).filter(|_| actor::is_active(world, player))?;
+    if !actor::is_active(world, player) || visitor::is_visitor(world, player) {
+        return None;
+    }
+    let stack = stack_of(world, item)?;
     let mut inventory = world.get_mut::<Inventory>(player)?;
     let left = inventory.bypass_change_detection().add(content, stack.clone()).map_or(0, |left| left.quantity);
     let taken = Some(stack.with_quantity(stack.quantity - left)).filter(|taken| taken.quantity > 0)?;
@@ -66,12 +71,12 @@ fn pick_up(world: &mut World, content: &Content, item: Entity, player: Entity) -
 }
 
 fn merge(world: &mut World, content: &Content, item: Entity, position: DVec3) -> Option<()> {
+    if !may_merge(world, item) {
+        return None;
+    }
     let id = &world.get::<Item>(item)?.id;
     let is_candidate = |&other: &Entity| {
-        other != item
-            && world.get::<Lifetime>(other).is_some()
-            && world.get::<PreventPickup>(other).is_none()
-            && world.get::<Item>(other).is_some_and(|its| its.id == *id)
+        other != item && may_merge(world, other) && world.get::<Item>(other).is_some_and(|its| its.id == *id)
     };
     let near = world.resource::<Entities>().within(position, MERGE_RADIUS).map(|(other, _)| other);
     for other in near.filter(is_candidate).take(MOST_NEIGHBOURS).collect::<Vec<_>>() {
@@ -84,6 +89,12 @@ fn merge(world: &mut World, content: &Content, item: Entity, position: DVec3) ->
         }
     }
     Some(())
+}
+
+fn may_merge(world: &World, item: Entity) -> bool {
+    world.get::<Lifetime>(item).is_some()
+        && world.get::<PreventPickup>(item).is_none()
+        && world.get::<Stored>(item).is_none_or(|stored| stored.component("PreventItemMerging").is_none())
 }
 
 /// The whole stack, with the keys that [`Item`] does not have.

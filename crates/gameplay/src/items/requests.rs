@@ -8,7 +8,7 @@ use hylith_server::{Server, WorldScope};
 use super::{dropped, shown};
 use crate::actor::{self, Deed};
 use crate::blocks::chest::Window;
-use crate::{Chest, Container, Inventory, Section, Stack};
+use crate::{Chest, Container, Inventory, Section, Stack, visitor};
 
 /// How fast a thrown item leaves the hand, and one out of the creative library.
 const THROW: [f64; 2] = [6.0, 1.0];
@@ -34,7 +34,7 @@ pub(crate) fn listen(scope: &mut WorldScope<'_>) {
         with_bags(world, player, &[id], |bags| bags.act(id, asked.inventory_action_type));
     });
     scope.on_packet(|world, player, asked: &DropItemStack| {
-        let (from, may) = ((asked.inventory_section_id, asked.slot_id), actor::may(world, player, Deed::Throw));
+        let (from, may) = ((asked.inventory_section_id, asked.slot_id), may_throw(world, player));
         let stack = with_bags(world, player, &[from.0], |bags| bags.take(from, if may { asked.quantity } else { 0 }));
         stack.into_iter().for_each(|stack| dropped::throw(world, player, stack, THROW[0]));
     });
@@ -47,7 +47,7 @@ pub(crate) fn listen(scope: &mut WorldScope<'_>) {
         with_bags(world, player, &[Section::Hotbar.id()], |bags| bags.stow(stack?, None, asked.move_type));
     });
     scope.on_packet(|world, player, asked: &DropCreativeItem| {
-        let stack = creative_stack(world, player, &asked.item).filter(|_| actor::may(world, player, Deed::Throw));
+        let stack = creative_stack(world, player, &asked.item).filter(|_| may_throw(world, player));
         stack.into_iter().for_each(|stack| dropped::throw(world, player, stack, THROW[1]));
     });
     scope.on_packet(|world, player, asked: &SetActiveSlot| {
@@ -62,6 +62,10 @@ pub(crate) fn listen(scope: &mut WorldScope<'_>) {
     });
 }
 
+fn may_throw(world: &mut World, player: Entity) -> bool {
+    actor::may(world, player, Deed::Throw) && !visitor::refuse(world, player, "drop items")
+}
+
 fn with_bags<T>(
     world: &mut World,
     player: Entity,
@@ -74,7 +78,9 @@ fn with_bags<T>(
         (window.id, window.chest)
     });
     let content = Some(world.resource::<Server>().content()).filter(|_| actor::is_active(world, player))?;
-    let Some((id, chest)) = window.filter(|&(_, chest)| world.get::<Chest>(chest).is_some()) else {
+    // The window of a player who has just become a visitor closes only at the end of the tick.
+    let is_usable = |chest| world.get::<Chest>(chest).is_some() && !visitor::is_visitor(world, player);
+    let Some((id, chest)) = window.filter(|&(_, chest)| is_usable(chest)) else {
         let inventory = world.get_mut::<Inventory>(player)?.into_inner();
         return work(&mut Bags { content: &content, inventory, window: None });
     };

@@ -9,7 +9,7 @@ use crate::inventory::shift;
 use crate::*;
 
 /// Spawns an NPC, and gives it with its network id.
-fn npc(game: &mut Game, role: &str, x: f64) -> (Entity, i32) {
+pub(crate) fn npc(game: &mut Game, role: &str, x: f64) -> (Entity, i32) {
     game.run(&format!("npc spawn {role} {x} 1 0.5"));
     let world = game.world();
     world

@@ -9,7 +9,54 @@ use crate::inventory::shift;
 use crate::*;
 
 const CHEST: &str = "Furniture_Village_Chest_Small";
-const DOOR: &str = "Furniture_Ancient_Door";
+pub(crate) const DOOR: &str = "Furniture_Ancient_Door";
+
+/// Sets a chest with nine stones in its first slot.
+pub(crate) fn filled_chest(game: &mut Game, pos: BlockPos) {
+    let container = doc! {"Capacity": 2, "Items": {"0": {"Id": STONE, "Quantity": 9}}};
+    set_block_entity(game, pos, doc! {"ItemContainerBlock": {"ItemContainer": container}});
+}
+
+/// Sets a chest block whose block entity has these components in place of its own.
+fn set_block_entity(game: &mut Game, pos: BlockPos, components: bson::Document) {
+    game.run(&format!("setblock {} {} {} {CHEST}", pos.x, pos.y, pos.z));
+    let blank = Chunks::block_entity(game.world(), pos).unwrap();
+    game.world().remove_entity(blank, hylith_ecs::RemoveReason::Remove);
+    Chunks::load_block_entity(game.world(), pos, doc! {"Components": components}).unwrap();
+}
+
+#[test]
+fn an_edit_drops_all_that_a_block_holds_whether_or_not_its_column_ticks() {
+    let far = BlockPos::new(5000, 1, 0);
+    let container = |id| doc! {"Id": "Simple", "Capacity": 2, "Items": {"1": {"Id": id, "Quantity": 9}}};
+    let price = doc! {"Id": SWORD, "Quantity": 1};
+    let cases = [
+        (doc! {"ItemContainerBlock": {"ItemContainer": container(STONE)}}, STONE),
+        (doc! {"ItemContainerBlock": {"ItemContainer": container("Mod_Wand")}}, "Mod_Wand"),
+        (doc! {"ProcessingBenchBlock": {"FuelContainer": container(STONE)}, "Shop": {"Price": price}}, STONE),
+    ];
+    for (components, item) in cases {
+        for (is_ticking, by_command) in [(true, true), (false, true), (false, false)] {
+            let mut game = Game::new();
+            set_block_entity(&mut game, far, components.clone());
+            if !is_ticking {
+                Chunks::deactivate(game.world(), far.chunk());
+            }
+            assert_eq!(game.world().resource::<Chunks>().is_ticking(far.chunk()), is_ticking);
+            if by_command {
+                game.run("setblock 5000 1 0 Soil_Dirt");
+            } else {
+                let (air, unturned) = (hylith_voxel::BlockId::EMPTY, hylith_voxel::Rotation::NONE);
+                game.world().resource_mut::<Chunks>().set_block(far, air, unturned).unwrap();
+            }
+            let mut game = game.restart();
+            game.world().resource_mut::<Chunks>().activate(far.chunk());
+            game.tick(3);
+            assert_eq!(game.lying(), [(item.into(), 9)], "{components}, ticking: {is_ticking}");
+            assert!(!game.world().resource::<Chunks>().has_block_entity(far));
+        }
+    }
+}
 
 fn state(game: &mut Game, pos: BlockPos) -> String {
     game.block(pos).rsplit('_').next().unwrap().into()

@@ -10,7 +10,9 @@ mod command_permissions;
 mod furniture;
 mod inventory;
 mod real;
+mod stored;
 mod surviving;
+mod visitors;
 mod walls;
 
 use std::ops::{Deref, DerefMut};

@@ -10,7 +10,7 @@ use crate::*;
 
 #[test]
 #[ignore = "needs ../shared"]
-fn stored_chests_are_read_and_stored_items_outlast_any_lifetime() {
+fn stored_chests_are_read_and_stored_props_outlast_any_lifetime() {
     let (mut chests, mut items) = (0, 0);
     for name in ["adventure-2026-01", "adventure-2026-05", "creative-2026-06"] {
         let (builder, from) = (
@@ -39,6 +39,7 @@ fn stored_chests_are_read_and_stored_items_outlast_any_lifetime() {
             chests += 1;
         }
         game.tick_for(Duration::from_secs(3600));
+        game.tick(2);
         items += lying.len();
         assert_eq!(game.lying(), lying);
     }

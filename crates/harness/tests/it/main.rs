@@ -13,6 +13,7 @@ mod joining;
 mod load;
 mod moments;
 mod movement;
+mod moving;
 mod permissions;
 mod places;
 mod plugins;

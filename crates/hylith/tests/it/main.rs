@@ -23,6 +23,7 @@ mod recording;
 mod relay;
 mod reloading;
 mod serve;
+mod sound_packs;
 mod spawn;
 mod stages;
 mod tools;

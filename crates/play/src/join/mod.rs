@@ -3,6 +3,7 @@
 mod burst;
 
 use bevy_ecs::prelude::*;
+use glam::DVec3;
 use hylith_ecs::{AddReason, Store};
 use hylith_net::{Close, CloseCode};
 use hylith_protocol::packets::*;
@@ -10,8 +11,8 @@ use hylith_server::{Server, Session};
 use hylith_storage::json_to_bson;
 use hylith_voxel::{ChunkPos, SECTIONS};
 use hylith_world::{
-    Chunks, DisplayName, EntityUuid, Nameplate, NotSaved, Spawn, TICKS_PER_SECOND, Tick, Transform, WorldHandle,
-    WorldSettings,
+    Chunks, DisplayName, EntityUuid, Nameplate, NotSaved, Spawn, TICKS_PER_SECOND, Tick, Transform, Unavailable,
+    WorldHandle, WorldSettings,
 };
 
 use crate::Motion;
@@ -34,6 +35,17 @@ const JOINS_A_TICK: u32 = 2;
 /// The last tick in which players were let in, and how many.
 #[derive(Resource, Default)]
 pub(crate) struct Admitted(u64, u32);
+
+/// Where and how a player enters a world.
+struct Arrival {
+    place: Transform,
+    flying: bool,
+    notice: Option<MoveNotice>,
+}
+
+/// On a player who could not be put where they belong. It holds what they are told once their client shows the chat.
+#[derive(Component)]
+struct MoveNotice(String);
 
 /// Reads the player's file on a worker, and then takes them to the world that they left, or to the default one.
 pub(crate) fn begin(server: &Server, files: &PlayerFiles, session: Session) {
@@ -58,28 +70,40 @@ pub(crate) fn begin(server: &Server, files: &PlayerFiles, session: Session) {
 /// Puts the player where they are sent or where they left, if that land is there, and otherwise at the spawn point.
 pub(crate) fn arrive(world: &mut World, ticket: Ticket) {
     let Some(traveller) = ticket.traveller() else { return };
-    let spawn = (world.resource::<Spawn>().for_player(traveller.session.client().uuid), false);
+    let spawn = world.resource::<Spawn>().for_player(traveller.session.client().uuid);
     let sent = traveller.place.filter(|place| Transform::is_possible(place.position)).map(|place| (place, false));
-    match sent.or_else(|| files::last_place(&traveller.document, world.resource::<WorldHandle>().name())) {
-        Some(wish) => Chunks::when_loaded(world, ChunkPos::containing(wish.0.position), move |world, loaded| {
-            admit(world, ticket, if loaded.is_ok() { wish } else { spawn });
-        }),
-        None => admit(world, ticket, spawn),
-    }
+    let wish = sent.or_else(|| files::last_place(&traveller.document, world.resource::<WorldHandle>().name()));
+    let Some((place, flying)) = wish else {
+        return admit(world, ticket, Arrival { place: spawn, flying: false, notice: None });
+    };
+    let name = traveller.session.client().name.clone();
+    Chunks::when_loaded(world, ChunkPos::containing(place.position), move |world, loaded| {
+        let Err(why) = loaded else { return admit(world, ticket, Arrival { place, flying, notice: None }) };
+        let DVec3 { x, y, z } = place.position;
+        let here = world.resource::<WorldHandle>().name();
+        tracing::warn!("{name} was at {x:.1} {y:.1} {z:.1} in {here}, and is put at the spawn point: {why}");
+        let state =
+            if matches!(why, Unavailable::BeyondEdge(_)) { "is not stored on this server" } else { "is damaged" };
+        let notice = format!("The land at {x:.0} {y:.0} {z:.0} {state}, so you were moved to the spawn point.");
+        admit(world, ticket, Arrival { place: spawn, flying: false, notice: Some(MoveNotice(notice)) });
+    });
 }
 
-fn admit(world: &mut World, ticket: Ticket, (place, flying): (Transform, bool)) {
+fn admit(world: &mut World, ticket: Ticket, mut arrival: Arrival) {
     let (server, handle) = (world.resource::<Server>().clone(), world.resource::<WorldHandle>().clone());
     let (now, mut admitted) = (world.resource::<Tick>().number, world.resource_mut::<Admitted>());
     *admitted = Admitted(now, if admitted.0 == now { admitted.1 + 1 } else { 1 });
     if admitted.1 > JOINS_A_TICK && !handle.is_stopping() {
-        return handle.run(move |world| admit(world, ticket, (place, flying)));
+        return handle.run(move |world| admit(world, ticket, arrival));
     }
     let Some(traveller) = Some(ticket).filter(|_| !handle.is_stopping()).and_then(Ticket::redeem) else { return };
     let refusal = "You may not enter that world.".into();
-    let join = world.raise(PlayerJoin { client: traveller.session.client().clone(), place, refusal });
+    let join = world.raise(PlayerJoin { client: traveller.session.client().clone(), place: arrival.place, refusal });
     if !join.is_cancelled() {
-        enter(world, traveller, if Transform::is_possible(join.place.position) { join.place } else { place }, flying);
+        if Transform::is_possible(join.place.position) {
+            arrival.place = join.place;
+        }
+        enter(world, traveller, arrival);
     } else if server.default_world().is_some_and(|default| default.name() != handle.name()) {
         complain(traveller.session.link(), &join.refusal);
         Traveller { place: None, ..traveller }.go(&server, None);
@@ -91,8 +115,7 @@ fn admit(world: &mut World, ticket: Ticket, (place, flying): (Transform, bool)) 
 fn enter(
     world: &mut World,
     Traveller { session, document, view, lines, has_played, .. }: Traveller,
-    transform: Transform,
-    flying: bool,
+    Arrival { place: transform, flying, notice }: Arrival,
 ) {
     let (server, handle) = (world.resource::<Server>(), world.resource::<WorldHandle>());
     let (client, link) = (session.client().clone(), session.link());
@@ -149,10 +172,13 @@ fn enter(
         (session, player, transform, motion, Teleports::default(), view, lines, identity),
         reason,
     );
-    entity
-        .zip(client.skin)
-        .into_iter()
-        .for_each(|(entity, skin)| _ = world.entity_mut(entity).insert_if_new(hylith_world::PlayerSkin(skin)));
+    let Some(entity) = entity else { return };
+    if let Some(skin) = client.skin {
+        world.entity_mut(entity).insert_if_new(hylith_world::PlayerSkin(skin));
+    }
+    if let Some(notice) = notice {
+        world.entity_mut(entity).insert(notice);
+    }
 }
 
 pub(crate) fn on_ready(world: &mut World, entity: Entity, ready: &ClientReady) {
@@ -188,6 +214,11 @@ fn start_playing(world: &mut World, entity: Entity) {
     if let Some((session, player)) = world.get::<Session>(entity).zip(world.get::<Player>(entity)) {
         player_list::place(world.resource(), session, world.resource::<WorldHandle>().uuid());
         session.link().send(&BuilderToolsEnabledTools { tool_ids: Some(player.builder_tools.clone()) });
+    }
+    if let Some(MoveNotice(text)) = world.entity_mut(entity).take()
+        && let Some(session) = world.get::<Session>(entity)
+    {
+        complain(session.link(), &text);
     }
 }
 

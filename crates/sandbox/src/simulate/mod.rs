@@ -17,7 +17,7 @@ pub(crate) use self::record::{Birth, Population, Sample};
 use self::record::{Record, Recorder};
 pub(crate) use self::rules::{RuleOutcome, Status};
 use self::walkers::Walkers;
-use crate::caveats::{Caveats, SUPPLY};
+use crate::caveats::Caveats;
 use crate::page::Map;
 use crate::setup::{within, wrong_call};
 use crate::stage::{self, Setting, Stage};
@@ -192,12 +192,14 @@ fn notes(stage: &mut Stage<'_>, record: &Record) -> Vec<String> {
 
 /// A line about the markers in the ticking land that no pack at hand defines.
 fn absent_markers(stage: &mut Stage<'_>) -> Option<String> {
+    let supply = stage.missing_asset_help();
     let (assets, world) = (stage.assets.clone(), stage.world());
     let mut markers = world.query::<&SpawnMarker>();
-    let ids: BTreeSet<_> =
-        markers.iter(world).map(SpawnMarker::id).filter(|id| assets.markers.get(id).is_err()).collect();
+    // No pack is missing for the markers of Hylith's own ruins: their asset has stepped aside on purpose.
+    let is_absent = |id: &&str| assets.markers.get(id).is_err() && *id != hylith_worldgen::Terrain::GUARD_MARKER;
+    let ids: BTreeSet<_> = markers.iter(world).map(SpawnMarker::id).filter(is_absent).collect();
     (!ids.is_empty())
-        .then(|| format!("Each marker here whose asset is not at hand does nothing ({}): {SUPPLY}.", some_of(ids)))
+        .then(|| format!("Each marker here whose asset is not at hand does nothing ({}): {supply}.", some_of(ids)))
 }
 
 impl Default for Run {

@@ -8,7 +8,6 @@ use serde::Serialize;
 
 use super::record::Record;
 use crate::Error;
-use crate::caveats::SUPPLY;
 use crate::stage::{Stage, moment};
 use crate::subject::Rule;
 use crate::text::some_of;
@@ -150,7 +149,7 @@ fn why_not(
     } else if let Some(one) = conditions.iter().find(|one| one.outcome == Outcome::Unknown) {
         (Status::CannotTell, one.next.clone().unwrap_or_else(|| say(one)))
     } else if let Some(set) = absent_set {
-        (Status::CannotTell, format!("no pack at hand has the block set {set}: {SUPPLY}"))
+        (Status::CannotTell, format!("no pack at hand has the block set {set}: {}", stage.missing_asset_help()))
     } else if rule.is_placed_by_hand() && !has_trigger && tally.tried == 0 {
         (Status::Elsewhere, format!("none was placed; pass --subject {}", rule.name()))
     } else if !rule.is_placed_by_hand() && met.is_empty() {
@@ -161,7 +160,7 @@ fn why_not(
     } else if !was_in_season && !rule.is_placed_by_hand() {
         (Status::Never, format!("its hour and moon never came; pass more --days, or --time {time} --moon {phase}"))
     } else if let Some(name) = guessed {
-        (Status::CannotTell, format!("no pack at hand has the environment {name}: {SUPPLY}"))
+        (Status::CannotTell, format!("no pack at hand has the environment {name}: {}", stage.missing_asset_help()))
     } else if tally.tried > 0 && rejected == tally.tried {
         (Status::Never, "every place that it tried was rejected".into())
     } else if matches!(rule, Rule::Beacon(_)) && tally.tried == 0 && failure(&|name| name == "Environments").is_some() {

@@ -23,7 +23,9 @@ use hylith_packs::{OpenError, PackOptions};
 use hylith_server::{Plugin, ServerBuilder};
 use hylith_spawning::{Explanation, SpawningPlugin};
 use hylith_voxel::{BlockPos, ChunkPos};
-use hylith_world::{Chunks, GameClock, NotSaved, Simulation, Spawn, TICK, Transform, Workers, WorldRng, WorldSettings};
+use hylith_world::{
+    Chunks, GameClock, MadeByGame, NotSaved, Simulation, Spawn, TICK, Transform, Workers, WorldRng, WorldSettings,
+};
 use hylith_worldgen::Terrain;
 
 pub(crate) use self::setting::Setting;
@@ -93,6 +95,11 @@ fn open_content(setup: &Setup) -> Result<Content, Error> {
 }
 
 impl<'a> Stage<'a> {
+    /// What to do about an asset that no pack at hand has.
+    pub(crate) fn missing_asset_help(&self) -> &'static str {
+        self.content.packs().missing_asset_help()
+    }
+
     fn new(
         simulation: &'a mut Simulation,
         setup: &'a Setup,
@@ -103,15 +110,22 @@ impl<'a> Stage<'a> {
         within("--moon", setup.moon.unwrap_or(0), 0..=world.resource::<GameClock>().moon_phases.saturating_sub(1))?;
         world.insert_resource(WorldRng(fastrand::Rng::with_seed(setup.seed as u64)));
         let (content, assets) = (world.resource::<Chunks>().content(), world.resource::<NpcAssets>().clone());
+        let lacks_starter_rules = world.contains_resource::<MadeByGame>() && setup.assets.is_none();
+        let starter_note = "The game made this world, so the starter pack's spawn rules do not apply in it.";
         let subject = Subject::new(id, &assets, content.packs());
         if let Some(id) =
             id.filter(|id| subject.rules.is_empty() && ids(&assets).all(|known| !known.eq_ignore_ascii_case(id)))
         {
-            let hint = hylith_packs::nearest(id, ids(&assets)).map(|near| format!("Did you mean {near}? "));
+            let mut hint = String::new();
+            if lacks_starter_rules {
+                hint += &format!("{starter_note} ");
+            }
+            if let Some(near) = hylith_packs::nearest(id, ids(&assets)) {
+                hint += &format!("Did you mean {near}? ");
+            }
             return Err(wrong_call(format!(
-                "cannot tell: no pack at hand has a role or a spawn file named {id}. {}If it is the base game's or a \
-                 mod's, pass --assets or that pack.",
-                hint.unwrap_or_default()
+                "cannot tell: no pack at hand has a role or a spawn file named {id}. {hint}To supply it: {}.",
+                content.packs().missing_asset_help()
             )));
         }
         let has_terrain = storage.config.plugin().contains_key("HylithTerrain");
@@ -125,6 +139,9 @@ impl<'a> Stage<'a> {
         };
         let place = place::choose(&land, setup, &subject, &assets)?;
         let mut notes = Vec::from_iter(place.note);
+        if lacks_starter_rules {
+            notes.push(starter_note.into());
+        }
         if let Some(pair) = place.relabel {
             let [from, to] = [pair.0, pair.1].map(|id| &content.environment(id).name);
             notes.push(format!("The land here has no {to}, so its {from} was relabelled. The blocks are unchanged."));

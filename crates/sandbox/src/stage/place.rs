@@ -182,8 +182,8 @@ fn asked_environment(content: &Content, subject: &Subject, name: &str) -> Result
     let hint = hylith_packs::nearest(name, content.environment_names().chain(listed));
     let hint = hint.map(|near| format!("Did you mean {near}? ")).unwrap_or_default();
     Err(wrong_call(format!(
-        "cannot tell: no pack at hand has the environment {name}. {hint}If it is the base game's or another mod's, \
-         pass --assets or that pack."
+        "cannot tell: no pack at hand has the environment {name}. {hint}To supply it: {}.",
+        content.packs().missing_asset_help()
     )))
 }
 

@@ -1,9 +1,10 @@
 use std::path::{Path, PathBuf};
 
 use hylith_sandbox::Setup;
+use serde_json::json;
 
 use crate::stored::snapshot;
-use crate::{assert_says, explained, run, simulated};
+use crate::{assert_says, explained, pack, rule, run, simulated};
 
 fn data(path: &str) -> PathBuf {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data").join(path);
@@ -30,11 +31,13 @@ fn real_packs_give_no_zero_without_a_reason_and_only_the_broken_one_has_errors()
 #[test]
 #[ignore = "needs the sample worlds in ../shared"]
 fn a_real_world_is_left_as_it_was() {
-    let (world, mut setup) = (data("worlds/adventure-2026-01"), Setup::default());
+    let world = data("worlds/adventure-2026-01");
+    let (_dir, mut setup) = pack(&[("NPC/Spawn/World/Hares", rule("Hare", "Env_Zone1_Mountains", json!({})))]);
     (setup.world, setup.radius) = (Some(world.clone()), 3);
     let before = snapshot(&world);
-    assert_eq!(explained(&setup, "Woolback")["verdict"], "spawns");
-    let report = simulated(&setup, &run(Some("Woolback"), 0.05));
+    assert_eq!(explained(&setup, "Woolback")["verdict"], "blocked");
+    assert_eq!(explained(&setup, "Hare")["verdict"], "spawns");
+    let report = simulated(&setup, &run(Some("Hare"), 0.05));
     assert_eq!(report["rules"][0]["status"], "spawned");
     assert_says(&report["differs_on_vanilla"], "Stored blocks");
     assert!(snapshot(&world) == before);

@@ -27,7 +27,7 @@ fn flat(dir: &Path, more: Value) -> Option<PathBuf> {
 
 #[test]
 fn a_stored_world_is_neither_changed_nor_locked_and_its_marker_is_found() {
-    let (dir, mut setup) = pack(&[]);
+    let (dir, mut setup) = pack(&[("NPC/Spawn/Markers/Ruin_Guard", json!({"Parent": "super"}))]);
     let content = Content::starter().unwrap();
     let terrain = Terrain::new(1, &content).unwrap();
     let is_ruin =
@@ -44,6 +44,7 @@ fn a_stored_world_is_neither_changed_nor_locked_and_its_marker_is_found() {
     let report = explained(&setup, "Ruin_Guard");
     assert_eq!(report["verdict"], "spawns");
     assert_says(&report["setting"]["notes"], "the stored marker");
+    assert_says(&report["setting"]["notes"], "The game made this world");
     assert!(!report["setting"]["notes"].to_string().contains("was placed"));
     // It is long enough for an automatic save.
     let mut run = run(Some("Ruin_Guard"), 0.11);

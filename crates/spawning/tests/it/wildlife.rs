@@ -249,3 +249,40 @@ fn counts_are_saved_with_chunks_and_a_restart_doubles_nothing() {
     scene.remove(sheep);
     assert_eq!(booked(&mut scene).iter().sum::<f64>(), 7.0);
 }
+
+#[test]
+fn the_starter_packs_creatures_stay_out_of_a_world_that_the_game_made() {
+    use crate::scene::{pack, plugins, square};
+
+    let layers = json!([
+        {"From": 0, "To": 61, "BlockType": "Soil_Grass", "Environment": "Env_Zone1_Plains"},
+        {"From": 61, "Environment": "Env_Zone1_Plains"},
+    ]);
+    let mut config = json!({"Version": 4, "Seed": 1, "WorldGen": {"Type": "Flat", "Layers": layers}});
+    let npcs = |scene: &mut Scene| {
+        scene.hold_time(1, "12:00");
+        scene.visitor(0.5, 61.0, 0.5);
+        scene.seconds(60);
+        let world = scene.world();
+        world.query::<&hylith_npc::Npc>().iter(world).count()
+    };
+    assert!(npcs(&mut Scene::start(plugins().world_config(&config), square(-3, 3))) > 0);
+
+    let run_by_the_game =
+        plugins().world_config(&config).file("universe/worlds/default/resources/BlockCounter.json", "{}");
+    let mut scene = Scene::start(run_by_the_game, square(-3, 3));
+    assert_eq!(npcs(&mut scene), 0);
+
+    // The rules of mods still count, also after a reload.
+    config["WorldGen"] = json!({"Type": "Hytale"});
+    let rule = json!({"Environments": ["Env_Zone1_Shores"], "NPCs": [{"Id": "Frost_Yak", "Weight": 1}]});
+    let mut scene =
+        scene.restart(|builder| pack(builder.world_config(&config), "Mod", &[("NPC/Spawn/World/Own", rule.clone())]));
+    let file = scene.harness.dir().join("mods/Mod/Server/NPC/Spawn/World/Own.json");
+    std::fs::rename(&file, file.with_file_name("Renamed.json")).unwrap();
+    scene.harness.server().reload();
+    scene.ticks(2);
+    let assets = scene.assets();
+    assert_eq!(Vec::from_iter(assets.world_spawns.ids()), ["Renamed"]);
+    assert_eq!(assets.beacons.ids().count() + assets.markers.ids().count(), 0);
+}

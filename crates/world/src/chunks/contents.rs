@@ -48,6 +48,9 @@ pub(super) enum Unsettled {
     Return(ChunkPos),
     Make(BlockPos, BlockId, SetBlockFlags),
     Remove(BlockPos, Option<Entity>, SetBlockFlags),
+    /// A block entity that went with its block while it was only a document. It is loaded and then removed, so that
+    /// handlers see the same as in a ticking column, and a chest drops its items.
+    RemoveStored(BlockPos, Document, SetBlockFlags),
 }
 
 impl Chunks {
@@ -211,6 +214,13 @@ pub(super) fn settle_blocks(world: &mut World) {
                 entity
                     .into_iter()
                     .for_each(|entity| _ = world.remove_entity_with(entity, RemoveReason::Remove, |_| ()));
+                (pos, None, flags)
+            }
+            Unsettled::RemoveStored(pos, holder, flags) => {
+                wake(world, pos.chunk());
+                if let Some(entity) = world.load_entity(holder, BlockEntity { pos }, AddReason::Load) {
+                    world.remove_entity_with(entity, RemoveReason::Remove, |_| ());
+                }
                 (pos, None, flags)
             }
             Unsettled::Make(pos, id, flags) => {

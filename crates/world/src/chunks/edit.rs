@@ -1,8 +1,10 @@
 //! Changes to blocks and fluids.
 
 use bevy_ecs::message::Message;
+use bson::Document;
 use glam::IVec3;
 use hylith_protocol::packets::{BlockParticleEvent, Position, SpawnBlockParticleSystem};
+use hylith_storage::Chunk;
 use hylith_voxel::{Block, BlockId, BlockPos, ChunkPos, Filler, Fluid, HEIGHT, Rotation, occupied_cells};
 
 use super::contents::Unsettled;
@@ -88,7 +90,8 @@ impl Chunks {
     }
 
     /// Puts a block with its origin at `pos`, and fillers in the other cells that its hitbox covers. Each block that it
-    /// overlaps is removed whole, with its block entity. Setting what is already there changes nothing.
+    /// overlaps is removed whole, with its block entity, whether or not the column ticks. Setting what is already
+    /// there changes nothing.
     pub fn set_block_with(
         &mut self,
         pos: BlockPos,
@@ -174,7 +177,22 @@ impl Chunks {
             self.find_cells(cell, &mut plan.cleared)?;
             plan.placed.push((cell, block));
         }
+        if differs && !flags.contains(SetBlockFlags::SAME_BLOCK) {
+            plan.cleared.iter().try_for_each(|&cell| self.check_block_entity(cell))?;
+        }
         Ok(if differs { plan } else { Plan::default() })
+    }
+
+    /// Refuses to remove a block whose stored block entity cannot be read, since what it holds would be lost.
+    fn check_block_entity(&self, pos: BlockPos) -> Result<(), EditError> {
+        if let Some(Loaded { chunk, live: None, .. }) = self.loaded(pos.chunk())
+            && chunk.extras.has_block_entity(pos)
+            && let Err(error) = chunk.extras.contents()
+        {
+            let cause = format!("the entities of the column {} cannot be read: {error}", pos.chunk());
+            return Err(Unavailable::Failed(cause.into()).into());
+        }
+        Ok(())
     }
 
     pub(super) fn check(&self, pos: BlockPos) -> Result<(), EditError> {
@@ -238,12 +256,12 @@ impl Chunks {
         }
         if !flags.contains(SetBlockFlags::SAME_BLOCK) || new.is_empty() || new.filler != Filler::NONE {
             chunk.column.set_support(pos, 0);
-            let was_stored = live.is_none() && chunk.extras.has_block_entity(pos);
+            let removal = match live {
+                Some(live) => live.take_block_entity(pos).map(|entity| Unsettled::Remove(pos, Some(entity), flags)),
+                None => stored_block_entity(chunk, pos).map(|holder| Unsettled::RemoveStored(pos, holder, flags)),
+            };
             chunk.extras.remove_block_entity(pos);
-            let entity = live.as_mut().and_then(|live| live.take_block_entity(pos));
-            if was_stored || entity.is_some() {
-                self.unsettled.push(Unsettled::Remove(pos, entity, flags));
-            }
+            self.unsettled.extend(removal);
         }
         self.changed_cells.push(CellChanged { pos, old, new, fluid_changed: false, flags });
         if flags.contains(SetBlockFlags::UPDATE_NEIGHBOURS) {
@@ -257,4 +275,12 @@ impl Chunks {
         self.mark_unsaved(pos);
         self.loaded_mut(pos)
     }
+}
+
+/// The saved form of the block entity at `pos`, in a column that does not tick.
+fn stored_block_entity(chunk: &Chunk, pos: BlockPos) -> Option<Document> {
+    if !chunk.extras.has_block_entity(pos) {
+        return None;
+    }
+    chunk.extras.contents().ok()?.block_entities.remove(&BlockPos::new(pos.x & 31, pos.y, pos.z & 31))
 }

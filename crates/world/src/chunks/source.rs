@@ -79,11 +79,12 @@ impl Source {
         let within_limit = f64::from(pos.x.unsigned_abs().max(pos.z.unsigned_abs())) <= WORLD_LIMIT / 32.0;
         let attempt =
             hylith_ecs::contain(|| match (self.store.load(pos, &ContentNames(&self.content)), &self.generator) {
+                (Ok(Some(stored)), Some(generator)) if within_limit && is_gap(&stored, &**generator) => {
+                    Ok((generate(&**generator, pos, Some(&stored))?, true))
+                }
                 (Ok(Some(chunk)), _) => Ok((chunk, false)),
                 (Ok(None), Some(generator)) if within_limit && wanted() => {
-                    hylith_worldgen::new_chunk(&**generator, pos).map(|chunk| (chunk, true)).map_err(|error| {
-                        failed(format!("the new entities of the column {pos} cannot be stored: {error}"))
-                    })
+                    Ok((generate(&**generator, pos, None)?, true))
                 }
                 (Ok(None), _) => Err(Unavailable::BeyondEdge(pos)),
                 (Err(error), _) => Err(failed(error.to_string())),
@@ -115,6 +116,22 @@ impl Source {
         (outcome.columns, outcome.holds_back) = (saved.len(), !outcome.refused.is_empty());
         (saved, outcome)
     }
+}
+
+/// Whether a stored chunk holds nothing, and its generator [replaces](Generator::replaces) it.
+fn is_gap(stored: &Chunk, generator: &dyn Generator) -> bool {
+    stored.extras.entity_count() == 0 && stored.extras.block_entity_count() == 0 && generator.replaces(&stored.column)
+}
+
+/// A new chunk. If it takes the place of a stored one, it carries on the components that Hylith does not know.
+fn generate(generator: &dyn Generator, pos: ChunkPos, replaced: Option<&Chunk>) -> Result<Chunk, Unavailable> {
+    let mut chunk = hylith_worldgen::new_chunk(generator, pos)
+        .map_err(|error| failed(format!("the new entities of the column {pos} cannot be stored: {error}")))?;
+    if let Some(replaced) = replaced {
+        let carried = replaced.extras.components().and_then(|components| chunk.extras.set_components(components));
+        carried.map_err(|error| failed(format!("the column {pos} cannot be read: {error}")))?;
+    }
+    Ok(chunk)
 }
 
 fn failed(cause: String) -> Unavailable {

@@ -89,7 +89,7 @@ impl Landmark {
             let (id, component, own) = match self.kind {
                 Kind::Camp => ("Camp", "SpawnSuppression", doc! {"SpawnSuppression": "Camp"}),
                 _ => {
-                    let id = "Ruin_Guard";
+                    let id = super::Terrain::GUARD_MARKER;
                     let marker = doc! {"SpawnMarker": id, "RespawnTime": 0.0, "SpawnCount": 0, "NPCReferences": []};
                     (id, "SpawnMarkerComponent", marker)
                 }

@@ -21,7 +21,7 @@ use std::sync::OnceLock;
 
 use glam::DVec3;
 use hylith_content::{Content, InternError};
-use hylith_voxel::{ChunkPos, Column, ColumnEnvironments, EnvironmentId, HEIGHT, SIZE};
+use hylith_voxel::{BlockPos, ChunkPos, Column, ColumnEnvironments, EnvironmentId, HEIGHT, SIZE};
 
 use self::biome::Biome;
 use self::canvas::{Canvas, stacks};
@@ -50,11 +50,16 @@ pub struct Terrain {
     underground: EnvironmentId,
     depths: EnvironmentId,
     spawn_point: OnceLock<DVec3>,
+    /// Whether the game's server runs this world with its `Void` generator, and so saves empty columns round our land.
+    pub(crate) is_void_to_the_game: bool,
 }
 
 impl Terrain {
     /// The version of the land that this type makes, which a world's config records.
     pub const VERSION: u32 = 2;
+
+    /// The id of the spawn markers in ruins. The asset is the starter pack's, so under a base game they do nothing.
+    pub const GUARD_MARKER: &str = "Ruin_Guard";
 
     /// The terrain of a seed. The starter pack defines all the blocks, fluids and environments that it uses.
     ///
@@ -80,6 +85,7 @@ impl Terrain {
             underground: environment("Env_Zone1_Caves")?,
             depths: environment("Env_Zone1_Caves_Volcanic_T1")?,
             spawn_point: OnceLock::new(),
+            is_void_to_the_game: false,
         })
     }
 
@@ -130,6 +136,19 @@ impl Generator for Terrain {
 
     fn entities(&self, pos: ChunkPos) -> Vec<Holder> {
         self.landmark(pos).map(|landmark| landmark.entities(pos)).unwrap_or_default()
+    }
+
+    /// A column that `Void` made has nothing in it, and one environment from bottom to top. One that players have dug
+    /// out still has this terrain's environments, which always differ between the depths and the surface.
+    fn replaces(&self, stored: &Column) -> bool {
+        if !self.is_void_to_the_game
+            || !stored.sections().iter().all(|section| section.is_air() && !section.has_fluid())
+        {
+            return false;
+        }
+        stacks().all(|(x, z)| {
+            stored.environment(BlockPos::new(x, 0, z)) == stored.environment(BlockPos::new(x, HEIGHT - 1, z))
+        })
     }
 
     fn spawn_point(&self) -> DVec3 {
