@@ -38,6 +38,7 @@ impl Plugin for BuilderPlugin {
     fn build_world(&self, scope: &mut WorldScope<'_>) {
         scope.world_mut().init_resource::<queue::Queue>();
         tools::listen(scope);
+        scope.on_save(queue::finish_move);
         let systems = [
             SystemSpec::new(EDIT, Phase::Simulate, queue::run).even_when_paused(),
             SystemSpec::new(CAPTION, Phase::Simulate, tools::caption).after(EDIT).even_when_paused(),

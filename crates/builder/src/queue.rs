@@ -12,11 +12,11 @@ use hylith_ecs::Raised;
 use hylith_server::Server;
 use hylith_storage::Prefab;
 use hylith_voxel::ChunkPos;
-use hylith_world::{Chunks, WorldHandle, WorldRng, WorldStopping};
-use rustc_hash::FxHashSet;
+use hylith_world::{Chunks, SaveJob, WorldHandle, WorldRng, WorldStopping};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::desk::{Desk, Desks};
-use crate::edit::{Change, Large};
+use crate::edit::{Change, ColumnUsage, Large};
 use crate::history::Filing;
 use crate::who::{Note, Who};
 
@@ -59,8 +59,14 @@ pub(crate) struct Run {
     pub(crate) held: FxHashSet<ChunkPos>,
     /// How many columns or sections are done, and how many are known of.
     pub(crate) progress: (usize, usize),
-    /// The world stops, so nothing can be waited for.
+    /// The world stops or saves, so nothing can be waited for.
     pub(crate) is_ending: bool,
+    /// How full each column is whose entities or block entities it has changed.
+    pub(crate) usage: FxHashMap<ChunkPos, ColumnUsage>,
+    /// Whether it puts back an earlier state, as an undo does.
+    pub(crate) is_replaying: bool,
+    /// Set by a stage that is about to fail, to have all that the request has changed undone.
+    pub(crate) must_roll_back: bool,
     ticks: u32,
     stages: VecDeque<Stage>,
     added: Vec<Stage>,
@@ -94,6 +100,9 @@ pub(crate) fn submit(
         held,
         progress,
         is_ending: false,
+        usage: FxHashMap::default(),
+        is_replaying: false,
+        must_roll_back: false,
         ticks,
         stages,
         added,
@@ -198,9 +207,22 @@ impl Run {
                     self.stages.push_front(stage);
                     return None;
                 }
+                Err(note) if self.must_roll_back => self.roll_back(note),
                 Err(note) => return Some(Err(note)),
             }
         }
+    }
+
+    /// Replaces the remaining stages by ones that undo the request and then fail with `note`.
+    fn roll_back(&mut self, note: Note) {
+        self.must_roll_back = false;
+        self.stages.clear();
+        self.added.clear();
+        std::mem::take(&mut self.change).replay(self);
+        self.then(|_, run| {
+            run.change = Change::default();
+            Err(note)
+        });
     }
 
     fn end(mut self, world: &mut World, outcome: Outcome) {
@@ -229,6 +251,22 @@ pub(crate) fn run(world: &mut World) {
         spent = run.spent;
         run.end(world, outcome);
     }
+}
+
+/// Finishes a move that is under way before the world is saved, since a save of half of it would lose what it carries.
+pub(crate) fn finish_move(world: &mut World) -> SaveJob {
+    if let Some(mut run) = world.resource_mut::<Queue>().0.pop_front_if(|run| run.change.is_move) {
+        run.is_ending = true;
+        match run.advance(world, usize::MAX) {
+            Some(outcome) => run.end(world, outcome),
+            // An undo of several edits has gone on to the next one, and waits for its land.
+            None => {
+                run.is_ending = false;
+                world.resource_mut::<Queue>().0.push_front(run);
+            }
+        }
+    }
+    Box::new(Vec::new)
 }
 
 /// An edit writes nothing before all its land is loaded, so one that has begun to write can be finished at once.

@@ -178,11 +178,13 @@ pub(crate) fn shift(world: &mut World, run: &mut Run, region: Region, how: Shift
     edit::claim(world, run, &area)?;
     take(run, region, move |world, run, prefab, origin| {
         if how.cuts {
+            run.change.is_move = true;
             clear(world, run, region);
         }
         let placement = Clipboard { prefab, orientation: how.orientation }.placed(world, how.of(origin), how.with_air);
         put(run, placement, !how.cuts);
-        how.select(run, there(region))
+        run.then(move |_, run| how.select(run, there(region)));
+        Ok(())
     })
 }
 
@@ -208,7 +210,7 @@ fn put(run: &mut Run, placement: Placement, is_copy: bool) {
     });
     run.each(Vec::from_iter(0..placement.entity_count()), move |world, run, index| {
         if let Some((at, holder)) = placement.entity(index, is_copy.then(Uuid::new_v4)) {
-            edit::add_entity(world, run, at, holder);
+            edit::add_entity(world, run, at, holder)?;
         }
         Ok(())
     });

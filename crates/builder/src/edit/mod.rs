@@ -1,11 +1,13 @@
 //! Reading and writing boxes of a world.
 
+mod capacity;
 mod change;
 mod claim;
 mod mend;
 mod read;
 
 use bevy_ecs::prelude::*;
+pub(crate) use capacity::ColumnUsage;
 pub(crate) use change::{Change, Piece, add_entity, remove_entity};
 pub(crate) use claim::{Area, claim, possible, reclaim};
 use glam::IVec3;

@@ -167,6 +167,6 @@ fn clone(world: &mut World, run: &mut Run, entity: Entity) -> Option<()> {
     prefab.entities.push(world.save_entity(entity)?);
     let placed = Clipboard { prefab: prefab.into(), orientation: Orientation::NONE }.placed(world, IVec3::ZERO, true);
     let (at, holder) = placed.entity(0, Some(Uuid::new_v4()))?;
-    edit::add_entity(world, run, at, holder);
+    run.then(move |world, run| edit::add_entity(world, run, at, holder));
     Some(())
 }

@@ -6,6 +6,7 @@ mod commands;
 mod limits;
 mod prefabs;
 mod properties;
+mod saving;
 
 use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
