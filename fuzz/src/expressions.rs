@@ -1,6 +1,6 @@
 //! The input is the text of an expression, which a role computes its health and its flock from.
 
-use hylith_bestiary::Bestiary;
+use hylith_npc_assets::Bestiary;
 use hylith_content::Content;
 use hylith_packs::{Pack, PackOptions, Packs};
 use serde_json::json;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Cursor, Write};
 
-use hylith_bestiary::{Bestiary, check};
+use hylith_npc_assets::{Bestiary, check};
 use hylith_content::{Content, ContentError, starter_pack};
 use hylith_packs::{Diagnostic, Pack, PackOptions, Packs};
 use tempfile::TempDir;

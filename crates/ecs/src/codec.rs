@@ -15,7 +15,8 @@ type Decode = Box<dyn Fn(&Document, &mut EntityWorldMut<'_>) -> Result<(), Codec
 /// Makes one component a saved one, under an id.
 pub struct Codec {
     pub(crate) id: &'static str,
-    pub(crate) component: fn(&mut World) -> ComponentId,
+    /// The components whose change makes the saved document out of date.
+    pub(crate) components: Vec<fn(&mut World) -> ComponentId>,
     pub(crate) encode: Encode,
     pub(crate) decode: Decode,
     pub(crate) is_motion: bool,
@@ -47,8 +48,15 @@ impl Codec {
         encode: impl Fn(EntityRef<'_>, bool) -> Result<Option<Document>, CodecError> + Send + Sync + 'static,
         decode: impl Fn(&Document, &mut EntityWorldMut<'_>) -> Result<(), CodecError> + Send + Sync + 'static,
     ) -> Self {
-        let component = World::register_component::<C>;
-        Self { id, component, encode: Box::new(encode), decode: Box::new(decode), is_motion: false }
+        let components: Vec<fn(&mut World) -> ComponentId> = vec![World::register_component::<C>];
+        Self { id, components, encode: Box::new(encode), decode: Box::new(decode), is_motion: false }
+    }
+
+    /// Encodes again when the entity's `C` has changed, too. It is for a document that is made from several components.
+    #[must_use]
+    pub fn also_when_changed<C: Component>(mut self) -> Self {
+        self.components.push(World::register_component::<C>);
+        self
     }
 
     /// Marks the component as one that changes all the time and holds nothing that could be doubled or lost, such as a

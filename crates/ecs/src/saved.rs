@@ -32,7 +32,7 @@ pub struct Stored {
 
 /// In the order of registration, which is also the order of decoding.
 #[derive(Resource, Clone, Default)]
-struct Codecs(Arc<Vec<(ComponentId, Arc<Codec>)>>);
+struct Codecs(Arc<Vec<(Vec<ComponentId>, Arc<Codec>)>>);
 
 impl Stored {
     /// The stored document of the component with this id, whether or not a codec knows it.
@@ -126,10 +126,11 @@ fn check_storable(document: &Document, depth: usize) -> Result<(), String> {
 }
 
 pub(crate) fn register(world: &mut World, codec: Codec) {
-    let (component, codec) = ((codec.component)(world), Arc::new(codec));
+    let components = codec.components.iter().map(|register| register(world)).collect();
+    let codec = Arc::new(codec);
     let mut codecs = world.get_resource_or_init::<Codecs>();
     assert!(codecs.0.iter().all(|(_, other)| other.id != codec.id), "two saved components have the id {}", codec.id);
-    Arc::make_mut(&mut codecs.0).push((component, codec.clone()));
+    Arc::make_mut(&mut codecs.0).push((components, codec.clone()));
     for entity in world.query_filtered::<Entity, With<Stored>>().iter(world).collect::<Vec<_>>() {
         with_stored(world, entity, |stored, entity| {
             stored.decode(&codec, entity);
@@ -154,7 +155,8 @@ pub(crate) fn take_changed(world: &mut World, entity: Entity) -> bool {
 pub(crate) fn refresh(world: &mut World, entity: Entity) {
     let (codecs, now) = (world.get_resource_or_init::<Codecs>().clone(), world.increment_change_tick());
     let Ok(current) = world.get_entity(entity) else { return };
-    let mut ticks = codecs.0.iter().filter_map(|(component, _)| current.get_change_ticks_by_id(*component));
+    let components = codecs.0.iter().flat_map(|(components, _)| components);
+    let mut ticks = components.filter_map(|component| current.get_change_ticks_by_id(*component));
     let is_stale = match current.get::<Stored>().map(|stored| stored.fresh) {
         Some(Some((since, archetype))) => {
             archetype != current.archetype().id() || ticks.any(|ticks| ticks.is_changed(since, now))
@@ -178,8 +180,8 @@ pub(crate) fn has_more_than_motion(world: &World, entity: Entity) -> bool {
     let Some(Stored { fresh: Some((since, archetype)), changed: false, .. }) = current.get::<Stored>() else {
         return true;
     };
-    let lasting = codecs.0.iter().filter(|(_, codec)| !codec.is_motion);
-    let mut ticks = lasting.filter_map(|(component, _)| current.get_change_ticks_by_id(*component));
+    let lasting = codecs.0.iter().filter(|(_, codec)| !codec.is_motion).flat_map(|(components, _)| components);
+    let mut ticks = lasting.filter_map(|component| current.get_change_ticks_by_id(*component));
     *archetype != current.archetype().id() || ticks.any(|ticks| ticks.is_changed(*since, world.read_change_tick()))
 }
 

@@ -2,8 +2,8 @@
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
-use hylith_bestiary::MotionController;
 use hylith_ecs::Delta;
+use hylith_npc_assets::MotionController;
 use hylith_play::Motion;
 use hylith_protocol::packets::{Direction, MovementStates};
 use hylith_voxel::BlockPos;

@@ -17,8 +17,8 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
-use hylith_bestiary::Bestiary;
 use hylith_ecs::{Filter, Phase, SystemSpec};
+use hylith_npc_assets::Bestiary;
 use hylith_server::{Command, Plugin, Server, ServerScope, WorldScope};
 use hylith_world::MadeByGame;
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use bevy_ecs::prelude::*;
 use fastrand::Rng;
 use glam::DVec3;
-use hylith_bestiary::{MotionController, Role};
 use hylith_ecs::Delta;
+use hylith_npc_assets::{MotionController, Role};
 use hylith_world::{Chunks, Transform, WorldRng, WorldSettings};
 
 use crate::path::Requests;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
-use hylith_bestiary::{MotionController, Role};
 use hylith_ecs::{AddReason, EntityAdded, Raised, Store, Stored};
+use hylith_npc_assets::{MotionController, Role};
 use hylith_play::{Health, Motion};
 use hylith_world::{BoundingBox, Chunks, Model, Transform, WorldRng};
 use serde::{Deserialize, Serialize};

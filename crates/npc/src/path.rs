@@ -5,8 +5,8 @@ use std::collections::{BinaryHeap, VecDeque};
 
 use bevy_ecs::prelude::*;
 use glam::{DVec3, IVec3};
-use hylith_bestiary::MotionController;
 use hylith_ecs::Delta;
+use hylith_npc_assets::MotionController;
 use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, TICK, Transform};
 use rustc_hash::FxHashSet;

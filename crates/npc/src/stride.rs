@@ -1,7 +1,7 @@
 //! Where a body of some size and kind can go in one short step. Moving and path finding share these rules.
 
 use glam::DVec3;
-use hylith_bestiary::{MotionController, Role, Walk};
+use hylith_npc_assets::{MotionController, Role, Walk};
 use hylith_voxel::{BlockPos, HEIGHT};
 
 use crate::land::TOUCH;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use bevy_ecs::prelude::*;
 use fastrand::Rng;
 use glam::DVec3;
-use hylith_bestiary::{Flock, MotionController, Role};
 use hylith_ecs::{GameEvent, Store};
 use hylith_npc::{Avoid, Land, NewNpc, NpcAssets, form_flock};
+use hylith_npc_assets::{Flock, MotionController, Role};
 use hylith_world::Chunks;
 use serde::Serialize;
 

@@ -1,6 +1,6 @@
 //! Conditions on the time of day and the moon, and when they will next hold.
 
-use hylith_bestiary::Window;
+use hylith_npc_assets::Window;
 use hylith_world::GameClock;
 use jiff::{SignedDuration, Timestamp};
 

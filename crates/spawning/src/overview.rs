@@ -3,8 +3,8 @@
 use bevy_ecs::prelude::*;
 use fastrand::Rng;
 use glam::DVec3;
-use hylith_bestiary::{Conditions, Origin, SpawnEntry};
 use hylith_npc::NpcAssets;
+use hylith_npc_assets::{Conditions, Origin, SpawnEntry};
 use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, Transform};
 

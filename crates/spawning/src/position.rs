@@ -2,8 +2,8 @@
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
-use hylith_bestiary::{MotionController, MovementMode, Role};
 use hylith_npc::{Avoid, NpcAssets};
+use hylith_npc_assets::{MotionController, MovementMode, Role};
 use hylith_voxel::{BlockPos, HEIGHT};
 use hylith_world::Chunks;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
-use hylith_bestiary::{LightRange, MotionController, MovementMode, Origin, Role, SpawnEntry, Table, Unusable};
+use hylith_npc_assets::{LightRange, MotionController, MovementMode, Origin, Role, SpawnEntry, Table, Unusable};
 
 use crate::audit::Audit;
 use crate::position::{Fitting, Spot, serves};

@@ -3,10 +3,10 @@
 use bevy_ecs::prelude::*;
 use fastrand::Rng;
 use glam::{DVec3, IVec3};
-use hylith_bestiary::LightRange;
 use hylith_blocks::Light;
 use hylith_content::Content;
 use hylith_npc::{Land, Npc, Presence};
+use hylith_npc_assets::LightRange;
 use hylith_play::Player;
 use hylith_voxel::{BlockPos, ChunkPos, EnvironmentId};
 use hylith_world::{BoundingBox, Chunks, ColumnStatus, Entities, GameClock, WorldRng};

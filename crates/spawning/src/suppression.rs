@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
-use hylith_bestiary::Suppression;
 use hylith_ecs::{EntityAdded, EntityRemoving, Filter, Raised, RemoveReason, SystemSpec};
 use hylith_npc::{NpcAssets, Vector};
+use hylith_npc_assets::Suppression;
 use hylith_server::WorldScope;
 use hylith_voxel::{BlockPos, ChunkPos};
 use hylith_world::{EntityUuid, Transform};

@@ -56,7 +56,7 @@ fn overrides(packs: &Packs) -> Vec<Value> {
     let mut holders = BTreeMap::<_, (String, Vec<&str>)>::new();
     for pack in packs.iter() {
         for file in pack.files_in("Server").chain(pack.files_in("Common")) {
-            let (path, ids) = holders.entry(hylith_bestiary::check::identity(&file)).or_default();
+            let (path, ids) = holders.entry(hylith_npc_assets::check::identity(&file)).or_default();
             file.path().clone_into(path);
             ids.extend((ids.last() != Some(&pack.id())).then(|| pack.id()));
         }

@@ -15,7 +15,7 @@ async fn an_editor_is_sent_its_setup_and_pings_and_a_stranger_is_refused() {
     assert!(spawn["properties"]["NPCs"].is_object());
     let types = cy.get::<AssetEditorSetupAssetTypes>().await.asset_types.unwrap();
     assert!(
-        hylith_bestiary::Schema::all()
+        hylith_npc_assets::Schema::all()
             .iter()
             .all(|own| types.iter().any(|kind| kind.path.as_ref() == Some(&own.folder)))
     );

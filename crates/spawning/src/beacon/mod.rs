@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
-use hylith_bestiary::Beacon;
 use hylith_ecs::{AddReason, EntityAdded, Filter, GameEvent, Raised, SystemSpec};
 use hylith_npc::NpcAssets;
+use hylith_npc_assets::Beacon;
 use hylith_server::WorldScope;
 use hylith_world::Transform;
 pub(crate) use positions::Positions;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 
 use fastrand::Rng;
 use glam::{DVec3, IVec3};
-use hylith_bestiary::{Beacon, SpawnEntry};
 use hylith_npc::NpcAssets;
+use hylith_npc_assets::{Beacon, SpawnEntry};
 use hylith_voxel::BlockPos;
 
 use crate::audit::Audit;

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use glam::{DVec3, IVec3};
-use hylith_bestiary::Beacon;
 use hylith_ecs::Delta;
 use hylith_npc::{Audience, NpcAssets};
+use hylith_npc_assets::Beacon;
 use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, Entities, WorldSettings};
 use rustc_hash::FxHashMap;

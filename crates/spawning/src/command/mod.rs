@@ -3,9 +3,9 @@
 mod report;
 
 use bevy_ecs::prelude::*;
-use hylith_bestiary::Table;
 use hylith_ecs::{RemoveReason, Store};
 use hylith_npc::{Kept, Npc, NpcAssets};
+use hylith_npc_assets::Table;
 use hylith_play::place_of;
 use hylith_server::{Call, CommandError, Sender, Server};
 use hylith_storage::Switches;

@@ -5,9 +5,9 @@ mod text;
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
-use hylith_bestiary::{Bestiary, Origin, Table, Unusable};
 use hylith_ecs::RunMode;
 use hylith_npc::NpcAssets;
+use hylith_npc_assets::{Bestiary, Origin, Table, Unusable};
 use hylith_world::Chunks;
 use serde::Serialize;
 

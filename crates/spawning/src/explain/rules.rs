@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use glam::DVec3;
-use hylith_bestiary::{Beacon, Conditions, Marker, MarkerEntry, Origin, Role, SpawnEntry, WorldSpawn};
 use hylith_npc::NpcAssets;
+use hylith_npc_assets::{Beacon, Conditions, Marker, MarkerEntry, Origin, Role, SpawnEntry, WorldSpawn};
 use hylith_voxel::{BlockPos, EnvironmentId, FOOTPRINT};
 use hylith_world::Transform;
 

@@ -3,9 +3,9 @@
 use bevy_ecs::prelude::*;
 use fastrand::Rng;
 use glam::DVec3;
-use hylith_bestiary::{Marker, MarkerEntry, Role};
 use hylith_ecs::{RemoveReason, Store};
 use hylith_npc::{Audience, NpcAssets};
+use hylith_npc_assets::{Marker, MarkerEntry, Role};
 use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, GameClock, Transform, WorldSettings};
 use jiff::{SignedDuration, Timestamp};

@@ -3,9 +3,9 @@
 use bevy_ecs::prelude::*;
 use bson::{Bson, Document};
 use glam::DVec3;
-use hylith_bestiary::{Role, Table};
 use hylith_ecs::{AddReason, EntityAdded, EntityRemoving, Raised, RemoveReason, Store};
 use hylith_npc::{Audience, Kept, Leaving, Mind, Npc, NpcAssets, Tethered};
+use hylith_npc_assets::{Role, Table};
 use hylith_world::{Entities, EntityUuid, GameClock, Transform};
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};

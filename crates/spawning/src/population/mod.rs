@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 pub(crate) use census::{census, count, recount, uncount};
-use hylith_bestiary::{Bestiary, Role, SpawnEntry, WorldSpawn};
 use hylith_content::Environment;
 use hylith_npc::{Audience, NpcAssets};
+use hylith_npc_assets::{Bestiary, Role, SpawnEntry, WorldSpawn};
 use hylith_server::WorldScope;
 use hylith_voxel::{ChunkPos, EnvironmentId, FOOTPRINT};
 use hylith_world::{Chunks, GameClock, WorldSettings};

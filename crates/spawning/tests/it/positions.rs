@@ -1,5 +1,5 @@
 use glam::DVec3;
-use hylith_bestiary::MovementMode;
+use hylith_npc_assets::MovementMode;
 use hylith_spawning::SpawnTestResult::{self, *};
 use hylith_spawning::test_position;
 use hylith_voxel::BlockPos;

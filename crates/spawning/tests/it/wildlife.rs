@@ -99,7 +99,7 @@ fn worked_examples_1_to_3_on_a_running_clock() {
         [4, 0, 1, 0]
     );
     let sun =
-        |clock: hylith_world::GameClock| hylith_bestiary::LightType::Sunlight.level([15, 0, 0, 0], clock.sunlight());
+        |clock: hylith_world::GameClock| hylith_npc_assets::LightType::Sunlight.level([15, 0, 0, 0], clock.sunlight());
     assert_eq!(["00:00", "06:00", "12:00", "16:00", "18:00"].map(|time| sun(at(1, time))), [0, 7, 15, 6, 0]);
 
     let night = json!({"DayTimeRange": [20, 6], "Despawn": {"DayTimeRange": [8, 16]}});

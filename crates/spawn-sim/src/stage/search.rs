@@ -1,0 +1,152 @@
+//! Looks through stored and generated land for a spot that suits a rule.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use glam::DVec3;
+use hylith_content::{Content, ContentNames};
+use hylith_npc_assets::BlockSet;
+use hylith_storage::ChunkStore;
+use hylith_voxel::{ChunkPos, Column, EnvironmentId};
+use hylith_worldgen::{Generator, Terrain};
+
+use super::footing::{Footing, footings};
+
+/// The most stored columns that are read, the nearest to the spawn point first.
+pub(super) const MOST_STORED: usize = 1024;
+/// The columns of an environment that are weighed against each other, and the most of them that are generated.
+const SURVEYED: usize = 400;
+const MOST_GENERATED: usize = 120;
+
+pub(super) struct Land<'a> {
+    pub(super) content: &'a Content,
+    pub(super) store: &'a dyn ChunkStore,
+    pub(super) generator: Option<Arc<dyn Generator>>,
+    /// The generator again, if it is Hylith's terrain.
+    pub(super) terrain: Option<Terrain>,
+    pub(super) spawn: DVec3,
+}
+
+/// What a spot should be like.
+#[derive(Clone, Default)]
+pub(super) struct Wish {
+    /// With none, any will do.
+    pub(super) environments: Vec<EnvironmentId>,
+    pub(super) is_underground: bool,
+    pub(super) is_wet: bool,
+    pub(super) fluid_tag: Option<String>,
+    pub(super) ground: Option<Arc<BlockSet>>,
+}
+
+/// How well a column meets a wish, from the worst to the best.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Fit {
+    Environment,
+    KindOfPlace,
+    Whole,
+}
+
+pub(super) struct Found {
+    pub(super) position: DVec3,
+    pub(super) environment: EnvironmentId,
+    pub(super) fit: Fit,
+}
+
+impl Land<'_> {
+    /// The stored column, or else the generated one. A damaged one gives none.
+    pub(super) fn column(&self, pos: ChunkPos) -> Option<Column> {
+        let stored = self.store.load(pos, &ContentNames(self.content)).ok()?;
+        stored.map(|chunk| chunk.column).or_else(|| Some(self.generator.as_ref()?.generate(pos)))
+    }
+
+    pub(super) fn stored(&self) -> Vec<ChunkPos> {
+        let mut stored = self.store.positions().unwrap_or_default();
+        stored.sort_by_key(|pos| pos.distance_squared(ChunkPos::containing(self.spawn)));
+        stored.truncate(MOST_STORED);
+        stored
+    }
+
+    /// Where a marker of this id is stored.
+    pub(super) fn stored_marker(&self, id: &str) -> Option<DVec3> {
+        let position = |holder: &hylith_worldgen::Holder| {
+            let parts = holder.get_document("Components").ok()?;
+            let own = parts.get_document("SpawnMarkerComponent").ok()?.get_str("SpawnMarker").ok()?;
+            let at = parts.get_document("Transform").ok()?.get_document("Position").ok()?;
+            let at = DVec3::new(at.get_f64("X").ok()?, at.get_f64("Y").ok()?, at.get_f64("Z").ok()?);
+            (own.eq_ignore_ascii_case(id) && hylith_world::Transform::is_possible(at)).then_some(at)
+        };
+        self.stored().into_iter().find_map(|pos| {
+            let chunk = self.store.load(pos, &ContentNames(self.content)).ok()??;
+            chunk.extras.contents().ok()?.entities.iter().find_map(position)
+        })
+    }
+
+    /// The columns of the terrain that have an environment, those amid much more of it first.
+    pub(super) fn generated(&self, environment: EnvironmentId) -> Vec<ChunkPos> {
+        let mut all: Vec<_> =
+            self.terrain.iter().flat_map(|terrain| terrain.columns_with(environment)).take(SURVEYED).collect();
+        let set: HashSet<_> = all.iter().copied().collect();
+        all.sort_by_cached_key(|pos| {
+            let around = (0..25).map(|at| ChunkPos::new(pos.x + at % 5 * 2 - 4, pos.z + at / 5 * 2 - 4));
+            around.filter(|other| !set.contains(other)).count().max(5)
+        });
+        all.truncate(MOST_GENERATED);
+        all
+    }
+
+    pub(super) fn round_the_spawn_point(&self) -> Vec<ChunkPos> {
+        let middle = ChunkPos::containing(self.spawn);
+        let mut all: Vec<_> =
+            (0..225).map(|at| ChunkPos::new(middle.x + at % 15 * 2 - 14, middle.z + at / 15 * 2 - 14)).collect();
+        all.sort_by_key(|pos| pos.distance_squared(middle));
+        all
+    }
+
+    /// A spot in the first of the columns that has plenty, or else in the best of them.
+    pub(super) fn search(&self, columns: impl IntoIterator<Item = ChunkPos>, wish: &Wish) -> Option<Found> {
+        let plenty = if wish.is_underground || wish.is_wet { 10 } else { 24 };
+        let mut best: Option<((Fit, usize), Found)> = None;
+        for pos in columns {
+            let Some((count, found)) = self.column(pos).and_then(|column| self.weigh(&column, pos, wish)) else {
+                continue;
+            };
+            let rank = (found.fit, count);
+            if rank >= (Fit::Whole, plenty) {
+                return Some(found);
+            }
+            best = best.filter(|(known, _)| *known >= rank).or(Some((rank, found)));
+        }
+        best.map(|(_, found)| found)
+    }
+
+    /// How many of 64 stacks fit best, and the spot that is most amid them.
+    fn weigh(&self, column: &Column, pos: ChunkPos, wish: &Wish) -> Option<(usize, Found)> {
+        let has = |id: EnvironmentId| wish.environments.is_empty() || wish.environments.contains(&id);
+        let present = column.sections().iter().map(|section| section.environments());
+        present.clone().find(|all| all.only().map_or_else(|| all.runs().any(|(_, id)| has(id)), has))?;
+        let cells = (0..64).map(|at| pos.block(at % 8 * 4 + 2, 0, at / 8 * 4 + 2));
+        let all = cells.flat_map(|cell| footings(column, self.content, cell.x, cell.z));
+        let mut all: Vec<_> = all.filter(|footing| has(column.environment(footing.floor))).collect();
+        let fit = all.iter().map(|footing| wish.fit(footing, self.content)).max()?;
+        all.retain(|footing| wish.fit(footing, self.content) == fit);
+        let remoteness = |footing: &&Footing| {
+            all.iter().map(|other| other.position().distance(footing.position()).min(24.0) as u32).sum::<u32>()
+        };
+        let chosen = all.iter().min_by_key(remoteness)?;
+        Some((all.len(), Found { position: chosen.position(), environment: column.environment(chosen.floor), fit }))
+    }
+}
+
+impl Wish {
+    pub(super) fn fit(&self, footing: &Footing, content: &Content) -> Fit {
+        let fluid = content.fluid(footing.fluid);
+        let is_swimmable = self.fluid_tag.as_ref().map_or(fluid.damage == 0, |tag| fluid.tags.contains(tag));
+        let has_medium = if self.is_wet { footing.depth >= 3 && is_swimmable } else { footing.depth == 0 };
+        let has_cover = if self.is_underground { footing.cover > 8 } else { footing.cover <= 0 };
+        match has_medium && has_cover {
+            true if self.ground.as_ref().is_none_or(|set| set.contains(footing.ground)) => Fit::Whole,
+            true => Fit::KindOfPlace,
+            false => Fit::Environment,
+        }
+    }
+}
