@@ -18,7 +18,7 @@ use crate::running::Owner;
 use crate::server::Shared;
 use crate::worlds::{self, Worlds};
 use crate::{
-    BackupSettings, Booted, Config, Plugin, Server, ServerScope, WorldsError, backup, first_backup, memory,
+    BackupSettings, Booted, Config, Plugin, PluginList, Server, ServerScope, WorldsError, backup, first_backup, memory,
     operator_file,
 };
 
@@ -73,7 +73,7 @@ pub struct ServerBuilder {
     auth: AuthOptions,
     seed: Option<i64>,
     workers: Option<Workers>,
-    plugins: Vec<Box<dyn Plugin>>,
+    plugins: PluginList,
     backup: Option<BackupOverride>,
     first_backup: bool,
     allow_op: bool,
@@ -200,7 +200,13 @@ impl ServerBuilder {
 
     /// Adds a plugin.
     pub fn plugin(mut self, plugin: impl Plugin) -> Self {
-        self.plugins.push(Box::new(plugin));
+        self.plugins.add(plugin);
+        self
+    }
+
+    /// Sets all the plugins at once, in the place of any that were added.
+    pub fn plugins(mut self, plugins: PluginList) -> Self {
+        self.plugins = plugins;
         self
     }
 
@@ -227,7 +233,8 @@ impl ServerBuilder {
 
         let ((additions, findings, tasks), player_store) = (Default::default(), universe.journal().players());
         let mut scope = ServerScope { config: &config, content: &content, additions, findings, tasks, player_store };
-        self.plugins.iter().for_each(|plugin| plugin.build_server(&mut scope));
+        let plugins = self.plugins.instances();
+        plugins.iter().for_each(|plugin| plugin.build_server(&mut scope));
         if config.backup.enabled {
             scope.add_task(backup::by_the_clock);
         }
@@ -249,7 +256,7 @@ impl ServerBuilder {
                 roster: Default::default(),
                 player_store,
                 addresses: Default::default(),
-                plugins: self.plugins,
+                plugins,
                 worlds: Worlds::new(universe.clone()),
                 saver: Saver::new(workers.clone(), universe.journal().clone()),
                 workers,

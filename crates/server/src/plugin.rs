@@ -20,7 +20,7 @@ use uuid::Uuid;
 use crate::packets::Handlers;
 use crate::reload::Deriver;
 use crate::server::Additions;
-use crate::{Command, Config, Reload, Server, Session};
+use crate::{Command, Config, PluginList, Reload, Server, Session};
 
 type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 pub(crate) type Task = Box<dyn FnOnce(Server) -> BoxFuture<()> + Send>;
@@ -37,6 +37,9 @@ pub(crate) type StorageHook = Box<dyn Fn(&str, &mut WorldStorage) + Send + Sync>
 
 /// A feature of the server. Hylith's own features are plugins too, and have no other way in.
 pub trait Plugin: Send + Sync + 'static {
+    /// Names the plugins that this one needs, with [`PluginList::require`]. They are built before it.
+    fn dependencies(&self, _plugins: &mut PluginList) {}
+
     /// Adds what the whole server shares. It is called once, before any world is opened.
     fn build_server(&self, _server: &mut ServerScope<'_>) {}
 

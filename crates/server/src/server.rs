@@ -52,7 +52,7 @@ pub(crate) struct Shared {
     pub(crate) additions: Additions,
     pub(crate) roster: Roster,
     pub(crate) player_store: Arc<dyn PlayerStore>,
-    pub(crate) plugins: Vec<Box<dyn Plugin>>,
+    pub(crate) plugins: Vec<Arc<dyn Plugin>>,
     pub(crate) worlds: Worlds,
     pub(crate) workers: Workers,
     pub(crate) saver: Saver,
