@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Cursor, Write};
 
-use hylith_npc_assets::{Bestiary, check};
+use hylith_check as check;
+use hylith_npc_assets::Bestiary;
 use hylith_content::{Content, ContentError, starter_pack};
 use hylith_packs::{Diagnostic, Pack, PackOptions, Packs};
 use tempfile::TempDir;

@@ -149,7 +149,7 @@ impl<'a> Pregen<'a> {
     fn generate(&self, pos: ChunkPos) -> Result<Chunk, CareError> {
         hylith_worldgen::new_chunk(&*self.generator, pos).map_err(|error| CareError::NoLand {
             path: self.dir.path().to_owned(),
-            reason: format!("the new entities of the chunk {pos} cannot be stored: {error}"),
+            reason: format!("the chunk {pos} cannot be generated: {error}"),
         })
     }
 

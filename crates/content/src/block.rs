@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
+use hylith_packs::form::{Form, Keys, any_list, choice, integer, raw_object, string, tags};
 use hylith_packs::{AssetType, Diagnostic, Field, InheritanceBudget, Value};
 use hylith_protocol::packets;
 use hylith_voxel::{BlockId, Opacity};
 
-use crate::loading::{Loading, choice, reference, text};
+use crate::loading::{Loading, reference, variants};
 use crate::registry::{Registry, named};
 use crate::setup::CommonFiles;
-use crate::{Aabb, BlockRules, Color, Hitbox, HitboxId, Light, Procedure, Support, block_look, procedure};
+use crate::{Aabb, BlockRules, Color, Hitbox, HitboxId, Light, Procedure, Support, block_look};
 
 /// The most blocks that packs may define, states and overridden ones included.
 const MAX_BLOCKS: usize = 200_000;
@@ -186,7 +187,7 @@ pub(crate) fn load(loading: &mut Loading<'_>, hitboxes: &Registry<Hitbox>, files
     let budget = InheritanceBudget::default();
     let (mut count, files) = (0, loading.wants_looks.then_some(files));
     let families = loading.all(&kind, |id, item| {
-        let block = item.get("BlockType");
+        let block = item.at("BlockType");
         let Some(json) = block.value() else { return Some(Vec::new()) };
         if json.as_str().is_some() {
             // The item places another item's block, and defines none.
@@ -198,7 +199,7 @@ pub(crate) fn load(loading: &mut Loading<'_>, hitboxes: &Registry<Hitbox>, files
             block.report(Diagnostic::error("limit", message));
             return None;
         }
-        if let Err(finding) = budget.spend(inherited_by_states(item, json), "block states") {
+        if let Err(finding) = budget.spend(inherited_by_states(item.field(), json), "block states") {
             block.report(*finding);
             return None;
         }
@@ -279,17 +280,19 @@ named!(Name);
 fn decode(
     name: String,
     id: &str,
-    item: Field<'_>,
+    item: &mut Keys<'_>,
     block: Field<'_>,
     hitboxes: &Registry<Hitbox>,
     files: Option<&CommonFiles>,
 ) -> Entry {
-    let hitbox = reference(block.get("HitboxType"), "hitbox", hitboxes).unwrap_or(0);
-    let mut tags = [item.get("Tags").tags(), block.get("Tags").tags()].concat();
+    let keys = &mut Keys::open(block);
+    let hitbox = keys.or_default("HitboxType", reference("hitbox", hitboxes), "its shape");
+    let mut tags =
+        [item.or_default("Tags", tags(), "free labels"), keys.or_default("Tags", tags(), "free labels")].concat();
     tags.sort_unstable();
     tags.dedup();
-    let look = files.map(|files| Box::new(block_look::decode(block.forgiving(), hitbox, hitboxes, files)));
-    let rotations = [
+    let look = files.map(|files| Box::new(keys.forgiving(|keys| block_look::decode(keys, hitbox, hitboxes, files))));
+    let rotations = &[
         ("None", VariantRotation::None),
         ("Wall", VariantRotation::Wall),
         ("UpDown", VariantRotation::UpDown),
@@ -302,31 +305,42 @@ fn decode(
     ];
     let decoded = BlockType {
         name,
-        material: choice!(block.get("Material"), Material: Empty Solid).unwrap_or_default(),
-        opacity: opacity(block),
-        draw_type: choice!(block.get("DrawType"), DrawType: Empty GizmoCube Cube Model CubeWithModel)
-            .unwrap_or_default(),
-        light: Light::decode(block.get("Light")),
+        material: keys.or_default("Material", variants!(Material: Empty Solid), "whether it stops movement"),
+        opacity: opacity(keys),
+        draw_type: keys.or_default(
+            "DrawType",
+            variants!(DrawType: Empty GizmoCube Cube Model CubeWithModel),
+            "how clients draw it",
+        ),
+        light: keys.optional("Light", Light::form(), "the light that it gives"),
         hitbox: HitboxId(hitbox),
         bounds: hitboxes.get(hitbox).map_or(Aabb::UNIT, |hitbox| hitbox.bounds),
-        group: text(block.get("Group")),
-        damage: block.get("DamageToEntities").int(i32::MIN..=i32::MAX).unwrap_or(0),
-        variant_rotation: block.get("VariantRotation").forgiving().choice(&rotations).unwrap_or_default(),
-        color: Color::decode(block.get("ParticleColor").forgiving()),
+        group: keys.optional("Group", string(), "a name by which block sets choose it"),
+        damage: keys.or("DamageToEntities", integer(i32::MIN..=i32::MAX), 0, "the damage to what touches it"),
+        variant_rotation: keys.or_default("VariantRotation", choice(rotations).forgiving(), "its allowed rotations"),
+        color: keys.optional("ParticleColor", Color::form().forgiving(), "its colour on a map"),
         is_tinted: look.as_ref().and_then(|look| look.biome_tint.as_ref()).is_some_and(|tint| tint.top > 0),
         tags,
-        categories: item.get("Categories").forgiving().strings().map(str::to_owned).collect(),
+        categories: item.or_default("Categories", any_list(string()).forgiving(), "where the creative menu lists it"),
         states: Arc::default(),
-        tick_procedure: Procedure::decode(block.get("TickProcedure").forgiving()),
-        random_tick_procedure: Procedure::decode(block.get("RandomTickProcedure").forgiving()),
+        tick_procedure: keys.optional("TickProcedure", Procedure::form().forgiving(), "what it does when it ticks"),
+        random_tick_procedure: keys.optional(
+            "RandomTickProcedure",
+            Procedure::form().forgiving(),
+            "what it does on a random tick",
+        ),
         support: Support::NONE,
-        block_entity: procedure::object(block.get("BlockEntity").forgiving()),
-        rules: Arc::new(BlockRules::decode(Some(id), block.forgiving())),
+        block_entity: keys.optional("BlockEntity", raw_object().forgiving(), "the components of its block entity"),
+        rules: Arc::new(keys.forgiving(|keys| BlockRules::decode(id, keys))),
         is_placeholder: false,
     };
-    (BlockType { support: Support::decode(block.forgiving(), &decoded), ..decoded }, look)
+    (BlockType { support: keys.forgiving(|keys| Support::decode(keys, &decoded)), ..decoded }, look)
 }
 
-pub(crate) fn opacity(asset: Field<'_>) -> Opacity {
-    choice!(asset.get("Opacity"), Opacity: Solid Semitransparent Cutout Transparent).unwrap_or_default()
+pub(crate) fn opacity(keys: &mut Keys<'_>) -> Opacity {
+    keys.or_default(
+        "Opacity",
+        variants!(Opacity: Solid Semitransparent Cutout Transparent),
+        "how it lets light through",
+    )
 }

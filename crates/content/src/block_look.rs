@@ -1,16 +1,17 @@
 //! What clients are told about a block: its properties, and the keys that only they use.
 
-use hylith_packs::{Diagnostic, Field};
+use hylith_packs::form::{Keys, any_list, boolean, float, integer, open_object};
 use hylith_protocol::packets::{self, BlockTextures, ModelTexture, RandomRotation, ShaderType, ShadingMode, Tint};
 use hylith_voxel::Opacity;
 
-use crate::loading::{choice, reference};
+use crate::loading::{reference, variants};
 use crate::registry::Registry;
 use crate::setup::{CommonFiles, NONE};
 use crate::{BlockType, Color, DrawType, Hitbox, Light, Material, VariantRotation};
 
-// The starter pack has both of these.
+/// The starter pack's texture for faces that have none.
 const UNKNOWN_TEXTURE: &str = "BlockTextures/Unknown.png";
+/// The starter pack's model for blocks that need one and have none.
 const UNKNOWN_MODEL: &str = "Blocks/Starter/Cube.blockymodel";
 
 /// On the wire each state of a block repeats the list of all states, so the size grows with the square of their number.
@@ -45,49 +46,62 @@ pub(crate) fn plain() -> packets::BlockType {
 }
 
 pub(crate) fn decode(
-    block: Field<'_>,
+    keys: &mut Keys<'_>,
     hitbox: u32,
     hitboxes: &Registry<Hitbox>,
     files: &CommonFiles,
 ) -> packets::BlockType {
     let plain = plain();
-    let model_textures: Vec<_> = (block.get("CustomModelTexture").items())
-        .filter_map(|entry| {
-            Some(ModelTexture { texture: Some(path(entry.get("Texture"), files)?), weight: weight(entry) })
-        })
-        .collect();
-    let first_color = |key| block.get(key).items().next().and_then(Color::decode).map(|color| color.argb() as i32);
-    let percent = |key| block.get(key).int(0..=i32::MAX);
-    let tints = ["TintUp", "TintDown", "TintSouth", "TintNorth", "TintWest", "TintEast"];
-    let biome_tints =
-        ["BiomeTintUp", "BiomeTintDown", "BiomeTintSouth", "BiomeTintNorth", "BiomeTintWest", "BiomeTintEast"];
-    let (any_tint, any_biome_tint) = (first_color("Tint").unwrap_or(-1), percent("BiomeTint").unwrap_or(0));
-    let turning = block.get("RandomRotation");
+    let model_texture = open_object(|keys| {
+        let weight = weight(keys);
+        Some(ModelTexture { texture: Some(keys.optional("Texture", files.form(), "the texture")?), weight })
+    });
+    let mut model_textures = keys.or_default("CustomModelTexture", any_list(model_texture), "the model's textures");
+    normalize_weights(&mut model_textures, |entry| &mut entry.weight);
+    let shading = variants!(ShadingMode: Standard Flat Fullbright Reflective);
+    let random_rotation = variants!(RandomRotation: None YawPitchRollStep1 YawStep1 YawStep1XZ YawStep90);
+    let is_climbable = keys.nested("MovementSettings", "how it affects movement", |keys| {
+        keys.or("IsClimbable", boolean(), false, "whether players can climb it")
+    });
+    let interaction_hitbox =
+        keys.or("InteractionHitboxType", reference("hitbox", hitboxes), hitbox, "the shape that players aim at");
     packets::BlockType {
-        shader_effect: Some(effects(block)),
-        interaction_hitbox: reference(block.get("InteractionHitboxType"), "hitbox", hitboxes).unwrap_or(hitbox) as i32,
-        model: path(block.get("CustomModel"), files),
-        model_texture: Some(shares(model_textures, |entry| &mut entry.weight))
-            .filter(|list| !list.is_empty())
-            .or(plain.model_texture),
-        model_scale: block.get("CustomModelScale").f32().unwrap_or(1.0),
-        model_animation: path(block.get("CustomModelAnimation"), files),
-        looping: block.get("Looping").bool().unwrap_or(false),
-        requires_alpha_blending: block.get("RequiresAlphaBlending").bool().unwrap_or(false),
-        cube_textures: Some(textures(block, files)),
-        cube_side_mask_texture: path(block.get("TextureSideMask"), files),
-        cube_shading_mode: choice!(block.get("CubeShadingMode"), ShadingMode: Standard Flat Fullbright Reflective)
-            .unwrap_or_default(),
-        random_rotation: choice!(turning, RandomRotation: None YawPitchRollStep1 YawStep1 YawStep1XZ YawStep90)
-            .unwrap_or_default(),
-        tint: Some(tint(tints.map(|key| first_color(key).unwrap_or(any_tint)))),
-        biome_tint: Some(tint(biome_tints.map(|key| percent(key).unwrap_or(any_biome_tint)))),
-        movement_settings: packets::BlockMovementSettings {
-            is_climbable: block.get("MovementSettings").get("IsClimbable").bool().unwrap_or(false),
-            ..plain.movement_settings
-        },
+        shader_effect: Some(effects(keys)),
+        interaction_hitbox: interaction_hitbox as i32,
+        model: keys.optional("CustomModel", files.form(), "its model"),
+        model_texture: if model_textures.is_empty() { plain.model_texture } else { Some(model_textures) },
+        model_scale: keys.or("CustomModelScale", float(), 1.0, "the model's scale"),
+        model_animation: keys.optional("CustomModelAnimation", files.form(), "the model's animation"),
+        looping: keys.or("Looping", boolean(), false, "whether the animation repeats"),
+        requires_alpha_blending: keys.or("RequiresAlphaBlending", boolean(), false, "whether it is see-through"),
+        cube_textures: Some(textures(keys, files)),
+        cube_side_mask_texture: keys.optional("TextureSideMask", files.form(), "a texture laid over its sides"),
+        cube_shading_mode: keys.or_default("CubeShadingMode", shading, "how it is lit"),
+        random_rotation: keys.or_default("RandomRotation", random_rotation, "how clients vary its rotation"),
+        tint: Some(color_tints(keys)),
+        biome_tint: Some(biome_tints(keys)),
+        movement_settings: packets::BlockMovementSettings { is_climbable, ..plain.movement_settings },
         ..plain
     }
+}
+
+/// The colour that each face is multiplied by, as ARGB. The default -1 is white.
+fn color_tints(keys: &mut Keys<'_>) -> Tint {
+    let mut first_color = |key| {
+        let colors = keys.optional(key, any_list(Color::form()), "colours, of which the first is used")?;
+        Some(colors.first()?.argb() as i32)
+    };
+    let all_faces = first_color("Tint").unwrap_or(-1);
+    let faces = ["TintUp", "TintDown", "TintSouth", "TintNorth", "TintWest", "TintEast"];
+    tint(faces.map(|key| first_color(key).unwrap_or(all_faces)))
+}
+
+/// How strongly each face takes on the column's tint, in percent.
+fn biome_tints(keys: &mut Keys<'_>) -> Tint {
+    let mut percent = |key, default| keys.or(key, integer(0..=i32::MAX), default, "the strength of the biome's tint");
+    let all_faces = percent("BiomeTint", 0);
+    let faces = ["BiomeTintUp", "BiomeTintDown", "BiomeTintSouth", "BiomeTintNorth", "BiomeTintWest", "BiomeTintEast"];
+    tint(faces.map(|key| percent(key, all_faces)))
 }
 
 /// Completes a look with the block's properties.
@@ -140,30 +154,32 @@ pub(crate) fn opacity(opacity: Opacity) -> packets::Opacity {
     }
 }
 
-pub(crate) fn effects(asset: Field<'_>) -> Vec<ShaderType> {
-    let effect = |item: Field<'_>| choice!(item, ShaderType: None Wind WindAttached WindRandom WindFractal Ice Water Lava Slime Ripple);
-    let effects: Vec<_> = asset.get("Effect").items().filter_map(effect).collect();
+pub(crate) fn effects(keys: &mut Keys<'_>) -> Vec<ShaderType> {
+    let effect = variants!(ShaderType: None Wind WindAttached WindRandom WindFractal Ice Water Lava Slime Ripple);
+    let effects = keys.or_default("Effect", any_list(effect), "its shader effects");
     if effects.is_empty() { vec![ShaderType::None] } else { effects }
 }
 
-pub(crate) fn textures(asset: Field<'_>, files: &CommonFiles) -> Vec<BlockTextures> {
-    let variant = |entry: Field<'_>| {
-        let face = |keys: [&'static str; 2]| {
-            let named = keys.into_iter().chain(["All"]).find_map(|key| path(entry.get(key), files));
-            Some(named.unwrap_or_else(|| UNKNOWN_TEXTURE.into()))
+pub(crate) fn textures(keys: &mut Keys<'_>, files: &CommonFiles) -> Vec<BlockTextures> {
+    let variant = open_object(|keys| {
+        // A face takes the first texture that is given: its own, its group's, or the one for all faces.
+        let mut face = |own, group| {
+            let given = [own, group, "All"].into_iter().find_map(|key| keys.optional(key, files.form(), "a texture"));
+            Some(given.unwrap_or_else(|| UNKNOWN_TEXTURE.into()))
         };
-        BlockTextures {
-            top: face(["Up", "UpDown"]),
-            bottom: face(["Down", "UpDown"]),
-            front: face(["South", "Sides"]),
-            back: face(["North", "Sides"]),
-            left: face(["West", "Sides"]),
-            right: face(["East", "Sides"]),
-            weight: weight(entry),
-        }
-    };
-    let variants: Vec<_> = asset.get("Textures").items().map(variant).collect();
-    if variants.is_empty() { plain_textures() } else { shares(variants, |variant| &mut variant.weight) }
+        Some(BlockTextures {
+            top: face("Up", "UpDown"),
+            bottom: face("Down", "UpDown"),
+            front: face("South", "Sides"),
+            back: face("North", "Sides"),
+            left: face("West", "Sides"),
+            right: face("East", "Sides"),
+            weight: weight(keys),
+        })
+    });
+    let mut variants = keys.or_default("Textures", any_list(variant), "sets of textures, of which clients pick one");
+    normalize_weights(&mut variants, |variant| &mut variant.weight);
+    if variants.is_empty() { plain_textures() } else { variants }
 }
 
 pub(crate) fn plain_textures() -> Vec<BlockTextures> {
@@ -171,26 +187,16 @@ pub(crate) fn plain_textures() -> Vec<BlockTextures> {
     vec![BlockTextures { top, bottom, front, back, left, right, weight: 1.0 }]
 }
 
-/// The name under which clients know the file that a field refers to. They have no file that is not on the list.
-pub(crate) fn path(field: Field<'_>, files: &CommonFiles) -> Option<String> {
-    let path = field.str().filter(|path| !path.is_empty())?;
-    let found = files.named(path).map(|file| file.name().to_owned());
-    if found.is_none() {
-        let finding = Diagnostic::error("missing-file", format!("no pack has the file `Common/{path}`"));
-        field.report(finding.about_absent("file", path));
-    }
-    found
-}
-
-fn weight(entry: Field<'_>) -> f32 {
-    entry.get("Weight").f32().unwrap_or(1.0).clamp(1e-6, 1e6)
+fn weight(keys: &mut Keys<'_>) -> f32 {
+    keys.or("Weight", float(), 1.0, "its chance, relative to the others").clamp(1e-6, 1e6)
 }
 
 /// Scales weights so that they add up to 1.
-fn shares<T>(mut list: Vec<T>, weight: impl Fn(&mut T) -> &mut f32) -> Vec<T> {
+fn normalize_weights<T>(list: &mut [T], weight: impl Fn(&mut T) -> &mut f32) {
     let total: f32 = list.iter_mut().map(|entry| *weight(entry)).sum();
-    list.iter_mut().for_each(|entry| *weight(entry) /= total);
-    list
+    for entry in list {
+        *weight(entry) /= total;
+    }
 }
 
 fn tint([top, bottom, front, back, left, right]: [i32; 6]) -> Tint {

@@ -1,6 +1,7 @@
 //! Colours and light.
 
-use hylith_packs::{Diagnostic, Field};
+use hylith_packs::Diagnostic;
+use hylith_packs::form::{Form, integer, open_object, string};
 use hylith_protocol::packets;
 
 /// A colour with eight bits a channel.
@@ -39,8 +40,9 @@ impl Color {
         u32::from_be_bytes([0xff, self.red, self.green, self.blue])
     }
 
-    pub(crate) fn decode(field: Field<'_>) -> Option<Self> {
-        decode_with_alpha(field).map(|(color, _)| color)
+    /// The form of a colour in an asset: a string that [`parse`](Self::parse) accepts.
+    pub fn form() -> impl Form<Value = Self> {
+        form_with_alpha().then(|_, (color, _)| Some(color))
     }
 
     pub(crate) fn packet(self) -> packets::Color {
@@ -49,10 +51,13 @@ impl Color {
 }
 
 impl Light {
-    pub(crate) fn decode(field: Field<'_>) -> Option<Self> {
-        let radius = field.present()?.get("Radius").forgiving().int(0..=127).unwrap_or(0);
-        let Color { red, green, blue } = Color::decode(field.get("Color")).unwrap_or_default();
-        Some(Self { red: red / 17, green: green / 17, blue: blue / 17, radius })
+    pub(crate) fn form() -> impl Form<Value = Self> {
+        open_object(|keys| {
+            let radius = keys.or("Radius", integer(0..=127).forgiving(), 0, "the reach that clients draw");
+            let Color { red, green, blue } = keys.or_default("Color", Color::form(), "its colour and brightness");
+            // Dividing by 17 maps 0..=255 onto the light levels 0..=15.
+            Some(Self { red: red / 17, green: green / 17, blue: blue / 17, radius })
+        })
     }
 
     pub(crate) fn packet(self) -> packets::ColorLight {
@@ -61,12 +66,14 @@ impl Light {
     }
 }
 
-pub(crate) fn decode_with_alpha(field: Field<'_>) -> Option<(Color, u8)> {
-    let text = field.str()?;
-    parse_with_alpha(text).or_else(|| {
-        let finding = Diagnostic::error("bad-color", format!("`{text}` is not a colour"));
-        field.report(finding.with_help("write `#rgb` or `#rrggbb` in hexadecimal digits"));
-        None
+pub(crate) fn form_with_alpha() -> impl Form<Value = (Color, u8)> {
+    string().then(|field, text| {
+        let color = parse_with_alpha(&text);
+        if color.is_none() {
+            let finding = Diagnostic::error("bad-color", format!("`{text}` is not a colour"));
+            field.report(finding.with_help("write `#rgb` or `#rrggbb` in hexadecimal digits"));
+        }
+        color
     })
 }
 

@@ -6,12 +6,14 @@ mod reload;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use hylith_packs::{Diagnostic, LeftOut, OpenError, Packs, Version};
+use hylith_packs::{Diagnostic, LeftOut, OpenError, Packs, Table, Version};
 use hylith_protocol::{EncodeError, Frames, packets};
 use hylith_voxel::{BlockId, EnvironmentId, FluidId};
 
+use crate::BlockSet;
 use crate::migration::Migrations;
 use crate::placeholder::Stored;
+use crate::reading::Reference;
 use crate::registry::Registry;
 use crate::rules::Rules;
 use crate::{
@@ -28,6 +30,7 @@ pub const GAME_VERSION: Version = Version::new(0, 7, 7);
 ///
 /// Lookups by name ignore letter case. Lookups by index take no lock, and give `Unknown` for an index out of range,
 /// or in a gap of a recording's.
+#[derive(Clone)]
 pub struct Content {
     packs: Packs,
     diagnostics: Vec<Diagnostic>,
@@ -38,6 +41,8 @@ pub struct Content {
 struct Parts {
     left_out: Vec<LeftOut>,
     stored: Stored,
+    block_sets: Table<BlockSet>,
+    block_set_references: Vec<Reference>,
     hitboxes: Registry<Hitbox>,
     weathers: Registry<Weather>,
     stats: Registry<StatType>,
@@ -130,6 +135,16 @@ impl Content {
     /// See [`InternError`].
     pub fn intern_block(&self, name: &str) -> Result<BlockId, InternError> {
         self.parts.stored.intern(&self.parts.stored.blocks, name).map(BlockId)
+    }
+
+    /// The block sets, by id.
+    pub fn block_sets(&self) -> &Table<BlockSet> {
+        &self.parts.block_sets
+    }
+
+    /// What the block sets refer to, if the packs were opened to be [examined](hylith_packs::PackOptions::examine).
+    pub fn block_set_references(&self) -> &[Reference] {
+        &self.parts.block_set_references
     }
 
     /// The fluid type with an index.

@@ -1,7 +1,8 @@
 //! What dying costs a player.
 
+use hylith_packs::form::{Form, Keys, between, choice, custom, read_settings, reject};
 use hylith_packs::{Diagnostic, Field};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// The `Death` object of a gameplay config or of a world's config.
 #[derive(Debug, Clone, PartialEq)]
@@ -49,8 +50,8 @@ const CONTROLLERS: &[(&str, RespawnController)] = &[
 ];
 /// A controller of the game's that takes a player out of an instance. Hylith has no instances, so it acts as the default.
 const EXIT_INSTANCE: &str = "ExitInstance";
-const AMOUNT: &str = "ItemsAmountLossPercentage";
-const DURABILITY: &str = "ItemsDurabilityLossPercentage";
+
+/// The default of both loss percentages.
 const DEFAULT_PERCENTAGE: f64 = 10.0;
 
 impl Default for DeathConfig {
@@ -71,68 +72,60 @@ impl DeathConfig {
     ///
     /// The message names the key that is wrong and says what it may be.
     pub fn from_json(death: &Value) -> Result<Self, String> {
-        let controller = &death["RespawnController"];
-        if !death.is_object() {
-            return Err(format!("`Death` must be an object, not {death}"));
+        // A world's config is strict about the controller, where a pack is forgiving.
+        let decode = |keys: &mut Keys<'_>| Self::decode_with(keys, controller());
+        match read_settings(&json!({"Death": death}), |keys| keys.nested("Death", "what dying costs", decode)) {
+            Ok((config, _warnings)) => Ok(config),
+            Err(problem) => Err(problem.to_string()),
         }
-        if !controller.is_object() && !controller.is_null() {
-            return Err(format!("`Death.RespawnController` must be an object with a `Type`, not {controller}"));
-        }
-        let percentage = |key| match &death[key] {
-            Value::Null => Ok(DEFAULT_PERCENTAGE),
-            value => (value.as_f64().filter(is_percentage))
-                .ok_or_else(|| format!("`Death.{key}` must be a number from 0 to 100, not {value}")),
-        };
-        let respawn_controller = if controller["Type"] == EXIT_INSTANCE {
-            RespawnController::default()
-        } else {
-            option(&controller["Type"], "RespawnController.Type", CONTROLLERS)?
-        };
-        Ok(Self {
-            items_loss_mode: option(&death["ItemsLossMode"], "ItemsLossMode", MODES)?,
-            items_amount_loss_percentage: percentage(AMOUNT)?,
-            items_durability_loss_percentage: percentage(DURABILITY)?,
-            respawn_controller,
-        })
     }
 
-    pub(crate) fn decode(death: Field<'_>) -> Self {
-        let percentage = |key| {
-            let value = death.get(key).f64().unwrap_or(DEFAULT_PERCENTAGE);
-            if !is_percentage(&value) {
-                death.get(key).report(Diagnostic::error("out-of-range", format!("`{key}` must be from 0 to 100")));
-            }
-            value.clamp(0.0, 100.0)
-        };
-        // Plugins may add controllers, so one that is unknown costs only this value.
-        let controller = death.get("RespawnController").get("Type").forgiving();
-        let respawn_controller = if controller.value().and_then(|name| name.as_str()) == Some(EXIT_INSTANCE) {
-            let message = "Hylith has no instances, so players respawn at their bed or at the spawn point";
-            controller.report(Diagnostic::note("inert-instances", message));
-            RespawnController::default()
-        } else {
-            controller.choice(CONTROLLERS).unwrap_or_default()
-        };
+    pub(crate) fn decode(keys: &mut Keys<'_>) -> Self {
+        // Plugins may add controllers, so an unknown one is only a warning.
+        Self::decode_with(keys, controller().forgiving())
+    }
+
+    fn decode_with(keys: &mut Keys<'_>, controller: impl Form<Value = RespawnController>) -> Self {
+        let given = keys.at("RespawnController");
+        if given.value().is_some_and(|value| value.as_object().is_none()) {
+            reject::<()>(
+                given,
+                "wrong-type",
+                "must be an object with a `Type`",
+                r#"write {"Type": "WorldSpawnPoint"}"#,
+            );
+            return Self::default();
+        }
+        let percent = between(0.0, 100.0);
         Self {
-            items_loss_mode: death.get("ItemsLossMode").choice(MODES).unwrap_or_default(),
-            items_amount_loss_percentage: percentage(AMOUNT),
-            items_durability_loss_percentage: percentage(DURABILITY),
-            respawn_controller,
+            items_loss_mode: keys.or_default("ItemsLossMode", choice(MODES), "which items a player drops"),
+            items_amount_loss_percentage: keys.or(
+                "ItemsAmountLossPercentage",
+                percent,
+                DEFAULT_PERCENTAGE,
+                "how much of a stack drops",
+            ),
+            items_durability_loss_percentage: keys.or(
+                "ItemsDurabilityLossPercentage",
+                percent,
+                DEFAULT_PERCENTAGE,
+                "how much durability items lose",
+            ),
+            respawn_controller: keys.nested("RespawnController", "where a player respawns", |keys| {
+                keys.or_default("Type", controller, "`HomeOrSpawnPoint` or `WorldSpawnPoint`")
+            }),
         }
     }
 }
 
-fn is_percentage(value: &f64) -> bool {
-    (0.0..=100.0).contains(value)
-}
-
-fn option<T: Copy + Default>(value: &Value, key: &str, options: &[(&str, T)]) -> Result<T, String> {
-    if value.is_null() {
-        return Ok(T::default());
-    }
-    let found = options.iter().find(|(name, _)| value.as_str().is_some_and(|text| text.eq_ignore_ascii_case(name)));
-    found.map(|&(_, option)| option).ok_or_else(|| {
-        let names: Vec<_> = options.iter().map(|&(name, _)| name).collect();
-        format!("`Death.{key}` must be one of {}, not {value}", names.join(", "))
-    })
+fn controller() -> impl Form<Value = RespawnController> {
+    let read = |field: Field<'_>| {
+        if field.value()?.as_str() == Some(EXIT_INSTANCE) {
+            let message = "Hylith has no instances, so players respawn at their bed or at the spawn point";
+            field.report(Diagnostic::note("inert-instances", message));
+            return None;
+        }
+        choice(CONTROLLERS).read(field)
+    };
+    custom(read, || choice(CONTROLLERS).schema())
 }

@@ -1,10 +1,11 @@
 //! The types of entity effects.
 
-use hylith_packs::{AssetType, Field};
+use hylith_packs::AssetType;
+use hylith_packs::form::{Form, Keys, boolean, choice, entries, float, open_object, string};
 use hylith_protocol::packets::{self, OverlapBehavior};
 
 use crate::Attack;
-use crate::loading::{Loading, choice, text};
+use crate::loading::{Loading, variants};
 use crate::registry::{Registry, named};
 use crate::setup::CommonFiles;
 
@@ -73,34 +74,38 @@ type Entry = (EffectType, packets::EntityEffect);
 
 pub(crate) fn load(loading: &mut Loading<'_>, files: &CommonFiles) -> Registry<Entry> {
     let kind = AssetType::new("entity effect", "Entity/Effects");
-    Registry::new([], loading.all(&kind, |id, asset| Some(decode(id, asset, files))))
+    Registry::new([], loading.all(&kind, |id, keys| Some(decode(id, keys, files))))
 }
 
-fn decode(id: &str, asset: Field<'_>, files: &CommonFiles) -> Entry {
-    let icon = asset.get("StatusEffectIcon").forgiving().str().and_then(|path| files.named(path));
-    let rules = asset.forgiving();
-    let change = |(stat, amount): (&str, Field<'_>)| Some((stat.to_owned(), amount.f32()?));
+fn decode(id: &str, keys: &mut Keys<'_>, files: &CommonFiles) -> Entry {
+    let is_percent = choice(&[("Percent", true), ("Absolute", false)]);
     let effect = EffectType {
         name: id.to_owned(),
-        duration: asset.get("Duration").f32().unwrap_or(0.0).max(0.0),
-        infinite: asset.get("Infinite").bool().unwrap_or(false),
-        debuff: asset.get("Debuff").bool().unwrap_or(false),
-        icon: icon.map(|file| file.name().to_owned()),
-        overlap: choice!(rules.get("OverlapBehavior"), Overlap: Extend Overwrite Ignore).unwrap_or_default(),
-        is_protective: rules.get("Invulnerable").bool().unwrap_or(false),
-        interval: rules.get("DamageCalculatorCooldown").f32().unwrap_or(0.0).max(0.0),
-        damage: asset.value().and_then(Attack::read),
-        stat_changes: rules.get("StatModifiers").entries().filter_map(change).collect(),
-        changes_are_percent: rules.get("ValueType").choice(&[("Percent", true), ("Absolute", false)]) == Some(true),
+        duration: keys.or("Duration", float(), 0.0, "the seconds that it lasts").max(0.0),
+        infinite: keys.or("Infinite", boolean(), false, "whether it lasts until it is removed"),
+        debuff: keys.or("Debuff", boolean(), false, "whether it is shown as harmful"),
+        icon: keys.optional("StatusEffectIcon", files.optional_form().forgiving(), "its icon"),
+        overlap: keys.or_default(
+            "OverlapBehavior",
+            variants!(Overlap: Extend Overwrite Ignore).forgiving(),
+            "what happens when it is applied again",
+        ),
+        is_protective: keys.or("Invulnerable", boolean().forgiving(), false, "whether it prevents all damage"),
+        interval: keys
+            .or("DamageCalculatorCooldown", float().forgiving(), 0.0, "the seconds between its pulses")
+            .max(0.0),
+        damage: Attack::form().read(keys.field()),
+        stat_changes: keys.or_default("StatModifiers", entries(float()).forgiving(), "what it adds to each stat"),
+        changes_are_percent: keys.or_default("ValueType", is_percent.forgiving(), "the unit of `StatModifiers`"),
     };
-    let applied = asset.forgiving().get("ApplicationEffects").present().map(|applied| packets::ApplicationEffects {
-        horizontal_speed_multiplier: applied.get("HorizontalSpeedMultiplier").f32().unwrap_or(1.0),
-        ..Default::default()
+    let applied = open_object(|keys| {
+        let horizontal_speed_multiplier = keys.or("HorizontalSpeedMultiplier", float(), 1.0, "the factor on speed");
+        Some(packets::ApplicationEffects { horizontal_speed_multiplier, ..Default::default() })
     });
     let packet = packets::EntityEffect {
         id: Some(effect.name.clone()),
-        name: text(asset.get("Name").forgiving()),
-        application_effects: applied,
+        name: keys.optional("Name", string().forgiving(), "the translation key of its name"),
+        application_effects: keys.optional("ApplicationEffects", applied.forgiving(), "what clients apply"),
         duration: effect.duration,
         infinite: effect.infinite,
         debuff: effect.debuff,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use hylith_packs::form::{Form, any_list, boolean, custom, entries, number, open_object, tags};
 use hylith_packs::{AssetType, Diagnostic, Field};
 use hylith_protocol::packets;
 
@@ -15,7 +16,7 @@ use crate::{Color, Weather, WeatherId};
 pub struct Environment {
     /// The name under which it is saved.
     pub name: String,
-    /// The NPCs that spawn for every 1,024 stacks of blocks.
+    /// How many NPCs spawn for each chunk of 32 by 32 blocks.
     pub spawn_density: f64,
     /// The colour of its water.
     pub water_tint: Option<Color>,
@@ -58,7 +59,7 @@ impl Environment {
         }
     }
 
-    /// Leaves out the forecasts of weathers that get no index.
+    /// Maps the forecasts to new weather indexes, and drops those for which `index` gives none.
     pub(crate) fn renumber_weathers(&mut self, index: impl Fn(WeatherId) -> Option<WeatherId>) {
         let moved = |old: &Forecast| Some(Forecast { weather: index(old.weather)?, ..*old });
         self.forecasts = self.forecasts.iter().map(|hour| hour.iter().filter_map(moved).collect()).collect();
@@ -75,46 +76,58 @@ impl Environment {
 }
 
 pub(crate) fn load(loading: &mut Loading<'_>, weathers: &Registry<Weather>) -> Registry<Environment> {
-    let defined =
-        loading.all(&AssetType::new("environment", "Environments").with_built_in("Unknown", "{}"), |id, asset| {
-            Some(Environment {
-                name: id.to_owned(),
-                spawn_density: spawn_density(asset.get("SpawnDensity")),
-                water_tint: Color::decode(asset.get("WaterTint").forgiving()),
-                block_modification_allowed: asset.get("BlockModificationAllowed").bool().unwrap_or(true),
-                tags: asset.get("Tags").tags(),
-                is_placeholder: false,
-                forecasts: forecasts(asset.get("WeatherForecasts").required(), weathers),
-            })
-        });
+    let kind = AssetType::new("environment", "Environments").with_built_in("Unknown", "{}");
+    let forecasts =
+        custom(|field| Some(read_forecasts(field.present()?, weathers)), || entries(hour_form(weathers)).schema());
+    let defined = loading.all(&kind, |id, keys| {
+        Some(Environment {
+            name: id.to_owned(),
+            spawn_density: keys.or("SpawnDensity", number().then(clamp_density), 0.0, "the NPCs for each chunk"),
+            water_tint: keys.optional("WaterTint", Color::form().forgiving(), "the colour of its water"),
+            block_modification_allowed: keys.or(
+                "BlockModificationAllowed",
+                boolean(),
+                true,
+                "whether players may change blocks",
+            ),
+            tags: keys.or_default("Tags", tags(), "free labels"),
+            is_placeholder: false,
+            forecasts: keys.required("WeatherForecasts", &forecasts, "the weathers that each hour may have")?,
+        })
+    });
     Registry::new([Environment::plain("Unknown", 0.0)], defined)
 }
 
-fn spawn_density(field: Field<'_>) -> f64 {
-    /// One NPC on every stack of blocks.
-    const DENSEST: f64 = 1024.0;
-    let written = field.f64().unwrap_or(0.0);
-    let density = written.clamp(0.0, DENSEST);
+fn clamp_density(field: Field<'_>, written: f64) -> Option<f64> {
+    /// One NPC for each of a chunk's 32 by 32 positions.
+    const MAX_DENSITY: f64 = 1024.0;
+
+    let density = written.clamp(0.0, MAX_DENSITY);
     if density != written {
         let finding = Diagnostic::warning("limit", format!("`SpawnDensity` is taken as {density}"));
         field.report(finding.with_help("it counts NPCs for each chunk; 0.5 to 0.8 is usual"));
     }
-    density
+    Some(density)
 }
 
-fn forecasts(field: Field<'_>, weathers: &Registry<Weather>) -> Arc<[Vec<Forecast>]> {
+/// The weathers that one hour may have. Entries without a weight are left out.
+fn hour_form(weathers: &Registry<Weather>) -> impl Form<Value = Vec<Forecast>> {
+    any_list(open_object(|keys| {
+        let weight = keys.or("Weight", number(), 0.0, "its chance, relative to the others");
+        let weather = WeatherId(keys.required("WeatherId", reference("weather", weathers), "the weather")?);
+        (weight > 0.0).then_some(Forecast { weather, weight })
+    }))
+}
+
+fn read_forecasts(field: Field<'_>, weathers: &Registry<Weather>) -> Arc<[Vec<Forecast>]> {
     let mut hours: Vec<Option<Vec<Forecast>>> = vec![None; 24];
     for (hour, list) in field.entries() {
         let Some(slot) = hour.parse().ok().and_then(|hour: usize| hours.get_mut(hour)) else {
             list.report(Diagnostic::warning("unknown-key", format!("`{hour}` is not an hour from 0 to 23")));
             continue;
         };
-        let entries = list.items().filter_map(|entry| {
-            let weight = entry.get("Weight").f64().unwrap_or(0.0);
-            let weather = WeatherId(reference(entry.get("WeatherId").required(), "weather", weathers)?);
-            (weight > 0.0).then_some(Forecast { weather, weight })
-        });
-        *slot = Some(entries.collect());
+
+        *slot = Some(hour_form(weathers).read(list).unwrap_or_default());
     }
     if let Some(hour) = hours.iter().position(Option::is_none)
         && field.value().is_some_and(|value| value.as_object().is_some())

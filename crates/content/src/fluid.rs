@@ -1,10 +1,11 @@
 //! Fluid types.
 
-use hylith_packs::{AssetType, Diagnostic, Field};
+use hylith_packs::form::{Form, Keys, boolean, entries, float, integer, open_object, string, tags};
+use hylith_packs::{AssetType, Diagnostic};
 use hylith_protocol::packets::{self, FluidDrawType, ShaderType};
 use hylith_voxel::Opacity;
 
-use crate::loading::{Loading, text};
+use crate::loading::Loading;
 use crate::registry::{Registry, named};
 use crate::setup::CommonFiles;
 use crate::{Color, Light, block, block_look};
@@ -65,28 +66,28 @@ pub struct FluidCollision {
 }
 
 impl FluidTicker {
-    fn decode(ticker: Field<'_>) -> Self {
-        let rate = ticker.get("FlowRate");
-        let seconds = rate.f32().filter(|&seconds| {
-            let fits = seconds > 0.0 && seconds <= 3600.0;
-            if !fits {
-                rate.report(Diagnostic::error("out-of-range", "`FlowRate` must be above 0 and at most 3600 seconds"));
+    fn decode(keys: &mut Keys<'_>) -> Option<Self> {
+        let rate = float().then(|field, seconds| {
+            if seconds <= 0.0 || seconds > 3600.0 {
+                field.report(Diagnostic::error("out-of-range", "`FlowRate` must be above 0 and at most 3600 seconds"));
+                return None;
             }
-            fits
+            Some(seconds)
         });
-        let collisions = ticker.get("Collisions").entries().map(|(fluid, result)| FluidCollision {
-            fluid: fluid.to_owned(),
-            block: text(result.get("BlockToPlace")),
-            places_fluid: result.get("PlaceFluid").bool().unwrap_or(false),
+        let outcome = open_object(|keys| {
+            let block = keys.optional("BlockToPlace", string(), "the block that the cell becomes");
+            Some((block, keys.or("PlaceFluid", boolean(), false, "whether the arriving fluid takes the cell")))
         });
-        Self {
-            kind: text(ticker.get("Type")).unwrap_or_else(|| "Default".into()),
-            seconds_per_step: seconds.unwrap_or(0.5),
-            can_demote: ticker.get("CanDemote").bool().unwrap_or(true),
-            spread_fluid: text(ticker.get("SpreadFluid")),
-            supported_by: text(ticker.get("SupportedBy")),
-            collisions: collisions.collect(),
-        }
+        let collisions = keys.or_default("Collisions", entries(outcome), "what happens when it meets each other fluid");
+        let collision = |(fluid, (block, places_fluid))| FluidCollision { fluid, block, places_fluid };
+        Some(Self {
+            kind: keys.or("Type", string(), "Default".into(), "the kind of flow"),
+            seconds_per_step: keys.or("FlowRate", rate, 0.5, "the seconds between steps"),
+            can_demote: keys.or("CanDemote", boolean(), true, "whether it drains when nothing feeds it"),
+            spread_fluid: keys.optional("SpreadFluid", string(), "the fluid that it spreads as"),
+            supported_by: keys.optional("SupportedBy", string(), "the source that feeds it"),
+            collisions: collisions.into_iter().map(collision).collect(),
+        })
     }
 }
 
@@ -143,28 +144,31 @@ pub(crate) fn load(loading: &mut Loading<'_>, files: &CommonFiles) -> Registry<(
         .merging(&["Light", "Ticker"])
         .with_built_in("Empty", r#"{"MaxFluidLevel": 0}"#)
         .with_built_in("Unknown", "{}");
-    Registry::new(fixed, loading.all(&kind, |id, asset| Some((decode(id, asset), look(asset.forgiving(), files)))))
+    Registry::new(
+        fixed,
+        loading.all(&kind, |id, keys| Some((decode(id, keys), keys.forgiving(|keys| look(keys, files))))),
+    )
 }
 
-fn decode(id: &str, asset: Field<'_>) -> FluidType {
+fn decode(id: &str, keys: &mut Keys<'_>) -> FluidType {
     FluidType {
         name: id.to_owned(),
-        max_level: asset.get("MaxFluidLevel").int(0..=15).unwrap_or(8),
-        opacity: block::opacity(asset),
-        light: Light::decode(asset.get("Light")),
-        damage: asset.get("DamageToEntities").int(i32::MIN..=i32::MAX).unwrap_or(0),
-        color: Color::decode(asset.get("ParticleColor").forgiving()),
-        tags: asset.get("Tags").tags(),
-        ticker: asset.get("Ticker").forgiving().present().map(FluidTicker::decode),
+        max_level: keys.or("MaxFluidLevel", integer(0..=15), 8, "the level at which a cell is full"),
+        opacity: block::opacity(keys),
+        light: keys.optional("Light", Light::form(), "the light that it gives"),
+        damage: keys.or("DamageToEntities", integer(i32::MIN..=i32::MAX), 0, "the damage to what is in it"),
+        color: keys.optional("ParticleColor", Color::form().forgiving(), "its colour on a map"),
+        tags: keys.or_default("Tags", tags(), "free labels"),
+        ticker: keys.optional("Ticker", open_object(FluidTicker::decode).forgiving(), "how it flows"),
         is_placeholder: false,
     }
 }
 
-fn look(asset: Field<'_>, files: &CommonFiles) -> packets::Fluid {
+fn look(keys: &mut Keys<'_>, files: &CommonFiles) -> packets::Fluid {
     packets::Fluid {
-        cube_textures: Some(block_look::textures(asset, files)),
-        requires_alpha_blending: asset.get("RequiresAlphaBlending").bool().unwrap_or(true),
-        shader_effect: Some(block_look::effects(asset)),
+        cube_textures: Some(block_look::textures(keys, files)),
+        requires_alpha_blending: keys.or("RequiresAlphaBlending", boolean(), true, "whether it is see-through"),
+        shader_effect: Some(block_look::effects(keys)),
         ..plain_look()
     }
 }

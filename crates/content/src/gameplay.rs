@@ -1,6 +1,7 @@
 //! Gameplay configs.
 
-use hylith_packs::{AssetType, Field};
+use hylith_packs::AssetType;
+use hylith_packs::form::{Keys, boolean, float, integer};
 
 use crate::DeathConfig;
 use crate::loading::Loading;
@@ -55,22 +56,33 @@ pub(crate) fn load(loading: &mut Loading<'_>) -> Registry<GameplayConfig> {
     Registry::new([], loading.all(&AssetType::new("gameplay config", "GameplayConfigs"), decode))
 }
 
-fn decode(id: &str, asset: Field<'_>) -> Option<GameplayConfig> {
-    let world = asset.get("World");
-    // Packs write 0 for a world without day or without night. The clock divides by these, so that takes one second.
-    let seconds = |key| world.get(key).int(0..=i32::MAX).unwrap_or(1728).max(1);
-    let allowed = |key| world.get(key).bool().unwrap_or(true);
-    let cap = asset.get("MaxEnvironmentalNPCSpawns").int(i32::MIN..=i32::MAX).unwrap_or(500);
-    Some(GameplayConfig {
-        name: id.to_owned(),
-        daytime_seconds: seconds("DaytimeDurationSeconds"),
-        nighttime_seconds: seconds("NighttimeDurationSeconds"),
-        moon_phases: world.get("TotalMoonPhases").int(1..=127).unwrap_or(5),
-        allow_block_breaking: allowed("AllowBlockBreaking"),
-        allow_block_gathering: allowed("AllowBlockGathering"),
-        allow_block_placement: allowed("AllowBlockPlacement"),
-        max_environmental_npc_spawns: (cap > 0).then_some(cap as u32),
-        death: DeathConfig::decode(asset.get("Death")),
-        item_lifetime: asset.forgiving().get("ItemEntity").get("Lifetime").f32().unwrap_or(120.0),
-    })
+fn decode(id: &str, keys: &mut Keys<'_>) -> Option<GameplayConfig> {
+    let cap = keys.or(
+        "MaxEnvironmentalNPCSpawns",
+        integer(i32::MIN..=i32::MAX),
+        500,
+        "the most NPCs that world spawns make; 0 or less means no cap",
+    );
+    let death = keys.nested("Death", "what dying costs", DeathConfig::decode);
+    let item_lifetime = keys.forgiving(|keys| {
+        keys.nested("ItemEntity", "dropped items", |keys| {
+            keys.or("Lifetime", float(), 120.0, "the seconds until one disappears")
+        })
+    });
+    Some(keys.nested("World", "the clock, and what players may do", |keys| {
+        // Packs write 0 for a world without day or without night. The clock divides by these, so 0 becomes one second.
+        let mut seconds = |key| keys.or(key, integer(0..=i32::MAX), 1728, "its length in real seconds").max(1);
+        GameplayConfig {
+            name: id.to_owned(),
+            daytime_seconds: seconds("DaytimeDurationSeconds"),
+            nighttime_seconds: seconds("NighttimeDurationSeconds"),
+            moon_phases: keys.or("TotalMoonPhases", integer(1..=127), 5, "the days in the moon's cycle"),
+            allow_block_breaking: keys.or("AllowBlockBreaking", boolean(), true, "whether players may break blocks"),
+            allow_block_gathering: keys.or("AllowBlockGathering", boolean(), true, "whether they may harvest blocks"),
+            allow_block_placement: keys.or("AllowBlockPlacement", boolean(), true, "whether they may place blocks"),
+            max_environmental_npc_spawns: (cap > 0).then_some(cap as u32),
+            death,
+            item_lifetime,
+        }
+    }))
 }

@@ -1,7 +1,8 @@
 //! The shapes of blocks.
 
 use glam::{DVec3, Vec3};
-use hylith_packs::{AssetType, Diagnostic, Field};
+use hylith_packs::form::{Form, Keys, non_empty_list, open_object};
+use hylith_packs::{AssetType, Diagnostic};
 use hylith_protocol::packets;
 
 use crate::loading::{Loading, vector};
@@ -39,7 +40,7 @@ pub struct Hitbox {
 named!(Hitbox);
 
 impl Hitbox {
-    /// There is none without a box.
+    /// Returns `None` if there are no boxes.
     pub(crate) fn new(name: String, boxes: Vec<Aabb>) -> Option<Self> {
         let bounds = boxes.iter().copied().reduce(|a, b| Aabb { min: a.min.min(b.min), max: a.max.max(b.max) })?;
         Some(Self { name, boxes, bounds })
@@ -53,10 +54,14 @@ impl Aabb {
     /// How far from its origin a box may reach, so that no search over its cells is endless.
     pub(crate) const REACH: f64 = 1024.0;
 
-    pub(crate) fn decode(field: Field<'_>) -> Option<Self> {
+    pub(crate) fn form() -> impl Form<Value = Self> {
+        open_object(Self::decode)
+    }
+
+    fn decode(keys: &mut Keys<'_>) -> Option<Self> {
         // An absent corner is the origin, as an absent axis is 0.
-        let corners = ["Min", "Max"].map(|corner| vector(field.get(corner)).unwrap_or_default());
-        field.value()?.as_object()?;
+        let corners = ["Min", "Max"].map(|corner| keys.or_default(corner, vector(), "a corner of the box"));
+        let field = keys.field();
         let [min, max] = corners.map(|corner| Vec3::from(corner).as_dvec3());
         if min.abs().max(max.abs()).max_element() > Self::REACH {
             field.report(Diagnostic::error("limit", format!("the box reaches further than {} blocks", Self::REACH)));
@@ -82,10 +87,6 @@ pub(crate) fn load(loading: &mut Loading<'_>) -> Registry<Hitbox> {
     Registry::new([full], loading.all(&kind, decode))
 }
 
-fn decode(id: &str, asset: Field<'_>) -> Option<Hitbox> {
-    let list = asset.get("Boxes").required();
-    if list.value()?.as_array().is_some_and(<[_]>::is_empty) {
-        list.report(Diagnostic::error("out-of-range", "`Boxes` needs at least one box"));
-    }
-    Hitbox::new(id.to_owned(), list.items().filter_map(|item| Aabb::decode(item.required())).collect())
+fn decode(id: &str, keys: &mut Keys<'_>) -> Option<Hitbox> {
+    Hitbox::new(id.to_owned(), keys.required("Boxes", non_empty_list(Aabb::form()), "the parts of the shape")?)
 }

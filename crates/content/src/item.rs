@@ -1,6 +1,7 @@
 //! Items, with as much as a client needs to show one.
 
-use hylith_packs::{AssetType, Field};
+use hylith_packs::AssetType;
+use hylith_packs::form::{Keys, float, string};
 use hylith_protocol::packets::{self, GameMode};
 use hylith_voxel::BlockId;
 
@@ -9,49 +10,59 @@ use crate::registry::Registry;
 use crate::setup::CommonFiles;
 use crate::{BlockType, ItemType};
 
-// The starter pack has all three.
-const ICON: &str = "Icons/Starter/Blocks.png";
-const MODEL: &str = "Blocks/Starter/Cube.blockymodel";
-const TEXTURE: &str = "BlockTextures/Unknown.png";
+/// The starter pack's icon, for items that name none.
+const DEFAULT_ICON: &str = "Icons/Starter/Blocks.png";
+/// The starter pack's model, for items that have neither a model nor a block.
+const DEFAULT_MODEL: &str = "Blocks/Starter/Cube.blockymodel";
+/// The texture that goes with [`DEFAULT_MODEL`].
+const DEFAULT_TEXTURE: &str = "BlockTextures/Unknown.png";
 
-/// An item, and its packet without the interactions if that is wanted.
+/// An item, and its packet (without interactions) unless a recording supplies that.
 type Entry = (ItemType, Option<Box<packets::ItemBase>>);
 
 pub(crate) fn load(loading: &mut Loading<'_>, blocks: &Registry<BlockType>, files: &CommonFiles) -> Registry<Entry> {
-    // Blocks come from the same files. Under the same name, a fault in one is reported once.
+    // Blocks are read from the same files. Using the same type name makes their diagnostics equal, so a mistake is
+    // reported once.
     let kind = AssetType::new("item or block", "Item/Items");
     let wants_looks = loading.wants_looks;
-    let items = loading.all(&kind, |id, asset| {
-        let block_type = asset.get("BlockType");
-        let block = match block_type.value() {
+    let items = loading.all(&kind, |id, keys| {
+        let block = match keys.at("BlockType").value() {
             None => None,
-            Some(value) if value.as_str().is_some() => reference(block_type, "block", blocks),
+            Some(value) if value.as_str().is_some() => {
+                keys.optional("BlockType", reference("block", blocks), "the block that it places")
+            }
             Some(_) => blocks.index(id),
         };
-        let item = ItemType::decode(id, asset.forgiving(), block.map(BlockId));
-        let packet = wants_looks.then(|| packet(&item, asset.forgiving(), files).into());
+        let item = keys.forgiving(|keys| ItemType::decode(id, keys, block.map(BlockId)));
+        let packet = wants_looks.then(|| keys.forgiving(|keys| packet(&item, keys, files)).into());
         Some((item, packet))
     });
     Registry::new([], items)
 }
 
-fn packet(item: &ItemType, asset: Field<'_>, files: &CommonFiles) -> packets::ItemBase {
+fn packet(item: &ItemType, keys: &mut Keys<'_>, files: &CommonFiles) -> packets::ItemBase {
     let (id, block) = (&item.name, item.block);
-    let file = |key| asset.get(key).str().and_then(|path| files.named(path)).map(|file| file.name().to_owned());
+    let [mut model, mut texture, icon] =
+        ["Model", "Texture", "Icon"].map(|key| keys.optional(key, files.optional_form(), "a file below `Common`"));
     // An item without a model is drawn as its block.
-    let model_part = |key, fallback: &str| file(key).or_else(|| block.is_none().then(|| fallback.to_owned()));
-    let name = asset.get("TranslationProperties").get("Name").str();
+    if block.is_none() {
+        model.get_or_insert_with(|| DEFAULT_MODEL.to_owned());
+        texture.get_or_insert_with(|| DEFAULT_TEXTURE.to_owned());
+    }
+    let name = keys.nested("TranslationProperties", "its texts", |keys| {
+        keys.optional("Name", string(), "the translation key of its name")
+    });
     packets::ItemBase {
         id: Some(id.to_owned()),
-        model: model_part("Model", MODEL),
-        texture: model_part("Texture", TEXTURE),
-        scale: asset.get("Scale").f32().unwrap_or(1.0),
-        icon: file("Icon").or_else(|| Some(ICON.into())),
+        model,
+        texture,
+        scale: keys.or("Scale", float(), 1.0, "the scale of its model"),
+        icon: icon.or_else(|| Some(DEFAULT_ICON.into())),
         max_stack: item.max_stack,
         durability: item.max_durability,
         block_id: block.map_or(0, |block| block.0 as i32),
         translation_properties: Some(packets::ItemTranslationProperties {
-            name: Some(name.map_or_else(|| format!("server.items.{id}.name"), str::to_owned)),
+            name: Some(name.unwrap_or_else(|| format!("server.items.{id}.name"))),
             ..Default::default()
         }),
         utility: Some(Default::default()),

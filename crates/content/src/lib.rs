@@ -2,6 +2,7 @@
 
 mod block;
 mod block_look;
+mod block_set;
 mod color;
 mod content;
 mod death;
@@ -19,6 +20,7 @@ mod names;
 mod numbering;
 mod placeholder;
 mod procedure;
+pub mod reading;
 mod recording;
 mod registry;
 mod renewal;
@@ -30,6 +32,7 @@ mod support;
 mod weather;
 
 pub use block::{BlockType, DrawType, Material, VariantRotation};
+pub use block_set::BlockSet;
 pub use color::{Color, Light};
 pub use content::{Content, ContentError, GAME_VERSION};
 pub use death::{DeathConfig, ItemsLossMode, RespawnController};

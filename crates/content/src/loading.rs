@@ -1,6 +1,7 @@
 //! What the decoders of all asset types share.
 
-use hylith_packs::{Asset, AssetType, Diagnostic, Diagnostics, Field, LeftOut, Packs};
+use hylith_packs::form::{Form, Keys, float, open_object, string};
+use hylith_packs::{AssetType, Diagnostic, Diagnostics, LeftOut, Packs};
 
 use crate::registry::{Named, Registry};
 
@@ -21,39 +22,41 @@ impl<'a> Loading<'a> {
     }
 
     /// Every asset of a type, sorted by id.
-    pub(crate) fn all<T>(&mut self, kind: &AssetType, decode: impl FnMut(&str, Field<'_>) -> Option<T>) -> Vec<T> {
-        let assets = self.packs.load(kind, &mut self.diagnostics, decode);
+    pub(crate) fn all<T>(
+        &mut self,
+        kind: &AssetType,
+        mut decode: impl FnMut(&str, &mut Keys<'_>) -> Option<T>,
+    ) -> Vec<T> {
+        let assets = self.packs.load(kind, &mut self.diagnostics, |id, file| decode(id, &mut Keys::open(file)));
         self.left_out.extend_from_slice(assets.left_out());
-        assets.into_assets().map(|asset: Asset<T>| asset.value).collect()
+        assets.into_assets().map(|asset| asset.value).collect()
     }
 }
 
-/// The index of the `kind` of asset that a field names. One that is missing costs only this value, because a mod may
-/// well refer to a base game that is not at hand.
-pub(crate) fn reference<T: Named>(field: Field<'_>, kind: &str, registry: &Registry<T>) -> Option<u32> {
-    let name = field.str()?;
-    registry.index(name).or_else(|| {
-        let finding = Diagnostic::error("missing-reference", format!("no pack has the {kind} `{name}`"))
-            .about_absent(kind, name)
-            .with_suggestion(name, registry.names());
-        field.forgiving().report(finding);
-        None
+/// The name of another asset, which is read as that asset's index. A missing asset is only a warning, because a mod may
+/// refer to a base game that is not loaded.
+pub(crate) fn reference<T: Named>(kind: &'static str, registry: &Registry<T>) -> impl Form<Value = u32> {
+    string().then(move |field, name| {
+        let index = registry.index(&name);
+        if index.is_none() {
+            let finding = Diagnostic::error("missing-reference", format!("no pack has the {kind} `{name}`"))
+                .about_absent(kind, &name)
+                .with_suggestion(&name, registry.names());
+            field.forgiving().report(finding);
+        }
+        index
     })
 }
 
-pub(crate) fn text(field: Field<'_>) -> Option<String> {
-    field.str().map(str::to_owned)
-}
-
 /// A vector `{"X", "Y", "Z"}`, in which a missing axis is 0.
-pub(crate) fn vector(field: Field<'_>) -> Option<[f32; 3]> {
-    field.present().map(|field| ["X", "Y", "Z"].map(|axis| field.get(axis).f32().unwrap_or(0.0)))
+pub(crate) fn vector() -> impl Form<Value = [f32; 3]> {
+    open_object(|keys| Some(["X", "Y", "Z"].map(|axis| keys.or(axis, float(), 0.0, "the length along this axis"))))
 }
 
-/// Reads an enum whose members packs spell as Rust does.
-macro_rules! choice {
-    ($field:expr, $type:ident: $($member:ident)*) => {
-        $field.choice(&[$((stringify!($member), $type::$member)),*])
+/// The form of an enum whose variants have the same names in packs as in Rust.
+macro_rules! variants {
+    ($type:ident: $($member:ident)*) => {
+        hylith_packs::form::choice(&[$((stringify!($member), $type::$member)),*])
     };
 }
-pub(crate) use choice;
+pub(crate) use variants;

@@ -1,5 +1,6 @@
 //! The renames that bring an old save's blocks up to date.
 
+use hylith_packs::form::{Keys, entries, string};
 use std::borrow::Cow;
 
 use hylith_packs::{AssetType, Diagnostic};
@@ -7,17 +8,19 @@ use rustc_hash::FxHashMap;
 
 use crate::loading::Loading;
 
-/// The files `0.json`, `1.json` and so on, as far as none is missing.
+/// The renames of the files `0.json`, `1.json` and so on, up to the first missing number.
 #[derive(Debug)]
 pub(crate) struct Migrations(Vec<FxHashMap<String, String>>);
 
 impl Migrations {
     pub(crate) fn load(loading: &mut Loading<'_>) -> Self {
         let kind = AssetType::new("block migration", "Item/Block/Migrations").without_parents();
-        let files = loading.packs.load(&kind, &mut loading.diagnostics, |_, asset| {
+        let files = loading.packs.load(&kind, &mut loading.diagnostics, |_, file| {
+            let keys = &mut Keys::open(file);
             // A direct migration wins over one by name, so it comes later.
-            let renames = asset.get("NameMigrations").entries().chain(asset.get("DirectMigrations").entries());
-            Some(renames.filter_map(|(old, new)| Some((old.to_owned(), new.str()?.to_owned()))).collect())
+            let renames = ["NameMigrations", "DirectMigrations"]
+                .map(|key| keys.or_default(key, entries(string()), "the new name for each old one"));
+            Some(renames.into_iter().flatten().collect())
         });
         let steps: Vec<_> = (0..).map_while(|step: u32| files.get(&step.to_string()).cloned()).collect();
         // Counting past a gap would mark saves as renamed by a file that was never applied.

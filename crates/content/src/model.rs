@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
-use hylith_packs::{AssetType, Diagnostic, Field};
+use hylith_packs::AssetType;
+use hylith_packs::form::{
+    Form, Keys, any_list, between, boolean, choice, entries, float, integer, number, open_object, string,
+};
 use hylith_protocol::packets::{
     Animation, AnimationSet, CameraAxis, CameraNode, CameraSettings, DetailBox, Direction, EntityPart, Hitbox, Model,
     ModelAttachment, ModelParticle, ModelTrail, Phobia, Rangef,
 };
 
-use crate::loading::{Loading, choice, text, vector};
+use crate::loading::{Loading, variants, vector};
 use crate::registry::{Registry, named};
 use crate::setup::CommonFiles;
 use crate::{Aabb, Color, Light, Setup};
@@ -112,8 +115,8 @@ fn resize(model: &mut Model, scale: f32) {
 }
 
 pub(crate) fn load(loading: &mut Loading<'_>, setup: &Setup) -> Registry<ModelAsset> {
-    let models = loading
-        .all(&AssetType::new("model", "Models").merging(&["AnimationSets"]), |id, asset| decode(id, asset, setup));
+    let models =
+        loading.all(&AssetType::new("model", "Models").merging(&["AnimationSets"]), |id, keys| decode(id, keys, setup));
     let models = Registry::new([], models);
     let stand_ins: Vec<_> = (models.entries().iter())
         .map(|(_, stand_in)| Some(models.by_name(stand_in.as_deref()?)?.0.record.clone()))
@@ -126,156 +129,187 @@ pub(crate) fn load(loading: &mut Loading<'_>, setup: &Setup) -> Registry<ModelAs
 }
 
 /// A model, and the id of the one that players with its phobia see instead.
-fn decode(id: &str, asset: Field<'_>, setup: &Setup) -> Option<(ModelAsset, Option<String>)> {
-    let hitbox = Aabb::decode(asset.get("HitBox").required());
-    let length = |key| asset.get(key).f32().unwrap_or(0.0);
-    let scale = |key, default| {
-        let scale = asset.get(key).f32().unwrap_or(default);
-        if !(0.0..=1024.0).contains(&scale) {
-            asset.get(key).report(Diagnostic::error("out-of-range", format!("`{key}` must be from 0 to 1024")));
-        }
-        scale
-    };
-    let (min_scale, max_scale) = (scale("MinScale", 0.95), scale("MaxScale", 1.05));
-    let look = asset.forgiving();
-    let path = text(look.get("Model"));
-    let beside_model = || Some(format!("{}.png", path.as_ref()?.rsplit_once('.')?.0));
+fn decode(id: &str, keys: &mut Keys<'_>, setup: &Setup) -> Option<(ModelAsset, Option<String>)> {
+    let hitbox = keys.required("HitBox", Aabb::form(), "the box around the entity, measured from its feet");
+    let [min_scale, max_scale] = [("MinScale", 0.95), ("MaxScale", 1.05)]
+        .map(|(key, default)| keys.or(key, between(0.0, 1024.0), default, "a bound on an NPC's random scale") as f32);
+    let [eye_height, crouch_offset, sitting_offset, sleeping_offset] =
+        ["EyeHeight", "CrouchOffset", "SittingOffset", "SleepingOffset"]
+            .map(|key| keys.or(key, float(), 0.0, "a height in blocks"));
+    let appearance = keys.forgiving(|keys| appearance(keys, setup));
+    let option = open_object(|keys| {
+        let weight = keys.or("Weight", number(), 1.0, "its chance, relative to the others").max(0.0);
+        Some((weight, attachment(keys)))
+    });
+    let options = entries(option).then(|_, options| {
+        Some(options.into_iter().map(|(name, (weight, attachment))| Choice { name, weight, attachment }).collect())
+    });
+    let attachment_sets =
+        keys.or_default("RandomAttachmentSets", entries(options).forgiving(), "sets of attachments to pick one from");
+    let phobia_model =
+        keys.optional("PhobiaModelAssetId", string().forgiving(), "the model for players with its phobia");
     let record = Model {
         asset_id: Some(id.to_owned()),
-        texture: text(look.get("Texture")).or_else(beside_model),
-        gradient_set: text(look.get("GradientSet")),
-        gradient_id: text(look.get("GradientId")),
-        camera: look.get("Camera").present().map(camera),
         scale: 1.0,
-        eye_height: length("EyeHeight"),
-        crouch_offset: length("CrouchOffset"),
-        sitting_offset: length("SittingOffset"),
-        sleeping_offset: length("SleepingOffset"),
-        animation_sets: Some(map(look.get("AnimationSets"), |name, set| animation_set(name, set, setup))),
-        attachments: Some(look.get("DefaultAttachments").items().filter_map(attachment).collect()),
+        eye_height,
+        crouch_offset,
+        sitting_offset,
+        sleeping_offset,
         hitbox: hitbox.map(Aabb::packet),
-        particles: look.get("Particles").present().map(|list| list.items().map(particle).collect()),
-        trails: look.get("Trails").present().map(|list| list.items().map(trail).collect()),
-        light: Light::decode(look.get("Light")).map(Light::packet),
-        detail_boxes: look
-            .get("DetailBoxes")
-            .present()
-            .map(|boxes| map(boxes, |_, list| list.items().map(detail_box).collect())),
-        phobia: choice!(look.get("Phobia"), Phobia: None Arachnophobia Ophidiophobia).unwrap_or_default(),
-        phobia_model: None,
-        path,
-    };
-    let choice = |(name, option): (&str, Field<'_>)| Choice {
-        name: name.to_owned(),
-        weight: option.get("Weight").f64().unwrap_or(1.0).max(0.0),
-        attachment: attachment(option),
+        ..appearance
     };
     let model = ModelAsset {
         name: id.to_owned(),
         hitbox: hitbox?,
-        eye_height: record.eye_height,
+        eye_height,
         min_scale: min_scale.min(max_scale),
         max_scale: min_scale.max(max_scale),
-        attachment_sets: map(look.get("RandomAttachmentSets"), |_, set| set.entries().map(choice).collect()),
+        attachment_sets,
         record: Arc::new(record),
         phobia_record: None,
     };
-    Some((model, text(look.get("PhobiaModelAssetId"))))
+    Some((model, phobia_model))
 }
 
-/// The members of an object that are not `null`.
-fn map<T>(field: Field<'_>, decode: impl Fn(&str, Field<'_>) -> T) -> Vec<(String, T)> {
-    let present = field.entries().filter(|(_, value)| value.is_present());
-    present.map(|(name, value)| (name.to_owned(), decode(name, value))).collect()
-}
-
-fn camera(field: Field<'_>) -> CameraSettings {
-    let node = |node: Field<'_>| choice!(node, CameraNode: None Head LShoulder RShoulder Belly);
-    let axis = |key| {
-        field.get(key).present().map(|axis| CameraAxis {
-            angle_range: range(axis.get("AngleRange")),
-            target_nodes: Some(axis.get("TargetNodes").items().filter_map(node).collect()),
-        })
-    };
-    CameraSettings { position_offset: vector(field.get("PositionOffset")), yaw: axis("Yaw"), pitch: axis("Pitch") }
-}
-
-fn animation_set(name: &str, set: Field<'_>, setup: &Setup) -> AnimationSet {
-    let animation = |entry: Field<'_>| Animation {
-        name: text(entry.get("Animation")),
-        speed: entry.get("Speed").f32().unwrap_or(1.0),
-        blending_duration: entry.get("BlendingDuration").f32().unwrap_or(0.2),
-        looping: entry.get("Looping").bool().unwrap_or(true),
-        weight: entry.get("Weight").f32().unwrap_or(1.0),
-        footstep_intervals: entry.get("FootstepIntervals").items().filter_map(|at| at.int(0..=i32::MAX)).collect(),
-        sound_event_index: entry.get("SoundEventId").str().and_then(|name| setup.sound_event(name)).unwrap_or(0),
-        passive_loop_count: entry.get("PassiveLoopCount").int(0..=i32::MAX).unwrap_or(1),
-    };
-    AnimationSet {
-        id: Some(name.to_owned()),
-        animations: Some(set.get("Animations").items().map(animation).collect()),
-        next_animation_delay: range(set.get("NextAnimationDelay")).or(Some(Rangef { min: 2.0, max: 10.0 })),
+/// The fields of a model that only clients use.
+fn appearance(keys: &mut Keys<'_>, setup: &Setup) -> Model {
+    let path = keys.optional("Model", string(), "the model's file");
+    let texture_beside_model = || Some(format!("{}.png", path.as_ref()?.rsplit_once('.')?.0));
+    let mut animation_sets = keys.or_default("AnimationSets", entries(animation_set(setup)), "its animations by name");
+    for (name, set) in &mut animation_sets {
+        set.id = Some(name.clone());
+    }
+    Model {
+        texture: keys.optional("Texture", string(), "its texture").or_else(texture_beside_model),
+        gradient_set: keys.optional("GradientSet", string(), "the set of gradients that colours it"),
+        gradient_id: keys.optional("GradientId", string(), "the gradient in that set"),
+        camera: keys.optional("Camera", open_object(camera), "how the camera follows it"),
+        animation_sets: Some(animation_sets),
+        attachments: Some(keys.or_default(
+            "DefaultAttachments",
+            any_list(open_object(attachment)),
+            "the parts that it always has",
+        )),
+        particles: keys.optional("Particles", any_list(open_object(particle)), "its particle systems"),
+        trails: keys.optional("Trails", any_list(open_object(trail)), "its trails"),
+        light: keys.optional("Light", Light::form(), "the light that it gives").map(Light::packet),
+        detail_boxes: keys.optional(
+            "DetailBoxes",
+            entries(any_list(open_object(detail_box))),
+            "finer hitboxes by name",
+        ),
+        phobia: keys.or_default(
+            "Phobia",
+            variants!(Phobia: None Arachnophobia Ophidiophobia),
+            "the phobia that it triggers",
+        ),
+        path,
+        ..Default::default()
     }
 }
 
-fn attachment(field: Field<'_>) -> Option<ModelAttachment> {
-    Some(ModelAttachment {
-        model: Some(text(field.get("Model"))?),
-        texture: Some(text(field.get("Texture"))?),
-        gradient_set: text(field.get("GradientSet")),
-        gradient_id: text(field.get("GradientId")),
+fn camera(keys: &mut Keys<'_>) -> Option<CameraSettings> {
+    let axis = open_object(|keys| {
+        let nodes = any_list(variants!(CameraNode: None Head LShoulder RShoulder Belly));
+        Some(CameraAxis {
+            angle_range: keys.optional("AngleRange", range(), "how far it turns"),
+            target_nodes: Some(keys.or_default("TargetNodes", nodes, "the nodes that turn with it")),
+        })
+    });
+    Some(CameraSettings {
+        position_offset: keys.optional("PositionOffset", vector(), "the camera's offset"),
+        yaw: keys.optional("Yaw", &axis, "turning left and right"),
+        pitch: keys.optional("Pitch", &axis, "turning up and down"),
     })
 }
 
-fn detail_box(field: Field<'_>) -> DetailBox {
-    DetailBox {
-        offset: vector(field.get("Offset")).unwrap_or_default(),
-        r#box: Aabb::decode(field.get("Box")).map(Aabb::packet),
+fn animation_set(setup: &Setup) -> impl Form<Value = AnimationSet> {
+    open_object(|keys| {
+        let animations = any_list(open_object(|keys| Some(animation(keys, setup))));
+        let delay = keys.optional("NextAnimationDelay", range(), "the seconds between two animations");
+        Some(AnimationSet {
+            id: None,
+            animations: Some(keys.or_default("Animations", animations, "the animations to pick from")),
+            next_animation_delay: delay.or(Some(Rangef { min: 2.0, max: 10.0 })),
+        })
+    })
+}
+
+fn animation(keys: &mut Keys<'_>, setup: &Setup) -> Animation {
+    let sound = string().then(|_, name| setup.sound_event(&name));
+    Animation {
+        name: keys.optional("Animation", string(), "the animation's file"),
+        speed: keys.or("Speed", float(), 1.0, "its speed"),
+        blending_duration: keys.or("BlendingDuration", float(), 0.2, "the seconds in which it fades in"),
+        looping: keys.or("Looping", boolean(), true, "whether it repeats"),
+        weight: keys.or("Weight", float(), 1.0, "its chance, relative to the others"),
+        footstep_intervals: keys.or_default("FootstepIntervals", any_list(integer(0..=i32::MAX)), "when steps sound"),
+        sound_event_index: keys.or_default("SoundEventId", sound, "its sound"),
+        passive_loop_count: keys.or("PassiveLoopCount", integer(0..=i32::MAX), 1, "how often it plays when idle"),
     }
 }
 
-fn particle(field: Field<'_>) -> ModelParticle {
-    ModelParticle {
-        system_id: text(field.get("SystemId")),
-        scale: field.get("Scale").f32().unwrap_or(1.0),
-        color: Color::decode(field.get("Color")).map(Color::packet),
-        target_entity_part: entity_part(field),
-        target_node_name: text(field.get("TargetNodeName")),
-        position_offset: vector(field.get("PositionOffset")),
-        rotation_offset: direction(field.get("RotationOffset")),
-        detached_from_model: field.get("DetachedFromModel").bool().unwrap_or(false),
-        clear_particles_on_remove: field.get("ClearParticlesOnRemove").bool().unwrap_or(false),
-    }
+fn attachment(keys: &mut Keys<'_>) -> Option<ModelAttachment> {
+    let model = keys.optional("Model", string(), "the attachment's model");
+    let texture = keys.optional("Texture", string(), "its texture");
+    let gradient_set = keys.optional("GradientSet", string(), "the set of gradients that colours it");
+    let gradient_id = keys.optional("GradientId", string(), "the gradient in that set");
+    Some(ModelAttachment { model: Some(model?), texture: Some(texture?), gradient_set, gradient_id })
 }
 
-fn trail(field: Field<'_>) -> ModelTrail {
-    ModelTrail {
-        trail_id: text(field.get("TrailId")),
-        target_entity_part: entity_part(field),
-        target_node_name: text(field.get("TargetNodeName")),
-        position_offset: vector(field.get("PositionOffset")),
-        rotation_offset: direction(field.get("RotationOffset")),
-        fixed_rotation: field.get("FixedRotation").bool().unwrap_or(false),
-    }
+fn detail_box(keys: &mut Keys<'_>) -> Option<DetailBox> {
+    Some(DetailBox {
+        offset: keys.or_default("Offset", vector(), "its offset"),
+        r#box: keys.optional("Box", Aabb::form(), "its size").map(Aabb::packet),
+    })
 }
 
-fn entity_part(field: Field<'_>) -> EntityPart {
-    let parts = [
-        ("Self", EntityPart::default()),
-        ("Entity", EntityPart::Entity),
-        ("PrimaryItem", EntityPart::PrimaryItem),
-        ("SecondaryItem", EntityPart::SecondaryItem),
+fn particle(keys: &mut Keys<'_>) -> Option<ModelParticle> {
+    Some(ModelParticle {
+        system_id: keys.optional("SystemId", string(), "the particle system"),
+        scale: keys.or("Scale", float(), 1.0, "its scale"),
+        color: keys.optional("Color", Color::form(), "its colour").map(Color::packet),
+        target_entity_part: entity_part(keys),
+        target_node_name: keys.optional("TargetNodeName", string(), "the node that it follows"),
+        position_offset: keys.optional("PositionOffset", vector(), "its offset from there"),
+        rotation_offset: keys.optional("RotationOffset", direction(), "its rotation"),
+        detached_from_model: keys.or("DetachedFromModel", boolean(), false, "whether particles stay behind"),
+        clear_particles_on_remove: keys.or("ClearParticlesOnRemove", boolean(), false, "whether they vanish with it"),
+    })
+}
+
+fn trail(keys: &mut Keys<'_>) -> Option<ModelTrail> {
+    Some(ModelTrail {
+        trail_id: keys.optional("TrailId", string(), "the trail"),
+        target_entity_part: entity_part(keys),
+        target_node_name: keys.optional("TargetNodeName", string(), "the node that it follows"),
+        position_offset: keys.optional("PositionOffset", vector(), "its offset from there"),
+        rotation_offset: keys.optional("RotationOffset", direction(), "its rotation"),
+        fixed_rotation: keys.or("FixedRotation", boolean(), false, "whether it ignores the node's rotation"),
+    })
+}
+
+fn entity_part(keys: &mut Keys<'_>) -> EntityPart {
+    const PARTS: &[(&str, Option<EntityPart>)] = &[
+        ("Self", None),
+        ("Entity", Some(EntityPart::Entity)),
+        ("PrimaryItem", Some(EntityPart::PrimaryItem)),
+        ("SecondaryItem", Some(EntityPart::SecondaryItem)),
     ];
-    field.get("TargetEntityPart").choice(&parts).unwrap_or_default()
+    // `Self` is the default.
+    keys.or_default("TargetEntityPart", choice(PARTS), "the part that it is attached to").unwrap_or_default()
 }
 
-fn direction(field: Field<'_>) -> Option<Direction> {
-    let [yaw, pitch, roll] =
-        field.present().map(|field| ["Yaw", "Pitch", "Roll"].map(|key| field.get(key).f32().unwrap_or(0.0)))?;
-    Some(Direction { yaw, pitch, roll })
+fn direction() -> impl Form<Value = Direction> {
+    open_object(|keys| {
+        let [yaw, pitch, roll] = ["Yaw", "Pitch", "Roll"].map(|key| keys.or(key, float(), 0.0, "an angle"));
+        Some(Direction { yaw, pitch, roll })
+    })
 }
 
-fn range(field: Field<'_>) -> Option<Rangef> {
-    let [min, max] = field.present().map(|field| ["Min", "Max"].map(|key| field.get(key).f32().unwrap_or(0.0)))?;
-    Some(Rangef { min, max })
+fn range() -> impl Form<Value = Rangef> {
+    open_object(|keys| {
+        let [min, max] = ["Min", "Max"].map(|key| keys.or(key, float(), 0.0, "one end of the range"));
+        Some(Rangef { min, max })
+    })
 }

@@ -1,6 +1,7 @@
 //! The physics that clients move by.
 
-use hylith_packs::{AssetType, Field};
+use hylith_packs::AssetType;
+use hylith_packs::form::{Keys, boolean, float};
 use hylith_protocol::packets::{FlyMode, MovementSettings};
 
 use crate::loading::Loading;
@@ -8,18 +9,25 @@ use crate::loading::Loading;
 /// The movement config `Default`, with built-in values for the keys that it lacks.
 pub(crate) fn load(loading: &mut Loading<'_>) -> MovementSettings {
     let kind = AssetType::new("movement config", "Entity/MovementConfig");
-    let configs = loading.packs.load(&kind, &mut loading.diagnostics, |_, asset| Some(settings(Some(asset))));
+    let configs = loading.packs.load(&kind, &mut loading.diagnostics, |_, file| Some(settings(Some(Keys::open(file)))));
     configs.get("Default").copied().unwrap_or_else(|| settings(None))
 }
 
-fn settings(asset: Option<Field<'_>>) -> MovementSettings {
-    let number = |key, built_in| asset.and_then(|asset| asset.get(key).f32()).unwrap_or(built_in);
+/// Reads a movement config. Without one, every key has its default.
+fn settings(mut keys: Option<Keys<'_>>) -> MovementSettings {
+    let auto_jump_disable_jumping = keys.as_mut().and_then(|keys| {
+        keys.optional("AutoJumpDisableJumping", boolean(), "whether an automatic jump blocks a manual one")
+    });
+    let mut number = |key, default| match &mut keys {
+        Some(keys) => keys.or(key, float(), default, "a constant of the client's physics"),
+        None => default,
+    };
     MovementSettings {
         mass: 68.0,
         drag_coefficient: 0.5,
         inverted_gravity: false,
         fly: FlyMode::Disabled,
-        auto_jump_disable_jumping: asset.and_then(|asset| asset.get("AutoJumpDisableJumping").bool()).unwrap_or(true),
+        auto_jump_disable_jumping: auto_jump_disable_jumping.unwrap_or(true),
         velocity_resistance: number("VelocityResistance", 0.242),
         jump_force: number("JumpForce", 11.8),
         swim_jump_force: number("SwimJumpForce", 10.0),

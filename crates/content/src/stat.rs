@@ -1,9 +1,10 @@
 //! The types of entity stats.
 
-use hylith_packs::{AssetType, Diagnostic, Field};
+use hylith_packs::form::{Form, Keys, any_list, boolean, choice, float, open_object, string};
+use hylith_packs::{AssetType, Diagnostic};
 use hylith_protocol::packets::{self, EntityStatResetBehavior};
 
-use crate::loading::{Loading, text};
+use crate::loading::Loading;
 use crate::registry::{Registry, named};
 
 /// The index of a [`StatType`]. Index 0 is `Unknown`.
@@ -60,19 +61,22 @@ pub struct RegenerationCondition {
 }
 
 impl Regeneration {
-    fn decode(rule: Field<'_>) -> Self {
-        let condition = |condition: Field<'_>| RegenerationCondition {
-            id: text(condition.get("Id")).unwrap_or_default(),
-            is_inverse: condition.get("Inverse").bool().unwrap_or(false),
-            delay: condition.get("Delay").f32().unwrap_or(0.0),
-            game_mode: text(condition.get("GameMode")),
-        };
-        Self {
-            interval: rule.get("Interval").f32().unwrap_or(1.0).max(0.01),
-            amount: rule.get("Amount").f32().unwrap_or(0.0),
-            is_share: rule.get("RegenType").choice(&[("Percentage", true), ("Additive", false)]) == Some(true),
-            conditions: rule.get("Conditions").items().map(condition).collect(),
-        }
+    fn decode(keys: &mut Keys<'_>) -> Option<Self> {
+        let condition = open_object(|keys| {
+            Some(RegenerationCondition {
+                id: keys.or_default("Id", string(), "what is tested"),
+                is_inverse: keys.or("Inverse", boolean(), false, "whether it must be false"),
+                delay: keys.or("Delay", float(), 0.0, "the seconds for which it must have held"),
+                game_mode: keys.optional("GameMode", string(), "the game mode that is tested for"),
+            })
+        });
+        let is_share = choice(&[("Percentage", true), ("Additive", false)]);
+        Some(Self {
+            interval: keys.or("Interval", float(), 1.0, "the seconds between two changes").max(0.01),
+            amount: keys.or("Amount", float(), 0.0, "what each change adds"),
+            is_share: keys.or_default("RegenType", is_share, "the unit of `Amount`"),
+            conditions: keys.or_default("Conditions", any_list(condition), "what must all hold"),
+        })
     }
 }
 
@@ -83,9 +87,10 @@ impl StatType {
             value: self.initial_value,
             min: self.min,
             max: self.max,
-            reset_behavior: match self.resets_to_max {
-                true => EntityStatResetBehavior::MaxValue,
-                false => EntityStatResetBehavior::InitialValue,
+            reset_behavior: if self.resets_to_max {
+                EntityStatResetBehavior::MaxValue
+            } else {
+                EntityStatResetBehavior::InitialValue
             },
             ..Default::default()
         }
@@ -97,19 +102,24 @@ pub(crate) fn load(loading: &mut Loading<'_>) -> Registry<StatType> {
     Registry::new([unknown], loading.all(&AssetType::new("stat", "Entity/Stats"), decode))
 }
 
-fn decode(id: &str, asset: Field<'_>) -> Option<StatType> {
-    let [initial_value, min, max] = ["InitialValue", "Min", "Max"].map(|key| asset.get(key).f32().unwrap_or(0.0));
+fn decode(id: &str, keys: &mut Keys<'_>) -> Option<StatType> {
+    let [initial_value, min, max] =
+        ["InitialValue", "Min", "Max"].map(|key| keys.or(key, float(), 0.0, "a value of the stat"));
     if min > max {
-        asset.get("Min").report(Diagnostic::error("out-of-range", format!("`Min` is {min}, above `Max` at {max}")));
+        keys.at("Min").report(Diagnostic::error("out-of-range", format!("`Min` is {min}, above `Max` at {max}")));
     }
-    let reset = asset.get("ResetType").forgiving().choice(&[("InitialValue", false), ("MaxValue", true)]);
+    let resets_to_max = choice(&[("InitialValue", false), ("MaxValue", true)]).forgiving();
     Some(StatType {
         name: id.to_owned(),
         initial_value: initial_value.max(min).min(max),
         min,
         max,
-        shared: asset.get("Shared").bool().unwrap_or(false),
-        resets_to_max: reset.unwrap_or(false),
-        regeneration: asset.get("Regenerating").forgiving().items().map(Regeneration::decode).collect(),
+        shared: keys.or("Shared", boolean(), false, "whether other players are told the value"),
+        resets_to_max: keys.or_default("ResetType", resets_to_max, "the value after a reset"),
+        regeneration: keys.or_default(
+            "Regenerating",
+            any_list(open_object(Regeneration::decode)).forgiving(),
+            "how it changes by itself",
+        ),
     })
 }

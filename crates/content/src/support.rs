@@ -1,14 +1,17 @@
 //! What holds a block in place.
 
 use glam::{IVec3, Vec3};
-use hylith_packs::{Diagnostic, Field};
+use hylith_packs::Diagnostic;
+use hylith_packs::form::{Form, Keys, any_list, boolean, choice, custom, entries, integer, open_object, string};
 
-use crate::loading::{choice, text, vector};
+use crate::loading::{variants, vector};
 use crate::{BlockType, DrawType, Material};
 
 /// The most entries under one face of `Support` or `Supporting`.
-const MOST_ENTRIES: usize = 64;
-const FULL: &str = "Full";
+const MAX_FACE_ENTRIES: usize = 64;
+/// The face type of a solid cube.
+const FULL_FACE: &str = "Full";
+/// The six sides of a block: up, down, and then the four compass directions.
 const SIDES: [IVec3; 6] = [IVec3::Y, IVec3::NEG_Y, IVec3::NEG_Z, IVec3::X, IVec3::Z, IVec3::NEG_X];
 
 /// What a block needs of its neighbours in order to stay, and what it offers them.
@@ -24,7 +27,7 @@ pub struct Support {
     /// Whether it falls instead of breaking.
     pub falls: bool,
     /// Its `Supporting` faces, or `None` for a solid cube's: `Full` all round.
-    offers: Option<Vec<Offer>>,
+    offers: Option<Vec<SupportingFace>>,
 }
 
 /// A kind of neighbour that matters to a block. A neighbour matches if it meets every condition that is set.
@@ -69,8 +72,9 @@ pub enum SupportMatch {
     Disallowed,
 }
 
+/// One entry of `Supporting`: a face that the block offers to the neighbour on one side.
 #[derive(Debug, Clone, PartialEq)]
-struct Offer {
+struct SupportingFace {
     side: IVec3,
     face: String,
     cells: Vec<IVec3>,
@@ -83,30 +87,35 @@ impl Support {
 
     /// Whether the unturned block offers `face` towards `side` in the cell at offset `cell` from its origin.
     pub fn offers(&self, face: &str, side: IVec3, cell: IVec3) -> bool {
-        let fits = |offer: &Offer| {
-            offer.side == side && offer.face == face && (offer.cells.is_empty() || offer.cells.contains(&cell))
+        let fits = |supporting: &SupportingFace| {
+            supporting.side == side
+                && supporting.face == face
+                && (supporting.cells.is_empty() || supporting.cells.contains(&cell))
         };
-        self.offers.as_ref().map_or(face == FULL, |offers| offers.iter().any(fits))
+        self.offers.as_ref().map_or(face == FULL_FACE, |offers| offers.iter().any(fits))
     }
 
-    /// Reads the keys of `asset`. The rest of `block` decides the defaults.
-    pub(crate) fn decode(asset: Field<'_>, block: &BlockType) -> Self {
-        let stands = block.material == Material::Empty && block.group.as_deref() != Some("@Tech");
-        let rules = asset.get("Support").present().map(|faces| by_side(faces, SupportRule::decode));
-        let offers = asset.get("Supporting").present().map(|faces| {
-            by_side(faces, |side, offer| {
-                let face = text(offer.get("FaceType")).unwrap_or_else(|| FULL.into());
-                Offer { side, face, cells: cells(offer) }
-            })
-        });
+    /// Reads a block's keys about support. Its other properties decide the defaults.
+    pub(crate) fn decode(keys: &mut Keys<'_>, block: &BlockType) -> Self {
+        let needs_floor = block.material == Material::Empty && block.group.as_deref() != Some("@Tech");
         let is_cube = block.is_solid() && matches!(block.draw_type, DrawType::Cube | DrawType::CubeWithModel);
-        let drops = [("Break", false), ("Destroy", false), ("Fall", true)];
+        let rule = open_object(|keys| Some(SupportRule::decode(keys)));
+        let rules = by_side(&rule, |side, rule| SupportRule { side, ..rule });
+        let face = open_object(|keys| {
+            let face = keys.or("FaceType", string(), FULL_FACE.into(), "the type of face");
+            Some((face, cells(keys)))
+        });
+        let faces = by_side(&face, |side, (face, cells)| SupportingFace { side, face, cells });
+        let any_cell_suffices = choice(&[("All", false), ("Any", true)]);
+        let falls = choice(&[("Break", false), ("Destroy", false), ("Fall", true)]);
+        let default_rules = || if needs_floor { vec![SupportRule::floor()] } else { Vec::new() };
+        let default_faces = if is_cube { None } else { Some(Vec::new()) };
         Self {
-            rules: rules.unwrap_or_else(|| stands.then(SupportRule::floor).into_iter().collect()),
-            max_distance: asset.get("MaxSupportDistance").int(0..=14).unwrap_or(0),
-            any_cell_suffices: asset.get("SupportsRequiredFor").choice(&[("All", false), ("Any", true)]) == Some(true),
-            falls: asset.get("SupportDropType").choice(&drops) == Some(true),
-            offers: offers.or_else(|| (!is_cube).then(Vec::new)),
+            rules: keys.optional("Support", rules, "the neighbours that hold it").unwrap_or_else(default_rules),
+            max_distance: keys.or("MaxSupportDistance", integer(0..=14), 0, "how far support is passed on"),
+            any_cell_suffices: keys.or_default("SupportsRequiredFor", any_cell_suffices, "which cells need support"),
+            falls: keys.or_default("SupportDropType", falls, "what happens without support"),
+            offers: keys.optional("Supporting", faces, "the faces that it offers").or(default_faces),
         }
     }
 }
@@ -117,7 +126,7 @@ impl SupportRule {
             side: IVec3::NEG_Y,
             rotates: true,
             cells: Vec::new(),
-            face: Some(FULL.into()),
+            face: Some(FULL_FACE.into()),
             own_face: None,
             block: None,
             block_set: None,
@@ -129,49 +138,61 @@ impl SupportRule {
         }
     }
 
-    fn decode(side: IVec3, rule: Field<'_>) -> Self {
-        let matching = |key| choice!(rule.get(key), SupportMatch: Ignored Required Disallowed);
+    /// Reads a rule. The caller fills in its side.
+    fn decode(keys: &mut Keys<'_>) -> Self {
+        let matching = variants!(SupportMatch: Ignored Required Disallowed);
         Self {
-            side,
-            rotates: rule.get("Rotate").bool().unwrap_or(true),
-            cells: cells(rule),
-            face: text(rule.get("FaceType")),
-            own_face: text(rule.get("SelfFaceType")),
-            block: text(rule.get("BlockTypeId")),
-            block_set: text(rule.get("BlockSetId")),
-            tag: text(rule.get("TagId")),
-            fluid: text(rule.get("FluidId")),
-            same_type: matching("MatchSelf").unwrap_or(SupportMatch::Ignored),
-            effect: matching("Support").unwrap_or(SupportMatch::Required),
-            propagates: rule.get("AllowSupportPropagation").bool().unwrap_or(true),
+            side: IVec3::ZERO,
+            rotates: keys.or("Rotate", boolean(), true, "whether the rule rotates with the block"),
+            cells: cells(keys),
+            face: keys.optional("FaceType", string(), "the face that the neighbour must offer"),
+            own_face: keys.optional("SelfFaceType", string(), "the face that the block must offer"),
+            block: keys.optional("BlockTypeId", string(), "the neighbour's type"),
+            block_set: keys.optional("BlockSetId", string(), "the block set that the neighbour must be in"),
+            tag: keys.optional("TagId", string(), "a tag that the neighbour must have"),
+            fluid: keys.optional("FluidId", string(), "the fluid that the neighbouring cell must hold"),
+            same_type: keys
+                .optional("MatchSelf", &matching, "whether the neighbour is of the same type")
+                .unwrap_or(SupportMatch::Ignored),
+            effect: keys
+                .optional("Support", &matching, "whether a match holds the block")
+                .unwrap_or(SupportMatch::Required),
+            propagates: keys.or("AllowSupportPropagation", boolean(), true, "whether support is passed on"),
         }
     }
 }
 
-fn cells(entry: Field<'_>) -> Vec<IVec3> {
-    entry.get("Filler").items().filter_map(vector).map(|cell| Vec3::from(cell).as_ivec3()).collect()
+fn cells(keys: &mut Keys<'_>) -> Vec<IVec3> {
+    let cell = vector().then(|_, cell| Some(Vec3::from(cell).as_ivec3()));
+    keys.or_default("Filler", any_list(cell), "the cells of a large block that this applies to")
 }
 
-/// Reads a map from faces, or groups of them, to lists.
-fn by_side<T>(faces: Field<'_>, decode: impl Fn(IVec3, Field<'_>) -> T) -> Vec<T> {
-    let mut all = Vec::new();
-    for (name, list) in faces.entries() {
-        let sides = sides(name);
-        if sides.is_empty() {
-            let finding = Diagnostic::error("unknown-value", format!("`{name}` is not a face of a block"));
-            list.report(finding.with_help("use a side (`Down`), an edge (`UpNorth`), a corner or a group (`All`)"));
+/// A map from sides, or groups of sides, to lists of `entry`. `with_side` makes one result for each side and entry.
+fn by_side<F: Form<Value: Clone>, T>(entry: &F, with_side: impl Fn(IVec3, F::Value) -> T) -> impl Form<Value = Vec<T>> {
+    let read = move |faces: hylith_packs::Field<'_>| {
+        let mut all = Vec::new();
+        for (name, list) in faces.present()?.entries() {
+            let sides = sides(name);
+            if sides.is_empty() {
+                let finding = Diagnostic::error("unknown-value", format!("`{name}` is not a face of a block"));
+                list.report(finding.with_help("use a side (`Down`), an edge (`UpNorth`), a corner or a group (`All`)"));
+                continue;
+            }
+            if list.items().len() > MAX_FACE_ENTRIES {
+                list.report(Diagnostic::error("limit", format!("a face may have at most {MAX_FACE_ENTRIES} entries")));
+                continue;
+            }
+            let entries = any_list(entry).read(list).unwrap_or_default();
+            for side in sides {
+                all.extend(entries.iter().map(|entry| with_side(side, entry.clone())));
+            }
         }
-        if list.items().len() > MOST_ENTRIES {
-            list.report(Diagnostic::error("limit", format!("a face may have at most {MOST_ENTRIES} entries")));
-            continue;
-        }
-        for side in sides {
-            all.extend(list.items().map(|entry| decode(side, entry)));
-        }
-    }
-    all
+        Some(all)
+    };
+    custom(read, move || entries(any_list(entry)).schema())
 }
 
+/// The offsets that a name such as `Down`, `UpNorth` or `Horizontal` stands for.
 fn sides(name: &str) -> Vec<IVec3> {
     let around = (0..27).map(|n| IVec3::new(n % 3, n / 9, n / 3 % 3) - 1).filter(|&side| side != IVec3::ZERO);
     let compass = |y| SIDES[2..].iter().map(|side| side.with_y(y)).collect();

@@ -1,9 +1,9 @@
 //! Weathers.
 
-use hylith_packs::{AssetType, Field};
+use hylith_packs::AssetType;
+use hylith_packs::form::{Form, Keys, any_list, float, open_object, tags};
 use hylith_protocol::packets::{self, ColorAlpha, NearFar};
 
-use crate::block_look::path;
 use crate::loading::Loading;
 use crate::registry::{Registry, named};
 use crate::setup::CommonFiles;
@@ -34,8 +34,9 @@ const DEFAULT_FOG: NearFar = NearFar { near: -96.0, far: 1024.0 };
 
 pub(crate) fn load(loading: &mut Loading<'_>, files: &CommonFiles) -> Registry<(Weather, packets::Weather)> {
     let unknown = Weather { name: "Unknown".into(), tags: Vec::new() };
-    let defined = loading.all(&AssetType::new("weather", "Weathers").with_built_in("Unknown", "{}"), |id, asset| {
-        Some((Weather { name: id.to_owned(), tags: asset.get("Tags").tags() }, look(asset.forgiving(), files)))
+    let defined = loading.all(&AssetType::new("weather", "Weathers").with_built_in("Unknown", "{}"), |id, keys| {
+        let weather = Weather { name: id.to_owned(), tags: keys.or_default("Tags", tags(), "free labels") };
+        Some((weather, keys.forgiving(|keys| look(keys, files))))
     });
     Registry::new([(unknown, plain_look())], defined)
 }
@@ -44,45 +45,50 @@ pub(crate) fn plain_look() -> packets::Weather {
     packets::Weather { fog: Some(DEFAULT_FOG), ..Default::default() }
 }
 
-fn look(asset: Field<'_>, files: &CommonFiles) -> packets::Weather {
-    let numbers = |key| by_hour(asset.get(key), |entry| entry.get("Value").f32());
-    let colors = |key| by_hour(asset.get(key), |entry| Color::decode(entry.get("Color")).map(Color::packet));
-    let with_alpha = |key| {
-        by_hour(asset.get(key), |entry| {
-            let (color, alpha) = color::decode_with_alpha(entry.get("Color"))?;
-            let packets::Color { red, green, blue } = color.packet();
-            Some(ColorAlpha { alpha: alpha as i8, red, green, blue })
-        })
-    };
-    let fog: Vec<f32> = asset.get("FogDistance").items().filter_map(Field::f32).collect();
+fn look(keys: &mut Keys<'_>, files: &CommonFiles) -> packets::Weather {
+    let number = float();
+    let color = Color::form().then(|_, color| Some(color.packet()));
+    let with_alpha = color::form_with_alpha().then(|_, (color, alpha)| {
+        let packets::Color { red, green, blue } = color.packet();
+        Some(ColorAlpha { alpha: alpha as i8, red, green, blue })
+    });
+    let fog = keys.or_default("FogDistance", any_list(float()), "where the fog starts and ends");
     packets::Weather {
-        stars: path(asset.get("Stars"), files),
-        sunlight_damping_multiplier: numbers("SunlightDampingMultipliers"),
-        sunlight_colors: colors("SunlightColors"),
-        sky_top_colors: with_alpha("SkyTopColors"),
-        sky_bottom_colors: with_alpha("SkyBottomColors"),
-        sky_sunset_colors: with_alpha("SkySunsetColors"),
-        sun_colors: colors("SunColors"),
-        sun_scales: numbers("SunScales"),
-        sun_glow_colors: with_alpha("SunGlowColors"),
-        moon_colors: with_alpha("MoonColors"),
-        moon_scales: numbers("MoonScales"),
-        moon_glow_colors: with_alpha("MoonGlowColors"),
-        fog_colors: colors("FogColors"),
-        fog_height_falloffs: numbers("FogHeightFalloffs"),
-        fog_densities: numbers("FogDensities"),
-        color_filters: colors("ColorFilters"),
-        water_tints: colors("WaterTints"),
+        stars: keys.optional("Stars", files.form(), "the texture of the stars"),
+        sunlight_damping_multiplier: by_hour(keys, "SunlightDampingMultipliers", "Value", &number),
+        sunlight_colors: by_hour(keys, "SunlightColors", "Color", &color),
+        sky_top_colors: by_hour(keys, "SkyTopColors", "Color", &with_alpha),
+        sky_bottom_colors: by_hour(keys, "SkyBottomColors", "Color", &with_alpha),
+        sky_sunset_colors: by_hour(keys, "SkySunsetColors", "Color", &with_alpha),
+        sun_colors: by_hour(keys, "SunColors", "Color", &color),
+        sun_scales: by_hour(keys, "SunScales", "Value", &number),
+        sun_glow_colors: by_hour(keys, "SunGlowColors", "Color", &with_alpha),
+        moon_colors: by_hour(keys, "MoonColors", "Color", &with_alpha),
+        moon_scales: by_hour(keys, "MoonScales", "Value", &number),
+        moon_glow_colors: by_hour(keys, "MoonGlowColors", "Color", &with_alpha),
+        fog_colors: by_hour(keys, "FogColors", "Color", &color),
+        fog_height_falloffs: by_hour(keys, "FogHeightFalloffs", "Value", &number),
+        fog_densities: by_hour(keys, "FogDensities", "Value", &number),
+        color_filters: by_hour(keys, "ColorFilters", "Color", &color),
+        water_tints: by_hour(keys, "WaterTints", "Color", &color),
         fog: Some(if let [near, far] = fog[..] { NearFar { near, far } } else { DEFAULT_FOG }),
         ..Default::default()
     }
 }
 
-/// A list of `{"Hour", ...}` as a map, which may not repeat an hour.
-fn by_hour<T>(list: Field<'_>, value: impl Fn(Field<'_>) -> Option<T>) -> Option<Vec<(f32, T)>> {
-    let entries = list.present()?.items();
-    let mut map: Vec<_> = entries.filter_map(|entry| Some((entry.get("Hour").f32()?, value(entry)?))).collect();
-    map.sort_by(|a, b| a.0.total_cmp(&b.0));
-    map.dedup_by_key(|&mut (hour, _)| hour);
-    Some(map)
+/// Reads a list of `{"Hour": ..., value_key: ...}`, sorted by hour. It is sent as a map, so a repeated hour is dropped.
+fn by_hour<F: Form>(
+    keys: &mut Keys<'_>,
+    key: &'static str,
+    value_key: &'static str,
+    value: &F,
+) -> Option<Vec<(f32, F::Value)>> {
+    let entry = open_object(|keys| {
+        let hour = keys.optional("Hour", float(), "the hour of the day");
+        hour.zip(keys.optional(value_key, value, "the value at that hour"))
+    });
+    let mut entries = keys.optional(key, any_list(entry), "values by the hour of the day")?;
+    entries.sort_by(|a, b| a.0.total_cmp(&b.0));
+    entries.dedup_by_key(|&mut (hour, _)| hour);
+    Some(entries)
 }

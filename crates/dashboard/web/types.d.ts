@@ -73,7 +73,7 @@ interface Health {
   worlds: Record<string, WorldHealth | undefined>;
 }
 
-interface Finding { severity: string; code: string; file: string; line?: number; column?: number; message: string; consequence?: string; help?: string }
+interface Finding { severity: string; code: string; file: string; line?: number; column?: number; message: string; help?: string }
 
 interface Packs {
   reloads: number;

@@ -1,6 +1,6 @@
 //! The types of asset that the editor is offered, and their schemas.
 
-use hylith_npc_assets::Schema;
+use hylith_check::Schema;
 use hylith_protocol::packets::AssetEditorEditorType::{self, JsonConfig, JsonSource, Text, Texture};
 use hylith_protocol::packets::{AssetEditorAssetType, SchemaFile};
 use serde_json::json;

@@ -30,11 +30,12 @@ use std::path::PathBuf;
 
 pub use {
     hylith_auth as auth, hylith_blocks as blocks, hylith_bot as bot, hylith_builder as builder, hylith_care as care,
-    hylith_content as content, hylith_dashboard as dashboard, hylith_ecs as ecs, hylith_editor as editor,
-    hylith_gameplay as gameplay, hylith_map as map, hylith_net as net, hylith_network as network, hylith_npc as npc,
-    hylith_npc_assets as bestiary, hylith_packs as packs, hylith_play as play, hylith_protocol as protocol,
-    hylith_server as server, hylith_spawn_sim as sandbox, hylith_spawning as spawning, hylith_storage as storage,
-    hylith_voxel as voxel, hylith_world as world, hylith_worldgen as worldgen,
+    hylith_check as check, hylith_content as content, hylith_dashboard as dashboard, hylith_ecs as ecs,
+    hylith_editor as editor, hylith_gameplay as gameplay, hylith_map as map, hylith_net as net,
+    hylith_network as network, hylith_npc as npc, hylith_npc_assets as bestiary, hylith_packs as packs,
+    hylith_play as play, hylith_protocol as protocol, hylith_server as server, hylith_spawn_sim as sandbox,
+    hylith_spawning as spawning, hylith_storage as storage, hylith_voxel as voxel, hylith_world as world,
+    hylith_worldgen as worldgen,
 };
 
 /// What most plugins use. It brings the name `bevy_ecs` into scope too, which that crate's derive macros need.

@@ -3,7 +3,9 @@
 use hylith_content::{Content, STARTER_ID};
 use hylith_packs::Diagnostic;
 
+use crate::read::{Purpose, read_all};
 use crate::{Beacon, Marker, Role, Suppression, Table, WorldSpawn};
+use hylith_content::reading::Reference;
 
 /// The roles and spawn rules of a set of packs.
 #[derive(Debug, Default)]
@@ -40,7 +42,15 @@ pub struct Origin {
 impl Bestiary {
     /// Reads the packs of `content`. This blocks on I/O.
     pub fn load(content: &Content) -> Self {
-        crate::read::for_server(content)
+        let (mut assets, _) = read_all(content, Purpose::Serve);
+        content.packs().shorten_for_log(&mut assets.diagnostics);
+        assets
+    }
+
+    /// Reads the packs for a checker: with every diagnostic, and with the references between assets. World spawns,
+    /// beacons and markers are only kept if `keeps_rules` is set, because building them takes much of the time.
+    pub fn examine(content: &Content, keeps_rules: bool) -> (Self, Vec<Reference>) {
+        read_all(content, if keeps_rules { Purpose::CheckAndKeepRules } else { Purpose::Check })
     }
 
     /// A copy without the starter pack's spawn rules, for a world that the game made. The roles stay, so that a mod's

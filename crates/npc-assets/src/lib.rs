@@ -2,20 +2,16 @@
 
 mod beacon;
 mod bestiary;
-pub mod check;
 mod conditions;
 mod curve;
 mod entry;
-mod expression;
 mod flock;
 pub mod limits;
 mod marker;
 mod read;
 mod role;
-mod schema;
-mod sets;
+mod role_set;
 mod suppression;
-mod table;
 mod world_spawn;
 
 pub use beacon::{Beacon, Cooldown};
@@ -24,10 +20,11 @@ pub use conditions::{Conditions, LightRange, LightType, Window};
 pub use curve::ScalingCurve;
 pub use entry::{MovementMode, SpawnEntry};
 pub use flock::Flock;
+pub use hylith_content::BlockSet;
+pub use hylith_packs::{Table, Unusable};
 pub use marker::{Marker, MarkerEntry};
+pub use read::schemas;
 pub use role::{Dive, Fly, MotionController, Role, Temper, Walk};
-pub use schema::Schema;
-pub use sets::{BlockSet, RoleSet};
+pub use role_set::RoleSet;
 pub use suppression::Suppression;
-pub use table::{Table, Unusable};
 pub use world_spawn::{Clash, WorldSpawn};

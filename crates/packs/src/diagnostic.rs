@@ -176,6 +176,23 @@ impl Diagnostic {
         if color { Renderer::styled() } else { Renderer::plain() }.render(&[group])
     }
 
+    /// The diagnostic as every JSON report shows it. The consequence, if any, is appended to the message.
+    pub fn to_json(&self) -> serde_json::Value {
+        let message = match &self.consequence {
+            Some(consequence) => format!("{}; {consequence}", self.message),
+            None => self.message.clone(),
+        };
+        serde_json::json!({
+            "severity": self.severity.to_string(),
+            "code": self.code,
+            "file": self.file,
+            "line": self.line,
+            "column": self.column,
+            "message": message,
+            "help": self.help,
+        })
+    }
+
     fn remarks(&self) -> impl Iterator<Item = &str> {
         let refusal = self.vanilla_refuses.then_some("Hylith reads this, but the vanilla server would not");
         self.consequence.as_deref().into_iter().chain(refusal)

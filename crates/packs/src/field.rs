@@ -21,7 +21,7 @@ const EDITOR_KEYS: [&str; 10] = [
     "$FloatingFunctionNodes",
 ];
 
-/// A place in an asset that may or may not hold a value.
+/// A place in an asset that may or may not hold a value. [Forms](crate::form) are built on its accessors.
 ///
 /// Every accessor gives `None` (or nothing to iterate) when the value is absent or wrong, and reports it when it is
 /// wrong. `null` counts as absent for strings, arrays and objects. One reported error leaves the asset out.
@@ -43,16 +43,30 @@ struct Report {
     is_partial: bool,
 }
 
+/// Runs a decoder, and discards its result if it reported an error.
 pub(crate) fn read<T>(
     root: &Value,
     is_partial: bool,
     diagnostics: &mut Diagnostics,
     decode: impl FnOnce(Field<'_>) -> Option<T>,
 ) -> Option<T> {
+    run_decoder(root, is_partial, diagnostics, |field| {
+        let result = decode(field);
+        if field.report.failed.get() { None } else { result }
+    })
+}
+
+/// Runs a decoder on `root`, and adds what it reports to `diagnostics`.
+pub(crate) fn run_decoder<T>(
+    root: &Value,
+    is_partial: bool,
+    diagnostics: &mut Diagnostics,
+    decode: impl FnOnce(Field<'_>) -> T,
+) -> T {
     let report = Report { is_partial, ..Report::default() };
     let result = decode(Field { value: Some(root), key: "", owner: None, root, report: &report, forgiving: false });
     diagnostics.extend(report.findings.into_inner());
-    result.filter(|_| !report.failed.get())
+    result
 }
 
 impl<'a> Field<'a> {

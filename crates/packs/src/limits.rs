@@ -27,3 +27,21 @@ pub const FINDINGS_PER_FILE: usize = 100;
 
 /// The most missing names of one asset type for which a similar one is sought.
 pub const SUGGESTIONS: usize = 100;
+
+/// The most items in a [`list`](crate::form::list), such as a spawn rule's `NPCs`.
+pub const LIST_LENGTH: usize = 1024;
+
+/// The most items in a [`long_list`](crate::form::long_list), such as the members of a block set.
+pub const LONG_LIST_LENGTH: usize = 16_384;
+
+/// The longest duration, in real or in game time: 3,650 days.
+pub const DURATION: std::time::Duration = std::time::Duration::from_secs(3650 * 86_400);
+
+/// The most bytes in an expression.
+pub const EXPRESSION_BYTES: usize = 4096;
+
+/// The most operators, calls and brackets that may be nested in an expression.
+pub const EXPRESSION_DEPTH: usize = 64;
+
+/// The most links in a chain of assets that build on one another without `Parent`, such as role variants.
+pub const CHAIN_LENGTH: usize = 64;

@@ -2,6 +2,7 @@
 
 use semver::Version;
 
+use crate::form::{Form, Keys, any_list, boolean, custom, entries, open_object, string};
 use crate::{Diagnostic, Field, Span, VersionRange};
 
 /// What a pack says about itself. Keys that are not listed here are ignored.
@@ -81,57 +82,70 @@ impl Manifest {
     }
 
     pub(crate) fn decode(file: Field<'_>) -> Option<Self> {
-        let text = |field: Field<'_>| field.forgiving().str().map(str::to_owned);
-        let group = file.get("Group").str().unwrap_or_default();
-        let name = file.get("Name").required().str();
-        let server_version = file.get("ServerVersion");
+        let keys = &mut Keys::open(file);
+        let group = keys.or_default("Group", string(), "the first half of the pack's id");
+        let name = keys.required("Name", string(), "the second half of the pack's id");
+        let text = || string().forgiving();
+        let author = open_object(|keys| {
+            Some(Author {
+                name: keys.optional("Name", text(), "the author's name"),
+                email: keys.optional("Email", text(), "the author's mail address"),
+                url: keys.optional("Url", text(), "the author's home page"),
+            })
+        });
+        let sub_plugin = open_object(|keys| {
+            let group = keys.or("Group", string(), group.clone(), "the first half of the plugin's id");
+            Some(format!("{group}:{}", keys.optional("Name", string(), "the second half of the plugin's id")?))
+        });
+
         Some(Self {
-            version: version(file.get("Version").forgiving()),
-            description: text(file.get("Description")),
-            website: text(file.get("Website")),
-            main: text(file.get("Main")).filter(|main| !main.is_empty()),
-            authors: list(file.get("Authors"))
-                .map(|author| Author {
-                    name: text(author.get("Name")),
-                    email: text(author.get("Email")),
-                    url: text(author.get("Url")),
-                })
-                .collect(),
-            server_version: server_range(server_version.forgiving()),
-            server_version_span: Some(server_version.span()),
-            dependencies: dependencies(file.get("Dependencies")),
-            optional_dependencies: dependencies(file.get("OptionalDependencies")),
-            load_before: dependencies(file.get("LoadBefore")),
-            disabled_by_default: file.get("DisabledByDefault").bool().unwrap_or(false),
-            includes_asset_pack: file.get("IncludesAssetPack").bool().unwrap_or(false),
-            sub_plugins: list(file.get("SubPlugins"))
-                .filter_map(|sub| {
-                    Some(format!("{}:{}", sub.get("Group").str().unwrap_or(group), sub.get("Name").str()?))
-                })
-                .collect(),
+            version: keys.optional("Version", string().then(version).forgiving(), "the pack's version"),
+            description: keys.optional("Description", text(), "a sentence about the pack"),
+            website: keys.optional("Website", text(), "the pack's home page"),
+            main: keys.optional("Main", text(), "the class of a Java plugin").filter(|main| !main.is_empty()),
+            authors: keys.or_default("Authors", optional_list(author), "who made the pack"),
+            server_version: keys.optional(
+                "ServerVersion",
+                string().then(server_range).forgiving(),
+                "the game versions that it was made for",
+            ),
+            server_version_span: Some(keys.at("ServerVersion").span()),
+            dependencies: keys.or_default("Dependencies", dependencies(), "the packs that must load first"),
+            optional_dependencies: keys.or_default(
+                "OptionalDependencies",
+                dependencies(),
+                "the packs that load first if they are present",
+            ),
+            load_before: keys.or_default("LoadBefore", dependencies(), "the packs that load later"),
+            disabled_by_default: keys.or("DisabledByDefault", boolean(), false, "whether it is off until enabled"),
+            includes_asset_pack: keys.or("IncludesAssetPack", boolean(), false, "whether a jar holds assets"),
+            sub_plugins: keys.or_default("SubPlugins", optional_list(sub_plugin), "further plugins in the same file"),
             is_stand_in: false,
-            group: group.to_owned(),
-            name: name?.to_owned(),
+            group: group.clone(),
+            name: name?,
         })
     }
 }
 
-/// The elements of an array that the pack can load without.
-fn list(field: Field<'_>) -> impl Iterator<Item = Field<'_>> {
-    let array = field.present().filter(|field| {
-        let is_array = field.value().is_some_and(|value| value.as_array().is_some());
-        if !is_array {
+/// A list whose mistakes do not keep the pack from loading.
+fn optional_list<F: Form>(item: F) -> impl Form<Value = Vec<F::Value>> {
+    let list = any_list(item).forgiving();
+    let read = move |field: Field<'_>| {
+        if field.value()?.as_array().is_none() {
             let finding = Diagnostic::tolerated("wrong-type", "this must be an array of objects");
             field.report(finding.with_help("write `[]`, or put each entry inside square brackets"));
+            return None;
         }
-        is_array
-    });
-    array.into_iter().flat_map(|field| field.forgiving().items())
+        list.read(field)
+    };
+    custom(read, || serde_json::json!({"type": "array", "items": {"type": "object"}}))
 }
 
-fn version(field: Field<'_>) -> Option<Version> {
-    let text = field.str().filter(|text| !is_placeholder(field, text))?;
-    let version = crate::version::partial(text).map(|(version, _)| version);
+fn version(field: Field<'_>, text: String) -> Option<Version> {
+    if report_placeholder(field, &text) {
+        return None;
+    }
+    let version = crate::version::partial(&text).map(|(version, _)| version);
     if version.is_none() {
         let finding = Diagnostic::tolerated("bad-version", format!("`{text}` is not a version"));
         field.report(finding.with_help("write three numbers, such as `1.0.0`"));
@@ -139,8 +153,7 @@ fn version(field: Field<'_>) -> Option<Version> {
     version
 }
 
-fn server_range(field: Field<'_>) -> Option<VersionRange> {
-    let text = field.str()?;
+fn server_range(field: Field<'_>, text: String) -> Option<VersionRange> {
     // Early packs name one build, as in `2026.03.26-89796e57b`.
     let date: Vec<usize> = text.split('-').next()?.split('.').map(str::len).collect();
     if date == [4, 2, 2] {
@@ -148,11 +161,13 @@ fn server_range(field: Field<'_>) -> Option<VersionRange> {
         field.report(finding.with_help("if it works, write a range such as `0.7.x`"));
         return None;
     }
-    range(field)
+    range(field, text)
 }
 
-fn range(field: Field<'_>) -> Option<VersionRange> {
-    let text = field.str().filter(|text| !is_placeholder(field, text))?;
+fn range(field: Field<'_>, text: String) -> Option<VersionRange> {
+    if report_placeholder(field, &text) {
+        return None;
+    }
     let report = |error: crate::RangeError| {
         let text = error.to_string();
         let (message, help) = text.rsplit_once(": ").unwrap_or((&text, "write `*` for any version"));
@@ -163,19 +178,19 @@ fn range(field: Field<'_>) -> Option<VersionRange> {
     text.parse().map_err(report).ok()
 }
 
-fn dependencies(field: Field<'_>) -> Vec<Dependency> {
-    field
-        .entries()
-        .map(|(id, field)| Dependency {
-            id: id.to_owned(),
-            range: range(field).unwrap_or_default(),
-            span: field.span(),
-        })
-        .collect()
+/// A map from pack ids to version ranges. A range that cannot be read accepts any version.
+fn dependencies() -> impl Form<Value = Vec<Dependency>> {
+    let versions = custom(
+        |field| Some((string().then(range).read(field).unwrap_or_default(), field.span())),
+        || string().schema(),
+    );
+    entries(versions)
+        .then(|_, links| Some(links.into_iter().map(|(id, (range, span))| Dependency { id, range, span }).collect()))
 }
 
-/// Warns of text that a mod's build would have replaced.
-fn is_placeholder(field: Field<'_>, text: &str) -> bool {
+/// Warns if the text is a placeholder such as `${version}`, which a mod's build should have replaced. Returns whether
+/// it is one.
+fn report_placeholder(field: Field<'_>, text: &str) -> bool {
     let found = text.starts_with(['$', '@']) || text.contains("${");
     if found {
         let finding = Diagnostic::warning("build-placeholder", format!("`{text}` was not filled in by a build"));

@@ -201,7 +201,8 @@ impl Packs {
         reached.iter().any(|known| known.id() == other.id())
     }
 
-    pub(crate) fn is_examined(&self) -> bool {
+    /// Whether the packs were opened with [`PackOptions::examine`], by a tool that reports every mistake.
+    pub fn is_examined(&self) -> bool {
         self.is_examined
     }
 

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use serde_json::Value as Json;
+
 use crate::parse::Dialect;
 use crate::{Diagnostics, Field, Source, Span};
 
@@ -52,6 +54,45 @@ impl Value {
     /// An array that was worked out from the text at `span`.
     pub fn from_items(span: Span, items: Vec<Self>) -> Self {
         Self { span, data: Data::Array(items.into()) }
+    }
+
+    /// Converts JSON that is already parsed, leaving out `null` members. Each value's span is named by its key path
+    /// below `path`, so diagnostics name that path in place of a file.
+    pub(crate) fn from_json(path: &str, json: &Json) -> Self {
+        let path = format!("{path:.200}");
+        let text = if json.is_number() { json.to_string() } else { String::new() };
+        let span = Source::new(&path, text).span(0..usize::MAX);
+        let data = match json {
+            Json::Null => Data::Null,
+            Json::Bool(value) => Data::Bool(*value),
+            Json::Number(number) => number.as_f64().map_or(Data::Null, Data::Number),
+            Json::String(text) => Data::String(text.as_str().into()),
+            Json::Array(items) => {
+                let convert = |(index, item)| Self::from_json(&format!("{path}[{index}]"), item);
+                Data::Array(items.iter().enumerate().map(convert).collect())
+            }
+            Json::Object(members) => {
+                let dot = if path.is_empty() { "" } else { "." };
+                let convert = |(key, member): (&String, &Json)| {
+                    let value = Self::from_json(&format!("{path}{dot}{key}"), member);
+                    (Self::from_text(value.span.clone(), key), value)
+                };
+                Data::Object(members.iter().filter(|(_, member)| !member.is_null()).map(convert).collect())
+            }
+        };
+        Self { span, data }
+    }
+
+    /// The value without its places. A number that is written as an integer stays one.
+    pub fn to_json(&self) -> Json {
+        match &self.data {
+            Data::Null => Json::Null,
+            Data::Bool(value) => (*value).into(),
+            Data::Number(number) => self.span.text().parse::<i64>().map_or_else(|_| (*number).into(), Into::into),
+            Data::Quoted | Data::String(_) => self.as_str().into(),
+            Data::Array(items) => items.iter().map(Self::to_json).collect(),
+            Data::Object(members) => members.iter().map(|(key, value)| (key.key(), value.to_json())).collect(),
+        }
     }
 
     /// Runs a decoder on the value. The result is `None` if the decoder reported an error.

@@ -6,7 +6,6 @@ use std::time::Duration;
 use hylith_net::Settings;
 use hylith_packs::{Diagnostic, Field, ModSetting, PackOptions};
 use hylith_protocol::packets::{GameMode, HostAddress};
-use jiff::SignedDuration;
 use serde_json::json;
 
 use crate::operator_file::{self, Keys, key};
@@ -201,7 +200,7 @@ fn text(field: Field<'_>) -> Option<&str> {
 }
 
 fn duration(field: Field<'_>) -> Option<Duration> {
-    let parsed = field.value()?.as_str().and_then(|text| Duration::try_from(text.parse::<SignedDuration>().ok()?).ok());
+    let parsed = field.value()?.as_str().and_then(hylith_packs::form::parse_duration);
     parsed.filter(|duration| !duration.is_zero() && *duration <= MAX_TIMEOUT).or_else(|| {
         let finding = Diagnostic::error("bad-duration", "a timeout must be a duration of at most 24 hours");
         field.report(finding.with_help("write it as \"PT30S\" for 30 seconds, or \"PT2M\" for 2 minutes"));

@@ -7,6 +7,7 @@ mod boot;
 mod commands;
 mod config;
 mod first_backup;
+mod generators;
 mod memory;
 mod operator_file;
 mod packets;

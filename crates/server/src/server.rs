@@ -63,6 +63,7 @@ pub(crate) struct Shared {
 /// What plugins have added to the server.
 #[derive(Default)]
 pub(crate) struct Additions {
+    pub(crate) generators: hylith_worldgen::Generators,
     pub(crate) commands: BTreeMap<String, Command>,
     pub(crate) arguments: BTreeMap<&'static str, ArgumentValues>,
     pub(crate) assets: HashMap<TypeId, Box<dyn Any + Send + Sync>>,

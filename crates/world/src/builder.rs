@@ -7,7 +7,7 @@ use hylith_content::Content;
 use hylith_ecs::{EntityAdded, Filter, OrderError, OrderPriority, Phase, Store, SystemSpec};
 use hylith_storage::{SpawnPoint, WorldConfig};
 use hylith_voxel::ChunkPos;
-use hylith_worldgen::{Generator, Selection};
+use hylith_worldgen::{Generator, Generators, Selection};
 use uuid::Uuid;
 
 use crate::chunks::{self, Source};
@@ -60,11 +60,22 @@ pub struct WorldBuilder {
 impl WorldBuilder {
     /// Opens a world. This reads its config, its resources and the chunks round its spawn points.
     pub fn open(name: &str, storage: WorldStorage, content: Arc<Content>, saver: Saver) -> Result<Self, OpenError> {
+        Self::open_with(name, storage, content, saver, &Generators::default())
+    }
+
+    /// As [`open`](Self::open), with more than the built-in generators for the world's config to name.
+    pub fn open_with(
+        name: &str,
+        storage: WorldStorage,
+        content: Arc<Content>,
+        saver: Saver,
+        generators: &Generators,
+    ) -> Result<Self, OpenError> {
         let mut config = complete_config(&*storage.config).map_err(OpenError::Config)?;
         if let ignored @ [_, ..] = &settings::ignored(&config)[..] {
             tracing::info!("The world {name:?} sets what Hylith does not act on: {}.", ignored.join(", "));
         }
-        let generator = generator(name, &config, &content)?;
+        let generator = generator(name, &config, &content, generators)?;
         if let Some(generator) = &generator {
             store_spawn_point(name, &mut config, &**generator, &*storage.config);
         }
@@ -191,13 +202,14 @@ fn is_made_by_game(config: &WorldConfig, resources: &dyn ResourceStore) -> bool 
     GAME_RESOURCES.iter().any(|id| !matches!(resources.load(id), Ok(None)))
 }
 
-fn generator(name: &str, config: &WorldConfig, content: &Content) -> Result<Option<Arc<dyn Generator>>, OpenError> {
-    let selection = hylith_worldgen::from_config(
-        config.world_gen(),
-        &config.json()["Plugin"],
-        config.seed().unwrap_or_default(),
-        content,
-    );
+fn generator(
+    name: &str,
+    config: &WorldConfig,
+    content: &Content,
+    generators: &Generators,
+) -> Result<Option<Arc<dyn Generator>>, OpenError> {
+    let selection =
+        generators.select(config.world_gen(), &config.json()["Plugin"], config.seed().unwrap_or_default(), content);
     match selection.map_err(|error| OpenError::Generator { world: name.into(), error })? {
         Selection::Ready { generator, warnings, .. } => {
             warnings.iter().for_each(|warning| tracing::warn!("The config of the world {:?}: {warning}", name));

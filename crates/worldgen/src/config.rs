@@ -2,29 +2,46 @@
 
 use std::sync::Arc;
 
-use glam::DVec3;
-use hylith_content::{Color, Content, InternError};
-use hylith_packs::did_you_mean;
-use hylith_voxel::{BlockId, Column, EnvironmentId, HEIGHT};
+use hylith_content::{Content, InternError};
+use hylith_packs::form::{Form, Keys, SettingProblem, integer, read_settings, reject, string};
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
-use crate::flat::{Flat, Stack};
-use crate::{Generator, Terrain};
+use crate::{Generator, Terrain, flat};
 
 /// The key under `Plugin` that selects [`Terrain`].
 const TERRAIN_KEY: &str = "HylithTerrain";
-const MOST_LAYERS: usize = 4096;
+
+/// The `WorldGen.Type` of a config that names none.
+const DEFAULT_TYPE: &str = "Hytale";
+
+/// The generators that a world's config can name by `WorldGen.Type`. The default has `Flat` and `Void`.
+pub struct Generators {
+    factories: BTreeMap<String, Box<Factory>>,
+}
+
+type Factory = dyn Fn(&mut Keys<'_>, &GeneratorContext<'_>) -> Option<Arc<dyn Generator>> + Send + Sync;
+
+/// What a generator is made from, besides its settings.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct GeneratorContext<'a> {
+    /// The world's seed.
+    pub seed: i64,
+    /// The registries. A generator that needs them later can keep a clone.
+    pub content: &'a Content,
+}
 
 /// What a world's config asks for.
 pub enum Selection {
-    /// A generator that Hylith has.
+    /// The config names a generator that is registered.
     Ready {
         /// The generator.
         generator: Arc<dyn Generator>,
         /// Lines for the log about what was doubtful in the config, each naming its key.
         warnings: Vec<String>,
     },
-    /// A generator that Hylith lacks. Such a world is served as stored; see [`opt_in_hint`].
+    /// The config names a generator that is not registered. Such a world is served as stored; see [`opt_in_hint`].
     Unavailable {
         /// The config's `WorldGen.Type`.
         type_name: String,
@@ -60,49 +77,127 @@ pub enum ConfigError {
     },
 }
 
-/// Builds the generator that a world's `WorldGen` and `Plugin` values name. Either may be `null`.
-///
-/// The entry `HylithTerrain` under `Plugin` wins over `WorldGen`. A block or environment that no pack defines becomes
-/// a placeholder, with a warning.
+/// As [`Generators::select`], with only the built-in generators.
 ///
 /// # Errors
 ///
 /// See [`ConfigError`].
 pub fn from_config(world_gen: &Value, plugin: &Value, seed: i64, content: &Content) -> Result<Selection, ConfigError> {
-    let mut reader = Reader { content, warnings: Vec::new() };
-    let terrain = reader.member(&Key { path: "Plugin".into(), value: plugin }, TERRAIN_KEY)?;
-    let world_gen = Key { path: "WorldGen".into(), value: world_gen };
-    let generator: Arc<dyn Generator> = if terrain.value.is_null() {
-        let kind = reader.member(&world_gen, "Type")?;
-        match kind.text()? {
-            Some("Flat") => Arc::new(reader.flat(&world_gen)?),
-            Some("Void") => Arc::new(reader.void(&world_gen)?),
-            Some(other) if ["flat", "void"].contains(&&*other.to_lowercase()) => {
-                return Err(kind.invalid("is in the wrong letter case; write \"Flat\" or \"Void\""));
+    Generators::default().select(world_gen, plugin, seed, content)
+}
+
+impl Default for Generators {
+    fn default() -> Self {
+        let mut generators = Self { factories: BTreeMap::new() };
+        generators.register("Flat", flat::flat_from_config);
+        generators.register("Void", flat::void_from_config);
+        generators
+    }
+}
+
+impl Generators {
+    /// Adds a type of generator, in place of any earlier one of that name.
+    ///
+    /// `factory` gets the keys of the config's `WorldGen`. If it reports an error at one of them, or returns `None`,
+    /// the world does not open.
+    pub fn register(
+        &mut self,
+        type_name: &str,
+        factory: impl Fn(&mut Keys<'_>, &GeneratorContext<'_>) -> Option<Arc<dyn Generator>> + Send + Sync + 'static,
+    ) {
+        self.factories.insert(type_name.to_owned(), Box::new(factory));
+    }
+
+    /// Builds the generator that a world's `WorldGen` and `Plugin` values name. Either may be `null`.
+    ///
+    /// The entry `HylithTerrain` under `Plugin` wins over `WorldGen`. A block or environment that no pack defines becomes
+    /// a placeholder, with a warning.
+    ///
+    /// # Errors
+    ///
+    /// See [`ConfigError`].
+    pub fn select(
+        &self,
+        world_gen: &Value,
+        plugin: &Value,
+        seed: i64,
+        content: &Content,
+    ) -> Result<Selection, ConfigError> {
+        let (version, mut problems) = read_settings(&json!({"Plugin": plugin}), |keys| {
+            keys.nested("Plugin", "the settings of plugins", |keys| {
+                keys.nested(TERRAIN_KEY, "Hylith's terrain", terrain_version)
+            })
+        })?;
+        let generator: Arc<dyn Generator> = if plugin[TERRAIN_KEY].is_null() {
+            let context = GeneratorContext { seed, content };
+            let ((type_name, generator), more_problems) = read_settings(&json!({"WorldGen": world_gen}), |keys| {
+                keys.nested("WorldGen", "the generator", |keys| self.build(keys, &context))
+            })?;
+            problems.extend(more_problems);
+            match (type_name, generator) {
+                (_, Some(generator)) => generator,
+                (Some(name), None) if self.factories.contains_key(&name) => {
+                    return Err(invalid("WorldGen", format!("has settings that the generator {name:?} cannot use")));
+                }
+                // Other keys, or a key in the wrong case, show that the game's default generator was not meant.
+                (None, None) if world_gen.get("Layers").is_some() || !problems.is_empty() => {
+                    return Err(invalid("WorldGen.Type", "is missing; write one such as \"Type\": \"Flat\"".into()));
+                }
+                (name, None) => {
+                    return Ok(Selection::Unavailable { type_name: name.unwrap_or_else(|| DEFAULT_TYPE.into()) });
+                }
             }
-            None if world_gen.value.get("Layers").is_some() || !reader.warnings.is_empty() => {
-                return Err(kind.invalid("is missing; write one such as \"Type\": \"Flat\""));
-            }
-            other => return Ok(Selection::Unavailable { type_name: other.unwrap_or("Hytale").to_owned() }),
-        }
-    } else {
-        let version = reader.member(&terrain, "Version")?;
-        match version.value.as_u64() {
-            Some(newer) if newer > Terrain::VERSION.into() => return Err(ConfigError::NewerTerrain(newer)),
-            Some(known @ 1..) => {
-                let mut land =
-                    Terrain::of_version(known, seed, content).map_err(|source| terrain.no_placeholder(source))?;
-                land.is_void_to_the_game = is_own_terrain(world_gen.value, plugin);
-                Arc::new(land)
-            }
-            _ => {
-                return Err(
-                    version.invalid(format!("must be a terrain version; for new land write {}", Terrain::VERSION))
-                );
-            }
-        }
+        } else {
+            let mut terrain = terrain(version, seed, content)?;
+            terrain.is_void_to_the_game = is_own_terrain(world_gen, plugin);
+            Arc::new(terrain)
+        };
+        Ok(Selection::Ready { generator, warnings: problems.iter().map(ToString::to_string).collect() })
+    }
+
+    /// Reads `WorldGen`. Returns its `Type`, and the generator if that type is registered and its settings are valid.
+    fn build(
+        &self,
+        keys: &mut Keys<'_>,
+        context: &GeneratorContext<'_>,
+    ) -> (Option<String>, Option<Arc<dyn Generator>>) {
+        let Some(name) = keys.optional("Type", string(), "the type of generator") else { return (None, None) };
+        let generator = if let Some(factory) = self.factories.get(&name) {
+            factory(keys, context)
+        } else if let Some(known) = self.factories.keys().find(|known| known.eq_ignore_ascii_case(&name)) {
+            reject(keys.at("Type"), "letter-case", "is in the wrong letter case", &format!("write {known:?}"))
+        } else {
+            None
+        };
+        (Some(name), generator)
+    }
+}
+
+fn terrain_version(keys: &mut Keys<'_>) -> Option<u64> {
+    // `terrain` reports a wrong version, with better advice than the form has.
+    keys.optional("Version", integer(1..=u64::MAX).silent(), "the version of the terrain")
+}
+
+fn terrain(version: Option<u64>, seed: i64, content: &Content) -> Result<Terrain, ConfigError> {
+    let key = format!("Plugin.{TERRAIN_KEY}");
+    let Some(version) = version else {
+        let problem = format!("must be a terrain version; for new land write {}", Terrain::VERSION);
+        return Err(invalid(&format!("{key}.Version"), problem));
     };
-    Ok(Selection::Ready { generator, warnings: reader.warnings })
+    if version > Terrain::VERSION.into() {
+        return Err(ConfigError::NewerTerrain(version));
+    }
+    Terrain::of_version(version, seed, content).map_err(|source| ConfigError::Placeholder { key, source })
+}
+
+fn invalid(key: &str, problem: String) -> ConfigError {
+    ConfigError::Invalid { key: key.to_owned(), problem }
+}
+
+impl From<SettingProblem> for ConfigError {
+    fn from(SettingProblem { path, problem }: SettingProblem) -> Self {
+        Self::Invalid { key: path, problem }
+    }
 }
 
 /// The `WorldGen` and `Plugin` values of a new world. They select [`Terrain`], and vanilla takes them for `Void`.
@@ -133,120 +228,5 @@ impl std::fmt::Debug for Selection {
             Self::Ready { warnings, .. } => f.debug_struct("Ready").field("warnings", warnings).finish_non_exhaustive(),
             Self::Unavailable { type_name } => f.debug_struct("Unavailable").field("type_name", type_name).finish(),
         }
-    }
-}
-
-/// A value of the config, which is `null` where it is absent, and the way to it.
-struct Key<'a> {
-    path: String,
-    value: &'a Value,
-}
-
-impl<'a> Key<'a> {
-    fn text(&self) -> Result<Option<&'a str>, ConfigError> {
-        self.optional("text in quotes", Value::as_str)
-    }
-
-    fn optional<T>(&self, wanted: &str, read: impl FnOnce(&'a Value) -> Option<T>) -> Result<Option<T>, ConfigError> {
-        if self.value.is_null() {
-            return Ok(None);
-        }
-        read(self.value)
-            .map(Some)
-            .ok_or_else(|| self.invalid(format!("must be {wanted}, but is {:.100}", self.value.to_string())))
-    }
-
-    fn invalid(&self, problem: impl Into<String>) -> ConfigError {
-        ConfigError::Invalid { key: self.path.clone(), problem: problem.into() }
-    }
-
-    fn no_placeholder(&self, source: InternError) -> ConfigError {
-        ConfigError::Placeholder { key: self.path.clone(), source }
-    }
-}
-
-struct Reader<'a> {
-    content: &'a Content,
-    warnings: Vec<String>,
-}
-
-impl Reader<'_> {
-    fn flat(&mut self, config: &Key<'_>) -> Result<Flat, ConfigError> {
-        let layers = self.member(config, "Layers")?;
-        let default = vec![json!({"From": 0, "To": 1, "BlockType": "Soil_Grass"})];
-        let list = layers.optional("a list of layers", Value::as_array)?.unwrap_or(&default);
-        if list.len() > MOST_LAYERS {
-            return Err(layers.invalid(format!("has more than {MOST_LAYERS} layers; merge some")));
-        }
-        let mut stack: Stack = [(BlockId::EMPTY, EnvironmentId::UNKNOWN); HEIGHT as usize];
-        for (index, value) in list.iter().enumerate() {
-            let layer = Key { path: format!("{}[{index}]", layers.path), value };
-            let (from, to) = (self.member(&layer, "From")?, self.member(&layer, "To")?);
-            let height = |key: &Key<'_>| {
-                key.optional("a whole number", |value| Some(value.as_f64().filter(|y| y.fract() == 0.0)? as i64))
-            };
-            let (bottom, end) = (height(&from)?.unwrap_or(i64::MIN), height(&to)?.unwrap_or(i64::MAX));
-            if end <= bottom {
-                return Err(to.invalid(format!(
-                    "is {end}, but must be above `From` ({bottom}): it is the first height after the layer"
-                )));
-            }
-            let cell = (self.block(&layer)?, self.environment(&layer, "Unknown")?);
-            let clip = |y: i64| y.clamp(0, HEIGHT.into()) as usize;
-            stack[clip(bottom)..clip(end)].fill(cell);
-        }
-        let tint = self.tint(config)?.unwrap_or(Column::DEFAULT_TINT);
-        Ok(Flat::new(&stack, tint, DVec3::new(0.0, 81.0, 0.0), self.content))
-    }
-
-    fn void(&mut self, config: &Key<'_>) -> Result<Flat, ConfigError> {
-        let stack = [(BlockId::EMPTY, self.environment(config, "Default")?); HEIGHT as usize];
-        Ok(Flat::new(&stack, self.tint(config)?.unwrap_or(0), DVec3::Y, self.content))
-    }
-
-    fn tint(&mut self, config: &Key<'_>) -> Result<Option<u32>, ConfigError> {
-        let color = |value: &Value| Color::parse(value.as_str()?).map(Color::argb);
-        self.member(config, "Tint")?.optional("a colour such as \"#5b9e28\"", color)
-    }
-
-    fn block(&mut self, layer: &Key<'_>) -> Result<BlockId, ConfigError> {
-        let (key, content) = (self.member(layer, "BlockType")?, self.content);
-        let name = key.text()?.unwrap_or("Empty");
-        if let Some(id) = content.block_id(name).filter(|&id| !content.block(id).is_placeholder) {
-            return Ok(id);
-        }
-        self.undefined(&key, name, content.block_names());
-        content.intern_block(name).map_err(|source| key.no_placeholder(source))
-    }
-
-    fn environment(&mut self, owner: &Key<'_>, default: &str) -> Result<EnvironmentId, ConfigError> {
-        let (key, content) = (self.member(owner, "Environment")?, self.content);
-        let name = key.text()?.unwrap_or(default);
-        if let Some(id) = content.environment_id(name).filter(|&id| !content.environment(id).is_placeholder) {
-            return Ok(id);
-        }
-        self.undefined(&key, name, content.environment_names());
-        content.intern_environment(name).map_err(|source| key.no_placeholder(source))
-    }
-
-    fn undefined<'a>(&mut self, key: &Key<'_>, name: &str, known: impl Iterator<Item = &'a str>) {
-        let help = did_you_mean(name, known.filter(|&other| other != name));
-        let help = help.as_deref().unwrap_or(self.content.packs().missing_asset_help());
-        let warning = format!(
-            "`{}`: no pack defines {name:?}, so a placeholder keeps the name; {}",
-            key.path,
-            help.escape_debug()
-        );
-        self.warnings.push(warning);
-    }
-
-    /// A member of an object. One whose key is in another letter case is ignored, as vanilla ignores it.
-    fn member<'a>(&mut self, owner: &Key<'a>, name: &str) -> Result<Key<'a>, ConfigError> {
-        let (members, path) = (owner.optional("an object", Value::as_object)?, format!("{}.{name}", owner.path));
-        let mut keys = members.into_iter().flat_map(|members| members.keys());
-        if let Some(other) = keys.find(|other| *other != name && other.eq_ignore_ascii_case(name)) {
-            self.warnings.push(format!("`{}.{other}` is not used; did you mean `{name}`?", owner.path));
-        }
-        Ok(Key { path, value: &owner.value[name] })
     }
 }

@@ -12,7 +12,9 @@ use glam::DVec3;
 use hylith_storage::{Chunk, Contents, DecodeError};
 use hylith_voxel::{BlockPos, ChunkPos, Column};
 
-pub use config::{ConfigError, Selection, from_config, is_own_terrain, new_world_config, opt_in_hint};
+pub use config::{
+    ConfigError, GeneratorContext, Generators, Selection, from_config, is_own_terrain, new_world_config, opt_in_hint,
+};
 pub use placement::Placement;
 pub use prefabs::WithPrefabs;
 pub use terrain::Terrain;
@@ -34,6 +36,22 @@ pub trait Generator: Send + Sync {
         BTreeMap::new()
     }
 
+    /// Makes a column with its entities. This is the one call that a world makes for a new column. By default it
+    /// combines [`generate`](Self::generate), [`entities`](Self::entities) and [`block_entities`](Self::block_entities).
+    ///
+    /// Override it to make all three in one pass, or to be able to fail.
+    ///
+    /// # Errors
+    ///
+    /// The column cannot be made. The world then treats it as unavailable, and saves nothing in its place.
+    fn try_generate(&self, pos: ChunkPos) -> Result<GeneratedColumn, GenerateError> {
+        Ok(GeneratedColumn {
+            column: self.generate(pos),
+            entities: self.entities(pos),
+            block_entities: self.block_entities(pos),
+        })
+    }
+
     /// Whether a stored column is only a gap in this generator's land, and is to be generated anew. It is asked only
     /// about columns without entities and block entities. None is unless this is overridden.
     fn replaces(&self, _stored: &Column) -> bool {
@@ -44,6 +62,29 @@ pub trait Generator: Send + Sync {
     fn spawn_point(&self) -> DVec3;
 }
 
+/// Everything that a new column starts with.
+#[derive(Debug, Clone, Default)]
+pub struct GeneratedColumn {
+    /// Its blocks, fluids, heights, tints and environments.
+    pub column: Column,
+    /// Its entities.
+    pub entities: Vec<Holder>,
+    /// Its block entities, by their blocks' positions in the world.
+    pub block_entities: BTreeMap<BlockPos, Holder>,
+}
+
+/// The reason why a column could not be generated.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum GenerateError {
+    /// The generator failed. The text says why.
+    #[error("{0}")]
+    Failed(String),
+    /// The generator made an entity that cannot be stored.
+    #[error("its entities cannot be stored: {0}")]
+    Entities(#[from] DecodeError),
+}
+
 /// An entity as it is stored: `{"Components": {id: document}}`.
 pub type Holder = bson::Document;
 
@@ -51,12 +92,14 @@ pub type Holder = bson::Document;
 ///
 /// # Errors
 ///
-/// The generator gave an entity that cannot be stored.
-pub fn new_chunk(generator: &dyn Generator, pos: ChunkPos) -> Result<Chunk, DecodeError> {
-    let (mut chunk, mut contents) = (Chunk::from(generator.generate(pos)), Contents::default());
-    contents.entities = generator.entities(pos);
-    let local = |(at, holder): (BlockPos, _)| (BlockPos::new(at.x & 31, at.y, at.z & 31), holder);
-    contents.block_entities = generator.block_entities(pos).into_iter().map(local).collect();
+/// See [`GenerateError`].
+pub fn new_chunk(generator: &dyn Generator, pos: ChunkPos) -> Result<Chunk, GenerateError> {
+    let generated = generator.try_generate(pos)?;
+    let mut chunk = Chunk::from(generated.column);
+    let mut contents = Contents::default();
+    contents.entities = generated.entities;
+    let to_local = |(at, holder): (BlockPos, _)| (BlockPos::new(at.x & 31, at.y, at.z & 31), holder);
+    contents.block_entities = generated.block_entities.into_iter().map(to_local).collect();
     if contents != Contents::default() {
         chunk.extras.set_contents(contents)?;
     }

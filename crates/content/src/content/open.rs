@@ -109,8 +109,13 @@ impl Content {
         let models = model::load(&mut loading, &setup);
         let player = models.by_name("Player").map(|player| player.record(1.0, &player.pick_attachments(|| 0.0)));
         let gameplay = gameplay::load(&mut loading);
+        let stored = stored(blocks, fluids, environments);
+        let (block_sets, block_set_references) =
+            crate::block_set::load(loading.packs, &stored.blocks, &hitboxes, &mut loading.diagnostics);
         let parts = Parts {
-            stored: stored(blocks, fluids, environments),
+            stored,
+            block_sets,
+            block_set_references,
             player_model: player.unwrap_or_default(),
             default_gameplay: gameplay.by_name("Default").cloned().unwrap_or_else(GameplayConfig::standard),
             movement: movement::load(&mut loading),

@@ -1,7 +1,8 @@
 //! What a hit does.
 
 use glam::{DVec3, Vec3};
-use hylith_packs::Value;
+use hylith_packs::form::{Form, Keys, entries, number, open_object, string};
+use hylith_packs::{Diagnostics, Value};
 
 /// The damage and the push of one hit.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -52,41 +53,51 @@ impl Attack {
     /// The attack of the first object in or below `value` that has a `DamageCalculator.BaseDamage`. Interactions are
     /// not run, so what does not have that form is passed over in silence.
     pub fn find(value: &Value) -> Option<Self> {
+        if value.get("DamageCalculator").is_some()
+            && let Some(attack) = value.read(&mut Diagnostics::new(), |field| Self::form().read(field))
+        {
+            return Some(attack);
+        }
         let members = value.as_object().unwrap_or_default().iter().map(|(_, member)| member);
-        Self::read(value).or_else(|| members.chain(value.as_array().unwrap_or_default()).find_map(Self::find))
+        members.chain(value.as_array().unwrap_or_default()).find_map(Self::find)
     }
 
-    pub(crate) fn read(value: &Value) -> Option<Self> {
-        let calculator = value.get("DamageCalculator")?;
-        let causes = calculator.get("BaseDamage")?.as_object()?.iter();
-        let damage: Vec<_> = causes
-            .filter_map(|(cause, amount)| Some((cause.as_str()?.to_owned(), amount.as_f64()?.clamp(0.0, 1e9) as f32)))
-            .collect();
-        let spread = number(calculator, "RandomPercentageModifier").clamp(0.0, 1.0) as f32;
-        let knockback = value.get("DamageEffects").and_then(|effects| effects.get("Knockback")).map(Knockback::read);
+    /// An object with a `DamageCalculator`. Nothing in it is reported.
+    pub(crate) fn form() -> impl Form<Value = Self> {
+        open_object(Self::decode).silent()
+    }
+
+    fn decode(keys: &mut Keys<'_>) -> Option<Self> {
+        let (damage, spread) = keys.nested("DamageCalculator", "the damage", |keys| {
+            let amount = number().then(|_, amount| Some(amount.clamp(0.0, 1e9) as f32));
+            let damage = keys.or_default("BaseDamage", entries(amount), "the amount for each cause");
+            (damage, bounded(keys, "RandomPercentageModifier", "how much a hit varies").clamp(0.0, 1.0) as f32)
+        });
+        let knockback = keys.nested("DamageEffects", "what else a hit does", |keys| {
+            keys.optional("Knockback", open_object(Knockback::decode), "how it pushes the victim")
+        });
         (!damage.is_empty()).then_some(Self { damage, spread, knockback })
     }
 }
 
 impl Knockback {
-    fn read(value: &Value) -> Self {
-        let word = |key| value.get(key).and_then(Value::as_str).unwrap_or_default();
-        let push = match word("Type") {
+    fn decode(keys: &mut Keys<'_>) -> Option<Self> {
+        let push = match &*keys.or_default("Type", string(), "`Directional`, `Point` or `Force`") {
             "Force" => Push::Force,
             "Point" => Push::Point,
             _ => Push::Directional,
         };
-        let vector = match value.get("Direction").filter(|_| push == Push::Force) {
-            Some(direction) => ["X", "Y", "Z"].map(|axis| number(direction, axis)),
-            None => ["RelativeX", "VelocityY", "RelativeZ"].map(|key| number(value, key)),
-        };
-        Self {
+        let direction = open_object(|keys| Some(["X", "Y", "Z"].map(|axis| bounded(keys, axis, "a component"))));
+        let direction = keys.optional("Direction", direction, "the direction of a `Force`");
+        let relative = ["RelativeX", "VelocityY", "RelativeZ"].map(|key| bounded(keys, key, "a component"));
+        let vector = if push == Push::Force { direction.unwrap_or(relative) } else { relative };
+        Some(Self {
             push,
-            force: number(value, "Force"),
+            force: bounded(keys, "Force", "its strength"),
             vector: vector.into(),
-            replaces: word("VelocityType") == "Set",
-            has_fading: value.get("VelocityConfig").is_some(),
-        }
+            replaces: keys.or_default("VelocityType", string(), "`Set` replaces the velocity") == "Set",
+            has_fading: keys.at("VelocityConfig").is_written(),
+        })
     }
 
     /// The velocity, in blocks a second, that it gives a victim who stands `away` from an attacker facing `yaw`.
@@ -102,6 +113,7 @@ impl Knockback {
     }
 }
 
-fn number(object: &Value, key: &str) -> f64 {
-    object.get(key).and_then(Value::as_f64).unwrap_or(0.0).clamp(-1e4, 1e4)
+/// A number that is 0 by default, clamped so that velocities stay finite.
+fn bounded(keys: &mut Keys<'_>, key: &'static str, meaning: &str) -> f64 {
+    keys.or(key, number(), 0.0, meaning).clamp(-1e4, 1e4)
 }

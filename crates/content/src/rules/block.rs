@@ -1,10 +1,9 @@
 //! What players can do with a block.
 
-use hylith_packs::{Field, Value};
+use hylith_packs::form::{Form, Keys, any_list, boolean, integer, number, open_object, string};
 
 use super::DropList;
 use crate::Color;
-use crate::loading::text;
 
 /// How a block is gathered and used.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -78,59 +77,95 @@ pub enum BlockUse {
 }
 
 impl BlockRules {
-    pub(crate) fn decode(item: Option<&str>, block: Field<'_>) -> Self {
-        let gathering = block.get("Gathering");
-        let breaking = gathering.get("Breaking").present().map(|breaking| Breaking {
-            gather_type: text(breaking.get("GatherType")).unwrap_or_default(),
-            quality: breaking.get("Quality").int(0..=i32::MAX).unwrap_or(0),
-            gives: Yield::decode(breaking),
+    pub(crate) fn decode(item: &str, keys: &mut Keys<'_>) -> Self {
+        let mut rules = keys.nested("Gathering", "how it is broken and harvested", Self::decode_gathering);
+        // The next keys are checked where the block's support and appearance are read.
+        if keys.optional("SupportDropType", string().silent(), "what happens without support").as_deref()
+            == Some("Destroy")
+        {
+            rules.unsupported = None;
+        }
+        let top_tint = ["TintUp", "Tint"].into_iter().find_map(|key| {
+            keys.optional(key, any_list(Color::form()).silent(), "colours, of which the first is used")?
+                .first()
+                .copied()
         });
-        let [soft, harvest, physics] =
-            ["Soft", "Harvest", "Physics"].map(|key| gathering.get(key).present().map(Yield::decode));
-        let unsupported =
-            physics.or(breaking.clone().map(|breaking| breaking.gives)).or(soft.clone()).or(harvest.clone());
-        let is_destroyed = block.get("SupportDropType").value().and_then(Value::as_str) == Some("Destroy");
-        let returns_itself = gathering.get("UseDefaultDropWhenPlaced").bool().unwrap_or(false);
-        let first_color = |key| block.get(key).value()?.as_array()?.first()?.as_str().and_then(Color::parse);
-        let percent = |key| block.get(key).value()?.as_f64();
+        let biome_tint = ["BiomeTintUp", "BiomeTint"]
+            .into_iter()
+            .find_map(|key| keys.optional(key, number().silent(), "the strength of the biome's tint"));
         Self {
-            item: item.map(Into::into),
-            unsupported: unsupported.filter(|_| !is_destroyed),
+            item: Some(item.to_owned()),
+            floats_when_placed: rules.returns_itself
+                || keys.or("IgnoreSupportWhenPlaced", boolean(), false, "whether a placed one needs no support"),
+            usage: usage(keys),
+            sound: keys.optional("InteractionSoundEventId", string(), "the sound when it takes this state"),
+            top_tint,
+            biome_tint: biome_tint.unwrap_or(0.0).min(100.0) as u8,
+            ..rules
+        }
+    }
+
+    fn decode_gathering(keys: &mut Keys<'_>) -> Self {
+        let breaking = open_object(|keys| {
+            Some(Breaking {
+                gather_type: keys.or_default("GatherType", string(), "the kind of work"),
+                quality: keys.or("Quality", integer(0..=i32::MAX), 0, "the least quality of a tool that does it"),
+                gives: Yield::decode(keys),
+            })
+        });
+        let soft = open_object(|keys| {
+            Some((Yield::decode(keys), keys.or("IsWeaponBreakable", boolean(), true, "whether a weapon breaks it")))
+        });
+        let drops = open_object(|keys| Some(Yield::decode(keys)));
+        let breaking = keys.optional("Breaking", breaking, "breaking it with a tool");
+        let (soft, is_weapon_breakable) = keys.optional("Soft", soft, "breaking it in one hit without a tool").unzip();
+        let harvest = keys.optional("Harvest", &drops, "what using it gives");
+        let physics = keys.optional("Physics", &drops, "what it gives when it loses its support");
+        let when_broken = breaking.as_ref().map(|breaking| &breaking.gives);
+        Self {
+            unsupported: physics.as_ref().or(when_broken).or(soft.as_ref()).or(harvest.as_ref()).cloned(),
+            returns_itself: keys.or(
+                "UseDefaultDropWhenPlaced",
+                boolean(),
+                false,
+                "whether a placed one gives its item",
+            ),
+            is_weapon_breakable: is_weapon_breakable.unwrap_or(true),
             breaking,
             soft,
-            is_weapon_breakable: gathering.get("Soft").get("IsWeaponBreakable").bool().unwrap_or(true),
             harvest,
-            returns_itself,
-            floats_when_placed: returns_itself || block.get("IgnoreSupportWhenPlaced").bool().unwrap_or(false),
-            usage: usage(block),
-            sound: text(block.get("InteractionSoundEventId")),
-            top_tint: first_color("TintUp").or_else(|| first_color("Tint")),
-            biome_tint: percent("BiomeTintUp").or_else(|| percent("BiomeTint")).unwrap_or(0.0).min(100.0) as u8,
+            ..Self::default()
         }
     }
 }
 
 impl Yield {
-    fn decode(field: Field<'_>) -> Self {
+    fn decode(keys: &mut Keys<'_>) -> Self {
         Self {
-            item: text(field.get("ItemId")),
-            list: DropList::decode(field.get("DropList")),
-            quantity: field.get("Quantity").int(0..=1000).unwrap_or(1),
+            item: keys.optional("ItemId", string(), "the item that drops"),
+            list: keys.optional("DropList", DropList::form(), "the drop list that is rolled"),
+            quantity: keys.or("Quantity", integer(0..=1000), 1, "how many items, and how many rolls"),
         }
     }
 }
 
-/// The interaction is not run. It is told by its id, or by the `Type` of the first step where it is written in place.
-fn usage(block: Field<'_>) -> BlockUse {
-    let root = block.get("Interactions").get("Use").value();
+/// Classifies a block's `Use` interaction without running it: by its id, or by the `Type` of its first step if it is
+/// written inline.
+fn usage(keys: &mut Keys<'_>) -> BlockUse {
+    let root = keys.at("Interactions").get("Use").value();
     let step = root.and_then(|root| root.get("Interactions")?.as_array()?.first()).or(root);
     let name = step.and_then(|step| step.get("Type").unwrap_or(step).as_str()).unwrap_or_default();
     let is_flat = name.contains("Horizontal") || step.and_then(|step| step.get("Horizontal")?.as_bool()) == Some(true);
-    match block.get("IsDoor").bool() == Some(true) || name.starts_with("Door") {
-        true if is_flat => BlockUse::Trapdoor,
-        true => BlockUse::Door,
-        false if name.starts_with("Open") && name.contains("Container") => BlockUse::Container,
-        false if root.is_some() => BlockUse::Other,
-        false => BlockUse::Nothing,
+    let is_door = keys.or("IsDoor", boolean(), false, "whether it is a door") || name.starts_with("Door");
+    if is_door && is_flat {
+        BlockUse::Trapdoor
+    } else if is_door {
+        BlockUse::Door
+    } else if name.starts_with("Open") && name.contains("Container") {
+        BlockUse::Container
+    } else if root.is_some() {
+        BlockUse::Other
+    } else {
+        BlockUse::Nothing
     }
 }

@@ -1,9 +1,10 @@
 //! Drop lists.
 
 use hylith_packs::Field;
+use hylith_packs::form::{Form, Keys, any_list, choice, custom, integer, number, raw_object, string};
+use serde_json::json;
 
 use super::Rules;
-use crate::procedure;
 
 /// The most containers that one roll visits, whatever counts its list asks for.
 const MOST_VISITS: u32 = 4096;
@@ -43,36 +44,58 @@ impl DropList {
         Self(Container::Named(id.into()))
     }
 
-    /// Reads an id, or a list written in its place.
-    pub(crate) fn decode(field: Field<'_>) -> Option<Self> {
-        Some(field.value()?.as_str().map_or_else(|| Self(Container::decode(field.get("Container"))), Self::named))
+    /// The id of a drop list, or a drop list written in its place.
+    pub(crate) fn form() -> impl Form<Value = Self> {
+        let read = |field: Field<'_>| match field.value()?.as_str() {
+            Some(id) => Some(Self::named(id)),
+            None => Some(Self::decode(&mut Keys::open(field))),
+        };
+        custom(read, || json!({"type": ["string", "object"]}))
+    }
+
+    pub(crate) fn decode(keys: &mut Keys<'_>) -> Self {
+        Self(keys.nested("Container", "what drops", Container::decode))
     }
 }
 
 impl Container {
-    fn decode(field: Field<'_>) -> Self {
-        let range = |owner: Field<'_>, keys: [&str; 2]| {
-            let [least, most] = keys.map(|key| owner.get(key).int(0..=1_000_000).unwrap_or(1));
-            [least, most.max(least)]
-        };
-        let children = || {
-            let weight = |child: Field<'_>| child.get("Weight").f64().unwrap_or(100.0).max(0.0);
-            field.get("Containers").items().map(|child| (weight(child), Self::decode(child))).collect()
-        };
-        let kinds = ["Single", "Multiple", "Choice", "Droplist", "Empty"].map(|kind| (kind, kind));
-        match field.get("Type").forgiving().choice(&kinds) {
-            Some("Single") => {
-                let item = field.get("Item");
-                let Some(id) = item.get("ItemId").str() else { return Self::Empty };
-                let drop = Loot { item: id.into(), quantity: 1, metadata: procedure::object(item.get("Metadata")) };
-                Self::Single(drop, range(item, ["QuantityMin", "QuantityMax"]))
+    fn decode(keys: &mut Keys<'_>) -> Self {
+        const TYPES: &[(&str, &str)] = &[
+            ("Single", "Single"),
+            ("Multiple", "Multiple"),
+            ("Choice", "Choice"),
+            ("Droplist", "Droplist"),
+            ("Empty", "Empty"),
+        ];
+        match keys.optional("Type", choice(TYPES).forgiving(), "the kind of container") {
+            Some("Single") => keys.nested("Item", "the item that drops", |keys| {
+                let Some(item) = keys.optional("ItemId", string(), "the item's id") else { return Self::Empty };
+                let metadata = keys.optional("Metadata", raw_object(), "the stack's metadata");
+                Self::Single(Loot { item, quantity: 1, metadata }, count_range(keys, ["QuantityMin", "QuantityMax"]))
+            }),
+            Some("Multiple") => Self::Multiple(Self::children(keys), count_range(keys, ["MinCount", "MaxCount"])),
+            Some("Choice") => Self::Choice(Self::children(keys), count_range(keys, ["RollsMin", "RollsMax"])),
+            Some("Droplist") => {
+                keys.optional("DroplistId", string(), "another drop list").map_or(Self::Empty, Self::Named)
             }
-            Some("Multiple") => Self::Multiple(children(), range(field, ["MinCount", "MaxCount"])),
-            Some("Choice") => Self::Choice(children(), range(field, ["RollsMin", "RollsMax"])),
-            Some("Droplist") => field.get("DroplistId").str().map_or(Self::Empty, |id| Self::Named(id.into())),
             _ => Self::Empty,
         }
     }
+
+    /// The inner containers, each with its weight.
+    fn children(keys: &mut Keys<'_>) -> Vec<(f64, Self)> {
+        let read = |field: Field<'_>| {
+            let keys = &mut Keys::open(field);
+            Some((keys.or("Weight", number(), 100.0, "its chance").max(0.0), Self::decode(keys)))
+        };
+        // Containers are recursive, so the schema does not describe the inner ones.
+        keys.or_default("Containers", any_list(custom(read, || json!({"type": "object"}))), "the inner containers")
+    }
+}
+
+fn count_range(keys: &mut Keys<'_>, names: [&'static str; 2]) -> [i32; 2] {
+    let [min, max] = names.map(|key| keys.or(key, integer(0..=1_000_000), 1, "one end of the range of counts"));
+    [min, max.max(min)]
 }
 
 struct Roll<'a, R> {

@@ -1,10 +1,10 @@
 //! What an item does in a player's hands.
 
-use hylith_packs::{Field, Value};
+use hylith_packs::form::{Form, Keys, any_list, boolean, choice, entries, float, integer, number, open_object, string};
 use hylith_voxel::BlockId;
 
 use super::Attack;
-use crate::loading::text;
+
 use crate::registry::named;
 
 /// What the server knows about a type of item.
@@ -84,63 +84,76 @@ impl ItemType {
         Self { name: name.into(), max_stack: max_stack.max(1), block, wears_on_death: true, ..Self::default() }
     }
 
-    pub(crate) fn decode(id: &str, asset: Field<'_>, block: Option<BlockId>) -> Self {
-        let (tool, lying) = (asset.get("Tool"), asset.get("ItemEntity"));
-        let amount = |field: Field<'_>| field.f64().unwrap_or(0.0).max(0.0);
-        let names = |field: Field<'_>| field.strings().map(Into::into).collect();
-        let wear = |rule: Field<'_>| Wear {
-            blocks: names(rule.get("BlockTypes")),
-
-            loss: amount(rule.get("DurabilityLossOnHit")),
-        };
-        let is_single = ["Tool", "Weapon", "Armor", "BuilderTool"].iter().any(|key| asset.get(key).is_present());
-        let max_stack = asset.get("MaxStack").int(1..=i32::MAX).unwrap_or(if is_single { 1 } else { 100 });
+    pub(crate) fn decode(id: &str, keys: &mut Keys<'_>, block: Option<BlockId>) -> Self {
+        let [is_tool, is_weapon, is_armor, is_builder_tool] =
+            ["Tool", "Weapon", "Armor", "BuilderTool"].map(|key| keys.at(key).is_present());
+        let default_stack = if is_tool || is_weapon || is_armor || is_builder_tool { 1 } else { 100 };
+        let max_stack = keys.or("MaxStack", integer(1..=i32::MAX), default_stack, "the most that one slot holds");
+        let (specs, wear_on_blocks) = keys.nested("Tool", "what it does to blocks", |keys| {
+            let spec = open_object(|keys| Some(ToolSpec::decode(keys, "")));
+            let wear = open_object(|keys| {
+                let blocks = keys.or_default("BlockTypes", any_list(string()), "the blocks that this applies to");
+                Some(Wear { blocks, loss: durability_loss(keys) })
+            });
+            let specs = keys.or_default("Specs", any_list(spec), "its power for each gather type");
+            (specs, keys.or_default("DurabilityLossBlockTypes", any_list(wear), "what hits on certain blocks cost"))
+        });
+        let (lifetime, pickup_radius) = keys.nested("ItemEntity", "how it behaves when dropped", |keys| {
+            let lifetime = keys.optional("Lifetime", float(), "the seconds until it disappears");
+            (lifetime, keys.optional("PickupRadius", float(), "from how far it is picked up"))
+        });
         Self {
-            max_durability: amount(asset.get("MaxDurability")),
-            wear: amount(asset.get("DurabilityLossOnHit")),
-            wear_on_blocks: tool.get("DurabilityLossBlockTypes").items().map(wear).collect(),
-            tool: tool.present().map(|_| tool.get("Specs").items().map(|spec| ToolSpec::decode(spec, "")).collect()),
-            is_weapon: asset.get("Weapon").is_present(),
-            is_builder_tool: asset.get("BuilderTool").is_present(),
-            attack: asset.get("InteractionVars").value().and_then(Attack::find),
-            armor: asset.get("Armor").present().map(Armor::decode),
-            drops_on_death: asset.get("DropOnDeath").bool().unwrap_or(false),
-            wears_on_death: asset.get("DurabilityLossOnDeath").bool().unwrap_or(true),
-            lifetime: lying.get("Lifetime").f32(),
-            pickup_radius: lying.get("PickupRadius").f32().map(|radius| radius.clamp(0.0, 32.0)),
+            max_durability: keys.or("MaxDurability", number(), 0.0, "the durability of a new one").max(0.0),
+            wear: durability_loss(keys),
+            wear_on_blocks,
+            tool: is_tool.then_some(specs),
+            is_weapon,
+            is_builder_tool,
+            attack: keys.at("InteractionVars").value().and_then(Attack::find),
+            armor: keys.optional("Armor", open_object(Armor::decode), "how it protects"),
+            drops_on_death: keys.or("DropOnDeath", boolean(), false, "whether a death drops some of it"),
+            wears_on_death: keys.or("DurabilityLossOnDeath", boolean(), true, "whether a death costs durability"),
+            lifetime,
+            pickup_radius: pickup_radius.map(|radius| radius.clamp(0.0, 32.0)),
             ..Self::plain(id, max_stack, block)
         }
     }
 }
 
 impl ToolSpec {
-    pub(super) fn decode(spec: Field<'_>, gather_type: &str) -> Self {
+    pub(super) fn decode(keys: &mut Keys<'_>, gather_type: &str) -> Self {
         Self {
-            gather_type: text(spec.get("GatherType")).unwrap_or_else(|| gather_type.into()),
-            power: spec.get("Power").f32().unwrap_or(0.0).max(0.0),
-            quality: spec.get("Quality").int(0..=i32::MAX).unwrap_or(0),
+            gather_type: keys.or("GatherType", string(), gather_type.into(), "the kind of work"),
+            power: keys.or("Power", float(), 0.0, "the fraction of a block's health that a hit takes").max(0.0),
+            quality: keys.or("Quality", integer(0..=i32::MAX), 0, "the greatest quality of block that it works on"),
         }
     }
 }
 
 impl Armor {
-    fn decode(armor: Field<'_>) -> Self {
-        let slots = [("Head", 0), ("Chest", 1), ("Hands", 2), ("Legs", 3)];
-        let resistance =
-            |(cause, modifiers): (&str, Field<'_>)| (cause.into(), sum(modifiers, false), sum(modifiers, true));
-        let bonus = |(stat, modifiers): (&str, Field<'_>)| (stat.into(), sum(modifiers, false));
-        Self {
-            slot: armor.get("ArmorSlot").choice(&slots).unwrap_or(0),
-            resistances: armor.get("DamageResistance").entries().map(resistance).collect(),
-            stat_bonuses: armor.get("StatModifiers").entries().map(bonus).collect(),
-        }
+    fn decode(keys: &mut Keys<'_>) -> Option<Self> {
+        let slot = choice(&[("Head", 0), ("Chest", 1), ("Hands", 2), ("Legs", 3)]);
+        let resistances =
+            keys.or_default("DamageResistance", entries(modifier_sums()), "what it takes off each cause of damage");
+        let bonuses = keys.or_default("StatModifiers", entries(modifier_sums()), "what it adds to each stat's maximum");
+        Some(Self {
+            slot: keys.or_default("ArmorSlot", slot, "where it is worn"),
+            resistances: resistances.into_iter().map(|(cause, (flat, fraction))| (cause, flat, fraction)).collect(),
+            stat_bonuses: bonuses.into_iter().map(|(stat, (flat, _))| (stat, flat)).collect(),
+        })
     }
 }
 
-/// The sum of the `Amount`s that are shares, or of those that are not.
-fn sum(modifiers: Field<'_>, shares: bool) -> f32 {
-    let is_share = |modifier: &Field<'_>| {
-        matches!(modifier.get("CalculationType").value().and_then(Value::as_str), Some("Multiplicative" | "Percent"))
-    };
-    modifiers.items().filter(|modifier| is_share(modifier) == shares).filter_map(|one| one.get("Amount").f32()).sum()
+/// A list of modifiers, which is read as the sum of the flat amounts and the sum of the fractions.
+fn modifier_sums() -> impl Form<Value = (f32, f32)> {
+    let modifier = open_object(|keys| {
+        let kind = keys.or_default("CalculationType", string().silent(), "whether `Amount` is flat or a fraction");
+        let amount = keys.optional("Amount", float(), "its size")?;
+        Some(if matches!(&*kind, "Multiplicative" | "Percent") { (0.0, amount) } else { (amount, 0.0) })
+    });
+    any_list(modifier).then(|_, all| Some((all.iter().map(|one| one.0).sum(), all.iter().map(|one| one.1).sum())))
+}
+
+fn durability_loss(keys: &mut Keys<'_>) -> f64 {
+    keys.or("DurabilityLossOnHit", number(), 0.0, "the durability that a hit costs").max(0.0)
 }

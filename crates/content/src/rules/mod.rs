@@ -36,7 +36,7 @@ impl Rules {
     pub(crate) fn load(loading: &mut Loading<'_>) -> Self {
         // Sources disagree on the folder.
         let drop_lists = ["Drops", "Item/DropLists"].map(|folder| {
-            loading.all(&AssetType::new("drop list", folder), |id, list| Some((Id(id.into()), DropList::decode(list)?)))
+            loading.all(&AssetType::new("drop list", folder), |id, keys| Some((Id(id.into()), DropList::decode(keys))))
         });
         let unarmed = loading.all(&AssetType::new("unarmed gathering", "Item/Unarmed/Gathering"), |id, spec| {
             Some((Id(id.into()), ToolSpec::decode(spec, id)))

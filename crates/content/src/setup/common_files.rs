@@ -1,5 +1,6 @@
 //! The files that clients get: everything under `Common`.
 
+use hylith_packs::form::{Form, string};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -166,6 +167,27 @@ impl CommonFiles {
         let lower = |byte: u8| byte.to_ascii_lowercase();
         let found = self.files.binary_search_by(|file| file.name().bytes().map(lower).cmp(name.bytes().map(lower)));
         self.files.get(found.ok()?)
+    }
+
+    /// The form of a path below `Common`, which is read as the name that clients know the file by. Clients have only
+    /// the listed files, so any other path is an error.
+    pub(crate) fn form(&self) -> impl Form<Value = String> {
+        string().then(|field, path| {
+            if path.is_empty() {
+                return None;
+            }
+            let Some(file) = self.named(&path) else {
+                let finding = Diagnostic::error("missing-file", format!("no pack has the file `Common/{path}`"));
+                field.report(finding.about_absent("file", &path));
+                return None;
+            };
+            Some(file.name().to_owned())
+        })
+    }
+
+    /// As [`form`](Self::form), but a missing file is not reported.
+    pub(crate) fn optional_form(&self) -> impl Form<Value = String> {
+        string().then(|_, path| Some(self.named(&path)?.name().to_owned()))
     }
 
     pub(crate) fn with_hash(&self, digits: &str) -> Option<&CommonFile> {

@@ -33,7 +33,7 @@ pub(super) async fn packs(State(app): State<App>, Query(known): Query<Known>) ->
             "override_count": overrides.len(),
             "overrides": overrides.into_iter().take(MOST_LISTED).collect::<Value>(),
             "finding_count": findings.len(),
-            "findings": findings.iter().take(MOST_LISTED).map(finding).collect::<Value>(),
+            "findings": findings.iter().take(MOST_LISTED).map(Diagnostic::to_json).collect::<Value>(),
         }))
     })
     .await
@@ -56,7 +56,7 @@ fn overrides(packs: &Packs) -> Vec<Value> {
     let mut holders = BTreeMap::<_, (String, Vec<&str>)>::new();
     for pack in packs.iter() {
         for file in pack.files_in("Server").chain(pack.files_in("Common")) {
-            let (path, ids) = holders.entry(hylith_npc_assets::check::identity(&file)).or_default();
+            let (path, ids) = holders.entry(hylith_check::identity(&file)).or_default();
             file.path().clone_into(path);
             ids.extend((ids.last() != Some(&pack.id())).then(|| pack.id()));
         }
@@ -68,17 +68,4 @@ fn overrides(packs: &Packs) -> Vec<Value> {
         .filter(|(_, ids)| is_news(ids))
         .map(|(path, ids)| json!({"path": path, "packs": ids}))
         .collect()
-}
-
-fn finding(finding: &Diagnostic) -> Value {
-    json!({
-        "severity": finding.severity.to_string(),
-        "code": finding.code,
-        "file": finding.file,
-        "line": finding.line,
-        "column": finding.column,
-        "message": finding.message,
-        "consequence": finding.consequence,
-        "help": finding.help,
-    })
 }

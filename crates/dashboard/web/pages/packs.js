@@ -29,11 +29,10 @@ export function openPacks({ signal }) {
 }
 
 /** @type {(finding: Finding) => Child} */
-function finding({ severity, code, file, line, column, message, consequence, help }) {
+function finding({ severity, code, file, line, column, message, help }) {
   const mood = { error: "bad", warning: "warn" }[severity] ?? "quiet";
   return h("div.finding",
     h("p", h(`span.badge.${mood}`, severity), " ", h("b", message)),
     h("p.quiet", h("code", [file, line, column].filter(Boolean).join(":")), ` · ${code}`),
-    consequence && h("p", consequence),
     help && h("p.good", help));
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
-use hylith::bestiary::check::Options;
+use hylith_check::Options;
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
 
 use crate::Failure;

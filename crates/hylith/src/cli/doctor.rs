@@ -34,7 +34,11 @@ pub(crate) fn run(args: &Args) -> Outcome {
     let [errors, warnings, notes] = [Severity::Error, Severity::Warning, Severity::Note].map(count);
     if args.json {
         let counts = json!({"errors": errors, "warnings": warnings, "notes": notes});
-        writeln!(out, "{}", json!({"counts": counts, "findings": findings.iter().map(to_json).collect::<Value>()}))?;
+        writeln!(
+            out,
+            "{}",
+            json!({"counts": counts, "findings": findings.iter().map(Diagnostic::to_json).collect::<Value>()})
+        )?;
     } else {
         findings.iter().try_for_each(|finding| writeln!(out, "{finding}"))?;
         writeln!(out, "Errors: {errors}. Warnings: {warnings}. Notes: {notes}. Nothing was changed.")?;
@@ -169,9 +173,4 @@ fn children(dir: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = dir.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.sort();
     paths
-}
-
-fn to_json(Diagnostic { severity, code, file, line, column, message, help, .. }: &Diagnostic) -> Value {
-    let severity = format!("{severity:?}").to_lowercase();
-    json!({"severity": severity, "code": code, "file": file, "line": line, "column": column, "message": message, "help": help})
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use hylith::bestiary::Schema;
+use hylith_check::Schema;
 use serde_json::json;
 
 use crate::{Failure, Outcome};

@@ -1,22 +1,25 @@
 //! Reads beacons.
 
+use hylith_packs::form::{
+    Form, Keys, boolean, choice, duration, limited_integer, limited_unsigned, list, non_empty_string, object, positive,
+    positive_seconds, range, seconds_range, string,
+};
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::context::Context;
-use super::forms::{choice, count, flag, list, name, positive, range, text, whole};
-use super::keys::{Form, Keys, object};
-use super::kind::Kind;
-use super::tables::{Reader, common_keys};
-use super::time::{duration, positive_seconds, seconds_range};
+use super::tables::Reader;
 use super::{conditions, curve, entry, traps};
 use crate::{Beacon, Cooldown, Origin, Table, limits};
+use hylith_content::reading::AssetKind;
+use hylith_content::reading::common_keys;
 
 const DEBUG_LEVELS: &[(&str, ())] = &[("Disabled", ()), ("Irregularities", ()), ("All", ())];
 
 pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<Beacon> {
-    let assets = reader.load(Kind::BEACON, context, form(context));
-    reader.rules(Kind::BEACON, assets, context, |beacon, name, origin| (beacon.name, beacon.origin) = (name, origin))
+    let assets = reader.load(AssetKind::BEACON, context, form(context));
+    reader
+        .rules(AssetKind::BEACON, assets, context, |beacon, name, origin| (beacon.name, beacon.origin) = (name, origin))
 }
 
 pub(crate) fn form(context: &Context) -> impl Form<Value = Beacon> {
@@ -29,8 +32,8 @@ fn decode(keys: &mut Keys<'_>, context: &Context) -> Option<Beacon> {
     let entries = entry::entries(keys, context);
     keys.optional("Debug", choice(DEBUG_LEVELS), "what vanilla logs about its search for positions");
     let distance = positive(limits::DISTANCE);
-    let suppression =
-        name().then(|field, _| context.find(Kind::SUPPRESSION, &context.suppressions, field).map(Arc::clone));
+    let suppression = non_empty_string()
+        .then(|field, _| context.find(AssetKind::SUPPRESSION, &context.suppressions, field).map(Arc::clone));
     let beacon = Beacon {
         name: String::new(),
         origin: Origin::default(),
@@ -46,12 +49,22 @@ fn decode(keys: &mut Keys<'_>, context: &Context) -> Option<Beacon> {
         ),
         y_range: keys.or(
             "YRange",
-            range(whole(-limits::HEIGHT..=limits::HEIGHT)),
+            range(limited_integer(-limits::HEIGHT..=limits::HEIGHT)),
             [-5, 5],
             "the heights of players and positions, from the beacon's block",
         ),
-        max_npcs: keys.or("MaxSpawnedNPCs", count(1..=limits::BEACON_NPCS), 1, "the most NPCs, before scaling"),
-        wave: keys.or("ConcurrentSpawnsRange", range(count(0..=limits::GROUP_SIZE)), [1, 1], "the size of a wave"),
+        max_npcs: keys.or(
+            "MaxSpawnedNPCs",
+            limited_unsigned(1..=limits::BEACON_NPCS),
+            1,
+            "the most NPCs, before scaling",
+        ),
+        wave: keys.or(
+            "ConcurrentSpawnsRange",
+            range(limited_unsigned(0..=limits::GROUP_SIZE)),
+            [1, 1],
+            "the size of a wave",
+        ),
         cooldown: cooldown(keys, context),
         initial_delay: keys.optional(
             "InitialSpawnDelayRange",
@@ -69,16 +82,16 @@ fn decode(keys: &mut Keys<'_>, context: &Context) -> Option<Beacon> {
             game_time(context),
             "the game time after which a beacon without players is removed",
         ),
-        state: keys.optional("NPCSpawnState", text(), "the state in which its NPCs start, such as `Chase`"),
-        sub_state: keys.optional("NPCSpawnSubState", text(), "the sub-state in which its NPCs start"),
+        state: keys.optional("NPCSpawnState", string(), "the state in which its NPCs start, such as `Chase`"),
+        sub_state: keys.optional("NPCSpawnSubState", string(), "the sub-state in which its NPCs start"),
         target_slot: keys.or(
             "TargetSlot",
-            name(),
+            non_empty_string(),
             "LockedTarget".into(),
             "the slot in which its NPCs get their player",
         ),
         suppression: keys.optional("SpawnSuppression", suppression, "the suppression that the beacon spreads"),
-        overrides_suppressors: keys.or("OverrideSpawnSuppressors", flag(), false, "whether it ignores suppressors"),
+        overrides_suppressors: keys.or("OverrideSpawnSuppressors", boolean(), false, "whether it ignores suppressors"),
         max_curve: keys.optional(
             "MaxSpawnsScalingCurve",
             curve::scaling_form(context),
@@ -123,6 +136,7 @@ pub(super) fn game_time(context: &Context) -> impl Form<Value = Duration> {
 
 /// The `Model` of a beacon or a marker.
 pub(super) fn model(keys: &mut Keys<'_>, context: &Context) -> Option<String> {
-    let model = name().then(|field, _| Some(context.find(Kind::MODEL, &context.models, field)?.name.clone()));
+    let model =
+        non_empty_string().then(|field, _| Some(context.find(AssetKind::MODEL, &context.models, field)?.name.clone()));
     keys.optional("Model", model, "the model that players in creative mode see")
 }

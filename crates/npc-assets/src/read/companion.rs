@@ -1,38 +1,42 @@
 //! Checks companion block spawners, which Hylith does not run.
 
 use hylith_packs::Field;
+use hylith_packs::form::{Form, Keys, choice, limited_unsigned, non_empty_list, non_empty_string, object, positive};
 
-use super::context::{Context, Status};
-use super::forms::{choice, count, filled, name, positive};
-use super::keys::{Form, Keys, object};
-use super::kind::Kind;
-use super::tables::common_keys;
+use super::context::Context;
 use crate::limits;
+use hylith_content::reading::AssetKind;
+use hylith_content::reading::ReferenceStatus;
+use hylith_content::reading::common_keys;
 
 const MATCHES: &[(&str, ())] = &[("BlockId", ()), ("Tag", ())];
 
 /// `exists` tells whether a block or a marker is at hand.
-pub(crate) fn form(context: &Context, exists: impl Fn(Kind, &str) -> bool) -> impl Form<Value = ()> {
+pub(crate) fn form(context: &Context, exists: impl Fn(AssetKind, &str) -> bool) -> impl Form<Value = ()> {
     object(move |keys| {
         common_keys(keys);
         let reference = |kind| {
             let exists = &exists;
-            name().then(move |field: Field<'_>, id| {
-                context.mention(kind, field.value(), if exists(kind, &id) { Status::Found } else { Status::Needed });
+            non_empty_string().then(move |field: Field<'_>, id| {
+                context.mention(
+                    kind,
+                    field.value(),
+                    if exists(kind, &id) { ReferenceStatus::Found } else { ReferenceStatus::MissingRequired },
+                );
                 Some(())
             })
         };
-        keys.required("SpawnerBlockTypeKey", reference(Kind::BLOCK), "the block at the centre");
-        keys.required("SpawnMarker", reference(Kind::MARKER), "the marker that is kept beside it");
+        keys.required("SpawnerBlockTypeKey", reference(AssetKind::BLOCK), "the block at the centre");
+        keys.required("SpawnMarker", reference(AssetKind::MARKER), "the marker that is kept beside it");
         keys.or("Radius", positive(limits::DISTANCE), 1.0, "how near the other blocks must stand");
-        keys.required("RequiredBlocks", filled(object(requirement)), "the other blocks");
+        keys.required("RequiredBlocks", non_empty_list(object(requirement)), "the other blocks");
         Some(())
     })
 }
 
 fn requirement(keys: &mut Keys<'_>) -> Option<()> {
     keys.optional("MatchBy", choice(MATCHES), "whether `Value` is a block or a tag");
-    keys.optional("Value", name(), "the block or the tag");
-    keys.or("Count", count(1..=i32::MAX), 1, "how many are needed");
+    keys.optional("Value", non_empty_string(), "the block or the tag");
+    keys.or("Count", limited_unsigned(1..=i32::MAX), 1, "how many are needed");
     Some(())
 }

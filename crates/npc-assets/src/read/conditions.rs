@@ -1,13 +1,15 @@
 //! Reads the keys that world spawns and beacons share.
 
 use hylith_packs::Field;
+use hylith_packs::form::{
+    Form, Keys, at_least, between, boolean, distinct, enum_map, limited_unsigned, non_empty_string, object, pair,
+    reject, swap_advice,
+};
 
 use super::context::Context;
-use super::forms::{at_least, between, count, distinct, flag, map, name, pair, refuse, swap_advice};
-use super::keys::{Form, Keys, object};
-use super::kind::Kind;
 use super::traps;
 use crate::{Conditions, LightRange, LightType, Window, limits};
+use hylith_content::reading::AssetKind;
 
 const LIGHT_TYPES: &[(&str, LightType)] = &[
     ("Light", LightType::Light),
@@ -20,8 +22,8 @@ const LIGHT_TYPES: &[(&str, LightType)] = &[
 
 /// One name in `Environments`. A world spawn `needs_density`.
 pub(super) fn environment(context: &Context, needs_density: bool) -> impl Form<Value = String> {
-    name().then(move |field, id| {
-        if context.find(Kind::ENVIRONMENT, &context.environments, field).is_some_and(|density| **density == 0.0)
+    non_empty_string().then(move |field, id| {
+        if context.find(AssetKind::ENVIRONMENT, &context.environments, field).is_some_and(|density| **density == 0.0)
             && needs_density
         {
             traps::no_density(field, &id);
@@ -39,7 +41,7 @@ pub(super) fn read(
         keys.required("Environments", environments.then(distinct), "the environments in which it applies");
     let is_scaled = keys.or(
         "ScaleDayTimeRange",
-        flag(),
+        boolean(),
         true,
         "whether hour 6 is sunrise and 18 sunset; if not, hours are the clock's whole hours",
     );
@@ -51,7 +53,7 @@ pub(super) fn read(
     );
     let light = keys.optional(
         "LightRanges",
-        map(LIGHT_TYPES, pair(between(0.0, 100.0)).then(ordered)),
+        enum_map(LIGHT_TYPES, pair(between(0.0, 100.0)).then(ordered)),
         "the least and the most light of each type, in percent and not in levels",
     );
     let light = light.into_iter().flatten().map(|(kind, percent)| LightRange { kind, percent }).collect();
@@ -67,7 +69,7 @@ fn window(keys: &mut Keys<'_>, context: &Context, is_scaled: bool) -> Window {
         hours: keys.optional("DayTimeRange", hours, "the first and the last hour; [20, 6] runs through midnight"),
         moon: keys.optional(
             "MoonPhaseRange",
-            pair(count(0..=i32::MAX)),
+            pair(limited_unsigned(0..=i32::MAX)),
             "the first and the last phase, from 0 at full moon to 4 at new moon; it may wrap",
         ),
         is_scaled,
@@ -78,7 +80,7 @@ fn window(keys: &mut Keys<'_>, context: &Context, is_scaled: bool) -> Window {
 
 fn ordered(field: Field<'_>, [least, most]: [f64; 2]) -> Option<[f64; 2]> {
     if least > most {
-        return refuse(field, "reversed-range", "must have its lesser end first", &swap_advice(field));
+        return reject(field, "reversed-range", "must have its lesser end first", &swap_advice(field));
     }
     Some([least, most])
 }

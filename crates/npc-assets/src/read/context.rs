@@ -3,15 +3,15 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use hylith_content::{Aabb, Content, GameplayConfig};
+use hylith_content::{Aabb, BlockSet, Content, GameplayConfig};
 use hylith_packs::{Diagnostic, Field, InheritanceBudget, LeftOut, Value};
 use hylith_voxel::{EnvironmentId, FluidId};
 use rustc_hash::FxHashSet;
 
-use super::block_set::ResolvedSet;
 use super::flock::NamedFlock;
-use super::kind::Kind;
-use super::tables;
+use hylith_content::reading::AssetKind;
+use hylith_content::reading::{self, Reference, ReferenceStatus};
+
 use crate::curve::ResponseCurve;
 use crate::{Role, RoleSet, Suppression, Table, Unusable};
 
@@ -25,7 +25,7 @@ pub(crate) struct Context {
     pub(crate) gameplay: Option<GameplayConfig>,
     pub(crate) roles: Table<Role>,
     pub(crate) groups: Table<RoleSet>,
-    pub(crate) block_sets: Table<ResolvedSet>,
+    pub(crate) block_sets: Table<BlockSet>,
     pub(crate) flocks: Table<NamedFlock>,
     pub(crate) curves: Table<ResponseCurve>,
     pub(crate) suppressions: Table<Suppression>,
@@ -37,7 +37,7 @@ pub(crate) struct Context {
     pub(crate) is_checking: bool,
     /// Whether mentions of what is at hand are kept too, to see which pack they lead into.
     pub(crate) keeps_found: bool,
-    pub(crate) mentions: RefCell<Vec<Mention>>,
+    pub(crate) mentions: RefCell<Vec<Reference>>,
     /// What was noted about the file under way.
     pub(crate) remarks: RefCell<Remarks>,
 }
@@ -49,23 +49,6 @@ pub(crate) struct Figure {
     pub(crate) eye_height: f64,
     pub(crate) scale: [f64; 2],
     pub(crate) animates_despawn: bool,
-}
-
-/// A place where a file names something.
-pub(crate) struct Mention {
-    pub(crate) kind: Kind,
-    /// The name, as a string.
-    pub(crate) name: Value,
-    pub(crate) status: Status,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Status {
-    Found,
-    /// It is not at hand, and vanilla refuses a file that names what does not exist.
-    Needed,
-    /// It is not at hand, and vanilla would only warn.
-    Wanted,
 }
 
 /// The parts of an [`Origin`](crate::Origin) that decoders find.
@@ -93,10 +76,11 @@ impl Context {
         });
         let fluids = (0..content.fluid_names().count() as u32).map(|index| content.fluid(FluidId(index)));
         Self {
-            environments: Table::new(environments.chain(left_out(content, Kind::ENVIRONMENT))),
-            models: Table::new(models.chain(left_out(content, Kind::MODEL))),
+            environments: Table::new(environments.chain(left_out(content, AssetKind::ENVIRONMENT))),
+            models: Table::new(models.chain(left_out(content, AssetKind::MODEL))),
             fluid_tags: fluids.flat_map(|fluid| fluid.tags.iter().cloned()).collect(),
             gameplay: Some(content.gameplay("Default").clone()),
+            block_sets: content.block_sets().clone(),
             missing_asset_help: content.packs().missing_asset_help(),
             is_checking,
             keeps_found: is_checking && content.packs().mods().len() > 1,
@@ -105,13 +89,17 @@ impl Context {
     }
 
     /// The asset that a field names. One that cannot be had costs only this value, and is noted as not at hand.
-    pub(crate) fn find<'a, T>(&self, kind: Kind, table: &'a Table<T>, field: Field<'_>) -> Option<&'a Arc<T>> {
+    pub(crate) fn find<'a, T>(&self, kind: AssetKind, table: &'a Table<T>, field: Field<'_>) -> Option<&'a Arc<T>> {
         let id = field.value()?.as_str()?;
         let outcome = table.get(id);
         self.mention(
             kind,
             field.value(),
-            if matches!(outcome, Err(Unusable::Missing)) { Status::Needed } else { Status::Found },
+            if matches!(outcome, Err(Unusable::Missing)) {
+                ReferenceStatus::MissingRequired
+            } else {
+                ReferenceStatus::Found
+            },
         );
         match outcome {
             Ok(asset) => return Some(asset),
@@ -122,31 +110,31 @@ impl Context {
                 field.report(finding.with_help("name a `Generic` role, or a `Variant` whose `Reference` it is"));
             }
             Err(Unusable::Broken(reason)) => {
-                let code = if kind == Kind::ROLE { "unusable-role" } else { "broken-reference" };
+                let code = if kind == AssetKind::ROLE { "unusable-role" } else { "broken-reference" };
                 // A server has logged the mistake itself.
                 if self.is_checking {
                     let finding = Diagnostic::tolerated(code, format!("the {} `{id}` is broken: {reason}", kind.name));
                     field.report(finding.with_help("put that mistake right"));
                 }
-                if kind != Kind::ROLE {
+                if kind != AssetKind::ROLE {
                     self.lacks(kind.name, id);
                 }
             }
-            Err(Unusable::Missing) => self.lacks(kind.name, id),
+            Err(_) => self.lacks(kind.name, id),
         }
         None
     }
 
-    pub(crate) fn mention(&self, kind: Kind, name: Option<&Value>, status: Status) {
-        let is_kept = if status == Status::Found { self.keeps_found } else { self.is_checking };
+    pub(crate) fn mention(&self, kind: AssetKind, name: Option<&Value>, status: ReferenceStatus) {
+        let is_kept = if status == ReferenceStatus::Found { self.keeps_found } else { self.is_checking };
         if let Some(name) = name.filter(|_| is_kept) {
-            self.mentions.borrow_mut().push(Mention { kind, name: name.clone(), status });
+            self.mentions.borrow_mut().push(Reference { kind, name: name.clone(), status });
         }
     }
 
     /// Mentions something that the file can do without.
-    pub(crate) fn mention_wanted(&self, kind: Kind, name: Option<&Value>, is_found: bool) {
-        self.mention(kind, name, if is_found { Status::Found } else { Status::Wanted });
+    pub(crate) fn mention_wanted(&self, kind: AssetKind, name: Option<&Value>, is_found: bool) {
+        self.mention(kind, name, if is_found { ReferenceStatus::Found } else { ReferenceStatus::MissingOptional });
     }
 
     pub(crate) fn lacks(&self, kind: &'static str, id: &str) {
@@ -170,7 +158,7 @@ impl Context {
 }
 
 /// The files of one type that gave no content, the last first.
-fn left_out<T>(content: &Content, kind: Kind) -> impl Iterator<Item = (String, Result<T, Unusable>)> {
-    let is_of_kind = move |left: &&LeftOut| Kind::of_path(left.file.path()) == Some(kind);
-    content.left_out().iter().rev().filter(is_of_kind).map(move |left| tables::unusable_entry(kind, left))
+fn left_out<T>(content: &Content, kind: AssetKind) -> impl Iterator<Item = (String, Result<T, Unusable>)> {
+    let is_of_kind = move |left: &&LeftOut| AssetKind::of_path(left.file.path()) == Some(kind);
+    content.left_out().iter().rev().filter(is_of_kind).map(move |left| reading::unusable_entry(kind, left))
 }

@@ -1,14 +1,16 @@
 //! Reads response curves, and scaling curves in both spellings.
 
+use hylith_packs::form::{
+    Form, Keys, NumberForm, at_least, between, choice, custom, non_empty_list, non_empty_string, object, pair, reject,
+    swap_advice,
+};
 use hylith_packs::{Diagnostic, Field};
 
 use super::context::Context;
-use super::forms::{Number, at_least, between, choice, filled, form, name, pair, refuse, swap_advice};
-use super::keys::{Form, Keys, object};
-use super::kind::Kind;
-use super::tables::common_keys;
 use crate::curve::{ResponseCurve, Scaling};
 use crate::{ScalingCurve, limits};
+use hylith_content::reading::AssetKind;
+use hylith_content::reading::common_keys;
 
 #[derive(Clone, Copy)]
 enum Shape {
@@ -50,15 +52,15 @@ pub(super) fn scaling_form(context: &Context) -> impl Form<Value = ScalingCurve>
         curve if curve.get("Points").is_some() && curve.get("ResponseCurve").is_none() => object(points).read(field),
         curve if curve.get("SwitchPoint").is_some() => {
             let help = r#"write one like {"ResponseCurve": "Linear", "XRange": [1, 4], "YRange": [0, 3]}"#;
-            refuse(field, "unknown-value", "cannot be a `Switch` curve, which is for the conditions of roles", help)
+            reject(field, "unknown-value", "cannot be a `Switch` curve, which is for the conditions of roles", help)
         }
         _ => stretched().read(field),
     };
-    form(read, move || stretched().schema()).then(|_, scaling| Some(ScalingCurve(scaling)))
+    custom(read, move || stretched().schema()).then(|_, scaling| Some(ScalingCurve(scaling)))
 }
 
 fn stretched(keys: &mut Keys<'_>, context: &Context) -> Option<Scaling> {
-    let response = name().then(|field, _| context.find(Kind::CURVE, &context.curves, field));
+    let response = non_empty_string().then(|field, _| context.find(AssetKind::CURVE, &context.curves, field));
     let response = keys.required("ResponseCurve", response, "the response curve, such as `Linear`");
     let players = keys.or("XRange", pair(any()).then(increasing), [0.0, 1.0], "the fewest and the most players");
     let bonus = keys.or("YRange", pair(bonus()).then(increasing), [0.0, 1.0], "the least and the greatest bonus");
@@ -66,11 +68,11 @@ fn stretched(keys: &mut Keys<'_>, context: &Context) -> Option<Scaling> {
 }
 
 fn points(keys: &mut Keys<'_>) -> Option<Scaling> {
-    let mut points = keys.required("Points", filled(pair(bonus())), "pairs of players and bonus")?;
+    let mut points = keys.required("Points", non_empty_list(pair(bonus())), "pairs of players and bonus")?;
     points.sort_by(|a, b| a[0].total_cmp(&b[0]));
     if let Some(twins) = points.windows(2).find(|twins| twins[0][0] == twins[1][0]) {
         let reason = format!("has two points for {} players", twins[0][0]);
-        return refuse(keys.at("Points"), "out-of-range", &reason, "remove one");
+        return reject(keys.at("Points"), "out-of-range", &reason, "remove one");
     }
     let (&[x0, y0], &[x1, y1]) = points.first().zip(points.last())?;
     let (response, low, high) = if y0 <= y1 { ("Linear", y0, y1) } else { ("ReverseLinear", y1, y0) };
@@ -82,11 +84,11 @@ fn points(keys: &mut Keys<'_>) -> Option<Scaling> {
     Some(Scaling::Points(points))
 }
 
-fn any() -> Number {
+fn any() -> NumberForm {
     at_least(-limits::WEIGHT, limits::WEIGHT)
 }
 
-fn bonus() -> Number {
+fn bonus() -> NumberForm {
     at_least((-limits::BEACON_NPCS).into(), limits::BEACON_NPCS.into())
 }
 
@@ -95,5 +97,5 @@ fn increasing(field: Field<'_>, [low, high]: [f64; 2]) -> Option<[f64; 2]> {
         return Some([low, high]);
     }
     let help = if low == high { "make the second number greater".to_owned() } else { swap_advice(field) };
-    refuse(field, "reversed-range", "must increase", &help)
+    reject(field, "reversed-range", "must increase", &help)
 }

@@ -1,16 +1,19 @@
 //! Reads flocks, in files of their own and inline.
 
+use hylith_packs::form::{
+    Form, Keys, choice, custom, distinct, limited_unsigned, list, non_empty_list, non_empty_string, object, positive,
+    range, reject,
+};
 use std::sync::Arc;
 
 use hylith_packs::{Diagnostic, Field, Value};
 use serde_json::json;
 
 use super::context::Context;
-use super::forms::{self, choice, count, distinct, filled, list, name, positive, range, refuse};
-use super::keys::{Form, Keys, object};
-use super::kind::Kind;
-use super::tables::{self, Reader, common_keys};
+use super::tables::Reader;
 use crate::{Flock, Table, limits};
+use hylith_content::reading::AssetKind;
+use hylith_content::reading::{self, common_keys};
 
 /// Each `Type`, and whether it is weighted.
 const TYPES: &[(&str, bool)] = &[("Default", false), ("Weighted", true)];
@@ -24,8 +27,8 @@ pub(crate) struct NamedFlock {
 }
 
 pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<NamedFlock> {
-    let assets = reader.load(Kind::FLOCK, context, form(context));
-    tables::table(Kind::FLOCK, assets, |asset| {
+    let assets = reader.load(AssetKind::FLOCK, context, form(context));
+    reading::table(AssetKind::FLOCK, assets, |asset| {
         Arc::new(NamedFlock { flock: asset.value.0.into(), size: asset.json.decoded_size(), json: asset.json })
     })
 }
@@ -39,33 +42,36 @@ pub(super) fn key(keys: &mut Keys<'_>, context: &Context) -> Option<Arc<Flock>> 
     let read = |field: Field<'_>| {
         let own = field.value()?;
         if own.as_object().is_none() {
-            name().read(field)?;
-            return Some(Arc::clone(&context.find(Kind::FLOCK, &context.flocks, field)?.flock));
+            non_empty_string().read(field)?;
+            return Some(Arc::clone(&context.find(AssetKind::FLOCK, &context.flocks, field)?.flock));
         }
         if own.get("Parent").and_then(Value::as_str).is_none() {
             return form(context).read(field).map(Arc::new);
         }
-        let parent = context.find(Kind::FLOCK, &context.flocks, field.get("Parent"))?;
+        let parent = context.find(AssetKind::FLOCK, &context.flocks, field.get("Parent"))?;
         if let Err(finding) = context.inherited.spend(parent.size, "roles and flocks") {
             field.get("Parent").report(*finding);
             return None;
         }
-        let merged = Kind::FLOCK.asset_type().inherit(&[], &parent.json, own);
+        let merged = AssetKind::FLOCK.asset_type().inherit(&[], &parent.json, own);
         form(context).read(field.with_value(&merged)).map(Arc::new)
     };
-    let schema = || json!({"anyOf": [name().schema(), form(context).schema()]});
-    keys.optional("Flock", forms::form(read, schema), "the group in which it appears: a flock's id, or a flock")
+    let schema = || json!({"anyOf": [non_empty_string().schema(), form(context).schema()]});
+    keys.optional("Flock", custom(read, schema), "the group in which it appears: a flock's id, or a flock")
 }
 
 fn decode(keys: &mut Keys<'_>, context: &Context) -> Option<Flock> {
     common_keys(keys);
     let is_weighted = keys.optional("Type", choice(TYPES), "whether sizes are even over `Size`, or by `SizeWeights`");
-    let size = keys.or("Size", range(count(1..=limits::GROUP_SIZE)), [1, 1], "the least and the greatest size");
-    let least = keys.or("MinSize", count(0..=limits::GROUP_SIZE), 0, "the size that the first weight is for");
-    let weights = keys.optional("SizeWeights", filled(positive(limits::WEIGHT)), "the chance of each size");
-    let max_grow_size = keys.or("MaxGrowSize", count(0..=i32::MAX), 8, "the size up to which others may join later");
-    let role = name().then(|field, id| {
-        context.mention_wanted(Kind::ROLE, field.value(), context.roles.index().find(&id).is_some());
+    let size =
+        keys.or("Size", range(limited_unsigned(1..=limits::GROUP_SIZE)), [1, 1], "the least and the greatest size");
+    let least =
+        keys.or("MinSize", limited_unsigned(0..=limits::GROUP_SIZE), 0, "the size that the first weight is for");
+    let weights = keys.optional("SizeWeights", non_empty_list(positive(limits::WEIGHT)), "the chance of each size");
+    let max_grow_size =
+        keys.or("MaxGrowSize", limited_unsigned(0..=i32::MAX), 8, "the size up to which others may join later");
+    let role = non_empty_string().then(|field, id| {
+        context.mention_wanted(AssetKind::ROLE, field.value(), context.roles.index().find(&id).is_some());
         Some(id)
     });
     let blocked_roles = keys.optional("BlockedRoles", list(role).then(distinct), "the roles that may not join later");
@@ -85,7 +91,7 @@ fn decode(keys: &mut Keys<'_>, context: &Context) -> Option<Flock> {
         if is_weighted { (least.max(1), weights?) } else { (size[0], vec![1.0; (size[1] - size[0] + 1) as usize]) };
     if min_size as usize + size_weights.len() - 1 > limits::GROUP_SIZE as usize {
         let reason = format!("reaches beyond Hylith's limit of {} members", limits::GROUP_SIZE);
-        return refuse(keys.at("SizeWeights"), "limit", &reason, "shorten it, or lower `MinSize`");
+        return reject(keys.at("SizeWeights"), "limit", &reason, "shorten it, or lower `MinSize`");
     }
     Some(Flock { min_size, size_weights, max_grow_size, blocked_roles: blocked_roles.unwrap_or_default() })
 }

@@ -1,16 +1,17 @@
 //! Reads NPC groups.
 
+use hylith_packs::form::{Form, object};
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 use hylith_packs::{Field, Value};
 
 use super::context::Context;
-use super::keys::{Form, object};
-use super::kind::Kind;
-use super::nesting::{self, names};
-use super::tables::{self, Reader, common_keys};
+use super::tables::Reader;
 use crate::{RoleSet, Table, Unusable};
+use hylith_content::reading::AssetKind;
+use hylith_content::reading::sets::{self, name_list};
+use hylith_content::reading::{self, common_keys};
 
 /// The lists of a group, each as what is added and what is removed.
 pub(crate) struct Definition {
@@ -20,17 +21,17 @@ pub(crate) struct Definition {
 
 pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<RoleSet> {
     let lists = ["IncludeGroups", "ExcludeGroups", "IncludeRoles", "ExcludeRoles"];
-    let asset_type = Kind::GROUP.asset_type().not_inheriting(&lists);
+    let asset_type = AssetKind::GROUP.asset_type().not_inheriting(&lists);
     let assets = reader.packs.load(&asset_type, &mut reader.diagnostics, |id, file| {
-        tables::check_id(id, file, context);
+        reading::check_id(id, file, context.is_checking);
         form(context).read(file)
     });
-    let definitions = tables::table(Kind::GROUP, assets, |asset| Arc::new(asset.value));
+    let definitions = reading::table(AssetKind::GROUP, assets, |asset| Arc::new(asset.value));
     for name in definitions.iter().flat_map(|group| links(group)) {
         let is_found = name.as_str().and_then(|id| definitions.index().find(id)).is_some();
-        context.mention_wanted(Kind::GROUP, Some(name), is_found);
+        context.mention_wanted(AssetKind::GROUP, Some(name), is_found);
     }
-    nesting::resolve(Kind::GROUP, &definitions, &mut reader.diagnostics, links, |_, group, linked| {
+    sets::resolve(AssetKind::GROUP, &definitions, &mut reader.diagnostics, links, |_, group, linked| {
         let mut members = FixedBitSet::with_capacity(context.roles.ids().count());
         for (place, other) in linked.into_iter().enumerate() {
             match other {
@@ -44,8 +45,8 @@ pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<RoleSet>
             for name in list.iter().filter_map(Value::as_str) {
                 match context.roles.index().find(name) {
                     Some(place) => members.set(place, is_member),
-                    None if nesting::is_pattern(name) => {
-                        nesting::mark(&mut members, name, is_member, context.roles.ids().enumerate());
+                    None if sets::is_pattern(name) => {
+                        sets::set_matching(&mut members, name, is_member, context.roles.ids().enumerate());
                     }
                     None => {}
                 }
@@ -65,19 +66,19 @@ pub(crate) fn form(context: &Context) -> impl Form<Value = Definition> {
         let role = |field: Field<'_>, id: &str| {
             // `$self` stands for whichever role asks.
             context.mention_wanted(
-                Kind::ROLE,
+                AssetKind::ROLE,
                 field.value(),
                 id.starts_with('$') || context.roles.index().find(id).is_some(),
             );
         };
         Some(Definition {
             groups: [
-                names(keys, "IncludeGroups", "the groups whose roles are added", |_, _| {}),
-                names(keys, "ExcludeGroups", "the groups whose roles are then removed", |_, _| {}),
+                name_list(keys, "IncludeGroups", "the groups whose roles are added", |_, _| {}),
+                name_list(keys, "ExcludeGroups", "the groups whose roles are then removed", |_, _| {}),
             ],
             roles: [
-                names(keys, "IncludeRoles", "the roles that are then added; `*` and `?` are wild", role),
-                names(keys, "ExcludeRoles", "the roles that are then removed; `*` and `?` are wild", role),
+                name_list(keys, "IncludeRoles", "the roles that are then added; `*` and `?` are wild", role),
+                name_list(keys, "ExcludeRoles", "the roles that are then removed; `*` and `?` are wild", role),
             ],
         })
     })

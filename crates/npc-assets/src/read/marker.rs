@@ -1,23 +1,26 @@
 //! Reads markers.
 
+use hylith_packs::form::{
+    Form, Keys, at_least, boolean, choice, non_empty_list, non_empty_string, object, positive, positive_seconds,
+    reject, seconds,
+};
 use std::time::Duration;
 
 use hylith_packs::{Diagnostic, Value};
 
 use super::context::Context;
-use super::forms::{at_least, choice, filled, flag, name, positive, refuse};
-use super::keys::{Form, Keys, object};
-use super::kind::Kind;
-use super::tables::{Reader, common_keys};
-use super::time::{positive_seconds, seconds};
+use super::tables::Reader;
 use super::{beacon, entry, flock, traps};
 use crate::{Marker, MarkerEntry, Origin, Table, limits};
+use hylith_content::reading::AssetKind;
+use hylith_content::reading::common_keys;
 
 const SEARCHES: &[(&str, &str)] = &[("Line", "Line"), ("Range", "Range")];
 
 pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<Marker> {
-    let assets = reader.load(Kind::MARKER, context, form(context));
-    reader.rules(Kind::MARKER, assets, context, |marker, name, origin| (marker.name, marker.origin) = (name, origin))
+    let assets = reader.load(AssetKind::MARKER, context, form(context));
+    reader
+        .rules(AssetKind::MARKER, assets, context, |marker, name, origin| (marker.name, marker.origin) = (name, origin))
 }
 
 pub(crate) fn form(context: &Context) -> impl Form<Value = Marker> {
@@ -28,11 +31,11 @@ fn decode(keys: &mut Keys<'_>, context: &Context) -> Option<Marker> {
     common_keys(keys);
     let is_real_time = keys.or(
         "RealtimeRespawn",
-        flag(),
+        boolean(),
         false,
         "whether its entries use `RealtimeRespawnTime`, and not `SpawnAfterGameTime`",
     );
-    let entries = filled(object(|keys| entry(keys, is_real_time, context)));
+    let entries = non_empty_list(object(|keys| entry(keys, is_real_time, context)));
     let entries = keys.required("NPCs", entries, "what it may spawn, with weights and respawn times");
     placement(keys, context);
     Some(Marker {
@@ -47,7 +50,7 @@ fn decode(keys: &mut Keys<'_>, context: &Context) -> Option<Marker> {
         ),
         max_drop_height: keys.or("MaxDropHeight", positive(limits::DISTANCE), 2.0, "how far from it an NPC may stand"),
         is_real_time,
-        is_manual: keys.or("ManualTrigger", flag(), false, "whether it spawns only when it is triggered"),
+        is_manual: keys.or("ManualTrigger", boolean(), false, "whether it spawns only when it is triggered"),
         deactivation_distance: keys.or(
             "DeactivationDistance",
             positive(limits::REACH),
@@ -65,10 +68,10 @@ fn decode(keys: &mut Keys<'_>, context: &Context) -> Option<Marker> {
 }
 
 fn entry(keys: &mut Keys<'_>, is_real_time: bool, context: &Context) -> Option<MarkerEntry> {
-    let role = keys.optional("Name", name(), "the role; an entry without one spawns nothing");
+    let role = keys.optional("Name", non_empty_string(), "the role; an entry without one spawns nothing");
     if role.is_some() {
-        context.find(Kind::ROLE, &context.roles, keys.at("Name"));
-    } else if let Some(id) = keys.tolerated("Id") {
+        context.find(AssetKind::ROLE, &context.roles, keys.at("Name"));
+    } else if let Some(id) = keys.undocumented("Id") {
         let finding =
             Diagnostic::warning("marker-id", "a marker's entry names its role with `Name`, so this one is empty");
         let role = id.value().and_then(Value::as_str).unwrap_or("...");
@@ -97,7 +100,7 @@ fn respawn(keys: &mut Keys<'_>, is_real_time: bool, context: &Context) -> Option
     }
     match real {
         _ if !is_real_time => game,
-        Some(0.0) => refuse(keys.at(REAL), "out-of-range", "must be above 0", "write the seconds until the next spawn"),
+        Some(0.0) => reject(keys.at(REAL), "out-of-range", "must be above 0", "write the seconds until the next spawn"),
         _ => real.map(Duration::from_secs_f64),
     }
 }
@@ -113,9 +116,9 @@ fn placement(keys: &mut Keys<'_>, context: &Context) {
         }
     }
     let length = at_least(0.0, limits::DISTANCE);
-    key(keys, context, "ValidatePosition", flag(), true, "whether vanilla refuses a marker inside blocks");
-    key(keys, context, "ValidateBelowPosition", flag(), true, "whether vanilla refuses a marker over empty space");
-    key(keys, context, "RequireFitAtMarkerHeight", flag(), false, "whether the NPC must fit at the marker's height");
+    key(keys, context, "ValidatePosition", boolean(), true, "whether vanilla refuses a marker inside blocks");
+    key(keys, context, "ValidateBelowPosition", boolean(), true, "whether vanilla refuses a marker over empty space");
+    key(keys, context, "RequireFitAtMarkerHeight", boolean(), false, "whether the NPC must fit at the marker's height");
     key(keys, context, "MaxHorizontalSpawnOffset", length, 0.0, "how far vanilla searches along the marker's facing");
     key(keys, context, "SpawnPositionSearch", choice(SEARCHES), "Line", "how vanilla searches for a position");
     key(keys, context, "BlockOverlapHeightCompensation", length, 1.0, "how far vanilla may lift a buried marker");

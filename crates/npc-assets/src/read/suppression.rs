@@ -1,25 +1,27 @@
 //! Reads suppressions.
 
+use hylith_packs::form::{Form, boolean, list, non_empty_string, object, positive};
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 
 use super::context::Context;
-use super::forms::{flag, list, name, positive};
-use super::keys::{Form, object};
-use super::kind::Kind;
-use super::tables::{Reader, common_keys};
+use super::tables::Reader;
 use crate::{Origin, RoleSet, Suppression, Table, limits};
+use hylith_content::reading::AssetKind;
+use hylith_content::reading::common_keys;
 
 pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<Suppression> {
-    let assets = reader.load(Kind::SUPPRESSION, context, form(context));
-    reader.rules(Kind::SUPPRESSION, assets, context, |zone, name, origin| (zone.name, zone.origin) = (name, origin))
+    let assets = reader.load(AssetKind::SUPPRESSION, context, form(context));
+    reader
+        .rules(AssetKind::SUPPRESSION, assets, context, |zone, name, origin| (zone.name, zone.origin) = (name, origin))
 }
 
 pub(crate) fn form(context: &Context) -> impl Form<Value = Suppression> {
     object(|keys| {
         common_keys(keys);
-        let groups = list(name().then(|field, _| Some(context.find(Kind::GROUP, &context.groups, field))));
+        let groups =
+            list(non_empty_string().then(|field, _| Some(context.find(AssetKind::GROUP, &context.groups, field))));
         let groups =
             keys.optional("SuppressedGroups", groups, "the NPC groups that it holds back; none means every role");
         let roles = groups.filter(|groups| !groups.is_empty()).map(|groups| {
@@ -32,7 +34,7 @@ pub(crate) fn form(context: &Context) -> impl Form<Value = Suppression> {
             origin: Origin::default(),
             radius: keys.or("SuppressionRadius", positive(limits::REACH), 10.0, "its reach, in blocks"),
             roles,
-            suppresses_markers: keys.or("SuppressSpawnMarkers", flag(), false, "whether it holds markers back too"),
+            suppresses_markers: keys.or("SuppressSpawnMarkers", boolean(), false, "whether it holds markers back too"),
         })
     })
 }

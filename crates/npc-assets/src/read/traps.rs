@@ -1,11 +1,11 @@
 //! Things that load without complaint on vanilla, and then do not spawn as their author meant.
 
+use hylith_packs::form::Keys;
 use std::time::Duration;
 
 use hylith_packs::{Diagnostic, Field};
 
 use super::context::Context;
-use super::keys::Keys;
 use crate::{Beacon, Conditions, LightType, MotionController, MovementMode, Role, SpawnEntry, Window};
 
 /// The free cells that a figure of a player's height needs, and that caves mostly have.

@@ -1,20 +1,20 @@
 //! Reads world spawns.
 
+use hylith_packs::form::{Form, between, list, non_empty_list, object};
 use hylith_packs::{Assets, Diagnostic, Field};
 use rustc_hash::FxHashSet;
 
 use super::context::Context;
-use super::forms::{between, filled, list};
-use super::keys::{Form, object};
-use super::kind::Kind;
-use super::tables::{Decoded, Reader, common_keys};
+use super::tables::{Decoded, Reader};
 use super::{clashes, conditions, entry, traps};
 use crate::{Clash, Origin, SpawnEntry, Table, WorldSpawn};
+use hylith_content::reading::AssetKind;
+use hylith_content::reading::common_keys;
 
 pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<WorldSpawn> {
     let (assets, clashes) = read(reader, context);
     let mut clashes = clashes.into_iter();
-    reader.rules(Kind::WORLD_SPAWN, assets, context, |spawn, name, origin| {
+    reader.rules(AssetKind::WORLD_SPAWN, assets, context, |spawn, name, origin| {
         (spawn.name, spawn.origin, spawn.clash) = (name, origin, clashes.next().flatten());
         if spawn.clash.is_some() {
             let phrase = "which of two clashing world spawns vanilla switches off is left to chance";
@@ -25,7 +25,7 @@ pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<WorldSpa
 
 /// The files, and for each the clash that switches it off.
 pub(super) fn read(reader: &mut Reader<'_>, context: &Context) -> (Assets<Decoded<WorldSpawn>>, Vec<Option<Clash>>) {
-    let assets = reader.load(Kind::WORLD_SPAWN, context, form(context));
+    let assets = reader.load(AssetKind::WORLD_SPAWN, context, form(context));
     let clashes = clashes::find(reader, &assets);
     (assets, clashes)
 }
@@ -33,7 +33,7 @@ pub(super) fn read(reader: &mut Reader<'_>, context: &Context) -> (Assets<Decode
 pub(crate) fn form(context: &Context) -> impl Form<Value = WorldSpawn> {
     object(|keys| {
         common_keys(keys);
-        let conditions = conditions::read(keys, context, filled(conditions::environment(context, true)));
+        let conditions = conditions::read(keys, context, non_empty_list(conditions::environment(context, true)));
         let entries = entry::entries(keys, context);
         let moon_weights = keys.optional(
             "MoonPhaseWeightModifiers",

@@ -2,17 +2,13 @@
 
 #![allow(clippy::unwrap_used, reason = "a failure names its line")]
 
-mod check;
-mod check_packs;
 mod examples;
 mod real;
 mod roles;
 mod rules;
-mod schemas;
 mod sets;
 mod sound;
 mod starter;
-mod workbench;
 
 use hylith_content::{Content, PackOptions, Packs, starter_pack};
 use hylith_npc_assets::Bestiary;

@@ -1,33 +1,14 @@
 //! Files that the game accepts, and the limits on what roles and flocks inherit.
 
-use hylith_packs::Severity::Warning;
 use serde_json::json;
 
-use crate::workbench::{BASE, Workbench, summary};
 use crate::{codes, load};
-
-#[test]
-fn import_states_is_a_bare_array() {
-    let check = |states| {
-        let component = json!({"Type": "Component", "Class": "Instruction", "Parameters": {"_ImportStates": states}});
-        Workbench::new().base(BASE).pack("mod", &[("Roles/Component_Rest", &component.to_string())]).run().findings
-    };
-    assert_eq!(check(json!(["Done"])), []);
-    assert_eq!(check(json!({"Value": ["Done"]}))[0].code, "wrong-type");
-}
 
 #[test]
 fn a_test_role_is_never_an_error() {
     let role = r#"{"Type": "Generic", "TestType": "Normal", "Parameters": {"On": {"Value": {"Compute": "true"}}}}"#;
     assert_eq!(codes(&load(&[("Roles/Test_Attributes", role)])), [""; 0]);
     assert_eq!(codes(&load(&[("Roles/Own", &role.replace("TestType", "Comment"))])), ["wrong-type"]);
-}
-
-#[test]
-fn an_empty_fluid_tag_is_only_a_warning() {
-    let rule = r#"{"Environments": ["Moor"], "NPCs": [{"Id": "Stoat", "Weight": 1, "SpawnFluidTag": ""}]}"#;
-    let findings = Workbench::new().base(BASE).pack("mod", &[("Beacons/Stoats", rule)]).run().findings;
-    assert_eq!(summary(&findings), [(Warning, "empty-tag")]);
 }
 
 #[test]

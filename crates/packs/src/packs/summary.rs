@@ -1,10 +1,28 @@
-//! Sums up the findings about the base game, which an operator can do nothing about.
+//! Reduces diagnostics to those that an operator can act on.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::{Diagnostic, Packs, Severity};
 
 impl Packs {
+    /// Shortens diagnostics for a server's log. A broken file keeps only its first error. Notes are dropped, and so are
+    /// warnings about the base game.
+    pub fn shorten_for_log(&self, diagnostics: &mut Vec<Diagnostic>) {
+        let errors = diagnostics.iter().filter(|finding| finding.severity == Severity::Error);
+        let broken_files: HashSet<_> = errors.map(|finding| finding.file.clone()).collect();
+        let base_game_root = self.base_game().map(|pack| format!("{}/", pack.location()));
+        let is_in_base_game = |finding: &Diagnostic| match (&finding.file, &base_game_root) {
+            (Some(file), Some(root)) => file.starts_with(root),
+            _ => false,
+        };
+        let mut logged_files = HashSet::new();
+        diagnostics.retain(|finding| match finding.severity {
+            Severity::Error => logged_files.insert(finding.file.clone()),
+            Severity::Warning => !is_in_base_game(finding) && !broken_files.contains(&finding.file),
+            Severity::Note => false,
+        });
+    }
+
     /// The findings that an operator should see. Of those in the base game's files, only real mistakes stay. All that
     /// comes of assets and files that it names and lacks becomes one warning, and its other warnings are dropped.
     pub fn summarize_base_game(&self, findings: impl IntoIterator<Item = Diagnostic>) -> Vec<Diagnostic> {

@@ -90,7 +90,13 @@ impl Server {
         let mut storage = WorldStorage::new(dir.clone(), universe.journal());
         self.0.additions.storage.iter().for_each(|replace| replace(dir.name(), &mut storage));
         let edition = self.edition();
-        let mut builder = WorldBuilder::open(dir.name(), storage, edition.content.clone(), self.0.saver.clone())?;
+        let mut builder = WorldBuilder::open_with(
+            dir.name(),
+            storage,
+            edition.content.clone(),
+            self.0.saver.clone(),
+            &self.0.additions.generators,
+        )?;
         builder.world_mut().insert_resource(Self(self.0.clone(), Some(edition)));
         let mut scope = WorldScope { builder: &mut builder, handlers: Default::default() };
         self.0.plugins.iter().for_each(|plugin| plugin.build_world(&mut scope));

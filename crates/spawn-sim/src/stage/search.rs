@@ -56,7 +56,7 @@ impl Land<'_> {
     /// The stored column, or else the generated one. A damaged one gives none.
     pub(super) fn column(&self, pos: ChunkPos) -> Option<Column> {
         let stored = self.store.load(pos, &ContentNames(self.content)).ok()?;
-        stored.map(|chunk| chunk.column).or_else(|| Some(self.generator.as_ref()?.generate(pos)))
+        stored.map(|chunk| chunk.column).or_else(|| Some(self.generator.as_ref()?.try_generate(pos).ok()?.column))
     }
 
     pub(super) fn stored(&self) -> Vec<ChunkPos> {

@@ -126,7 +126,7 @@ fn is_gap(stored: &Chunk, generator: &dyn Generator) -> bool {
 /// A new chunk. If it takes the place of a stored one, it carries on the components that Hylith does not know.
 fn generate(generator: &dyn Generator, pos: ChunkPos, replaced: Option<&Chunk>) -> Result<Chunk, Unavailable> {
     let mut chunk = hylith_worldgen::new_chunk(generator, pos)
-        .map_err(|error| failed(format!("the new entities of the column {pos} cannot be stored: {error}")))?;
+        .map_err(|error| failed(format!("the column {pos} cannot be generated: {error}")))?;
     if let Some(replaced) = replaced {
         let carried = replaced.extras.components().and_then(|components| chunk.extras.set_components(components));
         carried.map_err(|error| failed(format!("the column {pos} cannot be read: {error}")))?;

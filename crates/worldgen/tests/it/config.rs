@@ -97,3 +97,25 @@ fn the_hint_for_an_unavailable_generator_selects_the_terrain() {
         );
     }
 }
+
+#[test]
+fn a_failing_generator_gives_no_chunk_even_under_prefabs() {
+    use hylith_worldgen::{GenerateError, GeneratedColumn, WithPrefabs, new_chunk};
+
+    struct Failing;
+    impl Generator for Failing {
+        fn generate(&self, _: ChunkPos) -> hylith_voxel::Column {
+            hylith_voxel::Column::new()
+        }
+
+        fn try_generate(&self, _: ChunkPos) -> Result<GeneratedColumn, GenerateError> {
+            Err(GenerateError::Failed("a node is unknown".into()))
+        }
+
+        fn spawn_point(&self) -> DVec3 {
+            DVec3::Y
+        }
+    }
+    let generator = WithPrefabs::new(Arc::new(Failing), Arc::new(Content::starter().unwrap()), |_| Vec::new());
+    assert_eq!(new_chunk(&generator, ChunkPos::new(0, 0)).unwrap_err().to_string(), "a node is unknown");
+}

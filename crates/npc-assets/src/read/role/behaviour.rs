@@ -5,8 +5,9 @@ use hylith_packs::{Field, Value};
 use super::Files;
 use super::file::Class;
 use super::scope::Scope;
-use crate::read::context::{Context, Status};
-use crate::read::kind::Kind;
+use crate::read::context::Context;
+use hylith_content::reading::AssetKind;
+use hylith_content::reading::ReferenceStatus;
 
 /// Tries every expression in and below `field`, and follows each `Reference` to a component.
 pub(super) fn examine(field: Field<'_>, scope: &Scope<'_>, files: &Files, context: &Context) {
@@ -22,7 +23,11 @@ pub(super) fn examine(field: Field<'_>, scope: &Scope<'_>, files: &Files, contex
     let reference = value.get("Reference").filter(|_| !is_local);
     if let Some(id) = reference.and_then(Value::as_str) {
         let is_found = files.index().find(id).is_some();
-        context.mention(Kind::ROLE, reference, if is_found { Status::Found } else { Status::Needed });
+        context.mention(
+            AssetKind::ROLE,
+            reference,
+            if is_found { ReferenceStatus::Found } else { ReferenceStatus::MissingRequired },
+        );
         let component = files.get(id).ok().map(|file| &file.value).filter(|file| file.class == Class::Component);
         if component.is_some() {
             scope.modify(field.get("Modify"), id, component);

@@ -1,5 +1,8 @@
 //! Reads the keys of a `Generic` or `Abstract` role.
 
+use hylith_packs::form::{
+    Form, Keys, at_least, boolean, custom, list, non_empty_list, non_empty_string, object, reject, seconds, string,
+};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,13 +11,11 @@ use hylith_packs::{Diagnostic, Field, Value};
 
 use super::motion::{self, capped};
 use super::scope::Scope;
-use crate::expression::Names;
-use crate::read::context::{Context, Figure, Status};
-use crate::read::forms::{at_least, filled, flag, form, list, name, refuse, text};
-use crate::read::keys::{Form, Keys, object};
-use crate::read::kind::Kind;
-use crate::read::time::seconds;
+use crate::read::context::{Context, Figure};
 use crate::{Origin, Role, Temper, Unusable, limits};
+use hylith_content::reading::AssetKind;
+use hylith_content::reading::ReferenceStatus;
+use hylith_packs::expression::Parameters;
 
 /// How far a role without the parameter `ViewRange` sees.
 const VIEW_RANGE: f64 = 12.0;
@@ -32,14 +33,14 @@ pub(super) struct Setting<'a> {
 pub(super) fn body(keys: &mut Keys<'_>, setting: &Setting<'_>) -> Option<Role> {
     let &Setting { scope, context, is_template, .. } = setting;
     keys.allow_others();
-    let model = name().then(|field, id| if is_template { None } else { figure(field, &id, context) });
+    let model = non_empty_string().then(|field, id| if is_template { None } else { figure(field, &id, context) });
     let figure = keys.required("Appearance", scope.computed(model), "the model, which gives its size");
     let health =
         keys.required("MaxHealth", scope.computed(at_least(1.0, i32::MAX.into())), "its health when it is new");
-    let name_key = keys.required("NameTranslationKey", scope.computed(text()), "the translation key of its name");
-    let controllers = filled(object(|keys| motion::controller(keys, scope)));
+    let name_key = keys.required("NameTranslationKey", scope.computed(string()), "the translation key of its name");
+    let controllers = non_empty_list(object(|keys| motion::controller(keys, scope)));
     let controllers = keys.required("MotionControllerList", controllers, r#"how it moves, as in [{"Type": "Walk"}]"#);
-    let mut switch = |key, default, meaning| keys.or(key, scope.computed(flag()), default, meaning);
+    let mut switch = |key, default, meaning| keys.or(key, scope.computed(boolean()), default, meaning);
     let breathes_air = switch("BreathesInAir", true, "whether it can breathe air");
     let breathes_water = switch("BreathesInWater", false, "whether it can breathe water");
     let is_invulnerable = switch("Invulnerable", false, "whether nothing harms it");
@@ -51,19 +52,20 @@ pub(super) fn body(keys: &mut Keys<'_>, setting: &Setting<'_>) -> Option<Role> {
     let despawn_time = time("DespawnAnimationTime", 0.8, "the seconds for which its `Despawn` animation plays");
     let spawn_lock_time = time("SpawnLockTime", 1.5, "the seconds for which a new one stands still");
     let death_time = time("DeathAnimationTime", 5.0, "the seconds for which it lies there dead");
-    let drops = keys.optional("DropList", scope.computed(text()), "the drop list of what it leaves when it is killed");
-    let attack = form(
+    let drops =
+        keys.optional("DropList", scope.computed(string()), "the drop list of what it leaves when it is killed");
+    let attack = custom(
         |field| field.entries().find_map(|(_, value)| Attack::find(value.value()?)),
         || serde_json::json!({"type": "object"}),
     );
     let attack = keys.optional("InteractionVars", attack, "its hit is the first `DamageCalculator` in here");
-    let start_state = keys.or("StartState", scope.computed(text()), "start".into(), "the state in which it starts");
+    let start_state = keys.or("StartState", scope.computed(string()), "start".into(), "the state in which it starts");
     let busy_states =
-        keys.optional("BusyStates", scope.computed(list(text())), "the states in which it never despawns");
+        keys.optional("BusyStates", scope.computed(list(string())), "the states in which it never despawns");
     let flock_roles =
         keys.optional("FlockSpawnTypes", roles(setting), "the roles of the others in a flock that it leads");
     keys.optional("FlockAllowedNPC", roles(setting), "the roles that may join its flock");
-    let first = keys.optional("InitialMotionController", scope.computed(text()), "the `Type` that it starts with");
+    let first = keys.optional("InitialMotionController", scope.computed(string()), "the `Type` that it starts with");
     let attitude =
         keys.optional("DefaultPlayerAttitude", scope.computed(attitude()), "`Hostile` makes it chase players");
     let view_range = scope.value("ViewRange").filter(|range| range.as_f64().is_some_and(|range| range >= 0.0));
@@ -111,7 +113,7 @@ pub(super) fn body(keys: &mut Keys<'_>, setting: &Setting<'_>) -> Option<Role> {
 
 fn attitude() -> impl Form<Value = String> {
     const KNOWN: [&str; 5] = ["Ignore", "Hostile", "Neutral", "Friendly", "Revered"];
-    text().then(|field, attitude| {
+    string().then(|field, attitude| {
         if !KNOWN.iter().any(|known| known.eq_ignore_ascii_case(&attitude)) {
             let finding = Diagnostic::warning("unknown-value", format!("`{attitude}` is not an attitude"));
             field.report(
@@ -123,9 +125,9 @@ fn attitude() -> impl Form<Value = String> {
 }
 
 fn roles<'a>(setting: &'a Setting<'_>) -> impl Form<Value = Vec<String>> + 'a {
-    let role = text().then(|field, id| {
+    let role = string().then(|field, id| {
         if !setting.is_template && !id.is_empty() {
-            setting.context.mention_wanted(Kind::ROLE, field.value(), (setting.has_role)(&id));
+            setting.context.mention_wanted(AssetKind::ROLE, field.value(), (setting.has_role)(&id));
         }
         Some(id)
     });
@@ -135,12 +137,12 @@ fn roles<'a>(setting: &'a Setting<'_>) -> impl Form<Value = Vec<String>> + 'a {
 fn figure(field: Field<'_>, id: &str, context: &Context) -> Option<Arc<Figure>> {
     let absent = |id: &str| {
         Diagnostic::error("missing-reference", format!("no pack has the model `{id}`"))
-            .about_absent(Kind::MODEL.name, id)
+            .about_absent(AssetKind::MODEL.name, id)
             .with_help(context.missing_asset_help)
     };
     let finding = match context.models.get(id) {
         Ok(figure) => {
-            context.mention(Kind::MODEL, field.value(), Status::Found);
+            context.mention(AssetKind::MODEL, field.value(), ReferenceStatus::Found);
             return sized(field, figure);
         }
         Err(Unusable::NotAtHand { id: parent, .. }) => {
@@ -163,11 +165,11 @@ fn sized(field: Field<'_>, figure: &Arc<Figure>) -> Option<Arc<Figure>> {
     let corner = figure.hitbox.min.abs().max(figure.hitbox.max.abs()).max_element();
     if corner.max(figure.eye_height.abs()) * figure.scale[1] > limits::NPC_REACH {
         let reason = format!("names a model that reaches beyond Hylith's limit of {} blocks", limits::NPC_REACH);
-        return refuse(field, "limit", &reason, "lower its `HitBox`, `EyeHeight` or `MaxScale`");
+        return reject(field, "limit", &reason, "lower its `HitBox`, `EyeHeight` or `MaxScale`");
     }
     if figure.scale[0] < limits::LEAST_SCALE {
         let reason = format!("names a model whose scale is below Hylith's limit of {}", limits::LEAST_SCALE);
-        return refuse(field, "limit", &reason, "raise its `MinScale`");
+        return reject(field, "limit", &reason, "raise its `MinScale`");
     }
     Some(Arc::clone(figure))
 }

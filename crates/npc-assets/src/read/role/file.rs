@@ -1,13 +1,12 @@
 //! One role file before it is resolved: its type and its parameters.
 
+use hylith_packs::form::{Form, Keys, boolean, choice, custom, list, non_empty_string, object, reject, string};
 use std::collections::BTreeMap;
 
 use hylith_packs::{Diagnostic, Field, Value};
 use serde_json::json;
 
-use crate::expression::{Element, Type};
-use crate::read::forms::{choice, flag, form, list, name, refuse, text};
-use crate::read::keys::{Form, Keys, object};
+use hylith_packs::expression::{ScalarType, ValueType};
 
 const TYPES: &[(&str, Class)] = &[
     ("Generic", Class::Generic),
@@ -15,8 +14,8 @@ const TYPES: &[(&str, Class)] = &[
     ("Variant", Class::Variant),
     ("Component", Class::Component),
 ];
-const HINTS: &[(&str, Element)] =
-    &[("String", Element::String), ("Number", Element::Number), ("Boolean", Element::Boolean)];
+const HINTS: &[(&str, ScalarType)] =
+    &[("String", ScalarType::String), ("Number", ScalarType::Number), ("Boolean", ScalarType::Boolean)];
 
 /// The key of `Parameters` that is no parameter: a bare array of the names by which a component knows its user's states.
 const IMPORT_STATES: &str = "_ImportStates";
@@ -39,26 +38,26 @@ pub(super) struct Header {
 
 pub(super) struct Parameter {
     pub(super) value: Value,
-    pub(super) value_type: Type,
+    pub(super) value_type: ValueType,
     pub(super) is_private: bool,
 }
 
 pub(super) fn header(keys: &mut Keys<'_>) -> Option<Header> {
     keys.allow_others();
     let class = keys.required("Type", choice(TYPES), "`Generic`, `Variant`, `Abstract` for a template, or `Component`");
-    let parameters = form(
+    let parameters = custom(
         |field| Some(parameters(field)),
         || {
             json!({
                 "type": "object",
-                "properties": {IMPORT_STATES: list(text()).schema()},
+                "properties": {IMPORT_STATES: list(string()).schema()},
                 "additionalProperties": object(parameter_keys).schema(),
             })
         },
     );
     let parameters = keys.optional("Parameters", parameters, "the values that expressions and variants can name");
-    let reference = keys.optional("Reference", name(), "the role or template that a `Variant` builds on");
-    let modify = form(|field| field.value().map(|_| field.entries().len()), || json!({"type": "object"}));
+    let reference = keys.optional("Reference", non_empty_string(), "the role or template that a `Variant` builds on");
+    let modify = custom(|field| field.value().map(|_| field.entries().len()), || json!({"type": "object"}));
     keys.optional("Modify", modify, "the values that a `Variant` gives to the parameters of its `Reference`");
     if class == Some(Class::Variant) && reference.is_none() && !keys.at("Reference").is_present() {
         let inherits = keys.at("Parent").is_present();
@@ -80,7 +79,7 @@ fn parameters(field: Field<'_>) -> BTreeMap<String, Parameter> {
     let mut parameters = BTreeMap::new();
     for (name, field) in field.entries() {
         if name == IMPORT_STATES {
-            list(text()).read(field);
+            list(string()).read(field);
         } else if let Some(parameter) = parameter(field) {
             parameters.insert(name.to_owned(), parameter);
         }
@@ -93,24 +92,24 @@ fn parameter(field: Field<'_>) -> Option<Parameter> {
         Some(value) if value.as_object().is_some() => object(parameter_keys).read(field),
         value => {
             let help = format!(r#"write {{"Value": {:.60}}}"#, value.map_or("0", |value| value.span().text()));
-            refuse(field, "wrong-type", "is a parameter, so it must be an object", &help)
+            reject(field, "wrong-type", "is a parameter, so it must be an object", &help)
         }
     }
 }
 
 fn parameter_keys(keys: &mut Keys<'_>) -> Option<Parameter> {
     keys.allow_others();
-    let constant = form(
+    let constant = custom(
         |field| Some((field.value()?.clone(), type_of(field)?)),
         || json!({"type": ["number", "string", "boolean", "array"]}),
     );
     let value = keys.required("Value", constant, "a number, string or boolean, or an array of one of those");
     let hint = keys.optional("TypeHint", choice(HINTS), "what an empty array would hold");
-    keys.optional("Description", text(), "what the parameter is for");
-    let is_private = keys.or("Private", flag(), false, "whether variants are kept from changing it");
+    keys.optional("Description", string(), "what the parameter is for");
+    let is_private = keys.or("Private", boolean(), false, "whether variants are kept from changing it");
     let (value, mut value_type) = value?;
-    if value_type == Type::Array(None) {
-        value_type = Type::Array(hint);
+    if value_type == ValueType::Array(None) {
+        value_type = ValueType::Array(hint);
         if !keys.at("TypeHint").is_present() {
             let finding = Diagnostic::tolerated("missing-key", "an empty array needs a `TypeHint`");
             keys.at("Value").report(finding.with_help(r#"add "TypeHint": "String", "Number" or "Boolean""#));
@@ -120,9 +119,9 @@ fn parameter_keys(keys: &mut Keys<'_>) -> Option<Parameter> {
 }
 
 /// The type of a constant, or else an error.
-pub(super) fn type_of(field: Field<'_>) -> Option<Type> {
-    field.value().and_then(Type::of).or_else(|| {
+pub(super) fn type_of(field: Field<'_>) -> Option<ValueType> {
+    field.value().and_then(ValueType::of).or_else(|| {
         let reason = "must be a number, string or boolean, or an array of one of those";
-        refuse(field, "wrong-type", reason, "write a constant of one type")
+        reject(field, "wrong-type", reason, "write a constant of one type")
     })
 }

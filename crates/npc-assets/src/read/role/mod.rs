@@ -6,6 +6,7 @@ mod file;
 mod motion;
 mod scope;
 
+use hylith_packs::form::{Form, object};
 use std::sync::Arc;
 
 use body::Setting;
@@ -16,17 +17,21 @@ use rustc_hash::FxHashSet;
 use scope::Scope;
 use serde_json::json;
 
-use super::context::{Context, Remarks, Status};
-use super::keys::{Form, object};
-use super::kind::Kind;
+use super::context::{Context, Remarks};
 use super::tables::{self, Reader};
-use crate::table::Outcome;
-use crate::{Role, Table, Unusable, limits};
+use hylith_content::reading::AssetKind;
+use hylith_content::reading::{self, ReferenceStatus};
 
+use crate::{Role, Table, Unusable};
+
+/// A role, or the reason why it cannot be spawned.
+type Outcome<T> = Result<Arc<T>, Unusable>;
+
+/// Every role file by id, with only its header decoded.
 type Files = Table<Asset<Header>>;
 
 pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<Role> {
-    let asset_type = Kind::ROLE.asset_type().without_parents().lenient().skipping('!');
+    let asset_type = AssetKind::ROLE.asset_type().without_parents().lenient().skipping('!');
     let assets = reader.packs.load(&asset_type, &mut reader.diagnostics, |_, json| {
         let value = json.value()?;
         let header = if is_test_role(value) {
@@ -39,7 +44,7 @@ pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<Role> {
     let broken = tables::ids_of(assets.left_out());
     let base_game = reader.packs.base_game().map(|pack| pack.id());
     let unusable: Vec<_> =
-        assets.left_out().iter().rev().map(|left| tables::unusable_entry(Kind::ROLE, left)).collect();
+        assets.left_out().iter().rev().map(|left| reading::unusable_entry(AssetKind::ROLE, left)).collect();
     let usable = assets.into_assets().filter(|asset| {
         let test = asset.json.get("TestType").filter(|_| Some(asset.file.pack().id()) != base_game);
         if let Some(test) = test {
@@ -141,7 +146,7 @@ impl<'a> Resolver<'a> {
             let finding = match target {
                 Err(Unusable::Missing) => {
                     Diagnostic::error("missing-reference", format!("no pack has the role `{id}`"))
-                        .about_absent(Kind::ROLE.name, id)
+                        .about_absent(AssetKind::ROLE.name, id)
                         .with_help(context.missing_asset_help)
                 }
                 Err(broken) => return Some(Err(broken)),
@@ -153,13 +158,14 @@ impl<'a> Resolver<'a> {
                     Diagnostic::error("reference-cycle", format!("the role `{id}` builds on itself"))
                         .with_help("end the chain at a template; an override of a role cannot refer to that role")
                 }
-                Ok(_) if chain.len() > limits::CHAIN => {
-                    Diagnostic::error("limit", format!("more than {} variants build on one another", limits::CHAIN))
-                        .with_help("refer to the template itself")
-                }
+                Ok(_) if chain.len() > hylith_packs::limits::CHAIN_LENGTH => Diagnostic::error(
+                    "limit",
+                    format!("more than {} variants build on one another", hylith_packs::limits::CHAIN_LENGTH),
+                )
+                .with_help("refer to the template itself"),
                 Ok(file) => match context.inherited.spend(file.value.inherited_size, "roles and flocks") {
                     Ok(()) => {
-                        context.mention(Kind::ROLE, reference.value(), Status::Found);
+                        context.mention(AssetKind::ROLE, reference.value(), ReferenceStatus::Found);
                         return Some(Ok((&**file, Scope { role: scope.role, file: &file.value, modified })));
                     }
                     Err(finding) => *finding,
@@ -184,7 +190,7 @@ impl<'a> Resolver<'a> {
     fn failure(&self) -> Unusable {
         let errors = self.findings.iter().filter(|finding| finding.severity == Severity::Error);
         let cause = errors.min_by_key(|finding| finding.absent.is_some());
-        cause.map_or(Unusable::Missing, |cause| tables::unusable(Kind::ROLE, cause))
+        cause.map_or(Unusable::Missing, |cause| reading::unusable(AssetKind::ROLE, cause))
     }
 }
 

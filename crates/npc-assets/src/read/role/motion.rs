@@ -1,11 +1,10 @@
 //! Reads a role's motion controllers.
 
 use hylith_packs::Diagnostic;
+use hylith_packs::form::{Form, Keys, at_least, between, custom, non_empty_string};
 use serde_json::json;
 
 use super::scope::Scope;
-use crate::read::forms::{at_least, between, form, name};
-use crate::read::keys::{Form, Keys};
 use crate::{Dive, Fly, MotionController, Walk, limits};
 
 const TYPES: [&str; 3] = ["Walk", "Fly", "Dive"];
@@ -13,7 +12,8 @@ const TYPES: [&str; 3] = ["Walk", "Fly", "Dive"];
 /// One entry of `MotionControllerList`. The inner `None` is for a type that a plugin defines.
 pub(super) fn controller(keys: &mut Keys<'_>, scope: &Scope<'_>) -> Option<Option<MotionController>> {
     keys.allow_others();
-    let kind = form(|field| name().read(field), || json!({"type": "string", "minLength": 1, "examples": TYPES}));
+    let kind =
+        custom(|field| non_empty_string().read(field), || json!({"type": "string", "minLength": 1, "examples": TYPES}));
     let kind = keys.required("Type", kind, "`Walk`, `Fly`, `Dive`, or a type that a plugin defines");
     if let Some(other) = kind.as_deref().filter(|kind| !TYPES.contains(kind)) {
         let finding = match hylith_packs::nearest(other, TYPES) {

@@ -1,12 +1,11 @@
 //! The values of one file's parameters, as a chain of variants has set them.
 
+use hylith_packs::form::{Form, reject};
 use hylith_packs::{Diagnostic, Field, Value};
 use serde_json::json;
 
 use super::file::{Header, type_of};
-use crate::expression::{self, Names};
-use crate::read::forms::refuse;
-use crate::read::keys::Form;
+use hylith_packs::expression::{Expression, Parameters};
 
 /// The keys of `Modify` that name no parameter.
 const SPECIAL: [&str; 4] = ["_ExportStates", "_InterfaceParameters", "_CombatConfig", "_InteractionVars"];
@@ -36,7 +35,12 @@ impl<'a> Scope<'a> {
             return Some(value.clone());
         }
         let expression = field.get("Compute").required();
-        let result = expression::evaluate(expression.str()?, expression.value()?.span(), self, self.role);
+        let (text, span) = (expression.str()?, expression.value()?.span());
+        // A bare parameter name keeps the span of the parameter's value, so that diagnostics point there.
+        if let Some(value) = self.value(text) {
+            return Some(value.clone());
+        }
+        let result = Expression::compile(text, span).and_then(|compiled| compiled.evaluate(self, self.role));
         result.map_err(|finding| field.report(*finding)).ok()
     }
 
@@ -62,7 +66,7 @@ impl<'a> Scope<'a> {
                 return None;
             };
             if !field.is_present() {
-                return refuse(field, "wrong-type", "must not be null", "remove the line to keep the default");
+                return reject(field, "wrong-type", "must not be null", "remove the line to keep the default");
             }
             let value = value?;
             let (found, wanted) = (type_of(field.with_value(&value))?, parameter.value_type);
@@ -88,7 +92,7 @@ fn owner(value: &Value) -> &str {
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 
-impl Names for Scope<'_> {
+impl Parameters for Scope<'_> {
     fn value(&self, name: &str) -> Option<&Value> {
         match self.modified.binary_search_by_key(&name, |&(name, _)| name) {
             Ok(place) => Some(&self.modified[place].1),
@@ -96,7 +100,7 @@ impl Names for Scope<'_> {
         }
     }
 
-    fn all(&self) -> impl Iterator<Item = &str> {
+    fn names(&self) -> impl Iterator<Item = &str> {
         self.file.parameters.keys().map(String::as_str)
     }
 }

@@ -1,0 +1,23 @@
+//! `check` as a modder sees it.
+
+#![allow(clippy::unwrap_used, reason = "a failure names its line")]
+
+mod files;
+mod packs;
+mod real;
+mod schemas;
+mod workbench;
+
+type Files<'a> = &'a [(&'a str, &'a str)];
+
+/// The path of a file that is named as in `World/Wolves`.
+fn path(short: &str) -> String {
+    let folder = match short.split('/').next().unwrap() {
+        "World" | "Beacons" | "Markers" | "Suppression" | "CompanionBlockSpawners" => "Server/NPC/Spawn/",
+        "Roles" | "Flocks" | "Groups" => "Server/NPC/",
+        "Sets" => "Server/Item/Block/",
+        "Models" | "Environments" | "ResponseCurves" | "Item" => "Server/",
+        _ => return short.to_owned(),
+    };
+    format!("{folder}{short}.json")
+}
