@@ -6,6 +6,7 @@ mod grass;
 mod land;
 mod light;
 mod random;
+mod reserved;
 mod support;
 mod ticks;
 mod wake;
@@ -15,6 +16,7 @@ use hylith_server::{ContentReloaded, Plugin, Server, WorldScope};
 
 pub use hylith_voxel::LightLevels;
 pub use light::Light;
+pub use reserved::{Reserved, is_reserved};
 pub use support::SupportLost;
 pub use ticks::{BlockTick, BlockTicks, ScheduleFull, TickOutcome};
 

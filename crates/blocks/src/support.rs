@@ -3,6 +3,7 @@
 use bevy_ecs::prelude::*;
 use glam::{DVec3, IVec3};
 use hylith_content::{Content, SupportMatch, SupportRule};
+use hylith_ecs::{GameEvent, Store};
 use hylith_voxel::{Block, BlockId, BlockPos, Filler, Rotation, occupied_cells};
 use hylith_world::Chunks;
 
@@ -11,8 +12,8 @@ use crate::land::{Cell, Land};
 /// The support value of a block that is never checked.
 const DECORATION: u8 = 15;
 
-/// Triggered after a block has broken for want of support. Observe it to drop items.
-#[derive(Event, Clone, Copy, Debug)]
+/// A block has broken because nothing held it. A handler drops its items.
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct SupportLost {
     /// Where its origin was.
@@ -20,6 +21,8 @@ pub struct SupportLost {
     /// What it was.
     pub block: Block,
 }
+
+impl GameEvent for SupportLost {}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Verdict {
@@ -136,7 +139,7 @@ impl Verdict {
                 let falls = kind.support.falls
                     && cells.all(|cell| chunks.block(below.offset(cell.offset())).is_some_and(Block::is_empty));
                 if !falls || chunks.set_block(below, block.id, block.rotation).is_err() {
-                    world.trigger(SupportLost { pos, block });
+                    world.raise(SupportLost { pos, block });
                 }
             }
         }

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 
 use hylith_blocks::BlocksPlugin;
 use hylith_builder::BuilderPlugin;
-use hylith_gameplay::GameplayPlugin;
 use hylith_net::AuthMode;
 use hylith_npc::NpcPlugin;
 use hylith_play::PlayPlugin;
@@ -24,7 +23,7 @@ const HIGH: [i32; 3] = [252, 164, 256];
 fn main() -> Result<()> {
     let dir = tempfile::tempdir()?;
     let server = ServerBuilder::new(dir.path()).auth_mode(AuthMode::Insecure).seed(1).plugin(PlayPlugin::default());
-    let server = server.plugin(BlocksPlugin::default()).plugin(NpcPlugin::default()).plugin(GameplayPlugin::default());
+    let server = server.plugin(BlocksPlugin::default()).plugin(NpcPlugin::default());
     let mut server = server.plugin(BuilderPlugin::default()).boot()?;
     let land = Region::new([0, 0, 0], [560, 0, 290]);
     for pos in land.columns() {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hylith_ecs::{Phase, SystemSpec};
-use hylith_server::{Plugin, ServerScope, WorldScope};
+use hylith_server::{Plugin, PluginList, ServerScope, WorldScope};
 
 use crate::desk::{self, Desks};
 use crate::systems::*;
@@ -28,6 +28,10 @@ impl Default for BuilderPlugin {
 }
 
 impl Plugin for BuilderPlugin {
+    fn dependencies(&self, plugins: &mut PluginList) {
+        plugins.require::<hylith_npc::NpcPlugin>();
+    }
+
     fn build_server(&self, server: &mut ServerScope<'_>) {
         server.share(Desks::new(*self));
         tools::declare(server);
@@ -43,7 +47,7 @@ impl Plugin for BuilderPlugin {
             SystemSpec::new(EDIT, Phase::Simulate, queue::run).even_when_paused(),
             SystemSpec::new(CAPTION, Phase::Simulate, tools::caption).after(EDIT).even_when_paused(),
             SystemSpec::new(FORGET, Phase::Simulate, desk::forget).every(Duration::from_secs(1)).even_when_paused(),
-            SystemSpec::new(EQUIP, Phase::Send, tools::equip).before(hylith_gameplay::systems::INVENTORY),
+            SystemSpec::new(EQUIP, Phase::Send, tools::equip).before(hylith_items::systems::INVENTORY),
             SystemSpec::on(WELCOME, tools::welcome),
             SystemSpec::on(FINISH, queue::finish).first(),
         ];

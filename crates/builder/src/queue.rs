@@ -228,7 +228,7 @@ impl Run {
     fn end(mut self, world: &mut World, outcome: Outcome) {
         self.file(world);
         self.release(world);
-        world.remove_resource::<hylith_gameplay::Reserved>();
+        world.remove_resource::<hylith_blocks::Reserved>();
         self.who.finish(outcome.map(|()| self.changed));
     }
 }

@@ -2,12 +2,11 @@
 
 use std::fs;
 use std::path::Path;
-use std::sync::Arc;
 
 use hylith_bot::Profile;
 use hylith_net::AuthMode;
 use hylith_play::PlayPlugin;
-use hylith_server::{BootError, Booted, Plugin, ServerBuilder, ServerCommands, ServerScope, WorldScope};
+use hylith_server::{BootError, Booted, Plugin, PluginList, ServerBuilder, ServerCommands};
 use hylith_world::Workers;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -19,19 +18,27 @@ use crate::Harness;
 pub struct HarnessBuilder {
     dir: TempDir,
     operators: serde_json::Map<String, Value>,
-    plugins: Vec<Arc<dyn Plugin>>,
+    plugins: PluginList,
 }
 
-/// A plugin that outlives a restart.
-struct Kept(Arc<dyn Plugin>);
-
 impl HarnessBuilder {
-    pub(crate) fn new() -> Self {
-        Self {
-            dir: tempfile::tempdir().expect("a scratch folder can be made"),
-            operators: Default::default(),
-            plugins: Vec::new(),
-        }
+    pub(crate) fn minimal() -> Self {
+        let mut plugins = PluginList::default();
+        plugins.add(ServerCommands);
+        plugins.require::<PlayPlugin>();
+        Self { dir: tempfile::tempdir().expect("a scratch folder can be made"), operators: Default::default(), plugins }
+    }
+
+    /// Adds the rest of the plugins that `hylith::server` has.
+    pub(crate) fn with_default_plugins(mut self) -> Self {
+        self.plugins.require::<hylith_blocks::BlocksPlugin>();
+        self.plugins.require::<hylith_interactions::InteractionsPlugin>();
+        self.plugins.require::<hylith_npc::NpcPlugin>();
+        self.plugins.require::<hylith_spawning::SpawningPlugin>();
+        self.plugins.require::<hylith_builder::BuilderPlugin>();
+        self.plugins.require::<hylith_map::MapPlugin>();
+        self.plugins.require::<hylith_editor::EditorPlugin>();
+        self
     }
 
     /// The server's folder.
@@ -66,9 +73,9 @@ impl HarnessBuilder {
         self.file("permissions.json", permissions)
     }
 
-    /// Adds a plugin, after Hylith's own.
+    /// Adds a plugin, after Hylith's own. One of Hylith's own takes the place of its default. It outlives a restart.
     pub fn plugin(mut self, plugin: impl Plugin) -> Self {
-        self.plugins.push(Arc::new(plugin));
+        self.plugins.add(plugin);
         self
     }
 
@@ -84,17 +91,6 @@ impl HarnessBuilder {
 
     fn boot(&self) -> Result<Booted, BootError> {
         let server = ServerBuilder::new(self.dir()).auth_mode(AuthMode::Insecure).seed(1).workers(Workers::inline());
-        let server = server.plugin(ServerCommands).plugin(PlayPlugin::default());
-        self.plugins.iter().fold(server, |server, plugin| server.plugin(Kept(plugin.clone()))).boot()
-    }
-}
-
-impl Plugin for Kept {
-    fn build_server(&self, server: &mut ServerScope<'_>) {
-        self.0.build_server(server);
-    }
-
-    fn build_world(&self, world: &mut WorldScope<'_>) {
-        self.0.build_world(world);
+        server.plugins(self.plugins.clone()).boot()
     }
 }

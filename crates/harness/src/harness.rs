@@ -16,7 +16,7 @@ use hylith_world::{SaveReport, TICK};
 use crate::{HarnessBuilder, MockPlayer};
 
 /// How many ticks anything may take before the test fails.
-const PATIENCE: usize = 2000;
+const MAX_WAIT_TICKS: usize = 2000;
 
 /// A server and its mock players. Index it with a [`PlayerId`] to reach one.
 pub struct Harness {
@@ -30,9 +30,15 @@ pub struct Harness {
 pub struct PlayerId(usize);
 
 impl Harness {
-    /// Begins a server with Hylith's commands and players. For block ticks, physics and light, add `BlocksPlugin`.
+    /// Begins a server with all of Hylith's default plugins, as `hylith serve` runs them.
     pub fn builder() -> HarnessBuilder {
-        HarnessBuilder::new()
+        HarnessBuilder::minimal().with_default_plugins()
+    }
+
+    /// Begins a server with only the commands and the players. No block ticks, nothing spawns, players carry nothing and
+    /// may move as they like, so nothing happens that a test has not asked for.
+    pub fn minimal() -> HarnessBuilder {
+        HarnessBuilder::minimal()
     }
 
     pub(crate) fn new(booted: Booted, builder: HarnessBuilder) -> Self {
@@ -87,13 +93,13 @@ impl Harness {
     /// Ticks until `holds` is true.
     #[track_caller]
     pub fn tick_until(&mut self, mut holds: impl FnMut(&mut Self) -> bool) {
-        for _ in 0..PATIENCE {
+        for _ in 0..MAX_WAIT_TICKS {
             if holds(self) {
                 return;
             }
             self.tick(1);
         }
-        panic!("what was waited for did not happen in {PATIENCE} ticks");
+        panic!("what was waited for did not happen in {MAX_WAIT_TICKS} ticks");
     }
 
     /// Connects a player with a view radius of 2 from this machine, and ticks until they play and have their view.

@@ -30,10 +30,11 @@ use std::path::PathBuf;
 
 pub use {
     hylith_auth as auth, hylith_blocks as blocks, hylith_bot as bot, hylith_builder as builder, hylith_care as care,
-    hylith_check as check, hylith_content as content, hylith_dashboard as dashboard, hylith_ecs as ecs,
-    hylith_editor as editor, hylith_gameplay as gameplay, hylith_map as map, hylith_net as net,
-    hylith_network as network, hylith_npc as npc, hylith_npc_assets as bestiary, hylith_packs as packs,
-    hylith_play as play, hylith_protocol as protocol, hylith_server as server, hylith_spawn_sim as sandbox,
+    hylith_check as check, hylith_combat as combat, hylith_content as content, hylith_dashboard as dashboard,
+    hylith_ecs as ecs, hylith_editor as editor, hylith_interactions as interactions, hylith_items as items,
+    hylith_map as map, hylith_net as net, hylith_network as network, hylith_npc as npc, hylith_npc_assets as bestiary,
+    hylith_packs as packs, hylith_physics as physics, hylith_play as play, hylith_protocol as protocol,
+    hylith_replication as replication, hylith_server as server, hylith_spawn_sim as sandbox,
     hylith_spawning as spawning, hylith_storage as storage, hylith_voxel as voxel, hylith_world as world,
     hylith_worldgen as worldgen,
 };
@@ -46,11 +47,14 @@ pub mod prelude {
     };
     pub use glam::DVec3;
     pub use hylith_blocks::{BlockTicks, Light};
+    pub use hylith_combat::Effects;
     pub use hylith_ecs::{
         AddReason, Cancellable, Codec, ComponentChanged, Delta, EntityAdded, EntityHandle, EntityRemoving, Filter,
         GameEvent, OrderPriority, Phase, Raised, RemoveReason, RunMode, Store, StoreCommands, SystemSpec,
     };
+    pub use hylith_items::Item;
     pub use hylith_net::{AuthMode, Close};
+    pub use hylith_physics::{BoundingBox, CollisionResult, PositionData};
     pub use hylith_play::{Chat, Player, PlayerJoin, drain_players, move_to_world, teleport};
     pub use hylith_server::{
         Call, Command, CommandError, ContentReloaded, NameMatch, Plugin, Sender, Server, ServerScope, Session,
@@ -59,10 +63,9 @@ pub mod prelude {
     pub use hylith_storage::WorldConfig;
     pub use hylith_voxel::{BlockId, BlockPos, ChunkPos, Column, Rotation};
     pub use hylith_world::{
-        Audio, BlockEntity, BoundingBox, BreakBlock, Chunks, CollisionResult, DisplayName, Effects, Entities,
-        EntityScale, EntityUuid, GameClock, Item, LoadedColumn, Model, MovementAudio, Nameplate, NetworkId, NotSaved,
-        Paths, PlaceBlock, PlayerSkin, PositionData, Promise, SetBlockFlags, Spawn, Tick, Transform, WorldHandle,
-        WorldRng, WorldSettings,
+        Audio, BlockEntity, BreakBlock, Chunks, DisplayName, Entities, EntityScale, EntityUuid, GameClock,
+        LoadedColumn, Model, MovementAudio, Nameplate, NetworkId, NotSaved, Paths, PlaceBlock, PlayerSkin, Promise,
+        SetBlockFlags, Spawn, Tick, Transform, WorldHandle, WorldRng, WorldSettings,
     };
     pub use hylith_worldgen::Generator;
     pub use {bevy_ecs, hylith_protocol::packets};
@@ -74,9 +77,9 @@ pub fn server(dir: impl Into<PathBuf>) -> server::ServerBuilder {
         .plugin(server::ServerCommands)
         .plugin(play::PlayPlugin::default())
         .plugin(blocks::BlocksPlugin::default())
+        .plugin(interactions::InteractionsPlugin::default())
         .plugin(npc::NpcPlugin::default())
         .plugin(spawning::SpawningPlugin::default())
-        .plugin(gameplay::GameplayPlugin::default())
         .plugin(builder::BuilderPlugin::default())
         .plugin(map::MapPlugin::default())
         .plugin(editor::EditorPlugin::default())

@@ -1,59 +1,55 @@
-//! Gravity, and going where the mind wants.
+//! Moves NPCs: along their route, under gravity, and when they are knocked back.
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_ecs::Delta;
 use hylith_npc_assets::MotionController;
-use hylith_play::Motion;
+use hylith_physics::{BlockView, Gravity, Knockback, MAX_STEP, sweep};
 use hylith_protocol::packets::{Direction, MovementStates};
+use hylith_replication::Motion;
 use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, Transform, WorldSettings};
 
-use crate::Land;
-use crate::stride::Build;
+use crate::step::MoveProfile;
 
-/// The longest step that is tested at once, in blocks, so that nothing passes through a wall.
-const STRIDE: f64 = 0.45;
 /// The most steps in one tick, however long it is.
-const MOST_STRIDES: usize = 32;
+const MAX_STEPS_PER_TICK: usize = 32;
 /// How near a goal counts as being there.
-const ARRIVED: f64 = 0.05;
+const ARRIVAL_DISTANCE: f64 = 0.05;
 /// The seconds after which a resting body looks again whether its ground is still there.
-const REST: f64 = 0.5;
+const REST_SECONDS: f64 = 0.5;
 /// The share of its top speed at which an NPC strolls.
-const STROLL: f64 = 0.4;
+const STROLL_SHARE: f64 = 0.4;
 /// How fast an NPC rises in water that it cannot breathe.
 const BUOYANCY: f64 = 2.0;
 /// How far a walker climbs out of a block that was put where it stands.
-const UNBURY: f64 = 1.5;
+const MAX_CLIMB_OUT: f64 = 1.5;
 
 /// The least seconds for which a body that no player is near moves at once. Clients are told of it more rarely still.
-const DISTANT_STEP: f64 = 0.12;
+const DISTANT_STEP_SECONDS: f64 = 0.12;
 
-/// The share of a shove that is left after a second, and the fastest one.
-const SHOVE_LEFT: f64 = 0.005;
-const HARDEST_SHOVE: f64 = 40.0;
+/// The fastest that a swimmer falls when it is out of the water.
+const STRANDED_FALL_SPEED: f64 = 8.0;
 
 /// What moves an NPC. One whose role is missing has none, and stays as it was stored.
 #[derive(Component, Debug)]
+#[require(Knockback)]
 pub struct Body {
-    pub(crate) build: Build,
+    pub(crate) profile: MoveProfile,
     /// The places to pass, the next one last.
     pub(crate) route: Vec<DVec3>,
     pace: Pace,
     is_blocked: bool,
-    fall_speed: f64,
-    /// The level velocity that a blow has given it.
-    shove: DVec3,
+    /// It is negative while it falls.
+    vertical_speed: f64,
     /// The seconds for which it is known to stand firmly.
     rest: f64,
     /// The cells that its last step has shown to be clear. Until it rests or leaves them, no block is looked at again.
     clear: Option<[BlockPos; 3]>,
-    /// The damage that it has touched, and that has not been dealt yet.
-    pub(crate) harm: f32,
-    /// No player is near it. It then moves in longer steps, and these seconds are not moved yet.
+    /// No player is near it, so it moves less often and in longer steps.
     pub(crate) is_distant: bool,
-    owed: f64,
+    /// The time that has passed since it last moved.
+    unmoved_seconds: f64,
 }
 
 /// How fast an NPC goes.
@@ -67,39 +63,32 @@ pub enum Pace {
 }
 
 impl Body {
-    pub(crate) fn new(build: Build) -> Self {
+    pub(crate) fn new(profile: MoveProfile) -> Self {
         Self {
-            build,
+            profile,
             route: Vec::new(),
             pace: Pace::Stroll,
             is_blocked: false,
-            fall_speed: 0.0,
-            shove: DVec3::ZERO,
+            vertical_speed: 0.0,
             rest: 0.0,
             clear: None,
-            harm: 0.0,
             is_distant: false,
-            owed: 0.0,
+            unmoved_seconds: 0.0,
         }
     }
 
     /// Gives it another size or way of moving, and has it look at its ground again.
-    pub(crate) fn set_build(&mut self, build: Build) {
-        (self.build, self.rest, self.clear) = (build, 0.0, None);
+    pub(crate) fn set_profile(&mut self, profile: MoveProfile) {
+        (self.profile, self.rest, self.clear) = (profile, 0.0, None);
     }
 
     /// Sets off towards `goal` in a straight line. A walker climbs steps, and stops at cliffs, deep water and harm.
     pub fn go_to(&mut self, goal: DVec3, pace: Pace) {
         self.stop();
-        self.route.extend(Transform::is_possible(goal).then_some(goal));
-        self.pace = pace;
-    }
-
-    /// Knocks it along the level part of `velocity`, which soon fades. Walls stop it; cliffs and harm do not.
-    pub fn push(&mut self, velocity: DVec3) {
-        if velocity.is_finite() {
-            self.shove = (self.shove + velocity.with_y(0.0)).clamp_length_max(HARDEST_SHOVE);
+        if Transform::is_possible(goal) {
+            self.route.push(goal);
         }
+        self.pace = pace;
     }
 
     /// Stands still.
@@ -120,7 +109,7 @@ impl Body {
 
     /// The way in which it moves.
     pub fn controller(&self) -> &MotionController {
-        &self.build.controller
+        &self.profile.controller
     }
 
     pub(crate) fn follow(&mut self, route: Vec<DVec3>) {
@@ -128,74 +117,69 @@ impl Body {
     }
 
     fn speed(&self) -> f64 {
-        let top = match self.build.controller {
+        let top = match self.profile.controller {
             MotionController::Walk(walk) => walk.speed,
             MotionController::Fly(fly) => fly.speed,
             MotionController::Dive(dive) => dive.speed,
             _ => 0.0,
         };
-        if self.pace == Pace::Run { top } else { top * STROLL }
+        if self.pace == Pace::Run { top } else { top * STROLL_SHARE }
     }
 
     /// Lets it sink or rise for `seconds`, and tells whether it is held up afterwards.
-    fn settle(&mut self, land: &Land<'_>, at: &mut DVec3, seconds: f64) -> bool {
-        let build = self.build;
-        let (gravity, fastest) = match build.controller {
-            MotionController::Walk(walk) => (walk.gravity, walk.fall_speed),
-            MotionController::Dive(dive) if !build.is_submerged(land, *at) => (dive.gravity, 8.0),
+    fn settle(&mut self, blocks: &BlockView<'_>, at: &mut DVec3, seconds: f64) -> bool {
+        let profile = self.profile;
+        let gravity = match profile.controller {
+            MotionController::Walk(walk) => Gravity { acceleration: walk.gravity, max_speed: walk.fall_speed },
+            MotionController::Dive(dive) if !profile.is_submerged(blocks, *at) => {
+                Gravity { acceleration: dive.gravity, max_speed: STRANDED_FALL_SPEED }
+            }
             _ => return true,
         };
-        *at = build.climb(land, *at, UNBURY).unwrap_or(*at);
-        if build.is_drowning(land, *at) {
-            let up = *at + DVec3::Y * (BUOYANCY * seconds).min(STRIDE);
-            *at = if land.obstacle(up + build.min, up + build.max).is_none() { up } else { *at };
-            self.fall_speed = 0.0;
+        if let Some(on_top) = profile.climb(blocks, *at, MAX_CLIMB_OUT) {
+            *at = on_top;
+        }
+        if profile.is_drowning(blocks, *at) {
+            *at = sweep(blocks, profile.bounds, *at, DVec3::Y * (BUOYANCY * seconds).min(MAX_STEP)).feet;
+            self.vertical_speed = 0.0;
             return true;
         }
-        self.fall_speed = (self.fall_speed + gravity * seconds).min(fastest);
-        let drop = self.fall_speed * seconds;
-        let ground = build.ground(land, *at, drop);
-        let lower = at.with_y(ground.unwrap_or(at.y - drop));
-        let floats = lower.y < at.y && build.is_drowning(land, lower);
-        *at = if floats { *at } else { lower };
-        let is_held = floats || ground.is_some();
-        self.fall_speed = if is_held { 0.0 } else { self.fall_speed };
-        is_held
-    }
-
-    fn slide(&mut self, land: &Land<'_>, at: &mut DVec3, seconds: f64) {
-        let way = (self.shove * seconds).clamp_length_max(STRIDE * MOST_STRIDES as f64);
-        let strides = (way.length() / STRIDE).ceil();
-        let places = (1..=strides as usize).map(|stride| *at + way * stride as f64 / strides);
-        let free = places.take_while(|&to| land.obstacle(to + self.build.min, to + self.build.max).is_none());
-        *at = free.last().unwrap_or(*at);
-        self.shove = Some(self.shove * SHOVE_LEFT.powf(seconds)).filter(|left| left.length() > 0.2).unwrap_or_default();
-        self.rest = 0.0;
+        let fall = gravity.fall(blocks, profile.bounds, *at, self.vertical_speed, seconds);
+        // It floats where sinking further would put its head under water.
+        if fall.feet.y < at.y && profile.is_drowning(blocks, fall.feet) {
+            self.vertical_speed = 0.0;
+            return true;
+        }
+        (*at, self.vertical_speed) = (fall.feet, fall.vertical_speed);
+        fall.has_landed
     }
 
     /// Goes along its route for `seconds`, and gives the direction of its last step.
-    fn travel(&mut self, land: &Land<'_>, at: &mut DVec3, seconds: f64) -> Option<DVec3> {
-        let walks = matches!(self.build.controller, MotionController::Walk(_));
+    fn travel(&mut self, blocks: &BlockView<'_>, at: &mut DVec3, seconds: f64) -> Option<DVec3> {
+        let walks = matches!(self.profile.controller, MotionController::Walk(_));
         let (mut left, mut heading) = (self.speed() * seconds, None);
-        for _ in 0..MOST_STRIDES {
-            let Some(&goal) = self.route.last().filter(|_| left > 0.0) else { break };
+        for _ in 0..MAX_STEPS_PER_TICK {
+            let Some(&goal) = self.route.last() else { break };
+            if left <= 0.0 {
+                break;
+            }
             let way = if walks { (goal - *at).with_y(0.0) } else { goal - *at };
             let distance = way.length();
-            if distance < ARRIVED {
+            if distance < ARRIVAL_DISTANCE {
                 self.route.pop();
                 continue;
             }
-            let length = distance.min(left).min(STRIDE);
+            let length = distance.min(left).min(MAX_STEP);
             let step = way * (length / distance);
             // Along a wall, what is left of the step must be worth taking.
             let slides = [step * DVec3::X, step * DVec3::Z].into_iter().filter(|slide| slide.length() > 0.3 * length);
-            let Some(next) = [step].into_iter().chain(slides).find_map(|step| self.step(land, *at + step)) else {
+            let Some(next) = [step].into_iter().chain(slides).find_map(|step| self.step(blocks, *at + step)) else {
                 self.route.clear();
                 self.is_blocked = true;
                 break;
             };
             // A short drop is stepped down, and a longer one is left to gravity.
-            let falls = walks && at.y - next.y > self.speed() * seconds + STRIDE;
+            let falls = walks && at.y - next.y > self.speed() * seconds + MAX_STEP;
             (*at, left, heading) = (if falls { next.with_y(at.y) } else { next }, left - length, Some(step));
             if falls {
                 self.rest = 0.0;
@@ -205,20 +189,20 @@ impl Body {
         heading
     }
 
-    fn step(&mut self, land: &Land<'_>, to: DVec3) -> Option<DVec3> {
-        let cells = self.build.cells(to);
+    fn step(&mut self, blocks: &BlockView<'_>, to: DVec3) -> Option<DVec3> {
+        let cells = self.profile.cells(to);
         if self.clear == Some(cells) {
             return Some(to);
         }
-        land.met_a_shape.set(false);
-        let next = self.build.step(land, to)?;
-        self.clear = (next == to && !land.met_a_shape.get()).then_some(cells);
+        blocks.take_has_met_partial_block();
+        let next = self.profile.step(blocks, to)?;
+        self.clear = (next == to && !blocks.take_has_met_partial_block()).then_some(cells);
         Some(next)
     }
 
     fn states(&self, is_held: bool, is_moving: bool, in_fluid: bool) -> MovementStates {
-        let flying = matches!(self.build.controller, MotionController::Fly(_));
-        let swimming = in_fluid && matches!(self.build.controller, MotionController::Dive(_));
+        let flying = matches!(self.profile.controller, MotionController::Fly(_));
+        let swimming = in_fluid && matches!(self.profile.controller, MotionController::Dive(_));
         MovementStates {
             idle: is_held && !is_moving,
             horizontal_idle: !is_moving,
@@ -235,36 +219,37 @@ impl Body {
 }
 
 pub(crate) fn advance(
-    mut npcs: Query<(&mut Body, &mut Transform, &mut Motion)>,
+    mut npcs: Query<(&mut Body, &mut Knockback, &mut Transform, &mut Motion)>,
     (chunks, settings, delta): (Res<Chunks>, Res<WorldSettings>, Res<Delta>),
 ) {
     if settings.switches.is_all_npc_frozen {
         return;
     }
     let content = chunks.content();
-    let land = Land::new(&chunks, &content);
-    for (mut body, mut transform, mut motion) in &mut npcs {
-        body.owed += delta.0.as_secs_f64();
-        if body.is_distant && body.owed < DISTANT_STEP {
+    let blocks = BlockView::ticking(&chunks, &content);
+    for (mut body, mut knockback, mut transform, mut motion) in &mut npcs {
+        body.unmoved_seconds += delta.0.as_secs_f64();
+        if body.is_distant && body.unmoved_seconds < DISTANT_STEP_SECONDS {
             continue;
         }
-        let seconds = std::mem::take(&mut body.owed);
+        let seconds = std::mem::take(&mut body.unmoved_seconds);
         body.rest -= seconds;
-        if body.shove != DVec3::ZERO {
-            body.slide(&land, &mut transform.position, seconds);
+        if knockback.is_active() {
+            transform.position = knockback.carry(&blocks, body.profile.bounds, transform.position, seconds);
+            body.rest = 0.0;
         }
         if body.rest > 0.0 && !body.is_moving() && motion.0.idle {
             continue;
         }
-        body.clear = body.clear.filter(|_| body.rest > 0.0);
-        let (mut at, clear) = (transform.position, body.clear);
-        let is_held = body.rest > 0.0 || body.settle(&land, &mut at, seconds);
-        if body.rest <= 0.0 && is_held {
-            body.rest = if body.build.is_drowning(&land, at) { 0.0 } else { REST };
-            let exposure = seconds.max(body.rest) as f32;
-            body.harm += land.harm(at + body.build.min, at + body.build.max).max(0) as f32 * exposure;
+        if body.rest <= 0.0 {
+            body.clear = None;
         }
-        let heading = if is_held { body.travel(&land, &mut at, seconds) } else { None };
+        let (mut at, clear) = (transform.position, body.clear);
+        let is_held = body.rest > 0.0 || body.settle(&blocks, &mut at, seconds);
+        if body.rest <= 0.0 && is_held {
+            body.rest = if body.profile.is_drowning(&blocks, at) { 0.0 } else { REST_SECONDS };
+        }
+        let heading = if is_held { body.travel(&blocks, &mut at, seconds) } else { None };
         let mut next = *transform;
         next.position = at;
         if let Some(heading) = heading.filter(|heading| heading.x != 0.0 || heading.z != 0.0) {
@@ -272,7 +257,7 @@ pub(crate) fn advance(
             next.look = next.body;
         }
         transform.set_if_neq(next);
-        let in_fluid = if clear.is_some() && clear == body.clear { motion.0.in_fluid } else { land.is_wet(at) };
+        let in_fluid = if clear.is_some() && clear == body.clear { motion.0.in_fluid } else { blocks.is_wet(at) };
         motion.set_if_neq(Motion(body.states(is_held, heading.is_some(), in_fluid)));
     }
 }

@@ -14,7 +14,7 @@ use crate::{Kept, Mind, NewNpc, Npc, NpcAssets, form_flock};
 
 pub(crate) const USAGE: &str = "npc spawn ROLE [COUNT] [X Y Z] | list | remove ROLE|UUID|all";
 /// The most NPCs that one command makes.
-const MOST: usize = 100;
+const MAX_COUNT: usize = 100;
 
 pub(crate) fn run(world: &mut World, call: &Call) -> Result<(), CommandError> {
     let words = call.words();
@@ -35,12 +35,12 @@ fn spawn(world: &mut World, call: &Call, role: &str, count: &str, place: &[&str]
         let hint = near.map(|near| format!(" Did you mean {near}?")).unwrap_or_default();
         CommandError::Failed(format!("The role {role:?} cannot be spawned: {why}.{hint}"))
     })?;
-    let count = count.parse().ok().filter(|count| (1..=MOST).contains(count));
-    let count = count.ok_or_else(|| CommandError::Failed(format!("COUNT is a whole number from 1 to {MOST}.")))?;
+    let count = count.parse().ok().filter(|count| (1..=MAX_COUNT).contains(count));
+    let count = count.ok_or_else(|| CommandError::Failed(format!("COUNT is a whole number from 1 to {MAX_COUNT}.")))?;
     let (transform, call) = (place_of(world, call, place)?, call.clone());
     Chunks::when_loaded(world, ChunkPos::containing(transform.position), move |world, loaded| {
         if loaded.is_err() {
-            return call.fail("There is no land there.");
+            return call.fail("There is no blocks there.");
         }
         let new = NewNpc { transform, ..NewNpc::new(role.clone(), DVec3::ZERO) };
         let npcs: Vec<_> = (0..count).filter_map(|_| new.clone().spawn(world, ())).collect();
@@ -61,7 +61,9 @@ fn list(world: &mut World, call: &Call) -> Result<(), CommandError> {
         *counts.entry((npc.role.as_str(), remark)).or_default() += 1;
     }
     call.reply(format!("{} NPCs are in ticking chunks.", counts.values().sum::<usize>()));
-    counts.iter().for_each(|((role, remark), count)| call.reply(format!("{count} × {role}{remark}")));
+    for ((role, remark), count) in counts {
+        call.reply(format!("{count} × {role}{remark}"));
+    }
     Ok(())
 }
 
@@ -79,7 +81,9 @@ fn remove(world: &mut World, call: &Call, which: &str) -> Result<(), CommandErro
             "No NPC in a ticking chunk matches {which:?}. /npc list shows them."
         )));
     }
-    chosen.iter().for_each(|&npc| _ = world.remove_entity_with(npc, RemoveReason::Remove, |_| ()));
+    for &npc in &chosen {
+        world.remove_entity_with(npc, RemoveReason::Remove, |_| ());
+    }
     call.reply(format!("Removed {} NPCs.", chosen.len()));
     Ok(())
 }

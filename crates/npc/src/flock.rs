@@ -43,7 +43,10 @@ pub fn form_flock(world: &mut World, npcs: &[Entity]) {
     let is_free =
         |npc: &Entity| world.get_entity(*npc).is_ok_and(|npc| npc.contains::<Mind>() && !npc.contains::<FlockMember>());
     let (free, flock): (Vec<_>, _) = (npcs.iter().copied().filter(is_free).collect(), StoredUuid::new());
-    for (index, &npc) in free.iter().enumerate().filter(|_| free.len() > 1) {
+    if free.len() < 2 {
+        return;
+    }
+    for (index, &npc) in free.iter().enumerate() {
         world.entity_mut(npc).insert(FlockMember { version: 1, flock, is_leader: index == 0 });
         enter(world, npc);
     }
@@ -53,7 +56,9 @@ pub(crate) fn enter(world: &mut World, npc: Entity) {
     let Some(member) = world.get::<FlockMember>(npc).cloned() else { return };
     let flock = world.resource_mut::<Flocks>().into_inner().0.entry(member.flock).or_default();
     flock.members.push(npc);
-    flock.leader = flock.leader.or(member.is_leader.then_some(npc));
+    if member.is_leader && flock.leader.is_none() {
+        flock.leader = Some(npc);
+    }
 }
 
 /// Takes an NPC off its flock's list until it [enters](enter) again. It stays a member.
@@ -67,7 +72,7 @@ pub(crate) fn suspend(world: &mut World, npc: Entity) {
 
 /// A flock that loses its leader for good is taken over by a member that can lead. Without one, or with only one
 /// member left, it dissolves.
-pub(crate) fn part(world: &mut World, removing: &mut Raised<EntityRemoving>) {
+pub(crate) fn on_member_removed(world: &mut World, removing: &mut Raised<EntityRemoving>) {
     let Some(member) = world.get::<FlockMember>(removing.entity).cloned() else { return };
     let Some(mut flock) = world.resource_mut::<Flocks>().0.remove(&member.flock) else { return };
     flock.members.retain(|&other| other != removing.entity && world.get_entity(other).is_ok());
@@ -76,11 +81,14 @@ pub(crate) fn part(world: &mut World, removing: &mut Raised<EntityRemoving>) {
         if was_leader {
             let can_lead = |npc: &Entity| world.get::<Mind>(*npc).is_some_and(|mind| mind.role().can_lead);
             flock.leader = flock.members.iter().copied().find(can_lead);
-            let heir = flock.leader.and_then(|heir| world.get_mut::<FlockMember>(heir));
-            heir.into_iter().for_each(|mut heir| heir.is_leader = true);
+            if let Some(mut successor) = flock.leader.and_then(|leader| world.get_mut::<FlockMember>(leader)) {
+                successor.is_leader = true;
+            }
         }
         if flock.members.len() < 2 || was_leader && flock.leader.is_none() {
-            flock.members.drain(..).for_each(|npc| _ = world.entity_mut(npc).remove::<FlockMember>());
+            for npc in flock.members.drain(..) {
+                world.entity_mut(npc).remove::<FlockMember>();
+            }
         }
     }
     if !flock.members.is_empty() {

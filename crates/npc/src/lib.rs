@@ -1,48 +1,46 @@
 #![doc = include_str!("../README.md")]
 
-mod audience;
 mod body;
 mod command;
+mod fighting;
 mod flock;
-mod health;
-mod land;
+mod leaving;
 mod mind;
 mod npc;
 mod path;
 mod reload;
 mod saved;
-mod stride;
+mod step;
 
 use std::ops::Deref;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bevy_ecs::prelude::*;
 use hylith_ecs::{Filter, Phase, SystemSpec};
 use hylith_npc_assets::Bestiary;
-use hylith_server::{Command, Plugin, Server, ServerScope, WorldScope};
+use hylith_server::{Command, Plugin, PluginList, Server, ServerScope, WorldScope};
 use hylith_world::MadeByGame;
 
-pub use audience::{Audience, Onlooker, Presence};
 pub use body::{Body, Pace};
 pub use flock::{FlockMember, Flocks, form_flock};
-pub use health::{Leaving, NpcDamage, NpcDeath, damage, despawn};
-pub use land::{Avoid, Land};
+pub use leaving::{Leaving, NpcDeath, despawn};
 pub use mind::{Mind, Scripted, Tethered};
 pub use npc::{Kept, NewNpc, Npc};
 pub use saved::{StoredUuid, Vector};
 
 /// The names of this crate's systems, to order others against.
 pub mod systems {
-    /// Simulate: notes where the players are, in the [`Audience`](crate::Audience).
-    pub const AUDIENCE: &str = "npc::audience";
     /// Simulate: lets NPCs choose where to go.
     pub const THINK: &str = "npc::think";
     /// Simulate: finds ways round obstacles, on a budget.
     pub const PATHS: &str = "npc::paths";
     /// Simulate: moves NPCs.
     pub const MOVE: &str = "npc::move";
-    /// Simulate: hurts the NPCs that touch something harmful.
+    /// Simulate: removes the NPCs that have fallen out of the world.
     pub const HAZARDS: &str = "npc::hazards";
+    /// Simulate: lets NPCs hit those whom they chase.
+    pub const ATTACK: &str = "npc::attack";
     /// Simulate: removes the NPCs that have finished dying or despawning.
     pub const LEAVE: &str = "npc::leave";
     /// A handler of `EntityAdded`: gives an NPC its mind and body.
@@ -50,7 +48,15 @@ pub mod systems {
     /// A handler of `ContentReloaded`: renews the [`NpcAssets`](crate::NpcAssets) and the roles of living NPCs.
     pub const RENEW: &str = "npc::renew";
     /// A handler of `EntityRemoving`: takes an NPC out of its flock.
-    pub const PART: &str = "npc::part";
+    pub const LEAVE_FLOCK: &str = "npc::leave_flock";
+    /// A handler of `Damage`, the first: keeps visitors from hurting NPCs that leave them alone.
+    pub const VISITORS: &str = "npc::visitors";
+    /// A handler of `Damaged`: has an NPC fight back or flee.
+    pub const REACT: &str = "npc::react";
+    /// A handler of `Death`: starts an NPC's death animation, and raises `NpcDeath`.
+    pub const DIE: &str = "npc::die";
+    /// A handler of `NpcDeath`: drops the role's loot.
+    pub const LOOT: &str = "npc::loot";
 }
 
 /// Reads roles and spawn rules from the packs, brings NPCs to life, and adds the command `npc`.
@@ -85,6 +91,10 @@ impl Deref for NpcAssets {
 }
 
 impl Plugin for NpcPlugin {
+    fn dependencies(&self, plugins: &mut PluginList) {
+        plugins.require::<hylith_combat::CombatPlugin>();
+    }
+
     fn build_server(&self, server: &mut ServerScope<'_>) {
         server.derive(|content, findings| {
             let bestiary = Bestiary::load(content);
@@ -102,21 +112,23 @@ impl Plugin for NpcPlugin {
 
         let world = scope.world_mut();
         world.insert_resource(NpcAssets::for_world(world));
-        world.init_resource::<Audience>();
         world.init_resource::<Flocks>();
-        world.init_resource::<path::Requests>();
+        world.init_resource::<path::PathRequests>();
         saved::register(world);
 
-        let clock = hylith_world::systems::CLOCK;
-        scope.add_system(SystemSpec::new(AUDIENCE, Phase::Simulate, audience::update).after(clock));
-        scope.add_system(SystemSpec::new(THINK, Phase::Simulate, mind::think).after(AUDIENCE));
+        scope.add_system(SystemSpec::new(THINK, Phase::Simulate, mind::think).after(hylith_play::systems::LOCATE));
         scope.add_system(SystemSpec::new(PATHS, Phase::Simulate, path::find).after(THINK));
         scope.add_system(SystemSpec::new(MOVE, Phase::Simulate, body::advance).after(PATHS));
-        scope.add_system(SystemSpec::new(HAZARDS, Phase::Simulate, health::hazards).after(MOVE));
-        scope.add_system(SystemSpec::new(LEAVE, Phase::Simulate, health::leave).after(HAZARDS));
+        scope.add_system(SystemSpec::new(HAZARDS, Phase::Simulate, leaving::catch_fallen).after(MOVE));
+        scope.add_system(SystemSpec::new(LEAVE, Phase::Simulate, leaving::remove_finished).after(HAZARDS));
         let identify = hylith_world::systems::IDENTIFY;
-        scope.add_system(SystemSpec::on(AWAKEN, npc::awaken).only(Filter::has::<Npc>()).after(identify));
-        scope.add_system(SystemSpec::on(RENEW, reload::renew).first());
-        scope.add_system(SystemSpec::on(PART, flock::part).only(Filter::has::<FlockMember>()));
+        scope.add_system(SystemSpec::on(AWAKEN, npc::on_added).only(Filter::has::<Npc>()).after(identify));
+        scope.add_system(SystemSpec::on(RENEW, reload::on_reload).first());
+        scope.add_system(SystemSpec::on(LEAVE_FLOCK, flock::on_member_removed).only(Filter::has::<FlockMember>()));
+        scope.add_system(SystemSpec::new(ATTACK, Phase::Simulate, fighting::attack).every(Duration::from_millis(100)));
+        scope.add_system(SystemSpec::on(VISITORS, fighting::protect_from_visitors).first());
+        scope.add_system(SystemSpec::on(REACT, fighting::react));
+        scope.add_system(SystemSpec::on(DIE, leaving::on_death));
+        scope.add_system(SystemSpec::on(LOOT, fighting::drop_loot));
     }
 }

@@ -7,25 +7,33 @@ use fastrand::Rng;
 use glam::DVec3;
 use hylith_ecs::Delta;
 use hylith_npc_assets::{MotionController, Role};
+use hylith_physics::BlockView;
+use hylith_play::PlayerIndex;
 use hylith_world::{Chunks, Transform, WorldRng, WorldSettings};
 
-use crate::path::Requests;
-use crate::{Audience, Body, FlockMember, Flocks, Land, Leaving, Npc, Pace};
+use crate::path::PathRequests;
+use crate::{Body, FlockMember, Flocks, Leaving, Npc, Pace};
 
+/// The state in which an NPC runs after its target.
 const CHASE: &str = "Chase";
+/// The target slot that a chase prefers.
 const LOCKED_TARGET: &str = "LockedTarget";
-/// The seconds between two thoughts, at rest and in a chase.
-const THOUGHT: [f64; 2] = [0.5, 0.25];
+/// The seconds between two decisions.
+const THINK_SECONDS: f64 = 0.5;
+/// The same in a chase.
+const CHASE_THINK_SECONDS: f64 = 0.25;
 /// How far from its home an NPC wanders.
-const ROAM: f64 = 10.0;
-/// How far from its leader a follower strolls, and from how far it runs.
-const FLOCK: [f64; 2] = [3.0, 8.0];
+const WANDER_RADIUS: f64 = 10.0;
+/// How far from its leader a follower strolls.
+const FLOCK_RADIUS: f64 = 3.0;
+/// A follower that is further than this from its leader runs to catch up.
+const CATCH_UP_DISTANCE: f64 = 8.0;
 /// A chase ends this far from the target, or at twice the role's view range if that is more.
-const LOST: f64 = 48.0;
+const MAX_CHASE_DISTANCE: f64 = 48.0;
 /// How far from its home a [`Tethered`] NPC chases.
-const TETHER: f64 = 24.0;
+const TETHER_LENGTH: f64 = 24.0;
 /// Beyond this many blocks from every player, an NPC moves in longer steps.
-const DISTANT: f64 = 80.0;
+const DISTANT_FROM_PLAYERS: f64 = 80.0;
 /// The seconds after which a chaser that found no way looks for one again.
 const PATH_PAUSE: f64 = 1.0;
 
@@ -36,8 +44,9 @@ pub struct Mind {
     state: String,
     sub_state: Option<String>,
     targets: Vec<(String, Entity)>,
-    /// The seconds until its next thought, and until it may set off again.
+    /// The seconds until its next decision.
     next_thought: f64,
+    /// The seconds until it may set off again.
     pause: f64,
     path: Path,
 }
@@ -45,6 +54,7 @@ pub struct Mind {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Path {
     None,
+    /// It waits for the path finder.
     Wanted,
     /// It follows one that leads towards this place.
     To(DVec3),
@@ -101,7 +111,9 @@ impl Mind {
     /// Fills or empties a target slot. A chase goes after `LockedTarget`, or else after the slot that was filled first.
     pub fn set_target(&mut self, slot: &str, target: Option<Entity>) {
         self.targets.retain(|(name, _)| name != slot);
-        self.targets.extend(target.map(|target| (slot.into(), target)));
+        if let Some(target) = target {
+            self.targets.push((slot.into(), target));
+        }
     }
 
     /// Empties every target slot that holds `target`.
@@ -118,14 +130,23 @@ impl Mind {
         is_wanted
     }
 
-    /// The entity that it goes after when its state is `Chase`.
-    pub fn quarry(&self) -> Option<Entity> {
+    /// Has it run after an entity.
+    pub fn start_chase(&mut self, target: Entity) {
+        self.set_target(LOCKED_TARGET, Some(target));
+        self.set_state(CHASE, None);
+    }
+
+    /// The entity that it runs after, if its state is `Chase`.
+    pub fn chase_target(&self) -> Option<Entity> {
+        if self.state != CHASE {
+            return None;
+        }
         self.target(LOCKED_TARGET).or_else(|| self.targets.first().map(|&(_, target)| target))
     }
 
     /// Runs straight at `goal`, and tells whether it needs a path instead.
     fn chase(&mut self, body: &mut Body, at: DVec3, goal: DVec3) -> bool {
-        let reach = 1.0 + body.build.max.x;
+        let reach = 1.0 + body.profile.bounds.max.x;
         match self.path {
             _ if at.distance(goal) <= reach => {
                 self.path = Path::None;
@@ -153,15 +174,15 @@ type Thinker =
 pub(crate) fn think(
     mut npcs: Query<Thinker, (Without<Scripted>, Without<Leaving>)>,
     places: Query<&Transform>,
-    (audience, flocks, chunks): (Res<Audience>, Res<Flocks>, Res<Chunks>),
+    (players, flocks, chunks): (Res<PlayerIndex>, Res<Flocks>, Res<Chunks>),
     (settings, delta): (Res<WorldSettings>, Res<Delta>),
-    (mut requests, mut rng): (ResMut<Requests>, ResMut<WorldRng>),
+    (mut requests, mut rng): (ResMut<PathRequests>, ResMut<WorldRng>),
 ) {
     if settings.switches.is_all_npc_frozen {
         return;
     }
     let (content, seconds, rng) = (chunks.content(), delta.0.as_secs_f64(), &mut rng.0);
-    let land = Land::new(&chunks, &content);
+    let blocks = BlockView::ticking(&chunks, &content);
     let place = |entity| places.get(entity).ok().map(|transform| transform.position);
     for (entity, mut mind, mut body, npc, member, is_tethered) in &mut npcs {
         mind.next_thought -= seconds;
@@ -169,46 +190,49 @@ pub(crate) fn think(
             continue;
         }
         let Some(at) = place(entity) else { continue };
-        body.is_distant = !audience.all().is_empty() && audience.within(at, DISTANT).next().is_none();
+        body.is_distant = !players.all().is_empty() && players.within(at, DISTANT_FROM_PLAYERS).next().is_none();
         let (temper, home) = (mind.role.temper, npc.home.into());
         let is_in_reach = |target: DVec3| {
-            at.distance(target) <= LOST.max(2.0 * temper.view_range)
-                && (!is_tethered || target.distance(home) <= TETHER)
+            at.distance(target) <= MAX_CHASE_DISTANCE.max(2.0 * temper.view_range)
+                && (!is_tethered || target.distance(home) <= TETHER_LENGTH)
         };
         mind.targets.retain(|&(_, target)| place(target).is_some_and(is_in_reach));
         if temper.is_hostile && mind.state != CHASE {
             let seen =
-                audience.within(at, temper.view_range).filter(|seen| seen.is_adventurer && is_in_reach(seen.position));
+                players.within(at, temper.view_range).filter(|seen| seen.is_adventurer && is_in_reach(seen.position));
             if let Some(nearest) = seen.min_by(|a, b| a.position.distance(at).total_cmp(&b.position.distance(at))) {
-                mind.set_target(LOCKED_TARGET, Some(nearest.entity));
-                mind.set_state(CHASE, None);
+                mind.start_chase(nearest.entity);
             }
         }
-        let quarry = mind.quarry().filter(|_| mind.state == CHASE).and_then(place);
-        mind.next_thought = THOUGHT[usize::from(quarry.is_some())] * (0.8 + 0.4 * rng.f64());
+        let chase_target = mind.chase_target().and_then(place);
+        let interval = if chase_target.is_some() { CHASE_THINK_SECONDS } else { THINK_SECONDS };
+        // A little chance keeps NPCs that were made together from all thinking in the same tick.
+        mind.next_thought = interval * (0.8 + 0.4 * rng.f64());
         mind.pause -= mind.next_thought.max(seconds);
-        if let Some(goal) = quarry {
+        if let Some(goal) = chase_target {
             if mind.chase(&mut body, at, goal) {
                 requests.0.push_back((entity, goal));
             }
             continue;
         }
         if mind.state == CHASE {
-            let start = Some(mind.role.start_state.clone()).filter(|start| start != CHASE);
-            mind.set_state(start.as_deref().unwrap_or("Idle"), None);
+            let role = mind.role.clone();
+            mind.set_state(if role.start_state == CHASE { "Idle" } else { &role.start_state }, None);
             mind.path = Path::None;
             body.stop();
         }
         let leader = member.and_then(|member| flocks.leader(member)).filter(|&leader| leader != entity).and_then(place);
         match leader {
-            Some(leader) if at.distance(leader) > FLOCK[1] && !body.is_blocked() => {
-                body.go_to(leader + around(rng, FLOCK[0]), Pace::Run);
+            Some(leader) if at.distance(leader) > CATCH_UP_DISTANCE && !body.is_blocked() => {
+                body.go_to(leader + around(rng, FLOCK_RADIUS), Pace::Run);
             }
             _ if body.is_moving() => mind.pause = mind.pause.max(rest(&body, rng)),
             _ if mind.pause > 0.0 => {}
             _ => {
-                let goal = leader.map_or(home + around(rng, ROAM), |leader| leader + around(rng, FLOCK[0]));
-                let goal = if leader.is_some() { goal } else { at_height(&land, &body, at, goal, rng) };
+                let goal = match leader {
+                    Some(leader) => leader + around(rng, FLOCK_RADIUS),
+                    None => at_height(&blocks, &body, at, home + around(rng, WANDER_RADIUS), rng),
+                };
                 body.go_to(goal, Pace::Stroll);
                 mind.pause = rest(&body, rng);
             }
@@ -221,15 +245,19 @@ fn rest(body: &Body, rng: &mut Rng) -> f64 {
     if matches!(body.controller(), MotionController::Walk(_)) { 1.5 + 4.0 * rng.f64() } else { rng.f64() }
 }
 
+/// A level offset of at most `radius`, with every point of that disc as likely.
 fn around(rng: &mut Rng, radius: f64) -> DVec3 {
     let (sin, cos) = (rng.f64() * std::f64::consts::TAU).sin_cos();
     DVec3::new(cos, 0.0, sin) * radius * rng.f64().sqrt()
 }
 
 /// A flyer keeps its role's height over the ground, and a swimmer drifts up and down.
-fn at_height(land: &Land<'_>, body: &Body, at: DVec3, goal: DVec3, rng: &mut Rng) -> DVec3 {
+fn at_height(blocks: &BlockView<'_>, body: &Body, at: DVec3, goal: DVec3, rng: &mut Rng) -> DVec3 {
     let MotionController::Fly(fly) = body.controller() else { return goal.with_y(at.y + 3.0 * rng.f64() - 1.5) };
     let [lowest, highest] = fly.height_over_ground;
-    let ground = body.build.ground(land, at, highest.min(64.0)).unwrap_or(at.y - highest);
-    goal.with_y((ground + lowest + (highest - lowest) * rng.f64()).clamp(at.y - ROAM / 2.0, at.y + ROAM / 2.0))
+    let ground = blocks.ground(body.profile.bounds, at, highest.min(64.0)).unwrap_or(at.y - highest);
+    goal.with_y(
+        (ground + lowest + (highest - lowest) * rng.f64())
+            .clamp(at.y - WANDER_RADIUS / 2.0, at.y + WANDER_RADIUS / 2.0),
+    )
 }

@@ -1,4 +1,4 @@
-//! Ways round obstacles: A* over the middles of cells, on a budget.
+//! Path finding: A* over the middles of cells, with a limit on the work in one tick.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
@@ -7,73 +7,92 @@ use bevy_ecs::prelude::*;
 use glam::{DVec3, IVec3};
 use hylith_ecs::Delta;
 use hylith_npc_assets::MotionController;
+use hylith_physics::BlockView;
 use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, TICK, Transform};
 use rustc_hash::FxHashSet;
 
-use crate::stride::Build;
-use crate::{Body, Land, Mind};
+use crate::step::MoveProfile;
+use crate::{Body, Mind};
 
-/// The places that one search may look on from.
-const MOST_PLACES: usize = 600;
-/// The places that all searches of a tick may look on from. The last search may go over.
-const BUDGET: f64 = 900.0;
-/// The most ticks' budgets that one long tick gets.
-const MOST_BUDGETS: f64 = 4.0;
+/// The most nodes that one A* search expands.
+const MAX_NODES_PER_SEARCH: usize = 600;
+/// The nodes that all searches of a tick expand together. The last search may go over.
+const NODES_PER_TICK: f64 = 900.0;
+/// A long tick may expand more nodes, up to this many times as many.
+const MAX_BUDGETS_PER_TICK: f64 = 4.0;
+/// The cost of one step.
+const STEP_COST: u32 = 10;
+/// The estimated cost of each block to the goal. Overrating it a little keeps the search narrow.
+const ESTIMATE_PER_BLOCK: f64 = 12.0;
+/// The steps to neighbouring cells. A walker takes only the first four.
 const SIDES: [DVec3; 6] = [DVec3::X, DVec3::NEG_X, DVec3::Z, DVec3::NEG_Z, DVec3::Y, DVec3::NEG_Y];
 
 /// The NPCs that wait for a path, oldest first, each with its goal.
 #[derive(Resource, Default)]
-pub(crate) struct Requests(pub(crate) VecDeque<(Entity, DVec3)>);
+pub(crate) struct PathRequests(pub(crate) VecDeque<(Entity, DVec3)>);
 
 pub(crate) fn find(
     mut npcs: Query<(&mut Body, &mut Mind, &Transform)>,
-    (mut requests, chunks, delta): (ResMut<Requests>, Res<Chunks>, Res<Delta>),
+    (mut requests, chunks, delta): (ResMut<PathRequests>, Res<Chunks>, Res<Delta>),
 ) {
     let content = chunks.content();
-    let land = Land::new(&chunks, &content);
-    let mut budget = (BUDGET * delta.0.div_duration_f64(TICK).min(MOST_BUDGETS)) as usize;
+    let blocks = BlockView::ticking(&chunks, &content);
+    let mut budget = (NODES_PER_TICK * delta.0.div_duration_f64(TICK).min(MAX_BUDGETS_PER_TICK)) as usize;
     while budget > 0
         && let Some((entity, goal)) = requests.0.pop_front()
     {
         let Ok((mut body, mut mind, transform)) = npcs.get_mut(entity) else { continue };
         if mind.take_path_request(goal) {
-            let (route, cost) = search(&land, &body.build, transform.position, goal);
+            let (route, cost) = search(&blocks, &body.profile, transform.position, goal);
             budget = budget.saturating_sub(cost);
             body.follow(route);
         }
     }
 }
 
-/// The way to `goal`, or to the place found that is nearest to it, last step first; and the places looked on from.
-fn search(land: &Land<'_>, build: &Build, from: DVec3, goal: DVec3) -> (Vec<DVec3>, usize) {
-    let sides = if matches!(build.controller, MotionController::Walk(_)) { &SIDES[..4] } else { &SIDES[..] };
-    let middle = BlockPos::containing(from).center().with_y(from.y);
-    // Overrating the rest of the way a little keeps the search narrow.
-    let rest = |place: DVec3| ((goal - place).abs().element_sum() * 12.0) as u32;
-    let key = |place: DVec3| IVec3::from(BlockPos::containing(place));
-    // Each place, the one before it, and the steps to it.
-    let mut places = vec![(middle, 0, 0)];
-    let (mut open, mut seen) = (BinaryHeap::from([Reverse((0, 0))]), FxHashSet::from_iter([key(middle)]));
-    let (mut best, mut cost) = (0, 0);
-    while cost < MOST_PLACES
+/// A place that the search has reached.
+#[derive(Clone, Copy)]
+struct Node {
+    position: DVec3,
+    /// The index of the node from which it was reached.
+    parent: Option<usize>,
+    steps: u32,
+}
+
+/// The way to `goal`, or to the place found that is nearest to it, last step first; and how many nodes were expanded.
+fn search(blocks: &BlockView<'_>, profile: &MoveProfile, from: DVec3, goal: DVec3) -> (Vec<DVec3>, usize) {
+    let sides = if matches!(profile.controller, MotionController::Walk(_)) { &SIDES[..4] } else { &SIDES[..] };
+    let start = BlockPos::containing(from).center().with_y(from.y);
+    let estimate = |position: DVec3| ((goal - position).abs().element_sum() * ESTIMATE_PER_BLOCK) as u32;
+    let cell = |position: DVec3| IVec3::from(BlockPos::containing(position));
+    let mut nodes = vec![Node { position: start, parent: None, steps: 0 }];
+    let (mut open, mut seen) = (BinaryHeap::from([Reverse((0, 0))]), FxHashSet::from_iter([cell(start)]));
+    let (mut nearest, mut expanded) = (0, 0);
+    while expanded < MAX_NODES_PER_SEARCH
         && let Some(Reverse((_, index))) = open.pop()
     {
-        cost += 1;
-        let (place, _, steps) = places[index];
-        if rest(place) < rest(places[best].0) {
-            best = index;
+        expanded += 1;
+        let Node { position, steps, .. } = nodes[index];
+        if estimate(position) < estimate(nodes[nearest].position) {
+            nearest = index;
         }
-        if place.distance_squared(goal) <= 1.0 {
+        if position.distance_squared(goal) <= 1.0 {
             break;
         }
-        for next in sides.iter().filter(|&&side| !seen.contains(&key(place + side))).collect::<Vec<_>>() {
-            if let Some(next) = build.step(land, place + *next).filter(|&next| seen.insert(key(next))) {
-                open.push(Reverse((10 * (steps + 1) + rest(next), places.len())));
-                places.push((next, index, steps + 1));
+        for &side in sides {
+            if !seen.contains(&cell(position + side))
+                && let Some(next) = profile.step(blocks, position + side)
+                && seen.insert(cell(next))
+            {
+                open.push(Reverse((STEP_COST * (steps + 1) + estimate(next), nodes.len())));
+                nodes.push(Node { position: next, parent: Some(index), steps: steps + 1 });
             }
         }
     }
-    let back = std::iter::successors((best > 0).then_some(best), |&index| (index > 0).then(|| places[index].1));
-    (back.map(|index| places[index].0).collect(), cost)
+    if nearest == 0 {
+        return (Vec::new(), expanded);
+    }
+    let way_back = std::iter::successors(Some(nodes[nearest]), |node| Some(nodes[node.parent?]));
+    (way_back.map(|node| node.position).collect(), expanded)
 }

@@ -1,17 +1,18 @@
 //! Gives living NPCs their reloaded roles.
 
 use bevy_ecs::prelude::*;
+use hylith_combat::{Living, Sheltered};
 use hylith_ecs::Raised;
 use hylith_server::ContentReloaded;
 use hylith_world::Model;
 
-use crate::npc::{self, Roleless};
+use crate::npc::{self, MissingRole};
 use crate::{Body, Kept, Mind, Npc, NpcAssets, flock};
 
-pub(crate) fn renew(world: &mut World, _: &mut Raised<ContentReloaded>) {
+pub(crate) fn on_reload(world: &mut World, _: &mut Raised<ContentReloaded>) {
     let assets = NpcAssets::for_world(world);
     world.insert_resource(assets.clone());
-    let mut npcs = world.query::<(Entity, &Npc, Option<&Mind>, Has<Roleless>)>();
+    let mut npcs = world.query::<(Entity, &Npc, Option<&Mind>, Has<MissingRole>)>();
     let roles = npcs.iter(world).filter(|(_, _, mind, is_roleless)| mind.is_some() || *is_roleless);
     let roles = roles.map(|(entity, npc, mind, _)| {
         (entity, mind.map(|mind| mind.role().clone()), assets.roles.get(&npc.role).ok().cloned())
@@ -20,13 +21,13 @@ pub(crate) fn renew(world: &mut World, _: &mut Raised<ContentReloaded>) {
         match (old, new) {
             (None, None) => {}
             (None, Some(_)) => {
-                world.entity_mut(entity).remove::<(Kept, Roleless)>();
-                npc::animate(world, entity, false);
+                world.entity_mut(entity).remove::<(Kept, Sheltered, MissingRole)>();
+                npc::activate(world, entity, false);
             }
             // As after a start without its role, it stays where it is until the role is back.
             (Some(_), None) => {
                 flock::suspend(world, entity);
-                world.entity_mut(entity).remove::<(Mind, Body)>().insert((Kept, Roleless));
+                world.entity_mut(entity).remove::<(Mind, Body, Living)>().insert((Kept, MissingRole));
             }
             (Some(old), Some(new)) => {
                 // A model that the role did not give it is somebody's choice.
@@ -36,7 +37,7 @@ pub(crate) fn renew(world: &mut World, _: &mut Raised<ContentReloaded>) {
                     model.id.clone_from(&new.model);
                     model.attachments.clear();
                 }
-                npc::refit(world, entity, &old, new);
+                npc::change_role(world, entity, &old, new);
             }
         }
     }

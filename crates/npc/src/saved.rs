@@ -1,10 +1,8 @@
 //! The stored forms of NPCs.
 
 use bevy_ecs::prelude::*;
-use bson::{Bson, doc};
 use glam::DVec3;
 use hylith_ecs::{Codec, Store};
-use hylith_play::Health;
 use serde::{Deserialize, Serialize};
 
 use crate::{FlockMember, Npc};
@@ -39,24 +37,4 @@ impl From<Vector> for DVec3 {
 pub(crate) fn register(world: &mut World) {
     world.register_saved(Codec::of::<Npc>("NPC"));
     world.register_saved(Codec::of::<FlockMember>("HylithFlock"));
-    world.register_saved(health());
-}
-
-/// An NPC's health is one of its `EntityStats`. Its other stats, and those of other entities, are carried along.
-fn health() -> Codec {
-    let encode = |entity: EntityRef<'_>, _| {
-        let health = entity.get::<Health>().filter(|_| entity.contains::<Npc>());
-        Ok(health.map(|health| doc! {"Version": 5, "Stats": {"Health": {"Id": "Health", "Value": health.value}}}))
-    };
-    Codec::custom::<Health>("EntityStats", encode, |document, entity| {
-        if entity.contains::<Npc>() {
-            let stored = document.get_document("Stats")?.get_document("Health")?.get("Value");
-            let value: f32 = bson::deserialize_from_bson(stored.cloned().unwrap_or(Bson::Null))?;
-            entity.insert(Health {
-                value: Some(value).filter(|value| value.is_finite()).ok_or("no health")?,
-                max: value,
-            });
-        }
-        Ok(())
-    })
 }

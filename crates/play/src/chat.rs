@@ -11,18 +11,18 @@ use hylith_text::escape_controls;
 use hylith_world::{DisplayName, Tick};
 
 use crate::Chat;
-use crate::player::{chat_line, complain, expel};
+use crate::player::{chat_line, disconnect_with, send_error};
 
 /// How many lines may wait for an earlier command.
 const MAX_WAITING: usize = 512;
 /// How many of one player's lines are run in a tick.
-const LINES_A_TICK: usize = 64;
+const MAX_LINES_PER_TICK: usize = 64;
 /// How many characters of a refused command's name are logged.
 const MAX_LOGGED_NAME: usize = 32;
 
-/// A player's lines, which run one after the other.
+/// A player's chat lines and commands, which run one after the other.
 #[derive(Component)]
-pub(crate) struct Lines {
+pub(crate) struct ChatQueue {
     waiting: VecDeque<String>,
     running: Unfinished,
     /// Each chat line goes to everyone, so it is limited far below the packet rate.
@@ -32,7 +32,7 @@ pub(crate) struct Lines {
     logged_refusals: TokenBucket,
 }
 
-impl Default for Lines {
+impl Default for ChatQueue {
     fn default() -> Self {
         let (chat, commands) = (TokenBucket::new(2, 20), TokenBucket::new(100, MAX_WAITING as u32));
         let logged_refusals = TokenBucket::new(1, 10);
@@ -42,17 +42,17 @@ impl Default for Lines {
 
 pub(crate) fn on_chat(world: &mut World, entity: Entity, chat: &ChatMessage) {
     let Some(link) = world.get::<Session>(entity).map(|session| session.link().clone()) else { return };
-    let Some(mut lines) = world.get_mut::<Lines>(entity) else { return };
+    let Some(mut lines) = world.get_mut::<ChatQueue>(entity) else { return };
     let line = chat.message.as_deref().unwrap_or_default();
-    let allowance = if line.starts_with('/') { &mut lines.commands } else { &mut lines.chat };
+    let rate_limit = if line.starts_with('/') { &mut lines.commands } else { &mut lines.chat };
     if line.is_empty() {
-        expel(&link, "invalidChatMessage");
+        disconnect_with(&link, "invalidChatMessage");
     } else if line.contains(|character: char| character.is_control() || matches!(character, '\u{2028}' | '\u{2029}')) {
-        complain(&link, "A message may not hold control characters.");
+        send_error(&link, "A message may not hold control characters.");
     } else if line.starts_with('.') {
-        complain(&link, "A message may not start with a dot. Commands start with a slash.");
-    } else if !allowance.take(1) || lines.waiting.len() >= MAX_WAITING {
-        complain(&link, "You are sending messages too fast; that one was dropped.");
+        send_error(&link, "A message may not start with a dot. Commands start with a slash.");
+    } else if !rate_limit.take(1) || lines.waiting.len() >= MAX_WAITING {
+        send_error(&link, "You are sending messages too fast; that one was dropped.");
     } else {
         lines.waiting.push_back(line.into());
     }
@@ -60,7 +60,7 @@ pub(crate) fn on_chat(world: &mut World, entity: Entity, chat: &ChatMessage) {
 
 pub(crate) fn on_language(world: &mut World, entity: Entity, request: &UpdateLanguage) {
     // The answer is large, so it costs as much as several chat lines.
-    if world.get_mut::<Lines>(entity).is_some_and(|mut lines| lines.chat.take(4))
+    if world.get_mut::<ChatQueue>(entity).is_some_and(|mut lines| lines.chat.take(4))
         && let Some(session) = world.get::<Session>(entity)
     {
         session.link().send_frames(&world.resource::<Server>().content().setup().translations(&request.language));
@@ -68,7 +68,7 @@ pub(crate) fn on_language(world: &mut World, entity: Entity, request: &UpdateLan
     }
 }
 
-pub(crate) fn run_lines(world: &mut World, players: &mut QueryState<(Entity, &Session, &mut Lines)>) {
+pub(crate) fn run_lines(world: &mut World, players: &mut QueryState<(Entity, &Session, &mut ChatQueue)>) {
     let (server, elapsed) = (world.resource::<Server>().clone(), world.resource::<Tick>().elapsed);
     let mut speakers = Vec::new();
     for (entity, session, mut lines) in players.iter_mut(world) {
@@ -80,8 +80,8 @@ pub(crate) fn run_lines(world: &mut World, players: &mut QueryState<(Entity, &Se
         }
     }
     for (entity, client, link) in speakers {
-        for _ in 0..LINES_A_TICK {
-            let ready = world.get_mut::<Lines>(entity).filter(|lines| lines.running.is_finished());
+        for _ in 0..MAX_LINES_PER_TICK {
+            let ready = world.get_mut::<ChatQueue>(entity).filter(|lines| lines.running.is_finished());
             let Some(line) = ready.and_then(|mut lines| lines.waiting.pop_front()) else { break };
             if !line.starts_with('/') {
                 let Some(Chat { message, .. }) = world.raise(Chat { player: entity, message: line }).allowed() else {
@@ -96,7 +96,7 @@ pub(crate) fn run_lines(world: &mut World, players: &mut QueryState<(Entity, &Se
             let (sender, link) =
                 (Sender::Player { entity, uuid: client.uuid, name: client.name.clone() }, link.clone());
             let running = server.dispatch(world, sender, &line, move |reply| show(&link, reply));
-            if let Some(mut lines) = world.get_mut::<Lines>(entity) {
+            if let Some(mut lines) = world.get_mut::<ChatQueue>(entity) {
                 log_command(&client.name, &line, running.was_refused(), &mut lines.logged_refusals);
                 lines.running = running;
             }
@@ -116,5 +116,9 @@ fn log_command(player: &str, line: &str, was_refused: bool, logged_refusals: &mu
 }
 
 fn show(link: &Link, reply: Reply) {
-    if reply.is_error { complain(link, reply.text) } else { link.send(&chat_line(FormattedMessage::text(reply.text))) }
+    if reply.is_error {
+        send_error(link, reply.text)
+    } else {
+        link.send(&chat_line(FormattedMessage::text(reply.text)))
+    }
 }

@@ -1,17 +1,20 @@
-//! The commands `tp` and `setblock`, and what the commands that move players share.
+//! The command `tp`, and what the commands that name a player or a place share.
 
+mod give;
+mod setblock;
 mod spawn;
 mod warp;
 mod warp_file;
 
 use bevy_ecs::prelude::*;
+pub use give::GiveArguments;
 use glam::DVec3;
 use hylith_server::{Call, Command, CommandError, NameMatch, Sender, Server, ServerScope};
-use hylith_voxel::{BlockId, BlockPos, ChunkPos, Fluid, HEIGHT, Rotation};
-use hylith_world::{Chunks, EditError, Entities, Transform, Unavailable, WORLD_LIMIT, WorldHandle, edit_block};
+use hylith_voxel::ChunkPos;
+use hylith_world::{Chunks, Entities, Transform, Unavailable, WORLD_LIMIT, WorldHandle};
 
 use crate::movement::refusal;
-use crate::{move_to_world, teleport, world_command};
+use crate::{game_mode, move_to_world, teleport, world_command};
 
 pub(crate) fn add(server: &mut ServerScope<'_>) {
     server.add_command(
@@ -26,7 +29,7 @@ pub(crate) fn add(server: &mut ServerScope<'_>) {
     server.add_command(Command::new(
         "setblock X Y Z BLOCK",
         "Sets one block or fluid. Empty is air, and ~ is where you are.",
-        setblock,
+        setblock::run,
     ));
     server.add_command(Command::new(
         world_command::USAGE,
@@ -42,12 +45,16 @@ pub(crate) fn add(server: &mut ServerScope<'_>) {
         Command::new(warp::USAGE, "Teleports to a named place, or names one.", warp::run)
             .with_parts(&["go", "list"], &["set", "remove"]),
     );
+    server.add_command(
+        Command::new("gamemode adventure|creative [PLAYER]", "Sets the game mode.", game_mode::run_command)
+            .acting_on_players(),
+    );
     warp::add_to_server(server);
 }
 
 fn tp(world: &mut World, call: &Call) -> Result<(), CommandError> {
     let words = call.words();
-    // Two numbers are a place with one missing.
+    // One or two words name players, unless they look like a place that lacks a coordinate.
     if let [_] | [_, _] = words[..]
         && !words.iter().all(|word| word.starts_with('~') || (words.len() == 2 && word.parse::<f64>().is_ok()))
     {
@@ -64,7 +71,13 @@ fn tp(world: &mut World, call: &Call) -> Result<(), CommandError> {
             own.position = target;
             own
         };
-        bring(world, call, player, place, format!("Teleported to {:.1} {:.1} {:.1}.", target.x, target.y, target.z));
+        teleport_when_loaded(
+            world,
+            call,
+            player,
+            place,
+            format!("Teleported to {:.1} {:.1} {:.1}.", target.x, target.y, target.z),
+        );
     })
 }
 
@@ -75,7 +88,7 @@ fn tp_to_player(world: &mut World, call: &Call, words: &[&str]) -> Result<(), Co
     let done = format!("Teleported to {}.", goal.join(" "));
     // Nothing is done to the player at the goal, so that needs no permission.
     let goal = find_player(world.resource(), call, goal)?;
-    run_beside(world, call, goal, move |world, call, goal| {
+    run_in_players_world(world, call, goal, move |world, call, goal| {
         let (to, Some(&place)) = (world.resource::<WorldHandle>().clone(), world.get::<Transform>(goal)) else {
             return;
         };
@@ -90,7 +103,7 @@ fn tp_to_player(world: &mut World, call: &Call, words: &[&str]) -> Result<(), Co
 /// Takes a player to a place in any world, and answers with `done`.
 fn send(world: &mut World, call: Call, player: Entity, to: &WorldHandle, place: Transform, done: String) {
     if to.name() == world.resource::<WorldHandle>().name() {
-        bring(world, call, player, move |_| place, done);
+        teleport_when_loaded(world, call, player, move |_| place, done);
     } else if move_to_world(world, player, to, Some(place)) {
         call.reply(done);
     } else {
@@ -99,7 +112,7 @@ fn send(world: &mut World, call: Call, player: Entity, to: &WorldHandle, place: 
 }
 
 /// Teleports a player to what `place` makes of their own place, once the land there is loaded, and answers with `done`.
-fn bring(
+fn teleport_when_loaded(
     world: &mut World,
     call: Call,
     player: Entity,
@@ -117,55 +130,7 @@ fn bring(
     });
 }
 
-/// What `setblock` puts in a cell.
-#[derive(Clone, Copy)]
-enum Filling {
-    Block(BlockId),
-    Fluid(Fluid),
-}
-
-fn setblock(world: &mut World, call: &Call) -> Result<(), CommandError> {
-    let [x, y, z, name] = call.args()?;
-    let by = match *call.sender() {
-        Sender::Player { uuid, .. } if world.resource::<Server>().denies(uuid, "hylith.build") => {
-            return Err(CommandError::Failed("You may not build: the permission hylith.build is withheld.".into()));
-        }
-        Sender::Player { entity, .. } => Some(entity),
-        _ => None,
-    };
-    let pos = BlockPos::containing(place_of(world, call, &[x, y, z])?.position);
-    let content = world.resource::<Server>().content();
-    let fluid = || content.fluid_id(name).map(|id| Filling::Fluid(Fluid::new(id, content.fluid(id).max_level)));
-    let filling = content.block_id(name).map(Filling::Block).or_else(fluid).ok_or_else(|| {
-        let hint = hylith_packs::nearest(name, content.block_names().chain(content.fluid_names()))
-            .map(|near| format!(" Did you mean {near}?"));
-        CommandError::Failed(format!("There is no block {name:?}.{}", hint.unwrap_or_default()))
-    })?;
-    if !(0..HEIGHT).contains(&pos.y) {
-        return Err(CommandError::Failed(format!("Not set: {}.", EditError::OutsideHeight(pos.y))));
-    }
-    place(world, call.clone(), by, pos, filling);
-    Ok(())
-}
-
-/// Makes the edit, and first loads each column that it turns out to touch. A fluid empties its cell, and so does air.
-fn place(world: &mut World, call: Call, by: Option<Entity>, pos: BlockPos, filling: Filling) {
-    let content = world.resource::<Server>().content();
-    let (block, fluid, name) = match filling {
-        Filling::Block(id) => (id, (id == BlockId::EMPTY).then_some(Fluid::EMPTY), &content.block(id).name),
-        Filling::Fluid(fluid) => (BlockId::EMPTY, Some(fluid), &content.fluid(fluid.id).name),
-    };
-    let edited = edit_block(world, by, pos, block, Rotation::NONE);
-    match edited.and_then(|()| fluid.map_or(Ok(()), |fluid| world.resource_mut::<Chunks>().set_fluid(pos, fluid))) {
-        Ok(()) => call.reply(format!("Set {} {} {} to {name}.", pos.x, pos.y, pos.z)),
-        Err(EditError::NotLoaded(column)) => {
-            Chunks::when_loaded(world, column, move |world, _| place(world, call, by, pos, filling))
-        }
-        Err(EditError::Unavailable(why)) => refuse(&call, &why),
-        Err(error) => call.fail(format!("Not set: {error}.")),
-    }
-}
-
+/// Answers that the land cannot be had. Only the console is told the cause, which may name a path.
 fn refuse(call: &Call, why: &Unavailable) {
     call.fail(if *call.sender() == Sender::Console { format!("Not done: {why}.") } else { refusal(why).into() });
 }
@@ -181,12 +146,12 @@ pub fn with_player(
 ) -> Result<(), CommandError> {
     let (uuid, home) = find_player(world.resource(), call, name)?;
     world.resource::<Server>().require_to_act_on(call, uuid)?;
-    run_beside(world, call, (uuid, home), then);
+    run_in_players_world(world, call, (uuid, home), then);
     Ok(())
 }
 
 /// Calls `then` with a player's entity, in the world that they are in.
-fn run_beside(
+fn run_in_players_world(
     world: &mut World,
     call: &Call,
     (uuid, home): (uuid::Uuid, WorldHandle),
@@ -205,7 +170,10 @@ fn find_player(server: &Server, call: &Call, name: &[&str]) -> Result<(uuid::Uui
     let player = match call.sender() {
         Sender::Player { uuid, .. } if name.is_empty() => server.player(*uuid),
         _ if name.is_empty() => return Err(CommandError::Failed("The console must name a player.".into())),
-        _ => name.parse().map_or_else(|_| server.find_player(&name, NameMatch::Prefix), |uuid| server.player(uuid)),
+        _ => match name.parse() {
+            Ok(uuid) => server.player(uuid),
+            Err(_) => server.find_player(&name, NameMatch::Prefix),
+        },
     };
     let found = player.and_then(|player| Some((player.uuid, player.world?)));
     found.ok_or_else(|| CommandError::Failed(format!("Not exactly one player is called {name:?}. A UUID also works.")))
@@ -236,6 +204,8 @@ fn position(words: [&str; 3], origin: Option<&Transform>) -> Result<DVec3, Strin
         let number = number.parse::<f64>().ok().filter(|number| number.is_finite());
         position[axis] = base + number.ok_or_else(|| format!("{word:?} is not a number."))?;
     }
-    let too_far = || format!("A coordinate may be at most {WORLD_LIMIT} from 0.");
-    Some(position).filter(|&position| Transform::is_possible(position)).ok_or_else(too_far)
+    if !Transform::is_possible(position) {
+        return Err(format!("A coordinate may be at most {WORLD_LIMIT} from 0."));
+    }
+    Ok(position)
 }

@@ -1,4 +1,4 @@
-//! What players do that handlers can stop.
+//! The events about players.
 
 use bevy_ecs::entity::Entity;
 use glam::DVec3;
@@ -58,7 +58,21 @@ pub struct Welcome {
     pub builder_tools: Vec<String>,
 }
 
+/// A player's game mode has been set.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct GameModeChanged {
+    /// The player.
+    pub player: Entity,
+}
+
 impl GameEvent for PlayerJoin {}
+
+impl GameEvent for GameModeChanged {
+    fn entity(&self) -> Option<Entity> {
+        Some(self.player)
+    }
+}
 
 impl GameEvent for PlayerMove {
     fn entity(&self) -> Option<Entity> {

@@ -11,14 +11,15 @@ use bevy_ecs::prelude::*;
 use hylith_ecs::Store;
 use hylith_net::Client;
 use hylith_protocol::packets::{Direction, GameMode};
+use hylith_replication::Motion;
 use hylith_server::{Server, Session};
 use hylith_storage::{Angles, GameMode as StoredMode, Location, PlayerDocument, PlayerError, PlayerStore};
 use hylith_world::{SaveJob, SaveKind, Transform, WorldHandle, WorldSettings};
 use parking_lot::Mutex;
 use uuid::Uuid;
 
-use crate::snapshot::{Snapshot, State};
-use crate::{Health, Motion, Player, Stats};
+use crate::Player;
+use crate::snapshot::{Placement, Snapshot};
 
 /// The players who are newer than what the store has. One stays here until the store has taken their latest record, and
 /// a login looks here first, so neither a slow nor a failing disk can give a player an old state.
@@ -57,9 +58,10 @@ impl PlayerFiles {
     /// The player's document, or a new one. This blocks.
     pub(crate) fn load(&self, store: &dyn PlayerStore, client: &Client) -> Result<PlayerDocument, PlayerError> {
         let unwritten = self.0.lock().players.get(&client.uuid).map(|pending| pending.latest.snapshot.clone());
-        let unwritten = unwritten.and_then(|snapshot| snapshot.document().ok().cloned());
-        let document = unwritten.map_or_else(|| store.load(client.uuid), |document| Ok(Some(document)))?;
-        let mut document = document.unwrap_or_else(|| PlayerDocument::new(client.uuid, &client.name));
+        let mut document = match unwritten.and_then(|snapshot| snapshot.document().ok().cloned()) {
+            Some(document) => document,
+            None => store.load(client.uuid)?.unwrap_or_else(|| PlayerDocument::new(client.uuid, &client.name)),
+        };
         document.upgrade_inventory();
         Ok(document)
     }
@@ -130,7 +132,9 @@ pub fn awaits_saving(server: &Server, player: Uuid) -> bool {
 
 /// Takes a player's state, and has it saved with the world's next snapshot.
 pub(crate) fn record(world: &mut World, entity: Entity) -> Option<Arc<Snapshot>> {
-    let (snapshot, _) = take_snapshot(world, entity)?;
+    refresh(world, entity);
+    let (components, placement) = (world.save_entity(entity)?, world.get::<Player>(entity)?.recorded?);
+    let snapshot = Arc::new(Snapshot::new(components, world.resource::<WorldHandle>().name(), placement));
     queue(world, entity, &snapshot);
     Some(snapshot)
 }
@@ -142,10 +146,8 @@ pub(crate) fn prepare_save(world: &mut World) -> SaveJob {
             continue;
         }
         // A full save does not rely on the file of an unchanged player still being there.
-        if let Some((snapshot, has_changed)) = take_snapshot(world, player)
-            && (has_changed || kind >= SaveKind::Full)
-        {
-            queue(world, player, &snapshot);
+        if refresh(world, player) || kind >= SaveKind::Full {
+            record(world, player);
         }
     }
     let (files, records) =
@@ -156,28 +158,20 @@ pub(crate) fn prepare_save(world: &mut World) -> SaveJob {
     })
 }
 
-/// A player's state, and whether it differs from the one before.
-fn take_snapshot(world: &mut World, entity: Entity) -> Option<(Arc<Snapshot>, bool)> {
-    world.refresh_saved(entity);
-    let holder = world.save_entity(entity)?;
-    let (player, transform, motion) =
-        world.get_entity(entity).ok()?.get_components::<(&Player, &Transform, &Motion)>().ok()?;
+/// Brings a player's saved components and placement up to date, and tells whether either has changed.
+fn refresh(world: &mut World, entity: Entity) -> bool {
+    let have_components_changed = world.refresh_saved(entity);
+    let Ok(mut entity) = world.get_entity_mut(entity) else { return false };
+    let Ok((mut player, transform, motion)) = entity.get_components_mut::<(&mut Player, &Transform, &Motion)>() else {
+        return false;
+    };
     let angles = |Direction { yaw, pitch, roll }| Angles { pitch, yaw, roll };
     let location = Location::new(transform.position, angles(transform.body), angles(transform.look), motion.0.flying);
     let mode = if player.game_mode == GameMode::Creative { StoredMode::Creative } else { StoredMode::Adventure };
-    let mut stats = Vec::new();
-    if let Some((others, health)) = world.get::<Stats>(entity).zip(world.get::<Health>(entity)) {
-        stats.push(("Health".into(), health.value));
-        stats.extend(others.iter().map(|stat| (stat.name.clone(), stat.value)));
-    }
-    let (name, game_mode) = (world.resource::<WorldHandle>().name().into(), player.has_chosen_mode.then_some(mode));
-    let Some(snapshot) = player.saved.next(State { location, world: name, game_mode, stats, holder }) else {
-        return Some((player.saved.clone(), false));
-    };
-    let earlier = std::mem::replace(&mut world.get_mut::<Player>(entity)?.saved, snapshot.clone());
-    // Freeing a document takes about as long as taking the snapshot did.
-    world.resource::<Server>().workers().compute(move || drop(earlier));
-    Some((snapshot, true))
+    let placement = Placement { location, game_mode: player.has_chosen_mode.then_some(mode) };
+    // Clients are told of each change to `Player`, and this is none that they need.
+    let before = player.bypass_change_detection().recorded.replace(placement);
+    have_components_changed || before != Some(placement)
 }
 
 fn queue(world: &mut World, entity: Entity, snapshot: &Arc<Snapshot>) {

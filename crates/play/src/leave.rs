@@ -34,7 +34,7 @@ pub(crate) fn remove_departed(world: &mut World, departed: &mut QueryState<(Enti
 }
 
 /// Saves a player whose entity a plugin removes.
-pub(crate) fn dismiss(world: &mut World, removing: &mut Raised<EntityRemoving>) {
+pub(crate) fn save_removed_player(world: &mut World, removing: &mut Raised<EntityRemoving>) {
     if world.get::<Player>(removing.entity).is_some_and(|player| !player.is_departing) {
         files::record(world, removing.entity);
         world.resource::<Server>().save_quickly();
@@ -47,5 +47,7 @@ pub(crate) fn on_despawn(mut world: DeferredWorld<'_>, HookContext { entity, .. 
     tracing::info!("{} ({}) left: a plugin removed their entity", client.name, client.uuid);
     world.resource::<Server>().broadcast(&RemoveFromServerPlayerList { players: vec![client.uuid] });
     let held: Vec<_> = world.get::<View>(entity).into_iter().flat_map(View::held).collect();
-    held.into_iter().for_each(|pos| world.resource_mut::<Chunks>().release(pos));
+    for pos in held {
+        world.resource_mut::<Chunks>().release(pos);
+    }
 }

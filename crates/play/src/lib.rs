@@ -1,33 +1,33 @@
 #![doc = include_str!("../README.md")]
 
+pub mod actor;
 mod chat;
 mod commands;
-mod entities;
 mod events;
 mod files;
 mod game_mode;
+mod heartbeat;
+mod index;
 mod join;
 mod leave;
 mod movement;
 mod player;
 mod player_list;
 mod plugin;
-mod pulse;
-mod share;
 mod snapshot;
 mod strain;
 mod streaming;
 mod travel;
 mod unsupported;
+mod visibility;
 mod weather;
 mod world_command;
 
-pub use commands::{place_of, with_player};
-pub use entities::shown::{Caption, DynamicLight, Equipment, Health, Motion, Stat, Stats, StatusAnimation};
-pub use entities::tell::{has_column, show_to, tell_column, tell_viewers};
-pub use events::{Chat, PlayerJoin, PlayerMove, Welcome};
+pub use commands::{GiveArguments, place_of, with_player};
+pub use events::{Chat, GameModeChanged, PlayerJoin, PlayerMove, Welcome};
 pub use files::awaits_saving;
 pub use game_mode::set_game_mode;
+pub use index::{IndexedPlayer, PlayerIndex, SimulatedPlayer};
 pub use movement::teleport;
 pub use player::Player;
 pub use plugin::PlayPlugin;
@@ -35,6 +35,7 @@ pub use strain::Strain;
 pub use streaming::{nearest_first, view_radius};
 pub use travel::{drain_players, move_to_world};
 pub use unsupported::AnswersChains;
+pub use visibility::{has_column, tell_column};
 
 /// The names of this crate's systems, to order others against.
 pub mod systems {
@@ -42,24 +43,26 @@ pub mod systems {
     pub const CHAT: &str = "play::chat";
     /// Receive: saves and removes the players whose connection has ended.
     pub const LEAVE: &str = "play::leave";
-    /// Receive: moves on the joins whose client takes too long.
+    /// Receive: ends or completes the joins whose client takes too long.
     pub const JOIN: &str = "play::join";
     /// Receive: cuts the view radius under overload, and gives it back.
     pub const STRAIN: &str = "play::strain";
+    /// Receive: refills the limits on how much each player may do in a second.
+    pub const RATE_LIMITS: &str = "play::rate_limits";
+    /// Simulate: notes where the players are, in the [`PlayerIndex`](crate::PlayerIndex).
+    pub const LOCATE: &str = "npc::audience";
     /// Simulate: brings back players who have left the land that exists.
     pub const CONFINE: &str = "play::confine";
     /// Send: columns, and the changes to them.
     pub const STREAM: &str = "play::stream";
-    /// Send: picks up the entities that clients can draw.
-    pub const DISCOVER: &str = "play::discover";
-    /// Send: encodes each entity that has changed.
-    pub const REPLICATE: &str = "play::replicate";
     /// A handler of `EntityRemoving`, the last: saves a player whose entity a plugin removes.
-    pub const DISMISS: &str = "play::dismiss";
+    pub const DISMISS: &str = "play::save_removed_player";
     /// A handler of `WorldStopping`, the last: takes the players to the default world.
     pub const EVACUATE: &str = "play::evacuate";
-    /// Send: the entities in each player's view.
-    pub const ENTITIES: &str = "play::entities";
+    /// A handler of `ContentReloaded`: gives players the box of the new player model.
+    pub const RESIZE: &str = "play::resize";
+    /// Send: sets how far each player sees entities.
+    pub const VIEWERS: &str = "play::viewers";
     /// Send: the weather where each player stands.
     pub const WEATHER: &str = "play::weather";
     /// Send: the tick counter, pings and the time of day.

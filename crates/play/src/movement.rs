@@ -5,45 +5,48 @@ use std::collections::VecDeque;
 use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_ecs::Store;
+use hylith_physics::VOID_HEIGHT;
 use hylith_protocol::packets::{ClientMovement, ClientTeleport, Position};
+use hylith_replication::{Motion, model_transform};
 use hylith_server::Session;
 use hylith_voxel::ChunkPos;
 use hylith_world::{Chunks, ColumnStatus, Spawn, TICKS_PER_SECOND, Tick, Transform, Unavailable};
 
-use crate::entities::model_transform;
-use crate::player::{Player, complain, expel};
-use crate::{Motion, PlayerMove};
+use crate::PlayerMove;
+use crate::player::{Player, disconnect_with, send_error};
 
 /// How far, squared, an acknowledgement may be from the teleport's target.
 const ACK_TOLERANCE: f64 = 0.001;
 /// How many teleports may await their acknowledgement. Their ids are one byte.
 const MAX_PENDING: usize = 250;
-/// A player who falls below this has fallen out of the world.
-const VOID: f64 = -32.0;
-/// Corrections come at most ten times a second, since each is answered, and their message every three seconds.
+/// The fewest ticks between two corrections of a player's position. The client answers each.
 const CORRECTION_TICKS: u64 = TICKS_PER_SECOND as u64 / 10;
+/// The fewest ticks between two messages about such a correction.
 const MESSAGE_TICKS: u64 = 3 * TICKS_PER_SECOND as u64;
 
+/// The teleports and corrections of one player. A client decides where it is, so each has to be acknowledged.
 #[derive(Component, Default)]
 pub(crate) struct Teleports {
     last_id: i8,
+    /// The id and the target of each teleport that is not acknowledged yet, oldest first.
     pending: VecDeque<(i8, DVec3)>,
     /// The latest position that was over land that exists.
-    footing: Option<DVec3>,
+    last_on_land: Option<DVec3>,
     /// The earliest ticks for the next correction and the next message about one.
     next_correction: u64,
     next_message: u64,
     /// A report was refused, and the client has not been put back yet.
-    is_astray: bool,
+    needs_correction: bool,
 }
 
 /// Moves a player. What their client reports is ignored until it has acknowledged the move.
 ///
 /// Nothing happens if `player` is not a player, or the position is not [possible](Transform::is_possible).
 pub fn teleport(world: &mut World, player: Entity, to: Transform) {
-    let Some(mut entity) = world.get_entity_mut(player).ok().filter(|_| Transform::is_possible(to.position)) else {
+    if !Transform::is_possible(to.position) {
         return;
-    };
+    }
+    let Ok(mut entity) = world.get_entity_mut(player) else { return };
     let Ok((session, player, mut transform, mut teleports)) =
         entity.get_components_mut::<(&Session, &Player, &mut Transform, &mut Teleports)>()
     else {
@@ -55,10 +58,10 @@ pub fn teleport(world: &mut World, player: Entity, to: Transform) {
         return;
     }
     if teleports.pending.len() == MAX_PENDING {
-        return expel(session.link(), "invalidTeleport");
+        return disconnect_with(session.link(), "invalidTeleport");
     }
     let teleport_id = teleports.last_id.wrapping_add(1);
-    (teleports.last_id, teleports.is_astray) = (teleport_id, false);
+    (teleports.last_id, teleports.needs_correction) = (teleport_id, false);
     teleports.pending.push_back((teleport_id, to.position));
     session.link().send(&ClientTeleport {
         teleport_id,
@@ -71,10 +74,10 @@ pub fn teleport(world: &mut World, player: Entity, to: Transform) {
 pub(crate) fn on_movement(world: &mut World, player: Entity, report: &ClientMovement) {
     let Ok(mut entity) = world.get_entity_mut(player) else { return };
     let components = entity.get_components_mut::<(&Session, &Player, &Transform, &mut Motion, &mut Teleports)>();
-    let Some((session, _, &before, mut motion, mut teleports)) = components.ok().filter(|parts| parts.1.is_playing())
-    else {
+    let Ok((session, own, &before, mut motion, mut teleports)) = components else { return };
+    if !own.is_playing() {
         return;
-    };
+    }
     if let Some(states) = report.movement_states {
         motion.set_if_neq(Motion(states));
     }
@@ -83,13 +86,13 @@ pub(crate) fn on_movement(world: &mut World, player: Entity, report: &ClientMove
         match teleports.pending.pop_front() {
             Some((id, target)) if id == ack.teleport_id => {
                 if absolute.is_none_or(|position| position.distance_squared(target) > ACK_TOLERANCE) {
-                    return expel(session.link(), "invalidTeleport");
+                    return disconnect_with(session.link(), "invalidTeleport");
                 }
             }
-            _ => return expel(session.link(), "incorrectTeleportId"),
+            _ => return disconnect_with(session.link(), "incorrectTeleportId"),
         }
     }
-    if !teleports.pending.is_empty() || teleports.is_astray {
+    if !teleports.pending.is_empty() || teleports.needs_correction {
         return;
     }
     let mut moved = before;
@@ -100,7 +103,7 @@ pub(crate) fn on_movement(world: &mut World, player: Entity, report: &ClientMove
     moved.body = report.body_orientation.unwrap_or(moved.body);
     moved.look = report.look_orientation.unwrap_or(moved.look);
     if !Transform::is_possible(moved.position) {
-        return expel(session.link(), "impossiblePosition");
+        return disconnect_with(session.link(), "impossiblePosition");
     }
     let step = PlayerMove { player, from: before.position, to: moved.position };
     let is_refused = step.from != step.to && world.raise(step).is_cancelled();
@@ -109,11 +112,12 @@ pub(crate) fn on_movement(world: &mut World, player: Entity, report: &ClientMove
     if let Ok((mut transform, mut teleports)) = entity.get_components_mut::<(&mut Transform, &mut Teleports)>()
         && teleports.pending.is_empty()
     {
-        teleports.is_astray = is_refused;
+        teleports.needs_correction = is_refused;
         transform.set_if_neq(if is_refused { before } else { moved });
     }
 }
 
+/// Puts back each player whose step was refused, who has fallen out of the world, or who is over land that cannot be had.
 pub(crate) fn confine(
     mut players: Query<(Entity, &Session, &Transform, &mut Teleports)>,
     (chunks, spawn, tick): (Res<Chunks>, Res<Spawn>, Res<Tick>),
@@ -123,24 +127,24 @@ pub(crate) fn confine(
         if !teleports.pending.is_empty() || tick.number < teleports.next_correction {
             continue;
         }
-        if teleports.is_astray {
+        if teleports.needs_correction {
             teleports.next_correction = tick.number + CORRECTION_TICKS;
             commands.queue(move |world: &mut World| teleport(world, entity, transform));
             continue;
         }
         let mut back = transform;
         let why = match chunks.status(ChunkPos::containing(transform.position)) {
-            _ if transform.position.y < VOID => {
+            _ if transform.position.y < VOID_HEIGHT => {
                 back = spawn.for_player(session.client().uuid);
                 "You fell out of the world."
             }
             ColumnStatus::Loaded(_) => {
-                teleports.footing = Some(transform.position);
+                teleports.last_on_land = Some(transform.position);
                 continue;
             }
             ColumnStatus::Unavailable(why) => {
-                let Some(footing) = teleports.footing.take() else { continue };
-                back.position = footing;
+                let Some(last_on_land) = teleports.last_on_land.take() else { continue };
+                back.position = last_on_land;
                 refusal(why)
             }
             _ => continue,
@@ -148,7 +152,7 @@ pub(crate) fn confine(
         teleports.next_correction = tick.number + CORRECTION_TICKS;
         if tick.number >= teleports.next_message {
             teleports.next_message = tick.number + MESSAGE_TICKS;
-            complain(session.link(), why);
+            send_error(session.link(), why);
         }
         commands.queue(move |world: &mut World| teleport(world, entity, back));
     }

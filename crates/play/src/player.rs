@@ -1,16 +1,15 @@
 //! The component that makes an entity a player.
 
-use std::sync::Arc;
-
 use bevy_ecs::prelude::*;
 use hylith_net::{Close, Link};
 use hylith_protocol::packets::{FormattedMessage, GameMode, ServerMessage};
 use hylith_storage::PlayerDocument;
 
-use crate::snapshot::Snapshot;
+use crate::snapshot::Placement;
 
 /// A player in a world. Their name and connection are in the entity's `Session`.
 #[derive(Component)]
+#[require(crate::actor::Actor, hylith_replication::Avatar)]
 #[component(on_despawn = crate::leave::on_despawn)]
 pub struct Player {
     pub(crate) stage: Stage,
@@ -23,8 +22,10 @@ pub struct Player {
     pub(crate) builder_tools: Vec<String>,
     /// This crate is taking the entity out of the world, and will see to the player's file.
     pub(crate) is_departing: bool,
-    /// The player as they were last read or saved.
-    pub(crate) saved: Arc<Snapshot>,
+    /// Their file as it was when they entered this world.
+    pub(crate) document: PlayerDocument,
+    /// Their place and game mode when they were last recorded for a save.
+    pub(crate) recorded: Option<Placement>,
 }
 
 /// How far a player's join has come.
@@ -47,9 +48,9 @@ impl Player {
         self.stage == Stage::Joining
     }
 
-    /// The player's file as it was last read or saved.
+    /// The player's file as it was when they entered this world. What has changed since is in their components.
     pub fn document(&self) -> &PlayerDocument {
-        self.saved.usable_document()
+        &self.document
     }
 
     /// The player's game mode.
@@ -64,11 +65,11 @@ pub(crate) fn chat_line(message: FormattedMessage) -> ServerMessage {
 }
 
 /// Tells one player that something did not work.
-pub(crate) fn complain(link: &Link, text: impl Into<String>) {
+pub(crate) fn send_error(link: &Link, text: impl Into<String>) {
     link.send(&chat_line(FormattedMessage::text(text).with_color("#ff5555")));
 }
 
 /// Disconnects a client that broke a rule, with the text under `server.general.disconnect`.
-pub(crate) fn expel(link: &Link, key: &str) {
+pub(crate) fn disconnect_with(link: &Link, key: &str) {
     link.close(Close::because(FormattedMessage::translated(format!("server.general.disconnect.{key}"))));
 }

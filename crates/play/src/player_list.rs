@@ -6,9 +6,11 @@ use hylith_protocol::packets::*;
 use hylith_server::{Online, Server, Session};
 use uuid::Uuid;
 
-const PING_REPORTS: Duration = Duration::from_secs(10);
+/// The time between two reports of everyone's ping.
+const PING_REPORT_INTERVAL: Duration = Duration::from_secs(10);
 /// A report is long and goes to everyone, so it goes to this many at a time, with a pause.
 const REPORTS_AT_ONCE: usize = 16;
+/// The pause after each such group.
 const PAUSE: Duration = Duration::from_millis(100);
 
 /// Tells a newcomer of everyone, and everyone of the newcomer.
@@ -30,7 +32,7 @@ pub(crate) fn place(server: &Server, session: &Session, world_uuid: Uuid) {
 pub(crate) async fn report_pings(server: Server) {
     let mut due = tokio::time::Instant::now();
     loop {
-        due = (due + PING_REPORTS).max(tokio::time::Instant::now());
+        due = (due + PING_REPORT_INTERVAL).max(tokio::time::Instant::now());
         tokio::time::sleep_until(due).await;
         let everyone = server.players();
         let players = everyone.iter().map(|player| (player.uuid, ping(player))).collect();

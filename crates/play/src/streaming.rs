@@ -1,4 +1,4 @@
-//! Sends each player the columns round them, nearest first and at a pace that the client bears.
+//! Sends each player the columns round them, nearest first and no faster than a client can take them.
 
 use std::collections::VecDeque;
 use std::net::IpAddr;
@@ -9,6 +9,7 @@ use hylith_content::PlaceholderMark;
 use hylith_net::{Client, Link, TokenBucket};
 use hylith_protocol::Channel;
 use hylith_protocol::packets::{SetAbsentChunks, UnloadChunks, ViewRadius};
+use hylith_replication::FairShare;
 use hylith_server::{Config, Server, Session};
 use hylith_voxel::{ChunkPos, Column, SECTIONS, wire};
 use hylith_world::{Chunks, ColumnStatus, TICKS_PER_SECOND, Tick, Transform};
@@ -16,23 +17,24 @@ use rustc_hash::FxHashMap;
 
 use crate::Strain;
 use crate::player::{Player, Stage};
-use crate::share::Share;
 
-/// The view radius of a client that states none, and the least and greatest of any.
+/// The view radius, in chunks, of a client that states none.
 const DEFAULT_RADIUS: u8 = 6;
+/// The smallest view radius.
 pub(crate) const MIN_RADIUS: u8 = 2;
+/// The largest.
 const MAX_RADIUS: i32 = 32;
-/// The game freezes on much more than 40 sections in a tick.
-const COLUMNS_A_TICK: usize = 4;
+/// The most columns that one player is sent in a tick. The game freezes on much more than 40 sections.
+const MAX_COLUMNS_PER_PLAYER: usize = 4;
 /// The columns that all players together are sent in a tick, so that many joins do not delay everyone's packets.
-const ALL_COLUMNS_A_TICK: u64 = 48;
+const MAX_COLUMNS_PER_TICK: u64 = 48;
 /// Under [`Strain`], the columns that all players together may have loaded or generated in a tick, beside those that
 /// touch their own.
-const SLOW_LOADS_A_TICK: u64 = 1;
+const MAX_LOADS_UNDER_STRAIN: u64 = 1;
 /// The columns within this many of a player tick.
-const HOT_RADIUS: u64 = 8;
+const TICKING_RADIUS: u64 = 8;
 /// The ticks between two activations of those, each of which lasts 7.5 seconds.
-const HEAT_TICKS: u64 = 3 * TICKS_PER_SECOND as u64;
+const ACTIVATION_TICKS: u64 = 3 * TICKS_PER_SECOND as u64;
 /// How many of one player's columns may be loading at once.
 const LOOK_AHEAD: usize = 8;
 
@@ -47,27 +49,29 @@ static NEAREST_FIRST: LazyLock<Vec<(i32, i32)>> = LazyLock::new(|| {
 /// The columns that one client has or is about to get. Each is held in the world's [`Chunks`].
 #[derive(Component)]
 pub(crate) struct View {
-    /// The radius that the client may have, and the one that it has.
-    wish: u8,
+    /// The radius that the client has asked for, within the server's limit.
+    requested_radius: u8,
+    /// The radius that it has, which is less under [`Strain`].
     radius: u8,
     /// The middle and the radius for which `cursor` counts.
-    aim: Option<(ChunkPos, u8)>,
+    centred_on: Option<(ChunkPos, u8)>,
     /// The columns of [`NEAREST_FIRST`] before this are held.
     cursor: usize,
     /// Whether each has been sent.
     held: FxHashMap<ChunkPos, bool>,
     unsent: VecDeque<ChunkPos>,
     /// Columns that may be asked for. Pacing the requests also limits how much land a client can have generated.
-    allowance: TokenBucket,
+    rate_limit: TokenBucket,
+    /// Which placeholders for unknown block names the client has been told of.
     announced: PlaceholderMark,
 }
 
 impl View {
     pub(crate) fn new(client: &Client, config: &Config) -> Self {
         let radius = radius(client.view_radius.unwrap_or(32 * i32::from(DEFAULT_RADIUS)), config);
-        let allowance = TokenBucket::new(columns_a_second(client.address.ip()), LOOK_AHEAD as u32);
+        let rate_limit = TokenBucket::new(columns_per_second(client.address.ip()), LOOK_AHEAD as u32);
         let (held, unsent, announced) = Default::default();
-        Self { wish: radius, radius, aim: None, cursor: 0, held, unsent, allowance, announced }
+        Self { requested_radius: radius, radius, centred_on: None, cursor: 0, held, unsent, rate_limit, announced }
     }
 
     /// The view radius in chunks.
@@ -75,8 +79,8 @@ impl View {
         self.radius
     }
 
-    pub(crate) fn wish(&self) -> u8 {
-        self.wish
+    pub(crate) fn requested_radius(&self) -> u8 {
+        self.requested_radius
     }
 
     pub(crate) fn held_count(&self) -> usize {
@@ -96,13 +100,13 @@ impl View {
     pub(crate) fn release(&mut self, chunks: &mut Chunks) {
         self.held.drain().for_each(|(pos, _)| chunks.release(pos));
         self.unsent.clear();
-        self.aim = None;
+        self.centred_on = None;
     }
 
     /// Drops what is out of range of a new middle or radius. Columns that were sent stay one chunk longer, so that
     /// walking to and fro over a border sends nothing twice.
-    fn aim_at(&mut self, middle: ChunkPos, chunks: &mut Chunks, link: &Link) {
-        if self.aim.replace((middle, self.radius)) == Some((middle, self.radius)) {
+    fn recentre(&mut self, middle: ChunkPos, chunks: &mut Chunks, link: &Link) {
+        if self.centred_on.replace((middle, self.radius)) == Some((middle, self.radius)) {
             return;
         }
         let mut columns = Vec::new();
@@ -110,7 +114,9 @@ impl View {
             let keep = pos.distance_squared(middle) <= (u64::from(self.radius) + u64::from(sent)).pow(2);
             if !keep {
                 chunks.release(pos);
-                columns.extend(sent.then_some([pos.x, pos.z]).into_iter().flatten());
+                if sent {
+                    columns.extend([pos.x, pos.z]);
+                }
             }
             keep
         });
@@ -121,13 +127,13 @@ impl View {
         }
     }
 
-    fn heat(&self, pos: ChunkPos, chunks: &mut Chunks) {
-        if self.aim.is_some_and(|(middle, _)| pos.distance_squared(middle) <= HOT_RADIUS.pow(2)) {
+    fn activate_if_near(&self, pos: ChunkPos, chunks: &mut Chunks) {
+        if self.centred_on.is_some_and(|(middle, _)| pos.distance_squared(middle) <= TICKING_RADIUS.pow(2)) {
             chunks.activate(pos);
         }
     }
 
-    /// Asks for further columns. `loads` is called at most once, and gives how many may be ones that are not in memory.
+    /// Asks for further columns. `loads` is called at limit once, and gives how many may be ones that are not in memory.
     fn request(&mut self, middle: ChunkPos, chunks: &mut Chunks, mut loads: impl FnMut() -> usize) {
         let mut left = None;
         let in_range = |(x, z): &&(i32, i32)| x * x + z * z <= i32::from(self.radius).pow(2);
@@ -137,13 +143,14 @@ impl View {
                 if self.unsent.len() >= LOOK_AHEAD {
                     break;
                 }
+                // The columns that touch the player's own are never held back.
                 if x * x + z * z > 2 && !chunks.flags(pos).start_init {
                     left = left.unwrap_or_else(&mut loads).checked_sub(1);
                     if left.is_none() {
                         break;
                     }
                 }
-                if !self.allowance.take(1) {
+                if !self.rate_limit.take(1) {
                     break;
                 }
                 chunks.hold(pos);
@@ -158,9 +165,12 @@ impl View {
         self.unsent.front().is_some_and(|&pos| !matches!(chunks.status(pos), ColumnStatus::Pending))
     }
 
-    fn send(&mut self, chunks: &mut Chunks, link: &Link, most: usize) {
-        for _ in 0..most {
-            let Some(&pos) = self.unsent.front().filter(|_| link.has_room(Channel::Chunks)) else { return };
+    fn send(&mut self, chunks: &mut Chunks, link: &Link, limit: usize) {
+        for _ in 0..limit {
+            let Some(&pos) = self.unsent.front() else { return };
+            if !link.has_room(Channel::Chunks) {
+                return;
+            }
             match chunks.status(pos) {
                 ColumnStatus::Pending => return,
                 // The client draws a section only when it knows its neighbours, so it must learn that none will come.
@@ -172,12 +182,12 @@ impl View {
             }
             self.unsent.pop_front();
             self.held.insert(pos, true);
-            self.heat(pos, chunks);
+            self.activate_if_near(pos, chunks);
         }
     }
 }
 
-/// The columns within a radius of at most 32 of `middle`, nearest first.
+/// The columns within a radius of at limit 32 of `middle`, nearest first.
 pub fn nearest_first(middle: ChunkPos, radius: u8) -> impl Iterator<Item = ChunkPos> {
     let in_range =
         NEAREST_FIRST.iter().take_while(move |(x, z)| x * x + z * z <= i32::from(radius).min(MAX_RADIUS).pow(2));
@@ -186,13 +196,13 @@ pub fn nearest_first(middle: ChunkPos, radius: u8) -> impl Iterator<Item = Chunk
 
 /// A player's view radius in chunks, whether or not [`Strain`] holds them to less for now.
 pub fn view_radius(world: &World, player: Entity) -> Option<u8> {
-    world.get::<View>(player).map(View::wish)
+    world.get::<View>(player).map(View::requested_radius)
 }
 
 pub(crate) fn on_view_radius(world: &mut World, entity: Entity, request: &ViewRadius) {
     let radius = radius(request.value, world.resource::<Server>().config());
     if let Some(mut view) = world.get_mut::<View>(entity) {
-        view.wish = radius;
+        view.requested_radius = radius;
     }
 }
 
@@ -200,7 +210,7 @@ pub(crate) fn stream(
     mut players: Query<(Entity, &Player, &Session, &Transform, &mut View)>,
     mut chunks: ResMut<Chunks>,
     (server, tick, strain): (Res<Server>, Res<Tick>, Res<Strain>),
-    (mut loads, mut sends): (Local<Share>, Local<Share>),
+    (mut loads, mut sends): (Local<FairShare>, Local<FairShare>),
 ) {
     let mark = server.content().placeholder_mark();
     loads.begin(tick.number);
@@ -208,7 +218,7 @@ pub(crate) fn stream(
     for (entity, _, session, transform, mut view) in
         players.iter_mut().filter(|(_, player, ..)| player.stage > Stage::Joining)
     {
-        view.radius = view.wish.min(strain.view_limit().unwrap_or(u8::MAX));
+        view.radius = view.requested_radius.min(strain.view_limit().unwrap_or(u8::MAX));
         let (link, middle) = (session.link(), ChunkPos::containing(transform.position));
         // Every name in a loaded column is older than `mark`, so nothing below can use one that is unannounced.
         if view.announced < mark {
@@ -219,21 +229,20 @@ pub(crate) fn stream(
             link.fence();
             view.announced = announced;
         }
-        view.aim_at(middle, &mut chunks, link);
+        view.recentre(middle, &mut chunks, link);
         let is_near = |pos: ChunkPos| pos.distance_squared(middle) <= (u64::from(view.radius) + 1).pow(2);
         for (_, update) in chunks.updates().iter().filter(|(pos, _)| is_near(*pos) && view.has(*pos)) {
             link.send_frames(update);
         }
-        if (tick.number + u64::from(entity.index_u32())).is_multiple_of(HEAT_TICKS) {
-            view.held.iter().filter(|(_, sent)| **sent).for_each(|(&pos, _)| view.heat(pos, &mut chunks));
+        if (tick.number + u64::from(entity.index_u32())).is_multiple_of(ACTIVATION_TICKS) {
+            view.held.iter().filter(|(_, sent)| **sent).for_each(|(&pos, _)| view.activate_if_near(pos, &mut chunks));
         }
-        view.allowance.refill(tick.elapsed);
-        view.request(middle, &mut chunks, || match strain.is_slowing_land() {
-            true => loads.claim(entity, SLOW_LOADS_A_TICK),
-            false => LOOK_AHEAD,
+        view.rate_limit.refill(tick.elapsed);
+        view.request(middle, &mut chunks, || {
+            if strain.is_slowing_land() { loads.claim(entity, MAX_LOADS_UNDER_STRAIN) } else { LOOK_AHEAD }
         });
         if view.is_next_ready(&chunks) {
-            view.send(&mut chunks, link, sends.claim(entity, ALL_COLUMNS_A_TICK).min(COLUMNS_A_TICK));
+            view.send(&mut chunks, link, sends.claim(entity, MAX_COLUMNS_PER_TICK).min(MAX_COLUMNS_PER_PLAYER));
         }
     }
 }
@@ -243,8 +252,8 @@ fn radius(blocks: i32, config: &Config) -> u8 {
     (blocks.max(0) as u32).div_ceil(32).min(config.max_view_radius.into()).max(MIN_RADIUS.into()) as u8
 }
 
-/// The game's own pace: the limit of a tick on this machine and its network, and 36 columns a second further away.
-fn columns_a_second(address: IpAddr) -> u32 {
+/// How many columns a client is sent in a second. As with the game's server, one on the local network gets more.
+fn columns_per_second(address: IpAddr) -> u32 {
     let near = match address.to_canonical() {
         IpAddr::V4(ip) => ip.is_loopback() || ip.is_private() || ip.is_link_local(),
         IpAddr::V6(ip) => ip.is_loopback() || ip.is_unique_local() || ip.is_unicast_link_local(),

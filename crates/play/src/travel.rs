@@ -7,7 +7,7 @@ use hylith_server::{Server, Session};
 use hylith_storage::PlayerDocument;
 use hylith_world::{Transform, WorldHandle, WorldStopping};
 
-use crate::chat::Lines;
+use crate::chat::ChatQueue;
 use crate::streaming::View;
 use crate::{Player, files, join};
 
@@ -16,28 +16,29 @@ pub(crate) struct Traveller {
     pub(crate) session: Session,
     pub(crate) document: PlayerDocument,
     pub(crate) view: View,
-    pub(crate) lines: Lines,
+    pub(crate) lines: ChatQueue,
     pub(crate) place: Option<Transform>,
     /// Whether their client has been in a world on this connection.
     pub(crate) has_played: bool,
 }
 
-/// Holds a traveller while tasks and callbacks do. If their world stops before it lets them in, and so drops this,
+/// Carries a traveller through the tasks and callbacks of their arrival. If their world stops before it lets them in, and so drops this,
 /// they go to the default world. If letting them in panics, they are disconnected.
-pub(crate) struct Ticket(Option<Traveller>, Server);
+pub(crate) struct TransitGuard(Option<Traveller>, Server);
 
 impl Traveller {
+    /// Takes them to a world, or to the default one if that is stopping or `None`.
     pub(crate) fn go(self, server: &Server, world: Option<WorldHandle>) {
         match world.filter(|world| !world.is_stopping()).or_else(|| server.default_world()) {
             Some(world) => {
-                let ticket = Ticket(Some(self), server.clone());
-                world.run(move |world| join::arrive(world, ticket));
+                let guard = TransitGuard(Some(self), server.clone());
+                world.run(move |world| join::arrive(world, guard));
             }
-            None => self.turn_away(server, "The world has stopped. Please join again in a moment."),
+            None => self.disconnect(server, "The world has stopped. Please join again in a moment."),
         }
     }
 
-    pub(crate) fn turn_away(self, server: &Server, why: &str) {
+    pub(crate) fn disconnect(self, server: &Server, why: &str) {
         self.session.link().close(Close::text(why));
         server.broadcast(&hylith_protocol::packets::RemoveFromServerPlayerList {
             players: vec![self.session.client().uuid],
@@ -45,22 +46,22 @@ impl Traveller {
     }
 }
 
-impl Ticket {
+impl TransitGuard {
     pub(crate) fn traveller(&self) -> Option<&Traveller> {
         self.0.as_ref()
     }
 
-    pub(crate) fn redeem(mut self) -> Option<Traveller> {
+    pub(crate) fn into_traveller(mut self) -> Option<Traveller> {
         self.0.take()
     }
 }
 
-impl Drop for Ticket {
+impl Drop for TransitGuard {
     fn drop(&mut self) {
         match self.0.take() {
             // In the default world, another try would fail in the same way in every tick.
             Some(traveller) if std::thread::panicking() => {
-                traveller.turn_away(&self.1, "The server failed to let you in. Its log has the cause.")
+                traveller.disconnect(&self.1, "The server failed to let you in. Its log has the cause.")
             }
             Some(traveller) => Traveller { place: None, ..traveller }.go(&self.1, None),
             None => {}
@@ -72,7 +73,9 @@ impl Drop for Ticket {
 /// them; the entity here is removed as unloaded. It tells whether `player` was a player.
 pub fn move_to_world(world: &mut World, player: Entity, to: &WorldHandle, place: Option<Transform>) -> bool {
     let server = world.resource::<Server>().clone();
-    depart(world, player).map(|traveller| Traveller { place, ..traveller }.go(&server, Some(to.clone()))).is_some()
+    let Some(traveller) = depart(world, player) else { return false };
+    Traveller { place, ..traveller }.go(&server, Some(to.clone()));
+    true
 }
 
 /// Moves every player of a world to another, and tells how many there were.
@@ -84,8 +87,10 @@ pub fn drain_players(world: &mut World, to: &WorldHandle) -> usize {
 pub(crate) fn depart(world: &mut World, player: Entity) -> Option<Traveller> {
     world.get_mut::<Player>(player)?.is_departing = true;
     let take = |world: &mut World| {
-        let document = files::record(world, player)?.usable_document().clone();
-        let (session, mut view, lines) = world.get_entity_mut(player).ok()?.take::<(Session, View, Lines)>()?;
+        let snapshot = files::record(world, player)?;
+        // If a plugin's component has spoiled the document, they go on with the one with which they came.
+        let document = snapshot.document().unwrap_or(world.get::<Player>(player)?.document()).clone();
+        let (session, mut view, lines) = world.get_entity_mut(player).ok()?.take::<(Session, View, ChatQueue)>()?;
         view.release(&mut world.resource_mut());
         Some(Traveller { session, document, view, lines, place: None, has_played: true })
     };
@@ -96,7 +101,7 @@ pub(crate) fn evacuate(world: &mut World, _: &mut Raised<WorldStopping>) {
     let server = world.resource::<Server>().clone();
     if !server.is_stopping() {
         for traveller in players(world).into_iter().filter_map(|player| depart(world, player)) {
-            crate::player::complain(traveller.session.link(), "The world that you were in has closed.");
+            crate::player::send_error(traveller.session.link(), "The world that you were in has closed.");
             traveller.go(&server, None);
         }
     }

@@ -12,9 +12,10 @@ pub struct AnswersChains;
 
 /// A chain that is left unanswered freezes the player's input.
 pub(crate) fn on_interactions(world: &mut World, entity: Entity, chains: &SyncInteractionChains) {
-    let Some(session) = world.get::<Session>(entity).filter(|_| !world.contains_resource::<AnswersChains>()) else {
+    if world.contains_resource::<AnswersChains>() {
         return;
-    };
+    }
+    let Some(session) = world.get::<Session>(entity) else { return };
     for chain in chains.updates.iter().filter(|chain| chain.initial || chain.state == InteractionState::NotFinished) {
         session.link().send(&CancelInteractionChain { chain_id: chain.chain_id, forked_id: chain.forked_id.clone() });
     }

@@ -10,15 +10,17 @@ use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, GameClock, Tick, Transform, WorldSettings};
 use rustc_hash::FxBuildHasher;
 
-/// The seconds over which the sky changes at the join, and later on.
-const TRANSITION: [f32; 2] = [0.5, 10.0];
+/// The seconds over which the sky changes when a player joins.
+const FIRST_TRANSITION: f32 = 0.5;
+/// The same for each later change.
+const LATER_TRANSITION: f32 = 10.0;
 
 /// The weather that a player's client was last told.
 #[derive(Component, Default)]
-pub(crate) struct Sky(Option<WeatherId>);
+pub(crate) struct SentWeather(Option<WeatherId>);
 
 pub(crate) fn send(
-    mut players: Query<(&Session, &Transform, &mut Sky)>,
+    mut players: Query<(&Session, &Transform, &mut SentWeather)>,
     (server, chunks, settings): (Res<Server>, Res<Chunks>, Res<WorldSettings>),
     (clock, tick): (Res<GameClock>, Res<Tick>),
 ) {
@@ -28,7 +30,8 @@ pub(crate) fn send(
         let Some(column) = chunks.column(place.chunk()) else { continue };
         let now = weather(&content, &settings, &clock, content.environment(column.environment(place)));
         if sky.0 != Some(now) {
-            let transition_seconds = TRANSITION[usize::from(sky.0.replace(now).is_some())];
+            let transition_seconds = if sky.0.is_none() { FIRST_TRANSITION } else { LATER_TRANSITION };
+            sky.0 = Some(now);
             session.link().send(&UpdateWeather { weather_index: now.0 as i32, transition_seconds });
         }
     }

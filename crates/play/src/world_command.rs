@@ -65,11 +65,10 @@ fn report_opening(call: Call, opening: Promise<Result<WorldHandle, WorldsError>>
     opening.then(move |opened| match opened {
         Some(Ok(world)) => call.reply(format!("The world {} is open.", world.name())),
         Some(Err(error)) if *call.sender() == Sender::Console => call.fail(format!("Not opened: {error}.")),
-        error => {
-            error
-                .into_iter()
-                .filter_map(Result::err)
-                .for_each(|error| tracing::warn!("A world was not opened: {error}"));
+        other => {
+            if let Some(Err(error)) = other {
+                tracing::warn!("A world was not opened: {error}");
+            }
             call.fail("That world cannot be opened. The server's log has the cause.");
         }
     });

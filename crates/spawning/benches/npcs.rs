@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_ecs::{AddReason, RemoveReason, Store};
-use hylith_npc::{Body, Mind, NewNpc, Npc, NpcAssets, NpcPlugin, Presence};
+use hylith_npc::{Body, Mind, NewNpc, Npc, NpcAssets, NpcPlugin};
+use hylith_play::SimulatedPlayer;
 use hylith_server::{Booted, ServerBuilder};
 use hylith_spawning::{SpawningPlugin, Tallies};
 use hylith_voxel::{BlockPos, ChunkPos};
@@ -125,7 +126,8 @@ impl Bench {
                 .is_empty()
             {
                 (0..CHASERS).for_each(|_| _ = NewNpc::new(chaser.clone(), feet).spawn(world, ()));
-                let player = world.add_entity((Presence, NotSaved, Transform::at(feet)), AddReason::Spawn).unwrap();
+                let player =
+                    world.add_entity((SimulatedPlayer, NotSaved, Transform::at(feet)), AddReason::Spawn).unwrap();
                 self.players.push((player, middle));
             }
         }

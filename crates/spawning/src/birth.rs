@@ -7,8 +7,9 @@ use bevy_ecs::prelude::*;
 use fastrand::Rng;
 use glam::DVec3;
 use hylith_ecs::{GameEvent, Store};
-use hylith_npc::{Avoid, Land, NewNpc, NpcAssets, form_flock};
+use hylith_npc::{NewNpc, NpcAssets, form_flock};
 use hylith_npc_assets::{Flock, MotionController, Role};
+use hylith_physics::{Avoid, BlockView, BoundingBox};
 use hylith_world::Chunks;
 use serde::Serialize;
 
@@ -138,7 +139,11 @@ impl Birth<'_> {
         let avoid =
             if matches!(self.spot.controller, MotionController::Fly(_)) { Avoid::HarmAndFluid } else { Avoid::Harm };
         let (min, max) = (role.hitbox.min * role.scale[1], role.hitbox.max * role.scale[1]);
-        if Land::new(chunks, &content).is_free(near + min, near + max, avoid) { near } else { self.spot.position }
+        if BlockView::ticking(chunks, &content).is_free(BoundingBox { min, max }.at(near), avoid) {
+            near
+        } else {
+            self.spot.position
+        }
     }
 }
 

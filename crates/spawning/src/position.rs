@@ -2,8 +2,9 @@
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
-use hylith_npc::{Avoid, NpcAssets};
+use hylith_npc::NpcAssets;
 use hylith_npc_assets::{MotionController, MovementMode, Role};
+use hylith_physics::{Avoid, BoundingBox};
 use hylith_voxel::{BlockPos, HEIGHT};
 use hylith_world::Chunks;
 
@@ -119,7 +120,7 @@ impl Fitting<'_> {
         let bottom = self.place(stack, span, controller, mode).ok_or(SpawnTestResult::NoPosition)?;
         let position = stack.at(0).center().with_y(bottom - min.y);
         let avoid = if matches!(controller, MotionController::Fly(_)) { Avoid::HarmAndFluid } else { Avoid::Harm };
-        if !site.land.is_free(position + min, position + max, avoid) {
+        if !site.land.is_free(BoundingBox { min, max }.at(position), avoid) {
             return Err(SpawnTestResult::InvalidPosition);
         }
         if !(if self.is_under_water(span, position.y) { self.role.breathes_water } else { self.role.breathes_air }) {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use hylith_npc_assets::{LightRange, MotionController, MovementMode, Origin, Role, SpawnEntry, Table, Unusable};
+use hylith_physics::BoundingBox;
 
 use crate::audit::Audit;
 use crate::position::{Fitting, Spot, serves};
@@ -152,7 +153,7 @@ impl<'a> Seeker<'a> {
 
     fn leaves_the_land(&self, site: &Site<'_>, stack: &Stack<'_>) -> bool {
         let ((min, max), middle) = (self.fitting.bounds(), stack.at(0).center());
-        site.land.obstacle(middle + min, middle + max) == Some(f64::INFINITY)
+        site.land.obstacle(BoundingBox { min, max }.at(middle)) == Some(f64::INFINITY)
     }
 
     fn wish(&self, mode: Option<MovementMode>) -> &'static str {

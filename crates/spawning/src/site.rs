@@ -5,11 +5,12 @@ use fastrand::Rng;
 use glam::{DVec3, IVec3};
 use hylith_blocks::Light;
 use hylith_content::Content;
-use hylith_npc::{Land, Npc, Presence};
+use hylith_npc::Npc;
 use hylith_npc_assets::LightRange;
-use hylith_play::Player;
+use hylith_physics::{BlockView, BoundingBox};
+use hylith_play::{Player, SimulatedPlayer};
 use hylith_voxel::{BlockPos, ChunkPos, EnvironmentId};
-use hylith_world::{BoundingBox, Chunks, ColumnStatus, Entities, GameClock, WorldRng};
+use hylith_world::{Chunks, ColumnStatus, Entities, GameClock, WorldRng};
 
 use crate::Rejection;
 use crate::audit::Audit;
@@ -22,7 +23,7 @@ const PLAYER: BoundingBox = BoundingBox { min: DVec3::new(-0.3, 0.0, -0.3), max:
 /// A world, read only.
 pub(crate) struct Site<'a> {
     pub(crate) world: &'a World,
-    pub(crate) land: Land<'a>,
+    pub(crate) land: BlockView<'a>,
     pub(crate) clock: &'a GameClock,
     /// Where someone stands who asks about their own place, and so is not in the way.
     pub(crate) asker: Option<DVec3>,
@@ -30,7 +31,7 @@ pub(crate) struct Site<'a> {
 
 impl<'a> Site<'a> {
     pub(crate) fn new(world: &'a World, content: &'a Content) -> Self {
-        Self { world, land: Land::new(world.resource(), content), clock: world.resource(), asker: None }
+        Self { world, land: BlockView::ticking(world.resource(), content), clock: world.resource(), asker: None }
     }
 
     pub(crate) fn environment(&self, pos: BlockPos) -> Option<EnvironmentId> {
@@ -91,9 +92,10 @@ impl<'a> Site<'a> {
     pub(crate) fn is_occupied(&self, min: DVec3, max: DVec3) -> bool {
         self.world.resource::<Entities>().in_box(min - REACH, max + REACH).any(|(entity, feet)| {
             let Ok(entity) = self.world.get_entity(entity) else { return false };
-            let is_player = (entity.contains::<Player>() || entity.contains::<Presence>()) && self.asker != Some(feet);
+            let is_player =
+                (entity.contains::<Player>() || entity.contains::<SimulatedPlayer>()) && self.asker != Some(feet);
             let bounds = entity.get().filter(|_| entity.contains::<Npc>()).or(is_player.then_some(&PLAYER));
-            bounds.is_some_and(|bounds| (feet + bounds.min).cmplt(max).all() && (feet + bounds.max).cmpgt(min).all())
+            bounds.is_some_and(|bounds| bounds.at(feet).overlaps(BoundingBox { min, max }))
         })
     }
 }

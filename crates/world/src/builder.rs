@@ -112,9 +112,7 @@ impl WorldBuilder {
                 .after_with(COLLECT, OrderPriority::CLOSEST)
                 .essential(),
             SystemSpec::new(CLOCK, Phase::Simulate, clock::advance).first(),
-            SystemSpec::new(EFFECTS, Phase::Simulate, entities::count_down_effects),
-            SystemSpec::new(SURROUNDINGS, Phase::Send, entities::update_surroundings).first(),
-            SystemSpec::new(SETTLE, Phase::Send, chunks::settle).after(SURROUNDINGS).essential(),
+            SystemSpec::new(SETTLE, Phase::Send, chunks::settle).first().essential(),
             SystemSpec::new(PUBLISH, Phase::Send, chunks::publish).after(SETTLE).essential(),
             SystemSpec::new(SWEEP, Phase::Send, chunks::sweep).after(PUBLISH).essential(),
             SystemSpec::new(AUTOSAVE, Phase::Send, save::autosave).after(SWEEP).essential(),

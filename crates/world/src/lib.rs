@@ -44,10 +44,6 @@ pub mod systems {
     pub const TASKS: &str = "world::tasks";
     /// Simulate: advances the time of day.
     pub const CLOCK: &str = "world::clock";
-    /// Simulate: counts effects down.
-    pub const EFFECTS: &str = "world::effects";
-    /// Send, first: updates bounding boxes, the blocks round entities, and their collisions.
-    pub const SURROUNDINGS: &str = "world::surroundings";
     /// Send: files entities under their columns, and makes and removes block entities.
     pub const SETTLE: &str = "world::settle";
     /// Send: turns this tick's block changes into packets and messages.

@@ -26,7 +26,7 @@ fn flat(keys: Value) -> HarnessBuilder {
     let mut config = json!({"Version": 4, "Seed": 1, "WorldGen": {"Type": "Flat"}, "SpawnProvider": spawn});
     config.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
     let config_json = json!({"MaxViewRadius": 2});
-    Harness::builder().file("config.json", config_json).world_config(&config).plugin(BlocksPlugin::default())
+    Harness::minimal().file("config.json", config_json).world_config(&config).plugin(BlocksPlugin::default())
 }
 
 /// Adds a mod that defines blocks.

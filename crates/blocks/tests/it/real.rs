@@ -55,7 +55,7 @@ fn assert_unchanged(land: &mut Land, before: &[(ChunkPos, Column)]) {
 
 #[test]
 fn generated_terrain_is_at_rest_even_when_woken() {
-    let builder = Harness::builder().file("config.json", json!({"MaxViewRadius": 2}));
+    let builder = Harness::minimal().file("config.json", json!({"MaxViewRadius": 2}));
     let mut land = Land::start(builder.plugin(BlocksPlugin::default()));
     let content = land.0.server().content();
     let chunks = land.chunks();
@@ -80,7 +80,7 @@ fn generated_terrain_is_at_rest_even_when_woken() {
 #[ignore = "needs ../shared"]
 fn real_worlds_do_not_change_by_being_ticked() {
     for path in worlds() {
-        let builder = Harness::builder().plugin(BlocksPlugin::default());
+        let builder = Harness::minimal().plugin(BlocksPlugin::default());
         let builder = builder.world_config(&json!({"Version": 4, "Seed": 1, "WorldGen": {"Type": "Hytale"}}));
         let copy = builder.dir().join("universe/worlds/default/chunks");
         fs::create_dir_all(&copy).unwrap();

@@ -2,6 +2,7 @@
 
 use bevy_ecs::prelude::*;
 use hylith_blocks::SupportLost;
+use hylith_ecs::{Store, SystemSpec};
 use hylith_voxel::{BlockPos, Rotation};
 use serde_json::json;
 
@@ -26,7 +27,9 @@ fn land() -> Land {
     });
     let mut land = Land::start(with_blocks(flat(json!({})), blocks));
     land.0.world().init_resource::<Lost>();
-    land.0.world().add_observer(|event: On<SupportLost>, mut lost: ResMut<Lost>| lost.0.push(event.pos));
+    let note =
+        SystemSpec::on::<SupportLost>("test::note", |world, event| world.resource_mut::<Lost>().0.push(event.pos));
+    land.0.world().add_systems([note]).unwrap();
     land
 }
 

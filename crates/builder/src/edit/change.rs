@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use bson::Document;
 use glam::{DVec3, IVec3};
 use hylith_ecs::{AddReason, RemoveReason, Store};
-use hylith_gameplay::NoSpill;
+use hylith_items::NoSpill;
 use hylith_storage::json_to_bson;
 use hylith_voxel::{Block, BlockPos, ChunkPos, Filler, HEIGHT, Patch, Region, SectionPos};
 use hylith_world::{BlockEntityChanged, Chunks, Entities, EntityUuid, Transform};

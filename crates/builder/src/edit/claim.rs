@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use bevy_ecs::prelude::*;
 use glam::IVec3;
+use hylith_blocks::Reserved;
 use hylith_ecs::Store;
-use hylith_gameplay::Reserved;
 use hylith_server::Server;
 use hylith_voxel::{ChunkPos, Region, SectionPos};
 use hylith_world::{Chunks, ColumnStatus, Unavailable, WORLD_LIMIT};

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use bevy_ecs::prelude::*;
-use hylith_gameplay::{Inventory, Section, Stack};
+use hylith_items::{Inventory, Section, Stack};
 use hylith_packs::{AssetType, Assets, Field};
 use hylith_protocol::packets::*;
 use hylith_server::{Server, ServerScope, Session};

@@ -11,7 +11,7 @@ use bevy_ecs::prelude::*;
 pub(crate) use entities::caption;
 use glam::{DVec3, IVec3};
 use hylith_ecs::Raised;
-use hylith_gameplay::{Inventory, Section, Stack};
+use hylith_items::{Inventory, Section, Stack};
 use hylith_packs::Assets;
 use hylith_play::{Player, Welcome};
 use hylith_protocol::Packet;

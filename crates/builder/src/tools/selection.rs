@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 use glam::{DQuat, DVec3, IVec3};
-use hylith_gameplay::{Inventory, Section};
+use hylith_items::{Inventory, Section};
 use hylith_protocol::packets::{self, *};
 use hylith_server::WorldScope;
 use hylith_voxel::{BlockPos, Orientation, Region};

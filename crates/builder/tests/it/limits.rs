@@ -172,5 +172,5 @@ fn a_chest_is_out_of_reach_while_an_edit_moves_it() {
     assert_eq!([ada.received::<OpenWindow>().len(), ada.received::<CloseWindow>().len()], [1, 1]);
     site.run("pos1 0 9 0");
     assert_eq!(site.chests(), [([2, 2, 0], 7)].into());
-    assert!(!site.world().contains_resource::<hylith_gameplay::Reserved>());
+    assert!(!site.world().contains_resource::<hylith_blocks::Reserved>());
 }

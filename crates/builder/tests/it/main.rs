@@ -15,11 +15,12 @@ use bevy_ecs::prelude::*;
 use hylith_blocks::BlocksPlugin;
 use hylith_builder::BuilderPlugin;
 use hylith_ecs::Store;
-use hylith_gameplay::{Chest, GameplayPlugin, Stack};
 use hylith_harness::{Harness, HarnessBuilder, PlayerId};
+use hylith_interactions::InteractionsPlugin;
+use hylith_items::{Container, Item, Stack};
 use hylith_npc::{Npc, NpcPlugin};
 use hylith_voxel::{BlockPos, Column, Region};
-use hylith_world::{Chunks, EntityUuid, Item, Transform};
+use hylith_world::{Chunks, EntityUuid, Transform};
 use serde_json::json;
 
 const STONE: &str = "Rock_Stone";
@@ -36,8 +37,12 @@ struct Site {
 fn flat(plugin: BuilderPlugin) -> HarnessBuilder {
     let spawn = json!({"Id": "Global", "SpawnPoint": {"X": 0.5, "Y": 1, "Z": 0.5}});
     let config = json!({"Version": 4, "WorldGen": {"Type": "Flat"}, "SpawnProvider": spawn, "IsAllNPCFrozen": true});
-    let builder = Harness::builder().world_config(&config).operator("Ada").plugin(BlocksPlugin::default());
-    builder.plugin(NpcPlugin::default()).plugin(GameplayPlugin::default()).plugin(plugin)
+    let builder = Harness::minimal()
+        .world_config(&config)
+        .operator("Ada")
+        .plugin(BlocksPlugin::default())
+        .plugin(InteractionsPlugin::default());
+    builder.plugin(NpcPlugin::default()).plugin(plugin)
 }
 
 impl Site {
@@ -87,7 +92,7 @@ impl Site {
         self.run(&format!("setblock {x} {y} {z} {CHEST}"));
         let stack = Stack::new(self.server().content().item(STONE).unwrap(), quantity);
         let chest = Chunks::block_entity(self.world(), BlockPos::new(x, y, z)).unwrap();
-        self.world().get_mut::<Chest>(chest).unwrap().replace(0, Some(stack));
+        self.world().get_mut::<Container>(chest).unwrap().replace(0, Some(stack));
     }
 
     /// How many items each chest holds. None may lie on the ground.
@@ -95,8 +100,8 @@ impl Site {
     fn chests(&mut self) -> BTreeMap<[i32; 3], i32> {
         let world = self.world();
         assert_eq!(world.query::<&Item>().iter(world).count(), 0);
-        let mut chests = world.query::<(&hylith_world::BlockEntity, &Chest)>();
-        let held = |chest: &Chest| chest.iter().map(|(_, stack)| stack.quantity).sum();
+        let mut chests = world.query::<(&hylith_world::BlockEntity, &Container)>();
+        let held = |chest: &Container| chest.iter().map(|(_, stack)| stack.quantity).sum();
         chests.iter(world).map(|(block, chest)| ([block.pos.x, block.pos.y, block.pos.z], held(chest))).collect()
     }
 

@@ -1,7 +1,7 @@
 //! What an editor shows of the selected asset, and what it does to its user's player.
 
 use bevy_ecs::prelude::*;
-use hylith_gameplay::{Inventory, Stack};
+use hylith_items::{Inventory, Stack};
 use hylith_protocol::Packet;
 use hylith_protocol::packets::*;
 use hylith_server::Server;

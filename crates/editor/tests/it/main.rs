@@ -80,7 +80,8 @@ impl Studio {
         zip.finish().unwrap();
         let server = ServerBuilder::new(dir.path()).auth_mode(AuthMode::Insecure).watch_files(false);
         let server = server.plugin(ServerCommands).plugin(hylith_play::PlayPlugin::default());
-        let server = server.plugin(hylith_npc::NpcPlugin::default()).plugin(hylith_gameplay::GameplayPlugin::default());
+        let server =
+            server.plugin(hylith_npc::NpcPlugin::default()).plugin(hylith_interactions::InteractionsPlugin::default());
         let booted = server.plugin(hylith_editor::EditorPlugin::default()).boot().unwrap();
         Self { running: booted.listen(&[([127, 0, 0, 1], 0).into()]).unwrap(), dir }
     }

@@ -52,7 +52,7 @@ fn old_bans_hold_and_are_rewritten_whole() {
         {"type": "timed", "target": id("Cy"), "timestamp": 1, "expiresOn": 2},
         {"type": "timed", "target": id("Di"), "timestamp": 1, "expiresOn": 4102444800000u64},
     ]);
-    let mut server = Harness::builder().flat().file("bans.json", &old).start();
+    let mut server = Harness::minimal().flat().file("bans.json", &old).start();
     assert!(refusal(&mut server, "Bob").is_some() && refusal(&mut server, "Cy").is_none());
     assert_eq!(refusal(&mut server, "Di").unwrap(), "You are banned from this server until 2100-01-01T00:00:00Z.");
 
@@ -69,14 +69,14 @@ fn old_bans_hold_and_are_rewritten_whole() {
 #[test]
 fn a_mistake_in_the_bans_stops_the_boot() {
     for (text, cause) in [(r#"[{"target": "Bob"}]"#, "`Bob` is not a UUID"), (r#"{"Version": 2}"#, "update Hylith")] {
-        let error = Harness::builder().flat().file("bans.json", text).try_start().err().unwrap().to_string();
+        let error = Harness::minimal().flat().file("bans.json", text).try_start().err().unwrap().to_string();
         assert!(error.contains("bans.json:1:") && error.contains(cause), "{error}");
     }
 }
 
 #[test]
 fn an_old_whitelist_is_taken_over_and_the_commands_change_it() {
-    let builder = Harness::builder().flat().file("config.json", "\u{feff}{\"Modules\": {\"A\": null}, // mine\n}");
+    let builder = Harness::minimal().flat().file("config.json", "\u{feff}{\"Modules\": {\"A\": null}, // mine\n}");
     let mut server = builder.file("whitelist.json", json!({"enabled": true, "list": [id("Ada")]})).start();
     assert_eq!(file(&server, "config.json"), json!({"Modules": {"A": null}, "RequireJoinPermission": true}));
     assert!(server.dir().join("whitelist.json.migrated").exists() && !server.dir().join("whitelist.json").exists());
@@ -145,7 +145,7 @@ fn perm_changes_users_and_groups() {
 
 #[test]
 fn a_reload_takes_in_a_ban_from_the_configured_file() {
-    let mut server = Harness::builder().flat().file("config.json", json!({"BanStorage": {"Path": "out.json"}})).start();
+    let mut server = Harness::minimal().flat().file("config.json", json!({"BanStorage": {"Path": "out.json"}})).start();
     let bob = server.join("Bob");
     std::fs::write(server.dir().join("out.json"), json!({"Bans": [{"Target": id("Bob")}]}).to_string()).unwrap();
     console(&mut server, "perm reload");
@@ -162,7 +162,7 @@ fn an_empty_or_misspelt_file_that_guards_access_stops_the_boot() {
         ("bans.json", r#"{"Ban": []}"#, "did you mean `Bans`?"),
         ("whitelist.json", r#"{"enable": true}"#, "did you mean `enabled`?"),
     ] {
-        let error = Harness::builder().flat().file(name, text).try_start().err().unwrap().to_string();
+        let error = Harness::minimal().flat().file(name, text).try_start().err().unwrap().to_string();
         assert!(error.contains(name) && error.contains(cause), "{error}");
     }
 }
@@ -182,7 +182,7 @@ fn a_ban_holds_while_its_file_is_broken_and_is_written_once_that_is_mended() {
 
 #[test]
 fn a_second_login_takes_its_own_place_on_a_full_server() {
-    let mut server = Harness::builder().flat().file("config.json", json!({"MaxPlayers": 1})).start();
+    let mut server = Harness::minimal().flat().file("config.json", json!({"MaxPlayers": 1})).start();
     let first = server.join("Ada");
     server.join("Ada");
     assert_eq!(server[first].farewell(), Some("server.general.disconnect.loggedInAgain"));

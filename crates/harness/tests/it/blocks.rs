@@ -92,7 +92,7 @@ fn a_two_cell_block_is_placed_and_removed_whole() {
 #[test]
 fn a_wide_block_loads_the_column_that_it_reaches_into() {
     let hitbox = json!({"Boxes": [{"Min": {"X": 0, "Y": 0, "Z": 0}, "Max": {"X": 2, "Y": 1, "Z": 1}}]});
-    let builder = Harness::builder().flat().file("mods/m/manifest.json", json!({"Group": "Test", "Name": "Wide"}));
+    let builder = Harness::minimal().flat().file("mods/m/manifest.json", json!({"Group": "Test", "Name": "Wide"}));
     let builder = builder.file("mods/m/Server/Item/Block/Hitboxes/Wide.json", hitbox);
     let mut server =
         builder.file("mods/m/Server/Item/Items/Bench.json", json!({"BlockType": {"HitboxType": "Wide"}})).start();

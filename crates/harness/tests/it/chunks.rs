@@ -130,7 +130,7 @@ fn generators_are_swapped_hooked_and_stopped() {
     assert_eq!((column.block_id(FAR.block(0, 9, 0)), column.tint(0, 0)), (BlockId::UNKNOWN, 0xff00_3201));
 
     // With real workers, all of them busy, a column that is let go before its turn is never generated.
-    let dir = Harness::builder().flat();
+    let dir = Harness::minimal().flat();
     let mut booted = hylith_server::ServerBuilder::new(dir.dir()).boot().unwrap();
     let (workers, generator) = (booted.server().workers().clone(), Arc::new(Pillar::default()));
     let threads = std::thread::available_parallelism().unwrap().get();
@@ -154,7 +154,7 @@ fn with_vault() -> Harness {
     let vault = json!({"BlockType": {"Material": "Solid", "HitboxType": "Door", "BlockEntity": {"Components": {"Coins": {"Count": 3}, "Lock": {}}}}});
     let door = json!({"Boxes": [{"Min": {"X": 0, "Y": 0, "Z": 0}, "Max": {"X": 1, "Y": 2, "Z": 1}}]});
     let builder =
-        Harness::builder().flat().plugin(Saves).file("mods/m/manifest.json", json!({"Group": "Test", "Name": "Vault"}));
+        Harness::minimal().flat().plugin(Saves).file("mods/m/manifest.json", json!({"Group": "Test", "Name": "Vault"}));
     builder
         .file("mods/m/Server/Item/Items/Vault.json", vault)
         .file("mods/m/Server/Item/Block/Hitboxes/Door.json", door)

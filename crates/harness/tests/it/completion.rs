@@ -53,7 +53,7 @@ fn the_tree_comes_first_and_follows_permissions() {
 
 #[test]
 fn short_lists_are_kept_until_they_change_and_long_ones_are_searched() {
-    let mut server = Harness::builder().flat().operator("Ada").plugin(Numbers).start();
+    let mut server = Harness::minimal().flat().operator("Ada").plugin(Numbers).start();
     let ada = server.join("Ada");
     assert_eq!(ask(&mut server, ada, "PLAYER", "x"), (vec!["Ada".into()], true));
     server.tick(40);

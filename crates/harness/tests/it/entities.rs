@@ -4,9 +4,12 @@ use std::path::Path;
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
+use hylith_combat::{CombatPlugin, Effects};
 use hylith_ecs::bson::{Document, doc};
 use hylith_ecs::{AddReason, Raised, RemoveReason, Store, SystemSpec};
 use hylith_harness::{Harness, Profile};
+use hylith_items::Item;
+use hylith_physics::{BoundingBox, CollisionResult, PositionData};
 use hylith_play::{Chat, PlayerJoin};
 use hylith_protocol::packets::{ComponentUpdate, EntityUpdates, PlaySoundEventEntity};
 use hylith_storage::{InternedNames, WorldDir};
@@ -14,7 +17,12 @@ use hylith_voxel::{BlockId, BlockPos, ChunkPos};
 use hylith_world::*;
 use serde_json::json;
 
-use crate::{Coins, Saves, Score, console, flat, say};
+use crate::{Coins, Saves, Score, console, say};
+
+/// A flat world in which Ada is an operator, with items and effects.
+fn flat() -> Harness {
+    Harness::minimal().flat().operator("Ada").plugin(CombatPlugin::default()).start()
+}
 
 fn at(x: f64, z: f64) -> Transform {
     Transform::at(DVec3::new(x, 1.0, z))
@@ -190,7 +198,7 @@ fn entities_are_found_by_uuid_network_id_and_area() {
 
 #[test]
 fn an_entity_is_saved_once_with_the_column_that_it_is_in() {
-    let mut server = Harness::builder().flat().plugin(Saves).start();
+    let mut server = Harness::minimal().flat().plugin(Saves).start();
     server.join("Ada");
     let [walker, doomed] = [1, 2].map(|count| server.world().spawn((at(1.0, 1.0), Coins { count })).id());
     server.world().spawn((at(1.0, 1.0), NotSaved));
@@ -217,7 +225,7 @@ fn saved_resources_keep_unknown_keys() {
     for (before, points, after) in
         [(r#"{"Old":1,"Points":4}"#, 4, r#"{"Old":1,"Points":5}"#), (r#"{"Points":"x"}"#, 0, r#"{"Points":"x"}"#)]
     {
-        let mut server = Harness::builder().flat().plugin(Saves).file(path, before).start();
+        let mut server = Harness::minimal().flat().plugin(Saves).file(path, before).start();
         assert_eq!(server.world().resource::<Score>().points, points);
         server.world().resource_mut::<Score>().points += 1;
         assert_eq!(
@@ -272,7 +280,7 @@ fn join_chat_and_block_events_can_be_cancelled() {
 fn real_entities_come_alive_and_are_stored_again_as_they_were() {
     for name in ["adventure-2026-01", "adventure-2026-05", "creative-2026-06"] {
         let original = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/worlds").join(name);
-        let builder = Harness::builder().world_config(&json!({"Version": 4, "WorldGen": {"Type": "Hytale"}}));
+        let builder = Harness::minimal().world_config(&json!({"Version": 4, "WorldGen": {"Type": "Hytale"}}));
         let copy = builder.dir().join("universe/worlds/default");
         fs::create_dir(copy.join("chunks")).unwrap();
         for file in original.join("chunks").read_dir().unwrap().map(Result::unwrap) {

@@ -35,7 +35,7 @@ fn a_spawn_provider_that_panics_turns_the_player_away() {
 
 #[test]
 fn a_player_whose_entity_a_plugin_removes_is_saved_and_let_go() {
-    let mut server = Harness::builder().flat().plugin(Saves).start();
+    let mut server = Harness::minimal().flat().plugin(Saves).start();
     let (ada, bob) = (server.join("Ada"), server.join("Bob"));
     let entity = entity_of(server.world(), "Ada");
     server.world().entity_mut(entity).insert(Coins { count: 7 });
@@ -55,7 +55,7 @@ fn a_player_whose_entity_a_plugin_removes_is_saved_and_let_go() {
 
 #[test]
 fn a_column_that_is_wanted_again_during_its_unload_gets_its_entity_back() {
-    let (mut server, pos) = (Harness::builder().flat().plugin(Saves).start(), ChunkPos::new(9, 9));
+    let (mut server, pos) = (Harness::minimal().flat().plugin(Saves).start(), ChunkPos::new(9, 9));
     let stamp = SystemSpec::on("test::stamp", |world, removing: &mut Raised<EntityRemoving>| {
         world.entity_mut(removing.entity).insert_if_new(Coins { count: 1 });
     });
@@ -77,7 +77,7 @@ fn a_column_that_is_wanted_again_during_its_unload_gets_its_entity_back() {
 
 #[test]
 fn not_saved_counts_from_when_it_is_added_until_it_is_removed() {
-    let mut server = Harness::builder().flat().plugin(Saves).start();
+    let mut server = Harness::minimal().flat().plugin(Saves).start();
     let place = Transform::at(DVec3::ONE);
     let [hidden, shown] = [
         server.world().spawn((place, Coins { count: 1 })).id(),
@@ -107,7 +107,7 @@ impl<F: Fn(&mut WorldScope<'_>) + Send + Sync + 'static> Plugin for OnBuild<F> {
 
 #[test]
 fn a_server_finishes_though_a_world_is_still_being_opened() {
-    let (folder, (building, is_building)) = (Harness::builder().flat(), mpsc::channel());
+    let (folder, (building, is_building)) = (Harness::minimal().flat(), mpsc::channel());
     let slow = OnBuild(move |world: &mut WorldScope<'_>| {
         building.send(()).unwrap();
         let server = world.world_mut().resource::<Server>();
@@ -130,7 +130,7 @@ fn is_still_open(error: hylith_server::WorldsError) -> bool {
 #[test]
 fn a_removed_world_is_not_deleted_under_a_backup() {
     let config = json!({"Version": 4, "WorldGen": {"Type": "Void"}, "DeleteOnRemove": true});
-    let folder = Harness::builder().flat().file("universe/worlds/late/config.json", config);
+    let folder = Harness::minimal().flat().file("universe/worlds/late/config.json", config);
     let path = folder.dir().join("universe/worlds/late");
     let mut booted = ServerBuilder::new(folder.dir()).boot().unwrap();
     let backup = booted.server().freeze_files();

@@ -40,7 +40,7 @@ fn the_join_has_the_order_that_the_client_needs() {
 
 #[test]
 fn a_new_world_has_terrain_and_a_safe_spawn() {
-    let mut server = Harness::builder().start();
+    let mut server = Harness::minimal().start();
     let ada = server.join("Ada");
     let feet = BlockPos::containing(server[ada].position().unwrap());
     let block = |dy| server[ada].block(BlockPos::new(feet.x, feet.y + dy, feet.z)).unwrap();
@@ -79,7 +79,7 @@ fn play_starts_after_ten_seconds_without_the_second_ready() {
 #[test]
 fn creative_players_may_fly() {
     let mut server =
-        Harness::builder().flat().file("config.json", json!({"Defaults": {"GameMode": "Creative"}})).start();
+        Harness::minimal().flat().file("config.json", json!({"Defaults": {"GameMode": "Creative"}})).start();
     let ada = server.join("Ada");
     assert_eq!(server[ada].received::<SetGameMode>()[0].game_mode, GameMode::Creative);
     assert_eq!(server[ada].received::<UpdateMovementSettings>()[0].movement_settings.fly, FlyMode::Allowed);
@@ -113,7 +113,7 @@ fn a_second_login_replaces_the_first_only_from_the_same_address() {
 #[test]
 fn a_full_server_and_the_whitelist_refuse() {
     let config = json!({"MaxPlayers": 1, "RequireJoinPermission": true});
-    let mut server = Harness::builder().flat().file("config.json", config).operator("Ada").operator("Bob").start();
+    let mut server = Harness::minimal().flat().file("config.json", config).operator("Ada").operator("Bob").start();
     let refusal = |server: &mut Harness, name| {
         server.connect(Profile::named(name), Ipv4Addr::LOCALHOST.into()).unwrap_err().cause
     };

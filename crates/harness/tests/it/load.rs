@@ -5,8 +5,9 @@ use std::net::Ipv4Addr;
 use glam::DVec3;
 use hylith_ecs::Store;
 use hylith_harness::{Harness, PlayerId, Profile};
-use hylith_play::{Motion, Player, Strain};
+use hylith_play::{Player, Strain};
 use hylith_protocol::packets::{EntityUpdates, MovementStates, SetColumn};
+use hylith_replication::Motion;
 use hylith_voxel::ChunkPos;
 use hylith_world::{Chunks, Model, NetworkId, TICK, Tick, Transform};
 

@@ -9,6 +9,7 @@ mod chunks;
 mod completion;
 mod entities;
 mod faults;
+mod game;
 mod joining;
 mod load;
 mod moments;
@@ -57,7 +58,7 @@ fn entity_of(world: &World, name: &str) -> Entity {
 
 /// A flat world in which Ada is an operator.
 fn flat() -> Harness {
-    Harness::builder().flat().operator("Ada").start()
+    Harness::minimal().flat().operator("Ada").start()
 }
 
 /// Runs a console command and gives its replies as one text.

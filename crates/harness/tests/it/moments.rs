@@ -22,7 +22,7 @@ const COINS: i32 = 50;
 /// Two worlds with a purse each, and Ada. Only the default world's purse has coins.
 fn two_worlds(plugin: impl Plugin) -> Harness {
     let other = json!({"Version": 4, "WorldGen": {"Type": "Flat"}, "SpawnProvider": {"Id": "Global", "SpawnPoint": {"X": 0.5, "Y": 1, "Z": 0.5}}});
-    let builder = Harness::builder().flat().operator("Ada").file("universe/worlds/other/config.json", other);
+    let builder = Harness::minimal().flat().operator("Ada").file("universe/worlds/other/config.json", other);
     let mut server = builder.plugin(Saves).plugin(plugin).start();
     for (name, count) in WORLDS.into_iter().zip([COINS, 0]) {
         server.world_named(name).spawn((Transform::at(PURSE), Coins { count }));
@@ -219,7 +219,7 @@ fn saves_go_on_while_the_files_are_frozen_for_a_backup() {
 #[test]
 fn saves_go_on_without_a_world_that_hangs_and_say_so() {
     let folder =
-        Harness::builder().flat().file("universe/worlds/other/config.json", json!({"WorldGen": {"Type": "Void"}}));
+        Harness::minimal().flat().file("universe/worlds/other/config.json", json!({"WorldGen": {"Type": "Void"}}));
     let mut booted = ServerBuilder::new(folder.dir()).workers(hylith_world::Workers::inline()).boot().unwrap();
     let (done, reports) = mpsc::channel();
     for ticks in [900, 1] {
@@ -260,7 +260,7 @@ fn a_folder_of_chunks_that_is_deleted_under_the_server_is_put_back_or_reported()
 #[cfg(unix)]
 #[test]
 fn a_world_that_two_servers_reach_through_a_link_opens_in_only_one() {
-    let (first, second) = (two_worlds(Nothing), Harness::builder().flat());
+    let (first, second) = (two_worlds(Nothing), Harness::minimal().flat());
     std::os::unix::fs::symlink(first.dir().join("universe/worlds/other"), second.dir().join("universe/worlds/other"))
         .unwrap();
     let (mut first, mut second) = (first, second.start());

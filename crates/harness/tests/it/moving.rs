@@ -28,21 +28,21 @@ fn blocks_in(server: &mut Harness, pos: ChunkPos) -> usize {
 
 #[test]
 fn a_world_of_hyliths_terrain_stores_its_spawn_point_and_one_of_the_games_does_not() {
-    let mut server = Harness::builder().world_config(&terrain("Void")).start();
+    let mut server = Harness::minimal().world_config(&terrain("Void")).start();
     let DVec3 { x, y, z } = server.world().resource::<hylith_world::Spawn>().for_player(uuid::Uuid::nil()).position;
     let provider = config(&server.stop().1)["SpawnProvider"].take();
     let stored = ["X", "Y", "Z"].map(|axis| provider["SpawnPoint"][axis].as_f64().unwrap());
     assert_eq!((provider["Id"].as_str(), stored), (Some("Global"), [x, y, z]));
     assert!(y > 60.0);
 
-    let builder = Harness::builder().world_config(&terrain("Hytale")).start().stop().1;
+    let builder = Harness::minimal().world_config(&terrain("Hytale")).start().stop().1;
     assert_eq!(config(&builder).get("SpawnProvider"), None);
 }
 
 #[test]
 fn empty_columns_of_the_void_generator_are_generated_anew_but_not_what_was_built_or_dug_out() {
     let [gap, built, dug] = [100, 101, 102].map(|x| ChunkPos::new(x, 0));
-    let mut server = Harness::builder().world_config(&terrain("Void")).start();
+    let mut server = Harness::minimal().world_config(&terrain("Void")).start();
     assert!(blocks_in(&mut server, dug) > 0);
     for y in 0..10 {
         let mut patch = PatchBuilder::default();
@@ -68,7 +68,7 @@ fn empty_columns_of_the_void_generator_are_generated_anew_but_not_what_was_built
 /// A flat world in which the column at the origin is under six blocks of water.
 fn sea(provider: Value) -> Harness {
     let config = json!({"Version": 4, "Seed": 1, "WorldGen": {"Type": "Flat"}, "SpawnProvider": provider});
-    let mut server = Harness::builder().world_config(&config).start();
+    let mut server = Harness::minimal().world_config(&config).start();
     blocks_in(&mut server, ChunkPos::new(0, 0));
     let mut chunks = server.world().resource_mut::<Chunks>();
     let water = hylith_voxel::Fluid::new(chunks.content().fluid_id("Water_Source").unwrap(), 1);

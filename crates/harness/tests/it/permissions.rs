@@ -13,7 +13,7 @@ fn with_bob(entry: Value) -> (Harness, PlayerId, PlayerId) {
     let id = |name| Profile::named(name).uuid.to_string();
     let permissions = json!({"users": {id("Boss"): {"groups": ["OP"]}, id("Bob"): entry}});
     let warps = json!({"Warps": [{"Id": "shop", "World": "default", "X": 9.5, "Y": 1, "Z": 9.5}]});
-    let builder = Harness::builder().flat().file("permissions.json", permissions);
+    let builder = Harness::minimal().flat().file("permissions.json", permissions);
     let mut server = builder.file("universe/warps.json", warps).start();
     let (bob, boss) = (server.join("Bob"), server.join("Boss"));
     (server, bob, boss)

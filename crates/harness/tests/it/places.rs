@@ -42,7 +42,7 @@ fn the_spawn_point_can_be_moved_for_good() {
 fn warps_are_the_games_and_keep_what_else_they_hold() {
     let mine = json!({"Id": "Mine", "World": "default", "X": 90.5, "Y": 1, "Z": 3.5, "Yaw": 1.5, "Pitch": 0.25});
     let file = json!({"Warps": [mine, {"Id": "Lost", "World": "gone", "X": 0, "Y": 0, "Z": 0}], "Other": 1});
-    let mut server = Harness::builder().flat().operator("Ada").file("universe/warps.json", file).start();
+    let mut server = Harness::minimal().flat().operator("Ada").file("universe/warps.json", file).start();
     let ada = server.join("Ada");
     say(&mut server, ada, "/warp set Home");
     assert_eq!(say(&mut server, ada, "/warp mine"), "Warped to mine.");

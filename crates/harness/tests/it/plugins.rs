@@ -50,7 +50,7 @@ impl Plugin for Outsider {
 }
 
 fn start() -> Harness {
-    let builder = Harness::builder()
+    let builder = Harness::minimal()
         .flat()
         .plugin(Outsider)
         .file("mods/m/manifest.json", json!({"Group": "Test", "Name": "Bells"}));

@@ -63,7 +63,7 @@ fn a_crash_loses_at_most_ten_seconds() {
 #[test]
 fn what_hylith_does_not_understand_stays_in_its_files() {
     let player = json!({"Components": {"HotbarInventory": {"Inventory": {"Items": {"0": {"Id": "Sword"}}}}, "Player": {"GameMode": "Creative"}}});
-    let mut server = Harness::builder().flat().file(&player_file(), &player).start();
+    let mut server = Harness::minimal().flat().file(&player_file(), &player).start();
     let ada = server.join("Ada");
     assert_eq!(server[ada].received::<SetGameMode>()[0].game_mode, GameMode::Creative);
     let path = "universe/worlds/default/config.json";
@@ -78,7 +78,7 @@ fn what_hylith_does_not_understand_stays_in_its_files() {
 
 #[test]
 fn a_damaged_player_file_is_kept_and_its_player_is_told() {
-    let mut server = Harness::builder().flat().file(&player_file(), "{\"Components\": {").start();
+    let mut server = Harness::minimal().flat().file(&player_file(), "{\"Components\": {").start();
     let ada = server.connect(Profile::named("Ada"), std::net::Ipv4Addr::LOCALHOST.into()).unwrap();
     server.tick(1);
     assert!(server[ada].farewell().unwrap().contains("cannot be read"));
@@ -111,7 +111,7 @@ fn a_damaged_chunk_is_reported_and_left_alone() {
 #[test]
 fn the_switches_for_saving_are_honoured() {
     let stored = |switch: &str| {
-        let mut server = Harness::builder()
+        let mut server = Harness::minimal()
             .world_config(&json!({"Version": 4, "WorldGen": {"Type": "Flat"}, switch: false}))
             .start();
         server.join("Ada");
@@ -127,14 +127,14 @@ fn a_second_server_and_a_rocksdb_world_are_refused() {
     let first = flat();
     let second = hylith_server::ServerBuilder::new(first.dir()).boot().err().unwrap();
     assert!(matches!(second, hylith_server::BootError::Universe(UniverseError::Locked { .. })), "{second}");
-    let rocks = Harness::builder().world_config(&json!({"Version": 4, "ChunkStorage": {"Type": "RocksDb"}}));
+    let rocks = Harness::minimal().world_config(&json!({"Version": 4, "ChunkStorage": {"Type": "RocksDb"}}));
     assert!(rocks.try_start().err().unwrap().to_string().contains("To convert it"));
 }
 
 #[test]
 fn an_instance_folder_opens() {
     let instance = json!({"Version": 2, "WorldGen": {"Type": "Flat", "Layers": [{"From": 0, "To": 3, "BlockType": "Rock_Stone"}]}});
-    let mut server = Harness::builder().file("universe/worlds/default/instance.bson", instance).start();
+    let mut server = Harness::minimal().file("universe/worlds/default/instance.bson", instance).start();
     let ada = server.join("Ada");
     assert_eq!(server[ada].block(BlockPos::new(0, 2, 0)), Some("Rock_Stone"));
 }
@@ -199,7 +199,7 @@ impl Plugin for Disk {
 #[test]
 fn a_failing_disk_loses_nothing_once_it_recovers() {
     let disk = Disk::full("default");
-    let mut server = Harness::builder().flat().plugin(disk.clone()).start();
+    let mut server = Harness::minimal().flat().plugin(disk.clone()).start();
     let ada = server.join("Ada");
     console(&mut server, SET_STONE);
     server[ada].move_to(DVec3::new(6.0, 1.0, 6.0));
@@ -224,7 +224,7 @@ fn a_failing_disk_loses_nothing_once_it_recovers() {
 fn a_removed_world_keeps_what_it_could_not_write_until_it_can() {
     for way in ["world load arena", "save", "stop"] {
         let disk = Disk::full("arena");
-        let mut server = Harness::builder().flat().plugin(disk.clone()).start();
+        let mut server = Harness::minimal().flat().plugin(disk.clone()).start();
         console(&mut server, "world add arena flat");
         server.wait(server.server().world("arena").unwrap().column(STONE.chunk()));
         let mut chunks = server.world_named("arena").resource_mut::<Chunks>();
@@ -269,7 +269,7 @@ fn a_component_that_cannot_be_encoded_is_reported_until_it_can_and_stops_no_back
 #[test]
 fn a_requested_save_encodes_few_entities_in_each_tick_and_covers_them_all() {
     static ENCODED: AtomicUsize = AtomicUsize::new(0);
-    let mut server = Harness::builder().flat().plugin(Saves).start();
+    let mut server = Harness::minimal().flat().plugin(Saves).start();
     let count = |_: EntityRef<'_>, _| {
         ENCODED.fetch_add(1, Ordering::Relaxed);
         Ok(None)

@@ -65,7 +65,7 @@ fn pacing_over_a_border_sends_nothing_twice() {
 
 #[test]
 fn the_radius_is_capped_by_the_config() {
-    let mut server = Harness::builder().flat().file("config.json", json!({"MaxViewRadius": 3})).start();
+    let mut server = Harness::minimal().flat().file("config.json", json!({"MaxViewRadius": 3})).start();
     let ada = server.join("Ada");
     assert_eq!(server[ada].received::<ViewRadius>()[0].value, 96);
     for (value, columns) in [(i32::MAX, 29), (i32::MIN, 29)] {
@@ -83,7 +83,7 @@ fn a_name_that_no_pack_defines_is_announced_before_its_chunk_and_survives_a_save
         builder.file("mods/odd/Server/Item/Items/Odd_Block.json", json!({"BlockType": {"Material": "Solid"}}))
     };
     let (pos, beside) = (BlockPos::new(900, 1, 0), "setblock 901 1 0 Rock_Stone");
-    let mut server = pack(Harness::builder().flat().operator("Ada")).start();
+    let mut server = pack(Harness::minimal().flat().operator("Ada")).start();
     console(&mut server, "setblock 900 1 0 Odd_Block");
     let builder = server.stop().1;
     std::fs::remove_dir_all(builder.dir().join("mods")).unwrap();

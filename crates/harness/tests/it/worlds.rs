@@ -46,7 +46,7 @@ fn worlds_are_added_found_and_removed_at_run_time() {
 
 #[test]
 fn players_move_between_worlds_with_their_saved_components() {
-    let mut server = Harness::builder().flat().operator("Ada").plugin(Saves).start();
+    let mut server = Harness::minimal().flat().operator("Ada").plugin(Saves).start();
     let (ada, bob) = (server.join("Ada"), server.join("Bob"));
     let entity = entity_of(server.world(), "Ada");
     server.world().entity_mut(entity).insert(Coins { count: 7 });
@@ -76,7 +76,7 @@ fn players_move_between_worlds_with_their_saved_components() {
 #[test]
 fn removing_a_world_drains_it_and_keeps_its_files_unless_told() {
     let once = json!({"Version": 4, "WorldGen": {"Type": "Flat"}, "DeleteOnRemove": true});
-    let builder = Harness::builder().flat().file("universe/worlds/once/config.json", once);
+    let builder = Harness::minimal().flat().file("universe/worlds/once/config.json", once);
     let mut server =
         builder.file("universe/worlds/stale/config.json", json!({"Version": 4, "DeleteOnUniverseStart": true})).start();
     let (ada, bob) = (server.join("Ada"), server.join("Bob"));
@@ -163,7 +163,7 @@ fn config_gameplay_death_spawn_and_paths_belong_to_a_world() {
     let area = json!({"KeepLoadedRegion": {"Min": {"X": 1000, "Y": 0}, "Max": {"X": 1030, "Y": 10}}});
     let death = json!({"ItemsAmountLossPercentage": 33});
     let config = json!({"Version": 4, "Seed": 7, "WorldGen": {"Type": "Flat"}, "DaytimeDurationSeconds": 60, "Death": death, "ChunkConfig": area});
-    let mut server = Harness::builder().world_config(&config).start();
+    let mut server = Harness::minimal().world_config(&config).start();
     let settings = server.world().resource::<WorldSettings>();
     assert_eq!(
         (&*settings.gameplay, &settings.death),
@@ -218,7 +218,7 @@ impl Plugin for Elsewhere {
 fn plugins_replace_resource_and_config_storage() {
     let config = flat_config();
     let store = Elsewhere(Arc::new(Mutex::new((config.clone(), Some(json!({"Points": 4}))))));
-    let mut server = Harness::builder().plugin(store.clone()).plugin(Saves).start();
+    let mut server = Harness::minimal().plugin(store.clone()).plugin(Saves).start();
     assert_eq!(Some(server.server().default_world().unwrap().uuid()), config.uuid());
     server.world().resource_mut::<Score>().points += 1;
     server.tick(1);
@@ -243,7 +243,7 @@ impl Plugin for Fragile {
 
 #[test]
 fn a_dying_world_saves_and_hands_over_its_players() {
-    let mut server = Harness::builder().flat().operator("Ada").plugin(Fragile).start();
+    let mut server = Harness::minimal().flat().operator("Ada").plugin(Fragile).start();
     let ada = server.join("Ada");
     console(&mut server, "world add arena flat");
     for dies in [true, false] {

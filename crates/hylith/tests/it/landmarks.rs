@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use hylith::blocks::BlocksPlugin;
-use hylith::npc::{Npc, NpcPlugin, Presence};
+use hylith::npc::{Npc, NpcPlugin};
+use hylith::play::SimulatedPlayer;
 use hylith::prelude::*;
 use hylith::spawning::{Rejection, SpawnMarker, SpawningPlugin, Tallies};
 use hylith_harness::{Harness, HarnessBuilder};
@@ -12,7 +13,7 @@ use serde_json::json;
 fn terrain(saves_chunks: bool) -> HarnessBuilder {
     let config = json!({"Version": 4, "Seed": 1, "WorldGen": {"Type": "Void"}, "IsSavingChunks": saves_chunks,
         "IsBlockTicking": false, "Plugin": {"HylithTerrain": {"Version": 2}}});
-    let builder = Harness::builder().plugin(BlocksPlugin::default()).plugin(NpcPlugin::default());
+    let builder = Harness::minimal().plugin(BlocksPlugin::default()).plugin(NpcPlugin::default());
     builder.plugin(SpawningPlugin::default()).world_config(&config)
 }
 
@@ -31,7 +32,7 @@ fn landmark(harness: &mut Harness, component: &str) -> (ChunkPos, usize) {
 fn visit(harness: &mut Harness, pos: ChunkPos, radius: i32, seconds: usize) {
     let column = harness.world().resource::<Chunks>().generator().unwrap().generate(pos);
     let feet = pos.block(0, column.height(0, 0).unwrap() + 1, 0).center();
-    harness.world().add_entity((Presence, NotSaved, Transform::at(feet)), AddReason::Spawn).unwrap();
+    harness.world().add_entity((SimulatedPlayer, NotSaved, Transform::at(feet)), AddReason::Spawn).unwrap();
     for _ in 0..seconds {
         let mut chunks = harness.world().resource_mut::<Chunks>();
         let around =

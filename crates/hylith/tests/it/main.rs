@@ -21,6 +21,7 @@ mod probe;
 mod process;
 mod recording;
 mod relay;
+mod released;
 mod reloading;
 mod serve;
 mod sound_packs;

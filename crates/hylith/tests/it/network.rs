@@ -18,7 +18,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::disk::{self, items};
 use crate::process::{Served, run};
-use crate::{flat_folder, write};
+use crate::{flat_folder, released, write};
 
 const JOINED: &str = "Joined the network";
 const STONE: &str = "Rock_Stone";
@@ -579,4 +579,24 @@ async fn kills_during_transfers_conserve_every_item_in_chests_and_on_the_ground(
         assert_eq!(total, items::SHARE * items::PLAYERS.len() as u64, "after kill {round}");
         members.iter_mut().for_each(Member::restart);
     }
+}
+
+#[tokio::test]
+#[ignore = "needs ../shared, and valkey-server or redis-server"]
+async fn the_store_of_the_last_release_gives_its_player_and_its_ban() {
+    let mut store = Store::new(false);
+    store.kill();
+    released::copy_sample("store", store.dir.path());
+    store.start();
+    let member = store.member("two", &[]);
+    let open = async |profile| {
+        let mut bot = Connector::new(member.served.address)?.open(profile).await?;
+        bot.send(Bot::greeting());
+        bot.until(|seen| seen.count(STONE) > 0).await.map(|()| bot)
+    };
+    let bot = open(released::probe()).await.unwrap();
+    assert_eq!([STONE, "Weapon_Sword_Iron", "Soil_Sand", "Armor_Iron_Head"].map(|item| bot.count(item)), [25, 1, 5, 1]);
+    let mut banned = Profile::named("Griefer");
+    banned.uuid = "2f0c5b1e-8d0a-4c57-9a53-6d1f3e7b4a10".parse().unwrap();
+    assert!(refusal(open(banned).await).contains("griefing"));
 }

@@ -11,7 +11,7 @@ use hylith_voxel::ChunkPos;
 use hylith_world::Chunks;
 
 fn server() -> Harness {
-    Harness::builder().flat().operator("Ada").plugin(MapPlugin::default()).start()
+    Harness::minimal().flat().operator("Ada").plugin(MapPlugin::default()).start()
 }
 
 /// The pictures that a client has now.

@@ -6,7 +6,7 @@ use hylith_storage::{Angles, SpawnPoint};
 use hylith_voxel::ChunkPos;
 use hylith_world::{Chunks, EntityUuid, Spawn, update_config};
 
-use super::{bring, place_of, refuse, with_player};
+use super::{place_of, refuse, teleport_when_loaded, with_player};
 
 pub(super) const USAGE: &str = "spawn [PLAYER] | set [X Y Z]";
 
@@ -16,7 +16,7 @@ pub(super) fn run(world: &mut World, call: &Call) -> Result<(), CommandError> {
         name => with_player(world, call, name, |world, call, player| {
             let uuid = world.get::<EntityUuid>(player).map(|uuid| uuid.0).unwrap_or_default();
             let place = world.resource::<Spawn>().for_player(uuid);
-            bring(world, call, player, move |_| place, "Teleported to the spawn point.".into());
+            teleport_when_loaded(world, call, player, move |_| place, "Teleported to the spawn point.".into());
         }),
     }
 }

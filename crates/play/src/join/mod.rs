@@ -1,12 +1,13 @@
 //! From the end of the setup to a playing client.
 
-mod burst;
+mod welcome;
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_ecs::{AddReason, Store};
 use hylith_net::{Close, CloseCode};
 use hylith_protocol::packets::*;
+use hylith_replication::Motion;
 use hylith_server::{Server, Session};
 use hylith_storage::json_to_bson;
 use hylith_voxel::{ChunkPos, SECTIONS};
@@ -15,26 +16,28 @@ use hylith_world::{
     WorldHandle, WorldSettings,
 };
 
-use crate::Motion;
-use crate::chat::Lines;
+use crate::chat::ChatQueue;
 use crate::files::{self, PlayerFiles};
 use crate::movement::Teleports;
-use crate::player::{Player, Stage, complain};
+use crate::player::{Player, Stage, send_error};
 use crate::streaming::View;
-use crate::travel::{Ticket, Traveller};
-use crate::{PlayerJoin, player_list, teleport};
+use crate::travel::{TransitGuard, Traveller};
+use crate::{PlayerJoin, player_list, teleport, visibility};
 
-/// How long a client may take to be ready for chunks.
-const READY_FOR_CHUNKS: u64 = 30 * TICKS_PER_SECOND as u64;
-/// After this long the game starts even if the client has not said that it is ready.
-const READY_FOR_GAMEPLAY: u64 = 10 * TICKS_PER_SECOND as u64;
+/// How many ticks a client may take to be ready for chunks.
+const READY_FOR_CHUNKS_TIMEOUT: u64 = 30 * TICKS_PER_SECOND as u64;
+/// After this many ticks the game starts even if the client has not said that it is ready.
+const READY_FOR_GAMEPLAY_TIMEOUT: u64 = 10 * TICKS_PER_SECOND as u64;
 
 /// How many players a world lets in in one tick. Each is announced to all the others.
-const JOINS_A_TICK: u32 = 2;
+const MAX_JOINS_PER_TICK: u32 = 2;
 
 /// The last tick in which players were let in, and how many.
 #[derive(Resource, Default)]
-pub(crate) struct Admitted(u64, u32);
+pub(crate) struct JoinCount {
+    tick: u64,
+    count: u32,
+}
 
 /// Where and how a player enters a world.
 struct Arrival {
@@ -56,7 +59,7 @@ pub(crate) fn begin(server: &Server, files: &PlayerFiles, session: Session) {
                 document.last_world().and_then(|name| handle.world(name)),
                 View::new(session.client(), handle.config()),
             );
-            Traveller { session, document, view, lines: Lines::default(), place: None, has_played: false }
+            Traveller { session, document, view, lines: ChatQueue::default(), place: None, has_played: false }
                 .go(&handle, world);
         }
         Err(error) => {
@@ -68,35 +71,39 @@ pub(crate) fn begin(server: &Server, files: &PlayerFiles, session: Session) {
 }
 
 /// Puts the player where they are sent or where they left, if that land is there, and otherwise at the spawn point.
-pub(crate) fn arrive(world: &mut World, ticket: Ticket) {
-    let Some(traveller) = ticket.traveller() else { return };
+pub(crate) fn arrive(world: &mut World, guard: TransitGuard) {
+    let Some(traveller) = guard.traveller() else { return };
     let spawn = world.resource::<Spawn>().for_player(traveller.session.client().uuid);
     let sent = traveller.place.filter(|place| Transform::is_possible(place.position)).map(|place| (place, false));
-    let wish = sent.or_else(|| files::last_place(&traveller.document, world.resource::<WorldHandle>().name()));
-    let Some((place, flying)) = wish else {
-        return admit(world, ticket, Arrival { place: spawn, flying: false, notice: None });
+    let wanted = sent.or_else(|| files::last_place(&traveller.document, world.resource::<WorldHandle>().name()));
+    let Some((place, flying)) = wanted else {
+        return admit(world, guard, Arrival { place: spawn, flying: false, notice: None });
     };
     let name = traveller.session.client().name.clone();
     Chunks::when_loaded(world, ChunkPos::containing(place.position), move |world, loaded| {
-        let Err(why) = loaded else { return admit(world, ticket, Arrival { place, flying, notice: None }) };
+        let Err(why) = loaded else { return admit(world, guard, Arrival { place, flying, notice: None }) };
         let DVec3 { x, y, z } = place.position;
         let here = world.resource::<WorldHandle>().name();
         tracing::warn!("{name} was at {x:.1} {y:.1} {z:.1} in {here}, and is put at the spawn point: {why}");
         let state =
             if matches!(why, Unavailable::BeyondEdge(_)) { "is not stored on this server" } else { "is damaged" };
         let notice = format!("The land at {x:.0} {y:.0} {z:.0} {state}, so you were moved to the spawn point.");
-        admit(world, ticket, Arrival { place: spawn, flying: false, notice: Some(MoveNotice(notice)) });
+        admit(world, guard, Arrival { place: spawn, flying: false, notice: Some(MoveNotice(notice)) });
     });
 }
 
-fn admit(world: &mut World, ticket: Ticket, mut arrival: Arrival) {
+fn admit(world: &mut World, guard: TransitGuard, mut arrival: Arrival) {
     let (server, handle) = (world.resource::<Server>().clone(), world.resource::<WorldHandle>().clone());
-    let (now, mut admitted) = (world.resource::<Tick>().number, world.resource_mut::<Admitted>());
-    *admitted = Admitted(now, if admitted.0 == now { admitted.1 + 1 } else { 1 });
-    if admitted.1 > JOINS_A_TICK && !handle.is_stopping() {
-        return handle.run(move |world| admit(world, ticket, arrival));
+    let (now, mut admitted) = (world.resource::<Tick>().number, world.resource_mut::<JoinCount>());
+    if handle.is_stopping() {
+        // Dropping the guard sends the player on to the default world.
+        return;
     }
-    let Some(traveller) = Some(ticket).filter(|_| !handle.is_stopping()).and_then(Ticket::redeem) else { return };
+    *admitted = JoinCount { tick: now, count: if admitted.tick == now { admitted.count + 1 } else { 1 } };
+    if admitted.count > MAX_JOINS_PER_TICK {
+        return handle.run(move |world| admit(world, guard, arrival));
+    }
+    let Some(traveller) = guard.into_traveller() else { return };
     let refusal = "You may not enter that world.".into();
     let join = world.raise(PlayerJoin { client: traveller.session.client().clone(), place: arrival.place, refusal });
     if !join.is_cancelled() {
@@ -105,10 +112,10 @@ fn admit(world: &mut World, ticket: Ticket, mut arrival: Arrival) {
         }
         enter(world, traveller, arrival);
     } else if server.default_world().is_some_and(|default| default.name() != handle.name()) {
-        complain(traveller.session.link(), &join.refusal);
+        send_error(traveller.session.link(), &join.refusal);
         Traveller { place: None, ..traveller }.go(&server, None);
     } else {
-        traveller.turn_away(&server, &join.refusal);
+        traveller.disconnect(&server, &join.refusal);
     }
 }
 
@@ -164,12 +171,14 @@ fn enter(
         has_chosen_mode: false,
         builder_tools: Vec::new(),
         is_departing: false,
-        saved: crate::snapshot::Snapshot::of(document),
+        document,
+        recorded: None,
     };
+    let bounds = visibility::player_bounds(&server.content());
     let identity = (EntityUuid(client.uuid), Nameplate(client.name.clone()), DisplayName(client.name), NotSaved);
     let entity = world.load_entity(
         holder,
-        (session, player, transform, motion, Teleports::default(), view, lines, identity),
+        (session, player, transform, bounds, motion, Teleports::default(), view, lines, identity),
         reason,
     );
     let Some(entity) = entity else { return };
@@ -183,20 +192,20 @@ fn enter(
 
 pub(crate) fn on_ready(world: &mut World, entity: Entity, ready: &ClientReady) {
     if ready.ready_for_chunks && advance(world, entity, Stage::Joining, Stage::Loading) {
-        burst::send(world, entity);
+        welcome::send(world, entity);
     }
     if ready.ready_for_gameplay {
         start_playing(world, entity);
     }
 }
 
-pub(crate) fn keep_going(players: Query<(Entity, &Player, &Session)>, tick: Res<Tick>, mut commands: Commands) {
+pub(crate) fn check_timeouts(players: Query<(Entity, &Player, &Session)>, tick: Res<Tick>, mut commands: Commands) {
     for (entity, player, session) in &players {
         match (player.stage, tick.number - player.since) {
-            (Stage::Joining, READY_FOR_CHUNKS..) => {
+            (Stage::Joining, READY_FOR_CHUNKS_TIMEOUT..) => {
                 session.link().close(Close::text("Timed out waiting for ClientReady.").with_code(CloseCode::Timeout));
             }
-            (Stage::Loading, READY_FOR_GAMEPLAY..) => {
+            (Stage::Loading, READY_FOR_GAMEPLAY_TIMEOUT..) => {
                 commands.queue(move |world: &mut World| start_playing(world, entity))
             }
             _ => {}
@@ -218,13 +227,18 @@ fn start_playing(world: &mut World, entity: Entity) {
     if let Some(MoveNotice(text)) = world.entity_mut(entity).take()
         && let Some(session) = world.get::<Session>(entity)
     {
-        complain(session.link(), &text);
+        send_error(session.link(), &text);
     }
 }
 
-/// Moves a player on to the stage `to`, if they are at `from`.
+/// Moves a player on to the stage `to`, and tells whether they were at `from`. If not, nothing changes.
 fn advance(world: &mut World, entity: Entity, from: Stage, to: Stage) -> bool {
     let now = world.resource::<Tick>().number;
-    let player = world.get_mut::<Player>(entity).filter(|player| player.stage == from);
-    player.map(|mut player| (player.stage, player.since) = (to, now)).is_some()
+    match world.get_mut::<Player>(entity) {
+        Some(mut player) if player.stage == from => {
+            (player.stage, player.since) = (to, now);
+            true
+        }
+        _ => false,
+    }
 }

@@ -11,8 +11,8 @@ use hylith_world::{Chunks, TICK, Tick, WorldHandle};
 use crate::player::chat_line;
 use crate::streaming::View;
 
-/// The ticks between two looks at the memory and the views.
-const LOOK_TICKS: u64 = 5;
+/// The ticks between two measurements of the memory and the views.
+const MEASURE_TICKS: u64 = 5;
 
 /// What a world has given up to keep its pace and its memory budget.
 #[derive(Resource, Default)]
@@ -32,9 +32,9 @@ impl Strain {
         self.governor.cuts
     }
 
-    /// Whether land is loaded and generated slowly, but for that next to a player.
+    /// Whether land is loaded and generated slowly, except next to a player.
     pub fn is_slowing_land(&self) -> bool {
-        self.governor.is_pressed
+        self.governor.is_overloaded
     }
 }
 
@@ -42,9 +42,9 @@ pub(crate) fn govern(world: &mut World, views: &mut QueryState<&View>) {
     let tick = *world.resource::<Tick>();
     let mut reading = world.resource::<Strain>().reading;
     reading.busy = tick.busy.div_duration_f64(TICK);
-    if tick.number.is_multiple_of(LOOK_TICKS) {
+    if tick.number.is_multiple_of(MEASURE_TICKS) {
         reading.memory = world.resource::<Server>().memory_share().unwrap_or(0.0);
-        reading.widest = views.iter(world).map(View::wish).max().unwrap_or(0);
+        reading.max_radius = views.iter(world).map(View::requested_radius).max().unwrap_or(0);
         reading.columns = views.iter(world).map(View::held_count).sum();
         world.resource_mut::<Chunks>().set_frugal(reading.is_memory_tight());
     }
@@ -58,7 +58,7 @@ pub(crate) fn govern(world: &mut World, views: &mut QueryState<&View>) {
 
 fn announce(world: &mut World, change: Change, was_limited: bool) {
     let name = world.resource::<WorldHandle>().name();
-    let news = match change {
+    let message = match change {
         Change::Cut(radius, cause) => {
             let cause = match cause {
                 Cause::Ticks(busy) => format!("its ticks take {:.0} ms of the 33 they have", busy * 1000.0 / 30.0),
@@ -79,5 +79,7 @@ fn announce(world: &mut World, change: Change, was_limited: bool) {
             Some("The server has recovered, and you see as far as before.")
         }
     };
-    news.into_iter().for_each(|text| broadcast(world, &chat_line(FormattedMessage::text(text))));
+    if let Some(text) = message {
+        broadcast(world, &chat_line(FormattedMessage::text(text)));
+    }
 }

@@ -18,8 +18,9 @@ use glam::DVec3;
 use hylith_blocks::BlocksPlugin;
 use hylith_content::{Content, ContentError};
 use hylith_ecs::{AddReason, RunMode, Store};
-use hylith_npc::{NpcAssets, NpcPlugin, Presence};
+use hylith_npc::{NpcAssets, NpcPlugin};
 use hylith_packs::{OpenError, PackOptions};
+use hylith_play::SimulatedPlayer;
 use hylith_server::{Plugin, ServerBuilder};
 use hylith_spawning::{Explanation, SpawningPlugin};
 use hylith_voxel::{BlockPos, ChunkPos};
@@ -208,7 +209,7 @@ impl<'a> Stage<'a> {
 
     /// Adds a stand-in for a player in adventure mode.
     pub(crate) fn add_player(&mut self, at: DVec3) {
-        let player = self.world().add_entity((Presence, NotSaved, Transform::at(at)), AddReason::Spawn);
+        let player = self.world().add_entity((SimulatedPlayer, NotSaved, Transform::at(at)), AddReason::Spawn);
         self.players.extend(player);
     }
 

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use bevy_ecs::prelude::*;
 use glam::{DVec3, IVec3};
 use hylith_ecs::Delta;
-use hylith_npc::{Audience, NpcAssets};
+use hylith_npc::NpcAssets;
 use hylith_npc_assets::Beacon;
+use hylith_play::PlayerIndex;
 use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, Entities, WorldSettings};
 use rustc_hash::FxHashMap;
@@ -45,7 +46,8 @@ impl Visits {
 }
 
 pub(crate) fn visit(world: &mut World) {
-    let (seconds, players) = (world.resource::<Delta>().0.as_secs_f64(), world.resource::<Audience>().all().to_vec());
+    let (seconds, players) =
+        (world.resource::<Delta>().0.as_secs_f64(), world.resource::<PlayerIndex>().all().to_vec());
     let (assets, content) = (world.resource::<NpcAssets>().clone(), world.resource::<Chunks>().content());
     let mut visits = world.resource_mut::<Visits>();
     visits.barren.iter_mut().for_each(|(.., left)| *left -= seconds);

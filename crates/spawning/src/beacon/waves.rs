@@ -6,8 +6,9 @@ use bevy_ecs::prelude::*;
 use fastrand::Rng;
 use glam::DVec3;
 use hylith_ecs::{Delta, RemoveReason, Store};
-use hylith_npc::{Audience, Mind, NpcAssets, Onlooker};
+use hylith_npc::{Mind, NpcAssets};
 use hylith_npc_assets::{Beacon, ScalingCurve};
+use hylith_play::{IndexedPlayer, PlayerIndex};
 use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, GameClock, Transform, WorldSettings};
 use jiff::Timestamp;
@@ -72,9 +73,9 @@ pub(crate) fn run(world: &mut World) {
 }
 
 /// The players who wake a beacon.
-fn audience(world: &World, asset: &Beacon, position: DVec3) -> Vec<Onlooker> {
+fn audience(world: &World, asset: &Beacon, position: DVec3) -> Vec<IndexedPlayer> {
     let [low, high] = asset.y_range.map(|offset| position.y.floor() + f64::from(offset));
-    let near = world.resource::<Audience>().within(position, asset.radius);
+    let near = world.resource::<PlayerIndex>().within(position, asset.radius);
     near.filter(|player| (low..=high).contains(&player.position.y.floor())).copied().collect()
 }
 
@@ -138,7 +139,7 @@ impl Turn {
     }
 
     /// Each slot goes to the player whom the fewest of its NPCs are after.
-    fn wave(&mut self, world: &mut World, players: Vec<Onlooker>, cap: u32) {
+    fn wave(&mut self, world: &mut World, players: Vec<IndexedPlayer>, cap: u32) {
         if self.running.slots == 0 {
             let [least, most] = self.asset.wave;
             self.running.wave = scaled(self.rng.u32(least..=most), self.asset.wave_curve.as_ref(), players.len());
@@ -148,7 +149,8 @@ impl Turn {
             let is_after = |npc: Entity, player| {
                 world.get::<Mind>(npc).is_some_and(|mind| mind.target(&self.asset.target_slot) == Some(player))
             };
-            let hunters = |player: &&Onlooker| self.npcs.iter().filter(|&&npc| is_after(npc, player.entity)).count();
+            let hunters =
+                |player: &&IndexedPlayer| self.npcs.iter().filter(|&&npc| is_after(npc, player.entity)).count();
             let mut turns: Vec<_> = players.iter().collect();
             turns.sort_by_key(hunters);
             let from = FromBeacon { beacon: Reference::to(world, self.entity), idle: 0.0 };

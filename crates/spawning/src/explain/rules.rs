@@ -256,7 +256,7 @@ impl<'a> Examiner<'a> {
             audit,
         );
         if world
-            .resource::<hylith_npc::Audience>()
+            .resource::<hylith_play::PlayerIndex>()
             .within(position, rule.exclusion_radius)
             .any(|player| !player.is_adventurer)
         {

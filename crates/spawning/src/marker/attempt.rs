@@ -4,8 +4,9 @@ use bevy_ecs::prelude::*;
 use fastrand::Rng;
 use glam::DVec3;
 use hylith_ecs::{RemoveReason, Store};
-use hylith_npc::{Audience, NpcAssets};
+use hylith_npc::NpcAssets;
 use hylith_npc_assets::{Marker, MarkerEntry, Role};
+use hylith_play::PlayerIndex;
 use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, GameClock, Transform, WorldSettings};
 use jiff::{SignedDuration, Timestamp};
@@ -65,7 +66,7 @@ pub(crate) fn find_place(
     position: DVec3,
     rng: &mut Rng,
 ) -> Result<Spot, Rejection> {
-    let near = site.world.resource::<Audience>().within(position, asset.exclusion_radius);
+    let near = site.world.resource::<PlayerIndex>().within(position, asset.exclusion_radius);
     let witnesses = near.filter(|player| player.is_adventurer && asset.exclusion_radius > 0.0).count();
     let texts = || (format!("no player in adventure mode within {} blocks", asset.exclusion_radius), witnesses);
     if !audit.check("ExclusionRadius", witnesses == 0, texts) {

@@ -4,8 +4,9 @@ use bevy_ecs::prelude::*;
 use bson::{Bson, Document};
 use glam::DVec3;
 use hylith_ecs::{AddReason, EntityAdded, EntityRemoving, Raised, RemoveReason, Store};
-use hylith_npc::{Audience, Kept, Leaving, Mind, Npc, NpcAssets, Tethered};
+use hylith_npc::{Kept, Leaving, Mind, Npc, NpcAssets, Tethered};
 use hylith_npc_assets::{Role, Table};
+use hylith_play::PlayerIndex;
 use hylith_world::{Entities, EntityUuid, GameClock, Transform};
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
@@ -51,7 +52,7 @@ pub(super) fn tether(world: &mut World, added: &mut Raised<EntityAdded>) {
 pub(super) fn tend(world: &mut World, marker: Entity, place: Transform, seconds: f64) {
     let Ok((post, stored)) = world.entity(marker).get_components::<(&Post, &SpawnMarker)>() else { return };
     let is_attended =
-        world.resource::<Audience>().within(place.position, post.asset.deactivation_distance).next().is_some();
+        world.resource::<PlayerIndex>().within(place.position, post.asset.deactivation_distance).next().is_some();
     if stored.is_stowed() {
         return if is_attended {
             bring_back(world, marker, place)

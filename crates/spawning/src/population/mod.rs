@@ -10,8 +10,9 @@ use std::sync::Arc;
 use bevy_ecs::prelude::*;
 pub(crate) use census::{census, count, recount, uncount};
 use hylith_content::Environment;
-use hylith_npc::{Audience, NpcAssets};
+use hylith_npc::NpcAssets;
 use hylith_npc_assets::{Bestiary, Role, SpawnEntry, WorldSpawn};
+use hylith_play::PlayerIndex;
 use hylith_server::WorldScope;
 use hylith_voxel::{ChunkPos, EnvironmentId, FOOTPRINT};
 use hylith_world::{Chunks, GameClock, WorldSettings};
@@ -145,7 +146,7 @@ pub(crate) fn admit<'a>(
 impl Population {
     /// Whether any job may start.
     pub(crate) fn is_open(&self, audit: &mut Audit, world: &World) -> bool {
-        let (settings, players) = (world.resource::<WorldSettings>(), world.resource::<Audience>().all().len());
+        let (settings, players) = (world.resource::<WorldSettings>(), world.resource::<PlayerIndex>().all().len());
         let cap = world.resource::<Chunks>().content().gameplay(&settings.gameplay).max_environmental_npc_spawns;
         let actual = self.actual();
         audit.switch("IsSpawningNPC", settings.switches.is_spawning_npc, "/spawning enable")

@@ -1,8 +1,8 @@
 use bevy_ecs::prelude::*;
 use glam::DVec3;
+use hylith_combat::{Attack, Health, hurt};
 use hylith_ecs::Store;
-use hylith_npc::{FlockMember, damage};
-use hylith_play::Health;
+use hylith_npc::FlockMember;
 use hylith_spawning::{SpawnMarker, TriggerMarkers, add_marker, add_suppressor};
 use hylith_voxel::ChunkPos;
 use hylith_world::{EntityUuid, GameClock, Transform};
@@ -108,7 +108,7 @@ fn a_flock_respawns_in_real_time_after_its_last_member_dies_and_never_in_front_o
     scene.seconds(1);
     let guards = scene.all("Guard");
     assert!(guards.len() == 3 && scene.world().get::<FlockMember>(guards[0]).is_some());
-    guards[..2].iter().for_each(|&npc| damage(scene.world(), npc, 99.0, None));
+    guards[..2].iter().for_each(|&npc| _ = hurt(scene.world(), npc, &Attack::new("Physical", 99.0), None));
     scene.seconds(60);
     assert_eq!(scene.all("Guard"), [guards[2]]);
     scene.remove(guards[2]);
@@ -143,7 +143,7 @@ fn npcs_are_stowed_while_nobody_is_near_and_come_back_as_they_were() {
     let (player, marker) = (scene.visitor(0.5, 61.0, 0.5), place(&mut scene, 5.5, 61.0, 5.5));
     scene.seconds(20);
     let (before, guards) = (uuids(&mut scene), scene.all("Guard"));
-    guards.iter().for_each(|&npc| damage(scene.world(), npc, 7.0, None));
+    guards.iter().for_each(|&npc| _ = hurt(scene.world(), npc, &Attack::new("Physical", 7.0), None));
     scene.put(player, 55.0, 61.0, 5.0);
     scene.seconds(4);
     assert_eq!(scene.count("Guard"), 2);

@@ -1,8 +1,8 @@
 use bevy_ecs::prelude::*;
 use glam::DVec3;
+use hylith_combat::{Attack, Damage, Health, hurt};
 use hylith_ecs::{Store, SystemSpec};
-use hylith_npc::{Body, FlockMember, Flocks, Mind, NpcDamage, NpcDeath, Pace, Scripted, damage, form_flock};
-use hylith_play::Health;
+use hylith_npc::{Body, FlockMember, Flocks, Mind, NpcDeath, Pace, Scripted, form_flock};
 use hylith_protocol::packets::*;
 use serde_json::json;
 
@@ -134,7 +134,7 @@ struct Deaths(Vec<Entity>);
 fn clients_see_an_npc_move_lose_health_and_die() {
     let mut scene = Scene::new(&[]);
     scene.world().init_resource::<Deaths>();
-    let halve = SystemSpec::on::<NpcDamage>("test::armour", |_, hit| hit.amount /= 2.0);
+    let halve = SystemSpec::on::<Damage>("test::armour", |_, hit| hit.amount /= 2.0);
     let note =
         SystemSpec::on::<NpcDeath>("test::note", |world, death| world.resource_mut::<Deaths>().0.push(death.npc));
     scene.world().add_systems([halve, note]).unwrap();
@@ -153,12 +153,14 @@ fn clients_see_an_npc_move_lose_health_and_die() {
         last.map(|op| (op.op, op.value)).filter(|&(op, _)| op != EntityStatOp::PutModifier).collect::<Vec<_>>()
     };
     assert!(health(&mut scene).contains(&(EntityStatOp::Init, 20.0)));
-    damage(scene.world(), sheep, 10.0, None);
+    hurt(scene.world(), sheep, &Attack::new("Physical", 10.0), None);
     scene.ticks(1);
     assert_eq!(health(&mut scene), [(EntityStatOp::Set, 15.0)]);
-    damage(scene.world(), sheep, 100.0, None);
+    hurt(scene.world(), sheep, &Attack::new("Physical", 100.0), None);
     scene.ticks(1);
-    assert_eq!(scene.harness[ada].received::<PlayAnimation>()[0].animation_id.as_deref(), Some("Death"));
+    let animations =
+        scene.harness[ada].received::<PlayAnimation>().into_iter().map(|play| play.animation_id.as_deref());
+    assert_eq!(Vec::from_iter(animations), [Some("Hurt"), Some("Death")]);
     assert_eq!(scene.world().resource::<Deaths>().0, [sheep]);
     scene.seconds(4);
     let id = scene.world().get::<hylith_world::NetworkId>(sheep).unwrap().get();

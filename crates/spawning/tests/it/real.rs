@@ -5,8 +5,8 @@ use std::fs;
 use std::path::Path;
 
 use bevy_ecs::prelude::*;
+use hylith_combat::Health;
 use hylith_npc::{Kept, Npc};
-use hylith_play::Health;
 use hylith_spawning::SpawnMarker;
 use hylith_storage::WorldDir;
 use hylith_voxel::ChunkPos;

@@ -4,12 +4,13 @@ use std::fs;
 
 use glam::DVec3;
 use hylith_blocks::Light;
+use hylith_combat::Health;
 use hylith_npc::{Kept, Mind};
-use hylith_play::Health;
+use hylith_physics::BoundingBox;
 use hylith_protocol::packets::{AssetInitialize, ComponentUpdate, EntityUpdates, UpdateBlockTypes, UpdateType};
 use hylith_spawning::{add_marker, populations};
 use hylith_voxel::BlockPos;
-use hylith_world::{BoundingBox, Chunks, Transform};
+use hylith_world::{Chunks, Transform};
 use serde_json::json;
 
 use crate::scene::{Scene, environment, role};

@@ -7,7 +7,8 @@ use glam::DVec3;
 use hylith_blocks::BlocksPlugin;
 use hylith_ecs::{AddReason, RemoveReason, Store};
 use hylith_harness::{Harness, HarnessBuilder};
-use hylith_npc::{Leaving, NewNpc, Npc, NpcAssets, NpcPlugin, Presence};
+use hylith_npc::{Leaving, NewNpc, Npc, NpcAssets, NpcPlugin};
+use hylith_play::SimulatedPlayer;
 use hylith_spawning::SpawningPlugin;
 use hylith_voxel::{BlockPos, ChunkPos, Fluid, Rotation};
 use hylith_world::{Chunks, GameClock, NotSaved, TICK, Transform};
@@ -51,7 +52,7 @@ pub(crate) fn pack(builder: HarnessBuilder, name: &str, files: &[(&str, Value)])
 }
 
 pub(crate) fn plugins() -> HarnessBuilder {
-    Harness::builder().plugin(BlocksPlugin::default()).plugin(NpcPlugin::default()).plugin(SpawningPlugin::default())
+    Harness::minimal().plugin(BlocksPlugin::default()).plugin(NpcPlugin::default()).plugin(SpawningPlugin::default())
 }
 
 impl Scene {
@@ -130,7 +131,9 @@ impl Scene {
 
     /// Adds a stand-in for a player in adventure mode.
     pub(crate) fn visitor(&mut self, x: f64, y: f64, z: f64) -> Entity {
-        self.world().add_entity((Presence, NotSaved, Transform::at(DVec3::new(x, y, z))), AddReason::Spawn).unwrap()
+        self.world()
+            .add_entity((SimulatedPlayer, NotSaved, Transform::at(DVec3::new(x, y, z))), AddReason::Spawn)
+            .unwrap()
     }
 
     pub(crate) fn spawn(&mut self, role: &str, x: f64, y: f64, z: f64) -> Entity {

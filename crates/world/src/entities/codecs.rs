@@ -17,10 +17,8 @@ pub(crate) fn register(world: &mut World) {
         uuid(),
         nested::<Model>("Model", &["Model"]),
         nested::<EntityScale>("EntityScale", &["Scale"]),
-        nested::<Item>("Item", &["Item"]),
         nested::<DisplayName>("DisplayName", &["DisplayName", "RawText"]),
         nested::<Nameplate>("Nameplate", &["Text"]),
-        Codec::of::<Effects>("EffectController"),
         Codec::of::<HiddenFromAdventurePlayers>("HiddenFromAdventurePlayer"),
     ];
     codecs.into_iter().for_each(|codec| world.register_saved(codec));

@@ -4,11 +4,9 @@ mod codecs;
 mod components;
 mod index;
 mod transform;
-mod upkeep;
 
 pub(crate) use codecs::register;
 pub use components::*;
 pub(crate) use index::identify;
 pub use index::{Entities, EntityUuid, NetworkId};
 pub use transform::{Transform, WORLD_LIMIT};
-pub(crate) use upkeep::{count_down_effects, update_surroundings};

@@ -11,7 +11,7 @@ use hylith::storage::{InternedNames, LoadError, WorldDir};
 use hylith_harness::{Harness, HarnessBuilder};
 use serde_json::{Value, json};
 
-use super::{WORLD, chunks, files, put, rng, setting, with_every_plugin};
+use super::{WORLD, chunks, files, put, rng, setting};
 
 type Files = BTreeMap<PathBuf, Vec<u8>>;
 
@@ -49,7 +49,7 @@ fn damaged_files_are_named_and_nothing_that_could_be_rescued_is_overwritten() {
             0 => bytes.truncate(at.max(1)),
             _ => bytes[at] ^= 1 << rng.u8(..8),
         }
-        let builder = with_every_plugin();
+        let builder = hylith_harness::Harness::builder();
         put(&spoiled, builder.dir());
         let outcome = match target == REGION {
             true => check_region(builder, &sound[target], &spoiled[target]),
@@ -65,7 +65,7 @@ fn damaged_files_are_named_and_nothing_that_could_be_rescued_is_overwritten() {
 /// A folder that has been played in twice, so that its files have backups.
 fn sound_folder(resource: &str) -> Files {
     let paths = json!({"Version": 1, "Paths": {"walk": [[1.0, 2.0, 3.0]]}});
-    let builder = with_every_plugin().flat().file(resource, paths);
+    let builder = hylith_harness::Harness::builder().flat().file(resource, paths);
     let config = json!({"Version": 4, "Seed": 1, "WorldGen": {"Type": "Flat"}, "SaveNewChunks": false});
     let mut server = builder.world_config(&config).start();
     assert_eq!(play(&mut server, 1), None);

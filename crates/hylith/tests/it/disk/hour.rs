@@ -8,7 +8,7 @@ use hylith::prelude::*;
 use hylith::storage::{InternedNames, WorldDir, bson_to_json};
 use serde_json::{Value, json};
 
-use super::{WORLD, chunks, files, put, setting, with_every_plugin};
+use super::{WORLD, chunks, files, put, setting};
 use crate::shared;
 
 /// Columns are activated this often, in ticks.
@@ -31,7 +31,7 @@ fn time_alone_takes_nothing_from_a_world() {
 }
 
 fn leave_alone(original: &Path, ticks: u64) {
-    let builder = with_every_plugin().file("universe/hylith.json", json!({"Version": 1}));
+    let builder = hylith_harness::Harness::builder().file("universe/hylith.json", json!({"Version": 1}));
     let (copy, original_files) = (builder.dir().join(WORLD), files(original));
     put(&original_files, &copy);
     let (stored, before) = (WorldDir::open(&copy).unwrap().chunks().positions().unwrap(), holdings(&copy));

@@ -12,7 +12,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use hylith::prelude::*;
-use hylith_harness::{Harness, HarnessBuilder};
 use walkdir::WalkDir;
 
 const WORLD: &str = "universe/worlds/default";
@@ -27,25 +26,13 @@ pub(crate) fn rng() -> fastrand::Rng {
 }
 
 /// Every file below a folder, by its path from there.
-fn files(dir: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+pub(crate) fn files(dir: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let all = WalkDir::new(dir).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file());
     all.map(|file| (file.path().strip_prefix(dir).unwrap().into(), fs::read(file.path()).unwrap())).collect()
 }
 
 fn put(files: &BTreeMap<PathBuf, Vec<u8>>, dir: &Path) {
     files.iter().for_each(|(path, bytes)| crate::write(dir, path.to_str().unwrap(), bytes));
-}
-
-/// A harness with the plugins of [`hylith::server`].
-fn with_every_plugin() -> HarnessBuilder {
-    Harness::builder()
-        .plugin(hylith::blocks::BlocksPlugin::default())
-        .plugin(hylith::npc::NpcPlugin::default())
-        .plugin(hylith::spawning::SpawningPlugin::default())
-        .plugin(hylith::gameplay::GameplayPlugin::default())
-        .plugin(hylith::builder::BuilderPlugin::default())
-        .plugin(hylith::map::MapPlugin::default())
-        .plugin(hylith::editor::EditorPlugin::default())
 }
 
 fn chunks(world: &mut World) -> &mut Chunks {

@@ -1,0 +1,30 @@
+//! What makes an entity something that can be hurt.
+
+use bevy_ecs::prelude::*;
+use hylith_world::Tick;
+
+/// On an entity that can be hurt, be put under effects, and die. It also needs `Health`. It is not saved.
+#[derive(Component, Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Living {
+    /// Nothing hurts it.
+    pub is_invulnerable: bool,
+    /// The seconds for which nothing hurts it, as after a respawn.
+    pub immunity: f32,
+    /// The translation key of its name in the kill feed, unless it is a player.
+    pub name_key: Option<String>,
+    pub(crate) seconds_since_hurt: f32,
+    pub(crate) seconds_since_hazards: f32,
+}
+
+/// On a [`Living`] entity that neither hazards nor lasting effects act on, though hits do. It is not saved.
+#[derive(Component, Clone, Copy, Debug, Default)]
+pub struct Sheltered;
+
+pub(crate) fn advance_timers(mut all: Query<&mut Living>, tick: Res<Tick>) {
+    let seconds = tick.elapsed.as_secs_f32();
+    for mut living in &mut all {
+        living.seconds_since_hurt += seconds;
+        living.immunity = (living.immunity - seconds).max(0.0);
+    }
+}

@@ -1,0 +1,83 @@
+//! Doors, double doors and trapdoors.
+
+use bevy_ecs::prelude::*;
+use glam::DVec3;
+use hylith_content::{BlockUse, Content};
+use hylith_voxel::{Block, BlockPos, Filler};
+use hylith_world::{Chunks, Transform};
+
+use super::set_state;
+
+/// The states of a door that has opened, by its direction: inwards or outwards.
+const OPEN: [&str; 2] = ["OpenDoorIn", "OpenDoorOut"];
+/// The states of one that has closed from there.
+const CLOSED: [&str; 2] = ["CloseDoorIn", "CloseDoorOut"];
+const INWARDS: usize = 0;
+const OUTWARDS: usize = 1;
+
+/// Opens or closes the door whose origin is at `pos`, and its other half. It tells whether it moved.
+pub(super) fn toggle(world: &mut World, content: &Content, player: Entity, pos: BlockPos) -> bool {
+    let (Some(door), Some(transform)) = (world.resource::<Chunks>().block(pos), world.get::<Transform>(player)) else {
+        return false;
+    };
+    let other_half = other_half(world.resource(), content, pos, door);
+    if let Some(direction) = open_direction(content, door) {
+        let has_closed = set_state(world, pos, CLOSED[direction]);
+        if has_closed
+            && let Some((other_pos, other)) = other_half
+            && let Some(direction) = open_direction(content, other)
+        {
+            set_state(world, other_pos, CLOSED[direction]);
+        }
+        return has_closed;
+    }
+
+    // A door swings away from the player if it has room, and otherwise towards them.
+    let is_behind = (transform.position - pos.center()).dot(door.rotation.turn(DVec3::Z)) < 0.0;
+    let directions: &[usize] = if content.block(door.id).rules.usage == BlockUse::Trapdoor {
+        &[OUTWARDS]
+    } else if is_behind {
+        &[INWARDS, OUTWARDS]
+    } else {
+        &[OUTWARDS, INWARDS]
+    };
+    for &direction in directions {
+        if set_state(world, pos, OPEN[direction]) {
+            // The other half faces the other way, so the same swing is its opposite direction.
+            if let Some((other_pos, _)) = other_half {
+                set_state(world, other_pos, OPEN[if direction == INWARDS { OUTWARDS } else { INWARDS }]);
+            }
+            return true;
+        }
+    }
+    set_state(world, pos, "DoorBlocked");
+    false
+}
+
+fn open_direction(content: &Content, door: Block) -> Option<usize> {
+    OPEN.iter().position(|name| super::state(content, door.id, name) == Some(door.id))
+}
+
+/// The other half of a double door: of the same shape when closed, facing the other way, and beside it.
+fn other_half(chunks: &Chunks, content: &Content, pos: BlockPos, door: Block) -> Option<(BlockPos, Block)> {
+    let closed = |door: Block| Some(content.block(content.item(content.block(door.id).rules.item.as_ref()?)?.block?));
+    let own = closed(door)?;
+    // A door's leaf reaches from its origin's cell along x, one way or the other.
+    let (width, leans_west) = ((own.bounds.max.x - own.bounds.min.x).ceil(), own.bounds.min.x < 0.0);
+    let sides: &[f64] = if width <= 1.0 {
+        &[1.0, -1.0]
+    } else if leans_west {
+        &[-1.0]
+    } else {
+        &[1.0]
+    };
+    sides.iter().find_map(|side| {
+        let at = pos.offset(door.rotation.turn(DVec3::X * side * (2.0 * width - 1.0)).as_ivec3());
+        let is_opposite =
+            |other: &Block| other.filler == Filler::NONE && other.rotation.yaw() == (door.rotation.yaw() + 2) % 4;
+        let other = chunks.block(at).filter(is_opposite)?;
+        closed(other)
+            .filter(|kind| kind.hitbox == own.hitbox && kind.rules.usage == own.rules.usage)
+            .map(|_| (at, other))
+    })
+}
