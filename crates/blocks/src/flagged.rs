@@ -1,6 +1,6 @@
 //! Visiting the cells whose ticking bit is set.
 //!
-//! A pass goes once over the flagged cells of all hot columns. It takes one tick unless it exceeds the budget, and then
+//! A pass goes once over the flagged cells of all ticking columns. It takes one tick unless it exceeds the budget, and then
 //! goes on in the next, so that everything slows down alike. A bit is cleared only when its cell is dealt with, so a
 //! save at any moment holds all that is left to do.
 
@@ -13,17 +13,17 @@ use hylith_server::Server;
 use hylith_voxel::{BlockPos, CellIndex, ChunkPos, Filler, Section, SectionPos};
 use hylith_world::{Chunks, GameClock, WorldSettings};
 
+use crate::cells::CellView;
 use crate::fluid::{self, Flows};
-use crate::land::Land;
 use crate::wake::Resting;
 use crate::{BlockTicks, TickOutcome, support};
 
-/// The work of one tick, in looks at a cell.
-const BUDGET: usize = 32_768;
+/// The work of one tick. Looking at one cell counts as 1.
+const WORK_PER_TICK: usize = 32_768;
 /// What a procedure, a fluid's step or a support check counts as.
-const ACTION: usize = 16;
+const ACTION_COST: usize = 16;
 /// The most scheduled ticks that come due in one tick.
-const MOST_DUE: usize = 4096;
+const MAX_DUE_PER_TICK: usize = 4096;
 
 #[derive(Default)]
 pub(crate) struct Pass {
@@ -31,13 +31,14 @@ pub(crate) struct Pass {
     sections: VecDeque<SectionPos>,
     /// The first section's cells that are still to be visited, if it has been begun.
     cells: Option<std::vec::IntoIter<CellIndex>>,
+    /// The first section's cells that keep their bit, though nothing can be done for them now.
     parked: Vec<CellIndex>,
     flows: Flows,
 }
 
 pub(crate) fn run(world: &mut World, mut pass: Local<Pass>) {
     let (content, now) = (world.resource::<Server>().content(), world.resource::<GameClock>().now);
-    for _ in 0..MOST_DUE {
+    for _ in 0..MAX_DUE_PER_TICK {
         let Some(pos) = world.resource_mut::<BlockTicks>().pop_due(now) else { break };
         world.resource_mut::<Chunks>().set_ticking(pos, true);
     }
@@ -46,7 +47,7 @@ pub(crate) fn run(world: &mut World, mut pass: Local<Pass>) {
         pass.begin(columns, world.resource(), world.resource());
     }
     let mut spent = 0;
-    while spent < BUDGET
+    while spent < WORK_PER_TICK
         && let Some(&at) = pass.sections.front()
     {
         let cells = pass.cells.get_or_insert_with(|| {
@@ -84,40 +85,43 @@ impl Pass {
         }
     }
 
-    /// Deals with one cell, and tells whether it is parked: its bit stays for someone else, or for another column.
+    /// Deals with one cell, and tells whether it is parked: it keeps its bit, because it waits for a column to load
+    /// or needs a procedure or a fluid that Hylith lacks.
     fn visit(&mut self, world: &mut World, content: &Content, pos: BlockPos, spent: &mut usize) -> bool {
-        let (land, settings) = (Land { chunks: world.resource(), content }, world.resource::<WorldSettings>());
-        let Some((block, fluid)) = land.known(pos).map(|cell| (cell.block, cell.fluid)) else { return true };
+        let (cells, settings) = (CellView { chunks: world.resource(), content }, world.resource::<WorldSettings>());
+        let Some((block, fluid)) = cells.known(pos).map(|cell| (cell.block, cell.fluid)) else { return true };
         let kind = content.block(block.id);
-        let asset = kind.tick_procedure.as_ref().filter(|_| block.filler == Filler::NONE);
-        let code = asset.filter(|_| settings.switches.is_block_ticking);
-        let code = code.and_then(|asset| world.resource::<BlockTicks>().procedure(&asset.kind));
-        let flow = if fluid.is_empty() { None } else { self.flows.get(fluid.id, content, settings) };
+        let asset = if block.filler == Filler::NONE { kind.tick_procedure.as_ref() } else { None };
+        let callback = match asset {
+            Some(asset) if settings.switches.is_block_ticking => world.resource::<BlockTicks>().procedure(&asset.kind),
+            _ => None,
+        };
         let is_dormant = world.resource::<Resting>().is_dormant(pos);
-        let flow = flow.filter(|_| !is_dormant && !land.is_pending_near(pos, fluid::REACH));
-        let mut is_parked = is_dormant || asset.is_some() && code.is_none() || !fluid.is_empty() && flow.is_none();
+        let can_flow = !fluid.is_empty() && !is_dormant && !cells.is_pending_near(pos, fluid::REACH);
+        let flow = if can_flow { self.flows.get(fluid.id, content, settings) } else { None };
+        let mut is_parked = is_dormant || asset.is_some() && callback.is_none() || !fluid.is_empty() && flow.is_none();
 
         // A parked cell is not looked at on every pass, so its fluid cannot wait for its turn.
         let is_early = !is_parked && flow.is_some_and(|flow| !flow.is_due(pos, self.number));
-        let verdict = (!is_dormant && !kind.support.rules.is_empty()).then(|| support::check(land, pos));
-        is_parked |= verdict == Some(support::Verdict::Wait);
+        let support_outcome = (!is_dormant && !kind.support.rules.is_empty()).then(|| support::check(cells, pos));
+        is_parked |= support_outcome == Some(support::SupportOutcome::Wait);
         if !is_parked && !is_early {
             world.resource_mut::<Chunks>().set_ticking(pos, false);
         }
 
-        if let Some(flow) = flow.filter(|_| !is_early) {
-            *spent += ACTION;
+        if !is_early && let Some(flow) = flow {
+            *spent += ACTION_COST;
             flow.step(&mut world.resource_mut::<Chunks>(), content, pos);
         }
-        if let Some(verdict) = verdict {
-            *spent += ACTION;
-            verdict.apply(world, content);
+        if let Some(support_outcome) = support_outcome {
+            *spent += ACTION_COST;
+            support_outcome.apply(world, content);
         }
-        if let (Some(asset), Some(code)) = (asset, code)
+        if let (Some(asset), Some(callback)) = (asset, callback)
             && world.resource::<Chunks>().block(pos) == Some(block)
         {
-            *spent += ACTION;
-            let outcome = BlockTicks::call(world, &code, asset, (pos, block));
+            *spent += ACTION_COST;
+            let outcome = BlockTicks::call(world, &callback, asset, (pos, block));
             if outcome != Some(TickOutcome::Sleep) {
                 world.resource_mut::<Chunks>().set_ticking(pos, true);
                 return outcome != Some(TickOutcome::Continue) && !is_early;

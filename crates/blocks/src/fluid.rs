@@ -6,10 +6,11 @@ use hylith_voxel::{BlockId, BlockPos, Fluid, FluidId, Rotation};
 use hylith_world::{Chunks, TICKS_PER_SECOND, WorldSettings};
 use rustc_hash::FxHashMap;
 
-use crate::land::{Cell, Land, stagger};
+use crate::cells::{Cell, CellView, stagger};
 
 /// How far a fluid looks for a way down.
 pub(crate) const REACH: i32 = 4;
+/// The four level directions.
 const SIDES: [IVec3; 4] = [IVec3::NEG_Z, IVec3::X, IVec3::Z, IVec3::NEG_X];
 
 /// The rules of each fluid met so far, or `None` for one that must be left alone.
@@ -19,14 +20,18 @@ pub(crate) struct Flows(FxHashMap<FluidId, Option<Flow>>);
 /// A fluid's ticker, with its names looked up.
 pub(crate) struct Flow {
     id: FluidId,
+    /// The passes from one step to the next.
     period: u64,
+    /// Whether its level sinks when nothing feeds it. That of a source does not.
     can_demote: bool,
     /// The form in which it spreads, at its highest level.
     full: Fluid,
+    /// The fluid that feeds it at any level.
     source: Option<FluidId>,
     collisions: Vec<Collision>,
 }
 
+/// What happens where it flows into another fluid, as lava turns water to stone.
 struct Collision {
     with: FluidId,
     block: Option<BlockId>,
@@ -70,56 +75,59 @@ impl Flow {
 
     /// Moves the fluid at `pos` on. No column within [`REACH`] may be pending. Each edit wakes the cells around it.
     pub(crate) fn step(&self, chunks: &mut Chunks, content: &Content, pos: BlockPos) {
-        let land = Land { chunks, content };
-        let Some(here) = land.known(pos) else { return };
+        let cells = CellView { chunks, content };
+        let Some(here) = cells.known(pos) else { return };
         if here.kind.is_solid() && is_cube(here) {
             _ = chunks.set_fluid(pos, Fluid::EMPTY);
-        } else if self.can_demote && !self.is_fed(land, pos, here) {
+        } else if self.can_demote && !self.is_fed(cells, pos, here) {
             _ = chunks.set_fluid(pos, Fluid::new(self.id, here.fluid.level - 1));
         } else if pos.y > 0 {
-            let (sides, level) = self.ways(land, pos, here);
+            let (sides, level) = self.spread_directions(cells, pos, here);
             for side in sides {
                 self.enter(chunks, content, pos.offset(side), Fluid::new(self.full.id, level));
             }
         }
     }
 
-    fn is_fed(&self, land: Land<'_>, pos: BlockPos, here: Cell<'_>) -> bool {
+    fn is_fed(&self, cells: CellView<'_>, pos: BlockPos, here: Cell<'_>) -> bool {
         let feeds = |fluid: Fluid, over: u8| Some(fluid.id) == self.source || fluid.id == self.id && fluid.level > over;
         // What cannot be read may well hold the source.
         let from_side = |&side: &IVec3| {
-            land.cell(pos.offset(side))
-                .is_none_or(|there| feeds(there.fluid, here.fluid.level) && is_open(land, here, there, side))
+            cells
+                .cell(pos.offset(side))
+                .is_none_or(|there| feeds(there.fluid, here.fluid.level) && is_open(cells, here, there, side))
         };
-        land.cell(pos.offset(IVec3::Y)).is_some_and(|above| feeds(above.fluid, 0)) || SIDES.iter().any(from_side)
+        cells.cell(pos.offset(IVec3::Y)).is_some_and(|above| feeds(above.fluid, 0)) || SIDES.iter().any(from_side)
     }
 
     /// The directions in which the fluid goes, and the level that it has there.
-    fn ways(&self, land: Land<'_>, pos: BlockPos, here: Cell<'_>) -> (Vec<IVec3>, u8) {
-        let hollow = |pos| land.known(pos).filter(|&cell| !is_cube(cell));
-        if hollow(pos.offset(IVec3::NEG_Y)).is_some_and(|below| self.can_demote || below.fluid.id != self.id) {
+    fn spread_directions(&self, cells: CellView<'_>, pos: BlockPos, here: Cell<'_>) -> (Vec<IVec3>, u8) {
+        let non_cube = |pos| cells.known(pos).filter(|&cell| !is_cube(cell));
+        if non_cube(pos.offset(IVec3::NEG_Y)).is_some_and(|below| self.can_demote || below.fluid.id != self.id) {
             return (vec![IVec3::NEG_Y], self.full.level);
         }
         let level = if self.can_demote { here.fluid.level } else { self.full.level }.saturating_sub(1);
-        let drop = |side: IVec3| {
+        // It flows only towards the nearest place where it can fall, or in all directions if none is in reach.
+        let distance_to_drop = |side: IVec3| {
             let is_clear = |cell: Cell<'_>| cell.fluid.is_empty() || cell.fluid.id == self.full.id;
             let line = (1..=REACH).map(|distance| pos.offset(side * distance));
-            let mut line = line.take_while(|&pos| hollow(pos).is_some_and(is_clear));
-            line.position(|pos| hollow(pos.offset(IVec3::NEG_Y)).is_some()).unwrap_or(usize::MAX)
+            let mut line = line.take_while(|&pos| non_cube(pos).is_some_and(is_clear));
+            line.position(|pos| non_cube(pos.offset(IVec3::NEG_Y)).is_some()).unwrap_or(usize::MAX)
         };
-        let open = |&side: &IVec3| land.known(pos.offset(side)).is_some_and(|there| is_open(land, here, there, side));
-        let drops: Vec<_> = SIDES.into_iter().filter(|side| level > 0 && open(side)).map(|s| (s, drop(s))).collect();
+        let open = |&side: &IVec3| cells.known(pos.offset(side)).is_some_and(|there| is_open(cells, here, there, side));
+        let drops: Vec<_> =
+            SIDES.into_iter().filter(|side| level > 0 && open(side)).map(|s| (s, distance_to_drop(s))).collect();
         let nearest = drops.iter().map(|&(_, drop)| drop).min();
         (drops.into_iter().filter(|&(_, drop)| Some(drop) == nearest).map(|(side, _)| side).collect(), level)
     }
 
     fn enter(&self, chunks: &mut Chunks, content: &Content, pos: BlockPos, fluid: Fluid) {
-        let land = Land { chunks, content };
-        let Some(there) = land.known(pos).map(|cell| cell.fluid) else { return };
+        let cells = CellView { chunks, content };
+        let Some(there) = cells.known(pos).map(|cell| cell.fluid) else { return };
         if there.is_empty() || there.id == fluid.id && there.level < fluid.level {
             _ = chunks.set_fluid(pos, fluid);
         } else if let Some(collision) = self.collisions.iter().find(|collision| collision.with == there.id)
-            && !land.is_protected(pos)
+            && !cells.is_protected(pos)
             && collision.block.is_none_or(|block| chunks.set_block(pos, block, Rotation::NONE).is_ok())
         {
             _ = chunks.set_fluid(pos, if collision.places_fluid { fluid } else { Fluid::EMPTY });
@@ -131,17 +139,18 @@ fn is_cube(cell: Cell<'_>) -> bool {
     matches!(cell.kind.draw_type, DrawType::Cube | DrawType::CubeWithModel)
 }
 
-fn is_open(land: Land<'_>, here: Cell<'_>, there: Cell<'_>, side: IVec3) -> bool {
-    !closes(land, here, side) && !closes(land, there, -side)
+fn is_open(cells: CellView<'_>, here: Cell<'_>, there: Cell<'_>, side: IVec3) -> bool {
+    !closes(cells, here, side) && !closes(cells, there, -side)
 }
 
-/// Whether a cell's block covers over 90% of one of its sides. A placeholder that holds a fluid evidently does not.
-fn closes(land: Land<'_>, cell: Cell<'_>, side: IVec3) -> bool {
+/// Whether a cell's block covers over 90% of one of its sides. A block that no pack defines is taken not to,
+/// since a fluid is stored in it.
+fn closes(cells: CellView<'_>, cell: Cell<'_>, side: IVec3) -> bool {
     if !cell.kind.is_solid() || cell.kind.is_placeholder {
         return false;
     }
     let (origin, side) = (cell.block.filler.offset().as_dvec3(), side.as_dvec3());
-    let covered = land.content.hitbox(cell.kind.hitbox).boxes.iter().map(|part| {
+    let covered = cells.content.hitbox(cell.kind.hitbox).boxes.iter().map(|part| {
         let (min, max) = cell.block.rotation.turn_box(part.min, part.max);
         let [min, max] = [min, max].map(|corner| (corner - origin).clamp(DVec3::ZERO, DVec3::ONE));
         let reaches = (min - 0.5).dot(side).max((max - 0.5).dot(side)) > 0.49 && (max - min).min_element() > 0.0;

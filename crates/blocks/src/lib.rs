@@ -1,9 +1,9 @@
 #![doc = include_str!("../README.md")]
 
+mod cells;
 mod flagged;
 mod fluid;
 mod grass;
-mod land;
 mod light;
 mod random;
 mod reserved;

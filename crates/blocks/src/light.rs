@@ -16,18 +16,18 @@ use hylith_world::{CellChanged, Chunks, LoadedColumn, SectionChanged, SetBlockFl
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::land::{columns_around, is_pending};
+use crate::cells::{columns_around, is_pending};
 
 /// The most sections whose light is kept or wanted.
-const MOST_SECTIONS: usize = 4096;
-/// The most sections that workers have in hand.
-const MOST_JOBS: usize = 16;
+const MAX_SECTIONS: usize = 4096;
+/// The most sections that workers are lighting at once.
+const MAX_JOBS: usize = 16;
 /// A section with more edits than this is lit from scratch, which is then quicker.
-const MOST_EDITS: usize = 256;
+const MAX_EDITS: usize = 256;
 /// The ticks for which light is kept after it was last read.
-const KEPT: u64 = 30 * TICKS_PER_SECOND as u64;
-/// The ticks for which a section stays ready for further edits.
-const KEPT_WHOLE: u64 = 10 * TICKS_PER_SECOND as u64;
+const KEEP_TICKS: u64 = 30 * TICKS_PER_SECOND as u64;
+/// The ticks for which an edited section keeps the light of the cells round it, with which further edits are quick.
+const KEEP_MARGIN_TICKS: u64 = 10 * TICKS_PER_SECOND as u64;
 
 /// A world's sky light and coloured light. It is computed on workers, and only where it is read.
 #[derive(Resource)]
@@ -52,13 +52,14 @@ struct Entry {
     /// The edits that no job has been given yet.
     edits: Vec<BlockPos>,
     /// Whether the next job must start from nothing.
-    restarts: bool,
+    from_scratch: bool,
     /// Whether it is in the queue or with a worker. Such an entry is never removed.
     is_busy: bool,
     read_at: AtomicU64,
     edited_at: Option<u64>,
 }
 
+/// A section, its light unless that failed, and the time that it took.
 type Done = (SectionPos, Option<SectionLight>, Duration);
 
 impl Light {
@@ -75,7 +76,9 @@ impl Light {
         if blocks.map(BlockId).any(|id| old.block(id) != self.optics.block(id))
             || fluids.map(FluidId).any(|id| old.fluid(id) != self.optics.fluid(id))
         {
-            self.sections.keys().copied().collect::<Vec<_>>().into_iter().for_each(|pos| self.forget(pos));
+            for pos in self.sections.keys().copied().collect::<Vec<_>>() {
+                self.forget(pos);
+            }
         }
     }
 
@@ -89,7 +92,7 @@ impl Light {
         }
         let Some(entry) = self.sections.get(&pos.section()) else {
             let mut wanted = self.wanted.lock();
-            if self.is_enabled(pos.chunk()) && wanted.len() + self.sections.len() < MOST_SECTIONS {
+            if self.is_enabled(pos.chunk()) && wanted.len() + self.sections.len() < MAX_SECTIONS {
                 wanted.insert(pos.section());
             }
             return None;
@@ -128,13 +131,13 @@ impl Light {
 
     fn forget(&mut self, pos: SectionPos) {
         match self.sections.get_mut(&pos) {
-            Some(entry) if entry.is_busy => (entry.light, entry.restarts) = (None, true),
+            Some(entry) if entry.is_busy => (entry.light, entry.from_scratch) = (None, true),
             _ => _ = self.sections.remove(&pos),
         }
     }
 
     /// Calls `change` on each entry of a column, and queues those for which it says so.
-    fn stir(&mut self, column: ChunkPos, change: impl Fn(SectionPos, &mut Entry) -> bool) {
+    fn mark_for_relighting(&mut self, column: ChunkPos, change: impl Fn(SectionPos, &mut Entry) -> bool) {
         for pos in (0..SECTIONS as i32).map(|y| column.section(y)) {
             if let Some(entry) = self.sections.get_mut(&pos)
                 && change(pos, entry)
@@ -145,24 +148,26 @@ impl Light {
         }
     }
 
-    fn note(&mut self, change: &CellChanged) {
-        let restarts = change.flags.contains(SetBlockFlags::INVALIDATE_LIGHT);
+    fn on_cell_changed(&mut self, change: &CellChanged) {
+        let from_scratch = change.flags.contains(SetBlockFlags::INVALIDATE_LIGHT);
         let is_same = self.optics.block(change.old.id) == self.optics.block(change.new.id);
-        if self.sections.is_empty() || is_same && !change.fluid_changed && !restarts {
+        if self.sections.is_empty() || is_same && !change.fluid_changed && !from_scratch {
             return;
         }
         let tick = self.tick;
         // Light reaches less than 16 blocks, so four columns at most are near enough.
         for (x, z) in [(-16, -16), (-16, 16), (16, -16), (16, 16)] {
-            self.stir(change.pos.offset(IVec3::new(x, 0, z)).chunk(), |pos, entry| {
+            self.mark_for_relighting(change.pos.offset(IVec3::new(x, 0, z)).chunk(), |pos, entry| {
                 // A block shades all that is below it. A fluid does not.
                 let lowest = if is_same { change.pos.y - 16 } else { 0 };
                 let reaches = (lowest >> 5..=(change.pos.y + 16) >> 5).contains(&pos.y)
                     && SectionLight::is_reached_by(pos, change.pos);
                 if reaches {
                     entry.edited_at = Some(tick);
-                    entry.restarts |= restarts || entry.edits.len() == MOST_EDITS;
-                    entry.edits.extend((!entry.restarts).then_some(change.pos));
+                    entry.from_scratch |= from_scratch || entry.edits.len() == MAX_EDITS;
+                    if !entry.from_scratch {
+                        entry.edits.push(change.pos);
+                    }
                 }
                 reaches
             });
@@ -174,27 +179,30 @@ impl Light {
             self.sections.insert(pos, Entry { is_busy: true, read_at: self.tick.into(), ..Entry::default() });
             self.queue.push_back(pos);
         }
-        while self.jobs < MOST_JOBS
+        while self.jobs < MAX_JOBS
             && let Some(pos) = self.queue.pop_front()
         {
             let around = columns_around(pos.chunk());
             let is_ready = self.is_enabled(pos.chunk())
                 && chunks.column(pos.chunk()).is_some()
                 && !around.as_flattened().iter().any(|&column| is_pending(chunks, column));
-            let Some(entry) = self.sections.get_mut(&pos).filter(|_| is_ready) else {
+            if !is_ready {
                 self.sections.remove(&pos);
-                continue;
-            };
+            }
+            let Some(entry) = self.sections.get_mut(&pos) else { continue };
             let columns = around.map(|row| row.map(|column| chunks.column(column).cloned()));
-            let restarts = std::mem::take(&mut entry.restarts);
-            let (old, edits) = (entry.light.clone().filter(|_| !restarts), std::mem::take(&mut entry.edits));
+            let from_scratch = std::mem::take(&mut entry.from_scratch);
+            let old = if from_scratch { None } else { entry.light.clone() };
+            let edits = std::mem::take(&mut entry.edits);
             let (optics, done, keeps_margin) = (self.optics.clone(), self.done.0.clone(), entry.edited_at.is_some());
             self.jobs += 1;
             self.workers.compute(move || {
                 let start = Instant::now();
                 let light = hylith_ecs::contain(|| {
                     let mut old = old.map(Arc::unwrap_or_clone);
-                    old.iter_mut().for_each(|light| light.update(&columns, &*optics, &edits));
+                    if let Some(light) = &mut old {
+                        light.update(&columns, &*optics, &edits);
+                    }
                     let mut light = old.unwrap_or_else(|| SectionLight::compute(pos, &columns, &*optics));
                     if !keeps_margin {
                         light.shrink();
@@ -211,11 +219,14 @@ impl Light {
         while let Ok((pos, light, time)) = self.done.1.try_recv() {
             self.jobs -= 1;
             *self.timings.entry(pos.chunk()).or_default() += time;
-            match (light.filter(|_| self.is_enabled(pos.chunk())), self.sections.get_mut(&pos)) {
-                (Some(light), Some(entry)) => {
+            let is_enabled = self.is_enabled(pos.chunk());
+            match (light, self.sections.get_mut(&pos)) {
+                (Some(light), Some(entry)) if is_enabled => {
                     entry.light = Some(Arc::new(light));
-                    entry.is_busy = entry.restarts || !entry.edits.is_empty();
-                    self.queue.extend(entry.is_busy.then_some(pos));
+                    entry.is_busy = entry.from_scratch || !entry.edits.is_empty();
+                    if entry.is_busy {
+                        self.queue.push_back(pos);
+                    }
                 }
                 _ => _ = self.sections.remove(&pos),
             }
@@ -223,17 +234,17 @@ impl Light {
     }
 
     /// Drops what is no longer read or loaded, and shrinks what is no longer edited.
-    fn tidy(&mut self, chunks: &Chunks) {
+    fn drop_unused(&mut self, chunks: &Chunks) {
         let tick = self.tick;
         self.timings.retain(|&column, _| chunks.column(column).is_some());
         self.sections.retain(|pos, entry| {
             if !entry.is_busy
-                && entry.edited_at.take_if(|edited_at| tick - *edited_at > KEPT_WHOLE).is_some()
+                && entry.edited_at.take_if(|edited_at| tick - *edited_at > KEEP_MARGIN_TICKS).is_some()
                 && let Some(light) = &mut entry.light
             {
                 Arc::make_mut(light).shrink();
             }
-            let is_read = tick - *entry.read_at.get_mut() <= KEPT && chunks.column(pos.chunk()).is_some();
+            let is_read = tick - *entry.read_at.get_mut() <= KEEP_TICKS && chunks.column(pos.chunk()).is_some();
             is_read || entry.is_busy
         });
     }
@@ -248,14 +259,14 @@ pub(crate) fn run(
     light.tick = tick.number;
     light.collect();
     if tick.is_every(1) {
-        light.tidy(&chunks);
+        light.drop_unused(&chunks);
     }
-    changes.read().for_each(|change| light.note(change));
+    changes.read().for_each(|change| light.on_cell_changed(change));
     for change in patched.read() {
         for column in columns_around(change.pos.chunk()).into_iter().flatten() {
-            light.stir(column, |pos, entry| {
+            light.mark_for_relighting(column, |pos, entry| {
                 let reaches = pos.y <= change.pos.y + 1;
-                entry.restarts |= reaches;
+                entry.from_scratch |= reaches;
                 reaches
             });
         }
@@ -263,8 +274,8 @@ pub(crate) fn run(
     if !light.sections.is_empty() {
         // A column that comes back, or that was unavailable, need not be what its neighbours were lit with.
         for column in loaded.iter().flat_map(|column| columns_around(column.pos)).flatten() {
-            light.stir(column, |_, entry| {
-                entry.restarts = true;
+            light.mark_for_relighting(column, |_, entry| {
+                entry.from_scratch = true;
                 true
             });
         }

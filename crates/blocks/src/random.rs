@@ -1,4 +1,4 @@
-//! Random ticks.
+//! Random ticks, by which grass spreads and plants grow: in each tick, a few cells of each section are hit.
 
 use bevy_ecs::prelude::*;
 use hylith_server::Server;
@@ -6,13 +6,14 @@ use hylith_voxel::{CellIndex, Filler};
 use hylith_world::{Chunks, Tick, WorldRng, WorldSettings};
 
 use crate::BlockTicks;
-use crate::land::stagger;
+use crate::cells::stagger;
 
 /// A column gets the hits of this many ticks at once, which spares most of the cost of looking at idle ones.
-const BATCH: u64 = 32;
-/// The hits by chance on a section in one tick. One more comes from a walk that misses no cell.
-const BY_CHANCE: u64 = 3;
-/// The walk's stride. Being odd, it reaches each of the 32,768 cells once.
+const BATCH_TICKS: u64 = 32;
+/// The cells of a section that are picked at random in one tick. One more is picked in a fixed order, so that no cell
+/// is missed for long.
+const RANDOM_HITS_PER_TICK: u64 = 3;
+/// The step of that fixed order. Being odd, it reaches each of the 32,768 cells once.
 const STRIDE: u64 = 20_253;
 
 pub(crate) fn run(world: &mut World) {
@@ -25,11 +26,14 @@ pub(crate) fn run(world: &mut World) {
     let (chunks, mut hits) = (world.resource::<Chunks>(), Vec::new());
     for pos in chunks.ticking_columns() {
         let turn = tick + stagger(pos.x, 0, pos.z);
-        let Some(column) = turn.is_multiple_of(BATCH).then(|| chunks.column(pos)).flatten() else { continue };
+        if !turn.is_multiple_of(BATCH_TICKS) {
+            continue;
+        }
+        let Some(column) = chunks.column(pos) else { continue };
         for (y, section) in (0..).zip(column.sections()) {
             if section.block_counts().any(|(id, _)| procedure(id).is_some()) {
-                let walk = (turn..turn + BATCH).map(|step| step.wrapping_mul(STRIDE) as u16);
-                let cells = walk.chain((0..BATCH * BY_CHANCE).map(|_| rng.u16(..)));
+                let walk = (turn..turn + BATCH_TICKS).map(|step| step.wrapping_mul(STRIDE) as u16);
+                let cells = walk.chain((0..BATCH_TICKS * RANDOM_HITS_PER_TICK).map(|_| rng.u16(..)));
                 let cells = cells.filter_map(|bits| CellIndex::new(bits & 0x7fff));
                 let cells = cells.filter(|&cell| procedure(section.block_id(cell)).is_some());
                 hits.extend(cells.map(|cell| pos.section(y).block(cell)));
@@ -41,9 +45,9 @@ pub(crate) fn run(world: &mut World) {
             && block.filler == Filler::NONE
             && !content.block(block.id).is_placeholder
             && let Some(asset) = procedure(block.id)
-            && let Some(code) = world.resource::<BlockTicks>().random_procedure(&asset.kind)
+            && let Some(callback) = world.resource::<BlockTicks>().random_procedure(&asset.kind)
         {
-            BlockTicks::call(world, &code, asset, (pos, block));
+            BlockTicks::call(world, &callback, asset, (pos, block));
         }
     }
 }

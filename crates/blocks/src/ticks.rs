@@ -10,17 +10,17 @@ use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
 /// The most ticks that may be scheduled in one world.
-const MOST_SCHEDULED: usize = 262_144;
+const MAX_SCHEDULED: usize = 262_144;
 
-pub(crate) type Code<T> = Arc<dyn Fn(&mut World, &BlockTick<'_>) -> T + Send + Sync>;
+pub(crate) type Callback<T> = Arc<dyn Fn(&mut World, &BlockTick<'_>) -> T + Send + Sync>;
 
 /// A world's tick procedures and scheduled ticks.
 ///
 /// Get it with `get_resource_or_init` while building a world, so that the order of plugins does not matter.
 #[derive(Resource, Default)]
 pub struct BlockTicks {
-    procedures: FxHashMap<String, Code<TickOutcome>>,
-    random_procedures: FxHashMap<String, Code<()>>,
+    procedures: FxHashMap<String, Callback<TickOutcome>>,
+    random_procedures: FxHashMap<String, Callback<()>>,
     scheduled: BTreeSet<(Timestamp, BlockPos)>,
 }
 
@@ -44,13 +44,13 @@ pub enum TickOutcome {
     Continue,
     /// When its cell is next flagged, by an edit beside it or by a scheduled tick.
     Sleep,
-    /// When a column beside its own is loaded, or earlier: when anything in its section stirs, and every 10 seconds.
+    /// When a column beside its own is loaded, or earlier: when anything in its section changes, and every 10 seconds.
     WaitForNeighbour,
 }
 
 /// A world has as many scheduled ticks as it may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{MOST_SCHEDULED} block ticks are scheduled already")]
+#[error("{MAX_SCHEDULED} block ticks are scheduled already")]
 #[non_exhaustive]
 pub struct ScheduleFull;
 
@@ -80,7 +80,7 @@ impl BlockTicks {
     ///
     /// A world holds at most 262,144 scheduled ticks.
     pub fn schedule(&mut self, pos: BlockPos, time: Timestamp) -> Result<(), ScheduleFull> {
-        if self.scheduled.len() >= MOST_SCHEDULED {
+        if self.scheduled.len() >= MAX_SCHEDULED {
             return Err(ScheduleFull);
         }
         self.scheduled.insert((time, pos));
@@ -88,27 +88,34 @@ impl BlockTicks {
     }
 
     pub(crate) fn pop_due(&mut self, now: Timestamp) -> Option<BlockPos> {
-        self.scheduled.first().filter(|(time, _)| *time <= now)?;
+        if self.scheduled.first()?.0 > now {
+            return None;
+        }
         self.scheduled.pop_first().map(|(_, pos)| pos)
     }
 
-    pub(crate) fn procedure(&self, kind: &str) -> Option<Code<TickOutcome>> {
+    pub(crate) fn procedure(&self, kind: &str) -> Option<Callback<TickOutcome>> {
         self.procedures.get(kind).cloned()
     }
 
-    pub(crate) fn random_procedure(&self, kind: &str) -> Option<Code<()>> {
+    pub(crate) fn random_procedure(&self, kind: &str) -> Option<Callback<()>> {
         self.random_procedures.get(kind).cloned()
     }
 
     /// Runs a procedure. One that panics is logged and removed, which leaves its blocks' flags alone from then on.
-    pub(crate) fn call<T>(world: &mut World, code: &Code<T>, asset: &Procedure, at: (BlockPos, Block)) -> Option<T> {
+    pub(crate) fn call<T>(
+        world: &mut World,
+        callback: &Callback<T>,
+        asset: &Procedure,
+        at: (BlockPos, Block),
+    ) -> Option<T> {
         let tick = BlockTick { pos: at.0, block: at.1, settings: &asset.settings };
-        let outcome = hylith_ecs::contain(|| code(world, &tick));
+        let outcome = hylith_ecs::contain(|| callback(world, &tick));
         if let Err(panic) = &outcome {
             tracing::error!("The block procedure {} failed at {} and is switched off: {panic}", asset.kind, tick.pos);
-            let (mut ticks, failed) = (world.resource_mut::<Self>(), Arc::as_ptr(code));
-            ticks.procedures.retain(|_, code| !std::ptr::addr_eq(Arc::as_ptr(code), failed));
-            ticks.random_procedures.retain(|_, code| !std::ptr::addr_eq(Arc::as_ptr(code), failed));
+            let (mut ticks, failed) = (world.resource_mut::<Self>(), Arc::as_ptr(callback));
+            ticks.procedures.retain(|_, callback| !std::ptr::addr_eq(Arc::as_ptr(callback), failed));
+            ticks.random_procedures.retain(|_, callback| !std::ptr::addr_eq(Arc::as_ptr(callback), failed));
         }
         outcome.ok()
     }

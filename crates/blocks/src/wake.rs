@@ -1,4 +1,4 @@
-//! What sets flagged cells going, and what lets them rest.
+//! Flags the cells that need a tick, and keeps track of flagged cells for which nothing can be done.
 
 use std::sync::Weak;
 
@@ -9,7 +9,7 @@ use hylith_voxel::{BlockPos, CellIndex, ChunkPos, Column, Filler, SECTIONS, Sect
 use hylith_world::{CellChanged, Chunks, LoadedColumn, SectionChanged, SetBlockFlags, Tick};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::land::{around, columns_around};
+use crate::cells::{around, columns_around};
 
 /// Flagged cells for which there is nothing to do.
 #[derive(Resource, Default)]
@@ -34,8 +34,11 @@ impl Resting {
             let has_physics = |&cell: &CellIndex| {
                 !section.fluid(cell).is_empty() || !content.block(section.block_id(cell)).support.rules.is_empty()
             };
-            let cells: FxHashSet<_> =
-                section.ticking_cells().take_while(|_| has_placeholders).filter(has_physics).collect();
+            let cells: FxHashSet<_> = if has_placeholders {
+                section.ticking_cells().filter(has_physics).collect()
+            } else {
+                FxHashSet::default()
+            };
             if cells.is_empty() {
                 self.dormant.remove(&pos.section(y));
             } else {
@@ -56,10 +59,14 @@ pub(crate) fn columns(
         let Some(column) = chunks.column(pos) else { continue };
         resting.find_dormant(&content, pos, column);
         for near in columns_around(pos).into_iter().flatten() {
-            (0..SECTIONS as i32).for_each(|y| _ = resting.quiet.remove(&near.section(y)));
+            for y in 0..SECTIONS as i32 {
+                resting.quiet.remove(&near.section(y));
+            }
         }
         if chunks.needs_scan(pos) || chunks.flags(pos).newly_generated {
-            scan(&content, pos, column).into_iter().for_each(|pos| chunks.set_ticking(pos, true));
+            for pos in scan(&content, pos, column) {
+                chunks.set_ticking(pos, true);
+            }
         }
     }
     if tick.is_every(10) {
@@ -78,7 +85,9 @@ pub(crate) fn edits(
     let content = server.content();
     for &SectionChanged { pos, .. } in patched.read() {
         let found = chunks.column(pos.chunk()).map(|column| scan_section(&content, pos, column.section(pos.y)));
-        found.into_iter().flatten().for_each(|pos| chunks.set_ticking(pos, true));
+        for pos in found.unwrap_or_default() {
+            chunks.set_ticking(pos, true);
+        }
     }
     for change in changes.read() {
         let wakes = change.flags.contains(SetBlockFlags::UPDATE_NEIGHBOURS);
@@ -89,7 +98,9 @@ pub(crate) fn edits(
         if wakes && !(resting.quiet.is_empty() && resting.dormant.is_empty()) {
             for pos in around().map(|step| change.pos.offset(step)) {
                 resting.quiet.remove(&pos.section());
-                resting.dormant.get_mut(&pos.section()).map(|cells| cells.remove(&pos.cell()));
+                if let Some(cells) = resting.dormant.get_mut(&pos.section()) {
+                    cells.remove(&pos.cell());
+                }
             }
         }
     }

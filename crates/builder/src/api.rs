@@ -7,8 +7,8 @@ use hylith_world::{Chunks, Promise};
 use hylith_worldgen::Placement;
 
 use crate::pattern::Pattern;
-use crate::queue::{self, Outcome, Run};
-use crate::who::Who;
+use crate::queue::{self, Outcome, Request};
+use crate::requester::Requester;
 use crate::{clipboard, edit};
 
 /// A tool, a command or a plugin is about to change a box of the world, or to undo such a change. A handler may cancel.
@@ -38,16 +38,16 @@ pub type Edited = Promise<Result<u64, String>>;
 /// Fills a box with a pattern such as `3%Rock_Stone,1%Soil_Dirt`, over the next ticks. It enters nobody's history.
 pub fn fill(world: &mut World, region: Region, pattern: &str) -> Edited {
     let pattern = Pattern::parse(pattern, &world.resource::<Chunks>().content());
-    start(world, move |world, run| edit::fill(world, run, region, pattern?))
+    start(world, move |world, request| edit::fill(world, request, region, pattern?))
 }
 
 /// Places a prefab with its block entities and entities, over the next ticks. It enters nobody's history.
 pub fn place(world: &mut World, placement: Placement) -> Edited {
-    start(world, move |world, run| clipboard::paste_all(world, run, vec![placement]))
+    start(world, move |world, request| clipboard::paste_all(world, request, vec![placement]))
 }
 
-fn start(world: &mut World, first: impl FnOnce(&mut World, &mut Run) -> Outcome + Send + Sync + 'static) -> Edited {
+fn start(world: &mut World, first: impl FnOnce(&mut World, &mut Request) -> Outcome + Send + Sync + 'static) -> Edited {
     let (resolver, promise) = Promise::pair();
-    queue::submit(world, Who::plugin(resolver), first);
+    queue::submit(world, Requester::plugin(resolver), first);
     promise
 }

@@ -9,11 +9,11 @@ use hylith_world::{Chunks, Transform};
 
 use crate::clipboard::{self, Shift};
 use crate::edit::{self, Area};
-use crate::history::{self, Filing, MOST_ENTRIES};
+use crate::history::{self, HistoryMode, MAX_ENTRIES};
 use crate::mask::Mask;
 use crate::pattern::Pattern;
-use crate::queue::{self, Outcome, Run};
-use crate::who::{Note, Who};
+use crate::queue::{self, Outcome, Request};
+use crate::requester::{Message, Requester};
 
 pub(crate) type Answer = Result<(), CommandError>;
 type Handler = fn(&mut World, &Call) -> Answer;
@@ -41,10 +41,12 @@ pub(crate) fn add(server: &mut ServerScope<'_>) {
         ("paste [X Y Z] [noair]", "Pastes the clipboard.", paste),
         ("rotate DEGREES [x|y|z]", "Turns the clipboard.", rotate),
         ("flip [x|y|z]", "Mirrors the clipboard.", flip),
-        ("undo [COUNT]", "Undoes your latest edits.", |world, call| step(world, call, Filing::Undo)),
-        ("redo [COUNT]", "Redoes what you undid.", |world, call| step(world, call, Filing::Redo)),
+        ("undo [COUNT]", "Undoes your latest edits.", |world, call| step(world, call, HistoryMode::Undo)),
+        ("redo [COUNT]", "Redoes what you undid.", |world, call| step(world, call, HistoryMode::Redo)),
     ];
-    commands.into_iter().for_each(|(usage, about, handler)| server.add_command(Command::new(usage, about, handler)));
+    for (usage, about, handler) in commands {
+        server.add_command(Command::new(usage, about, handler));
+    }
     for word in ["PATTERN", "MASK"] {
         server.add_argument(word, |server| {
             let content = server.content();
@@ -53,8 +55,8 @@ pub(crate) fn add(server: &mut ServerScope<'_>) {
     }
 }
 
-impl From<Note> for CommandError {
-    fn from(note: Note) -> Self {
+impl From<Message> for CommandError {
+    fn from(note: Message) -> Self {
         Self::Failed(note.text)
     }
 }
@@ -62,10 +64,10 @@ impl From<Note> for CommandError {
 pub(crate) fn start(
     world: &mut World,
     call: &Call,
-    first: impl FnOnce(&mut World, &mut Run) -> Outcome + Send + Sync + 'static,
+    first: impl FnOnce(&mut World, &mut Request) -> Outcome + Send + Sync + 'static,
 ) -> Answer {
-    let who = Who::sender(world, call);
-    queue::submit(world, who, first);
+    let requester = Requester::sender(world, call);
+    queue::submit(world, requester, first);
     Ok(())
 }
 
@@ -74,12 +76,12 @@ fn on_selection(
     world: &mut World,
     call: &Call,
     verb: &'static str,
-    edit: impl FnOnce(&mut World, &mut Run, Region) -> Outcome + Send + Sync + 'static,
+    edit: impl FnOnce(&mut World, &mut Request, Region) -> Outcome + Send + Sync + 'static,
 ) -> Answer {
-    start(world, call, move |world, run| {
-        let region = run.desk(|desk| desk.selection())?;
-        edit(world, run, region)?;
-        run.report(verb);
+    start(world, call, move |world, request| {
+        let region = request.session(|session| session.selection())?;
+        edit(world, request, region)?;
+        request.report(verb);
         Ok(())
     })
 }
@@ -98,24 +100,24 @@ fn pattern(world: &World, text: &str) -> Result<Pattern, CommandError> {
 
 fn corner(world: &mut World, call: &Call, corner: usize) -> Answer {
     let pos = cell(world, call, &call.words())?;
-    start(world, call, move |_, run| clipboard::set_corner(run, corner, pos))
+    start(world, call, move |_, request| clipboard::set_corner(request, corner, pos))
 }
 
 fn set(world: &mut World, call: &Call) -> Answer {
     let pattern = pattern(world, call.text())?;
-    on_selection(world, call, "Set", move |world, run, region| edit::fill(world, run, region, pattern))
+    on_selection(world, call, "Set", move |world, request, region| edit::fill(world, request, region, pattern))
 }
 
 fn replace(world: &mut World, call: &Call) -> Answer {
     let (from, to) = call.text().split_once(char::is_whitespace).ok_or(CommandError::Usage)?;
     let (pattern, mut mask) = (pattern(world, to)?, Mask::default());
     mask.add("", from, &world.resource::<Chunks>().content())?;
-    on_selection(world, call, "Replaced", move |world, run, region| {
-        let area = Area { effort: 1 + mask.effort(), ..Area::of(run, region)? };
+    on_selection(world, call, "Replaced", move |world, request, region| {
+        let area = Area { cost_per_cell: 1 + mask.cost_per_cell(), ..Area::of(request, region)? };
         pattern.check_size(area.cells)?;
         edit::paint(
             world,
-            run,
+            request,
             area,
             move |pos, before, rng| if mask.allows(pos, before) { pattern.pick(rng) } else { Cell::KEEP },
         )
@@ -124,14 +126,14 @@ fn replace(world: &mut World, call: &Call) -> Answer {
 
 fn walls(world: &mut World, call: &Call) -> Answer {
     let pattern = pattern(world, call.text())?;
-    on_selection(world, call, "Set", move |world, run, region| {
+    on_selection(world, call, "Set", move |world, request, region| {
         let (min, max) = (region.min(), region.max());
         let sides =
             [(min, max.with_x(min.x)), (min, max.with_z(min.z)), (min.with_x(max.x), max), (min.with_z(max.z), max)];
         let sides = sides.map(|(a, b)| Region::new(a, b));
-        let area = Area::of_all(run, sides)?;
+        let area = Area::of_all(request, sides)?;
         pattern.check_size(area.cells)?;
-        edit::paint(world, run, area, move |pos, _, rng| {
+        edit::paint(world, request, area, move |pos, _, rng| {
             if sides.iter().any(|side| side.contains(pos)) { pattern.pick(rng) } else { Cell::KEEP }
         })
     })
@@ -157,33 +159,37 @@ fn count_and_direction(world: &World, call: &Call) -> Result<(i32, IVec3), Comma
             _ => return Err(CommandError::Usage),
         }
     }
-    Ok((count.unwrap_or(1), direction.map_or_else(|| facing(world, call), Ok)?))
+    let direction = match direction {
+        Some(direction) => direction,
+        None => facing(world, call)?,
+    };
+    Ok((count.unwrap_or(1), direction))
 }
 
 fn shift(world: &mut World, call: &Call) -> Answer {
     let (distance, direction) = count_and_direction(world, call)?;
     let offset = direction.saturating_mul(IVec3::splat(distance));
     let how = Shift { orientation: Orientation::NONE, offset, cuts: true, with_air: true, selects: true };
-    on_selection(world, call, "Moved it, which changed", move |world, run, region| {
-        clipboard::shift(world, run, region, how)
+    on_selection(world, call, "Moved it, which changed", move |world, request, region| {
+        clipboard::shift(world, request, region, how)
     })
 }
 
 fn stack(world: &mut World, call: &Call) -> Answer {
     let (copies, direction) = count_and_direction(world, call)?;
-    on_selection(world, call, "Stacked", move |_, run, region| clipboard::stack(run, region, direction, copies))
+    on_selection(world, call, "Stacked", move |_, request, region| clipboard::stack(request, region, direction, copies))
 }
 
 fn copy(world: &mut World, call: &Call, cuts: bool) -> Answer {
     let [] = call.args()?;
-    start(world, call, move |world, run| clipboard::copy(world, run, cuts))
+    start(world, call, move |world, request| clipboard::copy(world, request, cuts))
 }
 
 fn paste(world: &mut World, call: &Call) -> Answer {
     let mut words = call.words();
     let with_air = words.pop_if(|word| word.eq_ignore_ascii_case("noair")).is_none();
     let at = cell(world, call, &words)?;
-    start(world, call, move |world, run| clipboard::paste(world, run, at, with_air))
+    start(world, call, move |world, request| clipboard::paste(world, request, at, with_air))
 }
 
 fn axis(word: &str) -> Result<usize, CommandError> {
@@ -210,17 +216,17 @@ fn flip(world: &mut World, call: &Call) -> Answer {
 }
 
 fn turn(world: &mut World, call: &Call, by: Orientation, verb: &'static str) -> Answer {
-    start(world, call, move |world, run| {
-        clipboard::turn(world, run, Some(by))?;
-        run.who.confirm(format!("{verb} the clipboard."));
+    start(world, call, move |world, request| {
+        clipboard::turn(world, request, Some(by))?;
+        request.requester.confirm(format!("{verb} the clipboard."));
         Ok(())
     })
 }
 
-fn step(world: &mut World, call: &Call, filing: Filing) -> Answer {
+fn step(world: &mut World, call: &Call, history_mode: HistoryMode) -> Answer {
     let count = if call.text().is_empty() { Some(1) } else { call.text().parse().ok() };
-    let count = count.filter(|count| (1..=MOST_ENTRIES).contains(count));
+    let count = count.filter(|count| (1..=MAX_ENTRIES).contains(count));
     let count =
-        count.ok_or_else(|| CommandError::Failed(format!("COUNT is a whole number from 1 to {MOST_ENTRIES}.")))?;
-    start(world, call, move |world, run| history::step(world, run, filing, count))
+        count.ok_or_else(|| CommandError::Failed(format!("COUNT is a whole number from 1 to {MAX_ENTRIES}.")))?;
+    start(world, call, move |world, request| history::step(world, request, history_mode, count))
 }

@@ -3,7 +3,6 @@
 mod api;
 mod clipboard;
 mod commands;
-mod desk;
 mod edit;
 mod history;
 mod mask;
@@ -11,9 +10,10 @@ mod pattern;
 mod plugin;
 mod prefabs;
 mod queue;
+mod requester;
+mod session;
 mod shape;
 mod tools;
-mod who;
 
 pub use api::{BulkEdit, Edited, fill, place};
 pub use plugin::BuilderPlugin;

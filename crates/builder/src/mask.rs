@@ -5,8 +5,8 @@ use hylith_content::Content;
 use hylith_voxel::Cell;
 
 use crate::edit::Before;
-use crate::pattern::{MOST_NAMES, material};
-use crate::who::Note;
+use crate::pattern::{MAX_NAMES, material};
+use crate::requester::Message;
 
 /// Filters that must all hold. With none, every cell passes.
 #[derive(Clone, Default)]
@@ -25,7 +25,7 @@ struct Filter {
 
 impl Mask {
     /// Adds the filters of a text such as `!Rock_Stone|Soil_Dirt,>Soil_Grass`, each with `prefix` before it.
-    pub(crate) fn add(&mut self, prefix: &str, text: &str, content: &Content) -> Result<(), Note> {
+    pub(crate) fn add(&mut self, prefix: &str, text: &str, content: &Content) -> Result<(), Message> {
         let parts = text.split([',', '{', '}']).map(str::trim);
         for part in parts.filter(|part| !["", "-"].contains(part)) {
             let part = format!("{prefix}{part}");
@@ -40,9 +40,9 @@ impl Mask {
                 None => step == IVec3::ZERO,
             });
             if self.filters.iter().map(|filter| filter.wanted.len()).sum::<usize>() + names.split('|').count()
-                > MOST_NAMES
+                > MAX_NAMES
             {
-                return Err(format!("A mask has at most {MOST_NAMES} blocks.").into());
+                return Err(format!("A mask has at most {MAX_NAMES} blocks.").into());
             }
             let wanted = names.split('|').map(|name| material(name.trim(), content)).collect::<Result<_, _>>()?;
             self.filters.push(Filter {
@@ -55,7 +55,7 @@ impl Mask {
     }
 
     /// How many cells it looks at for one.
-    pub(crate) fn effort(&self) -> usize {
+    pub(crate) fn cost_per_cell(&self) -> usize {
         self.filters.iter().map(|filter| filter.steps.len()).sum()
     }
 

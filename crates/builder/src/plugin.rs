@@ -5,11 +5,11 @@ use std::time::Duration;
 use hylith_ecs::{Phase, SystemSpec};
 use hylith_server::{Plugin, PluginList, ServerScope, WorldScope};
 
-use crate::desk::{self, Desks};
+use crate::session::{self, BuilderSessions};
 use crate::systems::*;
 use crate::{commands, prefabs, queue, tools};
 
-/// Adds the builder tools and their commands. It needs `PlayPlugin`, `NpcPlugin` and `GameplayPlugin`.
+/// Adds the builder tools and their commands.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct BuilderPlugin {
@@ -33,7 +33,7 @@ impl Plugin for BuilderPlugin {
     }
 
     fn build_server(&self, server: &mut ServerScope<'_>) {
-        server.share(Desks::new(*self));
+        server.share(BuilderSessions::new(*self));
         tools::declare(server);
         commands::add(server);
         prefabs::add(server);
@@ -46,11 +46,13 @@ impl Plugin for BuilderPlugin {
         let systems = [
             SystemSpec::new(EDIT, Phase::Simulate, queue::run).even_when_paused(),
             SystemSpec::new(CAPTION, Phase::Simulate, tools::caption).after(EDIT).even_when_paused(),
-            SystemSpec::new(FORGET, Phase::Simulate, desk::forget).every(Duration::from_secs(1)).even_when_paused(),
+            SystemSpec::new(FORGET, Phase::Simulate, session::forget).every(Duration::from_secs(1)).even_when_paused(),
             SystemSpec::new(EQUIP, Phase::Send, tools::equip).before(hylith_items::systems::INVENTORY),
             SystemSpec::on(WELCOME, tools::welcome),
             SystemSpec::on(FINISH, queue::finish).first(),
         ];
-        systems.into_iter().for_each(|system| scope.add_system(system));
+        for system in systems {
+            scope.add_system(system);
+        }
     }
 }

@@ -11,13 +11,13 @@ use hylith_voxel::Orientation;
 
 use crate::clipboard;
 use crate::commands::{Answer, start};
-use crate::desk::Clipboard;
-use crate::queue::{Outcome, Run};
-use crate::who::{Note, may};
+use crate::queue::{Outcome, Request};
+use crate::requester::{Message, has_permission};
+use crate::session::Clipboard;
 
 const IN_PACKS: &str = "Server/Prefabs";
 /// The most names that one command lists.
-const MOST_LISTED: usize = 100;
+const MAX_LISTED: usize = 100;
 
 pub(crate) fn add(server: &mut ServerScope<'_>) {
     let usage = "prefab save NAME [clipboard] | load PREFAB | list [TEXT]";
@@ -59,7 +59,7 @@ fn command(world: &mut World, call: &Call) -> Answer {
     let (action, rest) = words.split_first().ok_or(CommandError::Usage)?;
     let action = action.to_lowercase();
     let node = if action == "save" { "prefab.manage" } else { "prefab.use" };
-    if matches!(call.sender(), Sender::Player { uuid, .. } if !may(&server, *uuid, node)) {
+    if matches!(call.sender(), Sender::Player { uuid, .. } if !has_permission(&server, *uuid, node)) {
         return Err(CommandError::Failed(format!(
             "You may not do that: it needs the permission hytale.editor.{node}."
         )));
@@ -71,15 +71,15 @@ fn command(world: &mut World, call: &Call) -> Answer {
             workers.compute(move || list(&server, &call, &name.to_lowercase()));
             Ok(())
         }
-        ("load", [_]) => start(world, call, move |_, run| load(run, server, name)),
-        ("save", [_]) => start(world, call, move |_, run| {
+        ("load", [_]) => start(world, call, move |_, request| load(request, server, name)),
+        ("save", [_]) => start(world, call, move |_, request| {
             PrefabDir::file_name(&name).map_err(not_saved)?;
-            let region = run.desk(|desk| desk.selection())?;
-            clipboard::take(run, region, move |_, run, prefab, _| save(run, server, name, prefab))
+            let region = request.session(|session| session.selection())?;
+            clipboard::take(request, region, move |_, request, prefab, _| save(request, server, name, prefab))
         }),
-        ("save", [_, from]) if from.eq_ignore_ascii_case("clipboard") => start(world, call, move |_, run| {
-            let prefab = run.desk(|desk| desk.clipboard().cloned())?.prefab;
-            save(run, server, name, prefab)
+        ("save", [_, from]) if from.eq_ignore_ascii_case("clipboard") => start(world, call, move |_, request| {
+            let prefab = request.session(|session| session.clipboard().cloned())?.prefab;
+            save(request, server, name, prefab)
         }),
         _ => Err(CommandError::Usage),
     }
@@ -88,12 +88,12 @@ fn command(world: &mut World, call: &Call) -> Answer {
 fn list(server: &Server, call: &Call, text: &str) {
     let mut names = names(server);
     names.retain(|name| name.to_lowercase().contains(text));
-    let more = if names.len() > MOST_LISTED { format!(" These are the first {MOST_LISTED}.") } else { String::new() };
+    let more = if names.len() > MAX_LISTED { format!(" These are the first {MAX_LISTED}.") } else { String::new() };
     call.reply(format!("There are {} prefabs.{more}", names.len()));
-    names.into_iter().take(MOST_LISTED).for_each(|name| call.reply(name));
+    names.into_iter().take(MAX_LISTED).for_each(|name| call.reply(name));
 }
 
-fn load(run: &mut Run, server: Server, name: String) -> Outcome {
+fn load(request: &mut Request, server: Server, name: String) -> Outcome {
     let (workers, done) = (server.workers().clone(), format!("{name} is in the clipboard."));
     let job = move || {
         load_prefab(&server, &name).map_err(|error| format!("Not loaded: {error}."))?.ok_or_else(|| {
@@ -103,16 +103,18 @@ fn load(run: &mut Run, server: Server, name: String) -> Outcome {
             format!("There is no prefab {name:?}.{}", hint.unwrap_or_default()).into()
         })
     };
-    run.off_thread(
+    request.off_thread(
         |job| workers.compute(job),
         job,
-        move |_, run, prefab| {
-            run.desk(|desk| desk.clipboard = Some(Clipboard { prefab: prefab.into(), orientation: Orientation::NONE }));
+        move |_, request, prefab| {
+            request.session(|session| {
+                session.clipboard = Some(Clipboard { prefab: prefab.into(), orientation: Orientation::NONE })
+            });
             // Clients learn of new placeholders at the end of a tick, and the preview may name some.
-            run.rest();
-            run.then(move |world, run| {
-                run.who.confirm(done);
-                clipboard::show_clipboard(world, run)
+            request.wait_a_tick();
+            request.then(move |world, request| {
+                request.requester.confirm(done);
+                clipboard::show_clipboard(world, request)
             });
             Ok(())
         },
@@ -120,23 +122,23 @@ fn load(run: &mut Run, server: Server, name: String) -> Outcome {
     Ok(())
 }
 
-fn save(run: &mut Run, server: Server, name: String, prefab: Arc<Prefab>) -> Outcome {
+fn save(request: &mut Request, server: Server, name: String, prefab: Arc<Prefab>) -> Outcome {
     let (workers, dir) = (server.workers().clone(), folder(&server).ok_or("The server is stopping.")?);
     let job = move || {
         dir.save(&name, &prefab, &ContentNames(&server.content())).map_err(not_saved)?;
         Ok(format!("Saved {name}: {} blocks and {} entities.", prefab.cells.region().volume(), prefab.entities.len()))
     };
-    run.off_thread(
+    request.off_thread(
         |job| workers.write(job),
         job,
-        |_, run, done| {
-            run.who.confirm(done);
+        |_, request, done| {
+            request.requester.confirm(done);
             Ok(())
         },
     );
     Ok(())
 }
 
-fn not_saved(error: PrefabError) -> Note {
+fn not_saved(error: PrefabError) -> Message {
     format!("Not saved: {error}.").into()
 }

@@ -15,47 +15,54 @@ use hylith_voxel::ChunkPos;
 use hylith_world::{Chunks, SaveJob, WorldHandle, WorldRng, WorldStopping};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::desk::{Desk, Desks};
-use crate::edit::{Change, ColumnUsage, Large};
-use crate::history::Filing;
-use crate::who::{Note, Who};
+use crate::edit::{Change, ColumnUsage, LargeBlocks};
+use crate::history::HistoryMode;
+use crate::requester::{Message, Requester};
+use crate::session::{BuilderSession, BuilderSessions};
 
-/// The work of one tick, in cells or runs of cells that are looked at. Each stage counts for some by itself.
-const BUDGET: usize = 150_000;
-const STAGE: usize = 50;
+/// The work of one tick, in cells or runs of cells that are looked at.
+const WORK_PER_TICK: usize = 150_000;
+/// The work that each call of a stage counts for by itself.
+const STAGE_COST: usize = 50;
 /// The most requests that one builder has waiting.
-const MOST_WAITING: usize = 256;
+const MAX_WAITING: usize = 256;
 /// The ticks between two reports of progress.
 const REPORT_TICKS: u32 = 15;
 
-pub(crate) type Outcome = Result<(), Note>;
-type Stage = Box<dyn FnMut(&mut World, &mut Run) -> Result<Step, Note> + Send + Sync>;
+pub(crate) type Outcome = Result<(), Message>;
+type Stage = Box<dyn FnMut(&mut World, &mut Request) -> Result<Step, Message> + Send + Sync>;
 
+/// What a stage has come to.
 pub(crate) enum Step {
     Done,
+    /// It has more to do, in this tick if there is time.
     Again,
     /// Nothing more can be done in this tick.
     Wait,
 }
 
 #[derive(Resource, Default)]
-pub(crate) struct Queue(VecDeque<Run>);
+pub(crate) struct Queue(VecDeque<Request>);
 
 /// One request.
-pub(crate) struct Run {
-    pub(crate) who: Who,
-    pub(crate) desks: Arc<Desks>,
+pub(crate) struct Request {
+    pub(crate) requester: Requester,
+    pub(crate) sessions: Arc<BuilderSessions>,
     pub(crate) rng: fastrand::Rng,
     /// The work done in this tick.
     pub(crate) spent: usize,
-    /// What undoes the request so far, and how many cells it has changed.
+    /// What undoes the request so far.
     pub(crate) change: Change,
+    /// How many cells it has changed.
     pub(crate) changed: u64,
-    pub(crate) filing: Filing,
+    pub(crate) history_mode: HistoryMode,
     /// The blocks of several cells that were touched and not yet looked at.
-    pub(crate) large: Large,
+    pub(crate) large: LargeBlocks,
     /// What was last read from the world.
     pub(crate) copied: Option<Prefab>,
+    /// The entities that are in that copy.
+    pub(crate) copied_entities: Vec<Entity>,
+    /// The columns that it keeps in memory.
     pub(crate) held: FxHashSet<ChunkPos>,
     /// How many columns or sections are done, and how many are known of.
     pub(crate) progress: (usize, usize),
@@ -69,34 +76,39 @@ pub(crate) struct Run {
     pub(crate) must_roll_back: bool,
     ticks: u32,
     stages: VecDeque<Stage>,
+    /// The stages that the current one has added, which come before the rest.
     added: Vec<Stage>,
 }
 
 /// Queues a request, whose first stage is `first`.
 pub(crate) fn submit(
     world: &mut World,
-    who: Who,
-    first: impl FnOnce(&mut World, &mut Run) -> Outcome + Send + Sync + 'static,
+    requester: Requester,
+    first: impl FnOnce(&mut World, &mut Request) -> Outcome + Send + Sync + 'static,
 ) {
-    let parts = world.resource::<Server>().shared::<Desks>().zip(world.get_resource::<Queue>());
-    let Some((desks, queue)) = parts else {
-        return who.finish(Err("The builder plugin is not there to do it.".into()));
+    let parts = world.resource::<Server>().shared::<BuilderSessions>().zip(world.get_resource::<Queue>());
+    let Some((sessions, queue)) = parts else {
+        return requester.finish(Err("The builder plugin is not there to do it.".into()));
     };
-    if who.desk.is_some() && queue.0.iter().filter(|run| run.who.desk == who.desk).count() >= MOST_WAITING {
-        return who.finish(Err("Too many of your edits are waiting.".into()));
+    if requester.session.is_some()
+        && queue.0.iter().filter(|request| request.requester.session == requester.session).count() >= MAX_WAITING
+    {
+        return requester.finish(Err("Too many of your edits are waiting.".into()));
     }
     let rng = world.resource_mut::<WorldRng>().0.fork();
-    let (spent, change, changed, filing, large, copied, held, progress, ticks, stages, added) = Default::default();
-    let mut run = Run {
-        who,
-        desks,
+    let (spent, change, changed, history_mode, large, copied, held, progress, ticks, stages, added) =
+        Default::default();
+    let mut request = Request {
+        requester,
+        sessions,
         rng,
         spent,
         change,
         changed,
-        filing,
+        history_mode,
         large,
         copied,
+        copied_entities: Vec::new(),
         held,
         progress,
         is_ending: false,
@@ -107,26 +119,32 @@ pub(crate) fn submit(
         stages,
         added,
     };
-    run.then(first);
-    world.resource_mut::<Queue>().0.push_back(run);
+    request.then(first);
+    world.resource_mut::<Queue>().0.push_back(request);
 }
 
-impl Run {
-    pub(crate) fn desk<T>(&self, work: impl FnOnce(&mut Desk) -> T) -> T {
-        self.desks.with(self.who.desk, work)
+impl Request {
+    pub(crate) fn session<T>(&self, work: impl FnOnce(&mut BuilderSession) -> T) -> T {
+        self.sessions.with(self.requester.session, work)
     }
 
     /// Adds a stage that is called until it is done.
     pub(crate) fn repeat(
         &mut self,
-        stage: impl FnMut(&mut World, &mut Self) -> Result<Step, Note> + Send + Sync + 'static,
+        stage: impl FnMut(&mut World, &mut Self) -> Result<Step, Message> + Send + Sync + 'static,
     ) {
         self.added.push(Box::new(stage));
     }
 
+    /// Adds a stage that is called once.
     pub(crate) fn then(&mut self, stage: impl FnOnce(&mut World, &mut Self) -> Outcome + Send + Sync + 'static) {
         let mut stage = Some(stage);
-        self.repeat(move |world, run| stage.take().map_or(Ok(()), |stage| stage(world, run)).map(|()| Step::Done));
+        self.repeat(move |world, request| {
+            if let Some(stage) = stage.take() {
+                stage(world, request)?;
+            }
+            Ok(Step::Done)
+        });
     }
 
     /// Adds a stage that goes through some items, with the end of a tick between any two.
@@ -137,48 +155,55 @@ impl Run {
     ) {
         self.progress.1 += items.len();
         let mut items = items.into_iter();
-        self.repeat(move |world, run| {
+        self.repeat(move |world, request| {
             let Some(item) = items.next() else { return Ok(Step::Done) };
-            run.progress.0 += 1;
-            work(world, run, item).map(|()| Step::Again)
+            request.progress.0 += 1;
+            work(world, request, item).map(|()| Step::Again)
         });
     }
 
-    /// Adds a stage that waits for a job, which `lane` gives to a worker now, and then calls `then`.
+    /// Adds a stage that waits for a job, which `submit` gives to a worker now, and then calls `then`.
     pub(crate) fn off_thread<T: Send + Sync + 'static>(
         &mut self,
-        lane: impl FnOnce(Box<dyn FnOnce() + Send>),
-        job: impl FnOnce() -> Result<T, Note> + Send + 'static,
+        submit: impl FnOnce(Box<dyn FnOnce() + Send>),
+        job: impl FnOnce() -> Result<T, Message> + Send + 'static,
         then: impl FnOnce(&mut World, &mut Self, T) -> Outcome + Send + Sync + 'static,
     ) {
         let ((done, result), mut then) = (crossbeam_channel::bounded(1), Some(then));
-        lane(Box::new(move || _ = done.send(job())));
-        self.repeat(move |world, run| match result.try_recv() {
-            Ok(value) => then.take().map_or(Ok(()), |then| then(world, run, value?)).map(|()| Step::Done),
+        submit(Box::new(move || _ = done.send(job())));
+        self.repeat(move |world, request| match result.try_recv() {
+            Ok(value) => {
+                if let Some(then) = then.take() {
+                    then(world, request, value?)?;
+                }
+                Ok(Step::Done)
+            }
             Err(TryRecvError::Empty) => Ok(Step::Wait),
             Err(TryRecvError::Disconnected) => Err(failure()),
         });
     }
 
     /// Adds a stage that lets this tick end.
-    pub(crate) fn rest(&mut self) {
+    pub(crate) fn wait_a_tick(&mut self) {
         let mut has_rested = false;
         self.repeat(move |_, _| Ok(if std::mem::replace(&mut has_rested, true) { Step::Done } else { Step::Wait }));
     }
 
     /// Answers a command, once the stages so far are done, with the number of cells that they changed.
     pub(crate) fn report(&mut self, verb: &'static str) {
-        self.then(move |_, run| {
-            run.who.confirm(format!("{verb} {} blocks.", run.changed));
+        self.then(move |_, request| {
+            request.requester.confirm(format!("{verb} {} blocks.", request.changed));
             Ok(())
         });
     }
 
     /// Puts what was changed so far into the history.
-    pub(crate) fn file(&mut self, world: &World) {
+    pub(crate) fn add_to_history(&mut self, world: &World) {
         let (change, here) = (std::mem::take(&mut self.change), world.resource::<WorldHandle>().uuid());
         if !change.is_empty() {
-            self.desk(|desk| desk.history.file(here, change, self.filing, self.desks.limits.max_history_bytes));
+            self.session(|session| {
+                session.history.add(here, change, self.history_mode, self.sessions.limits.max_history_bytes)
+            });
         }
     }
 
@@ -195,7 +220,7 @@ impl Run {
                 return None;
             }
             let Some(mut stage) = self.stages.pop_front() else { return Some(Ok(())) };
-            self.spent += STAGE;
+            self.spent += STAGE_COST;
             let step = hylith_ecs::contain(|| stage(world, self)).unwrap_or_else(|panic| {
                 tracing::error!("An edit failed: {panic}");
                 Err(failure())
@@ -214,55 +239,57 @@ impl Run {
     }
 
     /// Replaces the remaining stages by ones that undo the request and then fail with `note`.
-    fn roll_back(&mut self, note: Note) {
+    fn roll_back(&mut self, note: Message) {
         self.must_roll_back = false;
         self.stages.clear();
         self.added.clear();
         std::mem::take(&mut self.change).replay(self);
-        self.then(|_, run| {
-            run.change = Change::default();
+        self.then(|_, request| {
+            request.change = Change::default();
             Err(note)
         });
     }
 
     fn end(mut self, world: &mut World, outcome: Outcome) {
-        self.file(world);
+        self.add_to_history(world);
         self.release(world);
         world.remove_resource::<hylith_blocks::Reserved>();
-        self.who.finish(outcome.map(|()| self.changed));
+        self.requester.finish(outcome.map(|()| self.changed));
     }
 }
 
-fn failure() -> Note {
+fn failure() -> Message {
     "That failed. The server's log has the cause.".into()
 }
 
 pub(crate) fn run(world: &mut World) {
     let mut spent = 0;
-    while let Some(mut run) = world.resource_mut::<Queue>().0.pop_front() {
-        run.spent = spent;
-        let Some(outcome) = run.advance(world, BUDGET) else {
-            run.ticks += 1;
-            if run.ticks.is_multiple_of(REPORT_TICKS) {
-                run.who.show_progress(format!("Working: {}%.", 100 * run.progress.0 / run.progress.1.max(1)));
+    while let Some(mut request) = world.resource_mut::<Queue>().0.pop_front() {
+        request.spent = spent;
+        let Some(outcome) = request.advance(world, WORK_PER_TICK) else {
+            request.ticks += 1;
+            if request.ticks.is_multiple_of(REPORT_TICKS) {
+                request
+                    .requester
+                    .show_progress(format!("Working: {}%.", 100 * request.progress.0 / request.progress.1.max(1)));
             }
-            return world.resource_mut::<Queue>().0.push_front(run);
+            return world.resource_mut::<Queue>().0.push_front(request);
         };
-        spent = run.spent;
-        run.end(world, outcome);
+        spent = request.spent;
+        request.end(world, outcome);
     }
 }
 
 /// Finishes a move that is under way before the world is saved, since a save of half of it would lose what it carries.
 pub(crate) fn finish_move(world: &mut World) -> SaveJob {
-    if let Some(mut run) = world.resource_mut::<Queue>().0.pop_front_if(|run| run.change.is_move) {
-        run.is_ending = true;
-        match run.advance(world, usize::MAX) {
-            Some(outcome) => run.end(world, outcome),
+    if let Some(mut request) = world.resource_mut::<Queue>().0.pop_front_if(|request| request.change.is_move) {
+        request.is_ending = true;
+        match request.advance(world, usize::MAX) {
+            Some(outcome) => request.end(world, outcome),
             // An undo of several edits has gone on to the next one, and waits for its land.
             None => {
-                run.is_ending = false;
-                world.resource_mut::<Queue>().0.push_front(run);
+                request.is_ending = false;
+                world.resource_mut::<Queue>().0.push_front(request);
             }
         }
     }
@@ -271,9 +298,9 @@ pub(crate) fn finish_move(world: &mut World) -> SaveJob {
 
 /// An edit writes nothing before all its land is loaded, so one that has begun to write can be finished at once.
 pub(crate) fn finish(world: &mut World, _: &mut Raised<WorldStopping>) {
-    for (place, mut run) in std::mem::take(&mut world.resource_mut::<Queue>().0).into_iter().enumerate() {
-        run.is_ending = true;
-        let outcome = (place == 0).then(|| run.advance(world, usize::MAX)).flatten();
-        run.end(world, outcome.unwrap_or_else(|| Err("The world has stopped.".into())));
+    for (place, mut request) in std::mem::take(&mut world.resource_mut::<Queue>().0).into_iter().enumerate() {
+        request.is_ending = true;
+        let outcome = if place == 0 { request.advance(world, usize::MAX) } else { None };
+        request.end(world, outcome.unwrap_or_else(|| Err("The world has stopped.".into())));
     }
 }

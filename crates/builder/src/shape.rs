@@ -51,6 +51,7 @@ impl Solid {
     /// Whether a cell is in the shape when that is thinner by `inset` all round.
     fn holds(self, at: IVec3, inset: i32) -> bool {
         use BrushShape::*;
+        // Half of the width, and half of the height.
         let (r, h, inset) = (f64::from(self.width / 2), f64::from(self.height / 2), f64::from(inset));
         let [x, y, z] = at.as_dvec3().into();
         let (round, square, radius, height) = (x.hypot(z), x.abs().max(z.abs()), r + ROUNDING, f64::from(self.height));

@@ -2,11 +2,13 @@
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
+use hylith_blocks::is_reserved;
 use hylith_content::Content;
 use hylith_ecs::{RemoveReason, Store, Stored};
 use hylith_play::{PlayerIndex, actor};
 use hylith_protocol::packets::{FormattedMessage, Notification, PlaySoundEvent2D, SoundCategory};
 use hylith_server::Server;
+use hylith_voxel::BlockPos;
 use hylith_world::{Entities, Tick, Transform};
 
 use crate::dropped::{Dropped, Lifetime};
@@ -57,7 +59,7 @@ pub(crate) fn run(world: &mut World, items: &mut Lying) {
 }
 
 fn pick_up(world: &mut World, content: &Content, item: Entity, player: Entity) {
-    if !actor::can_act(world, player) || actor::is_visitor(world, player) {
+    if !actor::can_act(world, player) || actor::is_visitor(world, player) || is_being_edited(world, item) {
         return;
     }
     // A nearer player may have taken it.
@@ -107,8 +109,14 @@ fn mergeable(world: &World, item: Entity) -> Option<&Stack> {
     let entity = world.get_entity(item).ok()?;
     let may_merge = entity.contains::<Lifetime>()
         && !entity.contains::<PreventPickup>()
+        && !is_being_edited(world, item)
         && entity.get::<Stored>().is_none_or(|stored| stored.component("PreventItemMerging").is_none());
     if may_merge { entity.get::<Item>().map(|item| &item.0) } else { None }
+}
+
+/// An edit that moves the item may already have copied it, so a change to it now would double or lose items.
+fn is_being_edited(world: &World, item: Entity) -> bool {
+    world.get::<Transform>(item).is_some_and(|transform| is_reserved(world, BlockPos::containing(transform.position)))
 }
 
 /// A change of its number gives an item its whole time again.

@@ -40,7 +40,7 @@ fn spawn(world: &mut World, call: &Call, role: &str, count: &str, place: &[&str]
     let (transform, call) = (place_of(world, call, place)?, call.clone());
     Chunks::when_loaded(world, ChunkPos::containing(transform.position), move |world, loaded| {
         if loaded.is_err() {
-            return call.fail("There is no blocks there.");
+            return call.fail("There is no land there.");
         }
         let new = NewNpc { transform, ..NewNpc::new(role.clone(), DVec3::ZERO) };
         let npcs: Vec<_> = (0..count).filter_map(|_| new.clone().spawn(world, ())).collect();

@@ -133,7 +133,7 @@ impl View {
         }
     }
 
-    /// Asks for further columns. `loads` is called at limit once, and gives how many may be ones that are not in memory.
+    /// Asks for further columns. `loads` is called at most once, and gives how many may be ones that are not in memory.
     fn request(&mut self, middle: ChunkPos, chunks: &mut Chunks, mut loads: impl FnMut() -> usize) {
         let mut left = None;
         let in_range = |(x, z): &&(i32, i32)| x * x + z * z <= i32::from(self.radius).pow(2);
@@ -187,7 +187,7 @@ impl View {
     }
 }
 
-/// The columns within a radius of at limit 32 of `middle`, nearest first.
+/// The columns within a radius of at most 32 of `middle`, nearest first.
 pub fn nearest_first(middle: ChunkPos, radius: u8) -> impl Iterator<Item = ChunkPos> {
     let in_range =
         NEAREST_FIRST.iter().take_while(move |(x, z)| x * x + z * z <= i32::from(radius).min(MAX_RADIUS).pow(2));

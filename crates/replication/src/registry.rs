@@ -24,9 +24,11 @@ pub struct SyncContext<'a> {
 #[derive(Resource, Clone, Default)]
 pub(crate) struct SyncedComponents(pub(crate) Vec<Arc<SyncedComponent>>);
 
+type Encoder = Box<dyn Fn(&SyncContext<'_>) -> Option<ComponentUpdate> + Send + Sync>;
+
 pub(crate) struct SyncedComponent {
     component: TypeId,
-    pub(crate) encode: Box<dyn Fn(&SyncContext<'_>) -> Option<ComponentUpdate> + Send + Sync>,
+    pub(crate) encode: Encoder,
     /// Marks the replica of each entity whose component has changed since the last call.
     pub(crate) mark_changed: fn(&mut World),
 }

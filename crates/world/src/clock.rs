@@ -10,8 +10,11 @@ pub const TICKS_PER_SECOND: u32 = 30;
 /// The time from one tick to the next.
 pub const TICK: Duration = Duration::from_nanos(1_000_000_000 / TICKS_PER_SECOND as u64);
 
+/// The game seconds in a day.
 const DAY: f64 = 86_400.0;
+/// The second of the day at which daytime begins, 04:48.
 const DAWN: f64 = 17_280.0;
+/// The one at which it ends, 19:12.
 const DUSK: f64 = 69_120.0;
 
 /// The tick that is running.

@@ -47,7 +47,9 @@ impl ConfigWriter {
             return Ok(());
         }
         self.changes.iter().for_each(|change| change(&mut config));
-        clock.into_iter().for_each(|now| config.set_game_time(now));
+        if let Some(now) = clock {
+            config.set_game_time(now);
+        }
         self.store.save(&config)
     }
 }

@@ -1,4 +1,4 @@
-//! What a world tells handlers of.
+//! The events that a world raises.
 
 use bevy_ecs::prelude::*;
 use hylith_ecs::{Cancellable, GameEvent, Store};
@@ -85,6 +85,7 @@ pub fn edit_block(
     rotation: Rotation,
 ) -> Result<(), EditError> {
     let mut place = PlaceBlock { by, pos, block, rotation };
+    // An edit that cannot be made raises no event.
     world.resource::<Chunks>().displaced(pos, block, rotation)?;
     if block != BlockId::EMPTY {
         place = world.raise(place).allowed().ok_or(EditError::Cancelled)?;

@@ -44,11 +44,11 @@ pub mod systems {
     pub const TASKS: &str = "world::tasks";
     /// Simulate: advances the time of day.
     pub const CLOCK: &str = "world::clock";
-    /// Send: files entities under their columns, and makes and removes block entities.
+    /// Send: assigns entities to the columns that they are saved with, and makes and removes block entities.
     pub const SETTLE: &str = "world::settle";
     /// Send: turns this tick's block changes into packets and messages.
     pub const PUBLISH: &str = "world::publish";
-    /// Send: cools and unloads unused columns.
+    /// Send: stops the ticking of unused columns, and unloads them.
     pub const SWEEP: &str = "world::sweep";
     /// Send: starts a save every ten seconds, and does this world's share of each.
     pub const AUTOSAVE: &str = "world::autosave";

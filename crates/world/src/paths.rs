@@ -46,7 +46,7 @@ impl TryFrom<u32> for Version {
     type Error = String;
 
     fn try_from(version: u32) -> Result<Self, String> {
-        (version == 1).then_some(Self).ok_or_else(|| format!("version {version} needs a newer Hylith"))
+        if version == 1 { Ok(Self) } else { Err(format!("version {version} needs a newer Hylith")) }
     }
 }
 

@@ -40,7 +40,10 @@ impl<T: Send + 'static> Promise<T> {
     /// Calls `then` with the result: at once if it is there, and otherwise on the thread that gives it.
     pub fn then(self, then: impl FnOnce(Option<T>) + Send + 'static) {
         let mut state = self.0.lock();
-        let State::Done(value) = &mut *state else { return *state = State::Then(Box::new(then)) };
+        let State::Done(value) = &mut *state else {
+            *state = State::Then(Box::new(then));
+            return;
+        };
         let value = value.take();
         drop(state);
         then(value);

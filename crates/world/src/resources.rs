@@ -62,8 +62,11 @@ pub fn register_saved_resource<R: Resource + Default + Serialize + DeserializeOw
 }
 
 fn encode(resource: &impl Serialize) -> Result<Document, StoreError> {
-    let value = Some(serde_json::to_value(resource)?).filter(Value::is_object);
-    Ok(document(&value.ok_or("a saved resource must be a struct with named fields, or a map")?))
+    let value = serde_json::to_value(resource)?;
+    if !value.is_object() {
+        return Err("a saved resource must be a struct with named fields, or a map".into());
+    }
+    Ok(document(&value))
 }
 
 fn document(value: &Value) -> Document {

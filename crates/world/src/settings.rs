@@ -96,10 +96,10 @@ pub fn set_content(world: &mut World, content: std::sync::Arc<Content>) {
     if content.gameplay(config.gameplay_config()) != earlier.gameplay(config.gameplay_config()) {
         apply(world, &config);
     }
-    let is_remodelled = |id: &str| content.model(id) != earlier.model(id);
+    let has_model_changed = |id: &str| content.model(id) != earlier.model(id);
     let mut known = rustc_hash::FxHashMap::default();
     for mut model in world.query::<&mut crate::Model>().iter_mut(world) {
-        if *known.entry(model.id.clone()).or_insert_with(|| is_remodelled(&model.id)) {
+        if *known.entry(model.id.clone()).or_insert_with(|| has_model_changed(&model.id)) {
             model.set_changed();
         }
     }

@@ -87,7 +87,9 @@ impl Simulation {
             while !self.handle.is_stopping() {
                 let now = Instant::now();
                 self.tick(now - std::mem::replace(&mut last, now));
-                self.world.get_resource_mut::<Tick>().into_iter().for_each(|mut tick| tick.busy = now.elapsed());
+                if let Some(mut tick) = self.world.get_resource_mut::<Tick>() {
+                    tick.busy = now.elapsed();
+                }
                 due = next_due(due, Instant::now());
                 thread::sleep(due.saturating_duration_since(Instant::now()));
             }
@@ -102,7 +104,8 @@ impl Simulation {
     }
 }
 
-/// When the tick after the one that was `due` starts. One that is merely late keeps the beat; missed ones are not made up.
+/// When the tick after the one that was `due` starts. A slightly late tick does not shift the schedule. Ticks
+/// that were missed entirely are not made up.
 fn next_due(due: Instant, now: Instant) -> Instant {
     if now < due + 2 * TICK { due + TICK } else { now }
 }

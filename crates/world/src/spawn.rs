@@ -106,10 +106,10 @@ enum Footing {
     Void,
 }
 
-/// The best place under the open sky in the stored columns nearest to `wish`. Of equally good ones, it is the nearest.
-fn nearest_safe(source: &Source, wish: DVec3) -> Option<DVec3> {
+/// The best place under the open sky in the stored columns nearest to `wanted`. Of equally good ones, it is the nearest.
+fn nearest_safe(source: &Source, wanted: DVec3) -> Option<DVec3> {
     let mut stored = source.store.positions().inspect_err(|error| tracing::error!("{error}")).ok()?;
-    stored.sort_by_key(|pos| pos.distance_squared(ChunkPos::containing(wish)));
+    stored.sort_by_key(|pos| pos.distance_squared(ChunkPos::containing(wanted)));
     let mut best: Option<(Footing, DVec3)> = None;
     for &pos in stored.iter().take(SEARCH_COLUMNS) {
         let Ok((chunk, _)) = source.chunk(pos) else { continue };

@@ -6,14 +6,19 @@ use std::thread;
 
 use crossbeam_channel::Sender;
 
+/// How much lower than the ticks the priority of computing threads is, on the scale of `nice`.
+const COMPUTE_NICENESS: i32 = 12;
+/// The same for the thread that saves, which goes before those.
+const DISK_NICENESS: i32 = 5;
+
 type Job = Box<dyn FnOnce() + Send>;
 
 /// The threads that all worlds share. They end when the last clone is dropped and their queues are empty.
 #[derive(Clone)]
-pub struct Workers(Option<Lanes>);
+pub struct Workers(Option<Queues>);
 
 #[derive(Clone)]
-struct Lanes {
+struct Queues {
     compute: Sender<Job>,
     disk: Sender<Job>,
 }
@@ -22,7 +27,10 @@ impl Workers {
     /// One computing thread for each core, and one thread for the disk.
     pub fn threaded() -> io::Result<Self> {
         let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        Ok(Self(Some(Lanes { compute: lane("worker", cores, 12)?, disk: lane("saver", 1, 5)? })))
+        Ok(Self(Some(Queues {
+            compute: start_threads("worker", cores, COMPUTE_NICENESS)?,
+            disk: start_threads("saver", 1, DISK_NICENESS)?,
+        })))
     }
 
     /// No threads: each job runs at once on its caller's, which makes a run repeatable.
@@ -32,24 +40,24 @@ impl Workers {
 
     /// Runs a job beside any others.
     pub fn compute(&self, job: impl FnOnce() + Send + 'static) {
-        submit(self.0.as_ref().map(|lanes| &lanes.compute), Box::new(job));
+        submit(self.0.as_ref().map(|queues| &queues.compute), Box::new(job));
     }
 
     /// Runs a job after every earlier job given to this method, so that an old save never lands on a newer one.
     pub fn write(&self, job: impl FnOnce() + Send + 'static) {
-        submit(self.0.as_ref().map(|lanes| &lanes.disk), Box::new(job));
+        submit(self.0.as_ref().map(|queues| &queues.disk), Box::new(job));
     }
 
     /// Runs a job that may take or wait long, such as a backup, on a thread of its own.
     pub fn background(&self, job: impl FnOnce() + Send + 'static) {
-        let lane = self.0.as_ref().and_then(|_| lane("background", 1, 12).ok());
-        submit(lane.as_ref(), Box::new(job));
+        let queue = if self.0.is_some() { start_threads("background", 1, COMPUTE_NICENESS).ok() } else { None };
+        submit(queue.as_ref(), Box::new(job));
     }
 }
 
-fn submit(lane: Option<&Sender<Job>>, job: Job) {
-    match lane {
-        Some(lane) => lane.send(job).unwrap_or_else(|unsent| run(unsent.0)),
+fn submit(queue: Option<&Sender<Job>>, job: Job) {
+    match queue {
+        Some(queue) => queue.send(job).unwrap_or_else(|unsent| run(unsent.0)),
         None => run(job),
     }
 }
@@ -60,7 +68,8 @@ fn run(job: Job) {
     }
 }
 
-fn lane(name: &str, threads: usize, niceness: i32) -> io::Result<Sender<Job>> {
+/// Starts threads that take jobs from one queue.
+fn start_threads(name: &str, threads: usize, niceness: i32) -> io::Result<Sender<Job>> {
     let (sender, jobs) = crossbeam_channel::unbounded::<Job>();
     for _ in 0..threads {
         let jobs = jobs.clone();

@@ -11,33 +11,36 @@ use hylith_voxel::{Filler, Region};
 use hylith_worldgen::Placement;
 use rustc_hash::FxHashMap;
 
-use crate::desk::Clipboard;
-use crate::queue::Run;
+use crate::queue::Request;
+use crate::session::Clipboard;
 
 /// A copy with more cells that are not air is shown as its box alone.
-const MOST_CELLS: usize = 200_000;
-const MOST_ENTITIES: usize = 256;
+const MAX_CELLS: usize = 200_000;
+/// The most entities of a copy that are shown.
+const MAX_ENTITIES: usize = 256;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Shown {
+pub(crate) enum PreviewKind {
     Clipboard,
     Transform,
 }
 
-pub(crate) fn show_selection(run: &Run, region: Region) {
+pub(crate) fn show_selection(request: &Request, region: Region) {
     let packet = EditorBlocksChange { selection: Some(corners(region)), ..EditorBlocksChange::default() };
-    run.who.link.iter().for_each(|link| link.send(&packet));
+    if let Some(link) = &request.requester.link {
+        link.send(&packet);
+    }
 }
 
 /// Adds the stage that sends a player a copy, which a worker encodes.
-pub(crate) fn show(world: &World, run: &mut Run, copy: Clipboard, shown: Shown) {
-    let (server, Some(link)) = (world.resource::<Server>(), run.who.link.clone()) else { return };
+pub(crate) fn show(world: &World, request: &mut Request, copy: Clipboard, shown: PreviewKind) {
+    let (server, Some(link)) = (world.resource::<Server>(), request.requester.link.clone()) else { return };
     let content = server.content();
     let encode = move || {
         let packet = preview(&copy, &content);
         Ok(match shown {
-            Shown::Clipboard => Frames::of(&packet),
-            Shown::Transform => Frames::of(&BuilderToolSelectionToolReplyWithClipboard {
+            PreviewKind::Clipboard => Frames::of(&packet),
+            PreviewKind::Transform => Frames::of(&BuilderToolSelectionToolReplyWithClipboard {
                 blocks_change: packet.blocks_change,
                 fluids_change: packet.fluids_change,
                 entity_changes: packet.entity_changes,
@@ -47,7 +50,7 @@ pub(crate) fn show(world: &World, run: &mut Run, copy: Clipboard, shown: Shown) 
         })
     };
     let workers = server.workers().clone();
-    run.off_thread(
+    request.off_thread(
         |job| workers.compute(job),
         encode,
         move |_, _, frames| {
@@ -59,7 +62,7 @@ pub(crate) fn show(world: &World, run: &mut Run, copy: Clipboard, shown: Shown) 
 
 fn preview(Clipboard { prefab, orientation }: &Clipboard, content: &Content) -> EditorBlocksChange {
     let placed = Placement::new(prefab.clone(), IVec3::ZERO.into(), *orientation, content);
-    let blocks_omitted = prefab.cells.count(|cell| !cell.is_air()) > MOST_CELLS;
+    let blocks_omitted = prefab.cells.count(|cell| !cell.is_air()) > MAX_CELLS;
     let (mut blocks, mut fluids, mut turned) = (Vec::new(), Vec::new(), FxHashMap::default());
     for (pos, cell) in (!blocks_omitted).then(|| prefab.cells.iter()).into_iter().flatten() {
         let IVec3 { x, y, z } = placed.cell(pos);
@@ -71,7 +74,7 @@ fn preview(Clipboard { prefab, orientation }: &Clipboard, content: &Content) -> 
             fluids.push(FluidChange { x, y, z, fluid_id: fluid.id.0 as i32, fluid_level: fluid.level as i8 });
         }
     }
-    let entities = (0..placed.entity_count().min(MOST_ENTITIES)).filter_map(|index| placed.entity(index, None));
+    let entities = (0..placed.entity_count().min(MAX_ENTITIES)).filter_map(|index| placed.entity(index, None));
     EditorBlocksChange {
         blocks_change: Some(blocks),
         fluids_change: Some(fluids),

@@ -7,16 +7,16 @@ use hylith_voxel::{ChunkPos, HEIGHT, Region, SECTIONS, SIZE};
 use hylith_world::Chunks;
 
 use super::entities_in;
-use crate::queue::{Outcome, Run};
+use crate::queue::{Outcome, Request};
 
 /// The most stored bytes of entities and block entities that an edit may bring a column to. A chunk's document may
 /// have 32 MiB, so this leaves room for its blocks and for what players then put into its chests.
 const MAX_COLUMN_BYTES: usize = 8 << 20;
 
-/// How full a column is that a run has touched.
+/// How full a column is that a request has touched.
 pub(crate) struct ColumnUsage {
     bytes: usize,
-    /// It is above [`MAX_COLUMN_BYTES`] for a column that was fuller than that before the run.
+    /// It is above [`MAX_COLUMN_BYTES`] for a column that was fuller than that before the request.
     limit: usize,
 }
 
@@ -26,33 +26,33 @@ pub(super) fn stored_size(holder: &Document) -> usize {
 }
 
 /// Notes that `bytes` are about to be taken out of a column.
-pub(super) fn release(world: &mut World, run: &mut Run, pos: ChunkPos, bytes: usize) {
-    if bytes > 0 && !run.is_replaying {
-        let usage = usage(world, run, pos);
+pub(super) fn release(world: &mut World, request: &mut Request, pos: ChunkPos, bytes: usize) {
+    if bytes > 0 && !request.is_replaying {
+        let usage = usage(world, request, pos);
         usage.bytes = usage.bytes.saturating_sub(bytes);
     }
 }
 
-/// Notes that `bytes` are about to be put into a column. If they do not fit, the run is refused and rolled back.
+/// Notes that `bytes` are about to be put into a column. If they do not fit, the request is refused and rolled back.
 /// What an undo or a redo puts back always fits.
-pub(super) fn reserve(world: &mut World, run: &mut Run, pos: ChunkPos, bytes: usize) -> Outcome {
-    if bytes == 0 || run.is_replaying {
+pub(super) fn reserve(world: &mut World, request: &mut Request, pos: ChunkPos, bytes: usize) -> Outcome {
+    if bytes == 0 || request.is_replaying {
         return Ok(());
     }
-    let usage = usage(world, run, pos);
+    let usage = usage(world, request, pos);
     usage.bytes += bytes;
     if usage.bytes <= usage.limit {
         return Ok(());
     }
-    run.must_roll_back = true;
+    request.must_roll_back = true;
     let most = MAX_COLUMN_BYTES >> 20;
     Err(format!("Nothing was changed: the chunk {pos} would hold more than {most} MiB of entities and block entities.")
         .into())
 }
 
-/// A column is measured once in each run, before the run first changes what it holds.
-fn usage<'a>(world: &mut World, run: &'a mut Run, pos: ChunkPos) -> &'a mut ColumnUsage {
-    run.usage.entry(pos).or_insert_with(|| {
+/// A column is measured once in each request, before the request first changes what it holds.
+fn usage<'a>(world: &mut World, request: &'a mut Request, pos: ChunkPos) -> &'a mut ColumnUsage {
+    request.usage.entry(pos).or_insert_with(|| {
         let mut entities = Vec::new();
         for y in 0..SECTIONS as i32 {
             entities.extend(Chunks::block_entities(world, pos.section(y)).into_iter().map(|(_, entity)| entity));

@@ -14,11 +14,12 @@ use uuid::Uuid;
 
 use super::Area;
 use super::capacity::{self, stored_size};
-use crate::queue::{Outcome, Run};
+use crate::queue::{Outcome, Request};
 
-/// The work that a section counts for besides its runs, and that of an entity.
-const SECTION: usize = 3000;
-pub(super) const ENTITY: usize = 1000;
+/// The work that writing a section counts for, besides that for each run of equal cells.
+const SECTION_COST: usize = 3000;
+/// The work that an entity counts for.
+pub(super) const ENTITY_COST: usize = 1000;
 
 /// Steps that are to be taken from the last to the first.
 #[derive(Default)]
@@ -29,13 +30,13 @@ pub(crate) struct Change {
 }
 
 enum Action {
-    Write(Piece),
+    Write(SectionEdit),
     Add(DVec3, Document),
     Remove(DVec3, Uuid),
 }
 
 /// What goes into one section. A cell whose block is written loses its block entity, and gets the one given here.
-pub(crate) struct Piece {
+pub(crate) struct SectionEdit {
     at: SectionPos,
     patch: Patch,
     pub(crate) block_entities: BTreeMap<BlockPos, Document>,
@@ -59,7 +60,7 @@ impl Change {
         Some(())
     }
 
-    /// Takes in a later [`Change::remember`] of the same entity, of which only the place counts.
+    /// Merges a later [`Change::remember`] of the same entity. An undo needs its first state and its latest place.
     pub(crate) fn follow(&mut self, mut later: Self) {
         if let Some((last, newest)) = self.actions.last_mut().zip(later.actions.pop()) {
             *last = newest;
@@ -88,46 +89,52 @@ impl Change {
             }
         };
         let (sections, regions): (_, Vec<_>) = self.actions.iter().map(place).unzip();
-        Some(Area { region: regions.into_iter().flatten().reduce(Region::union)?, sections, cells: 0, effort: 1 })
+        Some(Area {
+            region: regions.into_iter().flatten().reduce(Region::union)?,
+            sections,
+            cells: 0,
+            cost_per_cell: 1,
+        })
     }
 
-    /// Adds the stage that takes these steps. Their land must be claimed.
-    pub(crate) fn replay(mut self, run: &mut Run) {
+    /// Adds the stage that takes these steps. Their area must be [claimed](super::claim).
+    pub(crate) fn replay(mut self, request: &mut Request) {
         self.actions.reverse();
-        run.is_replaying = true;
-        run.change.is_move = self.is_move;
-        run.each(self.actions, |world, run, action| match action {
-            Action::Write(piece) => piece.write(world, run, false),
-            Action::Add(at, holder) => add_entity(world, run, at, holder),
+        request.is_replaying = true;
+        request.change.is_move = self.is_move;
+        request.each(self.actions, |world, request, action| match action {
+            Action::Write(piece) => piece.write(world, request, false),
+            Action::Add(at, holder) => add_entity(world, request, at, holder),
             Action::Remove(at, uuid) => {
                 Chunks::wake_contents(world, ChunkPos::containing(at));
-                world.resource::<Entities>().by_uuid(uuid).inspect(|&entity| remove_entity(world, run, entity));
+                if let Some(entity) = world.resource::<Entities>().by_uuid(uuid) {
+                    remove_entity(world, request, entity);
+                }
                 Ok(())
             }
         });
     }
 }
 
-impl Piece {
+impl SectionEdit {
     pub(crate) fn new(at: SectionPos, patch: Patch) -> Self {
         Self { at, patch, block_entities: BTreeMap::new() }
     }
 
     /// Gives each block that has no block entity the one of its type.
-    pub(super) fn furnished(mut self, world: &World) -> Self {
+    pub(super) fn with_default_block_entities(mut self, world: &World) -> Self {
         let content = world.resource::<Chunks>().content();
-        let usual =
-            |block: Block| content.block(block.id).block_entity.as_ref().filter(|_| block.filler == Filler::NONE);
-        for (cell, block) in self.patch.blocks_where(|block| usual(block).is_some()) {
-            if let Some(bson::Bson::Document(holder)) = usual(block).map(json_to_bson) {
+        let default = |block: Block| content.block(block.id).block_entity.as_ref();
+        for (cell, block) in self.patch.blocks_where(|block| block.filler == Filler::NONE && default(block).is_some()) {
+            if let Some(bson::Bson::Document(holder)) = default(block).map(json_to_bson) {
                 self.block_entities.entry(self.at.block(cell)).or_insert(holder);
             }
         }
         self
     }
 
-    /// With `mends`, the blocks of several cells that it touches are noted in the run.
-    pub(super) fn write(self, world: &mut World, run: &mut Run, mends: bool) -> Outcome {
+    /// With `tracks_large_blocks`, the blocks of several cells that it touches are noted, to be completed or removed.
+    pub(super) fn write(self, world: &mut World, request: &mut Request, tracks_large_blocks: bool) -> Outcome {
         let Self { at, patch, mut block_entities } = self;
         let is_written = |pos: &BlockPos| patch.get(pos.cell()).block.is_some();
         let mut old = Chunks::block_entities(world, at);
@@ -135,17 +142,17 @@ impl Piece {
         block_entities.retain(|pos, _| is_written(pos));
         let replaced: BTreeMap<_, _> =
             old.iter().filter_map(|&(pos, entity)| Some((pos, world.save_entity(entity)?))).collect();
-        capacity::release(world, run, at.chunk(), replaced.values().map(stored_size).sum());
-        capacity::reserve(world, run, at.chunk(), block_entities.values().map(stored_size).sum())?;
+        capacity::release(world, request, at.chunk(), replaced.values().map(stored_size).sum());
+        capacity::reserve(world, request, at.chunk(), block_entities.values().map(stored_size).sum())?;
         let mut chunks = world.resource_mut::<Chunks>();
         let report = chunks.patch(at, &patch).map_err(|error| format!("The edit has stopped: {error}."))?;
-        run.spent += SECTION + 2 * report.steps + ENTITY * (old.len() + block_entities.len());
-        run.changed += report.changed as u64;
+        request.spent += SECTION_COST + 2 * report.steps + ENTITY_COST * (old.len() + block_entities.len());
+        request.changed += report.changed as u64;
         if report.changed + old.len() + block_entities.len() == 0 {
             return Ok(());
         }
-        if mends {
-            run.spent += run.large.note(&chunks.content(), at, &report.undo, &patch);
+        if tracks_large_blocks {
+            request.spent += request.large.note(&chunks.content(), at, &report.undo, &patch);
         }
         let undo = Self { at, patch: report.undo, block_entities: replaced };
         for (pos, entity) in old {
@@ -154,7 +161,7 @@ impl Piece {
             world.remove_entity(entity, RemoveReason::Remove);
             world.raise(BlockEntityChanged::new(pos, None));
         }
-        run.change.actions.push(Action::Write(undo));
+        request.change.actions.push(Action::Write(undo));
         for (pos, holder) in block_entities {
             if let Some(entity) = Chunks::load_block_entity(world, pos, holder) {
                 world.raise(BlockEntityChanged::new(pos, Some(entity)));
@@ -170,8 +177,8 @@ impl Piece {
 }
 
 /// Adds an entity from its saved form, unless one with its UUID is there.
-pub(crate) fn add_entity(world: &mut World, run: &mut Run, at: DVec3, holder: Document) -> Outcome {
-    run.spent += ENTITY;
+pub(crate) fn add_entity(world: &mut World, request: &mut Request, at: DVec3, holder: Document) -> Outcome {
+    request.spent += ENTITY_COST;
     Chunks::wake_contents(world, ChunkPos::containing(at));
     let stored = holder.get_document("Components").and_then(|parts| parts.get_document("UUID")).ok();
     let uuid = stored.and_then(|part| bson::deserialize_from_bson::<bson::Uuid>(part.get("UUID")?.clone()).ok());
@@ -180,19 +187,19 @@ pub(crate) fn add_entity(world: &mut World, run: &mut Run, at: DVec3, holder: Do
     if is_there || !Transform::is_possible(at) {
         return Ok(());
     }
-    capacity::reserve(world, run, ChunkPos::containing(at), stored_size(&holder))?;
+    capacity::reserve(world, request, ChunkPos::containing(at), stored_size(&holder))?;
     if let Some(entity) = world.load_entity(holder, (), AddReason::Load) {
         let uuid = world.entity_mut(entity).entry::<EntityUuid>().or_insert_with(|| EntityUuid(Uuid::new_v4())).get().0;
-        run.change.actions.push(Action::Remove(at, uuid));
+        request.change.actions.push(Action::Remove(at, uuid));
     }
     Ok(())
 }
 
-pub(crate) fn remove_entity(world: &mut World, run: &mut Run, entity: Entity) {
-    run.spent += ENTITY;
+pub(crate) fn remove_entity(world: &mut World, request: &mut Request, entity: Entity) {
+    request.spent += ENTITY_COST;
     let Some(at) = world.get::<Transform>(entity).map(|transform| transform.position) else { return };
     let holder = world.save_entity(entity);
-    capacity::release(world, run, ChunkPos::containing(at), holder.as_ref().map_or(0, stored_size));
+    capacity::release(world, request, ChunkPos::containing(at), holder.as_ref().map_or(0, stored_size));
     world.remove_entity(entity, RemoveReason::Remove);
-    run.change.actions.extend(holder.map(|holder| Action::Add(at, holder)));
+    request.change.actions.extend(holder.map(|holder| Action::Add(at, holder)));
 }

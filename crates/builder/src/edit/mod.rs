@@ -2,23 +2,24 @@
 
 mod capacity;
 mod change;
-mod claim;
-mod mend;
+mod large_blocks;
+mod prepare;
 mod read;
 
 use bevy_ecs::prelude::*;
 pub(crate) use capacity::ColumnUsage;
-pub(crate) use change::{Change, Piece, add_entity, remove_entity};
-pub(crate) use claim::{Area, claim, possible, reclaim};
+pub(crate) use change::{Change, SectionEdit, add_entity, remove_entity};
 use glam::IVec3;
 use hylith_voxel::{BlockPos, Cell, CellIndex, ChunkPos, Column, HEIGHT, PatchBuilder, Region, SectionPos};
 use hylith_world::Chunks;
-pub(crate) use mend::Large;
-pub(crate) use read::{entities_in, read};
+pub(crate) use large_blocks::LargeBlocks;
+pub(crate) use prepare::{Area, check_within_world, claim, claim_for_undo};
+use read::entities_in;
+pub(crate) use read::read;
 use rustc_hash::FxHashMap;
 
 use crate::pattern::Pattern;
-use crate::queue::{Outcome, Run};
+use crate::queue::{Outcome, Request};
 
 /// The land round an edit as it was before that began, so that the order of the cells makes no difference.
 pub(crate) struct Before(FxHashMap<ChunkPos, Column>);
@@ -32,63 +33,64 @@ impl Before {
     }
 }
 
-/// Adds the stages that write a piece into each of some sections, which must be claimed, and mend what that cuts.
+/// Adds the stages that write into each of some sections, which must be claimed, and then complete or remove the
+/// blocks of several cells that this has cut.
 pub(crate) fn write(
-    run: &mut Run,
+    request: &mut Request,
     sections: Vec<SectionPos>,
-    mut piece: impl FnMut(&mut Run, SectionPos) -> Piece + Send + Sync + 'static,
+    mut piece: impl FnMut(&mut Request, SectionPos) -> SectionEdit + Send + Sync + 'static,
 ) {
-    run.each(sections, move |world, run, at| {
-        let piece = piece(run, at);
-        piece.furnished(world).write(world, run, true)
+    request.each(sections, move |world, request, at| {
+        let piece = piece(request, at);
+        piece.with_default_block_entities(world).write(world, request, true)
     });
-    run.repeat(mend::next);
+    request.repeat(large_blocks::next);
 }
 
 /// Fills a box with a pattern.
-pub(crate) fn fill(world: &mut World, run: &mut Run, region: Region, pattern: Pattern) -> Outcome {
-    let area = Area::of(run, region)?;
+pub(crate) fn fill(world: &mut World, request: &mut Request, region: Region, pattern: Pattern) -> Outcome {
+    let area = Area::of(request, region)?;
     pattern.check_size(area.cells)?;
-    let Some(cell) = pattern.only() else { return paint(world, run, area, move |_, _, rng| pattern.pick(rng)) };
-    claim(world, run, &area)?;
-    fill_claimed(run, region, cell);
+    let Some(cell) = pattern.only() else { return paint(world, request, area, move |_, _, rng| pattern.pick(rng)) };
+    claim(world, request, &area)?;
+    fill_claimed(request, region, cell);
     Ok(())
 }
 
 /// Puts the same thing in each cell of a box that is claimed.
-pub(crate) fn fill_claimed(run: &mut Run, region: Region, cell: Cell) {
-    write(run, region.sections().collect(), move |_, at| {
+pub(crate) fn fill_claimed(request: &mut Request, region: Region, cell: Cell) {
+    write(request, region.sections().collect(), move |_, at| {
         let mut patch = PatchBuilder::default();
         rows(region, at).for_each(|(first, count)| patch.set(cell_of(first), count as usize, cell));
-        Piece::new(at, patch.finish())
+        SectionEdit::new(at, patch.finish())
     });
 }
 
 /// Claims an area, and asks `choose` what to put in each of its cells.
 pub(crate) fn paint(
     world: &mut World,
-    run: &mut Run,
+    request: &mut Request,
     area: Area,
     choose: impl Fn(IVec3, &Before, &mut fastrand::Rng) -> Cell + Send + Sync + 'static,
 ) -> Outcome {
-    claim(world, run, &area)?;
-    run.then(move |world, run| {
+    claim(world, request, &area)?;
+    request.then(move |world, request| {
         let chunks = world.resource::<Chunks>();
         let near =
-            run.held.iter().flat_map(|pos| (0..9).map(|at| ChunkPos::new(pos.x + at % 3 - 1, pos.z + at / 3 - 1)));
+            request.held.iter().flat_map(|pos| (0..9).map(|at| ChunkPos::new(pos.x + at % 3 - 1, pos.z + at / 3 - 1)));
         let mut before = Before(FxHashMap::default());
         for (pos, column) in near.filter_map(|pos| Some((pos, chunks.column(pos)?))) {
             before.0.entry(pos).or_insert_with(|| column.clone());
         }
-        write(run, area.sections, move |run, at| {
+        write(request, area.sections, move |request, at| {
             let mut patch = PatchBuilder::default();
             for (first, count) in rows(area.region, at) {
-                run.spent += count as usize * area.effort;
+                request.spent += count as usize * area.cost_per_cell;
                 for pos in (0..count).map(|step| first + IVec3::X * step) {
-                    patch.set(cell_of(pos), 1, choose(pos, &before, &mut run.rng));
+                    patch.set(cell_of(pos), 1, choose(pos, &before, &mut request.rng));
                 }
             }
-            Piece::new(at, patch.finish())
+            SectionEdit::new(at, patch.finish())
         });
         Ok(())
     });

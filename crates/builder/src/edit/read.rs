@@ -9,40 +9,43 @@ use hylith_storage::Prefab;
 use hylith_voxel::{BlockPos, Region, Volume, VolumeError};
 use hylith_world::{Chunks, Entities, NetworkId, NotSaved};
 
-use super::change::ENTITY;
-use super::{Area, claim};
-use crate::queue::{Outcome, Run};
-use crate::who::Note;
+use super::change::ENTITY_COST;
+use super::{Area, prepare};
+use crate::queue::{Outcome, Request};
+use crate::requester::Message;
 
-/// The work that a section counts for besides its runs.
-const SECTION: usize = 2000;
+/// The work that a section counts for besides that for each run of equal cells.
+const SECTION_COST: usize = 2000;
 
-/// Adds the stages that leave a copy of a box in `run.copied`, with the cell `origin` as its 0, 0, 0.
-pub(crate) fn read(run: &mut Run, region: Region, origin: IVec3) -> Outcome {
-    let area = Area::of(run, region)?;
-    let (region, refusal) = (area.region, |error: VolumeError| Note::from(format!("That cannot be copied: {error}.")));
-    run.copied = Some(Prefab::new(Volume::new(region.offset(-origin)).map_err(refusal)?));
-    claim::load(run, &area);
-    run.each(area.sections, move |world, run, at| {
-        let (Some(prefab), Some(column)) = (&mut run.copied, world.resource::<Chunks>().column(at.chunk())) else {
+/// Adds the stages that leave a copy of a box in `request.copied`, with the cell `origin` as its 0, 0, 0.
+pub(crate) fn read(request: &mut Request, region: Region, origin: IVec3) -> Outcome {
+    let area = Area::of(request, region)?;
+    let (region, refusal) =
+        (area.region, |error: VolumeError| Message::from(format!("That cannot be copied: {error}.")));
+    request.copied = Some(Prefab::new(Volume::new(region.offset(-origin)).map_err(refusal)?));
+    prepare::load(request, &area);
+    request.each(area.sections, move |world, request, at| {
+        let (Some(prefab), Some(column)) = (&mut request.copied, world.resource::<Chunks>().column(at.chunk())) else {
             return Ok(());
         };
-        run.spent += SECTION + 2 * prefab.cells.copy_from(column.section(at.y), at, origin).map_err(refusal)?;
+        request.spent +=
+            SECTION_COST + 2 * prefab.cells.copy_from(column.section(at.y), at, origin).map_err(refusal)?;
         for (pos, entity) in
             Chunks::block_entities(world, at).into_iter().filter(|&(pos, _)| region.contains(pos.into()))
         {
             prefab.block_entities.extend(world.save_entity(entity).map(|holder| (pos.offset(-origin), holder)));
-            run.spent += ENTITY;
+            request.spent += ENTITY_COST;
         }
         check_count(prefab.block_entities.len())
     });
-    run.then(move |world, run| {
+    request.then(move |world, request| {
         let found = entities_in(world, region);
         check_count(found.len())?;
-        run.each(found, move |world, run, entity| {
-            run.spent += ENTITY;
+        request.copied_entities.clone_from(&found);
+        request.each(found, move |world, request, entity| {
+            request.spent += ENTITY_COST;
             let at = world.get::<hylith_world::Transform>(entity).map(|at| at.position - origin.as_dvec3());
-            if let (Some(prefab), Some(mut holder), Some(at)) = (&mut run.copied, world.save_entity(entity), at)
+            if let (Some(prefab), Some(mut holder), Some(at)) = (&mut request.copied, world.save_entity(entity), at)
                 && let Ok(transform) =
                     holder.get_document_mut("Components").and_then(|all| all.get_document_mut("Transform"))
             {
@@ -69,6 +72,8 @@ pub(crate) fn entities_in(world: &World, region: Region) -> Vec<Entity> {
 }
 
 fn check_count(count: usize) -> Outcome {
-    let refusal = || format!("That has more than {} entities or block entities.", Prefab::MAX_ENTITIES).into();
-    (count <= Prefab::MAX_ENTITIES).then_some(()).ok_or_else(refusal)
+    if count > Prefab::MAX_ENTITIES {
+        return Err(format!("That has more than {} entities or block entities.", Prefab::MAX_ENTITIES).into());
+    }
+    Ok(())
 }

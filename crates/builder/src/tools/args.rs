@@ -10,13 +10,16 @@ use hylith_server::{Server, ServerScope, Session};
 use serde_json::{Map, Value, json};
 
 use crate::pattern::Pattern;
-use crate::who::{Note, may};
+use crate::requester::{Message, has_permission};
 
+/// The key of a stack's metadata under which its arguments are kept.
 const TOOL_DATA: &str = "ToolData";
-/// The most arguments on a stack, and the longest name and value.
-const MOST_ARGS: usize = 128;
-const LONGEST_ID: usize = 64;
-const LONGEST_VALUE: usize = 2048;
+/// The most arguments on a stack.
+const MAX_ARGS: usize = 128;
+/// The longest name of an argument.
+const MAX_ID_BYTES: usize = 64;
+/// The longest value.
+const MAX_VALUE_BYTES: usize = 2048;
 
 /// An item's `BuilderTool`.
 pub(crate) struct Declared {
@@ -58,12 +61,12 @@ pub(crate) fn declare(server: &mut ServerScope<'_>) {
 
 fn decode(item: &str, asset: Field<'_>) -> Option<Declared> {
     let tool = asset.get("BuilderTool").forgiving().present()?;
-    let id = tool.get("Id").str().unwrap_or_else(|| usual_id(item)).into();
+    let id = tool.get("Id").str().unwrap_or_else(|| default_id(item)).into();
     let args = tool.get("Args").present().filter(|args| args.value().is_some_and(|args| args.as_array().is_some()));
     Some(Declared { id, args: args.into_iter().flat_map(Field::items).filter_map(Arg::decode).collect() })
 }
 
-fn usual_id(item: &str) -> &str {
+fn default_id(item: &str) -> &str {
     item.strip_prefix("EditorTool_").unwrap_or(item)
 }
 
@@ -112,7 +115,7 @@ impl Kind {
         })
     }
 
-    fn read(&self, id: &str, text: &str, server: &Server) -> Result<Value, Note> {
+    fn read(&self, id: &str, text: &str, server: &Server) -> Result<Value, Message> {
         let number = |range: &RangeInclusive<f64>| text.trim().parse().ok().filter(|number| range.contains(number));
         let within = |what, range: &RangeInclusive<f64>| match (*range.start(), *range.end()) {
             (f64::MIN, _) | (_, f64::MAX) => format!("{id} is {what} within its limits."),
@@ -155,33 +158,35 @@ impl Tool {
     }
 
     fn of(server: &Server, stack: &Stack) -> Option<Self> {
-        server.content().item(&stack.id).filter(|item| item.is_builder_tool)?;
+        if !server.content().item(&stack.id)?.is_builder_tool {
+            return None;
+        }
         let all = server.shared::<Assets<Declared>>();
         let declared = all.as_ref().and_then(|all| all.get(&stack.id));
         let args = declared.iter().flat_map(|tool| &tool.args);
         let mut values: Map<_, _> = args.filter_map(|arg| Some((arg.id.clone(), arg.default.clone()?))).collect();
         values.extend(stack.metadata().and_then(|data| data[TOOL_DATA].as_object().cloned()).unwrap_or_default());
-        Some(Self { id: declared.map_or(usual_id(&stack.id), |tool| &tool.id).into(), values })
+        Some(Self { id: declared.map_or(default_id(&stack.id), |tool| &tool.id).into(), values })
     }
 
     /// A stored value may come from anywhere, so it is brought within `range`.
-    pub(super) fn int(&self, id: &str, usual: i32, range: RangeInclusive<i32>) -> i32 {
+    pub(super) fn int(&self, id: &str, default: i32, range: RangeInclusive<i32>) -> i32 {
         let value = self.values.get(id).and_then(Value::as_f64);
-        value.map_or(usual, |value| value as i32).clamp(*range.start(), *range.end())
+        value.map_or(default, |value| value as i32).clamp(*range.start(), *range.end())
     }
 
-    pub(super) fn flag(&self, id: &str, usual: bool) -> bool {
-        self.values.get(id).and_then(Value::as_bool).unwrap_or(usual)
+    pub(super) fn flag(&self, id: &str, default: bool) -> bool {
+        self.values.get(id).and_then(Value::as_bool).unwrap_or(default)
     }
 
     pub(super) fn text(&self, id: &str) -> Option<&str> {
         self.values.get(id)?.as_str().filter(|text| !text.trim().is_empty())
     }
 
-    pub(super) fn choice<T: Copy + std::fmt::Debug>(&self, id: &str, all: &[T], usual: T) -> T {
+    pub(super) fn choice<T: Copy + std::fmt::Debug>(&self, id: &str, all: &[T], default: T) -> T {
         let chosen =
             self.text(id).and_then(|text| all.iter().find(|one| format!("{one:?}").eq_ignore_ascii_case(text)));
-        chosen.copied().unwrap_or(usual)
+        chosen.copied().unwrap_or(default)
     }
 }
 
@@ -192,28 +197,31 @@ pub(super) fn update(world: &mut World, player: Entity, asked: &BuilderToolArgUp
         return;
     };
     let server = world.resource::<Server>().clone();
-    let inventory = world.get_mut::<Inventory>(player).filter(|_| may(&server, uuid, "brush.config"));
-    match inventory.ok_or_else(Note::denied).and_then(|mut inventory| set(&server, &mut inventory, asked)) {
+    let outcome = match world.get_mut::<Inventory>(player) {
+        Some(mut inventory) if has_permission(&server, uuid, "brush.config") => set(&server, &mut inventory, asked),
+        _ => Err(Message::denied()),
+    };
+    match outcome {
         Ok(()) => link.send(&SuccessReply { token: asked.token, message: None }),
         Err(note) => link.send(&FailureReply { token: asked.token, message: Some(note.into_message()) }),
     }
 }
 
-fn set(server: &Server, inventory: &mut Inventory, asked: &BuilderToolArgUpdate) -> Result<(), Note> {
+fn set(server: &Server, inventory: &mut Inventory, asked: &BuilderToolArgUpdate) -> Result<(), Message> {
     let place = Section::from_id(asked.section).zip(asked.slot.try_into().ok());
     let stack = place.and_then(|(section, slot)| inventory[section].get_mut(slot));
     let (tool, stack) =
         stack.and_then(|stack| Some((Tool::of(server, stack)?, stack))).ok_or("There is no tool in that slot.")?;
-    let id = asked.id.as_deref().filter(|id| (1..=LONGEST_ID).contains(&id.len()));
-    let id = id.ok_or_else(|| format!("An argument's name has from 1 to {LONGEST_ID} bytes."))?;
+    let id = asked.id.as_deref().filter(|id| (1..=MAX_ID_BYTES).contains(&id.len()));
+    let id = id.ok_or_else(|| format!("An argument's name has from 1 to {MAX_ID_BYTES} bytes."))?;
     let mut values = tool.values;
     let all = server.shared::<Assets<Declared>>();
     let declared = all.as_ref().and_then(|all| all.get(&stack.id));
     let arg = declared.and_then(|tool| tool.args.iter().find(|arg| arg.id == id));
     let value = match (asked.value.as_deref(), arg.map(|arg| arg.kind.clone()).or_else(|| Kind::built_in(id))) {
         (None, _) => None,
-        (Some(text), _) if text.len() > LONGEST_VALUE => {
-            return Err(format!("{id} has at most {LONGEST_VALUE} bytes.").into());
+        (Some(text), _) if text.len() > MAX_VALUE_BYTES => {
+            return Err(format!("{id} has at most {MAX_VALUE_BYTES} bytes.").into());
         }
         (Some(text), Some(kind)) => Some(kind.read(id, text, server)?),
         // A recording's tools may have arguments that no pack here declares.
@@ -223,12 +231,12 @@ fn set(server: &Server, inventory: &mut Inventory, asked: &BuilderToolArgUpdate)
         }
         (Some(_), None) => return Err(format!("The tool {} has no argument {id}.", tool.id).into()),
     };
-    _ = match value {
+    match value {
         Some(value) => values.insert(id.into(), value),
         None => values.shift_remove(id),
     };
-    if values.len() > MOST_ARGS {
-        return Err(format!("A tool has at most {MOST_ARGS} arguments.").into());
+    if values.len() > MAX_ARGS {
+        return Err(format!("A tool has at most {MAX_ARGS} arguments.").into());
     }
     let mut metadata = stack.metadata().filter(Value::is_object).unwrap_or(json!({}));
     metadata[TOOL_DATA] = values.into();

@@ -18,8 +18,8 @@ use hylith_protocol::Packet;
 use hylith_protocol::packets::GameMode;
 use hylith_server::{Server, Session, WorldScope};
 
-use crate::queue::{self, Outcome, Run};
-use crate::who::{Note, Who, may};
+use crate::queue::{self, Outcome, Request};
+use crate::requester::{Message, Requester, has_permission};
 
 pub(crate) fn listen(scope: &mut WorldScope<'_>) {
     scope.on_packet(args::update);
@@ -32,28 +32,28 @@ pub(crate) fn listen(scope: &mut WorldScope<'_>) {
 fn on<P: Packet + Clone + Send + Sync>(
     scope: &mut WorldScope<'_>,
     node: &'static str,
-    work: fn(&mut World, &mut Run, P, Option<Tool>) -> Outcome,
+    work: fn(&mut World, &mut Request, P, Option<Tool>) -> Outcome,
 ) {
     scope.on_packet(move |world, player, packet: &P| {
         if Tool::is_withheld(world, player) {
-            return Who::player(world, player).finish(Err(Note::denied()));
+            return Requester::player(world, player).finish(Err(Message::denied()));
         }
         let (packet, held) = (packet.clone(), Tool::held(world, player));
-        request(world, player, node, move |world, run| work(world, run, packet, held));
+        submit(world, player, node, move |world, request| work(world, request, packet, held));
     });
 }
 
-fn request(
+fn submit(
     world: &mut World,
     player: Entity,
     node: &str,
-    first: impl FnOnce(&mut World, &mut Run) -> Outcome + Send + Sync + 'static,
+    first: impl FnOnce(&mut World, &mut Request) -> Outcome + Send + Sync + 'static,
 ) {
-    let who = Who::player(world, player);
-    if who.uuid().is_some_and(|uuid| may(world.resource(), uuid, node)) {
-        queue::submit(world, who, first);
+    let requester = Requester::player(world, player);
+    if requester.uuid().is_some_and(|uuid| has_permission(world.resource(), uuid, node)) {
+        queue::submit(world, requester, first);
     } else {
-        who.finish(Err(Note::denied()));
+        requester.finish(Err(Message::denied()));
     }
 }
 
@@ -63,9 +63,9 @@ pub(crate) fn nearest_axis(direction: DVec3) -> IVec3 {
     IVec3::AXES[axis] * if direction[axis] < 0.0 { -1 } else { 1 }
 }
 
-fn normal(x: i32, y: i32, z: i32) -> Result<IVec3, Note> {
+fn normal(x: i32, y: i32, z: i32) -> Result<IVec3, Message> {
     let normal = IVec3::new(x, y, z);
-    (nearest_axis(normal.as_dvec3()) == normal).then_some(normal).ok_or_else(|| "That is no direction.".into())
+    if nearest_axis(normal.as_dvec3()) == normal { Ok(normal) } else { Err("That is no direction.".into()) }
 }
 
 pub(crate) fn welcome(world: &mut World, welcome: &mut Raised<Welcome>) {
@@ -78,7 +78,7 @@ pub(crate) fn welcome(world: &mut World, welcome: &mut Raised<Welcome>) {
         tools.sort();
         tools.dedup();
     }
-    tools.retain(|id| may(server, session.client().uuid, &args::node(id)));
+    tools.retain(|id| has_permission(server, session.client().uuid, &args::node(id)));
     welcome.builder_tools = tools;
 }
 
@@ -90,7 +90,8 @@ pub(crate) fn equip(mut players: Query<(&Player, &Session, &mut Inventory), Chan
         }
         let (content, declared) = (server.content(), server.shared::<Assets<Declared>>());
         let allowed = declared.iter().flat_map(|all| all.iter());
-        let allowed = allowed.filter(|tool| may(&server, session.client().uuid, &args::node(&tool.value.id)));
+        let allowed =
+            allowed.filter(|tool| has_permission(&server, session.client().uuid, &args::node(&tool.value.id)));
         let mut items: Vec<_> = allowed.filter_map(|tool| content.item(tool.id())).collect();
         items.sort_by_key(|item| &item.name);
         for (slot, item) in (0..inventory[Section::Tools].capacity()).zip(items) {

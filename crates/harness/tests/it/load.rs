@@ -54,7 +54,7 @@ fn a_frugal_world_lets_go_of_columns_once_they_are_saved() {
     server.tick(1);
     server.console("save");
     server.world().remove_system(hylith_play::systems::STRAIN).unwrap();
-    server.world().resource_mut::<Chunks>().set_frugal(true);
+    server.world().resource_mut::<Chunks>().set_memory_low(true);
     server.tick(60);
     assert!(server.world().resource::<Chunks>().column(pos).is_none());
 }

@@ -46,7 +46,7 @@ pub(crate) fn govern(world: &mut World, views: &mut QueryState<&View>) {
         reading.memory = world.resource::<Server>().memory_share().unwrap_or(0.0);
         reading.max_radius = views.iter(world).map(View::requested_radius).max().unwrap_or(0);
         reading.columns = views.iter(world).map(View::held_count).sum();
-        world.resource_mut::<Chunks>().set_frugal(reading.is_memory_tight());
+        world.resource_mut::<Chunks>().set_memory_low(reading.is_memory_tight());
     }
     let strain = world.resource_mut::<Strain>().into_inner();
     let was_limited = strain.view_limit().is_some();

@@ -8,7 +8,7 @@ use bson::Document;
 use hylith_ecs::{AddReason, Store};
 use hylith_voxel::{BlockPos, CellIndex, ChunkPos, FOOTPRINT, Patch, Patched, Region, SectionPos};
 
-use super::contents::{settle_blocks, wake};
+use super::contents::{run_deferred, wake};
 use super::frames::RESEND_CELLS;
 use super::{BlockEntity, Chunks, EditError, Loaded};
 
@@ -36,7 +36,7 @@ impl Chunks {
         list_or_resend(at, &report.blocks, &mut changes.blocks, &mut resend.blocks[y]);
         list_or_resend(at, &report.fluids, &mut changes.fluids, &mut resend.fluids[y]);
 
-        // A height stands until an edit reaches it.
+        // A stored height is kept unless the patch has changed a block at or above it.
         let mut reached = [false; FOOTPRINT];
         let stacks = report.blocks.iter().flat_map(|cells| cells.clone().take(FOOTPRINT));
         stacks.for_each(|cell| reached[usize::from(cell) % FOOTPRINT] = true);
@@ -57,7 +57,7 @@ impl Chunks {
     /// Puts the entities and block entities of a column that is in memory into the store at once. If it has any stored
     /// ones, it is made to tick.
     pub fn wake_contents(world: &mut World, pos: ChunkPos) {
-        settle_blocks(world);
+        run_deferred(world);
         let extras = world.resource::<Self>().loaded(pos).map(|loaded| &loaded.chunk.extras);
         if extras.is_some_and(|extras| extras.entity_count() + extras.block_entity_count() > 0) {
             wake(world, pos);
@@ -76,8 +76,9 @@ impl Chunks {
     pub fn load_block_entity(world: &mut World, pos: BlockPos, holder: Document) -> Option<Entity> {
         wake(world, pos.chunk());
         let chunks = world.resource::<Self>();
-        chunks.check(pos).ok()?;
-        chunks.loaded(pos.chunk())?.live.as_ref().filter(|_| !chunks.has_block_entity(pos))?;
+        if chunks.check(pos).is_err() || !chunks.has_live_entities(pos.chunk()) || chunks.has_block_entity(pos) {
+            return None;
+        }
         world.load_entity(holder, BlockEntity { pos }, AddReason::Load)
     }
 }

@@ -24,15 +24,16 @@ pub struct BlockEntity {
 
 /// The column that an entity is saved with.
 #[derive(Component)]
-#[component(on_insert = Home::enter, on_discard = Home::leave)]
-struct Home(ChunkPos);
+#[component(on_insert = OwningColumn::enter, on_discard = OwningColumn::leave)]
+struct OwningColumn(ChunkPos);
 
+/// The entities of a ticking column.
 #[derive(Default)]
-pub(super) struct Live {
+pub(super) struct LiveEntities {
     entities: Vec<Entity>,
     pub(super) block_entities: BTreeMap<BlockPos, Entity>,
     /// The chunk's documents no longer list the same entities.
-    regrouped: bool,
+    has_membership_changed: bool,
 }
 
 /// Whether it is worth encoding a column's entities when they have only moved.
@@ -43,10 +44,14 @@ pub(super) enum Motion {
 }
 
 /// What an edit leaves for the world to do, since [`Chunks`] alone cannot reach the store.
-pub(super) enum Unsettled {
+pub(super) enum Deferred {
+    /// Start a column's ticking.
     Wake(ChunkPos),
+    /// Give a column its entity back, since its unload was called off.
     Return(ChunkPos),
+    /// Give a new block the block entity of its type.
     Make(BlockPos, BlockId, SetBlockFlags),
+    /// Remove the block entity of a block that has gone.
     Remove(BlockPos, Option<Entity>, SetBlockFlags),
     /// A block entity that went with its block while it was only a document. It is loaded and then removed, so that
     /// handlers see the same as in a ticking column, and a chest drops its items.
@@ -64,7 +69,7 @@ impl Chunks {
 
     /// The block entity of the block that covers `pos`. Its column must be in memory, and is made to tick.
     pub fn block_entity(world: &mut World, pos: BlockPos) -> Option<Entity> {
-        settle_blocks(world);
+        run_deferred(world);
         let origin = world.resource::<Self>().block(pos)?.filler.origin(pos);
         wake(world, origin.chunk());
         world.resource::<Self>().loaded(origin.chunk())?.live.as_ref()?.block_entities.get(&origin).copied()
@@ -74,118 +79,132 @@ impl Chunks {
     pub fn ensure_block_entity(world: &mut World, pos: BlockPos) -> Option<Entity> {
         Self::block_entity(world, pos).or_else(|| {
             let chunks = world.resource::<Self>();
-            let pos = Some(chunks.block(pos)?.filler.origin(pos)).filter(|origin| (0..HEIGHT).contains(&origin.y))?;
-            chunks.loaded(pos.chunk())?.live.as_ref()?;
+            let pos = chunks.block(pos)?.filler.origin(pos);
+            if !(0..HEIGHT).contains(&pos.y) || !chunks.has_live_entities(pos.chunk()) {
+                return None;
+            }
             world.add_entity(BlockEntity { pos }, AddReason::Spawn)
         })
     }
 
-    fn live_mut(&mut self, pos: ChunkPos) -> Option<&mut Live> {
+    /// Whether a column's entities are in the store. They are not if it does not tick, or if they cannot be read.
+    pub(super) fn has_live_entities(&self, pos: ChunkPos) -> bool {
+        self.loaded(pos).is_some_and(|loaded| loaded.live.is_some())
+    }
+
+    fn live_mut(&mut self, pos: ChunkPos) -> Option<&mut LiveEntities> {
         self.loaded_mut(pos)?.live.as_mut()
     }
 }
 
-impl Live {
+impl LiveEntities {
     pub(super) fn entity_count(&self) -> usize {
         self.entities.len()
     }
 
     pub(super) fn take_block_entity(&mut self, pos: BlockPos) -> Option<Entity> {
-        self.block_entities.remove(&pos).inspect(|_| self.regrouped = true)
+        let entity = self.block_entities.remove(&pos)?;
+        self.has_membership_changed = true;
+        Some(entity)
     }
 }
 
 /// Changes the list of a column's entities from a component's hook.
-fn regroup(world: &mut DeferredWorld<'_>, pos: Option<ChunkPos>, change: impl FnOnce(&mut Live)) {
+fn change_membership(world: &mut DeferredWorld<'_>, pos: Option<ChunkPos>, change: impl FnOnce(&mut LiveEntities)) {
     if let Some(live) = pos.and_then(|pos| world.resource_mut::<Chunks>().into_inner().live_mut(pos)) {
         change(live);
-        live.regrouped = true;
+        live.has_membership_changed = true;
     }
 }
 
-impl Home {
+impl OwningColumn {
     fn enter(mut world: DeferredWorld<'_>, HookContext { entity, .. }: HookContext) {
-        let pos = world.get::<Self>(entity).map(|home| home.0);
-        regroup(&mut world, pos, |live| live.entities.push(entity));
+        let pos = world.get::<Self>(entity).map(|owner| owner.0);
+        change_membership(&mut world, pos, |live| live.entities.push(entity));
     }
 
     fn leave(mut world: DeferredWorld<'_>, HookContext { entity, .. }: HookContext) {
-        let pos = world.get::<Self>(entity).map(|home| home.0);
-        regroup(&mut world, pos, |live| live.entities.retain(|&other| other != entity));
+        let pos = world.get::<Self>(entity).map(|owner| owner.0);
+        change_membership(&mut world, pos, |live| live.entities.retain(|&other| other != entity));
     }
 }
 
 impl BlockEntity {
     fn enter(mut world: DeferredWorld<'_>, HookContext { entity, .. }: HookContext) {
         let Some(pos) = world.get::<Self>(entity).map(|block| block.pos) else { return };
-        regroup(&mut world, Some(pos.chunk()), |live| _ = live.block_entities.insert(pos, entity));
+        change_membership(&mut world, Some(pos.chunk()), |live| _ = live.block_entities.insert(pos, entity));
     }
 
     fn leave(mut world: DeferredWorld<'_>, HookContext { entity, .. }: HookContext) {
         let pos = world.get::<Self>(entity).map(|block| block.pos.chunk());
-        regroup(&mut world, pos, |live| live.block_entities.retain(|_, other| *other != entity));
+        change_membership(&mut world, pos, |live| live.block_entities.retain(|_, other| *other != entity));
     }
 }
 
-/// Does what edits have left to do, and files each entity that has moved under its column.
+/// Does what edits have left to do, and assigns each entity that has moved to the column that it is saved with.
 pub(crate) fn settle(world: &mut World) {
-    settle_blocks(world);
-    for (entity, pos) in world.run_system_cached(strays).unwrap_or_default() {
+    run_deferred(world);
+    for (entity, pos) in world.run_system_cached(find_misplaced).unwrap_or_default() {
         match pos {
-            Some(pos) if put_off(world, entity, pos) => {}
-            Some(pos) => rehome(world, entity, pos),
-            None => _ = world.handle(entity).remove::<Home>(world),
+            Some(pos) if postpone_crossing(world, entity, pos) => {}
+            Some(pos) => assign_column(world, entity, pos),
+            None => _ = world.handle(entity).remove::<OwningColumn>(world),
         }
     }
 }
 
 /// Tells whether an entity's move into another column waits for the save that is being staged.
-fn put_off(world: &mut World, entity: Entity, pos: ChunkPos) -> bool {
-    let may_wait = world.get::<Home>(entity).is_some() && world.resource::<Chunks>().is_ticking(pos);
-    let staging = world.resource_mut::<Chunks>().into_inner().staging.as_mut().filter(|_| may_wait);
-    staging.map(|staging| staging.crossed.insert(entity)).is_some()
+fn postpone_crossing(world: &mut World, entity: Entity, pos: ChunkPos) -> bool {
+    let may_wait = world.get::<OwningColumn>(entity).is_some() && world.resource::<Chunks>().is_ticking(pos);
+    if may_wait && let Some(staging) = &mut world.resource_mut::<Chunks>().staging {
+        staging.crossed.insert(entity);
+        return true;
+    }
+    false
 }
 
-/// Makes a move that was put off.
-pub(super) fn refile(world: &mut World, entity: Entity) {
-    let parts = world.get_entity(entity).ok().and_then(|entity| entity.get_components::<(&Transform, &Home)>().ok());
-    let Some((transform, home)) = parts.filter(|(transform, _)| Transform::is_possible(transform.position)) else {
+/// Makes a change of column that was postponed.
+pub(super) fn assign_column_now(world: &mut World, entity: Entity) {
+    let parts =
+        world.get_entity(entity).ok().and_then(|entity| entity.get_components::<(&Transform, &OwningColumn)>().ok());
+    let Some((transform, owner)) = parts.filter(|(transform, _)| Transform::is_possible(transform.position)) else {
         return;
     };
     let pos = ChunkPos::containing(transform.position);
-    if pos != home.0 && world.resource::<Chunks>().is_ticking(pos) {
-        rehome(world, entity, pos);
+    if pos != owner.0 && world.resource::<Chunks>().is_ticking(pos) {
+        assign_column(world, entity, pos);
     }
 }
 
-type Filing = (Entity, &'static Transform, Option<&'static Home>, Has<NotSaved>);
+type Placement = (Entity, &'static Transform, Option<&'static OwningColumn>, Has<NotSaved>);
 type Moved = Or<(Changed<Transform>, Added<NotSaved>)>;
 
-/// Keeps the index by area up to date, and gives the entities that are not filed where they are.
-fn strays(
-    moved: Query<Filing, Moved>,
-    all: Query<Filing>,
+/// Keeps the index by area up to date, and gives the entities that are assigned to the wrong column, each with the right one.
+fn find_misplaced(
+    moved: Query<Placement, Moved>,
+    all: Query<Placement>,
     mut saved_again: RemovedComponents<NotSaved>,
     mut index: ResMut<Entities>,
 ) -> Vec<(Entity, Option<ChunkPos>)> {
-    let stray = |(entity, transform, home, unsaved): (Entity, &Transform, Option<&Home>, bool)| {
+    let if_misplaced = |(entity, transform, owner, unsaved): (Entity, &Transform, Option<&OwningColumn>, bool)| {
         index.place(entity, transform.position);
         let pos = (!unsaved).then(|| ChunkPos::containing(transform.position));
-        (pos != home.map(|home| home.0) && Transform::is_possible(transform.position)).then_some((entity, pos))
+        (pos != owner.map(|owner| owner.0) && Transform::is_possible(transform.position)).then_some((entity, pos))
     };
-    moved.iter().chain(saved_again.read().filter_map(|entity| all.get(entity).ok())).filter_map(stray).collect()
+    moved.iter().chain(saved_again.read().filter_map(|entity| all.get(entity).ok())).filter_map(if_misplaced).collect()
 }
 
-/// An entity that leaves the loaded land stays filed where it was. For a new one, its column is loaded.
-fn rehome(world: &mut World, entity: Entity, pos: ChunkPos) {
-    let is_new = world.get::<Home>(entity).is_none();
+/// An entity that leaves the loaded land stays assigned to its last column. For a new one, its column is loaded.
+fn assign_column(world: &mut World, entity: Entity, pos: ChunkPos) {
+    let is_new = world.get::<OwningColumn>(entity).is_none();
     if world.resource::<Chunks>().loaded(pos).is_none() {
         if is_new {
             Chunks::when_loaded(world, pos, move |world, loaded| {
-                // Meanwhile it may have gone, have been filed elsewhere, or have been marked as not to be saved.
-                let is_unfiled = |entity: EntityRef<'_>| !entity.contains::<Home>() && !entity.contains::<NotSaved>();
-                if loaded.is_ok() && world.get_entity(entity).is_ok_and(is_unfiled) {
-                    rehome(world, entity, pos);
+                // Meanwhile it may have gone, have been assigned elsewhere, or have been marked as not to be saved.
+                let is_unassigned =
+                    |entity: EntityRef<'_>| !entity.contains::<OwningColumn>() && !entity.contains::<NotSaved>();
+                if loaded.is_ok() && world.get_entity(entity).is_ok_and(is_unassigned) {
+                    assign_column(world, entity, pos);
                 }
             });
         }
@@ -195,35 +214,35 @@ fn rehome(world: &mut World, entity: Entity, pos: ChunkPos) {
         wake(world, pos);
     }
     if world.resource_mut::<Chunks>().live_mut(pos).is_some() {
-        _ = world.handle(entity).insert(world, Home(pos));
+        _ = world.handle(entity).insert(world, OwningColumn(pos));
     }
 }
 
-pub(super) fn settle_blocks(world: &mut World) {
-    for work in std::mem::take(&mut world.resource_mut::<Chunks>().unsettled) {
+pub(super) fn run_deferred(world: &mut World) {
+    for work in std::mem::take(&mut world.resource_mut::<Chunks>().deferred) {
         let (pos, entity, flags) = match work {
-            Unsettled::Wake(pos) => {
-                thaw(world, pos);
+            Deferred::Wake(pos) => {
+                start_ticking(world, pos);
                 continue;
             }
-            Unsettled::Return(pos) => {
+            Deferred::Return(pos) => {
                 lifecycle::restore_entity(world, pos);
                 continue;
             }
-            Unsettled::Remove(pos, entity, flags) => {
-                entity
-                    .into_iter()
-                    .for_each(|entity| _ = world.remove_entity_with(entity, RemoveReason::Remove, |_| ()));
+            Deferred::Remove(pos, entity, flags) => {
+                if let Some(entity) = entity {
+                    world.remove_entity_with(entity, RemoveReason::Remove, |_| ());
+                }
                 (pos, None, flags)
             }
-            Unsettled::RemoveStored(pos, holder, flags) => {
+            Deferred::RemoveStored(pos, holder, flags) => {
                 wake(world, pos.chunk());
                 if let Some(entity) = world.load_entity(holder, BlockEntity { pos }, AddReason::Load) {
                     world.remove_entity_with(entity, RemoveReason::Remove, |_| ());
                 }
                 (pos, None, flags)
             }
-            Unsettled::Make(pos, id, flags) => {
+            Deferred::Make(pos, id, flags) => {
                 let Some(entity) = make_block_entity(world, pos, id) else { continue };
                 (pos, Some(entity), flags)
             }
@@ -237,11 +256,10 @@ pub(super) fn settle_blocks(world: &mut World) {
 fn make_block_entity(world: &mut World, pos: BlockPos, id: BlockId) -> Option<Entity> {
     wake(world, pos.chunk());
     let chunks = world.resource::<Chunks>();
-    chunks
-        .loaded(pos.chunk())?
-        .live
-        .as_ref()
-        .filter(|_| chunks.block(pos).is_some_and(|block| block.id == id) && !chunks.has_block_entity(pos))?;
+    // A later edit in the same tick may have replaced the block, or given it an entity.
+    if !chunks.has_live_entities(pos.chunk()) || chunks.block(pos)?.id != id || chunks.has_block_entity(pos) {
+        return None;
+    }
     let holder = json_to_bson(chunks.source.content.block(id).block_entity.as_ref()?).as_document()?.clone();
     world.load_entity(holder, BlockEntity { pos }, AddReason::Spawn)
 }
@@ -250,12 +268,12 @@ fn make_block_entity(world: &mut World, pos: BlockPos, id: BlockId) -> Option<En
 pub(super) fn wake(world: &mut World, pos: ChunkPos) {
     if world.resource::<Chunks>().loaded(pos).is_some() {
         world.resource_mut::<Chunks>().activate(pos);
-        thaw(world, pos);
+        start_ticking(world, pos);
     }
 }
 
 /// Starts a column's ticking, and puts its documents into the store.
-fn thaw(world: &mut World, pos: ChunkPos) {
+fn start_ticking(world: &mut World, pos: ChunkPos) {
     let chunks = world.resource_mut::<Chunks>().into_inner();
     if chunks.loaded(pos).is_none() || !chunks.ticking.insert(pos) {
         return;
@@ -271,33 +289,42 @@ fn thaw(world: &mut World, pos: ChunkPos) {
             );
         }
     };
-    loaded.live = Some(Live::default());
+    loaded.live = Some(LiveEntities::default());
     let stored = contents.entities.len() + contents.block_entities.len();
     for (local, holder) in contents.block_entities {
         world.load_entity(holder, BlockEntity { pos: pos.block(local.x, local.y, local.z) }, AddReason::Load);
     }
-    contents.entities.into_iter().for_each(|holder| _ = world.load_entity(holder, Home(pos), AddReason::Load));
+    for holder in contents.entities {
+        world.load_entity(holder, OwningColumn(pos), AddReason::Load);
+    }
     if let Some(live) = world.resource_mut::<Chunks>().live_mut(pos) {
-        live.regrouped = live.entities.len() + live.block_entities.len() != stored;
+        live.has_membership_changed = live.entities.len() + live.block_entities.len() != stored;
     }
 }
 
 /// Ends a column's ticking, and turns its entities into documents. If they cannot be stored, it ticks on.
-pub(super) fn freeze(world: &mut World, pos: ChunkPos) {
+pub(super) fn stop_ticking(world: &mut World, pos: ChunkPos) {
     let crossed = world.resource::<Chunks>().staging.iter().flat_map(|staging| &staging.crossed).copied();
-    let own: Vec<_> = crossed.filter(|&entity| world.get::<Home>(entity).is_some_and(|home| home.0 == pos)).collect();
-    own.into_iter().for_each(|entity| refile(world, entity));
+    let own: Vec<_> =
+        crossed.filter(|&entity| world.get::<OwningColumn>(entity).is_some_and(|owner| owner.0 == pos)).collect();
+    for entity in own {
+        assign_column_now(world, entity);
+    }
     if store(world, pos, Motion::Include).is_err() {
         return;
     }
     let live = world.resource_mut::<Chunks>().loaded_mut(pos).and_then(|loaded| loaded.live.take());
-    if let Some(Live { entities, block_entities, .. }) = live {
+    if let Some(LiveEntities { entities, block_entities, .. }) = live {
         let contents = gather(&entities, &block_entities, |entity| world.remove_entity(entity, RemoveReason::Unload));
-        put(world, pos, contents).unwrap_or_else(|error| tracing::error!("{error}"));
+        if let Err(error) = put(world, pos, contents) {
+            tracing::error!("{error}");
+        }
     }
     let mut chunks = world.resource_mut::<Chunks>();
     chunks.ticking.remove(&pos);
-    chunks.loaded_mut(pos).into_iter().for_each(|loaded| loaded.is_ticking = false);
+    if let Some(loaded) = chunks.loaded_mut(pos) {
+        loaded.is_ticking = false;
+    }
 }
 
 /// Brings every chunk's documents up to date, and gives a line for each failure.
@@ -313,7 +340,7 @@ pub(super) fn has_more_than_motion(world: &World, pos: ChunkPos) -> bool {
     let Some(live) = world.resource::<Chunks>().loaded(pos).and_then(|loaded| loaded.live.as_ref()) else {
         return false;
     };
-    live.regrouped || live.entities.iter().any(|&entity| world.has_more_than_motion(entity))
+    live.has_membership_changed || live.entities.iter().any(|&entity| world.has_more_than_motion(entity))
 }
 
 /// Brings a chunk's documents up to date with the store, and marks it for saving if any changed.
@@ -321,7 +348,10 @@ pub(super) fn store(world: &mut World, pos: ChunkPos, motion: Motion) -> Result<
     let Some(loaded) = world.resource::<Chunks>().loaded(pos) else { return Ok(()) };
     let (column, live) = (
         loaded.entity,
-        loaded.live.as_ref().map(|live| (live.entities.clone(), live.block_entities.clone(), live.regrouped)),
+        loaded
+            .live
+            .as_ref()
+            .map(|live| (live.entities.clone(), live.block_entities.clone(), live.has_membership_changed)),
     );
     if let Some(column) = column
         && world.refresh_saved(column)
@@ -333,12 +363,12 @@ pub(super) fn store(world: &mut World, pos: ChunkPos, motion: Motion) -> Result<
             .extras
             .set_components(own)
             .map_err(|error| format!("the components of the column {pos} were not saved: {error}"))
-            // This is not tried again until they change, and no report is made of a column that cools or unloads.
+            // This is not tried again until they change, and no report is made of a column that stops ticking or unloads.
             .inspect_err(|failure| tracing::error!("{failure}"))?;
         world.resource_mut::<Chunks>().mark_unsaved(pos);
     }
-    let Some((entities, block_entities, regrouped)) = live else { return Ok(()) };
-    let mut has_changed = regrouped;
+    let Some((entities, block_entities, has_membership_changed)) = live else { return Ok(()) };
+    let mut has_changed = has_membership_changed;
     for &entity in block_entities.values() {
         has_changed |= world.refresh_saved(entity);
     }
@@ -350,7 +380,9 @@ pub(super) fn store(world: &mut World, pos: ChunkPos, motion: Motion) -> Result<
     if has_changed {
         let contents = gather(&entities, &block_entities, |entity| world.save_entity(entity));
         let outcome = put(world, pos, contents);
-        world.resource_mut::<Chunks>().live_mut(pos).into_iter().for_each(|live| live.regrouped = outcome.is_err());
+        if let Some(live) = world.resource_mut::<Chunks>().live_mut(pos) {
+            live.has_membership_changed = outcome.is_err();
+        }
         outcome?;
     }
     Ok(())

@@ -7,13 +7,14 @@ use hylith_protocol::packets::{BlockParticleEvent, Position, SpawnBlockParticleS
 use hylith_storage::Chunk;
 use hylith_voxel::{Block, BlockId, BlockPos, ChunkPos, Filler, Fluid, HEIGHT, Rotation, occupied_cells};
 
-use super::contents::Unsettled;
+use super::contents::Deferred;
 use super::{Chunks, ColumnStatus, Loaded, Unavailable};
 
+/// The steps to the six cells that share a face with one.
 const FACES: [IVec3; 6] = [IVec3::X, IVec3::NEG_X, IVec3::Y, IVec3::NEG_Y, IVec3::Z, IVec3::NEG_Z];
 
 /// How many edits of one column show particles in a tick.
-const PARTICLES_A_TICK: usize = 8;
+const MAX_PARTICLES_PER_TICK: usize = 8;
 
 bitflags::bitflags! {
     /// How [`Chunks::set_block_with`] departs from a plain edit. The bits are those of the game's own server.
@@ -72,6 +73,7 @@ pub enum EditError {
     Unavailable(#[from] Unavailable),
 }
 
+/// The cells that an edit fills, and those of the blocks that it removes.
 #[derive(Default)]
 struct Plan {
     placed: Vec<(BlockPos, Block)>,
@@ -103,20 +105,22 @@ impl Chunks {
         let old = self.block(pos).unwrap_or(Block::EMPTY);
         if placed.is_empty() {
             let unchanged = CellChanged { pos, old, new: old, fluid_changed: false, flags };
-            self.changed_cells.extend(flags.contains(SetBlockFlags::INVALIDATE_LIGHT).then_some(unchanged));
+            if flags.contains(SetBlockFlags::INVALIDATE_LIGHT) {
+                self.changed_cells.push(unchanged);
+            }
             return Ok(());
         }
         let emptied = cleared.into_iter().filter(|cell| placed.iter().all(|(other, _)| other != cell));
-        emptied
-            .map(|cell| (cell, Block::EMPTY))
-            .chain(placed.iter().copied())
-            .for_each(|(cell, block)| self.set_cell(cell, block, flags));
+        for (cell, block) in emptied.map(|cell| (cell, Block::EMPTY)).chain(placed.iter().copied()) {
+            self.set_cell(cell, block, flags);
+        }
         if !flags.contains(SetBlockFlags::NO_BLOCK_ENTITY) && self.source.content.block(id).block_entity.is_some() {
-            self.unsettled.push(Unsettled::Make(pos, id, flags));
+            self.deferred.push(Deferred::Make(pos, id, flags));
         }
         let shown = self.loaded_mut(pos.chunk()).map(|loaded| &mut loaded.frames.changes.particles);
-        if let Some(shown) =
-            shown.filter(|shown| shown.len() < PARTICLES_A_TICK && !flags.contains(SetBlockFlags::NO_PARTICLES))
+        if let Some(shown) = shown
+            && shown.len() < MAX_PARTICLES_PER_TICK
+            && !flags.contains(SetBlockFlags::NO_PARTICLES)
         {
             let (block, particle_type) = if id == BlockId::EMPTY {
                 (old.id, BlockParticleEvent::Break)
@@ -214,9 +218,10 @@ impl Chunks {
     /// Adds the cells of the block that covers `start` to `found`. They are found by their fillers, since the hitbox
     /// of a stored block may be unknown, or may have changed since it was placed.
     fn find_cells(&self, start: BlockPos, found: &mut Vec<BlockPos>) -> Result<(), EditError> {
-        let Some(block) = self.block(start).filter(|block| !block.is_empty() && !found.contains(&start)) else {
+        let Some(block) = self.block(start) else { return Ok(()) };
+        if block.is_empty() || found.contains(&start) {
             return Ok(());
-        };
+        }
         let origin = block.filler.origin(start);
         let may_be_large = start != origin
             || self.source.content.block(block.id).is_placeholder
@@ -257,11 +262,11 @@ impl Chunks {
         if !flags.contains(SetBlockFlags::SAME_BLOCK) || new.is_empty() || new.filler != Filler::NONE {
             chunk.column.set_support(pos, 0);
             let removal = match live {
-                Some(live) => live.take_block_entity(pos).map(|entity| Unsettled::Remove(pos, Some(entity), flags)),
-                None => stored_block_entity(chunk, pos).map(|holder| Unsettled::RemoveStored(pos, holder, flags)),
+                Some(live) => live.take_block_entity(pos).map(|entity| Deferred::Remove(pos, Some(entity), flags)),
+                None => stored_block_entity(chunk, pos).map(|holder| Deferred::RemoveStored(pos, holder, flags)),
             };
             chunk.extras.remove_block_entity(pos);
-            self.unsettled.extend(removal);
+            self.deferred.extend(removal);
         }
         self.changed_cells.push(CellChanged { pos, old, new, fluid_changed: false, flags });
         if flags.contains(SetBlockFlags::UPDATE_NEIGHBOURS) {

@@ -13,8 +13,9 @@ use super::{CellChanged, Chunks, Done, Loaded, SectionChanged};
 
 /// From this many changed cells in a tick, a section is sent again whole.
 pub(super) const RESEND_CELLS: usize = 1024;
-/// The frames are rebuilt when their patches are more than this.
+/// The frames are rebuilt when they have more patches than this.
 const MAX_PATCHES: usize = 64;
+/// They are also rebuilt when their patches are larger than this.
 const MAX_PATCH_BYTES: usize = 8 << 10;
 
 pub(super) struct FrameCache {
@@ -128,7 +129,11 @@ pub(crate) fn publish(
             }
             Err(error) => tracing::error!("A change to the column {pos} cannot be encoded: {error}"),
         }
-        chunks.updates.extend(particles.ok().filter(|frames| !frames.is_empty()).map(|frames| (pos, frames)));
+        if let Ok(frames) = particles
+            && !frames.is_empty()
+        {
+            chunks.updates.push((pos, frames));
+        }
         chunks.rebuild_if_due(pos);
     }
 }

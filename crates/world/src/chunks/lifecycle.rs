@@ -1,4 +1,15 @@
-//! How columns come, tick, cool, get saved and go.
+//! The life of a column: it is loaded, may tick for a while, is saved, and is unloaded.
+//!
+//! 1. **Requested.** A hold, an activation or a callback makes a slot for the column, and a worker loads or generates
+//!    it. If the last of those goes away first, the job is cancelled. A load that fails is tried again, ever more slowly.
+//! 2. **In memory.** Its blocks can be read, edited and sent. Its entities are still only documents, which costs far
+//!    less: most of what players see is in this state.
+//! 3. **Ticking.** Each activation, which players do for the columns near them, lasts 7.5 seconds. Meanwhile its entities
+//!    and block entities are in the store. Afterwards they are turned back into documents.
+//! 4. **Unloaded.** A sweep, twice a second, drops each column that nobody has wanted for 7.5 seconds. One with unsaved
+//!    changes stays until a save has them, so unloading never writes and never loses anything.
+//!
+//! The delays keep a player who walks to and fro from loading the same columns again and again.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,7 +18,7 @@ use bevy_ecs::prelude::*;
 use hylith_ecs::{AddReason, RemoveReason, Store};
 use hylith_voxel::ChunkPos;
 
-use super::contents::{self, Motion, Unsettled};
+use super::contents::{self, Deferred, Motion};
 use super::frames::FrameCache;
 use super::source::Fetched;
 use super::{Chunks, Done, Loaded, LoadedColumn, Slot, Unavailable};
@@ -17,11 +28,13 @@ use crate::{TICKS_PER_SECOND, Tick};
 /// Unused columns are looked for twice a second.
 const SWEEP_TICKS: u64 = TICKS_PER_SECOND as u64 / 2;
 /// An unused column ticks, and is kept, for this many sweeps.
-const KEEP_ALIVE: u8 = 15;
+const KEEP_SWEEPS: u8 = 15;
 /// The same while memory is short.
-const KEEP_BRIEFLY: u8 = 3;
-/// The wait after a failed load doubles from the first of these to the second.
-const BACK_OFF: [Duration; 2] = [Duration::from_millis(1), Duration::from_secs(10)];
+const KEEP_SWEEPS_LOW_MEMORY: u8 = 3;
+/// The wait after a first failed load. It doubles with each further one.
+const MIN_BACK_OFF: Duration = Duration::from_millis(1);
+/// The longest that this wait gets.
+const MAX_BACK_OFF: Duration = Duration::from_secs(10);
 
 impl Chunks {
     /// Starts to load or generate a column if need be, and keeps it until a matching [`Chunks::release`].
@@ -47,15 +60,15 @@ impl Chunks {
 
     /// Sets whether memory is short. A column that nobody holds then stops ticking after a second, and not 7.5, and
     /// goes as soon as it is saved.
-    pub fn set_frugal(&mut self, is_frugal: bool) {
-        self.is_frugal = is_frugal;
+    pub fn set_memory_low(&mut self, is_memory_low: bool) {
+        self.is_memory_low = is_memory_low;
     }
 
     /// Loads a column if need be, and has it tick for the next 7.5 seconds.
     pub fn activate(&mut self, pos: ChunkPos) {
-        self.request(pos).active_sweeps = KEEP_ALIVE;
+        self.request(pos).active_sweeps = KEEP_SWEEPS;
         if self.loaded(pos).is_some() && !self.is_ticking(pos) {
-            self.unsettled.push(Unsettled::Wake(pos));
+            self.deferred.push(Deferred::Wake(pos));
         }
     }
 
@@ -63,7 +76,7 @@ impl Chunks {
     /// with longer ticks counts them itself.
     pub fn deactivate(world: &mut World, pos: ChunkPos) {
         world.resource_mut::<Self>().slots.entry(pos).and_modify(|slot| slot.active_sweeps = 0);
-        contents::freeze(world, pos);
+        contents::stop_ticking(world, pos);
     }
 
     /// Calls `then` when the column is in memory or is known to be unavailable: at once if that is so already.
@@ -73,15 +86,12 @@ impl Chunks {
         then: impl FnOnce(&mut World, Result<(), Unavailable>) + Send + Sync + 'static,
     ) {
         let slot = world.resource_mut::<Self>().into_inner().request(pos);
-        match slot
-            .outcome
-            .as_ref()
-            .filter(|_| slot.job.is_none())
-            .map(|outcome| outcome.as_ref().map(drop).map_err(Clone::clone))
-        {
-            Some(outcome) => then(world, outcome),
-            None => slot.waiting.push(Box::new(then)),
-        }
+        let outcome = match (&slot.outcome, &slot.job) {
+            (Some(Ok(_)), None) => Ok(()),
+            (Some(Err(why)), None) => Err(why.clone()),
+            _ => return slot.waiting.push(Box::new(then)),
+        };
+        then(world, outcome);
     }
 
     /// Whether a callback of [`Chunks::when_loaded`] has yet to run.
@@ -93,8 +103,9 @@ impl Chunks {
     /// failed.
     pub(crate) fn save_job(&mut self) -> Write {
         let mut unsaved = Vec::new();
-        for (&pos, slot) in self.slots.iter_mut().filter(|_| self.source.switches.is_saving_chunks) {
-            if let Some(Ok(loaded)) = &mut slot.outcome
+        for (&pos, slot) in &mut self.slots {
+            if self.source.switches.is_saving_chunks
+                && let Some(Ok(loaded)) = &mut slot.outcome
                 && loaded.is_unsaved()
             {
                 loaded.saves_under_way += 1;
@@ -121,7 +132,7 @@ impl Chunks {
         if let Some(Ok(loaded)) = &mut slot.outcome
             && std::mem::take(&mut loaded.is_leaving)
         {
-            self.unsettled.push(Unsettled::Return(pos));
+            self.deferred.push(Deferred::Return(pos));
         }
         slot
     }
@@ -140,17 +151,21 @@ impl Chunks {
     fn retry_failed(&mut self, elapsed: Duration) {
         self.backing_off.values_mut().for_each(|left| *left = left.saturating_sub(elapsed));
         let due: Vec<_> = self.backing_off.iter().filter(|(_, left)| left.is_zero()).map(|(&pos, _)| pos).collect();
-        due.into_iter().for_each(|pos| self.start_load(pos));
+        for pos in due {
+            self.start_load(pos);
+        }
     }
 
     fn finish_save(&mut self, tried: Vec<ChunkPos>, saved: Vec<ChunkPos>, revision: u64) {
         for pos in tried {
-            self.loaded_mut(pos)
-                .into_iter()
-                .for_each(|loaded| loaded.saves_under_way = loaded.saves_under_way.saturating_sub(1));
+            if let Some(loaded) = self.loaded_mut(pos) {
+                loaded.saves_under_way = loaded.saves_under_way.saturating_sub(1);
+            }
         }
         for pos in saved {
-            self.loaded_mut(pos).into_iter().for_each(|loaded| loaded.saved_at = loaded.saved_at.max(revision));
+            if let Some(loaded) = self.loaded_mut(pos) {
+                loaded.saved_at = loaded.saved_at.max(revision);
+            }
         }
     }
 }
@@ -190,7 +205,9 @@ fn finish_load(world: &mut World, pos: ChunkPos, result: Result<Box<Fetched>, Un
                 if slot.failures == 0 {
                     tracing::error!("{cause}. It is left as it is, and players are kept out of it.");
                 }
-                chunks.backing_off.insert(pos, BACK_OFF[0].saturating_mul(1 << slot.failures.min(16)).min(BACK_OFF[1]));
+                chunks
+                    .backing_off
+                    .insert(pos, MIN_BACK_OFF.saturating_mul(1 << slot.failures.min(16)).min(MAX_BACK_OFF));
                 slot.failures += 1;
             }
             slot.outcome = Some(Err(why));
@@ -236,7 +253,7 @@ fn add_column(
         saved_at: 0,
     })));
     if slot.active_sweeps > 0 {
-        chunks.unsettled.push(Unsettled::Wake(pos));
+        chunks.deferred.push(Deferred::Wake(pos));
     }
     if needs_saving {
         chunks.mark_unsaved(pos);
@@ -254,9 +271,10 @@ pub(super) fn restore_entity(world: &mut World, pos: ChunkPos) {
 }
 
 fn add_entity(world: &mut World, pos: ChunkPos, components: bson::Document, reason: AddReason) {
-    let entity = match components.is_empty() {
-        true => world.add_entity(LoadedColumn { pos }, reason),
-        false => world.load_entity(bson::doc! {"Components": components}, LoadedColumn { pos }, reason),
+    let entity = if components.is_empty() {
+        world.add_entity(LoadedColumn { pos }, reason)
+    } else {
+        world.load_entity(bson::doc! {"Components": components}, LoadedColumn { pos }, reason)
     };
     if let Some(loaded) = world.resource_mut::<Chunks>().loaded_mut(pos) {
         loaded.entity = entity;
@@ -269,7 +287,7 @@ pub(crate) fn sweep(world: &mut World) {
         return;
     }
     let chunks = world.resource_mut::<Chunks>().into_inner();
-    let (mut unused, keep) = (Vec::new(), if chunks.is_frugal { KEEP_BRIEFLY } else { KEEP_ALIVE });
+    let (mut unused, keep) = (Vec::new(), if chunks.is_memory_low { KEEP_SWEEPS_LOW_MEMORY } else { KEEP_SWEEPS });
     for (&pos, slot) in &mut chunks.slots {
         slot.active_sweeps = slot.active_sweeps.saturating_sub(1);
         slot.idle_sweeps = if slot.is_wanted() { 0 } else { slot.idle_sweeps.saturating_add(1) };
@@ -278,20 +296,24 @@ pub(crate) fn sweep(world: &mut World) {
             unused.push(pos);
         }
     }
-    let cooling: Vec<_> = chunks
+    let inactive: Vec<_> = chunks
         .ticking_columns()
         .filter(|pos| chunks.slots.get(pos).is_none_or(|slot| slot.active_sweeps == 0))
         .collect();
-    cooling.into_iter().for_each(|pos| contents::freeze(world, pos));
-    unused.into_iter().for_each(|pos| unload(world, pos));
+    for pos in inactive {
+        contents::stop_ticking(world, pos);
+    }
+    for pos in unused {
+        unload(world, pos);
+    }
 }
 
 fn unload(world: &mut World, pos: ChunkPos) {
-    let is_settled = |world: &World| {
+    let can_unload = |world: &World| {
         let chunks = world.resource::<Chunks>();
         !chunks.is_ticking(pos) && chunks.loaded(pos).is_none_or(|loaded| !loaded.is_unsaved())
     };
-    if contents::store(world, pos, Motion::Include).is_err() || !is_settled(world) {
+    if contents::store(world, pos, Motion::Include).is_err() || !can_unload(world) {
         return;
     }
     // A handler of the column's removal may still change it. It then stays, without an entity, until that is saved.
@@ -301,10 +323,10 @@ fn unload(world: &mut World, pos: ChunkPos) {
             (loaded.entity, loaded.is_leaving) = (None, true);
         }
     }
-    let (is_settled, mut chunks) = (is_settled(world), world.resource_mut::<Chunks>());
+    let (can_unload, mut chunks) = (can_unload(world), world.resource_mut::<Chunks>());
     if chunks.slots.get(&pos).is_some_and(Slot::is_wanted) {
         chunks.request(pos);
-    } else if is_settled {
+    } else if can_unload {
         chunks.slots.remove(&pos);
         chunks.backing_off.remove(&pos);
         chunks.flagged.remove(&pos);

@@ -16,7 +16,7 @@ use std::time::Duration;
 use bevy_ecs::prelude::*;
 pub use bulk::SectionChanged;
 pub use contents::BlockEntity;
-use contents::{Live, Unsettled};
+use contents::{Deferred, LiveEntities};
 pub(crate) use contents::{settle, store_all_contents};
 use crossbeam_channel::{Receiver, Sender};
 pub use edit::{CellChanged, EditError, SetBlockFlags};
@@ -55,12 +55,12 @@ pub struct Chunks {
     updates: Vec<(ChunkPos, Frames)>,
     changed_cells: Vec<CellChanged>,
     changed_sections: Vec<SectionChanged>,
-    unsettled: Vec<Unsettled>,
+    deferred: Vec<Deferred>,
     stats: ChunkStats,
     staging: Option<staging::Staging>,
     /// The columns that may have a cell whose ticking bit is set.
     flagged: FxHashSet<ChunkPos>,
-    is_frugal: bool,
+    is_memory_low: bool,
 }
 
 /// On the entity of a column in memory. Plugins can add components to it, and saved ones are stored in the chunk.
@@ -121,13 +121,17 @@ pub struct ChunkStats {
 
 type Callback = Box<dyn FnOnce(&mut World, Result<(), Unavailable>) + Send + Sync>;
 
+/// A column that has been asked for.
 #[derive(Default)]
 struct Slot {
+    /// How many times it is [held](Chunks::hold).
     holds: u32,
     keep_loaded: bool,
+    /// The sweeps since anyone wanted it.
     idle_sweeps: u8,
     /// The sweeps for which the column goes on ticking.
     active_sweeps: u8,
+    /// How many loads in a row have failed.
     failures: u32,
     /// A job is under way. It looks at this token between its steps, so dropping the slot cancels it.
     job: Option<Arc<()>>,
@@ -135,6 +139,7 @@ struct Slot {
     outcome: Option<Result<Box<Loaded>, Unavailable>>,
 }
 
+/// A column in memory.
 struct Loaded {
     /// Tells this stay in memory from earlier ones of the same column.
     serial: u64,
@@ -146,13 +151,16 @@ struct Loaded {
     chunk: Chunk,
     frames: FrameCache,
     /// The entities, while they are in the store.
-    live: Option<Live>,
+    live: Option<LiveEntities>,
     is_new: bool,
     saves_under_way: u32,
+    /// The [revision](Chunks::revision) of its latest change.
     changed_at: u64,
+    /// The latest revision that storage has.
     saved_at: u64,
 }
 
+/// What a worker has finished.
 enum Done {
     Load { pos: ChunkPos, job: Weak<()>, result: Result<Box<source::Fetched>, Unavailable> },
     Rebuild(ChunkPos, Rebuilt),
@@ -161,7 +169,7 @@ enum Done {
 
 impl Chunks {
     pub(crate) fn new(source: Source, workers: Workers) -> Self {
-        let (slots, ticking, backing_off, revision, edited, updates, changed_cells, unsettled, stats) =
+        let (slots, ticking, backing_off, revision, edited, updates, changed_cells, deferred, stats) =
             Default::default();
         let (source, done) = (Arc::new(source), crossbeam_channel::unbounded());
         Self {
@@ -175,12 +183,12 @@ impl Chunks {
             edited,
             updates,
             changed_cells,
-            unsettled,
+            deferred,
             stats,
             changed_sections: Vec::new(),
             staging: None,
             flagged: FxHashSet::default(),
-            is_frugal: false,
+            is_memory_low: false,
         }
     }
 
@@ -232,7 +240,7 @@ impl Chunks {
 
     /// The column at `pos`, if it is in memory but does not tick.
     pub fn cold_column(&self, pos: ChunkPos) -> Option<&Column> {
-        self.column(pos).filter(|_| !self.is_ticking(pos))
+        if self.is_ticking(pos) { None } else { self.column(pos) }
     }
 
     /// Whether the column at `pos` ticks.
@@ -278,8 +286,10 @@ impl Chunks {
     /// Has `generator` make all columns from now on. With `None`, the world ends where its stored land ends.
     pub fn set_generator(&mut self, generator: Option<Arc<dyn Generator>>) {
         Arc::make_mut(&mut self.source).generator = generator;
-        let unmade = self.slots.iter().filter(|(_, slot)| !matches!(slot.outcome, Some(Ok(_))));
-        unmade.map(|(&pos, _)| pos).collect::<Vec<_>>().into_iter().for_each(|pos| self.start_load(pos));
+        let missing = self.slots.iter().filter(|(_, slot)| !matches!(slot.outcome, Some(Ok(_))));
+        for pos in missing.map(|(&pos, _)| pos).collect::<Vec<_>>() {
+            self.start_load(pos);
+        }
     }
 
     /// Calls `hook` on a worker with each column before it is added, and with whether it is newly generated. It returns

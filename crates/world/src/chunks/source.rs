@@ -55,24 +55,37 @@ impl Source {
     /// A column with all that a world needs to add it. Nothing is generated or encoded once it is no longer `wanted`.
     pub(super) fn fetch(&self, pos: ChunkPos, wanted: impl Fn() -> bool) -> Option<Result<Box<Fetched>, Unavailable>> {
         let started = Instant::now();
-        let found = wanted().then(|| self.chunk_if(pos, &wanted))?;
+        if !wanted() {
+            return None;
+        }
+        let found = self.chunk_if(pos, &wanted);
         let took = started.elapsed();
-        wanted().then(|| {
-            let (mut chunk, is_new) = found?;
-            let changed = hylith_ecs::contain(|| {
-                self.hooks.iter().filter(|hook| hook(pos, &mut chunk.column, is_new)).count() > 0
-            });
-            let changed = changed.map_err(|panic| failed(format!("a hook failed on the column {pos}: {panic}")))?;
-            let frames = whole_column(pos, &chunk.column)
-                .map_err(|error| failed(format!("the column {pos} cannot be encoded: {error}")))?;
-            let components = chunk
-                .extras
-                .components()
-                .map_err(|error| failed(format!("the column {pos} cannot be read: {error}")))?;
-            let needs_saving =
-                self.switches.is_saving_chunks && if is_new { self.switches.save_new_chunks } else { changed };
-            Ok(Box::new(Fetched { chunk, frames, components, is_new, needs_saving, took }))
-        })
+        if !wanted() {
+            return None;
+        }
+        Some(found.and_then(|(chunk, is_new)| self.prepare(pos, chunk, is_new, took)))
+    }
+
+    /// Runs the hooks on a chunk, and encodes it for clients.
+    fn prepare(
+        &self,
+        pos: ChunkPos,
+        mut chunk: Chunk,
+        is_new: bool,
+        took: Duration,
+    ) -> Result<Box<Fetched>, Unavailable> {
+        let mut has_changed = false;
+        for hook in &self.hooks {
+            has_changed |= hylith_ecs::contain(|| hook(pos, &mut chunk.column, is_new))
+                .map_err(|panic| failed(format!("a hook failed on the column {pos}: {panic}")))?;
+        }
+        let frames = whole_column(pos, &chunk.column)
+            .map_err(|error| failed(format!("the column {pos} cannot be encoded: {error}")))?;
+        let components =
+            chunk.extras.components().map_err(|error| failed(format!("the column {pos} cannot be read: {error}")))?;
+        let needs_saving =
+            self.switches.is_saving_chunks && if is_new { self.switches.save_new_chunks } else { has_changed };
+        Ok(Box::new(Fetched { chunk, frames, components, is_new, needs_saving, took }))
     }
 
     fn chunk_if(&self, pos: ChunkPos, wanted: impl Fn() -> bool) -> Result<(Chunk, bool), Unavailable> {

@@ -5,7 +5,7 @@
 //! which something other than motion has changed since. An entity's position may thus be some seconds older than the
 //! save, but what it holds and whether it exists never are.
 //!
-//! An entity that walks into another ticking column stays filed under the old one until the next period begins.
+//! An entity that walks into another ticking column stays assigned to the old one until the next period begins.
 //! Otherwise each such step would make the save encode two columns again.
 
 use std::collections::BTreeSet;
@@ -27,7 +27,7 @@ pub(super) struct Staging {
     ahead: Pass,
     /// The work that the current save waits for.
     preparation: Pass,
-    /// The entities that are in another column than the one that they are filed under.
+    /// The entities that are in another column than the one that they are saved with.
     pub(super) crossed: BTreeSet<Entity>,
 }
 
@@ -127,10 +127,12 @@ pub(crate) fn keep_preparing(world: &mut World) -> bool {
     false
 }
 
-/// Files every entity where it is again. Until more staging begins, a save encodes all that has changed.
+/// Assigns every entity to the column that it is in. Until more staging begins, a save encodes all that has changed.
 pub(crate) fn end(world: &mut World) {
     if let Some(staging) = world.resource_mut::<Chunks>().staging.take() {
-        staging.crossed.into_iter().for_each(|entity| contents::refile(world, entity));
+        for entity in staging.crossed {
+            contents::assign_column_now(world, entity);
+        }
     }
 }
 

@@ -21,7 +21,9 @@ pub(crate) fn register(world: &mut World) {
         nested::<Nameplate>("Nameplate", &["Text"]),
         Codec::of::<HiddenFromAdventurePlayers>("HiddenFromAdventurePlayer"),
     ];
-    codecs.into_iter().for_each(|codec| world.register_saved(codec));
+    for codec in codecs {
+        world.register_saved(codec);
+    }
 }
 
 /// A component whose value lies at `path` in its document. A document with nothing there is carried along unread.
@@ -37,12 +39,9 @@ fn nested<C: Component + Serialize + DeserializeOwned>(id: &'static str, path: &
             .iter()
             .fold(first, |value, key| value?.as_document()?.get(key))
             .filter(|value| **value != Bson::Null);
-        value
-            .cloned()
-            .map(bson::deserialize_from_bson::<C>)
-            .transpose()?
-            .into_iter()
-            .for_each(|value| _ = entity.insert(value));
+        if let Some(value) = value {
+            entity.insert(bson::deserialize_from_bson::<C>(value.clone())?);
+        }
         Ok(())
     })
 }
@@ -69,7 +68,9 @@ fn head_rotation() -> Codec {
     };
     Codec::custom::<Transform>("HeadRotation", encode, |document, entity| {
         let look = read_angles(document)?;
-        entity.get_mut::<Transform>().into_iter().for_each(|mut transform| transform.look = look);
+        if let Some(mut transform) = entity.get_mut::<Transform>() {
+            transform.look = look;
+        }
         Ok(())
     })
 }
@@ -81,7 +82,10 @@ fn uuid() -> Codec {
             .map(|uuid| doc! {"UUID": Binary { subtype: BinarySubtype::Uuid, bytes: uuid.0.into() }}))
     };
     Codec::custom::<EntityUuid>("UUID", encode, |document, entity| match document.get("UUID") {
-        Some(Bson::Binary(binary)) => Ok(_ = entity.insert(EntityUuid(uuid::Uuid::from_slice(&binary.bytes)?))),
+        Some(Bson::Binary(binary)) => {
+            entity.insert(EntityUuid(uuid::Uuid::from_slice(&binary.bytes)?));
+            Ok(())
+        }
         _ => Err("UUID is not a byte string".into()),
     })
 }
@@ -94,7 +98,7 @@ fn write_angles(Direction { yaw, pitch, roll }: Direction) -> Document {
 fn read_angles(component: &Document) -> Result<Direction, CodecError> {
     let Ok(rotation) = component.get_document("Rotation") else { return Ok(Direction::default()) };
     let [pitch, yaw, roll] = numbers(rotation, ["Pitch", "Yaw", "Roll"])?
-        .map(|angle| Some(angle as f32).filter(|angle| angle.is_finite()).unwrap_or(0.0));
+        .map(|angle| if (angle as f32).is_finite() { angle as f32 } else { 0.0 });
     Ok(Direction { yaw, pitch, roll })
 }
 

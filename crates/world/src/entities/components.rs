@@ -14,7 +14,7 @@ pub struct Model {
     /// The model asset's id.
     pub id: String,
     /// The size, where 1 is the asset's own.
-    #[serde(default = "one")]
+    #[serde(default = "default_scale")]
     pub scale: f32,
     /// The option that it has of each of the asset's random attachment sets.
     #[serde(rename = "RandomAttachments", default, deserialize_with = "or_default")]
@@ -60,7 +60,7 @@ pub struct HiddenFromAdventurePlayers;
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct NotSaved;
 
-fn one() -> f32 {
+fn default_scale() -> f32 {
     1.0
 }
 

@@ -76,12 +76,10 @@ impl Entities {
     }
 
     fn unplace(&mut self, entity: Entity) {
-        if let Some(cell) = self.cell_of.remove(&entity)
-            && self
-                .cells
-                .get_mut(&cell)
-                .is_some_and(|entities| entities.remove(&entity).is_some() && entities.is_empty())
-        {
+        let Some(cell) = self.cell_of.remove(&entity) else { return };
+        let Some(entities) = self.cells.get_mut(&cell) else { return };
+        entities.remove(&entity);
+        if entities.is_empty() {
             self.cells.remove(&cell);
         }
     }
@@ -138,7 +136,9 @@ pub(super) fn on_transform(mut world: DeferredWorld<'_>, HookContext { entity, .
 }
 
 pub(super) fn on_no_transform(mut world: DeferredWorld<'_>, context: HookContext) {
-    world.get_resource_mut::<Entities>().into_iter().for_each(|mut index| index.unplace(context.entity));
+    if let Some(mut index) = world.get_resource_mut::<Entities>() {
+        index.unplace(context.entity);
+    }
 }
 
 /// Gives a new entity a UUID, unless it has one that no other has.

@@ -164,3 +164,17 @@ fn dropped_items_land_merge_survive_a_restart_and_run_out() {
     game.tick_for(Duration::from_secs(11));
     assert_eq!(game.lying(), []);
 }
+
+#[test]
+fn items_in_a_box_that_is_being_edited_are_neither_picked_up_nor_merged() {
+    let mut game = Game::new();
+    game.world().insert_resource(hylith_blocks::Reserved(hylith_voxel::Region::new([0, 0, 0], [3, 3, 3])));
+    for _ in 0..2 {
+        drop_item(game.world(), &Stack::named(STONE, 5), DVec3::new(0.5, 1.0, 0.5), DVec3::ZERO);
+    }
+    game.tick(100);
+    assert_eq!(game.lying(), [(STONE.into(), 5), (STONE.into(), 5)]);
+    game.world().remove_resource::<hylith_blocks::Reserved>();
+    game.tick(10);
+    assert_eq!((game.lying().len(), game.ada().count(STONE)), (0, 10));
+}

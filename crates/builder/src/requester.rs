@@ -7,22 +7,23 @@ use hylith_server::{Call, Sender, Server, Session};
 use hylith_world::{Entities, Resolver};
 use uuid::Uuid;
 
-/// It stands for every other permission under `hytale.editor.`, as far as the builder tools go.
+/// The permission below `hytale.editor.` that grants all of the builder tools.
 pub(crate) const ALL_TOOLS: &str = "builderTools";
 
 /// Whether a player has `hytale.editor.<node>`, or the permission for all tools.
-pub(crate) fn may(server: &Server, player: Uuid, node: &str) -> bool {
+pub(crate) fn has_permission(server: &Server, player: Uuid, node: &str) -> bool {
     [ALL_TOOLS, node].iter().any(|node| server.allows(player, &format!("hytale.editor.{node}")))
 }
 
 /// Something to tell a builder: a sentence, and the game's own message for it if there is one.
 #[derive(Clone, Debug)]
-pub(crate) struct Note {
+pub(crate) struct Message {
     pub(crate) text: String,
     message: Option<Box<FormattedMessage>>,
 }
 
-impl Note {
+impl Message {
+    /// `key` is that of the game's translation below `server.builderTools.`.
     pub(crate) fn keyed(key: &str, text: impl Into<String>) -> Self {
         let message = FormattedMessage::translated(format!("server.builderTools.{key}"));
         Self { text: text.into(), message: Some(message.into()) }
@@ -41,13 +42,13 @@ impl Note {
     }
 }
 
-impl From<String> for Note {
+impl From<String> for Message {
     fn from(text: String) -> Self {
         Self { text, message: None }
     }
 }
 
-impl From<&str> for Note {
+impl From<&str> for Message {
     fn from(text: &str) -> Self {
         text.to_owned().into()
     }
@@ -55,27 +56,27 @@ impl From<&str> for Note {
 
 /// A command is answered in chat or on the console, a tool by a notification, and a plugin through its promise.
 #[derive(Default)]
-pub(crate) struct Who {
+pub(crate) struct Requester {
     /// Whose selection, clipboard and history are meant. The console's is the nil UUID, and a plugin has none.
-    pub(crate) desk: Option<Uuid>,
+    pub(crate) session: Option<Uuid>,
     pub(crate) link: Option<Link>,
     call: Option<Call>,
     resolver: Option<Resolver<Result<u64, String>>>,
 }
 
-impl Who {
+impl Requester {
     pub(crate) fn player(world: &World, player: Entity) -> Self {
         let session = world.get::<Session>(player);
-        let (desk, link) = session.map(|session| (session.client().uuid, session.link().clone())).unzip();
-        Self { desk, link, ..Self::default() }
+        let (session, link) = session.map(|session| (session.client().uuid, session.link().clone())).unzip();
+        Self { session, link, ..Self::default() }
     }
 
     pub(crate) fn sender(world: &World, call: &Call) -> Self {
-        let who = match call.sender() {
+        let requester = match call.sender() {
             &Sender::Player { entity, .. } => Self::player(world, entity),
-            _ => Self { desk: Some(Uuid::nil()), ..Self::default() },
+            _ => Self { session: Some(Uuid::nil()), ..Self::default() },
         };
-        Self { call: Some(call.clone()), ..who }
+        Self { call: Some(call.clone()), ..requester }
     }
 
     pub(crate) fn plugin(resolver: Resolver<Result<u64, String>>) -> Self {
@@ -84,7 +85,7 @@ impl Who {
 
     /// The player's UUID, if it is a player.
     pub(crate) fn uuid(&self) -> Option<Uuid> {
-        self.desk.filter(|_| self.link.is_some())
+        if self.link.is_some() { self.session } else { None }
     }
 
     /// The player's entity, while they are in this world.
@@ -92,7 +93,7 @@ impl Who {
         world.resource::<Entities>().by_uuid(self.uuid()?)
     }
 
-    pub(crate) fn tell(&self, note: impl Into<Note>) {
+    pub(crate) fn tell(&self, note: impl Into<Message>) {
         match &self.call {
             Some(call) => call.reply(note.into().text),
             None => self.notify(note.into(), NotificationStyle::Default, None),
@@ -101,7 +102,9 @@ impl Who {
 
     /// Answers a command. A tool's user sees the outcome anyway.
     pub(crate) fn confirm(&self, text: String) {
-        self.call.iter().for_each(|call| call.reply(&text));
+        if let Some(call) = &self.call {
+            call.reply(text);
+        }
     }
 
     pub(crate) fn show_progress(&self, text: String) {
@@ -111,20 +114,18 @@ impl Who {
         }
     }
 
-    pub(crate) fn finish(self, outcome: Result<u64, Note>) {
+    pub(crate) fn finish(self, outcome: Result<u64, Message>) {
+        if let Some(resolver) = self.resolver {
+            return resolver.resolve(outcome.map_err(|note| note.text));
+        }
         match (outcome, &self.call) {
-            (outcome, _) if self.resolver.is_some() => {
-                self.resolver
-                    .into_iter()
-                    .for_each(|resolver| resolver.resolve(outcome.clone().map_err(|note| note.text)));
-            }
             (Ok(_), _) => {}
             (Err(note), Some(call)) => call.fail(note.text),
             (Err(note), None) => self.notify(note, NotificationStyle::Warning, None),
         }
     }
 
-    fn notify(&self, note: Note, style: NotificationStyle, tag: Option<&str>) {
+    fn notify(&self, note: Message, style: NotificationStyle, tag: Option<&str>) {
         if let Some(link) = &self.link {
             let (message, tag) = (Some(note.into_message()), tag.map(Into::into));
             link.send(&Notification { message, style, tag, ..Notification::default() });

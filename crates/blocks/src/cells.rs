@@ -1,4 +1,4 @@
-//! Cells as physics sees them.
+//! Reading cells for fluids, support and grass.
 
 use glam::IVec3;
 use hylith_content::{BlockType, Content};
@@ -7,7 +7,7 @@ use hylith_world::{Chunks, ColumnStatus};
 
 /// A world's cells, for reading.
 #[derive(Clone, Copy)]
-pub(crate) struct Land<'a> {
+pub(crate) struct CellView<'a> {
     pub(crate) chunks: &'a Chunks,
     pub(crate) content: &'a Content,
 }
@@ -19,8 +19,8 @@ pub(crate) struct Cell<'a> {
     pub(crate) fluid: Fluid,
 }
 
-impl<'a> Land<'a> {
-    /// The cell at `pos`, unless it is a mystery: its column is missing, or its block is a placeholder.
+impl<'a> CellView<'a> {
+    /// The cell at `pos`, unless nothing is known of it: its column is not in memory, or no pack defines its block.
     pub(crate) fn known(self, pos: BlockPos) -> Option<Cell<'a>> {
         self.cell(pos).filter(|cell| !cell.kind.is_placeholder)
     }
@@ -37,7 +37,7 @@ impl<'a> Land<'a> {
         corners.iter().any(|corner| corner.chunk() != pos.chunk() && is_pending(self.chunks, corner.chunk()))
     }
 
-    /// Whether physics must leave the block that covers `pos` in place.
+    /// Whether the block that covers `pos` must be left in place, since it is unknown or may hold items.
     pub(crate) fn is_protected(self, pos: BlockPos) -> bool {
         self.known(pos).is_none_or(|cell| {
             cell.kind.block_entity.is_some() || self.chunks.has_block_entity(cell.block.filler.origin(pos))
@@ -59,7 +59,7 @@ pub(crate) fn columns_around(pos: ChunkPos) -> [[ChunkPos; 3]; 3] {
     [-1, 0, 1].map(|z| [-1, 0, 1].map(|x| ChunkPos::new(pos.x.wrapping_add(x), pos.z.wrapping_add(z))))
 }
 
-/// A number that differs between neighbours, by which their turns are spread over ticks.
+/// A number that differs between neighbours, with which their work is spread over the ticks.
 pub(crate) fn stagger(x: i32, y: i32, z: i32) -> u64 {
     let mixed = [x, y, z].iter().fold(0u64, |hash, &n| (hash ^ n as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
     mixed >> 32

@@ -9,14 +9,15 @@ use hylith_voxel::{
 };
 use hylith_world::{Chunks, ColumnStatus};
 
-use super::{Piece, claim};
-use crate::queue::{Run, Step};
-use crate::who::Note;
+use super::{SectionEdit, prepare};
+use crate::queue::{Request, Step};
+use crate::requester::Message;
 
 /// Each touched block, lowest first, with the cells of it that were written.
 #[derive(Default)]
-pub(crate) struct Large(BTreeMap<Key, Vec<BlockPos>>);
+pub(crate) struct LargeBlocks(BTreeMap<Key, Vec<BlockPos>>);
 
+/// A block: the height of its origin, by which blocks are sorted, and then its origin, type and rotation.
 type Key = (i32, BlockPos, BlockId, Rotation);
 
 fn key(pos: BlockPos, block: Block) -> Key {
@@ -29,7 +30,7 @@ fn shape(content: &Content, id: BlockId, rotation: Rotation) -> impl Iterator<It
     occupied_cells(bounds.min, bounds.max, rotation)
 }
 
-impl Large {
+impl LargeBlocks {
     pub(crate) fn is_large(content: &Content, block: Block) -> bool {
         // The shape of a placeholder is not known, so its cells are taken as they come.
         !block.is_empty()
@@ -37,12 +38,15 @@ impl Large {
             && (block.filler != Filler::NONE || shape(content, block.id, block.rotation).nth(1).is_some())
     }
 
-    /// Takes in what a section had and has, and gives the work that this was.
+    /// Notes the large blocks in what a section held and now holds, and gives the work that this counts for.
     pub(super) fn note(&mut self, content: &Content, at: SectionPos, old: &Patch, new: &Patch) -> usize {
         let [old, new] = [old, new].map(|patch| patch.blocks_where(|block| Self::is_large(content, block)));
-        old.iter().for_each(|&(cell, block)| _ = self.0.entry(key(at.block(cell), block)).or_default());
-        new.iter()
-            .for_each(|&(cell, block)| self.0.entry(key(at.block(cell), block)).or_default().push(at.block(cell)));
+        for &(cell, block) in &old {
+            self.0.entry(key(at.block(cell), block)).or_default();
+        }
+        for &(cell, block) in &new {
+            self.0.entry(key(at.block(cell), block)).or_default().push(at.block(cell));
+        }
         10 * (old.len() + new.len())
     }
 
@@ -52,18 +56,19 @@ impl Large {
     }
 }
 
-/// Mends one block. If the edit placed its origin, it gets the cells that are free. If it lacks a cell otherwise, it goes.
-pub(super) fn next(world: &mut World, run: &mut Run) -> Result<Step, Note> {
-    let Some((key @ (_, origin, id, rotation), written)) = run.large.0.pop_first() else { return Ok(Step::Done) };
+/// Completes or removes one block. If the edit placed its origin, it is given those of its other cells that are free. If
+/// the edit has only cut into it, it is removed whole.
+pub(super) fn next(world: &mut World, request: &mut Request) -> Result<Step, Message> {
+    let Some((key @ (_, origin, id, rotation), written)) = request.large.0.pop_first() else { return Ok(Step::Done) };
     let mut chunks = world.resource_mut::<Chunks>();
     let own = shape(&chunks.content(), id, rotation);
     let mut cells: BTreeMap<_, _> = written.iter().map(|&pos| (pos, None)).collect();
     cells.extend(own.map(|filler| (origin.offset(filler.offset()), Some(Block { id, filler, rotation }))));
     cells.retain(|pos, _| (0..HEIGHT).contains(&pos.y));
-    if !run.is_ending
-        && cells.keys().any(|pos| matches!(claim::hold(&mut chunks, run, pos.chunk()), ColumnStatus::Pending))
+    if !request.is_ending
+        && cells.keys().any(|pos| matches!(prepare::hold(&mut chunks, request, pos.chunk()), ColumnStatus::Pending))
     {
-        run.large.0.insert(key, written);
+        request.large.0.insert(key, written);
         return Ok(Step::Wait);
     }
     let cells: Vec<_> = cells.into_iter().filter_map(|(pos, wanted)| Some((pos, chunks.block(pos)?, wanted))).collect();
@@ -72,12 +77,12 @@ pub(super) fn next(world: &mut World, run: &mut Run) -> Result<Step, Note> {
     let stays = is_placed || cells.iter().all(|&(_, now, wanted)| wanted.is_none_or(|wanted| now == wanted));
     let mut fixes: Vec<_> = cells
         .into_iter()
-        .filter_map(|(pos, now, wanted)| match wanted.filter(|_| stays) {
-            Some(wanted) => {
-                let is_free = now.is_empty() || self::key(pos, now) == key || run.large.is_waiting(pos, now);
+        .filter_map(|(pos, now, wanted)| match wanted {
+            Some(wanted) if stays => {
+                let is_free = now.is_empty() || self::key(pos, now) == key || request.large.is_waiting(pos, now);
                 (now != wanted && is_free).then_some((pos, wanted))
             }
-            None => (self::key(pos, now) == key).then_some((pos, Block::EMPTY)),
+            _ => (self::key(pos, now) == key).then_some((pos, Block::EMPTY)),
         })
         .collect();
     fixes.sort_by_key(|(pos, _)| (pos.section(), pos.cell()));
@@ -88,9 +93,9 @@ pub(super) fn next(world: &mut World, run: &mut Run) -> Result<Step, Note> {
             cell.block = Some(block);
             patch.set(pos.cell(), 1, cell);
         }
-        let counted = run.changed;
-        Piece::new(fixes[0].0.section(), patch.finish()).write(world, run, false)?;
-        run.changed = counted;
+        let counted = request.changed;
+        SectionEdit::new(fixes[0].0.section(), patch.finish()).write(world, request, false)?;
+        request.changed = counted;
     }
     Ok(Step::Again)
 }
