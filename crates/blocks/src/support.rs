@@ -111,7 +111,7 @@ fn is_match(
         && holds(&rule.block, &|name| other.kind.name.eq_ignore_ascii_case(name))
         && holds(&rule.tag, &|tag| other.kind.has_tag(tag))
         && holds(&rule.fluid, &|name| !other.kind.is_solid() && fluid.eq_ignore_ascii_case(name))
-        // Block sets are not read, so the doubt goes in favour of the block that is there.
+        // A rule's block set is not looked up. Any block meets it, so that nothing breaks by mistake.
         && holds(&rule.block_set, &|_| rule.effect != SupportMatch::Disallowed && !other.block.is_empty())
         && match rule.same_type {
             SupportMatch::Required => other.block.id == own.block.id,

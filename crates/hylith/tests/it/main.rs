@@ -13,6 +13,7 @@ mod disk;
 mod docs;
 mod examples;
 mod landmarks;
+mod layers;
 mod misbehaving;
 mod network;
 mod operators;

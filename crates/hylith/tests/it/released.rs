@@ -88,7 +88,8 @@ fn its_server_folder_is_served_whole_and_again_after_a_save() {
             *flocks.entry(npc.role.clone()).or_default() += 1;
         }
         assert!(flocks["Dapple_Deer"] >= 3, "{flocks:?}");
-        let mut unread = world.query::<&hylith_ecs::Stored>();
+        // The player's stamp, `HylithNetwork`, is read only in a network.
+        let mut unread = world.query_filtered::<&hylith_ecs::Stored, Without<Player>>();
         let unread: Vec<_> = unread.iter(world).flat_map(hylith_ecs::Stored::unread).collect();
         assert!(unread.iter().all(|id| !id.starts_with("Hylith") && !id.starts_with("Spawn")), "{unread:?}");
         server = server.restart();
