@@ -7,9 +7,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::civil::DateTime;
 
-/// The file on which a running Hylith holds its lock.
-pub(crate) const LOCK: &str = "hylith.lock";
-const STAMP: &str = "%Y-%m-%d_%H-%M-%S";
+const TIME_FORMAT: &str = "%Y-%m-%d_%H-%M-%S";
 
 /// The local time, in whole seconds.
 pub(crate) fn now() -> DateTime {
@@ -19,11 +17,11 @@ pub(crate) fn now() -> DateTime {
 
 /// A time as the game writes it into the names of backups.
 pub(crate) fn stamp(time: DateTime) -> String {
-    time.strftime(STAMP).to_string()
+    time.strftime(TIME_FORMAT).to_string()
 }
 
 pub(crate) fn parse_stamp(text: &str) -> Option<DateTime> {
-    DateTime::strptime(STAMP, text).ok().filter(|&time| stamp(time) == text)
+    DateTime::strptime(TIME_FORMAT, text).ok().filter(|&time| stamp(time) == text)
 }
 
 /// A path that does not exist yet, whose name is `prefix` and the time.

@@ -1,6 +1,5 @@
 //! Generates and stores land ahead of the players.
 
-use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -97,11 +96,11 @@ pub struct Pregen<'a> {
     content: &'a Content,
     generator: Arc<dyn Generator>,
     warnings: Vec<String>,
-    _lock: File,
+    _lock: world::WorldLock,
 }
 
 impl<'a> Pregen<'a> {
-    /// Takes the universe's lock and builds the world's generator. A world without a seed is refused, and so is one
+    /// Locks the world and its universe, and builds the world's generator. A world without a seed is refused, and so is one
     /// whose generator Hylith lacks.
     pub fn open(world: &Path, content: &'a Content) -> Result<Self, CareError> {
         let dir = WorldDir::open(world)?;

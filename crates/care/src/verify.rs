@@ -1,11 +1,14 @@
 //! Reads all of a world and reports what cannot be read.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use hylith_storage::{Damage, LoadError, RawRegion, WorldDir, WorldError, read_json};
+use hylith_storage::{Damage, Journal, LoadError, RawRegion, WorldDir, WorldError, read_json, read_player};
 use hylith_voxel::ChunkPos;
 
-use crate::{CareError, files, workers, world};
+use crate::backup::world_copies::WorldCopies;
+use crate::missing::{self, MissingChunks};
+use crate::{CareError, files, universe_of, workers, world};
 
 /// What [`verify`] found.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -13,10 +16,12 @@ use crate::{CareError, files, workers, world};
 pub struct Verified {
     /// How many chunks were read without fault.
     pub sound_chunks: u64,
-    /// The chunks and region files that cannot be read, in the order of the files.
+    /// The chunks and region files that are missing or cannot be read, in the order of the files.
     pub damaged: Vec<Damage>,
-    /// What is wrong with the config and the resources. Each message names its file.
+    /// What is wrong with the config, the resources and the universe's players. Each message names its file.
     pub file_problems: Vec<String>,
+    /// What limits the check: backups that were skipped, and saves that are still in the journal.
+    pub warnings: Vec<String>,
 }
 
 impl Verified {
@@ -26,9 +31,51 @@ impl Verified {
     }
 }
 
-/// Decodes every chunk of a world, on all cores, and reads its config and resources. Nothing is written or locked.
+/// Decodes every chunk of a world, on all cores, and reads its config, its resources and its universe's players.
+/// Nothing in the universe is written or locked.
 pub fn verify(world: &Path) -> Result<Verified, CareError> {
+    verify_with_backups(world, None)
+}
+
+/// As [`verify`], and also reports the chunks that a backup in `backup_dir` has and the world lacks.
+pub fn verify_with_backups(world: &Path, backup_dir: Option<&Path>) -> Result<Verified, CareError> {
+    Ok(verify_against(world, &mut WorldCopies::new(world, backup_dir)?)?.0)
+}
+
+/// Reports only emptied region files, and the chunks that a backup has and the world lacks. This is quick, since it
+/// compares indexes and decodes none of the world's chunks.
+pub fn find_missing_chunks(world: &Path, backup_dir: Option<&Path>) -> Result<Vec<Damage>, CareError> {
+    Ok(missing::describe(&missing::find(world, &mut WorldCopies::new(world, backup_dir)?)?))
+}
+
+/// Reads each player's file of a universe, and gives a message for each that is damaged.
+pub fn find_damaged_players(universe: &Path) -> Result<Vec<String>, CareError> {
+    let mut problems = Vec::new();
+    for path in json_files(universe, "players")? {
+        let Some(Ok(uuid)) = files::name(&path).strip_suffix(".json").map(str::parse::<uuid::Uuid>) else { continue };
+        match read_player(&path) {
+            Ok(file) => problems.extend(file.and_then(|file| file.fallback).map(|error| with_fallback_note(&error))),
+            Err(error) => problems.push(format!("{error} (run `hylith backup restore --player {uuid}`)")),
+        }
+    }
+    Ok(problems)
+}
+
+pub(crate) fn verify_against(world: &Path, copies: &mut WorldCopies) -> Result<(Verified, MissingChunks), CareError> {
     let mut report = Verified { file_problems: file_problems(world)?, ..Verified::default() };
+    let missing = missing::find(world, copies)?;
+    report.damaged = missing::describe(&missing);
+    report.warnings.clone_from(&copies.warnings);
+    if let Some(universe) = universe_of(world) {
+        report.file_problems.extend(find_damaged_players(&universe)?);
+        let journal = universe.join(Journal::FILE);
+        if journal.exists() {
+            report.warnings.push(format!(
+                "{} holds saves that were not checked. Unless the server is running, start and stop it once",
+                journal.display()
+            ));
+        }
+    }
     let paths = world::list(world, "chunks")?;
     let parts = workers::run(paths.len(), |number, part: &mut Verified| {
         match RawRegion::open(&paths[number]) {
@@ -51,7 +98,7 @@ pub fn verify(world: &Path) -> Result<Verified, CareError> {
         report.damaged.extend(part.damaged);
     }
     report.damaged.sort_by(|a, b| (&a.file, a.chunk).cmp(&(&b.file, b.chunk)));
-    Ok(report)
+    Ok((report, missing))
 }
 
 /// Parts a region's chunks into the sound and the damaged.
@@ -69,25 +116,35 @@ pub(crate) fn examine(region: &RawRegion) -> Result<(Vec<ChunkPos>, Vec<Damage>)
 
 /// What is wrong with the JSON files. A folder that is no world of ours is an error.
 pub(crate) fn file_problems(world: &Path) -> Result<Vec<String>, WorldError> {
-    let stand_in = |error: &dyn std::fmt::Display| format!("{error} (its .bak file is read in its place)");
     let mut problems = Vec::from_iter(match WorldDir::open(world) {
-        Ok(dir) => dir.config_fallback().map(|error| stand_in(error)),
+        Ok(dir) => dir.config_fallback().map(|error| with_fallback_note(error)),
         Err(error @ (WorldError::Config { .. } | WorldError::Read(_) | WorldError::NoConfig { .. })) => {
             Some(error.to_string())
         }
         Err(error) => return Err(error),
     });
-    let resource = |path: PathBuf| match files::name(&path) {
-        name if name.ends_with(".json.bak") => Some(path.with_extension("")),
-        name => name.ends_with(".json").then(|| path.clone()),
-    };
-    let resources: std::collections::BTreeSet<_> =
-        world::list(world, "resources")?.into_iter().filter_map(resource).collect();
-    for path in resources {
+    for path in json_files(world, "resources")? {
         match read_json(path) {
-            Ok(file) => problems.extend(file.and_then(|file| file.fallback).map(|error| stand_in(&error))),
+            Ok(file) => problems.extend(file.and_then(|file| file.fallback).map(|error| with_fallback_note(&error))),
             Err(error) => problems.push(error.to_string()),
         }
     }
     Ok(problems)
+}
+
+/// The JSON files in a subfolder, with those of which only the `.bak` is left.
+fn json_files(dir: &Path, folder: &str) -> Result<BTreeSet<PathBuf>, WorldError> {
+    let mut paths = BTreeSet::new();
+    for path in world::list(dir, folder)? {
+        if files::name(&path).ends_with(".json.bak") {
+            paths.insert(path.with_extension(""));
+        } else if files::name(&path).ends_with(".json") {
+            paths.insert(path);
+        }
+    }
+    Ok(paths)
+}
+
+fn with_fallback_note(error: &dyn std::fmt::Display) -> String {
+    format!("{error} (its .bak file is read in its place)")
 }

@@ -194,6 +194,27 @@ impl ServerBuilder {
         self.first_backup && first_backup::is_due(&self.universe_dir())
     }
 
+    /// The files of the server's folder that its backups hold beside the universe. Some may not exist.
+    pub fn settings_files(&self) -> Vec<PathBuf> {
+        access::settings_files(&self.dir)
+    }
+
+    /// The backup settings that the server would run with. This writes nothing.
+    pub fn into_backup_settings(mut self) -> Result<BackupSettings, BootError> {
+        let mut settings = operator_file::peek(&self.dir.join(Config::FILE), Config::decode)?.backup;
+        self.complete_backup_settings(&mut settings);
+        Ok(settings)
+    }
+
+    /// Adds to what `config.json` says: the settings files, the caller's changes, and the folder's full path.
+    fn complete_backup_settings(&mut self, settings: &mut BackupSettings) {
+        settings.policy.settings = self.settings_files();
+        if let Some(change) = self.backup.take() {
+            change(settings);
+        }
+        settings.policy.dir = self.dir.join(&settings.policy.dir);
+    }
+
     fn universe_dir(&self) -> PathBuf {
         self.universe.clone().unwrap_or_else(|| self.dir.join("universe"))
     }
@@ -220,11 +241,10 @@ impl ServerBuilder {
         if self.auth_mode == AuthMode::Authenticated {
             config.network.account = Some(Account::open(self.auth.clone(), self.dir.join("credentials.json"))?);
         }
-        self.backup.take().into_iter().for_each(|change| change(&mut config.backup));
-        config.backup.policy.dir = self.dir.join(&config.backup.policy.dir);
+        self.complete_backup_settings(&mut config.backup);
         let own_mods = self.content.is_none().then(|| self.dir.join("mods"));
         let content = Arc::new(self.content.take().map_or_else(|| self.open_content(&config), Ok)?);
-        first_backup::make(universe.path(), &config.backup.policy.dir, self.first_backup)?;
+        first_backup::make(universe.path(), &config.backup.policy, self.first_backup)?;
         // Last, so that a boot which fails leaves the whitelist as the game's own server needs it.
         access::migrate_whitelist(&self.dir)?;
         config.require_join_permission =

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hylith_care::BackupPolicy;
+use hylith_care::{BackupPolicy, FIRST_BACKUP_FOLDER};
 use hylith_storage::WorldDir;
 use serde_json::json;
 
@@ -10,8 +10,6 @@ use crate::BootError;
 
 /// In a universe that Hylith has made or has backed up. The first backup lacks it, so a restored one counts as new.
 const MARKER: &str = "hylith.json";
-/// Within the folder of the backups, where rotation does not reach.
-const FOLDER: &str = "before-hylith";
 
 /// Whether a universe holds something that Hylith did not make, and has not been served yet.
 pub(crate) fn is_due(universe: &Path) -> bool {
@@ -23,10 +21,11 @@ pub(crate) fn is_due(universe: &Path) -> bool {
 }
 
 /// Makes the backup if it is due and wanted, and marks the universe. The caller holds its lock.
-pub(crate) fn make(universe: &Path, backups: &Path, is_wanted: bool) -> Result<(), BootError> {
+pub(crate) fn make(universe: &Path, regular: &BackupPolicy, is_wanted: bool) -> Result<(), BootError> {
     if is_wanted && is_due(universe) {
         tracing::info!("Backing up {} before Hylith first writes to it.", universe.display());
-        let mut policy = BackupPolicy::new(backups.join(FOLDER));
+        let mut policy = BackupPolicy::new(regular.dir.join(FIRST_BACKUP_FOLDER));
+        policy.settings.clone_from(&regular.settings);
         policy.max_count = usize::MAX;
         let zip = hylith_care::create_backup(universe, &policy).map_err(BootError::FirstBackup)?;
         tracing::info!("Backed up to {}", zip.display());

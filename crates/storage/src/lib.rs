@@ -29,7 +29,7 @@ pub use json::{JsonFile, ReadError, WriteError, read_json, write_json};
 pub use lock::{LOCK_FILE, lock_world};
 pub use names::{InternedNames, NameError, Names};
 pub use player::{Location, PlayerDocument};
-pub use player_store::{DiskPlayers, MemoryPlayers, PlayerError, PlayerStore};
+pub use player_store::{DiskPlayers, MemoryPlayers, PlayerError, PlayerFile, PlayerStore, read_player};
 pub use prefab::{Prefab, PrefabDir, PrefabError};
 pub use region::RawRegion;
 pub use stats::{WorldStats, stats};

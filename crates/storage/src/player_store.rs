@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::error::Error;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -72,16 +72,35 @@ impl DiskPlayers {
 impl PlayerStore for DiskPlayers {
     fn load(&self, uuid: Uuid) -> Result<Option<PlayerDocument>, PlayerError> {
         let (path, _guard) = self.lock(uuid);
-        let Some(file) = json::read_checked(&OsDisk, &path, has_components)? else { return Ok(None) };
+        let Some(file) = read_player(&path)? else { return Ok(None) };
         if let Some(reason) = &file.fallback {
-            tracing::warn!("using {} because {reason}", file.path.display());
+            tracing::warn!("using {}.bak because {reason}", path.display());
         }
-        PlayerDocument::from_json(file.value).map(Some).map_err(|error| PlayerError::Invalid { path: file.path, error })
+        Ok(Some(file.player))
     }
 
     fn save(&self, uuid: Uuid, player: &PlayerDocument) -> Result<(), PlayerError> {
         let (path, _guard) = self.lock(uuid);
         Ok(json::write_checked(&OsDisk, &path, player.json(), has_components)?)
+    }
+}
+
+/// What [`read_player`] found.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct PlayerFile {
+    /// The content.
+    pub player: PlayerDocument,
+    /// Why the `.bak` file was read instead, if it was.
+    pub fallback: Option<ReadError>,
+}
+
+/// Reads and checks a player's file, or its `.bak` if the file is unreadable. Returns `None` if neither exists.
+pub fn read_player(path: &Path) -> Result<Option<PlayerFile>, PlayerError> {
+    let Some(file) = json::read_checked(&OsDisk, path, has_components)? else { return Ok(None) };
+    match PlayerDocument::from_json(file.value) {
+        Ok(player) => Ok(Some(PlayerFile { player, fallback: file.fallback })),
+        Err(error) => Err(PlayerError::Invalid { path: file.path, error }),
     }
 }
 

@@ -49,6 +49,12 @@ pub struct Damage {
 }
 
 impl Damage {
+    /// Describes a chunk that is missing from a region file, or with `None`, a whole file that is missing.
+    pub fn missing(file: PathBuf, chunk: Option<ChunkPos>, cause: String) -> Self {
+        let offset = chunk.map_or(0, |pos| crate::region::entry_offset(crate::region::slot(pos)));
+        Self { file, chunk, offset, cause }
+    }
+
     /// Tells whether the data is only of a version that this Hylith does not read, and so must not be discarded.
     pub fn is_other_version(&self) -> bool {
         ["needs a newer Hylith", "from before the game's release"].iter().any(|words| self.cause.contains(words))

@@ -105,6 +105,11 @@ impl UniverseDir {
         self.lock_world(WorldDir::create(path, config)?)
     }
 
+    /// Locks the world in this folder without reading its config, for a tool that works on its files.
+    pub fn lock_world_folder(&self, folder: &str) -> Result<(), WorldError> {
+        self.journal.lock_world(folder)
+    }
+
     fn lock_world(&self, world: WorldDir) -> Result<WorldDir, WorldError> {
         self.journal.lock_world(world.name())?;
         Ok(world)

@@ -33,6 +33,13 @@ pub(crate) struct Archive {
     zip: ZipArchive<BufReader<File>>,
 }
 
+impl Entry {
+    /// The last part of its path.
+    pub(crate) fn name(&self) -> &str {
+        self.parts.last().map_or("", String::as_str)
+    }
+}
+
 impl Archive {
     /// Reads and checks the list of entries, and finds the universe in it.
     pub(crate) fn open(path: &Path) -> Result<Self, BackupError> {
@@ -69,6 +76,22 @@ impl Archive {
     /// The file with this path within the universe.
     pub(crate) fn find(&self, parts: &[&str]) -> Option<Entry> {
         self.entries.iter().find(|entry| !entry.is_dir && entry.parts == parts).cloned()
+    }
+
+    /// Reads at most `limit` bytes from the start of an entry.
+    pub(crate) fn read_start(&mut self, entry: &Entry, limit: u64) -> Result<Vec<u8>, BackupError> {
+        let name = entry.parts.join("/");
+        let damaged = |error: &dyn Display| bad(&self.path, format_args!("its entry {name:?} cannot be read: {error}"));
+        let mut bytes = Vec::new();
+        let input = self.zip.by_index(entry.index).map_err(|error| damaged(&error))?;
+        input.take(limit).read_to_end(&mut bytes).map_err(|error| damaged(&error))?;
+        Ok(bytes)
+    }
+
+    /// The files that lie directly in this folder of the universe.
+    pub(crate) fn files_in(&self, folder: &[&str]) -> Vec<Entry> {
+        let is_inside = |entry: &&Entry| entry.parts.split_last().is_some_and(|(_, above)| above == folder);
+        self.entries.iter().filter(|entry| !entry.is_dir).filter(is_inside).cloned().collect()
     }
 
     /// Writes an entry into a new file, and checks its size and checksum. A fault of the zip gives `BadZip`.

@@ -11,7 +11,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::rotate::{remove_unfinished, rotate};
-use super::{BackupError, BackupPolicy, failed, list_backups};
+use super::{BackupError, BackupPolicy, FIRST_BACKUP_FOLDER, SETTINGS, failed, list_backups};
 use crate::files;
 
 const BUFFER: usize = 256 << 10;
@@ -19,10 +19,11 @@ const SECOND: SignedDuration = SignedDuration::from_secs(1);
 /// The most that a change of time zone can set the local time back.
 const CLOCK_STEP: SignedDuration = SignedDuration::from_hours(26);
 
-/// Writes the contents of `universe` into a new zip, then rotates old backups out, and returns the zip's path.
+/// Writes the contents of `universe` and the policy's settings into a new zip, then rotates old backups out, and returns
+/// the zip's path.
 ///
-/// This blocks and takes no lock. The backup is consistent if nothing writes to the universe meanwhile, so hold the
-/// universe's lock. A running server uses [`create_backup_while`].
+/// This blocks and takes no lock. The backup is consistent if nothing writes to the universe meanwhile, so hold
+/// [its locks](crate::lock_universe). A running server uses [`create_backup_while`].
 pub fn create_backup(universe: &Path, policy: &BackupPolicy) -> Result<PathBuf, BackupError> {
     create_backup_while(universe, policy, &|| true)
 }
@@ -43,9 +44,14 @@ pub fn create_backup_while(
         return Err(BackupError::BadFolder { path: policy.dir.clone() });
     }
     remove_unfinished(&policy.dir);
-    let (time, made, file) = reserve(&policy.dir)?;
+    let (time, made, file) = reserve(&policy.dir, &policy.settings)?;
     let temporary = made.with_added_extension("tmp");
-    write_zip(&root, &own, time, &file, &temporary, is_wanted)
+    // The first backup's folder lies within that of the other backups, which must not be zipped either.
+    let backups = match own.parent() {
+        Some(parent) if files::name(&own) == FIRST_BACKUP_FOLDER && parent != root => parent,
+        _ => &own,
+    };
+    write_zip(&Contents { root: &root, backups, settings: &policy.settings }, time, &file, &temporary, is_wanted)
         .and_then(|()| fs::rename(&temporary, &made).map_err(failed("write", &made)))
         .inspect_err(|_| _ = fs::remove_file(&temporary))?;
     hylith_storage::sync_entry(&made).map_err(failed("sync", &policy.dir))?;
@@ -57,7 +63,7 @@ pub fn create_backup_while(
 }
 
 /// Picks a free name that sorts after the other backups, and makes its temporary file.
-fn reserve(dir: &Path) -> Result<(DateTime, PathBuf, File), BackupError> {
+fn reserve(dir: &Path, settings: &[PathBuf]) -> Result<(DateTime, PathBuf, File), BackupError> {
     let now = files::now();
     let latest = list_backups(dir)?.into_iter().find(|backup| backup.time.duration_since(now) <= CLOCK_STEP);
     let mut time = latest.map_or(now, |backup| now.max(backup.time.saturating_add(SECOND)));
@@ -65,7 +71,7 @@ fn reserve(dir: &Path) -> Result<(DateTime, PathBuf, File), BackupError> {
         let path = dir.join(format!("{}.zip", files::stamp(time)));
         if !path.exists() {
             let temporary = path.with_added_extension("tmp");
-            match File::create_new(&temporary) {
+            match create_zip_file(&temporary, settings) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
                 file => {
                     let file = file.map_err(failed("write", &temporary))?;
@@ -79,9 +85,33 @@ fn reserve(dir: &Path) -> Result<(DateTime, PathBuf, File), BackupError> {
     }
 }
 
+/// Makes a new file that nobody can read who cannot read each of the settings, since those may hold the password.
+#[cfg(unix)]
+fn create_zip_file(path: &Path, settings: &[PathBuf]) -> io::Result<File> {
+    use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+    let mut mode = 0o666;
+    for metadata in settings.iter().filter_map(|file| file.metadata().ok()) {
+        mode &= metadata.mode() | 0o600;
+    }
+    File::options().write(true).create_new(true).mode(mode).open(path)
+}
+
+#[cfg(not(unix))]
+fn create_zip_file(path: &Path, _settings: &[PathBuf]) -> io::Result<File> {
+    File::create_new(path)
+}
+
+/// What goes into a zip.
+struct Contents<'a> {
+    /// The universe's folder.
+    root: &'a Path,
+    /// The folder of the backups, which is left out if it lies in the universe.
+    backups: &'a Path,
+    settings: &'a [PathBuf],
+}
+
 fn write_zip(
-    root: &Path,
-    own: &Path,
+    &Contents { root, backups, settings }: &Contents<'_>,
     time: DateTime,
     file: &File,
     path: &Path,
@@ -95,7 +125,7 @@ fn write_zip(
         .last_modified_time(modified.unwrap_or_default());
     let mut zip = ZipWriter::new(BufWriter::with_capacity(BUFFER, file));
     let walk = WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name();
-    for entry in walk.into_iter().filter_entry(|entry| !is_left_out(entry, own)) {
+    for entry in walk.into_iter().filter_entry(|entry| !is_left_out(entry, backups)) {
         let entry = entry.map_err(|error| {
             let path = error.path().unwrap_or(root).to_owned();
             BackupError::Io { action: "read", path, error: error.into() }
@@ -118,16 +148,32 @@ fn write_zip(
             return Err(BackupError::Cancelled);
         }
     }
+    let mut stored_names = Vec::new();
+    for source in settings {
+        let name = files::name(source);
+        let mut input = match File::open(source) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+            input => input.map_err(failed("read", source))?,
+        };
+        if !stored_names.contains(&name) {
+            stored_names.push(name);
+            zip.start_file(format!("{SETTINGS}/{name}"), options.unix_permissions(0o600))
+                .map_err(failed("write", path))?;
+            io::copy(&mut input, &mut zip).map_err(failed("back up", source))?;
+        }
+    }
     zip.finish().map_err(failed("write", path))?.flush().map_err(failed("write", path))?;
     file.sync_all().map_err(failed("write", path))
 }
 
-fn is_left_out(entry: &DirEntry, own: &Path) -> bool {
+fn is_left_out(entry: &DirEntry, backups: &Path) -> bool {
     let name = files::name(entry.path());
     if entry.file_type().is_dir() {
-        (entry.depth() == 1 && name == "worlds-deleted") || entry.path().canonicalize().is_ok_and(|dir| dir == own)
+        // A backup that was unzipped by hand leaves its copy of the settings in the universe.
+        (entry.depth() == 1 && ["worlds-deleted", SETTINGS].contains(&name))
+            || entry.path().canonicalize().is_ok_and(|dir| dir == backups)
     } else {
-        name == files::LOCK || name.ends_with(".tmp")
+        name == hylith_storage::LOCK_FILE || name.ends_with(".tmp")
     }
 }
 

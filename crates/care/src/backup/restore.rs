@@ -7,8 +7,8 @@ use hylith_storage::UniverseDir;
 use walkdir::WalkDir;
 
 use super::archive::Archive;
-use super::{BackupError, failed};
-use crate::files;
+use super::{BackupError, SETTINGS, failed, list_backups, lock_universe};
+use crate::{files, missing};
 
 /// What [`restore_backup`] did.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,9 +20,12 @@ pub struct Restored {
     pub ignored: u64,
     /// Where the former universe is now, if there was one.
     pub set_aside: Option<PathBuf>,
+    /// The new folder beside the universe that has the backup's copy of the server's settings, if it had one. The
+    /// server's own settings are never replaced.
+    pub settings: Option<PathBuf>,
 }
 
-/// Replaces `universe` by the contents of a backup. It takes the universe's lock.
+/// Replaces `universe` by the contents of a backup. It locks the universe and its worlds.
 ///
 /// The whole zip is unpacked and checked beside the universe first. Then the universe is renamed to
 /// `<name>.before-restore-<time>`, and the new folder takes its name. If `backup_dir` lies within the universe, it
@@ -31,10 +34,10 @@ pub fn restore_backup(zip: &Path, universe: &Path, backup_dir: &Path) -> Result<
     let mut archive = Archive::open(zip)?;
     let is_there = !files::list(universe).map_err(failed("read", universe))?.is_empty();
     // Any other folder is far more likely a mistyped flag than something to move away.
-    if is_there && !["worlds", "players", files::LOCK].iter().any(|name| universe.join(name).exists()) {
+    if is_there && !["worlds", "players", hylith_storage::LOCK_FILE].iter().any(|name| universe.join(name).exists()) {
         return Err(BackupError::NoUniverse { path: universe.to_owned() });
     }
-    let old_lock = is_there.then(|| UniverseDir::open(universe)).transpose()?;
+    let old_lock = if is_there { Some(lock_universe(universe)?) } else { None };
     let root = universe.canonicalize().or_else(|_| std::path::absolute(universe)).map_err(failed("read", universe))?;
     let (Some(parent), Some(name)) = (root.parent(), root.file_name()) else {
         return Err(BackupError::NoUniverse { path: universe.to_owned() });
@@ -45,19 +48,27 @@ pub fn restore_backup(zip: &Path, universe: &Path, backup_dir: &Path) -> Result<
     hylith_storage::create_folder(parent).map_err(failed("make", parent))?;
     let staging = Staging(beside("restoring-"));
     fs::create_dir(&staging.0).map_err(failed("make", &staging.0))?;
+    let settings_staging = Staging(beside("restoring-settings-"));
+    let has_settings = unpack_settings(&mut archive, &settings_staging.0)?;
     let files = unpack(&mut archive, &staging.0)?;
+    ignore_later_backups(zip, backup_dir, &staging.0)?;
     let ignored = archive.outside;
     drop(archive);
     // Windows renames no folder that has an open file. Elsewhere both locks are held to the end.
-    let _locks = Some((old_lock, UniverseDir::open(&staging.0)?)).filter(|_| !cfg!(windows));
+    let locks = (old_lock, UniverseDir::open(&staging.0)?);
+    if cfg!(windows) {
+        drop(locks);
+    }
 
-    let set_aside = is_there.then(|| beside("before-restore-"));
+    let set_aside = if is_there { Some(beside("before-restore-")) } else { None };
     match &set_aside {
         Some(aside) => fs::rename(&root, aside).map_err(failed("set aside", &root))?,
         None => _ = fs::remove_dir(&root),
     }
     if let Err(error) = fs::rename(&staging.0, &root) {
-        set_aside.iter().for_each(|aside| _ = fs::rename(aside, &root));
+        if let Some(aside) = &set_aside {
+            _ = fs::rename(aside, &root);
+        }
         return Err(failed("replace", &root)(error));
     }
     hylith_storage::sync_entry(&root).map_err(failed("sync", parent))?;
@@ -65,7 +76,47 @@ pub fn restore_backup(zip: &Path, universe: &Path, backup_dir: &Path) -> Result<
         move_back(&aside.join(&inner), &root.join(&inner))
             .map_err(failed("move into the restored universe the backups in", &aside.join(&inner)))?;
     }
-    Ok(Restored { files, ignored, set_aside })
+    let mut settings = None;
+    if has_settings {
+        let folder = files::fresh(parent, "settings.from-backup-");
+        fs::rename(&settings_staging.0, &folder).map_err(failed("make", &folder))?;
+        settings = Some(folder);
+    }
+    Ok(Restored { files, ignored, set_aside, settings })
+}
+
+/// Takes the server's settings out of the archive's entries, and unpacks them into a new folder that only its owner can
+/// read. It tells whether there were any.
+fn unpack_settings(archive: &mut Archive, dir: &Path) -> Result<bool, BackupError> {
+    let settings = archive.files_in(&[SETTINGS]);
+    archive.entries.retain(|entry| entry.parts[0] != SETTINGS);
+    if settings.is_empty() {
+        return Ok(false);
+    }
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.create(dir).map_err(failed("make", dir))?;
+    for entry in &settings {
+        archive.extract(entry, &dir.join(entry.name()))?;
+    }
+    Ok(true)
+}
+
+/// Backups that are newer than the restored one hold land that the restored worlds never had. This keeps `verify` from
+/// reporting that land as missing. A zip from elsewhere has no known age, so every backup counts as newer.
+fn ignore_later_backups(zip: &Path, backup_dir: &Path, universe: &Path) -> Result<(), BackupError> {
+    let mut later = list_backups(backup_dir)?;
+    if let Some(index) = later.iter().position(|backup| backup.path.file_name() == zip.file_name()) {
+        later.truncate(index);
+    }
+    let worlds = universe.join("worlds");
+    for world in files::list(&worlds).map_err(failed("read", &worlds))? {
+        if world.is_dir() {
+            missing::ignore_backups(&world, &later)?;
+        }
+    }
+    Ok(())
 }
 
 /// A folder that is deleted unless it was renamed.
@@ -104,7 +155,9 @@ fn move_back(from: &Path, to: &Path) -> io::Result<()> {
     if to.exists() {
         return Ok(());
     }
-    to.parent().map_or(Ok(()), hylith_storage::create_folder)?;
+    if let Some(parent) = to.parent() {
+        hylith_storage::create_folder(parent)?;
+    }
     fs::rename(from, to)?;
     hylith_storage::sync_entry(to)
 }

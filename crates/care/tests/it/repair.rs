@@ -1,8 +1,11 @@
 use std::fs;
 use std::path::PathBuf;
 
-use hylith_care::{BackupPolicy, CareError, Repaired, create_backup, repair, verify};
-use hylith_storage::{Chunk, InternedNames, UniverseDir, WorldDir};
+use hylith_care::{
+    BackupError, BackupPolicy, CareError, Repaired, Verified, accept_missing_chunks, create_backup, lock_universe,
+    repair, restore_backup, verify, verify_with_backups,
+};
+use hylith_storage::{Chunk, InternedNames, UniverseDir, WorldDir, WorldError};
 use hylith_voxel::{ChunkPos, Column};
 use serde_json::json;
 
@@ -72,6 +75,10 @@ impl Saved {
         create_backup(&self.dir.path().join("universe"), &BackupPolicy::new(self.dir.path().join("backup"))).unwrap()
     }
 
+    fn verify(&self) -> Verified {
+        verify_with_backups(&self.world, Some(&self.dir.path().join("backup"))).unwrap()
+    }
+
     fn repair(&self) -> Repaired {
         repair(&self.world, Some(&self.dir.path().join("backup"))).unwrap()
     }
@@ -114,8 +121,8 @@ fn each_chunk_comes_from_the_newest_backup_with_a_sound_copy() {
     assert_eq!(region.restored, [(pos(1), older), (pos(2), newer)]);
     assert_eq!((region.kept, &region.freed[..], repaired.warnings.len()), (1, &[pos(3)][..], 1));
     assert_eq!(saved.tints(), [Some(3), Some(1), Some(2), None]);
-    assert_eq!(fs::read(&region.set_aside).unwrap(), before);
-    assert_eq!(names(region.set_aside.parent().unwrap()), ["0.0.region.bin"]);
+    assert_eq!(fs::read(region.set_aside.as_ref().unwrap()).unwrap(), before);
+    assert_eq!(names(region.set_aside.as_ref().unwrap().parent().unwrap()), ["0.0.region.bin"]);
     assert!(repaired.after.is_sound() && saved.repair().regions.is_empty());
     saved.save(&[3], 4);
     assert_eq!(saved.tints(), [Some(3), Some(1), Some(2), Some(4)]);
@@ -137,6 +144,82 @@ fn a_damaged_header_costs_no_chunk_that_the_index_or_a_backup_has() {
     saved.edit(|bytes| bytes.truncate(10));
     saved.repair();
     assert_eq!(saved.tints(), [Some(1), Some(1), Some(1), None]);
+}
+
+#[test]
+fn a_region_file_that_was_emptied_or_deleted_is_reported_and_comes_back() {
+    let saved = Saved::new();
+    saved.back_up();
+    let empty = || fs::write(&saved.region, "").unwrap();
+    let delete = || fs::remove_file(&saved.region).unwrap();
+    let delete_folder = || fs::remove_dir_all(saved.world.join("chunks")).unwrap();
+    let losses: [(&dyn Fn(), _); 3] = [(&empty, "empty"), (&delete, "missing"), (&delete_folder, "missing")];
+    for (lose, state) in losses {
+        lose();
+        let causes: Vec<_> = saved.verify().damaged.into_iter().map(|damage| damage.cause).collect();
+        assert_eq!(causes, [format!("it is {state}, but backups have 3 of its chunks")]);
+        let repaired = saved.repair();
+        assert!(repaired.after.is_sound() && repaired.regions[0].set_aside.is_none());
+        assert_eq!(saved.tints(), [Some(1), Some(1), Some(1), None]);
+    }
+}
+
+#[test]
+fn a_lost_index_entry_is_found_though_a_newer_backup_lacks_it_too() {
+    let saved = Saved::new();
+    saved.back_up();
+    saved.save(&[0, 2], 2);
+    saved.edit(|bytes| bytes[36..40].fill(0));
+    saved.back_up();
+    let found: Vec<_> = saved.verify().damaged.iter().map(|damage| (damage.chunk, damage.offset)).collect();
+    assert_eq!(found, [(Some(pos(1)), 36)]);
+    saved.repair();
+    assert_eq!(saved.tints(), [Some(2), Some(1), Some(2), None]);
+}
+
+#[test]
+fn an_emptied_region_file_is_reported_without_any_backup() {
+    let saved = Saved::new();
+    fs::write(&saved.region, "").unwrap();
+    assert!(verify(&saved.world).unwrap().damaged[0].cause.starts_with("it is empty"));
+    assert!(saved.repair().after.is_sound());
+}
+
+#[test]
+fn land_that_was_deleted_on_purpose_or_undone_by_a_restore_is_not_missing() {
+    let saved = Saved::new();
+    let (universe, backups) = (saved.dir.path().join("universe"), saved.dir.path().join("backup"));
+    let older = saved.back_up();
+    saved.save(&[3], 2);
+    saved.back_up();
+    restore_backup(&older, &universe, &backups).unwrap();
+    assert!(saved.verify().is_sound());
+
+    fs::remove_file(&saved.region).unwrap();
+    assert!(saved.verify().damaged[0].cause.ends_with("3 of its chunks"), "the restored backup still counts");
+    accept_missing_chunks(&saved.world, &backups).unwrap();
+    assert!(saved.verify().is_sound() && saved.repair().regions.is_empty());
+}
+
+#[test]
+fn verify_reads_the_players_and_mentions_a_journal() {
+    let (saved, player) = (Saved::new(), "00000000-0000-0000-0000-000000000ada");
+    write(saved.dir.path(), &format!("universe/players/{player}.json"), "{");
+    write(saved.dir.path(), "universe/hylith.journal", "");
+    let report = verify(&saved.world).unwrap();
+    assert!(report.file_problems[0].contains(&format!("restore --player {player}")), "{report:?}");
+    assert!(report.warnings[0].contains("hylith.journal"), "{report:?}");
+}
+
+#[test]
+fn a_world_that_another_server_has_open_is_left_alone() {
+    let saved = Saved::new();
+    let (universe, zip) = (saved.dir.path().join("universe"), saved.back_up());
+    let _other_server = hylith_storage::lock_world(&saved.world).unwrap();
+    assert!(matches!(repair(&saved.world, None), Err(CareError::World(WorldError::Locked { .. }))));
+    assert!(matches!(lock_universe(&universe), Err(BackupError::World(WorldError::Locked { .. }))));
+    let restored = restore_backup(&zip, &universe, zip.parent().unwrap());
+    assert!(matches!(restored, Err(BackupError::World(WorldError::Locked { .. }))));
 }
 
 #[test]

@@ -2,8 +2,8 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
-use hylith_care::{BackupError, BackupPolicy, Restored, create_backup, list_backups, restore_backup};
-use hylith_storage::{UniverseDir, UniverseError};
+use hylith_care::{BackupError, BackupPolicy, Restored, create_backup, list_backups, restore_backup, restore_player};
+use hylith_storage::{PlayerDocument, UniverseDir, UniverseError};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
@@ -93,4 +93,50 @@ fn a_folder_that_is_in_use_or_no_universe_is_not_replaced() {
     assert!(matches!(restore(dir.path()), Err(BackupError::NoUniverse { .. })));
     let _running = UniverseDir::open(dir.path().join("universe")).unwrap();
     assert!(matches!(restore(dir.path()), Err(BackupError::Universe(UniverseError::Locked { .. }))));
+}
+
+#[test]
+fn settings_are_backed_up_privately_and_restored_beside_the_universe() {
+    let dir = tempfile::tempdir().unwrap();
+    let (universe, config) = (dir.path().join("universe"), dir.path().join("config.json"));
+    write(&universe, "worlds/a/config.json", "{}");
+    fs::write(&config, "old").unwrap();
+    #[cfg(unix)]
+    fs::set_permissions(&config, std::os::unix::fs::PermissionsExt::from_mode(0o600)).unwrap();
+    let mut policy = BackupPolicy::new(dir.path().join("backup"));
+    policy.settings = vec![config.clone(), dir.path().join("bans.json")];
+    let made = create_backup(&universe, &policy).unwrap();
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&made.metadata().unwrap()) & 0o777, 0o600);
+
+    fs::write(&config, "new").unwrap();
+    let settings = restore_backup(&made, &universe, &policy.dir).unwrap().settings.unwrap();
+    assert_eq!([&settings.join("config.json"), &config].map(|file| fs::read_to_string(file).unwrap()), ["old", "new"]);
+    assert_eq!(names(&universe), ["hylith.lock", "worlds"]);
+}
+
+#[test]
+fn one_player_is_restored_by_name_or_uuid_and_nothing_else_changes() {
+    let dir = tempfile::tempdir().unwrap();
+    let universe = dir.path().join("universe");
+    let [ada, bob] = [1, 2].map(uuid::Uuid::from_u128);
+    let file = |uuid| format!("players/{uuid}.json");
+    write(&universe, "worlds/a/config.json", "{}");
+    write(&universe, &file(ada), PlayerDocument::new(ada, "Ada").json().to_string());
+    write(&universe, &file(bob), "damaged in the backup");
+    let made = create_backup(&universe, &BackupPolicy::new(dir.path().join("backup"))).unwrap();
+    write(&universe, &file(bob), "newer");
+
+    for player in ["ADA".to_owned(), ada.to_string()] {
+        write(&universe, &file(ada), "{");
+        let restored = restore_player(&made, &universe, &player).unwrap();
+        assert_eq!(fs::read_to_string(restored.set_aside.unwrap()).unwrap(), "{");
+        let stored = hylith_storage::read_player(&universe.join(file(ada))).unwrap().unwrap();
+        assert_eq!((stored.player.name(), stored.fallback.is_none()), (Some("Ada"), true));
+    }
+    assert!(matches!(restore_player(&made, &universe, "Eve"), Err(BackupError::NoSuchPlayer(_))));
+    assert!(matches!(restore_player(&made, &universe, &bob.to_string()), Err(BackupError::BadZip { .. })));
+    assert_eq!(fs::read_to_string(universe.join(file(bob))).unwrap(), "newer");
+    let _running = UniverseDir::open(&universe).unwrap();
+    assert!(matches!(restore_player(&made, &universe, "Ada"), Err(BackupError::Universe(_))));
 }

@@ -3,8 +3,10 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use hylith::care::{BackupError, BackupPolicy, create_backup, list_backups, restore_backup};
-use hylith::storage::UniverseDir;
+use hylith::care::{
+    BackupError, BackupPolicy, create_backup, list_backups, lock_universe, restore_backup, restore_player,
+};
+use hylith::server::ServerBuilder;
 use serde_json::json;
 
 use crate::{Failure, Outcome, exit_code};
@@ -34,6 +36,9 @@ enum Command {
         /// How many older ones to keep in archive/, more than 12 hours apart
         #[arg(long, value_name = "N", default_value_t = 5)]
         backup_archive_max_count: u32,
+        /// The folder with the config.json, permissions.json and bans.json to include [default: the universe's parent]
+        #[arg(long, value_name = "DIR")]
+        server_dir: Option<PathBuf>,
     },
     /// List the backups, newest first
     List,
@@ -41,13 +46,18 @@ enum Command {
     Restore {
         /// A zip, or the name of one of the backups [default: the newest]
         zip: Option<PathBuf>,
+        /// Restore only this player, and leave everything else as it is
+        #[arg(long, value_name = "NAME|UUID")]
+        player: Option<String>,
     },
 }
 
 impl From<BackupError> for Failure {
     fn from(error: BackupError) -> Self {
         match error {
-            BackupError::NoUniverse { .. } | BackupError::BadFolder { .. } => Self::wrong_call(error),
+            BackupError::NoUniverse { .. } | BackupError::BadFolder { .. } | BackupError::NoSuchPlayer(_) => {
+                Self::wrong_call(error)
+            }
             _ => Self::new(error),
         }
     }
@@ -55,21 +65,38 @@ impl From<BackupError> for Failure {
 
 pub(crate) fn run(args: &Args) -> Outcome {
     match &args.command {
-        Command::Create { backup_max_count, backup_archive_max_count } => {
+        Command::Create { backup_max_count, backup_archive_max_count, server_dir } => {
+            let server_dir = match server_dir {
+                Some(dir) if dir.is_dir() => dir.clone(),
+                Some(dir) => {
+                    return Err(Failure::wrong_call(format!(
+                        "there is no folder {}; correct --server-dir",
+                        dir.display()
+                    )));
+                }
+                None => std::path::absolute(&args.universe)?.with_file_name(""),
+            };
             let mut policy = BackupPolicy::new(&args.backup_dir);
             policy.max_count = *backup_max_count as usize;
             policy.archive_max_count = *backup_archive_max_count as usize;
+            policy.settings = ServerBuilder::new(server_dir).settings_files();
             create(args, &policy)
         }
         Command::List => list(args),
-        Command::Restore { zip } => restore(args, &chosen(&args.backup_dir, zip.as_deref())?),
+        Command::Restore { zip, player } => {
+            let zip = chosen(&args.backup_dir, zip.as_deref())?;
+            match player {
+                Some(player) => restore_one_player(args, &zip, player),
+                None => restore(args, &zip),
+            }
+        }
     }
 }
 
 fn create(args: &Args, policy: &BackupPolicy) -> Outcome {
     // Locking would make a universe where a flag was mistyped. Without the lock, the call below refuses the folder.
     let is_universe = args.universe.join("worlds").is_dir();
-    let _lock = is_universe.then(|| UniverseDir::open(&args.universe)).transpose().map_err(Failure::new)?;
+    let _lock = if is_universe { Some(lock_universe(&args.universe)?) } else { None };
     let path = create_backup(&args.universe, policy)?;
     let (bytes, mut out) = (path.metadata()?.len(), io::stdout().lock());
     if args.json {
@@ -85,7 +112,10 @@ fn list(args: &Args) -> Outcome {
     if args.json {
         let backups = backups.iter().map(|backup| {
             let path = backup.path.to_string_lossy();
-            json!({"path": path, "time": backup.time(), "bytes": backup.bytes, "archived": backup.archived})
+            json!({
+                "path": path, "time": backup.time(), "bytes": backup.bytes, "archived": backup.archived,
+                "first": backup.is_first,
+            })
         });
         writeln!(out, "{:#}", json!({"backups": backups.collect::<Vec<_>>()}))?;
     } else if backups.is_empty() {
@@ -117,8 +147,11 @@ fn restore(args: &Args, zip: &Path) -> Outcome {
     if args.json {
         let set_aside = restored.set_aside.as_deref().map(Path::to_string_lossy);
         let path = zip.to_string_lossy();
-        let report =
-            json!({"path": path, "files": restored.files, "ignored": restored.ignored, "set_aside": set_aside});
+        let settings = restored.settings.as_deref().map(Path::to_string_lossy);
+        let report = json!({
+            "path": path, "files": restored.files, "ignored": restored.ignored, "set_aside": set_aside,
+            "settings": settings,
+        });
         writeln!(out, "{report:#}")?;
         return Ok(exit_code(true));
     }
@@ -126,8 +159,32 @@ fn restore(args: &Args, zip: &Path) -> Outcome {
     if restored.ignored > 0 {
         writeln!(out, "{} files of the zip are not part of the universe, and were left out", restored.ignored)?;
     }
+    if let Some(settings) = restored.settings {
+        let folder = settings.display();
+        writeln!(
+            out,
+            "The server's settings are unchanged. The backup's are in {folder}; copy back any that you want"
+        )?;
+    }
     if let Some(aside) = restored.set_aside {
         writeln!(out, "The former universe is now {}; delete it when you no longer need it", aside.display())?;
+    }
+    Ok(exit_code(true))
+}
+
+fn restore_one_player(args: &Args, zip: &Path, player: &str) -> Outcome {
+    let restored = restore_player(zip, &args.universe, player)?;
+    let mut out = io::stdout().lock();
+    if args.json {
+        let set_aside = restored.set_aside.as_deref().map(Path::to_string_lossy);
+        let report =
+            json!({"path": zip.to_string_lossy(), "player": restored.uuid.to_string(), "set_aside": set_aside});
+        writeln!(out, "{report:#}")?;
+        return Ok(exit_code(true));
+    }
+    writeln!(out, "Restored the player {} from {}", restored.uuid, zip.display())?;
+    if let Some(aside) = restored.set_aside {
+        writeln!(out, "Their former file is now {}", aside.display())?;
     }
     Ok(exit_code(true))
 }

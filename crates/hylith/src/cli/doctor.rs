@@ -29,7 +29,9 @@ pub(crate) fn run(args: &Args) -> Outcome {
     if let Some(dir) = &args.dir {
         std::env::set_current_dir(dir).map_err(|error| Failure::wrong_call(format!("{}: {error}", dir.display())))?;
     }
-    let (findings, mut out) = (examine(&args.serve), io::stdout().lock());
+    let mut findings = find_lost_data(&args.serve);
+    findings.extend(examine(&args.serve));
+    let mut out = io::stdout().lock();
     let count = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
     let [errors, warnings, notes] = [Severity::Error, Severity::Warning, Severity::Note].map(count);
     if args.json {
@@ -69,6 +71,26 @@ pub(crate) fn examine(args: &serve::Args) -> Vec<Diagnostic> {
         findings.push(finding.with_help("leave room for a copy of it, or pass --skip-first-backup"));
     }
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    findings
+}
+
+/// Reports region files and chunks that are gone, and damaged players. They are not part of [`examine`], whose errors
+/// keep `--validate-assets` from serving.
+fn find_lost_data(args: &serve::Args) -> Vec<Diagnostic> {
+    let (backup_dir, mut findings) = (args.backup_dir(), Vec::new());
+    for world in worlds(&args.universe) {
+        let help = format!("run `hylith world repair {}` before you start the server", world.display());
+        match hylith::care::find_missing_chunks(&world, backup_dir.as_deref()) {
+            Ok(missing) => {
+                for damage in missing {
+                    findings.push(Diagnostic::error("lost-chunks", damage.to_string()).with_help(help.clone()));
+                }
+            }
+            Err(error) => findings.push(Diagnostic::error("lost-chunks", error.to_string())),
+        }
+    }
+    let players = hylith::care::find_damaged_players(&args.universe).unwrap_or_else(|error| vec![error.to_string()]);
+    findings.extend(players.into_iter().map(|problem| Diagnostic::error("damaged-player", problem)));
     findings
 }
 

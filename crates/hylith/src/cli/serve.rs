@@ -108,6 +108,12 @@ impl Args {
         matches!(self.auth_mode, Mode::Authenticated)
     }
 
+    /// The folder of the backups, by the flags and `config.json`, if it exists.
+    pub(crate) fn backup_dir(&self) -> Option<PathBuf> {
+        let dir = self.builder().into_backup_settings().ok()?.policy.dir;
+        if dir.is_dir() { Some(dir) } else { None }
+    }
+
     /// A server with the folders that the flags name. Making it writes nothing.
     pub(crate) fn builder(&self) -> ServerBuilder {
         let mut server = hylith::server("").universe(&self.universe).first_backup(!self.skip_first_backup);
@@ -153,7 +159,7 @@ fn serve(args: &Args, log: LogTail) -> Outcome {
         validate(args)?;
     }
     if verify_worlds {
-        verify(&args.universe)?;
+        verify(&args.universe, args.backup_dir().as_deref())?;
     }
     if shutdown_after_validate || verify_worlds {
         return Ok(ExitCode::SUCCESS);
@@ -196,14 +202,14 @@ fn validate(args: &Args) -> Result<(), Failure> {
     Ok(())
 }
 
-fn verify(universe: &Path) -> Result<(), Failure> {
+fn verify(universe: &Path, backup_dir: Option<&Path>) -> Result<(), Failure> {
     let (worlds, mut is_sound) = (doctor::worlds(universe), true);
     if worlds.is_empty() {
         return Err(Failure::new(format!("there is no world in {}", universe.display())));
     }
     for world in worlds {
-        let report =
-            hylith::care::verify(&world).map_err(|error| Failure { code: INVALID, message: error.to_string() })?;
+        let report = hylith::care::verify_with_backups(&world, backup_dir)
+            .map_err(|error| Failure { code: INVALID, message: error.to_string() })?;
         report.file_problems.iter().for_each(|problem| tracing::error!("{problem}"));
         report.damaged.iter().for_each(|damage| tracing::error!("{damage}"));
         tracing::info!("{}: {} chunks are sound.", world.display(), report.sound_chunks);

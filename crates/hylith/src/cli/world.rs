@@ -12,15 +12,15 @@ use crate::{Failure, Outcome, exit_code, world_care, world_map};
 pub(crate) enum Command {
     /// Count a world's chunks, blocks and entities. Nothing is changed
     Stats(Target),
-    /// Read every chunk, the config and the resources, and report damage. Nothing is changed
-    Verify(Target),
-    /// Set damaged chunks aside, and take them from backups where there is a sound copy
+    /// Read every chunk, the config, the resources and the players, and report what is damaged or lost. Nothing is changed
+    Verify(world_care::VerifyArgs),
+    /// Set damaged chunks aside, and take damaged and lost ones from backups where there is a sound copy
     Repair {
         #[command(flatten)]
-        target: Target,
-        /// The folder of the backups [default: backup/ beside the universe]
-        #[arg(long, value_name = "DIR")]
-        backup_dir: Option<PathBuf>,
+        args: world_care::VerifyArgs,
+        /// The chunks that backups have and the world lacks were deleted on purpose: stop reporting them
+        #[arg(long)]
+        accept_missing: bool,
     },
     /// Generate and store the chunks of an area that are not stored yet
     Pregen(world_care::PregenArgs),
@@ -39,15 +39,16 @@ pub(crate) struct Target {
 
 pub(crate) fn run(command: &Command) -> Outcome {
     let Target { dir, .. } = match command {
-        Command::Stats(target) | Command::Verify(target) | Command::Repair { target, .. } => target,
+        Command::Stats(target) => target,
+        Command::Verify(args) | Command::Repair { args, .. } => &args.target,
         Command::Pregen(args) => &args.target,
         Command::Map(args) => &args.target,
     };
     require_world(dir)?;
     match command {
         Command::Stats(target) => stats(target),
-        Command::Verify(target) => world_care::verify(target),
-        Command::Repair { target, backup_dir } => world_care::repair(target, backup_dir.as_deref()),
+        Command::Verify(args) => world_care::verify(args),
+        Command::Repair { args, accept_missing } => world_care::repair(args, *accept_missing),
         Command::Pregen(args) => world_care::pregen(args),
         Command::Map(args) => world_map::run(args),
     }

@@ -18,6 +18,15 @@ use crate::{Failure, Outcome, exit_code};
 const MOST_NAMED: usize = 16;
 
 #[derive(clap::Args)]
+pub(crate) struct VerifyArgs {
+    #[command(flatten)]
+    pub(crate) target: Target,
+    /// The folder of the backups [default: backup/ beside the universe]
+    #[arg(long, value_name = "DIR")]
+    backup_dir: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
 pub(crate) struct PregenArgs {
     #[command(flatten)]
     pub(crate) target: Target,
@@ -50,8 +59,23 @@ impl From<CareError> for Failure {
     }
 }
 
-pub(crate) fn verify(target: &Target) -> Outcome {
-    let (report, mut out) = (care::verify(&target.dir)?, io::stdout().lock());
+impl VerifyArgs {
+    fn backup_dir(&self) -> Result<Option<PathBuf>, Failure> {
+        match &self.backup_dir {
+            Some(dir) if dir.is_dir() => Ok(Some(dir.clone())),
+            Some(dir) => {
+                Err(Failure::wrong_call(format!("there is no folder {}; correct --backup-dir", dir.display())))
+            }
+            None => Ok(beside_universe(&self.target.dir, "backup")),
+        }
+    }
+}
+
+pub(crate) fn verify(args: &VerifyArgs) -> Outcome {
+    let target = &args.target;
+    let report = care::verify_with_backups(&target.dir, args.backup_dir()?.as_deref())?;
+    let mut out = io::stdout().lock();
+    tell("warning", &report.warnings);
     tell_problems(&report);
     if target.json {
         writeln!(out, "{:#}", verified_json(&report))?;
@@ -59,16 +83,17 @@ pub(crate) fn verify(target: &Target) -> Outcome {
         writeln!(out, "{}", summary(&report))?;
         if report.damaged.iter().any(|damage| !damage.is_other_version()) {
             writeln!(out, "Stop the server and run `hylith world repair {}`", target.dir.display())?;
+            writeln!(out, "If you have deleted land on purpose, add --accept-missing")?;
         }
     }
     Ok(exit_code(report.is_sound()))
 }
 
-pub(crate) fn repair(target: &Target, backup_dir: Option<&Path>) -> Outcome {
-    if let Some(dir) = backup_dir.filter(|dir| !dir.is_dir()) {
-        return Err(Failure::wrong_call(format!("there is no folder {}; correct --backup-dir", dir.display())));
+pub(crate) fn repair(args: &VerifyArgs, accept_missing: bool) -> Outcome {
+    let (target, backup_dir) = (&args.target, args.backup_dir()?);
+    if accept_missing && let Some(backup_dir) = &backup_dir {
+        care::accept_missing_chunks(&target.dir, backup_dir)?;
     }
-    let backup_dir = backup_dir.map(Path::to_owned).or_else(|| beside_universe(&target.dir, "backup"));
     let (report, mut out) = (care::repair(&target.dir, backup_dir.as_deref())?, io::stdout().lock());
     tell("warning", &report.warnings);
     tell_problems(&report.after);
@@ -138,21 +163,26 @@ fn summary(report: &Verified) -> String {
     let chunks = report.damaged.iter().filter(|damage| damage.chunk.is_some()).count();
     let files = report.damaged.len() - chunks + report.file_problems.len();
     match report.is_sound() {
-        true => format!("All {} chunks, the config and the resources are sound", report.sound_chunks),
+        true => format!("All {} chunks, the config, the resources and the players are sound", report.sound_chunks),
         false => format!("{} chunks are sound; {chunks} chunks and {files} files are not", report.sound_chunks),
     }
 }
 
 fn verified_json(report: &Verified) -> Value {
     let damaged: Vec<_> = report.damaged.iter().map(damage_json).collect();
-    json!({"sound_chunks": report.sound_chunks, "damaged": damaged, "file_problems": report.file_problems})
+    let mut json =
+        json!({"sound_chunks": report.sound_chunks, "damaged": damaged, "file_problems": report.file_problems});
+    if !report.warnings.is_empty() {
+        json["warnings"] = json!(report.warnings);
+    }
+    json
 }
 
 fn region_json(region: &RegionRepair) -> Value {
     let restored = |(pos, zip): &(ChunkPos, PathBuf)| json!({"chunk": [pos.x, pos.z], "backup": zip.to_string_lossy()});
     json!({
         "file": region.file.to_string_lossy(),
-        "set_aside": region.set_aside.to_string_lossy(),
+        "set_aside": region.set_aside.as_deref().map(Path::to_string_lossy),
         "header_rebuilt": region.header_rebuilt,
         "kept": region.kept,
         "restored": region.restored.iter().map(restored).collect::<Vec<_>>(),
@@ -162,7 +192,9 @@ fn region_json(region: &RegionRepair) -> Value {
 
 fn write_region(out: &mut impl Write, region: &RegionRepair) -> io::Result<()> {
     writeln!(out, "{}: kept {} chunks", region.file.display(), region.kept)?;
-    writeln!(out, "  the file as it was is now {}", region.set_aside.display())?;
+    if let Some(copy) = &region.set_aside {
+        writeln!(out, "  the file as it was is now {}", copy.display())?;
+    }
     if region.header_rebuilt {
         writeln!(out, "  wrote a new header")?;
     }

@@ -42,6 +42,53 @@ fn a_damaged_chunk_is_found_and_comes_back_from_a_backup() {
 }
 
 #[test]
+fn verify_and_doctor_report_a_deleted_region_file_and_a_damaged_player() {
+    let folder = seeded_folder();
+    let (dir, ada) = (folder.path(), uuid::Uuid::from_u128(0xada));
+    let (region, player) = (dir.join(WORLD).join("chunks/0.0.region.bin"), format!("universe/players/{ada}.json"));
+    report(dir, &["world", "pregen", WORLD, "--radius", "0"], 0);
+    write(dir, &player, &hylith::storage::PlayerDocument::new(ada, "Ada").json().to_string());
+    report(dir, &["backup", "create"], 0);
+    std::fs::remove_file(&region).unwrap();
+    write(dir, &player, "");
+
+    let found = report(dir, &["world", "verify", WORLD], 1);
+    assert_eq!(found["damaged"][0]["cause"], "it is missing, but backups have 1 of its chunks");
+    let findings = &report(dir, &["doctor"], 1)["findings"];
+    assert_eq!([&findings[0]["code"], &findings[1]["code"]], ["lost-chunks", "damaged-player"]);
+    assert_eq!(report(dir, &["backup", "restore", "--player", "ada"], 0)["player"], ada.to_string());
+    assert_eq!(report(dir, &["world", "repair", WORLD], 0)["after"]["sound_chunks"], 1);
+
+    std::fs::remove_file(&region).unwrap();
+    assert_eq!(report(dir, &["world", "repair", WORLD, "--accept-missing"], 0)["regions"], json!([]));
+    report(dir, &["world", "verify", WORLD], 0);
+}
+
+#[test]
+fn every_backup_holds_the_settings_and_the_first_one_is_listed() {
+    let folder = seeded_folder();
+    let dir = folder.path();
+    write(dir, "config.json", r#"{"BanStorage": {"Path": "banned.json"}}"#);
+    for name in ["permissions.json", "banned.json", "credentials.json"] {
+        write(dir, name, "{}");
+    }
+    let serve = ["serve", "--bind", "127.0.0.1:0", "--auth-mode", "insecure", "--dashboard", "off"];
+    assert_eq!(run(dir, &serve, "backup\nstop\n").code, 0);
+    report(dir, &["backup", "create"], 0);
+
+    let listed = report(dir, &["backup", "list"], 0);
+    let backups = listed["backups"].as_array().unwrap();
+    assert_eq!(backups.iter().map(|backup| &backup["first"]).collect::<Vec<_>>(), [false, false, true]);
+    for backup in backups {
+        let restored = report(dir, &["backup", "restore", backup["path"].as_str().unwrap()], 0);
+        let files = std::fs::read_dir(restored["settings"].as_str().unwrap()).unwrap();
+        let mut names: Vec<_> = files.map(|file| file.unwrap().file_name()).collect();
+        names.sort();
+        assert_eq!(names, ["banned.json", "config.json", "permissions.json"]);
+    }
+}
+
+#[test]
 fn restore_takes_the_newest_backup() {
     let folder = seeded_folder();
     let dir = folder.path();

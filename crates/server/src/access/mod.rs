@@ -9,7 +9,7 @@ pub(crate) mod edits;
 mod names;
 mod whitelist;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -56,6 +56,13 @@ impl Access {
             allow_op,
         })
     }
+}
+
+/// The operator's files that a backup holds. The credentials are not among them, since a copy could sign in as the owner.
+pub(crate) fn settings_files(dir: &Path) -> Vec<PathBuf> {
+    let config = operator_file::peek(&dir.join(Config::FILE), Config::decode);
+    let bans = config.map_or_else(|_| Config::BANS_FILE.into(), |config| config.bans_file);
+    vec![dir.join(Config::FILE), dir.join(permissions::FILE), dir.join(bans), dir.join(whitelist::OLD_FILE)]
 }
 
 /// The errors and warnings in a folder's operator files. This writes nothing.

@@ -15,7 +15,7 @@ use crate::permissions::{self, Permissions};
 use crate::{BootError, Config, Server};
 
 pub(crate) const JOIN_PERMISSION: &str = "hytale.server.join";
-const OLD_FILE: &str = "whitelist.json";
+pub(super) const OLD_FILE: &str = "whitelist.json";
 
 impl Server {
     pub(crate) fn set_whitelist(&self, is_on: bool) -> Edit {

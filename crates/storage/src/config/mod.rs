@@ -93,8 +93,12 @@ impl WorldConfig {
         }
         let seconds = |key| {
             let field = root.at(key)?;
-            let in_range = |seconds| i32::try_from(seconds).ok().filter(|&seconds| seconds > 0).map(i32::unsigned_abs);
-            let range = || field.must_be("a number of seconds from 1 to 2147483647");
+            // 0 asks for a world without day or without night. The clock divides by these, so that takes one second.
+            let in_range = |seconds: i64| match seconds {
+                0..=0x7fff_ffff => Some(seconds.max(1) as u32),
+                _ => None,
+            };
+            let range = || field.must_be("a number of seconds from 0 to 2147483647");
             field.integer()?.map(|seconds| in_range(seconds).ok_or_else(range)).transpose()
         };
         let game_time = root

@@ -310,6 +310,6 @@ pub(super) fn header(index: &[i32; SLOTS]) -> Vec<u8> {
     MAGIC.iter().copied().chain(numbers.flat_map(i32::to_be_bytes)).collect()
 }
 
-pub(super) fn entry_offset(slot: usize) -> u64 {
+pub(crate) fn entry_offset(slot: usize) -> u64 {
     INDEX_START + 4 * slot as u64
 }

@@ -30,6 +30,7 @@ use hylith_voxel::ChunkPos;
 use parking_lot::Mutex;
 
 use self::file::RegionFile;
+pub(crate) use self::file::entry_offset;
 pub(crate) use self::fingerprint::{fingerprint, stored_fingerprint};
 use self::open_files::OpenFiles;
 pub use self::raw::RawRegion;

@@ -5,9 +5,10 @@ use std::path::Path;
 
 use hylith_voxel::ChunkPos;
 
-use super::file::{RegionFile, header};
-use super::{RegionPos, SLOTS, blob, io_error, segment_offset, slot};
+use super::file::{RegionFile, entry_offset, header};
+use super::{DATA_START, RegionPos, SLOTS, blob, io_error, segment_offset, slot};
 use crate::disk::{Disk, Mode, OsDisk, folder_of};
+use crate::durable::{self, Draft};
 use crate::{Damage, InternedNames, LoadError};
 
 /// One region file, which is read even if its header is damaged. No store may be writing to it.
@@ -18,6 +19,25 @@ pub struct RawRegion {
 }
 
 impl RawRegion {
+    /// The size of the header at the start of a region file, with its index.
+    pub const HEADER_BYTES: u64 = DATA_START;
+
+    /// Tells whether a path is named like a region file.
+    pub fn has_region_name(path: &Path) -> bool {
+        region_of(path).is_some()
+    }
+
+    /// Lists the chunks that have an index entry in `header`, the first bytes of the region file at `path`. This is
+    /// for a file that is costly to read whole, such as one in a zip.
+    pub fn positions_in_header(path: &Path, header: &[u8]) -> Vec<ChunkPos> {
+        let Some(region) = region_of(path) else { return Vec::new() };
+        let has_entry = |slot: &usize| {
+            let start = entry_offset(*slot) as usize;
+            header.get(start..start + 4).is_some_and(|entry| entry != [0; 4])
+        };
+        (0..SLOTS).filter(has_entry).map(|slot| region.chunk(slot)).collect()
+    }
+
     /// Opens a file for reading. One that is missing, empty or not named like a region file gives `None`.
     ///
     /// A file of another version is an error, since its index cannot be trusted to mean the same.
@@ -47,15 +67,16 @@ impl RawRegion {
     /// Replaces the region file at `path` by one that holds these chunks, each copied byte for byte from the file
     /// beside it in the list. A crash leaves the old file or the new one.
     pub fn replace(path: &Path, chunks: &[(ChunkPos, &Self)]) -> Result<(), LoadError> {
-        let (disk, temporary) = (OsDisk, path.with_added_extension("tmp"));
-        let failed = |error| io_error(&temporary, error);
-        _ = disk.remove(&temporary);
-        let file = disk.open(&temporary, Mode::Create).map_err(failed)?;
+        let failed = |error| io_error(path, error);
+        durable::create_dir(&OsDisk, folder_of(path)).map_err(failed)?;
+        let replacement = Draft::reserve(&OsDisk, path);
+        let file = OsDisk.open(replacement.temporary(), Mode::Create).map_err(failed)?;
         let (mut index, mut next) = ([0; SLOTS], 1);
         for &(pos, source) in chunks {
             let belongs = region_of(path) == Some(RegionPos::of(pos)) && source.file.region == RegionPos::of(pos);
-            let Some(blob) = source.file.blob(slot(pos))?.filter(|_| belongs) else {
-                return Err(io_error(path, io::Error::other(format!("there is no chunk {pos} to copy into it"))));
+            let blob = match source.file.blob(slot(pos))? {
+                Some(blob) if belongs => blob,
+                _ => return Err(failed(io::Error::other(format!("there is no chunk {pos} to copy into it")))),
             };
             file.write_at(&blob, segment_offset(next)).map_err(failed)?;
             index[slot(pos)] = next as i32;
@@ -63,8 +84,7 @@ impl RawRegion {
         }
         file.write_at(&header(&index), 0).and_then(|()| file.sync()).map_err(failed)?;
         drop(file);
-        disk.rename(&temporary, path).map_err(failed)?;
-        disk.sync_dir(folder_of(path)).map_err(failed)
+        replacement.publish().map_err(failed)
     }
 }
 

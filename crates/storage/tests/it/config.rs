@@ -75,7 +75,7 @@ fn a_wrong_value_is_named_with_what_it_must_be() {
         (json!({"GameMode": "Survival"}), "`GameMode` is \"Survival\", but must be \"Adventure\" or \"Creative\""),
         (json!({"GameTime": "noon"}), "`GameTime` is \"noon\", but must be an instant"),
         (json!({"UUID": {"$binary": "AA=="}}), "`UUID` is an object, but must be a UUID"),
-        (json!({"DaytimeDurationSeconds": 0}), "`DaytimeDurationSeconds` is 0, but must be a number of seconds"),
+        (json!({"DaytimeDurationSeconds": -1}), "`DaytimeDurationSeconds` is -1, but must be a number of seconds"),
         (json!({"SpawnProvider": {"Type": "Global"}}), "`SpawnProvider.Id` is missing, but must be \"Global\""),
         (json!({"SpawnProvider": {"Id": "Individual", "SpawnPoints": [{}]}}), "`SpawnProvider.SpawnPoints[0].X` is"),
         (json!({"ClientEffects": []}), "`ClientEffects` is a list, but must be an object"),
@@ -83,4 +83,11 @@ fn a_wrong_value_is_named_with_what_it_must_be() {
         let error = WorldConfig::from_json(json).unwrap_err().to_string();
         assert!(error.starts_with(expected), "{error}");
     }
+}
+
+#[test]
+fn a_day_or_night_of_no_length_takes_one_second_and_is_stored_as_written() {
+    let json = json!({"DaytimeDurationSeconds": 0, "NighttimeDurationSeconds": 0});
+    let config = WorldConfig::from_json(json.clone()).unwrap();
+    assert_eq!((config.daytime_seconds(), config.nighttime_seconds(), config.json()), (Some(1), Some(1), &json));
 }
