@@ -163,7 +163,12 @@ impl Shared {
     }
 
     pub(crate) fn verify<T: DeserializeOwned>(&self, token: &str, now: Timestamp) -> Result<T, TokenError> {
-        self.keys.verify(&self.http, &self.services.sessions, token, now)
+        self.keys.verify(&self.http, &self.services.sessions, token, None, now)
+    }
+
+    /// As [`Self::verify`], for a token that must have this server among its audiences.
+    pub(crate) fn verify_for_this_server<T: DeserializeOwned>(&self, token: &str) -> Result<T, TokenError> {
+        self.keys.verify(&self.http, &self.services.sessions, token, Some(&self.audience), Timestamp::now())
     }
 
     fn check_given(&self, tokens: [Secret; 2]) -> Result<Session, OpenError> {

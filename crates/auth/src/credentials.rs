@@ -1,6 +1,6 @@
 //! The file that keeps the server signed in. It is tied to no machine, so it survives a new container.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -42,11 +42,6 @@ impl Credentials {
 
     /// Replaces the file at once, with one that only its owner can read.
     pub(crate) fn write(&self, path: &Path) -> io::Result<()> {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&serde_json::to_vec_pretty(self)?)?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        if cfg!(unix) { std::fs::File::open(folder)?.sync_all() } else { Ok(()) }
+        hylith_storage::replace_private_file(path, &serde_json::to_vec_pretty(self)?)
     }
 }

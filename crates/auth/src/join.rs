@@ -73,8 +73,6 @@ struct Access {
     sub: String,
     username: Option<String>,
     #[serde(default)]
-    aud: Value,
-    #[serde(default)]
     cnf: Value,
 }
 
@@ -132,11 +130,9 @@ impl Account {
     ) -> Result<Verified, Refusal> {
         let access: Access = self
             .0
-            .verify(access_token, Timestamp::now())
+            .verify_for_this_server(access_token)
             .map_err(|error| bad_token("invalidAccessToken", "access", error))?;
-        if access.aud.get(0).unwrap_or(&access.aud).as_str() != Some(&self.0.audience) {
-            return Err(refusal("invalidAccessToken", "its access token is for another server"));
-        }
+
         if !access.cnf["x5t#S256"]
             .as_str()
             .is_some_and(|bound| !bound.is_empty() && bool::from(bound.as_bytes().ct_eq(client.as_bytes())))

@@ -2,6 +2,7 @@
 
 mod account;
 mod credentials;
+mod ed25519;
 mod http;
 mod join;
 mod keeper;

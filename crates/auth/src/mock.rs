@@ -4,12 +4,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use axum::Router;
+use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use hyper::server::conn::http1;
+use hyper_util::rt::TokioIo;
+use hyper_util::service::TowerToHyperService;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use ring::signature::{Ed25519KeyPair, KeyPair};
 use serde_json::{Value, json};
+use tokio::sync::oneshot;
 use uuid::Uuid;
 
 use crate::{Secret, ServiceUrl, Services};
@@ -17,7 +23,8 @@ use crate::{Secret, ServiceUrl, Services};
 /// Services that sign with a real Ed25519 key, and hold tokens to the same rules as the real ones are said to.
 pub struct MockServices {
     state: Arc<Mutex<State>>,
-    server: Arc<tiny_http::Server>,
+    /// Dropping this ends the thread that serves.
+    _running: oneshot::Sender<()>,
 }
 
 #[derive(Default)]
@@ -41,26 +48,17 @@ struct State {
 impl MockServices {
     /// Starts them, with an operator who has the one profile `Owner` and confirms a sign-in at once.
     pub fn start() -> Self {
-        let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").expect("a loopback port is free"));
-        let state = State {
-            url: format!("http://{}", server.server_addr()),
-            profiles: vec!["Owner".into()],
-            ..State::default()
-        };
-        let this = Self { state: Arc::new(Mutex::new(state)), server };
-        let (state, server) = (this.state.clone(), this.server.clone());
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").expect("a loopback port is free");
+        let url = format!("http://{}", listener.local_addr().expect("the listener is bound"));
+        let state = Arc::new(Mutex::new(State { url, profiles: vec!["Owner".into()], ..State::default() }));
+        let (running, stopped) = oneshot::channel();
+        let routes = routes(state.clone());
         std::thread::spawn(move || {
-            for mut request in server.incoming_requests() {
-                let body = std::io::read_to_string(request.as_reader()).unwrap_or_default();
-                let header = request.headers().iter().find(|header| header.field.equiv("Authorization"));
-                let bearer =
-                    header.and_then(|header| header.value.as_str().strip_prefix("Bearer ")).unwrap_or_default();
-                let (status, answer) =
-                    state.lock().answer(&format!("{} {}", request.method(), request.url()), bearer, &body);
-                _ = request.respond(tiny_http::Response::from_string(answer.to_string()).with_status_code(status));
-            }
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build().expect("a runtime starts");
+            runtime.spawn(serve(listener, routes));
+            _ = runtime.block_on(stopped);
         });
-        this
+        Self { state, _running: running }
     }
 
     /// Their one address.
@@ -138,9 +136,23 @@ impl MockServices {
     }
 }
 
-impl Drop for MockServices {
-    fn drop(&mut self) {
-        self.server.unblock();
+/// Sends every request to [`State::answer`].
+fn routes(state: Arc<Mutex<State>>) -> Router {
+    Router::new().fallback(move |method: Method, uri: Uri, headers: HeaderMap, body: String| async move {
+        let authorization = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+        let bearer = authorization.and_then(|value| value.strip_prefix("Bearer ")).unwrap_or_default();
+        let (status, answer) = state.lock().answer(&format!("{method} {uri}"), bearer, &body);
+        (StatusCode::from_u16(status).expect("the status is valid"), answer.to_string())
+    })
+}
+
+async fn serve(listener: std::net::TcpListener, routes: Router) -> std::io::Result<()> {
+    listener.set_nonblocking(true)?;
+    let listener = tokio::net::TcpListener::from_std(listener)?;
+    loop {
+        let (stream, _) = listener.accept().await?;
+        let service = TowerToHyperService::new(routes.clone());
+        tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
     }
 }
 

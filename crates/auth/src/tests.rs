@@ -145,7 +145,8 @@ fn only_an_access_token_for_this_server_player_and_certificate_admits() {
     let audience = &rig.account.0.audience;
     let misbound = [
         json!({"aud": "other"}),
-        json!({"aud": ["other", audience]}),
+        json!({"aud": ["other", "another"]}),
+        json!({"aud": []}),
         json!({"aud": null}),
         json!({"cnf": {"x5t#S256": "other"}}),
         json!({"cnf": null}),
@@ -158,7 +159,9 @@ fn only_an_access_token_for_this_server_player_and_certificate_admits() {
     assert_eq!(changed(&json!({"username": null})), Err("tokenMissingUsername"));
     assert_eq!(changed(&json!({"username": "Bob"})), Err("tokenUsernameMismatch"));
     assert!(!rig.mock.take_calls().iter().any(|call| call.ends_with("auth-token")));
-    assert_eq!([changed(&json!({})), changed(&json!({"aud": audience}))], [Ok("Ada".into()), Ok("Ada".into())]);
+    for changes in [json!({}), json!({"aud": audience}), json!({"aud": ["other", audience]})] {
+        assert_eq!(changed(&changes), Ok("Ada".into()), "{changes}");
+    }
 }
 
 #[test]

@@ -3,13 +3,14 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use jiff::Timestamp;
+use jsonwebtoken::errors::ErrorKind;
+use jsonwebtoken::{Algorithm, DecodingKey, Validation};
 use ring::digest;
-use ring::signature::{ED25519, UnparsedPublicKey};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-/// How many seconds two clocks may be apart.
-const LEEWAY: f64 = 300.0;
+/// How many seconds this machine's clock may differ from the session service's.
+const LEEWAY_SECONDS: u64 = 300;
 
 /// Why a token is not accepted. It quotes nothing of the token.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -22,6 +23,8 @@ pub(crate) enum TokenError {
     Signature,
     #[error("it comes from another issuer")]
     Issuer,
+    #[error("it is for another server")]
+    Audience,
     #[error("it has expired, or this machine's clock is ahead")]
     Expired,
     #[error("it is not valid yet, or this machine's clock is behind")]
@@ -30,26 +33,12 @@ pub(crate) enum TokenError {
     NoKeys(String),
 }
 
-/// A token that has been taken apart, and of which nothing is believed yet.
-pub(crate) struct Unverified<'a> {
-    pub(crate) key_id: Option<String>,
-    signed: &'a str,
-    claims: &'a str,
-    signature: Vec<u8>,
-}
-
-#[derive(Deserialize)]
-struct Header {
-    alg: String,
-    kid: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Standard {
-    iss: String,
-    exp: f64,
-    nbf: Option<f64>,
-    iat: Option<f64>,
+/// The claims that a token must have.
+#[derive(Clone, Copy)]
+pub(crate) struct Expected<'a> {
+    pub(crate) issuer: &'a str,
+    /// One of the token's audiences. With `None`, they are not looked at.
+    pub(crate) audience: Option<&'a str>,
 }
 
 /// What tokens are bound to: the SHA-256 of a certificate in DER, as base64url without padding.
@@ -57,43 +46,52 @@ pub fn fingerprint(certificate: &[u8]) -> String {
     URL_SAFE_NO_PAD.encode(digest::digest(&digest::SHA256, certificate))
 }
 
-impl<'a> Unverified<'a> {
-    pub(crate) fn parse(token: &'a str) -> Result<Self, TokenError> {
-        let (signed, signature) = token.rsplit_once('.').ok_or(TokenError::Malformed)?;
-        let (header, claims) = signed.split_once('.').ok_or(TokenError::Malformed)?;
-        let Header { alg, kid } = decode(header)?;
-        let signature = URL_SAFE_NO_PAD.decode(signature).map_err(|_| TokenError::Malformed)?;
-        if alg != "EdDSA" || signature.len() != 64 {
-            return Err(TokenError::Algorithm);
-        }
-        Ok(Self { key_id: kid, signed, claims, signature })
+/// The id of the key that a token says it is signed with, if it names one.
+pub(crate) fn key_id(token: &str) -> Result<Option<String>, TokenError> {
+    let header = jsonwebtoken::decode_header(token).map_err(|_| TokenError::Malformed)?;
+    if header.alg != Algorithm::EdDSA {
+        return Err(TokenError::Algorithm);
     }
-
-    pub(crate) fn is_signed_by(&self, key: &[u8]) -> bool {
-        UnparsedPublicKey::new(&ED25519, key).verify(self.signed.as_bytes(), &self.signature).is_ok()
-    }
-
-    /// The claims, if the issuer and the times are right. Call this only once the signature is known to be good.
-    pub(crate) fn claims<T: DeserializeOwned>(&self, issuer: &str, now: Timestamp) -> Result<T, TokenError> {
-        let (Standard { iss, exp, nbf, iat }, now) = (decode(self.claims)?, now.as_second() as f64);
-        if iss != issuer {
-            Err(TokenError::Issuer)
-        } else if now > exp + LEEWAY {
-            Err(TokenError::Expired)
-        } else if [nbf, iat].into_iter().flatten().any(|start| start > now + LEEWAY) {
-            Err(TokenError::Early)
-        } else {
-            decode(self.claims)
-        }
-    }
-
-    /// When it says that it ends. This only times a refresh, so it needs no proof.
-    pub(crate) fn expiry(&self) -> Option<Timestamp> {
-        Timestamp::from_second(decode::<Standard>(self.claims).ok()?.exp as i64).ok()
-    }
+    Ok(header.kid)
 }
 
-fn decode<T: DeserializeOwned>(part: &str) -> Result<T, TokenError> {
-    let bytes = URL_SAFE_NO_PAD.decode(part).map_err(|_| TokenError::Malformed)?;
-    serde_json::from_slice(&bytes).map_err(|_| TokenError::Malformed)
+/// Checks a token's signature, times, issuer and audience, and returns its claims.
+pub(crate) fn verify<T: DeserializeOwned>(
+    token: &str,
+    key: &DecodingKey,
+    expected: Expected<'_>,
+) -> Result<T, TokenError> {
+    let mut validation = Validation::new(Algorithm::EdDSA);
+    validation.leeway = LEEWAY_SECONDS;
+    validation.validate_nbf = true;
+    validation.set_issuer(&[expected.issuer]);
+    validation.set_required_spec_claims(&["exp", "iss"]);
+    validation.validate_aud = expected.audience.is_some();
+    if let Some(audience) = expected.audience {
+        validation.set_audience(&[audience]);
+        validation.required_spec_claims.insert("aud".into());
+    }
+
+    crate::ed25519::install();
+    let decoded = jsonwebtoken::decode::<Value>(token, key, &validation).map_err(|error| match error.kind() {
+        ErrorKind::InvalidSignature => TokenError::Signature,
+        ErrorKind::InvalidAlgorithm => TokenError::Algorithm,
+        ErrorKind::InvalidIssuer => TokenError::Issuer,
+        ErrorKind::InvalidAudience => TokenError::Audience,
+        ErrorKind::ExpiredSignature => TokenError::Expired,
+        ErrorKind::ImmatureSignature => TokenError::Early,
+        _ => TokenError::Malformed,
+    })?;
+    // The library does not check the time of issue.
+    let latest = (jsonwebtoken::get_current_timestamp() + LEEWAY_SECONDS) as f64;
+    if decoded.claims["iat"].as_f64().is_some_and(|issued| issued > latest) {
+        return Err(TokenError::Early);
+    }
+    serde_json::from_value(decoded.claims).map_err(|_| TokenError::Malformed)
+}
+
+/// When a token says that it expires. The signature is not checked, so use this only to schedule a refresh.
+pub(crate) fn unverified_expiry(token: &str) -> Option<Timestamp> {
+    let claims: Value = jsonwebtoken::dangerous::insecure_decode_claims(token).ok()?;
+    Timestamp::from_second(claims["exp"].as_f64()? as i64).ok()
 }

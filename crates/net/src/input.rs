@@ -4,13 +4,12 @@ use std::pin::Pin;
 use std::sync::Arc;
 
 use hylith_protocol::packets::ClientType;
-use hylith_protocol::{Channel, FrameReader, Side};
+use hylith_protocol::{AnyPacket, Channel, FrameReader, Side};
 use quinn::RecvStream;
 use tokio::time::{Instant, Sleep, sleep_until};
 
 use crate::connection::lost;
 use crate::gate::{Gate, Stage};
-use crate::mail::Mail;
 use crate::rate::Allowance;
 use crate::traffic::Tap;
 use crate::{Close, CloseCode, RateLimit, login};
@@ -38,7 +37,7 @@ impl Input {
     }
 
     /// The next packet, and the memory that it takes.
-    pub(crate) async fn next(&mut self, gate: Gate, deadline: Instant) -> Result<(Mail, usize), Close> {
+    pub(crate) async fn next(&mut self, gate: Gate, deadline: Instant) -> Result<(AnyPacket, usize), Close> {
         let refuse = |error| gate.refuse(error);
         let (frame, limit) = loop {
             let mut limit = None;
@@ -55,7 +54,7 @@ impl Input {
         if gate.stage == Stage::Connect {
             login::check_version(frame.payload())?;
         }
-        let (packet, memory) = Mail::decode(&frame, limit.decoded).map_err(refuse)?;
+        let (packet, memory) = frame.decode_within(limit.decoded).map_err(refuse)?;
 
         let now = Instant::now();
         let silence = now - std::mem::replace(&mut self.last, now);

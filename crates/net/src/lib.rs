@@ -10,7 +10,6 @@ mod link;
 mod listener;
 mod lobby;
 mod login;
-mod mail;
 mod password_throttle;
 mod pings;
 mod rate;

@@ -9,7 +9,6 @@ use hylith_protocol::{AnyPacket, Channel, EncodeError, Frames, Packet};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use crate::mail::Mail;
 use crate::pings::Pings;
 use crate::{Close, CloseCode};
 
@@ -47,7 +46,7 @@ struct Shared {
 #[derive(Default)]
 struct State {
     queues: [Queue; 3],
-    inbox: Vec<Mail>,
+    inbox: Vec<AnyPacket>,
     inbox_bytes: usize,
     /// Nobody waits on a player's inbox, which a world empties each tick.
     is_mail_awaited: bool,
@@ -142,7 +141,7 @@ impl Link {
     /// Moves the packets that have arrived to the end of `packets`.
     pub fn receive(&self, packets: &mut Vec<AnyPacket>) {
         let mut state = self.0.state.lock();
-        packets.extend(state.inbox.drain(..).map(AnyPacket::from));
+        packets.append(&mut state.inbox);
         state.inbox.shrink_to(INBOX_KEPT);
         state.inbox_bytes = 0;
         self.announce_mail(&mut state);
@@ -187,20 +186,18 @@ impl Link {
         self.0.state.lock().close.clone()
     }
 
-    pub(crate) fn deliver(&self, mail: Mail, size: usize) {
+    pub(crate) fn deliver(&self, packet: AnyPacket, size: usize) {
         let mut state = self.0.state.lock();
-        let close = match mail {
-            Mail::Other(ref packet) if let AnyPacket::Pong(pong) = &**packet => return state.pings.receive(pong),
-            Mail::Other(ref packet) if matches!(**packet, AnyPacket::ClientDisconnect(_)) => {
-                Close::silent("the client left")
-            }
+        let close = match packet {
+            AnyPacket::Pong(pong) => return state.pings.receive(&pong),
+            AnyPacket::ClientDisconnect(_) => Close::silent("the client left"),
             _ if state.inbox.len() >= MAX_INBOX_PACKETS || state.inbox_bytes > MAX_INBOX_BYTES => {
                 Close::text("You sent more than the server could handle.").with_code(CloseCode::RateLimited)
             }
             _ if state.close.is_some() => return,
-            mail => {
+            packet => {
                 state.inbox_bytes += size;
-                state.inbox.push(mail);
+                state.inbox.push(packet);
                 return self.announce_mail(&mut state);
             }
         };
@@ -256,7 +253,7 @@ impl Peer {
 
     /// Hands over a packet from the client, which takes `size` bytes of memory.
     pub fn deliver(&self, packet: AnyPacket, size: usize) {
-        self.link().deliver(packet.into(), size);
+        self.link().deliver(packet, size);
     }
 
     /// Takes what may be written to a stream now, and counts it as written.

@@ -57,7 +57,7 @@ async fn log_in<'a, H: Host>(
     loop {
         match std::mem::replace(&mut step, Step::Wait) {
             Step::Wait => {
-                let packet: AnyPacket = input.next(login.gate(), deadline).await?.0.into();
+                let (packet, _) = input.next(login.gate(), deadline).await?;
                 step = if matches!(packet, AnyPacket::PasswordResponse(_)) {
                     let is_right = |step: &Result<Step, Close>| matches!(step, Ok(Step::Admit(_)));
                     let address = login.client.address.ip();

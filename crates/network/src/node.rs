@@ -152,8 +152,10 @@ impl Keeper {
                 (guess.unwrap_or_else(|| bound.ip().to_string()), None)
             });
         let (address, started) = ((host, port.unwrap_or(bound.port())), Instant::now());
-        let mut keeper =
-            Self { node, server, address, secret: Secret::random(), started, complaint: None, contested: None };
+        let Some(secret) = Secret::random() else {
+            return tracing::error!("The network cannot be joined, since the system gives no random numbers.");
+        };
+        let mut keeper = Self { node, server, address, secret, started, complaint: None, contested: None };
         while !keeper.node.is_over(&keeper.server) {
             keeper.beat();
             let next = Instant::now() + if keeper.node.membership().is_ok() { BEAT } else { BEAT / 4 };

@@ -2,6 +2,7 @@
 
 use redis::{Connection, RedisResult};
 use ring::hmac;
+use ring::rand::{SecureRandom, SystemRandom};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use uuid::Uuid;
@@ -26,9 +27,11 @@ pub(crate) struct Ticket {
 }
 
 impl Secret {
-    pub(crate) fn random() -> Self {
-        let halves = [Uuid::new_v4(), Uuid::new_v4()];
-        Self(std::array::from_fn(|at| halves[at / 16].as_bytes()[at % 16]))
+    /// A new key from the system's random source, or `None` if that fails.
+    pub(crate) fn random() -> Option<Self> {
+        let mut bytes = [0; 32];
+        SystemRandom::new().fill(&mut bytes).ok()?;
+        Some(Self(bytes))
     }
 
     /// The stored secret. If there is none, this one is stored.

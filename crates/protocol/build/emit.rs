@@ -40,7 +40,7 @@ pub(crate) fn module(schema: &Schema) -> std::result::Result<String, Error> {
     writeln!(out, "wire_packets! {{")?;
     for (name, packet) in packets {
         let to = heck::AsUpperCamelCase(&packet.to);
-        let held = variant_type(schema, name);
+        let held = packet_variant_type(schema, name);
         writeln!(
             out,
             "    {name}({held}) = {}, {to}, {}, {}, {};",
@@ -194,6 +194,17 @@ fn rust_type(ty: &Type) -> String {
 /// Variable-size members of a union are boxed, so that a list of small members stays small.
 fn variant_type(schema: &Schema, name: &str) -> String {
     if layout::is_constant(schema, &Type::Named(name.into())) { name.into() } else { format!("Box<{name}>") }
+}
+
+/// As [`variant_type`], and large constant-size packets are boxed too, since each `AnyPacket` is as large as the largest.
+fn packet_variant_type(schema: &Schema, name: &str) -> String {
+    /// The most bytes on the wire of a packet that is not boxed. `ClientMovement`, which is nearly all that players
+    /// send, is just below this, and so needs no allocation.
+    const MAX_INLINE_SIZE: usize = 128;
+    match schema.get(name).map(|entry| &entry.kind) {
+        Some(Kind::Record { fixed, .. }) if *fixed > MAX_INLINE_SIZE => format!("Box<{name}>"),
+        _ => variant_type(schema, name),
+    }
 }
 
 /// Whether constant-size fields are all `Copy`: only padded text is not.

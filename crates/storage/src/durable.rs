@@ -1,4 +1,8 @@
-//! Whole files and folders that survive a power cut.
+//! Replaces whole files and makes folders so that they survive a power cut.
+//!
+//! A file is replaced in three steps: the new content is written to a temporary file and synced, that file is renamed
+//! over the old one, and the folder is synced. Without the last step the rename itself could be lost. Every crate that
+//! replaces a file does it through this module.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -10,6 +14,26 @@ use crate::disk::{Disk, DiskFile, Mode, OsDisk, folder_of};
 /// The file keeps its permissions, and missing folders are made. Two threads must not write the same path at once.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     replace(&OsDisk, path, bytes, path)
+}
+
+/// As [`replace_file`], with a temporary file of the caller's choice, which must be in the same folder. This is for
+/// folders in which `X.tmp` could be somebody's file, or would be noticed by a watcher.
+pub fn replace_file_through(path: &Path, temporary: &Path, bytes: &[u8]) -> io::Result<()> {
+    create_dir(&OsDisk, folder_of(path))?;
+    let draft = Draft { disk: &OsDisk, path, temporary: temporary.to_owned() };
+    draft.fill(bytes, path)?;
+    draft.publish()
+}
+
+/// As [`replace_file`], for a secret. On Unix only the owner can read the new file, from the moment it is made.
+pub fn replace_private_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    create_dir(&OsDisk, folder_of(path))?;
+    let draft = Draft::reserve(&OsDisk, path);
+    let file = OsDisk.open(draft.temporary(), Mode::CreatePrivate)?;
+    file.write_at(bytes, 0)?;
+    file.sync()?;
+    drop(file);
+    draft.publish()
 }
 
 /// As [`replace_file`], with the content and the permissions of the file at `from`.

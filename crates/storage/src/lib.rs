@@ -21,7 +21,7 @@ mod world_dir;
 
 pub use chunk::{Chunk, Contents, DecodeError, EncodeError, Extras};
 pub use config::{Area, ClientEffects, GameMode, SpawnPoint, SpawnProvider, Switches, WorldConfig};
-pub use durable::{copy_file, create_folder, replace_file, sync_entry};
+pub use durable::{copy_file, create_folder, replace_file, replace_file_through, replace_private_file, sync_entry};
 pub use field::{Angles, KeyError};
 pub use holder::{bson_to_json, json_to_bson};
 pub use journal::{FrozenFiles, Journal, JournalError, JournaledWorld, Transaction};

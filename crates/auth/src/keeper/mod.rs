@@ -17,7 +17,7 @@ use crate::Secret;
 use crate::account::{Order, Session, Shared};
 use crate::credentials::Credentials;
 use crate::http::{CallError, Request};
-use crate::token::Unverified;
+use crate::token::unverified_expiry;
 
 /// The seconds before its end at which a token is renewed.
 const MARGIN: i64 = 300;
@@ -273,10 +273,7 @@ impl Keeper {
 
     fn adopt(&mut self, session: Session, now: Timestamp) {
         let stated = session.expires_at.as_ref().and_then(|time| time.parse().ok());
-        let end = stated
-            .into_iter()
-            .chain(Unverified::parse(session.identity_token.reveal()).ok().and_then(|token| token.expiry()))
-            .min();
+        let end = stated.into_iter().chain(unverified_expiry(session.identity_token.reveal())).min();
         self.session_due = renewal(now, end.map_or(HOUR, |end: Timestamp| end.duration_since(now).as_secs()));
         self.session_ends = end.unwrap_or(after(now, HOUR));
         *self.shared.session.write() = Some(session);

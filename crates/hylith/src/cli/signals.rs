@@ -10,10 +10,10 @@ pub(crate) const INTERRUPTED: u8 = 130;
 pub(crate) fn catch() -> io::Result<impl Future<Output = u8>> {
     use tokio::signal::unix::{SignalKind, signal};
     // A write past the limit on a file's size then fails, as on a full disk, and does not end the process.
-    drop(signal(SignalKind::from_raw(nix::libc::SIGXFSZ))?);
+    drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     // A terminal that closes sends SIGHUP. Whoever has it ignored, as `nohup` does, wants the server to outlive that.
-    let hangup = if is_ignored(nix::libc::SIGHUP) { None } else { Some(signal(SignalKind::hangup())?) };
+    let hangup = if is_ignored(libc::SIGHUP) { None } else { Some(signal(SignalKind::hangup())?) };
     let hung_up = async move {
         match hangup {
             Some(mut hangup) => hangup.recv().await,
@@ -32,8 +32,8 @@ pub(crate) fn catch() -> io::Result<impl Future<Output = u8>> {
 /// Whether the process ignores a signal now.
 #[cfg(unix)]
 #[allow(unsafe_code, reason = "no safe interface reads a signal's action without replacing it")]
-fn is_ignored(signal: nix::libc::c_int) -> bool {
-    use nix::libc::{SIG_IGN, sigaction};
+fn is_ignored(signal: libc::c_int) -> bool {
+    use libc::{SIG_IGN, sigaction};
     // SAFETY: all zeros are a valid `sigaction`, and with a null new action the call only writes the present one there.
     unsafe {
         let mut action: sigaction = std::mem::zeroed();

@@ -26,7 +26,7 @@ pub(crate) struct Output;
 /// Puts the terminal back as it was when it is dropped, since the process may end in the middle of a prompt.
 pub(crate) struct Restore {
     #[cfg(unix)]
-    modes: Option<nix::sys::termios::Termios>,
+    modes: Option<rustix::termios::Termios>,
 }
 
 /// How the prompt ended.
@@ -81,7 +81,7 @@ impl Restore {
     pub(crate) fn new() -> Self {
         Self {
             #[cfg(unix)]
-            modes: nix::sys::termios::tcgetattr(io::stdin()).ok(),
+            modes: rustix::termios::tcgetattr(io::stdin()).ok(),
         }
     }
 }
@@ -91,7 +91,7 @@ impl Drop for Restore {
         *printer() = None;
         #[cfg(unix)]
         if let Some(modes) = &self.modes {
-            _ = nix::sys::termios::tcsetattr(io::stdin(), nix::sys::termios::SetArg::TCSANOW, modes);
+            _ = rustix::termios::tcsetattr(io::stdin(), rustix::termios::OptionalActions::Now, modes);
         }
         _ = write!(io::stdout(), "\r");
     }

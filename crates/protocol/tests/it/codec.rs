@@ -13,6 +13,12 @@ fn the_build_has_all_its_packets() {
 }
 
 #[test]
+fn any_packet_is_little_more_than_a_movement() {
+    let (any, movement) = (size_of::<AnyPacket>(), size_of::<ClientMovement>());
+    assert!(any <= 256 && any <= movement + 8, "{any} bytes, and a movement has {movement}");
+}
+
+#[test]
 fn a_record_is_presence_bits_cells_slots_and_fields() {
     let info = ServerInfo { server_name: None, motd: Some("hi".into()), max_players: 7, fallback_server: None };
     let bytes = hex::decode("02 07000000 ffffffff 00000000 ffffffff 026869".replace(' ', "")).unwrap();

@@ -36,6 +36,8 @@ pub(crate) enum Mode {
     Write,
     /// Makes a file that is not there.
     Create,
+    /// As `Create`, and on Unix only the owner can read the file.
+    CreatePrivate,
 }
 
 pub(crate) trait DiskFile: Send + Sync {
@@ -56,7 +58,13 @@ pub(crate) struct OsDisk;
 
 impl Disk for OsDisk {
     fn open(&self, path: &Path, mode: Mode) -> io::Result<Box<dyn DiskFile>> {
-        Ok(Box::new(File::options().read(true).write(mode != Mode::Read).create_new(mode == Mode::Create).open(path)?))
+        let mut options = File::options();
+        options.read(true).write(mode != Mode::Read).create_new(matches!(mode, Mode::Create | Mode::CreatePrivate));
+        #[cfg(unix)]
+        if mode == Mode::CreatePrivate {
+            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        }
+        Ok(Box::new(options.open(path)?))
     }
 
     fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
