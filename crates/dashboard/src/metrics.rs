@@ -36,7 +36,7 @@ fn figures(app: &App) -> Figures {
     let by_world = |value: fn(&Stats) -> f64| {
         worlds.iter().map(|(name, stats)| (vec![("world", name.clone())], value(stats))).collect()
     };
-    let within = |key, values: fn(&Stats) -> Vec<(&'static str, f64)>| {
+    let within = |key, values: fn(&Stats) -> Vec<(&str, f64)>| {
         let parts = worlds.iter().flat_map(|(name, stats)| values(stats).into_iter().map(move |part| (name, part)));
         parts.map(|(name, (part, value))| (vec![("world", name.clone()), (key, label(part))], value)).collect()
     };
@@ -79,7 +79,9 @@ fn figures(app: &App) -> Figures {
             "system_seconds",
             "Time spent in each system.",
             Counter,
-            within("system", |stats| stats.systems.iter().map(|system| (system.name, system.total_seconds)).collect()),
+            within("system", |stats| {
+                stats.systems.iter().map(|system| (&*system.name, system.total_seconds)).collect()
+            }),
         ),
         ("npcs", "NPCs in ticking chunks.", Gauge, by_world(|stats| stats.npcs as f64)),
         (

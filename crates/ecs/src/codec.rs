@@ -6,6 +6,8 @@ use bson::{Bson, Document};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::Label;
+
 /// A document that is not the saved form of its component, or a component that has no saved form.
 pub type CodecError = Box<dyn std::error::Error + Send + Sync>;
 
@@ -14,7 +16,7 @@ type Decode = Box<dyn Fn(&Document, &mut EntityWorldMut<'_>) -> Result<(), Codec
 
 /// Makes one component a saved one, under an id.
 pub struct Codec {
-    pub(crate) id: &'static str,
+    pub(crate) id: Label,
     /// The components whose change makes the saved document out of date.
     pub(crate) components: Vec<fn(&mut World) -> ComponentId>,
     pub(crate) encode: Encode,
@@ -25,7 +27,7 @@ pub struct Codec {
 impl Codec {
     /// Saves a `C` in the form that `serde` gives it, which must be a map or nothing: a unit struct is a marker, and
     /// `#[serde(skip)]` makes a field transient.
-    pub fn of<C: Component + Serialize + DeserializeOwned>(id: &'static str) -> Self {
+    pub fn of<C: Component + Serialize + DeserializeOwned>(id: impl Into<Label>) -> Self {
         let encode = |entity: EntityRef<'_>, _| match entity.get::<C>().map(bson::serialize_to_bson).transpose()? {
             Some(Bson::Document(document)) => Ok(Some(document)),
             Some(Bson::Null) => Ok(Some(Document::new())),
@@ -44,12 +46,12 @@ impl Codec {
     /// Saves what `encode` gives, which it is asked again whenever the entity's `C` has changed. Its second argument
     /// tells whether the entity was loaded with this id. `decode` puts a stored document into the entity.
     pub fn custom<C: Component>(
-        id: &'static str,
+        id: impl Into<Label>,
         encode: impl Fn(EntityRef<'_>, bool) -> Result<Option<Document>, CodecError> + Send + Sync + 'static,
         decode: impl Fn(&Document, &mut EntityWorldMut<'_>) -> Result<(), CodecError> + Send + Sync + 'static,
     ) -> Self {
         let components: Vec<fn(&mut World) -> ComponentId> = vec![World::register_component::<C>];
-        Self { id, components, encode: Box::new(encode), decode: Box::new(decode), is_motion: false }
+        Self { id: id.into(), components, encode: Box::new(encode), decode: Box::new(decode), is_motion: false }
     }
 
     /// Encodes again when the entity's `C` has changed, too. It is for a document that is made from several components.

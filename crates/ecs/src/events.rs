@@ -1,4 +1,8 @@
 //! Events that are delivered at once, in the order of systems, and that can be cancelled.
+//!
+//! Cancellable events fail closed. If a handler panics, nobody knows whether it would have cancelled the event, so the
+//! event counts as cancelled. A broken protection plugin thus blocks an edit, and does not let it through. The
+//! remaining handlers are still called, because for an event that cannot be cancelled they must be.
 
 use std::any::TypeId;
 use std::ops::{Deref, DerefMut};
@@ -33,6 +37,8 @@ pub trait Cancellable: GameEvent {}
 pub struct Raised<E> {
     event: E,
     cancelled: bool,
+    /// A handler has panicked, or the event could not be delivered at all.
+    has_failed: bool,
 }
 
 impl<E: Cancellable> Raised<E> {
@@ -41,14 +47,14 @@ impl<E: Cancellable> Raised<E> {
         self.cancelled = true;
     }
 
-    /// Whether a handler has cancelled it.
+    /// Whether a handler has cancelled it, or has panicked.
     pub fn is_cancelled(&self) -> bool {
-        self.cancelled
+        self.cancelled || self.has_failed
     }
 
-    /// The event as the handlers left it, unless one cancelled it.
+    /// The event as the handlers left it, unless it [is cancelled](Self::is_cancelled).
     pub fn allowed(self) -> Option<E> {
-        (!self.cancelled).then_some(self.event)
+        if self.is_cancelled() { None } else { Some(self.event) }
     }
 }
 
@@ -67,32 +73,35 @@ impl<E> DerefMut for Raised<E> {
 }
 
 pub(crate) fn raise<E: GameEvent>(world: &mut World, event: E) -> Raised<E> {
-    let mut raised = Raised { event, cancelled: false };
-    let registry = world.get_resource::<Registry>();
-    let Some((plan, depth)) =
-        registry.and_then(|registry| Some((registry.handlers.get(&TypeId::of::<E>())?.clone(), registry.depth)))
-    else {
-        return raised;
-    };
+    let mut raised = Raised { event, cancelled: false, has_failed: false };
+    let Some(registry) = world.get_resource::<Registry>() else { return raised };
+    let Some(handlers) = registry.handlers.get(&TypeId::of::<E>()).cloned() else { return raised };
+    let depth = registry.depth;
     if depth == MAX_DEPTH {
         tracing::error!("Events are raised {MAX_DEPTH} deep, so a {} is not delivered.", std::any::type_name::<E>());
+        raised.has_failed = true;
         return raised;
     }
     world.resource_mut::<Registry>().depth = depth + 1;
-    for entry in &*plan {
+    for entry in &*handlers {
         let (Body::Handler(_, handler), spec) = (&entry.spec.body, &entry.spec) else { continue };
-        let Ok(target) = raised.entity().map(|entity| world.get_entity(entity)).transpose() else { break };
-        let matches = spec
-            .filter
-            .as_ref()
-            .zip(target)
-            .is_none_or(|(filter, target)| filter.test(world, target.archetype(), raised.just_removed()));
-        if matches && (spec.when_cancelled || !raised.cancelled) && !entry.state.lock().off {
-            entry.attempt(world, |world| {
-                handler(world, &mut raised);
-                Ok(())
-            });
+        if let Some(entity) = raised.entity() {
+            // An earlier handler may have removed the entity, which ends the delivery.
+            let Ok(target) = world.get_entity(entity) else { break };
+            if let Some(filter) = &spec.filter
+                && !filter.test(world, target.archetype(), raised.just_removed())
+            {
+                continue;
+            }
         }
+        if (raised.cancelled && !spec.when_cancelled) || entry.state.lock().off {
+            continue;
+        }
+        let succeeded = entry.attempt(world, |world| {
+            handler(world, &mut raised);
+            Ok(())
+        });
+        raised.has_failed |= !succeeded;
     }
     world.resource_mut::<Registry>().depth = depth;
     raised

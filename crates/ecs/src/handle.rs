@@ -6,8 +6,8 @@ use bevy_ecs::component::Mutable;
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::WorldId;
 
-use crate::RemoveReason;
 use crate::registry::Registry;
+use crate::{Label, RemoveReason};
 
 /// For how many of the latest removals a world remembers the cause.
 const REMEMBERED: usize = 4096;
@@ -20,19 +20,19 @@ pub struct EntityHandle {
 }
 
 /// Why an [`EntityHandle`] names nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum InvalidHandle {
     /// It belongs to another world.
     #[error("the entity belongs to another world")]
     OtherWorld,
     /// The entity has left the store.
-    #[error("the entity was taken out ({reason:?}) by {}", by.unwrap_or("code outside any system"))]
+    #[error("the entity was taken out ({reason:?}) by {}", by.as_deref().unwrap_or("code outside any system"))]
     Removed {
         /// Why it left.
         reason: RemoveReason,
         /// The system that removed it.
-        by: Option<&'static str>,
+        by: Option<Label>,
     },
     /// The entity was despawned with no reason given, or too long ago to tell.
     #[error("the entity no longer exists")]
@@ -61,7 +61,7 @@ impl EntityHandle {
         world.get_entity(self.entity).map(|entity| entity.id()).map_err(|_| {
             let mut graves =
                 world.get_resource::<Graveyard>().into_iter().flat_map(|graveyard| graveyard.0.iter().rev());
-            graves.find(|(entity, _)| *entity == self.entity).map_or(InvalidHandle::Gone, |&(_, why)| why)
+            graves.find(|(entity, _)| *entity == self.entity).map_or(InvalidHandle::Gone, |(_, why)| why.clone())
         })
     }
 
@@ -103,7 +103,7 @@ impl EntityHandle {
 
 impl Graveyard {
     pub(crate) fn bury(world: &mut World, entity: Entity, reason: RemoveReason) {
-        let by = world.get_resource::<Registry>().and_then(|registry| registry.running);
+        let by = world.get_resource::<Registry>().and_then(|registry| registry.running.clone());
         let graves = &mut world.get_resource_or_init::<Self>().0;
         if graves.len() == REMEMBERED {
             graves.pop_front();

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use crate::SystemSpec;
 use crate::spec::Body;
+use crate::{Label, SystemSpec};
 
 /// Systems that cannot be put in order.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -12,14 +12,14 @@ use crate::spec::Body;
 pub enum OrderError {
     /// Two systems have one name.
     #[error("two systems are named {0}; rename one")]
-    DuplicateName(&'static str),
+    DuplicateName(Label),
     /// A dependency names no system.
     #[error("the system {system} is ordered against {target}, which is not registered")]
     MissingTarget {
         /// The system that has the dependency.
-        system: &'static str,
+        system: Label,
         /// The name that was not found.
-        target: &'static str,
+        target: Label,
     },
     /// No system has the name that was to be removed.
     #[error("there is no system {0}")]
@@ -28,13 +28,13 @@ pub enum OrderError {
     #[error("the system {first} must run before {second}, but is in a later phase")]
     AgainstPhases {
         /// The system that must come first.
-        first: &'static str,
+        first: Label,
         /// The system that must come second.
-        second: &'static str,
+        second: Label,
     },
     /// Each of these systems must run before the next, and the last before the first.
     #[error("these systems each wait for the one before, in a circle: {}", .0.join(", "))]
-    Cycle(Vec<&'static str>),
+    Cycle(Vec<Label>),
 }
 
 struct Edge {
@@ -59,7 +59,7 @@ pub(crate) fn sort(systems: &[&SystemSpec]) -> Result<Vec<usize>, OrderError> {
             let path = std::iter::successors(Some(waiting), |&system| blocker(&done, system));
             let mut cycle: Vec<_> = path.skip(systems.len()).take(systems.len() + 1).collect();
             cycle.truncate(1 + cycle[1..].iter().take_while(|&&system| system != cycle[0]).count());
-            return Err(OrderError::Cycle(cycle.iter().rev().map(|&system| systems[system].name).collect()));
+            return Err(OrderError::Cycle(cycle.iter().rev().map(|&system| systems[system].name.clone()).collect()));
         };
         done[next] = true;
         order.push(next);
@@ -70,26 +70,28 @@ pub(crate) fn sort(systems: &[&SystemSpec]) -> Result<Vec<usize>, OrderError> {
 fn edges(systems: &[&SystemSpec]) -> Result<Vec<Edge>, OrderError> {
     let mut by_name = HashMap::new();
     for (index, system) in systems.iter().enumerate() {
-        if by_name.insert(system.name, index).is_some() {
-            return Err(OrderError::DuplicateName(system.name));
+        if by_name.insert(&system.name, index).is_some() {
+            return Err(OrderError::DuplicateName(system.name.clone()));
         }
     }
     let is_group = |index: usize| matches!(systems[index].body, Body::Group);
     let mut edges = Vec::new();
     for (index, system) in systems.iter().enumerate() {
-        let find =
-            |target| by_name.get(target).copied().ok_or(OrderError::MissingTarget { system: system.name, target });
-        let group = system.group.map(find).transpose()?.map(|group| systems[group]);
+        let find = |target: &Label| match by_name.get(target) {
+            Some(&index) => Ok(index),
+            None => Err(OrderError::MissingTarget { system: system.name.clone(), target: target.clone() }),
+        };
+        let group = system.group.as_ref().map(find).transpose()?.map(|group| systems[group]);
         edges.extend(system.from_start.or(group.and_then(|group| group.from_start)).map(|priority| Edge {
             from: None,
             to: index,
             weight: priority.0.into(),
         }));
         for dependency in system.dependencies.iter().chain(group.iter().flat_map(|group| &group.dependencies)) {
-            let (target, weight) = (find(dependency.target)?, i64::from(dependency.priority.0));
+            let (target, weight) = (find(&dependency.target)?, i64::from(dependency.priority.0));
             let is_target = |&other: &usize| {
                 if is_group(target) {
-                    other != index && systems[other].group == Some(dependency.target)
+                    other != index && systems[other].group.as_ref() == Some(&dependency.target)
                 } else {
                     other == target
                 }
@@ -98,7 +100,10 @@ fn edges(systems: &[&SystemSpec]) -> Result<Vec<Edge>, OrderError> {
                 let (from, to, weight) =
                     if dependency.after { (other, index, weight) } else { (index, other, -weight) };
                 if systems[from].phase > systems[to].phase {
-                    return Err(OrderError::AgainstPhases { first: systems[from].name, second: systems[to].name });
+                    return Err(OrderError::AgainstPhases {
+                        first: systems[from].name.clone(),
+                        second: systems[to].name.clone(),
+                    });
                 }
                 edges.push(Edge { from: Some(from), to, weight });
             }
@@ -130,7 +135,7 @@ mod tests {
 
     fn order<const N: usize>(systems: [SystemSpec; N]) -> Result<String, String> {
         let order = sort(&systems.each_ref()).map_err(|error| error.to_string())?;
-        Ok(order.iter().map(|&index| systems[index].name).filter(|name| name.len() == 1).collect())
+        Ok(order.iter().map(|&index| &*systems[index].name).filter(|name| name.len() == 1).collect())
     }
 
     #[test]

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use crate::spec::Body;
-use crate::{Fatal, OrderError, SystemSpec, order};
+use crate::{Fatal, Label, OrderError, SystemSpec, order};
 
 /// Each failure costs this much and each good run earns one back. At the limit a system is switched off, which takes
 /// ten failures in a row, or somewhat more among good runs.
@@ -26,7 +26,7 @@ pub(crate) struct Registry {
     pub(crate) ticking: Plan,
     pub(crate) handlers: FxHashMap<TypeId, Plan>,
     /// The system that is running.
-    pub(crate) running: Option<&'static str>,
+    pub(crate) running: Option<Label>,
     /// How many events are being handled, one inside the other.
     pub(crate) depth: u32,
     pub(crate) fatal: Option<Fatal>,
@@ -87,24 +87,36 @@ impl Registry {
 }
 
 impl Entry {
-    /// Runs the system or handler through `call`, contains its panic, and keeps its score.
-    pub(crate) fn attempt(&self, world: &mut World, call: impl FnOnce(&mut World) -> Result<(), String>) {
-        let name = self.spec.name;
-        let outer = world.resource_mut::<Registry>().running.replace(name);
+    /// Runs the system or handler through `call`, catches its panic, and tells whether it succeeded.
+    ///
+    /// A ticking system that keeps failing is switched off. A handler never is, since it may be all that cancels an
+    /// event that must not happen.
+    pub(crate) fn attempt(&self, world: &mut World, call: impl FnOnce(&mut World) -> Result<(), String>) -> bool {
+        let name = &self.spec.name;
+        let outer = world.resource_mut::<Registry>().running.replace(name.clone());
         let outcome = crate::contain(|| call(world).map(|()| world.flush())).flatten();
         let (mut registry, mut state) = (world.resource_mut::<Registry>(), self.state.lock());
         registry.running = outer;
         let Err(cause) = outcome else {
             state.failure_score = state.failure_score.saturating_sub(1);
-            return;
+            return true;
         };
-        state.failure_score += FAILURE_COST;
-        tracing::error!("The system {name} failed: {cause}");
-        if state.failure_score >= FAILURE_LIMIT && self.spec.essential {
-            registry.fatal = Some(Fatal { system: name, cause });
-        } else if state.failure_score >= FAILURE_LIMIT {
+        let was_below_limit = state.failure_score < FAILURE_LIMIT;
+        if was_below_limit {
+            state.failure_score += FAILURE_COST;
+            tracing::error!("The system {name} failed: {cause}");
+        }
+        if state.failure_score < FAILURE_LIMIT {
+            return false;
+        }
+        if self.spec.essential {
+            registry.fatal = Some(Fatal { system: name.clone(), cause });
+        } else if matches!(self.spec.body, Body::Tick(_)) {
             state.off = true;
             tracing::error!("The system {name} keeps failing, and is switched off.");
+        } else if was_below_limit {
+            tracing::error!("The handler {name} keeps failing. Its failures are not logged until it recovers.");
         }
+        false
     }
 }

@@ -8,7 +8,7 @@ use bevy_ecs::system::RunSystemError;
 
 use crate::registry::Registry;
 use crate::spec::Body;
-use crate::{Phase, Timing, Timings};
+use crate::{Label, Phase, Timing, Timings};
 
 /// The real time that the running system has to account for: the tick's, or all since a delayed system last ran.
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub enum RunMode {
 #[non_exhaustive]
 pub struct Fatal {
     /// The system's name.
-    pub system: &'static str,
+    pub system: Label,
     /// Its latest failure.
     pub cause: String,
 }
@@ -66,7 +66,7 @@ pub fn run_systems(world: &mut World, elapsed: Duration) -> Result<(), Fatal> {
             Ok(()) | Err(RunSystemError::Skipped(_)) => Ok(()),
         });
         if let Some((timings, started)) = timings.as_mut().zip(started) {
-            timings.push(Timing { system: spec.name, phase: spec.phase, took: started.elapsed() });
+            timings.push(Timing { system: spec.name.clone(), phase: spec.phase, took: started.elapsed() });
         }
     }
     if let Some((timings, mut last)) = timings.zip(world.get_resource_mut::<Timings>()) {

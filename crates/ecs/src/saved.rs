@@ -8,7 +8,7 @@ use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 use bson::{Bson, Document, doc};
 
-use crate::{Codec, carry_over, contain};
+use crate::{Codec, Label, carry_over, contain};
 
 const COMPONENTS: &str = "Components";
 /// Old saves keep the components that their writer did not know inside one of this name.
@@ -21,13 +21,13 @@ const MAX_DEPTH: usize = 80;
 pub struct Stored {
     holder: Document,
     /// What each codec made of its part of `holder`.
-    understood: Vec<(&'static str, Document)>,
+    understood: Vec<(Label, Document)>,
     /// When `holder` was last known to be up to date, and which components the entity had then.
     fresh: Option<(Tick, ArchetypeId)>,
     /// `holder` has changed since [`take_changed`] was last asked.
     changed: bool,
     /// The components whose latest encoding failed, and why.
-    failures: Vec<(&'static str, String)>,
+    failures: Vec<(Label, String)>,
 }
 
 /// In the order of registration, which is also the order of decoding.
@@ -52,7 +52,7 @@ impl Stored {
     /// The ids of the components that could not be encoded when that was last tried, each with the cause. The document
     /// holds their last saved value.
     pub fn failures(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.failures.iter().map(|(id, cause)| (*id, cause.as_str()))
+        self.failures.iter().map(|(id, cause)| (&**id, cause.as_str()))
     }
 
     fn components_mut(&mut self) -> Option<&mut Document> {
@@ -60,11 +60,11 @@ impl Stored {
     }
 
     fn decode(&mut self, codec: &Codec, entity: &mut EntityWorldMut<'_>) {
-        let Some(document) = self.component(codec.id).and_then(Bson::as_document) else { return };
+        let Some(document) = self.component(&codec.id).and_then(Bson::as_document) else { return };
         let outcome =
             contain(|| (codec.decode)(document, entity).and_then(|()| (codec.encode)(entity.as_readonly(), true)));
         match outcome.and_then(|result| result.map_err(|error| error.to_string())) {
-            Ok(understood) => self.understood.extend(understood.map(|understood| (codec.id, understood))),
+            Ok(understood) => self.understood.extend(understood.map(|understood| (codec.id.clone(), understood))),
             Err(error) => tracing::warn!("A stored {} cannot be read, and is kept as it is: {error}", codec.id),
         }
     }
@@ -82,7 +82,7 @@ impl Stored {
             Ok(current) => current,
             Err(error) => {
                 tracing::error!("A {} cannot be saved, so its last saved value stays: {error}", codec.id);
-                self.failures.push((codec.id, error));
+                self.failures.push((codec.id.clone(), error));
                 return false;
             }
         };
@@ -92,15 +92,15 @@ impl Stored {
         let before = known.map(|at| self.understood.swap_remove(at).1);
         let Some(components) = self.components_mut() else { return false };
         let nested = components.get_document_mut(UNKNOWN).and_then(|unknown| unknown.get_document_mut(COMPONENTS));
-        if let Some(moved) = nested.ok().and_then(|nested| nested.remove(codec.id)) {
-            components.entry(codec.id).or_insert(moved);
+        if let Some(moved) = nested.ok().and_then(|nested| nested.remove(&codec.id)) {
+            components.entry(&*codec.id).or_insert(moved);
         }
-        match (components.get_document_mut(codec.id).ok().zip(before), &current) {
+        match (components.get_document_mut(&codec.id).ok().zip(before), &current) {
             (Some((stored, before)), Some(current)) => carry_over(stored, &before, current),
-            (None, Some(current)) => _ = components.insert(codec.id, current.clone()),
-            (_, None) => _ = components.remove(codec.id),
+            (None, Some(current)) => _ = components.insert(&*codec.id, current.clone()),
+            (_, None) => _ = components.remove(&codec.id),
         }
-        self.understood.extend(current.map(|current| (codec.id, current)));
+        self.understood.extend(current.map(|current| (codec.id.clone(), current)));
         true
     }
 }
@@ -137,6 +137,30 @@ pub(crate) fn register(world: &mut World, codec: Codec) {
             stored.fresh = None;
         });
     }
+}
+
+/// Removes a codec. Each entity's current value is encoded first, and is from then on carried like any stored component
+/// that no codec knows.
+pub(crate) fn unregister(world: &mut World, id: &str) -> bool {
+    let codecs = world.get_resource_or_init::<Codecs>().clone();
+    let Some(index) = codecs.0.iter().position(|(_, codec)| codec.id == id) else { return false };
+    let (components, _) = &codecs.0[index];
+    let stored = world.register_component::<Stored>();
+    let mut entities = Vec::new();
+    for archetype in world.archetypes().iter() {
+        if archetype.contains(stored) || components.iter().any(|&component| archetype.contains(component)) {
+            entities.extend(archetype.entities().iter().map(|entity| entity.id()));
+        }
+    }
+    for entity in entities {
+        refresh(world, entity);
+        if let Some(mut stored) = world.get_mut::<Stored>(entity) {
+            stored.understood.retain(|(other, _)| other != id);
+            stored.failures.retain(|(other, _)| other != id);
+        }
+    }
+    Arc::make_mut(&mut world.resource_mut::<Codecs>().0).remove(index);
+    true
 }
 
 pub(crate) fn load(world: &mut World, entity: Entity, holder: Document) {

@@ -8,7 +8,7 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::BoxedSystem;
 use parking_lot::Mutex;
 
-use crate::{ComponentChanged, Filter, GameEvent, Raised, changes};
+use crate::{ComponentChanged, Filter, GameEvent, Label, Raised, changes};
 
 /// A part of the tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,10 +42,10 @@ impl OrderPriority {
 /// A ticking system, an event handler or a group, with its name and dependencies. All kinds share one order.
 #[must_use]
 pub struct SystemSpec {
-    pub(crate) name: &'static str,
+    pub(crate) name: Label,
     pub(crate) phase: Phase,
     pub(crate) body: Body,
-    pub(crate) group: Option<&'static str>,
+    pub(crate) group: Option<Label>,
     pub(crate) dependencies: Vec<Dependency>,
     /// The weight of a declared edge from the start of the tick.
     pub(crate) from_start: Option<OrderPriority>,
@@ -68,24 +68,27 @@ pub(crate) enum Body {
 }
 
 pub(crate) struct Dependency {
-    pub(crate) target: &'static str,
+    pub(crate) target: Label,
     pub(crate) after: bool,
     pub(crate) priority: OrderPriority,
 }
 
 impl SystemSpec {
     /// A `bevy_ecs` system that runs each tick. Others order themselves against `name`, by convention `plugin::job`.
-    pub fn new<M>(name: &'static str, phase: Phase, system: impl IntoSystem<(), (), M>) -> Self {
+    pub fn new<M>(name: impl Into<Label>, phase: Phase, system: impl IntoSystem<(), (), M>) -> Self {
         Self::with_body(name, phase, Body::Tick(Mutex::new(Box::new(IntoSystem::into_system(system)))))
     }
 
-    /// A handler that is called at once whenever an `E` is raised.
+    /// A handler that is called at once whenever an `E` is raised. If it panics, a cancellable event counts as
+    /// cancelled.
     pub fn on<E: GameEvent>(
-        name: &'static str,
+        name: impl Into<Label>,
         handler: impl Fn(&mut World, &mut Raised<E>) + Send + Sync + 'static,
     ) -> Self {
         let erased = move |world: &mut World, event: &mut dyn Any| {
-            event.downcast_mut().into_iter().for_each(|event| handler(world, event))
+            if let Some(event) = event.downcast_mut() {
+                handler(world, event);
+            }
         };
         Self::with_body(name, Phase::Simulate, Body::Handler(TypeId::of::<E>(), Arc::new(erased)))
     }
@@ -93,7 +96,7 @@ impl SystemSpec {
     /// A handler for a `C` being inserted into, replaced in or removed from an entity that is in the store. Changes in
     /// place, and whole entities coming or going, do not count.
     pub fn on_change<C: Component + Clone>(
-        name: &'static str,
+        name: impl Into<Label>,
         handler: impl Fn(&mut World, &ComponentChanged<C>) + Send + Sync + 'static,
     ) -> Self {
         Self::on(name, move |world, change: &mut Raised<ComponentChanged<C>>| handler(world, change))
@@ -101,34 +104,34 @@ impl SystemSpec {
     }
 
     /// A group. A dependency on it holds for all its members, and so do its own dependencies.
-    pub fn group(name: &'static str) -> Self {
+    pub fn group(name: impl Into<Label>) -> Self {
         Self::with_body(name, Phase::Simulate, Body::Group)
     }
 
     /// Makes this a member of a group.
-    pub fn in_group(self, group: &'static str) -> Self {
-        Self { group: Some(group), ..self }
+    pub fn in_group(self, group: impl Into<Label>) -> Self {
+        Self { group: Some(group.into()), ..self }
     }
 
     /// Runs this after `target`, a system or a group.
-    pub fn after(self, target: &'static str) -> Self {
+    pub fn after(self, target: impl Into<Label>) -> Self {
         self.after_with(target, OrderPriority::NORMAL)
     }
 
     /// Runs this before `target`, a system or a group.
-    pub fn before(self, target: &'static str) -> Self {
+    pub fn before(self, target: impl Into<Label>) -> Self {
         self.before_with(target, OrderPriority::NORMAL)
     }
 
     /// Runs this after `target`, as close to it as `priority` says.
-    pub fn after_with(mut self, target: &'static str, priority: OrderPriority) -> Self {
-        self.dependencies.push(Dependency { target, after: true, priority });
+    pub fn after_with(mut self, target: impl Into<Label>, priority: OrderPriority) -> Self {
+        self.dependencies.push(Dependency { target: target.into(), after: true, priority });
         self
     }
 
     /// Runs this before `target`, as close to it as `priority` says.
-    pub fn before_with(mut self, target: &'static str, priority: OrderPriority) -> Self {
-        self.dependencies.push(Dependency { target, after: false, priority });
+    pub fn before_with(mut self, target: impl Into<Label>, priority: OrderPriority) -> Self {
+        self.dependencies.push(Dependency { target: target.into(), after: false, priority });
         self
     }
 
@@ -179,23 +182,21 @@ impl SystemSpec {
         self
     }
 
-    fn with_body(name: &'static str, phase: Phase, body: Body) -> Self {
-        let (group, dependencies, from_start, filter, interval, on_add, on_remove) = Default::default();
-        let (when_paused, when_cancelled, essential) = (false, false, false);
+    fn with_body(name: impl Into<Label>, phase: Phase, body: Body) -> Self {
         Self {
-            name,
+            name: name.into(),
             phase,
             body,
-            group,
-            dependencies,
-            from_start,
-            filter,
-            interval,
-            when_paused,
-            when_cancelled,
-            essential,
-            on_add,
-            on_remove,
+            group: None,
+            dependencies: Vec::new(),
+            from_start: None,
+            filter: None,
+            interval: Duration::ZERO,
+            when_paused: false,
+            when_cancelled: false,
+            essential: false,
+            on_add: Vec::new(),
+            on_remove: Vec::new(),
         }
     }
 }

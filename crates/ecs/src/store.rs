@@ -5,7 +5,8 @@ use bson::Document;
 
 use crate::registry::{self, Registry};
 use crate::{
-    AddReason, Codec, EntityHandle, GameEvent, OrderError, Raised, RemoveReason, SystemSpec, events, lifecycle, saved,
+    AddReason, Codec, EntityHandle, GameEvent, Label, OrderError, Raised, RemoveReason, SystemSpec, events, lifecycle,
+    saved,
 };
 
 mod sealed {
@@ -24,7 +25,7 @@ pub trait Store: sealed::Sealed {
     fn remove_system(&mut self, name: &str) -> Result<(), OrderError>;
 
     /// The names of the ticking systems that are not switched off, in running order.
-    fn system_names(&self) -> Vec<&'static str>;
+    fn system_names(&self) -> Vec<Label>;
 
     /// Gives an event to its handlers, in order, and returns it as they left it.
     fn raise<E: GameEvent>(&mut self, event: E) -> Raised<E>;
@@ -34,6 +35,10 @@ pub trait Store: sealed::Sealed {
     /// # Panics
     /// If the id is taken.
     fn register_saved(&mut self, codec: Codec);
+
+    /// Stops saving the component with this id, and tells whether it was registered. Nothing is lost: each entity keeps
+    /// the value that it has now in its saved document, from which a later [`Store::register_saved`] loads it.
+    fn unregister_saved(&mut self, id: &str) -> bool;
 
     /// Adds an entity, and raises [`EntityAdded`](crate::EntityAdded). `None` means that a handler removed it again.
     fn add_entity(&mut self, components: impl Bundle, reason: AddReason) -> Option<Entity>;
@@ -92,9 +97,9 @@ impl Store for World {
         registry::remove(self, name)
     }
 
-    fn system_names(&self) -> Vec<&'static str> {
+    fn system_names(&self) -> Vec<Label> {
         let plan = self.get_resource::<Registry>().into_iter().flat_map(|registry| &*registry.ticking);
-        plan.filter(|entry| !entry.state.lock().off).map(|entry| entry.spec.name).collect()
+        plan.filter(|entry| !entry.state.lock().off).map(|entry| entry.spec.name.clone()).collect()
     }
 
     fn raise<E: GameEvent>(&mut self, event: E) -> Raised<E> {
@@ -103,6 +108,10 @@ impl Store for World {
 
     fn register_saved(&mut self, codec: Codec) {
         saved::register(self, codec);
+    }
+
+    fn unregister_saved(&mut self, id: &str) -> bool {
+        saved::unregister(self, id)
     }
 
     fn add_entity(&mut self, components: impl Bundle, reason: AddReason) -> Option<Entity> {

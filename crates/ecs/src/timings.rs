@@ -4,18 +4,18 @@ use std::time::Duration;
 
 use bevy_ecs::prelude::*;
 
-use crate::Phase;
+use crate::{Label, Phase};
 
 /// In a world that has this resource, each tick's systems are timed.
 #[derive(Resource, Clone, Debug, Default)]
 pub struct Timings(pub(crate) Vec<Timing>);
 
 /// One run of a system, with the commands and the event handlers that it set off.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Timing {
     /// The system's name.
-    pub system: &'static str,
+    pub system: Label,
     /// Its phase.
     pub phase: Phase,
     /// The real time that it took.

@@ -26,7 +26,7 @@ pub use boot::{BootError, ServerBuilder};
 pub use commands::{Call, Command, CommandError, Reply, Sender, ServerCommands, Unfinished};
 pub use config::Config;
 pub use memory::{MEMORY_FULL, resident_bytes};
-pub use packets::{Disconnected, broadcast};
+pub use packets::{Disconnected, PacketHandlers, broadcast};
 pub use plugin::{Plugin, ServerScope, WorldScope};
 pub use plugin_list::PluginList;
 pub use reload::{ContentReloaded, Reload};

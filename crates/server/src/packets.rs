@@ -1,13 +1,16 @@
 //! Moves packets between a world and the sessions in it.
 
+use std::sync::Arc;
+
 use bevy_ecs::prelude::*;
+use hylith_ecs::Label;
 use hylith_net::{Close, CloseCode};
 use hylith_protocol::{AnyPacket, Packet};
 use rustc_hash::FxHashMap;
 
 use crate::{Server, Session};
 
-type Handler = Box<dyn Fn(&mut World, Entity, &AnyPacket) + Send + Sync>;
+type Handler = Arc<dyn Fn(&mut World, Entity, &AnyPacket) + Send + Sync>;
 
 /// On an entity whose client has gone, once its last packet has been handled.
 #[derive(Component, Clone, Debug)]
@@ -17,53 +20,96 @@ pub struct Disconnected {
     pub close: Close,
 }
 
-/// The packet handlers of one world, by packet id. A valid packet that has none is counted, and otherwise ignored.
-#[derive(Default)]
-pub(crate) struct Handlers(FxHashMap<u16, Vec<Handler>>);
+/// The packet handlers of one world, as a resource. A change takes effect with the next packet.
+///
+/// A valid packet that has no handler is counted, and otherwise ignored.
+#[derive(Resource, Default)]
+pub struct PacketHandlers {
+    /// Each list is shared, so that a packet can go through it while a handler changes the resource.
+    by_packet_id: FxHashMap<u16, Arc<Vec<Entry>>>,
+}
 
-type Connected = QueryState<(Entity, &'static Session), Without<Disconnected>>;
+#[derive(Clone)]
+struct Entry {
+    name: Option<Label>,
+    handler: Handler,
+}
 
-impl Handlers {
-    pub(crate) fn add<P: Packet>(&mut self, handler: impl Fn(&mut World, Entity, &P) + Send + Sync + 'static) {
-        self.0.entry(P::INFO.id).or_default().push(Box::new(move |world, entity, packet| {
+impl PacketHandlers {
+    /// Calls `handler` with each `P` that a client in this world sends, and the entity that holds its [`Session`].
+    /// Several handlers may share a name, such as all those of one script.
+    pub fn add<P: Packet>(
+        &mut self,
+        name: impl Into<Label>,
+        handler: impl Fn(&mut World, Entity, &P) + Send + Sync + 'static,
+    ) {
+        self.push(Some(name.into()), handler);
+    }
+
+    /// Removes the handlers with this name, and tells whether there were any.
+    pub fn remove(&mut self, name: &str) -> bool {
+        let mut has_removed = false;
+        self.by_packet_id.retain(|_, entries| {
+            let count = entries.len();
+            Arc::make_mut(entries).retain(|entry| entry.name.as_deref() != Some(name));
+            has_removed |= entries.len() < count;
+            !entries.is_empty()
+        });
+        has_removed
+    }
+
+    /// Removes every handler of `P`, named or not, and tells whether there were any.
+    pub fn remove_all<P: Packet>(&mut self) -> bool {
+        self.by_packet_id.remove(&P::INFO.id).is_some()
+    }
+
+    pub(crate) fn push<P: Packet>(
+        &mut self,
+        name: Option<Label>,
+        handler: impl Fn(&mut World, Entity, &P) + Send + Sync + 'static,
+    ) {
+        let handler: Handler = Arc::new(move |world, entity, packet| {
             if let Some(packet) = packet.get() {
                 handler(world, entity, packet);
             }
-        }));
+        });
+        Arc::make_mut(self.by_packet_id.entry(P::INFO.id).or_default()).push(Entry { name, handler });
     }
+}
 
-    pub(crate) fn into_system(self) -> impl FnMut(&mut World, &mut Connected) + Send + Sync {
-        let mut packets = Vec::new();
-        move |world, sessions| {
-            let links: Vec<_> =
-                sessions.iter(world).map(|(entity, session)| (entity, session.link().clone())).collect();
-            for (entity, link) in links {
-                // Looked at first, so that what a client sent just before it left is still handled.
-                let closed = link.closed();
-                link.receive(&mut packets);
-                // A handler may take the client to another world, where the rest would be out of place.
-                for packet in &packets {
-                    if world.get_entity(entity).is_err() {
-                        break;
-                    }
-                    if let Err(panic) = hylith_ecs::contain(|| self.handle(world, entity, packet)) {
-                        tracing::error!("A handler of {} failed: {panic}", packet.info().name);
-                        link.close(Close::text("The server failed to handle a packet.").with_code(CloseCode::Crash));
-                    }
-                }
-                packets.clear();
-                if let (Some(close), Ok(mut entity)) = (closed, world.get_entity_mut(entity)) {
-                    entity.insert(Disconnected { close });
-                }
+/// The system that gives each client's packets to the handlers, and marks the clients whose connection has ended.
+pub(crate) fn receive(
+    world: &mut World,
+    sessions: &mut QueryState<(Entity, &'static Session), Without<Disconnected>>,
+    mut packets: Local<Vec<AnyPacket>>,
+) {
+    let links: Vec<_> = sessions.iter(world).map(|(entity, session)| (entity, session.link().clone())).collect();
+    for (entity, link) in links {
+        // This is read before the packets, so that what a client sent just before it left is still handled.
+        let closed = link.closed();
+        link.receive(&mut packets);
+        for packet in packets.drain(..) {
+            // A handler may have moved the client to another world, for which the remaining packets were not meant.
+            if world.get_entity(entity).is_err() {
+                break;
+            }
+            if let Err(panic) = hylith_ecs::contain(|| handle(world, entity, &packet)) {
+                tracing::error!("A handler of {} failed: {panic}", packet.info().name);
+                link.close(Close::text("The server failed to handle a packet.").with_code(CloseCode::Crash));
             }
         }
-    }
-
-    fn handle(&self, world: &mut World, entity: Entity, packet: &AnyPacket) {
-        match self.0.get(&packet.info().id) {
-            Some(handlers) => handlers.iter().for_each(|handler| handler(world, entity, packet)),
-            None => world.resource::<Server>().traffic().count_unhandled(packet.info()),
+        if let (Some(close), Ok(mut entity)) = (closed, world.get_entity_mut(entity)) {
+            entity.insert(Disconnected { close });
         }
+    }
+}
+
+fn handle(world: &mut World, entity: Entity, packet: &AnyPacket) {
+    let Some(entries) = world.resource::<PacketHandlers>().by_packet_id.get(&packet.info().id).cloned() else {
+        return world.resource::<Server>().traffic().count_unhandled(packet.info());
+    };
+    for entry in entries.iter() {
+        (entry.handler)(world, entity, packet);
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use hylith_content::Content;
-use hylith_ecs::{Codec, Store, SystemSpec};
+use hylith_ecs::{Codec, Label, Store, SystemSpec};
 use hylith_net::{Client, Close, Link};
 use hylith_packs::{AssetType, Diagnostic, Diagnostics, Field};
 use hylith_protocol::Packet;
@@ -17,10 +17,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use uuid::Uuid;
 
-use crate::packets::Handlers;
 use crate::reload::Deriver;
 use crate::server::Additions;
-use crate::{Command, Config, PluginList, Reload, Server, Session};
+use crate::{Command, Config, PacketHandlers, PluginList, Reload, Server, Session};
 
 type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 pub(crate) type Task = Box<dyn FnOnce(Server) -> BoxFuture<()> + Send>;
@@ -60,7 +59,6 @@ pub struct ServerScope<'a> {
 /// What a plugin can add to a world.
 pub struct WorldScope<'a> {
     pub(crate) builder: &'a mut WorldBuilder,
-    pub(crate) handlers: Handlers,
 }
 
 impl ServerScope<'_> {
@@ -135,17 +133,23 @@ impl ServerScope<'_> {
 
     /// Adds a command for the console and for chat.
     pub fn add_command(&mut self, command: Command) {
-        self.additions.commands.insert(command.name().into(), command);
+        self.additions.commands.add(command);
+    }
+
+    /// Removes a command that an earlier plugin has added, and tells whether there was one. On a running server, use
+    /// [`Server::remove_command`].
+    pub fn remove_command(&mut self, name: &str) -> bool {
+        self.additions.commands.remove(name)
     }
 
     /// Gives the values that complete a placeholder, such as `ITEM`, in the usage of any command. `values` is called
     /// on a worker or on the console's thread, for each completion.
     pub fn add_argument(
         &mut self,
-        word: &'static str,
+        word: impl Into<Label>,
         values: impl Fn(&Server) -> Vec<String> + Send + Sync + 'static,
     ) {
-        self.additions.arguments.insert(word, Box::new(values));
+        self.additions.arguments.insert(word.into(), Box::new(values));
     }
 
     /// Runs a task on the network's runtime while the server listens.
@@ -232,7 +236,7 @@ impl WorldScope<'_> {
     }
 
     /// Saves each `C` with its entity, chunk, block or player, under `id`. [`Codec::of`] says in which form.
-    pub fn save_component<C: Component + Serialize + DeserializeOwned>(&mut self, id: &'static str) {
+    pub fn save_component<C: Component + Serialize + DeserializeOwned>(&mut self, id: impl Into<Label>) {
         self.world_mut().register_saved(Codec::of::<C>(id));
     }
 
@@ -247,8 +251,9 @@ impl WorldScope<'_> {
     }
 
     /// Calls `handler` with each `P` that a client in this world sends, and the entity that holds its [`Session`].
+    /// [`PacketHandlers`] adds and removes handlers by name, at any time.
     pub fn on_packet<P: Packet>(&mut self, handler: impl Fn(&mut World, Entity, &P) + Send + Sync + 'static) {
-        self.handlers.add(handler);
+        self.world_mut().get_resource_or_init::<PacketHandlers>().push(None, handler);
     }
 
     /// Takes part in each save: `prepare` runs in the tick and takes a snapshot, and its job runs on the disk's thread.

@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use bevy_ecs::prelude::*;
 use hylith_content::Content;
+use hylith_ecs::Label;
 use hylith_net::Traffic;
 use hylith_packs::{Assets, Diagnostic};
 use hylith_protocol::packets::ClientType;
@@ -20,6 +21,7 @@ use tokio::sync::watch;
 use uuid::Uuid;
 
 use crate::access::Access;
+use crate::commands::Registry;
 use crate::plugin::{
     AdmissionCheck, ArgumentValues, ConnectionHandler, Detour, GuardMaker, LastAct, PendingWriter, ReloadListener,
     StorageHook,
@@ -27,7 +29,7 @@ use crate::plugin::{
 use crate::reload::{Deriver, Edition, Reloading};
 use crate::roster::Roster;
 use crate::worlds::Worlds;
-use crate::{Command, Config, NameMatch, Online, Plugin};
+use crate::{Config, NameMatch, Online, Plugin};
 
 /// The server, for use from any thread. Clones are cheap, and each world has one as a resource.
 ///
@@ -64,8 +66,8 @@ pub(crate) struct Shared {
 #[derive(Default)]
 pub(crate) struct Additions {
     pub(crate) generators: hylith_worldgen::Generators,
-    pub(crate) commands: BTreeMap<String, Command>,
-    pub(crate) arguments: BTreeMap<&'static str, ArgumentValues>,
+    pub(crate) commands: Registry,
+    pub(crate) arguments: BTreeMap<Label, ArgumentValues>,
     pub(crate) assets: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
     pub(crate) derivers: Vec<Deriver>,
     pub(crate) listeners: Vec<ReloadListener>,

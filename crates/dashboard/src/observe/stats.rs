@@ -63,7 +63,7 @@ pub(crate) struct Save {
 
 #[derive(Clone, Serialize)]
 pub(crate) struct SystemTime {
-    pub(crate) name: &'static str,
+    pub(crate) name: hylith_ecs::Label,
     phase: &'static str,
     /// For each tick, over the last few seconds.
     mean_ms: f64,
@@ -120,7 +120,7 @@ impl Tally {
             // The systems come in the same order each tick, so the next one is found at once.
             let found = (next..systems.len()).chain(0..next).find(|&at| systems[at].name == timing.system);
             next = found.unwrap_or_else(|| {
-                let (name, phase) = (timing.system, ["receive", "simulate", "send"][phase]);
+                let (name, phase) = (timing.system.clone(), ["receive", "simulate", "send"][phase]);
                 systems.insert(
                     next,
                     SystemTime { name, phase, mean_ms: 0.0, total_seconds: 0.0, this_second: Duration::ZERO },

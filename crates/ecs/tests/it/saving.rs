@@ -53,3 +53,15 @@ fn a_component_that_does_not_decode_is_kept() {
     let entity = world.load_entity(holder.clone(), (), AddReason::Load).unwrap();
     assert_eq!((world.get::<Health>(entity).cloned(), world.save_entity(entity)), (None, Some(holder)));
 }
+
+#[test]
+fn a_codec_can_be_taken_out_and_put_back_without_losing_a_value() {
+    let world = &mut world([]);
+    world.register_saved(Codec::of::<Health>(String::from("Health")));
+    let entity = world.add_entity(health(7.0), AddReason::Spawn).unwrap();
+    assert_eq!([world.unregister_saved("Health"), world.unregister_saved("Health")], [true, false]);
+    world.entity_mut(entity).remove::<Health>();
+    assert_eq!(world.save_entity(entity).unwrap(), doc! {"Components": {"Health": {"Current": 7.0}}});
+    world.register_saved(Codec::of::<Health>("Health"));
+    assert_eq!(world.get::<Health>(entity), Some(&health(7.0)));
+}

@@ -72,10 +72,13 @@ fn systems_come_and_go_at_run_time_with_their_hooks() {
     };
     let old = noting("old").after("swap").on_remove(|world| note(world, "removed"));
     let world = &mut world([old, SystemSpec::new("swap", Phase::Simulate, swap)]);
-    assert_eq!(world.remove_system("swap"), Err(OrderError::MissingTarget { system: "old", target: "swap" }));
+    assert_eq!(
+        world.remove_system("swap"),
+        Err(OrderError::MissingTarget { system: "old".into(), target: "swap".into() })
+    );
     assert!(world.add_systems([noting("loop").after("old").before("swap")]).unwrap_err().to_string().contains("loop"));
     tick(world, 2);
-    assert_eq!((noted(world), world.system_names()), ("added, removed, new".into(), vec!["new"]));
+    assert_eq!((noted(world), world.system_names()), ("added, removed, new".into(), vec!["new".into()]));
 }
 
 #[test]
@@ -87,7 +90,7 @@ fn a_system_that_keeps_panicking_is_switched_off_unless_it_is_essential() {
     tick(world, 9);
     assert_eq!(world.system_names(), ["fail", "x"]);
     tick(world, 1);
-    assert_eq!((world.system_names(), noted(world).matches('x').count()), (vec!["x"], 10));
+    assert_eq!((world.system_names(), noted(world).matches('x').count()), (vec!["x".into()], 10));
 
     world.add_systems([SystemSpec::new("heart", Phase::Simulate, fail).essential()]).unwrap();
     tick(world, 9);
@@ -127,4 +130,28 @@ fn events_go_through_handlers_in_order_until_one_cancels() {
 fn an_event_that_raises_itself_ends() {
     let echo = SystemSpec::on("echo", |world, knock: &mut Raised<Knock>| knock.0 = world.raise(Knock(knock.0 + 1)).0);
     assert_eq!(world([echo]).raise(Knock(0)).0, 64);
+}
+
+#[test]
+fn a_handler_that_panics_cancels_the_event_however_often_it_has_failed() {
+    let guard = SystemSpec::on("guard", |_, knock: &mut Raised<Knock>| assert_ne!(knock.0, 0, "on purpose"));
+    let audit = SystemSpec::on("audit", |world, knock: &mut Raised<Knock>| note(world, knock.is_cancelled()));
+    let world = &mut world([guard, audit.after("guard")]);
+    for _ in 0..30 {
+        assert!(world.raise(Knock(0)).allowed().is_none());
+        assert_eq!(noted(world), "true");
+    }
+    assert!(world.raise(Knock(1)).allowed().is_some());
+    world.remove_system("guard").unwrap();
+    assert!(world.raise(Knock(0)).allowed().is_some());
+}
+
+#[test]
+fn names_can_be_made_at_run_time() {
+    let name = |number: u32| format!("script::{number}");
+    let system = |number| SystemSpec::new(name(number), Phase::Simulate, || {});
+    let world = &mut world([system(1).after(name(2)), system(2)]);
+    assert_eq!(world.system_names(), [name(2), name(1)]);
+    world.remove_system(&name(1)).unwrap();
+    assert_eq!(world.system_names(), [name(2)]);
 }

@@ -5,8 +5,8 @@ use hylith_ecs::{Phase, SystemSpec};
 use hylith_harness::{Harness, Profile};
 use hylith_net::Close;
 use hylith_packs::AssetType;
-use hylith_protocol::packets::{PlayEmote, SetPaused};
-use hylith_server::{Command, Plugin, Server, ServerScope, WorldScope};
+use hylith_protocol::packets::{CommandTreeSync, PlayEmote, SetPaused};
+use hylith_server::{Command, PacketHandlers, Plugin, Server, ServerScope, WorldScope};
 use serde_json::json;
 
 use crate::console;
@@ -78,4 +78,34 @@ fn a_plugin_that_panics_does_not_end_the_world() {
     server[ada].send(SetPaused::default());
     server.tick(2);
     assert_eq!((server[ada].farewell(), server[bob].closed()), (Some("The server failed to handle a packet."), None));
+}
+
+#[test]
+fn commands_and_packet_handlers_come_and_go_while_the_server_runs() {
+    let mut server = Harness::builder().flat().operator("Ada").plugin(Outsider).start();
+    let (ada, script) = (server.join("Ada"), String::from("script"));
+    server.server().add_command(Command::new(&script, "Answers.", |_, call| {
+        call.reply("here");
+        Ok(())
+    }));
+    assert_eq!(console(&mut server, "script"), "here");
+    assert_eq!([server.server().remove_command("Script"), server.server().remove_command("script")], [true, false]);
+    assert!(console(&mut server, "script").starts_with("There is no command"));
+    let has_script =
+        |tree: &CommandTreeSync| tree.commands.iter().flatten().any(|entry| entry.name == Some(script.clone()));
+    let trees: Vec<_> = server[ada].received::<CommandTreeSync>().into_iter().map(has_script).collect();
+    assert!(trees.ends_with(&[true, false]), "{trees:?}");
+
+    let emote = |server: &mut Harness| {
+        server[ada].send(PlayEmote::default());
+        server.tick(1);
+        std::mem::take(&mut server.world().resource_mut::<Counts>().emotes)
+    };
+    let count_ten = |world: &mut World, _, _: &PlayEmote| world.resource_mut::<Counts>().emotes += 10;
+    server.world().resource_mut::<PacketHandlers>().add(script.clone(), count_ten);
+    assert_eq!(emote(&mut server), 11);
+    assert!(server.world().resource_mut::<PacketHandlers>().remove(&script));
+    assert_eq!(emote(&mut server), 1);
+    assert!(server.world().resource_mut::<PacketHandlers>().remove_all::<PlayEmote>());
+    assert_eq!(emote(&mut server), 0);
 }

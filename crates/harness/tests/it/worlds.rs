@@ -262,7 +262,7 @@ fn a_dying_world_saves_and_hands_over_its_players() {
     server.world().insert_resource(Doomed);
     server.tick(12);
     assert!(
-        server.world().system_names().contains(&"test::heart") && !server.world().contains_resource::<Doomed>(),
+        server.world().system_names().contains(&"test::heart".into()) && !server.world().contains_resource::<Doomed>(),
         "it is opened again"
     );
     assert_eq!((server[ada].closed(), server.server().is_stopping()), (None, false));

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 use uuid::Uuid;
 
-use super::{Command, usage};
+use super::usage;
 use crate::{Server, ServerScope, Session, WorldScope, systems};
 
 /// The most characters in a request's type and in its text.
@@ -41,7 +41,7 @@ pub(super) fn add_to_server(server: &mut ServerScope<'_>) {
     server.share(Kept::default());
     server.add_argument("PLAYER", |server| server.players().into_iter().map(|player| player.name).collect());
     server.add_argument("WORLD", |server| server.worlds().iter().map(|world| world.name().into()).collect());
-    server.add_argument("COMMAND", |server| server.0.additions.commands.keys().cloned().collect());
+    server.add_argument("COMMAND", |server| server.0.additions.commands.names());
     server.add_argument("GROUP", |server| server.0.access.permissions.read().group_names().to_vec());
     server.add_argument("BLOCK", |server| {
         let content = server.content();
@@ -62,10 +62,10 @@ impl Server {
         let (typed, partial) = line.rsplit_once(char::is_whitespace).unwrap_or(("", line));
         let commands = &self.0.additions.commands;
         let mut words: Vec<_> = match typed.split_whitespace().collect::<Vec<_>>().split_first() {
-            None => commands.keys().cloned().collect(),
+            None => commands.names(),
             Some((name, typed)) => {
-                let forms = commands.get(&name.to_lowercase()).map_or(&[][..], |command| &command.forms);
-                usage::next_words(forms, typed).flat_map(|word| self.values(word)).collect()
+                let Some(command) = commands.get(&name.to_lowercase()) else { return Vec::new() };
+                usage::next_words(&command.forms, typed).flat_map(|word| self.values(word)).collect()
             }
         };
         words.retain(|word| word.to_lowercase().starts_with(&partial.to_lowercase()));
@@ -94,7 +94,7 @@ impl Server {
         let mut kept = kept.0.lock();
         let (mut values, is_complete) = match word.as_str() {
             _ if !is_theirs => (Vec::new(), false),
-            "COMMAND" => (self.commands_of(player).map(Command::name).map(Into::into).collect(), false),
+            "COMMAND" => (self.command_names_of(player), false),
             word => (self.values(word), true),
         };
         let is_complete = is_complete && values.len() <= MAX_VALUES;

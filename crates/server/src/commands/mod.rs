@@ -6,14 +6,18 @@ mod completion;
 mod moderation;
 mod nodes;
 mod perm;
+mod registry;
 mod saving;
 mod standard;
 mod tree;
 mod usage;
 mod worlds;
 
+use std::sync::Arc;
+
 use bevy_ecs::prelude::*;
 pub use call::{Call, Reply, Sender, Unfinished};
+pub(crate) use registry::Registry;
 pub use standard::ServerCommands;
 use uuid::Uuid;
 
@@ -97,12 +101,16 @@ impl Command {
 
 impl Server {
     /// The commands that `sender` may run, by name.
-    pub fn commands<'a>(&'a self, sender: &'a Sender) -> impl Iterator<Item = &'a Command> {
-        self.0.additions.commands.values().filter(|command| command.is_open_to(self, sender))
+    pub fn commands<'a>(&'a self, sender: &'a Sender) -> impl Iterator<Item = Arc<Command>> {
+        self.0.additions.commands.all().into_iter().filter(|command| command.is_open_to(self, sender))
     }
 
-    fn commands_of(&self, player: Uuid) -> impl Iterator<Item = &Command> {
-        self.0.additions.commands.values().filter(move |command| command.is_open_to_player(self, player))
+    fn commands_of(&self, player: Uuid) -> impl Iterator<Item = Arc<Command>> {
+        self.0.additions.commands.all().into_iter().filter(move |command| command.is_open_to_player(self, player))
+    }
+
+    fn command_names_of(&self, player: Uuid) -> Vec<String> {
+        self.commands_of(player).map(|command| command.name.clone()).collect()
     }
 
     /// Runs a line as the console, in the default world's next tick. The iterator blocks until each reply is there,
@@ -157,7 +165,8 @@ impl Server {
     }
 
     fn no_such_command(&self, name: &str, sender: &Sender) -> String {
-        match hylith_packs::nearest(name, self.commands(sender).map(Command::name)) {
+        let commands: Vec<_> = self.commands(sender).collect();
+        match hylith_packs::nearest(name, commands.iter().map(|command| command.name())) {
             Some(near) => format!("There is no command {name:?}. Did you mean /{near}?"),
             None => format!("There is no command {name:?}. /help lists them."),
         }

@@ -72,8 +72,8 @@ fn tell_what_remains(server: &Server, call: &Call, player: Uuid) {
     drop(permissions);
     call.reply(format!("They are still {description}. /perm user group remove and /perm user remove change that."));
     // No player has the nil UUID, so it stands for one whom the file does not list.
-    let of_everyone: Vec<_> = server.commands_of(Uuid::nil()).map(Command::name).collect();
-    let further = server.commands_of(player).map(Command::name).filter(|name| !of_everyone.contains(name));
+    let of_everyone = server.command_names_of(Uuid::nil());
+    let further = server.command_names_of(player).into_iter().filter(|name| !of_everyone.contains(name));
     let further: Vec<_> = further.map(|name| format!("/{name}")).collect();
     if !further.is_empty() {
         call.reply(format!("So they can still use {}.", further.join(", ")));

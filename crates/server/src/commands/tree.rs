@@ -1,5 +1,7 @@
 //! The tree of commands from which a client completes.
 
+use std::sync::Arc;
+
 use hylith_protocol::packets::{CommandArgInfo, CommandTreeEntry, CommandTreeSync, CommandVariantEntry};
 use uuid::Uuid;
 
@@ -16,13 +18,17 @@ impl Server {
     }
 
     /// Runs `change`, and sends a new tree to each player whose commands it has changed.
-    pub(crate) fn changing_commands(&self, change: impl FnOnce()) {
-        let names = |player| self.commands_of(player).map(|command| command.name()).collect::<Vec<_>>();
-        let before: Vec<_> = self.players().into_iter().map(|player| (names(player.uuid), player)).collect();
-        change();
-        for (_, player) in before.iter().filter(|(before, player)| *before != names(player.uuid)) {
-            player.link.send(&self.command_tree(player.uuid));
+    pub(crate) fn changing_commands<T>(&self, change: impl FnOnce() -> T) -> T {
+        let players = self.players();
+        let before: Vec<Vec<_>> = players.iter().map(|player| self.commands_of(player.uuid).collect()).collect();
+        let outcome = change();
+        for (player, before) in players.iter().zip(before) {
+            let now = self.commands_of(player.uuid).map(|command| Arc::as_ptr(&command));
+            if !now.eq(before.iter().map(Arc::as_ptr)) {
+                player.link.send(&self.command_tree(player.uuid));
+            }
         }
+        outcome
     }
 }
 

@@ -5,7 +5,7 @@ use hylith_storage::{UniverseDir, WorldConfig, WorldDir};
 use hylith_world::{Promise, SaveReport, Simulation, WorldBuilder, WorldHandle, WorldStorage};
 
 use super::{MAX_WORLDS, Slot, WorldsError};
-use crate::{Server, WorldScope, packets, reload, systems};
+use crate::{PacketHandlers, Server, WorldScope, packets, reload, systems};
 
 impl Server {
     /// Opens a world that is in the universe's folder.
@@ -98,9 +98,10 @@ impl Server {
             &self.0.additions.generators,
         )?;
         builder.world_mut().insert_resource(Self(self.0.clone(), Some(edition)));
-        let mut scope = WorldScope { builder: &mut builder, handlers: Default::default() };
+        builder.world_mut().init_resource::<PacketHandlers>();
+        let mut scope = WorldScope { builder: &mut builder };
         self.0.plugins.iter().for_each(|plugin| plugin.build_world(&mut scope));
-        let receive = SystemSpec::new(systems::PACKETS, Phase::Receive, scope.handlers.into_system());
+        let receive = SystemSpec::new(systems::PACKETS, Phase::Receive, packets::receive);
         builder.add_system(receive.after(systems::RELOAD).essential());
         let follow = SystemSpec::new(systems::RELOAD, Phase::Receive, reload::follow);
         builder.add_system(follow.after_with(hylith_world::systems::TASKS, OrderPriority::CLOSEST).essential());
