@@ -5,8 +5,8 @@ use bson::Document;
 
 use crate::registry::{self, Registry};
 use crate::{
-    AddReason, Codec, EntityHandle, GameEvent, Label, OrderError, Raised, RemoveReason, SystemSpec, events, lifecycle,
-    saved,
+    AddReason, Codec, EntityHandle, GameEvent, Label, OrderError, Phase, Raised, RemoveReason, SystemSpec, events,
+    lifecycle, saved,
 };
 
 mod sealed {
@@ -26,6 +26,9 @@ pub trait Store: sealed::Sealed {
 
     /// The names of the ticking systems that are not switched off, in running order.
     fn system_names(&self) -> Vec<Label>;
+
+    /// As [`Store::system_names`], with the phase of each.
+    fn schedule(&self) -> Vec<(Phase, Label)>;
 
     /// Gives an event to its handlers, in order, and returns it as they left it.
     fn raise<E: GameEvent>(&mut self, event: E) -> Raised<E>;
@@ -98,8 +101,13 @@ impl Store for World {
     }
 
     fn system_names(&self) -> Vec<Label> {
-        let plan = self.get_resource::<Registry>().into_iter().flat_map(|registry| &*registry.ticking);
-        plan.filter(|entry| !entry.state.lock().off).map(|entry| entry.spec.name.clone()).collect()
+        self.schedule().into_iter().map(|(_, name)| name).collect()
+    }
+
+    fn schedule(&self) -> Vec<(Phase, Label)> {
+        let Some(registry) = self.get_resource::<Registry>() else { return Vec::new() };
+        let running = registry.ticking.iter().filter(|entry| !entry.state.lock().off);
+        running.map(|entry| (entry.spec.phase, entry.spec.name.clone())).collect()
     }
 
     fn raise<E: GameEvent>(&mut self, event: E) -> Raised<E> {

@@ -25,19 +25,17 @@
 //!     Ok(())
 //! }
 //! ```
+//!
+//! Only what this crate exports is stable. The `hylith-*` crates behind it may change in any release.
+//!
+//! The default feature `cli` builds the `hylith` command and everything that it uses. Without it, choose from the
+//! features `builder`, `map` and `editor`, whose plugins [`server()`] then adds, and `network`, `dashboard` and `bot`.
+
+mod modules;
 
 use std::path::PathBuf;
 
-pub use {
-    hylith_auth as auth, hylith_blocks as blocks, hylith_bot as bot, hylith_builder as builder, hylith_care as care,
-    hylith_check as check, hylith_combat as combat, hylith_content as content, hylith_dashboard as dashboard,
-    hylith_ecs as ecs, hylith_editor as editor, hylith_interactions as interactions, hylith_items as items,
-    hylith_map as map, hylith_net as net, hylith_network as network, hylith_npc as npc, hylith_npc_assets as bestiary,
-    hylith_packs as packs, hylith_physics as physics, hylith_play as play, hylith_protocol as protocol,
-    hylith_replication as replication, hylith_server as server, hylith_spawn_sim as sandbox,
-    hylith_spawning as spawning, hylith_storage as storage, hylith_voxel as voxel, hylith_world as world,
-    hylith_worldgen as worldgen,
-};
+pub use modules::*;
 
 /// What most plugins use. It brings the name `bevy_ecs` into scope too, which that crate's derive macros need.
 pub mod prelude {
@@ -47,18 +45,18 @@ pub mod prelude {
     };
     pub use glam::DVec3;
     pub use hylith_blocks::{BlockTicks, Light};
-    pub use hylith_combat::Effects;
+    pub use hylith_combat::{Attack, Damage, Death, Effects, Health, Stats, hurt};
     pub use hylith_ecs::{
         AddReason, Cancellable, Codec, ComponentChanged, Delta, EntityAdded, EntityHandle, EntityRemoving, Filter,
         GameEvent, OrderPriority, Phase, Raised, RemoveReason, RunMode, Store, StoreCommands, SystemSpec,
     };
-    pub use hylith_items::Item;
+    pub use hylith_items::{Inventory, Item, Stack};
     pub use hylith_net::{AuthMode, Close};
     pub use hylith_physics::{BoundingBox, CollisionResult, PositionData};
     pub use hylith_play::{Chat, Player, PlayerJoin, drain_players, move_to_world, teleport};
     pub use hylith_server::{
-        Call, Command, CommandError, ContentReloaded, NameMatch, Plugin, Sender, Server, ServerScope, Session,
-        WorldScope, broadcast,
+        Call, Command, CommandError, ContentReloaded, NameMatch, Plugin, PluginList, Sender, Server, ServerScope,
+        Session, WorldScope, broadcast,
     };
     pub use hylith_storage::WorldConfig;
     pub use hylith_voxel::{BlockId, BlockPos, ChunkPos, Column, Rotation};
@@ -73,14 +71,23 @@ pub mod prelude {
 
 /// Begins a server that works in `dir` and has Hylith's own plugins.
 pub fn server(dir: impl Into<PathBuf>) -> server::ServerBuilder {
-    server::ServerBuilder::new(dir)
+    let server = server::ServerBuilder::new(dir)
         .plugin(server::ServerCommands)
         .plugin(play::PlayPlugin::default())
         .plugin(blocks::BlocksPlugin::default())
-        .plugin(interactions::InteractionsPlugin::default())
+        .plugin(hylith_interactions::InteractionsPlugin::default())
         .plugin(npc::NpcPlugin::default())
-        .plugin(spawning::SpawningPlugin::default())
-        .plugin(builder::BuilderPlugin::default())
-        .plugin(map::MapPlugin::default())
-        .plugin(editor::EditorPlugin::default())
+        .plugin(spawning::SpawningPlugin::default());
+    #[cfg(feature = "builder")]
+    let server = server.plugin(builder::BuilderPlugin::default());
+    #[cfg(feature = "map")]
+    let server = server.plugin(map::MapPlugin::default());
+    #[cfg(feature = "editor")]
+    let server = server.plugin(hylith_editor::EditorPlugin::default());
+    server
 }
+
+/// Compiles the examples in the tutorial.
+#[cfg(all(doctest, feature = "map"))]
+#[doc = include_str!("../../../docs/plugins.md")]
+struct Tutorial;

@@ -6,9 +6,9 @@ use std::alloc::System;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use hylith::bot::{Bot, Connector, Profile};
-use hylith::net::AuthMode;
-use hylith::server::Server;
+use hylith_bot::{Bot, Connector, Profile};
+use hylith_net::AuthMode;
+use hylith_server::Server;
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 use tokio::task::JoinSet;
 

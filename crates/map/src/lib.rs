@@ -10,6 +10,7 @@ mod tiles;
 use hylith_ecs::{Phase, SystemSpec};
 use hylith_server::{Plugin, WorldScope};
 
+pub use markers::{MapMarkers, Marker};
 pub use paint::Surface;
 pub use picture::{TILE_COLUMNS, WorldPicture, write_png};
 
@@ -19,7 +20,7 @@ pub mod systems {
     pub const WELCOME: &str = "map::welcome";
     /// Send: has columns drawn, and sends them.
     pub const TILES: &str = "map::tiles";
-    /// Send: the markers of the spawn point and of other players.
+    /// Send: the markers of the spawn point, of other players and of plugins.
     pub const MARKERS: &str = "map::markers";
 }
 
@@ -33,6 +34,7 @@ impl Plugin for MapPlugin {
         use hylith_play::systems::STREAM;
 
         scope.world_mut().init_resource::<tiles::Tiles>();
+        scope.world_mut().init_resource::<MapMarkers>();
         scope.on_packet(tiles::on_visible);
         scope.on_packet(tiles::on_view_radius);
         scope.on_packet(teleport::to_position);

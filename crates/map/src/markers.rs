@@ -1,4 +1,6 @@
-//! The markers on the map and the compass: the spawn point, and other players.
+//! The markers on the map and the compass: the spawn point, other players, and those that plugins add.
+
+use std::collections::BTreeMap;
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
@@ -8,82 +10,178 @@ use hylith_world::{Spawn, TICKS_PER_SECOND, Tick, Transform, WorldSettings};
 use rustc_hash::FxHashMap;
 use uuid::Uuid;
 
-use crate::tiles::Atlas;
+use crate::tiles::ClientMap;
 
-pub(crate) const SPAWN: &str = "Spawn";
-pub(crate) const PLAYER: &str = "Player-";
-/// The blocks and the radians of yaw after which a marker is sent again, and the seconds after which any change is.
-const FAR: f64 = 5.0;
-const TURNED: f32 = 0.05;
-const CATCH_UP: u64 = 10;
-/// The seconds between two updates of a marker that only the compass shows.
-const COMPASS: u64 = 5;
+/// The id of the spawn point's marker.
+pub(crate) const SPAWN_ID: &str = "Spawn";
+/// What the id of a player's marker starts with. Their UUID follows.
+pub(crate) const PLAYER_PREFIX: &str = "Player-";
+/// What clients are told that the id of a plugin's marker starts with, so that it cannot clash with the others.
+pub(crate) const PLUGIN_PREFIX: &str = "Plugin-";
+/// A player's marker is sent again once they have moved this many blocks.
+const RESEND_DISTANCE: f64 = 5.0;
+/// A player's marker is sent again once they have turned by this many radians.
+const RESEND_YAW: f32 = 0.05;
+/// The seconds after which a smaller change is sent too.
+const EXACT_INTERVAL_SECONDS: u64 = 10;
+/// The seconds between two updates while the map is closed, and only the compass shows markers.
+const COMPASS_INTERVAL_SECONDS: u64 = 5;
 
-/// Where one client believes the others to be.
+/// The markers that plugins have put on one world's map, as a resource. They show at any distance, clients learn of a
+/// change within a second, and they are not saved.
+#[derive(Resource, Debug, Default)]
+pub struct MapMarkers {
+    /// Each marker, with the revision at which it was set.
+    by_id: BTreeMap<String, (Marker, u64)>,
+    revision: u64,
+}
+
+/// A named place on the map and the compass.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Marker {
+    /// The text beside it.
+    pub name: String,
+    /// The file name of one of the client's marker images, such as `Spawn.png`.
+    pub image: String,
+    /// Where it is. A marker beyond the world's limit is not shown.
+    pub position: DVec3,
+    /// The players who see it, or `None` for all.
+    pub visible_to: Option<Vec<Uuid>>,
+}
+
+/// The markers that one client has been sent.
 #[derive(Component, Default)]
-pub(crate) struct Markers {
+pub(crate) struct SentMarkers {
     has_spawn: bool,
+    /// The position and the yaw of each other player.
     players: FxHashMap<Uuid, (DVec3, f32)>,
+    /// The revision of each of the plugins' markers.
+    from_plugins: FxHashMap<String, u64>,
+}
+
+impl Marker {
+    /// A marker that every player in the world sees.
+    pub fn new(name: impl Into<String>, image: impl Into<String>, position: DVec3) -> Self {
+        Self { name: name.into(), image: image.into(), position, visible_to: None }
+    }
+
+    pub(crate) fn is_visible_to(&self, player: Uuid) -> bool {
+        Transform::is_possible(self.position) && self.visible_to.as_ref().is_none_or(|all| all.contains(&player))
+    }
+}
+
+impl MapMarkers {
+    /// Adds a marker, or replaces the one with this id.
+    pub fn set(&mut self, id: impl Into<String>, marker: Marker) {
+        self.revision += 1;
+        self.by_id.insert(id.into(), (marker, self.revision));
+    }
+
+    /// The marker with this id.
+    pub fn get(&self, id: &str) -> Option<&Marker> {
+        self.by_id.get(id).map(|(marker, _)| marker)
+    }
+
+    /// Removes a marker, and returns it if there was one.
+    pub fn remove(&mut self, id: &str) -> Option<Marker> {
+        self.by_id.remove(id).map(|(marker, _)| marker)
+    }
 }
 
 pub(crate) fn send(
-    mut viewers: Query<(Entity, &Session, &Transform, &Atlas, &mut Markers)>,
-    players: Query<(Entity, &Session, &Transform), With<Atlas>>,
-    (spawn, settings, tick): (Res<Spawn>, Res<WorldSettings>, Res<Tick>),
+    mut viewers: Query<(Entity, &Session, &Transform, &ClientMap, &mut SentMarkers)>,
+    players: Query<(Entity, &Session, &Transform), With<ClientMap>>,
+    (spawn, settings, tick, from_plugins): (Res<Spawn>, Res<WorldSettings>, Res<Tick>, Res<MapMarkers>),
 ) {
-    for (viewer, session, own, atlas, mut markers) in
-        viewers.iter_mut().filter(|_| settings.switches.is_compass_updating)
-    {
-        let beat = tick.number + u64::from(viewer.index_u32());
-        if !beat.is_multiple_of(TICKS_PER_SECOND.into()) {
+    if !settings.switches.is_compass_updating {
+        return;
+    }
+    for (viewer, session, own, map, mut sent) in &mut viewers {
+        // Each viewer is updated once a second, and the entity's index spreads them over the ticks.
+        let offset_tick = tick.number + u64::from(viewer.index_u32());
+        if !offset_tick.is_multiple_of(TICKS_PER_SECOND.into()) {
             continue;
         }
-        let (mut before, mut added) = (std::mem::take(&mut markers.players), Vec::new());
-        if !std::mem::replace(&mut markers.has_spawn, true) {
-            added.push(marker(SPAWN.into(), "Spawn", "Spawn.png", &spawn.for_player(session.client().uuid)));
+        let mut added = Vec::new();
+        if !sent.has_spawn {
+            sent.has_spawn = true;
+            let point = spawn.for_player(session.client().uuid);
+            added.push(to_packet(SPAWN_ID.into(), "Spawn", "Spawn.png", point.position, point.look));
         }
-        let second = beat / u64::from(TICKS_PER_SECOND);
-        let (is_exact, is_resting) =
-            (second.is_multiple_of(CATCH_UP), !atlas.is_open && !second.is_multiple_of(COMPASS));
-        let is_in_range =
-            |other: &Transform| (other.position - own.position).with_y(0.0).length() <= f64::from(32 * atlas.radius);
-        for (_, other, place) in players.iter().filter(|&(other, _, place)| other != viewer && is_in_range(place)) {
+
+        let second = offset_tick / u64::from(TICKS_PER_SECOND);
+        let sends_moves = map.is_open || second.is_multiple_of(COMPASS_INTERVAL_SECONDS);
+        let sends_small_moves = second.is_multiple_of(EXACT_INTERVAL_SECONDS);
+        let mut no_longer_seen = std::mem::take(&mut sent.players);
+        for (entity, other, place) in &players {
+            if entity == viewer || (place.position - own.position).with_y(0.0).length() > f64::from(32 * map.radius) {
+                continue;
+            }
             let (uuid, now) = (other.client().uuid, (place.position, place.look.yaw));
-            let holds = |then: &(DVec3, f32)| {
-                is_resting
-                    || *then == now
-                    || !is_exact && then.0.distance(now.0) < FAR && (then.1 - now.1).abs() < TURNED
+            let is_out_of_date = |(position, yaw): (DVec3, f32)| {
+                let is_large = position.distance(now.0) >= RESEND_DISTANCE || (yaw - now.1).abs() >= RESEND_YAW;
+                sends_moves && (position, yaw) != now && (is_large || sends_small_moves)
             };
-            let known = before.remove(&uuid).filter(holds);
-            added.extend(known.is_none().then(|| player(other, place)));
-            markers.players.insert(uuid, known.unwrap_or(now));
+            let known = match no_longer_seen.remove(&uuid) {
+                Some(before) if !is_out_of_date(before) => before,
+                _ => {
+                    added.push(player_marker(other, place));
+                    now
+                }
+            };
+            sent.players.insert(uuid, known);
         }
-        if added.len() + before.len() > 0 {
-            let removed_markers = Some(before.into_keys().map(|uuid| format!("{PLAYER}{uuid}")).collect());
-            session.link().send(&UpdateWorldMap { chunks: None, added_markers: Some(added), removed_markers });
+
+        let mut removed: Vec<_> = no_longer_seen.into_keys().map(|uuid| format!("{PLAYER_PREFIX}{uuid}")).collect();
+        sent.update_from_plugins(&from_plugins, session.client().uuid, &mut added, &mut removed);
+        if !added.is_empty() || !removed.is_empty() {
+            let update = UpdateWorldMap { chunks: None, added_markers: Some(added), removed_markers: Some(removed) };
+            session.link().send(&update);
         }
     }
 }
 
-fn player(session: &Session, place: &Transform) -> MapMarker {
-    let (client, image) = (session.client(), |name: &str| Some(name.to_owned()));
-    let heights = HeightDeltaIconComponent {
-        up_delta: 12,
-        up_image: image("PlayerAbove.png"),
-        down_delta: 12,
-        down_image: image("PlayerBelow.png"),
-    };
-    let components = Some(vec![PlayerMarkerComponent { player_id: client.uuid }.into(), heights.into()]);
-    MapMarker { components, ..marker(format!("{PLAYER}{}", client.uuid), &client.name, "Player.png", place) }
+impl SentMarkers {
+    fn update_from_plugins(
+        &mut self,
+        markers: &MapMarkers,
+        viewer: Uuid,
+        added: &mut Vec<MapMarker>,
+        removed: &mut Vec<String>,
+    ) {
+        let is_visible = |id: &str| markers.get(id).is_some_and(|marker| marker.is_visible_to(viewer));
+        let gone = self.from_plugins.extract_if(|id, _| !is_visible(id));
+        removed.extend(gone.map(|(id, _)| format!("{PLUGIN_PREFIX}{id}")));
+        for (id, (marker, revision)) in &markers.by_id {
+            if self.from_plugins.get(id) != Some(revision) && marker.is_visible_to(viewer) {
+                self.from_plugins.insert(id.clone(), *revision);
+                let id = format!("{PLUGIN_PREFIX}{id}");
+                added.push(to_packet(id, &marker.name, &marker.image, marker.position, Direction::default()));
+            }
+        }
+    }
 }
 
-fn marker(id: String, name: &str, image: &str, place: &Transform) -> MapMarker {
-    let DVec3 { x, y, z } = place.position;
+fn player_marker(session: &Session, place: &Transform) -> MapMarker {
+    let client = session.client();
+    let height_icons = HeightDeltaIconComponent {
+        up_delta: 12,
+        up_image: Some("PlayerAbove.png".into()),
+        down_delta: 12,
+        down_image: Some("PlayerBelow.png".into()),
+    };
+    let components = Some(vec![PlayerMarkerComponent { player_id: client.uuid }.into(), height_icons.into()]);
+    let id = format!("{PLAYER_PREFIX}{}", client.uuid);
+    MapMarker { components, ..to_packet(id, &client.name, "Player.png", place.position, place.look) }
+}
+
+fn to_packet(id: String, name: &str, image: &str, DVec3 { x, y, z }: DVec3, facing: Direction) -> MapMarker {
     MapMarker {
         id,
         name: Some(FormattedMessage::text(name)),
         marker_image: image.into(),
-        transform: packets::Transform { position: Some(Position { x, y, z }), orientation: Some(place.look) },
+        transform: packets::Transform { position: Some(Position { x, y, z }), orientation: Some(facing) },
         ..MapMarker::default()
     }
 }

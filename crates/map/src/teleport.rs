@@ -9,14 +9,17 @@ use hylith_server::{Server, Session};
 use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, Entities, Spawn, Transform};
 
-use crate::markers::{PLAYER, SPAWN};
+use crate::MapMarkers;
+use crate::markers::{PLAYER_PREFIX, PLUGIN_PREFIX, SPAWN_ID};
 
+/// The permission to teleport by clicking on a marker.
 const TO_MARKER: &str = "hytale.world_map.teleport.marker";
+/// The permission to teleport by clicking anywhere.
 const TO_POSITION: &str = "hytale.world_map.teleport.coordinate";
 
 /// On a player whose destination is being loaded. They get one at a time.
 #[derive(Component)]
-struct UnderWay;
+struct TeleportPending;
 
 pub(crate) fn offer(world: &World, welcome: &mut Raised<Welcome>) {
     let has = |node| {
@@ -29,46 +32,61 @@ pub(crate) fn offer(world: &World, welcome: &mut Raised<Welcome>) {
     (map.enabled, map.allow_teleport_to_markers, map.allow_teleport_to_coordinates) = (true, to_markers, to_positions);
 }
 
-/// Load bots part from each other this way. An insecure server lets them, from its own machine, since there anyone can
-/// claim to be an operator anyway.
-fn may(world: &World, player: Entity, node: &str) -> bool {
-    let parts = world.get_entity(player).ok().and_then(|player| player.get_components::<(&Session, &Player)>().ok());
-    parts.filter(|(_, own)| own.is_playing() && world.get::<UnderWay>(player).is_none()).is_some_and(
-        |(session, own)| {
-            let (server, client) = (world.resource::<Server>(), session.client());
-            own.game_mode() == GameMode::Creative && server.allows(client.uuid, node)
-                || node == TO_POSITION && !server.is_authenticated() && client.address.ip().to_canonical().is_loopback()
-        },
-    )
+fn may_teleport(world: &World, player: Entity, node: &str) -> bool {
+    let (Some(session), Some(state)) = (world.get::<Session>(player), world.get::<Player>(player)) else {
+        return false;
+    };
+    if !state.is_playing() || world.get::<TeleportPending>(player).is_some() {
+        return false;
+    }
+    let (server, client) = (world.resource::<Server>(), session.client());
+    // Load-testing bots spread out by teleporting. An insecure server allows that from its own machine, since anyone
+    // there can claim to be an operator anyway.
+    let is_local_bot = !server.is_authenticated() && client.address.ip().to_canonical().is_loopback();
+    (state.game_mode() == GameMode::Creative && server.allows(client.uuid, node))
+        || (node == TO_POSITION && is_local_bot)
 }
 
 pub(crate) fn to_position(world: &mut World, player: Entity, asked: &TeleportToWorldMapPosition) {
     // The map's y is the world's z.
     let pos = BlockPos::new(asked.x, 0, asked.y);
-    if !may(world, player, TO_POSITION) || !Transform::is_possible(pos.center()) {
+    if !may_teleport(world, player, TO_POSITION) || !Transform::is_possible(pos.center()) {
         return;
     }
-    world.entity_mut(player).insert(UnderWay);
+    world.entity_mut(player).insert(TeleportPending);
     Chunks::when_loaded(world, pos.chunk(), move |world, _| {
-        world.get_entity_mut(player).into_iter().for_each(|mut player| _ = player.remove::<UnderWay>());
+        if let Ok(mut player) = world.get_entity_mut(player) {
+            player.remove::<TeleportPending>();
+        }
         if let Some(column) = world.resource::<Chunks>().column(pos.chunk()) {
-            go(world, player, pos.center().with_y(f64::from(column.height(pos.x, pos.z).unwrap_or(0) + 2)));
+            move_player(world, player, pos.center().with_y(f64::from(column.height(pos.x, pos.z).unwrap_or(0) + 2)));
         }
     });
 }
 
 pub(crate) fn to_marker(world: &mut World, player: Entity, asked: &TeleportToWorldMapMarker) {
-    let other = || {
-        let other = world.resource::<Entities>().by_uuid(asked.id.strip_prefix(PLAYER)?.parse().ok()?)?;
-        world.get::<Player>(other).and(world.get::<Transform>(other)).copied()
-    };
-    let spawn = || Some(world.resource::<Spawn>().for_player(world.get::<Session>(player)?.client().uuid));
-    if let Some(place) = if asked.id == SPAWN { spawn() } else { other() }.filter(|_| may(world, player, TO_MARKER)) {
-        go(world, player, place.position);
+    if may_teleport(world, player, TO_MARKER)
+        && let Some(position) = marker_position(world, player, &asked.id)
+    {
+        move_player(world, player, position);
     }
 }
 
-fn go(world: &mut World, player: Entity, position: DVec3) {
+fn marker_position(world: &World, viewer: Entity, id: &str) -> Option<DVec3> {
+    let viewer = world.get::<Session>(viewer)?.client().uuid;
+    if id == SPAWN_ID {
+        return Some(world.resource::<Spawn>().for_player(viewer).position);
+    }
+    if let Some(id) = id.strip_prefix(PLUGIN_PREFIX) {
+        let marker = world.resource::<MapMarkers>().get(id)?;
+        return if marker.is_visible_to(viewer) { Some(marker.position) } else { None };
+    }
+    let other = world.resource::<Entities>().by_uuid(id.strip_prefix(PLAYER_PREFIX)?.parse().ok()?)?;
+    world.get::<Player>(other)?;
+    Some(world.get::<Transform>(other)?.position)
+}
+
+fn move_player(world: &mut World, player: Entity, position: DVec3) {
     if let Some(&(mut place)) = world.get::<Transform>(player) {
         place.position = position;
         teleport(world, player, place);

@@ -10,7 +10,7 @@ use hylith_world::{Chunks, LoadedColumn, TICKS_PER_SECOND, Tick, Transform};
 use rustc_hash::FxHashMap;
 
 use crate::Surface;
-use crate::markers::Markers;
+use crate::markers::SentMarkers;
 
 /// How many columns of one world may be waiting for a worker, so that land that players walk on comes first.
 const MOST_JOBS: usize = 16;
@@ -41,7 +41,7 @@ struct Tile {
 
 /// The version of each column that one client's map has.
 #[derive(Component, Default)]
-pub(crate) struct Atlas {
+pub(crate) struct ClientMap {
     pub(crate) radius: i32,
     pub(crate) is_open: bool,
     sent: FxHashMap<ChunkPos, u32>,
@@ -54,18 +54,18 @@ impl Default for Tiles {
 }
 
 pub(crate) fn open(world: &mut World, player: Entity) {
-    world.entity_mut(player).insert((Atlas::default(), Markers::default()));
+    world.entity_mut(player).insert((ClientMap::default(), SentMarkers::default()));
     on_view_radius(world, player, &ViewRadius::default());
 }
 
 /// The view has already taken the new radius, since `PlayPlugin` comes first.
 pub(crate) fn on_view_radius(world: &mut World, player: Entity, _: &ViewRadius) {
     let radius = (2 * i32::from(hylith_play::view_radius(world, player).unwrap_or(0))).clamp(3, 32);
-    world.get_mut::<Atlas>(player).into_iter().for_each(|mut atlas| atlas.radius = radius);
+    world.get_mut::<ClientMap>(player).into_iter().for_each(|mut map| map.radius = radius);
 }
 
 pub(crate) fn on_visible(world: &mut World, player: Entity, report: &UpdateWorldMapVisible) {
-    world.get_mut::<Atlas>(player).into_iter().for_each(|mut atlas| atlas.is_open = report.visible);
+    world.get_mut::<ClientMap>(player).into_iter().for_each(|mut map| map.is_open = report.visible);
 }
 
 /// A reload may have changed the colours.
@@ -76,7 +76,7 @@ pub(crate) fn redraw(world: &mut World, reload: &mut hylith_ecs::Raised<ContentR
 }
 
 pub(crate) fn send(
-    mut players: Query<(Entity, &Session, &Transform, &mut Atlas)>,
+    mut players: Query<(Entity, &Session, &Transform, &mut ClientMap)>,
     loaded: Query<&LoadedColumn, Added<LoadedColumn>>,
     (mut tiles, chunks): (ResMut<Tiles>, Res<Chunks>),
     (server, tick): (Res<Server>, Res<Tick>),
@@ -85,13 +85,13 @@ pub(crate) fn send(
     for pos in chunks.updates().iter().map(|&(pos, _)| pos).chain(loaded.iter().map(|column| column.pos)) {
         tiles.known.entry(pos).and_modify(|tile| tile.is_fresh = false);
     }
-    for (player, session, transform, mut atlas) in &mut players {
-        let ((ticks, most), link) = (PACE[usize::from(atlas.is_open)], session.link());
+    for (player, session, transform, mut map) in &mut players {
+        let ((ticks, most), link) = (PACE[usize::from(map.is_open)], session.link());
         if !(tick.number + u64::from(player.index_u32())).is_multiple_of(ticks) || !link.has_room(Channel::WorldMap) {
             continue;
         }
-        let (middle, radius) = (ChunkPos::containing(transform.position), atlas.radius);
-        let gone = atlas.sent.extract_if(|pos, _| pos.distance_squared(middle) > (radius as u64 + 1).pow(2));
+        let (middle, radius) = (ChunkPos::containing(transform.position), map.radius);
+        let gone = map.sent.extract_if(|pos, _| pos.distance_squared(middle) > (radius as u64 + 1).pow(2));
         let gone: Vec<_> = gone.map(|(pos, _)| MapChunk { chunk_x: pos.x, chunk_z: pos.z, image: None }).collect();
         if !gone.is_empty() {
             link.send(&UpdateWorldMap { chunks: Some(gone), ..UpdateWorldMap::default() });
@@ -99,11 +99,10 @@ pub(crate) fn send(
         let mut left = most;
         for pos in hylith_play::nearest_first(middle, radius as u8) {
             let tile = tiles.want(pos, tick.number, left > 0, &chunks, &server);
-            if let Some(frames) =
-                tile.frames.as_ref().filter(|_| left > 0 && atlas.sent.get(&pos) != Some(&tile.version))
+            if let Some(frames) = tile.frames.as_ref().filter(|_| left > 0 && map.sent.get(&pos) != Some(&tile.version))
             {
                 link.send_frames(frames);
-                atlas.sent.insert(pos, tile.version);
+                map.sent.insert(pos, tile.version);
                 left -= 1;
             }
         }

@@ -19,8 +19,8 @@ mod workers;
 
 pub use builder::{MadeByGame, OpenError, WorldBuilder, new_world_config};
 pub use chunks::{
-    BlockEntity, CellChanged, ChunkFlags, ChunkStats, Chunks, ColumnStatus, EditError, LoadedColumn, SectionChanged,
-    SetBlockFlags, Unavailable,
+    BlockEntity, CellChanged, ChunkFlag, ChunkFlags, ChunkStats, Chunks, ColumnStatus, EditError, FlagError,
+    LoadedColumn, SectionChanged, SetBlockFlags, Unavailable,
 };
 pub use clock::{GameClock, TICK, TICKS_PER_SECOND, Tick};
 pub use entities::*;

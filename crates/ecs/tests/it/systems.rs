@@ -136,7 +136,7 @@ fn an_event_that_raises_itself_ends() {
 fn a_handler_that_panics_cancels_the_event_however_often_it_has_failed() {
     let guard = SystemSpec::on("guard", |_, knock: &mut Raised<Knock>| assert_ne!(knock.0, 0, "on purpose"));
     let audit = SystemSpec::on("audit", |world, knock: &mut Raised<Knock>| note(world, knock.is_cancelled()));
-    let world = &mut world([guard, audit.after("guard")]);
+    let world = &mut world([guard, audit.last()]);
     for _ in 0..30 {
         assert!(world.raise(Knock(0)).allowed().is_none());
         assert_eq!(noted(world), "true");

@@ -6,8 +6,8 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hylith::protocol::packets::VERSION;
-use hylith::world::TICK;
+use hylith_protocol::packets::VERSION;
+use hylith_world::TICK;
 use quinn::crypto::rustls::QuicServerConfig;
 use quinn::{Endpoint, RecvStream, SendStream};
 use rustls::pki_types::PrivateKeyDer;
@@ -32,7 +32,7 @@ pub(crate) fn measure(clients: usize, [down, up]: [usize; 2]) -> Result<f64> {
         let mut running = Vec::new();
         for first in (0..clients).step_by(CLIENTS_A_SOCKET) {
             let mut endpoint = Endpoint::client((Ipv4Addr::LOCALHOST, 0).into())?;
-            endpoint.set_default_client_config(hylith::net::client_config()?.0);
+            endpoint.set_default_client_config(hylith_net::client_config()?.0);
             for _ in first..clients.min(first + CLIENTS_A_SOCKET) {
                 let (send, receive) = endpoint.connect(address, "localhost")?.await?.open_bi().await?;
                 running.extend([tokio::spawn(step(send, up)), tokio::spawn(drain(receive))]);

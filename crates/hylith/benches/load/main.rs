@@ -12,7 +12,7 @@ mod window;
 
 use std::time::{Duration, Instant};
 
-use hylith::bot::{LoadOptions, LoadReport, Scenario, run_load};
+use hylith_bot::{LoadOptions, LoadReport, Scenario, run_load};
 use served::Served;
 use window::{Sample, Window};
 

@@ -83,7 +83,7 @@ fn write_mod(dir: &Path, npcs: usize) -> Result<()> {
     write("manifest.json", json!({"Group": "Hylith", "Name": "Bench", "ServerVersion": "*"}))?;
     let cap = npcs + npcs / 40;
     write("Server/GameplayConfigs/Default.json", json!({"Parent": "super", "MaxEnvironmentalNPCSpawns": cap}))?;
-    for name in hylith::content::Content::starter()?.environment_names().filter(|name| name.starts_with("Env_Zone")) {
+    for name in hylith_content::Content::starter()?.environment_names().filter(|name| name.starts_with("Env_Zone")) {
         write(&format!("Server/Environments/{name}.json"), json!({"Parent": "super", "SpawnDensity": 1}))?;
     }
     Ok(())

@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use hylith::care::{
+use hylith_care::{
     BackupError, BackupPolicy, create_backup, list_backups, lock_universe, restore_backup, restore_player,
 };
-use hylith::server::ServerBuilder;
+use hylith_server::ServerBuilder;
 use serde_json::json;
 
 use crate::{Failure, Outcome, exit_code};

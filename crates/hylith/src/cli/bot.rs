@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use hylith::bot::{LoadOptions, Scenario, run_load};
+use hylith_bot::{LoadOptions, Scenario, run_load};
 use tokio::runtime::Builder;
 
 use crate::{Failure, Outcome, address, exit_code, signals};

@@ -3,8 +3,8 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 
-use hylith::packs::Severity;
 use hylith_check::{self as check, Options, Report};
+use hylith_packs::Severity;
 
 use crate::{Failure, Outcome, check_watch, exit_code};
 

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::thread;
 
-use hylith::server::Server;
+use hylith_server::Server;
 use tokio::sync::oneshot;
 
 use crate::lines::{self, BadLine};

@@ -2,8 +2,8 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 
-use hylith::dashboard::{DashboardPlugin, LogTail};
-use hylith::server::ServerBuilder;
+use hylith_dashboard::{DashboardPlugin, LogTail};
+use hylith_server::ServerBuilder;
 
 use crate::{Failure, logging};
 

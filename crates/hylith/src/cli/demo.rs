@@ -3,9 +3,9 @@
 use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 use std::time::Duration;
 
-use hylith::bot::{LoadOptions, Scenario, run_load};
-use hylith::net::AuthMode;
-use hylith::server::Running;
+use hylith_bot::{LoadOptions, Scenario, run_load};
+use hylith_net::AuthMode;
+use hylith_server::Running;
 use serde_json::json;
 
 use crate::{Failure, Outcome, address, dashboard, logging, serve};
@@ -32,7 +32,7 @@ pub(crate) fn run(args: &Args) -> Outcome {
     let (_log, tail) = logging::start(&[], None);
     let dir = tempfile::Builder::new().prefix("hylith-demo-").tempdir()?;
     let everyone_builds = json!({"groups": {"hytale:Adventurer": {"permissions": ["hytale.command.*"]}}});
-    hylith::storage::write_json(dir.path().join("permissions.json"), &everyone_builds).map_err(Failure::new)?;
+    hylith_storage::write_json(dir.path().join("permissions.json"), &everyone_builds).map_err(Failure::new)?;
     tracing::info!("The demo's world is in {}, which is removed at the end.", dir.path().display());
 
     let is_free = |port| UdpSocket::bind((Ipv4Addr::LOCALHOST, port)).is_ok();

@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use hylith::bestiary::Bestiary;
-use hylith::content::{Content, ContentError, PackOptions, Recording};
-use hylith::packs::{Diagnostic, Severity};
-use hylith::storage::WorldDir;
-use hylith::worldgen::{self, Selection};
+use hylith_content::{Content, ContentError, PackOptions, Recording};
+use hylith_npc_assets::Bestiary;
+use hylith_packs::{Diagnostic, Severity};
+use hylith_storage::WorldDir;
+use hylith_worldgen::Selection;
 use serde_json::{Value, json};
 
 use crate::{Failure, Outcome, exit_code, inert, serve};
@@ -80,7 +80,7 @@ fn find_lost_data(args: &serve::Args) -> Vec<Diagnostic> {
     let (backup_dir, mut findings) = (args.backup_dir(), Vec::new());
     for world in worlds(&args.universe) {
         let help = format!("run `hylith world repair {}` before you start the server", world.display());
-        match hylith::care::find_missing_chunks(&world, backup_dir.as_deref()) {
+        match hylith_care::find_missing_chunks(&world, backup_dir.as_deref()) {
             Ok(missing) => {
                 for damage in missing {
                     findings.push(Diagnostic::error("lost-chunks", damage.to_string()).with_help(help.clone()));
@@ -89,7 +89,7 @@ fn find_lost_data(args: &serve::Args) -> Vec<Diagnostic> {
             Err(error) => findings.push(Diagnostic::error("lost-chunks", error.to_string())),
         }
     }
-    let players = hylith::care::find_damaged_players(&args.universe).unwrap_or_else(|error| vec![error.to_string()]);
+    let players = hylith_care::find_damaged_players(&args.universe).unwrap_or_else(|error| vec![error.to_string()]);
     findings.extend(players.into_iter().map(|problem| Diagnostic::error("damaged-player", problem)));
     findings
 }
@@ -181,10 +181,10 @@ fn examine_world(path: &Path, content: &Content) -> Option<Diagnostic> {
         Err(error) => return Some(Diagnostic::error("world", error.to_string())),
     };
     let (config, plugin) = (dir.config(), dir.config().plugin().clone().into());
-    let finding = match worldgen::from_config(config.world_gen(), &plugin, config.seed().unwrap_or(0), content) {
+    let finding = match hylith_worldgen::from_config(config.world_gen(), &plugin, config.seed().unwrap_or(0), content) {
         Ok(Selection::Ready { .. }) => return None,
         Ok(Selection::Unavailable { type_name }) => {
-            Diagnostic::warning("no-generator", worldgen::opt_in_hint(&type_name))
+            Diagnostic::warning("no-generator", hylith_worldgen::opt_in_hint(&type_name))
         }
         Err(error) => Diagnostic::error("world", error.to_string()),
     };

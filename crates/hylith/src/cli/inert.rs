@@ -1,6 +1,6 @@
 //! The features that packs have assets for, and that Hylith does not run.
 
-use hylith::packs::{Diagnostic, Pack, Packs};
+use hylith_packs::{Diagnostic, Pack, Packs};
 
 /// How many packs a finding names.
 const MOST_NAMED: usize = 5;

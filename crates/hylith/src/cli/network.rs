@@ -1,7 +1,7 @@
 //! The flags that join a network of servers.
 
-use hylith::network::{NetworkPlugin, Options};
-use hylith::server::ServerBuilder;
+use hylith_network::{NetworkPlugin, Options};
+use hylith_server::ServerBuilder;
 
 use crate::Failure;
 

@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::io::{self, Write};
 
-use hylith::protocol::packets::PacketType;
+use hylith_protocol::packets::PacketType;
 use serde_json::{Value, json};
 
 use crate::lines::BadLine;
@@ -62,7 +62,7 @@ fn packet_type(wanted: &Value) -> Result<PacketType, String> {
     }
     let name = wanted.as_str().ok_or("\"packet\" must be a packet's name or id")?;
     PacketType::by_name(name).ok_or_else(|| {
-        let hint = hylith::packs::did_you_mean(name, PacketType::all().map(|packet| packet.info().name));
+        let hint = hylith_packs::did_you_mean(name, PacketType::all().map(|packet| packet.info().name));
         format!("there is no packet {name:?}{}", hint.map(|hint| format!("; {hint}")).unwrap_or_default())
     })
 }

@@ -6,9 +6,9 @@ use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use hylith::bot::{BotError, RecordError, RecordOptions, RecordProgress, Recorded, record};
-use hylith::content::{PackOptions, Recording, RecordingWriter};
-use hylith::server::ServerBuilder;
+use hylith_bot::{BotError, RecordError, RecordOptions, RecordProgress, Recorded, record};
+use hylith_content::{PackOptions, Recording, RecordingWriter};
+use hylith_server::ServerBuilder;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 use tokio::runtime::Builder;

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use hylith::content::ContentError;
-use hylith::dashboard::LogTail;
-use hylith::net::{AuthMode, Trace};
-use hylith::packs::{OpenError, Severity};
-use hylith::server::{BootError, Running, ServerBuilder};
+use hylith_content::ContentError;
+use hylith_dashboard::LogTail;
+use hylith_net::{AuthMode, Trace};
+use hylith_packs::{OpenError, Severity};
+use hylith_server::{BootError, Running, ServerBuilder};
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::oneshot;
 
@@ -208,7 +208,7 @@ fn verify(universe: &Path, backup_dir: Option<&Path>) -> Result<(), Failure> {
         return Err(Failure::new(format!("there is no world in {}", universe.display())));
     }
     for world in worlds {
-        let report = hylith::care::verify_with_backups(&world, backup_dir)
+        let report = hylith_care::verify_with_backups(&world, backup_dir)
             .map_err(|error| Failure { code: INVALID, message: error.to_string() })?;
         report.file_problems.iter().for_each(|problem| tracing::error!("{problem}"));
         report.damaged.iter().for_each(|damage| tracing::error!("{damage}"));
@@ -304,7 +304,7 @@ fn runtime() -> std::io::Result<Runtime> {
 /// The exit codes are those of the game's own server, which start scripts know.
 fn boot_failure(error: BootError) -> Failure {
     let code = match &error {
-        BootError::World(hylith::server::WorldsError::Open(hylith::world::OpenError::Generator { .. })) => 3,
+        BootError::World(hylith_server::WorldsError::Open(hylith_world::OpenError::Generator { .. })) => 3,
         BootError::Auth(_) => 2,
         BootError::Content(ContentError::Packs(OpenError::Unreadable { .. })) => 7,
         BootError::Content(ContentError::Recording(_)) => 7,

@@ -1,6 +1,6 @@
 //! The flags with which `hylith serve` signs in.
 
-use hylith::auth::{AuthOptions, Secret, ServiceUrl};
+use hylith_auth::{AuthOptions, Secret, ServiceUrl};
 use uuid::Uuid;
 
 use crate::Failure;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use hylith::sandbox::{self, Movement, Position, Run, Setup};
+use hylith_spawn_sim::{Movement, Position, Run, Setup};
 
 use crate::{Failure, Outcome, exit_code, world};
 
@@ -90,7 +90,7 @@ pub(crate) fn run(command: Command) -> Outcome {
                 let message = "the first argument is the id of a role or a spawn file; packs come after it";
                 return Err(Failure::wrong_call(message));
             }
-            let report = sandbox::explain(&shared.setup()?, &subject).map_err(failure)?;
+            let report = hylith_spawn_sim::explain(&shared.setup()?, &subject).map_err(failure)?;
             print(&report, shared.json.then(|| serde_json::to_string(&report)))?;
             Ok(exit_code(!report.has_errors()))
         }
@@ -108,7 +108,7 @@ fn simulate(Simulate { subject, shared, days, step, players, movement, report: p
     let (setup, mut run, started) = (shared.setup()?, Run::default(), Instant::now());
     (run.subject, run.days, run.step, run.players, run.movement) = (subject, days, step, players, movement);
     check_report_path(&path, setup.world.as_deref())?;
-    let report = sandbox::simulate(&setup, &run).map_err(failure)?;
+    let report = hylith_spawn_sim::simulate(&setup, &run).map_err(failure)?;
     let written = fs::write(&path, report.to_html());
     print(&report, shared.json.then(|| serde_json::to_string(&report)))?;
     written.map_err(|error| Failure::new(format!("cannot write {}: {error}", path.display())))?;
@@ -152,9 +152,9 @@ fn print(text: &impl Display, json: Option<serde_json::Result<String>>) -> io::R
     out.flush()
 }
 
-fn failure(error: sandbox::Error) -> Failure {
+fn failure(error: hylith_spawn_sim::Error) -> Failure {
     match error {
-        sandbox::Error::WrongCall(_) => Failure::wrong_call(error),
+        hylith_spawn_sim::Error::WrongCall(_) => Failure::wrong_call(error),
         _ => Failure::new(error),
     }
 }

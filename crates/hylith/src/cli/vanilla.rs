@@ -52,7 +52,7 @@ pub(crate) struct Ignored(pub(crate) Vec<&'static str>);
 
 /// What `--version` prints after the name. Panels look for the second line.
 pub(crate) fn version() -> &'static str {
-    format!("{}\nHytaleServer v{} (release)", env!("CARGO_PKG_VERSION"), hylith::net::GAME_VERSION).leak()
+    format!("{}\nHytaleServer v{} (release)", env!("CARGO_PKG_VERSION"), hylith_net::GAME_VERSION).leak()
 }
 
 impl clap::Args for Ignored {

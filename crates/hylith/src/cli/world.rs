@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use hylith::storage::{Damage, WorldError, WorldStats};
+use hylith_storage::{Damage, WorldError, WorldStats};
 use serde_json::{Value, json};
 
 use crate::{Failure, Outcome, exit_code, world_care, world_map};
@@ -55,7 +55,7 @@ pub(crate) fn run(command: &Command) -> Outcome {
 }
 
 fn stats(Target { dir, json }: &Target) -> Outcome {
-    let stats = hylith::storage::stats(dir).map_err(|error| match error {
+    let stats = hylith_storage::stats(dir).map_err(|error| match error {
         WorldError::NotFound { .. } => Failure::wrong_call(error),
         _ => Failure::new(error),
     })?;

@@ -4,10 +4,10 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use hylith::care::{self, CareError, ChunkArea, Pregen, RegionRepair, Verified};
-use hylith::content::{Content, PackOptions, Severity};
-use hylith::storage::WorldError;
-use hylith::voxel::{BlockPos, ChunkPos};
+use hylith_care::{CareError, ChunkArea, Pregen, RegionRepair, Verified};
+use hylith_content::{Content, PackOptions, Severity};
+use hylith_storage::WorldError;
+use hylith_voxel::{BlockPos, ChunkPos};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
@@ -73,7 +73,7 @@ impl VerifyArgs {
 
 pub(crate) fn verify(args: &VerifyArgs) -> Outcome {
     let target = &args.target;
-    let report = care::verify_with_backups(&target.dir, args.backup_dir()?.as_deref())?;
+    let report = hylith_care::verify_with_backups(&target.dir, args.backup_dir()?.as_deref())?;
     let mut out = io::stdout().lock();
     tell("warning", &report.warnings);
     tell_problems(&report);
@@ -92,9 +92,9 @@ pub(crate) fn verify(args: &VerifyArgs) -> Outcome {
 pub(crate) fn repair(args: &VerifyArgs, accept_missing: bool) -> Outcome {
     let (target, backup_dir) = (&args.target, args.backup_dir()?);
     if accept_missing && let Some(backup_dir) = &backup_dir {
-        care::accept_missing_chunks(&target.dir, backup_dir)?;
+        hylith_care::accept_missing_chunks(&target.dir, backup_dir)?;
     }
-    let (report, mut out) = (care::repair(&target.dir, backup_dir.as_deref())?, io::stdout().lock());
+    let (report, mut out) = (hylith_care::repair(&target.dir, backup_dir.as_deref())?, io::stdout().lock());
     tell("warning", &report.warnings);
     tell_problems(&report.after);
     if target.json {
@@ -147,7 +147,7 @@ impl PackArgs {
 
 /// A folder of the server that a world belongs to, if it exists.
 fn beside_universe(world: &Path, name: &str) -> Option<PathBuf> {
-    Some(care::universe_of(world)?.parent()?.join(name)).filter(|dir| dir.is_dir())
+    Some(hylith_care::universe_of(world)?.parent()?.join(name)).filter(|dir| dir.is_dir())
 }
 
 pub(crate) fn tell(level: &str, lines: impl IntoIterator<Item = impl Display>) {

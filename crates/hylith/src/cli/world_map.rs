@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use hylith::map::{WorldPicture, write_png};
-use hylith::storage::WorldDir;
+use hylith_map::{WorldPicture, write_png};
+use hylith_storage::WorldDir;
 use indicatif::ProgressBar;
 use serde_json::json;
 
@@ -28,7 +28,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(Args { target, out, ceiling, packs }: &Args) -> Outcome {
-    let world = WorldDir::open(&target.dir).map_err(hylith::care::CareError::from)?;
+    let world = WorldDir::open(&target.dir).map_err(hylith_care::CareError::from)?;
     let (content, bar) = (packs.open(&target.dir)?, ProgressBar::new(100));
     let drawn =
         WorldPicture::draw(&*world.chunks(), &content, *ceiling, |share| bar.set_position((share * 100.0) as u64));

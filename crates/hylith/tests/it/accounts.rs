@@ -1,10 +1,10 @@
 //! The authenticated mode, against a stand-in for the services.
 
-use hylith::auth::{AuthOptions, MockServices};
-use hylith::bot::{Bot, BotError, Connector, Profile};
-use hylith::protocol::AnyPacket;
-use hylith::protocol::packets::*;
-use hylith::server::Running;
+use hylith_auth::{AuthOptions, MockServices};
+use hylith_bot::{Bot, BotError, Connector, Profile};
+use hylith_protocol::AnyPacket;
+use hylith_protocol::packets::*;
+use hylith_server::Running;
 use serde_json::json;
 
 use crate::process::{Served, run};

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use glam::DVec3;
-use hylith::bot::{Bot, Mirror, Profile};
-use hylith::net::AuthMode;
-use hylith::protocol::packets::{BlockRotation, ClientTeleport};
-use hylith::voxel::{BlockPos, ChunkPos};
+use hylith_bot::{Bot, Mirror, Profile};
+use hylith_net::AuthMode;
+use hylith_protocol::packets::{BlockRotation, ClientTeleport};
+use hylith_voxel::{BlockPos, ChunkPos};
 use serde_json::json;
 
 use crate::connections::{listen, next_tick, start};

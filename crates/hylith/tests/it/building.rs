@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use hylith::bot::{Bot, Connector, LoadOptions, Profile, Scenario, run_load};
-use hylith::protocol::packets::*;
-use hylith::protocol::{AnyPacket, Packet};
-use hylith::server::Running;
-use hylith::voxel::BlockPos;
+use hylith_bot::{Bot, Connector, LoadOptions, Profile, Scenario, run_load};
+use hylith_protocol::packets::*;
+use hylith_protocol::{AnyPacket, Packet};
+use hylith_server::Running;
+use hylith_voxel::BlockPos;
 use tempfile::TempDir;
 
 use crate::{flat_folder, recording};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hylith::storage::UniverseDir;
+use hylith_storage::UniverseDir;
 use serde_json::{Value, json};
 
 use crate::process::run;
@@ -47,7 +47,7 @@ fn verify_and_doctor_report_a_deleted_region_file_and_a_damaged_player() {
     let (dir, ada) = (folder.path(), uuid::Uuid::from_u128(0xada));
     let (region, player) = (dir.join(WORLD).join("chunks/0.0.region.bin"), format!("universe/players/{ada}.json"));
     report(dir, &["world", "pregen", WORLD, "--radius", "0"], 0);
-    write(dir, &player, &hylith::storage::PlayerDocument::new(ada, "Ada").json().to_string());
+    write(dir, &player, hylith_storage::PlayerDocument::new(ada, "Ada").json().to_string());
     report(dir, &["backup", "create"], 0);
     std::fs::remove_file(&region).unwrap();
     write(dir, &player, "");

@@ -1,11 +1,11 @@
 use std::collections::BTreeMap;
 use std::net::{Ipv6Addr, SocketAddr, UdpSocket};
 
-use hylith::bot::{Bot, BotError, Connector, Profile};
-use hylith::net::AuthMode;
-use hylith::protocol::packets::*;
-use hylith::server::Running;
-use hylith::voxel::BlockPos;
+use hylith_bot::{Bot, BotError, Connector, Profile};
+use hylith_net::AuthMode;
+use hylith_protocol::packets::*;
+use hylith_server::Running;
+use hylith_voxel::BlockPos;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -72,7 +72,7 @@ async fn players_on_both_ip_versions_build_together_and_learn_why_the_server_sto
     let mut ada = server.join("Ada").await.unwrap();
     let mut bob = Connector::new(*addresses.last().unwrap()).unwrap().join(Profile::named("Bob")).await.unwrap();
     ada.say("/setblock 1 2 3 Rock_Stone");
-    let built = |seen: &hylith::bot::Mirror| {
+    let built = |seen: &hylith_bot::Mirror| {
         seen.block(BlockPos::new(1, 2, 3)) == Some("Rock_Stone") && seen.entities().len() == 2
     };
     assert_eq!(tokio::join!(ada.until(built), bob.until(built)), (Ok(()), Ok(())));
@@ -89,7 +89,7 @@ async fn refusals_arrive_with_their_codes() {
     server.stop().await;
 
     let dir = flat_folder();
-    let booted = hylith::server::ServerBuilder::new(dir.path()).auth_mode(AuthMode::Insecure).boot().unwrap();
+    let booted = hylith_server::ServerBuilder::new(dir.path()).auth_mode(AuthMode::Insecure).boot().unwrap();
     let running = booted.listen(&[([127, 0, 0, 1], 0).into()]).unwrap();
     let bare = Local { connector: Connector::new(running.addresses()[0]).unwrap(), running, _dir: dir };
     let editor = Connect { client_type: ClientType::Editor, ..Bot::greeting() };

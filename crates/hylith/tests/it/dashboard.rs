@@ -6,9 +6,9 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use hylith::bot::{Bot, Connector, Profile};
-use hylith::protocol::AnyPacket;
-use hylith::voxel::BlockPos;
+use hylith_bot::{Bot, Connector, Profile};
+use hylith_protocol::AnyPacket;
+use hylith_voxel::BlockPos;
 use serde_json::{Value, json};
 
 use crate::process::{Served, run};

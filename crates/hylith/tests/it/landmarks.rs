@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use hylith::blocks::BlocksPlugin;
-use hylith::npc::{Npc, NpcPlugin};
-use hylith::play::SimulatedPlayer;
 use hylith::prelude::*;
-use hylith::spawning::{Rejection, SpawnMarker, SpawningPlugin, Tallies};
+use hylith_blocks::BlocksPlugin;
 use hylith_harness::{Harness, HarnessBuilder};
+use hylith_npc::{Npc, NpcPlugin};
+use hylith_play::SimulatedPlayer;
+use hylith_spawning::{Rejection, SpawnMarker, SpawningPlugin, Tallies};
 use serde_json::json;
 
 fn terrain(saves_chunks: bool) -> HarnessBuilder {
@@ -22,8 +22,7 @@ fn landmark(harness: &mut Harness, component: &str) -> (ChunkPos, usize) {
     let generator = harness.world().resource::<Chunks>().generator().unwrap();
     let mut columns: Vec<_> = (-30..30).flat_map(|x| (-30..30).map(move |z| ChunkPos::new(x, z))).collect();
     columns.sort_by_key(|pos| pos.distance_squared(ChunkPos::new(0, 0)));
-    let has_it =
-        |holder: &&hylith::worldgen::Holder| holder.get_document("Components").unwrap().contains_key(component);
+    let has_it = |holder: &&hylith_worldgen::Holder| holder.get_document("Components").unwrap().contains_key(component);
     let mut counts = columns.into_iter().map(|pos| (pos, generator.entities(pos).iter().filter(has_it).count()));
     counts.find(|&(_, count)| count > 0).unwrap()
 }

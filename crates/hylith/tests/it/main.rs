@@ -12,6 +12,7 @@ mod dashboard;
 mod disk;
 mod docs;
 mod examples;
+mod front_door;
 mod landmarks;
 mod layers;
 mod misbehaving;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use glam::DVec3;
-use hylith::bot::{Bot, BotError, Mirror, Profile};
-use hylith::protocol::packets::*;
-use hylith::protocol::{Channel, FrameReader, Frames, Packet, Side};
+use hylith_bot::{Bot, BotError, Mirror, Profile};
+use hylith_protocol::packets::*;
+use hylith_protocol::{Channel, FrameReader, Frames, Packet, Side};
 use quinn::{Connection, ConnectionError, Endpoint, RecvStream, SendStream, TransportConfig};
 use serde_json::{Value, json};
 use tokio::sync::Notify;
@@ -42,7 +42,7 @@ async fn beside_a_player(config: Value, mischief: impl AsyncFnOnce(&Local, &Noti
 
 /// A socket on a loopback address, whose connections take only 4 KiB ahead of their reader.
 fn endpoint(address: impl Into<IpAddr>) -> Endpoint {
-    let (mut config, mut transport) = (hylith::net::client_config().unwrap().0, TransportConfig::default());
+    let (mut config, mut transport) = (hylith_net::client_config().unwrap().0, TransportConfig::default());
     transport.stream_receive_window(4096u32.into());
     config.transport_config(Arc::new(transport));
     let mut endpoint = Endpoint::client((address.into(), 0).into()).unwrap();

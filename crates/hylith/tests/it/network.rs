@@ -4,11 +4,11 @@ use std::net::{SocketAddr, TcpListener};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use hylith::bot::{Bot, BotError, Connector, Profile};
-use hylith::net::AuthMode;
-use hylith::network::{Network, NetworkPlugin, Options};
-use hylith::protocol::AnyPacket;
-use hylith::protocol::packets::{ClientReferral, Connect, HostAddress};
+use hylith_bot::{Bot, BotError, Connector, Profile};
+use hylith_net::AuthMode;
+use hylith_network::{Network, NetworkPlugin, Options};
+use hylith_protocol::AnyPacket;
+use hylith_protocol::packets::{ClientReferral, Connect, HostAddress};
 use redis::Commands;
 use ring::hmac;
 use serde_json::json;

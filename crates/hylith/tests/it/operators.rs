@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hylith::bot::{Connector, Profile};
-use hylith::net::AuthMode;
-use hylith::protocol::packets::ServerInfo;
+use hylith_bot::{Connector, Profile};
+use hylith_net::AuthMode;
+use hylith_protocol::packets::ServerInfo;
 use serde_json::Value;
 use walkdir::WalkDir;
 
@@ -148,7 +148,7 @@ async fn the_trace_shows_a_join_without_its_secrets() {
     assert_eq!(packet("PasswordResponse")["value"]["hash"], "(left out)");
     assert_eq!(packet("ConnectAccept")["value"]["passwordChallenge"], "(left out)");
     let fallback =
-        <ServerInfo as hylith::protocol::Record>::from_json(&packet("ServerInfo")["value"]).unwrap().fallback_server;
+        <ServerInfo as hylith_protocol::Record>::from_json(&packet("ServerInfo")["value"]).unwrap().fallback_server;
     assert_eq!(fallback.map(|to| (to.host, to.port.cast_unsigned())), Some(("lobby.example".into(), 40000)));
     assert!(packet("UpdateBlockTypes")["value"].is_null() && packet("UpdateBlockTypes")["bytes"].is_u64());
     assert_eq!(lines.last().unwrap()["event"], "close");

@@ -1,10 +1,10 @@
 //! An evening of play as the game would have it: signed in, on a recording, over QUIC.
 
-use hylith::auth::MockServices;
-use hylith::bot::{Bot, Profile, RecordOptions, record};
-use hylith::content::{PackOptions, RecordingWriter};
-use hylith::protocol::packets::BlockRotation;
-use hylith::voxel::BlockPos;
+use hylith_auth::MockServices;
+use hylith_bot::{Bot, Profile, RecordOptions, record};
+use hylith_content::{PackOptions, RecordingWriter};
+use hylith_protocol::packets::BlockRotation;
+use hylith_voxel::BlockPos;
 
 use crate::{accounts, flat_folder, recording};
 

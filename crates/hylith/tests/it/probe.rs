@@ -65,7 +65,7 @@ fn the_probe_joins_a_real_world_builds_and_finds_it_after_a_restart() {
     let served = Served::start(dir.path());
     probe(&served, "Builder", &[], &built);
     served.stop();
-    let (before, mut after) = (hylith::storage::stats(original).unwrap(), hylith::storage::stats(world).unwrap());
+    let (before, mut after) = (hylith_storage::stats(original).unwrap(), hylith_storage::stats(world).unwrap());
     *after.blocks.get_mut("Rock_Stone").unwrap() -= 1;
     assert_eq!((after.chunks, after.entities, after.blocks), (before.chunks, before.entities, before.blocks));
 }

@@ -2,12 +2,12 @@
 
 use std::fs;
 
-use hylith::bot::{Bot, Connector, Profile, RecordOptions, record};
-use hylith::content::{Content, PackOptions, RecordingWriter};
-use hylith::net::AuthMode;
-use hylith::protocol::packets::*;
-use hylith::server::Running;
-use hylith::voxel::BlockPos;
+use hylith_bot::{Bot, Connector, Profile, RecordOptions, record};
+use hylith_content::{Content, PackOptions, RecordingWriter};
+use hylith_net::AuthMode;
+use hylith_protocol::packets::*;
+use hylith_server::Running;
+use hylith_voxel::BlockPos;
 use serde_json::Value;
 use tempfile::TempDir;
 

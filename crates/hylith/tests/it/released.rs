@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
 use std::path::Path;
 
-use hylith::bot::{Connector, Profile};
 use hylith::prelude::*;
+use hylith_bot::{Connector, Profile};
 use hylith_harness::Harness;
 use hylith_items::{Container, Inventory, Section};
 use hylith_npc::{FlockMember, Npc};
@@ -103,6 +103,6 @@ async fn its_recording_is_served() {
     copy_sample("recording", &dir.path().join("recording"));
     let served = Served::start_with(dir.path(), &["--dashboard", "off", "--recording", "recording"]);
     let mut bot = Connector::new(served.address).unwrap().open(probe()).await.unwrap();
-    bot.send(hylith::bot::Bot::greeting());
+    bot.send(hylith_bot::Bot::greeting());
     bot.until(|seen| seen.block(BlockPos::new(0, 0, 0)) == Some("Soil_Grass")).await.unwrap();
 }

@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use hylith::bot::{Bot, Connector, Profile};
-use hylith::net::AuthMode;
-use hylith::protocol::packets::*;
+use hylith_bot::{Bot, Connector, Profile};
+use hylith_net::AuthMode;
+use hylith_protocol::packets::*;
 
 use crate::process::Served;
 use crate::{flat_folder, write};

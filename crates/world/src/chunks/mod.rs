@@ -6,6 +6,7 @@ mod details;
 mod edit;
 mod frames;
 mod lifecycle;
+mod set_flag;
 mod source;
 pub(crate) mod staging;
 
@@ -29,6 +30,7 @@ use hylith_voxel::{ChunkPos, Column};
 use hylith_worldgen::Generator;
 pub(crate) use lifecycle::{collect, sweep};
 use rustc_hash::{FxHashMap, FxHashSet};
+pub use set_flag::{ChunkFlag, FlagError};
 pub(crate) use source::Source;
 pub use source::Unavailable;
 

@@ -5,10 +5,10 @@ use std::io::Write;
 use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 
-use hylith::bot::Profile;
 use hylith::prelude::*;
-use hylith::storage::{InternedNames, LoadError, WorldDir};
+use hylith_bot::Profile;
 use hylith_harness::{Harness, HarnessBuilder};
+use hylith_storage::{InternedNames, LoadError, WorldDir};
 use serde_json::{Value, json};
 
 use super::{WORLD, chunks, files, put, rng, setting};
@@ -121,7 +121,7 @@ fn check_region(builder: HarnessBuilder, sound: &[u8], spoiled: &[u8]) -> Result
     let (dir, names) = (builder.dir().to_owned(), InternedNames::new());
     let load = |pos| WorldDir::open(dir.join(WORLD)).unwrap().chunks().load(pos, &names);
     let has_stone = |pos: ChunkPos, y| {
-        let stone = hylith::storage::Names::block_id(&names, "Rock_Stone").unwrap();
+        let stone = hylith_storage::Names::block_id(&names, "Rock_Stone").unwrap();
         load(pos).is_ok_and(|chunk| chunk.is_some_and(|chunk| chunk.column.block_id(pos.block(1, y, 3)) == stone))
     };
     let (mut damaged, mut is_astray) = (Vec::new(), false);
@@ -135,7 +135,7 @@ fn check_region(builder: HarnessBuilder, sound: &[u8], spoiled: &[u8]) -> Result
             Ok(_) => return Err(format!("{pos} has changed unnoticed")),
         }
     }
-    if !damaged.is_empty() && hylith::care::verify(&dir.join(WORLD)).unwrap().is_sound() {
+    if !damaged.is_empty() && hylith_care::verify(&dir.join(WORLD)).unwrap().is_sound() {
         return Err("verify finds nothing".into());
     }
 

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use hylith::bot::Profile;
-use hylith::storage::{PlayerStore, UniverseDir, stats};
+use hylith_bot::Profile;
+use hylith_storage::{PlayerStore, UniverseDir, stats};
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
 
 use super::{WORLD, files};
@@ -24,7 +24,7 @@ fn ask(served: &mut Served, line: &str, answer: &str) -> String {
 
 fn stone(dir: &Path, world: &str) -> u64 {
     let world = dir.join("universe/worlds").join(world);
-    assert!(hylith::care::verify(&world).unwrap().is_sound());
+    assert!(hylith_care::verify(&world).unwrap().is_sound());
     stats(world).unwrap().blocks.get("Rock_Stone").copied().unwrap_or(0)
 }
 
@@ -104,7 +104,7 @@ fn a_chunk_that_cannot_be_written_does_not_stop_the_rest_of_a_shutdown() {
     assert!(told.contains(expected) && !told.contains("more failures"), "{told}");
     assert_eq!(served.child.wait().unwrap().code(), Some(1));
     assert_eq!(stone(dir.path(), "default"), 4);
-    assert!(hylith::storage::WorldDir::open(dir.path().join(WORLD)).unwrap().config().switches().is_game_time_paused);
+    assert!(hylith_storage::WorldDir::open(dir.path().join(WORLD)).unwrap().config().switches().is_game_time_paused);
     Served::start(dir.path()).stop();
     assert_eq!(stone(dir.path(), "default"), 5);
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 
 use hylith::prelude::*;
-use hylith::storage::{InternedNames, WorldDir, bson_to_json};
+use hylith_storage::{InternedNames, WorldDir, bson_to_json};
 use serde_json::{Value, json};
 
 use super::{WORLD, chunks, files, put, setting};
@@ -43,7 +43,7 @@ fn leave_alone(original: &Path, ticks: u64) {
 
     let mut server = builder.start();
     // Some of the worlds were saved with these off.
-    hylith::world::update_config(server.world(), |config| {
+    hylith_world::update_config(server.world(), |config| {
         let mut on = config.switches();
         (on.is_ticking, on.is_block_ticking, on.is_game_time_paused) = (true, true, false);
         (on.is_spawning_npc, on.is_spawn_markers_enabled, on.is_all_npc_frozen) = (true, true, false);
@@ -81,7 +81,7 @@ fn leave_alone(original: &Path, ticks: u64) {
         lost.extend(olds.iter().filter(is_lost).map(|old| (name, loss(old, news.first()))));
     }
     assert!(lost.is_empty(), "{original:?} lost {}, such as {:#?}", lost.len(), &lost[..lost.len().min(8)]);
-    assert!(hylith::care::verify(&copy).unwrap().is_sound());
+    assert!(hylith_care::verify(&copy).unwrap().is_sound());
     let count = |kind| before.iter().filter(|(name, _)| name.starts_with(kind)).flat_map(|(_, all)| all).count();
     let (columns, entities, blocks, new) = (stored.len(), count("entity"), count("block"), after.len() - before.len());
     let (name, mut out) = (original.file_name().unwrap().display(), std::io::stderr());

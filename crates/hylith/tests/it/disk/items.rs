@@ -6,10 +6,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use fastrand::Rng;
-use hylith::bot::{Bot, BotError, Connector, Profile};
 use hylith::prelude::*;
-use hylith::protocol::packets::{DropItemStack, MoveItemStack};
-use hylith::storage::{InternedNames, Journal, PlayerStore, UniverseDir, bson_to_json};
+use hylith_bot::{Bot, BotError, Connector, Profile};
+use hylith_protocol::packets::{DropItemStack, MoveItemStack};
+use hylith_storage::{InternedNames, Journal, PlayerStore, UniverseDir, bson_to_json};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::task::JoinSet;
@@ -107,7 +107,7 @@ pub(crate) async fn furnished_folder() -> TempDir {
         for BlockPos { x, y, z } in CHESTS {
             builder.say(&format!("/setblock {x} {y} {z} Furniture_Village_Chest_Small"));
         }
-        let has_chest = |seen: &hylith::bot::Mirror, pos| seen.block(pos).is_some_and(|name| name.contains("Chest"));
+        let has_chest = |seen: &hylith_bot::Mirror, pos| seen.block(pos).is_some_and(|name| name.contains("Chest"));
         builder.until(|seen| CHESTS.iter().all(|&pos| has_chest(seen, pos))).await.unwrap();
     }
     served.type_line(&format!("npc spawn Woolback {} 16 1 16\nnpc spawn Woolback {0} -16 1 -16", NPCS / 2));
@@ -159,9 +159,9 @@ pub(crate) async fn move_items(bot: &mut Bot, rng: &mut Rng, on_action: impl Fn(
         }
         loop {
             match bot.next().await? {
-                hylith::protocol::AnyPacket::OpenWindow(opened) => window = Some(opened.id),
-                hylith::protocol::AnyPacket::JoinWorld(_) => window = None,
-                hylith::protocol::AnyPacket::NetworkTick(_) => break,
+                hylith_protocol::AnyPacket::OpenWindow(opened) => window = Some(opened.id),
+                hylith_protocol::AnyPacket::JoinWorld(_) => window = None,
+                hylith_protocol::AnyPacket::NetworkTick(_) => break,
                 _ => {}
             }
         }

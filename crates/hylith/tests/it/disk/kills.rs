@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use hylith::prelude::*;
-use hylith::storage::{InternedNames, Names, PlayerDocument, PlayerStore, SpawnPoint, UniverseDir};
-use hylith::world::{TICK, update_config};
+use hylith_storage::{InternedNames, Names, PlayerDocument, PlayerStore, SpawnPoint, UniverseDir};
+use hylith_world::{TICK, update_config};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use uuid::Uuid;
@@ -109,7 +109,7 @@ fn check(dir: &Path, saved: u32) {
     let (universe, names) = (UniverseDir::open(dir.join("universe")).unwrap(), InternedNames::new());
     let blocks = BLOCKS.map(|name| names.block_id(name).unwrap());
     for name in universe.world_names().unwrap() {
-        let verified = hylith::care::verify(&universe.path().join("worlds").join(name)).unwrap();
+        let verified = hylith_care::verify(&universe.path().join("worlds").join(name)).unwrap();
         assert!(verified.is_sound(), "{verified:?}");
     }
     for name in WORLDS {
@@ -126,7 +126,7 @@ fn check(dir: &Path, saved: u32) {
             assert!(edit == 0 || is_whole, "{name}: {pos} is not as edit {edit} left it");
             edits.insert(edit);
             for entity in chunk.extras.contents().unwrap().entities {
-                let token = &hylith::storage::bson_to_json(&entity.into())["Components"]["Token"];
+                let token = &hylith_storage::bson_to_json(&entity.into())["Components"]["Token"];
                 tokens.extend(token["number"].as_u64());
             }
         }
@@ -214,7 +214,7 @@ fn columns() -> impl Iterator<Item = ChunkPos> {
 }
 
 fn player_of(world: &str) -> Uuid {
-    hylith::bot::Profile::named(world).uuid
+    hylith_bot::Profile::named(world).uuid
 }
 
 impl Plugin for Witness {
