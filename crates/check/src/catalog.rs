@@ -1,4 +1,4 @@
-//! Which packs are at hand, which of them are reported on, and what files they have.
+//! Which packs are loaded, which of them are reported on, and what files they have.
 
 use std::path::PathBuf;
 
@@ -23,32 +23,33 @@ impl<'a> Catalog<'a> {
 
     /// Whether a file, named as diagnostics name it, belongs to a pack that is reported on.
     pub(crate) fn is_reported(&self, file: &str) -> bool {
-        let holders = self.roots.iter().filter(|(root, _)| holds(root, file));
-        holders.max_by_key(|(root, _)| root.len()).is_none_or(|&(_, is_reported)| is_reported)
+        let containing = self.roots.iter().filter(|(root, _)| contains_path(root, file));
+        containing.max_by_key(|(root, _)| root.len()).is_none_or(|&(_, is_reported)| is_reported)
     }
 
     pub(crate) fn reported(&self) -> impl Iterator<Item = &'a Pack> {
         self.packs.iter().filter(|pack| self.is_reported(pack.location()))
     }
 
-    /// The place in the load order of the pack that has a file.
-    pub(crate) fn place_of(&self, file: &str) -> Option<usize> {
-        let holders = self.packs.iter().enumerate().filter(|(_, pack)| holds(pack.location(), file));
-        holders.max_by_key(|(_, pack)| pack.location().len()).map(|(place, _)| place)
+    /// The position in the load order of the pack that has a file.
+    pub(crate) fn pack_index_of(&self, file: &str) -> Option<usize> {
+        let containing = self.packs.iter().enumerate().filter(|(_, pack)| contains_path(pack.location(), file));
+        containing.max_by_key(|(_, pack)| pack.location().len()).map(|(pack_index, _)| pack_index)
     }
 
-    pub(crate) fn pack(&self, place: usize) -> &'a Pack {
-        &self.packs.iter().as_slice()[place]
+    pub(crate) fn pack(&self, pack_index: usize) -> &'a Pack {
+        &self.packs.iter().as_slice()[pack_index]
     }
 
-    /// For each id of a type in lower case, the places of the packs that have it, earliest first.
-    pub(crate) fn definers(&self, kind: AssetKind) -> FxHashMap<String, Vec<usize>> {
-        let mut definers: FxHashMap<String, Vec<usize>> = FxHashMap::default();
-        for (place, pack) in self.packs.iter().enumerate() {
-            json_files(pack, kind.folder)
-                .for_each(|file| definers.entry(file.stem().to_lowercase()).or_default().push(place));
+    /// For each id of a type, in lower case, the positions of the packs that define it, in load order.
+    pub(crate) fn defining_packs(&self, kind: AssetKind) -> FxHashMap<String, Vec<usize>> {
+        let mut defining_packs: FxHashMap<String, Vec<usize>> = FxHashMap::default();
+        for (pack_index, pack) in self.packs.iter().enumerate() {
+            for file in json_files(pack, kind.folder) {
+                defining_packs.entry(file.stem().to_lowercase()).or_default().push(pack_index);
+            }
         }
-        definers
+        defining_packs
     }
 
     /// The id of every file of a type, in all packs.
@@ -56,21 +57,25 @@ impl<'a> Catalog<'a> {
         self.packs.iter().flat_map(move |pack| json_files(pack, kind.folder)).map(|file| file.stem().to_owned())
     }
 
-    /// What a pack may refer to, and is not at hand: the base game, and its dependencies and theirs.
-    pub(crate) fn unseen(&self, pack: &Pack) -> Vec<String> {
-        let mut unseen = Vec::from_iter(self.packs.base_game().is_none().then(|| "the base game".to_owned()));
+    /// The sources that a pack may refer to but that are not loaded: the base game, and its direct and indirect
+    /// dependencies.
+    pub(crate) fn unloaded_sources(&self, pack: &Pack) -> Vec<String> {
+        let mut unloaded_sources = Vec::new();
+        if self.packs.base_game().is_none() {
+            unloaded_sources.push("the base game".to_owned());
+        }
         if pack.manifest().is_stand_in {
-            unseen.push("a dependency in the manifest that cannot be read".to_owned());
+            unloaded_sources.push("a dependency in the manifest that cannot be read".to_owned());
         }
         let is_present = |id: &String| {
             id.starts_with("Hytale:")
                 || self.packs.iter().any(|other| other.id() == id || other.manifest().sub_plugins.contains(id))
         };
-        for manifest in self.packs.iter().filter(|other| self.packs.is_sure_of(pack, other)).map(Pack::manifest) {
+        for manifest in self.packs.iter().filter(|other| self.packs.can_rely_on(pack, other)).map(Pack::manifest) {
             let declared = manifest.dependencies.iter().chain(&manifest.optional_dependencies);
-            unseen.extend(declared.filter(|link| !is_present(&link.id)).map(|link| format!("`{}`", link.id)));
+            unloaded_sources.extend(declared.filter(|link| !is_present(&link.id)).map(|link| format!("`{}`", link.id)));
         }
-        unseen
+        unloaded_sources
     }
 }
 
@@ -83,6 +88,6 @@ pub(crate) fn is_json(file: &PackFile) -> bool {
     file.path().rsplit_once('.').is_some_and(|(_, end)| end.eq_ignore_ascii_case("json"))
 }
 
-fn holds(root: &str, file: &str) -> bool {
+fn contains_path(root: &str, file: &str) -> bool {
     file.strip_prefix(root).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '\\']))
 }

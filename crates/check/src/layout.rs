@@ -1,10 +1,11 @@
-//! Finds files that a server passes over in silence, because of where they lie or how they are named.
+//! Finds files that a server silently ignores because of their folder or their name.
 
 use hylith_packs::{Diagnostic, PackFile};
 
 use crate::catalog::{Catalog, is_json};
 use hylith_content::reading::AssetKind;
 
+/// The folder below `Server` whose subfolders hold the spawn rules.
 const SPAWN_FOLDER: &str = "NPC/Spawn/";
 
 pub(crate) fn examine(catalog: &Catalog<'_>, findings: &mut Vec<Diagnostic>) {
@@ -29,6 +30,7 @@ pub(crate) fn examine(catalog: &Catalog<'_>, findings: &mut Vec<Diagnostic>) {
     }
 }
 
+/// Notes an id with a part that starts in lower case.
 fn id_format(file: &PackFile) -> Option<Diagnostic> {
     let parts = || file.stem().split('_');
     parts().any(|part| part.starts_with(char::is_lowercase)).then(|| {
@@ -44,6 +46,7 @@ fn id_format(file: &PackFile) -> Option<Diagnostic> {
     })
 }
 
+/// Warns of a file in an asset folder whose extension looks like a failed `.json`.
 fn extension(file: &PackFile) -> Option<Diagnostic> {
     let name = file.path().rsplit('/').next()?;
     let (id, ending) = name.split_once('.').unwrap_or((name, ""));
@@ -53,6 +56,7 @@ fn extension(file: &PackFile) -> Option<Diagnostic> {
     })
 }
 
+/// Warns of a JSON file in a folder that looks like a misspelt asset folder.
 fn folder(file: &PackFile) -> Option<Diagnostic> {
     let (folder, _) = file.path().get("Server/".len()..)?.rsplit_once('/')?;
     let singular = |path: &str| {

@@ -20,7 +20,7 @@ pub use report::{Counts, Report};
 use hylith_npc_assets::Bestiary;
 pub use schema::Schema;
 
-/// What to check, and what else is at hand.
+/// What to check, and what else is loaded.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Options {
@@ -73,11 +73,11 @@ pub fn run(options: &Options) -> Result<Report, Error> {
             Err(OpenError::Unreadable { path, reason }) => return Err(Error { path, reason }),
             Err(conflict) => {
                 report.findings.push(conflict_finding(&conflict, &group));
-                pending.extend(apart(&group));
+                pending.extend(split_group(&group));
             }
         }
     }
-    report.settle();
+    report.finalize();
     Ok(report)
 }
 
@@ -89,10 +89,10 @@ fn examine(catalog: &Catalog<'_>, switches: Option<&world::Switches>, report: &m
     overrides::examine(catalog, &mut findings);
     match Content::examine(catalog.packs) {
         Ok(content) => {
-            let (mut bestiary, mut mentions) = Bestiary::examine(&content, switches.is_some());
-            mentions.extend_from_slice(content.block_set_references());
+            let (mut bestiary, mut references) = Bestiary::examine(&content, switches.is_some());
+            references.extend_from_slice(content.block_set_references());
             let read = content.diagnostics().iter().cloned().chain(std::mem::take(&mut bestiary.diagnostics));
-            references::judge(catalog, read, &mentions, &mut findings);
+            references::check_references(catalog, read, &references, &mut findings);
             report.findings.extend(switches.into_iter().flat_map(|switches| switches.findings(&bestiary, catalog)));
         }
         Err(error) => findings.push(Diagnostic::error("limit", error.to_string()).with_help("check fewer packs")),
@@ -103,12 +103,12 @@ fn examine(catalog: &Catalog<'_>, switches: Option<&world::Switches>, report: &m
 
 /// Refuses a path that cannot be a pack, and points to the pack that it lies in.
 fn require_pack(path: &Path) -> Result<(), Error> {
-    let wrong = |reason: String| Err(Error { path: path.to_owned(), reason });
+    let wrong_path = |reason: String| Err(Error { path: path.to_owned(), reason });
     let is_archive =
         path.extension().is_some_and(|end| end.eq_ignore_ascii_case("zip") || end.eq_ignore_ascii_case("jar"));
     let is_folder = match path.metadata() {
         Ok(metadata) => metadata.is_dir(),
-        Err(error) => return wrong(error.to_string()),
+        Err(error) => return wrong_path(error.to_string()),
     };
     let is_inside = |root: &&Path| {
         let part = path.strip_prefix(root).ok().and_then(|below| below.iter().next());
@@ -118,10 +118,10 @@ fn require_pack(path: &Path) -> Result<(), Error> {
     match path.ancestors().find(is_inside) {
         Some(root) => {
             let root = if root.as_os_str().is_empty() { Path::new(".") } else { root };
-            wrong(format!("it is only a part of a pack; name the whole, which is {}", root.display()))
+            wrong_path(format!("it is only a part of a pack; name the whole, which is {}", root.display()))
         }
         None if is_folder || is_archive => Ok(()),
-        None => wrong("a pack is a folder, a .zip or a .jar".to_owned()),
+        None => wrong_path("a pack is a folder, a .zip or a .jar".to_owned()),
     }
 }
 
@@ -138,7 +138,7 @@ fn conflict_finding(conflict: &OpenError, group: &Options) -> Diagnostic {
 }
 
 /// Smaller groups to try in place of one that cannot be loaded together.
-fn apart(group: &Options) -> Vec<Options> {
+fn split_group(group: &Options) -> Vec<Options> {
     match &group.packs[..] {
         [_] if !group.with.is_empty() => vec![Options { with: Vec::new(), ..group.clone() }],
         [_] if group.assets.is_some() => vec![Options { assets: None, ..group.clone() }],

@@ -1,12 +1,12 @@
-//! Tells a slip of the finger from another asset's name.
+//! Tells a typo from the name of another asset.
 //!
 //! Ids come in families (`Cat` and `Rat`, `Golem_T1` and `Golem_T2`), so this is much stricter than "did you mean".
 
 use rustc_hash::FxHashMap;
 
-/// The ids at hand, ready for many questions.
+/// The loaded ids, prepared for many lookups.
 pub(crate) struct Spellings {
-    /// Each id and its letters, under its digits. Names that differ in a digit are siblings, not slips.
+    /// Each id and its letters, grouped by its digits. Names that differ in a digit are different assets, not typos.
     by_digits: FxHashMap<String, Vec<(String, String)>>,
 }
 
@@ -25,7 +25,7 @@ impl Spellings {
         let (digits, letters) = split(name);
         let candidates = self.by_digits.get(&digits).into_iter().flatten();
         let near = candidates
-            .filter(|(id, other)| is_slip(letters.as_bytes(), other.as_bytes()) && !id.eq_ignore_ascii_case(name));
+            .filter(|(id, other)| is_typo(letters.as_bytes(), other.as_bytes()) && !id.eq_ignore_ascii_case(name));
         near.map(|(id, _)| id.clone()).take(2).collect()
     }
 }
@@ -36,8 +36,8 @@ fn split(name: &str) -> (String, String) {
     (name.chars().filter(char::is_ascii_digit).collect(), letters.collect())
 }
 
-/// Whether two names are one keystroke apart. The shorter they are, the fewer kinds of slip count.
-fn is_slip(a: &[u8], b: &[u8]) -> bool {
+/// Whether two names are one keystroke apart. The shorter they are, the fewer kinds of typo count.
+fn is_typo(a: &[u8], b: &[u8]) -> bool {
     let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
     if long.len() - short.len() > 1 {
         return false;

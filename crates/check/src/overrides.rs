@@ -8,7 +8,10 @@ use crate::catalog::{Catalog, is_json};
 use hylith_content::reading::AssetKind;
 
 pub(crate) fn examine(catalog: &Catalog<'_>, findings: &mut Vec<Diagnostic>) {
-    let Some(first) = catalog.reported().next().filter(|_| catalog.packs.iter().len() > 1) else { return };
+    let Some(first) = catalog.reported().next() else { return };
+    if catalog.packs.iter().len() == 1 {
+        return;
+    }
     if catalog.packs.mods().len() > 1 {
         let ids: Vec<String> = catalog.packs.iter().map(|pack| format!("`{}`", pack.id())).collect();
         let note = Diagnostic::note("load-order", format!("the packs load in this order: {}", ids.join(", ")));
@@ -18,16 +21,16 @@ pub(crate) fn examine(catalog: &Catalog<'_>, findings: &mut Vec<Diagnostic>) {
     let mut versions: BTreeMap<String, Vec<PackFile>> = BTreeMap::new();
     for file in catalog.packs.iter().flat_map(|pack| pack.files_in("Server")).filter(is_json) {
         let files = versions.entry(identity(&file)).or_default();
-        files.pop_if(|twin| twin.pack().id() == file.pack().id());
+        files.pop_if(|duplicate| duplicate.pack().id() == file.pack().id());
         files.push(file);
     }
     findings.extend(versions.values().filter_map(|files| finding(catalog, files)));
 }
 
-/// A text that two files share if the later one replaces the earlier.
+/// A key that is equal for two files if the later one overrides the earlier.
 pub fn identity(file: &PackFile) -> String {
     // Of a type that Hylith does not read, only the same path is known to be the same asset.
-    let kind = AssetKind::of_path(file.path()).filter(|_| is_json(file));
+    let kind = if is_json(file) { AssetKind::of_path(file.path()) } else { None };
     kind.map_or_else(|| format!("/{}", file.path()), |kind| format!("{}/{}", kind.name, file.stem())).to_lowercase()
 }
 
@@ -40,9 +43,9 @@ fn finding(catalog: &Catalog<'_>, files: &[PackFile]) -> Option<Diagnostic> {
     let key = |key| json.as_ref().and_then(|json| json.get(key));
     let extends = key("Parent").and_then(Value::as_str).is_some_and(|parent| parent.eq_ignore_ascii_case("super"));
     let is_list = matches!(kind, Some(AssetKind::WORLD_SPAWN | AssetKind::BEACON));
-    let is_by_chance = losers.iter().any(|loser| !catalog.packs.is_sure_of(winner.pack(), loser.pack()));
+    let is_order_accidental = losers.iter().any(|loser| !catalog.packs.can_rely_on(winner.pack(), loser.pack()));
     let loses_entries = is_list && (!extends || key("NPCs").is_some());
-    let severity = if loses_entries || (is_by_chance && !extends) { Severity::Warning } else { Severity::Note };
+    let severity = if loses_entries || (is_order_accidental && !extends) { Severity::Warning } else { Severity::Note };
 
     let (name, id) = (kind.map_or("asset", |kind| kind.name), winner.stem());
     let losers: Vec<String> = losers.iter().map(|loser| format!("`{}`", loser.pack().id())).collect();

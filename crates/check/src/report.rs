@@ -13,7 +13,7 @@ use hylith_content::reading::AssetKind;
 pub struct Report {
     /// How many files the checked packs have.
     pub counts: Counts,
-    /// The ids of all packs at hand, in the order in which they load.
+    /// The ids of all loaded packs, in the order in which they load.
     pub load_order: Vec<String>,
     /// The findings, sorted by file and place, with the notes about whole packs last.
     /// What the vanilla server would refuse is an error here, even if Hylith loads it.
@@ -59,11 +59,11 @@ impl Report {
     }
 
     /// Gives each finding its severity for a modder, and puts them in order.
-    pub(crate) fn settle(&mut self) {
+    pub(crate) fn finalize(&mut self) {
         let mut distinct = Diagnostics::new();
-        distinct.extend(self.findings.drain(..).map(as_vanilla_sees_it));
+        distinct.extend(self.findings.drain(..).map(adjust_for_modders));
         self.findings.extend(distinct);
-        self.findings.sort_by(|a, b| place(a).cmp(&place(b)));
+        self.findings.sort_by(|a, b| sort_key(a).cmp(&sort_key(b)));
         // One reminder for each file is enough.
         let mut reminded = rustc_hash::FxHashSet::default();
         self.findings.retain(|finding| finding.code != "game-time" || reminded.insert(finding.file.clone()));
@@ -82,11 +82,12 @@ impl Counts {
     }
 }
 
-fn place(finding: &Diagnostic) -> impl Ord {
+fn sort_key(finding: &Diagnostic) -> impl Ord {
     (matches!(finding.code, "load-order" | "not-at-hand"), &finding.file, finding.line, finding.column)
 }
 
-fn as_vanilla_sees_it(mut finding: Diagnostic) -> Diagnostic {
+/// Adjusts a server's diagnostic for a modder: what vanilla would refuse becomes an error, and each gets a fix.
+fn adjust_for_modders(mut finding: Diagnostic) -> Diagnostic {
     match finding.code {
         // Hylith does without a value that only clients use, and vanilla without the whole file.
         "wrong-type" | "bad-color" if finding.severity == Severity::Warning => finding.vanilla_refuses = true,
@@ -95,8 +96,8 @@ fn as_vanilla_sees_it(mut finding: Diagnostic) -> Diagnostic {
             (finding.severity, finding.vanilla_refuses) = (Severity::Error, false);
         }
         "missing-dependency" => {
-            let question = finding.help.as_ref().and_then(|help| help.split_once("If not, ")).map(|(start, _)| start);
-            finding.help = Some(format!("{}pass it with `--with` to check references to it", question.unwrap_or("")));
+            let suggestion = finding.help.as_ref().and_then(|help| help.split_once("If not, ")).map(|(start, _)| start);
+            finding.help = Some(format!("{}pass it with `--with` to check references to it", suggestion.unwrap_or("")));
             finding.message = finding.message.replace("not installed", "not at hand");
         }
         "server-version" => finding.help = Some(format!("if it works on {GAME_VERSION}, write a range that has that")),

@@ -1,4 +1,4 @@
-//! Holds spawn rules against the switches of a world.
+//! Finds spawn rules that a world's config switches off.
 
 use std::path::Path;
 
@@ -8,8 +8,10 @@ use crate::Error;
 use crate::catalog::Catalog;
 use hylith_npc_assets::{Bestiary, Origin};
 
-const ALL: &str = "IsSpawningNPC";
-const MARKERS: &str = "IsSpawnMarkersEnabled";
+/// The key of a world's config that turns all spawning on or off.
+const SPAWNING_KEY: &str = "IsSpawningNPC";
+/// The key that turns only markers on or off.
+const MARKERS_KEY: &str = "IsSpawnMarkersEnabled";
 
 /// The switches that are off, and where.
 pub(crate) struct Switches(Vec<(&'static str, Span)>);
@@ -18,18 +20,18 @@ impl Switches {
     /// Reads a world's folder, or its config.
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
         let path = if path.is_dir() { path.join("config.json") } else { path.to_owned() };
-        let wrong = |reason: String| Error { path: path.clone(), reason };
+        let wrong_path = |reason: String| Error { path: path.clone(), reason };
         let hint = "name a world's folder, such as universe/worlds/default";
-        let bytes = std::fs::read(&path).map_err(|error| wrong(format!("{error}; {hint}")))?;
+        let bytes = std::fs::read(&path).map_err(|error| wrong_path(format!("{error}; {hint}")))?;
         let mut findings = Diagnostics::new();
         let source = Source::decode(path.to_string_lossy().into_owned(), &bytes, &mut findings);
         let Some(config) = Value::parse(&source, &mut findings) else {
-            return Err(wrong(findings.last().map(ToString::to_string).unwrap_or_default()));
+            return Err(wrong_path(findings.last().map(ToString::to_string).unwrap_or_default()));
         };
         let off = |key| {
             config.get(key).filter(|value| value.as_bool() == Some(false)).map(|value| (key, value.span().clone()))
         };
-        Ok(Self([ALL, MARKERS].into_iter().filter_map(off).collect()))
+        Ok(Self([SPAWNING_KEY, MARKERS_KEY].into_iter().filter_map(off).collect()))
     }
 
     /// Why each rule of the checked packs would be idle in the world.
@@ -37,13 +39,13 @@ impl Switches {
         let is_ours = |origin: &Origin| catalog.is_reported(&origin.file);
         let mut findings = Vec::new();
         for (key, span) in &self.0 {
-            let command = if *key == ALL { "/spawning enable" } else { "/spawning markers enable" };
+            let command = if *key == SPAWNING_KEY { "/spawning enable" } else { "/spawning markers enable" };
             let mut warn = |what: String| {
                 let finding =
                     Diagnostic::warning("world-switch", format!("{what} in this world, because `{key}` is off"));
                 findings.push(finding.at(span).with_help(format!("write true, or run `{command}`")));
             };
-            if *key == ALL
+            if *key == SPAWNING_KEY
                 && (bestiary.world_spawns.iter().any(|spawn| is_ours(&spawn.origin))
                     || bestiary.beacons.iter().any(|beacon| is_ours(&beacon.origin)))
             {
@@ -51,7 +53,9 @@ impl Switches {
             }
             // A trigger takes no notice of the switches.
             let markers = bestiary.markers.iter().filter(|marker| is_ours(&marker.origin) && !marker.is_manual);
-            markers.for_each(|marker| warn(format!("the marker `{}` is idle", marker.name)));
+            for marker in markers {
+                warn(format!("the marker `{}` is idle", marker.name));
+            }
         }
         for marker in bestiary.markers.iter().filter(|marker| is_ours(&marker.origin) && marker.is_manual) {
             let finding = Diagnostic::note(

@@ -7,10 +7,10 @@ use hylith_packs::{AssetType, Diagnostic, Field, InheritanceBudget, Value};
 use hylith_protocol::packets;
 use hylith_voxel::{BlockId, Opacity};
 
-use crate::loading::{Loading, reference, variants};
+use crate::loader::{Loader, reference, variants};
 use crate::registry::{Registry, named};
 use crate::setup::CommonFiles;
-use crate::{Aabb, BlockRules, Color, Hitbox, HitboxId, Light, Procedure, Support, block_look};
+use crate::{Aabb, BlockRules, Color, Hitbox, HitboxId, Light, Procedure, Support, block_appearance};
 
 /// The most blocks that packs may define, states and overridden ones included.
 const MAX_BLOCKS: usize = 200_000;
@@ -47,7 +47,7 @@ pub struct BlockType {
     pub group: Option<String>,
     /// The damage that it does to what touches it.
     pub damage: i32,
-    /// The turns with which it can be placed.
+    /// The rotations with which it can be placed.
     pub variant_rotation: VariantRotation,
     /// Its `ParticleColor`, which stands for it on a map.
     pub color: Option<Color>,
@@ -59,7 +59,7 @@ pub struct BlockType {
     pub categories: Vec<String>,
     /// The blocks of its `State.Definitions`, by state. A block and its states share one list.
     pub states: Arc<[(String, BlockId)]>,
-    /// What it does when its cell is flagged.
+    /// What it does when its cell's ticking bit is set.
     pub tick_procedure: Option<Procedure>,
     /// What it does when a random tick hits it.
     pub random_tick_procedure: Option<Procedure>,
@@ -102,11 +102,11 @@ pub enum DrawType {
     CubeWithModel,
 }
 
-/// The turns with which a block can be placed.
+/// The rotations with which a block can be placed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum VariantRotation {
-    /// Only unturned.
+    /// Only without rotation.
     #[default]
     None,
     /// Along either horizontal axis.
@@ -177,7 +177,8 @@ impl BlockType {
 /// A block, and the fields of its packet that only clients use, if they are wanted.
 type Entry = (BlockType, Option<Box<packets::BlockType>>);
 
-pub(crate) fn load(loading: &mut Loading<'_>, hitboxes: &Registry<Hitbox>, files: &CommonFiles) -> Registry<Entry> {
+/// Loads all blocks. Each file gives a *family*: a block, followed by one block for each of its states.
+pub(crate) fn load(loader: &mut Loader<'_>, hitboxes: &Registry<Hitbox>, files: &CommonFiles) -> Registry<Entry> {
     let mut kind = AssetType::new("item or block", "Item/Items")
         .with_inline("BlockType", "Item/Block/Blocks")
         .merging(&["BlockType.Light"]);
@@ -185,8 +186,9 @@ pub(crate) fn load(loading: &mut Loading<'_>, hitboxes: &Registry<Hitbox>, files
         kind = kind.with_built_in(id, json);
     }
     let budget = InheritanceBudget::default();
-    let (mut count, files) = (0, loading.wants_looks.then_some(files));
-    let families = loading.all(&kind, |id, item| {
+    let mut count = 0;
+    let files = if loader.wants_appearances { Some(files) } else { None };
+    let families = loader.all(&kind, |id, item| {
         let block = item.at("BlockType");
         let Some(json) = block.value() else { return Some(Vec::new()) };
         if json.as_str().is_some() {
@@ -225,14 +227,14 @@ pub(crate) fn load(loading: &mut Loading<'_>, hitboxes: &Registry<Hitbox>, files
         BlockType { draw_type: DrawType::Model, opacity: Opacity::Transparent, ..BlockType::cube("Debug_Model") },
     ];
     let names = fixed.iter().chain(families.iter().flatten().map(|(block, _)| block));
-    let indexes = Registry::new([], names.map(|block| Name { name: block.name.clone() }));
+    let indexes = Registry::new([], names.map(|block| BlockName { name: block.name.clone() }));
     let linked = families.into_iter().flat_map(|mut family| {
         let names = family.first_mut().map(|(block, _)| std::mem::take(&mut block.states)).unwrap_or_default();
         let ids = family.iter().skip(1).map(|(state, _)| indexes.index(&state.name).map_or(BlockId::UNKNOWN, BlockId));
         let states: Arc<[_]> = names.iter().map(|(name, _)| name.clone()).zip(ids).collect();
-        family.into_iter().map(move |(block, look)| (BlockType { states: states.clone(), ..block }, look))
+        family.into_iter().map(move |(block, appearance)| (BlockType { states: states.clone(), ..block }, appearance))
     });
-    Registry::new(fixed.map(|block| (block, files.map(|_| block_look::plain().into()))), linked)
+    Registry::new(fixed.map(|block| (block, files.map(|_| block_appearance::plain().into()))), linked)
 }
 
 /// How many bytes the states of a block inherit from it and from its item, all together.
@@ -248,16 +250,16 @@ fn inherited_by_states(item: Field<'_>, block: &Value) -> u64 {
     for key in ["Tags", "Categories"] {
         each += item.get(key).value().map_or(0, Value::decoded_size);
     }
-    if states.len() <= block_look::MAX_REPEATED_STATES {
+    if states.len() <= block_appearance::MAX_REPEATED_STATES {
         let entry = |(name, _): &(Value, Value)| STATE_ENTRY_BYTES + name.as_str().map_or(0, str::len) as u64;
         each += states.iter().map(entry).sum::<u64>();
     }
     each * states.len() as u64
 }
 
-/// Maps the ids in each block's list of states, and drops the states for which `change` gives none. Neighbours that had
-/// the same list share the new one, so a block with many states still has its list only once.
-pub(crate) fn change_states<'a>(
+/// Maps the ids in each block's list of states, and drops the states for which `change` gives none. Consecutive blocks
+/// with the same list share the new one, so a block with many states still stores the list only once.
+pub(crate) fn remap_states<'a>(
     blocks: impl IntoIterator<Item = &'a mut BlockType>,
     change: impl Fn(BlockId) -> Option<BlockId>,
 ) {
@@ -271,11 +273,12 @@ pub(crate) fn change_states<'a>(
     }
 }
 
-/// A block's place in the order, known before the blocks that refer to it are finished.
-struct Name {
+/// A block's name alone. A registry of these gives every block its index before the lists of states, which hold
+/// indexes, are filled in.
+struct BlockName {
     name: String,
 }
-named!(Name);
+named!(BlockName);
 
 fn decode(
     name: String,
@@ -291,7 +294,8 @@ fn decode(
         [item.or_default("Tags", tags(), "free labels"), keys.or_default("Tags", tags(), "free labels")].concat();
     tags.sort_unstable();
     tags.dedup();
-    let look = files.map(|files| Box::new(keys.forgiving(|keys| block_look::decode(keys, hitbox, hitboxes, files))));
+    let appearance =
+        files.map(|files| Box::new(keys.forgiving(|keys| block_appearance::decode(keys, hitbox, hitboxes, files))));
     let rotations = &[
         ("None", VariantRotation::None),
         ("Wall", VariantRotation::Wall),
@@ -319,7 +323,10 @@ fn decode(
         damage: keys.or("DamageToEntities", integer(i32::MIN..=i32::MAX), 0, "the damage to what touches it"),
         variant_rotation: keys.or_default("VariantRotation", choice(rotations).forgiving(), "its allowed rotations"),
         color: keys.optional("ParticleColor", Color::form().forgiving(), "its colour on a map"),
-        is_tinted: look.as_ref().and_then(|look| look.biome_tint.as_ref()).is_some_and(|tint| tint.top > 0),
+        is_tinted: appearance
+            .as_ref()
+            .and_then(|appearance| appearance.biome_tint.as_ref())
+            .is_some_and(|tint| tint.top > 0),
         tags,
         categories: item.or_default("Categories", any_list(string()).forgiving(), "where the creative menu lists it"),
         states: Arc::default(),
@@ -334,7 +341,7 @@ fn decode(
         rules: Arc::new(keys.forgiving(|keys| BlockRules::decode(id, keys))),
         is_placeholder: false,
     };
-    (BlockType { support: keys.forgiving(|keys| Support::decode(keys, &decoded)), ..decoded }, look)
+    (BlockType { support: keys.forgiving(|keys| Support::decode(keys, &decoded)), ..decoded }, appearance)
 }
 
 pub(crate) fn opacity(keys: &mut Keys<'_>) -> Opacity {

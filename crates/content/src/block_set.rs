@@ -8,7 +8,7 @@ use hylith_packs::{Assets, Diagnostic, Diagnostics, Packs, Table, Unusable, Valu
 use hylith_voxel::BlockId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::placeholder::Growing;
+use crate::placeholder::GrowingRegistry;
 use crate::reading::{self, AssetKind, Reference, ReferenceStatus, common_keys, sets};
 use crate::registry::Registry;
 use crate::{BlockType, Hitbox};
@@ -68,7 +68,7 @@ struct Layer {
 /// Loads every block set. The references are only recorded for a checker.
 pub(crate) fn load(
     packs: &Packs,
-    blocks: &Growing<BlockType>,
+    blocks: &GrowingRegistry<BlockType>,
     hitboxes: &Registry<Hitbox>,
     all_diagnostics: &mut Diagnostics,
 ) -> (Table<BlockSet>, Vec<Reference>) {
@@ -182,14 +182,14 @@ fn form() -> impl Form<Value = Definition> {
 
 /// The blocks in the order of their indexes, up to the last that packs define. A reload leaves placeholders among them.
 struct BlockList<'a> {
-    registry: &'a Growing<BlockType>,
+    registry: &'a GrowingRegistry<BlockType>,
     hitboxes: &'a Registry<Hitbox>,
     all: Vec<&'a BlockType>,
     groups: FxHashSet<&'a str>,
 }
 
 impl<'a> BlockList<'a> {
-    fn new(registry: &'a Growing<BlockType>, hitboxes: &'a Registry<Hitbox>) -> Self {
+    fn new(registry: &'a GrowingRegistry<BlockType>, hitboxes: &'a Registry<Hitbox>) -> Self {
         let mut all: Vec<_> = (0..registry.len()).map(|index| registry.get(index)).collect();
         all.truncate(all.iter().rposition(|block| !block.is_placeholder).map_or(0, |last| last + 1));
         Self { registry, hitboxes, groups: all.iter().filter_map(|block| block.group.as_deref()).collect(), all }

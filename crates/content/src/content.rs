@@ -12,7 +12,7 @@ use hylith_voxel::{BlockId, EnvironmentId, FluidId};
 
 use crate::BlockSet;
 use crate::migration::Migrations;
-use crate::placeholder::Stored;
+use crate::placeholder::SavedRegistries;
 use crate::reading::Reference;
 use crate::registry::Registry;
 use crate::rules::Rules;
@@ -22,7 +22,7 @@ use crate::{
     WeatherId,
 };
 
-/// The game version that packs' `ServerVersion` is held against.
+/// The game version that packs' `ServerVersion` is checked against.
 pub const GAME_VERSION: Version = Version::new(0, 7, 7);
 
 /// The registries and the encoded setup. It never changes, except that placeholders are added: a
@@ -34,13 +34,13 @@ pub const GAME_VERSION: Version = Version::new(0, 7, 7);
 pub struct Content {
     packs: Packs,
     diagnostics: Vec<Diagnostic>,
-    parts: Arc<Parts>,
+    parts: Arc<Registries>,
 }
 
-/// What a reload keeps if no file that it is made from has changed.
-struct Parts {
+/// Everything that is built from the packs. A reload shares it if none of its source files has changed.
+struct Registries {
     left_out: Vec<LeftOut>,
-    stored: Stored,
+    stored: SavedRegistries,
     block_sets: Table<BlockSet>,
     block_set_references: Vec<Reference>,
     hitboxes: Registry<Hitbox>,
@@ -198,7 +198,7 @@ impl Content {
         self.parts.stored.intern(&self.parts.stored.environments, name).map(EnvironmentId)
     }
 
-    /// The point after every placeholder that any call has returned so far. It costs one atomic load.
+    /// A mark that covers every placeholder that exists so far. It costs one atomic load.
     #[inline]
     pub fn placeholder_mark(&self) -> PlaceholderMark {
         self.parts.stored.mark()

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 pub struct DeathConfig {
     /// Which items a player drops.
     pub items_loss_mode: ItemsLossMode,
-    /// The share of a stack that drops in the mode `Configured`, from 0 to 100.
+    /// The percentage of a stack that drops in the mode `Configured`, from 0 to 100.
     pub items_amount_loss_percentage: f64,
-    /// The share of their full durability that items lose in every mode, from 0 to 100.
+    /// The percentage of their full durability that items lose in every mode, from 0 to 100.
     pub items_durability_loss_percentage: f64,
     /// Where a player comes back.
     pub respawn_controller: RespawnController,
@@ -42,8 +42,10 @@ pub enum RespawnController {
     WorldSpawnPoint,
 }
 
+/// The values of `ItemsLossMode`.
 const MODES: &[(&str, ItemsLossMode)] =
     &[("None", ItemsLossMode::None), ("All", ItemsLossMode::All), ("Configured", ItemsLossMode::Configured)];
+/// The values of `RespawnController.Type`.
 const CONTROLLERS: &[(&str, RespawnController)] = &[
     ("HomeOrSpawnPoint", RespawnController::HomeOrSpawnPoint),
     ("WorldSpawnPoint", RespawnController::WorldSpawnPoint),

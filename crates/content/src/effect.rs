@@ -5,7 +5,7 @@ use hylith_packs::form::{Form, Keys, boolean, choice, entries, float, open_objec
 use hylith_protocol::packets::{self, OverlapBehavior};
 
 use crate::Attack;
-use crate::loading::{Loading, variants};
+use crate::loader::{Loader, variants};
 use crate::registry::{Registry, named};
 use crate::setup::CommonFiles;
 
@@ -72,9 +72,9 @@ impl EffectType {
 
 type Entry = (EffectType, packets::EntityEffect);
 
-pub(crate) fn load(loading: &mut Loading<'_>, files: &CommonFiles) -> Registry<Entry> {
+pub(crate) fn load(loader: &mut Loader<'_>, files: &CommonFiles) -> Registry<Entry> {
     let kind = AssetType::new("entity effect", "Entity/Effects");
-    Registry::new([], loading.all(&kind, |id, keys| Some(decode(id, keys, files))))
+    Registry::new([], loader.all(&kind, |id, keys| Some(decode(id, keys, files))))
 }
 
 fn decode(id: &str, keys: &mut Keys<'_>, files: &CommonFiles) -> Entry {

@@ -6,7 +6,7 @@ use hylith_packs::form::{Form, any_list, boolean, custom, entries, number, open_
 use hylith_packs::{AssetType, Diagnostic, Field};
 use hylith_protocol::packets;
 
-use crate::loading::{Loading, reference};
+use crate::loader::{Loader, reference};
 use crate::registry::{Registry, named};
 use crate::{Color, Weather, WeatherId};
 
@@ -75,11 +75,11 @@ impl Environment {
     }
 }
 
-pub(crate) fn load(loading: &mut Loading<'_>, weathers: &Registry<Weather>) -> Registry<Environment> {
+pub(crate) fn load(loader: &mut Loader<'_>, weathers: &Registry<Weather>) -> Registry<Environment> {
     let kind = AssetType::new("environment", "Environments").with_built_in("Unknown", "{}");
     let forecasts =
         custom(|field| Some(read_forecasts(field.present()?, weathers)), || entries(hour_form(weathers)).schema());
-    let defined = loading.all(&kind, |id, keys| {
+    let defined = loader.all(&kind, |id, keys| {
         Some(Environment {
             name: id.to_owned(),
             spawn_density: keys.or("SpawnDensity", number().then(clamp_density), 0.0, "the NPCs for each chunk"),

@@ -5,10 +5,10 @@ use hylith_packs::{AssetType, Diagnostic};
 use hylith_protocol::packets::{self, FluidDrawType, ShaderType};
 use hylith_voxel::Opacity;
 
-use crate::loading::Loading;
+use crate::loader::Loader;
 use crate::registry::{Registry, named};
 use crate::setup::CommonFiles;
-use crate::{Color, Light, block, block_look};
+use crate::{Color, Light, block, block_appearance};
 
 /// What the server knows about a fluid. A source and its flowing form are two types.
 #[derive(Debug, Clone, PartialEq)]
@@ -111,23 +111,23 @@ impl FluidType {
         }
     }
 
-    /// Completes a look with the fluid's properties.
-    pub(crate) fn packet(&self, look: packets::Fluid, tags: Vec<i32>) -> packets::Fluid {
+    /// Builds the fluid's packet from its appearance and its server-side properties.
+    pub(crate) fn packet(&self, appearance: packets::Fluid, tags: Vec<i32>) -> packets::Fluid {
         packets::Fluid {
             id: Some(self.name.clone()),
             max_fluid_level: self.max_level.into(),
-            opacity: block_look::opacity(self.opacity),
+            opacity: block_appearance::opacity(self.opacity),
             light: self.light.map(Light::packet),
             particle_color: self.color.map(Color::packet),
             tag_indexes: Some(tags),
-            ..look
+            ..appearance
         }
     }
 }
 
-pub(crate) fn plain_look() -> packets::Fluid {
+pub(crate) fn default_appearance() -> packets::Fluid {
     packets::Fluid {
-        cube_textures: Some(block_look::plain_textures()),
+        cube_textures: Some(block_appearance::plain_textures()),
         requires_alpha_blending: true,
         shader_effect: Some(vec![ShaderType::None]),
         draw_type: FluidDrawType::Liquid,
@@ -135,10 +135,10 @@ pub(crate) fn plain_look() -> packets::Fluid {
     }
 }
 
-pub(crate) fn load(loading: &mut Loading<'_>, files: &CommonFiles) -> Registry<(FluidType, packets::Fluid)> {
+pub(crate) fn load(loader: &mut Loader<'_>, files: &CommonFiles) -> Registry<(FluidType, packets::Fluid)> {
     let fixed = [
-        (FluidType::plain("Empty", 0), packets::Fluid { draw_type: FluidDrawType::None, ..plain_look() }),
-        (FluidType::plain("Unknown", 8), plain_look()),
+        (FluidType::plain("Empty", 0), packets::Fluid { draw_type: FluidDrawType::None, ..default_appearance() }),
+        (FluidType::plain("Unknown", 8), default_appearance()),
     ];
     let kind = AssetType::new("fluid", "Item/Block/Fluids")
         .merging(&["Light", "Ticker"])
@@ -146,7 +146,7 @@ pub(crate) fn load(loading: &mut Loading<'_>, files: &CommonFiles) -> Registry<(
         .with_built_in("Unknown", "{}");
     Registry::new(
         fixed,
-        loading.all(&kind, |id, keys| Some((decode(id, keys), keys.forgiving(|keys| look(keys, files))))),
+        loader.all(&kind, |id, keys| Some((decode(id, keys), keys.forgiving(|keys| appearance(keys, files))))),
     )
 }
 
@@ -164,11 +164,11 @@ fn decode(id: &str, keys: &mut Keys<'_>) -> FluidType {
     }
 }
 
-fn look(keys: &mut Keys<'_>, files: &CommonFiles) -> packets::Fluid {
+fn appearance(keys: &mut Keys<'_>, files: &CommonFiles) -> packets::Fluid {
     packets::Fluid {
-        cube_textures: Some(block_look::textures(keys, files)),
+        cube_textures: Some(block_appearance::textures(keys, files)),
         requires_alpha_blending: keys.or("RequiresAlphaBlending", boolean(), true, "whether it is see-through"),
-        shader_effect: Some(block_look::effects(keys)),
-        ..plain_look()
+        shader_effect: Some(block_appearance::effects(keys)),
+        ..default_appearance()
     }
 }

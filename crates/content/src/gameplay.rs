@@ -4,7 +4,7 @@ use hylith_packs::AssetType;
 use hylith_packs::form::{Keys, boolean, float, integer};
 
 use crate::DeathConfig;
-use crate::loading::Loading;
+use crate::loader::Loader;
 use crate::registry::{Registry, named};
 
 /// The rules that a world's `GameplayConfig` names.
@@ -52,8 +52,8 @@ impl GameplayConfig {
     }
 }
 
-pub(crate) fn load(loading: &mut Loading<'_>) -> Registry<GameplayConfig> {
-    Registry::new([], loading.all(&AssetType::new("gameplay config", "GameplayConfigs"), decode))
+pub(crate) fn load(loader: &mut Loader<'_>) -> Registry<GameplayConfig> {
+    Registry::new([], loader.all(&AssetType::new("gameplay config", "GameplayConfigs"), decode))
 }
 
 fn decode(id: &str, keys: &mut Keys<'_>) -> Option<GameplayConfig> {

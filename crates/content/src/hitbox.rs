@@ -5,7 +5,7 @@ use hylith_packs::form::{Form, Keys, non_empty_list, open_object};
 use hylith_packs::{AssetType, Diagnostic};
 use hylith_protocol::packets;
 
-use crate::loading::{Loading, vector};
+use crate::loader::{Loader, vector};
 use crate::registry::{Registry, named};
 
 /// The index of a [`Hitbox`].
@@ -52,7 +52,7 @@ impl Aabb {
     pub const UNIT: Self = Self { min: DVec3::ZERO, max: DVec3::ONE };
 
     /// How far from its origin a box may reach, so that no search over its cells is endless.
-    pub(crate) const REACH: f64 = 1024.0;
+    pub(crate) const MAX_REACH: f64 = 1024.0;
 
     pub(crate) fn form() -> impl Form<Value = Self> {
         open_object(Self::decode)
@@ -63,8 +63,9 @@ impl Aabb {
         let corners = ["Min", "Max"].map(|corner| keys.or_default(corner, vector(), "a corner of the box"));
         let field = keys.field();
         let [min, max] = corners.map(|corner| Vec3::from(corner).as_dvec3());
-        if min.abs().max(max.abs()).max_element() > Self::REACH {
-            field.report(Diagnostic::error("limit", format!("the box reaches further than {} blocks", Self::REACH)));
+        if min.abs().max(max.abs()).max_element() > Self::MAX_REACH {
+            field
+                .report(Diagnostic::error("limit", format!("the box reaches further than {} blocks", Self::MAX_REACH)));
             return None;
         }
         if min.cmpge(max).any() {
@@ -80,11 +81,11 @@ impl Aabb {
     }
 }
 
-pub(crate) fn load(loading: &mut Loading<'_>) -> Registry<Hitbox> {
+pub(crate) fn load(loader: &mut Loader<'_>) -> Registry<Hitbox> {
     let full = Hitbox { name: "Full".into(), boxes: vec![Aabb::UNIT], bounds: Aabb::UNIT };
     let kind = AssetType::new("hitbox", "Item/Block/Hitboxes")
         .with_built_in("Full", r#"{"Boxes": [{"Max": {"X": 1, "Y": 1, "Z": 1}}]}"#);
-    Registry::new([full], loading.all(&kind, decode))
+    Registry::new([full], loader.all(&kind, decode))
 }
 
 fn decode(id: &str, keys: &mut Keys<'_>) -> Option<Hitbox> {

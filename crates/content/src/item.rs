@@ -5,7 +5,7 @@ use hylith_packs::form::{Keys, float, string};
 use hylith_protocol::packets::{self, GameMode};
 use hylith_voxel::BlockId;
 
-use crate::loading::{Loading, reference};
+use crate::loader::{Loader, reference};
 use crate::registry::Registry;
 use crate::setup::CommonFiles;
 use crate::{BlockType, ItemType};
@@ -20,12 +20,12 @@ const DEFAULT_TEXTURE: &str = "BlockTextures/Unknown.png";
 /// An item, and its packet (without interactions) unless a recording supplies that.
 type Entry = (ItemType, Option<Box<packets::ItemBase>>);
 
-pub(crate) fn load(loading: &mut Loading<'_>, blocks: &Registry<BlockType>, files: &CommonFiles) -> Registry<Entry> {
+pub(crate) fn load(loader: &mut Loader<'_>, blocks: &Registry<BlockType>, files: &CommonFiles) -> Registry<Entry> {
     // Blocks are read from the same files. Using the same type name makes their diagnostics equal, so a mistake is
     // reported once.
     let kind = AssetType::new("item or block", "Item/Items");
-    let wants_looks = loading.wants_looks;
-    let items = loading.all(&kind, |id, keys| {
+    let wants_appearances = loader.wants_appearances;
+    let items = loader.all(&kind, |id, keys| {
         let block = match keys.at("BlockType").value() {
             None => None,
             Some(value) if value.as_str().is_some() => {
@@ -34,7 +34,7 @@ pub(crate) fn load(loading: &mut Loading<'_>, blocks: &Registry<BlockType>, file
             Some(_) => blocks.index(id),
         };
         let item = keys.forgiving(|keys| ItemType::decode(id, keys, block.map(BlockId)));
-        let packet = wants_looks.then(|| keys.forgiving(|keys| packet(&item, keys, files)).into());
+        let packet = wants_appearances.then(|| keys.forgiving(|keys| packet(&item, keys, files)).into());
         Some((item, packet))
     });
     Registry::new([], items)

@@ -1,7 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod block;
-mod block_look;
+mod block_appearance;
 mod block_set;
 mod color;
 mod content;
@@ -12,7 +12,7 @@ mod fluid;
 mod gameplay;
 mod hitbox;
 mod item;
-mod loading;
+mod loader;
 mod migration;
 mod model;
 mod movement;
@@ -23,9 +23,9 @@ mod procedure;
 pub mod reading;
 mod recording;
 mod registry;
-mod renewal;
 mod rules;
 mod setup;
+mod stable_indexes;
 mod starter;
 mod stat;
 mod support;

@@ -6,16 +6,16 @@ use std::borrow::Cow;
 use hylith_packs::{AssetType, Diagnostic};
 use rustc_hash::FxHashMap;
 
-use crate::loading::Loading;
+use crate::loader::Loader;
 
 /// The renames of the files `0.json`, `1.json` and so on, up to the first missing number.
 #[derive(Debug)]
 pub(crate) struct Migrations(Vec<FxHashMap<String, String>>);
 
 impl Migrations {
-    pub(crate) fn load(loading: &mut Loading<'_>) -> Self {
+    pub(crate) fn load(loader: &mut Loader<'_>) -> Self {
         let kind = AssetType::new("block migration", "Item/Block/Migrations").without_parents();
-        let files = loading.packs.load(&kind, &mut loading.diagnostics, |_, file| {
+        let files = loader.packs.load(&kind, &mut loader.diagnostics, |_, file| {
             let keys = &mut Keys::open(file);
             // A direct migration wins over one by name, so it comes later.
             let renames = ["NameMigrations", "DirectMigrations"]
@@ -27,7 +27,7 @@ impl Migrations {
         for file in files.iter().filter(|file| !file.id().parse().is_ok_and(|step: usize| step < steps.len())) {
             let message = format!("this migration is not applied, because there is no usable `{}.json`", steps.len());
             let finding = Diagnostic::warning("migration-gap", message).in_file(file.file.location());
-            loading.diagnostics.push(finding.with_help("number the files from 0 without a gap"));
+            loader.diagnostics.push(finding.with_help("number the files from 0 without a gap"));
         }
         Self(steps)
     }

@@ -11,7 +11,7 @@ use hylith_protocol::packets::{
     ModelAttachment, ModelParticle, ModelTrail, Phobia, Rangef,
 };
 
-use crate::loading::{Loading, variants, vector};
+use crate::loader::{Loader, variants, vector};
 use crate::registry::{Registry, named};
 use crate::setup::CommonFiles;
 use crate::{Aabb, Color, Light, Setup};
@@ -26,20 +26,21 @@ pub struct ModelAsset {
     pub hitbox: Aabb,
     /// The height of its eyes.
     pub eye_height: f32,
-    /// The least scale that an NPC may draw.
+    /// The least scale that an NPC may be given at random.
     pub min_scale: f32,
-    /// The greatest scale that an NPC may draw.
+    /// The greatest scale that an NPC may be given at random.
     pub max_scale: f32,
+    /// The model as packets carry it.
     record: Arc<Model>,
     /// The record of the model that players with its phobia see instead. Many models may share one.
     phobia_record: Option<Arc<Model>>,
-    attachment_sets: Vec<(String, Vec<Choice>)>,
+    attachment_sets: Vec<(String, Vec<AttachmentOption>)>,
 }
 named!(ModelAsset);
 
 /// One option of a random attachment set.
 #[derive(Debug, Clone, PartialEq)]
-struct Choice {
+struct AttachmentOption {
     name: String,
     weight: f64,
     attachment: Option<ModelAttachment>,
@@ -54,7 +55,7 @@ impl ModelAsset {
     /// Picks one option by weight from each random attachment set, as pairs of set and option to save with the entity.
     /// `random` gives numbers from 0 up to 1.
     pub fn pick_attachments(&self, mut random: impl FnMut() -> f64) -> Vec<(String, String)> {
-        let pick = |(set, choices): &(String, Vec<Choice>)| {
+        let pick = |(set, choices): &(String, Vec<AttachmentOption>)| {
             let mut rest = random() * choices.iter().map(|choice| choice.weight).sum::<f64>();
             let picked = choices.iter().find(|choice| {
                 rest -= choice.weight;
@@ -75,12 +76,13 @@ impl ModelAsset {
         });
         let attachments: Vec<_> = model.attachments.take().into_iter().flatten().chain(picked).collect();
         model.attachments = (!attachments.is_empty()).then_some(attachments);
-        resize(&mut model, scale);
+        scale_model(&mut model, scale);
         model
     }
 
-    /// Takes the looks of `stand_in` if clients are not offered this model's file. Its size stays.
-    pub(crate) fn keep_to(&mut self, files: &CommonFiles, stand_in: &Model) {
+    /// If clients are not offered this model's file, takes the appearance of `stand_in`. The hitbox and eye height
+    /// stay.
+    pub(crate) fn fall_back_if_not_offered(&mut self, files: &CommonFiles, stand_in: &Model) {
         let is_offered = |model: &Model| model.path.as_deref().is_none_or(|path| files.named(path).is_some());
         if !is_offered(&self.record) {
             let Model { asset_id, hitbox, eye_height, .. } = Arc::unwrap_or_clone(std::mem::take(&mut self.record));
@@ -92,10 +94,12 @@ impl ModelAsset {
     }
 }
 
-fn resize(model: &mut Model, scale: f32) {
+fn scale_model(model: &mut Model, scale: f32) {
     let point = |point: &mut [f32; 3]| *point = point.map(|length| length * scale);
     let bounds = |Hitbox { min_x, min_y, min_z, max_x, max_y, max_z }: &mut Hitbox| {
-        [min_x, min_y, min_z, max_x, max_y, max_z].into_iter().for_each(|length| *length *= scale);
+        for length in [min_x, min_y, min_z, max_x, max_y, max_z] {
+            *length *= scale;
+        }
     };
     model.scale = scale;
     for length in
@@ -111,12 +115,14 @@ fn resize(model: &mut Model, scale: f32) {
     model.camera.iter_mut().flat_map(|camera| &mut camera.position_offset).for_each(point);
     model.particles.iter_mut().flatten().flat_map(|particle| &mut particle.position_offset).for_each(point);
     model.trails.iter_mut().flatten().flat_map(|trail| &mut trail.position_offset).for_each(point);
-    model.phobia_model.iter_mut().for_each(|other| resize(other, scale));
+    if let Some(other) = &mut model.phobia_model {
+        scale_model(other, scale);
+    }
 }
 
-pub(crate) fn load(loading: &mut Loading<'_>, setup: &Setup) -> Registry<ModelAsset> {
+pub(crate) fn load(loader: &mut Loader<'_>, setup: &Setup) -> Registry<ModelAsset> {
     let models =
-        loading.all(&AssetType::new("model", "Models").merging(&["AnimationSets"]), |id, keys| decode(id, keys, setup));
+        loader.all(&AssetType::new("model", "Models").merging(&["AnimationSets"]), |id, keys| decode(id, keys, setup));
     let models = Registry::new([], models);
     let stand_ins: Vec<_> = (models.entries().iter())
         .map(|(_, stand_in)| Some(models.by_name(stand_in.as_deref()?)?.0.record.clone()))
@@ -142,7 +148,12 @@ fn decode(id: &str, keys: &mut Keys<'_>, setup: &Setup) -> Option<(ModelAsset, O
         Some((weight, attachment(keys)))
     });
     let options = entries(option).then(|_, options| {
-        Some(options.into_iter().map(|(name, (weight, attachment))| Choice { name, weight, attachment }).collect())
+        Some(
+            options
+                .into_iter()
+                .map(|(name, (weight, attachment))| AttachmentOption { name, weight, attachment })
+                .collect(),
+        )
     });
     let attachment_sets =
         keys.or_default("RandomAttachmentSets", entries(options).forgiving(), "sets of attachments to pick one from");
@@ -290,13 +301,13 @@ fn trail(keys: &mut Keys<'_>) -> Option<ModelTrail> {
 }
 
 fn entity_part(keys: &mut Keys<'_>) -> EntityPart {
+    /// The values of `TargetEntityPart`. `None` stands for the packet's default.
     const PARTS: &[(&str, Option<EntityPart>)] = &[
         ("Self", None),
         ("Entity", Some(EntityPart::Entity)),
         ("PrimaryItem", Some(EntityPart::PrimaryItem)),
         ("SecondaryItem", Some(EntityPart::SecondaryItem)),
     ];
-    // `Self` is the default.
     keys.or_default("TargetEntityPart", choice(PARTS), "the part that it is attached to").unwrap_or_default()
 }
 

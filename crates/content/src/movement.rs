@@ -4,12 +4,12 @@ use hylith_packs::AssetType;
 use hylith_packs::form::{Keys, boolean, float};
 use hylith_protocol::packets::{FlyMode, MovementSettings};
 
-use crate::loading::Loading;
+use crate::loader::Loader;
 
 /// The movement config `Default`, with built-in values for the keys that it lacks.
-pub(crate) fn load(loading: &mut Loading<'_>) -> MovementSettings {
+pub(crate) fn load(loader: &mut Loader<'_>) -> MovementSettings {
     let kind = AssetType::new("movement config", "Entity/MovementConfig");
-    let configs = loading.packs.load(&kind, &mut loading.diagnostics, |_, file| Some(settings(Some(Keys::open(file)))));
+    let configs = loader.packs.load(&kind, &mut loader.diagnostics, |_, file| Some(settings(Some(Keys::open(file)))));
     configs.get("Default").copied().unwrap_or_else(|| settings(None))
 }
 

@@ -1,16 +1,16 @@
-//! Moves the packs' entries to indexes that are given from outside, and joins the two by name.
+//! Moves the packs' entries to the indexes of a recording. Entries of the two are matched by name.
 
 use std::sync::Arc;
 
 use hylith_voxel::BlockId;
 use rustc_hash::FxHashSet;
 
-use crate::block::change_states;
+use crate::block::remap_states;
 use crate::registry::Registry;
 use crate::{BlockType, EffectType, Environment, FluidType, Hitbox, HitboxId, ItemType, StatType, Weather, WeatherId};
 
 /// The registries whose indexes or names clients are told.
-pub(crate) struct Tables {
+pub(crate) struct ClientRegistries {
     pub(crate) hitboxes: Registry<Hitbox>,
     pub(crate) blocks: Registry<BlockType>,
     pub(crate) fluids: Registry<FluidType>,
@@ -21,7 +21,7 @@ pub(crate) struct Tables {
     pub(crate) items: Registry<ItemType>,
 }
 
-/// What clients take each index to mean. An index may mean nothing. Entries refer to each other by these indexes.
+/// The entry that a recording has at each index, if any. Entries refer to each other by these indexes.
 pub(crate) struct Numbering {
     pub(crate) hitboxes: Vec<Option<Hitbox>>,
     pub(crate) blocks: Vec<Option<BlockType>>,
@@ -33,7 +33,7 @@ pub(crate) struct Numbering {
     pub(crate) items: Vec<Option<ItemType>>,
 }
 
-/// What the packs define and a numbering lacks. A placeholder for one of these names acts as the packs say.
+/// The entries that the packs define and the recording lacks. A placeholder for one of these names gets its properties.
 #[derive(Default)]
 pub(crate) struct Unnumbered {
     pub(crate) blocks: Vec<BlockType>,
@@ -41,58 +41,60 @@ pub(crate) struct Unnumbered {
     pub(crate) environments: Vec<Environment>,
 }
 
-impl Tables {
-    /// Gives the registries exactly the indexes of `given`. Where both have a name, the given entry says what clients
-    /// see, and the packs say the rest.
-    pub(crate) fn renumber(mut self, mut given: Numbering) -> (Self, Unnumbered) {
-        let to_given = self.blocks.indexes_in(&given.blocks);
-        let hitbox_ids = self.name_hitboxes(&mut given, &to_given);
-        change_states(self.blocks.entries_mut(), |id| to_given[id.0 as usize].map(BlockId));
+impl ClientRegistries {
+    /// Gives the registries exactly the indexes of `recorded`. Where both have a name, the recorded entry supplies what
+    /// clients see, and the pack's entry supplies the rest.
+    pub(crate) fn renumber(mut self, mut recorded: Numbering) -> (Self, Unnumbered) {
+        let to_recorded = self.blocks.indexes_in(&recorded.blocks);
+        let hitbox_ids = self.name_hitboxes(&mut recorded, &to_recorded);
+        remap_states(self.blocks.entries_mut(), |id| to_recorded[id.0 as usize].map(BlockId));
         for block in self.blocks.entries_mut() {
             block.hitbox = hitbox_ids[block.hitbox.0 as usize];
         }
         let full = self.hitboxes.entries()[0].clone();
-        let hitboxes = Registry::with_gaps(given.hitboxes, |_| full.clone());
+        let hitboxes = Registry::with_gaps(recorded.hitboxes, |_| full.clone());
 
-        let (fixed, count) = (self.blocks.entries()[..2].to_vec(), given.blocks.len() as u32);
-        change_states(given.blocks.iter_mut().flatten(), |id| (id.0 < count).then_some(id));
-        let (blocks, mut other_blocks) = self.blocks.renumber(given.blocks, |index| fixed[index.min(1)].clone(), block);
+        let (fixed, count) = (self.blocks.entries()[..2].to_vec(), recorded.blocks.len() as u32);
+        remap_states(recorded.blocks.iter_mut().flatten(), |id| (id.0 < count).then_some(id));
+        let (blocks, mut other_blocks) =
+            self.blocks.renumber(recorded.blocks, |index| fixed[index.min(1)].clone(), block);
         for block in &mut other_blocks {
             block.bounds = hitboxes.get(block.hitbox.0).unwrap_or(&full).bounds;
         }
         // `Unknown` is what an index out of range stands for.
-        given.fluids.resize(given.fluids.len().max(2), None);
-        given.stats.resize(given.stats.len().max(1), None);
+        recorded.fluids.resize(recorded.fluids.len().max(2), None);
+        recorded.stats.resize(recorded.stats.len().max(1), None);
         let fixed = self.fluids.entries()[..2].to_vec();
-        let (fluids, other_fluids) = self.fluids.renumber(given.fluids, |index| fixed[index.min(1)].clone(), fluid);
+        let (fluids, other_fluids) = self.fluids.renumber(recorded.fluids, |index| fixed[index.min(1)].clone(), fluid);
 
-        let weather_ids = self.weathers.indexes_in(&given.weathers);
+        let weather_ids = self.weathers.indexes_in(&recorded.weathers);
         for environment in self.environments.entries_mut() {
             environment.renumber_weathers(|weather| weather_ids[weather.0 as usize].map(WeatherId));
         }
         let (environments, other_environments) =
-            self.environments.renumber(given.environments, |_| Environment::plain("Unknown", 0.0), environment);
+            self.environments.renumber(recorded.environments, |_| Environment::plain("Unknown", 0.0), environment);
         let unknown = self.weathers.entries()[0].clone();
-        let weather = |given: Weather, own| Weather { name: given.name, ..own };
-        let (weathers, _) = self.weathers.renumber(given.weathers, |_| unknown.clone(), weather);
+        let weather = |recorded: Weather, own| Weather { name: recorded.name, ..own };
+        let (weathers, _) = self.weathers.renumber(recorded.weathers, |_| unknown.clone(), weather);
         let unknown = self.stats.entries()[0].clone();
-        let (stats, _) = self.stats.renumber(given.stats, |_| unknown.clone(), stat);
-        let (effects, _) = self.effects.renumber(given.effects, |_| EffectType::plain("Unknown"), effect);
-        let (items, _) = self.items.renumber(given.items, |_| ItemType::plain("Unknown", 1, None), item);
+        let (stats, _) = self.stats.renumber(recorded.stats, |_| unknown.clone(), stat);
+        let (effects, _) = self.effects.renumber(recorded.effects, |_| EffectType::plain("Unknown"), effect);
+        let (items, _) = self.items.renumber(recorded.items, |_| ItemType::plain("Unknown", 1, None), item);
         (
             Self { hitboxes, blocks, fluids, environments, weathers, stats, effects, items },
             Unnumbered { blocks: other_blocks, fluids: other_fluids, environments: other_environments },
         )
     }
 
-    /// Names the given hitboxes after the packs' own that the same blocks have, and returns where each of those went.
-    fn name_hitboxes(&self, given: &mut Numbering, to_given: &[Option<u32>]) -> Vec<HitboxId> {
+    /// Recorded hitboxes have no names. This names each after the pack's hitbox that the same block uses, and returns
+    /// the recorded index for each of the packs' hitboxes.
+    fn name_hitboxes(&self, recorded: &mut Numbering, to_recorded: &[Option<u32>]) -> Vec<HitboxId> {
         let mut ids = vec![HitboxId::FULL; self.hitboxes.entries().len()];
-        for (own, index) in self.blocks.entries().iter().zip(to_given) {
-            if let Some(id) = index.and_then(|index| Some(given.blocks[index as usize].as_ref()?.hitbox))
+        for (own, index) in self.blocks.entries().iter().zip(to_recorded) {
+            if let Some(id) = index.and_then(|index| Some(recorded.blocks[index as usize].as_ref()?.hitbox))
                 && ![id, own.hitbox].contains(&HitboxId::FULL)
                 && let Some((Some(shape), named)) =
-                    given.hitboxes.get_mut(id.0 as usize).zip(self.hitboxes.get(own.hitbox.0))
+                    recorded.hitboxes.get_mut(id.0 as usize).zip(self.hitboxes.get(own.hitbox.0))
             {
                 shape.name.clone_from(&named.name);
                 ids[own.hitbox.0 as usize] = id;
@@ -102,54 +104,60 @@ impl Tables {
     }
 }
 
-/// The states that either list has. Where one has them all, it stays shared among the block's states.
-fn join_states(given: Arc<[(String, BlockId)]>, own: &Arc<[(String, BlockId)]>) -> Arc<[(String, BlockId)]> {
-    if given.is_empty() {
+/// The union of two lists of states. If one list already has them all, it is reused, so that it stays shared.
+fn join_states(recorded: Arc<[(String, BlockId)]>, own: &Arc<[(String, BlockId)]>) -> Arc<[(String, BlockId)]> {
+    if recorded.is_empty() {
         return own.clone();
     }
-    let known: FxHashSet<&str> = given.iter().map(|(state, _)| state.as_str()).collect();
+    let known: FxHashSet<&str> = recorded.iter().map(|(state, _)| state.as_str()).collect();
     let added: Vec<_> = own.iter().filter(|(state, _)| !known.contains(state.as_str())).cloned().collect();
-    if added.is_empty() { given } else { given.iter().cloned().chain(added).collect() }
+    if added.is_empty() { recorded } else { recorded.iter().cloned().chain(added).collect() }
 }
 
-fn block(given: BlockType, own: BlockType) -> BlockType {
+/// Merges a recorded entry with the pack's entry of the same name.
+fn block(recorded: BlockType, own: BlockType) -> BlockType {
     BlockType {
-        name: given.name,
-        material: given.material,
-        opacity: given.opacity,
-        draw_type: given.draw_type,
-        light: given.light,
-        hitbox: given.hitbox,
-        bounds: given.bounds,
-        variant_rotation: given.variant_rotation,
-        color: given.color.or(own.color),
-        is_tinted: given.is_tinted,
-        states: join_states(given.states, &own.states),
+        name: recorded.name,
+        material: recorded.material,
+        opacity: recorded.opacity,
+        draw_type: recorded.draw_type,
+        light: recorded.light,
+        hitbox: recorded.hitbox,
+        bounds: recorded.bounds,
+        variant_rotation: recorded.variant_rotation,
+        color: recorded.color.or(own.color),
+        is_tinted: recorded.is_tinted,
+        states: join_states(recorded.states, &own.states),
         ..own
     }
 }
 
-fn fluid(given: FluidType, own: FluidType) -> FluidType {
-    let FluidType { name, max_level, opacity, light, .. } = given;
-    FluidType { name, max_level, opacity, light, color: given.color.or(own.color), ..own }
+/// Merges a recorded entry with the pack's entry of the same name.
+fn fluid(recorded: FluidType, own: FluidType) -> FluidType {
+    let FluidType { name, max_level, opacity, light, .. } = recorded;
+    FluidType { name, max_level, opacity, light, color: recorded.color.or(own.color), ..own }
 }
 
-fn environment(given: Environment, mut own: Environment) -> Environment {
-    (own.name, own.water_tint) = (given.name, given.water_tint);
+/// Merges a recorded entry with the pack's entry of the same name.
+fn environment(recorded: Environment, mut own: Environment) -> Environment {
+    (own.name, own.water_tint) = (recorded.name, recorded.water_tint);
     own
 }
 
-fn stat(given: StatType, own: StatType) -> StatType {
-    let StatType { name, initial_value, min, max, resets_to_max, .. } = given;
+/// Merges a recorded entry with the pack's entry of the same name.
+fn stat(recorded: StatType, own: StatType) -> StatType {
+    let StatType { name, initial_value, min, max, resets_to_max, .. } = recorded;
     StatType { name, initial_value, min, max, resets_to_max, ..own }
 }
 
-fn effect(given: EffectType, own: EffectType) -> EffectType {
-    let EffectType { name, duration, infinite, debuff, icon, overlap, .. } = given;
+/// Merges a recorded entry with the pack's entry of the same name.
+fn effect(recorded: EffectType, own: EffectType) -> EffectType {
+    let EffectType { name, duration, infinite, debuff, icon, overlap, .. } = recorded;
     EffectType { name, duration, infinite, debuff, icon, overlap, ..own }
 }
 
-fn item(given: ItemType, own: ItemType) -> ItemType {
-    let ItemType { name, max_stack, block, max_durability, .. } = given;
+/// Merges a recorded entry with the pack's entry of the same name.
+fn item(recorded: ItemType, own: ItemType) -> ItemType {
+    let ItemType { name, max_stack, block, max_durability, .. } = recorded;
     ItemType { name, max_stack, block, max_durability, ..own }
 }

@@ -19,7 +19,7 @@ pub(crate) struct Registry<T> {
     entries: Vec<T>,
     /// Each entry's index under its name in lower case.
     indexes: FxHashMap<Box<str>, u32>,
-    /// The same under its own spelling, which is how saves have it.
+    /// Each entry's index under its exact name, which is how saves spell it.
     exact: FxHashMap<Box<str>, u32>,
 }
 
@@ -63,7 +63,8 @@ impl<T: Named> Registry<T> {
         found
     }
 
-    /// The registry of `given`, each entry joined with the own one of its name, and the own entries that are left.
+    /// Makes a registry with the indexes of `given`. An entry that this registry has too is merged by `join`. Also
+    /// returns this registry's entries that `given` lacks.
     pub(crate) fn renumber(
         self,
         mut given: Vec<Option<T>>,
@@ -104,7 +105,7 @@ impl<T> Registry<T> {
         &mut self.entries
     }
 
-    /// Each entry with nothing beside it, for what works on entries with their looks.
+    /// Pairs each entry with `()`, for functions that expect an entry and its appearance.
     pub(crate) fn paired(self) -> Registry<(T, ())> {
         Registry {
             entries: self.entries.into_iter().map(|entry| (entry, ())).collect(),
@@ -143,6 +144,7 @@ impl<T, U> Registry<(T, U)> {
     }
 }
 
+/// Implements [`Named`] for a struct with a field `name`.
 macro_rules! named {
     ($type:ty) => {
         impl crate::registry::Named for $type {

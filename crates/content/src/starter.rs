@@ -3,6 +3,7 @@
 use hylith_packs::{OpenError, Pack, PackOptions, Packs};
 use include_dir::{Dir, DirEntry, include_dir};
 
+/// The starter pack's files, embedded at build time.
 static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/starter");
 
 /// The id of the [`starter_pack`].
@@ -17,7 +18,8 @@ pub fn starter_pack() -> Result<Pack, OpenError> {
     pack_of(|_| true)
 }
 
-/// Opens packs on top of the starter pack, whose roles and spawn rules would crowd the base game's.
+/// Opens packs on top of the starter pack. Without `with_creatures`, its roles and spawn rules are left out, so that
+/// they do not compete with the base game's.
 pub(crate) fn open_packs(options: &PackOptions, with_creatures: bool) -> Result<Packs, OpenError> {
     let mut options = options.clone();
     options.game_version.get_or_insert(crate::GAME_VERSION);

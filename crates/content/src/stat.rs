@@ -4,7 +4,7 @@ use hylith_packs::form::{Form, Keys, any_list, boolean, choice, float, open_obje
 use hylith_packs::{AssetType, Diagnostic};
 use hylith_protocol::packets::{self, EntityStatResetBehavior};
 
-use crate::loading::Loading;
+use crate::loader::Loader;
 use crate::registry::{Registry, named};
 
 /// The index of a [`StatType`]. Index 0 is `Unknown`.
@@ -40,7 +40,7 @@ pub struct Regeneration {
     pub interval: f32,
     /// What each adds.
     pub amount: f32,
-    /// Whether `amount` is a share of the stat's range.
+    /// Whether `amount` is a fraction of the stat's range.
     pub is_share: bool,
     /// What must all hold.
     pub conditions: Vec<RegenerationCondition>,
@@ -50,7 +50,7 @@ pub struct Regeneration {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct RegenerationCondition {
-    /// What is asked, such as `Sprinting`.
+    /// The condition that is tested, such as `Sprinting`.
     pub id: String,
     /// Whether it must be false.
     pub is_inverse: bool,
@@ -97,9 +97,9 @@ impl StatType {
     }
 }
 
-pub(crate) fn load(loading: &mut Loading<'_>) -> Registry<StatType> {
+pub(crate) fn load(loader: &mut Loader<'_>) -> Registry<StatType> {
     let unknown = StatType { name: "Unknown".into(), ..StatType::default() };
-    Registry::new([unknown], loading.all(&AssetType::new("stat", "Entity/Stats"), decode))
+    Registry::new([unknown], loader.all(&AssetType::new("stat", "Entity/Stats"), decode))
 }
 
 fn decode(id: &str, keys: &mut Keys<'_>) -> Option<StatType> {

@@ -4,7 +4,7 @@ use glam::{IVec3, Vec3};
 use hylith_packs::Diagnostic;
 use hylith_packs::form::{Form, Keys, any_list, boolean, choice, custom, entries, integer, open_object, string};
 
-use crate::loading::{variants, vector};
+use crate::loader::{variants, vector};
 use crate::{BlockType, DrawType, Material};
 
 /// The most entries under one face of `Support` or `Supporting`.
@@ -81,11 +81,11 @@ struct SupportingFace {
 }
 
 impl Support {
-    /// What air has: no needs and no faces.
+    /// The support of air: no rules and no supporting faces.
     pub(crate) const NONE: Self =
         Self { rules: Vec::new(), max_distance: 0, any_cell_suffices: false, falls: false, offers: Some(Vec::new()) };
 
-    /// Whether the unturned block offers `face` towards `side` in the cell at offset `cell` from its origin.
+    /// Whether the unrotated block offers `face` towards `side` in the cell at offset `cell` from its origin.
     pub fn offers(&self, face: &str, side: IVec3, cell: IVec3) -> bool {
         let fits = |supporting: &SupportingFace| {
             supporting.side == side

@@ -4,7 +4,7 @@ use hylith_packs::AssetType;
 use hylith_packs::form::{Form, Keys, any_list, float, open_object, tags};
 use hylith_protocol::packets::{self, ColorAlpha, NearFar};
 
-use crate::loading::Loading;
+use crate::loader::Loader;
 use crate::registry::{Registry, named};
 use crate::setup::CommonFiles;
 use crate::{Color, color};
@@ -32,20 +32,20 @@ named!(Weather);
 /// Clients fail on a weather without a fog distance.
 const DEFAULT_FOG: NearFar = NearFar { near: -96.0, far: 1024.0 };
 
-pub(crate) fn load(loading: &mut Loading<'_>, files: &CommonFiles) -> Registry<(Weather, packets::Weather)> {
+pub(crate) fn load(loader: &mut Loader<'_>, files: &CommonFiles) -> Registry<(Weather, packets::Weather)> {
     let unknown = Weather { name: "Unknown".into(), tags: Vec::new() };
-    let defined = loading.all(&AssetType::new("weather", "Weathers").with_built_in("Unknown", "{}"), |id, keys| {
+    let defined = loader.all(&AssetType::new("weather", "Weathers").with_built_in("Unknown", "{}"), |id, keys| {
         let weather = Weather { name: id.to_owned(), tags: keys.or_default("Tags", tags(), "free labels") };
-        Some((weather, keys.forgiving(|keys| look(keys, files))))
+        Some((weather, keys.forgiving(|keys| appearance(keys, files))))
     });
-    Registry::new([(unknown, plain_look())], defined)
+    Registry::new([(unknown, default_appearance())], defined)
 }
 
-pub(crate) fn plain_look() -> packets::Weather {
+pub(crate) fn default_appearance() -> packets::Weather {
     packets::Weather { fog: Some(DEFAULT_FOG), ..Default::default() }
 }
 
-fn look(keys: &mut Keys<'_>, files: &CommonFiles) -> packets::Weather {
+fn appearance(keys: &mut Keys<'_>, files: &CommonFiles) -> packets::Weather {
     let number = float();
     let color = Color::form().then(|_, color| Some(color.packet()));
     let with_alpha = color::form_with_alpha().then(|_, (color, alpha)| {

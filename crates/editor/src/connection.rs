@@ -1,25 +1,26 @@
-//! One editor's connection. It hands over one request at a time, and only while the editor reads its answers.
+//! One editor's connection. It queues one request at a time, and only while the editor keeps reading the answers.
 
 use std::time::Duration;
 
 use hylith_net::Link;
 use hylith_server::Session;
 
-use crate::desk::{Asker, Job, Post};
+use crate::service::{Job, JobQueue, Requester};
 
-pub(crate) async fn serve(post: Post, session: Session) {
-    let asker = Asker::of(&session);
-    post.send(Job::Join(asker.clone()));
+pub(crate) async fn serve(queue: JobQueue, session: Session) {
+    let requester = Requester::of(&session);
+    queue.send(Job::Join(requester.clone()));
     tokio::select! {
-        () = requests(&post, &asker) => {}
+        () = requests(&queue, &requester) => {}
         () = ping(session.link()) => {}
     }
-    // The seat is given up after this, so the same user's next connection joins after it has left.
-    post.send(Job::Leave(asker));
+    // The session is dropped only after this, so if the same user reconnects, the new `Join` is queued after this
+    // `Leave`.
+    queue.send(Job::Leave(requester));
 }
 
-async fn requests(post: &Post, asker: &Asker) {
-    let (link, mut packets) = (&asker.link, Vec::new());
+async fn requests(queue: &JobQueue, requester: &Requester) {
+    let (link, mut packets) = (&requester.link, Vec::new());
     loop {
         link.arrival().await;
         // What was sent just before the end is still saved.
@@ -27,7 +28,7 @@ async fn requests(post: &Post, asker: &Asker) {
         link.receive(&mut packets);
         for packet in packets.drain(..) {
             link.room().await;
-            if let Some(export) = post.ask(asker, packet).await {
+            if let Some(export) = queue.request(requester, packet).await {
                 export.send(link).await;
             }
         }

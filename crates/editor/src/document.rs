@@ -5,36 +5,36 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstRootNode};
 use serde_json::{Value, json};
 
-use crate::refusal::{Outcome, Refusal, because};
+use crate::error::{RequestError, RequestResult, error_text};
 
 /// The most keys and indexes in a command's path.
-const DEEPEST: usize = 64;
+const MAX_PATH_STEPS: usize = 64;
 
 /// The text after a command, and the command that undoes it.
-pub(crate) fn apply(text: &str, command: &JsonUpdateCommand) -> Outcome<(String, JsonUpdateCommand)> {
+pub(crate) fn apply(text: &str, command: &JsonUpdateCommand) -> RequestResult<(String, JsonUpdateCommand)> {
     let (root, path) = (parse(text)?, command.path.as_deref().unwrap_or_default());
-    if path.len() > DEEPEST {
-        return Err(because(format!("A command's path may have at most {DEEPEST} steps.")));
+    if path.len() > MAX_PATH_STEPS {
+        return Err(error_text(format!("A command's path may have at most {MAX_PATH_STEPS} steps.")));
     }
     let value = match command.r#type {
         JsonUpdateType::RemoveProperty => None,
-        _ => Some(unwrap(command.value.as_deref())?),
+        _ => Some(unwrap_value(command.value.as_deref())?),
     };
-    let top = root.value().ok_or_else(|| because("The file is empty."))?;
+    let top = root.value().ok_or_else(|| error_text("The file is empty."))?;
     let (r#type, depth, previous) = match (path, &value) {
         ([], Some(value @ Value::Object(_))) => {
             let previous = top.to_serde_value();
             root.set_value(input(value));
             (JsonUpdateType::SetProperty, 0, previous)
         }
-        ([], _) => return Err(because("A file must hold an object.")),
+        ([], _) => return Err(error_text("A file must hold an object.")),
         _ => change(top, path, command.r#type == JsonUpdateType::InsertProperty, value.as_ref())?,
     };
     let undo = JsonUpdateCommand {
         r#type,
         path: Some(path[..depth].to_vec()),
         value: previous.map(|value| json!({"value": value}).to_string()),
-        previous_value: command.value.clone().filter(|_| depth == path.len()),
+        previous_value: if depth == path.len() { command.value.clone() } else { None },
         first_created_property: None,
         rebuild_caches: command.rebuild_caches,
     };
@@ -42,7 +42,7 @@ pub(crate) fn apply(text: &str, command: &JsonUpdateCommand) -> Outcome<(String,
 }
 
 /// The text with one key of its object set, or removed. A value that is there already is left as it is written.
-pub(crate) fn with_key(text: &str, key: &str, value: Option<&Value>) -> Outcome<String> {
+pub(crate) fn with_key(text: &str, key: &str, value: Option<&Value>) -> RequestResult<String> {
     if self::value(text).as_ref().and_then(|file| file.get(key)) == value {
         return Ok(text.into());
     }
@@ -56,31 +56,36 @@ pub(crate) fn value(text: &str) -> Option<Value> {
     parse(text).ok()?.to_serde_value()
 }
 
-/// A text as strict JSON: as it is if it is that or is no JSON at all, and otherwise without its liberties.
+/// Converts lenient JSON, such as JSON with comments, to strict JSON. Strict JSON and text that is not JSON are
+/// returned unchanged.
 pub(crate) fn strict(text: String) -> String {
-    let cleaned = serde_json::from_str::<Value>(&text).is_err().then(|| value(&text)).flatten();
-    cleaned.map_or(text, |value| format!("{value:#}"))
+    if serde_json::from_str::<Value>(&text).is_ok() {
+        return text;
+    }
+    value(&text).map_or(text, |value| format!("{value:#}"))
 }
 
-fn parse(text: &str) -> Outcome<CstRootNode> {
+fn parse(text: &str) -> RequestResult<CstRootNode> {
     let parsed = CstRootNode::parse(text, &ParseOptions::default());
-    parsed.map_err(|error| because(format!("The file is not JSON, so it can only be replaced whole: {error}.")))
+    parsed.map_err(|error| error_text(format!("The file is not JSON, so it can only be replaced whole: {error}.")))
 }
 
-fn unwrap(wrapped: Option<&str>) -> Outcome<Value> {
+/// The value inside a command's `{"value": ...}`.
+fn unwrap_value(wrapped: Option<&str>) -> RequestResult<Value> {
     let value = serde_json::from_str::<Value>(wrapped.unwrap_or_default()).ok();
     let value = value.and_then(|mut wrapper| Some(wrapper.get_mut("value")?.take()));
-    value.ok_or_else(|| because(r#"A command's value must be JSON of the form {"value": ...}."#))
+    value.ok_or_else(|| error_text(r#"A command's value must be JSON of the form {"value": ...}."#))
 }
 
 /// How to undo a change: the type, how much of the path it needs, and the value.
 type Undo = (JsonUpdateType, usize, Option<Value>);
 
 /// Sets or inserts `value` at a path that is not empty, or removes what is there.
-fn change(mut node: CstNode, path: &[String], inserts: bool, value: Option<&Value>) -> Outcome<Undo> {
+fn change(mut node: CstNode, path: &[String], inserts: bool, value: Option<&Value>) -> RequestResult<Undo> {
     for (at, key) in path.iter().enumerate() {
         let (depth, is_last) = (at + 1, at + 1 == path.len());
-        let missing = || -> Refusal { because(format!("The file has nothing at {:.200}.", path[..depth].join("."))) };
+        let missing =
+            || -> RequestError { error_text(format!("The file has nothing at {:.200}.", path[..depth].join("."))) };
         let new = || value.map(|value| input(&nested(&path[at..], value))).ok_or_else(missing);
         let (property, child) = if let Some(object) = node.as_object() {
             // Of two keys that are alike, the later one counts.
@@ -108,16 +113,20 @@ fn change(mut node: CstNode, path: &[String], inserts: bool, value: Option<&Valu
         }
         let previous = child.to_serde_value();
         if is_last && value.is_none() {
-            property.map_or_else(|| child.remove(), |property| property.remove());
+            match property {
+                Some(property) => property.remove(),
+                None => child.remove(),
+            }
             return Ok((JsonUpdateType::InsertProperty, depth, previous));
         }
         replace(child, new()?);
         return Ok((JsonUpdateType::SetProperty, depth, previous));
     }
-    Err(because("A command's path is empty."))
+    Err(error_text("A command's path is empty."))
 }
 
-/// `value` inside the parents that the path has after its first step. The key `0` makes an array, except as an hour.
+/// Wraps `value` in the objects that `path` names after its first step. The key `0` makes an array instead, except
+/// under `WeatherForecasts`, where it is an hour.
 fn nested(path: &[String], value: &Value) -> Value {
     path.windows(2).rev().fold(value.clone(), |inner, pair| match (&*pair[0], &*pair[1]) {
         (above, "0") if above != "WeatherForecasts" => json!([inner]),

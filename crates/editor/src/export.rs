@@ -6,13 +6,13 @@ use hylith_protocol::Frames;
 use hylith_protocol::packets::*;
 use tokio::task::spawn_blocking;
 
-use crate::shelf::Shelf;
+use crate::pack_view::PackView;
 
-pub(crate) struct Export(pub(crate) Vec<Wanted>);
+pub(crate) struct Export(pub(crate) Vec<ExportedFile>);
 
-pub(crate) struct Wanted {
+pub(crate) struct ExportedFile {
     pub(crate) path: AssetPath,
-    pub(crate) shelf: Option<Shelf>,
+    pub(crate) view: Option<PackView>,
     /// What editors have done to it since the start.
     pub(crate) info: Option<AssetInfo>,
 }
@@ -20,14 +20,14 @@ pub(crate) struct Wanted {
 impl Export {
     pub(crate) async fn send(self, link: &Link) {
         let (mut exported, mut deleted) = (Vec::new(), Vec::new());
-        for Wanted { path, shelf, info } in self.0 {
+        for ExportedFile { path, view, info } in self.0 {
             link.room().await;
             if link.is_closed() {
                 return;
             }
             let name = path.path.clone().unwrap_or_default();
             let read = spawn_blocking(move || {
-                let bytes = Bytes::from(shelf?.read(&name, hylith_packs::limits::FILE_BYTES).ok()??);
+                let bytes = Bytes::from(view?.read(&name, hylith_packs::limits::FILE_BYTES).ok()??);
                 Some((hex::encode(ring::digest::digest(&ring::digest::SHA256, &bytes)), bytes))
             });
             let (hash, bytes) = read.await.ok().flatten().unzip();

@@ -6,7 +6,7 @@ use hylith_protocol::packets::{AssetEditorAssetType, SchemaFile};
 use serde_json::json;
 
 #[derive(Debug, PartialEq)]
-pub(crate) struct Kind {
+pub(crate) struct EditorAssetType {
     pub(crate) id: &'static str,
     /// The folder of a pack in and below which its files lie.
     pub(crate) folder: &'static str,
@@ -14,15 +14,16 @@ pub(crate) struct Kind {
     editor: AssetEditorEditorType,
 }
 
-const fn json(id: &'static str, folder: &'static str) -> Kind {
-    Kind { id, folder, extension: ".json", editor: JsonConfig }
+const fn json(id: &'static str, folder: &'static str) -> EditorAssetType {
+    EditorAssetType { id, folder, extension: ".json", editor: JsonConfig }
 }
 
-const fn common(id: &'static str, extension: &'static str, editor: AssetEditorEditorType) -> Kind {
-    Kind { id, folder: "Common", extension, editor }
+const fn common(id: &'static str, extension: &'static str, editor: AssetEditorEditorType) -> EditorAssetType {
+    EditorAssetType { id, folder: "Common", extension, editor }
 }
 
-static KINDS: &[Kind] = &[
+/// Every type of asset that the editor is offered.
+static KINDS: &[EditorAssetType] = &[
     json("Item", "Server/Item/Items"),
     json("BlockType", "Server/Item/Block/Blocks"),
     json("BlockBoundingBoxes", "Server/Item/Block/Hitboxes"),
@@ -49,7 +50,7 @@ static KINDS: &[Kind] = &[
     json("SpawnMarker", "Server/NPC/Spawn/Markers"),
     json("SpawnSuppression", "Server/NPC/Spawn/Suppression"),
     json("CompanionBlockSpawner", "Server/NPC/Spawn/CompanionBlockSpawners"),
-    Kind { id: "ServerLanguage", folder: "Server/Languages", extension: ".lang", editor: Text },
+    EditorAssetType { id: "ServerLanguage", folder: "Server/Languages", extension: ".lang", editor: Text },
     common("Texture", ".png", Texture),
     common("Model", ".blockymodel", JsonSource),
     common("Animation", ".blockyanim", JsonSource),
@@ -58,7 +59,7 @@ static KINDS: &[Kind] = &[
     common("Language", ".lang", Text),
 ];
 
-impl Kind {
+impl EditorAssetType {
     /// The type of the file at a path below a pack's root.
     pub(crate) fn of(path: &str) -> Option<&'static Self> {
         KINDS.iter().find(|kind| is_within(path, kind.folder) && path.ends_with(kind.extension))
@@ -94,7 +95,7 @@ pub(crate) fn id_of(path: &str) -> &str {
 }
 
 pub(crate) fn types() -> Vec<AssetEditorAssetType> {
-    let describe = |kind: &Kind| AssetEditorAssetType {
+    let describe = |kind: &EditorAssetType| AssetEditorAssetType {
         id: Some(kind.id.into()),
         path: Some(kind.folder.into()),
         file_extension: Some(kind.extension.into()),
@@ -107,7 +108,7 @@ pub(crate) fn types() -> Vec<AssetEditorAssetType> {
 /// The schemas of roles and spawn rules say what is read. That of any other type allows every key.
 pub(crate) fn schemas() -> Vec<SchemaFile> {
     let exact = Schema::all();
-    let describe = |kind: &Kind| {
+    let describe = |kind: &EditorAssetType| {
         let permissive = || {
             json!({"$schema": "http://json-schema.org/draft-07/schema#", "type": "object",
                 "properties": {"Parent": {"type": "string"}}, "additionalProperties": true})

@@ -1,13 +1,13 @@
 #![doc = include_str!("../README.md")]
 
 mod connection;
-mod desk;
 mod document;
+mod error;
 mod export;
+mod files;
 mod kinds;
-mod place;
-mod refusal;
-mod shelf;
+mod pack_view;
+mod service;
 
 use bevy_ecs::prelude::*;
 use hylith_net::Close;
@@ -16,7 +16,7 @@ use hylith_protocol::packets::{
 };
 use hylith_server::{Plugin, Server, ServerScope, Session, WorldScope};
 
-use crate::desk::{Job, Post};
+use crate::service::{Job, JobQueue};
 
 /// The permission to use the editor.
 pub const PERMISSION: &str = "hytale.editor.asset";
@@ -28,19 +28,19 @@ pub struct EditorPlugin {}
 
 impl Plugin for EditorPlugin {
     fn build_server(&self, server: &mut ServerScope<'_>) {
-        let (post, jobs) = Post::new();
-        server.share(post.clone());
-        server.add_task(|server| desk::work(server, jobs));
+        let (queue, jobs) = JobQueue::new();
+        server.share(queue.clone());
+        server.add_task(|server| service::work(server, jobs));
         server.add_admission_check(async |server: Server, client: hylith_net::Client| {
             let is_allowed = client.kind != ClientType::Editor || server.allows(client.uuid, PERMISSION);
-            is_allowed.then_some(()).ok_or_else(denied)
+            if is_allowed { Ok(()) } else { Err(denied()) }
         });
-        let own = post.clone();
+        let own = queue.clone();
         server.on_reload(move |_, reload| own.send(Job::Reloaded(reload.clone())));
         server.set_connection_handler(ClientType::Editor, move |_, session| {
             // Without a runtime there is no connection either, and dropping the session ends it.
             if let Ok(runtime) = tokio::runtime::Handle::try_current() {
-                runtime.spawn(connection::serve(post.clone(), session));
+                runtime.spawn(connection::serve(queue.clone(), session));
             }
         });
     }
@@ -58,12 +58,13 @@ impl Plugin for EditorPlugin {
 
 fn update_from_the_game(world: &mut World, player: Entity, update: &AssetEditorUpdateJsonAsset) {
     let server = world.resource::<Server>();
-    let (Some(session), Some(post)) = (world.get::<Session>(player), server.shared::<Post>()) else { return };
-    let queued = match server.allows(session.client().uuid, PERMISSION) {
-        true => post.ask_for_player(session, update.clone().into()),
-        false => Err(refusal::known("usageDenied")),
+    let (Some(session), Some(queue)) = (world.get::<Session>(player), server.shared::<JobQueue>()) else { return };
+    let queued = if server.allows(session.client().uuid, PERMISSION) {
+        queue.request_from_player(session, update.clone().into())
+    } else {
+        Err(error::game_error("usageDenied"))
     };
-    queued.unwrap_or_else(|refusal| refusal.tell(session.link(), Some(update.token)));
+    queued.unwrap_or_else(|error| error.send_to(session.link(), Some(update.token)));
 }
 
 fn denied() -> Close {

@@ -1,4 +1,4 @@
-//! Waves around players.
+//! Beacons, which spawn waves of NPCs around players.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -35,19 +35,19 @@ pub struct Beacon {
     pub wave: [u32; 2],
     /// The pause after a wave.
     pub cooldown: Cooldown,
-    /// The real time for which a new one waits.
+    /// The real time for which a new beacon waits before its first wave.
     pub initial_delay: Option<[Duration; 2]>,
     /// The real time after which an idle NPC leaves.
     pub idle_time: Duration,
-    /// The game time after which one without players is removed.
+    /// The game time after which a beacon without players is removed.
     pub vacant_time: Option<Duration>,
     /// The state in which its NPCs start.
     pub state: Option<String>,
     /// The sub-state in which its NPCs start.
     pub sub_state: Option<String>,
-    /// The slot in which its NPCs get their player.
+    /// The target slot in which its NPCs get the player whom they were spawned for.
     pub target_slot: String,
-    /// The suppression that it spreads itself.
+    /// The suppression that applies around the beacon itself.
     pub suppression: Option<Arc<Suppression>>,
     /// Whether it spawns in spite of suppressors.
     pub overrides_suppressors: bool,

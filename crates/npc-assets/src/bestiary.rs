@@ -35,7 +35,7 @@ pub struct Origin {
     pub overrides: Vec<String>,
     /// Each reason why vanilla would refuse the file, or read it otherwise, as a phrase.
     pub vanilla_differences: Vec<String>,
-    /// The references in it that no pack at hand has, as pairs of the type of asset and the id.
+    /// The references in it that no loaded pack has, as pairs of the type of asset and the id.
     pub not_at_hand: Vec<(&'static str, String)>,
 }
 
@@ -59,7 +59,7 @@ impl Bestiary {
         let root = content.packs().get(STARTER_ID).map(|pack| format!("{}/", pack.location()));
         let stays = |origin: &Origin| root.as_ref().is_none_or(|root| !origin.file.starts_with(root));
         Self {
-            roles: self.roles.filter(|_| true),
+            roles: self.roles.clone(),
             world_spawns: self.world_spawns.filter(|rule| stays(&rule.origin)),
             beacons: self.beacons.filter(|rule| stays(&rule.origin)),
             markers: self.markers.filter(|rule| stays(&rule.origin)),

@@ -55,7 +55,7 @@ pub enum LightType {
 }
 
 impl Window {
-    /// The hour that [`hours`](Self::hours) is held against, for the game seconds since midnight.
+    /// The hour that [`hours`](Self::hours) is checked against, for the game seconds since midnight.
     pub fn hour(&self, second_of_day: f64) -> f64 {
         match second_of_day {
             second if !self.is_scaled => (second / 3600.0).floor(),
@@ -71,12 +71,12 @@ impl Window {
     }
 
     pub(crate) fn has_hour(&self, hour: f64) -> bool {
-        self.hours.is_none_or(|range| wrapping(range, hour))
+        self.hours.is_none_or(|range| wrapping_range_contains(range, hour))
     }
 
     /// Whether the range of phases holds.
     pub fn has_moon(&self, phase: u8) -> bool {
-        self.moon.is_none_or(|range| wrapping(range, phase.into()))
+        self.moon.is_none_or(|range| wrapping_range_contains(range, phase.into()))
     }
 
     /// Whether both ranges hold.
@@ -85,7 +85,7 @@ impl Window {
     }
 }
 
-fn wrapping<T: PartialOrd>([from, to]: [T; 2], value: T) -> bool {
+fn wrapping_range_contains<T: PartialOrd>([from, to]: [T; 2], value: T) -> bool {
     if from <= to { from <= value && value <= to } else { from <= value || value <= to }
 }
 

@@ -27,10 +27,11 @@ impl ScalingCurve {
     pub fn bonus(&self, players: u32) -> i32 {
         let count = f64::from(players);
         let height = match &self.0 {
-            &Scaling::Stretched { response, players: [fewest, most], bonus: [low, high] } => {
-                let share = response.at((count.clamp(fewest, most) - fewest) / (most - fewest));
-                // A root of a negative number is NaN, which `max` passes over.
-                (low + (high - low) * share).max(low).min(high)
+            &Scaling::Stretched { response, players: [min_players, max_players], bonus: [low, high] } => {
+                let fraction =
+                    response.at((count.clamp(min_players, max_players) - min_players) / (max_players - min_players));
+                // A root of a negative number is NaN. Unlike `clamp`, `max` turns that into `low`.
+                (low + (high - low) * fraction).max(low).min(high)
             }
             Scaling::Points(points) => {
                 let (before, after) = points.split_at(points.partition_point(|&[x, _]| x <= count));

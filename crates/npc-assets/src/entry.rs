@@ -12,11 +12,11 @@ pub struct SpawnEntry {
     pub role: String,
     /// Its chance, relative to the others.
     pub weight: f64,
-    /// The blocks that the ground may be. A set that is not at hand has no members.
+    /// The blocks that the ground may be. A set that is not loaded has no members.
     pub block_set: Option<Arc<BlockSet>>,
     /// The tag that the fluid must have, where there is one.
     pub fluid_tag: Option<String>,
-    /// The group in which it appears. A flock that is not at hand counts as none.
+    /// The group in which it appears. A flock that is not loaded counts as none.
     pub flock: Option<Arc<Flock>>,
     /// `MovementModes`. Where it is empty, the role's controllers decide.
     pub modes: Vec<(MovementMode, f64)>,

@@ -31,4 +31,4 @@ pub const VIEW_RANGE: f64 = 256.0;
 pub const NPC_REACH: f64 = 64.0;
 
 /// The least scale of an NPC.
-pub const LEAST_SCALE: f64 = 0.001;
+pub const MIN_SCALE: f64 = 0.001;

@@ -27,7 +27,7 @@ pub struct Marker {
     pub is_manual: bool,
     /// Its NPCs are stored away when no player is this near.
     pub deactivation_distance: f64,
-    /// The real time after which they are.
+    /// The real time without a player nearby after which its NPCs are stored away.
     pub deactivation_time: Duration,
 }
 

@@ -54,9 +54,9 @@ pub struct Role {
     pub attack: Option<Attack>,
     /// From how far it hits: its parameter `AttackDistance`, at most 8 blocks.
     pub attack_distance: Option<f64>,
-    /// What it leaves when it is killed.
+    /// What it drops when it is killed.
     pub drops: Option<DropList>,
-    /// How long it lies there dead.
+    /// How long its corpse stays.
     pub death_time: Duration,
 }
 

@@ -9,7 +9,7 @@ use hylith_packs::IdIndex;
 /// The roles of some NPC groups.
 #[derive(Debug, Clone)]
 pub struct RoleSet {
-    /// The place of each role in `members`.
+    /// The position of each role's bit in `members`.
     pub(crate) roles: Arc<IdIndex>,
     pub(crate) members: FixedBitSet,
 }

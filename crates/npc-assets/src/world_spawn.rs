@@ -2,7 +2,7 @@
 
 use crate::{Conditions, Origin, SpawnEntry};
 
-/// A share of the population of some environments.
+/// A rule that adds roles to the wildlife of some environments.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct WorldSpawn {

@@ -6,8 +6,8 @@ use std::io::{self, BufReader, Read};
 use flate2::{Crc, Decompress, FlushDecompress};
 use zip::{CompressionMethod, ZipArchive};
 
-/// A zip and one inflater for all its entries. An inflater for each entry, made between the small allocations of
-/// parsing, fragments the heap by tens of kilobytes a file.
+/// An open zip, with one inflater that is reused for all entries. Allocating an inflater for each entry, between the
+/// small allocations of parsing, would fragment the heap by tens of kilobytes a file.
 #[derive(Debug)]
 pub(crate) struct Archive {
     zip: ZipArchive<BufReader<File>>,
@@ -24,17 +24,18 @@ impl Archive {
         Ok(self.zip.by_index_data(index)?.crc32())
     }
 
-    /// Reads an entry, never making more than the `size` that the archive states and the caller has accepted.
+    /// Reads an entry. `size` is the length that the archive states, which the caller has checked against a limit. No
+    /// more than that is inflated.
     pub(crate) fn read(&mut self, index: usize, size: u64) -> io::Result<Vec<u8>> {
         let entry = self.zip.by_index_raw(index)?;
         let (method, checksum) = (entry.compression(), entry.crc32());
         if entry.encrypted() || !matches!(method, CompressionMethod::Stored | CompressionMethod::Deflated) {
             return Err(io::Error::other("it is encrypted or compressed in an unusual way; pack it as a plain zip"));
         }
-        // Deflating never adds more than a small part.
-        let longest = entry.compressed_size().min(2 * size + 1024);
-        let mut bytes = Vec::with_capacity(longest as usize);
-        entry.take(longest).read_to_end(&mut bytes)?;
+        // Deflate adds only a little overhead, so this bounds what a sound entry needs.
+        let max_compressed = entry.compressed_size().min(2 * size + 1024);
+        let mut bytes = Vec::with_capacity(max_compressed as usize);
+        entry.take(max_compressed).read_to_end(&mut bytes)?;
         if method == CompressionMethod::Deflated {
             let mut inflated = Vec::with_capacity(size as usize + 1);
             self.inflater.reset(false);

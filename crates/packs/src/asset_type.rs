@@ -49,7 +49,7 @@ impl AssetType {
         self
     }
 
-    /// Keeps the values at these paths from being handed down.
+    /// Keeps children from inheriting the values at these paths.
     #[must_use]
     pub fn not_inheriting(mut self, paths: &[&str]) -> Self {
         self.not_inherited.extend(paths.iter().map(|&path| path.to_owned()));
@@ -70,10 +70,10 @@ impl AssetType {
         self
     }
 
-    /// Skips the files whose names start with `mark`.
+    /// Skips the files whose names start with `prefix`.
     #[must_use]
-    pub fn skipping(mut self, mark: char) -> Self {
-        self.skipped_prefix = Some(mark);
+    pub fn skipping(mut self, prefix: char) -> Self {
+        self.skipped_prefix = Some(prefix);
         self
     }
 
@@ -104,19 +104,22 @@ impl AssetType {
         Some(json)
     }
 
-    /// Lays `child` over `parent` by this type's rules, as if both stood at `path` in an asset (empty for the top).
+    /// Merges `child` into `parent` by this type's rules. `path` says where both are within an asset, and is empty for
+    /// whole assets.
     pub fn inherit(&self, path: &[&str], parent: &Value, child: &Value) -> Value {
         let (Some(inherited), Some(own)) = (parent.as_object(), child.as_object()) else { return child.clone() };
         let mut members: Vec<(Value, Value)> = (inherited.iter())
-            .filter(|(key, _)| key.key() != "Parent" && !matches(&self.not_inherited, path, key.key()))
-            .map(|(key, value)| (key.clone(), self.handed_down(path, key.key(), value)))
+            .filter(|(key, _)| key.key() != "Parent" && !matches_any_path(&self.not_inherited, path, key.key()))
+            .map(|(key, value)| (key.clone(), self.inherited_value(path, key.key(), value)))
             .collect();
         let earlier: HashMap<&str, &Value> = inherited.iter().map(|(key, value)| (key.key(), value)).collect();
         for (name, value) in own {
             let key = name.key();
-            let value = match earlier.get(key).filter(|_| !matches(&self.not_inherited, path, key)) {
+            let is_inherited = !matches_any_path(&self.not_inherited, path, key);
+            let value = match earlier.get(key) {
+                Some(_) if !is_inherited => value.clone(),
                 Some(earlier) if key == "Tags" => add_tags(earlier, value),
-                Some(earlier) if matches(&self.merged, path, key) && value.get("Parent").is_none() => {
+                Some(earlier) if matches_any_path(&self.merged, path, key) && value.get("Parent").is_none() => {
                     self.inherit(&[path, &[key]].concat(), earlier, value)
                 }
                 _ => value.clone(),
@@ -126,16 +129,18 @@ impl AssetType {
         Value::object(child.span.clone(), members)
     }
 
-    /// A parent's value as a child that does not mention it gets it: without what is not inherited further down.
-    fn handed_down(&self, path: &[&str], key: &str, value: &Value) -> Value {
-        if self.not_inherited.is_empty() || value.as_object().is_none() || !matches(&self.merged, path, key) {
+    /// The value that a child inherits for a key that it does not write: the parent's, without any nested keys that are
+    /// not inherited.
+    fn inherited_value(&self, path: &[&str], key: &str, value: &Value) -> Value {
+        if self.not_inherited.is_empty() || value.as_object().is_none() || !matches_any_path(&self.merged, path, key) {
             return value.clone();
         }
         self.inherit(&[path, &[key]].concat(), value, &Value::object(value.span.clone(), Vec::new()))
     }
 }
 
-fn matches(patterns: &[String], path: &[&str], key: &str) -> bool {
+/// Whether `path` followed by `key` matches one of the dotted patterns, in which `*` stands for any key.
+fn matches_any_path(patterns: &[String], path: &[&str], key: &str) -> bool {
     patterns.iter().any(|pattern| {
         let mut parts = pattern.split('.');
         path.iter().chain([&key]).all(|&step| parts.next().is_some_and(|part| part == step || part == "*"))
@@ -143,6 +148,7 @@ fn matches(patterns: &[String], path: &[&str], key: &str) -> bool {
     })
 }
 
+/// Merges two `Tags` objects. Lists under the same key are joined, without repeats.
 fn add_tags(parent: &Value, child: &Value) -> Value {
     let (Some(inherited), Some(own)) = (parent.as_object(), child.as_object()) else { return child.clone() };
     let earlier: HashMap<&str, &Value> = inherited.iter().map(|(key, value)| (key.key(), value)).collect();

@@ -14,7 +14,7 @@ pub struct Assets<T> {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Asset<T> {
-    /// What the decoder made of it.
+    /// The decoded asset.
     pub value: T,
     /// The file that defines it.
     pub file: PackFile,
@@ -32,7 +32,7 @@ pub struct Asset<T> {
 pub struct LeftOut {
     /// The file.
     pub file: PackFile,
-    /// The first error in it, or in the ancestor that took it along.
+    /// The first error in it, or in the broken ancestor because of which it is left out.
     pub cause: Diagnostic,
 }
 

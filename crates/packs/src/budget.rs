@@ -9,8 +9,8 @@ use crate::{Diagnostic, limits};
 
 /// How much the assets of one type have inherited so far, out of [`limits::INHERITED_BYTES`].
 ///
-/// [`Packs::load`](crate::Packs::load) keeps one for `Parent`. A decoder that hands data down in another way, as a
-/// block does to its states, keeps one of its own.
+/// [`Packs::load`](crate::Packs::load) keeps one for `Parent`. A decoder with another kind of inheritance, such as from
+/// a block to its states, keeps its own.
 #[derive(Debug, Default)]
 pub struct InheritanceBudget {
     spent: Cell<u64>,
@@ -21,7 +21,8 @@ impl InheritanceBudget {
     ///
     /// # Errors
     ///
-    /// They do not fit, and nothing is counted. The finding calls the heirs `what`, such as `block states`.
+    /// They would exceed the limit, and nothing is counted. `what` names the inheriting assets in the message, such as
+    /// `block states`.
     pub fn spend(&self, bytes: u64, what: &str) -> Result<(), Box<Diagnostic>> {
         let total = self.spent.get().saturating_add(bytes);
         if total > limits::INHERITED_BYTES {
@@ -30,7 +31,7 @@ impl InheritanceBudget {
                 limits::INHERITED_BYTES >> 20,
                 bytes.div_ceil(1024)
             );
-            let help = "what is inherited counts once for each heir, so make the largest parents smaller";
+            let help = "inherited data counts once for each child, so make the largest parents smaller";
             return Err(Diagnostic::error("limit", message).with_help(help).into());
         }
         self.spent.set(total);

@@ -1,4 +1,4 @@
-//! Findings, and how they are shown.
+//! Diagnostics, and how they are shown. The code also calls one diagnostic a finding.
 
 use std::collections::HashSet;
 use std::fmt;
@@ -47,19 +47,19 @@ pub struct Diagnostic {
     pub column: Option<usize>,
     /// What is wrong.
     pub message: String,
-    /// How to put it right.
+    /// How to fix it.
     pub help: Option<String>,
     /// What followed from it, such as the children that were left out too.
     pub consequence: Option<String>,
     /// Whether Hylith reads past something that the vanilla server would refuse.
     pub vanilla_refuses: bool,
-    /// The asset whose absence is the whole finding, which a pack that is not at hand might therefore settle.
+    /// Set if the only problem is that this asset is missing. Loading a further pack might then fix it.
     pub absent: Option<Box<Absent>>,
     /// The source line and the bytes of it to underline.
     excerpt: Option<(String, Range<usize>)>,
 }
 
-/// An asset that is named, and that no pack at hand has.
+/// An asset that a file refers to, and that no loaded pack has.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Absent {
@@ -70,7 +70,7 @@ pub struct Absent {
 }
 
 impl Diagnostic {
-    /// A finding without a place.
+    /// A diagnostic without a file or position.
     pub fn new(severity: Severity, code: &'static str, message: impl AsRef<str>) -> Self {
         Self {
             severity,
@@ -97,7 +97,7 @@ impl Diagnostic {
         Self::new(Severity::Warning, code, message)
     }
 
-    /// A remark.
+    /// Information that needs no change.
     pub fn note(code: &'static str, message: impl AsRef<str>) -> Self {
         Self::new(Severity::Note, code, message)
     }
@@ -118,25 +118,25 @@ impl Diagnostic {
     #[must_use]
     pub fn at(mut self, span: &Span) -> Self {
         /// Bytes of a long line that are kept on each side of the place.
-        const CONTEXT: usize = 200;
+        const CONTEXT_BYTES: usize = 200;
         let (text, range) = (span.source().text(), span.range());
         let (line, column) = span.position();
         (self.line, self.column) = (Some(line), Some(column));
-        let from = text.ceil_char_boundary(span.line().1.max(range.start.saturating_sub(CONTEXT)));
-        let after = &text[range.start..text.floor_char_boundary(range.start + CONTEXT)];
+        let from = text.ceil_char_boundary(span.line().1.max(range.start.saturating_sub(CONTEXT_BYTES)));
+        let after = &text[range.start..text.floor_char_boundary(range.start + CONTEXT_BYTES)];
         let to = range.start + after.find(['\r', '\n']).unwrap_or(after.len());
         self.excerpt = Some((text[from..to].to_owned(), range.start - from..range.end.min(to) - from));
         self.in_file(span.source().name())
     }
 
-    /// Records that the finding holds only because no pack at hand has this asset.
+    /// Records that the only problem is that no loaded pack has this asset.
     #[must_use]
     pub fn about_absent(mut self, kind: &str, id: &str) -> Self {
         self.absent = Some(Box::new(Absent { kind: kind.to_owned(), id: printable(id) }));
         self
     }
 
-    /// Says how to put it right.
+    /// Says how to fix it.
     #[must_use]
     pub fn with_help(mut self, help: impl AsRef<str>) -> Self {
         self.help = Some(printable(help.as_ref()));
@@ -171,7 +171,7 @@ impl Diagnostic {
                 _ => group.element(Origin::path(file)),
             };
         }
-        group = group.elements(self.remarks().map(|remark| Level::NOTE.message(remark)));
+        group = group.elements(self.notes().map(|note| Level::NOTE.message(note)));
         group = group.elements(self.help.iter().map(|help| Level::HELP.message(help)));
         if color { Renderer::styled() } else { Renderer::plain() }.render(&[group])
     }
@@ -193,7 +193,7 @@ impl Diagnostic {
         })
     }
 
-    fn remarks(&self) -> impl Iterator<Item = &str> {
+    fn notes(&self) -> impl Iterator<Item = &str> {
         let refusal = self.vanilla_refuses.then_some("Hylith reads this, but the vanilla server would not");
         self.consequence.as_deref().into_iter().chain(refusal)
     }
@@ -207,7 +207,7 @@ impl fmt::Display for Diagnostic {
             (None, _) => {}
         }
         write!(f, "{}[{}]: {}", self.severity, self.code, self.message)?;
-        self.remarks().chain(self.help.as_deref()).try_for_each(|remark| write!(f, "; {remark}"))
+        self.notes().chain(self.help.as_deref()).try_for_each(|note| write!(f, "; {note}"))
     }
 }
 
@@ -249,7 +249,9 @@ impl Deref for Diagnostics {
 
 impl Extend<Diagnostic> for Diagnostics {
     fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, findings: I) {
-        findings.into_iter().for_each(|finding| self.push(finding));
+        for finding in findings {
+            self.push(finding);
+        }
     }
 }
 
@@ -273,11 +275,12 @@ impl<'a> IntoIterator for &'a Diagnostics {
 
 /// Escapes control characters and cuts off text that is too long for a message.
 pub(crate) fn printable(text: &str) -> String {
-    const LONGEST: usize = 1000;
+    /// The most characters that are kept.
+    const MAX_CHARS: usize = 1000;
     let mut out = String::new();
     for (count, c) in text.chars().enumerate() {
         match c {
-            _ if count == LONGEST => return out + "...",
+            _ if count == MAX_CHARS => return out + "...",
             c if c.is_control() => out.extend(c.escape_debug()),
             c => out.push(c),
         }

@@ -22,7 +22,8 @@ pub(crate) fn base_game(path: &Path, diagnostics: &mut Diagnostics) -> Result<Pa
         .map_err(|error| unreadable(path, &error))
 }
 
-/// `earlier` are the mods as they were last opened.
+/// Opens the single packs and everything in the mods folders. On a reload, `earlier` holds the mods as they were last
+/// opened.
 pub(crate) fn mods(options: &PackOptions, earlier: &[Pack], diagnostics: &mut Diagnostics) -> Result<Mods, OpenError> {
     let mut mods = Mods::default();
     // One pack that is reached by two paths is not two packs with one id.
@@ -31,7 +32,7 @@ pub(crate) fn mods(options: &PackOptions, earlier: &[Pack], diagnostics: &mut Di
     let fallback = if options.examine { Fallback::StandIn } else { Fallback::None };
     for path in options.packs.iter().filter(|path| is_new(path)) {
         if let Some(pack) = Pack::open(path, fallback, diagnostics).map_err(|error| unreadable(path, &error))? {
-            mods.admit(pack, path, options, diagnostics);
+            mods.add_enabled(pack, path, options, diagnostics);
         }
     }
     for folder in &options.mod_folders {
@@ -42,7 +43,7 @@ pub(crate) fn mods(options: &PackOptions, earlier: &[Pack], diagnostics: &mut Di
                     mods.disabled.push(pack);
                     continue;
                 }
-                Ok(Some(pack)) => mods.admit(pack, &path, options, &mut findings),
+                Ok(Some(pack)) => mods.add_enabled(pack, &path, options, &mut findings),
                 Ok(None) => {}
                 Err(error) => {
                     let finding = Diagnostic::error("unreadable", format!("the pack is skipped: {error}"));
@@ -56,7 +57,8 @@ pub(crate) fn mods(options: &PackOptions, earlier: &[Pack], diagnostics: &mut Di
 }
 
 impl Mods {
-    fn admit(&mut self, pack: Pack, path: &Path, options: &PackOptions, diagnostics: &mut Diagnostics) {
+    /// Adds an enabled pack, and reports Java code and mismatched versions.
+    fn add_enabled(&mut self, pack: Pack, path: &Path, options: &PackOptions, diagnostics: &mut Diagnostics) {
         let manifest = pack.manifest();
         let mut report = |finding: Diagnostic| diagnostics.push(finding.in_file(path.to_string_lossy()));
         if manifest.main.is_some() {

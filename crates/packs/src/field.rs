@@ -32,12 +32,13 @@ pub struct Field<'a> {
     /// The object that holds the field, unless that is itself missing or wrong.
     owner: Option<&'a Value>,
     root: &'a Value,
-    report: &'a Report,
+    report: &'a DecodeState,
     forgiving: bool,
 }
 
+/// What all fields of one file share while it is decoded.
 #[derive(Debug, Default)]
-struct Report {
+struct DecodeState {
     findings: RefCell<Vec<Diagnostic>>,
     failed: Cell<bool>,
     is_partial: bool,
@@ -63,7 +64,7 @@ pub(crate) fn run_decoder<T>(
     diagnostics: &mut Diagnostics,
     decode: impl FnOnce(Field<'_>) -> T,
 ) -> T {
-    let report = Report { is_partial, ..Report::default() };
+    let report = DecodeState { is_partial, ..DecodeState::default() };
     let result = decode(Field { value: Some(root), key: "", owner: None, root, report: &report, forgiving: false });
     diagnostics.extend(report.findings.into_inner());
     result
@@ -123,7 +124,7 @@ impl<'a> Field<'a> {
         Field { value: Some(value), ..self }
     }
 
-    /// The key under which the field stands, or under which its array does. It is empty for a whole file.
+    /// The field's key. An item of an array has the array's key, and a whole file has an empty one.
     pub fn key(self) -> &'a str {
         self.key
     }
@@ -158,22 +159,24 @@ impl<'a> Field<'a> {
     /// The value as a boolean.
     pub fn bool(self) -> Option<bool> {
         let value = self.value?;
-        value.as_bool().or_else(|| self.unquote("a boolean", value.as_str().and_then(|text| text.parse().ok())))
+        value.as_bool().or_else(|| self.accept_quoted("a boolean", value.as_str().and_then(|text| text.parse().ok())))
     }
 
     /// The value as a finite number.
     pub fn f64(self) -> Option<f64> {
         let value = self.value?;
         let quoted = || value.as_str()?.parse().ok().filter(|number: &f64| number.is_finite());
-        value.as_f64().or_else(|| self.unquote("a number", quoted()))
+        value.as_f64().or_else(|| self.accept_quoted("a number", quoted()))
     }
 
     /// The value as a finite single-precision number.
     pub fn f32(self) -> Option<f32> {
-        Some(self.f64()? as f32).filter(|number| number.is_finite()).or_else(|| {
+        let number = self.f64()? as f32;
+        if !number.is_finite() {
             self.report(Diagnostic::error("out-of-range", format!("{} is too large", self.subject())));
-            None
-        })
+            return None;
+        }
+        Some(number)
     }
 
     /// The value as a whole number within `range`.
@@ -277,8 +280,9 @@ impl<'a> Field<'a> {
         self.report(finding.at(name.span()).with_suggestion(name.key(), known.iter().copied()));
     }
 
-    /// Accepts what was found inside quotes, with a warning.
-    fn unquote<T>(self, wanted: &str, found: Option<T>) -> Option<T> {
+    /// Accepts a number or boolean that was written in quotes, with a warning. If `found` is `None`, reports the wrong
+    /// type.
+    fn accept_quoted<T>(self, wanted: &str, found: Option<T>) -> Option<T> {
         if found.is_none() {
             return self.wrong_type(wanted);
         }
@@ -302,6 +306,7 @@ impl<'a> Field<'a> {
         None
     }
 
+    /// What messages call the field.
     fn subject(self) -> impl Display {
         std::fmt::from_fn(
             move |f| if self.key.is_empty() { f.write_str("the file") } else { write!(f, "`{}`", self.key) },

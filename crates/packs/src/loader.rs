@@ -1,4 +1,8 @@
-//! Loads the assets of one type: overrides, `Parent`, and what a broken file takes with it.
+//! Loads the assets of one type, applying overrides and `Parent`.
+//!
+//! All files are parsed first, in parallel. Each is then decoded after its ancestors, using an explicit stack so that
+//! long chains cannot overflow the call stack. A file with an error is left out together with its descendants. Of the
+//! remaining files with one id, the last pack's wins.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -15,12 +19,12 @@ use crate::{
 const FINDING_BYTES: u64 = 1024;
 
 /// An id in lower case, and whether it is that of an inline asset standing alone.
-type Key = (String, bool);
+type NodeKey = (String, bool);
 
-/// One file, on its way from JSON to a value.
+/// One file, and how far it has been loaded.
 struct Node<T> {
     file: PackFile,
-    key: Key,
+    key: NodeKey,
     /// The position of its pack in the load order.
     layer: usize,
     state: State<T>,
@@ -32,7 +36,7 @@ struct Node<T> {
 enum State<T> {
     Parsed(Value),
     /// Waiting for an ancestor.
-    Open(Value),
+    WaitingForParent(Value),
     Loaded {
         json: Value,
         depth: usize,
@@ -45,19 +49,19 @@ enum State<T> {
 }
 
 /// The reason why a node cannot be decoded now.
-enum Halt {
-    Needs(usize),
+enum Blocked {
+    WaitsFor(usize),
     BrokenAncestor(usize),
-    Mistake(Box<Diagnostic>),
+    Error(Box<Diagnostic>),
 }
 
 struct Loader<'a, T> {
     packs: &'a Packs,
     asset_type: &'a AssetType,
     nodes: Vec<Node<T>>,
-    /// The nodes of each id, earliest first.
-    versions: HashMap<Key, Vec<usize>>,
-    /// The question "did you mean" for each missing parent, which many files may share.
+    /// The nodes of each id, in load order.
+    versions: HashMap<NodeKey, Vec<usize>>,
+    /// The suggested spelling for each missing parent. It is cached because many files may name the same one.
     suggestions: RefCell<HashMap<String, Option<String>>>,
     budget: InheritanceBudget,
 }
@@ -107,13 +111,13 @@ impl<T> Loader<'_, T> {
             }
         }
         let dialect = self.asset_type.dialect;
-        let spent = AtomicU64::new(0);
+        let bytes_read = AtomicU64::new(0);
         let parsed = parallel::map(&files, |(file, ..)| {
-            (spent.load(Ordering::Relaxed) <= limits::TYPE_BYTES).then(|| {
+            (bytes_read.load(Ordering::Relaxed) <= limits::TYPE_BYTES).then(|| {
                 let mut findings = Diagnostics::new();
                 let json = file.read_dialect(dialect, &mut findings);
                 let length = json.as_ref().map_or(0, |json| json.span.source().text().len());
-                spent.fetch_add(length as u64, Ordering::Relaxed);
+                bytes_read.fetch_add(length as u64, Ordering::Relaxed);
                 (json, findings)
             })
         });
@@ -142,8 +146,10 @@ impl<T> Loader<'_, T> {
             }
         };
         let versions = self.versions.entry(key.clone()).or_default();
-        if let Some(twin) = versions.last().map(|&last| &self.nodes[last]).filter(|twin| twin.layer == layer) {
-            let message = format!("this file replaces `{}`, which has the same id", twin.file.path());
+        if let Some(duplicate) =
+            versions.last().map(|&last| &self.nodes[last]).filter(|duplicate| duplicate.layer == layer)
+        {
+            let message = format!("this file replaces `{}`, which has the same id", duplicate.file.path());
             let help = "rename one of them: an id is the file's name, whatever its folder and letter case";
             findings.push(Diagnostic::warning("duplicate-id", message).in_file(file.location()).with_help(help));
         }
@@ -151,20 +157,20 @@ impl<T> Loader<'_, T> {
         self.nodes.push(Node { file, key, layer, state, findings, size: OnceCell::new() });
     }
 
-    /// Settles a node, or names the ancestor that must be settled first.
+    /// Decodes a node or marks it as broken. If an ancestor must be decoded first, returns that ancestor instead.
     fn advance(&mut self, index: usize, decode: &mut dyn FnMut(&str, Field<'_>) -> Option<T>) -> Option<usize> {
-        let (State::Parsed(own) | State::Open(own)) = &self.nodes[index].state else { return None };
+        let (State::Parsed(own) | State::WaitingForParent(own)) = &self.nodes[index].state else { return None };
         let own = own.clone();
-        self.nodes[index].state = State::Open(own.clone());
+        self.nodes[index].state = State::WaitingForParent(own.clone());
         let mut findings = Vec::new();
         let inherited = self.inherit(index, &own, &mut findings);
         let (versions, packs) = (&self.versions, self.packs);
         let node = &mut self.nodes[index];
-        let is_orphan = matches!(inherited, Err(Halt::BrokenAncestor(_) | Halt::Mistake(_)));
+        let lacks_parent = matches!(inherited, Err(Blocked::BrokenAncestor(_) | Blocked::Error(_)));
         node.state = match inherited {
-            Err(Halt::Needs(ancestor)) => return Some(ancestor),
-            Err(Halt::BrokenAncestor(cause)) => State::Broken { cause },
-            Err(Halt::Mistake(finding)) => {
+            Err(Blocked::WaitsFor(ancestor)) => return Some(ancestor),
+            Err(Blocked::BrokenAncestor(cause)) => State::Broken { cause },
+            Err(Blocked::Error(finding)) => {
                 node.findings.push(*finding);
                 State::Broken { cause: index }
             }
@@ -193,8 +199,9 @@ impl<T> Loader<'_, T> {
                 value.map_or(State::Broken { cause: index }, |value| State::Loaded { json, depth, value })
             }
         };
-        if is_orphan && packs.is_examined() {
-            // The file's own keys can be wrong whatever the parent holds, except by being absent.
+        if lacks_parent && packs.is_examined() {
+            // A checker still looks at the file's own keys. It ignores missing ones, which the parent might have
+            // supplied.
             let mut reported = Diagnostics::new();
             crate::field::read(&own, true, &mut reported, |field| decode(node.file.stem(), field));
             node.findings.extend(reported.into_iter().filter(|finding| finding.code != "missing-key"));
@@ -203,7 +210,7 @@ impl<T> Loader<'_, T> {
     }
 
     /// A node's JSON after inheritance, and the number of its ancestors.
-    fn inherit(&self, index: usize, own: &Value, findings: &mut Vec<Diagnostic>) -> Result<(Value, usize), Halt> {
+    fn inherit(&self, index: usize, own: &Value, findings: &mut Vec<Diagnostic>) -> Result<(Value, usize), Blocked> {
         let (mut json, mut depth) = (own.clone(), 0);
         if !self.asset_type.has_parents {
             return Ok((json, depth));
@@ -229,7 +236,7 @@ impl<T> Loader<'_, T> {
         object: &Value,
         inline: bool,
         findings: &mut Vec<Diagnostic>,
-    ) -> Result<Option<(&Value, usize)>, Halt> {
+    ) -> Result<Option<(&Value, usize)>, Blocked> {
         let Some(reference) = object.get("Parent").filter(|parent| !parent.is_null()) else {
             let mut keys = object.as_object().into_iter().flatten().map(|(key, _)| key);
             if let Some(key) = keys.find(|key| key.key() != "Parent" && key.key().eq_ignore_ascii_case("Parent")) {
@@ -240,9 +247,9 @@ impl<T> Loader<'_, T> {
         };
         let (node, kind) = (&self.nodes[index], &self.asset_type.name);
         let error = |code, message: String| Diagnostic::error(code, message).at(reference.span());
-        let halt = |finding: Diagnostic| Err(Halt::Mistake(finding.into()));
+        let fail = |finding: Diagnostic| Err(Blocked::Error(finding.into()));
         let Some(name) = reference.as_str() else {
-            return halt(error("wrong-type", format!("`Parent` must be an id, but is {}", reference.kind())));
+            return fail(error("wrong-type", format!("`Parent` must be an id, but is {}", reference.kind())));
         };
         let is_super = name.eq_ignore_ascii_case("super");
         let id = if is_super { node.key.0.clone() } else { name.to_lowercase() };
@@ -255,7 +262,7 @@ impl<T> Loader<'_, T> {
             candidates.retain(|&other| self.nodes[other].layer < node.layer);
         } else if id == node.key.0 {
             let finding = error("parent-cycle", format!("`{name}` names itself as its parent"));
-            return halt(finding.with_help(r#"write "Parent": "super" to extend an earlier pack's asset of this id"#));
+            return fail(finding.with_help(r#"write "Parent": "super" to extend an earlier pack's asset of this id"#));
         }
         let Some(&earliest) = candidates.first() else {
             if inline == self.asset_type.inline.is_some()
@@ -263,16 +270,17 @@ impl<T> Loader<'_, T> {
             {
                 return Ok(Some((json, 0)));
             }
-            return halt(if is_super {
+            return fail(if is_super {
                 error("missing-parent", format!("no earlier pack has the {kind} `{}`", node.file.stem()))
                     .about_absent(kind, node.file.stem())
                     .with_help(self.packs.missing_asset_help())
             } else {
                 let ids = self.nodes.iter().filter(|other| other.key != node.key).map(|other| other.file.stem());
                 let mut suggestions = self.suggestions.borrow_mut();
-                let is_affordable = suggestions.len() < limits::SUGGESTIONS;
-                let suggestion =
-                    suggestions.entry(id).or_insert_with(|| is_affordable.then(|| crate::did_you_mean(name, ids))?);
+                let is_within_limit = suggestions.len() < limits::SUGGESTIONS;
+                let suggestion = suggestions
+                    .entry(id)
+                    .or_insert_with(|| if is_within_limit { crate::did_you_mean(name, ids) } else { None });
                 error("missing-parent", format!("no pack has the {kind} `{name}`"))
                     .about_absent(kind, name)
                     .with_help(suggestion.as_deref().unwrap_or(self.packs.missing_asset_help()))
@@ -284,7 +292,7 @@ impl<T> Loader<'_, T> {
             findings.push(finding.at(reference.span()).with_help("name that pack under `Dependencies`"));
         } else if !candidates
             .iter()
-            .any(|&other| self.packs.is_sure_of(node.file.pack(), self.nodes[other].file.pack()))
+            .any(|&other| self.packs.can_rely_on(node.file.pack(), self.nodes[other].file.pack()))
         {
             let other = self.nodes[earliest].file.pack().id();
             let message = format!("`{name}` is in `{other}`, which this pack does not depend on");
@@ -294,20 +302,20 @@ impl<T> Loader<'_, T> {
         let mut cause = earliest;
         for &other in candidates.iter().rev() {
             match &self.nodes[other].state {
-                State::Parsed(_) => return Err(Halt::Needs(other)),
-                State::Open(_) => {
+                State::Parsed(_) => return Err(Blocked::WaitsFor(other)),
+                State::WaitingForParent(_) => {
                     let message = format!("`{}` and `{name}` each descend from the other", node.file.stem());
-                    return halt(error("parent-cycle", message).with_help("remove one `Parent` from the circle"));
+                    return fail(error("parent-cycle", message).with_help("remove one `Parent` from the cycle"));
                 }
                 State::Loaded { depth, .. } if *depth >= limits::PARENT_DEPTH => {
-                    return halt(error("limit", format!("there are more than {} ancestors", limits::PARENT_DEPTH)));
+                    return fail(error("limit", format!("there are more than {} ancestors", limits::PARENT_DEPTH)));
                 }
                 State::Loaded { json, depth, .. } => {
                     let parent = &self.nodes[other];
                     let size =
                         parent.size.get_or_init(|| json.decoded_size() + parent.findings.len() as u64 * FINDING_BYTES);
                     if let Err(finding) = self.budget.spend(*size, &format!("{kind} files")) {
-                        return halt(finding.at(reference.span()));
+                        return fail(finding.at(reference.span()));
                     }
                     let inherited = match &self.asset_type.inline {
                         Some((key, _)) if inline => json.get(key),
@@ -318,64 +326,71 @@ impl<T> Loader<'_, T> {
                 State::Broken { cause: found } => cause = *found,
             }
         }
-        Err(Halt::BrokenAncestor(cause))
+        Err(Blocked::BrokenAncestor(cause))
     }
 
+    /// Picks the winning file of each id, and adds to each broken file's first error what was lost with it.
     fn finish(self, diagnostics: &mut Diagnostics) -> Assets<T> {
-        let mut orphans: HashMap<usize, Vec<String>> = HashMap::new();
+        let mut lost_children: HashMap<usize, Vec<String>> = HashMap::new();
         let mut left_out = Vec::new();
         for (index, node) in self.nodes.iter().enumerate() {
             let State::Broken { cause } = node.state else { continue };
             if cause != index {
-                orphans.entry(cause).or_default().push(node.file.stem().to_owned());
+                lost_children.entry(cause).or_default().push(node.file.stem().to_owned());
             }
             let error = self.nodes[cause].findings.iter().find(|finding| finding.severity == Severity::Error);
             left_out.extend(error.map(|error| LeftOut { file: node.file.clone(), cause: error.clone() }));
         }
-        let mut winners: Vec<(Key, Asset<T>)> = Vec::with_capacity(self.versions.len());
-        // For each node that loaded, its place in `winners`.
-        let mut places: Vec<Option<usize>> = vec![None; self.nodes.len()];
+        let mut assets: Vec<(NodeKey, Asset<T>)> = Vec::with_capacity(self.versions.len());
+        // For each node that loaded, its place in `assets`.
+        let mut positions: Vec<Option<usize>> = vec![None; self.nodes.len()];
         let has_overrides = self.versions.len() < self.nodes.len();
         for (index, node) in self.nodes.into_iter().enumerate() {
-            let earlier = has_overrides.then(|| self.versions[&node.key].iter().find_map(|&at| places[at])).flatten();
+            let earlier =
+                if has_overrides { self.versions[&node.key].iter().find_map(|&at| positions[at]) } else { None };
             let mut findings: Vec<Diagnostic> = node.findings.into_iter().collect();
             if let Some(first) = findings.iter_mut().find(|finding| finding.severity == Severity::Error) {
-                let orphans = orphans.remove(&index).unwrap_or_default();
-                first.consequence = Some(consequence(&node.file, earlier.map(|at| &winners[at].1.file), &orphans));
+                let lost_children = lost_children.remove(&index).unwrap_or_default();
+                first.consequence = Some(consequence(&node.file, earlier.map(|at| &assets[at].1.file), &lost_children));
             }
             diagnostics.extend(findings.iter().cloned());
             let State::Loaded { value, json, .. } = node.state else { continue };
             let asset = Asset { value, file: node.file, overridden: Vec::new(), json, findings };
-            places[index] = Some(earlier.unwrap_or(winners.len()));
+            positions[index] = Some(earlier.unwrap_or(assets.len()));
             match earlier {
-                None => winners.push((node.key, asset)),
+                None => assets.push((node.key, asset)),
                 Some(at) => {
-                    let mut old = std::mem::replace(&mut winners[at].1, asset);
+                    let mut old = std::mem::replace(&mut assets[at].1, asset);
                     old.overridden.push(old.file);
-                    winners[at].1.overridden = old.overridden;
+                    assets[at].1.overridden = old.overridden;
                 }
             }
         }
-        // Assets are large, so their places are sorted instead.
-        let mut order: Vec<usize> = (0..winners.len()).collect();
-        order.sort_by(|&a, &b| winners[a].0.cmp(&winners[b].0));
-        let mut winners: Vec<_> = winners.into_iter().map(Some).collect();
-        let sorted = order.into_iter().filter_map(|at| winners[at].take()).map(|((id, _), asset)| (id, asset));
+        // Assets are large, so a list of their positions is sorted instead of the assets.
+        let mut order: Vec<usize> = (0..assets.len()).collect();
+        order.sort_by(|&a, &b| assets[a].0.cmp(&assets[b].0));
+        let mut assets: Vec<_> = assets.into_iter().map(Some).collect();
+        let sorted = order.into_iter().filter_map(|at| assets[at].take()).map(|((id, _), asset)| (id, asset));
         Assets { sorted: sorted.collect(), left_out }
     }
 }
 
-fn consequence(file: &PackFile, earlier: Option<&PackFile>, orphans: &[String]) -> String {
-    const NAMED: usize = 5;
+/// Says what follows from an error in `file`. `earlier` is the overridden file that stays in use, if there is one.
+fn consequence(file: &PackFile, earlier: Option<&PackFile>, lost_children: &[String]) -> String {
+    /// How many of the lost children the text names.
+    const MAX_NAMED_CHILDREN: usize = 5;
     let mut text = match earlier {
         Some(earlier) => format!("`{}` stays as `{}` has it", file.stem(), earlier.pack().id()),
         None => format!("`{}` is left out", file.stem()),
     };
-    if !orphans.is_empty() {
-        text += &format!(", and what inherits from it is too: {}", orphans[..orphans.len().min(NAMED)].join(", "));
+    if !lost_children.is_empty() {
+        text += &format!(
+            ", and what inherits from it is too: {}",
+            lost_children[..lost_children.len().min(MAX_NAMED_CHILDREN)].join(", ")
+        );
     }
-    if orphans.len() > NAMED {
-        text += &format!(" and {} more", orphans.len() - NAMED);
+    if lost_children.len() > MAX_NAMED_CHILDREN {
+        text += &format!(" and {} more", lost_children.len() - MAX_NAMED_CHILDREN);
     }
     printable(&text)
 }

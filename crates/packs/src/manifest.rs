@@ -145,7 +145,7 @@ fn version(field: Field<'_>, text: String) -> Option<Version> {
     if report_placeholder(field, &text) {
         return None;
     }
-    let version = crate::version::partial(&text).map(|(version, _)| version);
+    let version = crate::version::parse_partial(&text).map(|(version, _)| version);
     if version.is_none() {
         let finding = Diagnostic::tolerated("bad-version", format!("`{text}` is not a version"));
         field.report(finding.with_help("write three numbers, such as `1.0.0`"));

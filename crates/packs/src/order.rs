@@ -41,7 +41,7 @@ pub(crate) fn arrange(
         for needed in &manifest.dependencies {
             // The group `Hytale` holds the vanilla server's own modules.
             if !present.contains_key(&*needed.id) && !needed.id.starts_with("Hytale:") {
-                let mut finding = missing(pack, needed, &mods, &present);
+                let mut finding = missing_dependency(pack, needed, &mods, &present);
                 if !options.allow_missing_dependencies {
                     return Err(OpenError::MissingDependency(finding.into()));
                 }
@@ -60,28 +60,34 @@ pub(crate) fn arrange(
                 diagnostics.push(finding.with_help("install a version in that range"));
             }
         }
-        manifest.load_before.iter().for_each(|later| link(pack.id(), &later.id));
+        for later in &manifest.load_before {
+            link(pack.id(), &later.id);
+        }
     }
     let listed: Vec<&String> =
         options.load_order.iter().filter(|id| mods.enabled.iter().any(|pack| pack.id() == *id)).collect();
-    listed.windows(2).for_each(|pair| link(pair[0], pair[1]));
+    for pair in listed.windows(2) {
+        link(pair[0], pair[1]);
+    }
 
     let mut ordered = Vec::new();
     while !waiting.is_empty() {
         let round: Vec<&str> = waiting.iter().filter(|(_, before)| before.is_empty()).map(|(&id, _)| id).collect();
         if round.is_empty() {
-            return Err(OpenError::Cycle(cycle(&waiting)));
+            return Err(OpenError::Cycle(find_cycle(&waiting)));
         }
         for id in round {
             waiting.remove(id);
-            waiting.values_mut().for_each(|before| _ = before.remove(id));
+            for before in waiting.values_mut() {
+                before.remove(id);
+            }
             ordered.push(present[id].clone());
         }
     }
     Ok(ordered)
 }
 
-fn missing(pack: &Pack, needed: &Dependency, mods: &Mods, present: &BTreeMap<&str, &Pack>) -> Diagnostic {
+fn missing_dependency(pack: &Pack, needed: &Dependency, mods: &Mods, present: &BTreeMap<&str, &Pack>) -> Diagnostic {
     let (id, other) = (pack.id(), &needed.id);
     let finding = |state| {
         Diagnostic::error("missing-dependency", format!("`{id}` needs `{other}`, which is {state}")).at(&needed.span)
@@ -97,8 +103,8 @@ fn missing(pack: &Pack, needed: &Dependency, mods: &Mods, present: &BTreeMap<&st
     ))
 }
 
-/// Follows links among packs that are all waiting until one repeats.
-fn cycle(waiting: &BTreeMap<&str, BTreeSet<&str>>) -> Vec<String> {
+/// Finds a cycle among packs that all wait for another, by following their dependencies until one repeats.
+fn find_cycle(waiting: &BTreeMap<&str, BTreeSet<&str>>) -> Vec<String> {
     let mut path: Vec<&str> = Vec::new();
     let mut next = waiting.keys().next();
     while let Some(&id) = next {

@@ -1,6 +1,6 @@
 //! One pack and its files.
 
-mod held;
+mod snapshot;
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
@@ -31,7 +31,7 @@ struct Files {
     location: String,
     store: Arc<Store>,
     entries: Vec<Entry>,
-    held: held::Holdings,
+    snapshot: snapshot::Snapshot,
 }
 
 /// One file of a [`Pack`]. It keeps the pack open, and cloning it is cheap.
@@ -48,7 +48,7 @@ pub(crate) enum Fallback<'a> {
     BaseGame,
     /// A manifest named after its path, so that its files can be examined.
     StandIn,
-    /// If it is broken, that of the pack among these that was opened in the same place.
+    /// If it is broken, the manifest of the pack among these that has the same location. A reload uses this.
     Earlier(&'a [Pack]),
 }
 
@@ -159,8 +159,9 @@ impl Pack {
     /// Every file in and below a folder such as `Server/Models`, whatever its letter case, sorted by path.
     pub fn files_in(&self, folder: &str) -> impl ExactSizeIterator<Item = PackFile> + use<> {
         let entries = &self.0.files.entries;
-        let first_from = |path: String| entries.partition_point(|entry| compare(&entry.path, &path).is_lt());
-        // `0` is the character after `/`.
+        let first_from =
+            |path: String| entries.partition_point(|entry| compare_ignoring_case(&entry.path, &path).is_lt());
+        // `0` is the character after `/` in ASCII, so this range holds exactly the paths that start with `folder/`.
         let (range, pack) = (first_from(format!("{folder}/"))..first_from(format!("{folder}0")), self.clone());
         range.map(move |index| PackFile { pack: pack.clone(), index })
     }
@@ -209,7 +210,7 @@ impl PackFile {
     ///
     /// As for [`read`](Self::read).
     pub fn crc32(&self) -> io::Result<u32> {
-        let Some(bytes) = self.pack.0.files.held_bytes(self.entry()) else {
+        let Some(bytes) = self.pack.0.files.snapshot_bytes(self.entry()) else {
             return self.pack.0.files.store.crc32(self.entry());
         };
         let mut crc = flate2::Crc::new();
@@ -231,7 +232,7 @@ impl PackFile {
         self.pack.0.files.json(self.entry(), dialect, diagnostics)
     }
 
-    /// Whether the file lies below `folder` and has this extension. It warns if that holds only without case.
+    /// Whether the file is below `folder` and has this extension, ignoring letter case. A wrong case gets a warning.
     pub fn matches(&self, folder: &str, extension: &str, diagnostics: &mut Diagnostics) -> bool {
         let path = self.path();
         let Some((start, end)) = path.get(..folder.len()).zip(path.rsplit_once('.').map(|(_, end)| end)) else {
@@ -260,13 +261,13 @@ impl PackFile {
 
 impl Files {
     fn new(location: String, store: Store, mut entries: Vec<Entry>) -> Self {
-        entries.sort_by(|a, b| compare(&a.path, &b.path).then_with(|| a.path.cmp(&b.path)));
+        entries.sort_by(|a, b| compare_ignoring_case(&a.path, &b.path).then_with(|| a.path.cmp(&b.path)));
         entries.shrink_to_fit();
-        Self { location, store: Arc::new(store), entries, held: Default::default() }
+        Self { location, store: Arc::new(store), entries, snapshot: Default::default() }
     }
 
     fn find(&self, path: &str) -> Option<usize> {
-        let first = self.entries.partition_point(|entry| compare(&entry.path, path).is_lt());
+        let first = self.entries.partition_point(|entry| compare_ignoring_case(&entry.path, path).is_lt());
         let alike = (first..self.entries.len()).take_while(|&at| self.entries[at].path.eq_ignore_ascii_case(path));
         alike.min_by_key(|&at| *self.entries[at].path != *path)
     }
@@ -282,8 +283,8 @@ impl Files {
     }
 
     fn read(&self, entry: &Entry, limit: u64) -> io::Result<Cow<'static, [u8]>> {
-        let held = self.held_bytes(entry).filter(|bytes| bytes.len() as u64 <= limit);
-        held.map_or_else(|| self.store.read(entry, limit), |bytes| Ok(bytes.to_vec().into()))
+        let snapshot = self.snapshot_bytes(entry).filter(|bytes| bytes.len() as u64 <= limit);
+        snapshot.map_or_else(|| self.store.read(entry, limit), |bytes| Ok(bytes.to_vec().into()))
     }
 
     fn locate(&self, entry: &Entry) -> String {
@@ -322,8 +323,8 @@ impl Files {
     }
 }
 
-fn compare(a: &str, b: &str) -> Ordering {
-    // Neighbours share most of their paths.
+fn compare_ignoring_case(a: &str, b: &str) -> Ordering {
+    // Paths that are compared while sorting share long prefixes, which can be skipped without changing case.
     let same = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
     let (a, b) = (&a.as_bytes()[same..], &b.as_bytes()[same..]);
     a.iter().map(u8::to_ascii_lowercase).cmp(b.iter().map(u8::to_ascii_lowercase))

@@ -42,12 +42,13 @@ pub struct PackOptions {
     pub load_order: Vec<String>,
     /// The config's `DefaultModsEnabled`. It is true by default.
     pub default_mods_enabled: bool,
-    /// The version that each pack's `ServerVersion` is held against, if any.
+    /// The game version that each pack's `ServerVersion` is checked against, if any.
     pub game_version: Option<Version>,
     /// Makes a missing dependency a note, for tools that examine a pack by itself.
     pub allow_missing_dependencies: bool,
-    /// Reads on where a server would stop, for tools that report every mistake: into a single pack without a sound
-    /// manifest, a jar without `IncludesAssetPack`, and the own keys of a file whose `Parent` cannot be had.
+    /// Keeps reading where a server would stop, for tools that report every mistake. It then also reads a single pack
+    /// without a valid manifest, a jar without `IncludesAssetPack`, and the keys of a file whose `Parent` is missing or
+    /// broken.
     pub examine: bool,
 }
 
@@ -159,7 +160,7 @@ impl Packs {
 
     /// The pack that [`PackOptions::assets`] named.
     pub fn base_game(&self) -> Option<&Pack> {
-        self.packs[..self.below_mods].last().filter(|_| self.has_base_game)
+        if self.has_base_game { self.packs[..self.below_mods].last() } else { None }
     }
 
     /// What to do about an asset that no pack has. It advises `--assets` only if there is no base game.
@@ -176,9 +177,9 @@ impl Packs {
         &self.packs[self.below_mods..]
     }
 
-    /// Whether `pack` may rely on the assets of `other`: it is the same pack, is built in or the base game, or comes
-    /// first by what the manifests say and not by the chance of its name.
-    pub fn is_sure_of(&self, pack: &Pack, other: &Pack) -> bool {
+    /// Whether `pack` may rely on the assets of `other`. That is so if it is the same pack, a built-in one or the base
+    /// game, or if the manifests make it load earlier. Loading earlier only because of its name does not count.
+    pub fn can_rely_on(&self, pack: &Pack, other: &Pack) -> bool {
         let is_mod = |pack: &Pack| self.mods().iter().any(|known| known.id() == pack.id());
         if pack.id() == other.id() || !is_mod(other) {
             return true;

@@ -1,4 +1,5 @@
-//! Builds [`Value`]s from tokens, noting each liberty that the vanilla server does not allow.
+//! Builds [`Value`]s from tokens. It accepts more than strict JSON, and warns of each extension that the vanilla server
+//! would refuse.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -29,13 +30,13 @@ pub(crate) fn parse(source: &Arc<Source>, dialect: Dialect, diagnostics: &mut Di
         source,
         dialect,
         scanner: Scanner::new(source.text(), &options),
-        liberties: Vec::new(),
+        warnings: Vec::new(),
         members: Vec::with_capacity(20),
         items: Vec::with_capacity(8),
     };
     match parser.document() {
         Ok(value) => {
-            diagnostics.extend(parser.liberties);
+            diagnostics.extend(parser.warnings);
             Some(value)
         }
         Err(error) => {
@@ -51,8 +52,8 @@ struct Parser<'a> {
     source: &'a Arc<Source>,
     dialect: Dialect,
     scanner: Scanner<'a>,
-    /// The first of each kind.
-    liberties: Vec<Diagnostic>,
+    /// Warnings about syntax that is not strict JSON. Only the first of each kind is kept.
+    warnings: Vec<Diagnostic>,
     /// The members of all open objects, and the items of all open arrays, innermost last.
     members: Vec<(Value, Value)>,
     items: Vec<Value>,
@@ -71,7 +72,7 @@ impl<'a> Parser<'a> {
             .find(|token| !matches!(token, Ok(Token::CommentLine(_) | Token::CommentBlock(_))));
         if rest.is_some() && !self.source.text()[end..].chars().all(|c| c.is_whitespace() || c.is_control()) {
             let finding = Diagnostic::warning("trailing-text", "text after the closing brace is ignored");
-            self.liberties.push(finding.at(&self.span()).with_help("remove it, or look for a `}` too many above"));
+            self.warnings.push(finding.at(&self.span()).with_help("remove it, or look for a `}` too many above"));
         }
         Ok(value)
     }
@@ -236,14 +237,14 @@ impl<'a> Parser<'a> {
         } else {
             Diagnostic::tolerated("json-trailing-comma", "a comma follows the last entry")
         };
-        if self.liberties.iter().all(|earlier| earlier.message != finding.message) {
-            self.liberties.push(finding.at(&span).with_help("remove it"));
+        if self.warnings.iter().all(|earlier| earlier.message != finding.message) {
+            self.warnings.push(finding.at(&span).with_help("remove it"));
         }
     }
 
     fn tolerate(&mut self, code: &'static str, message: &str, help: &str, span: Span) {
-        if self.dialect == Dialect::Strict && self.liberties.iter().all(|earlier| earlier.code != code) {
-            self.liberties.push(Diagnostic::tolerated(code, message).at(&span).with_help(help));
+        if self.dialect == Dialect::Strict && self.warnings.iter().all(|earlier| earlier.code != code) {
+            self.warnings.push(Diagnostic::tolerated(code, message).at(&span).with_help(help));
         }
     }
 }

@@ -12,12 +12,14 @@ use zip::ZipArchive;
 use crate::archive::Archive;
 use crate::{Diagnostic, Diagnostics, limits};
 
+/// The name of a pack's manifest.
 pub(crate) const MANIFEST: &str = "manifest.json";
+/// The name of a pack's ready-made list of the hashes of its `Common` files.
 pub(crate) const HASH_INDEX: &str = "CommonAssetsIndex.hashes";
 /// Where a mod's source tree keeps its pack.
 const SOURCE_ROOT: &str = "src/main/resources/";
-/// Room for most JSON files.
-const USUAL_BYTES: usize = 1000;
+/// The initial buffer for a file of unknown size. Most JSON files fit.
+const TYPICAL_FILE_BYTES: usize = 1000;
 
 #[derive(Debug)]
 pub(crate) enum Store {
@@ -32,7 +34,8 @@ pub(crate) struct Entry {
     pub(crate) path: Box<str>,
     /// The position in an archive or in memory.
     pub(crate) index: usize,
-    /// It is not asked for the many small files in a folder's `Server`, since that costs half as much as reading them.
+    /// The length in bytes. It is unknown for the many small files below a folder's `Server`, because asking for it
+    /// costs half as much as reading them.
     pub(crate) size: Option<u64>,
 }
 
@@ -40,7 +43,7 @@ pub(crate) struct Entry {
 pub(crate) struct Listing {
     pub(crate) store: Store,
     pub(crate) entries: Vec<Entry>,
-    /// The way from the folder or archive to the pack's root: empty, or ending in `/`.
+    /// The path from the folder or archive to the pack's root: empty, or ending in `/`.
     pub(crate) root: String,
 }
 
@@ -74,7 +77,7 @@ impl Store {
                 archive.lock().unwrap_or_else(PoisonError::into_inner).read(entry.index, self.size(entry))?
             }
             Self::Folder(root) => {
-                let mut bytes = Vec::with_capacity(entry.size.map_or(USUAL_BYTES, |size| size as usize));
+                let mut bytes = Vec::with_capacity(entry.size.map_or(TYPICAL_FILE_BYTES, |size| size as usize));
                 File::open(root.join(&*entry.path))?.take(limit + 1).read_to_end(&mut bytes)?;
                 bytes
             }
@@ -106,7 +109,7 @@ pub(crate) fn list_archive(path: &Path, diagnostics: &mut Diagnostics) -> io::Re
         }
     }
     let root = find_root(entries.iter().map(|entry| &*entry.path))?;
-    entries.retain_mut(|entry| match entry.path.strip_prefix(&root).filter(|path| belongs(path)) {
+    entries.retain_mut(|entry| match entry.path.strip_prefix(&root).filter(|path| is_pack_content(path)) {
         Some(path) => {
             entry.path = path.into();
             true
@@ -117,7 +120,7 @@ pub(crate) fn list_archive(path: &Path, diagnostics: &mut Diagnostics) -> io::Re
 }
 
 pub(crate) fn list_folder(path: &Path, diagnostics: &mut Diagnostics) -> io::Result<Listing> {
-    let root = find_root(landmarks(path)?.iter().map(String::as_str))?;
+    let root = find_root(root_candidates(path)?.iter().map(String::as_str))?;
     let folder = path.join(&root);
     let real_folder = folder.canonicalize()?;
     let mut entries = Vec::new();
@@ -133,7 +136,7 @@ pub(crate) fn list_folder(path: &Path, diagnostics: &mut Diagnostics) -> io::Res
         let found = match found {
             Ok(found) => found,
             Err(error) => {
-                let reason = error.io_error().map_or("a link leads in a circle".into(), ToString::to_string);
+                let reason = error.io_error().map_or("links form a cycle".into(), ToString::to_string);
                 ignore("unreadable", error.path().unwrap_or(path), &reason);
                 continue;
             }
@@ -146,8 +149,8 @@ pub(crate) fn list_folder(path: &Path, diagnostics: &mut Diagnostics) -> io::Res
                 ignore("unreadable", found.path(), "the name is not UTF-8");
                 false
             }
-            Some(path) if !belongs(path) || path.rsplit('/').take(1).any(is_clutter) => false,
-            // Clients are sent what is under `Common`, so a link must not lend them the server's other files.
+            Some(path) if !is_pack_content(path) || path.rsplit('/').take(1).any(is_clutter) => false,
+            // Clients are sent what is under `Common`, so a link must not expose the server's other files.
             Some(_) if found.path_is_symlink() && !found.path().canonicalize()?.starts_with(&real_folder) => {
                 ignore("unsafe-path", found.path(), "the link leads out of the pack; copy its target in");
                 false
@@ -167,7 +170,7 @@ pub(crate) fn list_folder(path: &Path, diagnostics: &mut Diagnostics) -> io::Res
 }
 
 /// The paths in a folder that [`find_root`] could choose by, found without walking all of it.
-fn landmarks(folder: &Path) -> io::Result<Vec<String>> {
+fn root_candidates(folder: &Path) -> io::Result<Vec<String>> {
     let names = |below: &str| -> io::Result<Vec<String>> {
         let children = fs::read_dir(folder.join(below))?.take(limits::ENTRIES).flatten();
         let names = children.filter_map(|child| child.file_name().into_string().ok());
@@ -188,8 +191,9 @@ fn find_root<'a>(paths: impl Iterator<Item = &'a str>) -> io::Result<String> {
         let in_source_tree = |from: usize| path[from..].starts_with(SOURCE_ROOT).then_some(from + SOURCE_ROOT.len());
         let lengths = [Some(0), in_source_tree(0), wrapper, wrapper.and_then(in_source_tree)];
         let mut roots = lengths.into_iter().enumerate().filter_map(|(rank, length)| Some((rank, length?)));
-        if let Some((rank, length)) = roots.find(|&(_, length)| belongs(&path[length..])) {
-            // A manifest anywhere says more than a folder that happens to be called `Server`.
+        if let Some((rank, length)) = roots.find(|&(_, length)| is_pack_content(&path[length..])) {
+            // A manifest is better evidence of the root than a folder that happens to be called `Server`, so it ranks
+            // first.
             let candidate = ((!path[length..].eq_ignore_ascii_case(MANIFEST), rank), &path[..length]);
             if candidates.last() != Some(&candidate) {
                 candidates.push(candidate);
@@ -208,7 +212,7 @@ fn find_root<'a>(paths: impl Iterator<Item = &'a str>) -> io::Result<String> {
 }
 
 /// Whether a path below the root is part of the pack, unlike a jar's classes or a repository's notes.
-fn belongs(path: &str) -> bool {
+fn is_pack_content(path: &str) -> bool {
     let first = path.split('/').next().unwrap_or(path);
     [MANIFEST, HASH_INDEX, "Server", "Common"].iter().any(|name| first.eq_ignore_ascii_case(name))
 }

@@ -32,7 +32,7 @@ pub enum Unusable {
     /// It is an `Abstract` role or a `Component`.
     #[error("it is a template or a component, which cannot be spawned")]
     Template,
-    /// It builds on something that no pack at hand has, and that may be the base game's or a dependency's.
+    /// It builds on an asset that no loaded pack has, and that may be in the base game or a dependency.
     #[error("it needs the {kind} `{id}`, which is not at hand")]
     NotAtHand {
         /// The type of asset, such as `role` or `model`.

@@ -36,22 +36,22 @@ impl Value {
         crate::parse::parse(source, Dialect::Strict, diagnostics)
     }
 
-    /// A number that was worked out from the text at `span`, unless it is not finite.
+    /// A number that was computed from the text at `span`, unless it is not finite.
     pub fn from_f64(span: Span, number: f64) -> Option<Self> {
         number.is_finite().then_some(Self { span, data: Data::Number(number) })
     }
 
-    /// A boolean that was worked out from the text at `span`.
+    /// A boolean that was computed from the text at `span`.
     pub fn from_bool(span: Span, value: bool) -> Self {
         Self { span, data: Data::Bool(value) }
     }
 
-    /// A string that was worked out from the text at `span`.
+    /// A string that was computed from the text at `span`.
     pub fn from_text(span: Span, text: &str) -> Self {
         Self { span, data: Data::String(text.into()) }
     }
 
-    /// An array that was worked out from the text at `span`.
+    /// An array that was computed from the text at `span`.
     pub fn from_items(span: Span, items: Vec<Self>) -> Self {
         Self { span, data: Data::Array(items.into()) }
     }
@@ -153,14 +153,16 @@ impl Value {
     /// An estimate of the memory that a decoder makes of the value: 128 bytes for each object, 16 for any other value
     /// or key, and the length of each text. This visits the whole value.
     pub fn decoded_size(&self) -> u64 {
-        const OBJECT: u64 = 128;
-        const OTHER: u64 = 16;
+        /// What an object counts for, besides its members.
+        const OBJECT_BYTES: u64 = 128;
+        /// What any other value or key counts for, besides its text.
+        const VALUE_BYTES: u64 = 16;
         match &self.data {
             Data::Object(members) => {
-                OBJECT + members.iter().map(|(key, value)| key.decoded_size() + value.decoded_size()).sum::<u64>()
+                OBJECT_BYTES + members.iter().map(|(key, value)| key.decoded_size() + value.decoded_size()).sum::<u64>()
             }
-            Data::Array(items) => OTHER + items.iter().map(Self::decoded_size).sum::<u64>(),
-            _ => OTHER + self.key_length() as u64,
+            Data::Array(items) => VALUE_BYTES + items.iter().map(Self::decoded_size).sum::<u64>(),
+            _ => VALUE_BYTES + self.key_length() as u64,
         }
     }
 
@@ -187,9 +189,9 @@ impl Value {
     pub(crate) fn object(span: Span, members: impl IntoIterator<Item = (Value, Value)>) -> Self {
         let mut members: Arc<[_]> = members.into_iter().collect();
         let same = |a: &(Value, Value), b: &(Value, Value)| a.0.has_length(b.0.key_length()) && a.0.key() == b.0.key();
-        let plainly_distinct = members.len() <= 16
+        let is_small_and_distinct = members.len() <= 16
             && members.iter().enumerate().all(|(at, member)| !members[..at].iter().any(|other| same(member, other)));
-        if !plainly_distinct {
+        if !is_small_and_distinct {
             let mut positions = HashMap::with_capacity(members.len());
             let mut distinct: Vec<&(Value, Value)> = Vec::with_capacity(members.len());
             for member in members.iter() {

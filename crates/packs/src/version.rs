@@ -29,12 +29,16 @@ pub enum RangeError {
     Malformed(String),
 }
 
-/// A version, and how others may compare to it.
+/// One comparison: the orderings that a version may have relative to this one.
 type Bound = (&'static [Ordering], Version);
 
+/// The bound `>=`.
 const AT_LEAST: &[Ordering] = &[Ordering::Greater, Ordering::Equal];
+/// The bound `<=`.
 const AT_MOST: &[Ordering] = &[Ordering::Less, Ordering::Equal];
+/// The bound `>`.
 const ABOVE: &[Ordering] = &[Ordering::Greater];
+/// The bound `<`.
 const BELOW: &[Ordering] = &[Ordering::Less];
 
 impl VersionRange {
@@ -98,8 +102,9 @@ fn alternative(text: &str) -> Result<Vec<Bound>, RangeError> {
     Ok(all)
 }
 
+/// The comparisons that one operator and version stand for.
 fn bounds(operator: &str, text: &str) -> Option<Vec<Bound>> {
-    let (low, given) = partial(text)?;
+    let (low, given) = parse_partial(text)?;
     // The first version after all that share the leading `parts` numbers.
     let after = |parts: usize| {
         Some(match parts {
@@ -127,8 +132,9 @@ fn bounds(operator: &str, text: &str) -> Option<Vec<Bound>> {
     }
 }
 
-/// Reads a version whose last numbers may be missing or wild, and says how many were given.
-pub(crate) fn partial(text: &str) -> Option<(Version, usize)> {
+/// Parses a version whose last numbers may be missing or wildcards, such as `1.x`. Also returns how many numbers were
+/// given.
+pub(crate) fn parse_partial(text: &str) -> Option<(Version, usize)> {
     if let Ok(version) = Version::parse(text) {
         return Some((version, 3));
     }

@@ -1,4 +1,4 @@
-//! Arrays of local ids, in the layout that packets and saves share.
+//! Arrays of local ids, in the layout that packets and saves share. A *local id* is an index into a section's palette.
 
 use std::ops::Range;
 
@@ -123,6 +123,7 @@ impl Width {
 
 /// Like [`Width::runs`] for fluid levels, which keep the even cell in the low half of a byte.
 pub(crate) fn level_runs(array: &[u8], visit: impl FnMut(Range<usize>, u16)) {
+    /// The low half of every byte.
     const LOW: u64 = 0x0f0f_0f0f_0f0f_0f0f;
     let load = |bytes| {
         let word = u64::from_be_bytes(bytes);
@@ -146,12 +147,12 @@ fn runs<const BITS: usize>(array: &[u8], load: impl Fn([u8; 8]) -> u64, mut visi
             let word = load(word);
             let mut edges = word ^ (word >> BITS | local << (64 - BITS));
             while edges != 0 {
-                let place = edges.leading_zeros() as usize / BITS;
-                let cell = (index * 4 + offset) * (64 / BITS) + place;
+                let position = edges.leading_zeros() as usize / BITS;
+                let cell = (index * 4 + offset) * (64 / BITS) + position;
                 if cell > start {
                     visit(start..cell, local as u16);
                 }
-                let shift = 64 - BITS - place * BITS;
+                let shift = 64 - BITS - position * BITS;
                 (start, local) = (cell, word >> shift & mask);
                 edges &= !(mask << shift);
             }
@@ -163,15 +164,16 @@ fn runs<const BITS: usize>(array: &[u8], load: impl Fn([u8; 8]) -> u64, mut visi
 
 /// Counts at most 32,768 bytes, whose number is a multiple of 32.
 fn byte_histogram(array: &[u8]) -> [u16; 256] {
-    // Terrain repeats a few values, so one table would wait on its own last store.
+    // Terrain repeats a few values. With one table, each increment would have to wait for the store before it, so eight
+    // are used in turn.
     let mut tables = [[0u16; 256]; 8];
     for (index, row) in array.as_chunks::<32>().0.iter().enumerate() {
         if *row == [row[0]; 32] {
             tables[index % 8][usize::from(row[0])] += 32;
             continue;
         }
-        for (place, &byte) in row.iter().enumerate() {
-            tables[place % 8][usize::from(byte)] += 1;
+        for (position, &byte) in row.iter().enumerate() {
+            tables[position % 8][usize::from(byte)] += 1;
         }
     }
     std::array::from_fn(|byte| tables.iter().map(|table| table[byte]).sum())

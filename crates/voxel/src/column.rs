@@ -7,7 +7,7 @@ use crate::{
     SECTIONS, Section, footprint_index,
 };
 
-/// The height of a stack in which no block counts.
+/// The stored height of an x and z at which there are only transparent blocks.
 const NO_HEIGHT: i16 = i16::MIN;
 
 /// New columns share their parts with this one until they are edited.
@@ -158,15 +158,21 @@ impl Column {
 
     /// Brings one height up to date after the block at `pos` changed, and tells whether it moved.
     ///
-    /// A height stands until an edit reaches it: the edited block must be at that height, or above
-    /// it and not transparent.
+    /// A stored height is kept until an edit affects it: the edited block must be at that height, or above it and not
+    /// transparent.
     pub fn update_height(&mut self, pos: BlockPos, opacity: impl Fn(BlockId) -> Opacity) -> bool {
         if !(0..HEIGHT).contains(&pos.y) {
             return false;
         }
         let old = self.height(pos.x, pos.z);
-        let counts = |y: &i32| counts(self.block_id(BlockPos { y: *y, ..pos }), &opacity);
-        let new = if old == Some(pos.y) { (0..=pos.y).rev().find(counts) } else { old.max(Some(pos.y).filter(counts)) };
+        let affects_height = |y: &i32| affects_height(self.block_id(BlockPos { y: *y, ..pos }), &opacity);
+        let new = if old == Some(pos.y) {
+            (0..=pos.y).rev().find(affects_height)
+        } else if affects_height(&pos.y) {
+            old.max(Some(pos.y))
+        } else {
+            old
+        };
         if new != old {
             Arc::make_mut(&mut self.heights)[footprint_index(pos.x, pos.z)] = stored_height(new);
         }
@@ -177,15 +183,15 @@ impl Column {
     pub fn recompute_heights(&mut self, opacity: impl Fn(BlockId) -> Opacity) {
         let mut heights = [NO_HEIGHT; FOOTPRINT];
         for (number, section) in self.sections.iter().enumerate().rev() {
-            let mut counting: Vec<_> = section.block_counts().map(|(id, _)| id).collect();
-            counting.retain(|&id| counts(id, &opacity));
-            if counting.is_empty() {
+            let mut relevant_ids: Vec<_> = section.block_counts().map(|(id, _)| id).collect();
+            relevant_ids.retain(|&id| affects_height(id, &opacity));
+            if relevant_ids.is_empty() {
                 continue;
             }
             for (at, height) in heights.iter_mut().enumerate().filter(|(_, height)| **height == NO_HEIGHT) {
                 let top = (0..32).rev().find(|y| {
                     let id = section.block_id(CellIndex::wrapping(y * FOOTPRINT + at));
-                    id != BlockId::EMPTY && counting.contains(&id)
+                    id != BlockId::EMPTY && relevant_ids.contains(&id)
                 });
                 *height = top.map_or(NO_HEIGHT, |y| (number * 32 + y) as i16);
             }
@@ -228,7 +234,7 @@ impl Default for Column {
     }
 }
 
-fn counts(id: BlockId, opacity: impl Fn(BlockId) -> Opacity) -> bool {
+fn affects_height(id: BlockId, opacity: impl Fn(BlockId) -> Opacity) -> bool {
     id != BlockId::EMPTY && opacity(id).has_height()
 }
 

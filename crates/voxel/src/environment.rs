@@ -3,7 +3,7 @@
 use crate::{CellIndex, EnvironmentId, FOOTPRINT, HEIGHT, SECTIONS};
 
 /// The slot of a run whose id is not in the table, but in the four bytes that follow.
-const ESCAPE: u8 = 7;
+const ESCAPE_SLOT: u8 = 7;
 
 /// The environment of each cell of a section.
 ///
@@ -12,17 +12,17 @@ const ESCAPE: u8 = 7;
 /// up to the run that ends at 31. Build them with [`EnvironmentsBuilder`].
 #[derive(Clone, Debug, Default)]
 pub struct Environments {
-    ids: [EnvironmentId; ESCAPE as usize],
+    ids: [EnvironmentId; ESCAPE_SLOT as usize],
     /// A byte a run: `slot << 5 | last y`. Empty when every cell is `ids[0]`.
     runs: Vec<u8>,
-    /// Where each row of 32 stacks starts in `runs`. Empty when that is.
+    /// Where each row of 32 stacks starts in `runs`. It is empty if `runs` is.
     rows: Vec<u32>,
 }
 
 impl Environments {
     /// Gives every cell one environment.
     pub fn uniform(id: EnvironmentId) -> Self {
-        Self { ids: [id; ESCAPE as usize], runs: Vec::new(), rows: Vec::new() }
+        Self { ids: [id; ESCAPE_SLOT as usize], runs: Vec::new(), rows: Vec::new() }
     }
 
     /// Returns the one environment of a section that is held as uniform.
@@ -32,7 +32,7 @@ impl Environments {
 
     /// Returns the environment of a cell.
     pub fn get(&self, cell: CellIndex) -> EnvironmentId {
-        let mut stack = Runs { of: self, at: self.stack_start(cell), stacks_left: 1 };
+        let mut stack = Runs { environments: self, at: self.stack_start(cell), stacks_left: 1 };
         stack.find(|&(last_y, _)| i32::from(last_y) >= cell.y()).map_or(self.ids[0], |(_, id)| id)
     }
 
@@ -43,10 +43,10 @@ impl Environments {
             return old;
         }
         if self.runs.is_empty() {
-            self.spell_out(FOOTPRINT);
+            self.expand_uniform(FOOTPRINT);
         }
         let start = self.stack_start(cell);
-        let mut stack = Runs { of: self, at: start, stacks_left: 1 };
+        let mut stack = Runs { environments: self, at: start, stacks_left: 1 };
         let mut cells = [id; 32];
         let mut bottom = 0;
         for (last_y, id) in &mut stack {
@@ -69,17 +69,17 @@ impl Environments {
 
     /// Iterates over the runs of all 1,024 stacks. A stack ends with the run whose last y is 31.
     pub fn runs(&self) -> impl Iterator<Item = (u8, EnvironmentId)> + Clone {
-        Runs { of: self, at: 0, stacks_left: FOOTPRINT }
+        Runs { environments: self, at: 0, stacks_left: FOOTPRINT }
     }
 
     /// Iterates over the runs of the one stack that holds `cell`.
     pub fn stack(&self, cell: CellIndex) -> impl Iterator<Item = (u8, EnvironmentId)> {
-        Runs { of: self, at: self.stack_start(cell), stacks_left: 1 }
+        Runs { environments: self, at: self.stack_start(cell), stacks_left: 1 }
     }
 
     /// Gives each of the first `stacks` stacks of a uniform section its one run.
     #[cold]
-    fn spell_out(&mut self, stacks: usize) {
+    fn expand_uniform(&mut self, stacks: usize) {
         self.runs.reserve_exact(3 * FOOTPRINT);
         self.runs.resize(stacks, 31);
         self.rows.reserve_exact(32);
@@ -88,7 +88,7 @@ impl Environments {
 
     fn stack_start(&self, cell: CellIndex) -> usize {
         let Some(&row) = self.rows.get(cell.z() as usize) else { return 0 };
-        let mut before = Runs { of: self, at: row as usize, stacks_left: cell.x() as usize };
+        let mut before = Runs { environments: self, at: row as usize, stacks_left: cell.x() as usize };
         before.by_ref().for_each(drop);
         before.at
     }
@@ -108,7 +108,7 @@ impl Eq for Environments {}
 
 #[derive(Clone)]
 struct Runs<'a> {
-    of: &'a Environments,
+    environments: &'a Environments,
     at: usize,
     stacks_left: usize,
 }
@@ -121,34 +121,35 @@ impl Iterator for Runs<'_> {
         if self.stacks_left == 0 {
             return None;
         }
-        let run = self.of.runs.get(self.at).copied().unwrap_or(31);
+        let run = self.environments.runs.get(self.at).copied().unwrap_or(31);
         self.at += 1;
         self.stacks_left -= usize::from(run & 31 == 31);
-        if let Some(&id) = self.of.ids.get(usize::from(run >> 5)) {
+        if let Some(&id) = self.environments.ids.get(usize::from(run >> 5)) {
             return Some((run & 31, id));
         }
-        let id = self.of.runs.get(self.at..)?.first_chunk()?;
+        let id = self.environments.runs.get(self.at..)?.first_chunk()?;
         self.at += 4;
         Some((run & 31, EnvironmentId(u32::from_le_bytes(*id))))
     }
 }
 
-/// Finds or claims the slot of `id`. A slot after the first is free while it repeats the first.
+/// Finds the slot of `id`, or claims a free one. A slot after the first counts as free while it holds the same id as
+/// the first.
 #[inline(always)]
-fn slot_of(ids: &mut [EnvironmentId; ESCAPE as usize], id: EnvironmentId) -> u8 {
+fn slot_of(ids: &mut [EnvironmentId; ESCAPE_SLOT as usize], id: EnvironmentId) -> u8 {
     if let Some(slot) = ids.iter().position(|&other| other == id) {
         return slot as u8;
     }
-    let Some(free) = (1..ids.len()).find(|&slot| ids[slot] == ids[0]) else { return ESCAPE };
+    let Some(free) = (1..ids.len()).find(|&slot| ids[slot] == ids[0]) else { return ESCAPE_SLOT };
     ids[free] = id;
     free as u8
 }
 
 #[inline(always)]
-fn write_run(ids: &mut [EnvironmentId; ESCAPE as usize], runs: &mut Vec<u8>, last_y: u8, id: EnvironmentId) {
+fn write_run(ids: &mut [EnvironmentId; ESCAPE_SLOT as usize], runs: &mut Vec<u8>, last_y: u8, id: EnvironmentId) {
     let slot = slot_of(ids, id);
     runs.push(slot << 5 | last_y);
-    if slot == ESCAPE {
+    if slot == ESCAPE_SLOT {
         runs.extend_from_slice(&id.0.to_le_bytes());
     }
 }
@@ -184,7 +185,7 @@ impl EnvironmentsBuilder {
                 self.stacks += 1;
                 return;
             }
-            built.spell_out(self.stacks);
+            built.expand_uniform(self.stacks);
         }
         if self.bottom == 0 && self.stacks.is_multiple_of(32) {
             built.rows.push(built.runs.len() as u32);

@@ -1,4 +1,4 @@
-//! The block ids of a section: a table of ids and an array of places in it.
+//! The block ids of a section: a table of ids, and an array of indexes into it, which are called local ids.
 
 use crate::array::Width;
 use crate::{BlockId, CELLS, CellIndex, FOOTPRINT};

@@ -50,7 +50,7 @@ impl Cell {
 #[derive(Clone, Debug, Default)]
 pub struct Patch {
     table: Vec<Cell>,
-    /// Where each run ends, and its place in the table.
+    /// For each run: the cell at which it ends, and its index in the table.
     runs: Vec<(u16, u16)>,
     region: Option<Region>,
 }
@@ -59,7 +59,7 @@ pub struct Patch {
 #[derive(Debug, Default)]
 pub struct PatchBuilder {
     patch: Patch,
-    places: FxHashMap<Cell, u16>,
+    table_indexes: FxHashMap<Cell, u16>,
     end: usize,
 }
 
@@ -74,10 +74,14 @@ impl PatchBuilder {
     pub fn finish(mut self) -> Patch {
         self.extend(CELLS, Cell::KEEP);
         self.patch.runs.shrink_to_fit();
-        let (mut start, keep, mut used) = (0, self.places.get(&Cell::KEEP).copied(), [0u32; 3]);
-        for &(end, place) in &self.patch.runs {
+        let (mut start, keep, mut used) = (0, self.table_indexes.get(&Cell::KEEP).copied(), [0u32; 3]);
+        for &(end, table_index) in &self.patch.runs {
             let (first, last) = (std::mem::replace(&mut start, end), end - 1);
-            for (used, shift) in used.iter_mut().zip([0, 10, 5]).filter(|_| Some(place) != keep) {
+            if Some(table_index) == keep {
+                continue;
+            }
+            // `used` has a bit for each x, y and z that the patch writes to.
+            for (used, shift) in used.iter_mut().zip([0, 10, 5]) {
                 // A run that wraps round along an axis reaches both its ends.
                 let wraps = first >> shift >> 5 != last >> shift >> 5;
                 *used |= if wraps { 1 | 1 << 31 } else { 1 << (first >> shift & 31) | 1 << (last >> shift & 31) };
@@ -98,11 +102,11 @@ impl PatchBuilder {
         match runs.last_mut() {
             Some(last) if table[usize::from(last.1)] == cell => last.0 = end as u16,
             _ => {
-                let place = *self.places.entry(cell).or_insert_with(|| {
+                let table_index = *self.table_indexes.entry(cell).or_insert_with(|| {
                     table.push(cell);
                     (table.len() - 1) as u16
                 });
-                runs.push((end as u16, place));
+                runs.push((end as u16, table_index));
             }
         }
     }
@@ -112,8 +116,8 @@ impl Patch {
     /// Lists the runs of like cells, by their indexes.
     pub fn runs(&self) -> impl ExactSizeIterator<Item = (Range<usize>, Cell)> {
         let mut start = 0;
-        self.runs.iter().map(move |&(end, place)| {
-            (std::mem::replace(&mut start, end.into())..end.into(), self.table[usize::from(place)])
+        self.runs.iter().map(move |&(end, table_index)| {
+            (std::mem::replace(&mut start, end.into())..end.into(), self.table[usize::from(table_index)])
         })
     }
 
@@ -122,9 +126,9 @@ impl Patch {
         let passes: Vec<_> = self.table.iter().map(|cell| cell.block.filter(|&block| test(block))).collect();
         let (mut found, mut start) = (Vec::new(), 0);
         let runs = if passes.iter().any(Option::is_some) { &self.runs[..] } else { &[] };
-        for &(end, place) in runs {
+        for &(end, table_index) in runs {
             let cells = std::mem::replace(&mut start, end)..end;
-            if let Some(block) = passes[usize::from(place)] {
+            if let Some(block) = passes[usize::from(table_index)] {
                 found.extend(cells.map(|cell| (CellIndex::wrapping(cell.into()), block)));
             }
         }
@@ -139,7 +143,7 @@ impl Patch {
     /// Returns what it puts in one cell.
     pub fn get(&self, cell: CellIndex) -> Cell {
         let run = self.runs.get(self.runs.partition_point(|&(end, _)| end <= cell.get()));
-        run.map_or(Cell::KEEP, |&(_, place)| self.table[usize::from(place)])
+        run.map_or(Cell::KEEP, |&(_, table_index)| self.table[usize::from(table_index)])
     }
 
     /// Returns the bytes of heap that it owns.
@@ -174,7 +178,7 @@ impl Section {
 
     /// Returns this section with a patch applied, unless that changes nothing. Its environments and ticking bits stay.
     pub fn patched(&self, patch: &Patch) -> (Option<Self>, Patched) {
-        let (mut new, mut undo, mut report) = (Rebuild::default(), PatchBuilder::default(), Patched::default());
+        let (mut new, mut undo, mut report) = (SectionBuilder::default(), PatchBuilder::default(), Patched::default());
         let (mut runs, mut current) = (patch.runs(), (0..0, Cell::KEEP));
         self.each_run(|mut cells, old| {
             while !cells.is_empty() {
@@ -220,16 +224,16 @@ impl Section {
     }
 }
 
-/// A section in the making, from runs in order.
+/// Builds a section from runs, given in order.
 #[derive(Default)]
-struct Rebuild {
+struct SectionBuilder {
     section: Section,
     ids: Vec<BlockId>,
     locals: FxHashMap<BlockId, u16>,
     runs: Vec<(u16, u16)>,
 }
 
-impl Rebuild {
+impl SectionBuilder {
     #[inline]
     fn push(&mut self, cells: Range<usize>, cell: Cell) {
         let (block, fluid) = (cell.block.unwrap_or_default(), cell.fluid.unwrap_or_default());

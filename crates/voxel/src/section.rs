@@ -90,7 +90,7 @@ impl Section {
         self.fluids.get(cell)
     }
 
-    /// Sets the fluid in a cell, put in order as by [`Fluid::new`].
+    /// Sets the fluid in a cell, normalized as by [`Fluid::new`].
     pub fn set_fluid(&mut self, cell: CellIndex, fluid: Fluid) -> Fluid {
         self.fluids.set(cell, Fluid::new(fluid.id, fluid.level))
     }

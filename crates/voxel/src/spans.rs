@@ -29,15 +29,15 @@ impl<T: Copy + Default + PartialEq> Spans<T> {
     pub(crate) fn set(&mut self, cell: CellIndex, value: T) -> T {
         let (start, end) = (cell.get(), cell.get() + 1);
         let mut at = self.0.partition_point(|span| span.end <= start);
-        let holder = self.0.get(at).copied().filter(|span| span.start <= start);
-        let old = holder.map_or_else(T::default, |span| span.value);
+        let containing = self.0.get(at).copied().filter(|span| span.start <= start);
+        let old = containing.map_or_else(T::default, |span| span.value);
         if old == value {
             return old;
         }
-        if let Some(holder) = holder {
-            let pieces = [Span { end: start, ..holder }, Span { start: end, ..holder }];
+        if let Some(containing) = containing {
+            let pieces = [Span { end: start, ..containing }, Span { start: end, ..containing }];
             self.0.splice(at..=at, pieces.into_iter().filter(|span| span.start < span.end));
-            at += usize::from(holder.start < start);
+            at += usize::from(containing.start < start);
         }
         if value != T::default() {
             let joins_left = at > 0 && self.0[at - 1].end == start && self.0[at - 1].value == value;

@@ -11,7 +11,7 @@ pub struct Volume {
     region: Region,
     cells: Vec<u16>,
     table: Vec<Cell>,
-    places: FxHashMap<Cell, u16>,
+    table_indexes: FxHashMap<Cell, u16>,
 }
 
 /// Why a [`Volume`] cannot hold something.
@@ -35,8 +35,8 @@ impl Volume {
         if region.volume() > Self::MAX_CELLS {
             return Err(VolumeError::TooLarge(region.volume()));
         }
-        let (cells, places) = (vec![0; region.volume() as usize], [(Cell::KEEP, 0)].into_iter().collect());
-        Ok(Self { region, cells, table: vec![Cell::KEEP], places })
+        let (cells, table_indexes) = (vec![0; region.volume() as usize], [(Cell::KEEP, 0)].into_iter().collect());
+        Ok(Self { region, cells, table: vec![Cell::KEEP], table_indexes })
     }
 
     /// Returns the box.
@@ -52,8 +52,8 @@ impl Volume {
     /// Sets a cell. Outside the box nothing happens.
     pub fn set(&mut self, pos: IVec3, cell: Cell) -> Result<(), VolumeError> {
         if self.region.contains(pos) {
-            let (index, place) = (self.index(pos), self.place(cell)?);
-            self.cells[index] = place;
+            let (index, table_index) = (self.index(pos), self.table_index(cell)?);
+            self.cells[index] = table_index;
         }
         Ok(())
     }
@@ -69,7 +69,7 @@ impl Volume {
     /// Counts the cells that pass a test.
     pub fn count(&self, test: impl Fn(Cell) -> bool) -> usize {
         let passes: Vec<_> = self.table.iter().map(|&cell| test(cell)).collect();
-        self.cells.iter().filter(|&&place| passes[usize::from(place)]).count()
+        self.cells.iter().filter(|&&table_index| passes[usize::from(table_index)]).count()
     }
 
     /// Returns each kind of cell that was ever set, in the order that [`Volume::patch`] expects.
@@ -89,10 +89,10 @@ impl Volume {
                 let pos = corner + IVec3::new(first.x(), first.y(), first.z());
                 let (from, to) = (pos.x.max(min.x), (pos.x + (end - cells.start) as i32 - 1).min(max.x));
                 if from <= to && self.region.contains(pos.with_x(from)) {
-                    let place = known.map_or_else(|| self.place(cell), Ok)?;
+                    let table_index = known.map_or_else(|| self.table_index(cell), Ok)?;
                     let index = self.index(pos.with_x(from));
-                    self.cells[index..=index + (to - from) as usize].fill(place);
-                    known = Some(place);
+                    self.cells[index..=index + (to - from) as usize].fill(table_index);
+                    known = Some(table_index);
                 }
                 cells.start = end;
             }
@@ -106,13 +106,13 @@ impl Volume {
         let placed = Region::new(orientation.turn(self.region.min()), orientation.turn(self.region.max()));
         let (mut builder, back) = (PatchBuilder::default(), orientation.inverse());
         if let Some(part) = placed.offset(origin).intersection(at.into()) {
-            let (min, max, stride) = (part.min(), part.max(), self.steps().dot(back.turn(IVec3::X)) as isize);
+            let (min, max, stride) = (part.min(), part.max(), self.strides().dot(back.turn(IVec3::X)) as isize);
             for (y, z) in (min.y..=max.y).flat_map(|y| (min.z..=max.z).map(move |z| (y, z))) {
                 let first = self.index(back.turn(IVec3::new(min.x, y, z) - origin));
                 let mut row = [0; 32];
                 let row = &mut row[..part.size().x as usize];
-                for (step, place) in row.iter_mut().enumerate() {
-                    *place = self.cells[first.wrapping_add_signed(stride * step as isize)];
+                for (step, table_index) in row.iter_mut().enumerate() {
+                    *table_index = self.cells[first.wrapping_add_signed(stride * step as isize)];
                 }
                 let mut x = min.x;
                 for run in row.chunk_by(|a, b| a == b) {
@@ -125,23 +125,23 @@ impl Volume {
         builder.finish()
     }
 
-    fn steps(&self) -> IVec3 {
+    fn strides(&self) -> IVec3 {
         let size = self.region.size();
         IVec3::new(1, size.x * size.z, size.x)
     }
 
     #[inline]
     fn index(&self, pos: IVec3) -> usize {
-        (pos - self.region.min()).dot(self.steps()) as usize
+        (pos - self.region.min()).dot(self.strides()) as usize
     }
 
-    fn place(&mut self, cell: Cell) -> Result<u16, VolumeError> {
-        if let Some(&place) = self.places.get(&cell) {
-            return Ok(place);
+    fn table_index(&mut self, cell: Cell) -> Result<u16, VolumeError> {
+        if let Some(&table_index) = self.table_indexes.get(&cell) {
+            return Ok(table_index);
         }
-        let place = u16::try_from(self.table.len()).map_err(|_| VolumeError::TooVaried)?;
+        let table_index = u16::try_from(self.table.len()).map_err(|_| VolumeError::TooVaried)?;
         self.table.push(cell);
-        self.places.insert(cell, place);
-        Ok(place)
+        self.table_indexes.insert(cell, table_index);
+        Ok(table_index)
     }
 }

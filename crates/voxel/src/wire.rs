@@ -152,6 +152,7 @@ pub fn decode_column(packet: &SetColumn) -> Result<Column, DecodeError> {
 
 fn frame<P: Packet>(write: impl FnOnce(&mut Vec<u8>)) -> Result<Frames, EncodeError> {
     thread_local! {
+        /// A buffer that is reused for every frame that this thread builds.
         static PAYLOAD: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
     }
     PAYLOAD.with_borrow_mut(|payload| {
@@ -161,20 +162,23 @@ fn frame<P: Packet>(write: impl FnOnce(&mut Vec<u8>)) -> Result<Frames, EncodeEr
     })
 }
 
-/// Writes a byte string behind its length.
+/// Writes bytes, preceded by their length as a varint.
 fn write_sized(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
-    // Any string with an array in it has a length of three bytes, so large ones are not moved.
-    const GUESS: usize = 3;
+    // Three bytes are reserved for the length. That is exact for any data with a cell array in it, so large data never
+    // has to be moved.
+    const RESERVED_BYTES: usize = 3;
     let start = out.len();
-    out.extend([0; GUESS]);
+    out.extend([0; RESERVED_BYTES]);
     write(out);
     let mut length = Vec::with_capacity(5);
-    codec::write_varint(&mut length, (out.len() - start - GUESS) as u32);
-    out.splice(start..start + GUESS, length);
+    codec::write_varint(&mut length, (out.len() - start - RESERVED_BYTES) as u32);
+    out.splice(start..start + RESERVED_BYTES, length);
 }
 
 fn write_i32s(out: &mut Vec<u8>, values: impl IntoIterator<Item = i32>) {
-    values.into_iter().for_each(|value| out.extend_from_slice(&value.to_le_bytes()));
+    for value in values {
+        out.extend_from_slice(&value.to_le_bytes());
+    }
 }
 
 fn write_key(key: impl Into<u32>, out: &mut Vec<u8>) {

@@ -149,7 +149,7 @@ impl Generators {
             }
         } else {
             let mut terrain = terrain(version, seed, content)?;
-            terrain.is_void_to_the_game = is_own_terrain(world_gen, plugin);
+            terrain.is_void_in_vanilla = is_own_terrain(world_gen, plugin);
             Arc::new(terrain)
         };
         Ok(Selection::Ready { generator, warnings: problems.iter().map(ToString::to_string).collect() })

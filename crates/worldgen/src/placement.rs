@@ -12,10 +12,12 @@ use uuid::Uuid;
 
 use crate::Holder;
 
-/// How far from 0 a prefab's anchor can be put. It is beyond the world's edge, and leaves room to reckon in `i32`.
-const REACH: i32 = 1 << 29;
+/// How far from 0 a prefab's anchor can be. It is beyond the world's edge, and small enough that sums do not overflow
+/// `i32`.
+const MAX_COORDINATE: i32 = 1 << 29;
 
-/// A prefab that is turned about its anchor, with that at a position. It says what goes where, and changes nothing.
+/// A prefab with a position for its anchor and a rotation about it. It only computes what goes where, and changes no
+/// world.
 #[derive(Clone, Debug)]
 pub struct Placement {
     prefab: Arc<Prefab>,
@@ -29,17 +31,22 @@ pub struct Placement {
 impl Placement {
     /// Puts the prefab's anchor at `at`. Blocks turn with it, apart from whole cubes that have no rotations.
     pub fn new(prefab: Arc<Prefab>, at: BlockPos, orientation: Orientation, content: &Content) -> Self {
-        let origin = IVec3::from(at).clamp(IVec3::splat(-REACH), IVec3::splat(REACH)) - orientation.turn(prefab.anchor);
+        let origin = IVec3::from(at).clamp(IVec3::splat(-MAX_COORDINATE), IVec3::splat(MAX_COORDINATE))
+            - orientation.turn(prefab.anchor);
         let mut kinds = prefab.cells.kinds().to_vec();
         let placed = Self { prefab, origin, orientation, kinds: Vec::new() };
-        kinds.iter_mut().for_each(|cell| cell.block = cell.block.map(|block| placed.block(block, content)));
+        for cell in kinds.iter_mut() {
+            cell.block = cell.block.map(|block| placed.block(block, content));
+        }
         Self { kinds, ..placed }
     }
 
     /// Leaves the world as it is where the prefab has dry air.
     #[must_use]
     pub fn without_air(mut self) -> Self {
-        self.kinds.iter_mut().filter(|cell| cell.is_air()).for_each(|cell| *cell = Cell::KEEP);
+        for cell in self.kinds.iter_mut().filter(|cell| cell.is_air()) {
+            *cell = Cell::KEEP;
+        }
         self
     }
 
@@ -79,15 +86,17 @@ impl Placement {
     /// Without one it is the same entity, moved.
     pub fn entity(&self, index: usize, uuid: Option<Uuid>) -> Option<(DVec3, Holder)> {
         let mut holder = self.prefab.entities.get(index)?.clone();
-        let parts = holder.get_document_mut("Components").ok()?;
-        let stored = parts.get_document("Transform").ok()?.get_document("Position").ok()?;
+        let components = holder.get_document_mut("Components").ok()?;
+        let stored = components.get_document("Transform").ok()?.get_document("Position").ok()?;
         let own = DVec3::from(["X", "Y", "Z"].map(|axis| number(stored, axis)));
         let position = self.origin.as_dvec3() + 0.5 + self.orientation.turn_point(own - 0.5);
         let point = doc! {"X": position.x, "Y": position.y, "Z": position.z};
-        set(parts, "Transform", "Position", point.clone());
-        set(parts, "NPC", "LeashPos", point);
-        for id in ["Transform", "HeadRotation"].into_iter().filter(|_| self.orientation != Orientation::NONE) {
-            if let Ok(angles) = parts.get_document_mut(id).and_then(|part| part.get_document_mut("Rotation")) {
+        set(components, "Transform", "Position", point.clone());
+        set(components, "NPC", "LeashPos", point);
+        for id in ["Transform", "HeadRotation"] {
+            if self.orientation != Orientation::NONE
+                && let Ok(angles) = components.get_document_mut(id).and_then(|part| part.get_document_mut("Rotation"))
+            {
                 let (sin, cos) = number(angles, "Yaw").sin_cos();
                 let facing = self.orientation.turn_point(DVec3::new(-sin, 0.0, -cos));
                 angles.insert("Yaw", (-facing.x).atan2(-facing.z));
@@ -95,13 +104,17 @@ impl Placement {
         }
         if let Some(uuid) = uuid {
             let uuid = bson::Uuid::from_bytes(uuid.into_bytes());
-            parts.insert("UUID", doc! {"UUID": uuid});
-            set(parts, "NPC", "UUID", uuid);
-            ["HylithFlock", "SpawnMarkerReference", "RefId"].into_iter().for_each(|tie| _ = parts.remove(tie));
-            if let Ok(marker) = parts.get_document_mut("SpawnMarkerComponent") {
+            components.insert("UUID", doc! {"UUID": uuid});
+            set(components, "NPC", "UUID", uuid);
+            for link in ["HylithFlock", "SpawnMarkerReference", "RefId"] {
+                components.remove(link);
+            }
+            if let Ok(marker) = components.get_document_mut("SpawnMarkerComponent") {
                 let state =
                     ["RespawnTime", "SpawnCount", "NPCReferences", "SpawnPosition", "SpawnAfter", "PersistedFlock"];
-                state.into_iter().for_each(|key| _ = marker.remove(key));
+                for key in state {
+                    marker.remove(key);
+                }
             }
         }
         Some((position, holder))
@@ -126,8 +139,8 @@ fn number(document: &Document, key: &str) -> f64 {
 }
 
 /// Sets a key of a component, if the entity has that component.
-fn set(parts: &mut Document, id: &str, key: &str, value: impl Into<Bson>) {
-    if let Ok(part) = parts.get_document_mut(id) {
+fn set(components: &mut Document, id: &str, key: &str, value: impl Into<Bson>) {
+    if let Ok(part) = components.get_document_mut(id) {
         part.insert(key, value);
     }
 }

@@ -27,8 +27,8 @@ impl WithPrefabs {
         Self { base, content, placements: Box::new(placements) }
     }
 
-    /// Each placement, with its share of a column.
-    fn parts(&self, pos: ChunkPos) -> impl Iterator<Item = (Region, Placement)> {
+    /// Each placement that touches a column, with the region in which the two overlap.
+    fn overlaps(&self, pos: ChunkPos) -> impl Iterator<Item = (Region, Placement)> {
         let column = Region::new(pos.min_block(), pos.max_block());
         (self.placements)(pos)
             .into_iter()
@@ -37,8 +37,8 @@ impl WithPrefabs {
 
     fn add_blocks(&self, pos: ChunkPos, mut column: Column) -> Column {
         let mut is_changed = false;
-        for (part, placement) in self.parts(pos) {
-            for at in part.sections() {
+        for (overlap, placement) in self.overlaps(pos) {
+            for at in overlap.sections() {
                 if let (Some(section), _) = column.section(at.y).patched(&placement.patch(at)) {
                     column.set_section(at.y, section);
                     is_changed = true;
@@ -66,8 +66,8 @@ impl WithPrefabs {
     }
 
     fn add_block_entities(&self, pos: ChunkPos, mut all: BTreeMap<BlockPos, Holder>) -> BTreeMap<BlockPos, Holder> {
-        for (part, placement) in self.parts(pos) {
-            for at in part.sections() {
+        for (overlap, placement) in self.overlaps(pos) {
+            for at in overlap.sections() {
                 let patch = placement.patch(at);
                 all.retain(|cell, _| cell.section() != at || patch.get(cell.cell()).block.is_none());
                 all.extend(placement.block_entities(at));

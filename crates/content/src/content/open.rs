@@ -6,19 +6,19 @@ use std::thread;
 
 use hylith_packs::{PackOptions, Packs};
 
-use super::{Content, ContentError, Parts};
-use crate::loading::Loading;
+use super::{Content, ContentError, Registries};
+use crate::loader::Loader;
 use crate::migration::Migrations;
-use crate::numbering::{Tables, Unnumbered};
-use crate::placeholder::{StandInLook, Stored};
-use crate::recording::Replay;
+use crate::numbering::{ClientRegistries, Unnumbered};
+use crate::placeholder::{PlaceholderAppearance, SavedRegistries};
+use crate::recording::LoadedRecording;
 use crate::registry::Registry;
-use crate::renewal::{among_placeholders, in_place, plain_in_place};
 use crate::rules::Rules;
-use crate::setup::{CommonFiles, Labels, Looks};
+use crate::setup::{Appearances, CommonFiles, TagNumbers};
+use crate::stable_indexes::{keep_indexes, keep_indexes_plain, keep_indexes_with_placeholders};
 use crate::{
-    BlockType, Environment, FluidType, GameplayConfig, RecordingError, Setup, block, block_look, effect, environment,
-    fluid, gameplay, hitbox, item, model, movement, starter, stat, weather,
+    BlockType, Environment, FluidType, GameplayConfig, RecordingError, Setup, block, block_appearance, effect,
+    environment, fluid, gameplay, hitbox, item, model, movement, starter, stat, weather,
 };
 use hylith_protocol::packets;
 use hylith_voxel::BlockId;
@@ -53,24 +53,26 @@ impl Content {
     ///
     /// See [`ContentError`]. A recording that is missing, stale or damaged gives [`ContentError::Recording`].
     pub fn open_recorded(options: &PackOptions, dir: &Path) -> Result<Self, ContentError> {
-        let refuse = |fault| RecordingError::new(dir, options, fault);
+        let to_error = |fault| RecordingError::new(dir, options, fault);
         thread::scope(|scope| {
-            let reader = thread::Builder::new().spawn_scoped(scope, || Replay::read(dir));
+            let reader = thread::Builder::new().spawn_scoped(scope, || LoadedRecording::read(dir));
             let packs = starter::open_packs(options, false)?;
-            let mut loading = Loading { wants_looks: false, ..Loading::new(&packs) };
-            let in_packs = CommonFiles::load(&mut loading);
-            let (tables, _) = load_tables(&mut loading, &in_packs, None)?;
+            let mut loader = Loader { wants_appearances: false, ..Loader::new(&packs) };
+            let in_packs = CommonFiles::load(&mut loader);
+            let (tables, _) = load_tables(&mut loader, &in_packs, None)?;
             let replay = match reader {
                 Ok(reader) => reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                Err(_) => Replay::read(dir),
+                Err(_) => LoadedRecording::read(dir),
             };
-            let replay = replay.map_err(refuse)?;
-            let files = replay.find_files(&packs, &in_packs).map_err(refuse)?;
+            let replay = replay.map_err(to_error)?;
+            let files = replay.find_files(&packs, &in_packs).map_err(to_error)?;
 
-            let Replay { numbering, stand_in, sent, player, movement, .. } = replay;
+            let LoadedRecording { numbering, stand_in, setup_packets, player, movement, .. } = replay;
             let (tables, unnumbered) = tables.renumber(numbering);
-            let stored = |blocks, fluids, places| Stored::new(blocks, fluids, places, unnumbered, stand_in);
-            Self::assemble(loading, tables, stored, Setup::recorded(sent, files)).under_recording(player, movement)
+            let stored =
+                |blocks, fluids, environments| SavedRegistries::new(blocks, fluids, environments, unnumbered, stand_in);
+            Self::assemble(loader, tables, stored, Setup::recorded(setup_packets, files))
+                .with_recorded_player(player, movement)
         })
     }
 
@@ -89,40 +91,42 @@ impl Content {
     ///
     /// The packs hold more than the protocol can carry.
     pub fn examine(packs: &Packs) -> Result<Self, ContentError> {
-        let mut loading = Loading::new(packs);
-        let files = CommonFiles::load(&mut loading);
-        let (tables, looks) = load_tables(&mut loading, &files, None)?;
-        let setup = Setup::new(&mut loading, files, &tables, looks, Labels::default())?;
-        let stored =
-            |blocks, fluids, places| Stored::new(blocks, fluids, places, Unnumbered::default(), StandInLook::plain());
-        Ok(Self::assemble(loading, tables, stored, setup))
+        let mut loader = Loader::new(packs);
+        let files = CommonFiles::load(&mut loader);
+        let (tables, appearances) = load_tables(&mut loader, &files, None)?;
+        let setup = Setup::new(&mut loader, files, &tables, appearances, TagNumbers::default())?;
+        let stored = |blocks, fluids, environments| {
+            SavedRegistries::new(blocks, fluids, environments, Unnumbered::default(), PlaceholderAppearance::plain())
+        };
+        Ok(Self::assemble(loader, tables, stored, setup))
     }
 
-    /// Loads the assets that clients have no registry of.
+    /// Finishes a snapshot: loads the assets that clients have no registry of, and puts everything together. `stored`
+    /// builds the registries that saves refer to.
     pub(super) fn assemble(
-        mut loading: Loading<'_>,
-        tables: Tables,
-        stored: impl FnOnce(Registry<BlockType>, Registry<FluidType>, Registry<Environment>) -> Stored,
+        mut loader: Loader<'_>,
+        tables: ClientRegistries,
+        stored: impl FnOnce(Registry<BlockType>, Registry<FluidType>, Registry<Environment>) -> SavedRegistries,
         setup: Setup,
     ) -> Self {
-        let Tables { hitboxes, blocks, fluids, environments, weathers, stats, effects, items } = tables;
-        let models = model::load(&mut loading, &setup);
+        let ClientRegistries { hitboxes, blocks, fluids, environments, weathers, stats, effects, items } = tables;
+        let models = model::load(&mut loader, &setup);
         let player = models.by_name("Player").map(|player| player.record(1.0, &player.pick_attachments(|| 0.0)));
-        let gameplay = gameplay::load(&mut loading);
+        let gameplay = gameplay::load(&mut loader);
         let stored = stored(blocks, fluids, environments);
         let (block_sets, block_set_references) =
-            crate::block_set::load(loading.packs, &stored.blocks, &hitboxes, &mut loading.diagnostics);
-        let parts = Parts {
+            crate::block_set::load(loader.packs, &stored.blocks, &hitboxes, &mut loader.diagnostics);
+        let parts = Registries {
             stored,
             block_sets,
             block_set_references,
             player_model: player.unwrap_or_default(),
             default_gameplay: gameplay.by_name("Default").cloned().unwrap_or_else(GameplayConfig::standard),
-            movement: movement::load(&mut loading),
-            migrations: Migrations::load(&mut loading),
-            rules: Rules::load(&mut loading),
+            movement: movement::load(&mut loader),
+            migrations: Migrations::load(&mut loader),
+            rules: Rules::load(&mut loader),
 
-            left_out: loading.left_out,
+            left_out: loader.left_out,
             hitboxes,
             weathers,
             stats,
@@ -133,25 +137,29 @@ impl Content {
             setup,
         };
         Self {
-            packs: loading.packs.clone(),
-            diagnostics: loading.diagnostics.into_iter().collect(),
+            packs: loader.packs.clone(),
+            diagnostics: loader.diagnostics.into_iter().collect(),
             parts: Arc::new(parts),
         }
     }
 
-    /// Gives a snapshot that has just been assembled a recording's player, and keeps its models to the files on offer.
-    pub(super) fn under_recording(
+    /// Takes the player's model and movement from a recording. Models whose files clients are not offered get the
+    /// player's appearance.
+    pub(super) fn with_recorded_player(
         mut self,
         player: packets::Model,
         movement: packets::MovementSettings,
     ) -> Result<Self, ContentError> {
         if let Some(parts) = Arc::get_mut(&mut self.parts) {
-            parts.models.entries_mut().iter_mut().for_each(|model| model.keep_to(parts.setup.files(), &player));
+            for model in parts.models.entries_mut() {
+                model.fall_back_if_not_offered(parts.setup.files(), &player);
+            }
             (parts.player_model, parts.movement) = (player, movement);
         }
         self.complete()
     }
 
+    /// Checks that the assets without which no client can join are there.
     pub(super) fn complete(self) -> Result<Self, ContentError> {
         self.model("Player").ok_or(ContentError::Missing("the model `Player`"))?;
         self.parts.gameplay.by_name("Default").ok_or(ContentError::Missing("the gameplay config `Default`"))?;
@@ -161,46 +169,49 @@ impl Content {
 
 /// Loads each registry after those that it refers to. With `earlier`, names get the indexes that they have there.
 pub(super) fn load_tables(
-    loading: &mut Loading<'_>,
+    loader: &mut Loader<'_>,
     files: &CommonFiles,
-    earlier: Option<&Parts>,
-) -> Result<(Tables, Looks), ContentError> {
-    let mut hitboxes = hitbox::load(loading);
+    earlier: Option<&Registries>,
+) -> Result<(ClientRegistries, Appearances), ContentError> {
+    let mut hitboxes = hitbox::load(loader);
     if let Some(earlier) = earlier {
-        hitboxes = plain_in_place(hitboxes, &earlier.hitboxes);
+        hitboxes = keep_indexes_plain(hitboxes, &earlier.hitboxes);
     }
-    let (mut blocks, mut fluids) = (block::load(loading, &hitboxes, files), fluid::load(loading, files));
-    let mut weathers = weather::load(loading, files);
-    if let Some(Parts { stored, weathers: old_weathers, .. }) = earlier {
+    let (mut blocks, mut fluids) = (block::load(loader, &hitboxes, files), fluid::load(loader, files));
+    let mut weathers = weather::load(loader, files);
+    if let Some(Registries { stored, weathers: old_weathers, .. }) = earlier {
         let indexes;
-        (blocks, indexes) = among_placeholders(blocks, (stored, &stored.blocks), || Some(block_look::plain().into()))?;
+        (blocks, indexes) = keep_indexes_with_placeholders(blocks, (stored, &stored.blocks), || {
+            Some(block_appearance::plain().into())
+        })?;
         let entries = blocks.entries_mut().iter_mut().map(|(block, _)| block);
-        block::change_states(entries, |state| Some(BlockId(indexes[state.0 as usize])));
-        fluids = among_placeholders(fluids, (stored, &stored.fluids), fluid::plain_look)?.0;
-        weathers = in_place(weathers, old_weathers, |_| weather::plain_look());
+        block::remap_states(entries, |state| Some(BlockId(indexes[state.0 as usize])));
+        fluids = keep_indexes_with_placeholders(fluids, (stored, &stored.fluids), fluid::default_appearance)?.0;
+        weathers = keep_indexes(weathers, old_weathers, |_| weather::default_appearance());
     }
-    let ((blocks, block_looks), (fluids, fluid_looks)) = (blocks.split(), fluids.split());
-    let (weathers, weather_looks) = weathers.split();
-    let (mut environments, mut stats) = (environment::load(loading, &weathers), stat::load(loading));
-    let mut effects = effect::load(loading, files);
-    if let Some(earlier @ Parts { stored, .. }) = earlier {
-        environments = among_placeholders(environments.paired(), (stored, &stored.environments), || ())?.0.split().0;
-        stats = plain_in_place(stats, &earlier.stats);
-        effects = in_place(effects, &earlier.effects, |gone| packets::EntityEffect {
+    let ((blocks, block_appearances), (fluids, fluid_appearances)) = (blocks.split(), fluids.split());
+    let (weathers, weather_appearances) = weathers.split();
+    let (mut environments, mut stats) = (environment::load(loader, &weathers), stat::load(loader));
+    let mut effects = effect::load(loader, files);
+    if let Some(earlier @ Registries { stored, .. }) = earlier {
+        environments =
+            keep_indexes_with_placeholders(environments.paired(), (stored, &stored.environments), || ())?.0.split().0;
+        stats = keep_indexes_plain(stats, &earlier.stats);
+        effects = keep_indexes(effects, &earlier.effects, |gone| packets::EntityEffect {
             id: Some(gone.name.clone()),
             ..Default::default()
         });
     }
-    let (effects, effect_looks) = effects.split();
-    let (items, item_looks) = item::load(loading, &blocks, files).split();
+    let (effects, effect_appearances) = effects.split();
+    let (items, item_appearances) = item::load(loader, &blocks, files).split();
     Ok((
-        Tables { hitboxes, blocks, fluids, environments, weathers, stats, effects, items },
-        Looks {
-            blocks: block_looks.into_iter().flatten().map(|look| *look).collect(),
-            fluids: fluid_looks,
-            weathers: weather_looks,
-            effects: effect_looks,
-            items: item_looks.into_iter().flatten().map(|look| *look).collect(),
+        ClientRegistries { hitboxes, blocks, fluids, environments, weathers, stats, effects, items },
+        Appearances {
+            blocks: block_appearances.into_iter().flatten().map(|appearance| *appearance).collect(),
+            fluids: fluid_appearances,
+            weathers: weather_appearances,
+            effects: effect_appearances,
+            items: item_appearances.into_iter().flatten().map(|appearance| *appearance).collect(),
         },
     ))
 }

@@ -1,18 +1,30 @@
-//! Builds the snapshot that follows another, in which no index has moved.
+//! Reloading: builds the next [`Content`] from edited packs while the server runs.
+//!
+//! A `Content` is immutable, so worlds and workers read it without locks. A reload therefore builds a whole new one off
+//! the worlds' threads, and each world switches to it between two ticks.
+//!
+//! Loaded chunks, entities and connected clients all hold registry indexes, and rewriting those would stall the server.
+//! So no index may move: a name keeps its index, a new name gets the next free one, and a removed block, fluid or
+//! environment becomes a placeholder. The old and the new snapshot share their placeholders, so a worker that still
+//! uses the old one agrees on every index. Clients are then sent only the entries that differ.
+//!
+//! There are three cases. If only files such as roles and spawn rules have changed, the registries are shared as they
+//! are. Without a recording they are built and encoded again. With a recording, the changed fields are patched into the
+//! recorded entries; see `recording::patch`.
 
 use std::sync::Arc;
 
 use hylith_packs::{Change, Diagnostics, Packs};
 
 use super::open::load_tables;
-use super::{Content, ContentError, Parts};
-use crate::loading::Loading;
-use crate::numbering::{Tables, Unnumbered};
-use crate::recording::{self, Own};
-use crate::setup::{CommonFiles, Labels, Setup};
+use super::{Content, ContentError, Registries};
+use crate::loader::Loader;
+use crate::numbering::{ClientRegistries, Unnumbered};
+use crate::recording::{self, OwnEncoding};
+use crate::setup::{CommonFiles, Setup, TagNumbers};
 
-/// How the paths begin, in lower case, of the files that no registry is made from.
-const UNREAD: [&str; 3] = ["server/npc/", "server/responsecurves/", "server/prefabs/"];
+/// The folders, in lower case, whose files no registry is built from.
+const NON_REGISTRY_PATHS: [&str; 3] = ["server/npc/", "server/responsecurves/", "server/prefabs/"];
 
 impl Content {
     /// Builds the content of the same packs at a later time, as [`Packs::reopen`] gives them. This blocks on I/O.
@@ -33,49 +45,54 @@ impl Content {
             let diagnostics = diagnostics.into_iter().collect();
             return Ok(Self { packs: packs.clone(), diagnostics, parts: self.parts.clone() });
         }
-        let mut loading = Loading::new(packs);
-        let files = CommonFiles::load(&mut loading);
+        let mut loader = Loader::new(packs);
+        let files = CommonFiles::load(&mut loader);
         if self.recording().is_none() {
-            let (tables, looks) = load_tables(&mut loading, &files, Some(&self.parts))?;
-            let setup = Setup::new(&mut loading, files, &tables, looks, self.setup().labels().clone())?;
-            let stored =
-                |blocks, fluids, places| self.parts.stored.successor(blocks, fluids, places, Unnumbered::default());
-            return Self::assemble(loading, tables, stored, setup).complete();
+            let (tables, appearances) = load_tables(&mut loader, &files, Some(&self.parts))?;
+            let setup = Setup::new(&mut loader, files, &tables, appearances, self.setup().tag_numbers().clone())?;
+            let stored = |blocks, fluids, environments| {
+                self.parts.stored.successor(blocks, fluids, environments, Unnumbered::default())
+            };
+            return Self::assemble(loader, tables, stored, setup).complete();
         }
 
         let before = match self.setup().own() {
             Some(own) => own.clone(),
             None => {
-                let mut loading = Loading::new(&self.packs);
-                let files = CommonFiles::load(&mut loading);
-                encode_own(&mut loading, files)?.1
+                let mut loader = Loader::new(&self.packs);
+                let files = CommonFiles::load(&mut loader);
+                encode_own(&mut loader, files)?.1
             }
         };
-        let (tables, after) = encode_own(&mut loading, files)?;
+        let (tables, after) = encode_own(&mut loader, files)?;
         let patched = recording::patch(self, &self.parts.stored, &before, after)?;
-        loading.diagnostics.extend(recording::findings(self, packs, &changes, &patched));
+        loader.diagnostics.extend(recording::findings(self, packs, &changes, &patched));
         let (tables, unnumbered) = tables.renumber(patched.numbering);
-        let stored = |blocks, fluids, places| self.parts.stored.successor(blocks, fluids, places, unnumbered);
-        Self::assemble(loading, tables, stored, patched.setup)
-            .under_recording(self.player_model().clone(), self.movement_settings())
+        let stored =
+            |blocks, fluids, environments| self.parts.stored.successor(blocks, fluids, environments, unnumbered);
+        Self::assemble(loader, tables, stored, patched.setup)
+            .with_recorded_player(self.player_model().clone(), self.movement_settings())
     }
 
     /// Whether a change to a file makes [`reload`](Self::reload) build the registries anew. One to a role or a spawn
     /// rule in a folder does not.
     pub fn is_made_from(change: &Change) -> bool {
         let path = change.path.to_ascii_lowercase();
-        change.pack.editable_folder().is_none() || !UNREAD.iter().any(|start| path.starts_with(start))
+        change.pack.editable_folder().is_none() || !NON_REGISTRY_PATHS.iter().any(|start| path.starts_with(start))
     }
 
     /// Whether two snapshots have the very same registries and setup, and differ only in their packs' other files.
     pub fn shares_registries_with(&self, other: &Self) -> bool {
-        Arc::<Parts>::ptr_eq(&self.parts, &other.parts)
+        Arc::<Registries>::ptr_eq(&self.parts, &other.parts)
     }
 }
 
-/// What clients would be sent of these packs if there were no recording.
-fn encode_own(loading: &mut Loading<'_>, files: CommonFiles) -> Result<(Tables, Arc<Own>), ContentError> {
-    let (tables, looks) = load_tables(loading, &files, None)?;
-    let setup = Setup::new(loading, files, &tables, looks, Labels::default())?;
-    Ok((tables, Arc::new(Own(setup))))
+/// Encodes the setup as Hylith would send it without a recording.
+fn encode_own(
+    loader: &mut Loader<'_>,
+    files: CommonFiles,
+) -> Result<(ClientRegistries, Arc<OwnEncoding>), ContentError> {
+    let (tables, appearances) = load_tables(loader, &files, None)?;
+    let setup = Setup::new(loader, files, &tables, appearances, TagNumbers::default())?;
+    Ok((tables, Arc::new(OwnEncoding(setup))))
 }

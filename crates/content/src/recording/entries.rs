@@ -9,27 +9,27 @@ use hylith_voxel::{BlockId, Opacity};
 use super::replay::last;
 use super::{RecordingFault, damaged};
 use crate::numbering::Numbering;
-use crate::placeholder::StandInLook;
+use crate::placeholder::PlaceholderAppearance;
 use crate::{
     Aabb, Armor, BlockRules, BlockType, Breaking, Color, DrawType, DropList, EffectType, Environment, FluidType,
     Hitbox, HitboxId, ItemType, Light, Material, Overlap, StatType, Support, ToolSpec, VariantRotation, Weather, Yield,
 };
 
 /// The greatest `maxId`. The game has about 6,000 blocks.
-const MOST_INDEXES: i32 = 1 << 18;
+const MAX_INDEXES: i32 = 1 << 18;
 
-pub(super) fn decode(frames: &[Frame]) -> Result<(Numbering, StandInLook), RecordingFault> {
+pub(super) fn decode(frames: &[Frame]) -> Result<(Numbering, PlaceholderAppearance), RecordingFault> {
     macro_rules! table {
         ($packet:ident.$field:ident, $entry:expr) => {{
             let packet: p::$packet = last(frames)?;
-            spread(stringify!($packet), packet.max_id, packet.$field, $entry)?
+            index_table(stringify!($packet), packet.max_id, packet.$field, $entry)?
         }};
     }
-    let mut stand_in = StandInLook::plain();
+    let mut placeholder_appearance = PlaceholderAppearance::plain();
     let hitboxes = table!(UpdateBlockHitboxes.block_base_hitboxes, |index, boxes| hitbox(index, &boxes));
     let blocks = table!(UpdateBlockTypes.block_types, |index, recorded| {
         if index == BlockId::UNKNOWN.0 {
-            stand_in = StandInLook::like(&recorded);
+            placeholder_appearance = PlaceholderAppearance::like(&recorded);
         }
         block(recorded, &hitboxes)
     });
@@ -51,11 +51,11 @@ pub(super) fn decode(frames: &[Frame]) -> Result<(Numbering, StandInLook), Recor
     if lengths.contains(&0) || blocks[0].as_ref().is_some_and(|first| first.name != "Empty") {
         return Err(damaged("its hitboxes, blocks, fluids, environments or weathers lack the fixed entries"));
     }
-    Ok((Numbering { hitboxes, blocks, fluids, environments, weathers, stats, effects, items }, stand_in))
+    Ok((Numbering { hitboxes, blocks, fluids, environments, weathers, stats, effects, items }, placeholder_appearance))
 }
 
 /// Puts each entry at its index, up to `maxId`.
-fn spread<P, T>(
+fn index_table<P, T>(
     packet: &str,
     max_id: i32,
     entries: Option<Vec<(i32, P)>>,
@@ -63,11 +63,13 @@ fn spread<P, T>(
 ) -> Result<Vec<Option<T>>, RecordingFault> {
     let entries = entries.unwrap_or_default();
     let length = entries.iter().map(|(index, _)| index.saturating_add(1)).fold(max_id.max(0), i32::max);
-    if length > MOST_INDEXES || entries.iter().any(|&(index, _)| index < 0) {
-        return Err(damaged(format!("{packet} has an index outside 0 to {MOST_INDEXES}")));
+    if length > MAX_INDEXES || entries.iter().any(|&(index, _)| index < 0) {
+        return Err(damaged(format!("{packet} has an index outside 0 to {MAX_INDEXES}")));
     }
     let mut table: Vec<_> = (0..length).map(|_| None).collect();
-    entries.into_iter().for_each(|(index, entry)| table[index as usize] = decode(index as u32, entry));
+    for (index, entry) in entries {
+        table[index as usize] = decode(index as u32, entry);
+    }
     Ok(table)
 }
 
@@ -75,9 +77,9 @@ fn at<T>(table: &[Option<T>], index: i32) -> Option<&T> {
     table.get(usize::try_from(index).ok()?)?.as_ref()
 }
 
-/// Hitboxes have no names on the wire.
+/// A recorded hitbox. Packets carry no names for hitboxes, so it is named after its index.
 fn hitbox(index: u32, parts: &[p::Hitbox]) -> Option<Hitbox> {
-    let corner = |x, y, z| Vec3::new(x, y, z).as_dvec3().map(|length| length.clamp(-Aabb::REACH, Aabb::REACH));
+    let corner = |x, y, z| Vec3::new(x, y, z).as_dvec3().map(|length| length.clamp(-Aabb::MAX_REACH, Aabb::MAX_REACH));
     let part = |part: &p::Hitbox| {
         let (min, max) = (corner(part.min_x, part.min_y, part.min_z), corner(part.max_x, part.max_y, part.max_z));
         Aabb { min: min.min(max), max: min.max(max) }
@@ -116,7 +118,7 @@ fn block(recorded: p::BlockType, hitboxes: &[Option<Hitbox>]) -> Option<BlockTyp
         states: recorded.states.into_iter().flatten().map(|(state, id)| (state, BlockId(id as u32))).collect(),
         ..BlockType::cube(&recorded.name?)
     };
-    // It needs no support, since a wrong guess at that would break it.
+    // A recording has no support rules. The block gets none, because a wrong guess would make placed blocks break.
     let is_cube = block.is_solid() && matches!(block.draw_type, DrawType::Cube | DrawType::CubeWithModel);
     Some(BlockType { support: if is_cube { Support::default() } else { Support::NONE }, ..block })
 }
@@ -188,7 +190,7 @@ fn effect(recorded: p::EntityEffect, stats: &[Option<StatType>]) -> Option<Effec
 }
 
 fn item(name: &str, recorded: p::ItemBase, blocks: &[Option<BlockType>]) -> ItemType {
-    let block = at(blocks, recorded.block_id).filter(|_| recorded.block_id != 0);
+    let block = if recorded.block_id == 0 { None } else { at(blocks, recorded.block_id) };
     let spec = |spec: p::ItemToolSpec| ToolSpec {
         gather_type: spec.gather_type.unwrap_or_default(),
         power: spec.power.max(0.0),

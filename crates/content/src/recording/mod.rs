@@ -1,9 +1,17 @@
-//! A setup that was taken from the game's own server, and is sent to clients as it came.
+//! Recordings: the setup packets of the game's own server, which Hylith sends to clients unchanged.
+//!
+//! Before it joins, a client is sent 51 registries, and small faults in them crash it. Hylith can encode only a part of
+//! each entry from the packs. So the operator records the real packets once, with `hylith record`. The recording then
+//! decides what clients see and which index each name has, the packs decide how things behave, and the two are matched
+//! by name.
+//!
+//! `writer` takes a recording and `file` stores it. `replay`, `entries` and `join` read it back. `fingerprint` notices
+//! when the packs no longer match it, and `patch` carries edits into it until the server stops.
 
 mod entries;
 mod file;
+mod fingerprint;
 mod join;
-mod key;
 mod patch;
 mod patcher;
 mod replay;
@@ -15,13 +23,13 @@ use std::path::{Path, PathBuf};
 use hylith_packs::PackOptions;
 use hylith_protocol::{Channel, Frame, FrameReader, Frames, Packet, Side};
 
-pub(crate) use key::PackKey;
-pub(crate) use patch::{Own, findings, patch};
-pub(crate) use replay::Replay;
+pub(crate) use fingerprint::PackFingerprint;
+pub(crate) use patch::{OwnEncoding, findings, patch};
+pub(crate) use replay::LoadedRecording;
 pub use writer::RecordingWriter;
 
 use crate::ContentError;
-use crate::loading::Loading;
+use crate::loader::Loader;
 use crate::setup::CommonFiles;
 
 /// What a sound recording holds.
@@ -42,7 +50,7 @@ pub struct Recording {
     pub languages: Vec<String>,
 }
 
-/// The reason why a recording is refused, with the cure.
+/// The reason why a recording is refused, with the command that fixes it.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("the recording in {dir:?} {fault}. To take it anew, run `{command}`")]
 #[non_exhaustive]
@@ -82,7 +90,7 @@ impl Recording {
 
     /// Whether `dir` holds a recording, sound or not.
     pub fn exists(dir: &Path) -> bool {
-        dir.join(file::NAME).try_exists().unwrap_or(true)
+        dir.join(file::FILE_NAME).try_exists().unwrap_or(true)
     }
 
     /// Finds out whether a server with these packs would take the recording in `dir`. This blocks, and changes nothing.
@@ -91,19 +99,21 @@ impl Recording {
     ///
     /// [`ContentError::Recording`] if it would not, or [`ContentError::Packs`].
     pub fn check(dir: &Path, options: &PackOptions) -> Result<Self, ContentError> {
-        let refuse = |fault| RecordingError::new(dir, options, fault);
-        let replay = Replay::read(dir).map_err(refuse)?;
+        let to_error = |fault| RecordingError::new(dir, options, fault);
+        let replay = LoadedRecording::read(dir).map_err(to_error)?;
         let packs = crate::starter::open_packs(options, false)?;
-        replay.find_files(&packs, &CommonFiles::load(&mut Loading::new(&packs))).map_err(refuse)?;
+        replay.find_files(&packs, &CommonFiles::load(&mut Loader::new(&packs))).map_err(to_error)?;
         Ok(replay.summary)
     }
 
     /// The command line that takes a recording into `dir` for these packs.
     pub fn command(dir: &Path, options: &PackOptions) -> String {
-        let mut command = format!("hylith record --server 127.0.0.1:5520 --out {}", quoted(dir));
+        let mut command = format!("hylith record --server 127.0.0.1:5520 --out {}", shell_quote(dir));
         let mods = options.mod_folders.iter().filter(|folder| *folder != Path::new("mods"));
         let flags = options.assets.iter().map(|path| ("assets", path)).chain(mods.map(|path| ("mods", path)));
-        flags.for_each(|(flag, path)| _ = write!(command, " --{flag} {}", quoted(path)));
+        for (flag, path) in flags {
+            _ = write!(command, " --{flag} {}", shell_quote(path));
+        }
         command
     }
 }
@@ -118,27 +128,27 @@ fn damaged(cause: impl ToString) -> RecordingFault {
     RecordingFault::Damaged(cause.to_string())
 }
 
-fn unpatchable(cause: impl ToString) -> ContentError {
+fn update_error(cause: impl ToString) -> ContentError {
     ContentError::Update(cause.to_string())
 }
 
-/// The single frames of a setup's packets.
+/// Splits encoded packets into their frames.
 pub(crate) fn split(frames: &Frames) -> Result<Vec<Frame>, ContentError> {
     let mut reader = FrameReader::new(Side::Client, Channel::Default);
     reader.push(frames.bytes());
-    std::iter::from_fn(|| reader.next(|_| Some(usize::MAX)).transpose()).collect::<Result<_, _>>().map_err(unpatchable)
+    std::iter::from_fn(|| reader.next(|_| Some(usize::MAX)).transpose()).collect::<Result<_, _>>().map_err(update_error)
 }
 
-/// The last packet of a type among them.
+/// Decodes the last packet of a type among `frames`.
 pub(crate) fn last<P: Packet>(frames: &[Frame]) -> Result<P, ContentError> {
-    replay::last(frames).map_err(unpatchable)
+    replay::last(frames).map_err(update_error)
 }
 
 /// A path as one word of a shell.
-fn quoted(path: &Path) -> String {
+fn shell_quote(path: &Path) -> String {
     let text = path.to_string_lossy();
-    match cfg!(windows) {
-        true => format!("\"{text}\""),
-        false => shlex::try_quote(&text).map_or_else(|_| format!("{text:?}"), Into::into),
+    if cfg!(windows) {
+        return format!("\"{text}\"");
     }
+    shlex::try_quote(&text).map_or_else(|_| format!("{text:?}"), Into::into)
 }

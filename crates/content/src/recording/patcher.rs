@@ -7,21 +7,23 @@ use serde_json::Value;
 
 use super::{last, split};
 use crate::ContentError;
-use crate::placeholder::Stored;
+use crate::placeholder::SavedRegistries;
 
-/// The recorded registries, and what has been done to them.
+/// The recorded registries while they are being patched.
 pub(super) struct Patcher {
     pub(super) frames: Vec<Frame>,
-    /// Hylith's own, before and after.
+    /// The registries as Hylith encodes them, before and after the edit.
     pub(super) own: [Vec<Frame>; 2],
+    /// The names of the patched entries, in lower case.
     pub(super) names: HashSet<String>,
     /// Every text in the fields that were written. Some name files.
     pub(super) texts: HashSet<String>,
 }
 
 impl Patcher {
-    pub(super) fn registries(&mut self, stored: &Stored) -> Result<(), ContentError> {
-        // Tags and groups have numbers that only the recorded server knew.
+    pub(super) fn registries(&mut self, stored: &SavedRegistries) -> Result<(), ContentError> {
+        // Patches one numbered registry. Tags and groups are blanked on both sides first, because only the recorded
+        // server knew their numbers.
         macro_rules! table {
             ($packet:ident.$field:ident, $entry:ident.$name:ident, $place:expr, $translate:expr) => {{
                 let mut packet: p::$packet = last(&self.frames)?;
@@ -53,7 +55,9 @@ impl Patcher {
             (block.tag_indexes, block.group) = (blank(), 0);
             block.hitbox = at(&shapes[side], block.hitbox);
             block.interaction_hitbox = at(&shapes[side], block.interaction_hitbox);
-            block.states.iter_mut().flatten().for_each(|(_, state)| *state = at(&blocks[side], *state));
+            for (_, state) in block.states.iter_mut().flatten() {
+                *state = at(&blocks[side], *state);
+            }
         });
         table!(UpdateWeathers.weathers, Weather.id, next, |_, weather: &mut p::Weather| weather.tag_indexes = blank());
         table!(UpdateEntityStatTypes.types, EntityStatType.id, next, |_, _: &mut p::EntityStatType| {});
@@ -102,13 +106,14 @@ impl Patcher {
             if let Some(&at) = places.get(&id) {
                 let (_, kept): &mut (K, T) = &mut recorded[at];
                 let (mut json, old) = (kept.to_json(), before.get(&id).map(|(_, old)| old.to_json()));
-                // An entry that no pack had before says nothing about which of its fields are meant.
+                // If no pack had this entry before the edit, there is no way to tell which fields the edit changed, so
+                // the recorded entry stays.
                 let Some(old) = old else { continue };
                 merge(&mut json, &old, &entry.to_json(), &mut self.texts);
-                *kept = T::from_json(&json).map_err(super::unpatchable)?;
+                *kept = T::from_json(&json).map_err(super::update_error)?;
             } else {
                 let key = place(&name, recorded, &mut entry)?;
-                gather(&entry.to_json(), &mut self.texts);
+                collect_strings(&entry.to_json(), &mut self.texts);
                 recorded.push((key, entry));
             }
             self.names.insert(id);
@@ -138,7 +143,7 @@ impl Patcher {
     }
 
     /// The index that each own block has in the running server, before and after.
-    fn block_indexes(&self, stored: &Stored) -> Result<[Vec<i32>; 2], ContentError> {
+    fn block_indexes(&self, stored: &SavedRegistries) -> Result<[Vec<i32>; 2], ContentError> {
         let of = |own: &[Frame]| -> Result<Vec<i32>, ContentError> {
             let names =
                 last::<p::UpdateBlockTypes>(own)?.block_types.into_iter().flatten().map(|(_, block)| block.name);
@@ -152,7 +157,9 @@ impl Patcher {
     fn replace<P: Packet>(&mut self, packet: &P) -> Result<(), ContentError> {
         let new = split(&Frames::of(packet)?)?;
         let old = self.frames.iter_mut().rfind(|frame| frame.info() == P::INFO);
-        old.into_iter().zip(new).for_each(|(old, new)| *old = new);
+        if let (Some(old), Some(new)) = (old, new.into_iter().next()) {
+            *old = new;
+        }
         Ok(())
     }
 }
@@ -168,22 +175,24 @@ fn merge(kept: &mut Value, old: &Value, new: &Value, texts: &mut HashSet<String>
             }
         }
         (kept, ..) => {
-            gather(new, texts);
+            collect_strings(new, texts);
             kept.clone_from(new);
         }
     }
 }
 
-fn gather(value: &Value, texts: &mut HashSet<String>) {
+/// Adds every string in `value` to `texts`.
+fn collect_strings(value: &Value, texts: &mut HashSet<String>) {
     match value {
         Value::String(text) => _ = texts.insert(text.clone()),
-        Value::Array(items) => items.iter().for_each(|item| gather(item, texts)),
-        Value::Object(members) => members.values().for_each(|member| gather(member, texts)),
+        Value::Array(items) => items.iter().for_each(|item| collect_strings(item, texts)),
+        Value::Object(members) => members.values().for_each(|member| collect_strings(member, texts)),
         _ => {}
     }
 }
 
-/// What most recorded items with a block, or without one, do in a hand. Clients fail on an item that does nothing.
+/// The interactions for a new item: the most common list among the recorded items with a block, or among those without
+/// one. Clients crash on an item that has none.
 fn usual_interactions(items: &[(String, p::ItemBase)], has_block: bool) -> Vec<(p::InteractionType, i32)> {
     let mut counts = BTreeMap::<Vec<(u8, i32)>, (bool, usize, &[_])>::new();
     for (_, item) in items {

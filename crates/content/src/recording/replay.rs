@@ -9,23 +9,23 @@ use rustc_hash::FxHashMap;
 
 use super::file::{self, Header};
 use super::join::Join;
-use super::{Recording, RecordingFault, damaged, entries, key};
+use super::{Recording, RecordingFault, damaged, entries, fingerprint};
 use crate::numbering::Numbering;
-use crate::placeholder::StandInLook;
-use crate::setup::{CommonFile, CommonFiles, Sent, Translations};
+use crate::placeholder::PlaceholderAppearance;
+use crate::setup::{CommonFile, CommonFiles, SetupPackets, Translations};
 
-/// How many bytes of stored files are held against their hashes at boot. The others are when they are sent.
+/// How many bytes of stored files are checked against their hashes at boot. The others are checked when they are sent.
 const VERIFIED_BYTES: u64 = 32 << 20;
-/// What opening a file costs, in bytes read.
+/// The least that a file counts towards [`VERIFIED_BYTES`], because opening it costs time too.
 const OPENING_BYTES: u64 = 16 << 10;
 
-pub(crate) struct Replay {
+pub(crate) struct LoadedRecording {
     pub(crate) summary: Recording,
-    pub(crate) sent: Sent,
+    pub(crate) setup_packets: SetupPackets,
     pub(crate) player: p::Model,
     pub(crate) movement: p::MovementSettings,
     pub(crate) numbering: Numbering,
-    pub(crate) stand_in: StandInLook,
+    pub(crate) stand_in: PlaceholderAppearance,
     listed: Vec<p::Asset>,
     header: Header,
 }
@@ -35,7 +35,7 @@ pub(super) fn is_registry(id: u16) -> bool {
     matches!(id, 40..=63 | 65..=68 | 72..=94)
 }
 
-impl Replay {
+impl LoadedRecording {
     pub(crate) fn read(dir: &Path) -> Result<Self, RecordingFault> {
         let (header, frames) = file::read(dir)?;
         if header.crc != CRC {
@@ -68,9 +68,9 @@ impl Replay {
             stored_files: header.stored.len(),
             languages: header.languages.clone(),
         };
-        let sent = Sent {
+        let setup_packets = SetupPackets {
             recording: Some(summary.clone()),
-            key: header.packs.as_slice().into(),
+            fingerprint: header.packs.as_slice().into(),
             world_settings: last_frame::<p::WorldSettings>(frames)?.into(),
             registries: Frames::concat(frames.iter().filter(|frame| is_registry(frame.info().id)).map(Frames::from)),
             server_tags: last_frame::<p::ServerTags>(frames)?.into(),
@@ -78,31 +78,31 @@ impl Replay {
             join_defaults: defaults,
             sounds: sounds.into_iter().filter_map(|(index, sound)| Some((sound.id?.to_lowercase(), index))).collect(),
         };
-        Ok(Self { summary, sent, player, movement, numbering, stand_in, listed, header })
+        Ok(Self { summary, setup_packets, player, movement, numbering, stand_in, listed, header })
     }
 
     pub(super) fn header(&self) -> &Header {
         &self.header
     }
 
-    /// Holds the key against the packs, and finds each listed file among theirs or the stored ones.
+    /// Checks the fingerprint against the packs, and finds each listed file in the packs or among the stored files.
     pub(crate) fn find_files(&self, packs: &Packs, common: &CommonFiles) -> Result<CommonFiles, RecordingFault> {
-        if let Some(difference) = key::difference(&self.header.packs, packs, common) {
+        if let Some(difference) = fingerprint::difference(&self.header.packs, packs, common) {
             return Err(RecordingFault::Stale(difference));
         }
         let stored: FxHashMap<&str, u64> = self.header.stored.iter().map(|(hash, size)| (&**hash, *size)).collect();
-        let (folder, mut spent) = (self.summary.dir.join(file::FILES), 0_u64);
+        let (folder, mut bytes_verified) = (self.summary.dir.join(file::FILES), 0_u64);
         let find = |p::Asset { hash, name }: &p::Asset| {
             let absent = || damaged(format!("neither it nor a pack has the file {name:?}"));
             let Some(&size) = stored.get(&**hash) else {
                 return common.with_hash(hash).map(|file| file.renamed(name)).ok_or_else(absent);
             };
             let file = CommonFile::stored(&folder, hash, name, size).ok_or_else(absent)?;
-            spent = spent.saturating_add(size.max(OPENING_BYTES));
+            bytes_verified = bytes_verified.saturating_add(size.max(OPENING_BYTES));
             let is_sound = folder.join(hash).metadata().is_ok_and(|found| found.len() == size)
-                && (spent > VERIFIED_BYTES || file.read().is_ok());
+                && (bytes_verified > VERIFIED_BYTES || file.read().is_ok());
             let lost = || damaged(format!("{}/{hash}, its copy of {name:?}, is gone or has changed", file::FILES));
-            is_sound.then_some(file).ok_or_else(lost)
+            if is_sound { Ok(file) } else { Err(lost()) }
         };
         Ok(CommonFiles::new(self.listed.iter().map(find).collect::<Result<_, _>>()?))
     }

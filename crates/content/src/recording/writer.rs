@@ -9,18 +9,18 @@ use hylith_protocol::packets::{self as p, BUILD, CRC, ComponentUpdate};
 use hylith_protocol::{Frame, Frames, Packet};
 
 use super::file::{self, Header};
-use super::key::{self, PackKey};
-use super::replay::{Replay, is_registry};
+use super::fingerprint::{self, PackFingerprint};
+use super::replay::{LoadedRecording, is_registry};
 use super::{Recording, RecordingFault, join};
-use crate::loading::Loading;
+use crate::loader::Loader;
 use crate::setup::{CommonFile, CommonFiles, languages, sha256};
 use crate::{ContentError, STARTER_ID};
 
-/// A recording in the making. One that is in its folder already stays as it is until [`finish`](Self::finish) succeeds.
+/// Collects a recording. An earlier one in the same folder stays as it is until [`finish`](Self::finish) succeeds.
 #[derive(Debug)]
 pub struct RecordingWriter {
     dir: PathBuf,
-    key: Vec<PackKey>,
+    fingerprint: Vec<PackFingerprint>,
     on_disk: CommonFiles,
     pack_languages: Vec<String>,
     frames: Vec<Frames>,
@@ -42,13 +42,13 @@ impl RecordingWriter {
     /// The packs cannot be opened.
     pub fn new(dir: &Path, options: &PackOptions) -> Result<Self, ContentError> {
         let packs = crate::starter::open_packs(options, false)?;
-        let common = CommonFiles::load(&mut Loading::new(&packs));
-        // The starter pack's files change with Hylith, so a recording cannot lean on them.
-        let lasting = |file: &&CommonFile| file.in_pack().is_some_and(|file| file.pack().id() != STARTER_ID);
+        let common = CommonFiles::load(&mut Loader::new(&packs));
+        // The starter pack's files change between releases, so a recording must not depend on them.
+        let is_stable = |file: &&CommonFile| file.in_pack().is_some_and(|file| file.pack().id() != STARTER_ID);
         Ok(Self {
             dir: dir.to_owned(),
-            key: key::take(&packs, &common),
-            on_disk: CommonFiles::new(common.all().iter().filter(lasting).cloned().collect()),
+            fingerprint: fingerprint::compute(&packs, &common),
+            on_disk: CommonFiles::new(common.all().iter().filter(is_stable).cloned().collect()),
             pack_languages: languages(&packs),
             frames: Vec::new(),
             bytes: 0,
@@ -87,8 +87,10 @@ impl RecordingWriter {
     ///
     /// It is not wanted, the bytes do not have its hash, or they cannot be written.
     pub fn add_file(&mut self, asset: &p::Asset, bytes: &[u8]) -> io::Result<()> {
-        let size = self.fetched.get_mut(&asset.hash).filter(|_| hex::encode(sha256(bytes)) == asset.hash);
-        let size = size.ok_or_else(|| io::Error::other(format!("the server sent a wrong file as {:?}", asset.name)))?;
+        let size = match self.fetched.get_mut(&asset.hash) {
+            Some(size) if hex::encode(sha256(bytes)) == asset.hash => size,
+            _ => return Err(io::Error::other(format!("the server sent a wrong file as {:?}", asset.name))),
+        };
         let folder = self.dir.join(file::FILES);
         fs::create_dir_all(&folder)?;
         // A sound file that the earlier recording uses is left alone. Waiting for the disk is left to the end, since a
@@ -116,7 +118,7 @@ impl RecordingWriter {
         } else if info == p::EntityUpdates::INFO {
             let mut updates: p::EntityUpdates = frame.decode_as().map_err(io::Error::other)?;
             let own = updates.updates.take().into_iter().flatten().filter(|one| Some(one.network_id) == self.player);
-            let parts: Vec<_> = own.flat_map(|own| own.updates).flatten().filter(is_lasting).collect();
+            let parts: Vec<_> = own.flat_map(|own| own.updates).flatten().filter(is_same_for_all_players).collect();
             if !parts.is_empty() {
                 let updates = Some(vec![p::EntityUpdate { updates: Some(parts), ..Default::default() }]);
                 self.keep(Frames::of(&p::EntityUpdates { removed: None, updates }).map_err(io::Error::other)?)?;
@@ -149,9 +151,9 @@ impl RecordingWriter {
         let incomplete = |cause| io::Error::other(format!("what the server sent cannot be used: {cause}"));
         let stored = self.fetched.iter().map(|(hash, size)| Some((hash.clone(), (*size)?)));
         let stored = stored.collect::<Option<_>>().ok_or_else(|| incomplete("it lacks a file".to_owned()))?;
-        let header = Header { build: BUILD, crc: CRC, languages: self.languages, stored, packs: self.key };
+        let header = Header { build: BUILD, crc: CRC, languages: self.languages, stored, packs: self.fingerprint };
         let frames = Frames::concat(self.frames);
-        let replay = file::split(frames.bytes()).and_then(|frames| Replay::decode(&self.dir, header, &frames));
+        let replay = file::split(frames.bytes()).and_then(|frames| LoadedRecording::decode(&self.dir, header, &frames));
         let replay = replay.map_err(|fault| match fault {
             RecordingFault::Damaged(cause) => incomplete(cause),
             fault => io::Error::other(fault),
@@ -159,7 +161,7 @@ impl RecordingWriter {
         self.unsynced.iter().try_for_each(|path| fs::File::options().write(true).open(path)?.sync_all())?;
         fs::create_dir_all(&self.dir)?;
         file::write(&self.dir, replay.header(), &frames)?;
-        // What is left over does no harm, so a failure to remove it is none.
+        // Remove the files of the earlier recording. Leftovers do no harm, so errors are ignored.
         for old in fs::read_dir(self.dir.join(file::FILES)).into_iter().flatten().flatten() {
             let name = old.file_name().into_string().unwrap_or_default();
             if name.len() == 64 && hex::decode(&name).is_ok() && !self.fetched.contains_key(&name) {
@@ -171,8 +173,8 @@ impl RecordingWriter {
 
     fn keep(&mut self, frames: Frames) -> io::Result<()> {
         self.bytes += frames.len();
-        if self.bytes > file::MOST_BYTES {
-            return Err(io::Error::other(format!("the server's setup is over {} MiB", file::MOST_BYTES >> 20)));
+        if self.bytes > file::MAX_BYTES {
+            return Err(io::Error::other(format!("the server's setup is over {} MiB", file::MAX_BYTES >> 20)));
         }
         self.frames.push(frames);
         Ok(())
@@ -180,7 +182,7 @@ impl RecordingWriter {
 }
 
 /// Whether a part of the player's entity is the same for every player.
-fn is_lasting(part: &ComponentUpdate) -> bool {
+fn is_same_for_all_players(part: &ComponentUpdate) -> bool {
     use ComponentUpdate::{EntityStatsUpdate, HitboxCollisionUpdate, ModelUpdate, UIComponentsUpdate};
     matches!(part, ModelUpdate(_) | EntityStatsUpdate(_) | UIComponentsUpdate(_) | HitboxCollisionUpdate(_))
 }

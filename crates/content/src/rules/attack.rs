@@ -10,7 +10,7 @@ use hylith_packs::{Diagnostics, Value};
 pub struct Attack {
     /// The amount for each cause, such as `Physical`.
     pub damage: Vec<(String, f32)>,
-    /// The share, from 0 to 1, by which each hit may be weaker or stronger.
+    /// The fraction, from 0 to 1, by which each hit may be weaker or stronger.
     pub spread: f32,
     /// How it pushes the victim.
     pub knockback: Option<Knockback>,
@@ -28,7 +28,7 @@ pub struct Knockback {
     pub vector: DVec3,
     /// Whether it replaces the victim's velocity, instead of adding to it.
     pub replaces: bool,
-    /// Whether the asset has a `VelocityConfig`. Without one, the level part is 25 times as strong.
+    /// Whether the asset has a `VelocityConfig`. Without one, the horizontal part is 25 times as strong.
     pub has_fading: bool,
 }
 
@@ -50,8 +50,8 @@ impl Attack {
         Self { damage: vec![(cause.into(), amount)], ..Self::default() }
     }
 
-    /// The attack of the first object in or below `value` that has a `DamageCalculator.BaseDamage`. Interactions are
-    /// not run, so what does not have that form is passed over in silence.
+    /// The attack of the first object in or below `value` that has a `DamageCalculator.BaseDamage`. Anything of another
+    /// shape is skipped without a diagnostic.
     pub fn find(value: &Value) -> Option<Self> {
         if value.get("DamageCalculator").is_some()
             && let Some(attack) = value.read(&mut Diagnostics::new(), |field| Self::form().read(field))
@@ -102,14 +102,14 @@ impl Knockback {
 
     /// The velocity, in blocks a second, that it gives a victim who stands `away` from an attacker facing `yaw`.
     pub fn velocity(&self, away: DVec3, yaw: f32) -> Vec3 {
-        let (away, turn) = (away.with_y(0.0).normalize_or_zero(), |v: DVec3| v.rotate_y(yaw.into()));
+        let (away, rotate) = (away.with_y(0.0).normalize_or_zero(), |v: DVec3| v.rotate_y(yaw.into()));
         let velocity = match self.push {
-            Push::Force => turn(self.vector.normalize_or_zero()) * self.force,
+            Push::Force => rotate(self.vector.normalize_or_zero()) * self.force,
             Push::Point => (away * self.force).with_y(self.vector.y),
-            Push::Directional => ((turn(self.vector.with_y(0.0)) - away) * self.force).with_y(self.vector.y),
+            Push::Directional => ((rotate(self.vector.with_y(0.0)) - away) * self.force).with_y(self.vector.y),
         };
-        let level = if self.has_fading { 1.0 } else { 25.0 };
-        (velocity * DVec3::new(level, 1.0, level)).as_vec3()
+        let horizontal_factor = if self.has_fading { 1.0 } else { 25.0 };
+        (velocity * DVec3::new(horizontal_factor, 1.0, horizontal_factor)).as_vec3()
     }
 }
 

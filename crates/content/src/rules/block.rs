@@ -13,7 +13,7 @@ pub struct BlockRules {
     pub item: Option<String>,
     /// What breaking it with a tool takes and gives.
     pub breaking: Option<Breaking>,
-    /// What it gives when it goes in one hit without a tool, if it is soft.
+    /// What it drops, if it is soft. A soft block breaks in one hit without a tool.
     pub soft: Option<Yield>,
     /// Whether a weapon breaks it, if it is soft.
     pub is_weapon_breakable: bool,
@@ -39,7 +39,7 @@ pub struct BlockRules {
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Breaking {
-    /// The kind of work, such as `Rocks`.
+    /// The gather type, such as `Rocks`, which selects a tool's power.
     pub gather_type: String,
     /// The least quality of a tool that does it.
     pub quality: i32,
@@ -47,7 +47,7 @@ pub struct Breaking {
     pub gives: Yield,
 }
 
-/// What a block gives: `quantity` of `item`, and as many rolls of `list`. With neither, it is the block's own item.
+/// What a block drops: `quantity` of `item`, and as many rolls of `list`. With neither, it drops its own item.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Yield {

@@ -7,9 +7,9 @@ use serde_json::json;
 use super::Rules;
 
 /// The most containers that one roll visits, whatever counts its list asks for.
-const MOST_VISITS: u32 = 4096;
+const MAX_VISITS: u32 = 4096;
 /// How many lists may name one another in a row.
-const DEEPEST: usize = 16;
+const MAX_LIST_DEPTH: usize = 16;
 
 /// What a block or an NPC may leave behind. [`Content::roll`](crate::Content::roll) draws from it.
 #[derive(Debug, Clone, PartialEq)]
@@ -60,6 +60,7 @@ impl DropList {
 
 impl Container {
     fn decode(keys: &mut Keys<'_>) -> Self {
+        /// The values of a container's `Type`.
         const TYPES: &[(&str, &str)] = &[
             ("Single", "Single"),
             ("Multiple", "Multiple"),
@@ -98,6 +99,7 @@ fn count_range(keys: &mut Keys<'_>, names: [&'static str; 2]) -> [i32; 2] {
     [min, max.max(min)]
 }
 
+/// The state of one draw from a drop list.
 struct Roll<'a, R> {
     rules: &'a Rules,
     random: R,
@@ -120,13 +122,15 @@ impl<R: FnMut() -> f64> Roll<'_, R> {
         match container {
             Container::Empty => {}
             Container::Single(drop, range) => {
-                let quantity = self.whole(*range);
-                self.drops.extend((quantity > 0).then(|| Loot { quantity, ..drop.clone() }));
+                let quantity = self.random_count(*range);
+                if quantity > 0 {
+                    self.drops.push(Loot { quantity, ..drop.clone() });
+                }
             }
-            &Container::Multiple(ref children, [least, most]) => {
-                let passes = (f64::from(least) + f64::from(most - least) * (self.random)()).round() as usize;
+            &Container::Multiple(ref children, [min, max]) => {
+                let passes = (f64::from(min) + f64::from(max - min) * (self.random)()).round() as usize;
                 for (percent, child) in children.iter().cycle().take(passes * children.len()) {
-                    if !self.may_go_on() {
+                    if !self.count_visit() {
                         break;
                     } else if (self.random)() * 100.0 < *percent {
                         self.visit(child, depth);
@@ -135,8 +139,8 @@ impl<R: FnMut() -> f64> Roll<'_, R> {
             }
             Container::Choice(children, range) => {
                 let total: f64 = children.iter().map(|(weight, _)| weight).sum();
-                for _ in 0..self.whole(*range) {
-                    if !self.may_go_on() {
+                for _ in 0..self.random_count(*range) {
+                    if !self.count_visit() {
                         break;
                     }
                     let mut rest = (self.random)() * total;
@@ -144,12 +148,14 @@ impl<R: FnMut() -> f64> Roll<'_, R> {
                         rest -= weight;
                         rest < 0.0
                     });
-                    picked.into_iter().for_each(|(_, child)| self.visit(child, depth));
+                    if let Some((_, child)) = picked {
+                        self.visit(child, depth);
+                    }
                 }
             }
             Container::Named(id) => {
                 let lists = &self.rules.drop_lists;
-                let index = lists.index(id).filter(|index| depth < DEEPEST && !self.entered.contains(index));
+                let index = lists.index(id).filter(|index| depth < MAX_LIST_DEPTH && !self.entered.contains(index));
                 self.entered.extend(index);
                 if let Some((_, list)) = index.and_then(|index| lists.get(index)) {
                     self.visit(&list.0, depth + 1);
@@ -158,12 +164,13 @@ impl<R: FnMut() -> f64> Roll<'_, R> {
         }
     }
 
-    fn may_go_on(&mut self) -> bool {
+    /// Counts a visit, and returns whether the roll is still within [`MAX_VISITS`].
+    fn count_visit(&mut self) -> bool {
         self.visits += 1;
-        self.visits <= MOST_VISITS
+        self.visits <= MAX_VISITS
     }
 
-    fn whole(&mut self, [least, most]: [i32; 2]) -> i32 {
-        (least + (f64::from(most - least + 1) * (self.random)()) as i32).min(most)
+    fn random_count(&mut self, [min, max]: [i32; 2]) -> i32 {
+        (min + (f64::from(max - min + 1) * (self.random)()) as i32).min(max)
     }
 }

@@ -17,11 +17,11 @@ pub struct ItemType {
     pub max_stack: i32,
     /// The block that it places.
     pub block: Option<BlockId>,
-    /// How much use a new one has, or 0 if it does not wear.
+    /// The durability of a new one, or 0 if it never loses any.
     pub max_durability: f64,
-    /// What a hit costs it.
+    /// The durability that a hit costs.
     pub wear: f64,
-    /// What a hit on certain blocks costs it instead. The first match counts.
+    /// The durability that a hit on certain blocks costs instead. The first match counts.
     pub wear_on_blocks: Vec<Wear>,
     /// The work that it does, if it is a tool.
     pub tool: Option<Vec<ToolSpec>>,
@@ -33,9 +33,9 @@ pub struct ItemType {
     pub attack: Option<Attack>,
     /// How it protects, if it is worn.
     pub armor: Option<Armor>,
-    /// Whether a death under the `Configured` mode costs some of it.
+    /// Whether some of it drops on death, under the loss mode `Configured`.
     pub drops_on_death: bool,
-    /// Whether a death wears it.
+    /// Whether it loses durability on death.
     pub wears_on_death: bool,
     /// The seconds for which it lies on the ground, if it has a time of its own.
     pub lifetime: Option<f32>,
@@ -72,7 +72,7 @@ pub struct Wear {
 pub struct Armor {
     /// Its slot: 0 for the head, then chest, hands and legs.
     pub slot: u16,
-    /// For each cause of damage, an amount that it takes off, and then a share.
+    /// For each cause of damage: the flat amount that it subtracts, and the fraction that it then removes.
     pub resistances: Vec<(String, f32, f32)>,
     /// What it adds to the highest value of each stat.
     pub stat_bonuses: Vec<(String, f32)>,

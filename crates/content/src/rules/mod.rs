@@ -12,7 +12,7 @@ pub use block::{BlockRules, BlockUse, Breaking, Yield};
 pub use drops::{DropList, Loot};
 pub use item::{Armor, ItemType, ToolSpec, Wear};
 
-use crate::loading::Loading;
+use crate::loader::Loader;
 use crate::registry::{Named, Registry};
 
 /// The rules that are assets of their own.
@@ -33,12 +33,12 @@ impl Named for Id {
 }
 
 impl Rules {
-    pub(crate) fn load(loading: &mut Loading<'_>) -> Self {
+    pub(crate) fn load(loader: &mut Loader<'_>) -> Self {
         // Sources disagree on the folder.
         let drop_lists = ["Drops", "Item/DropLists"].map(|folder| {
-            loading.all(&AssetType::new("drop list", folder), |id, keys| Some((Id(id.into()), DropList::decode(keys))))
+            loader.all(&AssetType::new("drop list", folder), |id, keys| Some((Id(id.into()), DropList::decode(keys))))
         });
-        let unarmed = loading.all(&AssetType::new("unarmed gathering", "Item/Unarmed/Gathering"), |id, spec| {
+        let unarmed = loader.all(&AssetType::new("unarmed gathering", "Item/Unarmed/Gathering"), |id, spec| {
             Some((Id(id.into()), ToolSpec::decode(spec, id)))
         });
         Self { drop_lists: Registry::new([], drop_lists.into_iter().flatten()), unarmed: Registry::new([], unarmed) }

@@ -13,11 +13,12 @@ use hylith_packs::{Diagnostic, Diagnostics, Pack, PackFile};
 use hylith_protocol::packets::Asset;
 use rustc_hash::FxHashMap;
 
-use crate::loading::Loading;
+use crate::loader::Loader;
 
+/// The folder of a pack whose files clients get.
 const FOLDER: &str = "Common";
 /// The most bytes in a name that the protocol carries.
-const LONGEST_NAME: usize = 512;
+const MAX_NAME_BYTES: usize = 512;
 
 type Hash = [u8; 32];
 
@@ -25,25 +26,25 @@ type Hash = [u8; 32];
 #[derive(Debug, Clone)]
 pub struct CommonFile {
     hash: Hash,
-    source: Source,
+    source: FileSource,
 }
 
 #[derive(Debug, Clone)]
-enum Source {
+enum FileSource {
     Pack(PackFile),
     /// A pack's file, which a recording lists under another name.
     Renamed(Arc<(PackFile, String)>),
     /// A recording's own copy: its path, its name and its size.
-    Stored(Arc<(Box<Path>, String, u64)>),
+    Recorded(Arc<(Box<Path>, String, u64)>),
 }
 
 impl CommonFile {
     /// The path below `Common`, with `/`.
     pub fn name(&self) -> &str {
         match &self.source {
-            Source::Pack(file) => name(file),
-            Source::Renamed(renamed) => &renamed.1,
-            Source::Stored(stored) => &stored.1,
+            FileSource::Pack(file) => name(file),
+            FileSource::Renamed(renamed) => &renamed.1,
+            FileSource::Recorded(stored) => &stored.1,
         }
     }
 
@@ -60,7 +61,7 @@ impl CommonFile {
     /// The length in bytes.
     pub fn size(&self) -> u64 {
         match &self.source {
-            Source::Stored(stored) => stored.2,
+            FileSource::Recorded(stored) => stored.2,
             _ => self.in_pack().map_or(0, PackFile::size),
         }
     }
@@ -72,13 +73,13 @@ impl CommonFile {
     /// The file cannot be read, or no longer has the hash under which clients would cache it.
     pub fn read(&self) -> io::Result<Bytes> {
         let from_pack = |file: &PackFile| {
-            let cure = "run `reload`, and remove the pack's CommonAssetsIndex.hashes if that is out of date";
-            (file.location(), file.read(), cure)
+            let fix = "run `reload`, and remove the pack's CommonAssetsIndex.hashes if that is out of date";
+            (file.location(), file.read(), fix)
         };
-        let (place, read, cure) = match &self.source {
-            Source::Pack(file) => from_pack(file),
-            Source::Renamed(renamed) => from_pack(&renamed.0),
-            Source::Stored(stored) => {
+        let (place, read, fix) = match &self.source {
+            FileSource::Pack(file) => from_pack(file),
+            FileSource::Renamed(renamed) => from_pack(&renamed.0),
+            FileSource::Recorded(stored) => {
                 let mut bytes = Vec::new();
                 let read = File::open(&stored.0).and_then(|file| file.take(stored.2).read_to_end(&mut bytes));
                 (stored.0.display().to_string(), read.map(|_| bytes.into()), "run `hylith record` again")
@@ -86,7 +87,7 @@ impl CommonFile {
         };
         let bytes = read.map_err(|error| io::Error::new(error.kind(), format!("{place:?}: {error}")))?;
         if sha256(&bytes) != self.hash {
-            let reason = format!("{place:?}: the file has changed since it was hashed; {cure}");
+            let reason = format!("{place:?}: the file has changed since it was hashed; {fix}");
             return Err(io::Error::new(io::ErrorKind::InvalidData, reason));
         }
         Ok(match bytes {
@@ -98,34 +99,38 @@ impl CommonFile {
     /// The file in `folder` that is named by its hash, unless `digits` are no hash.
     pub(crate) fn stored(folder: &Path, digits: &str, name: &str, size: u64) -> Option<Self> {
         let hash = parse_hash(digits)?;
-        Some(Self { hash, source: Source::Stored(Arc::new((folder.join(digits).into(), name.to_owned(), size))) })
+        Some(Self { hash, source: FileSource::Recorded(Arc::new((folder.join(digits).into(), name.to_owned(), size))) })
     }
 
-    /// The same bytes of a pack under a name that may be another.
+    /// The same file under the name that a recording lists it by.
     pub(crate) fn renamed(&self, name: &str) -> Self {
-        match self.in_pack().filter(|_| self.name() != name) {
-            Some(file) => Self { hash: self.hash, source: Source::Renamed(Arc::new((file.clone(), name.to_owned()))) },
-            None => self.clone(),
+        match self.in_pack() {
+            Some(file) if self.name() != name => {
+                Self { hash: self.hash, source: FileSource::Renamed(Arc::new((file.clone(), name.to_owned()))) }
+            }
+            _ => self.clone(),
         }
     }
 
     pub(crate) fn in_pack(&self) -> Option<&PackFile> {
         match &self.source {
-            Source::Pack(file) => Some(file),
-            Source::Renamed(renamed) => Some(&renamed.0),
-            Source::Stored(_) => None,
+            FileSource::Pack(file) => Some(file),
+            FileSource::Renamed(renamed) => Some(&renamed.0),
+            FileSource::Recorded(_) => None,
         }
     }
 
-    pub(crate) fn is_like(&self, other: &Self) -> bool {
+    pub(crate) fn has_same_name_and_hash(&self, other: &Self) -> bool {
         self.hash == other.hash && self.name() == other.name()
     }
 
+    /// The first eight bytes of the hash.
     pub(crate) fn short_hash(&self) -> u64 {
         u64::from_le_bytes(std::array::from_fn(|at| self.hash[at]))
     }
 }
 
+/// All files that clients are offered, for lookup by name or by hash.
 #[derive(Debug)]
 pub(crate) struct CommonFiles {
     /// Sorted by name in lower case.
@@ -135,17 +140,17 @@ pub(crate) struct CommonFiles {
 }
 
 impl CommonFiles {
-    pub(crate) fn load(loading: &mut Loading<'_>) -> Self {
+    pub(crate) fn load(loader: &mut Loader<'_>) -> Self {
         let mut by_name = BTreeMap::new();
-        // From the top down, so that an overridden file is never read.
-        for pack in loading.packs.iter().rev() {
-            let listed = listed_hashes(pack, &mut loading.diagnostics);
+        // The last pack comes first, so that an overridden file is never read.
+        for pack in loader.packs.iter().rev() {
+            let listed = listed_hashes(pack, &mut loader.diagnostics);
             for file in pack.files_in(FOLDER) {
                 let key = name(&file).to_ascii_lowercase();
                 if !by_name.contains_key(&key)
-                    && let Some(hash) = hash(&file, &listed, &mut loading.diagnostics)
+                    && let Some(hash) = hash(&file, &listed, &mut loader.diagnostics)
                 {
-                    by_name.insert(key, CommonFile { hash, source: Source::Pack(file) });
+                    by_name.insert(key, CommonFile { hash, source: FileSource::Pack(file) });
                 }
             }
         }
@@ -208,8 +213,8 @@ fn hash(file: &PackFile, listed: &FxHashMap<String, Hash>, diagnostics: &mut Dia
         diagnostics
             .push(finding.in_file(format!("{}/{folder}", file.pack().location())).with_help("rename it to `Common`"));
     }
-    let finding = if name(file).len() > LONGEST_NAME {
-        Diagnostic::error("limit", format!("clients cannot be sent a file whose path has over {LONGEST_NAME} bytes"))
+    let finding = if name(file).len() > MAX_NAME_BYTES {
+        Diagnostic::error("limit", format!("clients cannot be sent a file whose path has over {MAX_NAME_BYTES} bytes"))
     } else if let Some(&hash) = listed.get(name(file)) {
         return Some(hash);
     } else {

@@ -1,4 +1,5 @@
-//! What an empty hand and a block in hand do. Clients start no action for which these registries have no root.
+//! The built-in interactions for an empty hand and for a block in hand. A client starts no action for which these
+//! registries have no root interaction.
 
 use hylith_protocol::packets::{
     BreakBlockInteraction, ChangeActiveSlotInteraction, Interaction, InteractionEffects, InteractionRules,
@@ -11,9 +12,9 @@ use hylith_protocol::{EncodeError, Frames};
 use super::NONE;
 
 /// The root that places the block in hand.
-pub(super) const PLACE: i32 = 5;
+pub(super) const PLACE_ROOT: i32 = 5;
 /// The step that a swing goes on to when it meets no block.
-const STRIKE: i32 = 6;
+const STRIKE_STEP: i32 = 6;
 
 /// An interaction of one step.
 macro_rules! step {
@@ -39,7 +40,7 @@ macro_rules! step {
 /// The unarmed root for each input is returned too, because items need the same.
 pub(super) fn encode() -> Result<(Frames, Vec<(InteractionType, i32)>), EncodeError> {
     let rooted = [
-        (InteractionType::Primary, "Hylith_Break", step!(BreakBlockInteraction, Client, next; failed: STRIKE)),
+        (InteractionType::Primary, "Hylith_Break", step!(BreakBlockInteraction, Client, next; failed: STRIKE_STEP)),
         (InteractionType::Use, "Hylith_Use", step!(UseBlockInteraction, Client, next, failed)),
         (InteractionType::Pick, "Hylith_Pick", step!(PickBlockInteraction, Client, next, failed)),
         (InteractionType::Ability3, "Hylith_Nothing", step!(SimpleInteraction, None, next, failed)),
@@ -59,15 +60,17 @@ pub(super) fn encode() -> Result<(Frames, Vec<(InteractionType, i32)>), EncodeEr
         };
         steps.push((index, step));
         roots.push((index, root));
-        inputs.extend((index != PLACE).then_some((input, index)));
+        if index != PLACE_ROOT {
+            inputs.push((input, index));
+        }
     }
     let selector = RaycastSelector { distance: 3, block_tag_index: NONE, ..Default::default() }.into();
     steps.push((
-        STRIKE,
+        STRIKE_STEP,
         step!(SelectInteraction, Client, next, failed, hit_entity; selector: selector, ignore_owner: true),
     ));
     let frames = Frames::concat([
-        Frames::of(&UpdateInteractions { r#type, max_id: STRIKE + 1, interactions: Some(steps) })?,
+        Frames::of(&UpdateInteractions { r#type, max_id: STRIKE_STEP + 1, interactions: Some(steps) })?,
         Frames::of(&UpdateRootInteractions { r#type, max_id, interactions: Some(roots) })?,
         Frames::of(&UpdateUnarmedInteractions { r#type, interactions: Some(inputs.clone()) })?,
     ]);

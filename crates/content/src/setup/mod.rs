@@ -16,17 +16,17 @@ use rustc_hash::FxHashMap;
 pub use common_files::CommonFile;
 pub(crate) use common_files::{CommonFiles, sha256};
 pub use join_defaults::JoinDefaults;
-pub(crate) use registries::{Labels, Looks};
+pub(crate) use registries::{Appearances, TagNumbers};
 pub(crate) use translations::{Translations, languages};
 pub use update::SetupUpdate;
 pub(crate) use update::{difference, differing};
 
 use crate::Recording;
-use crate::loading::Loading;
-use crate::numbering::Tables;
-use crate::recording::{Own, PackKey};
+use crate::loader::Loader;
+use crate::numbering::ClientRegistries;
+use crate::recording::{OwnEncoding, PackFingerprint};
 
-/// The index that stands for nothing. 0 would name a real entry.
+/// The index that means "none" in packets. 0 would name a real entry.
 pub(crate) const NONE: i32 = i32::MIN;
 
 /// The one tag that clients are told by name. Its index is 0.
@@ -35,19 +35,19 @@ const MOVEMENT_TAG: &str = "Allows=Movement";
 /// The packets of a client's setup, and the files that it may ask for. Frames are cheap to clone.
 #[derive(Debug)]
 pub struct Setup {
-    sent: Sent,
+    setup_packets: SetupPackets,
     files: CommonFiles,
-    labels: Labels,
-    /// What the latest patch of a recording was made from.
-    own: Option<Arc<Own>>,
+    tag_numbers: TagNumbers,
+    /// Hylith's own encoding of the packs at the latest patch of a recording. The next patch is compared with it.
+    own: Option<Arc<OwnEncoding>>,
 }
 
 /// A setup without its files.
 #[derive(Debug, Clone)]
-pub(crate) struct Sent {
+pub(crate) struct SetupPackets {
     pub(crate) recording: Option<Recording>,
     /// The packs that the recording was taken with.
-    pub(crate) key: Arc<[PackKey]>,
+    pub(crate) fingerprint: Arc<[PackFingerprint]>,
     pub(crate) world_settings: Frames,
     pub(crate) registries: Frames,
     pub(crate) server_tags: Frames,
@@ -59,27 +59,27 @@ pub(crate) struct Sent {
 
 impl Setup {
     pub(crate) fn new(
-        loading: &mut Loading<'_>,
+        loader: &mut Loader<'_>,
         files: CommonFiles,
-        tables: &Tables,
-        looks: Looks,
-        mut labels: Labels,
+        tables: &ClientRegistries,
+        appearances: Appearances,
+        mut tag_numbers: TagNumbers,
     ) -> Result<Self, EncodeError> {
-        let sent = Sent {
+        let setup_packets = SetupPackets {
             recording: None,
-            key: Arc::new([]),
+            fingerprint: Arc::new([]),
             world_settings: world_settings(&files)?,
-            registries: registries::encode(tables, looks, &mut labels)?,
+            registries: registries::encode(tables, appearances, &mut tag_numbers)?,
             server_tags: Frames::of(&ServerTags { tags: Some(vec![(MOVEMENT_TAG.into(), 0)]) })?,
-            translations: Translations::load(loading)?,
+            translations: Translations::load(loader)?,
             join_defaults: JoinDefaults::plain()?,
             sounds: [("empty".to_owned(), 0)].into_iter().collect(),
         };
-        Ok(Self { sent, files, labels, own: None })
+        Ok(Self { setup_packets, files, tag_numbers, own: None })
     }
 
-    pub(crate) fn recorded(sent: Sent, files: CommonFiles) -> Self {
-        Self { sent, files, labels: Labels::default(), own: None }
+    pub(crate) fn recorded(setup_packets: SetupPackets, files: CommonFiles) -> Self {
+        Self { setup_packets, files, tag_numbers: TagNumbers::default(), own: None }
     }
 
     /// A recorded setup with other registries, texts and files.
@@ -88,30 +88,35 @@ impl Setup {
         registries: Frames,
         translations: Translations,
         files: CommonFiles,
-        own: Arc<Own>,
+        own: Arc<OwnEncoding>,
     ) -> Result<Self, EncodeError> {
-        let sent = Sent { world_settings: world_settings(&files)?, registries, translations, ..self.sent.clone() };
-        Ok(Self { own: Some(own), ..Self::recorded(sent, files) })
+        let setup_packets = SetupPackets {
+            world_settings: world_settings(&files)?,
+            registries,
+            translations,
+            ..self.setup_packets.clone()
+        };
+        Ok(Self { own: Some(own), ..Self::recorded(setup_packets, files) })
     }
 
-    pub(crate) fn own(&self) -> Option<&Arc<Own>> {
+    pub(crate) fn own(&self) -> Option<&Arc<OwnEncoding>> {
         self.own.as_ref()
     }
 
-    pub(crate) fn key(&self) -> &[PackKey] {
-        &self.sent.key
+    pub(crate) fn fingerprint(&self) -> &[PackFingerprint] {
+        &self.setup_packets.fingerprint
     }
 
-    pub(crate) fn labels(&self) -> &Labels {
-        &self.labels
+    pub(crate) fn tag_numbers(&self) -> &TagNumbers {
+        &self.tag_numbers
     }
 
     pub(crate) fn all_translations(&self) -> &Translations {
-        &self.sent.translations
+        &self.setup_packets.translations
     }
 
     pub(crate) fn recording(&self) -> Option<&Recording> {
-        self.sent.recording.as_ref()
+        self.setup_packets.recording.as_ref()
     }
 
     pub(crate) fn files(&self) -> &CommonFiles {
@@ -119,32 +124,32 @@ impl Setup {
     }
 
     pub(crate) fn sound_event(&self, name: &str) -> Option<i32> {
-        self.sent.sounds.get(&name.to_lowercase()).copied()
+        self.setup_packets.sounds.get(&name.to_lowercase()).copied()
     }
 
-    /// What a joining client is told that holds a recording's indexes or defaults.
+    /// The values of a join that come from the recording, or their defaults.
     pub fn join_defaults(&self) -> &JoinDefaults {
-        &self.sent.join_defaults
+        &self.setup_packets.join_defaults
     }
 
     /// `WorldSettings`, which lists every `Common` file of all packs, or of the recorded server.
     pub fn world_settings(&self) -> Frames {
-        self.sent.world_settings.clone()
+        self.setup_packets.world_settings.clone()
     }
 
     /// The `Init` packets of all 51 registries. Placeholders are announced apart from them.
     pub fn registries(&self) -> Frames {
-        self.sent.registries.clone()
+        self.setup_packets.registries.clone()
     }
 
     /// `ServerTags`, which opens the join.
     pub fn server_tags(&self) -> Frames {
-        self.sent.server_tags.clone()
+        self.setup_packets.server_tags.clone()
     }
 
     /// `UpdateTranslations` for a language such as `de-DE`, with en-US in its gaps. Any other text gives en-US.
     pub fn translations(&self, language: &str) -> Frames {
-        self.sent.translations.get(language)
+        self.setup_packets.translations.get(language)
     }
 
     /// Every `Common` file, sorted by name. Of several with one name, the last pack's counts.

@@ -5,11 +5,11 @@ use hylith_protocol::{EncodeError, Frames};
 use rustc_hash::FxHashMap;
 
 use super::{MOVEMENT_TAG, interactions};
-use crate::numbering::Tables;
-use crate::{StatType, block_look};
+use crate::numbering::ClientRegistries;
+use crate::{StatType, block_appearance};
 
 /// The fields that only clients use, in the order of the indexes.
-pub(crate) struct Looks {
+pub(crate) struct Appearances {
     pub(crate) blocks: Vec<p::BlockType>,
     pub(crate) fluids: Vec<p::Fluid>,
     pub(crate) weathers: Vec<p::Weather>,
@@ -35,9 +35,9 @@ macro_rules! empty {
 
 /// Encodes all registries, each after those that its entries refer to.
 pub(super) fn encode(
-    defined: &Tables,
-    looks: Looks,
-    Labels { tags, groups }: &mut Labels,
+    defined: &ClientRegistries,
+    appearances: Appearances,
+    TagNumbers { tags, groups }: &mut TagNumbers,
 ) -> Result<Frames, EncodeError> {
     let hitboxes =
         defined.hitboxes.entries().iter().map(|hitbox| hitbox.boxes.iter().map(|part| part.packet()).collect());
@@ -50,34 +50,40 @@ pub(super) fn encode(
                 .fluids
                 .entries()
                 .iter()
-                .zip(looks.fluids)
-                .map(|(fluid, look)| fluid.packet(look, tags.all(&fluid.tags)))
+                .zip(appearances.fluids)
+                .map(|(fluid, appearance)| fluid.packet(appearance, tags.numbers_of(&fluid.tags)))
         ),
         numbered!(
             UpdateEnvironments.environments =
-                defined.environments.entries().iter().map(|place| place.packet(tags.all(&place.tags))),
+                defined.environments.entries().iter().map(|place| place.packet(tags.numbers_of(&place.tags))),
             rebuild_map_geometry
         ),
         numbered!(
-            UpdateBlockTypes.block_types = defined.blocks.entries().iter().zip(looks.blocks).map(|(block, look)| {
-                let group = groups.one(block.group.as_deref().unwrap_or_default());
-                block_look::packet(block, look, group, tags.all(&block.tags))
-            }),
+            UpdateBlockTypes.block_types =
+                defined.blocks.entries().iter().zip(appearances.blocks).map(|(block, appearance)| {
+                    let group = groups.number_of(block.group.as_deref().unwrap_or_default());
+                    block_appearance::packet(block, appearance, group, tags.numbers_of(&block.tags))
+                }),
             update_block_textures,
             update_model_textures,
             update_models,
             update_map_geometry
         ),
         numbered!(
-            UpdateWeathers.weathers = defined.weathers.entries().iter().zip(looks.weathers).map(|(weather, look)| {
-                p::Weather { id: Some(weather.name.clone()), tag_indexes: Some(tags.all(&weather.tags)), ..look }
-            })
+            UpdateWeathers.weathers =
+                defined.weathers.entries().iter().zip(appearances.weathers).map(|(weather, appearance)| {
+                    p::Weather {
+                        id: Some(weather.name.clone()),
+                        tag_indexes: Some(tags.numbers_of(&weather.tags)),
+                        ..appearance
+                    }
+                })
         ),
         numbered!(UpdateEntityStatTypes.types = defined.stats.entries().iter().map(StatType::packet)),
-        numbered!(UpdateEntityEffects.entity_effects = looks.effects),
-        items(looks.items, &unarmed)?,
+        numbered!(UpdateEntityEffects.entity_effects = appearances.effects),
+        items(appearances.items, &unarmed)?,
         interactions,
-        unused()?,
+        empty_registries()?,
     ]))
 }
 
@@ -135,7 +141,7 @@ fn items(items: Vec<p::ItemBase>, unarmed: &[(p::InteractionType, i32)]) -> Resu
     };
     let sounds = p::ItemSoundSet { id: id(), sound_event_indices: Some(Vec::new()) };
     let items = items.into_iter().map(|item| {
-        let place = (item.block_id != 0).then_some((p::InteractionType::Secondary, interactions::PLACE));
+        let place = (item.block_id != 0).then_some((p::InteractionType::Secondary, interactions::PLACE_ROOT));
         let interactions = Some(unarmed.iter().copied().chain(place).collect());
         (item.id.clone().unwrap_or_default(), p::ItemBase { interactions, ..item })
     });
@@ -150,7 +156,7 @@ fn items(items: Vec<p::ItemBase>, unarmed: &[(p::InteractionType, i32)]) -> Resu
     ]))
 }
 
-fn unused() -> Result<Frames, EncodeError> {
+fn empty_registries() -> Result<Frames, EncodeError> {
     let optional = empty! {
         UpdateBlockParticleSets.block_particle_sets
         UpdateBlockSets.block_sets
@@ -186,34 +192,34 @@ fn unused() -> Result<Frames, EncodeError> {
     Ok(Frames::concat([optional, decals, Frames::of(&p::UpdateViewBobbing::default())?]))
 }
 
-/// The numbers of tags and groups. A reload goes on from them, so that entries that it does not touch stay the same.
+/// The numbers of tags and groups. A reload keeps them, so that the packets of unchanged entries stay the same.
 #[derive(Debug, Clone)]
-pub(crate) struct Labels {
-    tags: Numbering,
-    groups: Numbering,
+pub(crate) struct TagNumbers {
+    tags: NameNumbers,
+    groups: NameNumbers,
 }
 
-impl Default for Labels {
+impl Default for TagNumbers {
     fn default() -> Self {
-        Self { tags: Numbering::from(MOVEMENT_TAG), groups: Numbering::from("") }
+        Self { tags: NameNumbers::from(MOVEMENT_TAG), groups: NameNumbers::from("") }
     }
 }
 
 /// Numbers names in the order in which they are met. The numbers only have to agree among the packets.
 #[derive(Debug, Clone)]
-struct Numbering(FxHashMap<Box<str>, i32>);
+struct NameNumbers(FxHashMap<Box<str>, i32>);
 
-impl Numbering {
+impl NameNumbers {
     fn from(zero: &str) -> Self {
         Self([(zero.into(), 0)].into_iter().collect())
     }
 
-    fn one(&mut self, name: &str) -> i32 {
+    fn number_of(&mut self, name: &str) -> i32 {
         let next = self.0.len() as i32;
         self.0.get(name).copied().unwrap_or_else(|| *self.0.entry(name.into()).or_insert(next))
     }
 
-    fn all(&mut self, names: &[String]) -> Vec<i32> {
-        names.iter().map(|name| self.one(name)).collect()
+    fn numbers_of(&mut self, names: &[String]) -> Vec<i32> {
+        names.iter().map(|name| self.number_of(name)).collect()
     }
 }

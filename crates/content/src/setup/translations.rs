@@ -7,15 +7,18 @@ use hylith_packs::{Diagnostic, Diagnostics, PackFile, Packs, Source, limits};
 use hylith_protocol::packets::{UpdateTranslations, UpdateType};
 use hylith_protocol::{EncodeError, Frames};
 
-use crate::loading::Loading;
+use crate::loader::Loader;
 
+/// The folder of a pack that has a subfolder for each language.
 const FOLDER: &str = "Server/Languages";
-const FALLBACK: &str = "en-us";
-const MOST_LANGUAGES: usize = 256;
+/// The language that fills the gaps of all others, normalized.
+const FALLBACK_LANGUAGE: &str = "en-us";
+/// The most languages over all packs.
+const MAX_LANGUAGES: usize = 256;
 /// The most bytes of keys and texts in one language.
-const LANGUAGE_BYTES: usize = 64 << 20;
+const MAX_LANGUAGE_BYTES: usize = 64 << 20;
 /// The most bytes in one key and its text.
-const ENTRY_BYTES: usize = 1 << 20;
+const MAX_ENTRY_BYTES: usize = 1 << 20;
 
 /// One packet for each language that some pack has.
 #[derive(Debug, Clone, Default)]
@@ -27,34 +30,35 @@ pub(crate) struct Translations {
 type Texts = BTreeMap<String, String>;
 
 impl Translations {
-    pub(super) fn load(loading: &mut Loading<'_>) -> Result<Self, EncodeError> {
-        let diagnostics = &mut loading.diagnostics;
-        let mut languages = BTreeMap::from([(FALLBACK.to_owned(), Vec::new())]);
-        for file in loading.packs.iter().flat_map(|pack| pack.files_in(FOLDER)) {
-            let Some((language, _)) = place(&file).filter(|_| file.matches(FOLDER, "lang", diagnostics)) else {
+    pub(super) fn load(loader: &mut Loader<'_>) -> Result<Self, EncodeError> {
+        let diagnostics = &mut loader.diagnostics;
+        let mut languages = BTreeMap::from([(FALLBACK_LANGUAGE.to_owned(), Vec::new())]);
+        for file in loader.packs.iter().flat_map(|pack| pack.files_in(FOLDER)) {
+            let Some((language, _)) = language_and_path(&file) else { continue };
+            if !file.matches(FOLDER, "lang", diagnostics) {
                 continue;
-            };
-            let language = normal(language);
-            if languages.len() == MOST_LANGUAGES && !languages.contains_key(&language) {
-                let finding = Diagnostic::error("limit", format!("there are more than {MOST_LANGUAGES} languages"));
+            }
+            let language = normalize(language);
+            if languages.len() == MAX_LANGUAGES && !languages.contains_key(&language) {
+                let finding = Diagnostic::error("limit", format!("there are more than {MAX_LANGUAGES} languages"));
                 diagnostics.push(finding.in_file(file.pack().location()));
                 continue;
             }
             languages.entry(language).or_default().push(file);
         }
-        let english = read(&languages.remove(FALLBACK).unwrap_or_default(), Texts::new(), diagnostics);
+        let english = read(&languages.remove(FALLBACK_LANGUAGE).unwrap_or_default(), Texts::new(), diagnostics);
         let others =
             languages.into_iter().map(|(name, files)| Ok((name, encode(read(&files, english.clone(), diagnostics))?)));
         Ok(Self { others: others.collect::<Result<_, _>>()?, fallback: encode(english)? })
     }
 
-    /// The first language stands in for all that are not among them.
+    /// The texts of a recording. Its first language is the fallback.
     pub(crate) fn recorded(languages: impl IntoIterator<Item = (String, Frames)>) -> Self {
-        let mut languages = languages.into_iter().map(|(name, texts)| (normal(&name), texts));
+        let mut languages = languages.into_iter().map(|(name, texts)| (normalize(&name), texts));
         Self { fallback: languages.next().unwrap_or_default().1, others: languages.collect() }
     }
 
-    /// What `combine` makes of the packets that several sets give for each language that any of them has.
+    /// For each language that any of `sets` has, combines their packets into one.
     pub(crate) fn combine<const N: usize, E>(
         sets: [&Self; N],
         combine: impl Fn([Frames; N]) -> Result<Frames, E>,
@@ -65,23 +69,23 @@ impl Translations {
     }
 
     pub(super) fn get(&self, language: &str) -> Frames {
-        self.others.get(&normal(language)).unwrap_or(&self.fallback).clone()
+        self.others.get(&normalize(language)).unwrap_or(&self.fallback).clone()
     }
 }
 
 /// The languages in which the packs have texts, as their folders spell them.
 pub(crate) fn languages(packs: &Packs) -> Vec<String> {
     let files = packs.iter().flat_map(|pack| pack.files_in(FOLDER));
-    let names = files.filter_map(|file| place(&file).map(|(name, _)| (normal(name), name.to_owned())));
-    names.collect::<BTreeMap<_, _>>().into_values().take(MOST_LANGUAGES).collect()
+    let names = files.filter_map(|file| language_and_path(&file).map(|(name, _)| (normalize(name), name.to_owned())));
+    names.collect::<BTreeMap<_, _>>().into_values().take(MAX_LANGUAGES).collect()
 }
 
 /// A file's language, and its path within that language's folder.
-fn place(file: &PackFile) -> Option<(&str, &str)> {
+fn language_and_path(file: &PackFile) -> Option<(&str, &str)> {
     file.path()[FOLDER.len() + 1..].split_once('/')
 }
 
-fn normal(language: &str) -> String {
+fn normalize(language: &str) -> String {
     language.to_ascii_lowercase().replace('_', "-")
 }
 
@@ -89,16 +93,16 @@ fn encode(texts: Texts) -> Result<Frames, EncodeError> {
     Frames::of(&UpdateTranslations { r#type: UpdateType::Init, translations: Some(texts.into_iter().collect()) })
 }
 
-/// Lays files over `texts` in their order.
+/// Adds the texts of `files` to `texts`. A later one replaces an earlier one with the same key.
 fn read(files: &[PackFile], mut texts: Texts, diagnostics: &mut Diagnostics) -> Texts {
     let mut bytes = 0;
     for file in files {
-        let Some(((_, path), source)) = place(file).zip(file.read_text(diagnostics)) else { continue };
+        let Some(((_, path), source)) = language_and_path(file).zip(file.read_text(diagnostics)) else { continue };
         let prefix = path[..path.len() - "lang".len()].replace('/', ".");
         for (key, text) in parse(&source, diagnostics) {
             bytes += prefix.len() + key.len() + text.len();
-            if bytes > LANGUAGE_BYTES {
-                let message = format!("the language exceeds {} MiB; the rest is left out", LANGUAGE_BYTES >> 20);
+            if bytes > MAX_LANGUAGE_BYTES {
+                let message = format!("the language exceeds {} MiB; the rest is left out", MAX_LANGUAGE_BYTES >> 20);
                 diagnostics.push(Diagnostic::error("limit", message).in_file(file.location()));
                 return texts;
             }
@@ -135,7 +139,7 @@ fn parse<'a>(source: &'a Arc<Source>, diagnostics: &mut Diagnostics) -> Vec<(&'a
             last = lines.next().map_or("", |(_, next)| next);
         }
         text += last;
-        if key.len() + text.len() > ENTRY_BYTES {
+        if key.len() + text.len() > MAX_ENTRY_BYTES {
             mistakes.push((range, "limit", "this text is longer than 1 MiB, and is ignored", "shorten it"));
         } else {
             entries.push((key.trim_end(), text.replace("\\n", "\n").replace("\\t", "\t")));

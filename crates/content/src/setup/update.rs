@@ -1,4 +1,4 @@
-//! What turns one snapshot's setup into the next one's, for clients that are connected.
+//! The packets that bring a connected client from one snapshot's setup to the next.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -41,13 +41,17 @@ impl Content {
             return Ok(SetupUpdate::default());
         }
         let (old, new) = (earlier.setup(), self.setup());
-        let is_known = |file: &&CommonFile| old.common_file_named(file.name()).is_some_and(|old| old.is_like(file));
+        let is_known =
+            |file: &&CommonFile| old.common_file_named(file.name()).is_some_and(|old| old.has_same_name_and_hash(file));
         let gone = old.common_files().iter().filter(|file| new.common_file_named(file.name()).is_none());
         Ok(SetupUpdate {
             files: new.common_files().iter().filter(|file| !is_known(file)).cloned().collect(),
             removed_files: gone.map(CommonFile::asset).collect(),
             registries: self.registry_updates(&split(&old.registries())?, &split(&new.registries())?)?,
-            translations: Translations::combine([&old.sent.translations, &new.sent.translations], text_updates)?,
+            translations: Translations::combine(
+                [&old.setup_packets.translations, &new.setup_packets.translations],
+                text_updates,
+            )?,
         })
     }
 
@@ -73,7 +77,8 @@ impl Content {
                 old.block_types.iter().flatten().map(|(index, block)| (*index, block)).collect();
             let mut entries = new.block_types.unwrap_or_default();
             entries.retain(|(index, block)| before.get(index) != Some(&block));
-            // Clients take seconds to rebuild a cache, so each is named only if what it is made from has changed.
+            // Clients take seconds to rebuild a cache, so each flag is set only if the data behind that cache has
+            // changed.
             let any = |differs: fn(&p::BlockType, &p::BlockType) -> bool| {
                 entries.iter().any(|(index, new)| before.get(index).is_none_or(|old| differs(old, new)))
             };

@@ -10,9 +10,9 @@ use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
 use crate::Failure;
 
 /// An editor saves a file in several steps, so a check waits for this much quiet.
-const QUIET: Duration = Duration::from_millis(100);
+const DEBOUNCE: Duration = Duration::from_millis(100);
 /// It does not wait longer than this for files that never stop changing.
-const PATIENCE: Duration = Duration::from_secs(2);
+const MAX_DEBOUNCE: Duration = Duration::from_secs(2);
 
 pub(crate) struct Changes {
     signals: Receiver<()>,
@@ -34,7 +34,7 @@ impl Changes {
         let watched = roots.clone();
         let mut watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
             // After an error, changes may have been lost.
-            if event.is_err() || event.is_ok_and(|event| matters(&event, &watched)) {
+            if event.is_err() || event.is_ok_and(|event| changes_a_pack(&event, &watched)) {
                 _ = sender.try_send(());
             }
         })
@@ -55,13 +55,13 @@ impl Changes {
     pub(crate) fn wait(&self) -> Result<(), Failure> {
         self.signals.recv().map_err(|_| Failure::new("the watch for changes has ended"))?;
         let start = Instant::now();
-        while self.signals.recv_timeout(QUIET).is_ok() && start.elapsed() < PATIENCE {}
+        while self.signals.recv_timeout(DEBOUNCE).is_ok() && start.elapsed() < MAX_DEBOUNCE {}
         Ok(())
     }
 }
 
 /// Whether an event changes a pack. Reading it does not, nor does a report that is being written into its folder.
-fn matters(event: &Event, roots: &[PathBuf]) -> bool {
+fn changes_a_pack(event: &Event, roots: &[PathBuf]) -> bool {
     let is_in_pack = |below: &Path| {
         let mut parts = below.iter().map(|part| part.to_string_lossy().to_ascii_lowercase());
         below.as_os_str().is_empty()

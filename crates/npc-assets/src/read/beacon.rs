@@ -8,15 +8,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::context::Context;
-use super::tables::Reader;
-use super::{conditions, curve, entry, traps};
+use super::tables::PackReader;
+use super::{conditions, curve, entry, lints};
 use crate::{Beacon, Cooldown, Origin, Table, limits};
 use hylith_content::reading::AssetKind;
 use hylith_content::reading::common_keys;
 
+/// The values of `Debug`, which are checked and not used.
 const DEBUG_LEVELS: &[(&str, ())] = &[("Disabled", ()), ("Irregularities", ()), ("All", ())];
 
-pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<Beacon> {
+pub(super) fn load(reader: &mut PackReader<'_>, context: &Context) -> Table<Beacon> {
     let assets = reader.load(AssetKind::BEACON, context, form(context));
     reader
         .rules(AssetKind::BEACON, assets, context, |beacon, name, origin| (beacon.name, beacon.origin) = (name, origin))
@@ -105,8 +106,8 @@ fn decode(keys: &mut Keys<'_>, context: &Context) -> Option<Beacon> {
         conditions: conditions?,
         entries: entries?,
     };
-    traps::distances(keys, &beacon);
-    traps::headroom(keys, &beacon.conditions, &beacon.entries, context);
+    lints::distances(keys, &beacon);
+    lints::headroom(keys, &beacon.conditions, &beacon.entries, context);
     Some(beacon)
 }
 
@@ -119,7 +120,7 @@ fn cooldown(keys: &mut Keys<'_>, context: &Context) -> Cooldown {
         "the pause after a wave in real time, if there is none in game time",
     );
     if game.is_some() && real.is_some() {
-        traps::both_timers(keys.at("SpawnAfterRealTimeRange"), "SpawnAfterGameTimeRange");
+        lints::both_timers(keys.at("SpawnAfterRealTimeRange"), "SpawnAfterGameTimeRange");
     }
     Cooldown {
         range: game.or(real).unwrap_or([5, 10].map(Duration::from_secs)),
@@ -129,7 +130,7 @@ fn cooldown(keys: &mut Keys<'_>, context: &Context) -> Cooldown {
 
 pub(super) fn game_time(context: &Context) -> impl Form<Value = Duration> {
     duration().then(|field, time| {
-        traps::game_time(field, time, context);
+        lints::game_time(field, time, context);
         Some(time)
     })
 }

@@ -1,53 +1,55 @@
-//! Finds world spawns that claim a role in an environment where another has it.
+//! Finds clashes: two world spawns that list the same role for the same environment.
 
 use hylith_packs::{Asset, Assets, Diagnostic, Value};
 use rustc_hash::FxHashMap;
 
-use super::tables::{Decoded, Reader};
+use super::tables::{Decoded, PackReader};
 use crate::{Clash, WorldSpawn};
 
-type File = Asset<Decoded<WorldSpawn>>;
+type SpawnFile = Asset<Decoded<WorldSpawn>>;
 
-/// For each asset, the clash that switches it off. An earlier pack's file keeps a pair, and then the first by id.
-pub(super) fn find(reader: &mut Reader<'_>, assets: &Assets<Decoded<WorldSpawn>>) -> Vec<Option<Clash>> {
-    let mut files: Vec<(usize, &File)> = assets.iter().enumerate().collect();
+/// For each asset, the clash that disables it, if any. The file of the earlier pack wins, and within a pack the first
+/// by id.
+pub(super) fn find(reader: &mut PackReader<'_>, assets: &Assets<Decoded<WorldSpawn>>) -> Vec<Option<Clash>> {
+    let mut files: Vec<(usize, &SpawnFile)> = assets.iter().enumerate().collect();
     files.sort_by_cached_key(|(_, file)| reader.packs.iter().position(|pack| pack.id() == file.file.pack().id()));
-    let mut numbers = Numbers::default();
-    let mut owners: FxHashMap<(usize, usize), &File> = FxHashMap::default();
+    let mut name_ids = NameIds::default();
+    let mut owners: FxHashMap<(usize, usize), &SpawnFile> = FxHashMap::default();
     let mut clashes = vec![None; files.len()];
-    for (place, file) in files {
+    for (position, file) in files {
         let spawn = &file.value.0;
-        let roles: Vec<_> = spawn.entries.iter().map(|entry| (numbers.of(&entry.role), &entry.role)).collect();
-        let environments: Vec<_> = spawn.conditions.environments.iter().map(|id| (numbers.of(id), id)).collect();
+        let roles: Vec<_> = spawn.entries.iter().map(|entry| (name_ids.of(&entry.role), &entry.role)).collect();
+        let environments: Vec<_> = spawn.conditions.environments.iter().map(|id| (name_ids.of(id), id)).collect();
         let pairs = || roles.iter().flat_map(|&role| environments.iter().map(move |&environment| (role, environment)));
-        let taken = pairs().find_map(|(role, place)| Some((*owners.get(&(role.0, place.0))?, role.1, place.1)));
+        let taken = pairs()
+            .find_map(|(role, environment)| Some((*owners.get(&(role.0, environment.0))?, role.1, environment.1)));
         match taken {
             None => owners.extend(pairs().map(|(role, environment)| ((role.0, environment.0), file))),
             Some((winner, role, environment)) => {
                 reader.diagnostics.push(finding(file, winner, role, environment));
                 let (role, environment) = (role.clone(), environment.clone());
-                clashes[place] = Some(Clash { winner: winner.id().to_owned(), role, environment });
+                clashes[position] = Some(Clash { winner: winner.id().to_owned(), role, environment });
             }
         }
     }
     clashes
 }
 
-/// A number for each name, whatever its letter case.
+/// Gives each name a number, ignoring letter case, so that pairs of names are cheap to compare.
 #[derive(Default)]
-struct Numbers<'a> {
+struct NameIds<'a> {
     as_written: FxHashMap<&'a str, usize>,
     in_lower_case: FxHashMap<String, usize>,
 }
 
-impl<'a> Numbers<'a> {
+impl<'a> NameIds<'a> {
     fn of(&mut self, name: &'a str) -> usize {
         let next = self.in_lower_case.len();
         *self.as_written.entry(name).or_insert_with(|| *self.in_lower_case.entry(name.to_lowercase()).or_insert(next))
     }
 }
 
-fn finding(file: &File, winner: &File, role: &str, environment: &str) -> Diagnostic {
+fn finding(file: &SpawnFile, winner: &SpawnFile, role: &str, environment: &str) -> Diagnostic {
     let message = format!("`{role}` already spawns in `{environment}`, by {}", winner.file.location());
     let mut finding = Diagnostic::error("spawn-clash", message).with_help(
         "a role may be in only one world spawn for each environment, whatever the hours: \

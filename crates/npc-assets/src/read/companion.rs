@@ -9,16 +9,17 @@ use hylith_content::reading::AssetKind;
 use hylith_content::reading::ReferenceStatus;
 use hylith_content::reading::common_keys;
 
+/// The values of `MatchBy`.
 const MATCHES: &[(&str, ())] = &[("BlockId", ()), ("Tag", ())];
 
-/// `exists` tells whether a block or a marker is at hand.
+/// `exists` tells whether a block or a marker is loaded.
 pub(crate) fn form(context: &Context, exists: impl Fn(AssetKind, &str) -> bool) -> impl Form<Value = ()> {
     object(move |keys| {
         common_keys(keys);
         let reference = |kind| {
             let exists = &exists;
             non_empty_string().then(move |field: Field<'_>, id| {
-                context.mention(
+                context.record_reference(
                     kind,
                     field.value(),
                     if exists(kind, &id) { ReferenceStatus::Found } else { ReferenceStatus::MissingRequired },

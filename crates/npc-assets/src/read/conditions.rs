@@ -7,10 +7,11 @@ use hylith_packs::form::{
 };
 
 use super::context::Context;
-use super::traps;
+use super::lints;
 use crate::{Conditions, LightRange, LightType, Window, limits};
 use hylith_content::reading::AssetKind;
 
+/// The keys of `LightRanges`.
 const LIGHT_TYPES: &[(&str, LightType)] = &[
     ("Light", LightType::Light),
     ("SkyLight", LightType::SkyLight),
@@ -20,13 +21,14 @@ const LIGHT_TYPES: &[(&str, LightType)] = &[
     ("BlueLight", LightType::BlueLight),
 ];
 
-/// One name in `Environments`. A world spawn `needs_density`.
+/// One name in `Environments`. With `needs_density`, as for a world spawn, an environment without `SpawnDensity` gets a
+/// warning.
 pub(super) fn environment(context: &Context, needs_density: bool) -> impl Form<Value = String> {
     non_empty_string().then(move |field, id| {
         if context.find(AssetKind::ENVIRONMENT, &context.environments, field).is_some_and(|density| **density == 0.0)
             && needs_density
         {
-            traps::no_density(field, &id);
+            lints::no_density(field, &id);
         }
         Some(id)
     })
@@ -53,13 +55,13 @@ pub(super) fn read(
     );
     let light = keys.optional(
         "LightRanges",
-        enum_map(LIGHT_TYPES, pair(between(0.0, 100.0)).then(ordered)),
+        enum_map(LIGHT_TYPES, pair(between(0.0, 100.0)).then(require_ordered)),
         "the least and the most light of each type, in percent and not in levels",
     );
     let light = light.into_iter().flatten().map(|(kind, percent)| LightRange { kind, percent }).collect();
     let is_sound = environments.is_some();
     let conditions = Conditions { environments: environments.unwrap_or_default(), window, despawn, light };
-    traps::conditions(keys, &conditions, context);
+    lints::conditions(keys, &conditions, context);
     is_sound.then_some(conditions)
 }
 
@@ -74,13 +76,13 @@ fn window(keys: &mut Keys<'_>, context: &Context, is_scaled: bool) -> Window {
         ),
         is_scaled,
     };
-    traps::window(keys, &window, context);
+    lints::window(keys, &window, context);
     window
 }
 
-fn ordered(field: Field<'_>, [least, most]: [f64; 2]) -> Option<[f64; 2]> {
-    if least > most {
+fn require_ordered(field: Field<'_>, [min, max]: [f64; 2]) -> Option<[f64; 2]> {
+    if min > max {
         return reject(field, "reversed-range", "must have its lesser end first", &swap_advice(field));
     }
-    Some([least, most])
+    Some([min, max])
 }

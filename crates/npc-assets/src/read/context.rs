@@ -15,12 +15,12 @@ use hylith_content::reading::{self, Reference, ReferenceStatus};
 use crate::curve::ResponseCurve;
 use crate::{Role, RoleSet, Suppression, Table, Unusable};
 
-/// Each table is filled before the types that refer to it are read. The default knows nothing, and serves schemas.
+/// Each table is filled before the types that refer to it are read. The default is empty, and is used to build schemas.
 #[derive(Default)]
 pub(crate) struct Context {
     /// Each environment's `SpawnDensity`.
     pub(crate) environments: Table<f64>,
-    pub(crate) models: Table<Figure>,
+    pub(crate) models: Table<ModelInfo>,
     pub(crate) fluid_tags: FxHashSet<String>,
     pub(crate) gameplay: Option<GameplayConfig>,
     pub(crate) roles: Table<Role>,
@@ -33,17 +33,17 @@ pub(crate) struct Context {
     pub(crate) inherited: InheritanceBudget,
     /// See [`Packs::missing_asset_help`](hylith_packs::Packs::missing_asset_help).
     pub(crate) missing_asset_help: &'static str,
-    /// Whether the reading is for `check`, which wants hints and mentions.
+    /// Whether a checker is reading, which wants notes and references.
     pub(crate) is_checking: bool,
-    /// Whether mentions of what is at hand are kept too, to see which pack they lead into.
-    pub(crate) keeps_found: bool,
-    pub(crate) mentions: RefCell<Vec<Reference>>,
-    /// What was noted about the file under way.
-    pub(crate) remarks: RefCell<Remarks>,
+    /// Whether resolved references are recorded too. A checker needs them to see which pack each leads to.
+    pub(crate) records_found_references: bool,
+    pub(crate) references: RefCell<Vec<Reference>>,
+    /// What has been noted about the file that is being decoded.
+    pub(crate) origin_notes: RefCell<OriginNotes>,
 }
 
 /// What a role takes from a model.
-pub(crate) struct Figure {
+pub(crate) struct ModelInfo {
     pub(crate) name: String,
     pub(crate) hitbox: Aabb,
     pub(crate) eye_height: f64,
@@ -53,7 +53,7 @@ pub(crate) struct Figure {
 
 /// The parts of an [`Origin`](crate::Origin) that decoders find.
 #[derive(Default)]
-pub(crate) struct Remarks {
+pub(crate) struct OriginNotes {
     pub(crate) not_at_hand: Vec<(&'static str, String)>,
     pub(crate) differences: Vec<String>,
 }
@@ -65,14 +65,14 @@ impl Context {
             .filter(|environment| !environment.is_placeholder)
             .map(|environment| (environment.name.clone(), Ok(Arc::new(environment.spawn_density))));
         let models = content.model_names().filter_map(|name| content.model(name)).map(|model| {
-            let figure = Figure {
+            let model_info = ModelInfo {
                 name: model.name.clone(),
                 hitbox: model.hitbox,
                 eye_height: model.eye_height.into(),
                 scale: [model.min_scale.into(), model.max_scale.into()],
                 animates_despawn: model.has_animation("Despawn"),
             };
-            (model.name.clone(), Ok(Arc::new(figure)))
+            (model.name.clone(), Ok(Arc::new(model_info)))
         });
         let fluids = (0..content.fluid_names().count() as u32).map(|index| content.fluid(FluidId(index)));
         Self {
@@ -83,16 +83,17 @@ impl Context {
             block_sets: content.block_sets().clone(),
             missing_asset_help: content.packs().missing_asset_help(),
             is_checking,
-            keeps_found: is_checking && content.packs().mods().len() > 1,
+            records_found_references: is_checking && content.packs().mods().len() > 1,
             ..Self::default()
         }
     }
 
-    /// The asset that a field names. One that cannot be had costs only this value, and is noted as not at hand.
+    /// The asset that a field names. One that is missing or broken does not fail the file: it is noted, and `None` is
+    /// returned.
     pub(crate) fn find<'a, T>(&self, kind: AssetKind, table: &'a Table<T>, field: Field<'_>) -> Option<&'a Arc<T>> {
         let id = field.value()?.as_str()?;
         let outcome = table.get(id);
-        self.mention(
+        self.record_reference(
             kind,
             field.value(),
             if matches!(outcome, Err(Unusable::Missing)) {
@@ -103,7 +104,7 @@ impl Context {
         );
         match outcome {
             Ok(asset) => return Some(asset),
-            Err(Unusable::NotAtHand { kind, id }) => self.lacks(kind, &id),
+            Err(Unusable::NotAtHand { kind, id }) => self.note_missing(kind, &id),
             Err(Unusable::Template) => {
                 let message = format!("`{id}` is a template or a component, which cannot be spawned");
                 let finding = Diagnostic::tolerated("unusable-role", message);
@@ -111,42 +112,48 @@ impl Context {
             }
             Err(Unusable::Broken(reason)) => {
                 let code = if kind == AssetKind::ROLE { "unusable-role" } else { "broken-reference" };
-                // A server has logged the mistake itself.
+                // A server has already logged the other file's own error, so only a checker reports this.
                 if self.is_checking {
                     let finding = Diagnostic::tolerated(code, format!("the {} `{id}` is broken: {reason}", kind.name));
-                    field.report(finding.with_help("put that mistake right"));
+                    field.report(finding.with_help("fix that mistake"));
                 }
                 if kind != AssetKind::ROLE {
-                    self.lacks(kind.name, id);
+                    self.note_missing(kind.name, id);
                 }
             }
-            Err(_) => self.lacks(kind.name, id),
+            Err(_) => self.note_missing(kind.name, id),
         }
         None
     }
 
-    pub(crate) fn mention(&self, kind: AssetKind, name: Option<&Value>, status: ReferenceStatus) {
-        let is_kept = if status == ReferenceStatus::Found { self.keeps_found } else { self.is_checking };
-        if let Some(name) = name.filter(|_| is_kept) {
-            self.mentions.borrow_mut().push(Reference { kind, name: name.clone(), status });
+    pub(crate) fn record_reference(&self, kind: AssetKind, name: Option<&Value>, status: ReferenceStatus) {
+        let is_kept = if status == ReferenceStatus::Found { self.records_found_references } else { self.is_checking };
+        if is_kept && let Some(name) = name {
+            self.references.borrow_mut().push(Reference { kind, name: name.clone(), status });
         }
     }
 
-    /// Mentions something that the file can do without.
-    pub(crate) fn mention_wanted(&self, kind: AssetKind, name: Option<&Value>, is_found: bool) {
-        self.mention(kind, name, if is_found { ReferenceStatus::Found } else { ReferenceStatus::MissingOptional });
+    /// Records a reference that the file can do without.
+    pub(crate) fn record_optional_reference(&self, kind: AssetKind, name: Option<&Value>, is_found: bool) {
+        self.record_reference(
+            kind,
+            name,
+            if is_found { ReferenceStatus::Found } else { ReferenceStatus::MissingOptional },
+        );
     }
 
-    pub(crate) fn lacks(&self, kind: &'static str, id: &str) {
-        let list = &mut self.remarks.borrow_mut().not_at_hand;
-        // `check` learns of it from the mention.
+    /// Notes in the file's [`Origin`](crate::Origin) that an asset which it names is missing.
+    pub(crate) fn note_missing(&self, kind: &'static str, id: &str) {
+        let list = &mut self.origin_notes.borrow_mut().not_at_hand;
+        // A checker learns of it from the recorded reference instead.
         if !self.is_checking && !list.iter().any(|known| known.0 == kind && known.1.eq_ignore_ascii_case(id)) {
             list.push((kind, id.to_owned()));
         }
     }
 
-    pub(crate) fn differs(&self, phrase: String) {
-        let list = &mut self.remarks.borrow_mut().differences;
+    /// Notes in the file's [`Origin`](crate::Origin) that vanilla treats it differently.
+    pub(crate) fn note_difference(&self, phrase: String) {
+        let list = &mut self.origin_notes.borrow_mut().differences;
         if !list.contains(&phrase) {
             list.push(phrase);
         }
@@ -157,7 +164,7 @@ impl Context {
     }
 }
 
-/// The files of one type that gave no content, the last first.
+/// The table entries for the files of one type that the content left out, the last pack's first.
 fn left_out<T>(content: &Content, kind: AssetKind) -> impl Iterator<Item = (String, Result<T, Unusable>)> {
     let is_of_kind = move |left: &&LeftOut| AssetKind::of_path(left.file.path()) == Some(kind);
     content.left_out().iter().rev().filter(is_of_kind).map(move |left| reading::unusable_entry(kind, left))

@@ -19,6 +19,7 @@ enum Shape {
     SineWave,
 }
 
+/// The values of a response curve's `Type`.
 const SHAPES: &[(&str, Shape)] =
     &[("Exponential", Shape::Exponential), ("Logistic", Shape::Logistic), ("SineWave", Shape::SineWave)];
 
@@ -26,14 +27,14 @@ pub(crate) fn response_form() -> impl Form<Value = ResponseCurve> {
     object(|keys| {
         common_keys(keys);
         let shape = keys.required("Type", choice(SHAPES), "the shape: `Exponential`, `Logistic` or `SineWave`");
-        let slope = keys.or("Slope", any(), 1.0, "the factor of an `Exponential` curve");
-        let exponent = keys.or("Exponent", any(), 1.0, "the power of an `Exponential` curve");
-        let ceiling = keys.or("Ceiling", any(), 1.0, "the height of a `Logistic` curve");
-        let rate = keys.or("RateOfChange", any(), 1.0, "the steepness of a `Logistic` curve");
-        let amplitude = keys.or("Amplitude", any(), 1.0, "the height of a `SineWave`");
-        let frequency = keys.or("Frequency", any(), 0.5, "the turns that a `SineWave` makes from 0 to 1");
+        let slope = keys.or("Slope", any_number(), 1.0, "the factor of an `Exponential` curve");
+        let exponent = keys.or("Exponent", any_number(), 1.0, "the power of an `Exponential` curve");
+        let ceiling = keys.or("Ceiling", any_number(), 1.0, "the height of a `Logistic` curve");
+        let rate = keys.or("RateOfChange", any_number(), 1.0, "the steepness of a `Logistic` curve");
+        let amplitude = keys.or("Amplitude", any_number(), 1.0, "the height of a `SineWave`");
+        let frequency = keys.or("Frequency", any_number(), 0.5, "the turns that a `SineWave` makes from 0 to 1");
         let bounds =
-            if matches!(shape, Some(Shape::Exponential | Shape::SineWave)) { between(-1.0, 1.0) } else { any() };
+            if matches!(shape, Some(Shape::Exponential | Shape::SineWave)) { between(-1.0, 1.0) } else { any_number() };
         let right = keys.optional("HorizontalShift", bounds, "the shift to the right: 0, or 0.5 if it is `Logistic`");
         let up = keys.or("VerticalShift", bounds, 0.0, "the shift upwards");
         let shift = |default| [right.unwrap_or(default), up];
@@ -45,7 +46,7 @@ pub(crate) fn response_form() -> impl Form<Value = ResponseCurve> {
     })
 }
 
-/// A scaling curve. One whose response curve is not at hand counts as none.
+/// A scaling curve. One whose response curve is not loaded counts as none.
 pub(super) fn scaling_form(context: &Context) -> impl Form<Value = ScalingCurve> {
     let stretched = move || object(move |keys| stretched(keys, context));
     let read = move |field: Field<'_>| match field.value()? {
@@ -62,7 +63,7 @@ pub(super) fn scaling_form(context: &Context) -> impl Form<Value = ScalingCurve>
 fn stretched(keys: &mut Keys<'_>, context: &Context) -> Option<Scaling> {
     let response = non_empty_string().then(|field, _| context.find(AssetKind::CURVE, &context.curves, field));
     let response = keys.required("ResponseCurve", response, "the response curve, such as `Linear`");
-    let players = keys.or("XRange", pair(any()).then(increasing), [0.0, 1.0], "the fewest and the most players");
+    let players = keys.or("XRange", pair(any_number()).then(increasing), [0.0, 1.0], "the fewest and the most players");
     let bonus = keys.or("YRange", pair(bonus()).then(increasing), [0.0, 1.0], "the least and the greatest bonus");
     Some(Scaling::Stretched { response: **response?, players, bonus })
 }
@@ -70,8 +71,8 @@ fn stretched(keys: &mut Keys<'_>, context: &Context) -> Option<Scaling> {
 fn points(keys: &mut Keys<'_>) -> Option<Scaling> {
     let mut points = keys.required("Points", non_empty_list(pair(bonus())), "pairs of players and bonus")?;
     points.sort_by(|a, b| a[0].total_cmp(&b[0]));
-    if let Some(twins) = points.windows(2).find(|twins| twins[0][0] == twins[1][0]) {
-        let reason = format!("has two points for {} players", twins[0][0]);
+    if let Some(neighbours) = points.windows(2).find(|neighbours| neighbours[0][0] == neighbours[1][0]) {
+        let reason = format!("has two points for {} players", neighbours[0][0]);
         return reject(keys.at("Points"), "out-of-range", &reason, "remove one");
     }
     let (&[x0, y0], &[x1, y1]) = points.first().zip(points.last())?;
@@ -84,7 +85,7 @@ fn points(keys: &mut Keys<'_>) -> Option<Scaling> {
     Some(Scaling::Points(points))
 }
 
-fn any() -> NumberForm {
+fn any_number() -> NumberForm {
     at_least(-limits::WEIGHT, limits::WEIGHT)
 }
 

@@ -8,10 +8,11 @@ use std::sync::Arc;
 use hylith_packs::{Diagnostic, Field};
 
 use super::context::Context;
-use super::{flock, traps};
+use super::{flock, lints};
 use crate::{BlockSet, MovementMode, SpawnEntry, limits};
 use hylith_content::reading::AssetKind;
 
+/// The keys of `MovementModes`.
 const MODES: &[(&str, MovementMode)] = &[
     ("Walk", MovementMode::Walk),
     ("Wade", MovementMode::Wade),
@@ -36,7 +37,7 @@ fn entry(keys: &mut Keys<'_>, context: &Context) -> Option<SpawnEntry> {
             let finding = Diagnostic::warning("empty-tag", "no fluid has an empty tag, so this entry spawns in none");
             field.report(finding.with_help("remove the key, or name a tag such as `Water`"));
         } else {
-            context.mention_wanted(AssetKind::FLUID_TAG, field.value(), context.fluid_tags.contains(&tag));
+            context.record_optional_reference(AssetKind::FLUID_TAG, field.value(), context.fluid_tags.contains(&tag));
         }
         Some(tag)
     });
@@ -65,7 +66,7 @@ fn entry(keys: &mut Keys<'_>, context: &Context) -> Option<SpawnEntry> {
         role: id?,
     };
     if let Some(role) = role {
-        traps::movement_modes(keys, &entry, role);
+        lints::movement_modes(keys, &entry, role);
     }
     Some(entry)
 }
@@ -74,7 +75,7 @@ pub(super) fn weight(keys: &mut Keys<'_>) -> f64 {
     let meaning = "its chance, relative to the others; without one it is never drawn";
     let weight = keys.optional("Weight", positive(limits::WEIGHT), meaning);
     if weight.is_none() {
-        traps::no_weight(keys);
+        lints::no_weight(keys);
     }
     weight.unwrap_or(0.0)
 }
@@ -86,10 +87,10 @@ fn block_set(field: Field<'_>, id: String, context: &Context) -> Arc<BlockSet> {
     if let Some(block) = &set.missing_block
         && set.is_empty()
     {
-        context.lacks(AssetKind::BLOCK.name, block);
+        context.note_missing(AssetKind::BLOCK.name, block);
     }
     if set.is_from_starter_pack {
-        context.differs(format!("the block set `{id}` is the starter pack's, and the base game's may differ"));
+        context.note_difference(format!("the block set `{id}` is the starter pack's, and the base game's may differ"));
     }
     Arc::clone(set)
 }

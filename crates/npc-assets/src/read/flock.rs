@@ -10,7 +10,7 @@ use hylith_packs::{Diagnostic, Field, Value};
 use serde_json::json;
 
 use super::context::Context;
-use super::tables::Reader;
+use super::tables::PackReader;
 use crate::{Flock, Table, limits};
 use hylith_content::reading::AssetKind;
 use hylith_content::reading::{self, common_keys};
@@ -26,7 +26,7 @@ pub(crate) struct NamedFlock {
     size: u64,
 }
 
-pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<NamedFlock> {
+pub(super) fn load(reader: &mut PackReader<'_>, context: &Context) -> Table<NamedFlock> {
     let assets = reader.load(AssetKind::FLOCK, context, form(context));
     reading::table(AssetKind::FLOCK, assets, |asset| {
         Arc::new(NamedFlock { flock: asset.value.0.into(), size: asset.json.decoded_size(), json: asset.json })
@@ -71,7 +71,7 @@ fn decode(keys: &mut Keys<'_>, context: &Context) -> Option<Flock> {
     let max_grow_size =
         keys.or("MaxGrowSize", limited_unsigned(0..=i32::MAX), 8, "the size up to which others may join later");
     let role = non_empty_string().then(|field, id| {
-        context.mention_wanted(AssetKind::ROLE, field.value(), context.roles.index().find(&id).is_some());
+        context.record_optional_reference(AssetKind::ROLE, field.value(), context.roles.index().find(&id).is_some());
         Some(id)
     });
     let blocked_roles = keys.optional("BlockedRoles", list(role).then(distinct), "the roles that may not join later");
@@ -79,10 +79,13 @@ fn decode(keys: &mut Keys<'_>, context: &Context) -> Option<Flock> {
     let is_weighted = is_weighted.unwrap_or(false);
     let (unused, other_type): (&[_], _) =
         if is_weighted { (&["Size"], "Default") } else { (&["MinSize", "SizeWeights"], "Weighted") };
-    // A parent of the other type hands down keys that are no mistake.
-    for field in unused.iter().filter_map(|key| keys.at(key).present()).filter(|_| !keys.at("Parent").is_present()) {
-        let finding = Diagnostic::warning("unknown-key", format!("this type of flock does not use `{}`", field.key()));
-        field.report(finding.with_help(format!(r#"remove it, or write "Type": "{other_type}""#)));
+    // Keys of the other type are no mistake if they may have been inherited.
+    if !keys.at("Parent").is_present() {
+        for field in unused.iter().filter_map(|key| keys.at(key).present()) {
+            let finding =
+                Diagnostic::warning("unknown-key", format!("this type of flock does not use `{}`", field.key()));
+            field.report(finding.with_help(format!(r#"remove it, or write "Type": "{other_type}""#)));
+        }
     }
     if is_weighted && !keys.at("SizeWeights").is_present() {
         keys.report_missing("SizeWeights", "add the chance of each size from `MinSize` upwards, as in [60, 25, 15]");

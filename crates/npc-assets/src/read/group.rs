@@ -7,19 +7,19 @@ use fixedbitset::FixedBitSet;
 use hylith_packs::{Field, Value};
 
 use super::context::Context;
-use super::tables::Reader;
+use super::tables::PackReader;
 use crate::{RoleSet, Table, Unusable};
 use hylith_content::reading::AssetKind;
 use hylith_content::reading::sets::{self, name_list};
 use hylith_content::reading::{self, common_keys};
 
-/// The lists of a group, each as what is added and what is removed.
+/// A group as its file describes it. In each pair, the first list is included and then the second is excluded.
 pub(crate) struct Definition {
     groups: [Vec<Value>; 2],
     roles: [Vec<Value>; 2],
 }
 
-pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<RoleSet> {
+pub(super) fn load(reader: &mut PackReader<'_>, context: &Context) -> Table<RoleSet> {
     let lists = ["IncludeGroups", "ExcludeGroups", "IncludeRoles", "ExcludeRoles"];
     let asset_type = AssetKind::GROUP.asset_type().not_inheriting(&lists);
     let assets = reader.packs.load(&asset_type, &mut reader.diagnostics, |id, file| {
@@ -29,13 +29,13 @@ pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<RoleSet>
     let definitions = reading::table(AssetKind::GROUP, assets, |asset| Arc::new(asset.value));
     for name in definitions.iter().flat_map(|group| links(group)) {
         let is_found = name.as_str().and_then(|id| definitions.index().find(id)).is_some();
-        context.mention_wanted(AssetKind::GROUP, Some(name), is_found);
+        context.record_optional_reference(AssetKind::GROUP, Some(name), is_found);
     }
     sets::resolve(AssetKind::GROUP, &definitions, &mut reader.diagnostics, links, |_, group, linked| {
         let mut members = FixedBitSet::with_capacity(context.roles.ids().count());
-        for (place, other) in linked.into_iter().enumerate() {
+        for (position, other) in linked.into_iter().enumerate() {
             match other {
-                Ok::<Arc<RoleSet>, _>(other) if place < group.groups[0].len() => members.union_with(&other.members),
+                Ok::<Arc<RoleSet>, _>(other) if position < group.groups[0].len() => members.union_with(&other.members),
                 Ok(other) => members.difference_with(&other.members),
                 Err(broken @ Unusable::Broken(_)) => return Err(broken),
                 Err(_) => {}
@@ -44,7 +44,7 @@ pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<RoleSet>
         for (list, is_member) in group.roles.iter().zip([true, false]) {
             for name in list.iter().filter_map(Value::as_str) {
                 match context.roles.index().find(name) {
-                    Some(place) => members.set(place, is_member),
+                    Some(position) => members.set(position, is_member),
                     None if sets::is_pattern(name) => {
                         sets::set_matching(&mut members, name, is_member, context.roles.ids().enumerate());
                     }
@@ -65,7 +65,7 @@ pub(crate) fn form(context: &Context) -> impl Form<Value = Definition> {
         common_keys(keys);
         let role = |field: Field<'_>, id: &str| {
             // `$self` stands for whichever role asks.
-            context.mention_wanted(
+            context.record_optional_reference(
                 AssetKind::ROLE,
                 field.value(),
                 id.starts_with('$') || context.roles.index().find(id).is_some(),

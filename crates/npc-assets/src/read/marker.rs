@@ -9,15 +9,16 @@ use std::time::Duration;
 use hylith_packs::{Diagnostic, Value};
 
 use super::context::Context;
-use super::tables::Reader;
-use super::{beacon, entry, flock, traps};
+use super::tables::PackReader;
+use super::{beacon, entry, flock, lints};
 use crate::{Marker, MarkerEntry, Origin, Table, limits};
 use hylith_content::reading::AssetKind;
 use hylith_content::reading::common_keys;
 
+/// The values of `SpawnPositionSearch`.
 const SEARCHES: &[(&str, &str)] = &[("Line", "Line"), ("Range", "Range")];
 
-pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<Marker> {
+pub(super) fn load(reader: &mut PackReader<'_>, context: &Context) -> Table<Marker> {
     let assets = reader.load(AssetKind::MARKER, context, form(context));
     reader
         .rules(AssetKind::MARKER, assets, context, |marker, name, origin| (marker.name, marker.origin) = (name, origin))
@@ -82,11 +83,14 @@ fn entry(keys: &mut Keys<'_>, is_real_time: bool, context: &Context) -> Option<M
 }
 
 fn respawn(keys: &mut Keys<'_>, is_real_time: bool, context: &Context) -> Option<Duration> {
-    const REAL: &str = "RealtimeRespawnTime";
-    const GAME: &str = "SpawnAfterGameTime";
-    let real = keys.optional(REAL, seconds(), "the real seconds until the next spawn, under `RealtimeRespawn`");
-    let game = keys.optional(GAME, beacon::game_time(context), "the game time until the next spawn");
-    let (used, unused) = if is_real_time { (REAL, GAME) } else { (GAME, REAL) };
+    /// The key of the respawn time in real seconds.
+    const REAL_TIME_KEY: &str = "RealtimeRespawnTime";
+    /// The key of the respawn time in game time.
+    const GAME_TIME_KEY: &str = "SpawnAfterGameTime";
+    let real =
+        keys.optional(REAL_TIME_KEY, seconds(), "the real seconds until the next spawn, under `RealtimeRespawn`");
+    let game = keys.optional(GAME_TIME_KEY, beacon::game_time(context), "the game time until the next spawn");
+    let (used, unused) = if is_real_time { (REAL_TIME_KEY, GAME_TIME_KEY) } else { (GAME_TIME_KEY, REAL_TIME_KEY) };
     if !keys.at(used).is_present() {
         let help = match (is_real_time, keys.at(unused).is_present()) {
             (true, true) => r#"to use `SpawnAfterGameTime`, remove "RealtimeRespawn": true from the marker"#,
@@ -96,11 +100,13 @@ fn respawn(keys: &mut Keys<'_>, is_real_time: bool, context: &Context) -> Option
         };
         keys.report_missing(used, help);
     } else if game.is_some() && real.is_some_and(|seconds| seconds > 0.0) && !keys.is_partial() {
-        traps::both_timers(keys.at(unused), used);
+        lints::both_timers(keys.at(unused), used);
     }
     match real {
         _ if !is_real_time => game,
-        Some(0.0) => reject(keys.at(REAL), "out-of-range", "must be above 0", "write the seconds until the next spawn"),
+        Some(0.0) => {
+            reject(keys.at(REAL_TIME_KEY), "out-of-range", "must be above 0", "write the seconds until the next spawn")
+        }
         _ => real.map(Duration::from_secs_f64),
     }
 }
@@ -112,7 +118,7 @@ fn placement(keys: &mut Keys<'_>, context: &Context) {
         F: Form<Value: Clone + PartialEq + Into<serde_json::Value>>,
     {
         if keys.or(key, form, default.clone(), meaning) != default {
-            context.differs(format!("vanilla acts on `{key}`, and Hylith does not"));
+            context.note_difference(format!("vanilla acts on `{key}`, and Hylith does not"));
         }
     }
     let length = at_least(0.0, limits::DISTANCE);

@@ -9,11 +9,11 @@ mod curve;
 mod entry;
 mod flock;
 mod group;
+mod lints;
 mod marker;
 mod role;
 mod suppression;
 mod tables;
-mod traps;
 mod world_spawn;
 
 use context::Context;
@@ -22,7 +22,7 @@ use hylith_content::reading::{self, AssetKind, Reference};
 use hylith_packs::Diagnostics;
 use hylith_packs::form::Form;
 
-use tables::Reader;
+use tables::PackReader;
 
 use crate::{Bestiary, Table};
 
@@ -56,7 +56,7 @@ pub fn schemas() -> Vec<(AssetKind, serde_json::Value)> {
 /// Reads every role and spawn rule, with all diagnostics. For `check`, it also returns every reference between assets.
 pub(crate) fn read_all(content: &Content, purpose: Purpose) -> (Bestiary, Vec<Reference>) {
     let is_checking = purpose != Purpose::Serve;
-    let mut reader = Reader { packs: content.packs(), diagnostics: Diagnostics::new() };
+    let mut reader = PackReader { packs: content.packs(), diagnostics: Diagnostics::new() };
     let mut context = Context::new(content, is_checking);
     context.roles = role::load(&mut reader, &context);
     context.groups = group::load(&mut reader, &context);
@@ -67,8 +67,8 @@ pub(crate) fn read_all(content: &Content, purpose: Purpose) -> (Bestiary, Vec<Re
     let (mut world_spawns, mut beacons, mut markers) = Default::default();
     let marker_files = if purpose == Purpose::Check {
         world_spawn::read(&mut reader, &context);
-        reader.skim(AssetKind::BEACON, &context, beacon::form(&context));
-        reader.skim(AssetKind::MARKER, &context, marker::form(&context))
+        reader.check_only(AssetKind::BEACON, &context, beacon::form(&context));
+        reader.check_only(AssetKind::MARKER, &context, marker::form(&context))
     } else {
         world_spawns = world_spawn::load(&mut reader, &context);
         beacons = beacon::load(&mut reader, &context);
@@ -80,9 +80,9 @@ pub(crate) fn read_all(content: &Content, purpose: Purpose) -> (Bestiary, Vec<Re
             AssetKind::BLOCK => content.block_id(id).is_some(),
             _ => marker_files.contains(&id.to_lowercase()),
         };
-        reader.skim(AssetKind::COMPANION, &context, companion::form(&context, exists));
+        reader.check_only(AssetKind::COMPANION, &context, companion::form(&context, exists));
     }
-    let Context { roles, suppressions, mentions, .. } = context;
+    let Context { roles, suppressions, references, .. } = context;
     let diagnostics = reader.diagnostics.into_iter().collect();
-    (Bestiary { roles, world_spawns, beacons, markers, suppressions, diagnostics }, mentions.into_inner())
+    (Bestiary { roles, world_spawns, beacons, markers, suppressions, diagnostics }, references.into_inner())
 }

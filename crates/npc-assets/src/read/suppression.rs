@@ -6,12 +6,12 @@ use std::sync::Arc;
 use fixedbitset::FixedBitSet;
 
 use super::context::Context;
-use super::tables::Reader;
+use super::tables::PackReader;
 use crate::{Origin, RoleSet, Suppression, Table, limits};
 use hylith_content::reading::AssetKind;
 use hylith_content::reading::common_keys;
 
-pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<Suppression> {
+pub(super) fn load(reader: &mut PackReader<'_>, context: &Context) -> Table<Suppression> {
     let assets = reader.load(AssetKind::SUPPRESSION, context, form(context));
     reader
         .rules(AssetKind::SUPPRESSION, assets, context, |zone, name, origin| (zone.name, zone.origin) = (name, origin))
@@ -26,7 +26,9 @@ pub(crate) fn form(context: &Context) -> impl Form<Value = Suppression> {
             keys.optional("SuppressedGroups", groups, "the NPC groups that it holds back; none means every role");
         let roles = groups.filter(|groups| !groups.is_empty()).map(|groups| {
             let mut members = FixedBitSet::new();
-            groups.into_iter().flatten().for_each(|group| members.union_with(&group.members));
+            for group in groups.into_iter().flatten() {
+                members.union_with(&group.members);
+            }
             RoleSet { roles: Arc::clone(context.roles.index()), members }
         });
         Some(Suppression {

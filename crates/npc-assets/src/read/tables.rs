@@ -4,21 +4,21 @@ use hylith_packs::form::Form;
 use hylith_packs::{Asset, Assets, Diagnostic, Diagnostics, LeftOut, Packs};
 use rustc_hash::FxHashSet;
 
-use super::context::{Context, Remarks};
+use super::context::{Context, OriginNotes};
 use crate::{Origin, Table};
 use hylith_content::reading::AssetKind;
 use hylith_content::reading::{check_id, is_built_in, table};
 
 /// The packs being read, and what was found so far.
-pub(crate) struct Reader<'a> {
+pub(crate) struct PackReader<'a> {
     pub(crate) packs: &'a Packs,
     pub(crate) diagnostics: Diagnostics,
 }
 
-/// A decoded file. The value is boxed, because loading moves it about.
-pub(crate) type Decoded<T> = (Box<T>, Remarks);
+/// A decoded file and its notes. The value is boxed because it is large, and loading moves it several times.
+pub(crate) type Decoded<T> = (Box<T>, OriginNotes);
 
-impl Reader<'_> {
+impl PackReader<'_> {
     /// Every file of a type that has parents.
     pub(crate) fn load<T>(
         &mut self,
@@ -27,16 +27,16 @@ impl Reader<'_> {
         form: impl Form<Value = T>,
     ) -> Assets<Decoded<T>> {
         self.packs.load(&kind.asset_type(), &mut self.diagnostics, |id, file| {
-            context.remarks.take();
+            context.origin_notes.take();
             check_id(id, file, context.is_checking);
-            Some((Box::new(form.read(file)?), context.remarks.take()))
+            Some((Box::new(form.read(file)?), context.origin_notes.take()))
         })
     }
 
-    /// Reads the files of a type only for their findings, and gives their ids in lower case.
-    pub(crate) fn skim(&mut self, kind: AssetKind, context: &Context, form: impl Form) -> FxHashSet<String> {
+    /// Reads the files of a type only for their diagnostics, and returns their ids in lower case.
+    pub(crate) fn check_only(&mut self, kind: AssetKind, context: &Context, form: impl Form) -> FxHashSet<String> {
         let assets = self.packs.load(&kind.asset_type(), &mut self.diagnostics, |id, file| {
-            context.remarks.take();
+            context.origin_notes.take();
             check_id(id, file, context.is_checking);
             form.read(file).map(drop)
         });
@@ -45,22 +45,22 @@ impl Reader<'_> {
         ids
     }
 
-    /// A table of spawn rules. `place` gives a rule its id and origin.
+    /// A table of spawn rules. `set_origin` gives a rule its id and origin.
     pub(crate) fn rules<T>(
         &mut self,
         kind: AssetKind,
         assets: Assets<Decoded<T>>,
         context: &Context,
-        mut place: impl FnMut(&mut T, String, Origin),
+        mut set_origin: impl FnMut(&mut T, String, Origin),
     ) -> Table<T> {
         let broken = ids_of(assets.left_out());
         table(kind, assets, |mut asset| {
-            let remarks = std::mem::take(&mut asset.value.1);
-            let origin = origin(&asset, remarks, &broken);
+            let origin_notes = std::mem::take(&mut asset.value.1);
+            let origin = origin(&asset, origin_notes, &broken);
             if !origin.not_at_hand.is_empty() && !context.is_checking {
                 self.diagnostics.push(not_at_hand(&origin).with_help(context.missing_asset_help));
             }
-            place(&mut asset.value.0, asset.file.stem().to_owned(), origin);
+            set_origin(&mut asset.value.0, asset.file.stem().to_owned(), origin);
             asset.value.0.into()
         })
     }
@@ -72,11 +72,11 @@ pub(crate) fn ids_of(files: &[LeftOut]) -> FxHashSet<String> {
 }
 
 /// Where an asset comes from. `broken` holds the [`ids_of`] the files of its type that were left out.
-pub(crate) fn origin<T>(asset: &Asset<T>, remarks: Remarks, broken: &FxHashSet<String>) -> Origin {
+pub(crate) fn origin<T>(asset: &Asset<T>, origin_notes: OriginNotes, broken: &FxHashSet<String>) -> Origin {
     let mut differences: Vec<String> = asset.findings.iter().filter_map(difference).collect();
     // The starter pack's rules and its block sets are never on a vanilla server.
     if !is_built_in(asset) {
-        differences.extend(remarks.differences);
+        differences.extend(origin_notes.differences);
     }
     if !broken.is_empty() && broken.contains(&asset.id().to_lowercase()) {
         differences.push("another file of this id is broken, and vanilla would not start".to_owned());
@@ -85,11 +85,11 @@ pub(crate) fn origin<T>(asset: &Asset<T>, remarks: Remarks, broken: &FxHashSet<S
         file: asset.file.location(),
         overrides: asset.overridden.iter().map(|file| file.location()).collect(),
         vanilla_differences: differences,
-        not_at_hand: remarks.not_at_hand,
+        not_at_hand: origin_notes.not_at_hand,
     }
 }
 
-/// The phrase for a finding about something that vanilla treats otherwise.
+/// If a diagnostic is about something that vanilla treats differently, the phrase that says so.
 pub(crate) fn difference(finding: &Diagnostic) -> Option<String> {
     match finding.code {
         "reversed-range" | "limit" => Some(finding.message.clone()),
@@ -100,6 +100,6 @@ pub(crate) fn difference(finding: &Diagnostic) -> Option<String> {
 
 fn not_at_hand(origin: &Origin) -> Diagnostic {
     let names: Vec<String> = origin.not_at_hand.iter().map(|(kind, id)| format!("the {kind} `{id}`")).collect();
-    Diagnostic::warning("missing-reference", format!("the file goes without {}", names.join(", ")))
+    Diagnostic::warning("missing-reference", format!("the file is loaded without {}", names.join(", ")))
         .in_file(&origin.file)
 }

@@ -5,13 +5,13 @@ use hylith_packs::{Assets, Diagnostic, Field};
 use rustc_hash::FxHashSet;
 
 use super::context::Context;
-use super::tables::{Decoded, Reader};
-use super::{clashes, conditions, entry, traps};
+use super::tables::{Decoded, PackReader};
+use super::{clashes, conditions, entry, lints};
 use crate::{Clash, Origin, SpawnEntry, Table, WorldSpawn};
 use hylith_content::reading::AssetKind;
 use hylith_content::reading::common_keys;
 
-pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<WorldSpawn> {
+pub(super) fn load(reader: &mut PackReader<'_>, context: &Context) -> Table<WorldSpawn> {
     let (assets, clashes) = read(reader, context);
     let mut clashes = clashes.into_iter();
     reader.rules(AssetKind::WORLD_SPAWN, assets, context, |spawn, name, origin| {
@@ -24,7 +24,10 @@ pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<WorldSpa
 }
 
 /// The files, and for each the clash that switches it off.
-pub(super) fn read(reader: &mut Reader<'_>, context: &Context) -> (Assets<Decoded<WorldSpawn>>, Vec<Option<Clash>>) {
+pub(super) fn read(
+    reader: &mut PackReader<'_>,
+    context: &Context,
+) -> (Assets<Decoded<WorldSpawn>>, Vec<Option<Clash>>) {
     let assets = reader.load(AssetKind::WORLD_SPAWN, context, form(context));
     let clashes = clashes::find(reader, &assets);
     (assets, clashes)
@@ -38,13 +41,13 @@ pub(crate) fn form(context: &Context) -> impl Form<Value = WorldSpawn> {
         let moon_weights = keys.optional(
             "MoonPhaseWeightModifiers",
             list(between(0.0, 2.0)).then(|field, weights| {
-                traps::moon_weights(field, &weights, context);
+                lints::moon_weights(field, &weights, context);
                 Some(weights)
             }),
             "what the weights are multiplied by in each phase of the moon; a phase beyond the end gets 0",
         );
         let (conditions, entries) = (conditions?, entries?);
-        traps::headroom(keys, &conditions, &entries, context);
+        lints::headroom(keys, &conditions, &entries, context);
         let entries = last_of_each_role(keys.at("NPCs"), entries);
         Some(WorldSpawn {
             name: String::new(),

@@ -1,4 +1,8 @@
-//! Opening the mods again while they are in use.
+//! Opens the mods again while they are in use. This is the first step of a reload.
+//!
+//! The mods in folders are read into a snapshot, so that a running server never sees a file that an editor has half
+//! written. Two snapshots are compared to find the changed files. If a changed file turns out to be broken, its earlier
+//! contents are put back in memory, and the server goes on with those. Nothing on disk is changed.
 
 use super::{OpenError, PackOptions, Packs};
 use crate::diagnostic::printable;
@@ -36,7 +40,7 @@ impl Packs {
     /// Only such packs can be [compared](Self::changes_since). This blocks on I/O.
     #[must_use]
     pub fn held(&self) -> Self {
-        self.with_mods(self.mods().iter().map(Pack::hold))
+        self.with_mods(self.mods().iter().map(Pack::with_snapshot))
     }
 
     /// Finds the mods anew, and [holds](Self::held) them. The built-in packs and the base game stay as they were
@@ -51,7 +55,7 @@ impl Packs {
         let mods = discover::mods(options, self.mods(), &mut diagnostics)?;
         let ordered = order::arrange(&self.packs[..self.below_mods], mods, options, &mut diagnostics)?;
         let (diagnostics, options) = (diagnostics.into_iter().collect(), options.clone().into());
-        Ok(Self { diagnostics, options, ..self.with_mods(ordered.iter().map(Pack::hold)) })
+        Ok(Self { diagnostics, options, ..self.with_mods(ordered.iter().map(Pack::with_snapshot)) })
     }
 
     /// The mods' files that differ from those of an earlier opening.
@@ -59,31 +63,32 @@ impl Packs {
         let change = |pack: &Pack, path: &str| Change { pack: pack.clone(), path: path.to_owned() };
         let mut changes = Vec::new();
         for pack in self.mods() {
-            changes.extend(pack.paths_unlike(earlier.twin(pack)).map(|path| change(pack, path)));
+            changes.extend(pack.paths_changed_from(earlier.mod_at_same_location(pack)).map(|path| change(pack, path)));
         }
         for old in earlier.mods() {
-            let now = self.twin(old);
+            let now = self.mod_at_same_location(old);
             changes.extend(old.paths_not_in(now).map(|path| change(now.unwrap_or(old), path)));
         }
         changes
     }
 
-    /// The same packs with some files as `earlier` has them, and those of the files for which that could be done.
+    /// A copy of the packs in which `files` have their contents from `earlier`. Also returns the files for which
+    /// `earlier` had other contents in memory.
     pub fn borrowing(&self, earlier: &Self, files: &[Change]) -> (Self, Vec<Change>) {
-        let mut borrowed = Vec::new();
+        let mut restored = Vec::new();
         let packs = self.with_mods(self.mods().iter().map(|pack| {
             let own = files.iter().filter(|file| file.pack.location() == pack.location());
             let mut paths = own.map(|file| &*file.path).peekable();
-            let Some(old) = paths.peek().and(earlier.twin(pack)) else { return pack.clone() };
-            let (mixed, paths) = pack.borrowing(old, paths);
-            borrowed.extend(paths.into_iter().map(|path| Change { pack: pack.clone(), path: path.to_owned() }));
+            let (Some(_), Some(old)) = (paths.peek(), earlier.mod_at_same_location(pack)) else { return pack.clone() };
+            let (mixed, paths) = pack.restoring(old, paths);
+            restored.extend(paths.into_iter().map(|path| Change { pack: pack.clone(), path: path.to_owned() }));
             mixed
         }));
-        (packs, borrowed)
+        (packs, restored)
     }
 
-    /// The mod in the same place as one of another opening.
-    fn twin(&self, other: &Pack) -> Option<&Pack> {
+    /// The mod that has the same location as `other`, which is from another snapshot.
+    fn mod_at_same_location(&self, other: &Pack) -> Option<&Pack> {
         self.mods().iter().find(|pack| pack.location() == other.location())
     }
 

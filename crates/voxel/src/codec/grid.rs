@@ -1,10 +1,12 @@
-//! Grids: one value for each of the 1,024 stacks, as a table of keys and 10-bit places in it.
+//! Grids: one value for each of a column's 1,024 x and z positions, stored as a table of keys and a 10-bit index into
+//! it for each position.
 
 use rustc_hash::FxHashMap;
 
 use super::{DecodeError, Endian, Reader};
 use crate::FOOTPRINT;
 
+/// The bytes that the 1,024 indexes take.
 const PACKED_LEN: usize = FOOTPRINT * 10 / 8;
 
 /// Reads a grid whose keys are `N` bytes long.
@@ -19,8 +21,8 @@ pub fn read_grid<const N: usize>(reader: &mut Reader<'_>) -> Result<[[u8; N]; FO
     let packed = reader.take(PACKED_LEN)?.as_chunks::<5>().0;
     for (four, &[a, b, c, d, e]) in grid.as_chunks_mut::<4>().0.iter_mut().zip(packed) {
         let bits = u64::from_le_bytes([a, b, c, d, e, 0, 0, 0]);
-        for (place, value) in four.iter_mut().enumerate() {
-            let entry = (bits >> (10 * place)) as usize % 1024;
+        for (position, value) in four.iter_mut().enumerate() {
+            let entry = (bits >> (10 * position)) as usize % 1024;
             *value = *keys.get(entry).ok_or_else(|| reader.error("a grid uses an entry that it does not list"))?;
         }
     }
@@ -35,14 +37,14 @@ pub fn write_grid<const N: usize>(out: &mut Vec<u8>, grid: &[[u8; N]; FOOTPRINT]
     let mut packed = [[0; 5]; FOOTPRINT / 4];
     for (four, bytes) in grid.as_chunks::<4>().0.iter().zip(&mut packed) {
         let mut bits = 0;
-        for (place, key) in four.iter().enumerate() {
+        for (position, key) in four.iter().enumerate() {
             let next = entries.len() as u64;
             let number = key.iter().fold(0u64, |number, &byte| number << 8 | u64::from(byte));
             let entry = entries.entry(number).or_insert_with(|| {
                 out.extend_from_slice(key);
                 next
             });
-            bits |= *entry << (10 * place);
+            bits |= *entry << (10 * position);
         }
         bytes.copy_from_slice(&bits.to_le_bytes()[..5]);
     }

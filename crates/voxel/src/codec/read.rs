@@ -15,7 +15,7 @@ struct RawPalette<'a, K> {
     keys: Vec<Option<K>>,
     width: Width,
     array: Cow<'a, [u8]>,
-    /// Stands at the start of the array, for errors.
+    /// A reader at the start of the array, which gives errors their offset.
     at: Reader<'a>,
 }
 
@@ -47,7 +47,9 @@ impl<'a, K: Copy> RawPalette<'a, K> {
         let at = reader.clone();
         let mut array = Cow::Borrowed(reader.take(width.bytes(CELLS))?);
         if (width, endian) == (Width::Short, Endian::Big) {
-            array.to_mut().as_chunks_mut::<2>().0.iter_mut().for_each(|pair| pair.reverse());
+            for pair in array.to_mut().as_chunks_mut::<2>().0.iter_mut() {
+                pair.reverse();
+            }
         }
         Ok(Some(Self { keys, width, array, at }))
     }
@@ -64,7 +66,10 @@ impl<'a, K: Copy> RawPalette<'a, K> {
             Some(&Some(key)) => visit(cells, key),
             _ => missing = Some(local),
         });
-        missing.map_or(Ok(()), |local| self.key(local).map(drop))
+        if let Some(local) = missing {
+            self.key(local)?;
+        }
+        Ok(())
     }
 }
 
@@ -147,7 +152,9 @@ pub fn read_fluids<'a, K: Copy, E: From<DecodeError>>(
     RawPalette { keys, width: raw.width, array: raw.array, at: raw.at }.runs(|cells, id| ids.push((cells.end, id)))?;
     let mut ids = ids.as_slice();
     level_runs(levels, |mut cells, level| {
-        while let (false, [(end, id), later @ ..]) = (cells.is_empty(), ids) {
+        while !cells.is_empty()
+            && let [(end, id), later @ ..] = ids
+        {
             let shared = cells.start..cells.end.min(*end);
             cells.start = shared.end;
             if shared.end == *end {

@@ -15,7 +15,7 @@ pub fn write_blocks(section: &Section, out: &mut Vec<u8>, endian: Endian, key: i
     write_entries(out, endian, blocks.width(), blocks.entries(), key);
     let start = out.len();
     blocks.write_array(out);
-    order_array(&mut out[start..], endian, blocks.width());
+    apply_endianness(&mut out[start..], endian, blocks.width());
 }
 
 /// Writes the filler palette. `key` writes a filler's bits.
@@ -32,8 +32,10 @@ pub fn write_rotations(section: &Section, out: &mut Vec<u8>, endian: Endian, key
 pub fn write_fluids(section: &Section, out: &mut Vec<u8>, endian: Endian, key: impl FnMut(FluidId, &mut Vec<u8>)) {
     write_spans(out, endian, section.fluids.iter().map(|(cells, fluid)| (cells, fluid.id)), key);
     let levels = write_nibbles(out, section.fluids.iter().map(|(cells, fluid)| (cells, fluid.level)));
-    // Levels alone keep the even cell in the low half of a byte.
-    levels.iter_mut().for_each(|byte| *byte = byte.rotate_left(4));
+    // Unlike all other nibble arrays, fluid levels keep the even cell in the low half of a byte.
+    for byte in levels.iter_mut() {
+        *byte = byte.rotate_left(4);
+    }
 }
 
 /// Writes a flag and, if any cell has one, the support values. Tells whether any has.
@@ -67,7 +69,9 @@ pub fn write_environment_stacks(
         if last_y == 31 {
             out.push(len as u8 - 1);
             out.extend(stack[..len - 1].iter().map(|&(last_y, _)| last_y));
-            stack[..len].iter().for_each(|&(_, number)| write_varint(out, number));
+            for &(_, number) in stack[..len].iter() {
+                write_varint(out, number);
+            }
             len = 0;
         }
     }
@@ -103,9 +107,11 @@ fn write_entries<T>(
     }
 }
 
-fn order_array(array: &mut [u8], endian: Endian, width: Width) {
+fn apply_endianness(array: &mut [u8], endian: Endian, width: Width) {
     if (width, endian) == (Width::Short, Endian::Big) {
-        array.as_chunks_mut::<2>().0.iter_mut().for_each(|pair| pair.reverse());
+        for pair in array.as_chunks_mut::<2>().0.iter_mut() {
+            pair.reverse();
+        }
     }
 }
 
@@ -138,7 +144,7 @@ fn write_spans<T: Copy + Default + Eq + Hash>(
     for (cells, value) in spans {
         width.fill(array, cells, locals[&value] as u16);
     }
-    order_array(array, endian, width);
+    apply_endianness(array, endian, width);
 }
 
 /// Writes whether there are spans, then an array of them if so. Returns that array.

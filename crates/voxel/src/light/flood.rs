@@ -1,4 +1,5 @@
-//! The box in which a section is lit, and the way that light spreads through it.
+//! The box in which a section is lit, and the flood fill that spreads light through it. The box is the section with a
+//! margin on every side.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -6,7 +7,8 @@ use std::ops::Range;
 use super::{LightLevels, Optics, Surroundings};
 use crate::{BlockId, BlockPos, CellIndex, Column, HEIGHT, Opacity, SectionPos};
 
-/// The cells on each side of the section. The outermost two are a dark wall that nothing enters.
+/// The margin on each side of the section, in cells. The outermost two cells are a *wall* that stays dark, so the flood
+/// fill needs no bounds checks.
 pub(super) const MARGIN: usize = 16;
 /// The cells along an edge of the box.
 pub(super) const EDGE: usize = 64;
@@ -14,21 +16,21 @@ pub(super) const EDGE: usize = 64;
 pub(super) const INSIDE: Range<usize> = 2..EDGE - 2;
 
 /// A cell of the box: `y << 12 | z << 6 | x`.
-pub(super) type At = usize;
+pub(super) type BoxIndex = usize;
 
 #[inline]
-pub(super) fn at([x, y, z]: [usize; 3]) -> At {
+pub(super) fn at([x, y, z]: [usize; 3]) -> BoxIndex {
     y << 12 | z << 6 | x
 }
 
 #[inline]
-pub(super) fn coordinates(at: At) -> [usize; 3] {
+pub(super) fn coordinates(at: BoxIndex) -> [usize; 3] {
     [at & 63, at >> 12 & 63, at >> 6 & 63]
 }
 
 /// The six neighbours of a cell within the wall.
 #[inline]
-pub(super) fn neighbours(at: At) -> [At; 6] {
+pub(super) fn neighbours(at: BoxIndex) -> [BoxIndex; 6] {
     [at - 1, at + 1, at - 64, at + 64, at - 4096, at + 4096]
 }
 
@@ -42,7 +44,7 @@ pub(super) fn stack_of(section: SectionPos, pos: BlockPos) -> Option<(usize, usi
 }
 
 /// The blocks in a section's box.
-pub(super) struct Scene<'a, O> {
+pub(super) struct LightBox<'a, O> {
     pub(super) pos: SectionPos,
     pub(super) optics: &'a O,
     columns: &'a Surroundings,
@@ -52,7 +54,7 @@ pub(super) struct Scene<'a, O> {
     pub(super) layers: Range<usize>,
 }
 
-impl<'a, O: Optics> Scene<'a, O> {
+impl<'a, O: Optics> LightBox<'a, O> {
     pub(super) fn new(pos: SectionPos, columns: &'a Surroundings, optics: &'a O) -> Self {
         let floor = pos.y.clamp(-2, 11) * 32 - MARGIN as i32;
         let layer = |y: i32| (y - floor).clamp(INSIDE.start as i32, INSIDE.end as i32) as usize;
@@ -77,7 +79,7 @@ impl<'a, O: Optics> Scene<'a, O> {
     }
 
     #[inline]
-    fn locate(&self, at: At) -> Option<(&'a crate::Section, CellIndex)> {
+    fn locate(&self, at: BoxIndex) -> Option<(&'a crate::Section, CellIndex)> {
         let [x, y, z] = coordinates(at);
         if !(INSIDE.contains(&x) && INSIDE.contains(&z) && self.layers.contains(&y)) {
             return None;
@@ -88,12 +90,12 @@ impl<'a, O: Optics> Scene<'a, O> {
 
     /// The opacity of a cell, unless it is part of the wall.
     #[inline]
-    pub(super) fn opacity(&self, at: At) -> Option<Opacity> {
+    pub(super) fn opacity(&self, at: BoxIndex) -> Option<Opacity> {
         self.locate(at).map(|(section, cell)| self.block(section.block_id(cell)).0)
     }
 
     /// The opacity of a cell and the light that starts in it, unless it is part of the wall.
-    pub(super) fn source(&self, at: At) -> Option<(Opacity, LightLevels)> {
+    pub(super) fn source(&self, at: BoxIndex) -> Option<(Opacity, LightLevels)> {
         let ((section, cell), [x, y, z]) = (self.locate(at)?, coordinates(at));
         let (opacity, mut light) = self.block(section.block_id(cell));
         let fluid = section.fluid(cell);
@@ -106,9 +108,9 @@ impl<'a, O: Optics> Scene<'a, O> {
 
 /// Where a flood reads opacities and keeps light.
 pub(super) trait Grid {
-    fn opacity(&self, at: At) -> Option<Opacity>;
-    fn get(&self, at: At) -> LightLevels;
-    fn set(&mut self, at: At, light: LightLevels);
+    fn opacity(&self, at: BoxIndex) -> Option<Opacity>;
+    fn get(&self, at: BoxIndex) -> LightLevels;
+    fn set(&mut self, at: BoxIndex, light: LightLevels);
 }
 
 /// What is left of a cell's light once it has left the cell.
@@ -128,17 +130,17 @@ pub(super) fn entering(light: LightLevels, opacity: Opacity) -> LightLevels {
 }
 
 /// Spreads the light of the cells in `queue`, all four channels at once, until nothing gets brighter.
-pub(super) fn flood(grid: &mut impl Grid, mut queue: VecDeque<At>) {
+pub(super) fn flood(grid: &mut impl Grid, mut queue: VecDeque<BoxIndex>) {
     while let Some(from) = queue.pop_front() {
-        let offer = leaving(grid.get(from), grid.opacity(from));
-        if offer == LightLevels::DARK {
+        let outgoing = leaving(grid.get(from), grid.opacity(from));
+        if outgoing == LightLevels::DARK {
             continue;
         }
         for to in neighbours(from) {
             let old = grid.get(to);
-            if old.brightest(offer) != old
+            if old.brightest(outgoing) != old
                 && let Some(opacity) = grid.opacity(to)
-                && let new = old.brightest(entering(offer, opacity))
+                && let new = old.brightest(entering(outgoing, opacity))
                 && new != old
             {
                 grid.set(to, new);

@@ -4,13 +4,13 @@
 //! therefore lit alone, inside a box with such a margin, and needs no other section's light.
 
 mod bricks;
+mod compute;
 mod flood;
 mod levels;
 mod relight;
-mod scratch;
 
 use bricks::Bricks;
-use flood::{MARGIN, Scene};
+use flood::{LightBox, MARGIN};
 pub use levels::LightLevels;
 
 use crate::{BlockId, BlockPos, CellIndex, Column, FluidId, Opacity, SectionPos};
@@ -39,7 +39,7 @@ pub struct SectionLight {
 impl SectionLight {
     /// Lights the section at `pos`, whose column is the middle one of `columns`.
     pub fn compute(pos: SectionPos, columns: &Surroundings, optics: &impl Optics) -> Self {
-        Self { pos, bricks: scratch::light(&Scene::new(pos, columns, optics)), has_margin: true }
+        Self { pos, bricks: compute::light(&LightBox::new(pos, columns, optics)), has_margin: true }
     }
 
     /// Follows edits, visiting only the cells whose light they may change.
@@ -48,7 +48,7 @@ impl SectionLight {
     /// [`is_reached_by`](Self::is_reached_by) accepts. After [`shrink`](Self::shrink) it starts from scratch.
     pub fn update(&mut self, columns: &Surroundings, optics: &impl Optics, edits: &[BlockPos]) {
         if self.has_margin {
-            relight::relight(&mut self.bricks, &Scene::new(self.pos, columns, optics), edits);
+            relight::relight(&mut self.bricks, &LightBox::new(self.pos, columns, optics), edits);
         } else {
             *self = Self::compute(self.pos, columns, optics);
         }

@@ -1,36 +1,38 @@
-//! Following edits: take away the light that may have come through them, then let it back in.
+//! Updates light after edits: first removes all light that may have passed through the edited cells, then floods it
+//! back in.
 
 use std::collections::VecDeque;
 
 use super::bricks::Bricks;
-use super::flood::{At, Grid, Scene, at, coordinates, entering, flood, leaving, neighbours, stack_of};
+use super::flood::{BoxIndex, Grid, LightBox, at, coordinates, entering, flood, leaving, neighbours, stack_of};
 use super::{LightLevels, Optics};
 use crate::{BlockPos, Opacity};
 
-struct Sparse<'a, O> {
+/// The stored light, edited in place. Opacities are looked up in the columns as they are needed.
+struct SparseGrid<'a, O> {
     bricks: &'a mut Bricks,
-    scene: &'a Scene<'a, O>,
+    light_box: &'a LightBox<'a, O>,
 }
 
-impl<O: Optics> Grid for Sparse<'_, O> {
+impl<O: Optics> Grid for SparseGrid<'_, O> {
     #[inline]
-    fn opacity(&self, at: At) -> Option<Opacity> {
-        self.scene.opacity(at)
+    fn opacity(&self, at: BoxIndex) -> Option<Opacity> {
+        self.light_box.opacity(at)
     }
 
     #[inline]
-    fn get(&self, at: At) -> LightLevels {
+    fn get(&self, at: BoxIndex) -> LightLevels {
         self.bricks.get(coordinates(at))
     }
 
     #[inline]
-    fn set(&mut self, at: At, light: LightLevels) {
+    fn set(&mut self, at: BoxIndex, light: LightLevels) {
         self.bricks.set(coordinates(at), light);
     }
 }
 
-pub(super) fn relight(bricks: &mut Bricks, scene: &Scene<'_, impl Optics>, edits: &[BlockPos]) {
-    let mut grid = Sparse { bricks, scene };
+pub(super) fn relight(bricks: &mut Bricks, light_box: &LightBox<'_, impl Optics>, edits: &[BlockPos]) {
+    let mut grid = SparseGrid { bricks, light_box };
     let mut darkened = Vec::new();
     for cell in changed_cells(&grid, edits) {
         darkened.push((cell, grid.get(cell)));
@@ -42,17 +44,17 @@ pub(super) fn relight(bricks: &mut Bricks, scene: &Scene<'_, impl Optics>, edits
     while let Some(&(from, lost)) = darkened.get(next) {
         next += 1;
         for to in neighbours(from) {
-            let (doubtful, rest) = grid.get(to).split_below(lost);
-            if doubtful != LightLevels::DARK {
+            let (removed, rest) = grid.get(to).split_below(lost);
+            if removed != LightLevels::DARK {
                 grid.set(to, rest);
-                darkened.push((to, doubtful));
+                darkened.push((to, removed));
             }
         }
     }
 
     let mut queue = VecDeque::new();
     for (cell, _) in darkened {
-        let Some((opacity, source)) = scene.source(cell) else { continue };
+        let Some((opacity, source)) = light_box.source(cell) else { continue };
         let old = grid.get(cell);
         let mut light = old.brightest(source);
         for from in neighbours(cell) {
@@ -70,15 +72,16 @@ pub(super) fn relight(bricks: &mut Bricks, scene: &Scene<'_, impl Optics>, edits
 }
 
 /// The edited cells, and those in their stacks that came under open sky or left it.
-fn changed_cells(grid: &Sparse<'_, impl Optics>, edits: &[BlockPos]) -> Vec<At> {
-    let (scene, mut cells) = (grid.scene, Vec::new());
+fn changed_cells(grid: &SparseGrid<'_, impl Optics>, edits: &[BlockPos]) -> Vec<BoxIndex> {
+    let (light_box, mut cells) = (grid.light_box, Vec::new());
     for &edit in edits {
-        let Some((x, z)) = stack_of(scene.pos, edit) else { continue };
-        let sky_from = scene.sky_from(x, z);
+        let Some((x, z)) = stack_of(light_box.pos, edit) else { continue };
+        let sky_from = light_box.sky_from(x, z);
         // Only open sky has the level 15, so the old light tells where the old height was.
-        let changed =
-            |&y: &usize| scene.floor + y as i32 == edit.y || (y >= sky_from) != (grid.get(at([x, y, z])).sky() == 15);
-        cells.extend(scene.layers.clone().filter(changed).map(|y| at([x, y, z])));
+        let changed = |&y: &usize| {
+            light_box.floor + y as i32 == edit.y || (y >= sky_from) != (grid.get(at([x, y, z])).sky() == 15)
+        };
+        cells.extend(light_box.layers.clone().filter(changed).map(|y| at([x, y, z])));
     }
     cells.sort_unstable();
     cells.dedup();

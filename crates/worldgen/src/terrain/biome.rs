@@ -1,6 +1,6 @@
 //! The kinds of land, and what covers each.
 
-use super::palette::Cell::{self, *};
+use super::palette::Material::{self, *};
 use super::trees::Tree;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -20,17 +20,18 @@ pub(super) enum Biome {
 }
 
 /// What a biome's ground is like. Chances are in thousandths.
-pub(super) struct Cover {
+pub(super) struct GroundCover {
     pub(super) environment: &'static str,
-    pub(super) top: Cell,
-    pub(super) soil: Cell,
+    pub(super) top: Material,
+    pub(super) soil: Material,
     /// The chances for each plot of five by five blocks.
     pub(super) trees: &'static [(Tree, i32)],
     /// The chances for each block.
-    pub(super) plants: &'static [(Cell, i32)],
+    pub(super) plants: &'static [(Material, i32)],
 }
 
 impl Biome {
+    /// Every biome, in the order of the enum.
     pub(super) const ALL: [Self; 11] = [
         Self::Sea,
         Self::Beach,
@@ -45,8 +46,8 @@ impl Biome {
         Self::Mountains,
     ];
 
-    pub(super) fn cover(self) -> Cover {
-        let cover = |environment, top, soil, trees, plants| Cover { environment, top, soil, trees, plants };
+    pub(super) fn cover(self) -> GroundCover {
+        let cover = |environment, top, soil, trees, plants| GroundCover { environment, top, soil, trees, plants };
         match self {
             Self::Sea => cover("Env_Zone0", Sand, Sand, &[], &[]),
             Self::Beach => cover("Env_Zone1_Shores", Sand, Sand, &[], &[(AridGrass, 6)]),
@@ -99,6 +100,7 @@ impl Biome {
 
 /// The colour of grass in a climate. It changes by degrees across biomes, in steps that keep a column's tints few.
 pub(super) fn tint(warmth: f32, moisture: f32) -> u32 {
+    /// The number of shades between two neighbouring colours.
     const STEPS: i32 = 24;
     /// From cold to hot, each dry and wet.
     const COLORS: [[u32; 2]; 3] = [[0x8aa578, 0x47805c], [0x7cae38, 0x3f8a26], [0xbfae52, 0x6f9a2c]];

@@ -6,44 +6,46 @@
 use hylith_voxel::{FOOTPRINT, SIZE, footprint_index};
 use wide::{f32x4, i32x4};
 
-use super::canvas::{Canvas, stacks};
-use super::dice::Dice;
-use super::ground::DEEP;
-use super::land::{Map, SEA_LEVEL};
+use super::canvas::{Canvas, footprint};
+use super::ground::VOLCANIC_TOP;
+use super::landscape::{SEA_LEVEL, SurfaceMap};
 use super::noise::{Noise, Points, lerp};
-use super::palette::Cell;
+use super::palette::Material;
+use super::rng::Rng;
 
 /// Every hollow up to this height is full of lava, so none of it has an open side.
 const LAVA_LEVEL: i32 = 11;
 /// The lowest height that may be hollow.
-const FLOOR: i32 = 4;
+const MIN_Y: i32 = 4;
 /// No cave reaches above this height.
-const TOP: i32 = 191;
-const STEP: i32 = 4;
-const NODES: usize = (SIZE / STEP) as usize + 1;
+const MAX_Y: i32 = 191;
+/// The blocks between two samples of the noises.
+const LATTICE_STEP: i32 = 4;
+/// The samples along one side of a column.
+const NODES: usize = (SIZE / LATTICE_STEP) as usize + 1;
 /// How near to zero both noises are in a tunnel.
-const BORE: f32 = 0.1;
+const TUNNEL_THRESHOLD: f32 = 0.1;
 
 #[derive(Debug)]
 pub(super) struct Caves {
     noises: [Noise; 3],
-    dice: Dice,
+    rng: Rng,
 }
 
 /// The three noises at the corners of a cube: for each, the lower four and the upper four.
 type Corners = [[f32x4; 2]; 3];
 
 impl Caves {
-    pub(super) fn new(dice: &mut Dice) -> Self {
-        let mut noise = |wavelength, gain| Noise::new(dice.next(), wavelength, 2, gain);
-        Self { noises: [noise(96, 0.35), noise(96, 0.35), noise(84, 0.5)], dice: dice.fork() }
+    pub(super) fn new(rng: &mut Rng) -> Self {
+        let mut noise = |wavelength, gain| Noise::new(rng.next(), wavelength, 2, gain);
+        Self { noises: [noise(96, 0.35), noise(96, 0.35), noise(84, 0.5)], rng: rng.fork() }
     }
 
-    pub(super) fn carve(&self, canvas: &mut Canvas, map: &Map, corner_x: i32, corner_z: i32) {
-        let roofs = roofs(map);
-        let levels = (roofs.iter().map(|roof| roof.highest).max().unwrap_or(0) / STEP + 2) as usize;
+    pub(super) fn carve(&self, canvas: &mut Canvas, map: &SurfaceMap, corner_x: i32, corner_z: i32) {
+        let ceilings = ceilings(map);
+        let levels = (ceilings.iter().map(|ceiling| ceiling.highest).max().unwrap_or(0) / LATTICE_STEP + 2) as usize;
         let lattice = self.sample(corner_x, corner_z, levels);
-        for level in (FLOOR / STEP) as usize..levels - 1 {
+        for level in (MIN_Y / LATTICE_STEP) as usize..levels - 1 {
             for (node_x, node_z) in (0..NODES - 1).flat_map(|z| (0..NODES - 1).map(move |x| (x, z))) {
                 let plane = |noise: usize, level: usize| {
                     let at = |dx: usize, dz: usize| lattice[(node_z + dz) * NODES + node_x + dx][level][noise];
@@ -51,7 +53,12 @@ impl Caves {
                 };
                 let corners = [0, 1, 2].map(|noise| [plane(noise, level), plane(noise, level + 1)]);
                 if may_be_hollow(&corners) {
-                    carve_cube(canvas, &roofs, &corners, [node_x, level, node_z].map(|node| node as i32 * STEP));
+                    carve_cube(
+                        canvas,
+                        &ceilings,
+                        &corners,
+                        [node_x, level, node_z].map(|node| node as i32 * LATTICE_STEP),
+                    );
                 }
             }
         }
@@ -61,11 +68,12 @@ impl Caves {
     /// For each stack of lattice nodes, the three noises at each level. The cavern's is above 0 where it is hollow.
     fn sample(&self, corner_x: i32, corner_z: i32, levels: usize) -> Vec<Vec<[f32; 3]>> {
         let stack = |node: usize| {
-            let along = |corner: i32, node: usize| i32x4::splat(corner.wrapping_add(node as i32 * STEP));
+            let along = |corner: i32, node: usize| i32x4::splat(corner.wrapping_add(node as i32 * LATTICE_STEP));
             let points = Points { x: along(corner_x, node % NODES), z: along(corner_z, node / NODES) };
             let mut values = Vec::with_capacity(levels + 3);
             for level in (0..levels as i32).step_by(4) {
-                let y = i32x4::splat(level * STEP) + i32x4::from_array([0, STEP, 2 * STEP, 3 * STEP]);
+                let y = i32x4::splat(level * LATTICE_STEP)
+                    + i32x4::from_array([0, LATTICE_STEP, 2 * LATTICE_STEP, 3 * LATTICE_STEP]);
                 // Heights count double, which makes caves wider than they are tall and their floors walkable.
                 let [first, second, cavern] = self.noises.each_ref().map(|noise| noise.at_height(points, y + y));
                 let height = y.round_float();
@@ -80,18 +88,19 @@ impl Caves {
     }
 
     /// Puts crystals and mushrooms on cave floors, for a little light.
-    fn decorate(&self, canvas: &mut Canvas, map: &Map, corner_x: i32, corner_z: i32) {
-        let mut dice = self.dice.at(corner_x, corner_z);
+    fn decorate(&self, canvas: &mut Canvas, map: &SurfaceMap, corner_x: i32, corner_z: i32) {
+        let mut rng = self.rng.at(corner_x, corner_z);
         for _ in 0..14 {
-            let (x, z) = (dice.between(0, SIZE - 1), dice.between(0, SIZE - 1));
-            for y in LAVA_LEVEL + 1..map.site(x, z).height.min(SEA_LEVEL) - 12 {
-                if canvas.is(x, y, z, Cell::Air)
-                    && [Cell::Stone, Cell::Volcanic].iter().any(|&rock| canvas.is(x, y - 1, z, rock))
+            let (x, z) = (rng.between(0, SIZE - 1), rng.between(0, SIZE - 1));
+            for y in LAVA_LEVEL + 1..map.point(x, z).height.min(SEA_LEVEL) - 12 {
+                if canvas.is(x, y, z, Material::Air)
+                    && [Material::Stone, Material::Volcanic].iter().any(|&rock| canvas.is(x, y - 1, z, rock))
                 {
-                    let deep = [(Cell::RedCrystal, 500)];
-                    let shallow = [(Cell::Mushroom, 500), (Cell::BlueCrystal, 200), (Cell::GreenCrystal, 150)];
-                    let options: &[_] = if y < DEEP { &deep } else { &shallow };
-                    canvas.set(x, y, z, dice.pick(options).unwrap_or(Cell::Air));
+                    let deep = [(Material::RedCrystal, 500)];
+                    let shallow =
+                        [(Material::Mushroom, 500), (Material::BlueCrystal, 200), (Material::GreenCrystal, 150)];
+                    let options: &[_] = if y < VOLCANIC_TOP { &deep } else { &shallow };
+                    canvas.set(x, y, z, rng.pick(options).unwrap_or(Material::Air));
                 }
             }
         }
@@ -100,36 +109,37 @@ impl Caves {
 
 /// How high caves may reach in one stack.
 #[derive(Clone, Copy, Default)]
-struct Roof {
+struct CaveCeiling {
     highest: i32,
     /// The height towards which they narrow to nothing.
     closes_at: f32,
 }
 
-fn roofs(map: &Map) -> Vec<Roof> {
-    let mut roofs = Vec::with_capacity(FOOTPRINT);
-    roofs.extend(stacks().map(|(x, z)| {
-        let site = map.site(x, z);
-        let lowest = site.height.min(map.lowest_beside(x, z));
-        let closes_at = (lowest - 3).min(TOP - 16) as f32 + site.opening * 16.0;
+fn ceilings(map: &SurfaceMap) -> Vec<CaveCeiling> {
+    let mut ceilings = Vec::with_capacity(FOOTPRINT);
+    ceilings.extend(footprint().map(|(x, z)| {
+        let point = map.point(x, z);
+        let lowest = point.height.min(map.lowest_beside(x, z));
+        let closes_at = (lowest - 3).min(MAX_Y - 16) as f32 + point.opening * 16.0;
         // Rock stays between a cave and any water above or beside it.
-        let highest = if lowest < SEA_LEVEL { lowest - 4 } else { site.height };
-        Roof { highest: highest.min(closes_at as i32), closes_at }
+        let highest = if lowest < SEA_LEVEL { lowest - 4 } else { point.height };
+        CaveCeiling { highest: highest.min(closes_at as i32), closes_at }
     }));
-    roofs
+    ceilings
 }
 
+/// Whether a cube of the lattice can contain any cave, judging by the noises at its corners.
 fn may_be_hollow([first, second, cavern]: &Corners) -> bool {
     let nears_zero = |[lower, upper]: &[f32x4; 2]| {
-        lower.fast_min(*upper).simd_lt(f32x4::splat(BORE)).any()
-            && lower.fast_max(*upper).simd_gt(f32x4::splat(-BORE)).any()
+        lower.fast_min(*upper).simd_lt(f32x4::splat(TUNNEL_THRESHOLD)).any()
+            && lower.fast_max(*upper).simd_gt(f32x4::splat(-TUNNEL_THRESHOLD)).any()
     };
     (nears_zero(first) && nears_zero(second)) || cavern[0].fast_max(cavern[1]).simd_gt(f32x4::ZERO).any()
 }
 
-fn carve_cube(canvas: &mut Canvas, roofs: &[Roof], corners: &Corners, [left, bottom, back]: [i32; 3]) {
+fn carve_cube(canvas: &mut Canvas, ceilings: &[CaveCeiling], corners: &Corners, [left, bottom, back]: [i32; 3]) {
     let quarters = f32x4::from_array([0.0, 0.25, 0.5, 0.75]);
-    for z in back..back + STEP {
+    for z in back..back + LATTICE_STEP {
         // For each noise, a row of four cells at the cube's bottom, and the same at its top.
         let rows = corners.map(|planes| {
             planes.map(|plane| {
@@ -138,17 +148,17 @@ fn carve_cube(canvas: &mut Canvas, roofs: &[Roof], corners: &Corners, [left, bot
                 lerp(lerp(near_left, near_right, quarters), lerp(far_left, far_right, quarters), part)
             })
         });
-        let roofs = &roofs[footprint_index(left, z)..][..4];
-        let closes_at = f32x4::from_array([0, 1, 2, 3].map(|lane| roofs[lane].closes_at));
-        for y in bottom..bottom + STEP {
+        let ceilings = &ceilings[footprint_index(left, z)..][..4];
+        let closes_at = f32x4::from_array([0, 1, 2, 3].map(|lane| ceilings[lane].closes_at));
+        for y in bottom..bottom + LATTICE_STEP {
             let part = f32x4::splat((y - bottom) as f32 * 0.25);
             let [first, second, cavern] = rows.map(|[lower, upper]| lerp(lower, upper, part));
             let room = ((closes_at - y as f32) * 0.125).fast_min(f32x4::ONE);
-            let in_tunnel = (first * first + second * second).simd_lt(room * (BORE * BORE));
+            let in_tunnel = (first * first + second * second).simd_lt(room * (TUNNEL_THRESHOLD * TUNNEL_THRESHOLD));
             let hollow = (in_tunnel | cavern.simd_gt((f32x4::ONE - room) * 0.3)).to_bitmask();
-            for (lane, roof) in (0..).zip(roofs) {
-                if hollow >> lane & 1 == 1 && y <= roof.highest {
-                    canvas.set(left + lane, y, z, if y <= LAVA_LEVEL { Cell::Lava } else { Cell::Air });
+            for (lane, ceiling) in (0..).zip(ceilings) {
+                if hollow >> lane & 1 == 1 && y <= ceiling.highest {
+                    canvas.set(left + lane, y, z, if y <= LAVA_LEVEL { Material::Lava } else { Material::Air });
                 }
             }
         }

@@ -3,25 +3,25 @@
 use hylith_voxel::SIZE;
 
 use super::biome::Biome;
-use super::canvas::{Canvas, stacks};
-use super::dice::Dice;
-use super::land::{Map, SEA_LEVEL, Site};
-use super::palette::Cell::{self, *};
+use super::canvas::{Canvas, footprint};
+use super::landscape::{SEA_LEVEL, SurfaceMap, SurfacePoint};
+use super::palette::Material::{self, *};
+use super::rng::Rng;
 
 /// The height around which volcanic rock gives way to stone.
-pub(super) const DEEP: i32 = 28;
+pub(super) const VOLCANIC_TOP: i32 = 28;
 
-pub(super) fn lay(canvas: &mut Canvas, map: &Map) {
-    let lowest = stacks().map(|(x, z)| map.site(x, z).height).min().unwrap_or(DEEP);
+pub(super) fn fill_ground(canvas: &mut Canvas, map: &SurfaceMap) {
+    let lowest = footprint().map(|(x, z)| map.point(x, z).height).min().unwrap_or(VOLCANIC_TOP);
     canvas.fill_layers(0, 0, Bedrock);
-    canvas.fill_layers(1, DEEP - 4, Volcanic);
-    canvas.fill_layers(DEEP - 3, lowest, Stone);
-    for (x, z) in stacks() {
-        let site = map.site(x, z);
-        let height = site.height;
-        canvas.fill(x, z, DEEP - 3, DEEP + (site.patch * 4.0) as i32, Volcanic);
+    canvas.fill_layers(1, VOLCANIC_TOP - 4, Volcanic);
+    canvas.fill_layers(VOLCANIC_TOP - 3, lowest, Stone);
+    for (x, z) in footprint() {
+        let point = map.point(x, z);
+        let height = point.height;
+        canvas.fill(x, z, VOLCANIC_TOP - 3, VOLCANIC_TOP + (point.patch * 4.0) as i32, Volcanic);
         canvas.fill(x, z, lowest + 1, height, Stone);
-        if site.biome == Biome::Desert {
+        if point.biome == Biome::Desert {
             for y in (height - 20).max(SEA_LEVEL - 8)..=height {
                 canvas.set(x, y, z, if matches!(y % 12, 2..=4 | 7 | 9 | 10) { RedSandstone } else { Sandstone });
             }
@@ -31,62 +31,63 @@ pub(super) fn lay(canvas: &mut Canvas, map: &Map) {
             canvas.set(x, height, z, top);
         }
         canvas.fill(x, z, height + 1, SEA_LEVEL, Water);
-        if height < SEA_LEVEL && site.warmth + site.patch * 0.06 < -0.48 {
+        if height < SEA_LEVEL && point.warmth + point.patch * 0.06 < -0.48 {
             canvas.set(x, SEA_LEVEL, z, Ice);
         }
     }
 }
 
 /// The top block and the soil below it, unless the rock is bare.
-pub(super) fn surface(map: &Map, x: i32, z: i32) -> Option<(Cell, Cell)> {
-    let site = map.site(x, z);
+pub(super) fn surface(map: &SurfaceMap, x: i32, z: i32) -> Option<(Material, Material)> {
+    let point = map.point(x, z);
     let is_snowy =
-        site.warmth + site.patch * 0.06 < -0.45 || site.height + (site.patch * 12.0) as i32 > SEA_LEVEL + 125;
-    let cover = site.biome.cover();
-    match site.biome {
-        _ if site.height < SEA_LEVEL => Some((bed(site), bed(site))),
+        point.warmth + point.patch * 0.06 < -0.45 || point.height + (point.patch * 12.0) as i32 > SEA_LEVEL + 125;
+    let cover = point.biome.cover();
+    match point.biome {
+        _ if point.height < SEA_LEVEL => Some((bed(point), bed(point))),
         _ if map.is_steep(x, z) => None,
         Biome::Mountains if is_snowy => Some((Snow, Snow)),
-        Biome::Mountains if site.height + (site.patch * 25.0) as i32 > SEA_LEVEL + 92 => None,
-        Biome::Swamp if site.patch < -0.1 && site.height == SEA_LEVEL => Some((Mud, Mud)),
-        Biome::Plains | Biome::Forest | Biome::Savanna if site.height == SEA_LEVEL && site.patch > 0.0 => {
+        Biome::Mountains if point.height + (point.patch * 25.0) as i32 > SEA_LEVEL + 92 => None,
+        Biome::Swamp if point.patch < -0.1 && point.height == SEA_LEVEL => Some((Mud, Mud)),
+        Biome::Plains | Biome::Forest | Biome::Savanna if point.height == SEA_LEVEL && point.patch > 0.0 => {
             Some((Sand, Sand))
         }
-        Biome::Taiga if site.patch > 0.8 => Some((MossyStone, Stone)),
+        Biome::Taiga if point.patch > 0.8 => Some((MossyStone, Stone)),
         _ => Some((cover.top, cover.soil)),
     }
 }
 
 /// What lies under water.
-fn bed(site: &Site) -> Cell {
-    match site.biome {
+fn bed(point: &SurfacePoint) -> Material {
+    match point.biome {
         Biome::Swamp => Mud,
         Biome::Tundra | Biome::Taiga => Gravel,
-        _ if site.height + (site.patch * 8.0) as i32 <= SEA_LEVEL - 16 => Gravel,
-        _ if site.patch > 0.5 && site.height < SEA_LEVEL - 2 => Clay,
+        _ if point.height + (point.patch * 8.0) as i32 <= SEA_LEVEL - 16 => Gravel,
+        _ if point.patch > 0.5 && point.height < SEA_LEVEL - 2 => Clay,
         _ => Sand,
     }
 }
 
 /// Scatters lumps of ore and other rock. Each lies wholly within its column.
-pub(super) fn add_veins(canvas: &mut Canvas, mut dice: Dice) {
-    /// What, in which rock, how many for each column, between which heights, and the greatest radius.
-    const VEINS: [(Cell, Cell, i32, [i32; 2], i32); 9] = [
-        (Basalt, Volcanic, 1, [4, DEEP], 6),
-        (Shale, Stone, 1, [DEEP, 80], 6),
+pub(super) fn add_veins(canvas: &mut Canvas, mut rng: Rng) {
+    /// For each vein: its material, the rock that it replaces, the count for each column, the range of heights, and the
+    /// greatest radius.
+    const VEINS: [(Material, Material, i32, [i32; 2], i32); 9] = [
+        (Basalt, Volcanic, 1, [4, VOLCANIC_TOP], 6),
+        (Shale, Stone, 1, [VOLCANIC_TOP, 80], 6),
         (Marble, Stone, 1, [60, 220], 5),
         (Gravel, Stone, 1, [50, 130], 4),
         (Copper, Stone, 12, [60, 170], 2),
-        (Iron, Stone, 9, [DEEP, 110], 2),
+        (Iron, Stone, 9, [VOLCANIC_TOP, 110], 2),
         (Iron, Stone, 6, [140, 260], 2),
-        (Gold, Stone, 3, [DEEP, 60], 1),
-        (Silver, Volcanic, 3, [3, DEEP], 1),
+        (Gold, Stone, 3, [VOLCANIC_TOP, 60], 1),
+        (Silver, Volcanic, 3, [3, VOLCANIC_TOP], 1),
     ];
     for (cell, rock, count, [low, high], radius) in VEINS {
         for _ in 0..count {
-            let [x, z] = [(); 2].map(|()| dice.between(radius, SIZE - 1 - radius));
-            let y = dice.between(low, high);
-            let [rx, ry, rz] = [radius, (radius + 1) / 2, radius].map(|most| dice.between((most + 1) / 2, most));
+            let [x, z] = [(); 2].map(|()| rng.between(radius, SIZE - 1 - radius));
+            let y = rng.between(low, high);
+            let [rx, ry, rz] = [radius, (radius + 1) / 2, radius].map(|most| rng.between((most + 1) / 2, most));
             let part = |offset: i32, radius: i32| offset * offset * 256 / (radius * radius + radius);
             for dy in -ry..=ry {
                 for dz in -rz..=rz {
@@ -99,18 +100,18 @@ pub(super) fn add_veins(canvas: &mut Canvas, mut dice: Dice) {
     }
 }
 
-pub(super) fn add_plants(canvas: &mut Canvas, map: &Map, mut dice: Dice) {
-    for (x, z) in stacks() {
-        let site = map.site(x, z);
-        let (cover, y) = (site.biome.cover(), site.height);
+pub(super) fn add_plants(canvas: &mut Canvas, map: &SurfaceMap, mut rng: Rng) {
+    for (x, z) in footprint() {
+        let point = map.point(x, z);
+        let (cover, y) = (point.biome.cover(), point.height);
         let is_bank = y == SEA_LEVEL && map.lowest_beside(x, z) < SEA_LEVEL;
-        let (medium, plants): (Cell, &[_]) = match site.biome {
-            _ if (SEA_LEVEL - 14..SEA_LEVEL - 1).contains(&y) && site.patch < -0.15 => (Water, &[(Seaweed, 120)]),
+        let (medium, plants): (Material, &[_]) = match point.biome {
+            _ if (SEA_LEVEL - 14..SEA_LEVEL - 1).contains(&y) && point.patch < -0.15 => (Water, &[(Seaweed, 120)]),
             Biome::Swamp | Biome::Forest | Biome::Plains if is_bank => (Air, &[(Reeds, 250)]),
             _ if canvas.is(x, y, z, cover.top) => (Air, cover.plants),
             _ => continue,
         };
-        if let Some(plant) = dice.pick(plants) {
+        if let Some(plant) = rng.pick(plants) {
             canvas.replace(x, y + 1, z, medium, plant);
         }
     }

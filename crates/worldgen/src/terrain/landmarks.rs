@@ -8,62 +8,67 @@ use bson::{Binary, doc};
 use hylith_voxel::{ChunkPos, SIZE};
 use wide::i32x4;
 
-use super::dice::Dice;
-use super::land::{Land, SEA_LEVEL};
+use super::landscape::{Landscape, SEA_LEVEL};
 use super::noise::Points;
+use super::rng::Rng;
 use super::trees;
 use crate::Holder;
 
-/// The x and z of a landmark's middle within its column, and how far its blocks reach from there.
+/// The x and z of a landmark's middle within its column.
 pub(super) const MIDDLE: i32 = SIZE / 2;
+/// How far a landmark's blocks reach from its middle.
 pub(super) const RADIUS: i32 = 5;
 /// The side, in columns, of the squares that have at most one landmark each.
-const DISTRICT: i32 = 6;
-/// The columns of a district that are tried.
+const DISTRICT_COLUMNS: i32 = 6;
+/// How many columns of a district are tried. The first that is level enough gets the landmark.
 const ATTEMPTS: usize = 5;
 /// The most that the ground under a landmark may rise.
-const UNEVENNESS: i32 = 3;
+const MAX_UNEVENNESS: i32 = 3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum LandmarkKind {
     /// A broken round tower, with one guard.
     Tower,
-    /// A roofless hall, with two.
+    /// A roofless hall, with two guards.
     Hall,
     Camp,
 }
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Landmark {
-    pub(super) kind: Kind,
+    pub(super) kind: LandmarkKind,
     /// The height of the blocks that are walked on.
     pub(super) floor: i32,
-    pub(super) dice: Dice,
+    pub(super) rng: Rng,
 }
 
 /// The landmark of a column, if it has one.
-pub(super) fn find(land: &Land, dice: Dice, pos: ChunkPos) -> Option<Landmark> {
-    let (x, z) = (pos.x.div_euclid(DISTRICT), pos.z.div_euclid(DISTRICT));
-    let mut dice = dice.at(x, z);
-    let mut odd =
-        |district: i32| district.wrapping_mul(DISTRICT).wrapping_add(2 * dice.between(0, DISTRICT / 2 - 1) + 1);
+pub(super) fn find(landscape: &Landscape, rng: Rng, pos: ChunkPos) -> Option<Landmark> {
+    let (x, z) = (pos.x.div_euclid(DISTRICT_COLUMNS), pos.z.div_euclid(DISTRICT_COLUMNS));
+    let mut rng = rng.at(x, z);
+    let mut odd = |district: i32| {
+        district.wrapping_mul(DISTRICT_COLUMNS).wrapping_add(2 * rng.between(0, DISTRICT_COLUMNS / 2 - 1) + 1)
+    };
     let tried = [(); ATTEMPTS].map(|()| ChunkPos::new(odd(x), odd(z)));
-    let turn = tried.iter().position(|&other| other == pos)?;
-    let floor = level(land, pos).filter(|_| tried[..turn].iter().all(|&earlier| level(land, earlier).is_none()))?;
-    let kind = dice.pick(&[(Kind::Tower, 450), (Kind::Hall, 380), (Kind::Camp, 170)])?;
-    Some(Landmark { kind, floor, dice })
+    let attempt = tried.iter().position(|&other| other == pos)?;
+    let floor = level_floor(landscape, pos)?;
+    if tried[..attempt].iter().any(|&earlier| level_floor(landscape, earlier).is_some()) {
+        return None;
+    }
+    let kind = rng.pick(&[(LandmarkKind::Tower, 450), (LandmarkKind::Hall, 380), (LandmarkKind::Camp, 170)])?;
+    Some(Landmark { kind, floor, rng })
 }
 
 /// The mean height of the middle of a column, if that is dry, whole and nearly level.
-fn level(land: &Land, pos: ChunkPos) -> Option<i32> {
+fn level_floor(landscape: &Landscape, pos: ChunkPos) -> Option<i32> {
     let from_middle = |column: i32, offset: i32| i32x4::splat(column.wrapping_mul(SIZE).wrapping_add(MIDDLE + offset));
     let (mut lowest, mut highest) = (i32::MAX, i32::MIN);
     for dz in -RADIUS..=RADIUS {
         for dx in (-RADIUS..=RADIUS).step_by(4) {
             let x = from_middle(pos.x, dx) + i32x4::from_array([0, 1, 2, 3]);
-            for site in land.sites(Points { x, z: from_middle(pos.z, dz) }) {
-                (lowest, highest) = (lowest.min(site.height), highest.max(site.height));
-                if site.height < SEA_LEVEL || site.opening != 0.0 || highest - lowest > UNEVENNESS {
+            for point in landscape.points_at(Points { x, z: from_middle(pos.z, dz) }) {
+                (lowest, highest) = (lowest.min(point.height), highest.max(point.height));
+                if point.height < SEA_LEVEL || point.opening != 0.0 || highest - lowest > MAX_UNEVENNESS {
                     return None;
                 }
             }
@@ -79,15 +84,15 @@ pub(super) fn is_in_clearing(x: i32, z: i32) -> bool {
 
 impl Landmark {
     pub(super) fn entities(&self, pos: ChunkPos) -> Vec<Holder> {
-        let mut dice = self.dice.at(pos.x, pos.z);
-        let places: &[i32] = if self.kind == Kind::Hall { &[-2, 2] } else { &[0] };
+        let mut rng = self.rng.at(pos.x, pos.z);
+        let offsets: &[i32] = if self.kind == LandmarkKind::Hall { &[-2, 2] } else { &[0] };
         let along = |column: i32, offset: i32| f64::from(column) * f64::from(SIZE) + f64::from(MIDDLE + offset) + 0.5;
         let holder = |&dx: &i32| {
-            let random = u128::from(dice.next()) << 64 | u128::from(dice.next());
+            let random = u128::from(rng.next()) << 64 | u128::from(rng.next());
             let uuid = uuid::Builder::from_random_bytes(random.to_be_bytes()).into_uuid();
-            let yaw = f64::from(dice.between(-1, 2)) * std::f64::consts::FRAC_PI_2;
+            let yaw = f64::from(rng.between(-1, 2)) * std::f64::consts::FRAC_PI_2;
             let (id, component, own) = match self.kind {
-                Kind::Camp => ("Camp", "SpawnSuppression", doc! {"SpawnSuppression": "Camp"}),
+                LandmarkKind::Camp => ("Camp", "SpawnSuppression", doc! {"SpawnSuppression": "Camp"}),
                 _ => {
                     let id = super::Terrain::GUARD_MARKER;
                     let marker = doc! {"SpawnMarker": id, "RespawnTime": 0.0, "SpawnCount": 0, "NPCReferences": []};
@@ -106,6 +111,6 @@ impl Landmark {
                 "HiddenFromAdventurePlayer": {},
             }}
         };
-        places.iter().map(holder).collect()
+        offsets.iter().map(holder).collect()
     }
 }

@@ -1,17 +1,17 @@
 //! Hylith's own terrain.
 //!
-//! Stored worlds continue where they end, so every constant and every order of dice in this module is part of
+//! Stored worlds continue where they end, so every constant and every order of random draws in this module is part of
 //! [`Terrain::VERSION`]. A change that moves one block needs a new version beside this one.
 
 mod biome;
 mod canvas;
 mod caves;
-mod dice;
 mod ground;
-mod land;
 mod landmarks;
+mod landscape;
 mod noise;
 mod palette;
+mod rng;
 mod ruins;
 mod spawn;
 mod survey;
@@ -24,12 +24,12 @@ use hylith_content::{Content, InternError};
 use hylith_voxel::{BlockPos, ChunkPos, Column, ColumnEnvironments, EnvironmentId, HEIGHT, SIZE};
 
 use self::biome::Biome;
-use self::canvas::{Canvas, stacks};
+use self::canvas::{Canvas, footprint};
 use self::caves::Caves;
-use self::dice::Dice;
-use self::land::{Land, Map, SEA_LEVEL};
 use self::landmarks::Landmark;
+use self::landscape::{Landscape, SEA_LEVEL, SurfaceMap};
 use self::palette::Palette;
+use self::rng::Rng;
 use crate::{Generator, Holder};
 
 /// Continents with hills, mountains, rivers, biomes, trees, caves, ores, guarded ruins and camps.
@@ -37,13 +37,13 @@ use crate::{Generator, Holder};
 /// One seed gives the same land on every platform, in any order, and in every release that has this version.
 #[derive(Debug)]
 pub struct Terrain {
-    land: Land,
+    landscape: Landscape,
     caves: Caves,
-    veins: Dice,
-    trees: Dice,
-    plants: Dice,
+    veins: Rng,
+    trees: Rng,
+    plants: Rng,
     /// Version 1 has no landmarks.
-    landmarks: Option<Dice>,
+    landmarks: Option<Rng>,
     palette: Palette,
     /// The environment of each biome, in the order of [`Biome::ALL`].
     surface: Vec<EnvironmentId>,
@@ -51,7 +51,7 @@ pub struct Terrain {
     depths: EnvironmentId,
     spawn_point: OnceLock<DVec3>,
     /// Whether the game's server runs this world with its `Void` generator, and so saves empty columns round our land.
-    pub(crate) is_void_to_the_game: bool,
+    pub(crate) is_void_in_vanilla: bool,
 }
 
 impl Terrain {
@@ -72,20 +72,20 @@ impl Terrain {
 
     pub(crate) fn of_version(version: u64, seed: i64, content: &Content) -> Result<Self, InternError> {
         let environment = |name| content.environment_id(name).map_or_else(|| content.intern_environment(name), Ok);
-        let mut dice = Dice::new(seed).fork();
+        let mut rng = Rng::new(seed).fork();
         Ok(Self {
-            land: Land::new(&mut dice),
-            caves: Caves::new(&mut dice),
-            veins: dice.fork(),
-            trees: dice.fork(),
-            plants: dice.fork(),
-            landmarks: (version >= 2).then(|| dice.fork()),
+            landscape: Landscape::new(&mut rng),
+            caves: Caves::new(&mut rng),
+            veins: rng.fork(),
+            trees: rng.fork(),
+            plants: rng.fork(),
+            landmarks: (version >= 2).then(|| rng.fork()),
             palette: Palette::new(content)?,
             surface: Biome::ALL.iter().map(|biome| environment(biome.cover().environment)).collect::<Result<_, _>>()?,
             underground: environment("Env_Zone1_Caves")?,
             depths: environment("Env_Zone1_Caves_Volcanic_T1")?,
             spawn_point: OnceLock::new(),
-            is_void_to_the_game: false,
+            is_void_in_vanilla: false,
         })
     }
 
@@ -96,17 +96,17 @@ impl Terrain {
     }
 
     fn landmark(&self, pos: ChunkPos) -> Option<Landmark> {
-        landmarks::find(&self.land, self.landmarks?, pos)
+        landmarks::find(&self.landscape, self.landmarks?, pos)
     }
 
-    fn environments(&self, map: &Map) -> ColumnEnvironments {
+    fn environments(&self, map: &SurfaceMap) -> ColumnEnvironments {
         let mut environments = ColumnEnvironments::default();
-        for (x, z) in stacks() {
-            let site = map.site(x, z);
+        for (x, z) in footprint() {
+            let point = map.point(x, z);
             environments.push(SIZE - 1, self.depths);
             // The border lies 6 to 13 blocks down, in steps that make neighbouring stacks alike.
-            environments.push((site.height - 5) / 8 * 8 - 1, self.underground);
-            environments.push(HEIGHT - 1, self.surface[site.biome as usize]);
+            environments.push((point.height - 5) / 8 * 8 - 1, self.underground);
+            environments.push(HEIGHT - 1, self.surface[point.biome as usize]);
         }
         environments
     }
@@ -115,21 +115,23 @@ impl Terrain {
 impl Generator for Terrain {
     fn generate(&self, pos: ChunkPos) -> Column {
         let (x, z) = (pos.x.wrapping_mul(SIZE), pos.z.wrapping_mul(SIZE));
-        let map = self.land.map(x, z);
-        let mut canvas = Canvas::new(map.highest().max(SEA_LEVEL) + trees::TALLEST);
-        ground::lay(&mut canvas, &map);
+        let map = self.landscape.map(x, z);
+        let mut canvas = Canvas::new(map.highest().max(SEA_LEVEL) + trees::MAX_HEIGHT);
+        ground::fill_ground(&mut canvas, &map);
         ground::add_veins(&mut canvas, self.veins.at(x, z));
         self.caves.carve(&mut canvas, &map, x, z);
         let landmark = self.landmark(pos);
         trees::plant(&mut canvas, &map, x, z, self.trees, |x, z| landmark.is_some() && landmarks::is_in_clearing(x, z));
         ground::add_plants(&mut canvas, &map, self.plants.at(x, z));
-        landmark.iter().for_each(|landmark| ruins::draw(&mut canvas, &map, landmark));
+        if let Some(landmark) = &landmark {
+            ruins::draw(&mut canvas, &map, landmark);
+        }
 
         let mut column = canvas.finish(&self.palette);
         column.set_environments(self.environments(&map));
         column.set_tints(&std::array::from_fn(|at| {
-            let site = map.site(at as i32 % SIZE, at as i32 / SIZE);
-            biome::tint(site.warmth, site.moisture)
+            let point = map.point(at as i32 % SIZE, at as i32 / SIZE);
+            biome::tint(point.warmth, point.moisture)
         }));
         column
     }
@@ -141,12 +143,11 @@ impl Generator for Terrain {
     /// A column that `Void` made has nothing in it, and one environment from bottom to top. One that players have dug
     /// out still has this terrain's environments, which always differ between the depths and the surface.
     fn replaces(&self, stored: &Column) -> bool {
-        if !self.is_void_to_the_game
-            || !stored.sections().iter().all(|section| section.is_air() && !section.has_fluid())
+        if !self.is_void_in_vanilla || !stored.sections().iter().all(|section| section.is_air() && !section.has_fluid())
         {
             return false;
         }
-        stacks().all(|(x, z)| {
+        footprint().all(|(x, z)| {
             stored.environment(BlockPos::new(x, 0, z)) == stored.environment(BlockPos::new(x, HEIGHT - 1, z))
         })
     }

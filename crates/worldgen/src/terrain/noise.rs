@@ -37,13 +37,13 @@ impl Noise {
 
     #[inline]
     pub(crate) fn at(&self, points: Points) -> f32x4 {
-        self.sum(self.place(points), square) * self.scale
+        self.sum(self.lattice_position(points), noise_2d) * self.scale
     }
 
     /// The noise at points that are moved by `shift`, in blocks.
     #[inline]
     pub(crate) fn warped(&self, points: Points, shift: [f32x4; 2]) -> f32x4 {
-        self.sum(self.shifted(points, shift), square) * self.scale
+        self.sum(self.shifted(points, shift), noise_2d) * self.scale
     }
 
     /// Sharp crests near 1 where the octaves cross zero, falling to 0 between them. Detail gathers on the crests.
@@ -51,7 +51,7 @@ impl Noise {
     pub(crate) fn ridged(&self, points: Points, shift: [f32x4; 2]) -> f32x4 {
         let mut weight = f32x4::ONE;
         let crests = self.sum(self.shifted(points, shift), |seed, u, v| {
-            let crest = (f32x4::ONE - square(seed, u, v).abs() * (2.4 / UNIT)).fast_max(f32x4::ZERO);
+            let crest = (f32x4::ONE - noise_2d(seed, u, v).abs() * (2.4 / UNIT)).fast_max(f32x4::ZERO);
             let value = crest * crest * weight;
             weight = (value * 1.6).fast_min(f32x4::ONE);
             value
@@ -63,8 +63,8 @@ impl Noise {
     #[inline]
     pub(crate) fn at_height(&self, points: Points, y: i32x4) -> f32x4 {
         let mut w = y * i32x4::splat(self.step) + i32x4::splat((self.seed >> 16) as i32);
-        let sum = self.sum(self.place(points), |seed, u, v| {
-            let value = cube(seed, u, v, w);
+        let sum = self.sum(self.lattice_position(points), |seed, u, v| {
+            let value = noise_3d(seed, u, v, w);
             w += w;
             value
         });
@@ -72,14 +72,15 @@ impl Noise {
     }
 
     #[inline]
-    fn place(&self, points: Points) -> (i32x4, i32x4) {
+    fn lattice_position(&self, points: Points) -> (i32x4, i32x4) {
         let step = i32x4::splat(self.step);
         (points.x * step + i32x4::splat(self.seed as i32), points.z * step + i32x4::splat((self.seed >> 32) as i32))
     }
 
     #[inline]
     fn shifted(&self, points: Points, shift: [f32x4; 2]) -> (i32x4, i32x4) {
-        let ((u, v), [du, dv]) = (self.place(points), shift.map(|blocks| (blocks * self.step as f32).fast_trunc_int()));
+        let ((u, v), [du, dv]) =
+            (self.lattice_position(points), shift.map(|blocks| (blocks * self.step as f32).fast_trunc_int()));
         (u + du, v + dv)
     }
 
@@ -103,24 +104,24 @@ const UNIT: f32 = (1 << 29) as f32;
 const CORNERS: [i32; 4] = [0, 1, 1 << 16, 1 << 16 | 1];
 
 #[inline(always)]
-fn square(seed: i32x4, u: i32x4, v: i32x4) -> f32x4 {
+fn noise_2d(seed: i32x4, u: i32x4, v: i32x4) -> f32x4 {
     let (cell, offset) = split(u, v);
     let corner = |step: i32| {
-        let gradient = gradient(spread(cell + pairs(step)) ^ seed);
+        let gradient = gradient(hash_cell(cell + pairs(step)) ^ seed);
         (offset - pairs(step << 14)).dot(gradient).round_float()
     };
     blend([corner(CORNERS[0]), corner(CORNERS[1]), corner(CORNERS[2]), corner(CORNERS[3])], fade(u), fade(v))
 }
 
 #[inline(always)]
-fn cube(seed: i32x4, u: i32x4, v: i32x4, w: i32x4) -> f32x4 {
+fn noise_3d(seed: i32x4, u: i32x4, v: i32x4, w: i32x4) -> f32x4 {
     let (cell, offset) = split(u, v);
     let (level, rise) = split(w, i32x4::ZERO);
     let (across, along) = (fade(u), fade(v));
     let plane = |up: i32| {
-        let (seed, rise) = (spread(level + pairs(up)) * i32x4::splat(0x2c1b_3c6d) + seed, rise - pairs(up << 14));
+        let (seed, rise) = (hash_cell(level + pairs(up)) * i32x4::splat(0x2c1b_3c6d) + seed, rise - pairs(up << 14));
         let corner = |step: i32| {
-            let gradient = gradient(spread(cell + pairs(step)) ^ seed);
+            let gradient = gradient(hash_cell(cell + pairs(step)) ^ seed);
             ((offset - pairs(step << 14)).dot(gradient) + rise.dot(gradient * pairs(0x6a09))).round_float()
         };
         blend([corner(CORNERS[0]), corner(CORNERS[1]), corner(CORNERS[2]), corner(CORNERS[3])], across, along)
@@ -138,11 +139,11 @@ fn split(u: i32x4, v: i32x4) -> (i16x8, i16x8) {
 }
 
 #[inline(always)]
-fn spread(cell: i16x8) -> i32x4 {
+fn hash_cell(cell: i16x8) -> i32x4 {
     cell.dot(pairs(0x5bd1_79b9))
 }
 
-/// Two components that look random, by squaring.
+/// Turns a hash into a pseudo-random gradient of two components, by squaring it.
 #[inline(always)]
 fn gradient(hash: i32x4) -> i16x8 {
     let halves: i16x8 = cast(hash);
@@ -150,11 +151,13 @@ fn gradient(hash: i32x4) -> i16x8 {
     cast::<_, i16x8>(halves.dot(halves | pairs(0x0001_0001))) * pairs(0x7a4d_632b)
 }
 
+/// The same pair of 16-bit halves in every lane.
 #[inline(always)]
 fn pairs(lane: i32) -> i16x8 {
     cast(i32x4::splat(lane))
 }
 
+/// Perlin's fade curve of a position's fraction.
 #[inline(always)]
 fn fade(position: i32x4) -> f32x4 {
     let t = (position & i32x4::splat(0xffff)).round_float() * (1.0 / 65_536.0);

@@ -8,9 +8,9 @@ macro_rules! cells {
         /// What a cell holds while its column is being made.
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
         #[repr(u8)]
-        pub(super) enum Cell { $($cell),* }
+        pub(super) enum Material { $($cell),* }
 
-        /// The block, and the fluid if any, for each [`Cell`].
+        /// The block, and the fluid if any, for each [`Material`].
         const NAMES: &[(&str, &[&str])] = &[$(($block, &[$($fluid)?])),*];
     };
 }
@@ -74,7 +74,7 @@ cells! {
     Torch "Furniture_Crude_Torch",
 }
 
-/// The registry indexes for each [`Cell`].
+/// The registry indexes for each [`Material`].
 #[derive(Debug)]
 pub(super) struct Palette {
     pub(super) blocks: Vec<BlockId>,

@@ -1,38 +1,39 @@
 //! The blocks of ruins and camps.
 
 use super::canvas::Canvas;
-use super::dice::Dice;
-use super::land::Map;
-use super::landmarks::{Kind, Landmark, MIDDLE, RADIUS};
-use super::palette::Cell::{self, *};
+use super::landmarks::{Landmark, LandmarkKind, MIDDLE, RADIUS};
+use super::landscape::SurfaceMap;
+use super::palette::Material::{self, *};
+use super::rng::Rng;
 
-const MASONRY: [(Cell, i32); 3] = [(Brick, 550), (MossyStone, 250), (Cobble, 200)];
+/// The blocks of walls, with their chances in thousandths.
+const MASONRY: [(Material, i32); 3] = [(Brick, 550), (MossyStone, 250), (Cobble, 200)];
 
-/// One stack of a landmark. Its x and z are from the landmark's middle.
-struct Stack<'a> {
+/// The vertical stack of blocks at one x and z of a landmark, measured from its middle.
+struct LandmarkStack<'a> {
     canvas: &'a mut Canvas,
-    dice: Dice,
+    rng: Rng,
     x: i32,
     z: i32,
     ground: i32,
     floor: i32,
 }
 
-pub(super) fn draw(canvas: &mut Canvas, map: &Map, landmark: &Landmark) {
+pub(super) fn draw(canvas: &mut Canvas, map: &SurfaceMap, landmark: &Landmark) {
     // Walls stand highest on one side, and have fallen on the other.
-    let lean = landmark.dice.at(0, i32::MAX).between(0, 1) * 2 - 1;
+    let lean = landmark.rng.at(0, i32::MAX).between(0, 1) * 2 - 1;
     for (x, z) in (-RADIUS..=RADIUS).flat_map(|z| (-RADIUS..=RADIUS).map(move |x| (x, z))) {
-        let (ground, dice) = (map.site(MIDDLE + x, MIDDLE + z).height, landmark.dice.at(x, z));
-        let mut stack = Stack { canvas, dice, x, z, ground, floor: landmark.floor };
+        let (ground, rng) = (map.point(MIDDLE + x, MIDDLE + z).height, landmark.rng.at(x, z));
+        let mut stack = LandmarkStack { canvas, rng, x, z, ground, floor: landmark.floor };
         match landmark.kind {
-            Kind::Tower => stack.tower(lean),
-            Kind::Hall => stack.hall(lean),
-            Kind::Camp => stack.camp(),
+            LandmarkKind::Tower => stack.tower(lean),
+            LandmarkKind::Hall => stack.hall(lean),
+            LandmarkKind::Camp => stack.camp(),
         }
     }
 }
 
-impl Stack<'_> {
+impl LandmarkStack<'_> {
     fn tower(&mut self, lean: i32) {
         match self.x * self.x + self.z * self.z {
             ..=12 => self.pave_with_stone(),
@@ -57,7 +58,7 @@ impl Stack<'_> {
         if x + z > 8 {
             return;
         }
-        let ground = if x.max(z) <= 1 { Cobble } else { self.dice.pick(&[(Gravel, 250)]).unwrap_or(DryDirt) };
+        let ground = if x.max(z) <= 1 { Cobble } else { self.rng.pick(&[(Gravel, 250)]).unwrap_or(DryDirt) };
         self.pave(ground);
         match (x, z) {
             (0, 0) => self.put(1, Torch),
@@ -68,37 +69,37 @@ impl Stack<'_> {
         }
     }
 
-    fn wall(&mut self, about: i32) {
+    fn wall(&mut self, mean_height: i32) {
         self.pave(Cobble);
-        let height = about + self.dice.between(-1, 1);
+        let height = mean_height + self.rng.between(-1, 1);
         for up in 1..=height {
-            let stone = self.dice.pick(&MASONRY).unwrap_or(Brick);
+            let stone = self.rng.pick(&MASONRY).unwrap_or(Brick);
             self.put(up, stone);
         }
-        if let Some(cap) = self.dice.pick(&[(HalfBrick, 350)]) {
+        if let Some(cap) = self.rng.pick(&[(HalfBrick, 350)]) {
             self.put(height.max(0) + 1, cap);
         }
     }
 
     fn rubble(&mut self) {
-        if let Some(stone) = self.dice.pick(&[(MossyStone, 50), (HalfBrick, 50)]) {
+        if let Some(stone) = self.rng.pick(&[(MossyStone, 50), (HalfBrick, 50)]) {
             self.put(self.ground + 1 - self.floor, stone);
         }
     }
 
     fn pave_with_stone(&mut self) {
-        let stone = self.dice.pick(&[(Cobble, 450), (MossyStone, 300), (Gravel, 100)]).unwrap_or(Brick);
+        let stone = self.rng.pick(&[(Cobble, 450), (MossyStone, 300), (Gravel, 100)]).unwrap_or(Brick);
         self.pave(stone);
     }
 
     /// Levels the ground, up or down, and takes its plant away.
-    fn pave(&mut self, cell: Cell) {
+    fn pave(&mut self, cell: Material) {
         let (x, z) = (MIDDLE + self.x, MIDDLE + self.z);
         self.canvas.fill(x, z, self.ground.min(self.floor), self.floor, cell);
         self.canvas.fill(x, z, self.floor + 1, self.ground + 1, Air);
     }
 
-    fn put(&mut self, above_floor: i32, cell: Cell) {
+    fn put(&mut self, above_floor: i32, cell: Material) {
         self.canvas.set(MIDDLE + self.x, self.floor + above_floor, MIDDLE + self.z, cell);
     }
 }

@@ -11,17 +11,17 @@ use hylith_packs::{Diagnostic, Field, Value};
 
 use super::motion::{self, capped};
 use super::scope::Scope;
-use crate::read::context::{Context, Figure};
+use crate::read::context::{Context, ModelInfo};
 use crate::{Origin, Role, Temper, Unusable, limits};
 use hylith_content::reading::AssetKind;
 use hylith_content::reading::ReferenceStatus;
 use hylith_packs::expression::Parameters;
 
 /// How far a role without the parameter `ViewRange` sees.
-const VIEW_RANGE: f64 = 12.0;
+const DEFAULT_VIEW_RANGE: f64 = 12.0;
 
-/// What the keys of a role are read against.
-pub(super) struct Setting<'a> {
+/// What the decoder of a role's keys needs to know.
+pub(super) struct RoleContext<'a> {
     pub(super) scope: &'a Scope<'a>,
     pub(super) context: &'a Context,
     /// Tells whether a role file has an id.
@@ -30,23 +30,23 @@ pub(super) struct Setting<'a> {
     pub(super) is_template: bool,
 }
 
-pub(super) fn body(keys: &mut Keys<'_>, setting: &Setting<'_>) -> Option<Role> {
-    let &Setting { scope, context, is_template, .. } = setting;
+pub(super) fn body(keys: &mut Keys<'_>, role_context: &RoleContext<'_>) -> Option<Role> {
+    let &RoleContext { scope, context, is_template, .. } = role_context;
     keys.allow_others();
-    let model = non_empty_string().then(|field, id| if is_template { None } else { figure(field, &id, context) });
-    let figure = keys.required("Appearance", scope.computed(model), "the model, which gives its size");
+    let model = non_empty_string().then(|field, id| if is_template { None } else { model_info(field, &id, context) });
+    let model_info = keys.required("Appearance", scope.computed(model), "the model, which gives its size");
     let health =
         keys.required("MaxHealth", scope.computed(at_least(1.0, i32::MAX.into())), "its health when it is new");
     let name_key = keys.required("NameTranslationKey", scope.computed(string()), "the translation key of its name");
     let controllers = non_empty_list(object(|keys| motion::controller(keys, scope)));
     let controllers = keys.required("MotionControllerList", controllers, r#"how it moves, as in [{"Type": "Walk"}]"#);
-    let mut switch = |key, default, meaning| keys.or(key, scope.computed(boolean()), default, meaning);
-    let breathes_air = switch("BreathesInAir", true, "whether it can breathe air");
-    let breathes_water = switch("BreathesInWater", false, "whether it can breathe water");
-    let is_invulnerable = switch("Invulnerable", false, "whether nothing harms it");
+    let mut read_flag = |key, default, meaning| keys.or(key, scope.computed(boolean()), default, meaning);
+    let breathes_air = read_flag("BreathesInAir", true, "whether it can breathe air");
+    let breathes_water = read_flag("BreathesInWater", false, "whether it can breathe water");
+    let is_invulnerable = read_flag("Invulnerable", false, "whether nothing harms it");
     let flock_roles_are_random =
-        switch("FlockSpawnTypesRandom", false, "whether `FlockSpawnTypes` are drawn at random");
-    let can_lead = switch("FlockCanLead", false, "whether it takes over a flock that loses its leader");
+        read_flag("FlockSpawnTypesRandom", false, "whether `FlockSpawnTypes` are drawn at random");
+    let can_lead = read_flag("FlockCanLead", false, "whether it takes over a flock that loses its leader");
     let mut time =
         |key, default, meaning| Duration::from_secs_f64(keys.or(key, scope.computed(seconds()), default, meaning));
     let despawn_time = time("DespawnAnimationTime", 0.8, "the seconds for which its `Despawn` animation plays");
@@ -63,8 +63,8 @@ pub(super) fn body(keys: &mut Keys<'_>, setting: &Setting<'_>) -> Option<Role> {
     let busy_states =
         keys.optional("BusyStates", scope.computed(list(string())), "the states in which it never despawns");
     let flock_roles =
-        keys.optional("FlockSpawnTypes", roles(setting), "the roles of the others in a flock that it leads");
-    keys.optional("FlockAllowedNPC", roles(setting), "the roles that may join its flock");
+        keys.optional("FlockSpawnTypes", roles(role_context), "the roles of the others in a flock that it leads");
+    keys.optional("FlockAllowedNPC", roles(role_context), "the roles that may join its flock");
     let first = keys.optional("InitialMotionController", scope.computed(string()), "the `Type` that it starts with");
     let attitude =
         keys.optional("DefaultPlayerAttitude", scope.computed(attitude()), "`Hostile` makes it chase players");
@@ -72,7 +72,7 @@ pub(super) fn body(keys: &mut Keys<'_>, setting: &Setting<'_>) -> Option<Role> {
     let view_range =
         view_range.and_then(|range| capped(limits::VIEW_RANGE).read(keys.at("ViewRange").with_value(range)));
 
-    let (figure, mut controllers) = (figure?, controllers?);
+    let (model_info, mut controllers) = (model_info?, controllers?);
     let types = keys.at("MotionControllerList").value().and_then(Value::as_array).unwrap_or_default();
     let initial = types.iter().position(|own| own.get("Type").and_then(Value::as_str) == first.as_deref());
     if let Some(first) = first.filter(|first| initial.is_none() && !first.is_empty()) {
@@ -83,10 +83,10 @@ pub(super) fn body(keys: &mut Keys<'_>, setting: &Setting<'_>) -> Option<Role> {
     Some(Role {
         name: scope.role.to_owned(),
         origin: Origin::default(),
-        model: figure.name.clone(),
-        hitbox: figure.hitbox,
-        eye_height: figure.eye_height,
-        scale: figure.scale,
+        model: model_info.name.clone(),
+        hitbox: model_info.hitbox,
+        eye_height: model_info.eye_height,
+        scale: model_info.scale,
         max_health: health? as f32,
         name_key: name_key?,
         controllers: controllers.into_iter().flatten().collect(),
@@ -98,7 +98,7 @@ pub(super) fn body(keys: &mut Keys<'_>, setting: &Setting<'_>) -> Option<Role> {
         flock_roles: flock_roles.unwrap_or_default(),
         flock_roles_are_random,
         can_lead,
-        despawn_time: if figure.animates_despawn { despawn_time } else { Duration::ZERO },
+        despawn_time: if model_info.animates_despawn { despawn_time } else { Duration::ZERO },
         spawn_lock_time,
         attack,
         attack_distance: scope.value("AttackDistance").and_then(Value::as_f64).map(|reach| reach.clamp(0.0, 8.0)),
@@ -106,12 +106,13 @@ pub(super) fn body(keys: &mut Keys<'_>, setting: &Setting<'_>) -> Option<Role> {
         death_time,
         temper: Temper {
             is_hostile: attitude.is_some_and(|attitude| attitude.eq_ignore_ascii_case("Hostile")),
-            view_range: view_range.unwrap_or(VIEW_RANGE),
+            view_range: view_range.unwrap_or(DEFAULT_VIEW_RANGE),
         },
     })
 }
 
 fn attitude() -> impl Form<Value = String> {
+    /// The game's attitudes.
     const KNOWN: [&str; 5] = ["Ignore", "Hostile", "Neutral", "Friendly", "Revered"];
     string().then(|field, attitude| {
         if !KNOWN.iter().any(|known| known.eq_ignore_ascii_case(&attitude)) {
@@ -124,26 +125,30 @@ fn attitude() -> impl Form<Value = String> {
     })
 }
 
-fn roles<'a>(setting: &'a Setting<'_>) -> impl Form<Value = Vec<String>> + 'a {
+fn roles<'a>(role_context: &'a RoleContext<'_>) -> impl Form<Value = Vec<String>> + 'a {
     let role = string().then(|field, id| {
-        if !setting.is_template && !id.is_empty() {
-            setting.context.mention_wanted(AssetKind::ROLE, field.value(), (setting.has_role)(&id));
+        if !role_context.is_template && !id.is_empty() {
+            role_context.context.record_optional_reference(
+                AssetKind::ROLE,
+                field.value(),
+                (role_context.has_role)(&id),
+            );
         }
         Some(id)
     });
-    setting.scope.computed(list(role)).then(|_, ids| Some(ids.into_iter().filter(|id| !id.is_empty()).collect()))
+    role_context.scope.computed(list(role)).then(|_, ids| Some(ids.into_iter().filter(|id| !id.is_empty()).collect()))
 }
 
-fn figure(field: Field<'_>, id: &str, context: &Context) -> Option<Arc<Figure>> {
+fn model_info(field: Field<'_>, id: &str, context: &Context) -> Option<Arc<ModelInfo>> {
     let absent = |id: &str| {
         Diagnostic::error("missing-reference", format!("no pack has the model `{id}`"))
             .about_absent(AssetKind::MODEL.name, id)
             .with_help(context.missing_asset_help)
     };
     let finding = match context.models.get(id) {
-        Ok(figure) => {
-            context.mention(AssetKind::MODEL, field.value(), ReferenceStatus::Found);
-            return sized(field, figure);
+        Ok(model_info) => {
+            context.record_reference(AssetKind::MODEL, field.value(), ReferenceStatus::Found);
+            return check_size(field, model_info);
         }
         Err(Unusable::NotAtHand { id: parent, .. }) => {
             let mut finding = absent(&parent);
@@ -153,7 +158,7 @@ fn figure(field: Field<'_>, id: &str, context: &Context) -> Option<Arc<Figure>> 
         }
         Err(Unusable::Broken(reason)) => {
             let finding = Diagnostic::error("broken-reference", format!("the model `{id}` is broken: {reason}"));
-            finding.with_help("put that mistake right")
+            finding.with_help("fix that mistake")
         }
         Err(_) => absent(id),
     };
@@ -161,15 +166,15 @@ fn figure(field: Field<'_>, id: &str, context: &Context) -> Option<Arc<Figure>> 
     None
 }
 
-fn sized(field: Field<'_>, figure: &Arc<Figure>) -> Option<Arc<Figure>> {
-    let corner = figure.hitbox.min.abs().max(figure.hitbox.max.abs()).max_element();
-    if corner.max(figure.eye_height.abs()) * figure.scale[1] > limits::NPC_REACH {
+fn check_size(field: Field<'_>, model_info: &Arc<ModelInfo>) -> Option<Arc<ModelInfo>> {
+    let corner = model_info.hitbox.min.abs().max(model_info.hitbox.max.abs()).max_element();
+    if corner.max(model_info.eye_height.abs()) * model_info.scale[1] > limits::NPC_REACH {
         let reason = format!("names a model that reaches beyond Hylith's limit of {} blocks", limits::NPC_REACH);
         return reject(field, "limit", &reason, "lower its `HitBox`, `EyeHeight` or `MaxScale`");
     }
-    if figure.scale[0] < limits::LEAST_SCALE {
-        let reason = format!("names a model whose scale is below Hylith's limit of {}", limits::LEAST_SCALE);
+    if model_info.scale[0] < limits::MIN_SCALE {
+        let reason = format!("names a model whose scale is below Hylith's limit of {}", limits::MIN_SCALE);
         return reject(field, "limit", &reason, "raise its `MinScale`");
     }
-    Some(Arc::clone(figure))
+    Some(Arc::clone(model_info))
 }

@@ -8,29 +8,33 @@ use serde_json::json;
 
 use hylith_packs::expression::{ScalarType, ValueType};
 
-const TYPES: &[(&str, Class)] = &[
-    ("Generic", Class::Generic),
-    ("Abstract", Class::Abstract),
-    ("Variant", Class::Variant),
-    ("Component", Class::Component),
+/// The values of a role file's `Type`.
+const TYPES: &[(&str, RoleType)] = &[
+    ("Generic", RoleType::Generic),
+    ("Abstract", RoleType::Abstract),
+    ("Variant", RoleType::Variant),
+    ("Component", RoleType::Component),
 ];
+/// The values of a parameter's `TypeHint`.
 const HINTS: &[(&str, ScalarType)] =
     &[("String", ScalarType::String), ("Number", ScalarType::Number), ("Boolean", ScalarType::Boolean)];
 
-/// The key of `Parameters` that is no parameter: a bare array of the names by which a component knows its user's states.
+/// A key of `Parameters` that is not a parameter. It holds a bare array of the state names that a component takes from
+/// the role that uses it.
 const IMPORT_STATES: &str = "_ImportStates";
 
 /// A file's `Type`.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Class {
+pub(super) enum RoleType {
     Generic,
     Abstract,
     Variant,
     Component,
 }
 
+/// The part of a role file that is read before variants are resolved.
 pub(super) struct Header {
-    pub(super) class: Class,
+    pub(super) role_type: RoleType,
     pub(super) parameters: BTreeMap<String, Parameter>,
     /// See [`inherited_size`].
     pub(super) inherited_size: u64,
@@ -44,7 +48,8 @@ pub(super) struct Parameter {
 
 pub(super) fn header(keys: &mut Keys<'_>) -> Option<Header> {
     keys.allow_others();
-    let class = keys.required("Type", choice(TYPES), "`Generic`, `Variant`, `Abstract` for a template, or `Component`");
+    let role_type =
+        keys.required("Type", choice(TYPES), "`Generic`, `Variant`, `Abstract` for a template, or `Component`");
     let parameters = custom(
         |field| Some(parameters(field)),
         || {
@@ -59,16 +64,17 @@ pub(super) fn header(keys: &mut Keys<'_>) -> Option<Header> {
     let reference = keys.optional("Reference", non_empty_string(), "the role or template that a `Variant` builds on");
     let modify = custom(|field| field.value().map(|_| field.entries().len()), || json!({"type": "object"}));
     keys.optional("Modify", modify, "the values that a `Variant` gives to the parameters of its `Reference`");
-    if class == Some(Class::Variant) && reference.is_none() && !keys.at("Reference").is_present() {
+    if role_type == Some(RoleType::Variant) && reference.is_none() && !keys.at("Reference").is_present() {
         let inherits = keys.at("Parent").is_present();
         let help = if inherits { "roles have no `Parent`: rename that key" } else { "name the role that it builds on" };
         keys.report_missing("Reference", help);
     }
-    Some(Header { class: class?, parameters: parameters.unwrap_or_default(), inherited_size: 0 })
+    Some(Header { role_type: role_type?, parameters: parameters.unwrap_or_default(), inherited_size: 0 })
 }
 
 /// How many bytes of a role file are read again for each variant that builds on it.
 pub(super) fn inherited_size(file: &Value) -> u64 {
+    /// The keys that are not read again for a variant.
     const NOT_READ: [&str; 3] = ["Instructions", "InteractionInstruction", "StateTransitions"];
     let members = file.as_object().unwrap_or_default().iter();
     let read = members.filter(|(key, _)| !NOT_READ.contains(&key.as_str().unwrap_or_default()));

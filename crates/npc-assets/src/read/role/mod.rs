@@ -9,16 +9,16 @@ mod scope;
 use hylith_packs::form::{Form, object};
 use std::sync::Arc;
 
-use body::Setting;
-use file::{Class, Header};
+use body::RoleContext;
+use file::{Header, RoleType};
 use hylith_content::Attack;
 use hylith_packs::{Asset, Diagnostic, Diagnostics, Field, Severity, Value};
 use rustc_hash::FxHashSet;
 use scope::Scope;
 use serde_json::json;
 
-use super::context::{Context, Remarks};
-use super::tables::{self, Reader};
+use super::context::{Context, OriginNotes};
+use super::tables::{self, PackReader};
 use hylith_content::reading::AssetKind;
 use hylith_content::reading::{self, ReferenceStatus};
 
@@ -30,7 +30,7 @@ type Outcome<T> = Result<Arc<T>, Unusable>;
 /// Every role file by id, with only its header decoded.
 type Files = Table<Asset<Header>>;
 
-pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<Role> {
+pub(super) fn load(reader: &mut PackReader<'_>, context: &Context) -> Table<Role> {
     let asset_type = AssetKind::ROLE.asset_type().without_parents().lenient().skipping('!');
     let assets = reader.packs.load(&asset_type, &mut reader.diagnostics, |_, json| {
         let value = json.value()?;
@@ -46,7 +46,10 @@ pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<Role> {
     let unusable: Vec<_> =
         assets.left_out().iter().rev().map(|left| reading::unusable_entry(AssetKind::ROLE, left)).collect();
     let usable = assets.into_assets().filter(|asset| {
-        let test = asset.json.get("TestType").filter(|_| Some(asset.file.pack().id()) != base_game);
+        if Some(asset.file.pack().id()) == base_game {
+            return true;
+        }
+        let test = asset.json.get("TestType");
         if let Some(test) = test {
             let finding = Diagnostic::note("skipped-role", "a mod's role with a `TestType` is not loaded");
             reader.diagnostics.push(finding.at(test.span()).with_help("remove the key to use the role"));
@@ -58,7 +61,7 @@ pub(super) fn load(reader: &mut Reader<'_>, context: &Context) -> Table<Role> {
         let file = file.as_ref().map_err(Clone::clone)?;
         let mut resolver = Resolver { files: &files, context, broken: &broken, findings: Diagnostics::new() };
         let outcome = resolver.role(file);
-        if context.is_checking && file.value.class != Class::Variant {
+        if context.is_checking && file.value.role_type != RoleType::Variant {
             resolver.examine_behaviour(file);
         }
         if !is_test_role(&file.json) {
@@ -76,11 +79,12 @@ fn is_test_role(json: &Value) -> bool {
 
 /// The schema of a role file of any type.
 pub(crate) fn schema(context: &Context) -> serde_json::Value {
-    let header = Header { class: Class::Generic, parameters: Default::default(), inherited_size: 0 };
-    let setting = Setting { scope: &Scope::new("", &header), context, has_role: &|_| false, is_template: true };
+    let header = Header { role_type: RoleType::Generic, parameters: Default::default(), inherited_size: 0 };
+    let role_context =
+        RoleContext { scope: &Scope::new("", &header), context, has_role: &|_| false, is_template: true };
     let mut schema = object(file::header).schema();
     schema["if"] = json!({"properties": {"Type": {"enum": ["Generic", "Abstract"]}}});
-    schema["then"] = object(|keys| body::body(keys, &setting)).schema();
+    schema["then"] = object(|keys| body::body(keys, &role_context)).schema();
     schema
 }
 
@@ -94,14 +98,14 @@ struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     fn role(&mut self, top: &'a Asset<Header>) -> Outcome<Role> {
-        match top.value.class {
-            Class::Component => return Err(Unusable::Template),
-            Class::Abstract => return self.template(top),
-            Class::Generic | Class::Variant => {}
+        match top.value.role_type {
+            RoleType::Component => return Err(Unusable::Template),
+            RoleType::Abstract => return self.template(top),
+            RoleType::Generic | RoleType::Variant => {}
         }
         let mut chain = vec![top];
         let (mut file, mut scope) = (top, Scope::new(top.id(), &top.value));
-        while file.value.class == Class::Variant {
+        while file.value.role_type == RoleType::Variant {
             (file, scope) = self.referenced(file, &scope, &chain)?;
             chain.push(file);
         }
@@ -110,11 +114,12 @@ impl<'a> Resolver<'a> {
         role.attack = chain.iter().find_map(own_attack).or(role.attack);
         let inherited = chain[1..].iter().flat_map(|file| &file.findings);
         let differences = inherited.chain(&self.findings).filter_map(tables::difference).collect();
-        role.origin = tables::origin(top, Remarks { differences, ..Remarks::default() }, self.broken);
+        role.origin = tables::origin(top, OriginNotes { differences, ..OriginNotes::default() }, self.broken);
         Ok(Arc::new(role))
     }
 
-    /// A template's defaults may be blanks for its variants to fill, so only the form of its keys can be wrong.
+    /// Checks a template. Its defaults may be dummy values that its variants replace, so ranges and limits are not
+    /// reported.
     fn template(&mut self, file: &Asset<Header>) -> Outcome<Role> {
         self.body(file, &Scope::new(file.id(), &file.value), true);
         let findings = std::mem::take(&mut self.findings).into_iter();
@@ -124,8 +129,8 @@ impl<'a> Resolver<'a> {
 
     fn body(&mut self, file: &Asset<Header>, scope: &Scope<'_>, is_template: bool) -> Option<Role> {
         let has_role = |id: &str| self.files.index().find(id).is_some();
-        let setting = Setting { scope, context: self.context, has_role: &has_role, is_template };
-        file.json.read(&mut self.findings, |field| object(|keys| body::body(keys, &setting)).read(field))
+        let role_context = RoleContext { scope, context: self.context, has_role: &has_role, is_template };
+        file.json.read(&mut self.findings, |field| object(|keys| body::body(keys, &role_context)).read(field))
     }
 
     /// The file that a variant refers to, and the values that its parameters get.
@@ -140,9 +145,10 @@ impl<'a> Resolver<'a> {
             let reference = field.get("Reference");
             let id = reference.str()?;
             let target = files.get(id);
-            let header = target.as_ref().ok().map(|file| &file.value).filter(|file| file.class != Class::Component);
+            let header =
+                target.as_ref().ok().map(|file| &file.value).filter(|file| file.role_type != RoleType::Component);
             let modified = scope.modify(field.get("Modify"), id, header);
-            stray_keys(field);
+            warn_of_ignored_keys(field);
             let finding = match target {
                 Err(Unusable::Missing) => {
                     Diagnostic::error("missing-reference", format!("no pack has the role `{id}`"))
@@ -150,7 +156,7 @@ impl<'a> Resolver<'a> {
                         .with_help(context.missing_asset_help)
                 }
                 Err(broken) => return Some(Err(broken)),
-                Ok(file) if file.value.class == Class::Component => {
+                Ok(file) if file.value.role_type == RoleType::Component => {
                     Diagnostic::error("unusable-role", format!("`{id}` is a component, and no role"))
                         .with_help("name a `Generic`, `Abstract` or `Variant` role")
                 }
@@ -165,7 +171,7 @@ impl<'a> Resolver<'a> {
                 .with_help("refer to the template itself"),
                 Ok(file) => match context.inherited.spend(file.value.inherited_size, "roles and flocks") {
                     Ok(()) => {
-                        context.mention(AssetKind::ROLE, reference.value(), ReferenceStatus::Found);
+                        context.record_reference(AssetKind::ROLE, reference.value(), ReferenceStatus::Found);
                         return Some(Ok((&**file, Scope { role: scope.role, file: &file.value, modified })));
                     }
                     Err(finding) => *finding,
@@ -181,12 +187,14 @@ impl<'a> Resolver<'a> {
         let scope = Scope::new(file.id(), &file.value);
         file.json.read(&mut self.findings, |field| {
             let members = field.entries().filter(|&(key, _)| key != "Parameters");
-            members.for_each(|(_, member)| behaviour::examine(member, &scope, self.files, self.context));
+            for (_, member) in members {
+                behaviour::examine(member, &scope, self.files, self.context);
+            }
             Some(())
         });
     }
 
-    /// What the errors so far make of the role. A plain mistake counts before something that is only absent.
+    /// Why the role is unusable, from the errors so far. A real mistake takes precedence over a missing asset.
     fn failure(&self) -> Unusable {
         let errors = self.findings.iter().filter(|finding| finding.severity == Severity::Error);
         let cause = errors.min_by_key(|finding| finding.absent.is_some());
@@ -195,7 +203,8 @@ impl<'a> Resolver<'a> {
 }
 
 /// Warns of a role's own keys in a variant, where they do nothing.
-fn stray_keys(variant: Field<'_>) {
+fn warn_of_ignored_keys(variant: Field<'_>) {
+    /// The keys that authors most often put into a variant by mistake.
     const KEYS: [&str; 6] = [
         "Appearance",
         "MaxHealth",

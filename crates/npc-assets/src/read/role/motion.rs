@@ -7,6 +7,7 @@ use serde_json::json;
 use super::scope::Scope;
 use crate::{Dive, Fly, MotionController, Walk, limits};
 
+/// The game's own types of motion controller.
 const TYPES: [&str; 3] = ["Walk", "Fly", "Dive"];
 
 /// One entry of `MotionControllerList`. The inner `None` is for a type that a plugin defines.

@@ -8,13 +8,13 @@ use super::file::{Header, type_of};
 use hylith_packs::expression::{Expression, Parameters};
 
 /// The keys of `Modify` that name no parameter.
-const SPECIAL: [&str; 4] = ["_ExportStates", "_InterfaceParameters", "_CombatConfig", "_InteractionVars"];
+const NON_PARAMETER_KEYS: [&str; 4] = ["_ExportStates", "_InterfaceParameters", "_CombatConfig", "_InteractionVars"];
 
 pub(super) struct Scope<'a> {
     /// The role being resolved, which seeds its random numbers.
     pub(super) role: &'a str,
     pub(super) file: &'a Header,
-    /// What the variant above has put in place of the file's own values, sorted by name.
+    /// The parameters that the referring variant has overridden, sorted by name.
     pub(super) modified: Vec<(&'a str, Value)>,
 }
 
@@ -28,7 +28,7 @@ impl<'a> Scope<'a> {
         Computed(self, inner)
     }
 
-    /// What a field comes to, unless its expression is wrong.
+    /// The value of a field, after evaluating it if it is an expression. Returns `None` if that fails.
     pub(super) fn evaluate(&self, field: Field<'_>) -> Option<Value> {
         let value = field.value()?;
         if value.get("Compute").is_none() {
@@ -44,25 +44,27 @@ impl<'a> Scope<'a> {
         result.map_err(|finding| field.report(*finding)).ok()
     }
 
-    /// The values that a `Modify` gives to the parameters of `target`, whose id is `id`. Without the target, its
-    /// expressions are only tried.
+    /// The values that a `Modify` gives to the parameters of `target`, whose id is `id`. If the target is missing, the
+    /// expressions are still checked.
     pub(super) fn modify<'t>(&self, modify: Field<'_>, id: &str, target: Option<&'t Header>) -> Vec<(&'t str, Value)> {
         let names = modify.value().and_then(Value::as_object).unwrap_or_default().iter().map(|(name, _)| name);
         let change = |(key, (name, field)): (&Value, (&str, Field<'_>))| {
-            if SPECIAL.contains(&name) {
+            if NON_PARAMETER_KEYS.contains(&name) {
                 return None;
             }
             let value = self.evaluate(field);
             let parameters = &target?.parameters;
             let Some((name, parameter)) = parameters.get_key_value(name).filter(|(_, found)| !found.is_private) else {
-                let open = parameters.iter().filter(|(_, found)| !found.is_private).map(|(name, _)| name.as_str());
-                let (state, help) = match parameters.contains_key(name) {
-                    true => ("keeps private", format!("remove the line, or `Private` in `{id}`")),
-                    false => ("does not declare", format!("`Modify` sets parameters, not keys: declare it in `{id}`")),
+                let public_names =
+                    parameters.iter().filter(|(_, found)| !found.is_private).map(|(name, _)| name.as_str());
+                let (state, help) = if parameters.contains_key(name) {
+                    ("keeps private", format!("remove the line, or `Private` in `{id}`"))
+                } else {
+                    ("does not declare", format!("`Modify` sets parameters, not keys: declare it in `{id}`"))
                 };
-                let message = format!("`{}` modifies `{name}`, which `{id}` {state}", owner(key));
+                let message = format!("`{}` modifies `{name}`, which `{id}` {state}", file_id(key));
                 let finding = Diagnostic::error("unknown-parameter", message).at(key.span());
-                field.report(finding.with_help(help).with_suggestion(name, open));
+                field.report(finding.with_help(help).with_suggestion(name, public_names));
                 return None;
             };
             if !field.is_present() {
@@ -87,7 +89,7 @@ impl<'a> Scope<'a> {
 }
 
 /// The id of the file in which a value stands.
-fn owner(value: &Value) -> &str {
+fn file_id(value: &Value) -> &str {
     let name = value.span().source().name().rsplit('/').next().unwrap_or_default();
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
@@ -95,7 +97,7 @@ fn owner(value: &Value) -> &str {
 impl Parameters for Scope<'_> {
     fn value(&self, name: &str) -> Option<&Value> {
         match self.modified.binary_search_by_key(&name, |&(name, _)| name) {
-            Ok(place) => Some(&self.modified[place].1),
+            Ok(position) => Some(&self.modified[position].1),
             Err(_) => Some(&self.file.parameters.get(name)?.value),
         }
     }

@@ -8,11 +8,11 @@ use hylith_server::Server;
 use hylith_world::{Entities, GameClock};
 
 use super::reading::find;
-use super::{Asker, Desk, Editor};
-use crate::kinds::{Kind, id_of};
-use crate::refusal::{Outcome, because};
+use super::{EditorService, EditorSession, Requester};
+use crate::error::{RequestResult, error_text};
+use crate::kinds::{EditorAssetType, id_of};
 
-/// What its user's player has been told to show.
+/// The overrides of time and weather that were sent to the game client of the editor's user.
 #[derive(Default)]
 pub(super) struct Preview {
     has_time: bool,
@@ -24,18 +24,20 @@ pub(super) struct Preview {
 /// The id of the asset at a path, if it is of one of these types.
 fn id_among<'a>(path: Option<&'a AssetPath>, kinds: &[&str]) -> Option<&'a str> {
     let path = path?.path.as_deref()?;
-    kinds.contains(&Kind::of(path)?.id).then(|| id_of(path))
+    kinds.contains(&EditorAssetType::of(path)?.id).then(|| id_of(path))
 }
 
-impl Desk {
-    pub(super) fn select(&mut self, asker: &Asker, path: Option<AssetPath>) {
-        self.show_findings(asker, path.as_ref());
-        self.editors.entry(asker.uuid).and_modify(|editor| editor.selected = path);
-        self.editors.get(&asker.uuid).into_iter().for_each(|editor| self.preview_model(editor));
-        self.preview_weather(asker);
+impl EditorService {
+    pub(super) fn select(&mut self, requester: &Requester, path: Option<AssetPath>) {
+        self.show_findings(requester, path.as_ref());
+        self.editors.entry(requester.uuid).and_modify(|editor| editor.selected = path);
+        if let Some(editor) = self.editors.get(&requester.uuid) {
+            self.preview_model(editor);
+        }
+        self.preview_weather(requester);
     }
 
-    pub(super) fn preview_model(&self, editor: &Editor) {
+    pub(super) fn preview_model(&self, editor: &EditorSession) {
         let (content, path) = (self.server.content(), editor.selected.as_ref());
         let (mut model, mut block) = (None, None);
         if let Some(asset) = id_among(path, &["ModelAsset"]).and_then(|id| content.model(id)) {
@@ -59,7 +61,7 @@ impl Desk {
             }
         }
         if model.is_some() || block.is_some() {
-            editor.asker.link.send(&AssetEditorUpdateModelPreview {
+            editor.requester.link.send(&AssetEditorUpdateModelPreview {
                 asset_path: path.cloned(),
                 model,
                 block,
@@ -68,34 +70,37 @@ impl Desk {
         }
     }
 
-    /// The user's player has the selected weather, and keeps the last one while the lock is on.
-    fn preview_weather(&mut self, asker: &Asker) {
-        let Some(Editor { selected, preview, .. }) = self.editors.get_mut(&asker.uuid) else { return };
+    /// Shows the selected weather in the user's game client. While the lock is on, the last weather stays when another
+    /// asset is selected.
+    fn preview_weather(&mut self, requester: &Requester) {
+        let Some(EditorSession { selected, preview, .. }) = self.editors.get_mut(&requester.uuid) else { return };
         let chosen = id_among(selected.as_ref(), &["Weather"]).and_then(|id| self.server.content().weather_id(id));
         let weather_index =
             chosen.map_or(if preview.is_weather_locked { preview.weather } else { 0 }, |id| id.0 as i32);
         if std::mem::replace(&mut preview.weather, weather_index) != weather_index {
-            self.tell_player(asker, &UpdateEditorWeatherOverride { weather_index });
+            self.send_to_player(requester, &UpdateEditorWeatherOverride { weather_index });
         }
     }
 
-    pub(super) fn lock_weather(&mut self, asker: &Asker, is_locked: bool) {
-        self.editors.entry(asker.uuid).and_modify(|editor| editor.preview.is_weather_locked = is_locked);
-        self.preview_weather(asker);
+    pub(super) fn lock_weather(&mut self, requester: &Requester, is_locked: bool) {
+        self.editors.entry(requester.uuid).and_modify(|editor| editor.preview.is_weather_locked = is_locked);
+        self.preview_weather(requester);
     }
 
     /// Only the user's own sky changes. The world's clock does not.
-    pub(super) fn preview_time(&mut self, asker: &Asker, time: &AssetEditorSetGameTime) {
-        self.editors.entry(asker.uuid).and_modify(|editor| editor.preview.has_time = time.game_time.is_some());
+    pub(super) fn preview_time(&mut self, requester: &Requester, time: &AssetEditorSetGameTime) {
+        self.editors.entry(requester.uuid).and_modify(|editor| editor.preview.has_time = time.game_time.is_some());
         match time.game_time {
-            Some(game_time) => self.tell_player(asker, &UpdateEditorTimeOverride { game_time, paused: time.paused }),
-            None => self.tell_player(asker, &ClearEditorTimeOverride {}),
+            Some(game_time) => {
+                self.send_to_player(requester, &UpdateEditorTimeOverride { game_time, paused: time.paused })
+            }
+            None => self.send_to_player(requester, &ClearEditorTimeOverride {}),
         }
-        self.tell_day_length(asker);
+        self.send_day_length(requester);
     }
 
-    pub(super) fn tell_day_length(&self, asker: &Asker) {
-        let (own, link) = (self.server.player(asker.uuid).and_then(|player| player.world), asker.link.clone());
+    pub(super) fn send_day_length(&self, requester: &Requester) {
+        let (own, link) = (self.server.player(requester.uuid).and_then(|player| player.world), requester.link.clone());
         let Some(world) = own.or_else(|| self.server.default_world()) else { return };
         world.run(move |world| {
             let clock = world.resource::<GameClock>();
@@ -108,26 +113,31 @@ impl Desk {
     }
 
     /// Ends an editor's previews with its connection.
-    pub(super) fn dismiss(&mut self, asker: &Asker) {
-        let Some(Editor { preview, .. }) = self.editors.remove(&asker.uuid) else { return };
+    pub(super) fn on_leave(&mut self, requester: &Requester) {
+        let Some(EditorSession { preview, .. }) = self.editors.remove(&requester.uuid) else { return };
         if preview.has_time {
-            self.tell_player(asker, &ClearEditorTimeOverride {});
+            self.send_to_player(requester, &ClearEditorTimeOverride {});
         }
         if preview.weather != 0 {
-            self.tell_player(asker, &UpdateEditorWeatherOverride { weather_index: 0 });
+            self.send_to_player(requester, &UpdateEditorWeatherOverride { weather_index: 0 });
         }
     }
 
-    pub(super) fn press(&self, asker: &Asker, button: Option<&str>, path: Option<&AssetPath>) -> Outcome {
+    pub(super) fn activate_button(
+        &self,
+        requester: &Requester,
+        button: Option<&str>,
+        path: Option<&AssetPath>,
+    ) -> RequestResult {
         let content = self.server.content();
         match button.unwrap_or_default() {
             "EquipItem" => {
                 let item = id_among(path, &["Item"]).and_then(|id| content.item(id));
                 let (stack, link) = (
-                    Stack::new(item.ok_or_else(|| because("Select an item that has loaded."))?, 1),
-                    asker.link.clone(),
+                    Stack::new(item.ok_or_else(|| error_text("Select an item that has loaded."))?, 1),
+                    requester.link.clone(),
                 );
-                self.with_player(asker, move |world, player| {
+                self.with_player(requester, move |world, player| {
                     let content = world.resource::<Server>().clone().content();
                     let Some(mut inventory) = world.get_mut::<Inventory>(player) else { return };
                     // What the hand held goes elsewhere, and nothing changes unless there is room for it.
@@ -139,28 +149,31 @@ impl Desk {
                     if held.and_then(|held| after.add(&content, held)).is_none() {
                         *inventory = after;
                     } else {
-                        because("Your inventory is full.").tell(&link, None);
+                        error_text("Your inventory is full.").send_to(&link, None);
                         link.flush();
                     }
                 })
             }
             "UseModel" => {
                 let asset = id_among(path, &["ModelAsset"]).and_then(|id| content.model(id));
-                let asset = asset.ok_or_else(|| because("Select a model that has loaded."))?;
+                let asset = asset.ok_or_else(|| error_text("Select a model that has loaded."))?;
                 let mut model = hylith_world::Model::new(&asset.name);
                 model.attachments.extend(asset.pick_attachments(|| 0.0));
-                self.with_player(asker, |world, player| _ = world.entity_mut(player).insert(model))
+                self.with_player(requester, |world, player| _ = world.entity_mut(player).insert(model))
             }
-            "ResetModel" => {
-                self.with_player(asker, |world, player| _ = world.entity_mut(player).remove::<hylith_world::Model>())
-            }
-            _ => Err(because("This server does not know that button.")),
+            "ResetModel" => self
+                .with_player(requester, |world, player| _ = world.entity_mut(player).remove::<hylith_world::Model>()),
+            _ => Err(error_text("This server does not know that button.")),
         }
     }
 
-    fn with_player(&self, asker: &Asker, act: impl FnOnce(&mut World, Entity) + Send + 'static) -> Outcome {
-        let (world, uuid) = (self.server.player(asker.uuid).and_then(|player| player.world), asker.uuid);
-        world.ok_or_else(|| because("Join this server in the game first."))?.run(move |world| {
+    fn with_player(
+        &self,
+        requester: &Requester,
+        act: impl FnOnce(&mut World, Entity) + Send + 'static,
+    ) -> RequestResult {
+        let (world, uuid) = (self.server.player(requester.uuid).and_then(|player| player.world), requester.uuid);
+        world.ok_or_else(|| error_text("Join this server in the game first."))?.run(move |world| {
             if let Some(player) = world.resource::<Entities>().by_uuid(uuid) {
                 act(world, player);
             }
@@ -168,7 +181,9 @@ impl Desk {
         Ok(())
     }
 
-    fn tell_player<P: Packet>(&self, asker: &Asker, packet: &P) {
-        self.server.player(asker.uuid).into_iter().for_each(|player| player.link.send(packet));
+    fn send_to_player<P: Packet>(&self, requester: &Requester, packet: &P) {
+        if let Some(player) = self.server.player(requester.uuid) {
+            player.link.send(packet);
+        }
     }
 }

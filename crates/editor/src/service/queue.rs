@@ -1,4 +1,4 @@
-//! The queue in front of the desk.
+//! The queue of jobs for the [`EditorService`], and the task that works through it.
 
 use std::sync::Arc;
 
@@ -9,15 +9,16 @@ use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use tokio::task::spawn_blocking;
 use uuid::Uuid;
 
-use super::Desk;
+use super::EditorService;
+use crate::error::{RequestResult, error_text};
 use crate::export::Export;
-use crate::refusal::{Outcome, because};
 
 /// How many requests from game connections may wait. An editor's connection has only one at a time.
-const MOST_FROM_PLAYERS: usize = 64;
+const MAX_PLAYER_REQUESTS: usize = 64;
 
+/// The connection that a request came from.
 #[derive(Clone)]
-pub(crate) struct Asker {
+pub(crate) struct Requester {
     pub(crate) uuid: Uuid,
     pub(crate) name: String,
     pub(crate) language: String,
@@ -27,25 +28,26 @@ pub(crate) struct Asker {
 }
 
 pub(crate) enum Job {
-    Join(Asker),
-    Leave(Asker),
+    Join(Requester),
+    Leave(Requester),
     Reloaded(Reload),
     Request {
-        asker: Asker,
+        requester: Requester,
         packet: Box<AnyPacket>,
         /// It is dropped when the request is answered, unless there are files to send.
         done: Option<oneshot::Sender<Export>>,
-        _place: Option<OwnedSemaphorePermit>,
+        /// Counts a player's request towards [`MAX_PLAYER_REQUESTS`] until the job is dropped.
+        _permit: Option<OwnedSemaphorePermit>,
     },
 }
 
 #[derive(Clone)]
-pub(crate) struct Post {
+pub(crate) struct JobQueue {
     jobs: mpsc::UnboundedSender<Job>,
-    places: Arc<Semaphore>,
+    player_permits: Arc<Semaphore>,
 }
 
-impl Asker {
+impl Requester {
     pub(crate) fn of(session: &Session) -> Self {
         let client = session.client();
         let (name, language, is_editor) =
@@ -54,10 +56,10 @@ impl Asker {
     }
 }
 
-impl Post {
+impl JobQueue {
     pub(crate) fn new() -> (Self, mpsc::UnboundedReceiver<Job>) {
-        let (jobs, queue) = mpsc::unbounded_channel();
-        (Self { jobs, places: Arc::new(Semaphore::new(MOST_FROM_PLAYERS)) }, queue)
+        let (jobs, receiver) = mpsc::unbounded_channel();
+        (Self { jobs, player_permits: Arc::new(Semaphore::new(MAX_PLAYER_REQUESTS)) }, receiver)
     }
 
     pub(crate) fn send(&self, job: Job) {
@@ -65,37 +67,48 @@ impl Post {
     }
 
     /// Waits until a request is answered.
-    pub(crate) async fn ask(&self, asker: &Asker, packet: AnyPacket) -> Option<Export> {
+    pub(crate) async fn request(&self, requester: &Requester, packet: AnyPacket) -> Option<Export> {
         let (done, answered) = oneshot::channel();
-        self.send(Job::Request { asker: asker.clone(), packet: packet.into(), done: Some(done), _place: None });
+        self.send(Job::Request {
+            requester: requester.clone(),
+            packet: packet.into(),
+            done: Some(done),
+            _permit: None,
+        });
         answered.await.ok()
     }
 
-    pub(crate) fn ask_for_player(&self, session: &Session, packet: AnyPacket) -> Outcome {
-        let place = self.places.clone().try_acquire_owned().map_err(|_| because("Too many edits are waiting."))?;
-        self.send(Job::Request { asker: Asker::of(session), packet: packet.into(), done: None, _place: Some(place) });
+    pub(crate) fn request_from_player(&self, session: &Session, packet: AnyPacket) -> RequestResult {
+        let permit =
+            self.player_permits.clone().try_acquire_owned().map_err(|_| error_text("Too many edits are waiting."))?;
+        self.send(Job::Request {
+            requester: Requester::of(session),
+            packet: packet.into(),
+            done: None,
+            _permit: Some(permit),
+        });
         Ok(())
     }
 }
 
 /// Does the jobs, and the reloads that they ask for.
 pub(crate) async fn work(server: Server, mut jobs: mpsc::UnboundedReceiver<Job>) {
-    let stale = Arc::new(Notify::new());
-    let mut desk = Desk::new(server.clone(), stale.clone());
+    let reload_needed = Arc::new(Notify::new());
+    let mut service = EditorService::new(server.clone(), reload_needed.clone());
     let serve = async move {
         while let Some(job) = jobs.recv().await {
             let done = spawn_blocking(move || {
-                hylith_ecs::contain(|| desk.handle(job))
+                hylith_ecs::contain(|| service.handle(job))
                     .unwrap_or_else(|panic| tracing::error!("The editor failed: {panic}"));
-                desk
+                service
             });
             let Ok(returned) = done.await else { return };
-            desk = returned;
+            service = returned;
         }
     };
     let reload = async {
         loop {
-            stale.notified().await;
+            reload_needed.notified().await;
             let server = server.clone();
             _ = spawn_blocking(move || server.reload()).await;
         }

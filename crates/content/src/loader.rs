@@ -5,20 +5,20 @@ use hylith_packs::{AssetType, Diagnostic, Diagnostics, LeftOut, Packs};
 
 use crate::registry::{Named, Registry};
 
-/// The packs being read, and what was found so far.
-pub(crate) struct Loading<'a> {
+/// Loads assets from packs, and collects the diagnostics and the files that were left out.
+pub(crate) struct Loader<'a> {
     pub(crate) packs: &'a Packs,
     pub(crate) diagnostics: Diagnostics,
     pub(crate) left_out: Vec<LeftOut>,
-    /// Whether to read the keys of blocks and items that only clients use. A recording has them already.
-    pub(crate) wants_looks: bool,
+    /// Whether to read the keys of blocks and items that only clients use. With a recording they are not needed.
+    pub(crate) wants_appearances: bool,
 }
 
-impl<'a> Loading<'a> {
+impl<'a> Loader<'a> {
     pub(crate) fn new(packs: &'a Packs) -> Self {
         let mut diagnostics = Diagnostics::new();
         diagnostics.extend(packs.diagnostics().iter().cloned());
-        Self { packs, diagnostics, left_out: Vec::new(), wants_looks: true }
+        Self { packs, diagnostics, left_out: Vec::new(), wants_appearances: true }
     }
 
     /// Every asset of a type, sorted by id.

@@ -4,18 +4,19 @@ use hylith_voxel::SIZE;
 use wide::{f32x4, i32x4};
 
 use super::biome::Biome;
-use super::dice::Dice;
 use super::noise::{Noise, Points, lerp};
+use super::rng::Rng;
 
 /// The height of the topmost water. Seas, rivers and swamps all share it, so no water has an open side.
 pub(super) const SEA_LEVEL: i32 = 100;
 /// How far beyond a column the land must be known: a tree's reach, and one more for the slope under its trunk.
 pub(super) const MARGIN: i32 = 6;
+/// The side of a [`SurfaceMap`], in blocks.
 const WIDTH: i32 = SIZE + 2 * MARGIN;
 
-/// One stack of blocks.
+/// The surface at one x and z.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Site {
+pub(super) struct SurfacePoint {
     /// The height of the topmost block of ground.
     pub(super) height: i32,
     pub(super) biome: Biome,
@@ -27,37 +28,38 @@ pub(super) struct Site {
     pub(super) opening: f32,
 }
 
-/// The sites of a column and its margin.
-pub(super) struct Map(Vec<Site>);
+/// The surface of a column and its margin.
+pub(super) struct SurfaceMap(Vec<SurfacePoint>);
 
-impl Map {
-    /// The site at coordinates relative to the column's corner.
+impl SurfaceMap {
+    /// The surface at coordinates relative to the column's corner.
     #[inline]
-    pub(super) fn site(&self, x: i32, z: i32) -> &Site {
+    pub(super) fn point(&self, x: i32, z: i32) -> &SurfacePoint {
         &self.0[((z + MARGIN) * WIDTH + x + MARGIN) as usize]
     }
 
     /// The greatest height of the ground, margin included.
     pub(super) fn highest(&self) -> i32 {
-        self.0.iter().map(|site| site.height).max().unwrap_or(0)
+        self.0.iter().map(|point| point.height).max().unwrap_or(0)
     }
 
     /// The height of the lowest of the four neighbours.
     pub(super) fn lowest_beside(&self, x: i32, z: i32) -> i32 {
-        let height = |dx, dz| self.site(x + dx, z + dz).height;
+        let height = |dx, dz| self.point(x + dx, z + dz).height;
         height(-1, 0).min(height(1, 0)).min(height(0, -1)).min(height(0, 1))
     }
 
     /// Whether the ground falls too sharply to hold soil.
     pub(super) fn is_steep(&self, x: i32, z: i32) -> bool {
-        let height = |dx, dz| self.site(x + dx, z + dz).height;
+        let height = |dx, dz| self.point(x + dx, z + dz).height;
         let (east, south) = (height(1, 0) - height(-1, 0), height(0, 1) - height(0, -1));
         east * east + south * south > 7
     }
 }
 
+/// The noises that shape the surface and the climate.
 #[derive(Debug)]
-pub(super) struct Land {
+pub(super) struct Landscape {
     warp: [Noise; 2],
     continents: Noise,
     relief: Noise,
@@ -70,9 +72,9 @@ pub(super) struct Land {
     openings: Noise,
 }
 
-impl Land {
-    pub(super) fn new(dice: &mut Dice) -> Self {
-        let mut noise = |wavelength, octaves, gain| Noise::new(dice.next(), wavelength, octaves, gain);
+impl Landscape {
+    pub(super) fn new(rng: &mut Rng) -> Self {
+        let mut noise = |wavelength, octaves, gain| Noise::new(rng.next(), wavelength, octaves, gain);
         Self {
             warp: [noise(230, 2, 0.5), noise(230, 2, 0.5)],
             continents: noise(2100, 4, 0.5),
@@ -88,18 +90,19 @@ impl Land {
     }
 
     /// The land around the column whose corner is at these block coordinates.
-    pub(super) fn map(&self, corner_x: i32, corner_z: i32) -> Map {
-        let mut sites = Vec::with_capacity((WIDTH * WIDTH) as usize);
+    pub(super) fn map(&self, corner_x: i32, corner_z: i32) -> SurfaceMap {
+        let mut points = Vec::with_capacity((WIDTH * WIDTH) as usize);
         for z in -MARGIN..SIZE + MARGIN {
             for x in (-MARGIN..SIZE + MARGIN).step_by(4) {
                 let x = i32x4::splat(corner_x.wrapping_add(x)) + i32x4::from_array([0, 1, 2, 3]);
-                sites.extend(self.sites(Points { x, z: i32x4::splat(corner_z.wrapping_add(z)) }));
+                points.extend(self.points_at(Points { x, z: i32x4::splat(corner_z.wrapping_add(z)) }));
             }
         }
-        Map(sites)
+        SurfaceMap(points)
     }
 
-    pub(super) fn sites(&self, points: Points) -> [Site; 4] {
+    /// The surface at four positions, computed together in SIMD lanes.
+    pub(super) fn points_at(&self, points: Points) -> [SurfacePoint; 4] {
         let sea = SEA_LEVEL as f32;
         let warp = self.warp.each_ref().map(|noise| noise.at(points) * 60.0);
         let continent = self.continents.warped(points, warp) + 0.14;
@@ -141,7 +144,7 @@ impl Land {
         let [height, continent, warmth, moisture, patch, mountain, marsh, opening] =
             [height, continent, warmth, moisture, patch, mountain, marsh, opening].map(f32x4::to_array);
         std::array::from_fn(|lane| {
-            let mut site = Site {
+            let mut point = SurfacePoint {
                 height: (height[lane] as i32).clamp(40, 290),
                 biome: Biome::Sea,
                 warmth: warmth[lane],
@@ -149,28 +152,38 @@ impl Land {
                 patch: patch[lane],
                 opening: opening[lane],
             };
-            site.biome = biome(&site, continent[lane], mountain[lane], marsh[lane]);
-            site
+            point.biome = biome(&point, continent[lane], mountain[lane], marsh[lane]);
+            point
         })
     }
 }
 
-fn biome(site: &Site, continent: f32, mountain: f32, marsh: f32) -> Biome {
-    let (warmth, moisture) = (site.warmth + site.patch * 0.025, site.moisture - site.patch * 0.04);
-    let is_coast = continent + site.patch * 0.02 < 0.04;
-    let is_high = mountain > 0.3 && site.height + (site.patch * 10.0) as i32 > SEA_LEVEL + 62;
-    match () {
-        () if marsh + site.patch * 0.2 > 0.6 => Biome::Swamp,
-        () if is_coast && site.height < SEA_LEVEL - 2 => Biome::Sea,
-        () if is_high && (warmth < 0.3 || moisture > 0.0) => Biome::Mountains,
-        () if warmth < -0.42 => Biome::Tundra,
-        () if is_coast && site.height <= SEA_LEVEL + 2 => Biome::Beach,
-        () if warmth < -0.22 => Biome::Taiga,
-        () if warmth > 0.3 && moisture < 0.0 => Biome::Desert,
-        () if warmth > 0.22 && moisture < 0.22 => Biome::Savanna,
-        () if moisture < 0.0 => Biome::Plains,
-        () if warmth < -0.12 => Biome::AutumnForest,
-        () => Biome::Forest,
+fn biome(point: &SurfacePoint, continent: f32, mountain: f32, marsh: f32) -> Biome {
+    let (warmth, moisture) = (point.warmth + point.patch * 0.025, point.moisture - point.patch * 0.04);
+    let is_coast = continent + point.patch * 0.02 < 0.04;
+    let is_high = mountain > 0.3 && point.height + (point.patch * 10.0) as i32 > SEA_LEVEL + 62;
+    if marsh + point.patch * 0.2 > 0.6 {
+        Biome::Swamp
+    } else if is_coast && point.height < SEA_LEVEL - 2 {
+        Biome::Sea
+    } else if is_high && (warmth < 0.3 || moisture > 0.0) {
+        Biome::Mountains
+    } else if warmth < -0.42 {
+        Biome::Tundra
+    } else if is_coast && point.height <= SEA_LEVEL + 2 {
+        Biome::Beach
+    } else if warmth < -0.22 {
+        Biome::Taiga
+    } else if warmth > 0.3 && moisture < 0.0 {
+        Biome::Desert
+    } else if warmth > 0.22 && moisture < 0.22 {
+        Biome::Savanna
+    } else if moisture < 0.0 {
+        Biome::Plains
+    } else if warmth < -0.12 {
+        Biome::AutumnForest
+    } else {
+        Biome::Forest
     }
 }
 
@@ -180,7 +193,7 @@ fn ramp(value: f32x4, from: f32, to: f32) -> f32x4 {
     ((value - from) * (1.0 / (to - from))).fast_max(f32x4::ZERO).fast_min(f32x4::ONE)
 }
 
-/// The same with rounded ends.
+/// As [`ramp`], but eased at both ends (smoothstep).
 #[inline]
 fn smooth(value: f32x4, from: f32, to: f32) -> f32x4 {
     let t = ramp(value, from, to);

@@ -1,10 +1,10 @@
-//! What clients are told about a block: its properties, and the keys that only they use.
+//! A block's packet: its server-side properties, and its *appearance*, which is the keys that only clients use.
 
 use hylith_packs::form::{Keys, any_list, boolean, float, integer, open_object};
 use hylith_protocol::packets::{self, BlockTextures, ModelTexture, RandomRotation, ShaderType, ShadingMode, Tint};
 use hylith_voxel::Opacity;
 
-use crate::loading::{reference, variants};
+use crate::loader::{reference, variants};
 use crate::registry::Registry;
 use crate::setup::{CommonFiles, NONE};
 use crate::{BlockType, Color, DrawType, Hitbox, Light, Material, VariantRotation};
@@ -18,7 +18,7 @@ const UNKNOWN_MODEL: &str = "Blocks/Starter/Cube.blockymodel";
 /// With more states than this, only the block itself is sent the list.
 pub(crate) const MAX_REPEATED_STATES: usize = 256;
 
-/// A look in which every field that clients cannot do without has its default.
+/// An appearance with defaults for every field that clients cannot do without.
 pub(crate) fn plain() -> packets::BlockType {
     packets::BlockType {
         shader_effect: Some(vec![ShaderType::None]),
@@ -104,8 +104,13 @@ fn biome_tints(keys: &mut Keys<'_>) -> Tint {
     tint(faces.map(|key| percent(key, all_faces)))
 }
 
-/// Completes a look with the block's properties.
-pub(crate) fn packet(block: &BlockType, look: packets::BlockType, group: i32, tags: Vec<i32>) -> packets::BlockType {
+/// Builds a block's packet from its appearance and its server-side properties.
+pub(crate) fn packet(
+    block: &BlockType,
+    appearance: packets::BlockType,
+    group: i32,
+    tags: Vec<i32>,
+) -> packets::BlockType {
     let is_state = block.name.starts_with('*');
     let states: &[_] = if is_state && block.states.len() > MAX_REPEATED_STATES { &[] } else { &block.states };
     let needs_model = matches!(block.draw_type, DrawType::Model | DrawType::CubeWithModel);
@@ -125,7 +130,7 @@ pub(crate) fn packet(block: &BlockType, look: packets::BlockType, group: i32, ta
         },
         opacity: opacity(block.opacity),
         hitbox: block.hitbox.0 as i32,
-        model: look.model.or_else(|| needs_model.then(|| UNKNOWN_MODEL.into())),
+        model: appearance.model.or_else(|| needs_model.then(|| UNKNOWN_MODEL.into())),
         variant_rotation: match block.variant_rotation {
             VariantRotation::None => packets::VariantRotation::None,
             VariantRotation::Wall => packets::VariantRotation::Wall,
@@ -141,7 +146,7 @@ pub(crate) fn packet(block: &BlockType, look: packets::BlockType, group: i32, ta
         group,
         states: Some(states.iter().map(|(state, id)| (state.clone(), id.0 as i32)).collect()),
         tag_indexes: Some(tags),
-        ..look
+        ..appearance
     }
 }
 

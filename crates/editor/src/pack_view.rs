@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use hylith_packs::{Pack, limits};
 use hylith_protocol::packets::{AssetEditorFileEntry, AssetPack, AssetPackManifest, AssetPath, AuthorInfo};
 
-use crate::kinds::{Kind, id_of, is_within};
-use crate::place;
-use crate::refusal::{Outcome, because, known};
+use crate::error::{RequestResult, error_text, game_error};
+use crate::files;
+use crate::kinds::{EditorAssetType, id_of, is_within};
 
 /// The largest file that one packet carries.
 pub(crate) const FILE_BYTES: u64 = 4_096_000;
@@ -18,7 +18,7 @@ pub(crate) const FILE_BYTES: u64 = 4_096_000;
 pub(crate) type Entry = (String, bool);
 
 #[derive(Clone)]
-pub(crate) struct Shelf {
+pub(crate) struct PackView {
     pub(crate) pack: Pack,
     /// The folder of a pack that may be written.
     pub(crate) root: Option<PathBuf>,
@@ -26,10 +26,11 @@ pub(crate) struct Shelf {
     pub(crate) is_deletable: bool,
 }
 
-impl Shelf {
+impl PackView {
     pub(crate) fn new(pack: &Pack, is_mod: bool, mod_folders: &[PathBuf]) -> Self {
-        // Without its final slash, the path of a link is that of the link.
-        let root = pack.editable_folder().filter(|_| is_mod).map(|root| root.components().collect::<PathBuf>());
+        // A trailing slash is removed, because with it `symlink_metadata` would follow a link.
+        let root =
+            if is_mod { pack.editable_folder().map(|root| root.components().collect::<PathBuf>()) } else { None };
         let is_deletable = root.as_ref().is_some_and(|root| {
             root.symlink_metadata().is_ok_and(|found| found.is_dir())
                 && mod_folders.iter().any(|folder| root.parent() == Some(folder))
@@ -45,14 +46,14 @@ impl Shelf {
         AssetPath { pack: Some(self.id().into()), path: Some(path.into()) }
     }
 
-    pub(crate) fn writable(&self) -> Outcome<&Path> {
-        self.root.as_deref().ok_or(known("assetsReadOnly"))
+    pub(crate) fn writable(&self) -> RequestResult<&Path> {
+        self.root.as_deref().ok_or(game_error("assetsReadOnly"))
     }
 
     /// A file as it is on disk now, or `None` if there is none. This blocks.
-    pub(crate) fn read(&self, path: &str, limit: u64) -> Outcome<Option<Vec<u8>>> {
+    pub(crate) fn read(&self, path: &str, limit: u64) -> RequestResult<Option<Vec<u8>>> {
         let read = match (&self.root, self.pack.file(path)) {
-            (Some(root), _) => place::read(&place::resolve(root, path)?, limit),
+            (Some(root), _) => files::read(&files::resolve(root, path)?, limit),
             (None, None) => return Ok(None),
             (None, Some(file)) if file.size() > limit => Err(io::ErrorKind::FileTooLarge.into()),
             (None, Some(file)) => file.read().map(Into::into),
@@ -60,13 +61,13 @@ impl Shelf {
         read.map(Some).or_else(|error| match error.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::IsADirectory => Ok(None),
             io::ErrorKind::FileTooLarge => {
-                Err(because(format!("The file has over {limit} bytes, which is too many here.")))
+                Err(error_text(format!("The file has over {limit} bytes, which is too many here.")))
             }
             _ => Err(error.into()),
         })
     }
 
-    pub(crate) fn text(&self, path: &str) -> Outcome<Option<String>> {
+    pub(crate) fn text(&self, path: &str) -> RequestResult<Option<String>> {
         self.read(path, FILE_BYTES)?.map(|bytes| decode(&bytes)).transpose()
     }
 
@@ -76,14 +77,17 @@ impl Shelf {
             let mut entries = BTreeSet::new();
             for file in self.pack.files_in(folder) {
                 let folders = file.path().rmatch_indices('/').map(|(at, _)| &file.path()[..at]);
-                _ = folders
-                    .take_while(|above| above.len() > folder.len())
-                    .all(|above| entries.insert((above.into(), true)));
+                for above in folders {
+                    // A folder that is already listed has its own parents listed too.
+                    if above.len() <= folder.len() || !entries.insert((above.into(), true)) {
+                        break;
+                    }
+                }
                 entries.insert((file.path().into(), false));
             }
             return entries;
         };
-        let Ok(start) = place::resolve(root, folder) else { return BTreeSet::new() };
+        let Ok(start) = files::resolve(root, folder) else { return BTreeSet::new() };
         let is_shown = |found: &walkdir::DirEntry| {
             let is_plain = found.file_type().is_dir() || found.file_type().is_file();
             is_plain && found.file_name().to_str().is_some_and(|name| !name.starts_with('.'))
@@ -97,16 +101,16 @@ impl Shelf {
     }
 
     /// The paths of its files of one type.
-    pub(crate) fn files_of(&self, kind: &Kind) -> impl Iterator<Item = String> {
+    pub(crate) fn files_of(&self, kind: &EditorAssetType) -> impl Iterator<Item = String> {
         let files = self.list(kind.folder).into_iter().filter(|(_, is_folder)| !is_folder);
         files.map(|(path, _)| path).filter(|path| path.ends_with(kind.extension))
     }
 
     /// The path of its asset with an id.
-    pub(crate) fn find(&self, kind: &Kind, id: &str) -> Option<String> {
-        let is_it = |path: &String| id_of(path).eq_ignore_ascii_case(id);
+    pub(crate) fn find(&self, kind: &EditorAssetType, id: &str) -> Option<String> {
+        let is_match = |path: &String| id_of(path).eq_ignore_ascii_case(id);
         match self.root {
-            Some(_) => self.files_of(kind).filter(is_it).last(),
+            Some(_) => self.files_of(kind).filter(is_match).last(),
             None => {
                 let named = self.pack.files_in(kind.folder).filter(|file| file.stem().eq_ignore_ascii_case(id));
                 named.map(|file| file.path().to_owned()).filter(|path| path.ends_with(kind.extension)).last()
@@ -135,15 +139,15 @@ impl Shelf {
 }
 
 /// The text of a file. An edit writes it back as UTF-8 without a byte-order mark, which is what the game reads.
-pub(crate) fn decode(bytes: &[u8]) -> Outcome<String> {
+pub(crate) fn decode(bytes: &[u8]) -> RequestResult<String> {
     match hylith_text::decode(bytes) {
         Ok(text) => Ok(text.into_owned()),
-        Err(error) => Err(because(format!("The file cannot be edited here: {error}."))),
+        Err(error) => Err(error_text(format!("The file cannot be edited here: {error}."))),
     }
 }
 
 /// Those of the entries that are below `folder`, as packets list them.
-pub(crate) fn listed<'a>(
+pub(crate) fn file_entries<'a>(
     entries: impl IntoIterator<Item = &'a Entry>,
     folder: Option<&str>,
 ) -> Option<Vec<AssetEditorFileEntry>> {

@@ -2,9 +2,9 @@
 
 /// The SplitMix64 generator. It is written out here because stored worlds depend on every bit that it gives.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Dice(u64);
+pub(super) struct Rng(u64);
 
-impl Dice {
+impl Rng {
     pub(super) fn new(seed: i64) -> Self {
         Self(seed as u64)
     }

@@ -1,4 +1,4 @@
-//! Things that load without complaint on vanilla, and then do not spawn as their author meant.
+//! Warnings about rules that vanilla loads without complaint, but that do not spawn as their author meant.
 
 use hylith_packs::form::Keys;
 use std::time::Duration;
@@ -8,9 +8,10 @@ use hylith_packs::{Diagnostic, Field};
 use super::context::Context;
 use crate::{Beacon, Conditions, LightType, MotionController, MovementMode, Role, SpawnEntry, Window};
 
-/// The free cells that a figure of a player's height needs, and that caves mostly have.
+/// The free cells that a model of a player's height needs. Most caves have that many.
 const USUAL_HEADROOM: f64 = 4.0;
 
+/// Warns of a world spawn in an environment without `SpawnDensity`.
 pub(super) fn no_density(environment: Field<'_>, id: &str) {
     let message = format!("the environment `{id}` has no `SpawnDensity`, so no world spawn happens in it");
     let help = format!(r#"add "SpawnDensity": 0.5 to `{id}`, or use a beacon"#);
@@ -25,6 +26,7 @@ pub(super) fn no_weight(entry: &Keys<'_>) {
     }
 }
 
+/// Warns of fewer weight modifiers than the moon has phases.
 pub(super) fn moon_weights(field: Field<'_>, weights: &[f64], context: &Context) {
     let (length, phases) = (weights.len(), context.moon_phases() as usize);
     if length < phases {
@@ -36,6 +38,7 @@ pub(super) fn moon_weights(field: Field<'_>, weights: &[f64], context: &Context)
     }
 }
 
+/// Warns of hours or phases that never hold, or not as written.
 pub(super) fn window(keys: &Keys<'_>, window: &Window, context: &Context) {
     let warn = |key, reason: &str, help: &str| {
         keys.at(key).report(Diagnostic::warning("empty-window", format!("`{key}` {reason}")).with_help(help));
@@ -60,6 +63,7 @@ pub(super) fn window(keys: &Keys<'_>, window: &Window, context: &Context) {
     }
 }
 
+/// Warns if despawning overlaps spawning, and notes light ranges that look like levels and not percentages.
 pub(super) fn conditions(keys: &Keys<'_>, conditions: &Conditions, context: &Context) {
     if !keys.is_partial()
         && conditions.despawn.is_some_and(|despawn| overlap(&conditions.window, &despawn, context.moon_phases()))
@@ -74,7 +78,9 @@ pub(super) fn conditions(keys: &Keys<'_>, conditions: &Conditions, context: &Con
         keys.at("Despawn").report(Diagnostic::warning("despawn-overlap", message).with_help(help));
     }
     let small = conditions.light.iter().find(|range| range.percent[1] > 0.0 && range.percent[1] <= 15.0);
-    if let Some(range) = small.filter(|_| context.is_checking) {
+    if context.is_checking
+        && let Some(range) = small
+    {
         let (key, [from, to], [low, high]) = (format!("{:?}", range.kind), range.percent, range.levels());
         let message = format!("light is in percent, so [{from}, {to}] means the levels {low} to {high} of 15");
         let [from, to] = range.percent.map(|level| (level * 100.0 / 15.0).round());
@@ -89,14 +95,16 @@ fn overlap(spawn: &Window, despawn: &Window, phases: u32) -> bool {
     edges.retain(|&hour| hour <= 24.0);
     edges.sort_by(f64::total_cmp);
     edges.dedup();
-    let hours: Vec<f64> = match spawn.is_scaled {
-        true => edges.windows(2).map(|pair| pair[0].midpoint(pair[1])).collect(),
-        false => (0..24).map(f64::from).collect(),
+    let hours: Vec<f64> = if spawn.is_scaled {
+        edges.windows(2).map(|pair| pair[0].midpoint(pair[1])).collect()
+    } else {
+        (0..24).map(f64::from).collect()
     };
     hours.iter().any(|&hour| spawn.has_hour(hour) && despawn.has_hour(hour))
         && (0..phases as u8).any(|phase| spawn.has_moon(phase) && despawn.has_moon(phase))
 }
 
+/// Notes roles that are too tall for most caves, in a rule that spawns underground.
 pub(super) fn headroom(keys: &Keys<'_>, conditions: &Conditions, entries: &[SpawnEntry], context: &Context) {
     let is_cave = |id: &String| id.contains("Cave") || id.contains("Underground") || id.contains("Mineshaft");
     let is_roofed = conditions.light.iter().any(|range| range.kind == LightType::SkyLight && range.levels()[1] <= 2);
@@ -116,6 +124,7 @@ pub(super) fn headroom(keys: &Keys<'_>, conditions: &Conditions, entries: &[Spaw
     }
 }
 
+/// Warns of an entry whose role can neither move nor breathe in any of the entry's modes.
 pub(super) fn movement_modes(keys: &Keys<'_>, entry: &SpawnEntry, role: &Role) {
     use MovementMode::{Dive, Fly, UnderwaterWalk, Wade, Walk};
     let breathes = |mode| if matches!(mode, Dive | UnderwaterWalk) { role.breathes_water } else { role.breathes_air };
@@ -125,9 +134,12 @@ pub(super) fn movement_modes(keys: &Keys<'_>, entry: &SpawnEntry, role: &Role) {
             MotionController::Fly(_) => &[Fly],
             MotionController::Dive(_) => &[Dive],
         };
-        let is_wanted = |mode| match entry.modes.is_empty() {
-            true => mode == modes[0],
-            false => entry.modes.iter().any(|&(listed, weight)| listed == mode && weight > 0.0),
+        let is_wanted = |mode| {
+            if entry.modes.is_empty() {
+                mode == modes[0]
+            } else {
+                entry.modes.iter().any(|&(listed, weight)| listed == mode && weight > 0.0)
+            }
         };
         modes.iter().any(|&mode| is_wanted(mode) && (breathes(mode) || !entry.is_safe))
     };
@@ -140,6 +152,7 @@ pub(super) fn movement_modes(keys: &Keys<'_>, entry: &SpawnEntry, role: &Role) {
     }
 }
 
+/// Warns of a beacon whose minimum distance rules out every position.
 pub(super) fn distances(keys: &Keys<'_>, beacon: &Beacon) {
     let (least, furthest) = (beacon.min_distance, beacon.target_distance * std::f64::consts::SQRT_2);
     if least >= furthest && !keys.is_partial() {
@@ -153,15 +166,16 @@ pub(super) fn distances(keys: &Keys<'_>, beacon: &Beacon) {
     }
 }
 
+/// Warns of a pause that is given in both real and game time.
 pub(super) fn both_timers(unused: Field<'_>, used: &str) {
     let message = format!("`{}` is not used, because `{used}` is", unused.key());
     unused.report(Diagnostic::warning("both-timers", message).with_help("keep only the one that you mean"));
 }
 
-/// Says what a short stretch of game time comes to.
+/// Notes how many real seconds a short game time is, because authors often mean real time.
 pub(super) fn game_time(field: Field<'_>, time: Duration, context: &Context) {
-    let Some(gameplay) = context.gameplay.as_ref().filter(|_| context.is_checking) else { return };
-    if !time.is_zero() && time < Duration::from_secs(3600) {
+    let Some(gameplay) = &context.gameplay else { return };
+    if context.is_checking && !time.is_zero() && time < Duration::from_secs(3600) {
         let real_day = f64::from(gameplay.daytime_seconds) + f64::from(gameplay.nighttime_seconds);
         let real = (time.as_secs_f64() * real_day / 8640.0).round() / 10.0;
         let message =
