@@ -127,7 +127,7 @@ impl ReferenceChecker<'_> {
         let is_own =
             |other: &str| AssetKind::named(kind).contains_file(file) && file.ends_with(&format!("/{other}.json"));
         if let Some(meant) = near.iter().find(|other| !is_own(other)) {
-            let message = format!("no pack at hand has the {kind} `{id}`, which is nearly `{meant}`");
+            let message = format!("no loaded pack has the {kind} `{id}`, which is nearly `{meant}`");
             return Some(Diagnostic::warning("near-miss", message).with_help(format!("did you mean `{meant}`?")));
         }
         *is_in_summary = true;

@@ -98,7 +98,7 @@ fn adjust_for_modders(mut finding: Diagnostic) -> Diagnostic {
         "missing-dependency" => {
             let suggestion = finding.help.as_ref().and_then(|help| help.split_once("If not, ")).map(|(start, _)| start);
             finding.help = Some(format!("{}pass it with `--with` to check references to it", suggestion.unwrap_or("")));
-            finding.message = finding.message.replace("not installed", "not at hand");
+            finding.message = finding.message.replace("not installed", "not loaded");
         }
         "server-version" => finding.help = Some(format!("if it works on {GAME_VERSION}, write a range that has that")),
         _ => {}

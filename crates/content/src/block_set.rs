@@ -101,7 +101,7 @@ pub(crate) fn load(
             Ok(parent) => parent,
             Err(Unusable::Missing) => {
                 let id = definition.parent.as_ref().and_then(Value::as_str).unwrap_or_default();
-                return Err(Unusable::NotAtHand { kind: AssetKind::BLOCK_SET.name, id: id.to_owned() });
+                return Err(Unusable::NeedsMissingAsset { kind: AssetKind::BLOCK_SET.name, id: id.to_owned() });
             }
             Err(other) => return Err(other),
         };

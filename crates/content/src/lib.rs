@@ -48,7 +48,8 @@ pub use placeholder::{InternError, PlaceholderMark};
 pub use procedure::Procedure;
 pub use recording::{Recording, RecordingError, RecordingFault, RecordingWriter};
 pub use rules::{
-    Armor, Attack, BlockRules, BlockUse, Breaking, DropList, ItemType, Knockback, Loot, Push, ToolSpec, Wear, Yield,
+    Armor, Attack, BlockDrops, BlockRules, BlockUse, Breaking, DropList, DurabilityLoss, ItemType, Knockback,
+    KnockbackKind, Loot, ToolSpec,
 };
 pub use setup::{CommonFile, JoinDefaults, Setup, SetupUpdate};
 pub use starter::{STARTER_ID, starter_pack};

@@ -24,7 +24,7 @@ pub(crate) fn open_packs(options: &PackOptions, with_creatures: bool) -> Result<
     let mut options = options.clone();
     options.game_version.get_or_insert(crate::GAME_VERSION);
     Packs::open(vec![pack_of(|path| with_creatures || !path.starts_with("Server/NPC/"))?], &options)
-        .map(|packs| packs.held())
+        .map(|packs| packs.snapshot())
 }
 
 fn pack_of(is_wanted: impl Fn(&str) -> bool) -> Result<Pack, OpenError> {

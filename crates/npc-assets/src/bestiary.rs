@@ -36,7 +36,7 @@ pub struct Origin {
     /// Each reason why vanilla would refuse the file, or read it otherwise, as a phrase.
     pub vanilla_differences: Vec<String>,
     /// The references in it that no loaded pack has, as pairs of the type of asset and the id.
-    pub not_at_hand: Vec<(&'static str, String)>,
+    pub missing_references: Vec<(&'static str, String)>,
 }
 
 impl Bestiary {

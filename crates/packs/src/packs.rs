@@ -114,7 +114,7 @@ pub enum OpenError {
     MissingDependency(Box<Diagnostic>),
     /// Each of these packs must load after the next, and the last after the first.
     #[error(
-        "these packs must each load after the next, in a circle: {0:?}; remove one link from their `Dependencies`, \
+        "these packs must each load after the next, in a cycle: {0:?}; remove one link from their `Dependencies`, \
          `OptionalDependencies` or `LoadBefore`, or from `ModLoadOrder` in config.json"
     )]
     Cycle(Vec<String>),

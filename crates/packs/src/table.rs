@@ -33,8 +33,8 @@ pub enum Unusable {
     #[error("it is a template or a component, which cannot be spawned")]
     Template,
     /// It builds on an asset that no loaded pack has, and that may be in the base game or a dependency.
-    #[error("it needs the {kind} `{id}`, which is not at hand")]
-    NotAtHand {
+    #[error("it needs the {kind} `{id}`, which is not loaded")]
+    NeedsMissingAsset {
         /// The type of asset, such as `role` or `model`.
         kind: &'static str,
         /// Its id.

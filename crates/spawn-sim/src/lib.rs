@@ -3,9 +3,9 @@
 mod caveats;
 mod explain;
 mod page;
+mod sandbox;
 mod setup;
 mod simulate;
-mod stage;
 mod subject;
 mod text;
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use hylith_voxel::HEIGHT;
 
 /// A million blocks short of the world's end, so that all the land around exists.
-const FARTHEST: f64 = 29_000_000.0;
+const MAX_COORDINATE: f64 = 29_000_000.0;
 
 /// The packs, the world, the place and the time. What is left open is chosen to suit the subject.
 #[derive(Clone, Debug)]
@@ -27,7 +27,7 @@ pub struct Setup {
     pub time: Option<u32>,
     /// The phase of the moon, from 0, which is full.
     pub moon: Option<u8>,
-    /// The seed of the dice, and of the terrain if there is no stored world. It is 1 by default.
+    /// The seed of all random draws, and of the terrain if there is no stored world. It is 1 by default.
     pub seed: i64,
     /// How many chunks tick on each side of a player, from 2 to 16. It is 8 by default, as on a server.
     pub radius: u8,
@@ -68,27 +68,26 @@ impl Setup {
         within("--radius", self.radius, 2..=16)?;
         within("--time, in seconds,", self.time.unwrap_or(0), 0..=86_399)?;
         if let Some(Position { x, y, z }) = self.position {
-            within("the x of --position", x, -FARTHEST..=FARTHEST)?;
+            within("the x of --position", x, -MAX_COORDINATE..=MAX_COORDINATE)?;
             within("the y of --position", y.unwrap_or(0.0), 0.0..=f64::from(HEIGHT - 1))?;
-            within("the z of --position", z, -FARTHEST..=FARTHEST)?;
+            within("the z of --position", z, -MAX_COORDINATE..=MAX_COORDINATE)?;
         }
         Ok(())
     }
 }
 
 pub(crate) fn within<T: PartialOrd + Display>(name: &str, value: T, range: RangeInclusive<T>) -> Result<(), Error> {
-    match range.contains(&value) {
-        true => Ok(()),
-        false => {
-            Err(Error::WrongCall(format!("{name} must be from {} to {}, but is {value}", range.start(), range.end())))
-        }
+    if range.contains(&value) {
+        Ok(())
+    } else {
+        Err(Error::WrongCall(format!("{name} must be from {} to {}, but is {value}", range.start(), range.end())))
     }
 }
 
 pub(crate) fn failed(cause: impl Display) -> Error {
-    Error::Failed(crate::text::plain(&cause.to_string()))
+    Error::Failed(crate::text::escape_for_terminal(&cause.to_string()))
 }
 
 pub(crate) fn wrong_call(cause: impl Display) -> Error {
-    Error::WrongCall(crate::text::plain(&cause.to_string()))
+    Error::WrongCall(crate::text::escape_for_terminal(&cause.to_string()))
 }

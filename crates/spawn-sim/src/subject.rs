@@ -26,16 +26,16 @@ pub(crate) struct Subject {
 impl Subject {
     pub(crate) fn new(id: Option<&str>, assets: &Bestiary, packs: &Packs) -> Self {
         let is_a_mods = |origin: &Origin| packs.mods().iter().any(|pack| is_in(pack, &origin.file));
-        let is_meant =
+        let is_selected =
             |name: &str, origin: &Origin| id.map_or_else(|| is_a_mods(origin), |id| id.eq_ignore_ascii_case(name));
         let is_named = |other: &str| id.is_some_and(|id| id.eq_ignore_ascii_case(other));
         let leaders = assets.roles.iter().filter(|role| role.flock_roles.iter().any(|member| is_named(member)));
-        let suppressions = assets.suppressions.iter().filter(|asset| is_meant(&asset.name, &asset.origin));
+        let suppressions = assets.suppressions.iter().filter(|asset| is_selected(&asset.name, &asset.origin));
         let (leaders, suppressions) =
             (leaders.map(|role| role.name.clone()).collect(), suppressions.cloned().collect());
         let mut subject = Self { id: id.map(Into::into), leaders, rules: Vec::new(), suppressions };
         let is_asked =
-            |rule: &Rule| is_meant(rule.name(), rule.origin()) || (id.is_some() && !subject.roles(rule).is_empty());
+            |rule: &Rule| is_selected(rule.name(), rule.origin()) || (id.is_some() && !subject.roles(rule).is_empty());
         let mut rules: Vec<_> = Rule::all(assets).filter(is_asked).collect();
         rules.sort_by_key(|rule| {
             let has_role = subject.roles(rule).iter().any(|role| assets.roles.get(role).is_ok());
@@ -58,13 +58,13 @@ impl Subject {
     }
 
     /// The rule that the place and the time should suit.
-    pub(crate) fn lead(&self, environment: Option<&str>) -> Option<&Rule> {
+    pub(crate) fn primary_rule(&self, environment: Option<&str>) -> Option<&Rule> {
         self.rules.iter().find(|rule| environment.is_some_and(|id| rule.lists(id))).or(self.rules.first())
     }
 
     /// The markers and beacons that nothing else would place. They would only confuse the answer about a role that
     /// also spawns by itself.
-    pub(crate) fn props(&self) -> impl Iterator<Item = &Rule> {
+    pub(crate) fn hand_placed_rules(&self) -> impl Iterator<Item = &Rule> {
         let is_wanted = self.id.is_none() || self.rules.iter().all(Rule::is_placed_by_hand);
         let is_named = |rule: &Rule| self.id.as_ref().is_some_and(|id| id.eq_ignore_ascii_case(rule.name()));
         self.rules.iter().filter(move |rule| (is_wanted || is_named(rule)) && rule.is_placed_by_hand())

@@ -1,4 +1,5 @@
-//! The record that the spawning code keeps of its own decisions, when someone asks for one.
+//! An optional record of the spawning code's decisions. `/spawning explain` runs the real spawning code with a
+//! recording [`Audit`], so its answer cannot drift from what the server does.
 
 use hylith_content::Content;
 use serde::Serialize;
@@ -11,9 +12,9 @@ pub struct Condition {
     pub name: String,
     /// What the rule asks for.
     pub wanted: String,
-    /// What there is.
+    /// The value that was found.
     pub actual: String,
-    /// Whether that is enough.
+    /// Whether the condition holds.
     pub outcome: Outcome,
     /// For one that does not hold: when it will, or what to do about it.
     pub next: Option<String>,
@@ -28,11 +29,12 @@ pub enum Outcome {
     Holds,
     /// It does not.
     Fails,
-    /// It depends on something that is not at hand.
+    /// It depends on something that is not loaded.
     Unknown,
 }
 
-/// Each decision goes through one of these. A silent one only passes the answer on, and builds no text.
+/// Every condition of spawning is tested through one of these. A silent one only returns the answer, and builds no
+/// text.
 #[derive(Default)]
 pub(crate) struct Audit {
     conditions: Option<Vec<Condition>>,
@@ -49,7 +51,8 @@ impl Audit {
         Self { conditions: Some(Vec::new()), missing_asset_help: content.packs().missing_asset_help() }
     }
 
-    /// Gives `holds` back. `texts` says what is wanted and what there is.
+    /// Records a condition and returns `holds`. `texts` gives the wanted and the actual value, and is only called while
+    /// recording.
     #[inline]
     pub(crate) fn check<W: ToString, A: ToString>(
         &mut self,
@@ -65,7 +68,7 @@ impl Audit {
         holds
     }
 
-    /// A switch in the world's config, and the command that turns it on.
+    /// Records a switch in the world's config, with the command that turns it on.
     pub(crate) fn switch(&mut self, key: &str, is_on: bool, command: &str) -> bool {
         self.check(key, is_on, || (true, is_on));
         self.next(|| format!("after {command}"));
@@ -79,19 +82,20 @@ impl Audit {
         }
     }
 
-    /// Says that the last condition, if it failed, did so only for want of something, and how to supply that.
-    pub(crate) fn doubt(&mut self, remedy: impl FnOnce() -> Option<String>) {
+    /// If the last condition failed and `advice` gives a text, marks it as unknown instead: it only failed because
+    /// something is not loaded.
+    pub(crate) fn mark_unknown(&mut self, advice: impl FnOnce() -> Option<String>) {
         if let Some(last) = self.last_failure()
-            && let Some(remedy) = remedy()
+            && let Some(advice) = advice()
         {
-            (last.outcome, last.next) = (Outcome::Unknown, Some(remedy));
+            (last.outcome, last.next) = (Outcome::Unknown, Some(advice));
         }
     }
 
-    /// As [`Audit::doubt`], where what is wanting is an asset. `missing` gives its type and its id.
-    pub(crate) fn doubt_asset<'a>(&mut self, missing: impl FnOnce() -> Option<(&'a str, &'a str)>) {
+    /// As [`Audit::mark_unknown`], for a missing asset. `missing` gives its type and its id.
+    pub(crate) fn mark_missing_asset<'a>(&mut self, missing: impl FnOnce() -> Option<(&'a str, &'a str)>) {
         let help = self.missing_asset_help;
-        self.doubt(|| missing().map(|(kind, id)| supply(kind, id, help)));
+        self.mark_unknown(|| missing().map(|(kind, id)| missing_asset_text(kind, id, help)));
     }
 
     pub(crate) fn finish(self) -> Vec<Condition> {
@@ -103,7 +107,7 @@ impl Audit {
     }
 }
 
-/// How to supply an asset that no pack at hand has.
-pub(crate) fn supply(kind: &str, id: &str, help: &str) -> String {
-    format!("no pack at hand has the {kind} {id}: {help}")
+/// Says that no loaded pack has an asset, and what to do about it.
+pub(crate) fn missing_asset_text(kind: &str, id: &str, help: &str) -> String {
+    format!("no loaded pack has the {kind} {id}: {help}")
 }

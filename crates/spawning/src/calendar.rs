@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use crate::audit::Audit;
 
 /// Whether the hour and the moon are in a rule's window, and `moon_weight` is above 0.
-pub(crate) fn is_in_season(
+pub(crate) fn is_in_time_window(
     audit: &mut Audit,
     clock: &GameClock,
     window: &Window,
@@ -21,7 +21,7 @@ pub(crate) fn is_in_season(
             let hours = if window.is_scaled { "scaled hour" } else { "hour" };
             (
                 format!("{hours} {from} to {to}"),
-                format!("{:.2} (the clock says {})", window.hour(second), clock_face(clock)),
+                format!("{:.2} (the clock says {})", window.hour(second), format_clock(clock)),
             )
         });
         audit.next(next);
@@ -38,6 +38,7 @@ pub(crate) fn is_in_season(
     holds
 }
 
+/// Whether the clock's hour and moon phase are in the window.
 pub(crate) fn is_open(window: &Window, clock: &GameClock) -> bool {
     window.contains(clock.second_of_day(), clock.moon_phase())
 }
@@ -49,19 +50,21 @@ pub(crate) fn next_time(clock: &GameClock, holds: impl Fn(&GameClock) -> bool) -
     let mut real = 0.0;
     // The moon starts anew with each year, which can lengthen one of its cycles.
     for _ in 0..(2 * u32::from(clock.moon_phases) + 1) * 1440 {
-        real += match then.is_day() {
-            true => f64::from(clock.daytime_seconds) / 864.0,
-            false => f64::from(clock.nighttime_seconds) / 576.0,
+        real += if then.is_day() {
+            f64::from(clock.daytime_seconds) / 864.0
+        } else {
+            f64::from(clock.nighttime_seconds) / 576.0
         };
         then.now = later(then.now, 60.0);
         if holds(&then) {
             let wait = if clock.paused { "but the clock is paused".into() } else { format!("in {}", real_time(real)) };
-            return format!("at {} in moon phase {}, {wait}", clock_face(&then), then.moon_phase());
+            return format!("at {} in moon phase {}, {wait}", format_clock(&then), then.moon_phase());
         }
     }
     "never, at any hour and in any phase of the moon".into()
 }
 
+/// `time` plus `seconds`, stopping at the greatest timestamp.
 pub(crate) fn later(time: Timestamp, seconds: f64) -> Timestamp {
     SignedDuration::try_from_secs_f64(seconds).and_then(|span| time.checked_add(span)).unwrap_or(Timestamp::MAX)
 }
@@ -74,7 +77,7 @@ pub(crate) fn game_time_until(clock: &GameClock, time: Timestamp) -> String {
     format!("in {:#} of game time", SignedDuration::from_secs(time.duration_since(clock.now).as_secs() + 1))
 }
 
-fn clock_face(clock: &GameClock) -> String {
+fn format_clock(clock: &GameClock) -> String {
     let minute = clock.second_of_day() as u32 / 60;
     format!("{:02}:{:02}", minute / 60, minute % 60)
 }

@@ -2,8 +2,8 @@
 
 mod audit;
 mod beacon;
-mod birth;
 mod calendar;
+mod candidate;
 mod command;
 mod explain;
 mod marker;
@@ -12,11 +12,11 @@ mod population;
 mod position;
 mod reference;
 mod reload;
-mod seeker;
-mod site;
 mod span;
+mod spawn;
 mod suppression;
 mod tally;
+mod view;
 
 use std::time::Duration;
 
@@ -26,12 +26,12 @@ use hylith_server::{Command, Plugin, ServerScope, WorldScope};
 
 pub use audit::{Condition, Outcome};
 pub use beacon::{TriggerBeacon, add_beacon};
-pub use birth::{DespawnCause, NpcDespawned, NpcSpawned, RuleKind};
 pub use explain::{Explanation, RuleReport, Verdict, explain};
 pub use marker::{SpawnMarker, TriggerMarkers, add_marker};
-pub use overview::{Fit, Landmark, fits, landmarks};
+pub use overview::{Fit, SpawnSource, fits, spawn_sources};
 pub use population::{EnvironmentPopulation, RolePopulation, populations};
 pub use position::{SpawnTestResult, test_position};
+pub use spawn::{DespawnCause, NpcDespawned, NpcSpawned, RuleKind};
 pub use suppression::add_suppressor;
 pub use tally::{Rejection, Tallies, Tally};
 
@@ -39,7 +39,7 @@ pub use tally::{Rejection, Tallies, Tally};
 pub mod systems {
     /// The group of all this crate's systems and handlers.
     pub const ALL: &str = "spawning";
-    /// Simulate: follows the ticking columns, and despawns the wildlife that is too many or out of its time.
+    /// Simulate: counts the ticking columns, and despawns wildlife that is over its share or in its despawn window.
     pub const CENSUS: &str = "spawning::census";
     /// Simulate: looks for places for missing wildlife, on a budget.
     pub const JOBS: &str = "spawning::jobs";
@@ -84,15 +84,17 @@ impl Plugin for SpawningPlugin {
         let systems = [
             SystemSpec::new(CENSUS, Phase::Simulate, population::census).every(every(490)),
             SystemSpec::new(JOBS, Phase::Simulate, population::work).after(CENSUS),
-            SystemSpec::new(VISITS, Phase::Simulate, beacon::visit).every(every(490)),
+            SystemSpec::new(VISITS, Phase::Simulate, beacon::create_near_players).every(every(490)),
             SystemSpec::new(BEACONS, Phase::Simulate, beacon::run).after(VISITS).every(every(190)),
             SystemSpec::new(MARKER_BLOCKS, Phase::Simulate, marker::keep_at_blocks).every(every(990)),
             SystemSpec::new(MARKERS, Phase::Simulate, marker::run).after(MARKER_BLOCKS).every(every(190)),
             SystemSpec::new(ORPHANS, Phase::Simulate, marker::despawn_orphans).after(MARKERS).every(every(990)),
-            SystemSpec::on("spawning::renew", reload::renew),
+            SystemSpec::on("spawning::renew", reload::apply_reload),
             SystemSpec::on("spawning::count", population::count).only(parts()),
             SystemSpec::on("spawning::uncount", population::uncount).only(parts()),
         ];
-        systems.into_iter().for_each(|system| scope.add_system(system.in_group(ALL)));
+        for system in systems {
+            scope.add_system(system.in_group(ALL));
+        }
     }
 }

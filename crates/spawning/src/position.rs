@@ -8,8 +8,8 @@ use hylith_physics::{Avoid, BoundingBox};
 use hylith_voxel::{BlockPos, HEIGHT};
 use hylith_world::Chunks;
 
-use crate::site::Site;
-use crate::span::{Span, Stack, headroom};
+use crate::span::{BlockStack, Span, headroom};
+use crate::view::SpawnView;
 
 /// The outcome of the position test.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,29 +45,36 @@ pub(crate) struct Spot {
 pub fn test_position(world: &World, role: &str, pos: BlockPos, mode: Option<MovementMode>) -> SpawnTestResult {
     let Ok(role) = world.resource::<NpcAssets>().roles.get(role) else { return SpawnTestResult::NotSpawnable };
     let content = world.resource::<Chunks>().content();
-    let (site, fitting) = (Site::new(world, &content), Fitting { role, scale: role.scale[1] });
-    let stack = site.stack(pos.x, pos.z);
-    let Some((stack, span)) = stack.and_then(|stack| Some((stack, stack.nearest_span(pos.y, fitting.headroom())?)))
+    let (view, scaled_role) = (SpawnView::new(world, &content), ScaledRole { role, scale: role.scale[1] });
+    let stack = view.stack(pos.x, pos.z);
+    let Some((stack, span)) = stack.and_then(|stack| Some((stack, stack.nearest_span(pos.y, scaled_role.headroom())?)))
     else {
         return SpawnTestResult::NoPosition;
     };
-    fitting.test(&site, &stack, &span, mode).map_or_else(|failure| failure, |spot| SpawnTestResult::Ok(spot.position))
+    scaled_role
+        .test(&view, &stack, &span, mode)
+        .map_or_else(|failure| failure, |spot| SpawnTestResult::Ok(spot.position))
 }
 
 /// A role at one size.
 #[derive(Clone, Copy)]
-pub(crate) struct Fitting<'a> {
+pub(crate) struct ScaledRole<'a> {
     pub(crate) role: &'a Role,
     pub(crate) scale: f64,
 }
 
-impl<'a> Site<'a> {
-    pub(crate) fn stack(&self, x: i32, z: i32) -> Option<Stack<'a>> {
-        Some(Stack { column: self.land.column(BlockPos::new(x, 0, z).chunk())?, content: self.land.content(), x, z })
+impl<'a> SpawnView<'a> {
+    pub(crate) fn stack(&self, x: i32, z: i32) -> Option<BlockStack<'a>> {
+        Some(BlockStack {
+            column: self.land.column(BlockPos::new(x, 0, z).chunk())?,
+            content: self.land.content(),
+            x,
+            z,
+        })
     }
 }
 
-pub(crate) fn serves(controller: &MotionController, mode: MovementMode) -> bool {
+pub(crate) fn supports_mode(controller: &MotionController, mode: MovementMode) -> bool {
     match mode {
         MovementMode::Dive => matches!(controller, MotionController::Dive(_)),
         MovementMode::Fly => matches!(controller, MotionController::Fly(_)),
@@ -75,7 +82,7 @@ pub(crate) fn serves(controller: &MotionController, mode: MovementMode) -> bool 
     }
 }
 
-impl Fitting<'_> {
+impl ScaledRole<'_> {
     pub(crate) fn bounds(&self) -> (DVec3, DVec3) {
         (self.role.hitbox.min * self.scale, self.role.hitbox.max * self.scale)
     }
@@ -88,45 +95,46 @@ impl Fitting<'_> {
     /// The first controller that serves `mode` and passes wins. If none does, the first one's failure is given.
     pub(crate) fn test(
         &self,
-        site: &Site<'_>,
-        stack: &Stack<'_>,
+        view: &SpawnView<'_>,
+        stack: &BlockStack<'_>,
         span: &Span,
         mode: Option<MovementMode>,
     ) -> Result<Spot, SpawnTestResult> {
         let mut failure = None;
         for controller in
-            self.role.controllers.iter().filter(|controller| mode.is_none_or(|mode| serves(controller, mode)))
+            self.role.controllers.iter().filter(|controller| mode.is_none_or(|mode| supports_mode(controller, mode)))
         {
-            match self.test_controller(site, stack, span, controller, mode) {
+            match self.test_controller(view, stack, span, controller, mode) {
                 Ok(position) => return Ok(Spot { position, controller: *controller, scale: self.scale }),
                 Err(why) => failure = failure.or(Some(why)),
             }
         }
-        Err(failure.unwrap_or(match self.role.controllers.is_empty() {
-            true => SpawnTestResult::NoMotionControllers,
-            false => SpawnTestResult::NoMotionControllerMatch,
+        Err(failure.unwrap_or(if self.role.controllers.is_empty() {
+            SpawnTestResult::NoMotionControllers
+        } else {
+            SpawnTestResult::NoMotionControllerMatch
         }))
     }
 
     fn test_controller(
         &self,
-        site: &Site<'_>,
-        stack: &Stack<'_>,
+        view: &SpawnView<'_>,
+        stack: &BlockStack<'_>,
         span: &Span,
         controller: &MotionController,
         mode: Option<MovementMode>,
     ) -> Result<DVec3, SpawnTestResult> {
         let (min, max) = self.bounds();
-        let bottom = self.place(stack, span, controller, mode).ok_or(SpawnTestResult::NoPosition)?;
+        let bottom = self.bottom_height(stack, span, controller, mode).ok_or(SpawnTestResult::NoPosition)?;
         let position = stack.at(0).center().with_y(bottom - min.y);
         let avoid = if matches!(controller, MotionController::Fly(_)) { Avoid::HarmAndFluid } else { Avoid::Harm };
-        if !site.land.is_free(BoundingBox { min, max }.at(position), avoid) {
+        if !view.land.is_free(BoundingBox { min, max }.at(position), avoid) {
             return Err(SpawnTestResult::InvalidPosition);
         }
         if !(if self.is_under_water(span, position.y) { self.role.breathes_water } else { self.role.breathes_air }) {
             return Err(SpawnTestResult::NotBreathable);
         }
-        if site.is_occupied(position + min, position + max) {
+        if view.is_occupied(position + min, position + max) {
             return Err(SpawnTestResult::IntersectsEntity);
         }
         Ok(position)
@@ -137,9 +145,9 @@ impl Fitting<'_> {
     }
 
     /// The height of the bottom of the box.
-    fn place(
+    fn bottom_height(
         &self,
-        stack: &Stack<'_>,
+        stack: &BlockStack<'_>,
         span: &Span,
         controller: &MotionController,
         mode: Option<MovementMode>,
@@ -165,7 +173,7 @@ impl Fitting<'_> {
                 let (eye, water) = (self.role.eye_height * self.scale, span.water?);
                 let reach = if dive.swim_depth < 0.0 { eye - min.y } else { max.y - eye };
                 let depth = (eye + dive.swim_depth * reach - min.y).ceil() as i32;
-                within(water - depth).filter(|_| water - span.ground > depth)
+                if water - span.ground > depth { within(water - depth) } else { None }
             }
             _ => within(span.air? + 2),
         }

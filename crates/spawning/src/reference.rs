@@ -8,11 +8,11 @@ use hylith_world::{Entities, EntityUuid, HiddenFromAdventurePlayers, Model, Name
 use serde::{Deserialize, Serialize};
 
 /// What players in creative mode see of a marker, a beacon or a suppressor whose asset has no `Model`.
-const MODEL: &str = "NPC_Spawn_Marker";
+const DEFAULT_MODEL: &str = "NPC_Spawn_Marker";
 
-/// The game follows a reference only if its count equals the target's [`RefId`].
+/// A saved link to another entity. The game follows it only if its count equals the target's [`RefId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Reference {
+pub(crate) struct EntityReference {
     #[serde(rename = "UUID")]
     pub(crate) uuid: StoredUuid,
     #[serde(rename = "RefCount", default)]
@@ -29,8 +29,8 @@ pub(crate) fn register(scope: &mut WorldScope<'_>) {
     scope.save_component::<RefId>("RefId");
 }
 
-impl Reference {
-    /// A reference to an entity, which is given what it lacks for that.
+impl EntityReference {
+    /// A reference to an entity. The entity gets a UUID and a [`RefId`] if it lacks them.
     pub(crate) fn to(world: &mut World, entity: Entity) -> Self {
         let Ok(mut entity) = world.get_entity_mut(entity) else { return Self { uuid: StoredUuid::new(), count: 0 } };
         let fresh = EntityUuid(uuid::Uuid::new_v4());
@@ -67,6 +67,9 @@ pub(crate) fn add_invisible(
     place: Transform,
     more: impl Bundle,
 ) -> Option<Entity> {
-    let looks = (Model::new(model.unwrap_or(MODEL)), Nameplate(label.into()), HiddenFromAdventurePlayers);
-    Transform::is_possible(place.position).then(|| world.add_entity((place, looks, more), AddReason::Spawn))?
+    let appearance = (Model::new(model.unwrap_or(DEFAULT_MODEL)), Nameplate(label.into()), HiddenFromAdventurePlayers);
+    if !Transform::is_possible(place.position) {
+        return None;
+    }
+    world.add_entity((place, appearance, more), AddReason::Spawn)
 }

@@ -6,9 +6,9 @@ use hylith_server::ContentReloaded;
 
 use crate::{beacon, marker, population, suppression};
 
-pub(crate) fn renew(world: &mut World, _: &mut Raised<ContentReloaded>) {
-    suppression::renew(world);
+pub(crate) fn apply_reload(world: &mut World, _: &mut Raised<ContentReloaded>) {
+    suppression::apply_reload(world);
     population::recount(world);
-    beacon::renew(world);
-    marker::renew(world);
+    beacon::apply_reload(world);
+    marker::apply_reload(world);
 }

@@ -7,7 +7,7 @@ use hylith_voxel::{BlockId, BlockPos, CellIndex, Column, EnvironmentId, HEIGHT};
 
 /// The blocks of one `x` and `z`.
 #[derive(Clone, Copy)]
-pub(crate) struct Stack<'a> {
+pub(crate) struct BlockStack<'a> {
     pub(crate) column: &'a Column,
     pub(crate) content: &'a Content,
     pub(crate) x: i32,
@@ -32,7 +32,7 @@ pub(crate) fn headroom(height: f64) -> i32 {
     (height + f64::from(0.2f32)).ceil() as i32 + 1
 }
 
-impl Stack<'_> {
+impl BlockStack<'_> {
     pub(crate) fn at(&self, y: i32) -> BlockPos {
         BlockPos::new(self.x, y, self.z)
     }
@@ -46,22 +46,22 @@ impl Stack<'_> {
         !self.column.fluid(self.at(y)).is_empty()
     }
 
-    /// Each stretch of one environment, from the bottom up.
-    pub(crate) fn stretches(&self) -> Vec<(EnvironmentId, RangeInclusive<i32>)> {
-        let mut stretches: Vec<(EnvironmentId, RangeInclusive<i32>)> = Vec::new();
+    /// Each vertical run of one environment, from the bottom up.
+    pub(crate) fn environment_runs(&self) -> Vec<(EnvironmentId, RangeInclusive<i32>)> {
+        let mut environment_runs: Vec<(EnvironmentId, RangeInclusive<i32>)> = Vec::new();
         for (base, section) in (0..).step_by(32).zip(self.column.sections()) {
             for (last, id) in section.environments().stack(CellIndex::at(self.x, 0, self.z)) {
                 let last = base + i32::from(last);
-                match stretches.last_mut() {
+                match environment_runs.last_mut() {
                     Some((before, range)) if *before == id => *range = *range.start()..=last,
                     below => {
                         let first = below.map_or(0, |(_, range)| range.end() + 1);
-                        stretches.push((id, first..=last));
+                        environment_runs.push((id, first..=last));
                     }
                 }
             }
         }
-        stretches
+        environment_runs
     }
 
     /// The spans within `range` that have at least `cells` cells, and ground.
@@ -73,7 +73,9 @@ impl Stack<'_> {
                 y = if y & 31 == 0 && self.column.section(y >> 5).is_air() { y + 32 } else { y + 1 };
             }
             let top = (y - 1).min(last);
-            spans.extend((top - bottom + 1 >= cells).then(|| self.span(bottom, top)).flatten());
+            if top - bottom + 1 >= cells {
+                spans.extend(self.span(bottom, top));
+            }
             y += 1;
         }
         spans
@@ -81,7 +83,8 @@ impl Stack<'_> {
 
     /// The span that holds `y`, or else the nearest, in the environment's stretch at `y`.
     pub(crate) fn nearest_span(&self, y: i32, cells: i32) -> Option<Span> {
-        let (_, range) = self.stretches().into_iter().find(|(_, range)| range.contains(&y.clamp(0, HEIGHT - 1)))?;
+        let (_, range) =
+            self.environment_runs().into_iter().find(|(_, range)| range.contains(&y.clamp(0, HEIGHT - 1)))?;
         self.spans(range, cells).into_iter().min_by_key(|span| (span.bottom - y).max(y - span.top).max(0))
     }
 

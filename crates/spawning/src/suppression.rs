@@ -27,21 +27,21 @@ pub(crate) struct Suppressor {
 
 /// Every suppressor of a world, by its entity's UUID, whether a pack defines its asset or not.
 #[derive(Resource, Default, Serialize, Deserialize)]
-struct Register {
+struct SuppressorRegistry {
     #[serde(rename = "SpawnSuppressorMap", default)]
-    all: BTreeMap<String, Registered>,
+    all: BTreeMap<String, SuppressorEntry>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Registered {
+struct SuppressorEntry {
     position: Vector,
     suppression: String,
 }
 
-/// Those of the [`Register`] that have an asset.
+/// The zones of the registered suppressors whose assets are loaded.
 #[derive(Resource, Default)]
-pub(crate) struct Zones(BTreeMap<String, Zone>);
+pub(crate) struct SuppressionZones(BTreeMap<String, Zone>);
 
 struct Zone {
     centre: DVec3,
@@ -55,44 +55,47 @@ pub fn add_suppressor(world: &mut World, asset: &Suppression, position: DVec3) -
 
 pub(crate) fn register(scope: &mut WorldScope<'_>) {
     scope.save_component::<Suppressor>("SpawnSuppression");
-    scope.save_resource::<Register>("SpawnSuppressionController");
+    scope.save_resource::<SuppressorRegistry>("SpawnSuppressionController");
     let world = scope.world_mut();
-    renew(world);
-    for handler in [SystemSpec::on("spawning::suppress", enter), SystemSpec::on("spawning::unsuppress", leave)] {
+    apply_reload(world);
+    for handler in [SystemSpec::on("spawning::suppress", on_added), SystemSpec::on("spawning::unsuppress", on_removing)]
+    {
         scope.add_system(handler.only(Filter::has::<Suppressor>()).in_group(crate::systems::ALL));
     }
 }
 
-/// Makes every zone of the asset that it has now.
-pub(crate) fn renew(world: &mut World) {
-    world.insert_resource(Zones::default());
-    let keys: Vec<_> = world.resource::<Register>().all.keys().cloned().collect();
-    keys.into_iter().for_each(|key| open_zone(world, key));
+/// Builds every zone again from its current asset.
+pub(crate) fn apply_reload(world: &mut World) {
+    world.insert_resource(SuppressionZones::default());
+    let keys: Vec<_> = world.resource::<SuppressorRegistry>().all.keys().cloned().collect();
+    for key in keys {
+        open_zone(world, key);
+    }
     for suppressor in world.query_filtered::<Entity, With<Suppressor>>().iter(world).collect::<Vec<_>>() {
-        enrol(world, suppressor);
+        track(world, suppressor);
     }
 }
 
 fn open_zone(world: &mut World, key: String) {
-    let zone = world.resource::<Register>().all.get(&key).and_then(|entry| {
+    let zone = world.resource::<SuppressorRegistry>().all.get(&key).and_then(|entry| {
         let asset = world.get_resource::<NpcAssets>()?.suppressions.get(&entry.suppression).ok()?.clone();
         Some(Zone { centre: Some(entry.position.into()).filter(|&centre| Transform::is_possible(centre))?, asset })
     });
-    world.resource_mut::<Zones>().0.extend(zone.map(|zone| (key, zone)));
+    world.resource_mut::<SuppressionZones>().0.extend(zone.map(|zone| (key, zone)));
 }
 
-fn enter(world: &mut World, added: &mut Raised<EntityAdded>) {
-    enrol(world, added.entity);
+fn on_added(world: &mut World, added: &mut Raised<EntityAdded>) {
+    track(world, added.entity);
 }
 
-fn enrol(world: &mut World, added: Entity) {
+fn track(world: &mut World, added: Entity) {
     let entity = world.entity(added);
     let (Some(suppressor), Some(transform)) = (entity.get::<Suppressor>(), entity.get::<Transform>()) else { return };
     if world.resource::<NpcAssets>().suppressions.get(&suppressor.id).is_err() {
         return;
     }
     let is_taken = |uuid: &EntityUuid| {
-        let entry = world.resource::<Register>().all.get(&uuid.0.to_string());
+        let entry = world.resource::<SuppressorRegistry>().all.get(&uuid.0.to_string());
         entry.is_some_and(|entry| transform.position.distance(entry.position.into()) > 1.0)
     };
     if entity.get().is_none_or(is_taken) {
@@ -100,23 +103,27 @@ fn enrol(world: &mut World, added: Entity) {
     }
     let parts = world.entity(added).get_components::<(&Suppressor, &Transform, &EntityUuid)>();
     let Ok((suppressor, transform, uuid)) = parts else { return };
-    let (key, entry) =
-        (uuid.0.to_string(), Registered { position: transform.position.into(), suppression: suppressor.id.clone() });
-    world.resource_mut::<Register>().all.entry(key.clone()).or_insert(entry);
+    let (key, entry) = (
+        uuid.0.to_string(),
+        SuppressorEntry { position: transform.position.into(), suppression: suppressor.id.clone() },
+    );
+    world.resource_mut::<SuppressorRegistry>().all.entry(key.clone()).or_insert(entry);
     open_zone(world, key);
 }
 
-fn leave(world: &mut World, removing: &mut Raised<EntityRemoving>) {
-    if let Some(uuid) = world.get::<EntityUuid>(removing.entity).filter(|_| removing.reason == RemoveReason::Remove) {
+fn on_removing(world: &mut World, removing: &mut Raised<EntityRemoving>) {
+    if removing.reason == RemoveReason::Remove
+        && let Some(uuid) = world.get::<EntityUuid>(removing.entity)
+    {
         let key = uuid.0.to_string();
-        world.resource_mut::<Register>().all.remove(&key);
-        world.resource_mut::<Zones>().0.remove(&key);
+        world.resource_mut::<SuppressorRegistry>().all.remove(&key);
+        world.resource_mut::<SuppressionZones>().0.remove(&key);
     }
 }
 
 /// A line for each suppressor.
 pub(crate) fn dump(world: &World) -> Vec<String> {
-    let line = |(key, entry): (&String, &Registered)| match world.resource::<Zones>().0.get(key) {
+    let line = |(key, entry): (&String, &SuppressorEntry)| match world.resource::<SuppressionZones>().0.get(key) {
         Some(zone) => {
             let ((first, last), heights) = (zone.columns(), zone.heights());
             format!("{zone}: chunks {first} to {last}, y {} to {}", heights.start(), heights.end())
@@ -126,10 +133,10 @@ pub(crate) fn dump(world: &World) -> Vec<String> {
             format!("{id} at {pos}: no effect, since no pack has a usable asset of that name")
         }
     };
-    world.resource::<Register>().all.iter().map(line).collect()
+    world.resource::<SuppressorRegistry>().all.iter().map(line).collect()
 }
 
-impl Zones {
+impl SuppressionZones {
     pub(crate) fn all(&self) -> impl Iterator<Item = (&Suppression, DVec3)> {
         self.0.values().map(|zone| (&*zone.asset, zone.centre))
     }

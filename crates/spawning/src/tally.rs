@@ -60,14 +60,16 @@ impl Tallies {
     }
 
     pub(crate) fn add(&mut self, kind: RuleKind, rule: &str, role: &str, more: &Tally) {
-        self.0.entry((kind, rule.into(), role.into())).or_default().absorb(more);
+        self.0.entry((kind, rule.into(), role.into())).or_default().add(more);
     }
 }
 
 impl Tally {
-    pub(crate) fn absorb(&mut self, more: &Self) {
+    pub(crate) fn add(&mut self, more: &Self) {
         (self.tried, self.spawned) = (self.tried + more.tried, self.spawned + more.spawned);
-        more.rejections.iter().for_each(|(&why, count)| *self.rejections.entry(why).or_default() += count);
+        for (&why, count) in more.rejections.iter() {
+            *self.rejections.entry(why).or_default() += count;
+        }
     }
 
     pub(crate) fn note<T>(&mut self, outcome: Result<T, Rejection>) -> Result<T, Rejection> {
@@ -81,13 +83,13 @@ impl Tally {
         reasons.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
         let shares =
             reasons.iter().map(|&(why, count)| format!("{:.0}% {why}", 100.0 * *count as f64 / self.tried as f64));
-        Some(shares.collect::<Vec<_>>().join(", ")).filter(|text| !text.is_empty()).unwrap_or("none rejected".into())
+        if reasons.is_empty() { "none rejected".into() } else { shares.collect::<Vec<_>>().join(", ") }
     }
 }
 
 impl Rejection {
     /// Whether the same place may pass later, though no block has changed.
-    pub(crate) fn is_passing(self) -> bool {
+    pub(crate) fn is_temporary(self) -> bool {
         matches!(self, Self::Suppressed | Self::IntersectsEntity | Self::OutsideLightRange | Self::NotLoaded)
     }
 }

@@ -51,7 +51,7 @@ impl Workbench {
         self
     }
 
-    /// Makes the last pack one that is only at hand.
+    /// Makes the last pack one that is only loaded.
     pub(crate) fn unreported(mut self) -> Self {
         self.options.with.extend(self.options.packs.pop());
         self

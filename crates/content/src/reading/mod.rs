@@ -49,7 +49,7 @@ pub fn unusable(kind: AssetKind, cause: &Diagnostic) -> Unusable {
     if let Some(absent) = &cause.absent {
         // What is missing is either a role's model or a parent, which has the asset's own type.
         let kind = if absent.kind == AssetKind::MODEL.name { AssetKind::MODEL } else { kind };
-        return Unusable::NotAtHand { kind: kind.name, id: absent.id.clone() };
+        return Unusable::NeedsMissingAsset { kind: kind.name, id: absent.id.clone() };
     }
     let line = cause.line.map(|line| format!(":{line}")).unwrap_or_default();
     Unusable::Broken(format!("{}{line}: {}", cause.file.as_deref().unwrap_or_default(), cause.message))

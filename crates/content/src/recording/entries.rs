@@ -11,8 +11,9 @@ use super::{RecordingFault, damaged};
 use crate::numbering::Numbering;
 use crate::placeholder::PlaceholderAppearance;
 use crate::{
-    Aabb, Armor, BlockRules, BlockType, Breaking, Color, DrawType, DropList, EffectType, Environment, FluidType,
-    Hitbox, HitboxId, ItemType, Light, Material, Overlap, StatType, Support, ToolSpec, VariantRotation, Weather, Yield,
+    Aabb, Armor, BlockDrops, BlockRules, BlockType, Breaking, Color, DrawType, DropList, EffectType, Environment,
+    FluidType, Hitbox, HitboxId, ItemType, Light, Material, Overlap, StatType, Support, ToolSpec, VariantRotation,
+    Weather,
 };
 
 /// The greatest `maxId`. The game has about 6,000 blocks.
@@ -124,7 +125,7 @@ fn block(recorded: p::BlockType, hitboxes: &[Option<Hitbox>]) -> Option<BlockTyp
 }
 
 fn rules(recorded: &p::BlockType) -> BlockRules {
-    let gives = |item: &Option<String>, list: &Option<String>, quantity: i32| Yield {
+    let gives = |item: &Option<String>, list: &Option<String>, quantity: i32| BlockDrops {
         item: item.clone(),
         list: list.as_deref().map(DropList::named),
         quantity: quantity.clamp(0, 1000),

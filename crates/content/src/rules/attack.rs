@@ -21,7 +21,7 @@ pub struct Attack {
 #[non_exhaustive]
 pub struct Knockback {
     /// Which way it goes.
-    pub push: Push,
+    pub kind: KnockbackKind,
     /// Its strength.
     pub force: f64,
     /// Its `Direction`, or else its `RelativeX`, `VelocityY` and `RelativeZ`.
@@ -35,7 +35,7 @@ pub struct Knockback {
 /// The `Type` of a [`Knockback`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Push {
+pub enum KnockbackKind {
     /// Along the line from the victim to the attacker, so a negative force pushes away.
     Directional,
     /// Away from the attacker.
@@ -82,17 +82,17 @@ impl Attack {
 
 impl Knockback {
     fn decode(keys: &mut Keys<'_>) -> Option<Self> {
-        let push = match &*keys.or_default("Type", string(), "`Directional`, `Point` or `Force`") {
-            "Force" => Push::Force,
-            "Point" => Push::Point,
-            _ => Push::Directional,
+        let kind = match &*keys.or_default("Type", string(), "`Directional`, `Point` or `Force`") {
+            "Force" => KnockbackKind::Force,
+            "Point" => KnockbackKind::Point,
+            _ => KnockbackKind::Directional,
         };
         let direction = open_object(|keys| Some(["X", "Y", "Z"].map(|axis| bounded(keys, axis, "a component"))));
         let direction = keys.optional("Direction", direction, "the direction of a `Force`");
         let relative = ["RelativeX", "VelocityY", "RelativeZ"].map(|key| bounded(keys, key, "a component"));
-        let vector = if push == Push::Force { direction.unwrap_or(relative) } else { relative };
+        let vector = if kind == KnockbackKind::Force { direction.unwrap_or(relative) } else { relative };
         Some(Self {
-            push,
+            kind,
             force: bounded(keys, "Force", "its strength"),
             vector: vector.into(),
             replaces: keys.or_default("VelocityType", string(), "`Set` replaces the velocity") == "Set",
@@ -103,10 +103,10 @@ impl Knockback {
     /// The velocity, in blocks a second, that it gives a victim who stands `away` from an attacker facing `yaw`.
     pub fn velocity(&self, away: DVec3, yaw: f32) -> Vec3 {
         let (away, rotate) = (away.with_y(0.0).normalize_or_zero(), |v: DVec3| v.rotate_y(yaw.into()));
-        let velocity = match self.push {
-            Push::Force => rotate(self.vector.normalize_or_zero()) * self.force,
-            Push::Point => (away * self.force).with_y(self.vector.y),
-            Push::Directional => ((rotate(self.vector.with_y(0.0)) - away) * self.force).with_y(self.vector.y),
+        let velocity = match self.kind {
+            KnockbackKind::Force => rotate(self.vector.normalize_or_zero()) * self.force,
+            KnockbackKind::Point => (away * self.force).with_y(self.vector.y),
+            KnockbackKind::Directional => ((rotate(self.vector.with_y(0.0)) - away) * self.force).with_y(self.vector.y),
         };
         let horizontal_factor = if self.has_fading { 1.0 } else { 25.0 };
         (velocity * DVec3::new(horizontal_factor, 1.0, horizontal_factor)).as_vec3()

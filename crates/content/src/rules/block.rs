@@ -14,13 +14,13 @@ pub struct BlockRules {
     /// What breaking it with a tool takes and gives.
     pub breaking: Option<Breaking>,
     /// What it drops, if it is soft. A soft block breaks in one hit without a tool.
-    pub soft: Option<Yield>,
+    pub soft: Option<BlockDrops>,
     /// Whether a weapon breaks it, if it is soft.
     pub is_weapon_breakable: bool,
     /// What using it gives, if that removes it.
-    pub harvest: Option<Yield>,
+    pub harvest: Option<BlockDrops>,
     /// What it gives when it loses its support, if anything.
-    pub unsupported: Option<Yield>,
+    pub unsupported: Option<BlockDrops>,
     /// Whether one that a player has placed gives its own item back.
     pub returns_itself: bool,
     /// Whether one that a player has placed needs no support.
@@ -44,13 +44,13 @@ pub struct Breaking {
     /// The least quality of a tool that does it.
     pub quality: i32,
     /// What the block gives.
-    pub gives: Yield,
+    pub gives: BlockDrops,
 }
 
 /// What a block drops: `quantity` of `item`, and as many rolls of `list`. With neither, it drops its own item.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
-pub struct Yield {
+pub struct BlockDrops {
     /// An item's id.
     pub item: Option<String>,
     /// A drop list.
@@ -110,13 +110,16 @@ impl BlockRules {
             Some(Breaking {
                 gather_type: keys.or_default("GatherType", string(), "the kind of work"),
                 quality: keys.or("Quality", integer(0..=i32::MAX), 0, "the least quality of a tool that does it"),
-                gives: Yield::decode(keys),
+                gives: BlockDrops::decode(keys),
             })
         });
         let soft = open_object(|keys| {
-            Some((Yield::decode(keys), keys.or("IsWeaponBreakable", boolean(), true, "whether a weapon breaks it")))
+            Some((
+                BlockDrops::decode(keys),
+                keys.or("IsWeaponBreakable", boolean(), true, "whether a weapon breaks it"),
+            ))
         });
-        let drops = open_object(|keys| Some(Yield::decode(keys)));
+        let drops = open_object(|keys| Some(BlockDrops::decode(keys)));
         let breaking = keys.optional("Breaking", breaking, "breaking it with a tool");
         let (soft, is_weapon_breakable) = keys.optional("Soft", soft, "breaking it in one hit without a tool").unzip();
         let harvest = keys.optional("Harvest", &drops, "what using it gives");
@@ -139,7 +142,7 @@ impl BlockRules {
     }
 }
 
-impl Yield {
+impl BlockDrops {
     fn decode(keys: &mut Keys<'_>) -> Self {
         Self {
             item: keys.optional("ItemId", string(), "the item that drops"),

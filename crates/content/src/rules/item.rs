@@ -22,7 +22,7 @@ pub struct ItemType {
     /// The durability that a hit costs.
     pub wear: f64,
     /// The durability that a hit on certain blocks costs instead. The first match counts.
-    pub wear_on_blocks: Vec<Wear>,
+    pub wear_on_blocks: Vec<DurabilityLoss>,
     /// The work that it does, if it is a tool.
     pub tool: Option<Vec<ToolSpec>>,
     /// Whether it is a weapon.
@@ -59,7 +59,7 @@ pub struct ToolSpec {
 /// What hitting certain blocks costs a tool.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
-pub struct Wear {
+pub struct DurabilityLoss {
     /// The blocks' names.
     pub blocks: Vec<String>,
     /// The durability that a hit costs.
@@ -93,7 +93,7 @@ impl ItemType {
             let spec = open_object(|keys| Some(ToolSpec::decode(keys, "")));
             let wear = open_object(|keys| {
                 let blocks = keys.or_default("BlockTypes", any_list(string()), "the blocks that this applies to");
-                Some(Wear { blocks, loss: durability_loss(keys) })
+                Some(DurabilityLoss { blocks, loss: durability_loss(keys) })
             });
             let specs = keys.or_default("Specs", any_list(spec), "its power for each gather type");
             (specs, keys.or_default("DurabilityLossBlockTypes", any_list(wear), "what hits on certain blocks cost"))

@@ -7,10 +7,10 @@ mod item;
 
 use hylith_packs::AssetType;
 
-pub use attack::{Attack, Knockback, Push};
-pub use block::{BlockRules, BlockUse, Breaking, Yield};
+pub use attack::{Attack, Knockback, KnockbackKind};
+pub use block::{BlockDrops, BlockRules, BlockUse, Breaking};
 pub use drops::{DropList, Loot};
-pub use item::{Armor, ItemType, ToolSpec, Wear};
+pub use item::{Armor, DurabilityLoss, ItemType, ToolSpec};
 
 use crate::loader::Loader;
 use crate::registry::{Named, Registry};

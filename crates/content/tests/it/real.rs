@@ -31,7 +31,7 @@ fn models_of_public_mods_resolve_through_their_parents() {
         assert_eq!((model.min_scale, model.max_scale), scales, "{name}");
         assert!(model.has_animation("Idle"), "{name}");
     }
-    // Beyond the manifests' versions, the only complaints are parents from the base game, which is not at hand.
+    // Beyond the manifests' versions, the only complaints are parents from the base game, which is not loaded.
     for finding in content.diagnostics().iter().filter(|finding| finding.severity > Severity::Note) {
         let is_expected = match finding.code {
             "missing-parent" => base_game_has("models", finding.message.split('`').nth(1).unwrap()),

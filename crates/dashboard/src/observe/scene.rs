@@ -7,7 +7,7 @@ use glam::DVec3;
 use hylith_map::TILE_COLUMNS;
 use hylith_npc::{Mind, Npc};
 use hylith_server::Session;
-use hylith_spawning::landmarks;
+use hylith_spawning::spawn_sources;
 use hylith_voxel::{BlockPos, ChunkPos};
 use hylith_world::{Chunks, GameClock, LoadedColumn, NetworkId, Spawn, Transform};
 use serde::Serialize;
@@ -33,7 +33,7 @@ pub(crate) struct Scene {
     spawn: DVec3,
     players: Vec<Figure>,
     npcs: Vec<Figure>,
-    landmarks: Vec<hylith_spawning::Landmark>,
+    landmarks: Vec<hylith_spawning::SpawnSource>,
     /// Each column in memory, with whether it ticks and whether it has unsaved changes.
     chunks: Vec<(i32, i32, bool, bool)>,
     edits: Edits,
@@ -71,7 +71,7 @@ impl Scene {
     pub(super) fn of(world: &mut World) -> Self {
         let mut players = world.query::<(&NetworkId, &Session, &Transform)>();
         let mut npcs = world.query::<(&NetworkId, &Npc, &Transform, Option<&Mind>)>();
-        let (landmarks, chunks) = (landmarks(world), world.resource::<Chunks>());
+        let (landmarks, chunks) = (spawn_sources(world), world.resource::<Chunks>());
         let depth =
             |pos: BlockPos| Some(chunks.column(pos.chunk())?.height(pos.x, pos.z)?.saturating_sub(pos.y).max(0));
         let figure = |id: &NetworkId, name: &str, place: &Transform, hostile| Figure {

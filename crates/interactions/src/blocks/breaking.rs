@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 use hylith_blocks::SupportLost;
-use hylith_content::{BlockRules, Content, ItemType, Yield};
+use hylith_content::{BlockDrops, BlockRules, Content, ItemType};
 use hylith_ecs::{Delta, Raised};
 use hylith_items::{
     Inventory, MAX_STACKS, Section, Stack, holds_unknown_items, resend_section, roll_loot, scatter, stacks_of,
@@ -68,7 +68,7 @@ fn dig(world: &mut World, content: &Content, player: Entity, pos: BlockPos, bloc
     if !remove(world, player, pos) {
         return false;
     }
-    let mut itself = Yield::default();
+    let mut itself = BlockDrops::default();
     itself.quantity = 1;
     drop_yield(world, content, pos, rules, if gives_itself { &itself } else { gives });
     true
@@ -81,7 +81,7 @@ fn damage<'a>(
     player: Entity,
     pos: BlockPos,
     block: Block,
-) -> Option<&'a Yield> {
+) -> Option<&'a BlockDrops> {
     let (kind, held) = (content.block(block.id), world.get::<Inventory>(player)?.held());
     let (item, is_broken) = (held.and_then(|stack| content.item(&stack.id)), held.is_some_and(Stack::is_broken));
     let (Some(breaking), Some(power)) = (&kind.rules.breaking, power(content, item, &kind.rules)) else {
@@ -120,7 +120,7 @@ fn power(content: &Content, item: Option<&ItemType>, block: &BlockRules) -> Opti
 }
 
 /// Removes a block that is used, and hands what it gives straight to the player.
-pub(super) fn harvest(world: &mut World, player: Entity, pos: BlockPos, gives: &Yield) -> bool {
+pub(super) fn harvest(world: &mut World, player: Entity, pos: BlockPos, gives: &BlockDrops) -> bool {
     let content = world.resource::<Server>().content();
     let id = world.resource::<Chunks>().block(pos).unwrap_or_default().id;
     let is_gone = may_edit(world, player, pos, |rules| rules.allow_block_gathering)
@@ -181,13 +181,13 @@ fn support(world: &World, pos: BlockPos) -> u8 {
     world.resource::<Chunks>().column(pos.chunk()).map_or(0, |column| column.section(pos.y >> 5).support(pos.cell()))
 }
 
-fn drop_yield(world: &mut World, content: &Content, pos: BlockPos, block: &BlockRules, gives: &Yield) {
+fn drop_yield(world: &mut World, content: &Content, pos: BlockPos, block: &BlockRules, gives: &BlockDrops) {
     let stacks = roll_yield(world, content, block, gives);
     scatter(world, &stacks, pos.center().with_y(pos.y.into()));
 }
 
 /// The stacks that a block gives. A yield that names neither an item nor a list gives the block's own item.
-fn roll_yield(world: &mut World, content: &Content, block: &BlockRules, gives: &Yield) -> Vec<Stack> {
+fn roll_yield(world: &mut World, content: &Content, block: &BlockRules, gives: &BlockDrops) -> Vec<Stack> {
     let item = if gives.item.is_none() && gives.list.is_none() { &block.item } else { &gives.item };
     let mut stacks = item.as_ref().map(|item| stacks_of(content, item, gives.quantity)).unwrap_or_default();
     for list in gives.list.iter().cycle().take(gives.quantity as usize) {

@@ -54,7 +54,7 @@ pub(crate) struct ModelInfo {
 /// The parts of an [`Origin`](crate::Origin) that decoders find.
 #[derive(Default)]
 pub(crate) struct OriginNotes {
-    pub(crate) not_at_hand: Vec<(&'static str, String)>,
+    pub(crate) missing_references: Vec<(&'static str, String)>,
     pub(crate) differences: Vec<String>,
 }
 
@@ -104,7 +104,7 @@ impl Context {
         );
         match outcome {
             Ok(asset) => return Some(asset),
-            Err(Unusable::NotAtHand { kind, id }) => self.note_missing(kind, &id),
+            Err(Unusable::NeedsMissingAsset { kind, id }) => self.note_missing(kind, &id),
             Err(Unusable::Template) => {
                 let message = format!("`{id}` is a template or a component, which cannot be spawned");
                 let finding = Diagnostic::tolerated("unusable-role", message);
@@ -144,7 +144,7 @@ impl Context {
 
     /// Notes in the file's [`Origin`](crate::Origin) that an asset which it names is missing.
     pub(crate) fn note_missing(&self, kind: &'static str, id: &str) {
-        let list = &mut self.origin_notes.borrow_mut().not_at_hand;
+        let list = &mut self.origin_notes.borrow_mut().missing_references;
         // A checker learns of it from the recorded reference instead.
         if !self.is_checking && !list.iter().any(|known| known.0 == kind && known.1.eq_ignore_ascii_case(id)) {
             list.push((kind, id.to_owned()));

@@ -57,8 +57,8 @@ impl PackReader<'_> {
         table(kind, assets, |mut asset| {
             let origin_notes = std::mem::take(&mut asset.value.1);
             let origin = origin(&asset, origin_notes, &broken);
-            if !origin.not_at_hand.is_empty() && !context.is_checking {
-                self.diagnostics.push(not_at_hand(&origin).with_help(context.missing_asset_help));
+            if !origin.missing_references.is_empty() && !context.is_checking {
+                self.diagnostics.push(missing_references(&origin).with_help(context.missing_asset_help));
             }
             set_origin(&mut asset.value.0, asset.file.stem().to_owned(), origin);
             asset.value.0.into()
@@ -85,7 +85,7 @@ pub(crate) fn origin<T>(asset: &Asset<T>, origin_notes: OriginNotes, broken: &Fx
         file: asset.file.location(),
         overrides: asset.overridden.iter().map(|file| file.location()).collect(),
         vanilla_differences: differences,
-        not_at_hand: origin_notes.not_at_hand,
+        missing_references: origin_notes.missing_references,
     }
 }
 
@@ -98,8 +98,8 @@ pub(crate) fn difference(finding: &Diagnostic) -> Option<String> {
     }
 }
 
-fn not_at_hand(origin: &Origin) -> Diagnostic {
-    let names: Vec<String> = origin.not_at_hand.iter().map(|(kind, id)| format!("the {kind} `{id}`")).collect();
+fn missing_references(origin: &Origin) -> Diagnostic {
+    let names: Vec<String> = origin.missing_references.iter().map(|(kind, id)| format!("the {kind} `{id}`")).collect();
     Diagnostic::warning("missing-reference", format!("the file is loaded without {}", names.join(", ")))
         .in_file(&origin.file)
 }

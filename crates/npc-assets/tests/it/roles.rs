@@ -134,8 +134,8 @@ fn a_role_says_what_it_lacks() {
         ("Models/Giant", r#"{"Parent": "Woolback", "MaxScale": 100}"#),
     ]);
     let reason = |id| bestiary.roles.get(id).unwrap_err();
-    assert_eq!(reason("Grandchild"), Unusable::NotAtHand { kind: "role", id: "Elsewhere".into() });
-    assert_eq!(reason("Unseen"), Unusable::NotAtHand { kind: "model", id: "Outlander".into() });
+    assert_eq!(reason("Grandchild"), Unusable::NeedsMissingAsset { kind: "role", id: "Elsewhere".into() });
+    assert_eq!(reason("Unseen"), Unusable::NeedsMissingAsset { kind: "model", id: "Outlander".into() });
     assert_eq!([reason("!Draft"), reason("Trial")], [Unusable::Missing, Unusable::Missing]);
     assert_eq!(codes(&bestiary), ["reference-cycle", "limit", "missing-reference", "broken-reference"]);
 }

@@ -102,7 +102,7 @@ fn references_that_are_not_at_hand_keep_the_file() {
         "MaxSpawnsScalingCurve": {"ResponseCurve": "Steep"}}"#;
     let bestiary = load(&[("Beacons/Test", spawn), ("Beacons/Child", r#"{"Parent": "Elsewhere"}"#)]);
     let beacon = bestiary.beacons.get("Test").unwrap();
-    let absent: Vec<_> = beacon.origin.not_at_hand.iter().map(|(kind, id)| format!("{kind} {id}")).collect();
+    let absent: Vec<_> = beacon.origin.missing_references.iter().map(|(kind, id)| format!("{kind} {id}")).collect();
     let wanted = [
         "environment Moor",
         "role Grouse",
@@ -115,7 +115,7 @@ fn references_that_are_not_at_hand_keep_the_file() {
     assert!(beacon.entries[0].flock.is_none() && beacon.entries[0].block_set.is_some() && beacon.max_curve.is_none());
     assert_eq!(
         bestiary.beacons.get("Child").unwrap_err(),
-        Unusable::NotAtHand { kind: "beacon", id: "Elsewhere".into() }
+        Unusable::NeedsMissingAsset { kind: "beacon", id: "Elsewhere".into() }
     );
     assert_eq!(codes(&bestiary), ["missing-parent", "missing-reference"]);
 }

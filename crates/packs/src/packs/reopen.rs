@@ -39,11 +39,11 @@ impl Packs {
     /// The same packs, with the assets of mods in folders read into memory, so that later edits do not show in them.
     /// Only such packs can be [compared](Self::changes_since). This blocks on I/O.
     #[must_use]
-    pub fn held(&self) -> Self {
+    pub fn snapshot(&self) -> Self {
         self.with_mods(self.mods().iter().map(Pack::with_snapshot))
     }
 
-    /// Finds the mods anew, and [holds](Self::held) them. The built-in packs and the base game stay as they were
+    /// Finds the mods anew, and takes a [snapshot](Self::snapshot) of them. The built-in packs and the base game stay as they were
     /// opened. A mod whose manifest has become unreadable keeps the one that it had. This blocks on I/O.
     ///
     /// # Errors
@@ -74,7 +74,7 @@ impl Packs {
 
     /// A copy of the packs in which `files` have their contents from `earlier`. Also returns the files for which
     /// `earlier` had other contents in memory.
-    pub fn borrowing(&self, earlier: &Self, files: &[Change]) -> (Self, Vec<Change>) {
+    pub fn restoring(&self, earlier: &Self, files: &[Change]) -> (Self, Vec<Change>) {
         let mut restored = Vec::new();
         let packs = self.with_mods(self.mods().iter().map(|pack| {
             let own = files.iter().filter(|file| file.pack.location() == pack.location());

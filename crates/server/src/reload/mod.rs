@@ -136,7 +136,7 @@ impl Server {
         let retries = running.has_failed || changes.iter().any(Content::is_made_from);
         kept.retain(|(file, _)| !retries && Content::is_made_from(file));
         let files = |kept: &[(Change, Vec<Diagnostic>)]| kept.iter().map(|(file, _)| file.clone()).collect::<Vec<_>>();
-        let mut packs = disk.borrowing(old, &files(&kept)).0;
+        let mut packs = disk.restoring(old, &files(&kept)).0;
         let (mut round, mut base) = (0, running.content.clone());
         loop {
             round += 1;
@@ -145,7 +145,7 @@ impl Server {
             let mut broken = packs.changes_since(old);
             let (has, had) = (made.files_with_errors(), running.files_with_errors());
             broken.retain(|file| has.contains(&*file.location()) && !had.contains(&*file.location()));
-            let (mended, borrowed) = packs.borrowing(old, &broken);
+            let (mended, borrowed) = packs.restoring(old, &broken);
             if borrowed.is_empty() || round == MOST_ROUNDS {
                 let next = made.beside(&kept);
                 (state.disk, state.kept) = (disk, kept);

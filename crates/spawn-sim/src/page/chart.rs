@@ -6,11 +6,14 @@ use super::{COLORS, color};
 use crate::Simulated;
 use crate::simulate::Sample;
 
-/// The edges of the plot.
-const LEFT: f64 = 44.0;
-const RIGHT: f64 = 1090.0;
-const TOP: f64 = 40.0;
-const BOTTOM: f64 = 300.0;
+/// The x of the plot's left edge, in SVG units.
+const PLOT_LEFT: f64 = 44.0;
+/// The x of its right edge.
+const PLOT_RIGHT: f64 = 1090.0;
+/// The y of its top edge.
+const PLOT_TOP: f64 = 40.0;
+/// The y of its bottom edge.
+const PLOT_BOTTOM: f64 = 300.0;
 
 /// The roles on top of each other, over bands for the nights, with the moon above.
 pub(super) fn stacked(report: &Simulated) -> Markup {
@@ -18,7 +21,9 @@ pub(super) fn stacked(report: &Simulated) -> Markup {
     let mut layers = vec![vec![0; samples.len()]; report.populations.len().min(COLORS + 1) + 1];
     for (index, population) in report.populations.iter().enumerate() {
         for layer in &mut layers[index.min(COLORS) + 1..] {
-            layer.iter_mut().zip(&population.counts).for_each(|(sum, count)| *sum += count);
+            for (sum, count) in layer.iter_mut().zip(&population.counts) {
+                *sum += count;
+            }
         }
     }
     let peak = layers.iter().flatten().copied().max().unwrap_or(0).max(1);
@@ -27,9 +32,12 @@ pub(super) fn stacked(report: &Simulated) -> Markup {
         .find(|unit| unit * 6 >= peak)
         .unwrap_or(peak);
     let top = peak.div_ceil(unit) * unit;
-    let x =
-        |at: usize| round(LEFT + (RIGHT - LEFT) * at.min(samples.len() - 1) as f64 / (samples.len() - 1).max(1) as f64);
-    let y = |count: u32| round(BOTTOM - (BOTTOM - TOP) * f64::from(count) / f64::from(top));
+    let x = |at: usize| {
+        round(
+            PLOT_LEFT + (PLOT_RIGHT - PLOT_LEFT) * at.min(samples.len() - 1) as f64 / (samples.len() - 1).max(1) as f64,
+        )
+    };
+    let y = |count: u32| round(PLOT_BOTTOM - (PLOT_BOTTOM - PLOT_TOP) * f64::from(count) / f64::from(top));
     let outline = |below: &[u32], above: &[u32]| {
         let edge = above.iter().enumerate().chain(below.iter().enumerate().rev());
         edge.map(|(at, &count)| format!("{},{} ", x(at), y(count))).collect::<String>()
@@ -38,11 +46,11 @@ pub(super) fn stacked(report: &Simulated) -> Markup {
     html! {
         div.scroll { svg.chart viewBox="0 0 1100 326" role="img" aria-label="The number of NPCs of each role over time" {
             @for (first, end) in runs(samples, |sample| sample.is_day).filter(|&(first, _)| !samples[first].is_day) {
-                rect.night x=(x(first)) y=(TOP) width=(round(x(end) - x(first))) height=(BOTTOM - TOP) {}
+                rect.night x=(x(first)) y=(PLOT_TOP) width=(round(x(end) - x(first))) height=(PLOT_BOTTOM - PLOT_TOP) {}
             }
             @for count in (0..=top).step_by(unit as usize) {
-                line.grid x1=(LEFT) x2=(RIGHT) y1=(y(count)) y2=(y(count)) {}
-                text x=(LEFT - 8.0) y=(y(count) + 4.0) text-anchor="end" { (count) }
+                line.grid x1=(PLOT_LEFT) x2=(PLOT_RIGHT) y1=(y(count)) y2=(y(count)) {}
+                text x=(PLOT_LEFT - 8.0) y=(y(count) + 4.0) text-anchor="end" { (count) }
             }
             @for (index, pair) in layers.windows(2).enumerate() {
                 polygon.area.(color(index)) points=(outline(&pair[0], &pair[1])) {
@@ -56,8 +64,8 @@ pub(super) fn stacked(report: &Simulated) -> Markup {
                 @if has_room { text x=(middle - 16.0) y="21" { "phase " (phase) } }
             }
             @for (at, label) in labels(samples) {
-                line.grid x1=(x(at)) x2=(x(at)) y1=(BOTTOM) y2=(BOTTOM + 20.0) {}
-                @if x(at) < RIGHT - 50.0 { text x=(x(at) + 5.0) y=(BOTTOM + 18.0) { (label) } }
+                line.grid x1=(x(at)) x2=(x(at)) y1=(PLOT_BOTTOM) y2=(PLOT_BOTTOM + 20.0) {}
+                @if x(at) < PLOT_RIGHT - 50.0 { text x=(x(at) + 5.0) y=(PLOT_BOTTOM + 18.0) { (label) } }
             }
         } }
     }

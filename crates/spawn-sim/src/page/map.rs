@@ -9,32 +9,35 @@ use maud::{Markup, html};
 
 use super::color;
 use crate::Simulated;
-use crate::stage::Stage;
+use crate::sandbox::Sandbox;
 
 /// The most pixels along a side. Wider land gets several blocks to the pixel.
-const MOST_PIXELS: i32 = 800;
+const MAX_PIXELS: i32 = 800;
+/// The colour of a block about which nothing is known.
 const ROCK: Vec3 = Vec3::new(128.0, 124.0, 118.0);
+/// The colour of a fluid that has none.
 const WATER: Vec3 = Vec3::new(52.0, 110.0, 176.0);
 
 #[derive(Clone, Debug)]
-pub(crate) struct Map {
-    /// The x and z of its corner, and its size, in blocks.
+pub(crate) struct MapImage {
+    /// The x and z of its north-west corner.
     corner: IVec2,
+    /// Its size in blocks.
     size: IVec2,
     png: Vec<u8>,
     /// Where each player started and first went.
     trails: Vec<Vec<DVec3>>,
 }
 
-impl Map {
+impl MapImage {
     /// Draws the columns that were loaded for the run.
-    pub(crate) fn draw(stage: &mut Stage<'_>, trails: Vec<Vec<DVec3>>) -> Self {
-        let (content, start) = (stage.content.clone(), BlockPos::containing(stage.start).chunk());
-        let chunks = stage.world().resource::<Chunks>();
+    pub(crate) fn draw(sandbox: &mut Sandbox<'_>, trails: Vec<Vec<DVec3>>) -> Self {
+        let (content, start) = (sandbox.content.clone(), BlockPos::containing(sandbox.start).chunk());
+        let chunks = sandbox.world().resource::<Chunks>();
         let corners = || chunks.positions().chain([start]).map(|pos| IVec2::new(pos.x, pos.z) * SIZE);
         let corner = corners().fold(IVec2::MAX, IVec2::min);
         let size = corners().fold(IVec2::MIN, IVec2::max) + SIZE - corner;
-        let scale = (size.max_element() as u32).div_ceil(MOST_PIXELS as u32).next_power_of_two() as i32;
+        let scale = (size.max_element() as u32).div_ceil(MAX_PIXELS as u32).next_power_of_two() as i32;
         let pixels = (size / scale).max(IVec2::ONE);
         let cells = (0..pixels.x * pixels.y).map(|at| corner + IVec2::new(at % pixels.x, at / pixels.x) * scale);
         let cells = cells.map(|cell| BlockPos::new(cell.x, 0, cell.y));
@@ -60,7 +63,7 @@ impl Map {
             |role: &str| report.populations.iter().position(|population| population.role == role).unwrap_or(usize::MAX);
         let has_subject = report.populations.first().is_some_and(|first| first.is_subject);
         // The first roles are drawn last, and so on top.
-        let mut spawns: Vec<_> = report.spawns.iter().map(|birth| (rank(&birth.role), birth)).collect();
+        let mut spawns: Vec<_> = report.spawns.iter().map(|spawn| (rank(&spawn.role), spawn)).collect();
         spawns.sort_by_key(|(rank, _)| std::cmp::Reverse(*rank));
         html! {
             figure {
@@ -70,13 +73,13 @@ impl Map {
                         @let points = trail.iter().map(|at| local(at.x, at.z)).map(|(x, z)| format!("{x},{z} "));
                         polyline.trail points=(points.collect::<String>()) {}
                     }
-                    @for (rank, birth) in spawns {
-                        @let [x, y, z] = birth.position;
+                    @for (rank, spawn) in spawns {
+                        @let [x, y, z] = spawn.position;
                         @let (left, down) = local(x.into(), z.into());
                         @let is_minor = has_subject && report.populations.get(rank).is_none_or(|population| !population.is_subject);
                         @let radius = (unit * if is_minor { 7.5 } else { 12.5 }).round() / 10.0;
-                        @let label = html! { title { (birth.role) " at " (x) "," (y) "," (z) " from " (birth.rule) } };
-                        @if birth.is_underground {
+                        @let label = html! { title { (spawn.role) " at " (x) "," (y) "," (z) " from " (spawn.rule) } };
+                        @if spawn.is_underground {
                             @let wide = (radius * 13.0).round() / 10.0;
                             path.spawn.(color(rank)) d=(format!("M{left},{down} m0,-{wide} l{wide},{wide} l-{wide},{wide} l-{wide},-{wide}z")) { (label) }
                         } @else {

@@ -3,7 +3,7 @@
 mod chart;
 mod map;
 
-pub(crate) use map::Map;
+pub(crate) use map::MapImage;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::Simulated;

@@ -1,9 +1,9 @@
 //! `hylith spawn simulate`.
 
+mod players;
 mod record;
 mod rules;
 mod text;
-mod walkers;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -13,21 +13,22 @@ use hylith_spawning::{EnvironmentPopulation, SpawnMarker, TriggerMarkers, Verdic
 use hylith_world::{TICK, WorldSettings};
 use serde::Serialize;
 
-pub(crate) use self::record::{Birth, Population, Sample};
-use self::record::{Record, Recorder};
+use self::players::SimulatedPlayers;
+pub(crate) use self::record::{Population, Sample, SpawnRecord};
+use self::record::{Recorder, RunRecord};
 pub(crate) use self::rules::{RuleOutcome, Status};
-use self::walkers::Walkers;
 use crate::caveats::Caveats;
-use crate::page::Map;
+use crate::page::MapImage;
+use crate::sandbox::{self, Sandbox, Setting};
 use crate::setup::{within, wrong_call};
-use crate::stage::{self, Setting, Stage};
 use crate::subject::Rule;
-use crate::text::some_of;
+use crate::text::list_some;
 use crate::{Error, Setup};
 
-const MOST_STEPS: f64 = 1_000_000.0;
+/// The most ticks in one run.
+const MAX_STEPS: f64 = 1_000_000.0;
 /// About the most times that the NPCs are counted.
-const MOST_SAMPLES: u32 = 600;
+const MAX_SAMPLES: u32 = 600;
 
 /// What to follow, for how long, and with whom.
 #[derive(Clone, Debug, Serialize)]
@@ -73,9 +74,9 @@ pub struct Simulated {
     #[serde(flatten)]
     pub(crate) caveats: Caveats,
     pub(crate) samples: Vec<Sample>,
-    pub(crate) spawns: Vec<Birth>,
+    pub(crate) spawns: Vec<SpawnRecord>,
     #[serde(skip)]
-    pub(crate) map: Map,
+    pub(crate) map: MapImage,
     #[serde(skip)]
     pub(crate) moon_phases: u8,
 }
@@ -89,38 +90,39 @@ pub fn simulate(setup: &Setup, run: &Run) -> Result<Simulated, Error> {
     within("--days", run.days, 0.01..=100.0)?;
     within("--step", run.step, 0.03..=10.0)?;
     within("--players", run.players, 1..=64)?;
-    stage::with(setup, run.subject.as_deref(), Recorder, |stage| {
-        stage.set_moment(setup.time, setup.moon);
-        let steps = steps(stage, run)?;
-        let mut walkers = Walkers::enter(stage, run);
-        stage.idle(1, TICK)?;
-        trigger_manual_markers(stage);
-        let (setting, mut record) = (stage.setting(), Record::new(stage));
-        record.sample(stage);
+    sandbox::with(setup, run.subject.as_deref(), Recorder, |sandbox| {
+        sandbox.set_moment(setup.time, setup.moon);
+        let steps = steps(sandbox, run)?;
+        let mut players = SimulatedPlayers::enter(sandbox, run);
+        sandbox.idle(1, TICK)?;
+        trigger_manual_markers(sandbox);
+        let (setting, mut record) = (sandbox.setting(), RunRecord::new(sandbox));
+        record.sample(sandbox);
         for step in 1..=steps {
-            walkers.advance(stage, run.step);
-            stage.step(Duration::from_secs_f64(run.step))?;
-            record.note_windows(stage);
-            if step.is_multiple_of(steps.div_ceil(MOST_SAMPLES)) || step == steps {
-                record.sample(stage);
+            players.advance(sandbox, run.step);
+            sandbox.step(Duration::from_secs_f64(run.step))?;
+            record.note_windows(sandbox);
+            if step.is_multiple_of(steps.div_ceil(MAX_SAMPLES)) || step == steps {
+                record.sample(sandbox);
             }
         }
-        let (populations, spawns) = record.populations(stage);
-        let mut environments = hylith_spawning::populations(stage.world());
+        let (populations, spawns) = record.populations(sandbox);
+        let mut environments = hylith_spawning::populations(sandbox.world());
         environments.retain(|environment| environment.segments > 0);
-        let (mut notes, map) = (notes(stage, &record), Map::draw(stage, walkers.trails));
-        let (rules, examined) = rules::outcomes(stage, &record)?;
-        let mut caveats = Caveats::gather(stage, &examined, &Vec::from_iter(record.environments));
-        caveats.cannot_tell.extend(absent_markers(stage));
-        if let Some(id) =
-            run.subject.as_ref().filter(|_| stage.subject.rules.is_empty() && stage.subject.suppressions.is_empty())
+        let (mut notes, map) = (notes(sandbox, &record), MapImage::draw(sandbox, players.trails));
+        let (rules, examined) = rules::outcomes(sandbox, &record)?;
+        let mut caveats = Caveats::gather(sandbox, &examined, &Vec::from_iter(record.environments));
+        caveats.cannot_tell.extend(absent_markers(sandbox));
+        if let Some(id) = &run.subject
+            && sandbox.subject.rules.is_empty()
+            && sandbox.subject.suppressions.is_empty()
         {
-            let explanation = stage.ask(id)?;
+            let explanation = sandbox.ask(id)?;
             let is_unknown = explanation.verdict == Verdict::CannotTell || caveats.may_lack_rules;
             let list = if is_unknown { &mut caveats.cannot_tell } else { &mut notes };
             list.insert(0, format!("{id} takes no part in this run. {}", explanation.notes.join(" ")));
         }
-        let (run, samples, moon_phases) = (run.clone(), record.samples, stage.clock().moon_phases);
+        let (run, samples, moon_phases) = (run.clone(), record.samples, sandbox.clock().moon_phases);
         Ok(Simulated {
             run,
             steps,
@@ -138,30 +140,31 @@ pub fn simulate(setup: &Setup, run: &Run) -> Result<Simulated, Error> {
     })
 }
 
-fn steps(stage: &mut Stage<'_>, run: &Run) -> Result<u32, Error> {
-    let clock = stage.clock();
+fn steps(sandbox: &mut Sandbox<'_>, run: &Run) -> Result<u32, Error> {
+    let clock = sandbox.clock();
     let steps = (run.days * (f64::from(clock.daytime_seconds) + f64::from(clock.nighttime_seconds)) / run.step).ceil();
-    match steps <= MOST_STEPS {
-        true => Ok((steps as u32).max(1)),
-        false => Err(wrong_call(format!(
-            "that is {steps} steps, and the most is {MOST_STEPS}; lower --days or raise --step"
-        ))),
+    if steps <= MAX_STEPS {
+        Ok((steps as u32).max(1))
+    } else {
+        Err(wrong_call(format!("that is {steps} steps, and the most is {MAX_STEPS}; lower --days or raise --step")))
     }
 }
 
-fn trigger_manual_markers(stage: &mut Stage<'_>) {
+fn trigger_manual_markers(sandbox: &mut Sandbox<'_>) {
     let is_manual = |rule: &&Rule| matches!(rule, Rule::Marker(marker) if marker.is_manual);
-    for id in stage.subject.props().filter(is_manual).map(|rule| rule.name().to_owned()).collect::<Vec<_>>() {
-        stage.notes.push(format!("{id} has ManualTrigger, and was triggered once."));
-        let mut trigger = TriggerMarkers::at(stage.centre);
+    for id in
+        sandbox.subject.hand_placed_rules().filter(is_manual).map(|rule| rule.name().to_owned()).collect::<Vec<_>>()
+    {
+        sandbox.notes.push(format!("{id} has ManualTrigger, and was triggered once."));
+        let mut trigger = TriggerMarkers::at(sandbox.centre);
         (trigger.range, trigger.marker) = (32.0, Some(id));
-        stage.world().raise(trigger);
+        sandbox.world().raise(trigger);
     }
 }
 
 /// The switches and limits that shaped the run.
-fn notes(stage: &mut Stage<'_>, record: &Record) -> Vec<String> {
-    let switches = stage.world().resource::<WorldSettings>().switches;
+fn notes(sandbox: &mut Sandbox<'_>, record: &RunRecord) -> Vec<String> {
+    let switches = sandbox.world().resource::<WorldSettings>().switches;
     let set = [
         (!switches.is_ticking, "IsTicking is false, so nothing happens in it"),
         (!switches.is_spawning_npc, "IsSpawningNPC is false, so nothing spawns by itself"),
@@ -171,10 +174,12 @@ fn notes(stage: &mut Stage<'_>, record: &Record) -> Vec<String> {
     ];
     let mut notes: Vec<_> =
         set.iter().filter(|(holds, _)| *holds).map(|(_, text)| format!("The world's {text}.")).collect();
-    if let Some(cap) = record.cap.filter(|_| record.has_met_cap) {
+    if record.has_met_cap
+        && let Some(cap) = record.cap
+    {
         notes.push(format!("World spawns reached MaxEnvironmentalNPCSpawns, which is {cap}."));
     }
-    let world = stage.world();
+    let world = sandbox.world();
     let mut markers = world.query::<&SpawnMarker>();
     if let count @ 1.. =
         markers.iter(world).filter(|marker| marker.is_stowed()).map(SpawnMarker::npc_count).sum::<usize>()
@@ -183,23 +188,23 @@ fn notes(stage: &mut Stage<'_>, record: &Record) -> Vec<String> {
             "NPCs that their markers have put away, since no player is near, are not counted: {count} at the end."
         ));
     }
-    if !record.inert.is_empty() {
-        let roles = some_of(&record.inert);
-        notes.push(format!("Stored NPCs whose roles are not at hand are not counted: {roles}."));
+    if !record.unknown_roles.is_empty() {
+        let roles = list_some(&record.unknown_roles);
+        notes.push(format!("Stored NPCs whose roles are not loaded are not counted: {roles}."));
     }
     notes
 }
 
-/// A line about the markers in the ticking land that no pack at hand defines.
-fn absent_markers(stage: &mut Stage<'_>) -> Option<String> {
-    let supply = stage.missing_asset_help();
-    let (assets, world) = (stage.assets.clone(), stage.world());
+/// A line about the markers in the ticking land that no loaded pack defines.
+fn absent_markers(sandbox: &mut Sandbox<'_>) -> Option<String> {
+    let advice = sandbox.missing_asset_help();
+    let (assets, world) = (sandbox.assets.clone(), sandbox.world());
     let mut markers = world.query::<&SpawnMarker>();
-    // No pack is missing for the markers of Hylith's own ruins: their asset has stepped aside on purpose.
+    // The markers of Hylith's own ruins do not count. Their asset is left out on purpose under a base game.
     let is_absent = |id: &&str| assets.markers.get(id).is_err() && *id != hylith_worldgen::Terrain::GUARD_MARKER;
     let ids: BTreeSet<_> = markers.iter(world).map(SpawnMarker::id).filter(is_absent).collect();
     (!ids.is_empty())
-        .then(|| format!("Each marker here whose asset is not at hand does nothing ({}): {supply}.", some_of(ids)))
+        .then(|| format!("Each marker here whose asset is not loaded does nothing ({}): {advice}.", list_some(ids)))
 }
 
 impl Default for Run {

@@ -11,10 +11,10 @@ use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, Transform, WorldSettings};
 use serde::Serialize;
 
-use crate::stage::{Stage, moment};
+use crate::sandbox::{Sandbox, moment};
 
 /// The most spawns of one role whose places are kept.
-const MOST_PLACES: u64 = 400;
+const MAX_PLACES: u64 = 400;
 
 /// One role over a run.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -43,7 +43,7 @@ pub(crate) struct Sample {
 
 /// Where an NPC appeared.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Birth {
+pub(crate) struct SpawnRecord {
     pub(crate) role: String,
     pub(crate) kind: RuleKind,
     pub(crate) rule: String,
@@ -57,7 +57,7 @@ pub(super) struct Recorder;
 #[derive(Resource, Default)]
 struct Events {
     roles: BTreeMap<String, Population>,
-    births: Vec<Birth>,
+    spawns: Vec<SpawnRecord>,
 }
 
 impl Plugin for Recorder {
@@ -65,10 +65,14 @@ impl Plugin for Recorder {
         scope.world_mut().init_resource::<Events>();
         scope.add_system(SystemSpec::on("sandbox::spawned", spawned));
         scope.add_system(SystemSpec::on("sandbox::despawned", |world, event: &mut Raised<NpcDespawned>| {
-            tally(world, event.npc).into_iter().for_each(|role| *role.despawned.entry(event.cause).or_default() += 1);
+            if let Some(role) = tally(world, event.npc) {
+                *role.despawned.entry(event.cause).or_default() += 1;
+            }
         }));
         scope.add_system(SystemSpec::on("sandbox::died", |world, event: &mut Raised<NpcDeath>| {
-            tally(world, event.npc).into_iter().for_each(|role| role.died += 1);
+            if let Some(role) = tally(world, event.npc) {
+                role.died += 1;
+            }
         }));
     }
 }
@@ -81,14 +85,15 @@ fn tally(world: &mut World, npc: Entity) -> Option<&mut Population> {
 fn spawned(world: &mut World, event: &mut Raised<NpcSpawned>) {
     let Some(population) = tally(world, event.npc) else { return };
     population.spawned += 1;
-    let is_kept = population.spawned <= MOST_PLACES;
-    let Some((npc, place)) = world.get::<Npc>(event.npc).zip(world.get::<Transform>(event.npc)).filter(|_| is_kept)
-    else {
+    if population.spawned > MAX_PLACES {
+        return;
+    }
+    let Some((npc, place)) = world.get::<Npc>(event.npc).zip(world.get::<Transform>(event.npc)) else {
         return;
     };
     let (at, chunks) = (BlockPos::containing(place.position), world.resource::<Chunks>());
-    let ground = crate::stage::footing::nearest(chunks, place.position.with_y(320.0));
-    let birth = Birth {
+    let ground = crate::sandbox::footing::nearest(chunks, place.position.with_y(320.0));
+    let spawn = SpawnRecord {
         role: npc.role.clone(),
         kind: event.kind,
         rule: event.rule.clone(),
@@ -96,54 +101,57 @@ fn spawned(world: &mut World, event: &mut Raised<NpcSpawned>) {
         is_underground: ground.is_some_and(|ground| ground.y > place.position.y + 4.0)
             && chunks.column(at.chunk()).and_then(|column| column.height(at.x, at.z)) > Some(at.y),
     };
-    world.resource_mut::<Events>().births.push(birth);
+    world.resource_mut::<Events>().spawns.push(spawn);
 }
 
-/// What is seen by looking at the world from time to time.
+/// What is learnt by sampling the world from time to time.
 #[derive(Default)]
-pub(super) struct Record {
+pub(super) struct RunRecord {
     pub(super) samples: Vec<Sample>,
     first_day: i64,
     counts: BTreeMap<String, Vec<u32>>,
-    /// The roles of stored NPCs that cannot be brought to life.
-    pub(super) inert: BTreeSet<String>,
+    /// The roles of stored NPCs that no loaded pack defines.
+    pub(super) unknown_roles: BTreeSet<String>,
     /// The environments that have ticked.
     pub(super) environments: BTreeSet<String>,
     /// The greatest share that each world spawn and role has had.
     pub(super) shares: BTreeMap<(String, String), f64>,
     /// For each of the subject's rules, whether its hour and moon have come.
-    pub(super) was_in_season: Vec<bool>,
+    pub(super) was_in_window: Vec<bool>,
     pub(super) cap: Option<u32>,
     pub(super) has_met_cap: bool,
 }
 
-impl Record {
-    pub(super) fn new(stage: &mut Stage<'_>) -> Self {
-        let gameplay = stage.world().resource::<WorldSettings>().gameplay.clone();
+impl RunRecord {
+    pub(super) fn new(sandbox: &mut Sandbox<'_>) -> Self {
+        let gameplay = sandbox.world().resource::<WorldSettings>().gameplay.clone();
         Self {
-            first_day: stage.clock().now.as_second().div_euclid(86_400),
-            was_in_season: vec![false; stage.subject.rules.len()],
-            cap: stage.content.gameplay(&gameplay).max_environmental_npc_spawns,
+            first_day: sandbox.clock().now.as_second().div_euclid(86_400),
+            was_in_window: vec![false; sandbox.subject.rules.len()],
+            cap: sandbox.content.gameplay(&gameplay).max_environmental_npc_spawns,
             ..Self::default()
         }
     }
 
-    pub(super) fn note_windows(&mut self, stage: &mut Stage<'_>) {
-        let clock = stage.clock();
+    pub(super) fn note_windows(&mut self, sandbox: &mut Sandbox<'_>) {
+        let clock = sandbox.clock();
         let (second, phase) = (clock.second_of_day(), clock.moon_phase());
-        for (was, rule) in self.was_in_season.iter_mut().zip(&stage.subject.rules) {
+        for (was, rule) in self.was_in_window.iter_mut().zip(&sandbox.subject.rules) {
             *was |=
                 rule.conditions().is_none_or(|own| own.window.contains(second, phase)) && rule.moon_weight(phase) > 0.0;
         }
     }
 
-    pub(super) fn sample(&mut self, stage: &mut Stage<'_>) {
-        let (clock, world, taken) = (stage.clock(), stage.world(), self.samples.len() + 1);
-        self.counts.values_mut().for_each(|counts| counts.push(0));
+    pub(super) fn sample(&mut self, sandbox: &mut Sandbox<'_>) {
+        let (clock, world, taken) = (sandbox.clock(), sandbox.world(), self.samples.len() + 1);
+        for counts in self.counts.values_mut() {
+            counts.push(0);
+        }
         for (npc, is_alive) in world.query_filtered::<(&Npc, Has<Mind>), Without<Leaving>>().iter(world) {
-            match is_alive {
-                true => self.counts.entry(npc.role.clone()).or_insert_with(|| vec![0; taken])[taken - 1] += 1,
-                false => _ = self.inert.insert(npc.role.clone()),
+            if is_alive {
+                self.counts.entry(npc.role.clone()).or_insert_with(|| vec![0; taken])[taken - 1] += 1
+            } else {
+                _ = self.unknown_roles.insert(npc.role.clone())
             }
         }
         let mut wildlife = 0;
@@ -154,7 +162,7 @@ impl Record {
                 *shares.entry((role.rule, role.role)).or_default() += role.expected;
             }
             for (key, share) in shares {
-                self.shares.entry(key).and_modify(|most| *most = most.max(share)).or_insert(share);
+                self.shares.entry(key).and_modify(|max| *max = max.max(share)).or_insert(share);
             }
             self.environments.insert(environment.environment);
         }
@@ -162,24 +170,24 @@ impl Record {
         let day = clock.now.as_second().div_euclid(86_400) - self.first_day + 1;
         self.samples.push(Sample {
             day,
-            time: moment::clock_face(&clock),
+            time: moment::format_clock(&clock),
             is_day: clock.is_day(),
             moon: clock.moon_phase(),
         });
     }
 
     /// Each role that was seen, the subject's first and then the commonest, and where they appeared.
-    pub(super) fn populations(&mut self, stage: &mut Stage<'_>) -> (Vec<Population>, Vec<Birth>) {
-        let Events { mut roles, births } = std::mem::take(&mut *stage.world().resource_mut::<Events>());
-        std::mem::take(&mut self.counts)
-            .into_iter()
-            .for_each(|(role, counts)| roles.entry(role).or_default().counts = counts);
-        let asked: Vec<_> = stage
+    pub(super) fn populations(&mut self, sandbox: &mut Sandbox<'_>) -> (Vec<Population>, Vec<SpawnRecord>) {
+        let Events { mut roles, spawns } = std::mem::take(&mut *sandbox.world().resource_mut::<Events>());
+        for (role, counts) in std::mem::take(&mut self.counts) {
+            roles.entry(role).or_default().counts = counts;
+        }
+        let asked: Vec<_> = sandbox
             .subject
             .rules
             .iter()
-            .flat_map(|rule| stage.subject.roles(rule))
-            .chain(stage.subject.id.as_deref())
+            .flat_map(|rule| sandbox.subject.roles(rule))
+            .chain(sandbox.subject.id.as_deref())
             .collect();
         let complete = |(role, mut population): (String, Population)| {
             population.counts.resize(self.samples.len(), 0);
@@ -196,6 +204,6 @@ impl Record {
         };
         let mut all: Vec<_> = roles.into_iter().map(complete).collect();
         all.sort_by(|a, b| b.is_subject.cmp(&a.is_subject).then(b.mean.total_cmp(&a.mean)));
-        (all, births)
+        (all, spawns)
     }
 }

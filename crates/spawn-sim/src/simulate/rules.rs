@@ -6,14 +6,14 @@ use hylith_spawning::{Condition, Outcome, Rejection, RuleKind, RuleReport, Talli
 use hylith_world::WorldSettings;
 use serde::Serialize;
 
-use super::record::Record;
+use super::record::RunRecord;
 use crate::Error;
-use crate::stage::{Stage, moment};
+use crate::sandbox::{Sandbox, moment};
 use crate::subject::Rule;
-use crate::text::some_of;
+use crate::text::list_some;
 
 /// The conditions whose failure depends on neither the place nor the time.
-const LASTING: [&str; 8] = [
+const PERMANENT_CONDITIONS: [&str; 8] = [
     "Unique pairs",
     "Role",
     "Weight",
@@ -53,36 +53,36 @@ pub(crate) enum Status {
 }
 
 /// The outcomes of the subject's rules, or with none, of all that have tried. It gives those rules too.
-pub(super) fn outcomes(stage: &mut Stage<'_>, record: &Record) -> Result<(Vec<RuleOutcome>, Vec<Rule>), Error> {
-    let tallies = stage.world().resource::<Tallies>().iter();
+pub(super) fn outcomes(sandbox: &mut Sandbox<'_>, record: &RunRecord) -> Result<(Vec<RuleOutcome>, Vec<Rule>), Error> {
+    let tallies = sandbox.world().resource::<Tallies>().iter();
     let tallies: BTreeMap<_, _> = tallies
         .map(|(kind, rule, role, tally)| ((kind, rule.to_owned(), role.to_lowercase()), tally.clone()))
         .collect();
-    let has_own = !stage.subject.rules.is_empty();
+    let has_own = !sandbox.subject.rules.is_empty();
     let has_tried = |rule: &Rule| tallies.keys().any(|(kind, name, _)| *kind == rule.kind() && name == rule.name());
     let rules =
-        if has_own { stage.subject.rules.clone() } else { Rule::all(&stage.assets).filter(has_tried).collect() };
+        if has_own { sandbox.subject.rules.clone() } else { Rule::all(&sandbox.assets).filter(has_tried).collect() };
     let mut outcomes = Vec::new();
     for (index, rule) in rules.iter().enumerate() {
-        let roles = if has_own { stage.subject.roles(rule) } else { rule.roles() };
+        let roles = if has_own { sandbox.subject.roles(rule) } else { rule.roles() };
         for role in roles {
             let tally = tallies.get(&(rule.kind(), rule.name().to_owned(), role.to_lowercase()));
             if !has_own && tally.is_none() {
                 continue;
             }
-            let (tally, was_in_season) = (tally.cloned().unwrap_or_default(), !has_own || record.was_in_season[index]);
+            let (tally, was_in_window) = (tally.cloned().unwrap_or_default(), !has_own || record.was_in_window[index]);
             let (status, reason) = match tally.spawned {
-                0 => why_not(stage, record, rule, role, &tally, was_in_season)
+                0 => why_not(sandbox, record, rule, role, &tally, was_in_window)
                     .map(|(status, why)| (status, Some(why)))?,
                 _ => (Status::Spawned, None),
             };
-            let (origin, own) = (rule.origin(), stage.assets.roles.get(role).ok().map(|role| &role.origin));
+            let (origin, own) = (rule.origin(), sandbox.assets.roles.get(role).ok().map(|role| &role.origin));
             let replaced = origin.overrides.iter().map(|file| format!("It replaces {file} whole."));
-            let guessed = record.environments.iter().find(|name| rule.lists(name) && is_guess(stage, name));
-            let guessed = guessed.filter(|_| status == Status::Spawned && matches!(rule, Rule::World(_)));
-            let replaced = replaced.chain(
-                guessed.map(|name| format!("Cannot tell how many there would be, since {name} is not at hand.")),
-            );
+            let guessed =
+                record.environments.iter().find(|name| rule.lists(name) && is_placeholder_environment(sandbox, name));
+            let guessed = if status == Status::Spawned && matches!(rule, Rule::World(_)) { guessed } else { None };
+            let replaced = replaced
+                .chain(guessed.map(|name| format!("Cannot tell how many there would be, since {name} is not loaded.")));
             let in_role =
                 own.iter().flat_map(|own| &own.vanilla_differences).map(|text| format!("in the role, {text}"));
             outcomes.push(RuleOutcome {
@@ -107,65 +107,70 @@ pub(super) fn outcomes(stage: &mut Stage<'_>, record: &Record) -> Result<(Vec<Ru
     Ok((by_rule.concat(), rules))
 }
 
-/// Asks the spawning code, at an hour that suits the rule, and holds its answer against what the run has seen.
+/// Works out why a rule never spawned a role. It asks the spawning code at an hour that suits the rule, and compares
+/// the answer with what the run has seen.
 fn why_not(
-    stage: &mut Stage<'_>,
-    record: &Record,
+    sandbox: &mut Sandbox<'_>,
+    record: &RunRecord,
     rule: &Rule,
     role: &str,
     tally: &Tally,
-    was_in_season: bool,
+    was_in_window: bool,
 ) -> Result<(Status, String), Error> {
-    let (second, phase) = stage.best_moment(rule);
-    stage.set_moment(Some(second), Some(phase));
-    let time = moment::clock_face(&stage.clock());
-    let tallies = stage.world().resource::<Tallies>();
+    let (second, phase) = sandbox.best_moment(rule);
+    sandbox.set_moment(Some(second), Some(phase));
+    let time = moment::format_clock(&sandbox.clock());
+    let tallies = sandbox.world().resource::<Tallies>();
     let has_drawn_others =
         tallies.iter().any(|(kind, name, _, other)| (kind, name) == (rule.kind(), rule.name()) && other.spawned > 0);
     // The role is asked about and not the rule, since the answer about a long rule is cut short.
-    let reports = stage.ask(role)?.rules.into_iter();
-    let is_it = |report: &RuleReport| {
+    let reports = sandbox.ask(role)?.rules.into_iter();
+    let is_match = |report: &RuleReport| {
         report.kind == rule.kind() && report.rule == rule.name() && report.role.eq_ignore_ascii_case(role)
     };
-    let conditions = reports.into_iter().find(is_it).map(|report| report.conditions).unwrap_or_default();
+    let conditions = reports.into_iter().find(is_match).map(|report| report.conditions).unwrap_or_default();
     let failure =
         |name: &dyn Fn(&str) -> bool| conditions.iter().find(|one| one.outcome == Outcome::Fails && name(&one.name));
     let say = |one: &Condition| format!("{} wants {}; has {}", one.name, one.wanted, one.actual);
     let met: Vec<_> = record.environments.iter().filter(|name| rule.lists(name)).collect();
-    let guessed = met.first().filter(|_| met.iter().all(|name| is_guess(stage, name)));
+    let guessed = if met.iter().all(|name| is_placeholder_environment(sandbox, name)) { met.first() } else { None };
     let absent_set =
         rule.entries().iter().filter(|entry| entry.role == role).filter_map(|entry| entry.block_set.as_ref());
     let absent_set = absent_set
         .map(|set| &set.name)
-        .find(|set| rule.origin().not_at_hand.iter().any(|(_, id)| id.eq_ignore_ascii_case(set)));
+        .find(|set| rule.origin().missing_references.iter().any(|(_, id)| id.eq_ignore_ascii_case(set)));
     let share = record.shares.iter().find(|((name, other), _)| name == rule.name() && other.eq_ignore_ascii_case(role));
-    let has_trigger = stage.subject.props().any(|prop| prop.name() == rule.name());
+    let has_trigger = sandbox.subject.hand_placed_rules().any(|placed| placed.name() == rule.name());
     let rejected: u64 = tally.rejections.values().sum();
 
-    Ok(if !stage.world().resource::<WorldSettings>().switches.is_ticking {
+    Ok(if !sandbox.world().resource::<WorldSettings>().switches.is_ticking {
         (Status::Never, "the world's IsTicking is false".into())
-    } else if let Some(one) = failure(&|name| LASTING.contains(&name) && !(name == "ManualTrigger" && has_trigger)) {
+    } else if let Some(one) =
+        failure(&|name| PERMANENT_CONDITIONS.contains(&name) && !(name == "ManualTrigger" && has_trigger))
+    {
         (Status::Never, say(one))
     } else if let Some(one) = conditions.iter().find(|one| one.outcome == Outcome::Unknown) {
         (Status::CannotTell, one.next.clone().unwrap_or_else(|| say(one)))
     } else if let Some(set) = absent_set {
-        (Status::CannotTell, format!("no pack at hand has the block set {set}: {}", stage.missing_asset_help()))
+        (Status::CannotTell, format!("no loaded pack has the block set {set}: {}", sandbox.missing_asset_help()))
     } else if rule.is_placed_by_hand() && !has_trigger && tally.tried == 0 {
         (Status::Elsewhere, format!("none was placed; pass --subject {}", rule.name()))
     } else if !rule.is_placed_by_hand() && met.is_empty() {
         (
             Status::Elsewhere,
-            format!("no {} ticked; pass --subject {}, or --environment", some_of(rule.environments()), rule.name()),
+            format!("no {} ticked; pass --subject {}, or --environment", list_some(rule.environments()), rule.name()),
         )
-    } else if !was_in_season && !rule.is_placed_by_hand() {
+    } else if !was_in_window && !rule.is_placed_by_hand() {
         (Status::Never, format!("its hour and moon never came; pass more --days, or --time {time} --moon {phase}"))
     } else if let Some(name) = guessed {
-        (Status::CannotTell, format!("no pack at hand has the environment {name}: {}", stage.missing_asset_help()))
+        (Status::CannotTell, format!("no loaded pack has the environment {name}: {}", sandbox.missing_asset_help()))
     } else if tally.tried > 0 && rejected == tally.tried {
         (Status::Never, "every place that it tried was rejected".into())
     } else if matches!(rule, Rule::Beacon(_)) && tally.tried == 0 && failure(&|name| name == "Environments").is_some() {
-        (Status::Elsewhere, format!("no player stood in {}; pass --subject {}", some_of(met), rule.name()))
-    } else if let Some((_, share)) = share.filter(|_| tally.tried == 0) {
+        (Status::Elsewhere, format!("no player stood in {}; pass --subject {}", list_some(met), rule.name()))
+    } else if tally.tried == 0
+        && let Some((_, share)) = share
+    {
         let limit =
             if record.has_met_cap { "others had filled the cap" } else { "there was no room for its least flock" };
         (Status::Never, format!("its share in one environment was at most {share:.2} NPCs, and {limit}"))
@@ -178,8 +183,8 @@ fn why_not(
     })
 }
 
-fn is_guess(stage: &Stage<'_>, environment: &str) -> bool {
-    stage.content.environment_id(environment).is_none_or(|id| stage.content.environment(id).is_placeholder)
+fn is_placeholder_environment(sandbox: &Sandbox<'_>, environment: &str) -> bool {
+    sandbox.content.environment_id(environment).is_none_or(|id| sandbox.content.environment(id).is_placeholder)
 }
 
 impl RuleOutcome {

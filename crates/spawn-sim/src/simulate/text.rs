@@ -5,16 +5,17 @@ use std::fmt;
 use hylith_spawning::DespawnCause;
 
 use super::{Movement, Population, Simulated};
-use crate::text::{list, plain};
+use crate::text::{escape_for_terminal, list};
 
 impl fmt::Display for Simulated {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}\n{}", self.summary(), self.setting)?;
-        let names: Vec<_> = self.populations.iter().map(|population| plain(&population.role)).collect();
+        let names: Vec<_> = self.populations.iter().map(|population| escape_for_terminal(&population.role)).collect();
         let width = names.iter().map(|name| name.chars().count()).fold(4, usize::max).min(48);
-        match names.is_empty() {
-            true => writeln!(f, "\nNo NPC was seen.")?,
-            false => writeln!(f, "\n  {:width$}  spawned   mean  peak  at end  left", "Role")?,
+        if names.is_empty() {
+            writeln!(f, "\nNo NPC was seen.")?
+        } else {
+            writeln!(f, "\n  {:width$}  spawned   mean  peak  at end  left", "Role")?
         }
         for (population, name) in self.populations.iter().zip(names) {
             let Population { spawned, mean, peak, at_end, is_subject, .. } = population;
@@ -29,14 +30,14 @@ impl fmt::Display for Simulated {
         for outcome in &self.rules {
             let heading = (outcome.kind, &outcome.rule);
             if last.replace(heading) != Some(heading) {
-                writeln!(f, "\n{} {}", outcome.kind, plain(&outcome.rule))?;
+                writeln!(f, "\n{} {}", outcome.kind, escape_for_terminal(&outcome.rule))?;
             }
             let reason = outcome.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-            writeln!(f, "  {}", plain(&format!("{}: {}{reason}", outcome.role, outcome.verdict())))?;
+            writeln!(f, "  {}", escape_for_terminal(&format!("{}: {}{reason}", outcome.role, outcome.verdict())))?;
             if outcome.tried > 0 {
                 writeln!(f, "    Places tried: {}. Rejected: {}.", outcome.tried, outcome.rejection_text())?;
             }
-            outcome.remarks().try_for_each(|remark| writeln!(f, "    {}", plain(&remark)))?;
+            outcome.remarks().try_for_each(|remark| writeln!(f, "    {}", escape_for_terminal(&remark)))?;
         }
         list(f, "Notes", &self.notes)?;
         self.caveats.fmt(f)

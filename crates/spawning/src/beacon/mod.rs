@@ -1,13 +1,14 @@
 //! Beacons: invisible entities that send waves of NPCs at the players near them.
 
+mod creation;
+mod members;
 mod positions;
-mod retinue;
-mod visits;
 mod waves;
 
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
+pub(crate) use creation::{create_near_players, may_create};
 use glam::DVec3;
 use hylith_ecs::{AddReason, EntityAdded, Filter, GameEvent, Raised, SystemSpec};
 use hylith_npc::NpcAssets;
@@ -16,12 +17,11 @@ use hylith_server::WorldScope;
 use hylith_world::Transform;
 pub(crate) use positions::Positions;
 use serde::{Deserialize, Serialize};
-pub(crate) use visits::{may_create, visit};
 pub(crate) use waves::{may_spawn, run};
 
 use crate::reference::add_invisible;
-use crate::site::{between, fork};
 use crate::suppression::Suppressor;
+use crate::view::{between, fork_rng};
 
 /// The seconds for which a beacon that was loaded waits, so that its NPCs are back before it counts them.
 const LOAD_DELAY: f64 = 15.0;
@@ -29,7 +29,7 @@ const LOAD_DELAY: f64 = 15.0;
 /// A beacon that runs by itself, in the game's form. Times are instants of the game's clock.
 #[derive(Component, Default, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
-pub(crate) struct Automatic {
+pub(crate) struct AutomaticBeacon {
     spawn_configuration: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     next_spawn_after: Option<String>,
@@ -39,33 +39,37 @@ pub(crate) struct Automatic {
     despawn_self_after: Option<String>,
 }
 
+/// A beacon that spawns only when it is triggered, in the game's saved form.
 #[derive(Component, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
-pub(crate) struct Manual {
+pub(crate) struct ManualBeacon {
     spawn_configuration: String,
 }
 
-/// On a beacon whose asset is at hand. Any other does nothing, and stays as it was stored.
+/// The runtime state of a beacon whose asset is loaded. A beacon without it does nothing, and is saved as it was
+/// stored.
 #[derive(Component, Default)]
-pub(crate) struct Running {
-    /// The real seconds until it does anything, and until its next wave.
-    dormancy: f64,
+pub(crate) struct BeaconState {
+    /// The real seconds until the beacon does anything at all.
+    sleep_time: f64,
+    /// The real seconds until its next wave.
     cooldown: f64,
     pub(crate) positions: Option<Positions>,
-    /// How often the search for positions has been put off for want of light or land.
+    /// How often the search for positions has been postponed because light or chunks were not loaded.
     delays: u32,
-    /// What is left of the wave under way, and its whole size.
+    /// How many spawns are left in the current wave.
     slots: u32,
+    /// The size of the current wave.
     wave: u32,
     /// How many NPCs it had when it last looked.
     pub(crate) npcs: u32,
     trigger: Option<TriggerBeacon>,
-    /// It was loaded, and so may have found positions in another light.
+    /// Whether it was loaded from a save. Its positions may then have been found at another time of day.
     is_stored: bool,
 }
 
 #[derive(Component, Clone)]
-pub(crate) struct Rules(pub(crate) Arc<Beacon>);
+pub(crate) struct BeaconAsset(pub(crate) Arc<Beacon>);
 
 /// Raise this to have a manual beacon send one wave.
 #[derive(Clone, Copy, Debug)]
@@ -93,9 +97,9 @@ impl GameEvent for TriggerBeacon {
 /// Places a beacon, whatever the time and the environment. A manual one waits for a [`TriggerBeacon`].
 pub fn add_beacon(world: &mut World, asset: &Beacon, position: DVec3, is_manual: bool) -> Option<Entity> {
     let (spawn_configuration, model, place) = (asset.name.clone(), asset.model.as_deref(), Transform::at(position));
-    let automatic = Automatic { spawn_configuration: asset.name.clone(), ..Automatic::default() };
+    let automatic = AutomaticBeacon { spawn_configuration: asset.name.clone(), ..AutomaticBeacon::default() };
     match (is_manual, &asset.suppression) {
-        (true, _) => add_invisible(world, &asset.name, model, place, Manual { spawn_configuration }),
+        (true, _) => add_invisible(world, &asset.name, model, place, ManualBeacon { spawn_configuration }),
         (false, Some(own)) => {
             add_invisible(world, &asset.name, model, place, (automatic, Suppressor { id: own.name.clone() }))
         }
@@ -104,53 +108,60 @@ pub fn add_beacon(world: &mut World, asset: &Beacon, position: DVec3, is_manual:
 }
 
 pub(crate) fn register(scope: &mut WorldScope<'_>) {
-    scope.save_component::<Automatic>("LegacySpawnBeacon");
-    scope.save_component::<Manual>("SpawnBeacon");
-    scope.save_component::<retinue::FromBeacon>("SpawnBeaconReference");
-    scope.world_mut().init_resource::<visits::Visits>();
+    scope.save_component::<AutomaticBeacon>("LegacySpawnBeacon");
+    scope.save_component::<ManualBeacon>("SpawnBeacon");
+    scope.save_component::<members::FromBeacon>("SpawnBeaconReference");
+    scope.world_mut().init_resource::<creation::CreationTimers>();
     let handlers = [
-        SystemSpec::on("spawning::start_beacon", start).only(Filter::has::<Automatic>().or(Filter::has::<Manual>())),
-        SystemSpec::on("spawning::trigger_beacon", trigger).only(Filter::has::<Manual>()),
+        SystemSpec::on("spawning::start_beacon", start)
+            .only(Filter::has::<AutomaticBeacon>().or(Filter::has::<ManualBeacon>())),
+        SystemSpec::on("spawning::trigger_beacon", trigger).only(Filter::has::<ManualBeacon>()),
     ];
-    handlers.into_iter().for_each(|handler| scope.add_system(handler.in_group(crate::systems::ALL)));
+    for handler in handlers {
+        scope.add_system(handler.in_group(crate::systems::ALL));
+    }
 }
 
 fn start(world: &mut World, added: &mut Raised<EntityAdded>) {
-    begin(world, added.entity, added.reason);
+    initialize(world, added.entity, added.reason);
 }
 
-/// Gives every beacon the asset that it has now. Each looks for positions anew.
-pub(crate) fn renew(world: &mut World) {
-    world.resource_mut::<visits::Visits>().hasten();
-    let mut beacons = world.query_filtered::<Entity, Or<(With<Automatic>, With<Manual>)>>();
+/// After a reload, gives every beacon its new asset and has it search for positions again.
+pub(crate) fn apply_reload(world: &mut World) {
+    world.resource_mut::<creation::CreationTimers>().reset();
+    let mut beacons = world.query_filtered::<Entity, Or<(With<AutomaticBeacon>, With<ManualBeacon>)>>();
     for beacon in beacons.iter(world).collect::<Vec<_>>() {
-        let before = world.entity_mut(beacon).take::<(Rules, Running)>();
-        begin(world, beacon, AddReason::Load);
-        if let (Some((_, before)), Some(mut running)) = (before, world.get_mut::<Running>(beacon)) {
-            *running = Running { positions: None, delays: 0, ..before };
+        let before = world.entity_mut(beacon).take::<(BeaconAsset, BeaconState)>();
+        initialize(world, beacon, AddReason::Load);
+        if let (Some((_, before)), Some(mut running)) = (before, world.get_mut::<BeaconState>(beacon)) {
+            *running = BeaconState { positions: None, delays: 0, ..before };
         }
     }
 }
 
-fn begin(world: &mut World, beacon: Entity, reason: AddReason) {
-    let (mut rng, entity) = (fork(world), world.entity(beacon));
-    let automatic = entity.get::<Automatic>().map(|beacon| &beacon.spawn_configuration);
-    let id = automatic.or(entity.get::<Manual>().map(|beacon| &beacon.spawn_configuration));
+fn initialize(world: &mut World, beacon: Entity, reason: AddReason) {
+    let (mut rng, entity) = (fork_rng(world), world.entity(beacon));
+    let automatic = entity.get::<AutomaticBeacon>().map(|beacon| &beacon.spawn_configuration);
+    let id = automatic.or(entity.get::<ManualBeacon>().map(|beacon| &beacon.spawn_configuration));
     let is_placed = entity.get::<Transform>().is_some_and(|transform| Transform::is_possible(transform.position));
-    let asset = id.filter(|_| is_placed).and_then(|id| world.resource::<NpcAssets>().beacons.get(id).ok().cloned());
+    if !is_placed {
+        return;
+    }
+    let asset = id.and_then(|id| world.resource::<NpcAssets>().beacons.get(id).ok().cloned());
     let Some(asset) = asset else { return };
-    let dormancy = match (automatic, reason) {
+    let sleep_time = match (automatic, reason) {
         (None, _) => 0.0,
         (_, AddReason::Load) => LOAD_DELAY,
         _ => asset.initial_delay.map_or(0.0, |range| between(&mut rng, range.map(|delay| delay.as_secs_f64()))),
     };
-    world
-        .entity_mut(beacon)
-        .insert((Rules(asset), Running { dormancy, is_stored: reason == AddReason::Load, ..Running::default() }));
+    world.entity_mut(beacon).insert((
+        BeaconAsset(asset),
+        BeaconState { sleep_time, is_stored: reason == AddReason::Load, ..BeaconState::default() },
+    ));
 }
 
 fn trigger(world: &mut World, trigger: &mut Raised<TriggerBeacon>) {
-    if let Some(mut running) = world.get_mut::<Running>(trigger.beacon) {
+    if let Some(mut running) = world.get_mut::<BeaconState>(trigger.beacon) {
         running.trigger = Some(**trigger);
     }
 }

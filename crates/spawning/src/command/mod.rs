@@ -12,14 +12,16 @@ use hylith_storage::Switches;
 use hylith_voxel::{BlockPos, ChunkPos};
 use hylith_world::{Chunks, Transform, update_config};
 
-use crate::beacon::{Automatic, Manual};
+use crate::beacon::{AutomaticBeacon, ManualBeacon};
 use crate::suppression::{self, Suppressor};
 use crate::{SpawnMarker, TriggerBeacon, TriggerMarkers, add_beacon, add_marker, add_suppressor};
 
+/// The usage line of the command.
 pub(crate) const USAGE: &str = "spawning explain ROLE | stats | enable | disable | populate | beacons add|trigger|remove \
                                 | markers add|trigger|remove|enable|disable | suppression add|remove|dump|dumpall";
 /// How far `trigger` and `remove` reach.
-const REACH: f64 = 10.0;
+const COMMAND_RANGE: f64 = 10.0;
+/// The options that take no value.
 const FLAGS: [&str; 5] = ["--manual", "--flip", "--verbose", "--markers", "--environments"];
 
 pub(crate) fn run(world: &mut World, call: &Call) -> Result<(), CommandError> {
@@ -59,18 +61,20 @@ pub(crate) fn run(world: &mut World, call: &Call) -> Result<(), CommandError> {
             add(world, call, place, move |world, place| add_suppressor(world, &asset, place.position))?;
         }
         (["beacons", "trigger"], place) => {
-            let beacon = nearest(world, call, place, "manual beacon", |entity| entity.contains::<Manual>())?;
+            let beacon = nearest(world, call, place, "manual beacon", |entity| entity.contains::<ManualBeacon>())?;
             let target = if let &Sender::Player { entity, .. } = call.sender() { Some(entity) } else { None };
             world.raise(TriggerBeacon::new(beacon, target));
             call.reply("Triggered the beacon.");
         }
         (["markers", "trigger"], place) => {
             let fired = world.raise(TriggerMarkers::at(place_of(world, call, place)?.position)).fired;
-            call.reply(format!("Triggered {fired} empty manual markers within {REACH} blocks."));
+            call.reply(format!("Triggered {fired} empty manual markers within {COMMAND_RANGE} blocks."));
         }
         ([kind @ ("beacons" | "markers" | "suppression"), "remove"], place) => {
             let (noun, is_one): (_, fn(EntityRef<'_>) -> bool) = match *kind {
-                "beacons" => ("beacon", |entity| entity.contains::<Manual>() || entity.contains::<Automatic>()),
+                "beacons" => {
+                    ("beacon", |entity| entity.contains::<ManualBeacon>() || entity.contains::<AutomaticBeacon>())
+                }
                 "markers" => ("marker", |entity| entity.contains::<SpawnMarker>()),
                 _ => ("suppressor", |entity| entity.contains::<Suppressor>()),
             };
@@ -103,11 +107,13 @@ fn populate(world: &mut World, call: &Call, only: Option<&str>) -> Result<(), Co
             "There is no environment {id:?}. /spawning stats lists those in use."
         )));
     }
-    let is_meant =
+    let is_selected =
         |npc: &Npc| npc.environment.as_ref().is_some_and(|own| only.is_none_or(|only| only.eq_ignore_ascii_case(own)));
     let mut query = world.query_filtered::<(Entity, &Npc), Without<Kept>>();
-    let wild: Vec<_> = query.iter(world).filter(|(_, npc)| is_meant(npc)).map(|(entity, _)| entity).collect();
-    wild.iter().for_each(|&npc| _ = world.remove_entity_with(npc, RemoveReason::Remove, |_| ()));
+    let wild: Vec<_> = query.iter(world).filter(|(_, npc)| is_selected(npc)).map(|(entity, _)| entity).collect();
+    for &npc in wild.iter() {
+        _ = world.remove_entity_with(npc, RemoveReason::Remove, |_| ());
+    }
     call.reply(format!("Removed {} wild NPCs, to be spawned anew.", wild.len()));
     switch(world, call, "Spawning", true, |all| &mut all.is_spawning_npc);
     Ok(())
@@ -145,8 +151,8 @@ fn nearest(
     is_one: fn(EntityRef<'_>) -> bool,
 ) -> Result<Entity, CommandError> {
     let centre = place_of(world, call, place)?.position;
-    let found = crate::site::nearest(world, centre, REACH, is_one).map(|(entity, _)| entity);
-    found.ok_or_else(|| CommandError::Failed(format!("There is no {noun} within {REACH} blocks.")))
+    let found = crate::view::nearest(world, centre, COMMAND_RANGE, is_one).map(|(entity, _)| entity);
+    found.ok_or_else(|| CommandError::Failed(format!("There is no {noun} within {COMMAND_RANGE} blocks.")))
 }
 
 fn dump(world: &World, call: &Call) {

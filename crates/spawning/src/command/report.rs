@@ -8,21 +8,23 @@ use hylith_server::Call;
 use hylith_voxel::ChunkPos;
 use hylith_world::{Chunks, WorldHandle};
 
-use crate::marker::Post;
+use crate::marker::MarkerState;
 use crate::population::Population;
-use crate::{SpawnMarker, Tallies, populations};
+use crate::{SpawnMarker, Tallies, Tally, populations};
 
 /// The most lines of one answer.
-const MOST_LINES: usize = 200;
+const MAX_LINES: usize = 200;
 /// The ticks for which an explanation waits for land and light.
-const PATIENCE: u32 = 90;
+const MAX_WAIT_TICKS: u32 = 90;
 /// The ticks between two tries.
-const PAUSE: u32 = 5;
+const RETRY_TICKS: u32 = 5;
 
 pub(super) fn send(call: &Call, lines: Vec<String>) {
-    lines.iter().take(MOST_LINES).for_each(|line| call.reply(line));
-    if lines.len() > MOST_LINES {
-        call.reply(format!("{} more lines are left out.", lines.len() - MOST_LINES));
+    for line in lines.iter().take(MAX_LINES) {
+        call.reply(line);
+    }
+    if lines.len() > MAX_LINES {
+        call.reply(format!("{} more lines are left out.", lines.len() - MAX_LINES));
     }
 }
 
@@ -36,9 +38,9 @@ pub(super) fn explain(world: &mut World, call: &Call, subject: &str, position: D
 
 fn explain_when_ready(world: &mut World, call: Call, subject: String, position: DVec3, ticks: u32) {
     let is_counted = world.resource::<Population>().has_counted(ChunkPos::containing(position));
-    let answer = (is_counted && ticks.is_multiple_of(PAUSE) || ticks >= PATIENCE)
+    let answer = (is_counted && ticks.is_multiple_of(RETRY_TICKS) || ticks >= MAX_WAIT_TICKS)
         .then(|| crate::explain(world, &subject, position));
-    match answer.filter(|answer| !answer.is_provisional || ticks >= PATIENCE) {
+    match answer.filter(|answer| !answer.is_provisional || ticks >= MAX_WAIT_TICKS) {
         Some(answer) => {
             send(&call, answer.to_string().lines().filter(|line| !line.is_empty()).map(Into::into).collect())
         }
@@ -63,24 +65,30 @@ pub(super) fn stats(world: &mut World, call: &Call, markers: bool, environments:
         );
     }
     let mut kinds = BTreeMap::<_, (usize, usize)>::new();
-    for (marker, is_known) in
-        world.query::<(&SpawnMarker, Has<Post>)>().iter(world).filter(|_| markers || !environments)
-    {
-        let (markers, npcs) = kinds.entry((marker.id(), is_known)).or_default();
-        (*markers, *npcs) = (*markers + 1, *npcs + marker.npc_count());
+    let mut query = world.query::<(&SpawnMarker, Has<MarkerState>)>();
+    if markers || !environments {
+        for (marker, is_known) in query.iter(world) {
+            let (markers, npcs) = kinds.entry((marker.id(), is_known)).or_default();
+            *markers += 1;
+            *npcs += marker.npc_count();
+        }
     }
     for ((id, is_known), (markers, npcs)) in kinds {
         let remark = if is_known { "" } else { ", idle since no pack has a usable asset of that name" };
         lines.push(format!("Marker {id}: {markers} with {npcs} NPCs{remark}"));
     }
-    for (kind, rule, role, tally) in world.resource::<Tallies>().iter().filter(|_| verbose) {
-        lines.push(format!(
-            "{kind} {rule} for {role}: {} spawned, {} places tried, {}",
-            tally.spawned,
-            tally.tried,
-            tally.reasons()
-        ));
+    if verbose {
+        for (kind, rule, role, tally) in world.resource::<Tallies>().iter() {
+            let Tally { spawned, tried, .. } = tally;
+            lines.push(format!(
+                "{kind} {rule} for {role}: {spawned} spawned, {tried} places tried, {}",
+                tally.reasons()
+            ));
+        }
     }
-    lines.extend(lines.is_empty().then(|| "Nothing to show: chunks tick only near players.".into()));
+
+    if lines.is_empty() {
+        lines.push("Nothing to show: chunks tick only near players.".into());
+    }
     send(call, lines);
 }

@@ -11,16 +11,17 @@ use hylith_npc_assets::{Bestiary, Origin, Table, Unusable};
 use hylith_world::Chunks;
 use serde::Serialize;
 
-use crate::audit::{Audit, supply};
-use crate::population::ROOM;
-use crate::site::Site;
+use crate::audit::{Audit, missing_asset_text};
+use crate::population::{ROOM_FOR_ROLE, ROOM_IN_WORLD};
+use crate::view::SpawnView;
 use crate::{Condition, Outcome, RuleKind};
 
-/// The conditions that fail when a beacon or a marker simply has its NPCs.
+/// The name of the condition that fails when a beacon already has all its NPCs.
 pub(crate) const BEACON_CAP: &str = "MaxSpawnedNPCs";
-const VACANCY: &str = "Vacancy";
+/// The name of the condition that fails when a marker already has its NPCs.
+const MARKER_VACANCY: &str = "Vacancy";
 /// The most rules that one explanation examines.
-const MOST_RULES: usize = 64;
+const MAX_RULES: usize = 64;
 
 /// What each rule that could spawn something would do at one place and time. It displays as lines of plain text.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -51,7 +52,7 @@ pub struct RuleReport {
     pub file: String,
     /// The role's id.
     pub role: String,
-    /// The sum of the conditions.
+    /// The worst verdict among the conditions.
     pub verdict: Verdict,
     /// In the order in which they are tested. Those that depend on a failed one are left out.
     pub conditions: Vec<Condition>,
@@ -72,7 +73,7 @@ pub enum Verdict {
     SpawnsNearby,
     /// Only its numbers hold it back: there are as many as there should be.
     Full,
-    /// Nothing that is known stops it, but something that it needs is not at hand.
+    /// Nothing that is known stops it, but something that it needs is not loaded.
     CannotTell,
     /// A condition fails.
     Blocked,
@@ -81,20 +82,22 @@ pub enum Verdict {
 /// Explains a role, or a spawn file by its id, for a player at `position`. It changes nothing.
 pub fn explain(world: &World, subject: &str, position: DVec3) -> Explanation {
     let (assets, content) = (world.resource::<NpcAssets>(), world.resource::<Chunks>().content());
-    let mut examiner = rules::Examiner::new(Site::new(world, &content), position);
+    let mut examiner = rules::RuleExaminer::new(SpawnView::new(world, &content), position);
     let is_subject = |id: &str| id.eq_ignore_ascii_case(subject);
     let leads_it =
         |role: &str| assets.roles.get(role).is_ok_and(|role| role.flock_roles.iter().any(|id| is_subject(id)));
-    let is_meant =
+    let is_selected =
         |rule: &str, role: &str, has_flock: bool| is_subject(rule) || is_subject(role) || (has_flock && leads_it(role));
-    let (mut rules, mut notes, mut met) = (Vec::new(), Vec::new(), 0);
+    let (mut rules, mut notes, mut matched) = (Vec::new(), Vec::new(), 0);
     let mut has_room = || {
-        met += 1;
-        met <= MOST_RULES
+        matched += 1;
+        matched <= MAX_RULES
     };
     for rule in assets.world_spawns.iter() {
-        let entries =
-            rule.entries.iter().filter(|entry| is_meant(&rule.name, &entry.role, entry.flock.is_some()) && has_room());
+        let entries = rule
+            .entries
+            .iter()
+            .filter(|entry| is_selected(&rule.name, &entry.role, entry.flock.is_some()) && has_room());
         rules.extend(entries.map(|entry| examiner.world_spawn(rule, entry)));
     }
     for rule in assets.beacons.iter() {
@@ -102,21 +105,22 @@ pub fn explain(world: &World, subject: &str, position: DVec3) -> Explanation {
             .entries
             .iter()
             .enumerate()
-            .filter(|(_, entry)| is_meant(&rule.name, &entry.role, entry.flock.is_some()) && has_room());
+            .filter(|(_, entry)| is_selected(&rule.name, &entry.role, entry.flock.is_some()) && has_room());
         rules.extend(entries.map(|(index, _)| examiner.beacon(rule, index)));
     }
     for rule in assets.markers.iter() {
         let entries = rule.entries.iter().filter(|entry| {
-            is_meant(&rule.name, entry.role.as_deref().unwrap_or(""), entry.flock.is_some()) && has_room()
+            is_selected(&rule.name, entry.role.as_deref().unwrap_or(""), entry.flock.is_some()) && has_room()
         });
         rules.extend(entries.map(|entry| examiner.marker(rule, entry)));
     }
     for report in rules.iter_mut().filter(|report| !is_subject(&report.rule) && !is_subject(&report.role)) {
         report.notes.push(format!("{subject} spawns in its flocks, by FlockSpawnTypes."));
     }
-    notes.extend(
-        (met > MOST_RULES).then(|| format!("Only {MOST_RULES} of {met} rules are shown. Ask about one by its id.")),
-    );
+
+    if matched > MAX_RULES {
+        notes.push(format!("Only {MAX_RULES} of {matched} rules are shown. Ask about one by its id."));
+    }
     let left_out = left_out(assets);
     let own = left_out.iter().find(|(id, _)| id.eq_ignore_ascii_case(subject));
     let verdict = rules
@@ -124,11 +128,12 @@ pub fn explain(world: &World, subject: &str, position: DVec3) -> Explanation {
         .map(|report| report.verdict)
         .min()
         .unwrap_or_else(|| without_rules(assets, content.packs().missing_asset_help(), subject, own, &mut notes));
-    let is_resting = world.get_resource::<RunMode>().is_some_and(|mode| *mode != RunMode::Running);
-    notes.extend(
-        is_resting.then(|| "Nothing spawns while the world is paused (/pause), or its IsTicking is false.".into()),
-    );
-    let verdict = if is_resting { Verdict::Blocked } else { verdict };
+    let is_paused = world.get_resource::<RunMode>().is_some_and(|mode| *mode != RunMode::Running);
+
+    if is_paused {
+        notes.push("Nothing spawns while the world is paused (/pause), or its IsTicking is false.".into());
+    }
+    let verdict = if is_paused { Verdict::Blocked } else { verdict };
     if own.is_none() && !left_out.is_empty() {
         let ids: Vec<_> = left_out.iter().take(8).map(|&(id, _)| id).collect();
         notes.push(format!(
@@ -156,9 +161,9 @@ fn without_rules(
     notes: &mut Vec<String>,
 ) -> Verdict {
     let (verdict, note) = match (file, assets.roles.get(subject)) {
-        (Some((_, Unusable::NotAtHand { kind, id })), _) => (
+        (Some((_, Unusable::NeedsMissingAsset { kind, id })), _) => (
             Verdict::CannotTell,
-            format!("The spawn file is left out, since {}.", supply(kind, id, missing_asset_help)),
+            format!("The spawn file is left out, since {}.", missing_asset_text(kind, id, missing_asset_help)),
         ),
         (Some((_, why)), _) => (Verdict::Blocked, format!("The spawn file is left out, since {why}.")),
         (None, Err(Unusable::Missing)) => {
@@ -170,12 +175,12 @@ fn without_rules(
                 .chain(assets.markers.ids());
             let hint = hylith_packs::nearest(subject, ids).map(|near| format!("Did you mean {near}?"));
             let hint = hint.unwrap_or_else(|| format!("To supply it: {missing_asset_help}."));
-            (Verdict::CannotTell, format!("No pack at hand has a role or a spawn file of that name. {hint}"))
+            (Verdict::CannotTell, format!("No loaded pack has a role or a spawn file of that name. {hint}"))
         }
         (None, role) => {
             let flaw =
                 role.err().map(|why| format!(" The role could not be spawned anyway: {why}.")).unwrap_or_default();
-            (Verdict::Blocked, format!("No world spawn, beacon or marker in the packs at hand lists this role.{flaw}"))
+            (Verdict::Blocked, format!("No world spawn, beacon or marker in the loaded packs lists this role.{flaw}"))
         }
     };
     notes.push(note);
@@ -198,7 +203,8 @@ impl RuleReport {
         }
     }
 
-    /// The first of the conditions that weigh most: one that fails, else one that cannot be told, else a lack of room.
+    /// The condition that best explains why it does not spawn: the first that fails, else the first that is unknown,
+    /// else a lack of room.
     pub fn obstacle(&self) -> Option<&Condition> {
         let failing = self.conditions.iter().filter(|condition| condition.outcome != Outcome::Holds);
         failing.min_by_key(|condition| std::cmp::Reverse(condition.verdict()))
@@ -210,7 +216,11 @@ impl Condition {
         match self.outcome {
             Outcome::Holds => Verdict::Spawns,
             Outcome::Unknown => Verdict::CannotTell,
-            Outcome::Fails if [ROOM[0], ROOM[1], BEACON_CAP, VACANCY].contains(&self.name.as_str()) => Verdict::Full,
+            Outcome::Fails
+                if [ROOM_IN_WORLD, ROOM_FOR_ROLE, BEACON_CAP, MARKER_VACANCY].contains(&self.name.as_str()) =>
+            {
+                Verdict::Full
+            }
             Outcome::Fails => Verdict::Blocked,
         }
     }

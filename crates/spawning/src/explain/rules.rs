@@ -1,4 +1,4 @@
-//! Puts one rule through the code that spawns, with a recording [`Audit`].
+//! Runs one rule through the real spawning code, with a recording [`Audit`].
 
 use std::sync::Arc;
 
@@ -9,38 +9,38 @@ use hylith_npc_assets::{Beacon, Conditions, Marker, MarkerEntry, Origin, Role, S
 use hylith_voxel::{BlockPos, EnvironmentId, FOOTPRINT};
 use hylith_world::Transform;
 
-use super::{RuleReport, VACANCY, Verdict};
-use crate::audit::{Audit, supply};
-use crate::beacon::{self, Automatic, Positions, Rules, Running};
+use super::{MARKER_VACANCY, RuleReport, Verdict};
+use crate::audit::{Audit, missing_asset_text};
+use crate::beacon::{self, AutomaticBeacon, BeaconAsset, BeaconState, Positions};
 use crate::calendar::{is_open, next_time};
-use crate::marker::{self, Post};
+use crate::candidate::{Candidate, usable_entry, usable_role};
+use crate::marker::{self, MarkerState};
 use crate::population::{self, Population};
-use crate::position::{Fitting, Spot};
-use crate::seeker::{Seeker, usable_entry, usable_role};
-use crate::site::{Site, nearest};
-use crate::suppression::Zones;
+use crate::position::{ScaledRole, Spot};
+use crate::suppression::SuppressionZones;
+use crate::view::{SpawnView, nearest};
 use crate::{Outcome, Rejection, RuleKind, SpawnMarker, Tally};
 
 /// How far away a marker is still taken to be the one that is meant.
 const MARKER_REACH: f64 = 64.0;
 
-pub(super) struct Examiner<'a> {
-    site: Site<'a>,
+pub(super) struct RuleExaminer<'a> {
+    view: SpawnView<'a>,
     assets: &'a NpcAssets,
     position: DVec3,
-    /// Its own, so that asking changes nothing and gives the same answer twice.
+    /// A separate generator, so that explaining changes nothing and gives the same answer twice.
     rng: Rng,
-    /// Those of the last beacon, whose entries come one after the other.
+    /// The positions of the beacon that was examined last. Its entries are examined one after another, and share them.
     positions: Option<(Arc<Beacon>, Positions)>,
     pub(super) is_provisional: bool,
 }
 
-impl<'a> Examiner<'a> {
-    pub(super) fn new(mut site: Site<'a>, position: DVec3) -> Self {
-        site.asker = Some(position);
+impl<'a> RuleExaminer<'a> {
+    pub(super) fn new(mut view: SpawnView<'a>, position: DVec3) -> Self {
+        view.ignored_player = Some(position);
         Self {
-            assets: site.world.resource(),
-            site,
+            assets: view.world.resource(),
+            view,
             position,
             rng: Rng::with_seed(0),
             positions: None,
@@ -49,71 +49,83 @@ impl<'a> Examiner<'a> {
     }
 
     pub(super) fn world_spawn(&mut self, rule: &Arc<WorldSpawn>, entry: &SpawnEntry) -> RuleReport {
-        let (mut audit, world, clock) = (Audit::recording(self.site.land.content()), self.site.world, self.site.clock);
+        let (mut audit, world, clock) = (Audit::recording(self.view.land.content()), self.view.world, self.view.clock);
         let (role, population) =
-            (population::admit(&mut audit, self.assets, rule, entry), world.resource::<Population>());
+            (population::eligible_role(&mut audit, self.assets, rule, entry), world.resource::<Population>());
         population.is_open(&mut audit, world);
         let here = self.check_environment(&mut audit, &rule.conditions, &rule.origin);
-        let habitat = here.and_then(|here| population.habitats.get(&here));
-        if let Some(habitat) = habitat {
-            audit.check("SpawnDensity", habitat.density > 0.0, || {
-                (format!("above 0 in {}", habitat.name), habitat.density)
+        let environment_state = here.and_then(|here| population.environments.get(&here));
+        if let Some(environment_state) = environment_state {
+            audit.check("SpawnDensity", environment_state.density > 0.0, || {
+                (format!("above 0 in {}", environment_state.name), environment_state.density)
             });
         }
         let is_due = population::is_due(&mut audit, clock, rule);
-        let mut shares = habitat.into_iter().flat_map(|habitat| habitat.shares(clock.moon_phase()));
-        let own = shares.find(|(niche, _)| {
-            Arc::ptr_eq(&niche.rule, rule) && role.is_some_and(|role| Arc::ptr_eq(&niche.role, role))
+        let mut shares =
+            environment_state.into_iter().flat_map(|environment_state| environment_state.shares(clock.moon_phase()));
+        let own = shares.find(|(role_state, _)| {
+            Arc::ptr_eq(&role_state.rule, rule) && role.is_some_and(|role| Arc::ptr_eq(&role_state.role, role))
         });
-        if let Some((niche, expected)) = own.filter(|_| is_due) {
-            niche.has_room(&mut audit, expected);
-            habitat.iter().for_each(|habitat| _ = habitat.has_room(&mut audit));
+        if is_due && let Some((role_state, expected)) = own {
+            role_state.has_room(&mut audit, expected);
+            for environment_state in environment_state.iter() {
+                _ = environment_state.has_room(&mut audit);
+            }
             population.has_room(&mut audit);
         }
         let mut report =
             self.report(RuleKind::WorldSpawn, (&rule.name, &rule.origin), (&entry.role, entry.flock.is_some()), audit);
         if let Some((role, here)) = role.zip(here) {
-            let seeker =
-                Seeker::new(Fitting { role, scale: role.scale[1] }, entry, &rule.origin, &rule.conditions.light);
-            self.survey(&mut report, &seeker, here);
+            let candidate =
+                Candidate::new(ScaledRole { role, scale: role.scale[1] }, entry, &rule.origin, &rule.conditions.light);
+            self.test_whole_chunk(&mut report, &candidate, here);
         }
-        if let Some((habitat, (niche, _))) = habitat.zip(own).filter(|_| report.verdict <= Verdict::SpawnsNearby) {
-            let mut audit = Audit::recording(self.site.land.content());
-            if !population.may_try(&mut audit, habitat, niche, BlockPos::containing(self.position).chunk()) {
+        if report.verdict <= Verdict::SpawnsNearby
+            && let (Some(environment_state), Some((role_state, _))) = (environment_state, own)
+        {
+            let mut audit = Audit::recording(self.view.land.content());
+            if !population.may_try(
+                &mut audit,
+                environment_state,
+                role_state,
+                BlockPos::containing(self.position).chunk(),
+            ) {
                 report.verdict = Verdict::Blocked;
                 report.conditions.extend(audit.finish());
             }
         }
         if let Some(window) = &rule.conditions.despawn {
-            report.notes.push(match is_open(window, clock) {
-                true => "Its Despawn window holds now, so its NPCs leave again within 30 seconds.".into(),
-                false => format!("Its NPCs next despawn {}.", next_time(clock, |then| is_open(window, then))),
+            report.notes.push(if is_open(window, clock) {
+                "Its Despawn window holds now, so its NPCs leave again within 30 seconds.".into()
+            } else {
+                format!("Its NPCs next despawn {}.", next_time(clock, |then| is_open(window, then)))
             });
         }
-        if own.is_some_and(|(niche, expected)| niche.is_overpopulated(expected)) {
+        if own.is_some_and(|(role_state, expected)| role_state.is_overpopulated(expected)) {
             report.notes.push("There are more than 1.25 times its share plus 4, so some are leaving.".into());
         }
         report
     }
 
-    /// Adds the tests of the asker's own stack, and what all the stacks of the chunk would give.
-    fn survey(&mut self, report: &mut RuleReport, seeker: &Seeker<'_>, here: EnvironmentId) {
+    /// Adds the tests at the asked position, and a summary of the tests at every x and z of its chunk.
+    fn test_whole_chunk(&mut self, report: &mut RuleReport, candidate: &Candidate<'_>, here: EnvironmentId) {
         let (pos, mut audit, mut tally) =
-            (BlockPos::containing(self.position), Audit::recording(self.site.land.content()), Tally::default());
-        _ = self.try_stack(&mut audit, seeker, pos);
+            (BlockPos::containing(self.position), Audit::recording(self.view.land.content()), Tally::default());
+        _ = self.try_stack(&mut audit, candidate, pos);
         let mut places = Vec::new();
         for index in 0..FOOTPRINT as i32 {
             let cell = pos.chunk().block(index & 31, pos.y, index >> 5);
-            let stretches = self.site.stack(cell.x, cell.z).map(|stack| stack.stretches()).unwrap_or_default();
-            let heights = stretches
+            let environment_runs =
+                self.view.stack(cell.x, cell.z).map(|stack| stack.environment_runs()).unwrap_or_default();
+            let heights = environment_runs
                 .into_iter()
                 .filter(|(id, _)| *id == here)
                 .map(|(_, range)| pos.y.clamp(*range.start(), *range.end()));
             if let Some(y) = heights.min_by_key(|y| (y - pos.y).abs()) {
-                places.extend(tally.note(self.try_stack(&mut Audit::silent(), seeker, BlockPos { y, ..cell })));
+                places.extend(tally.note(self.try_stack(&mut Audit::silent(), candidate, BlockPos { y, ..cell })));
             }
         }
-        self.is_provisional |= !seeker.light.is_empty() && tally.rejections.contains_key(&Rejection::NotLoaded);
+        self.is_provisional |= !candidate.light.is_empty() && tally.rejections.contains_key(&Rejection::NotLoaded);
         let spot = RuleReport::new(report.kind, "", &Origin::default(), "", audit);
         let nearest = places
             .iter()
@@ -132,66 +144,70 @@ impl<'a> Examiner<'a> {
         ));
     }
 
-    fn try_stack(&mut self, audit: &mut Audit, seeker: &Seeker<'_>, pos: BlockPos) -> Result<Spot, Rejection> {
-        let stack = self.site.stack(pos.x, pos.z).ok_or(Rejection::NotLoaded)?;
-        let spot = seeker.try_near(audit, &self.site, &stack, pos.y, &mut self.rng)?;
-        self.site.world.resource::<Zones>().pass(audit, spot, &seeker.fitting.role.name)
+    fn try_stack(&mut self, audit: &mut Audit, candidate: &Candidate<'_>, pos: BlockPos) -> Result<Spot, Rejection> {
+        let stack = self.view.stack(pos.x, pos.z).ok_or(Rejection::NotLoaded)?;
+        let spot = candidate.try_near(audit, &self.view, &stack, pos.y, &mut self.rng)?;
+        self.view.world.resource::<SuppressionZones>().pass(audit, spot, &candidate.scaled_role.role.name)
     }
 
     /// Examines the beacon that is there, or else whether one would be created and what it would find.
     pub(super) fn beacon(&mut self, rule: &Arc<Beacon>, index: usize) -> RuleReport {
         let (mut audit, world, entry) =
-            (Audit::recording(self.site.land.content()), self.site.world, &rule.entries[index]);
+            (Audit::recording(self.view.land.content()), self.view.world, &rule.entries[index]);
         let role = usable_entry(&mut audit, &self.assets.roles, entry);
         let height = f64::from(rule.y_range[0].abs() + rule.y_range[1].abs());
         let placed = nearest(world, self.position, 2.0 * rule.radius, |entity| {
-            let parts = entity.get_components::<(&Rules, &Transform)>();
+            let parts = entity.get_components::<(&BeaconAsset, &Transform)>();
             parts.is_ok_and(|(rules, place)| {
                 Arc::ptr_eq(&rules.0, rule) && (place.position.y - self.position.y).abs() <= height
             })
         });
-        let running = placed.and_then(|(entity, _)| world.get::<Running>(entity));
-        if placed.is_some_and(|(entity, _)| world.get::<Automatic>(entity).is_none()) {
+        let running = placed.and_then(|(entity, _)| world.get::<BeaconState>(entity));
+        if placed.is_some_and(|(entity, _)| world.get::<AutomaticBeacon>(entity).is_none()) {
             audit.check("Trigger", false, || ("a beacon that runs by itself", "a manual one"));
             audit.next(|| "after /spawning beacons trigger".into());
         } else if let Some(((entity, _), running)) = placed.zip(running) {
             beacon::may_spawn(&mut audit, world, entity, running);
         } else {
             let here = self.check_environment(&mut audit, &rule.conditions, &rule.origin);
-            let here = here.map_or("", |here| &self.site.land.content().environment(here).name);
+            let here = here.map_or("", |here| &self.view.land.content().environment(here).name);
             self.is_provisional |=
-                beacon::may_create(&mut audit, &self.site, rule, here, self.position) == Err(Rejection::NotLoaded);
+                beacon::may_create(&mut audit, &self.view, rule, here, self.position) == Err(Rejection::NotLoaded);
         }
         if let Some(role) = role {
             let centre = placed.map_or(self.position, |(_, centre)| centre);
             let known = self.positions.take().filter(|(other, _)| Arc::ptr_eq(other, rule)).map(|(_, found)| found);
-            let fresh = known.unwrap_or_else(|| Positions::find(&self.site, rule, centre, &mut self.rng));
+            let fresh = known.unwrap_or_else(|| Positions::find(&self.view, rule, centre, &mut self.rng));
             self.is_provisional |= fresh.is_partial;
             let places = &running.and_then(|running| running.positions.as_ref()).unwrap_or(&fresh).by_entry[index];
             let why = if places.tally.tried == 0 { "no floor within YRange".into() } else { places.tally.reasons() };
             if audit.check("Positions", !places.spots.is_empty(), || {
                 ("at least 1 within SpawnRadius", format!("{} ({why})", places.spots.len()))
             }) {
-                let (least, most) = (rule.min_distance, rule.target_distance * std::f64::consts::SQRT_2);
+                let (min, max) = (rule.min_distance, rule.target_distance * std::f64::consts::SQRT_2);
                 let is_in_range = places.draw(rule, self.position, 1, &mut self.rng).is_some();
                 let texts = || {
                     (
-                        format!("a position {least} to {most:.1} blocks from the player"),
+                        format!("a position {min} to {max:.1} blocks from the player"),
                         if is_in_range { "some" } else { "none" },
                     )
                 };
                 audit.check("TargetDistanceFromPlayer", is_in_range, texts);
             } else {
-                audit.doubt_asset(|| {
+                audit.mark_missing_asset(|| {
                     rule.origin
-                        .not_at_hand
+                        .missing_references
                         .iter()
                         .find(|(kind, _)| *kind == "block set")
                         .map(|(kind, id)| (*kind, id.as_str()))
                 });
-                let seeker =
-                    Seeker::new(Fitting { role, scale: role.scale[1] }, entry, &rule.origin, &rule.conditions.light);
-                _ = self.try_stack(&mut audit, &seeker, BlockPos::containing(self.position));
+                let candidate = Candidate::new(
+                    ScaledRole { role, scale: role.scale[1] },
+                    entry,
+                    &rule.origin,
+                    &rule.conditions.light,
+                );
+                _ = self.try_stack(&mut audit, &candidate, BlockPos::containing(self.position));
             }
             self.positions = Some((rule.clone(), fresh));
         }
@@ -214,7 +230,7 @@ impl<'a> Examiner<'a> {
 
     /// Examines the nearest marker of this kind, or else one that would be placed here.
     pub(super) fn marker(&mut self, rule: &Arc<Marker>, entry: &MarkerEntry) -> RuleReport {
-        let (mut audit, world) = (Audit::recording(self.site.land.content()), self.site.world);
+        let (mut audit, world) = (Audit::recording(self.view.land.content()), self.view.world);
         let role: Option<&Arc<Role>> =
             entry.role.as_ref().and_then(|id| usable_role(&mut audit, &self.assets.roles, id));
         if entry.role.is_none() {
@@ -222,7 +238,7 @@ impl<'a> Examiner<'a> {
         }
         audit.check("Weight", entry.weight > 0.0, || ("above 0", entry.weight));
         let placed = nearest(world, self.position, MARKER_REACH, |entity| {
-            entity.get::<Post>().is_some_and(|post| Arc::ptr_eq(&post.asset, rule))
+            entity.get::<MarkerState>().is_some_and(|state| Arc::ptr_eq(&state.asset, rule))
         });
         let texts = || {
             (
@@ -234,20 +250,20 @@ impl<'a> Examiner<'a> {
         audit.next(|| format!("after /spawning markers add {}; the rest is for one placed here", rule.name));
         let (new, position) = (SpawnMarker::default(), placed.map_or(self.position, |(_, position)| position));
         let stored = placed.and_then(|(entity, _)| world.get(entity)).unwrap_or(&new);
-        stored
-            .missing_role(&self.assets.roles)
-            .into_iter()
-            .for_each(|stowed| _ = usable_role(&mut audit, &self.assets.roles, stowed));
+        if let Some(stowed) = stored.missing_role(&self.assets.roles) {
+            _ = usable_role(&mut audit, &self.assets.roles, stowed);
+        }
         let place = if stored.is_stowed() { "stored in the marker until a player comes near" } else { "in the world" };
-        if audit.check(VACANCY, stored.npc_count() == 0, || {
+        if audit.check(MARKER_VACANCY, stored.npc_count() == 0, || {
             (
                 "no NPC of its own",
                 if stored.npc_count() == 0 { "none".into() } else { format!("{} {place}", stored.npc_count()) },
             )
         }) {
             marker::is_due(&mut audit, world, rule, stored, position);
-            role.into_iter()
-                .for_each(|role| _ = marker::find_place(&mut audit, &self.site, rule, role, position, &mut self.rng));
+            if let Some(role) = role {
+                _ = marker::find_place(&mut audit, &self.view, rule, role, position, &mut self.rng);
+            }
         }
         let mut report = self.report(
             RuleKind::Marker,
@@ -265,27 +281,27 @@ impl<'a> Examiner<'a> {
         report
     }
 
-    /// The environment at the asker's place, if the rule lists it.
+    /// The environment at the asked position, if the rule lists it.
     fn check_environment(&self, audit: &mut Audit, conditions: &Conditions, origin: &Origin) -> Option<EnvironmentId> {
-        let (content, here) = (self.site.land.content(), self.site.environment(BlockPos::containing(self.position)));
+        let (content, here) = (self.view.land.content(), self.view.environment(BlockPos::containing(self.position)));
         let name = here.map_or("a chunk that does not tick", |here| &content.environment(here).name);
         let is_listed = conditions.environments.iter().any(|id| id.eq_ignore_ascii_case(name));
         let listed = Some(conditions.environments.join(", ")).filter(|listed| !listed.is_empty());
         audit.check("Environments", is_listed, || {
             (listed.unwrap_or("none: it is only ever placed by hand".into()), name)
         });
-        // Land can only be made of environments that are at hand.
+        // Land can only be made of environments that are loaded.
         let is_absent = |id: &&String| {
-            content.environment_id(id).is_none() && origin.not_at_hand.iter().any(|(_, other)| other == *id)
+            content.environment_id(id).is_none() && origin.missing_references.iter().any(|(_, other)| other == *id)
         };
         let absent: Vec<_> = conditions.environments.iter().filter(is_absent).collect();
-        audit.doubt_asset(|| {
-            absent
-                .first()
-                .filter(|_| absent.len() == conditions.environments.len())
-                .map(|id| ("environment", id.as_str()))
+        audit.mark_missing_asset(|| {
+            if absent.len() < conditions.environments.len() {
+                return None;
+            }
+            absent.first().map(|id| ("environment", id.as_str()))
         });
-        here.filter(|_| is_listed)
+        if is_listed { here } else { None }
     }
 
     fn report(
@@ -302,11 +318,15 @@ impl<'a> Examiner<'a> {
                 .differs_on_vanilla
                 .extend(role.origin.vanilla_differences.iter().map(|text| format!("in the role, {text}")));
         }
-        let flocks = origin.not_at_hand.iter().filter(|(kind, _)| *kind == "flock" && !has_flock);
+        let flocks = origin.missing_references.iter().filter(|(kind, _)| *kind == "flock" && !has_flock);
         let flocks: Vec<_> = flocks.map(|(_, id)| id.as_str()).collect();
         if !flocks.is_empty() {
-            let remedy = supply("flock", &flocks.join(" or "), self.site.land.content().packs().missing_asset_help());
-            report.notes.push(format!("If this entry names a flock, it spawns singly all the same, since {remedy}."));
+            let advice = missing_asset_text(
+                "flock",
+                &flocks.join(" or "),
+                self.view.land.content().packs().missing_asset_help(),
+            );
+            report.notes.push(format!("If this entry names a flock, it spawns singly all the same, since {advice}."));
         }
         report
     }

@@ -11,26 +11,27 @@ use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, GameClock, Transform, WorldSettings};
 use jiff::{SignedDuration, Timestamp};
 
-use super::crew::FromMarker;
-use super::{Post, SpawnMarker};
+use super::members::FromMarker;
+use super::{MarkerState, SpawnMarker};
 use crate::audit::Audit;
-use crate::birth::{Birth, flock_size};
 use crate::calendar::{game_time_until, later, real_time};
-use crate::position::{Fitting, Spot};
-use crate::reference::Reference;
-use crate::seeker::Seeker;
-use crate::site::{Site, between, draw, fork};
-use crate::suppression::Zones;
+use crate::candidate::Candidate;
+use crate::position::{ScaledRole, Spot};
+use crate::reference::EntityReference;
+use crate::spawn::{FlockSpawn, flock_size};
+use crate::suppression::SuppressionZones;
+use crate::view::{SpawnView, between, draw, fork_rng};
 use crate::{Rejection, RuleKind, Tallies, Tally};
 
-/// A marker that has found no place this often since it was loaded is removed.
-const MOST_FAILURES: u32 = 5;
+/// A marker is removed once it has failed this often to find a position since it was loaded.
+const MAX_FAILURES: u32 = 5;
 
-pub(super) fn wait(world: &mut World, marker: Entity, place: Transform, seconds: f64) {
-    let Ok((post, mut stored)) = world.entity_mut(marker).into_components_mut::<(&Post, &mut SpawnMarker)>() else {
+pub(super) fn update_empty(world: &mut World, marker: Entity, place: Transform, seconds: f64) {
+    let Ok((state, mut stored)) = world.entity_mut(marker).into_components_mut::<(&MarkerState, &mut SpawnMarker)>()
+    else {
         return;
     };
-    let (asset, is_triggered) = (post.asset.clone(), post.is_triggered);
+    let (asset, is_triggered) = (state.asset.clone(), state.is_triggered);
     if asset.is_real_time && stored.respawn_time > 0.0 {
         stored.respawn_time = (stored.respawn_time - seconds).max(0.0);
     }
@@ -54,27 +55,27 @@ pub(crate) fn is_due(audit: &mut Audit, world: &World, asset: &Marker, stored: &
     audit.next(|| {
         due.map_or_else(|| format!("in {}", real_time(stored.respawn_time)), |due| game_time_until(clock, due))
     });
-    holds && world.resource::<Zones>().allow_marker(audit, position)
+    holds && world.resource::<SuppressionZones>().allow_marker(audit, position)
 }
 
 /// Where a marker's NPC would stand. A player in the way gives [`Rejection::IntersectsEntity`].
 pub(crate) fn find_place(
     audit: &mut Audit,
-    site: &Site<'_>,
+    view: &SpawnView<'_>,
     asset: &Marker,
     role: &Role,
     position: DVec3,
     rng: &mut Rng,
 ) -> Result<Spot, Rejection> {
-    let near = site.world.resource::<PlayerIndex>().within(position, asset.exclusion_radius);
-    let witnesses = near.filter(|player| player.is_adventurer && asset.exclusion_radius > 0.0).count();
-    let texts = || (format!("no player in adventure mode within {} blocks", asset.exclusion_radius), witnesses);
-    if !audit.check("ExclusionRadius", witnesses == 0, texts) {
+    let near = view.world.resource::<PlayerIndex>().within(position, asset.exclusion_radius);
+    let blocking_players = near.filter(|player| player.is_adventurer && asset.exclusion_radius > 0.0).count();
+    let texts = || (format!("no player in adventure mode within {} blocks", asset.exclusion_radius), blocking_players);
+    if !audit.check("ExclusionRadius", blocking_players == 0, texts) {
         return Err(Rejection::IntersectsEntity);
     }
-    let (pos, seeker) =
-        (BlockPos::containing(position), Seeker::for_marker(Fitting { role, scale: between(rng, role.scale) }));
-    let spot = seeker.try_near(audit, site, &site.stack(pos.x, pos.z).ok_or(Rejection::NotLoaded)?, pos.y, rng)?;
+    let (pos, candidate) =
+        (BlockPos::containing(position), Candidate::for_marker(ScaledRole { role, scale: between(rng, role.scale) }));
+    let spot = candidate.try_near(audit, view, &view.stack(pos.x, pos.z).ok_or(Rejection::NotLoaded)?, pos.y, rng)?;
     let distance = spot.position.distance(position);
     let texts = || (format!("at most {} blocks from the marker", asset.max_drop_height), format!("{distance:.1}"));
     if audit.check("MaxDropHeight", distance <= asset.max_drop_height, texts) {
@@ -86,26 +87,28 @@ pub(crate) fn find_place(
 
 fn attempt(world: &mut World, marker: Entity, asset: &Marker, place: Transform) {
     let (mut rng, assets, content) =
-        (fork(world), world.resource::<NpcAssets>().clone(), world.resource::<Chunks>().content());
+        (fork_rng(world), world.resource::<NpcAssets>().clone(), world.resource::<Chunks>().content());
     let Some(entry) = draw(&mut rng, asset.entries.iter().map(|entry| entry.weight)).map(|index| &asset.entries[index])
     else {
         return;
     };
-    world.get_mut::<Post>(marker).into_iter().for_each(|mut post| post.is_triggered = false);
-    let Some(id) = &entry.role else { return arm(world, marker, asset, entry, true) };
+    if let Some(mut state) = world.get_mut::<MarkerState>(marker) {
+        state.is_triggered = false;
+    }
+    let Some(id) = &entry.role else { return set_respawn_timer(world, marker, asset, entry, true) };
     // A missing role is no fault of the marker's, and its pack may come back.
     let Ok(role) = assets.roles.get(id) else { return };
-    let (site, mut tally) = (Site::new(world, &content), Tally::default());
-    let found = tally.note(find_place(&mut Audit::silent(), &site, asset, role, place.position, &mut rng));
+    let (view, mut tally) = (SpawnView::new(world, &content), Tally::default());
+    let found = tally.note(find_place(&mut Audit::silent(), &view, asset, role, place.position, &mut rng));
     let is_certain = found.is_err_and(|why| why != Rejection::Other)
         && asset.origin.vanilla_differences.is_empty()
-        && !site.has_unknown_blocks(place.position);
+        && !view.has_unknown_blocks(place.position);
     world.resource_mut::<Tallies>().add(RuleKind::Marker, &asset.name, &role.name, &tally);
     match found {
         Ok(spot) => {
-            arm(world, marker, asset, entry, false);
+            set_respawn_timer(world, marker, asset, entry, false);
             let (size, from) = (flock_size(entry.flock.as_deref(), &mut rng), FromMarker::new(world, marker));
-            let birth = Birth {
+            let flock = FlockSpawn {
                 kind: RuleKind::Marker,
                 rule: &asset.name,
                 role,
@@ -114,27 +117,28 @@ fn attempt(world: &mut World, marker: Entity, asset: &Marker, place: Transform) 
                 yaw: Some(place.body.yaw),
                 environment: None,
             };
-            birth.happen(world, from, |world, npc| {
-                let npc = Reference::to(world, npc);
+            flock.spawn(world, from, |world, npc| {
+                let npc = EntityReference::to(world, npc);
                 if let Some(mut stored) = world.get_mut::<SpawnMarker>(marker) {
                     stored.npcs.push(npc);
                     (stored.spawn_count, stored.spawn_position) = (stored.npcs.len() as i32, spot.position.into());
                 }
             });
         }
-        Err(why) if why.is_passing() => {}
+        Err(why) if why.is_temporary() => {}
         Err(why) => {
             if asset.is_real_time {
-                arm(world, marker, asset, entry, false);
+                set_respawn_timer(world, marker, asset, entry, false);
             }
-            let Some(mut post) = world.get_mut::<Post>(marker).filter(|post| is_certain && !post.has_block) else {
+            let Some(mut state) = world.get_mut::<MarkerState>(marker).filter(|state| is_certain && !state.has_block)
+            else {
                 return;
             };
-            post.failures += 1;
-            if post.failures == MOST_FAILURES {
+            state.failures += 1;
+            if state.failures == MAX_FAILURES {
                 let (name, pos) = (&asset.name, BlockPos::containing(place.position));
                 tracing::warn!(
-                    "The marker {name} at {pos} has found no place {MOST_FAILURES} times ({why}), and is removed."
+                    "The marker {name} at {pos} has found no place {MAX_FAILURES} times ({why}), and is removed."
                 );
                 world.remove_entity_with(marker, RemoveReason::Remove, |_| ());
             }
@@ -142,8 +146,8 @@ fn attempt(world: &mut World, marker: Entity, asset: &Marker, place: Transform) 
     }
 }
 
-/// Sets the timer of an entry. One in game time starts when the NPCs are gone, or `at_once`.
-fn arm(world: &mut World, marker: Entity, asset: &Marker, entry: &MarkerEntry, at_once: bool) {
+/// Sets the respawn timer for an entry. A timer in game time starts when the NPCs are gone, or now if `at_once` is set.
+fn set_respawn_timer(world: &mut World, marker: Entity, asset: &Marker, entry: &MarkerEntry, at_once: bool) {
     let (now, seconds) = (world.resource::<GameClock>().now, entry.respawn.as_secs_f64());
     let Some(mut stored) = world.get_mut::<SpawnMarker>(marker) else { return };
     stored.npcs.clear();

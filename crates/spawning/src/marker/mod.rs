@@ -1,12 +1,13 @@
-//! Markers: fixed spots that keep one NPC or flock, and put it away while nobody is near.
+//! Markers: fixed spots that keep one NPC or flock, and store it while no player is near.
 //!
-//! A marker is *empty*, *manned* or *stowed*. A manned one lists its NPCs, and each of them points back at it. Either
-//! side gives the other up only while all the land within 32 blocks ticks, which is as far as its NPCs go. So whichever
-//! is loaded first, nothing is replaced that still exists.
+//! A marker is *empty*, *occupied* (its NPCs are in the world) or *stowed* (they are stored inside it). An occupied
+//! marker lists its NPCs, and each of them points back at it. The two sides may be in different chunks, so one side
+//! gives up on the other only while all chunks within 32 blocks tick, which is as far as the NPCs go. Whichever is
+//! loaded first, nothing that still exists is replaced.
 
 mod attempt;
 mod block;
-mod crew;
+mod members;
 
 use std::sync::Arc;
 
@@ -14,57 +15,60 @@ pub(crate) use attempt::{find_place, is_due};
 use bevy_ecs::prelude::*;
 pub(crate) use block::keep_at_blocks;
 use bson::Document;
-pub(crate) use crew::despawn_orphans;
 use glam::DVec3;
 use hylith_ecs::{Delta, EntityAdded, Filter, GameEvent, Raised, SystemSpec};
 use hylith_npc::{NpcAssets, Vector};
 use hylith_npc_assets::Marker;
 use hylith_server::WorldScope;
 use hylith_world::{Entities, EntityUuid, Transform};
+pub(crate) use members::despawn_orphans;
 use serde::{Deserialize, Serialize};
 
-use crate::reference::{Reference, add_invisible};
-use crate::site::fork;
+use crate::reference::{EntityReference, add_invisible};
+use crate::view::fork_rng;
 
 /// What makes an entity a marker. It is saved in the game's form.
 #[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub struct SpawnMarker {
     spawn_marker: String,
-    /// The real seconds left. They run only while it is empty.
+    /// The real seconds until the next spawn. They only count down while the marker is empty.
     #[serde(default)]
     respawn_time: f64,
     #[serde(default)]
     spawn_count: i32,
-    /// The game time that starts when its last NPC is gone, and the instant at which that ends.
+    /// The game time until the next spawn, which starts when its last NPC is gone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     game_time_respawn: Option<String>,
+    /// The instant on the game's clock at which that time ends.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     spawn_after: Option<String>,
     #[serde(rename = "NPCReferences", default)]
-    npcs: Vec<Reference>,
+    npcs: Vec<EntityReference>,
     #[serde(default)]
-    persisted_flock: Stowed,
+    persisted_flock: StoredFlock,
     #[serde(default)]
     spawn_position: Vector,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct Stowed {
+struct StoredFlock {
     #[serde(rename = "Members", default, skip_serializing_if = "Vec::is_empty")]
     members: Vec<Document>,
 }
 
-/// On a marker whose asset is at hand. Any other does nothing, and stays as it was stored.
+/// The runtime state of a marker whose asset is loaded. A marker without it does nothing, and is saved as it was
+/// stored.
 #[derive(Component)]
-pub(crate) struct Post {
+pub(crate) struct MarkerState {
     pub(crate) asset: Arc<Marker>,
     failures: u32,
-    /// The seconds for which no player has been near, and for which none of its NPCs has been found.
-    alone: f64,
-    silence: f64,
+    /// The seconds for which no player has been near.
+    unattended_time: f64,
+    /// The seconds for which some of its NPCs could not be found.
+    missing_time: f64,
     is_triggered: bool,
-    /// Its block would only make it again, so failures do not remove it.
+    /// Whether a block keeps this marker. The block would only create it again, so failures do not remove it.
     has_block: bool,
 }
 
@@ -127,75 +131,84 @@ pub fn add_marker(world: &mut World, asset: &Marker, place: Transform) -> Option
 
 pub(crate) fn register(scope: &mut WorldScope<'_>) {
     scope.save_component::<SpawnMarker>("SpawnMarkerComponent");
-    scope.save_component::<crew::FromMarker>("SpawnMarkerReference");
+    scope.save_component::<members::FromMarker>("SpawnMarkerReference");
     scope.save_component::<block::MarkerBlock>("SpawnMarkerBlock");
     let handlers = [
         SystemSpec::on("spawning::start_marker", start).only(Filter::has::<SpawnMarker>()),
         SystemSpec::on("spawning::trigger_markers", trigger),
-        SystemSpec::on("spawning::tether", crew::tether).only(Filter::has::<crew::FromMarker>()),
-        SystemSpec::on("spawning::mourn", crew::mourn).only(Filter::has::<crew::FromMarker>()),
+        SystemSpec::on("spawning::tether", members::tether).only(Filter::has::<members::FromMarker>()),
+        SystemSpec::on("spawning::mourn", members::on_member_removed).only(Filter::has::<members::FromMarker>()),
         SystemSpec::on("spawning::drop_marker", block::drop_marker).only(Filter::has::<block::MarkerBlock>()),
     ];
-    handlers.into_iter().for_each(|handler| scope.add_system(handler.in_group(crate::systems::ALL)));
+    for handler in handlers {
+        scope.add_system(handler.in_group(crate::systems::ALL));
+    }
 }
 
 pub(crate) fn run(world: &mut World) {
     let seconds = world.resource::<Delta>().0.as_secs_f64();
-    let mut query = world.query_filtered::<(Entity, &Transform), With<Post>>();
+    let mut query = world.query_filtered::<(Entity, &Transform), With<MarkerState>>();
     for (marker, place) in query.iter(world).map(|(marker, place)| (marker, *place)).collect::<Vec<_>>() {
         match world.get::<SpawnMarker>(marker).map(SpawnMarker::npc_count) {
-            Some(0) => attempt::wait(world, marker, place, seconds),
-            Some(_) => crew::tend(world, marker, place, seconds),
+            Some(0) => attempt::update_empty(world, marker, place, seconds),
+            Some(_) => members::update_occupied(world, marker, place, seconds),
             None => {}
         }
     }
 }
 
 fn start(world: &mut World, added: &mut Raised<EntityAdded>) {
-    post(world, added.entity);
+    attach_asset(world, added.entity);
 }
 
-/// Gives every marker the asset that it has now.
-pub(crate) fn renew(world: &mut World) {
+/// After a reload, gives every marker its new asset.
+pub(crate) fn apply_reload(world: &mut World) {
     let markers: Vec<_> = world.query_filtered::<Entity, With<SpawnMarker>>().iter(world).collect();
-    markers.into_iter().for_each(|marker| post(world, marker));
+    for marker in markers {
+        attach_asset(world, marker);
+    }
 }
 
-fn post(world: &mut World, entity: Entity) {
+fn attach_asset(world: &mut World, entity: Entity) {
     let Ok((marker, place)) = world.entity(entity).get_components::<(&SpawnMarker, &Transform)>() else { return };
     let asset = world.resource::<NpcAssets>().markers.get(marker.id()).ok().cloned();
-    let (asset, mut marker) = (asset.filter(|_| Transform::is_possible(place.position)), world.entity_mut(entity));
-    match (asset, marker.get_mut::<Post>()) {
-        (Some(asset), Some(mut post)) => (post.asset, post.failures) = (asset, 0),
+    let asset = if Transform::is_possible(place.position) { asset } else { None };
+    let mut marker = world.entity_mut(entity);
+    match (asset, marker.get_mut::<MarkerState>()) {
+        (Some(asset), Some(mut state)) => (state.asset, state.failures) = (asset, 0),
         (Some(asset), None) => {
-            _ = marker.insert(Post {
+            _ = marker.insert(MarkerState {
                 asset,
                 failures: 0,
-                alone: 0.0,
-                silence: 0.0,
+                unattended_time: 0.0,
+                missing_time: 0.0,
                 is_triggered: false,
                 has_block: false,
             })
         }
-        (None, _) => _ = marker.remove::<Post>(),
+        (None, _) => _ = marker.remove::<MarkerState>(),
     }
 }
 
 fn trigger(world: &mut World, trigger: &mut Raised<TriggerMarkers>) {
-    let is_meant = |marker: &Entity| {
-        let parts =
-            world.get_entity(*marker).ok().and_then(|marker| marker.get_components::<(&Post, &SpawnMarker)>().ok());
-        parts.is_some_and(|(post, stored)| {
-            let is_named = trigger.marker.as_ref().is_none_or(|id| id.eq_ignore_ascii_case(&post.asset.name));
-            post.asset.is_manual && is_named && stored.npc_count() == 0
+    let is_selected = |marker: &Entity| {
+        let parts = world
+            .get_entity(*marker)
+            .ok()
+            .and_then(|marker| marker.get_components::<(&MarkerState, &SpawnMarker)>().ok());
+        parts.is_some_and(|(state, stored)| {
+            let is_named = trigger.marker.as_ref().is_none_or(|id| id.eq_ignore_ascii_case(&state.asset.name));
+            state.asset.is_manual && is_named && stored.npc_count() == 0
         })
     };
     let near = world.resource::<Entities>().within(trigger.position, trigger.range);
-    let mut markers: Vec<_> = near.map(|(marker, _)| marker).filter(is_meant).collect();
-    fork(world).shuffle(&mut markers);
+    let mut markers: Vec<_> = near.map(|(marker, _)| marker).filter(is_selected).collect();
+    fork_rng(world).shuffle(&mut markers);
     markers.truncate(trigger.count.unwrap_or(usize::MAX));
     for &marker in &markers {
-        world.get_mut::<Post>(marker).into_iter().for_each(|mut post| post.is_triggered = true);
+        if let Some(mut state) = world.get_mut::<MarkerState>(marker) {
+            state.is_triggered = true;
+        }
     }
     trigger.fired = markers.len();
 }

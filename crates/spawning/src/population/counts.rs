@@ -1,4 +1,4 @@
-//! The part of the population that is booked to each chunk. It steers new NPCs to the chunks that have had the fewest.
+//! How much of the population is assigned to each chunk. New NPCs go to the chunks that have had the fewest.
 
 use std::collections::BTreeMap;
 
@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Population;
 
-/// How many columns away a count spills first.
-const NEAR: i32 = 3;
-/// How many further columns it may spill to.
-const MOST_FAR: usize = 256;
+/// The radius, in columns, within which an excess is passed on first.
+const NEAR_RADIUS: i32 = 3;
+/// The most further columns that an excess is passed on to.
+const MAX_FAR_COLUMNS: usize = 256;
 
 #[derive(Component, Default, Serialize, Deserialize)]
 pub(super) struct SpawnCounts {
@@ -26,33 +26,43 @@ impl SpawnCounts {
     }
 }
 
-/// Books an NPC to a column, or with a negative `amount` takes one back. What the column's share cannot hold, or what
-/// it does not have, spills to the nearest others.
-pub(super) fn book(world: &mut World, environment: EnvironmentId, pos: ChunkPos, mut amount: f64) {
-    let Some(habitat) = world.resource_mut::<Population>().into_inner().habitats.get_mut(&environment) else { return };
+/// Adds `amount` NPCs to a column's count, or subtracts them if it is negative. What would take the count above the
+/// column's share or below 0 is passed on to the nearest columns.
+pub(super) fn adjust_column_counts(world: &mut World, environment: EnvironmentId, pos: ChunkPos, mut amount: f64) {
+    let Some(environment_state) = world.resource_mut::<Population>().into_inner().environments.get_mut(&environment)
+    else {
+        return;
+    };
     let ring = |r: i32| {
         (-r..=r).flat_map(move |x| (-r..=r).map(move |z| (x, z))).filter(move |(x, z)| x.abs().max(z.abs()) == r)
     };
-    let mut near = (0..=NEAR).flat_map(ring).map(|(x, z)| ChunkPos::new(pos.x + x, pos.z + z));
-    let (all, own) = (habitat.patches.len(), habitat.patch(pos));
-    let mut far = (0..all).cycle().skip(own.unwrap_or(0)).take(all.min(MOST_FAR));
+    let mut near = (0..=NEAR_RADIUS).flat_map(ring).map(|(x, z)| ChunkPos::new(pos.x + x, pos.z + z));
+    let (all, own) = (environment_state.column_states.len(), environment_state.column_state(pos));
+    let mut far = (0..all).cycle().skip(own.unwrap_or(0)).take(all.min(MAX_FAR_COLUMNS));
     let mut changed = Vec::new();
     while amount != 0.0
-        && let Some(index) = near.find_map(|pos| habitat.patch(pos)).or_else(|| far.next())
+        && let Some(index) = near.find_map(|pos| environment_state.column_state(pos)).or_else(|| far.next())
     {
-        let share = habitat.share_of(habitat.patches[index].live_segments());
-        let count = &mut habitat.patches[index].count;
+        let share = environment_state.share_of(environment_state.column_states[index].live_segments());
+        let count = &mut environment_state.column_states[index].count;
         let taken = amount.clamp(-*count, (share - *count).max(0.0));
         (*count, amount) = (*count + taken, amount - taken);
-        changed.extend((taken != 0.0).then_some(index));
+
+        if taken != 0.0 {
+            changed.push(index);
+        }
     }
-    if let Some(own) = own.filter(|_| amount > 0.0) {
-        habitat.patches[own].count += amount;
+    if amount > 0.0
+        && let Some(own) = own
+    {
+        environment_state.column_states[own].count += amount;
         changed.push(own);
     }
-    let changed: Vec<_> =
-        changed.into_iter().map(|index| (habitat.patches[index].pos, habitat.patches[index].count)).collect();
-    let name = habitat.name.clone();
+    let changed: Vec<_> = changed
+        .into_iter()
+        .map(|index| (environment_state.column_states[index].pos, environment_state.column_states[index].count))
+        .collect();
+    let name = environment_state.name.clone();
     for (pos, count) in changed {
         if let Some(mut column) =
             world.resource::<Chunks>().entity(pos).and_then(|column| world.get_entity_mut(column).ok())

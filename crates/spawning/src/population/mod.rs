@@ -1,4 +1,8 @@
 //! World spawns: how many NPCs each environment should have, and how many it has.
+//!
+//! An environment should have its `SpawnDensity` in NPCs for each ticking column that it fills, and its roles share
+//! that number by weight. `census` keeps the numbers current and despawns the excess. `jobs` searches for positions for
+//! the roles that lack NPCs, a little in each tick. `counts` spreads the spawns evenly over the columns.
 
 mod census;
 mod counts;
@@ -20,8 +24,8 @@ pub(crate) use jobs::work;
 use serde::Serialize;
 
 use crate::audit::Audit;
-use crate::calendar::{is_in_season, real_time};
-use crate::seeker::{lacks_block_set, usable_entry};
+use crate::calendar::{is_in_time_window, real_time};
+use crate::candidate::{lacks_block_set, usable_entry};
 
 /// The wildlife of one environment, in the columns that tick.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -29,7 +33,7 @@ use crate::seeker::{lacks_block_set, usable_entry};
 pub struct EnvironmentPopulation {
     /// The environment's id.
     pub environment: String,
-    /// Its vertical stretches, of which a column that is all one environment has 1,024.
+    /// Its number of segments: unbroken vertical runs at one x and z. A column that is all one environment has 1,024.
     pub segments: u64,
     /// The NPCs that it should have: its `SpawnDensity` for every 1,024 segments.
     pub expected: f64,
@@ -54,24 +58,30 @@ pub struct RolePopulation {
 /// The wildlife of each environment that the world has met, sorted by name.
 pub fn populations(world: &World) -> Vec<EnvironmentPopulation> {
     let phase = world.resource::<GameClock>().moon_phase();
-    let describe = |habitat: &Habitat| {
-        let role = |(niche, expected): (&Niche, f64)| RolePopulation {
-            role: niche.role.name.clone(),
-            rule: niche.rule.name.clone(),
+    let describe = |environment_state: &EnvironmentState| {
+        let role = |(role_state, expected): (&RoleState, f64)| RolePopulation {
+            role: role_state.role.name.clone(),
+            rule: role_state.rule.name.clone(),
             expected,
-            actual: niche.actual,
+            actual: role_state.actual,
         };
-        let (environment, roles) = (habitat.name.clone(), habitat.shares(phase).map(role).collect());
-        EnvironmentPopulation { environment, segments: habitat.segments, expected: habitat.expected(), roles }
+        let (environment, roles) =
+            (environment_state.name.clone(), environment_state.shares(phase).map(role).collect());
+        EnvironmentPopulation {
+            environment,
+            segments: environment_state.segments,
+            expected: environment_state.expected(),
+            roles,
+        }
     };
-    let mut all: Vec<_> = world.resource::<Population>().habitats.values().map(describe).collect();
+    let mut all: Vec<_> = world.resource::<Population>().environments.values().map(describe).collect();
     all.sort_by(|a, b| a.environment.cmp(&b.environment));
     all
 }
 
 #[derive(Resource, Default)]
 pub(crate) struct Population {
-    pub(crate) habitats: BTreeMap<EnvironmentId, Habitat>,
+    pub(crate) environments: BTreeMap<EnvironmentId, EnvironmentState>,
     /// The ticking columns that have been counted, each with its environments.
     columns: BTreeMap<ChunkPos, Vec<EnvironmentId>>,
     jobs: Vec<jobs::Job>,
@@ -79,48 +89,49 @@ pub(crate) struct Population {
     now: f64,
 }
 
-/// An environment.
-pub(crate) struct Habitat {
+/// The population of one environment.
+pub(crate) struct EnvironmentState {
     pub(crate) name: String,
     pub(crate) density: f64,
-    /// It or a block set of its rules is not at hand, so its numbers are a guess, and no reason to despawn anything.
-    is_guessed: bool,
-    /// Those of the patches in which some role may still find a place.
+    /// Whether the environment or a block set of its rules is not loaded. Its numbers are then a guess, and no reason
+    /// to despawn anything.
+    is_estimate: bool,
+    /// The segments of the columns in which some role may still find a position.
     segments: u64,
-    pub(crate) niches: Vec<Niche>,
+    pub(crate) role_states: Vec<RoleState>,
     /// Sorted by position.
-    patches: Vec<Patch>,
+    column_states: Vec<ColumnState>,
 }
 
-/// A role in an environment.
-pub(crate) struct Niche {
+/// The population of one role in one environment.
+pub(crate) struct RoleState {
     pub(crate) rule: Arc<WorldSpawn>,
     entry: usize,
     pub(crate) role: Arc<Role>,
     actual: u32,
     /// The NPCs that running jobs will make.
-    promised: u32,
-    /// No column could be found for it, and none is looked for before this time.
+    pending: u32,
+    /// If no free column was found for it, the time before which none is looked for again.
     waits_until: f64,
 }
 
-/// An environment in a column.
-struct Patch {
+/// The part of one environment that is in one column.
+struct ColumnState {
     pos: ChunkPos,
     segments: u32,
-    /// How much of the population is booked to it.
+    /// How much of the population is assigned to it.
     count: f64,
     busy_until: f64,
-    /// One for each niche.
-    trials: Vec<Trial>,
+    /// One for each of the environment's roles.
+    histories: Vec<SearchHistory>,
 }
 
-/// How a role has fared in a patch.
+/// The results of searching one column for one role.
 #[derive(Clone, Copy, Default)]
-struct Trial {
+struct SearchHistory {
     failures: u32,
-    rests_until: f64,
-    is_hopeless: bool,
+    retry_at: f64,
+    is_impossible: bool,
 }
 
 pub(crate) fn register(scope: &mut WorldScope<'_>) {
@@ -129,7 +140,7 @@ pub(crate) fn register(scope: &mut WorldScope<'_>) {
 }
 
 /// The role of an entry, if the entry has a share of its environments at all.
-pub(crate) fn admit<'a>(
+pub(crate) fn eligible_role<'a>(
     audit: &mut Audit,
     assets: &'a Bestiary,
     rule: &WorldSpawn,
@@ -140,7 +151,8 @@ pub(crate) fn admit<'a>(
             format!("{} has {} in {} too, so this whole file is off", clash.winner, clash.role, clash.environment);
         audit.check("Unique pairs", false, || ("each role and environment in one file only", actual));
     }
-    usable_entry(audit, &assets.roles, entry).filter(|_| rule.clash.is_none())
+    let role = usable_entry(audit, &assets.roles, entry);
+    if rule.clash.is_some() { None } else { role }
 }
 
 impl Population {
@@ -152,23 +164,33 @@ impl Population {
         audit.switch("IsSpawningNPC", settings.switches.is_spawning_npc, "/spawning enable")
             & audit.check("Players", players > 0, || ("at least 1 in the world", players))
             & audit.check("MaxEnvironmentalNPCSpawns", cap.is_none_or(|cap| actual < cap), || {
-                (cap.map_or("no cap".into(), |cap| format!("fewer than {cap}")), self.head_count())
+                (cap.map_or("no cap".into(), |cap| format!("fewer than {cap}")), self.format_count())
             })
     }
 
     /// Whether the world as a whole lacks a whole NPC.
     pub(crate) fn has_room(&self, audit: &mut Audit) -> bool {
-        let inhabited = self.habitats.values().filter(|habitat| !habitat.niches.is_empty());
-        let (expected, actual) = (inhabited.map(Habitat::expected).sum::<f64>(), self.actual());
-        let texts = || (format!("fewer than {} NPCs in all ticking chunks", expected.floor()), self.head_count());
-        audit.check(ROOM[0], f64::from(actual) < expected.floor(), texts)
+        let inhabited =
+            self.environments.values().filter(|environment_state| !environment_state.role_states.is_empty());
+        let (expected, actual) = (inhabited.map(EnvironmentState::expected).sum::<f64>(), self.actual());
+        let texts = || (format!("fewer than {} NPCs in all ticking chunks", expected.floor()), self.format_count());
+        audit.check(ROOM_IN_WORLD, f64::from(actual) < expected.floor(), texts)
     }
 
-    /// Whether a niche may be tried in a column now.
-    pub(crate) fn may_try(&self, audit: &mut Audit, habitat: &Habitat, niche: &Niche, pos: ChunkPos) -> bool {
-        let index = habitat.niches.iter().position(|other| std::ptr::eq(other, niche));
-        let trial = habitat.patch(pos).zip(index).map(|(patch, index)| habitat.patches[patch].trials[index]);
-        trial.is_some_and(|trial| trial.is_ready(audit, self.now))
+    /// Whether a role may be tried in a column now.
+    pub(crate) fn may_try(
+        &self,
+        audit: &mut Audit,
+        environment_state: &EnvironmentState,
+        role_state: &RoleState,
+        pos: ChunkPos,
+    ) -> bool {
+        let index = environment_state.role_states.iter().position(|other| std::ptr::eq(other, role_state));
+        let history = environment_state
+            .column_state(pos)
+            .zip(index)
+            .map(|(column_state, index)| environment_state.column_states[column_state].histories[index]);
+        history.is_some_and(|history| history.is_ready(audit, self.now))
     }
 
     pub(crate) fn has_counted(&self, pos: ChunkPos) -> bool {
@@ -176,42 +198,54 @@ impl Population {
     }
 
     fn actual(&self) -> u32 {
-        self.habitats.values().map(Habitat::actual).sum()
+        self.environments.values().map(EnvironmentState::actual).sum()
     }
 
-    fn head_count(&self) -> String {
-        let promised = self.habitats.values().flat_map(|habitat| &habitat.niches).map(|niche| niche.promised).sum();
-        head_count(self.actual() - promised, promised)
+    fn format_count(&self) -> String {
+        let pending = self
+            .environments
+            .values()
+            .flat_map(|environment_state| &environment_state.role_states)
+            .map(|role_state| role_state.pending)
+            .sum();
+        format_count(self.actual() - pending, pending)
     }
 
-    fn habitat(&mut self, world: &World, id: EnvironmentId) -> &mut Habitat {
-        let make = || Habitat::new(world.resource::<NpcAssets>(), world.resource::<Chunks>().content().environment(id));
-        self.habitats.entry(id).or_insert_with(make)
+    fn environment_state(&mut self, world: &World, id: EnvironmentId) -> &mut EnvironmentState {
+        let make = || {
+            EnvironmentState::new(world.resource::<NpcAssets>(), world.resource::<Chunks>().content().environment(id))
+        };
+        self.environments.entry(id).or_insert_with(make)
     }
 }
 
-fn head_count(living: u32, promised: u32) -> String {
-    if promised == 0 { living.to_string() } else { format!("{living} (and {promised} looking for a place)") }
+fn format_count(living: u32, pending: u32) -> String {
+    if pending == 0 { living.to_string() } else { format!("{living} (and {pending} looking for a place)") }
 }
 
-/// The conditions that fail when there are simply enough NPCs.
-pub(crate) const ROOM: [&str; 3] = ["Room in the world", "Room for the role", "Room in the environment"];
+/// The name of the condition that fails when the world as a whole has enough NPCs.
+pub(crate) const ROOM_IN_WORLD: &str = "Room in the world";
+/// The name of the condition that fails when a role has enough NPCs.
+pub(crate) const ROOM_FOR_ROLE: &str = "Room for the role";
+/// The name of the condition that fails when an environment has enough NPCs.
+const ROOM_IN_ENVIRONMENT: &str = "Room in the environment";
 
-impl Habitat {
+impl EnvironmentState {
     fn new(assets: &Bestiary, environment: &Environment) -> Self {
         let is_here = |rule: &&Arc<WorldSpawn>| {
             rule.conditions.environments.iter().any(|id| id.eq_ignore_ascii_case(&environment.name))
         };
-        let niches = assets.world_spawns.iter().filter(is_here).flat_map(|rule| {
+        let role_states = assets.world_spawns.iter().filter(is_here).flat_map(|rule| {
             rule.entries.iter().enumerate().filter_map(|(entry, listed)| {
-                let role = admit(&mut Audit::silent(), assets, rule, listed)?.clone();
-                Some(Niche { rule: rule.clone(), entry, role, actual: 0, promised: 0, waits_until: 0.0 })
+                let role = eligible_role(&mut Audit::silent(), assets, rule, listed)?.clone();
+                Some(RoleState { rule: rule.clone(), entry, role, actual: 0, pending: 0, waits_until: 0.0 })
             })
         });
         let (name, density) = (environment.name.clone(), environment.spawn_density.max(0.0));
-        let niches: Vec<_> = niches.collect();
-        let is_guessed = environment.is_placeholder || niches.iter().any(|niche| lacks_block_set(&niche.rule.origin));
-        Self { name, density, is_guessed, segments: 0, niches, patches: Vec::new() }
+        let role_states: Vec<_> = role_states.collect();
+        let is_estimate =
+            environment.is_placeholder || role_states.iter().any(|role_state| lacks_block_set(&role_state.rule.origin));
+        Self { name, density, is_estimate, segments: 0, role_states, column_states: Vec::new() }
     }
 
     fn expected(&self) -> f64 {
@@ -223,48 +257,51 @@ impl Habitat {
     }
 
     fn actual(&self) -> u32 {
-        self.niches.iter().map(|niche| niche.actual + niche.promised).sum()
+        self.role_states.iter().map(|role_state| role_state.actual + role_state.pending).sum()
     }
 
     /// Whether its roles together are too few.
     pub(crate) fn has_room(&self, audit: &mut Audit) -> bool {
         let (expected, actual) = (self.expected(), self.actual());
-        audit
-            .check(ROOM[2], f64::from(actual) < expected, || (format!("fewer than {expected:.2} of all roles"), actual))
+        audit.check(ROOM_IN_ENVIRONMENT, f64::from(actual) < expected, || {
+            (format!("fewer than {expected:.2} of all roles"), actual)
+        })
     }
 
-    /// Each niche with the NPCs that it should have.
-    pub(crate) fn shares(&self, phase: u8) -> impl Iterator<Item = (&Niche, f64)> {
-        let weight = move |niche: &Niche| niche.entry().weight * niche.rule.moon_weight(phase);
-        let (sum, expected) = (self.niches.iter().map(weight).sum::<f64>(), self.expected());
-        self.niches.iter().map(move |niche| (niche, if sum > 0.0 { expected * weight(niche) / sum } else { 0.0 }))
+    /// Each role with the number of NPCs that it should have.
+    pub(crate) fn shares(&self, phase: u8) -> impl Iterator<Item = (&RoleState, f64)> {
+        let weight = move |role_state: &RoleState| role_state.entry().weight * role_state.rule.moon_weight(phase);
+        let (sum, expected) = (self.role_states.iter().map(weight).sum::<f64>(), self.expected());
+        self.role_states
+            .iter()
+            .map(move |role_state| (role_state, if sum > 0.0 { expected * weight(role_state) / sum } else { 0.0 }))
     }
 
-    fn patch(&self, pos: ChunkPos) -> Option<usize> {
-        self.patches.binary_search_by_key(&pos, |patch| patch.pos).ok()
+    fn column_state(&self, pos: ChunkPos) -> Option<usize> {
+        self.column_states.binary_search_by_key(&pos, |column_state| column_state.pos).ok()
     }
 }
 
-impl Niche {
+impl RoleState {
     fn entry(&self) -> &SpawnEntry {
         &self.rule.entries[self.entry]
     }
 
     fn shortfall(&self, expected: f64) -> f64 {
-        expected - f64::from(self.actual + self.promised)
+        expected - f64::from(self.actual + self.pending)
     }
 
     pub(crate) fn is_overpopulated(&self, expected: f64) -> bool {
         f64::from(self.actual) > 1.25 * expected + 4.0
     }
 
-    /// Whether its least flock fits into what it lacks.
+    /// Whether it lacks at least as many NPCs as its smallest flock has.
     pub(crate) fn has_room(&self, audit: &mut Audit, expected: f64) -> bool {
-        let least = self.entry().flock.as_ref().map_or(1, |flock| flock.min_size);
-        let holds = audit.check(ROOM[1], self.shortfall(expected).ceil() >= f64::from(least), || {
+        let min = self.entry().flock.as_ref().map_or(1, |flock| flock.min_size);
+        let holds = audit.check(ROOM_FOR_ROLE, self.shortfall(expected).ceil() >= f64::from(min), || {
             (
-                format!("space for {least} more"),
-                format!("{} of a share of {expected:.2}", head_count(self.actual, self.promised)),
+                format!("space for {min} more"),
+                format!("{} of a share of {expected:.2}", format_count(self.actual, self.pending)),
             )
         });
         audit.next(|| "when more of this environment ticks, or with a higher Weight or SpawnDensity".into());
@@ -273,27 +310,30 @@ impl Niche {
 }
 
 pub(crate) fn is_due(audit: &mut Audit, clock: &GameClock, rule: &WorldSpawn) -> bool {
-    is_in_season(audit, clock, &rule.conditions.window, |phase| rule.moon_weight(phase))
+    is_in_time_window(audit, clock, &rule.conditions.window, |phase| rule.moon_weight(phase))
 }
 
-impl Trial {
+impl SearchHistory {
     fn is_ready(&self, audit: &mut Audit, now: f64) -> bool {
-        let is_ready = !self.is_hopeless && self.rests_until <= now;
+        let is_ready = !self.is_impossible && self.retry_at <= now;
         audit.check("Last search", is_ready, || {
             ("none in this chunk that has just failed", if is_ready { "none" } else { "one" })
         });
-        audit.next(|| match self.is_hopeless {
-            true => "when this chunk next starts to tick, so after every player has left it".into(),
-            false => format!("in {}", real_time(self.rests_until - now)),
+        audit.next(|| {
+            if self.is_impossible {
+                "when this chunk next starts to tick, so after every player has left it".into()
+            } else {
+                format!("in {}", real_time(self.retry_at - now))
+            }
         });
         is_ready
     }
 }
 
-impl Patch {
+impl ColumnState {
     /// The segments that count towards the environment's population.
     fn live_segments(&self) -> u64 {
-        let is_dead = !self.trials.is_empty() && self.trials.iter().all(|trial| trial.is_hopeless);
+        let is_dead = !self.histories.is_empty() && self.histories.iter().all(|history| history.is_impossible);
         if is_dead { 0 } else { self.segments.into() }
     }
 }

@@ -150,7 +150,7 @@ fn model_info(field: Field<'_>, id: &str, context: &Context) -> Option<Arc<Model
             context.record_reference(AssetKind::MODEL, field.value(), ReferenceStatus::Found);
             return check_size(field, model_info);
         }
-        Err(Unusable::NotAtHand { id: parent, .. }) => {
+        Err(Unusable::NeedsMissingAsset { id: parent, .. }) => {
             let mut finding = absent(&parent);
             finding.code = "broken-reference";
             finding.message = format!("the model `{id}` builds on `{parent}`, which no pack has");

@@ -5,8 +5,8 @@ use std::fmt;
 use hylith_world::Chunks;
 use serde::Serialize;
 
-use super::{Stage, moment};
-use crate::text::plain;
+use super::{Sandbox, moment};
+use crate::text::escape_for_terminal;
 
 /// Where and when a report starts.
 #[derive(Clone, Debug, Serialize)]
@@ -22,7 +22,7 @@ pub(crate) struct Setting {
     pub(crate) notes: Vec<String>,
 }
 
-impl Stage<'_> {
+impl Sandbox<'_> {
     pub(crate) fn setting(&mut self) -> Setting {
         let (clock, ticking_chunks) = (self.clock(), self.world().resource::<Chunks>().ticking_columns().len());
         Setting {
@@ -30,7 +30,7 @@ impl Stage<'_> {
             seed: self.setup.seed,
             position: self.centre.to_array(),
             environment: self.environment.clone(),
-            time: moment::clock_face(&clock),
+            time: moment::format_clock(&clock),
             moon: clock.moon_phase(),
             ticking_chunks,
             notes: self.notes.clone(),
@@ -42,16 +42,16 @@ impl Setting {
     pub(crate) fn summary(&self) -> String {
         let Self { environment, time, moon, seed, ticking_chunks, .. } = self;
         let [x, y, z] = self.position.map(f64::floor);
-        let land = self.world.as_ref().map_or(format!("terrain of seed {seed}"), |dir| format!("the world {dir}"));
+        let finder = self.world.as_ref().map_or(format!("terrain of seed {seed}"), |dir| format!("the world {dir}"));
         format!(
-            "At {x},{y},{z} in {environment}, {time}, moon phase {moon}, on {land}, with {ticking_chunks} chunks ticking."
+            "At {x},{y},{z} in {environment}, {time}, moon phase {moon}, on {finder}, with {ticking_chunks} chunks ticking."
         )
     }
 }
 
 impl fmt::Display for Setting {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}", plain(&self.summary()))?;
-        self.notes.iter().try_for_each(|note| writeln!(f, "  {}", plain(note)))
+        writeln!(f, "{}", escape_for_terminal(&self.summary()))?;
+        self.notes.iter().try_for_each(|note| writeln!(f, "  {}", escape_for_terminal(note)))
     }
 }

@@ -12,62 +12,67 @@ use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, Entities, WorldSettings};
 use rustc_hash::FxHashMap;
 
-use super::{Automatic, Rules, add_beacon};
+use super::{AutomaticBeacon, BeaconAsset, add_beacon};
 use crate::Rejection;
 use crate::audit::Audit;
-use crate::calendar::{is_in_season, is_open, next_time, real_time};
-use crate::seeker::usable_entry;
-use crate::site::Site;
+use crate::calendar::{is_in_time_window, is_open, next_time, real_time};
+use crate::candidate::usable_entry;
+use crate::view::SpawnView;
 
-/// The seconds until a new player's place is first looked at, and between later looks.
-const FIRST_VISIT: f64 = 15.0;
-const VISIT: f64 = 5.0;
+/// The seconds after a player joins until beacons are first created around them.
+const FIRST_CHECK_DELAY: f64 = 15.0;
+/// The seconds between later checks of a player's position.
+const CHECK_INTERVAL: f64 = 5.0;
 /// The seconds for which a beacon is not created again near one that found no positions.
-const SHUNNED: f64 = 120.0;
+const FAILURE_COOLDOWN: f64 = 120.0;
 
 #[derive(Resource, Default)]
-pub(super) struct Visits {
-    /// The seconds until each player's next look.
+pub(super) struct CreationTimers {
+    /// The seconds until each player's position is checked next.
     waits: FxHashMap<Entity, f64>,
     /// The beacons that found no positions: where, and for how many more seconds that counts.
-    barren: Vec<(Arc<Beacon>, DVec3, f64)>,
+    recent_failures: Vec<(Arc<Beacon>, DVec3, f64)>,
 }
 
-impl Visits {
-    /// Has every player's place looked at straight away, under rules that may be new.
-    pub(super) fn hasten(&mut self) {
-        self.barren.clear();
-        self.waits.values_mut().for_each(|wait| *wait = 0.0);
+impl CreationTimers {
+    /// After a reload, forgets all failures and has every player's position checked at once.
+    pub(super) fn reset(&mut self) {
+        self.recent_failures.clear();
+        for wait in self.waits.values_mut() {
+            *wait = 0.0;
+        }
     }
 
-    pub(super) fn shun(&mut self, asset: Arc<Beacon>, position: DVec3) {
-        self.barren.push((asset, position, SHUNNED));
+    pub(super) fn record_failure(&mut self, asset: Arc<Beacon>, position: DVec3) {
+        self.recent_failures.push((asset, position, FAILURE_COOLDOWN));
     }
 }
 
-pub(crate) fn visit(world: &mut World) {
+pub(crate) fn create_near_players(world: &mut World) {
     let (seconds, players) =
         (world.resource::<Delta>().0.as_secs_f64(), world.resource::<PlayerIndex>().all().to_vec());
     let (assets, content) = (world.resource::<NpcAssets>().clone(), world.resource::<Chunks>().content());
-    let mut visits = world.resource_mut::<Visits>();
-    visits.barren.iter_mut().for_each(|(.., left)| *left -= seconds);
-    visits.barren.retain(|&(.., left)| left > 0.0);
-    let waits = std::mem::take(&mut visits.waits);
+    let mut timers = world.resource_mut::<CreationTimers>();
+    for (.., left) in timers.recent_failures.iter_mut() {
+        *left -= seconds;
+    }
+    timers.recent_failures.retain(|&(.., left)| left > 0.0);
+    let waits = std::mem::take(&mut timers.waits);
     for player in players {
-        let mut wait = waits.get(&player.entity).unwrap_or(&FIRST_VISIT) - seconds;
+        let mut wait = waits.get(&player.entity).unwrap_or(&FIRST_CHECK_DELAY) - seconds;
         if wait <= 0.0 {
-            wait = VISIT;
-            let here = Site::new(world, &content).environment(BlockPos::containing(player.position));
+            wait = CHECK_INTERVAL;
+            let here = SpawnView::new(world, &content).environment(BlockPos::containing(player.position));
             let here = here.map_or("", |id| &content.environment(id).name);
             for asset in assets.beacons.iter().filter(|asset| lists(asset, here)) {
-                match may_create(&mut Audit::silent(), &Site::new(world, &content), asset, here, player.position) {
+                match may_create(&mut Audit::silent(), &SpawnView::new(world, &content), asset, here, player.position) {
                     Ok(()) => _ = add_beacon(world, asset, player.position, false),
                     Err(Rejection::NotLoaded) => wait = 1.0,
                     Err(_) => {}
                 }
             }
         }
-        world.resource_mut::<Visits>().waits.insert(player.entity, wait);
+        world.resource_mut::<CreationTimers>().waits.insert(player.entity, wait);
     }
 }
 
@@ -78,24 +83,24 @@ fn lists(asset: &Beacon, environment: &str) -> bool {
 /// Whether a beacon is created for a player at `position`, who is in one of its environments.
 pub(crate) fn may_create(
     audit: &mut Audit,
-    site: &Site<'_>,
+    view: &SpawnView<'_>,
     asset: &Beacon,
     environment: &str,
     position: DVec3,
 ) -> Result<(), Rejection> {
-    let (world, conditions) = (site.world, &asset.conditions);
+    let (world, conditions) = (view.world, &asset.conditions);
     let assets = world.resource::<NpcAssets>();
     let mut holds = asset
         .entries
         .iter()
         .any(|entry| usable_entry(&mut Audit::silent(), &assets.roles, entry).is_some())
         & audit.switch("IsSpawningNPC", world.resource::<WorldSettings>().switches.is_spawning_npc, "/spawning enable")
-        & is_in_season(audit, site.clock, &conditions.window, |_| 1.0);
+        & is_in_time_window(audit, view.clock, &conditions.window, |_| 1.0);
     if let Some(window) = &conditions.despawn {
-        let is_outside = !is_open(window, site.clock);
+        let is_outside = !is_open(window, view.clock);
         holds &= audit
             .check("Despawn", is_outside, || ("outside its window", if is_outside { "outside" } else { "inside" }));
-        audit.next(|| next_time(site.clock, |then| !is_open(window, then)));
+        audit.next(|| next_time(view.clock, |then| !is_open(window, then)));
     }
     let (mut radius, mut low, mut high) = (asset.radius, asset.y_range[0], asset.y_range[1]);
     for other in assets.beacons.iter().filter(|other| lists(other, environment)) {
@@ -104,18 +109,20 @@ pub(crate) fn may_create(
     let is_near = |other: DVec3| {
         other.distance(position) <= 2.0 * radius && (other.y - position.y).abs() <= f64::from(low.abs() + high.abs())
     };
-    let twin = world.resource::<Entities>().within(position, 2.0 * radius).find(|&(entity, other)| {
-        let parts =
-            world.get_entity(entity).ok().and_then(|entity| entity.get_components::<(&Rules, &Automatic)>().ok());
+    let duplicate = world.resource::<Entities>().within(position, 2.0 * radius).find(|&(entity, other)| {
+        let parts = world
+            .get_entity(entity)
+            .ok()
+            .and_then(|entity| entity.get_components::<(&BeaconAsset, &AutomaticBeacon)>().ok());
         is_near(other) && parts.is_some_and(|(rules, _)| rules.0.name == asset.name)
     });
-    holds &= audit.check("Spacing", twin.is_none(), || {
-        let actual = twin.map_or("none".into(), |(_, other)| format!("one at {}", BlockPos::containing(other)));
+    holds &= audit.check("Spacing", duplicate.is_none(), || {
+        let actual = duplicate.map_or("none".into(), |(_, other)| format!("one at {}", BlockPos::containing(other)));
         (format!("no such beacon within {} blocks", 2.0 * radius), actual)
     });
-    let mut barren = world.resource::<Visits>().barren.iter();
+    let mut recent_failures = world.resource::<CreationTimers>().recent_failures.iter();
     if let Some(&(_, other, left)) =
-        barren.find(|(failed, other, _)| failed.name == asset.name && other.distance(position) <= asset.radius)
+        recent_failures.find(|(failed, other, _)| failed.name == asset.name && other.distance(position) <= asset.radius)
     {
         holds = audit.check("Earlier beacon", false, || {
             ("none that failed", format!("one at {} found no positions", BlockPos::containing(other)))
@@ -125,8 +132,8 @@ pub(crate) fn may_create(
     if holds && !conditions.light.is_empty() {
         let around = (-4..4).flat_map(|x| (0..4).flat_map(move |y| (-4..4).map(move |z| IVec3::new(x, y, z))));
         let cells = around.map(|offset| BlockPos::containing(position).offset(offset));
-        let open = cells.filter(|cell| site.stack(cell.x, cell.z).is_some_and(|stack| !stack.is_solid(cell.y)));
-        site.check_light(audit, &conditions.light, &open.map(|cell| site.light(cell)).collect::<Vec<_>>())?;
+        let open = cells.filter(|cell| view.stack(cell.x, cell.z).is_some_and(|stack| !stack.is_solid(cell.y)));
+        view.check_light(audit, &conditions.light, &open.map(|cell| view.light(cell)).collect::<Vec<_>>())?;
     }
     if holds { Ok(()) } else { Err(Rejection::Other) }
 }

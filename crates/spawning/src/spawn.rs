@@ -1,4 +1,4 @@
-//! Putting a flock into the world, and sending NPCs away.
+//! Spawns flocks, and despawns NPCs.
 
 use std::f32::consts::{FRAC_PI_4, TAU};
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use hylith_world::Chunks;
 use serde::Serialize;
 
 use crate::position::Spot;
-use crate::site::{between, draw, fork};
+use crate::view::{between, draw, fork_rng};
 use crate::{Tallies, Tally};
 
 /// The three ways in which NPCs spawn.
@@ -42,7 +42,7 @@ pub struct NpcSpawned {
     pub rule: String,
 }
 
-/// A rule has sent an NPC away. It is still in the store.
+/// A rule has despawned an NPC. The entity still exists.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct NpcDespawned {
@@ -52,7 +52,7 @@ pub struct NpcDespawned {
     pub cause: DespawnCause,
 }
 
-/// Why a rule sends an NPC away.
+/// Why a rule despawns an NPC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -80,26 +80,27 @@ impl GameEvent for NpcDespawned {
 }
 
 /// A flock whose leader's place has been found.
-pub(crate) struct Birth<'a> {
+pub(crate) struct FlockSpawn<'a> {
     pub(crate) kind: RuleKind,
     pub(crate) rule: &'a str,
     pub(crate) role: &'a Arc<Role>,
     pub(crate) spot: Spot,
     pub(crate) size: u32,
-    /// Drawn if there is none.
+    /// The direction that the leader faces, or `None` for a random one.
     pub(crate) yaw: Option<f32>,
     pub(crate) environment: Option<&'a str>,
 }
 
-impl Birth<'_> {
-    /// Makes the NPCs, each with `more`, and calls `finish` on each before anyone is told of it.
-    pub(crate) fn happen(
+impl FlockSpawn<'_> {
+    /// Spawns the NPCs with the extra `components`, and returns their number. `finish` is called for each before
+    /// [`NpcSpawned`] is raised.
+    pub(crate) fn spawn(
         self,
         world: &mut World,
-        more: impl Bundle + Clone,
+        components: impl Bundle + Clone,
         mut finish: impl FnMut(&mut World, Entity),
     ) -> usize {
-        let (mut rng, assets) = (fork(world), world.resource::<NpcAssets>().clone());
+        let (mut rng, assets) = (fork_rng(world), world.resource::<NpcAssets>().clone());
         let (yaw, mates) = (self.yaw.unwrap_or_else(|| rng.f32() * TAU), &self.role.flock_roles);
         let mut npcs = Vec::new();
         for index in 0..self.size as usize {
@@ -111,7 +112,7 @@ impl Birth<'_> {
                 let mate = mates.get(turn % mates.len().max(1)).and_then(|mate| assets.roles.get(mate).ok());
                 new.role = mate.unwrap_or(self.role).clone();
                 new.controller = Arc::ptr_eq(&new.role, self.role).then_some(self.spot.controller);
-                new.transform.position = self.beside(world, &new.role, &mut rng);
+                new.transform.position = self.position_beside_leader(world, &new.role, &mut rng);
             }
             new.transform.body.yaw = if index == 0 { yaw } else { yaw + FRAC_PI_4 };
             new.transform.look = new.transform.body;
@@ -120,19 +121,23 @@ impl Birth<'_> {
                 RuleKind::Marker => (None, None),
                 _ => (Some(self.rule.into()), Some(self.role.name.clone())),
             };
-            npcs.extend(new.spawn(world, more.clone()));
+            npcs.extend(new.spawn(world, components.clone()));
         }
         npcs.retain(|&npc| world.get_entity(npc).is_ok());
         form_flock(world, &npcs);
-        npcs.iter().for_each(|&npc| finish(world, npc));
+        for &npc in npcs.iter() {
+            finish(world, npc);
+        }
         let tally = Tally { spawned: npcs.len() as u64, ..Tally::default() };
         world.resource_mut::<Tallies>().add(self.kind, self.rule, &self.role.name, &tally);
-        npcs.iter().for_each(|&npc| _ = world.raise(NpcSpawned { npc, kind: self.kind, rule: self.rule.into() }));
+        for &npc in npcs.iter() {
+            _ = world.raise(NpcSpawned { npc, kind: self.kind, rule: self.rule.into() });
+        }
         npcs.len()
     }
 
     /// Within half a block of the leader, or where that is in a wall, on the leader's own spot.
-    fn beside(&self, world: &World, role: &Role, rng: &mut Rng) -> DVec3 {
+    fn position_beside_leader(&self, world: &World, role: &Role, rng: &mut Rng) -> DVec3 {
         let chunks = world.resource::<Chunks>();
         let content = chunks.content();
         let near = self.spot.position + DVec3::new(between(rng, [-0.5, 0.5]), 0.0, between(rng, [-0.5, 0.5]));
@@ -152,7 +157,7 @@ pub(crate) fn flock_size(flock: Option<&Flock>, rng: &mut Rng) -> u32 {
 }
 
 /// Despawns an NPC, unless it is one that must stay, and tells whether it goes.
-pub(crate) fn send_away(world: &mut World, npc: Entity, cause: DespawnCause) -> bool {
+pub(crate) fn despawn_with_cause(world: &mut World, npc: Entity, cause: DespawnCause) -> bool {
     let goes = hylith_npc::despawn(world, npc);
     if goes {
         world.raise(NpcDespawned { npc, cause });

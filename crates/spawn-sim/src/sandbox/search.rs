@@ -13,12 +13,13 @@ use hylith_worldgen::{Generator, Terrain};
 use super::footing::{Footing, footings};
 
 /// The most stored columns that are read, the nearest to the spawn point first.
-pub(super) const MOST_STORED: usize = 1024;
-/// The columns of an environment that are weighed against each other, and the most of them that are generated.
-const SURVEYED: usize = 400;
-const MOST_GENERATED: usize = 120;
+pub(super) const MAX_STORED: usize = 1024;
+/// How many of the terrain's columns with an environment are ranked.
+const MAX_SURVEYED: usize = 400;
+/// How many of the best of those are generated and searched.
+const MAX_GENERATED: usize = 120;
 
-pub(super) struct Land<'a> {
+pub(super) struct SpotFinder<'a> {
     pub(super) content: &'a Content,
     pub(super) store: &'a dyn ChunkStore,
     pub(super) generator: Option<Arc<dyn Generator>>,
@@ -29,7 +30,7 @@ pub(super) struct Land<'a> {
 
 /// What a spot should be like.
 #[derive(Clone, Default)]
-pub(super) struct Wish {
+pub(super) struct SpotRequirements {
     /// With none, any will do.
     pub(super) environments: Vec<EnvironmentId>,
     pub(super) is_underground: bool,
@@ -38,21 +39,22 @@ pub(super) struct Wish {
     pub(super) ground: Option<Arc<BlockSet>>,
 }
 
-/// How well a column meets a wish, from the worst to the best.
+/// How well a spot meets the requirements, from the worst to the best: only the environment; also the cover and the
+/// fluid; also the ground.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Fit {
+pub(super) enum MatchQuality {
     Environment,
     KindOfPlace,
     Whole,
 }
 
-pub(super) struct Found {
+pub(super) struct FoundSpot {
     pub(super) position: DVec3,
     pub(super) environment: EnvironmentId,
-    pub(super) fit: Fit,
+    pub(super) fit: MatchQuality,
 }
 
-impl Land<'_> {
+impl SpotFinder<'_> {
     /// The stored column, or else the generated one. A damaged one gives none.
     pub(super) fn column(&self, pos: ChunkPos) -> Option<Column> {
         let stored = self.store.load(pos, &ContentNames(self.content)).ok()?;
@@ -62,7 +64,7 @@ impl Land<'_> {
     pub(super) fn stored(&self) -> Vec<ChunkPos> {
         let mut stored = self.store.positions().unwrap_or_default();
         stored.sort_by_key(|pos| pos.distance_squared(ChunkPos::containing(self.spawn)));
-        stored.truncate(MOST_STORED);
+        stored.truncate(MAX_STORED);
         stored
     }
 
@@ -84,17 +86,17 @@ impl Land<'_> {
     /// The columns of the terrain that have an environment, those amid much more of it first.
     pub(super) fn generated(&self, environment: EnvironmentId) -> Vec<ChunkPos> {
         let mut all: Vec<_> =
-            self.terrain.iter().flat_map(|terrain| terrain.columns_with(environment)).take(SURVEYED).collect();
+            self.terrain.iter().flat_map(|terrain| terrain.columns_with(environment)).take(MAX_SURVEYED).collect();
         let set: HashSet<_> = all.iter().copied().collect();
         all.sort_by_cached_key(|pos| {
             let around = (0..25).map(|at| ChunkPos::new(pos.x + at % 5 * 2 - 4, pos.z + at / 5 * 2 - 4));
             around.filter(|other| !set.contains(other)).count().max(5)
         });
-        all.truncate(MOST_GENERATED);
+        all.truncate(MAX_GENERATED);
         all
     }
 
-    pub(super) fn round_the_spawn_point(&self) -> Vec<ChunkPos> {
+    pub(super) fn around_spawn_point(&self) -> Vec<ChunkPos> {
         let middle = ChunkPos::containing(self.spawn);
         let mut all: Vec<_> =
             (0..225).map(|at| ChunkPos::new(middle.x + at % 15 * 2 - 14, middle.z + at / 15 * 2 - 14)).collect();
@@ -103,15 +105,20 @@ impl Land<'_> {
     }
 
     /// A spot in the first of the columns that has plenty, or else in the best of them.
-    pub(super) fn search(&self, columns: impl IntoIterator<Item = ChunkPos>, wish: &Wish) -> Option<Found> {
-        let plenty = if wish.is_underground || wish.is_wet { 10 } else { 24 };
-        let mut best: Option<((Fit, usize), Found)> = None;
+    pub(super) fn search(
+        &self,
+        columns: impl IntoIterator<Item = ChunkPos>,
+        requirements: &SpotRequirements,
+    ) -> Option<FoundSpot> {
+        let plenty = if requirements.is_underground || requirements.is_wet { 10 } else { 24 };
+        let mut best: Option<((MatchQuality, usize), FoundSpot)> = None;
         for pos in columns {
-            let Some((count, found)) = self.column(pos).and_then(|column| self.weigh(&column, pos, wish)) else {
+            let Some((count, found)) = self.column(pos).and_then(|column| self.rate_column(&column, pos, requirements))
+            else {
                 continue;
             };
             let rank = (found.fit, count);
-            if rank >= (Fit::Whole, plenty) {
+            if rank >= (MatchQuality::Whole, plenty) {
                 return Some(found);
             }
             best = best.filter(|(known, _)| *known >= rank).or(Some((rank, found)));
@@ -119,34 +126,41 @@ impl Land<'_> {
         best.map(|(_, found)| found)
     }
 
-    /// How many of 64 stacks fit best, and the spot that is most amid them.
-    fn weigh(&self, column: &Column, pos: ChunkPos, wish: &Wish) -> Option<(usize, Found)> {
-        let has = |id: EnvironmentId| wish.environments.is_empty() || wish.environments.contains(&id);
+    /// Samples 64 positions of a column. Returns how many of them have the best quality, and the most central of those.
+    fn rate_column(
+        &self,
+        column: &Column,
+        pos: ChunkPos,
+        requirements: &SpotRequirements,
+    ) -> Option<(usize, FoundSpot)> {
+        let has = |id: EnvironmentId| requirements.environments.is_empty() || requirements.environments.contains(&id);
         let present = column.sections().iter().map(|section| section.environments());
         present.clone().find(|all| all.only().map_or_else(|| all.runs().any(|(_, id)| has(id)), has))?;
         let cells = (0..64).map(|at| pos.block(at % 8 * 4 + 2, 0, at / 8 * 4 + 2));
         let all = cells.flat_map(|cell| footings(column, self.content, cell.x, cell.z));
         let mut all: Vec<_> = all.filter(|footing| has(column.environment(footing.floor))).collect();
-        let fit = all.iter().map(|footing| wish.fit(footing, self.content)).max()?;
-        all.retain(|footing| wish.fit(footing, self.content) == fit);
+        let fit = all.iter().map(|footing| requirements.fit(footing, self.content)).max()?;
+        all.retain(|footing| requirements.fit(footing, self.content) == fit);
         let remoteness = |footing: &&Footing| {
             all.iter().map(|other| other.position().distance(footing.position()).min(24.0) as u32).sum::<u32>()
         };
         let chosen = all.iter().min_by_key(remoteness)?;
-        Some((all.len(), Found { position: chosen.position(), environment: column.environment(chosen.floor), fit }))
+        Some((all.len(), FoundSpot { position: chosen.position(), environment: column.environment(chosen.floor), fit }))
     }
 }
 
-impl Wish {
-    pub(super) fn fit(&self, footing: &Footing, content: &Content) -> Fit {
+impl SpotRequirements {
+    pub(super) fn fit(&self, footing: &Footing, content: &Content) -> MatchQuality {
         let fluid = content.fluid(footing.fluid);
         let is_swimmable = self.fluid_tag.as_ref().map_or(fluid.damage == 0, |tag| fluid.tags.contains(tag));
         let has_medium = if self.is_wet { footing.depth >= 3 && is_swimmable } else { footing.depth == 0 };
         let has_cover = if self.is_underground { footing.cover > 8 } else { footing.cover <= 0 };
-        match has_medium && has_cover {
-            true if self.ground.as_ref().is_none_or(|set| set.contains(footing.ground)) => Fit::Whole,
-            true => Fit::KindOfPlace,
-            false => Fit::Environment,
+        if !has_medium || !has_cover {
+            MatchQuality::Environment
+        } else if self.ground.as_ref().is_none_or(|set| set.contains(footing.ground)) {
+            MatchQuality::Whole
+        } else {
+            MatchQuality::KindOfPlace
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What the tests of a place read.
+//! A read-only view of the world for testing spawn positions, and helpers for random draws.
 
 use bevy_ecs::prelude::*;
 use fastrand::Rng;
@@ -16,22 +16,28 @@ use crate::Rejection;
 use crate::audit::Audit;
 use crate::calendar::next_time;
 
-/// How far from its feet an entity's box is looked for.
-const REACH: f64 = 8.0;
-const PLAYER: BoundingBox = BoundingBox { min: DVec3::new(-0.3, 0.0, -0.3), max: DVec3::new(0.3, 1.85, 0.3) };
+/// How far an entity's box is assumed to reach from its feet, at most.
+const MAX_ENTITY_EXTENT: f64 = 8.0;
+/// A player's hitbox.
+const PLAYER_BOX: BoundingBox = BoundingBox { min: DVec3::new(-0.3, 0.0, -0.3), max: DVec3::new(0.3, 1.85, 0.3) };
 
 /// A world, read only.
-pub(crate) struct Site<'a> {
+pub(crate) struct SpawnView<'a> {
     pub(crate) world: &'a World,
     pub(crate) land: BlockView<'a>,
     pub(crate) clock: &'a GameClock,
-    /// Where someone stands who asks about their own place, and so is not in the way.
-    pub(crate) asker: Option<DVec3>,
+    /// The position of a player who has asked about their own spot, and so does not count as being in the way.
+    pub(crate) ignored_player: Option<DVec3>,
 }
 
-impl<'a> Site<'a> {
+impl<'a> SpawnView<'a> {
     pub(crate) fn new(world: &'a World, content: &'a Content) -> Self {
-        Self { world, land: BlockView::ticking(world.resource(), content), clock: world.resource(), asker: None }
+        Self {
+            world,
+            land: BlockView::ticking(world.resource(), content),
+            clock: world.resource(),
+            ignored_player: None,
+        }
     }
 
     pub(crate) fn environment(&self, pos: BlockPos) -> Option<EnvironmentId> {
@@ -44,7 +50,7 @@ impl<'a> Site<'a> {
         Some([light.sky(), light.red(), light.green(), light.blue()])
     }
 
-    /// Holds the mean of the light in some cells against each range.
+    /// Checks the mean light of some cells against each range.
     pub(crate) fn check_light(
         &self,
         audit: &mut Audit,
@@ -53,7 +59,7 @@ impl<'a> Site<'a> {
     ) -> Result<(), Rejection> {
         if cells.contains(&None) {
             audit.check("LightRanges", false, || ("light that is known", "not computed here"));
-            audit.doubt(|| Some("light is known once the eight chunks around are loaded".into()));
+            audit.mark_unknown(|| Some("light is known once the eight chunks around are loaded".into()));
             return Err(Rejection::NotLoaded);
         }
         let mut holds = true;
@@ -64,11 +70,11 @@ impl<'a> Site<'a> {
                     cells.iter().flatten().map(|&cell| usize::from(range.kind.level(cell, sunlight))).sum();
                 (sum / cells.len().max(1)) as u8
             };
-            let (now, [least, most], [from, to]) = (level(self.clock), range.levels(), range.percent);
+            let (now, [min, max], [from, to]) = (level(self.clock), range.levels(), range.percent);
             holds &= audit.check("LightRanges", range.contains(now), || {
                 let percent = (f64::from(now) * 100.0 / 15.0).round();
                 (
-                    format!("{:?} {from}% to {to}% (levels {least} to {most})", range.kind),
+                    format!("{:?} {from}% to {to}% (levels {min} to {max})", range.kind),
                     format!("{percent}% (level {now})"),
                 )
             });
@@ -90,13 +96,16 @@ impl<'a> Site<'a> {
 
     /// Whether a player or an NPC overlaps a box.
     pub(crate) fn is_occupied(&self, min: DVec3, max: DVec3) -> bool {
-        self.world.resource::<Entities>().in_box(min - REACH, max + REACH).any(|(entity, feet)| {
-            let Ok(entity) = self.world.get_entity(entity) else { return false };
-            let is_player =
-                (entity.contains::<Player>() || entity.contains::<SimulatedPlayer>()) && self.asker != Some(feet);
-            let bounds = entity.get().filter(|_| entity.contains::<Npc>()).or(is_player.then_some(&PLAYER));
-            bounds.is_some_and(|bounds| bounds.at(feet).overlaps(BoundingBox { min, max }))
-        })
+        self.world.resource::<Entities>().in_box(min - MAX_ENTITY_EXTENT, max + MAX_ENTITY_EXTENT).any(
+            |(entity, feet)| {
+                let Ok(entity) = self.world.get_entity(entity) else { return false };
+                let is_player = (entity.contains::<Player>() || entity.contains::<SimulatedPlayer>())
+                    && self.ignored_player != Some(feet);
+                let npc_bounds = if entity.contains::<Npc>() { entity.get() } else { None };
+                let bounds = npc_bounds.or(is_player.then_some(&PLAYER_BOX));
+                bounds.is_some_and(|bounds| bounds.at(feet).overlaps(BoundingBox { min, max }))
+            },
+        )
     }
 }
 
@@ -106,29 +115,29 @@ pub(crate) fn inside(pos: BlockPos) -> BlockPos {
 }
 
 /// Whether every entity within 32 blocks of `point` is in the store: each column there ticks, or does not exist.
-pub(crate) fn is_awake_around(chunks: &Chunks, point: DVec3) -> bool {
+pub(crate) fn is_ticking_around(chunks: &Chunks, point: DVec3) -> bool {
     let middle = ChunkPos::containing(point);
-    let is_awake = |pos| {
+    let is_ticking = |pos| {
         chunks.is_ticking(pos)
             || matches!(chunks.status(pos), ColumnStatus::Unavailable(hylith_world::Unavailable::BeyondEdge(_)))
     };
-    (-1..=1).all(|x| (-1..=1).all(|z| is_awake(ChunkPos::new(middle.x + x, middle.z + z))))
+    (-1..=1).all(|x| (-1..=1).all(|z| is_ticking(ChunkPos::new(middle.x + x, middle.z + z))))
 }
 
-/// The nearest entity within `radius` that `is_meant`, and its position.
+/// The nearest entity within `radius` that `is_selected`, and its position.
 pub(crate) fn nearest(
     world: &World,
     centre: DVec3,
     radius: f64,
-    is_meant: impl Fn(EntityRef<'_>) -> bool,
+    is_selected: impl Fn(EntityRef<'_>) -> bool,
 ) -> Option<(Entity, DVec3)> {
     let near = world.resource::<Entities>().within(centre, radius);
-    let meant = near.filter(|&(entity, _)| world.get_entity(entity).is_ok_and(&is_meant));
+    let meant = near.filter(|&(entity, _)| world.get_entity(entity).is_ok_and(&is_selected));
     meant.min_by(|a, b| a.1.distance(centre).total_cmp(&b.1.distance(centre)))
 }
 
 /// A source of randomness that can be used while the world is borrowed.
-pub(crate) fn fork(world: &mut World) -> Rng {
+pub(crate) fn fork_rng(world: &mut World) -> Rng {
     world.resource_mut::<WorldRng>().0.fork()
 }
 
@@ -142,6 +151,6 @@ pub(crate) fn draw(rng: &mut Rng, weights: impl Iterator<Item = f64>) -> Option<
     drawn
 }
 
-pub(crate) fn between(rng: &mut Rng, [least, most]: [f64; 2]) -> f64 {
-    least + (most - least) * rng.f64()
+pub(crate) fn between(rng: &mut Rng, [min, max]: [f64; 2]) -> f64 {
+    min + (max - min) * rng.f64()
 }

@@ -1,9 +1,9 @@
-//! A real server without sockets, threads or saves, with the land loaded round a chosen spot.
+//! A real server without sockets, threads or saves, with the land loaded around a chosen spot.
 
 pub(crate) mod footing;
 pub(crate) mod moment;
 mod place;
-mod props;
+mod placed;
 mod search;
 mod setting;
 mod storage;
@@ -30,25 +30,27 @@ use hylith_world::{
 use hylith_worldgen::Terrain;
 
 pub(crate) use self::setting::Setting;
-use self::storage::ReadOnly;
+use self::storage::ReadOnlyStores;
 use crate::setup::{failed, within, wrong_call};
 use crate::subject::{Rule, Subject};
 
 use crate::{Error, Setup};
 
 /// The seconds for which a column ticks on after the last player has left it.
-const GRACE: f64 = 7.5;
+const DEACTIVATION_DELAY: f64 = 7.5;
 /// The most times that a question is asked again because light was missing.
-const MOST_RETRIES: usize = 15;
+const MAX_RETRIES: usize = 15;
 
-pub(crate) struct Stage<'a> {
+/// The world of a run, with what was chosen for it.
+pub(crate) struct Sandbox<'a> {
     simulation: &'a mut Simulation,
     pub(crate) setup: &'a Setup,
     pub(crate) content: Arc<Content>,
     pub(crate) assets: NpcAssets,
     pub(crate) subject: Subject,
-    /// The spot that is asked about, and where players start, which is elsewhere only for a marker's sake.
+    /// The spot that is asked about.
     pub(crate) centre: DVec3,
+    /// Where players start. It differs from `centre` only to keep them out of a marker's `ExclusionRadius`.
     pub(crate) start: DVec3,
     pub(crate) environment: String,
     /// Whether the spot is under ground, or under a roof.
@@ -57,8 +59,9 @@ pub(crate) struct Stage<'a> {
     pub(crate) has_terrain: bool,
     pub(crate) players: Vec<Entity>,
     pub(crate) notes: Vec<String>,
-    /// The real seconds that have passed, and when each ticking column last had a player near.
+    /// The real seconds that have passed.
     now: f64,
+    /// When each ticking column last had a player near.
     active: BTreeMap<ChunkPos, f64>,
 }
 
@@ -67,10 +70,10 @@ pub(crate) fn with<T>(
     setup: &Setup,
     subject: Option<&str>,
     plugin: impl Plugin,
-    work: impl FnOnce(&mut Stage<'_>) -> Result<T, Error>,
+    work: impl FnOnce(&mut Sandbox<'_>) -> Result<T, Error>,
 ) -> Result<T, Error> {
     setup.validate()?;
-    let (storage, content) = (ReadOnly::open(setup)?, open_content(setup)?);
+    let (storage, content) = (ReadOnlyStores::open(setup)?, open_content(setup)?);
     let scratch = tempfile::tempdir().map_err(|error| failed(format!("cannot make a temporary folder: {error}")))?;
     let builder =
         ServerBuilder::new(scratch.path()).content(content).workers(Workers::inline()).plugin(storage.clone());
@@ -79,7 +82,7 @@ pub(crate) fn with<T>(
     let mut booted = builder.plugin(plugin).boot().map_err(failed)?;
     let name = booted.server().config().default_world.clone();
     let simulation = booted.world_mut(&name).ok_or_else(|| failed("the world did not open"))?;
-    work(&mut Stage::new(simulation, setup, subject, &storage)?)
+    work(&mut Sandbox::new(simulation, setup, subject, &storage)?)
 }
 
 fn open_content(setup: &Setup) -> Result<Content, Error> {
@@ -95,8 +98,8 @@ fn open_content(setup: &Setup) -> Result<Content, Error> {
     })
 }
 
-impl<'a> Stage<'a> {
-    /// What to do about an asset that no pack at hand has.
+impl<'a> Sandbox<'a> {
+    /// What to do about an asset that no loaded pack has.
     pub(crate) fn missing_asset_help(&self) -> &'static str {
         self.content.packs().missing_asset_help()
     }
@@ -105,7 +108,7 @@ impl<'a> Stage<'a> {
         simulation: &'a mut Simulation,
         setup: &'a Setup,
         id: Option<&str>,
-        storage: &ReadOnly,
+        storage: &ReadOnlyStores,
     ) -> Result<Self, Error> {
         let world = simulation.world_mut();
         within("--moon", setup.moon.unwrap_or(0), 0..=world.resource::<GameClock>().moon_phases.saturating_sub(1))?;
@@ -125,20 +128,20 @@ impl<'a> Stage<'a> {
                 hint += &format!("Did you mean {near}? ");
             }
             return Err(wrong_call(format!(
-                "cannot tell: no pack at hand has a role or a spawn file named {id}. {hint}To supply it: {}.",
+                "cannot tell: no loaded pack has a role or a spawn file named {id}. {hint}To supply it: {}.",
                 content.packs().missing_asset_help()
             )));
         }
         let has_terrain = storage.config.plugin().contains_key("HylithTerrain");
         let terrain = has_terrain.then(|| Terrain::new(world.resource::<WorldSettings>().seed, &content));
-        let land = search::Land {
+        let finder = search::SpotFinder {
             content: &content,
             store: storage,
             generator: world.resource::<Chunks>().generator(),
             terrain: terrain.transpose().map_err(failed)?,
             spawn: world.resource::<Spawn>().for_player(Default::default()).position,
         };
-        let place = place::choose(&land, setup, &subject, &assets)?;
+        let place = place::choose(&finder, setup, &subject, &assets)?;
         let mut notes = Vec::from_iter(place.note);
         if lacks_starter_rules {
             notes.push(starter_note.into());
@@ -153,7 +156,7 @@ impl<'a> Stage<'a> {
         }
         let (centre, (environment, is_covered, players, now, active)) = (place.position, Default::default());
         let start = centre;
-        let mut stage = Self {
+        let mut sandbox = Self {
             simulation,
             setup,
             content,
@@ -169,12 +172,12 @@ impl<'a> Stage<'a> {
             now,
             active,
         };
-        stage.furnish()?;
-        Ok(stage)
+        sandbox.prepare()?;
+        Ok(sandbox)
     }
 
-    /// Loads the land, places the props, and lets the census count it all.
-    fn furnish(&mut self) -> Result<(), Error> {
+    /// Loads the land, places the subject's markers, beacons and suppressors, and lets the census count it all.
+    fn prepare(&mut self) -> Result<(), Error> {
         self.idle(2, TICK)?;
         let (world, cell) = (self.simulation.world_mut(), BlockPos::containing(self.centre));
         let column = world.resource::<Chunks>().column(cell.chunk());
@@ -182,8 +185,8 @@ impl<'a> Stage<'a> {
         self.environment =
             column.map_or("no land", |column| &self.content.environment(column.environment(inside)).name).into();
         self.is_covered = column.and_then(|column| column.height(cell.x, cell.z)) > Some(cell.y);
-        self.start = props::markers(world, &self.subject, self.centre, &mut self.notes);
-        let delay = props::others(world, &self.subject, self.start, &mut self.notes);
+        self.start = placed::markers(world, &self.subject, self.centre, &mut self.notes);
+        let delay = placed::others(world, &self.subject, self.start, &mut self.notes);
         // A census counts 64 new columns.
         self.idle(self.active.len() / 64 + 2, Duration::from_millis(500))?;
         self.idle(usize::from(delay > 0.0), Duration::from_secs_f64(delay.min(3600.0)))
@@ -213,7 +216,7 @@ impl<'a> Stage<'a> {
         self.players.extend(player);
     }
 
-    /// Runs one tick, with the columns round each player ticking, or round the centre while there is none.
+    /// Runs one tick, with the columns round each player ticking, or around the centre while there is none.
     pub(crate) fn step(&mut self, elapsed: Duration) -> Result<(), Error> {
         let (world, radius) = (self.simulation.world_mut(), i32::from(self.setup.radius));
         let places = self.players.iter().filter_map(|&player| Some(world.get::<Transform>(player)?.position));
@@ -236,13 +239,14 @@ impl<'a> Stage<'a> {
                 }
             }
         }
-        for (pos, _) in self.active.extract_if(.., |_, last| self.now - *last > GRACE) {
+        for (pos, _) in self.active.extract_if(.., |_, last| self.now - *last > DEACTIVATION_DELAY) {
             Chunks::deactivate(world, pos);
         }
         self.simulation.tick(elapsed);
-        match self.simulation.handle().is_stopping() {
-            true => Err(failed("the world stopped on a fault of Hylith's own; please report it with this command")),
-            false => Ok(()),
+        if self.simulation.handle().is_stopping() {
+            Err(failed("the world stopped on a fault of Hylith's own; please report it with this command"))
+        } else {
+            Ok(())
         }
     }
 
@@ -261,13 +265,14 @@ impl<'a> Stage<'a> {
         Ok(())
     }
 
-    /// The spawning code's own account of a role or a file, once it has all the light that it needs.
+    /// The spawning code's explanation of a role or a file. It is asked again until the light that it needs is
+    /// computed.
     pub(crate) fn ask(&mut self, id: &str) -> Result<Explanation, Error> {
         let (centre, mut retries) = (self.centre, 0);
         loop {
             let explanation = hylith_spawning::explain(self.world(), id, centre);
             retries += 1;
-            if !explanation.is_provisional || retries > MOST_RETRIES {
+            if !explanation.is_provisional || retries > MAX_RETRIES {
                 return Ok(explanation);
             }
             self.idle(4, Duration::ZERO)?;

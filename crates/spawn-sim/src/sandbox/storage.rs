@@ -13,13 +13,13 @@ use crate::{Error, Setup};
 
 /// A stored world, or a new one of which nothing is stored. It takes no lock, and drops whatever is saved.
 #[derive(Clone)]
-pub(super) struct ReadOnly {
+pub(super) struct ReadOnlyStores {
     dir: Option<WorldDir>,
     chunks: Arc<dyn ChunkStore>,
     pub(super) config: WorldConfig,
 }
 
-impl ReadOnly {
+impl ReadOnlyStores {
     pub(super) fn open(setup: &Setup) -> Result<Self, Error> {
         let dir = setup.world.as_ref().map(WorldDir::open).transpose().map_err(|error| match error {
             WorldError::NotFound { .. } => wrong_call(format!("--world: {error}")),
@@ -29,7 +29,9 @@ impl ReadOnly {
             dir.as_ref().map_or_else(|| hylith_world::new_world_config(setup.seed), |dir| dir.config().clone());
         // Without its `KeepLoadedRegion`, no column is loaded before the land can be relabelled.
         let mut json = config.json().clone();
-        json.as_object_mut().into_iter().for_each(|keys| _ = keys.remove("ChunkConfig"));
+        if let Some(keys) = json.as_object_mut() {
+            _ = keys.remove("ChunkConfig");
+        }
         let mut config = WorldConfig::from_json(json).map_err(failed)?;
         config.set_seed(config.seed().unwrap_or(setup.seed));
         // Columns stay in memory, since there is nowhere else for their NPCs.
@@ -40,7 +42,7 @@ impl ReadOnly {
     }
 }
 
-impl Plugin for ReadOnly {
+impl Plugin for ReadOnlyStores {
     fn build_server(&self, server: &mut ServerScope<'_>) {
         let this = Arc::new(self.clone());
         server.replace_storage(move |_, storage| {
@@ -49,7 +51,7 @@ impl Plugin for ReadOnly {
     }
 }
 
-impl ChunkStore for ReadOnly {
+impl ChunkStore for ReadOnlyStores {
     fn load(&self, pos: ChunkPos, names: &dyn Names) -> Result<Option<Chunk>, LoadError> {
         self.chunks.load(pos, names)
     }
@@ -67,7 +69,7 @@ impl ChunkStore for ReadOnly {
     }
 }
 
-impl ResourceStore for ReadOnly {
+impl ResourceStore for ReadOnlyStores {
     fn load(&self, id: &str) -> Result<Option<Value>, StoreError> {
         let Some(dir) = &self.dir else { return Ok(None) };
         Ok(dir.read_resource(id)?.map(|file| file.value))
@@ -78,7 +80,7 @@ impl ResourceStore for ReadOnly {
     }
 }
 
-impl ConfigStore for ReadOnly {
+impl ConfigStore for ReadOnlyStores {
     fn load(&self) -> Result<WorldConfig, StoreError> {
         Ok(self.config.clone())
     }

@@ -11,27 +11,28 @@ use hylith_world::{Entities, EntityUuid, GameClock, Transform};
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
-use super::{Post, SpawnMarker};
+use super::{MarkerState, SpawnMarker};
 use crate::DespawnCause;
-use crate::birth::send_away;
 use crate::calendar::later;
-use crate::reference::{Reference, make_unique};
-use crate::site::{is_awake_around, nearest};
+use crate::reference::{EntityReference, make_unique};
+use crate::spawn::despawn_with_cause;
+use crate::view::{is_ticking_around, nearest};
 
 /// The seconds for which a marker looks for its NPCs before it spawns others.
-const SEARCH: f64 = 35.0;
+const MISSING_MEMBER_TIMEOUT: f64 = 35.0;
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 pub(super) struct FromMarker {
     #[serde(rename = "SpawnMarker")]
-    marker: Reference,
+    marker: EntityReference,
 }
 
 impl FromMarker {
-    /// What the next NPCs of a marker with none in the world will carry.
+    /// The component for a marker's next NPCs. The marker gets a UUID of its own first, so call this only while it has
+    /// no NPCs in the world.
     pub(super) fn new(world: &mut World, marker: Entity) -> Self {
         make_unique(world, marker);
-        Self { marker: Reference::to(world, marker) }
+        Self { marker: EntityReference::to(world, marker) }
     }
 
     /// The marker of an NPC. Of several with its UUID, that is the one that lists it, or else the nearest to its home.
@@ -48,37 +49,39 @@ pub(super) fn tether(world: &mut World, added: &mut Raised<EntityAdded>) {
     world.entity_mut(added.entity).insert(Tethered);
 }
 
-/// Looks after a marker that has NPCs.
-pub(super) fn tend(world: &mut World, marker: Entity, place: Transform, seconds: f64) {
-    let Ok((post, stored)) = world.entity(marker).get_components::<(&Post, &SpawnMarker)>() else { return };
+/// Updates a marker that has NPCs: stores them when no player is near, restores them when one is, and forgets those
+/// that stay missing.
+pub(super) fn update_occupied(world: &mut World, marker: Entity, place: Transform, seconds: f64) {
+    let Ok((state, stored)) = world.entity(marker).get_components::<(&MarkerState, &SpawnMarker)>() else { return };
     let is_attended =
-        world.resource::<PlayerIndex>().within(place.position, post.asset.deactivation_distance).next().is_some();
+        world.resource::<PlayerIndex>().within(place.position, state.asset.deactivation_distance).next().is_some();
     if stored.is_stowed() {
-        return if is_attended {
-            bring_back(world, marker, place)
-        };
+        if is_attended {
+            restore_members(world, marker, place);
+        }
+        return;
     }
     let found: Vec<_> = stored.npcs.iter().filter_map(|npc| npc.follow(world)).collect();
-    let is_short = found.len() < stored.npc_count();
-    let is_silent = is_short && is_awake_around(world.resource(), place.position);
-    let Some(mut post) = world.get_mut::<Post>(marker) else { return };
-    post.is_triggered = false;
-    post.alone = if is_attended { 0.0 } else { post.alone + seconds };
-    post.silence = if is_silent { post.silence + seconds } else { 0.0 };
-    if post.silence >= SEARCH {
-        post.silence = 0.0;
-        let npcs: Vec<_> = found.iter().map(|&npc| Reference::to(world, npc)).collect();
+    let has_fewer = found.len() < stored.npc_count();
+    let is_missing_members = has_fewer && is_ticking_around(world.resource(), place.position);
+    let Some(mut state) = world.get_mut::<MarkerState>(marker) else { return };
+    state.is_triggered = false;
+    state.unattended_time = if is_attended { 0.0 } else { state.unattended_time + seconds };
+    state.missing_time = if is_missing_members { state.missing_time + seconds } else { 0.0 };
+    if state.missing_time >= MISSING_MEMBER_TIMEOUT {
+        state.missing_time = 0.0;
+        let npcs: Vec<_> = found.iter().map(|&npc| EntityReference::to(world, npc)).collect();
         if let Some(mut stored) = world.get_mut::<SpawnMarker>(marker) {
             (stored.spawn_count, stored.npcs) = (npcs.len() as i32, npcs);
             stored.respawn_time = if found.is_empty() { 0.0 } else { stored.respawn_time };
         }
-    } else if !is_short && post.alone >= post.asset.deactivation_time.as_secs_f64() {
-        stow(world, marker, &found);
+    } else if !has_fewer && state.unattended_time >= state.asset.deactivation_time.as_secs_f64() {
+        store_members(world, marker, &found);
     }
 }
 
-/// A member that is dying, busy or somebody's own keeps the whole flock in the world.
-fn stow(world: &mut World, marker: Entity, npcs: &[Entity]) {
+/// Stores the NPCs inside the marker. One that is dying, busy or [`Kept`] keeps the whole flock in the world.
+fn store_members(world: &mut World, marker: Entity, npcs: &[Entity]) {
     let may_go = |&npc: &Entity| {
         let npc = world.entity(npc);
         npc.get::<Mind>().is_some_and(|mind| !mind.is_busy()) && !npc.contains::<Kept>() && !npc.contains::<Leaving>()
@@ -92,8 +95,8 @@ fn stow(world: &mut World, marker: Entity, npcs: &[Entity]) {
     }
 }
 
-/// They stay in the marker as long as one of their roles is missing.
-fn bring_back(world: &mut World, marker: Entity, mut place: Transform) {
+/// Puts the stored NPCs back into the world. They stay stored as long as one of their roles is missing.
+fn restore_members(world: &mut World, marker: Entity, mut place: Transform) {
     let (Some(stored), roles) = (world.get::<SpawnMarker>(marker), &world.resource::<NpcAssets>().roles) else {
         return;
     };
@@ -108,19 +111,24 @@ fn bring_back(world: &mut World, marker: Entity, mut place: Transform) {
         world.get_mut::<SpawnMarker>(marker).map(|mut stored| std::mem::take(&mut stored.persisted_flock.members));
     let (from, mut npcs) = (FromMarker::new(world, marker), Vec::new());
     for member in members.into_iter().flatten() {
-        // After a crash an older chunk may have the same NPC. One that has a marker is that of a copy of this one.
+        // After a crash, an older chunk may still have an NPC with the same UUID, which is then reused. If another
+        // marker owns that NPC, the two markers are copies, and the restored NPC gets a new UUID.
         let uuid = field(&member, "UUID", "UUID")
             .and_then(|uuid| bson::deserialize_from_bson::<bson::Uuid>(uuid.clone()).ok());
-        let twin = uuid.and_then(|uuid| world.resource::<Entities>().by_uuid(uuid::Uuid::from_bytes(uuid.bytes())));
-        let is_copy = twin.is_some_and(|twin| is_owned(world, twin));
-        let twin = twin.filter(|&twin| !is_copy && (world.get::<Leaving>(twin).is_none() || !is_removed(world, twin)));
-        if let Some(npc) = twin.or_else(|| world.load_entity(member, (place, from.clone()), AddReason::Load)) {
+        let duplicate =
+            uuid.and_then(|uuid| world.resource::<Entities>().by_uuid(uuid::Uuid::from_bytes(uuid.bytes())));
+        let is_copy = duplicate.is_some_and(|duplicate| is_owned(world, duplicate));
+        let duplicate = duplicate
+            .filter(|&duplicate| !is_copy && (world.get::<Leaving>(duplicate).is_none() || !unload(world, duplicate)));
+        if let Some(npc) = duplicate.or_else(|| world.load_entity(member, (place, from.clone()), AddReason::Load)) {
             if is_copy {
                 world.entity_mut(npc).insert(EntityUuid(uuid::Uuid::new_v4()));
             }
             world.entity_mut(npc).insert(from.clone());
-            world.get_mut::<Npc>(npc).into_iter().for_each(|mut npc| npc.home = place.position.into());
-            npcs.push(Reference::to(world, npc));
+            if let Some(mut npc) = world.get_mut::<Npc>(npc) {
+                npc.home = place.position.into();
+            }
+            npcs.push(EntityReference::to(world, npc));
         }
     }
     if let Some(mut stored) = world.get_mut::<SpawnMarker>(marker) {
@@ -146,7 +154,7 @@ fn is_owned(world: &World, npc: Entity) -> bool {
         .is_some_and(|stored| stored.lists(uuid))
 }
 
-fn is_removed(world: &mut World, npc: Entity) -> bool {
+fn unload(world: &mut World, npc: Entity) -> bool {
     world.remove_entity_with(npc, RemoveReason::Unload, |_| ()).is_some()
 }
 
@@ -154,13 +162,15 @@ fn field<'a>(holder: &'a Document, component: &str, key: &str) -> Option<&'a Bso
     holder.get_document("Components").ok()?.get_document(component).ok()?.get(key)
 }
 
-/// Strikes an NPC that is gone for good from its marker's list. The last one starts the timer.
-pub(super) fn mourn(world: &mut World, removing: &mut Raised<EntityRemoving>) {
+/// Takes an NPC that is removed for good off its marker's list. The last one starts the respawn timer.
+pub(super) fn on_member_removed(world: &mut World, removing: &mut Raised<EntityRemoving>) {
     let (npc, now) = (removing.entity, world.resource::<GameClock>().now);
     let Ok((from, own, &uuid)) = world.entity(npc).get_components::<(&FromMarker, &Npc, &EntityUuid)>() else { return };
     let is_gone = removing.reason == RemoveReason::Remove && world.resource::<Entities>().by_uuid(uuid.0) == Some(npc);
-    let Some(mut stored) =
-        from.follow(world, own, &uuid).filter(|_| is_gone).and_then(|marker| world.get_mut::<SpawnMarker>(marker))
+    if !is_gone {
+        return;
+    }
+    let Some(mut stored) = from.follow(world, own, &uuid).and_then(|marker| world.get_mut::<SpawnMarker>(marker))
     else {
         return;
     };
@@ -176,29 +186,34 @@ pub(super) fn mourn(world: &mut World, removing: &mut Raised<EntityRemoving>) {
 
 type Member = (Entity, &'static FromMarker, &'static Npc, &'static EntityUuid);
 
-/// Older saves count a marker's NPCs without listing them. Such a marker takes those that point at it.
+/// Despawns the NPCs that no marker owns. Older saves count a marker's NPCs without listing them, so a marker with a
+/// short list adopts those that point at it.
 pub(crate) fn despawn_orphans(world: &mut World) {
-    let (mut strays, mut query) = (Vec::new(), world.query_filtered::<Member, (With<Mind>, Without<Leaving>)>());
+    let (mut orphans, mut query) = (Vec::new(), world.query_filtered::<Member, (With<Mind>, Without<Leaving>)>());
     for (entity, from, npc, uuid) in query.iter(world) {
-        let is_double = world.resource::<Entities>().by_uuid(uuid.0).is_some_and(|first| first != entity);
+        let is_duplicate = world.resource::<Entities>().by_uuid(uuid.0).is_some_and(|first| first != entity);
         let Some(marker) = from.follow(world, npc, uuid) else {
-            strays.extend(is_awake_around(world.resource(), npc.home.into()).then_some((entity, None)));
+            if is_ticking_around(world.resource(), npc.home.into()) {
+                orphans.push((entity, None));
+            }
             continue;
         };
-        if let Ok((_, stored)) = world.entity(marker).get_components::<(&Post, &SpawnMarker)>()
-            && (is_double || !stored.lists(uuid))
+        if let Ok((_, stored)) = world.entity(marker).get_components::<(&MarkerState, &SpawnMarker)>()
+            && (is_duplicate || !stored.lists(uuid))
         {
-            strays.push((entity, Some(marker).filter(|_| !is_double)));
+            orphans.push((entity, if is_duplicate { None } else { Some(marker) }));
         }
     }
-    for (npc, marker) in strays {
+    for (npc, marker) in orphans {
         let has_place = |stored: &SpawnMarker| !stored.is_stowed() && stored.npcs.len() < stored.npc_count();
         match marker.filter(|&marker| world.get(marker).is_some_and(has_place)) {
             Some(marker) => {
-                let npc = Reference::to(world, npc);
-                world.get_mut::<SpawnMarker>(marker).into_iter().for_each(|mut stored| stored.npcs.push(npc));
+                let npc = EntityReference::to(world, npc);
+                if let Some(mut stored) = world.get_mut::<SpawnMarker>(marker) {
+                    stored.npcs.push(npc);
+                }
             }
-            None => _ = send_away(world, npc, DespawnCause::Orphaned),
+            None => _ = despawn_with_cause(world, npc, DespawnCause::Orphaned),
         }
     }
 }
