@@ -1,7 +1,7 @@
 //! The bytes of a recording, which `docs/recording.md` describes.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 use bytes::Bytes;
@@ -80,12 +80,5 @@ pub(super) fn write(dir: &Path, header: &Header, frames: &Frames) -> io::Result<
     if bytes.len() > MAX_BYTES {
         return Err(io::Error::other(format!("it would be over {} MiB", MAX_BYTES >> 20)));
     }
-    replace(&dir.join(FILE_NAME), &bytes)
-}
-
-/// Puts a whole file in place, or leaves the old one.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let temporary = path.with_added_extension(format!("{}.tmp", std::process::id()));
-    let written = File::create(&temporary).and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()));
-    written.and_then(|()| fs::rename(&temporary, path)).inspect_err(|_| _ = fs::remove_file(&temporary))
+    hylith_storage::replace_file(&dir.join(FILE_NAME), &bytes)
 }

@@ -27,6 +27,7 @@ pub(crate) struct Requester {
     pub(crate) is_editor: bool,
 }
 
+/// One thing for the service to do. Jobs run one at a time, in order.
 pub(crate) enum Job {
     Join(Requester),
     Leave(Requester),
@@ -41,6 +42,7 @@ pub(crate) enum Job {
     },
 }
 
+/// The sending end of the queue, which connections and the server hold.
 #[derive(Clone)]
 pub(crate) struct JobQueue {
     jobs: mpsc::UnboundedSender<Job>,

@@ -35,18 +35,22 @@ const MAX_LIGHT_WAIT_TICKS: u32 = 30;
 /// this, up to 16 times.
 const RETRY_DELAY: f64 = 10.0;
 
+/// One search: for a flock of one role, in one environment of one column.
 pub(super) struct Job {
     environment: EnvironmentId,
-    role_state: usize,
+    /// The index into the environment's `role_states`.
+    role_index: usize,
     pos: ChunkPos,
+    /// The number of NPCs in the flock.
     size: u32,
     scale: f64,
-    /// The stacks are visited in steps of an odd stride, which meets each once.
+    /// The index of the next x and z in the column. It advances by `stride`, which is odd, so each is visited once.
     stack: usize,
     stride: usize,
     visited: usize,
-    /// The ticks that it has waited for light, and whether it is doing so in this one.
+    /// The ticks that it has waited for light.
     waited: u32,
+    /// Whether it waits for light in this tick.
     is_waiting: bool,
     /// Whether it has met ground that no pack defines. That ground may be suitable once its pack is back.
     saw_unknown_block: bool,
@@ -68,7 +72,8 @@ pub(crate) fn work(world: &mut World) {
         job.is_waiting = false;
     }
     let ticks = elapsed.div_duration_f64(TICK).round();
-    for _ in 0..if ticks < *CATCH_UP_ROUNDS.start() { 1 } else { ticks.min(*CATCH_UP_ROUNDS.end()) as u32 } {
+    let rounds = if ticks < *CATCH_UP_ROUNDS.start() { 1 } else { ticks.min(*CATCH_UP_ROUNDS.end()) as u32 };
+    for _ in 0..rounds {
         let (ended, is_idle) = world.resource_scope(|world, mut population: Mut<'_, Population>| {
             let ended = population.round(world, &mut rng);
             (ended, population.jobs.iter().all(|job| job.is_waiting))
@@ -92,7 +97,7 @@ impl Population {
         let (view, mut ended) = (SpawnView::new(world, &content), Vec::new());
         let is_spawning = world.resource::<hylith_world::WorldSettings>().switches.is_spawning_npc;
         for mut job in std::mem::take(&mut self.jobs) {
-            let role_state = &self.environments[&job.environment].role_states[job.role_state];
+            let role_state = &self.environments[&job.environment].role_states[job.role_index];
             let is_wanted = is_spawning && is_due(audit, clock, &role_state.rule);
             match if is_wanted { job.advance(&view, role_state, rng) } else { Some(JobResult::Dropped) } {
                 Some(end) => ended.push((job, end)),
@@ -127,21 +132,22 @@ impl Population {
             return false;
         };
         let shortfalls: Vec<_> = environment_state.shares(phase).map(shortfall_of).collect();
-        let Some(role_state) = draw(rng, shortfalls.iter().copied()) else { return false };
-        let Some(column_state) = environment_state.draw_column(role_state, now, rng) else {
-            environment_state.role_states[role_state].waits_until = now + 1.0;
+        let Some(role_index) = draw(rng, shortfalls.iter().copied()) else { return false };
+        let Some(column_index) = environment_state.draw_column(role_index, now, rng) else {
+            environment_state.role_states[role_index].waits_until = now + 1.0;
             return true;
         };
-        let (column_state, own) =
-            (&mut environment_state.column_states[column_state], &mut environment_state.role_states[role_state]);
-        let size = flock_size(own.entry().flock.as_deref(), rng).min(shortfalls[role_state].ceil() as u32);
-        (column_state.busy_until, own.pending) = (f64::INFINITY, own.pending + size);
+        let (column_state, role_state) =
+            (&mut environment_state.column_states[column_index], &mut environment_state.role_states[role_index]);
+        let size = flock_size(role_state.entry().flock.as_deref(), rng).min(shortfalls[role_index].ceil() as u32);
+        column_state.busy_until = f64::INFINITY;
+        role_state.pending += size;
         self.jobs.push(Job {
             environment,
-            role_state,
+            role_index,
             pos: column_state.pos,
             size,
-            scale: between(rng, own.role.scale),
+            scale: between(rng, role_state.role.scale),
             stack: rng.usize(..FOOTPRINT),
             stride: rng.usize(FOOTPRINT / 8..FOOTPRINT * 7 / 8) | 1,
             visited: 0,
@@ -156,10 +162,10 @@ impl Population {
 
 impl EnvironmentState {
     /// Draws a free column by how many NPCs it lacks, or uniformly if none lacks any.
-    fn draw_column(&self, role_state: usize, now: f64, rng: &mut Rng) -> Option<usize> {
+    fn draw_column(&self, role_index: usize, now: f64, rng: &mut Rng) -> Option<usize> {
         let step = self.column_states.len().div_ceil(MAX_SAMPLED_COLUMNS).max(1);
         let free = (rng.usize(..step)..self.column_states.len()).step_by(step).filter(|&index| {
-            let (column_state, history) = (&self.column_states[index], self.column_states[index].histories[role_state]);
+            let (column_state, history) = (&self.column_states[index], self.column_states[index].histories[role_index]);
             column_state.busy_until <= now && history.is_ready(&mut Audit::silent(), now)
         });
         let free: Vec<_> = free.collect();
@@ -240,6 +246,7 @@ impl Job {
     }
 }
 
+/// The rule has a condition on light, and the light at the position is not yet computed.
 struct LightUnknown;
 
 /// Records a job's result, and spawns its flock if it found a position. A role is marked impossible in a column, until
@@ -253,7 +260,7 @@ fn finish(world: &mut World, job: Job, end: JobResult) {
         environment_state.column_state(job.pos).map(|index| &mut environment_state.column_states[index])
     {
         environment_state.segments -= column_state.live_segments();
-        let history = &mut column_state.histories[job.role_state];
+        let history = &mut column_state.histories[job.role_index];
         column_state.busy_until = if matches!(end, JobResult::Found(_)) { now + 1.0 } else { now };
         match end {
             JobResult::Found(_) => history.failures = 0,
@@ -271,7 +278,7 @@ fn finish(world: &mut World, job: Job, end: JobResult) {
         }
         environment_state.segments += column_state.live_segments();
     }
-    let role_state = &mut environment_state.role_states[job.role_state];
+    let role_state = &mut environment_state.role_states[job.role_index];
     role_state.pending -= job.size;
     let (rule, role, environment) = (role_state.rule.clone(), role_state.role.clone(), environment_state.name.clone());
     world.resource_mut::<Tallies>().add(RuleKind::WorldSpawn, &rule.name, &role.name, &job.tally);
