@@ -1,7 +1,7 @@
 //! The input is the text of an expression, which a role computes its health and its flock from.
 
-use hylith_npc_assets::Bestiary;
 use hylith_content::Content;
+use hylith_npc_assets::Bestiary;
 use hylith_packs::{Pack, PackOptions, Packs};
 use serde_json::json;
 

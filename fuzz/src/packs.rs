@@ -5,8 +5,8 @@ use std::fs;
 use std::io::{Cursor, Write};
 
 use hylith_check as check;
-use hylith_npc_assets::Bestiary;
 use hylith_content::{Content, ContentError, starter_pack};
+use hylith_npc_assets::Bestiary;
 use hylith_packs::{Diagnostic, Pack, PackOptions, Packs};
 use tempfile::TempDir;
 use zip::write::SimpleFileOptions;

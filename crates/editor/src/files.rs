@@ -1,7 +1,7 @@
 //! Paths from an editor, which must stay inside their pack, and writing to them.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::error::{RequestResult, error_text, game_error};
@@ -71,15 +71,7 @@ pub(crate) fn read(disk_path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 /// Writes a file and the folders above it. A reader or a crash finds the old file or the new one.
 pub(crate) fn write(disk_path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = disk_path.parent().unwrap_or(disk_path);
-    fs::create_dir_all(folder)?;
-    // Packs and the watcher pass over names that begin with a dot.
+    // Packs and the watcher ignore names that begin with a dot.
     let temporary = folder.join(format!(".{}.tmp", uuid::Uuid::new_v4()));
-    let written = File::create_new(&temporary).and_then(|mut file| {
-        if let Ok(old) = disk_path.metadata() {
-            file.set_permissions(old.permissions())?;
-        }
-        file.write_all(bytes)?;
-        file.sync_all()
-    });
-    written.and_then(|()| fs::rename(&temporary, disk_path)).inspect_err(|_| _ = fs::remove_file(&temporary))
+    hylith_storage::replace_file_through(disk_path, &temporary, bytes)
 }

@@ -80,5 +80,7 @@ pub(super) fn write(dir: &Path, header: &Header, frames: &Frames) -> io::Result<
     if bytes.len() > MAX_BYTES {
         return Err(io::Error::other(format!("it would be over {} MiB", MAX_BYTES >> 20)));
     }
-    hylith_storage::replace_file(&dir.join(FILE_NAME), &bytes)
+    // The process id keeps two recorders from writing to the same temporary file.
+    let temporary = dir.join(format!("{FILE_NAME}.{}.tmp", std::process::id()));
+    hylith_storage::replace_file_through(&dir.join(FILE_NAME), &temporary, &bytes)
 }
