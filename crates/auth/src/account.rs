@@ -14,13 +14,13 @@ use uuid::Uuid;
 
 use crate::http::Http;
 use crate::join::Identity;
-use crate::keeper::Keeper;
 use crate::keys::Keys;
+use crate::session_manager::SessionManager;
 use crate::token::TokenError;
 use crate::{Secret, Services};
 
 /// How long a stopping server waits for its session to be ended.
-const PARTING: Duration = Duration::from_secs(4);
+const STOP_TIMEOUT: Duration = Duration::from_secs(4);
 
 /// How a server signs in.
 #[derive(Clone, Debug, Default)]
@@ -32,7 +32,7 @@ pub struct AuthOptions {
     pub tokens: Option<[Secret; 2]>,
     /// The profile to serve as, where the account has several.
     pub owner: Option<Uuid>,
-    /// What players' access tokens must be made out to. By default it is new for each run.
+    /// The audience that players' access tokens must name. By default it is new for each run.
     pub audience: Option<String>,
 }
 
@@ -48,9 +48,14 @@ pub struct OpenError {
 
 /// The server's account. Clones share it. Until it is signed in, it calls no service and admits nobody.
 #[derive(Clone)]
-pub struct Account(pub(crate) Arc<Shared>, Sender<Order>, Arc<Mutex<Option<Unstarted>>>);
+pub struct Account {
+    pub(crate) shared: Arc<Shared>,
+    commands: Sender<Command>,
+    /// What [`Account::start`] hands to its thread.
+    not_started: Arc<Mutex<Option<NotStarted>>>,
+}
 
-type Unstarted = (Keeper, Receiver<Order>);
+type NotStarted = (SessionManager, Receiver<Command>);
 
 pub(crate) struct Shared {
     pub(crate) services: Services,
@@ -59,10 +64,11 @@ pub(crate) struct Shared {
     pub(crate) keys: Keys,
     pub(crate) session: RwLock<Option<Session>>,
     pub(crate) status: Mutex<String>,
-    /// The service has turned a call with the session down.
-    pub(crate) is_doubted: AtomicBool,
-    /// Held from spending a refresh token until the next is stored. It says whether the server is stopping.
-    pub(crate) rotation: Mutex<bool>,
+    /// The service has rejected a call with the session, so the session is refreshed early.
+    pub(crate) needs_refresh: AtomicBool,
+    /// Whether the server is stopping. It is locked from spending a refresh token until the next one is stored, so that
+    /// a stop cannot come between the two and lose the sign-in.
+    pub(crate) is_stopping: Mutex<bool>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -73,7 +79,8 @@ pub(crate) struct Session {
     pub(crate) expires_at: Option<String>,
 }
 
-pub(crate) enum Order {
+/// What the console asks of the thread that keeps the server signed in.
+pub(crate) enum Command {
     SignIn,
     Select(String),
     SignOut,
@@ -84,26 +91,34 @@ impl Account {
     /// Reads the credentials at `path`, if there are any. Tokens in `options` are verified, which blocks.
     pub fn open(options: AuthOptions, path: PathBuf) -> Result<Self, OpenError> {
         let AuthOptions { services, tokens, owner, audience } = options;
-        let (keys, session, status, is_doubted, rotation) = Default::default();
+        let (keys, session, status, needs_refresh, is_stopping) = Default::default();
         let audience = audience.unwrap_or_else(|| Uuid::new_v4().to_string());
-        let shared =
-            Arc::new(Shared { services, audience, http: Http::new(), keys, session, status, is_doubted, rotation });
-        let given = tokens.map(|tokens| shared.check_given(tokens)).transpose()?;
-        let (orders, received) = crossbeam_channel::bounded(16);
-        let keeper = Keeper::new(shared.clone(), path, owner, given, Timestamp::now());
-        Ok(Self(shared, orders, Arc::new(Mutex::new(Some((keeper, received))))))
+        let shared = Arc::new(Shared {
+            services,
+            audience,
+            http: Http::new(),
+            keys,
+            session,
+            status,
+            needs_refresh,
+            is_stopping,
+        });
+        let given = tokens.map(|tokens| shared.verify_panel_tokens(tokens)).transpose()?;
+        let (commands, received) = crossbeam_channel::bounded(16);
+        let session_manager = SessionManager::new(shared.clone(), path, owner, given, Timestamp::now());
+        Ok(Self { shared, commands, not_started: Arc::new(Mutex::new(Some((session_manager, received)))) })
     }
 
     /// Starts the thread that signs in and keeps the session alive. It ends with [`Account::stop`] or the last clone.
     pub fn start(&self) -> std::io::Result<()> {
-        let Some((mut keeper, orders)) = self.2.lock().take() else { return Ok(()) };
+        let Some((mut session_manager, commands)) = self.not_started.lock().take() else { return Ok(()) };
         let run = move || loop {
-            if orders.is_empty() {
-                keeper.tend(Timestamp::now());
+            if commands.is_empty() {
+                session_manager.run_due_work(Timestamp::now());
             }
-            match orders.recv_timeout(Duration::from_secs(1)) {
-                Ok(stop @ Order::Stop(_)) => return keeper.obey(stop, Timestamp::now()),
-                Ok(order) => keeper.obey(order, Timestamp::now()),
+            match commands.recv_timeout(Duration::from_secs(1)) {
+                Ok(stop @ Command::Stop(_)) => return session_manager.handle_command(stop, Timestamp::now()),
+                Ok(command) => session_manager.handle_command(command, Timestamp::now()),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return,
             }
@@ -114,46 +129,46 @@ impl Account {
     /// Ends a session that it made itself. The credentials stay. This blocks for up to four seconds, and beyond
     /// that only for a refresh token that is on its way.
     pub fn stop(&self) {
-        *self.0.rotation.lock() = true;
+        *self.shared.is_stopping.lock() = true;
         let (done, waiting) = crossbeam_channel::bounded(0);
-        if self.2.lock().is_none() && self.1.try_send(Order::Stop(done)).is_ok() {
-            _ = waiting.recv_timeout(PARTING);
+        if self.not_started.lock().is_none() && self.commands.try_send(Command::Stop(done)).is_ok() {
+            _ = waiting.recv_timeout(STOP_TIMEOUT);
         }
     }
 
     /// Begins the device flow. The address and the code appear in the log.
     pub fn sign_in(&self) {
-        self.order(Order::SignIn);
+        self.command(Command::SignIn);
     }
 
     /// Chooses the profile to serve as, by its name, its UUID or its number in the logged list.
     pub fn select(&self, profile: &str) {
-        self.order(Order::Select(profile.into()));
+        self.command(Command::Select(profile.into()));
     }
 
     /// Ends the session and deletes the credentials. Players who are on stay on.
     pub fn sign_out(&self) {
-        self.order(Order::SignOut);
+        self.command(Command::SignOut);
     }
 
     /// Whether it has a session with which to admit players.
     pub fn is_signed_in(&self) -> bool {
-        self.0.session.read().is_some()
+        self.shared.session.read().is_some()
     }
 
-    /// How things stand, and what to do next, in a sentence or two.
+    /// The state of the sign-in, and what to do next, in a sentence or two.
     pub fn status(&self) -> String {
-        self.0.status.lock().clone()
+        self.shared.status.lock().clone()
     }
 
-    fn order(&self, order: Order) {
-        _ = self.1.try_send(order);
+    fn command(&self, command: Command) {
+        _ = self.commands.try_send(command);
     }
 
-    /// The keeper, for a test to drive with a clock of its own.
+    /// The session manager, for a test to drive with a clock of its own.
     #[cfg(test)]
-    pub(crate) fn keeper(&self) -> Unstarted {
-        self.2.lock().take().unwrap()
+    pub(crate) fn session_manager(&self) -> NotStarted {
+        self.not_started.lock().take().unwrap()
     }
 }
 
@@ -171,7 +186,7 @@ impl Shared {
         self.keys.verify(&self.http, &self.services.sessions, token, Some(&self.audience), Timestamp::now())
     }
 
-    fn check_given(&self, tokens: [Secret; 2]) -> Result<Session, OpenError> {
+    fn verify_panel_tokens(&self, tokens: [Secret; 2]) -> Result<Session, OpenError> {
         let [session_token, identity_token] = tokens.map(|token| Secret::from(token.reveal().trim()));
         let refused = |which| move |error: TokenError| OpenError { which, cause: error.to_string() };
         self.verify::<IgnoredAny>(session_token.reveal(), Timestamp::now()).map_err(refused("session"))?;

@@ -7,8 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::Secret;
 
+/// The version of the file's format.
 const VERSION: u32 = 1;
-const MOST_BYTES: u64 = 64 << 10;
+/// The most of the file that is read. A real one has a few hundred bytes.
+const MAX_FILE_BYTES: u64 = 64 << 10;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -25,10 +27,10 @@ impl Credentials {
         Self { version: VERSION, issuer, refresh_token, profile }
     }
 
-    /// The error quotes nothing of the file.
+    /// Reads the file, if there is one. An error never quotes its content, which is secret.
     pub(crate) fn read(path: &Path) -> Result<Option<Self>, String> {
         let mut bytes = Vec::new();
-        match std::fs::File::open(path).and_then(|file| file.take(MOST_BYTES).read_to_end(&mut bytes)) {
+        match std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             outcome => outcome.map_err(|error| error.to_string())?,
         };
@@ -40,7 +42,7 @@ impl Credentials {
         }
     }
 
-    /// Replaces the file at once, with one that only its owner can read.
+    /// Replaces the file atomically, with one that only its owner can read.
     pub(crate) fn write(&self, path: &Path) -> io::Result<()> {
         hylith_storage::replace_private_file(path, &serde_json::to_vec_pretty(self)?)
     }

@@ -11,10 +11,12 @@ use ureq::{Agent, RequestBuilder};
 
 use crate::{Secret, ServiceUrl};
 
+/// How long a call may take, from connecting to the end of the response.
 const TIMEOUT: Duration = Duration::from_secs(30);
-/// The call that ends a session is made while the server stops.
-const PARTING_TIMEOUT: Duration = Duration::from_secs(3);
-const MOST_BYTES: u64 = 1 << 20;
+/// How long the call that ends a session may take. It is short, since the server is stopping.
+const END_SESSION_TIMEOUT: Duration = Duration::from_secs(3);
+/// The largest response that is read.
+const MAX_RESPONSE_BYTES: u64 = 1 << 20;
 
 pub(crate) struct Http(Agent);
 
@@ -30,11 +32,11 @@ pub(crate) enum Request<'a> {
 #[error("{url} {kind}")]
 pub(crate) struct CallError {
     url: String,
-    pub(crate) kind: Fault,
+    pub(crate) kind: CallErrorKind,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Fault {
+pub(crate) enum CallErrorKind {
     #[error("cannot be reached: {0}")]
     Unreachable(String),
     #[error("answered {status} {code}")]
@@ -44,14 +46,14 @@ pub(crate) enum Fault {
 }
 
 impl CallError {
-    /// Whether the sign-in service itself has said no, and not just something in front of it.
-    pub(crate) fn is_final(&self) -> bool {
-        matches!(&self.kind, Fault::Status { status: 400 | 401, code } if !code.is_empty())
+    /// Whether the OAuth service itself has rejected the request, and not a proxy in front of it.
+    pub(crate) fn is_oauth_rejection(&self) -> bool {
+        matches!(&self.kind, CallErrorKind::Status { status: 400 | 401, code } if !code.is_empty())
     }
 
     /// Whether the fault is in what was sent, and not an outage.
     pub(crate) fn is_refusal(&self) -> bool {
-        matches!(self.kind, Fault::Status { status: 400 | 401 | 403 | 404, .. })
+        matches!(self.kind, CallErrorKind::Status { status: 400 | 401 | 403 | 404, .. })
     }
 }
 
@@ -75,20 +77,21 @@ impl Http {
         let post = || prepare(self.0.post(&url), base, bearer, TIMEOUT);
         let answer = match request {
             Request::Get => prepare(self.0.get(&url), base, bearer, TIMEOUT).call(),
-            Request::Delete => prepare(self.0.delete(&url), base, bearer, PARTING_TIMEOUT).call(),
+            Request::Delete => prepare(self.0.delete(&url), base, bearer, END_SESSION_TIMEOUT).call(),
             Request::Post => post().send_empty(),
             Request::Json(body) => post().content_type("application/json").send(body.to_string()),
             Request::Form(fields) => post().send_form(fields.iter().copied()),
         };
         let answer = answer.and_then(|mut answer| {
-            Ok((answer.status(), answer.body_mut().with_config().limit(MOST_BYTES).read_to_vec()?))
+            Ok((answer.status(), answer.body_mut().with_config().limit(MAX_RESPONSE_BYTES).read_to_vec()?))
         });
         let outcome = match answer {
-            Err(error) => Err(Fault::Unreachable(error.to_string())),
+            Err(error) => Err(CallErrorKind::Unreachable(error.to_string())),
             Ok((status, body)) if status.is_success() => {
-                serde_json::from_slice(if body.is_empty() { b"null" } else { &body }).map_err(|_| Fault::Unreadable)
+                serde_json::from_slice(if body.is_empty() { b"null" } else { &body })
+                    .map_err(|_| CallErrorKind::Unreadable)
             }
-            Ok((status, body)) => Err(Fault::Status { status: status.as_u16(), code: error_code(&body) }),
+            Ok((status, body)) => Err(CallErrorKind::Status { status: status.as_u16(), code: error_code(&body) }),
         };
         outcome.map_err(|kind| CallError { url, kind })
     }
@@ -102,11 +105,13 @@ fn prepare<B>(
 ) -> RequestBuilder<B> {
     let config = request.config().timeout_global(Some(timeout));
     let request = if base.is_loopback { config.proxy(None) } else { config }.build();
-    bearer
-        .into_iter()
-        .fold(request, |request, token| request.header("Authorization", format!("Bearer {}", token.reveal())))
+    match bearer {
+        Some(token) => request.header("Authorization", format!("Bearer {}", token.reveal())),
+        None => request,
+    }
 }
 
+/// The OAuth error code in a response, or nothing if the response holds anything else, which may be secret.
 fn error_code(body: &[u8]) -> String {
     #[derive(Deserialize)]
     struct Body {

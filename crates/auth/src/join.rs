@@ -8,18 +8,18 @@ use serde_json::{Value, json};
 use subtle::ConstantTimeEq;
 use uuid::Uuid;
 
-use crate::http::{CallError, Fault, Request};
+use crate::http::{CallError, CallErrorKind, Request};
 use crate::token::TokenError;
 use crate::{Account, Secret};
 
 /// Someone who has shown an identity token. Every server that the player visits sees that token, so it proves nothing.
 #[derive(Clone, Debug)]
-pub struct Claimant {
+pub struct UnverifiedPlayer {
     uuid: Uuid,
     profile: Profile,
 }
 
-/// What a claimant is sent, so that they can prove who they are.
+/// What an unverified player is sent, so that they can prove who they are.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Grant {
@@ -60,6 +60,7 @@ struct Profile {
     skin: Option<String>,
 }
 
+/// The claims of an identity token.
 #[derive(Deserialize)]
 pub(crate) struct Identity {
     sub: String,
@@ -68,10 +69,12 @@ pub(crate) struct Identity {
     profile: Option<Profile>,
 }
 
+/// The claims of an access token.
 #[derive(Deserialize)]
 struct Access {
     sub: String,
     username: Option<String>,
+    /// The confirmation claim, with the fingerprint of the certificate that the token is bound to.
     #[serde(default)]
     cnf: Value,
 }
@@ -96,10 +99,10 @@ impl Identity {
 
 impl Account {
     /// Checks the identity token that a client has connected with, which must have `scope`, and asks for its grant.
-    pub fn grant(&self, identity_token: &str, scope: &str) -> Result<(Claimant, Grant), Refusal> {
-        let session = self.0.session().ok_or_else(signed_out)?;
+    pub fn grant(&self, identity_token: &str, scope: &str) -> Result<(UnverifiedPlayer, Grant), Refusal> {
+        let session = self.shared.session().ok_or_else(signed_out)?;
         let identity: Identity = self
-            .0
+            .shared
             .verify(identity_token, Timestamp::now())
             .map_err(|error| bad_token("invalidIdentityToken", "identity", error))?;
         let uuid = identity.sub.parse().ok().filter(|uuid: &Uuid| !uuid.is_nil());
@@ -107,69 +110,68 @@ impl Account {
         if !identity.has_scope(scope) {
             return Err(refusal("identityTokenMissingScope", format!("its identity token lacks the scope {scope}")));
         }
-        let request = Request::Json(json!({"identityToken": identity_token, "aud": self.0.audience}));
-        let granted = self.0.http.call(
-            &self.0.services.sessions,
+        let request = Request::Json(json!({"identityToken": identity_token, "aud": self.shared.audience}));
+        let granted = self.shared.http.call(
+            &self.shared.services.sessions,
             "/server-join/auth-grant",
             Some(&session.session_token),
             request,
         );
         let Granted { authorization_grant } = granted.map_err(|error| self.failed_call("authGrantFailed", &error))?;
-        let claimant = Claimant { uuid, profile: identity.profile.unwrap_or_default() };
-        Ok((claimant, Grant { authorization_grant, server_identity_token: session.identity_token }))
+        let unverified = UnverifiedPlayer { uuid, profile: identity.profile.unwrap_or_default() };
+        Ok((unverified, Grant { authorization_grant, server_identity_token: session.identity_token }))
     }
 
-    /// Checks the claimant's access token against the fingerprint of their connection's certificate. Then it redeems
+    /// Checks the player's access token against the fingerprint of their connection's certificate. Then it redeems
     /// their grant for the server's own proof, which is bound to the server's certificate.
     pub fn verify(
         &self,
-        claimant: Claimant,
+        unverified: UnverifiedPlayer,
         access_token: &str,
         server_grant: &str,
         [client, server]: [&str; 2],
     ) -> Result<Verified, Refusal> {
         let access: Access = self
-            .0
+            .shared
             .verify_for_this_server(access_token)
             .map_err(|error| bad_token("invalidAccessToken", "access", error))?;
 
-        if !access.cnf["x5t#S256"]
-            .as_str()
-            .is_some_and(|bound| !bound.is_empty() && bool::from(bound.as_bytes().ct_eq(client.as_bytes())))
-        {
+        let bound_to = access.cnf["x5t#S256"].as_str().unwrap_or_default();
+        if bound_to.is_empty() || !bool::from(bound_to.as_bytes().ct_eq(client.as_bytes())) {
             return Err(refusal(
                 "invalidAccessToken",
                 "its access token is not bound to this connection's certificate",
             ));
         }
-        if access.sub.parse() != Ok(claimant.uuid) {
+        if access.sub.parse() != Ok(unverified.uuid) {
             return Err(refusal("tokenUuidMismatch", "its two tokens are for different players"));
         }
         let name = access.username.filter(|name| !name.trim().is_empty());
         let name = name.ok_or_else(|| refusal("tokenMissingUsername", "its access token has no user name"))?;
-        if claimant.profile.username.is_some_and(|claimed| claimed != name) {
+        if unverified.profile.username.is_some_and(|claimed| claimed != name) {
             return Err(refusal("tokenUsernameMismatch", "its two tokens have different user names"));
         }
-        let session = self.0.session().ok_or_else(signed_out)?;
+        let session = self.shared.session().ok_or_else(signed_out)?;
         let request = Request::Json(json!({"authorizationGrant": server_grant, "x509Fingerprint": server}));
-        let exchanged = self.0.http.call(
-            &self.0.services.sessions,
+        let exchanged = self.shared.http.call(
+            &self.shared.services.sessions,
             "/server-join/auth-token",
             Some(&session.session_token),
             request,
         );
         let Exchanged { access_token } = exchanged.map_err(|error| self.failed_call("serverAuthFailed", &error))?;
-        Ok(Verified { uuid: claimant.uuid, name, skin: claimant.profile.skin, server_access_token: access_token })
+        Ok(Verified { uuid: unverified.uuid, name, skin: unverified.profile.skin, server_access_token: access_token })
     }
 
     fn failed_call(&self, key: &'static str, error: &CallError) -> Refusal {
-        if matches!(error.kind, Fault::Status { status: 401 | 403, .. }) {
-            self.0.is_doubted.store(true, Ordering::Relaxed);
+        if matches!(error.kind, CallErrorKind::Status { status: 401 | 403, .. }) {
+            self.shared.needs_refresh.store(true, Ordering::Relaxed);
         }
         refusal(if error.is_refusal() { key } else { UNAVAILABLE }, error.to_string())
     }
 }
 
+/// The client's text for a login that fails through no fault of the player's.
 const UNAVAILABLE: &str = "serverAuthUnavailable";
 
 fn signed_out() -> Refusal {

@@ -5,18 +5,18 @@ mod credentials;
 mod ed25519;
 mod http;
 mod join;
-mod keeper;
 mod keys;
 #[cfg(any(test, feature = "mock"))]
 mod mock;
 mod secret;
 mod services;
+mod session_manager;
 #[cfg(test)]
 mod tests;
 mod token;
 
 pub use account::{Account, AuthOptions, OpenError};
-pub use join::{Claimant, Grant, Refusal, Verified};
+pub use join::{Grant, Refusal, UnverifiedPlayer, Verified};
 #[cfg(any(test, feature = "mock"))]
 pub use mock::MockServices;
 pub use secret::Secret;

@@ -20,7 +20,7 @@ use uuid::Uuid;
 
 use crate::{Secret, ServiceUrl, Services};
 
-/// Services that sign with a real Ed25519 key, and hold tokens to the same rules as the real ones are said to.
+/// Services that sign with a real Ed25519 key, and check tokens by the documented rules of the real ones.
 pub struct MockServices {
     state: Arc<Mutex<State>>,
     /// Dropping this ends the thread that serves.
@@ -121,7 +121,9 @@ impl MockServices {
     pub fn revoke(&self, credentials: bool) {
         let mut state = self.state.lock();
         state.sessions.clear();
-        state.refresh_token += if credentials { "x" } else { "" };
+        if credentials {
+            state.refresh_token += "x";
+        }
     }
 
     /// The calls since this was last asked, such as `POST /game-session/new`.

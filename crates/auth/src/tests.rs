@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use uuid::Uuid;
 
-use crate::account::Order;
-use crate::keeper::Keeper;
+use crate::account::Command;
+use crate::session_manager::SessionManager;
 use crate::token::TokenError;
 use crate::*;
 
@@ -16,11 +16,11 @@ const TOKEN: &str = "POST /oauth2/token";
 const NEW_SESSION: [&str; 2] = ["GET /my-account/get-profiles", "POST /game-session/new"];
 const REFRESH: &str = "POST /game-session/refresh";
 
-struct Rig {
+struct Fixture {
     mock: MockServices,
     account: Account,
-    keeper: Keeper,
-    orders: crossbeam_channel::Receiver<Order>,
+    session_manager: SessionManager,
+    commands: crossbeam_channel::Receiver<Command>,
     dir: TempDir,
     now: Timestamp,
 }
@@ -29,11 +29,11 @@ fn options(mock: &MockServices, tokens: Option<[Secret; 2]>) -> AuthOptions {
     AuthOptions { services: mock.services(), tokens, ..AuthOptions::default() }
 }
 
-impl Rig {
+impl Fixture {
     fn open(mock: MockServices, dir: TempDir, tokens: Option<[Secret; 2]>) -> Self {
         let account = Account::open(options(&mock, tokens), dir.path().join("credentials.json")).unwrap();
-        let (keeper, orders) = account.keeper();
-        Self { mock, account, keeper, orders, dir, now: Timestamp::now() }
+        let (session_manager, commands) = account.session_manager();
+        Self { mock, account, session_manager, commands, dir, now: Timestamp::now() }
     }
 
     fn new() -> Self {
@@ -41,12 +41,12 @@ impl Rig {
     }
 
     fn signed_in() -> Self {
-        let mut rig = Self::new();
-        rig.account.sign_in();
-        rig.pass(0);
-        rig.pass(1);
-        assert!(rig.account.is_signed_in(), "{}", rig.account.status());
-        rig
+        let mut fixture = Self::new();
+        fixture.account.sign_in();
+        fixture.pass(0);
+        fixture.pass(1);
+        assert!(fixture.account.is_signed_in(), "{}", fixture.account.status());
+        fixture
     }
 
     fn restart(self) -> Self {
@@ -56,18 +56,18 @@ impl Rig {
     /// Lets time pass, and gives the calls that the services have had.
     fn pass(&mut self, seconds: i64) -> Vec<String> {
         self.now += SignedDuration::from_secs(seconds);
-        self.orders.try_iter().for_each(|order| self.keeper.obey(order, self.now));
-        self.keeper.tend(self.now);
+        self.commands.try_iter().for_each(|command| self.session_manager.handle_command(command, self.now));
+        self.session_manager.run_due_work(self.now);
         self.mock.take_calls()
     }
 
     /// Logs in with the access token that `make` turns the right claims into, and gives the name or the refusal's key.
     fn login(&self, identity: &str, make: impl FnOnce(Value) -> String) -> Result<String, &'static str> {
-        let (claimant, grant) = self.account.grant(identity, "hytale:client").map_err(|refusal| refusal.key)?;
+        let (unverified, grant) = self.account.grant(identity, "hytale:client").map_err(|refusal| refusal.key)?;
         let access = make(self.mock.access_claims(grant.authorization_grant.reveal(), "client").unwrap());
         let theirs = self.mock.grant(grant.server_identity_token.reveal());
         let verified =
-            self.account.verify(claimant, &access, &theirs, ["client", "server"]).map_err(|refusal| refusal.key)?;
+            self.account.verify(unverified, &access, &theirs, ["client", "server"]).map_err(|refusal| refusal.key)?;
         assert_eq!(MockServices::claims_of(verified.server_access_token.reveal())["cnf"]["x5t#S256"], "server");
         Ok(verified.name)
     }
@@ -113,11 +113,11 @@ fn out_of_bounds() -> [Value; 6] {
 
 #[test]
 fn a_bad_identity_token_is_refused_before_a_grant_is_asked_for() {
-    let rig = Rig::signed_in();
+    let fixture = Fixture::signed_in();
     let good = json!({"sub": ADA.to_string(), "scope": "openid hytale:client", "profile": {"username": "Ada"}});
-    let attempt = |token: &str| rig.login(token, |claims| rig.mock.sign(&claims));
-    let changed = |changes: &Value| attempt(&rig.mock.sign(&with(good.clone(), changes)));
-    for token in forgeries(&rig.mock, &good) {
+    let attempt = |token: &str| fixture.login(token, |claims| fixture.mock.sign(&claims));
+    let changed = |changes: &Value| attempt(&fixture.mock.sign(&with(good.clone(), changes)));
+    for token in forgeries(&fixture.mock, &good) {
         assert_eq!(attempt(&token), Err("invalidIdentityToken"), "{token}");
     }
     for changes in out_of_bounds().iter().chain(&[json!({"sub": "Ada"}), json!({"sub": Uuid::nil().to_string()})]) {
@@ -126,23 +126,23 @@ fn a_bad_identity_token_is_refused_before_a_grant_is_asked_for() {
     for scope in ["hytale:server", "hytale:editor", "hytale:clients", ""] {
         assert_eq!(changed(&json!({"scope": scope})), Err("identityTokenMissingScope"));
     }
-    assert!(rig.mock.take_calls().iter().all(|call| call.ends_with("jwks.json")));
+    assert!(fixture.mock.take_calls().iter().all(|call| call.ends_with("jwks.json")));
     let now = Timestamp::now().as_second();
     assert_eq!(changed(&json!({"exp": now - 280, "nbf": now + 280})), Ok("Ada".into()));
 }
 
 #[test]
 fn only_an_access_token_for_this_server_player_and_certificate_admits() {
-    let rig = Rig::signed_in();
-    let identity = rig.mock.identity(ADA, "Ada");
-    let changed = |changes: &Value| rig.login(&identity, |claims| rig.mock.sign(&with(claims, changes)));
-    for index in 0..forgeries(&rig.mock, &json!({})).len() {
+    let fixture = Fixture::signed_in();
+    let identity = fixture.mock.identity(ADA, "Ada");
+    let changed = |changes: &Value| fixture.login(&identity, |claims| fixture.mock.sign(&with(claims, changes)));
+    for index in 0..forgeries(&fixture.mock, &json!({})).len() {
         assert_eq!(
-            rig.login(&identity, |claims| forgeries(&rig.mock, &claims).swap_remove(index)),
+            fixture.login(&identity, |claims| forgeries(&fixture.mock, &claims).swap_remove(index)),
             Err("invalidAccessToken")
         );
     }
-    let audience = &rig.account.0.audience;
+    let audience = &fixture.account.shared.audience;
     let misbound = [
         json!({"aud": "other"}),
         json!({"aud": ["other", "another"]}),
@@ -154,11 +154,11 @@ fn only_an_access_token_for_this_server_player_and_certificate_admits() {
     for changes in out_of_bounds().iter().chain(&misbound) {
         assert_eq!(changed(changes), Err("invalidAccessToken"), "{changes}");
     }
-    assert_eq!(rig.login(&identity, |_| identity.clone()), Err("invalidAccessToken"));
+    assert_eq!(fixture.login(&identity, |_| identity.clone()), Err("invalidAccessToken"));
     assert_eq!(changed(&json!({"sub": Uuid::from_u128(0xb0b).to_string()})), Err("tokenUuidMismatch"));
     assert_eq!(changed(&json!({"username": null})), Err("tokenMissingUsername"));
     assert_eq!(changed(&json!({"username": "Bob"})), Err("tokenUsernameMismatch"));
-    assert!(!rig.mock.take_calls().iter().any(|call| call.ends_with("auth-token")));
+    assert!(!fixture.mock.take_calls().iter().any(|call| call.ends_with("auth-token")));
     for changes in [json!({}), json!({"aud": audience}), json!({"aud": ["other", audience]})] {
         assert_eq!(changed(&changes), Ok("Ada".into()), "{changes}");
     }
@@ -166,111 +166,119 @@ fn only_an_access_token_for_this_server_player_and_certificate_admits() {
 
 #[test]
 fn keys_are_cached_follow_a_rotation_and_are_asked_for_at_most_every_five_minutes() {
-    let mut rig = Rig::signed_in();
-    let verify = |rig: &Rig, token: &str, seconds| {
-        let outcome = rig.account.0.verify::<IgnoredAny>(token, rig.now + SignedDuration::from_secs(seconds)).map(drop);
-        (outcome, rig.mock.take_calls().len())
+    let mut fixture = Fixture::signed_in();
+    let verify = |fixture: &Fixture, token: &str, seconds| {
+        let outcome = fixture
+            .account
+            .shared
+            .verify::<IgnoredAny>(token, fixture.now + SignedDuration::from_secs(seconds))
+            .map(drop);
+        (outcome, fixture.mock.take_calls().len())
     };
-    let first = rig.mock.sign(&json!({}));
-    assert_eq!([verify(&rig, &first, 0), verify(&rig, &first, 0)], [(Ok(()), 1), (Ok(()), 0)]);
-    rig.mock.rotate_key();
+    let first = fixture.mock.sign(&json!({}));
+    assert_eq!([verify(&fixture, &first, 0), verify(&fixture, &first, 0)], [(Ok(()), 1), (Ok(()), 0)]);
+    fixture.mock.rotate_key();
     assert_eq!(
-        [verify(&rig, &rig.mock.sign(&json!({})), 1), verify(&rig, &first, 2)],
+        [verify(&fixture, &fixture.mock.sign(&json!({})), 1), verify(&fixture, &first, 2)],
         [(Ok(()), 1), (Err(TokenError::Signature), 0)]
     );
-    rig.mock.rotate_key();
-    let third = rig.mock.sign(&json!({"exp": 9_999_999_999_i64}));
-    assert_eq!([verify(&rig, &third, 300), verify(&rig, &third, 301)], [(Err(TokenError::Signature), 0), (Ok(()), 1)]);
-    rig.mock.rotate_key();
-    rig.pass(3600);
-    assert_eq!(verify(&rig, &third, 0).0, Err(TokenError::Signature), "a withdrawn key is dropped within the hour");
+    fixture.mock.rotate_key();
+    let third = fixture.mock.sign(&json!({"exp": 9_999_999_999_i64}));
+    assert_eq!(
+        [verify(&fixture, &third, 300), verify(&fixture, &third, 301)],
+        [(Err(TokenError::Signature), 0), (Ok(()), 1)]
+    );
+    fixture.mock.rotate_key();
+    fixture.pass(3600);
+    assert_eq!(verify(&fixture, &third, 0).0, Err(TokenError::Signature), "a withdrawn key is dropped within the hour");
 }
 
 #[test]
 fn the_device_flow_waits_slows_down_and_ends_when_it_is_denied_or_late() {
-    let mut rig = Rig::new();
-    assert_eq!((rig.ada(), rig.pass(9999).len()), (Err("serverAuthUnavailable"), 0));
-    rig.mock.set_polls(&["authorization_pending", "slow_down", "access_denied"]);
-    rig.account.sign_in();
-    assert_eq!([0, 1, 1, 5, 1, 100].map(|seconds| rig.pass(seconds).len()), [1, 1, 1, 0, 1, 0]);
-    assert!(rig.account.status().contains("access_denied") && !rig.account.is_signed_in());
-    rig.account.sign_in();
-    assert_eq!([0, 600].map(|seconds| rig.pass(seconds).len()), [1, 0]);
-    assert!(rig.account.status().contains("not confirmed in time"));
-    assert_eq!(rig.dir.path().read_dir().unwrap().count(), 0);
+    let mut fixture = Fixture::new();
+    assert_eq!((fixture.ada(), fixture.pass(9999).len()), (Err("serverAuthUnavailable"), 0));
+    fixture.mock.set_polls(&["authorization_pending", "slow_down", "access_denied"]);
+    fixture.account.sign_in();
+    assert_eq!([0, 1, 1, 5, 1, 100].map(|seconds| fixture.pass(seconds).len()), [1, 1, 1, 0, 1, 0]);
+    assert!(fixture.account.status().contains("access_denied") && !fixture.account.is_signed_in());
+    fixture.account.sign_in();
+    assert_eq!([0, 600].map(|seconds| fixture.pass(seconds).len()), [1, 0]);
+    assert!(fixture.account.status().contains("not confirmed in time"));
+    assert_eq!(fixture.dir.path().read_dir().unwrap().count(), 0);
 }
 
 #[test]
 fn credentials_are_private_rotate_and_survive_restarts_with_the_chosen_profile() {
-    let mut rig = Rig::new();
-    rig.mock.set_profiles(&["First", "Second"]);
-    rig.account.sign_in();
-    rig.pass(0);
-    rig.pass(1);
-    assert!(rig.account.status().ends_with(r#"1 "First", 2 "Second"."#) && !rig.account.is_signed_in());
-    rig.account.select("2");
-    assert_eq!(rig.pass(0), NEW_SESSION);
-    let path = rig.dir.path().join("credentials.json");
+    let mut fixture = Fixture::new();
+    fixture.mock.set_profiles(&["First", "Second"]);
+    fixture.account.sign_in();
+    fixture.pass(0);
+    fixture.pass(1);
+    assert!(fixture.account.status().ends_with(r#"1 "First", 2 "Second"."#) && !fixture.account.is_signed_in());
+    fixture.account.select("2");
+    assert_eq!(fixture.pass(0), NEW_SESSION);
+    let path = fixture.dir.path().join("credentials.json");
     #[cfg(unix)]
     assert_eq!(std::os::unix::fs::PermissionsExt::mode(&path.metadata().unwrap().permissions()) & 0o777, 0o600);
     for _ in 0..2 {
         let before = std::fs::read(&path).unwrap();
-        rig = rig.restart();
-        assert_eq!(rig.pass(0), [TOKEN, NEW_SESSION[0], NEW_SESSION[1]]);
-        assert!(rig.account.status().contains("Second") && std::fs::read(&path).unwrap() != before);
-        assert_eq!((rig.ada(), rig.pass(0).len()), (Ok("Ada".into()), 3));
+        fixture = fixture.restart();
+        assert_eq!(fixture.pass(0), [TOKEN, NEW_SESSION[0], NEW_SESSION[1]]);
+        assert!(fixture.account.status().contains("Second") && std::fs::read(&path).unwrap() != before);
+        assert_eq!((fixture.ada(), fixture.pass(0).len()), (Ok("Ada".into()), 3));
     }
-    rig.account.select("Secnod");
-    rig.mock.revoke(false);
-    rig.pass(3400);
-    assert!(rig.account.status().starts_with(r#"Signed in as "Second""#), "a typo must not outlast its command");
-    rig.account.sign_out();
-    assert_eq!(rig.pass(0), ["DELETE /game-session"]);
-    assert!(!path.exists() && rig.ada() == Err("serverAuthUnavailable"));
+    fixture.account.select("Secnod");
+    fixture.mock.revoke(false);
+    fixture.pass(3400);
+    assert!(fixture.account.status().starts_with(r#"Signed in as "Second""#), "a typo must not outlast its command");
+    fixture.account.sign_out();
+    assert_eq!(fixture.pass(0), ["DELETE /game-session"]);
+    assert!(!path.exists() && fixture.ada() == Err("serverAuthUnavailable"));
 }
 
 #[test]
 fn credentials_that_are_damaged_newer_or_for_other_services_are_left_alone_and_sent_nowhere() {
-    let mut rig = Rig::signed_in();
-    let path = rig.dir.path().join("credentials.json");
+    let mut fixture = Fixture::signed_in();
+    let path = fixture.dir.path().join("credentials.json");
     let good = std::fs::read_to_string(&path).unwrap();
     for text in [good[..good.len() / 2].into(), good.replace(": 1,", ": 2,"), good.replace("127.0.0.1", "localhost")] {
         std::fs::write(&path, &text).unwrap();
-        rig = rig.restart();
-        assert_eq!((rig.pass(0).len(), std::fs::read_to_string(&path).unwrap()), (0, text));
+        fixture = fixture.restart();
+        assert_eq!((fixture.pass(0).len(), std::fs::read_to_string(&path).unwrap()), (0, text));
     }
-    let version_1 = json!({"Version": 1, "Issuer": rig.mock.url().to_string(), "RefreshToken": "secret-refresh-2", "Profile": null});
+    let version_1 = json!({"Version": 1, "Issuer": fixture.mock.url().to_string(), "RefreshToken": "secret-refresh-2", "Profile": null});
     std::fs::write(&path, format!("\u{feff}{version_1}\r\n")).unwrap();
-    rig = rig.restart();
-    rig.pass(0);
-    assert!(rig.account.is_signed_in());
+    fixture = fixture.restart();
+    fixture.pass(0);
+    assert!(fixture.account.is_signed_in());
 }
 
 #[test]
 fn the_session_is_refreshed_early_outlasts_an_outage_and_is_made_anew_when_revoked() {
-    let mut rig = Rig::signed_in();
-    assert_eq!([rig.pass(3290), rig.pass(20)], [vec![], vec![REFRESH]]);
-    rig.mock.set_down(true);
-    assert_eq!(rig.ada(), Err("serverAuthUnavailable"));
-    rig.pass(60);
-    assert!(rig.account.is_signed_in() && rig.account.status().contains("503"));
-    assert_eq!(rig.pass(59).len(), 0);
-    rig.mock.set_down(false);
-    rig.pass(1);
-    assert!(rig.account.status().starts_with("Signed in"), "{}", rig.account.status());
+    let mut fixture = Fixture::signed_in();
+    assert_eq!([fixture.pass(3290), fixture.pass(20)], [vec![], vec![REFRESH]]);
+    fixture.mock.set_down(true);
+    assert_eq!(fixture.ada(), Err("serverAuthUnavailable"));
+    fixture.pass(60);
+    assert!(fixture.account.is_signed_in() && fixture.account.status().contains("503"));
+    assert_eq!(fixture.pass(59).len(), 0);
+    fixture.mock.set_down(false);
+    fixture.pass(1);
+    assert!(fixture.account.status().starts_with("Signed in"), "{}", fixture.account.status());
 
-    let mut rig = Rig::signed_in();
-    rig.mock.revoke(false);
-    assert_eq!(rig.ada(), Err("authGrantFailed"));
+    let mut fixture = Fixture::signed_in();
+    fixture.mock.revoke(false);
+    assert_eq!(fixture.ada(), Err("authGrantFailed"));
     assert!(
-        rig.pass(1)
+        fixture
+            .pass(1)
             .ends_with(&[REFRESH, TOKEN, NEW_SESSION[0], NEW_SESSION[1], "DELETE /game-session"].map(String::from))
     );
-    assert_eq!(rig.ada(), Ok("Ada".into()));
-    rig.mock.revoke(true);
-    rig.pass(3600);
-    assert!(!rig.account.is_signed_in() && rig.account.status().contains("auth login device"));
-    assert_eq!(rig.pass(9999).len(), 0);
+    assert_eq!(fixture.ada(), Ok("Ada".into()));
+    fixture.mock.revoke(true);
+    fixture.pass(3600);
+    assert!(!fixture.account.is_signed_in() && fixture.account.status().contains("auth login device"));
+    assert_eq!(fixture.pass(9999).len(), 0);
 }
 
 #[test]
@@ -290,13 +298,13 @@ fn a_panels_tokens_are_checked_used_refreshed_and_never_ended() {
         let error = Account::open(options(&mock, Some(tokens)), dir.path().join("none")).err().unwrap().to_string();
         assert!(error.contains(cause), "{error}");
     }
-    let mut rig = Rig::open(mock, dir, Some([format!("{}\r\n", session.reveal()).into(), identity]));
-    assert_eq!(rig.ada(), Ok("Ada".into()));
-    assert_eq!(rig.pass(3310).last().unwrap(), REFRESH);
-    rig.mock.revoke(false);
-    assert_eq!([rig.pass(60), rig.pass(60)], [[REFRESH]; 2], "it is tried for as long as it lasts");
-    rig.keeper.end_session();
-    assert_eq!(rig.mock.take_calls().len(), 0);
+    let mut fixture = Fixture::open(mock, dir, Some([format!("{}\r\n", session.reveal()).into(), identity]));
+    assert_eq!(fixture.ada(), Ok("Ada".into()));
+    assert_eq!(fixture.pass(3310).last().unwrap(), REFRESH);
+    fixture.mock.revoke(false);
+    assert_eq!([fixture.pass(60), fixture.pass(60)], [[REFRESH]; 2], "it is tried for as long as it lasts");
+    fixture.session_manager.end_session();
+    assert_eq!(fixture.mock.take_calls().len(), 0);
 }
 
 #[test]

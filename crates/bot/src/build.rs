@@ -6,43 +6,45 @@ use hylith_voxel::BlockPos;
 use crate::Mirror;
 
 /// The steps in one round, of which there are 30 a second.
-const ROUND: u32 = 180;
-/// The side of the cube that a bot with tools builds, and how far apart two bots' plots are.
-const SIDE: i32 = 16;
-const PLOT: i32 = 3 * SIDE;
+const STEPS_PER_ROUND: u32 = 180;
+/// The side of the cube that a bot with builder tools makes.
+const CUBE_SIDE: i32 = 16;
+/// The distance between two bots' building sites.
+const PLOT_SPACING: i32 = 3 * CUBE_SIDE;
+/// The id of the hotbar's inventory section.
 const HOTBAR: i32 = -1;
 
 /// One bot's work.
-pub(crate) struct Worker {
+pub(crate) struct Builder {
     step: u32,
     plot: BlockPos,
     /// The block that it digs by hand.
     target: BlockPos,
 }
 
-impl Worker {
+impl Builder {
     pub(crate) fn new(index: usize, bot: &Mirror) -> Self {
         let BlockPos { x, y, z } = BlockPos::containing(bot.position().unwrap_or_default());
         let (east, south) = (index as i32 % 8, index as i32 / 8);
-        let plot = BlockPos::new(x + PLOT * east, (y + 24).min(300), z + PLOT * south);
+        let plot = BlockPos::new(x + PLOT_SPACING * east, (y + 24).min(300), z + PLOT_SPACING * south);
         Self { step: 0, plot, target: plot }
     }
 
     /// Does a step's work, and tells whether the bot is free to walk.
     pub(crate) fn step(&mut self, bot: &mut Mirror) -> bool {
-        self.step = (self.step + 1) % ROUND;
+        self.step = (self.step + 1) % STEPS_PER_ROUND;
         if bot.builder_tools().is_empty() {
             return self.dig(bot);
         }
         let BlockPos { x, y, z } = self.plot;
-        let (x_max, y_max, z_max) = (x + SIDE - 1, y + SIDE - 1, z + SIDE - 1);
+        let (x_max, y_max, z_max) = (x + CUBE_SIDE - 1, y + CUBE_SIDE - 1, z + CUBE_SIDE - 1);
         let action = |action| BuilderToolGeneralAction { action };
         match self.step {
             5 => bot.send(BuilderToolSelectionUpdate { x_min: x, y_min: y, z_min: z, x_max, y_max, z_max }),
             15 => bot.say("/set 3%Rock_Stone,1%Soil_Dirt"),
             45 => bot.send(action(BuilderToolAction::SelectionCopy)),
             60 => bot.send(BuilderToolRotateClipboard { angle: 90, axis: Axis::Y }),
-            75 => bot.send(BuilderToolPasteClipboard { x: x + 2 * SIDE, y, z: z + SIDE / 2 }),
+            75 => bot.send(BuilderToolPasteClipboard { x: x + 2 * CUBE_SIDE, y, z: z + CUBE_SIDE / 2 }),
             120 | 150 => bot.send(action(BuilderToolAction::HistoryUndo)),
             _ => {}
         }

@@ -142,19 +142,19 @@ impl Bot {
         loop {
             let frame = self.next_frame().await?;
             if self.mirror.wants(frame.info()) {
-                return self.take_in(&frame);
+                return self.decode_and_receive(&frame);
             }
         }
     }
 
     /// Decodes a frame, and has the mirror see it.
-    pub(crate) fn take_in(&mut self, frame: &Frame) -> Result<AnyPacket, BotError> {
+    pub(crate) fn decode_and_receive(&mut self, frame: &Frame) -> Result<AnyPacket, BotError> {
         let packet = frame.decode().map_err(protocol)?;
         self.mirror.receive(&packet)?;
         Ok(packet)
     }
 
-    /// As [`Mirror::move_to`], without the cost of an [`AnyPacket`].
+    /// As [`Mirror::move_to`], but encodes the packet at once.
     pub(crate) fn step_to(&mut self, position: DVec3) -> Result<(), BotError> {
         let report = Frames::of(&self.mirror.report_step(position)).map_err(protocol)?;
         self.send_bytes(report.bytes())

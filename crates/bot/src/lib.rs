@@ -2,7 +2,7 @@
 
 mod build;
 mod client;
-mod hands;
+mod inventory;
 mod load;
 mod mirror;
 mod record;

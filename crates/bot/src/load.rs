@@ -10,7 +10,7 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at, sleep};
 
-use crate::build::Worker;
+use crate::build::Builder;
 use crate::client::protocol;
 use crate::report::Samples;
 use crate::scenario::{GROUP_SIZE, Walker};
@@ -51,7 +51,7 @@ impl LoadOptions {
 
 /// One bot's share of the report.
 #[derive(Default)]
-struct Tally {
+struct BotStats {
     join: Option<Duration>,
     error: Option<BotError>,
     /// The arrival and the number of the latest tick of this world. Each world counts for itself.
@@ -69,7 +69,8 @@ struct Tally {
 /// Joins the bots and lets them walk until `stop` completes or all have failed.
 /// `stop` is first polled when every bot has joined or failed to, and the time to settle has passed.
 pub async fn run_load(options: &LoadOptions, stop: impl Future<Output = ()>) -> Result<LoadReport, BotError> {
-    // A message starts the measuring anew, and the sender's end stops the bots.
+    // Sending on `running` restarts the measurement, and dropping it stops the bots. Each bot drops its `joining` when
+    // it has joined or failed, so `all_joined` closes after the last.
     let (running, stopping) = watch::channel(());
     let (all_joined, joining) = watch::channel(());
     let mut bots = JoinSet::new();
@@ -102,7 +103,7 @@ async fn run_bot(
     index: usize,
     joining: watch::Receiver<()>,
     mut stopping: watch::Receiver<()>,
-) -> Tally {
+) -> BotStats {
     sleep(options.stagger * index as u32).await;
     let mut profile = Profile::named(&format!("{}{index}", options.name));
     let builds = options.scenario == Scenario::Build;
@@ -110,56 +111,57 @@ async fn run_bot(
     let started = Instant::now();
     let mut bot = match connector.join(profile).await {
         Ok(bot) => bot,
-        Err(error) => return Tally { error: Some(error), ..Tally::default() },
+        Err(error) => return BotStats { error: Some(error), ..BotStats::default() },
     };
     drop(joining);
-    let mut tally = Tally { join: Some(started.elapsed()), columns: bot.columns().len() as u64, ..Tally::default() };
+    let mut stats =
+        BotStats { join: Some(started.elapsed()), columns: bot.columns().len() as u64, ..BotStats::default() };
     let mut walker = Walker::start(options.scenario, index, &bot);
-    let mut worker = builds.then(|| Worker::new(index, &bot));
+    let mut builder = if builds { Some(Builder::new(index, &bot)) } else { None };
     // The players of a real server do not all step in the same instant.
     let mut steps = interval_at(Instant::now() + STEP.mul_f64(fastrand::f64()), STEP);
     steps.set_missed_tick_behavior(MissedTickBehavior::Skip);
-    tally.error = loop {
+    stats.error = loop {
         tokio::select! {
-            Err(error) = walk(&mut bot, &mut steps, &mut walker, &mut worker, &mut tally) => break Some(error),
+            Err(error) = walk(&mut bot, &mut steps, &mut walker, &mut builder, &mut stats) => break Some(error),
             changed = stopping.changed() => match changed {
-                Ok(()) => (tally.ticks, tally.ticking, tally.pings, tally.gaps) = Default::default(),
+                Ok(()) => (stats.ticks, stats.ticking, stats.pings, stats.gaps) = Default::default(),
                 Err(_) => break None,
             },
         }
     };
-    tally.received_bytes = bot.received_bytes();
+    stats.received_bytes = bot.received_bytes();
     bot.leave().await;
-    tally
+    stats
 }
 
 async fn walk(
     bot: &mut Bot,
     steps: &mut Interval,
     walker: &mut Walker,
-    worker: &mut Option<Worker>,
-    tally: &mut Tally,
+    builder: &mut Option<Builder>,
+    stats: &mut BotStats,
 ) -> Result<Infallible, BotError> {
     loop {
         tokio::select! {
             biased;
             _ = steps.tick() => {
-                if worker.as_mut().is_none_or(|worker| worker.step(bot))
+                if builder.as_mut().is_none_or(|builder| builder.step(bot))
                     && let Some(position) = walker.step(bot, STEP.as_secs_f64())
                 {
                     bot.step_to(position)?;
                 }
             }
             frame = bot.next_frame() => match frame? {
-                frame if frame.info().id == NetworkTick::INFO.id => tally.count_tick(&frame.decode_as().map_err(protocol)?),
-                frame if bot.wants(frame.info()) => tally.count(&bot.take_in(&frame)?),
+                frame if frame.info().id == NetworkTick::INFO.id => stats.count_tick(&frame.decode_as().map_err(protocol)?),
+                frame if bot.wants(frame.info()) => stats.count(&bot.decode_and_receive(&frame)?),
                 _ => {}
             },
         }
     }
 }
 
-impl Tally {
+impl BotStats {
     fn count_tick(&mut self, tick: &NetworkTick) {
         let now = Instant::now();
         if let Some((then, number)) = self.latest_tick.replace((now, tick.server_tick)) {
@@ -183,26 +185,26 @@ impl Tally {
     }
 }
 
-fn summarise(tallies: Vec<Tally>) -> LoadReport {
+fn summarise(all_stats: Vec<BotStats>) -> LoadReport {
     let mut report = LoadReport::default();
     let (mut joins, mut pings, mut gaps) = <(Samples, Samples, Samples)>::default();
     let (mut ticks, mut seconds) = (0.0, 0.0);
-    for tally in tallies {
-        if let Some(time) = tally.join {
+    for stats in all_stats {
+        if let Some(time) = stats.join {
             report.joined += 1;
             joins.add(time);
         }
-        if let Some(error) = tally.error {
+        if let Some(error) = stats.error {
             report.failed += 1;
             *report.errors.entry(error.to_string()).or_default() += 1;
         }
-        ticks += tally.ticks as f64;
-        seconds += tally.ticking.as_secs_f64();
-        pings.merge(tally.pings);
-        gaps.merge(tally.gaps);
-        report.columns += tally.columns;
-        report.block_updates += tally.block_updates;
-        report.received_bytes += tally.received_bytes;
+        ticks += stats.ticks as f64;
+        seconds += stats.ticking.as_secs_f64();
+        pings.merge(stats.pings);
+        gaps.merge(stats.gaps);
+        report.columns += stats.columns;
+        report.block_updates += stats.block_updates;
+        report.received_bytes += stats.received_bytes;
     }
     report.tps = if seconds > 0.0 { (100.0 * ticks / seconds).round() / 100.0 } else { 0.0 };
     (report.join_ms, report.ping_ms, report.tick_gap_ms) = (joins.summary(), pings.summary(), gaps.summary());
@@ -217,11 +219,11 @@ mod tests {
 
     #[test]
     fn ticks_are_counted_across_a_change_of_world() {
-        let mut tally = Tally::default();
+        let mut stats = BotStats::default();
         let tick = |server_tick| NetworkTick { server_tick, ..NetworkTick::default() };
-        [900, 903].into_iter().for_each(|number| tally.count_tick(&tick(number)));
-        tally.count(&JoinWorld::default().into());
-        [5, 7].into_iter().for_each(|number| tally.count_tick(&tick(number)));
-        assert_eq!(tally.ticks, 5);
+        [900, 903].into_iter().for_each(|number| stats.count_tick(&tick(number)));
+        stats.count(&JoinWorld::default().into());
+        [5, 7].into_iter().for_each(|number| stats.count_tick(&tick(number)));
+        assert_eq!(stats.ticks, 5);
     }
 }

@@ -12,10 +12,10 @@ use rustc_hash::FxHashMap;
 use uuid::Uuid;
 
 use crate::BotError;
-use crate::hands::Hands;
+use crate::inventory::Inventory;
 
 /// How many chat lines are kept.
-const MESSAGES: usize = 256;
+const MAX_MESSAGES: usize = 256;
 
 /// Who a bot is, and how it behaves.
 #[derive(Clone)]
@@ -56,7 +56,7 @@ pub struct SeenEntity {
     pub states: MovementStates,
 }
 
-/// A client's picture of the server.
+/// A client's copy of what the server has told it: the land, the entities, the chat and its own inventory.
 pub struct Mirror {
     profile: Profile,
     world: Option<Uuid>,
@@ -70,7 +70,7 @@ pub struct Mirror {
     messages: VecDeque<String>,
     farewell: Option<String>,
     replies: Vec<AnyPacket>,
-    pub(crate) hands: Hands,
+    pub(crate) inventory: Inventory,
 }
 
 impl Mirror {
@@ -90,7 +90,7 @@ impl Mirror {
             messages,
             farewell: None,
             replies,
-            hands: Hands::default(),
+            inventory: Inventory::default(),
         }
     }
 
@@ -209,7 +209,7 @@ impl Mirror {
     pub fn receive(&mut self, packet: &AnyPacket) -> Result<(), BotError> {
         self.answer(packet);
         self.track_people(packet);
-        self.hands.track(packet);
+        self.inventory.track(packet);
         self.track_terrain(packet).map_err(|error| BotError::Protocol(format!("{}: {error}", packet.info().name)))
     }
 
@@ -222,11 +222,11 @@ impl Mirror {
                     skin: None,
                 });
             }
-            AnyPacket::ConnectAccept(accept) => self.prove(accept.password_challenge.as_deref()),
-            AnyPacket::ServerAuthToken(accept) => self.prove(accept.password_challenge.as_deref()),
-            AnyPacket::PasswordRejected(rejected) => self.prove(rejected.new_challenge.as_deref()),
+            AnyPacket::ConnectAccept(accept) => self.answer_password_challenge(accept.password_challenge.as_deref()),
+            AnyPacket::ServerAuthToken(accept) => self.answer_password_challenge(accept.password_challenge.as_deref()),
+            AnyPacket::PasswordRejected(rejected) => self.answer_password_challenge(rejected.new_challenge.as_deref()),
             AnyPacket::WorldSettings(_) => {
-                self.send(RequestAssets { assets: (!self.profile.fetch_files).then(Vec::new) })
+                self.send(RequestAssets { assets: if self.profile.fetch_files { None } else { Some(Vec::new()) } })
             }
             AnyPacket::WorldLoadFinished(_) => {
                 self.send(ViewRadius { value: 32 * i32::from(self.profile.view_radius) });
@@ -261,7 +261,7 @@ impl Mirror {
         }
     }
 
-    fn prove(&mut self, challenge: Option<&[u8]>) {
+    fn answer_password_challenge(&mut self, challenge: Option<&[u8]>) {
         if let Some(challenge) = challenge {
             self.send(PasswordResponse { hash: Some(hylith_net::password_proof(challenge, &self.profile.password)) });
         }
@@ -270,7 +270,7 @@ impl Mirror {
     fn track_people(&mut self, packet: &AnyPacket) {
         match packet {
             AnyPacket::ServerMessage(message) => {
-                if self.messages.len() == MESSAGES {
+                if self.messages.len() == MAX_MESSAGES {
                     self.messages.pop_front();
                 }
                 self.messages.extend(message.message.as_ref().map(ToString::to_string));
@@ -323,7 +323,7 @@ impl Mirror {
             }
             AnyPacket::ServerSetBlock(set) => {
                 let pos = BlockPos::new(set.x, set.y, set.z);
-                self.held(pos.chunk())?.set_block(pos, block(set.block_id, set.filler, set.rotation)?);
+                self.loaded_column(pos.chunk())?.set_block(pos, block(set.block_id, set.filler, set.rotation)?);
             }
             AnyPacket::ServerSetBlocks(set) => {
                 for edit in &set.cmds {
@@ -333,7 +333,7 @@ impl Mirror {
             }
             AnyPacket::ServerSetFluid(set) => {
                 let pos = BlockPos::new(set.x, set.y, set.z);
-                self.held(pos.chunk())?.set_fluid(pos, fluid(set.fluid_id, set.fluid_level));
+                self.loaded_column(pos.chunk())?.set_fluid(pos, fluid(set.fluid_id, set.fluid_level));
             }
             AnyPacket::ServerSetFluids(set) => {
                 for edit in &set.cmds {
@@ -352,21 +352,22 @@ impl Mirror {
     }
 
     fn set_heights(&mut self, pos: ChunkPos, changes: &[SetHeightCmd]) -> Result<(), &'static str> {
-        let column = self.held(pos)?;
+        let column = self.loaded_column(pos)?;
         let before = column.clone();
         column.set_heights(|x, z| match changes.iter().find(|change| i32::from(change.index) == z << 5 | x) {
-            Some(change) => (change.height != wire::NO_HEIGHT).then_some(change.height),
+            Some(change) if change.height == wire::NO_HEIGHT => None,
+            Some(change) => Some(change.height),
             None => before.height(x, z),
         });
         Ok(())
     }
 
-    fn held(&mut self, pos: ChunkPos) -> Result<&mut Column, &'static str> {
+    fn loaded_column(&mut self, pos: ChunkPos) -> Result<&mut Column, &'static str> {
         self.columns.get_mut(&pos).ok_or("it is for a column that the client does not hold")
     }
 
     fn section(&mut self, x: i32, y: i32, z: i32) -> Result<&mut hylith_voxel::Section, &'static str> {
-        self.held(SectionPos::new(x, y, z).chunk())?
+        self.loaded_column(SectionPos::new(x, y, z).chunk())?
             .section_mut(y)
             .ok_or("it is for a section outside the world's height")
     }

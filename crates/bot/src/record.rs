@@ -1,4 +1,9 @@
 //! Takes a recording of a server's setup.
+//!
+//! Before it can play, the game's client needs some fifty registries of blocks, items, sounds and more, and it crashes
+//! on many small inconsistencies in them. Building them all from the packs is risky. So a bot joins the operator's own
+//! vanilla server once, and stores the frames of its setup as they came. Hylith then sends real clients those, and
+//! joins them by name with the behaviour that it reads from the packs.
 
 use std::io;
 use std::net::SocketAddr;
@@ -17,10 +22,11 @@ use crate::{Bot, BotError, Connector, Profile};
 /// The language that stands in for all that are not recorded.
 const ENGLISH: &str = "en-US";
 /// How long the server may take to get one step further.
-const PATIENCE: Duration = Duration::from_secs(60);
+const STEP_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long after the player is placed the list of builder tools may come. A server need not send it.
-const TOOLS_PATIENCE: Duration = Duration::from_secs(3);
-const REGISTRIES: usize = 51;
+const TOOLS_TIMEOUT: Duration = Duration::from_secs(3);
+/// How many registry packets the game's server sends. It is used only for the progress bar.
+const REGISTRY_COUNT: usize = 51;
 
 /// How a recording is taken.
 #[derive(Clone)]
@@ -102,7 +108,7 @@ pub async fn record(
     languages.dedup_by_key(|language| language.to_ascii_lowercase());
     for (done, language) in languages.iter().enumerate() {
         tell("languages", done, languages.len());
-        let (mut bot, deadline) = (connect(&connector, options, language).await?, Instant::now() + PATIENCE);
+        let (mut bot, deadline) = (connect(&connector, options, language).await?, Instant::now() + STEP_TIMEOUT);
         let texts = loop {
             let frame = next(&mut bot, deadline).await?;
             if frame.info() == UpdateTranslations::INFO {
@@ -131,7 +137,7 @@ async fn set_up(
 ) -> Result<(), RecordError> {
     let (mut wanted, mut fetched, mut registries) = (0, 0, 0);
     let mut file: Option<(Asset, Vec<u8>)> = None;
-    let mut deadline = Instant::now() + PATIENCE;
+    let mut deadline = Instant::now() + STEP_TIMEOUT;
     loop {
         let frame = next(bot, deadline).await?;
         writer.add(&frame)?;
@@ -159,18 +165,18 @@ async fn set_up(
                 tell("files", fetched, wanted);
             }
             name if name.starts_with("Update") => {
-                registries = REGISTRIES.min(registries + 1);
-                tell("registries", registries, REGISTRIES);
+                registries = REGISTRY_COUNT.min(registries + 1);
+                tell("registries", registries, REGISTRY_COUNT);
             }
             _ => continue,
         }
-        deadline = Instant::now() + PATIENCE;
+        deadline = Instant::now() + STEP_TIMEOUT;
     }
 }
 
 /// Follows the join to its end, and says whether it brought builder tools.
 async fn join(bot: &mut Bot, writer: &mut RecordingWriter, loading_time: Duration) -> Result<bool, RecordError> {
-    let (mut deadline, mut ready_at) = (Instant::now() + PATIENCE, None);
+    let (mut deadline, mut ready_at) = (Instant::now() + STEP_TIMEOUT, None);
     let (mut is_ready, mut is_placed) = (false, false);
     loop {
         let frame = match next(bot, ready_at.unwrap_or(deadline)).await {
@@ -186,7 +192,7 @@ async fn join(bot: &mut Bot, writer: &mut RecordingWriter, loading_time: Duratio
         match frame.info().name {
             "SetClientId" if !is_ready => ready_at = Some(Instant::now() + loading_time),
             "ClientTeleport" if is_ready && !is_placed => {
-                (is_placed, deadline) = (true, Instant::now() + TOOLS_PATIENCE);
+                (is_placed, deadline) = (true, Instant::now() + TOOLS_TIMEOUT);
             }
             "BuilderToolsEnabledTools" if is_ready => {
                 return Ok(decode::<p::BuilderToolsEnabledTools>(&frame)?.tool_ids.is_some_and(|ids| !ids.is_empty()));
@@ -208,7 +214,9 @@ async fn next(bot: &mut Bot, deadline: Instant) -> Result<Frame, BotError> {
             continue;
         }
         // A packet that no answer depends on must not cost the recording, even if it cannot be decoded.
-        if let Some(Ok(packet)) = (!frame.info().compressed).then(|| frame.decode()) {
+        if !frame.info().compressed
+            && let Ok(packet) = frame.decode()
+        {
             if let AnyPacket::ClientReferral(_) = packet {
                 return Err(BotError::Protocol("the server sends players on to another; record that one".into()));
             }

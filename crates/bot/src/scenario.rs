@@ -8,18 +8,20 @@ use crate::Mirror;
 
 /// How many bots keep together in [`Scenario::Spread`].
 pub(crate) const GROUP_SIZE: usize = 20;
-/// Blocks a second, a little under the game's running speed.
+/// The walking speed in blocks a second, a little under the game's running speed.
 const SPEED: f64 = 5.0;
 /// How fast a group of [`Scenario::Spread`] travels.
 const GROUP_SPEED: f64 = 2.0;
 /// How far along each axis a bot strays from the middle of its group.
-const ROAM: f64 = 20.0;
-/// From this far, as after a death, a bot goes to its group by the map.
-const LOST: f64 = 128.0;
-/// The blocks a second at which a bot of [`Scenario::Explore`] flies and climbs, and the height that it climbs to.
-const FLIGHT: f64 = 20.0;
-const CLIMB: f64 = 10.0;
-const CRUISE: f64 = 200.0;
+const ROAM_DISTANCE: f64 = 20.0;
+/// A bot that is this far from its group, as after a death, teleports there through the map.
+const TELEPORT_DISTANCE: f64 = 128.0;
+/// The blocks a second at which a bot of [`Scenario::Explore`] flies.
+const FLIGHT_SPEED: f64 = 20.0;
+/// The blocks a second at which a bot climbs.
+const CLIMB_SPEED: f64 = 10.0;
+/// The height at which a bot of [`Scenario::Explore`] flies.
+const CRUISE_HEIGHT: f64 = 200.0;
 /// The turn from one explorer's course to the next, which leaves any number of them evenly spread.
 const GOLDEN_ANGLE: f64 = 2.399_963;
 
@@ -38,16 +40,18 @@ pub enum Scenario {
     Explore,
 }
 
-/// One bot's way.
+/// Decides where one bot moves.
 pub(crate) struct Walker {
     rng: fastrand::Rng,
     /// The middle of the bot's group.
     anchor: DVec2,
+    /// The velocity of that middle.
     drift: DVec2,
     target: DVec2,
     /// The direction in which it flies, if it does.
     course: Option<DVec2>,
-    /// The height that it climbs to. A traveller knows no fluids, so it keeps to the one at which it joined, which is dry.
+    /// The least height that it keeps to. A travelling bot cannot see fluids, so it stays at the height at which it
+    /// joined, to keep out of water.
     floor: Option<f64>,
     /// The seconds until it may ask again to be taken to its group.
     wait: f64,
@@ -63,8 +67,11 @@ impl Walker {
             anchor.y += spacing * (index / GROUP_SIZE) as f64;
             drift.x = GROUP_SPEED;
         }
-        let course = (scenario == Scenario::Explore).then(|| DVec2::from_angle(GOLDEN_ANGLE * index as f64));
-        let floor = course.map(|_| CRUISE).or((scenario == Scenario::Spread).then_some(joined.y));
+        let (course, floor) = match scenario {
+            Scenario::Explore => (Some(DVec2::from_angle(GOLDEN_ANGLE * index as f64)), Some(CRUISE_HEIGHT)),
+            Scenario::Spread => (None, Some(joined.y)),
+            Scenario::Crowd | Scenario::Build => (None, None),
+        };
         let rng = fastrand::Rng::with_seed(index as u64);
         Self { rng, anchor, drift, target: anchor, course, floor, wait: 0.0 }
     }
@@ -73,12 +80,12 @@ impl Walker {
     pub(crate) fn step(&mut self, bot: &mut Mirror, seconds: f64) -> Option<DVec3> {
         let from = bot.position()?;
         let flat = match self.course {
-            Some(course) => from.xz() + course * FLIGHT * seconds,
+            Some(course) => from.xz() + course * FLIGHT_SPEED * seconds,
             None => self.wander(from.xz(), seconds),
         };
-        let least = self.floor.map(|floor| floor.min(from.y + CLIMB * seconds));
+        let least = self.floor.map(|floor| floor.min(from.y + CLIMB_SPEED * seconds));
         self.wait -= seconds;
-        if self.drift != DVec2::ZERO && self.wait < 0.0 && flat.distance(self.anchor) > LOST {
+        if self.drift != DVec2::ZERO && self.wait < 0.0 && flat.distance(self.anchor) > TELEPORT_DISTANCE {
             self.wait = 5.0;
             bot.send(TeleportToWorldMapPosition { x: self.anchor.x as i32, y: self.anchor.y as i32 });
         }
@@ -92,7 +99,7 @@ impl Walker {
         self.anchor += self.drift * seconds;
         let flat = from.move_towards(self.target, SPEED * seconds);
         if flat == self.target {
-            self.target = self.anchor + (DVec2::new(self.rng.f64(), self.rng.f64()) * 2.0 - 1.0) * ROAM;
+            self.target = self.anchor + (DVec2::new(self.rng.f64(), self.rng.f64()) * 2.0 - 1.0) * ROAM_DISTANCE;
         }
         flat
     }

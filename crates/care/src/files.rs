@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::civil::DateTime;
 
+/// How the game writes the time into the name of a backup.
 const TIME_FORMAT: &str = "%Y-%m-%d_%H-%M-%S";
 
 /// The local time, in whole seconds.
@@ -16,20 +17,20 @@ pub(crate) fn now() -> DateTime {
 }
 
 /// A time as the game writes it into the names of backups.
-pub(crate) fn stamp(time: DateTime) -> String {
+pub(crate) fn format_time(time: DateTime) -> String {
     time.strftime(TIME_FORMAT).to_string()
 }
 
-pub(crate) fn parse_stamp(text: &str) -> Option<DateTime> {
-    DateTime::strptime(TIME_FORMAT, text).ok().filter(|&time| stamp(time) == text)
+pub(crate) fn parse_time(text: &str) -> Option<DateTime> {
+    DateTime::strptime(TIME_FORMAT, text).ok().filter(|&time| format_time(time) == text)
 }
 
 /// A path that does not exist yet, whose name is `prefix` and the time.
-pub(crate) fn fresh(dir: &Path, prefix: impl AsRef<OsStr>) -> PathBuf {
+pub(crate) fn unused_path(dir: &Path, prefix: impl AsRef<OsStr>) -> PathBuf {
     let mut time = now();
     loop {
         let mut name = prefix.as_ref().to_owned();
-        name.push(stamp(time));
+        name.push(format_time(time));
         if dir.join(&name).symlink_metadata().is_err() {
             return dir.join(name);
         }

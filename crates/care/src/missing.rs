@@ -14,7 +14,7 @@ use hylith_storage::{Damage, LoadError, RawRegion, read_json, write_json};
 use hylith_voxel::ChunkPos;
 use serde_json::json;
 
-use crate::backup::failed;
+use crate::backup::io_error;
 use crate::backup::world_copies::{WorldCopies, has_sound_copy};
 use crate::{Backup, BackupError, CareError, files, list_backups, world};
 
@@ -45,7 +45,7 @@ pub(crate) fn ignore_backups(world: &Path, backups: &[Backup]) -> Result<(), Bac
     names.extend(backups.iter().map(|backup| files::name(&backup.path).to_owned()));
     let path = world.join(IGNORED_BACKUPS);
     let written = write_json(&path, &json!({"Version": VERSION, "Backups": names}));
-    written.map_err(|failure| failed("write", &path)(failure.error))
+    written.map_err(|failure| io_error("write", &path)(failure.error))
 }
 
 /// A list that cannot be read counts as empty, so that at worst too much is reported.
@@ -82,7 +82,7 @@ pub(crate) fn find(world: &Path, copies: &mut WorldCopies) -> Result<MissingChun
             if index.chunks.is_empty() {
                 continue;
             }
-            let scratch = tempfile::tempdir().map_err(failed("write in", &std::env::temp_dir()))?;
+            let scratch = tempfile::tempdir().map_err(io_error("write in", &std::env::temp_dir()))?;
             let Some((zip, copy)) = copies.region(number, &index.file_name, scratch.path())? else { continue };
             for pos in index.chunks {
                 if has_sound_copy(&copy, pos)? {

@@ -10,12 +10,15 @@ use hylith_worldgen::{Generator, Selection};
 
 use crate::{CareError, workers, world};
 
-const MOST_RADIUS: u32 = 4096;
+/// The largest radius of an area, in chunks.
+const MAX_RADIUS: u32 = 4096;
 /// Every block of a chunk within this many of the origin has 32-bit coordinates, with room to spare.
-const FARTHEST: i64 = 1 << 25;
+const MAX_CHUNK_COORDINATE: i64 = 1 << 25;
 /// The side of a batch, in chunks. A batch lies in one region file, and costs two syncs.
 const BATCH: i32 = 8;
+/// The side of a region, in chunks.
 const REGION: i32 = 32;
+/// The side of a region, in batches.
 const BATCHES_ACROSS: i32 = REGION / BATCH;
 
 /// A rectangle of chunks.
@@ -38,10 +41,14 @@ impl ChunkArea {
     }
 
     fn new(min: [i64; 2], max: [i64; 2]) -> Result<Self, CareError> {
-        let problem = if min.iter().chain(&max).any(|axis| !(-FARTHEST..FARTHEST).contains(axis)) {
-            format!("the area must lie within {} blocks of the origin", FARTHEST * 32)
-        } else if (0..2).any(|axis| !(0..=2 * i64::from(MOST_RADIUS)).contains(&(max[axis] - min[axis]))) {
-            format!("the area must be from 1 to {} chunks wide, a radius of at most {MOST_RADIUS}", 2 * MOST_RADIUS + 1)
+        let problem = if min
+            .iter()
+            .chain(&max)
+            .any(|axis| !(-MAX_CHUNK_COORDINATE..MAX_CHUNK_COORDINATE).contains(axis))
+        {
+            format!("the area must lie within {} blocks of the origin", MAX_CHUNK_COORDINATE * 32)
+        } else if (0..2).any(|axis| !(0..=2 * i64::from(MAX_RADIUS)).contains(&(max[axis] - min[axis]))) {
+            format!("the area must be from 1 to {} chunks wide, a radius of at most {MAX_RADIUS}", 2 * MAX_RADIUS + 1)
         } else {
             let [min, max] = [min, max].map(|[x, z]| ChunkPos::new(x as i32, z as i32));
             return Ok(Self { min, max });
@@ -118,7 +125,7 @@ impl<'a> Pregen<'a> {
         }
     }
 
-    /// Returns what was doubtful in the world's config.
+    /// Returns the warnings about the world's config.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use hylith_storage::{Damage, RawRegion};
 use hylith_voxel::ChunkPos;
 
-use crate::backup::failed;
+use crate::backup::io_error;
 use crate::backup::world_copies::{WorldCopies, has_sound_copy};
-use crate::verify::{examine, verify_against};
+use crate::verify::{check_chunks, verify_against};
 use crate::{BackupError, CareError, Verified, files, verify, world};
 
 /// What [`repair`] did.
@@ -58,7 +58,7 @@ pub fn repair(world: &Path, backup_dir: Option<&Path>) -> Result<Repaired, CareE
     if damaged_files.is_empty() {
         return Ok(Repaired { regions: Vec::new(), warnings: before.warnings.clone(), after: before });
     }
-    let aside = files::fresh(&world.join("damaged"), "");
+    let aside = files::unused_path(&world.join("damaged"), "");
     let mut regions = Vec::new();
     for file in damaged_files {
         let lost = missing.get(&file).into_iter().flat_map(|chunks| chunks.keys().copied()).collect();
@@ -78,11 +78,11 @@ fn rebuild(
     copies: &mut WorldCopies,
 ) -> Result<RegionRepair, CareError> {
     let mut report = RegionRepair { file: file.to_owned(), ..RegionRepair::default() };
-    hylith_storage::create_folder(aside).map_err(failed("make", aside))?;
+    hylith_storage::create_folder(aside).map_err(io_error("make", aside))?;
     let region = RawRegion::open(file)?;
     let mut chunks = Vec::new();
     if let Some(region) = &region {
-        let (sound, damaged) = examine(region)?;
+        let (sound, damaged) = check_chunks(region)?;
         let (other_version, damaged): (Vec<_>, Vec<_>) = damaged.into_iter().partition(Damage::is_other_version);
         let kept = sound.into_iter().chain(other_version.iter().filter_map(|damage| damage.chunk));
         chunks.extend(kept.map(|pos| (pos, region)));
@@ -95,7 +95,7 @@ fn rebuild(
     }
     report.kept = chunks.len() as u64;
 
-    let scratch = tempfile::Builder::new().suffix(".tmp").tempdir_in(aside).map_err(failed("write in", aside))?;
+    let scratch = tempfile::Builder::new().suffix(".tmp").tempdir_in(aside).map_err(io_error("write in", aside))?;
     let mut present: BTreeSet<_> = chunks.iter().map(|(pos, _)| *pos).collect();
     let mut sources = Vec::new();
     for number in 0..copies.backups().len() {
@@ -133,5 +133,5 @@ fn copy(from: &Path, to: &Path) -> Result<(), BackupError> {
         std::io::copy(&mut File::open(from)?, &mut output).and_then(|_| output.sync_all())?;
         hylith_storage::sync_entry(to)
     };
-    copy().inspect_err(|_| _ = fs::remove_file(to)).map_err(failed("write", to))
+    copy().inspect_err(|_| _ = fs::remove_file(to)).map_err(io_error("write", to))
 }

@@ -85,7 +85,7 @@ pub(crate) fn verify_against(world: &Path, copies: &mut WorldCopies) -> Result<(
             Ok(Some(region)) => match region.header_damage() {
                 Some(damage) => part.damaged.push(damage.clone()),
                 None => {
-                    let (sound, damaged) = examine(&region)?;
+                    let (sound, damaged) = check_chunks(&region)?;
                     part.sound_chunks += sound.len() as u64;
                     part.damaged.extend(damaged);
                 }
@@ -101,8 +101,8 @@ pub(crate) fn verify_against(world: &Path, copies: &mut WorldCopies) -> Result<(
     Ok((report, missing))
 }
 
-/// Parts a region's chunks into the sound and the damaged.
-pub(crate) fn examine(region: &RawRegion) -> Result<(Vec<ChunkPos>, Vec<Damage>), LoadError> {
+/// Decodes each chunk of a region, and returns the sound ones and the damaged ones.
+pub(crate) fn check_chunks(region: &RawRegion) -> Result<(Vec<ChunkPos>, Vec<Damage>), LoadError> {
     let (mut sound, mut damaged) = (Vec::new(), Vec::new());
     for pos in region.positions() {
         match region.check(pos) {

@@ -9,15 +9,16 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use subtle::ConstantTimeEq;
 
-use crate::api::Refusal;
+use crate::api::ApiError;
 
+/// The content security policy: a page may load only the dashboard's own files, and no other site may frame it.
 const POLICY: &str = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
     require-trusted-types-for 'script'";
 
 #[derive(Clone)]
 pub(crate) struct Guard {
     pub(crate) token: String,
-    /// In lower case.
+    /// The host names that are allowed besides `localhost`, in lower case.
     pub(crate) hosts: Vec<String>,
 }
 
@@ -31,15 +32,13 @@ pub(crate) async fn check_site(State(guard): State<Guard>, request: Request, nex
             || guard.hosts.iter().any(|own| own == name)
     };
     let is_same = |origin: &HeaderValue| ["http", "https"].iter().any(|scheme| *origin == format!("{scheme}://{host}"));
-    let refuse = |why: &str| Refusal(StatusCode::FORBIDDEN, why.into()).into_response();
-    let mut response = match () {
-        () if !host.parse().is_ok_and(is_own) => {
-            refuse("That host name is not this dashboard's. Add it with --dashboard-host.")
-        }
-        () if !request.headers().get(header::ORIGIN).is_none_or(is_same) => {
-            refuse("Other sites may not call the dashboard.")
-        }
-        () => next.run(request).await,
+    let refuse = |why: &str| ApiError(StatusCode::FORBIDDEN, why.into()).into_response();
+    let mut response = if !host.parse().is_ok_and(is_own) {
+        refuse("That host name is not this dashboard's. Add it with --dashboard-host.")
+    } else if !request.headers().get(header::ORIGIN).is_none_or(is_same) {
+        refuse("Other sites may not call the dashboard.")
+    } else {
+        next.run(request).await
     };
     let headers = [
         (header::CONTENT_SECURITY_POLICY, POLICY),
@@ -58,7 +57,7 @@ pub(crate) async fn check_token(State(guard): State<Guard>, request: Request, ne
         return next.run(request).await;
     }
     let why = "This needs the token from the link that the server printed, as `Authorization: Bearer TOKEN`.";
-    ([(header::WWW_AUTHENTICATE, "Bearer")], Refusal(StatusCode::UNAUTHORIZED, why.into())).into_response()
+    ([(header::WWW_AUTHENTICATE, "Bearer")], ApiError(StatusCode::UNAUTHORIZED, why.into())).into_response()
 }
 
 fn text(request: &Request, name: HeaderName) -> Option<&str> {

@@ -23,7 +23,7 @@ use observe::Observers;
 pub mod systems {
     /// Receive, first: adds the last tick's timings to the world's statistics.
     pub const MEASURE: &str = "dashboard::measure";
-    /// Send, last: notes edits, publishes what the map shows, and answers questions.
+    /// Send, last: notes edits, publishes what the map shows, and runs queries.
     pub const OBSERVE: &str = "dashboard::observe";
 }
 

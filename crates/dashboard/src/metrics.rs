@@ -14,13 +14,14 @@ use prometheus_client::registry::Registry;
 use crate::api::App;
 use crate::observe::Stats;
 
+/// The content type of the OpenMetrics text format.
 pub(crate) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 type Sample = (Vec<(&'static str, String)>, f64);
 
 /// The figures at one moment: for each metric its name, its help, its type and its samples.
 #[derive(Debug)]
-struct Figures(Vec<(&'static str, &'static str, MetricType, Vec<Sample>)>);
+struct Metrics(Vec<(&'static str, &'static str, MetricType, Vec<Sample>)>);
 
 pub(crate) fn render(app: &App) -> Result<String, fmt::Error> {
     let (mut registry, mut out) = (Registry::with_prefix("hylith"), String::new());
@@ -28,11 +29,11 @@ pub(crate) fn render(app: &App) -> Result<String, fmt::Error> {
     text::encode(&mut out, &registry).map(|()| out)
 }
 
-fn figures(app: &App) -> Figures {
+fn figures(app: &App) -> Metrics {
     use MetricType::{Counter, Gauge};
 
     let worlds: Vec<_> = app.worlds().into_iter().map(|(name, observer)| (label(&name), observer.stats())).collect();
-    let alone = |value: Option<f64>| Vec::from_iter(value.map(|value| (Vec::new(), value)));
+    let unlabelled = |value: Option<f64>| Vec::from_iter(value.map(|value| (Vec::new(), value)));
     let by_world = |value: fn(&Stats) -> f64| {
         worlds.iter().map(|(name, stats)| (vec![("world", name.clone())], value(stats))).collect()
     };
@@ -45,20 +46,23 @@ fn figures(app: &App) -> Figures {
         let both =
             traffic.iter().flat_map(|count| ["in", "out"].into_iter().zip(pick(count)).map(move |way| (count, way)));
         let labelled = |(count, (way, value)): (&PacketCount, (&str, u64))| {
-            (value > 0).then(|| (vec![("packet", count.packet.name.into()), ("direction", way.into())], value as f64))
+            if value == 0 {
+                return None;
+            }
+            Some((vec![("packet", count.packet.name.into()), ("direction", way.into())], value as f64))
         };
         both.filter_map(labelled).collect()
     };
     let unhandled = traffic.iter().filter(|count| count.unhandled > 0);
-    Figures(vec![
-        ("players", "Players online.", Gauge, alone(Some(app.server.players().len() as f64))),
-        ("uptime_seconds", "Time since the boot.", Gauge, alone(Some(app.started.elapsed().as_secs_f64()))),
-        ("resident_memory_bytes", "Memory in use.", Gauge, alone(resident_bytes().map(|bytes| bytes as f64))),
+    Metrics(vec![
+        ("players", "Players online.", Gauge, unlabelled(Some(app.server.players().len() as f64))),
+        ("uptime_seconds", "Time since the boot.", Gauge, unlabelled(Some(app.started.elapsed().as_secs_f64()))),
+        ("resident_memory_bytes", "Memory in use.", Gauge, unlabelled(resident_bytes().map(|bytes| bytes as f64))),
         (
             "memory_budget_bytes",
             "The memory that it keeps within.",
             Gauge,
-            alone(app.server.config().memory_budget.map(|bytes| bytes as f64)),
+            unlabelled(app.server.config().memory_budget.map(|bytes| bytes as f64)),
         ),
         (
             "view_limit_chunks",
@@ -108,13 +112,13 @@ fn figures(app: &App) -> Figures {
             "save_age_seconds",
             "The age of the save that a crash would go back to, or else the time since the boot.",
             Gauge,
-            alone(Some(app.server.save_status().last_commit().unwrap_or(app.started).elapsed().as_secs_f64())),
+            unlabelled(Some(app.server.save_status().last_commit().unwrap_or(app.started).elapsed().as_secs_f64())),
         ),
         (
             "save_late_seconds",
             "By how much the save that is under way has overrun its ten seconds, or 0.",
             Gauge,
-            alone(Some(app.server.save_status().lateness().as_secs_f64())),
+            unlabelled(Some(app.server.save_status().lateness().as_secs_f64())),
         ),
         ("packets", "Packets by type.", Counter, by_packet(|count| [count.received, count.sent])),
         (
@@ -132,12 +136,12 @@ fn figures(app: &App) -> Figures {
     ])
 }
 
-/// The encoder writes a label's value as it is.
+/// Escapes a label's value, which the encoder does not do.
 fn label(text: &str) -> String {
     text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")
 }
 
-impl Collector for Figures {
+impl Collector for Metrics {
     fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> fmt::Result {
         for (name, help, kind, samples) in &self.0 {
             let mut family = encoder.encode_descriptor(name, help, None, *kind)?;

@@ -30,29 +30,37 @@ impl<C: Component> GameEvent for ComponentChanged<C> {
 
 /// The value that is being replaced or removed.
 #[derive(Resource)]
-struct Outgoing<C: Component>(Option<C>);
+struct OldValue<C: Component>(Option<C>);
 
 type Values<'w, 's, C> = Query<'w, 's, &'static C, With<InStore>>;
 
+/// Starts to raise [`ComponentChanged`] for `C`, unless that is done already.
 pub(crate) fn watch<C: Component + Clone>(world: &mut World) {
-    if world.contains_resource::<Outgoing<C>>() {
+    if world.contains_resource::<OldValue<C>>() {
         return;
     }
-    world.insert_resource(Outgoing::<C>(None));
-    world.add_observer(|event: On<Discard<C>>, values: Values<C>, mut outgoing: ResMut<Outgoing<C>>| {
-        outgoing.0 = values.get(event.entity).ok().cloned();
+    world.insert_resource(OldValue::<C>(None));
+    world.add_observer(|event: On<Discard<C>>, values: Values<C>, mut old_value: ResMut<OldValue<C>>| {
+        old_value.0 = values.get(event.entity).ok().cloned();
     });
-    world.add_observer(|event: On<Insert<C>>, values: Values<C>, outgoing: ResMut<Outgoing<C>>, commands: Commands| {
-        announce(event.entity, values.get(event.entity).ok().cloned(), outgoing, commands);
-    });
-    world.add_observer(|event: On<Remove<C>>, outgoing: ResMut<Outgoing<C>>, commands: Commands| {
-        announce(event.entity, None, outgoing, commands)
+    world.add_observer(
+        |event: On<Insert<C>>, values: Values<C>, old_value: ResMut<OldValue<C>>, commands: Commands| {
+            raise_change(event.entity, values.get(event.entity).ok().cloned(), old_value, commands);
+        },
+    );
+    world.add_observer(|event: On<Remove<C>>, old_value: ResMut<OldValue<C>>, commands: Commands| {
+        raise_change(event.entity, None, old_value, commands)
     });
 }
 
-/// If the whole entity is going, it has gone by the time the command runs, and so no handler is called.
-fn announce<C: Component>(entity: Entity, new: Option<C>, mut outgoing: ResMut<Outgoing<C>>, mut commands: Commands) {
-    let old = outgoing.0.take();
+/// Queues the event. If the whole entity is being removed, it is gone when the command runs, and no handler is called.
+fn raise_change<C: Component>(
+    entity: Entity,
+    new: Option<C>,
+    mut old_value: ResMut<OldValue<C>>,
+    mut commands: Commands,
+) {
+    let old = old_value.0.take();
     if old.is_some() || new.is_some() {
         commands.queue(move |world: &mut World| _ = world.raise(ComponentChanged { entity, old, new }));
     }

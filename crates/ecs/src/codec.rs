@@ -35,16 +35,20 @@ impl Codec {
             None => Ok(None),
         };
         Self::custom::<C>(id, encode, |document, entity| {
-            let value = bson::deserialize_from_document::<C>(document.clone());
-            entity.insert(value.or_else(|error| {
-                bson::deserialize_from_bson(Bson::Null).ok().filter(|_| size_of::<C>() == 0).ok_or(error)
-            })?);
+            let value = match bson::deserialize_from_document::<C>(document.clone()) {
+                Ok(value) => value,
+                // A unit struct is stored as an empty document, but serde reads one only from null.
+                Err(error) if size_of::<C>() == 0 => bson::deserialize_from_bson(Bson::Null).map_err(|_| error)?,
+                Err(error) => return Err(error.into()),
+            };
+            entity.insert(value);
             Ok(())
         })
     }
 
-    /// Saves what `encode` gives, which it is asked again whenever the entity's `C` has changed. Its second argument
-    /// tells whether the entity was loaded with this id. `decode` puts a stored document into the entity.
+    /// Saves a component in a form of your own. `encode` is called again whenever the entity's `C` has changed, and its
+    /// second argument tells whether the entity was loaded with this id. `decode` inserts what a stored document holds
+    /// into the entity.
     pub fn custom<C: Component>(
         id: impl Into<Label>,
         encode: impl Fn(EntityRef<'_>, bool) -> Result<Option<Document>, CodecError> + Send + Sync + 'static,

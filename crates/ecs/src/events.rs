@@ -94,10 +94,10 @@ pub(crate) fn raise<E: GameEvent>(world: &mut World, event: E) -> Raised<E> {
                 continue;
             }
         }
-        if (raised.cancelled && !spec.when_cancelled) || entry.state.lock().off {
+        if (raised.cancelled && !spec.when_cancelled) || entry.state.lock().is_disabled {
             continue;
         }
-        let succeeded = entry.attempt(world, |world| {
+        let succeeded = entry.run_guarded(world, |world| {
             handler(world, &mut raised);
             Ok(())
         });

@@ -60,6 +60,7 @@ impl Filter {
         archetypes.flat_map(|archetype| archetype.entities().iter().map(|entity| entity.id()))
     }
 
+    /// Tests an archetype. It counts as having the component `assumed`, which has only just been removed.
     pub(crate) fn test(&self, world: &World, archetype: &Archetype, assumed: Option<TypeId>) -> bool {
         let test = |filter: &Self| filter.test(world, archetype, assumed);
         match &self.0 {

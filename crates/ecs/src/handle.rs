@@ -10,9 +10,10 @@ use crate::registry::Registry;
 use crate::{Label, RemoveReason};
 
 /// For how many of the latest removals a world remembers the cause.
-const REMEMBERED: usize = 4096;
+const MAX_REMEMBERED_REMOVALS: usize = 4096;
 
-/// An entity together with its world. A bare `Entity` from another world could name a stranger; this cannot.
+/// An entity together with its world. A bare `Entity` from another world could refer to an unrelated entity of this
+/// one; a handle cannot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct EntityHandle {
     world: WorldId,
@@ -39,8 +40,9 @@ pub enum InvalidHandle {
     Gone,
 }
 
+/// The latest removals, oldest first, so that an invalid handle can say what happened to its entity.
 #[derive(Resource, Default)]
-pub(crate) struct Graveyard(VecDeque<(Entity, InvalidHandle)>);
+pub(crate) struct RemovalLog(VecDeque<(Entity, InvalidHandle)>);
 
 impl EntityHandle {
     /// A handle to an entity of the world with this id, which systems can ask for as a parameter.
@@ -59,9 +61,8 @@ impl EntityHandle {
             return Err(InvalidHandle::OtherWorld);
         }
         world.get_entity(self.entity).map(|entity| entity.id()).map_err(|_| {
-            let mut graves =
-                world.get_resource::<Graveyard>().into_iter().flat_map(|graveyard| graveyard.0.iter().rev());
-            graves.find(|(entity, _)| *entity == self.entity).map_or(InvalidHandle::Gone, |(_, why)| why.clone())
+            let mut removals = world.get_resource::<RemovalLog>().into_iter().flat_map(|log| log.0.iter().rev());
+            removals.find(|(entity, _)| *entity == self.entity).map_or(InvalidHandle::Gone, |(_, why)| why.clone())
         })
     }
 
@@ -72,12 +73,12 @@ impl EntityHandle {
 
     /// The entity's `C`, if the handle is valid and it has one.
     pub fn get<C: Component>(self, world: &World) -> Option<&C> {
-        world.get(self.entity).filter(|_| self.world == world.id())
+        if self.world == world.id() { world.get(self.entity) } else { None }
     }
 
     /// The entity's `C` for changing in place, if the handle is valid and it has one.
     pub fn get_mut<C: Component<Mutability = Mutable>>(self, world: &mut World) -> Option<Mut<'_, C>> {
-        (self.world == world.id()).then(|| world.get_mut(self.entity))?
+        if self.world == world.id() { world.get_mut(self.entity) } else { None }
     }
 
     /// The entity's `C`, which is first added if it has none.
@@ -101,13 +102,13 @@ impl EntityHandle {
     }
 }
 
-impl Graveyard {
-    pub(crate) fn bury(world: &mut World, entity: Entity, reason: RemoveReason) {
+impl RemovalLog {
+    pub(crate) fn record(world: &mut World, entity: Entity, reason: RemoveReason) {
         let by = world.get_resource::<Registry>().and_then(|registry| registry.running.clone());
-        let graves = &mut world.get_resource_or_init::<Self>().0;
-        if graves.len() == REMEMBERED {
-            graves.pop_front();
+        let removals = &mut world.get_resource_or_init::<Self>().0;
+        if removals.len() == MAX_REMEMBERED_REMOVALS {
+            removals.pop_front();
         }
-        graves.push_back((entity, InvalidHandle::Removed { reason, by }));
+        removals.push_back((entity, InvalidHandle::Removed { reason, by }));
     }
 }

@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 
-use crate::handle::Graveyard;
+use crate::handle::RemovalLog;
 use crate::{GameEvent, Store};
 
 /// Why an entity enters a store.
@@ -23,7 +23,7 @@ pub enum RemoveReason {
     Unload,
 }
 
-/// On each entity whose arrival handlers have been told of.
+/// Marks each entity for which [`EntityAdded`] has been raised.
 #[derive(Component, Debug)]
 #[non_exhaustive]
 pub struct InStore;
@@ -31,7 +31,7 @@ pub struct InStore;
 /// On an entity while it is put together, or while handlers are told of its removal.
 #[derive(Component)]
 #[component(storage = "SparseSet")]
-struct InTransit;
+struct BeingAddedOrRemoved;
 
 /// An entity has entered the store. A handler may edit it, which later handlers' filters see, or remove it.
 #[derive(Clone, Copy, Debug)]
@@ -67,7 +67,10 @@ impl GameEvent for EntityRemoving {
 
 /// Takes an entity that was spawned in `bevy_ecs`'s own way into the store, unless it is there or on its way.
 pub fn adopt(world: &mut World, entity: Entity) {
-    if world.get_entity(entity).is_ok_and(|entity| !entity.contains::<InStore>() && !entity.contains::<InTransit>()) {
+    if world
+        .get_entity(entity)
+        .is_ok_and(|entity| !entity.contains::<InStore>() && !entity.contains::<BeingAddedOrRemoved>())
+    {
         world.entity_mut(entity).insert(InStore);
         world.raise(EntityAdded { entity, reason: AddReason::Spawn });
     }
@@ -80,25 +83,29 @@ pub(crate) fn add(
     reason: AddReason,
     fill: impl FnOnce(&mut World),
 ) -> Option<Entity> {
-    world.get_entity_mut(entity).ok()?.insert(InTransit);
+    world.get_entity_mut(entity).ok()?.insert(BeingAddedOrRemoved);
     fill(world);
-    world.get_entity_mut(entity).ok()?.insert(InStore).remove::<InTransit>();
+    world.get_entity_mut(entity).ok()?.insert(InStore).remove::<BeingAddedOrRemoved>();
     world.raise(EntityAdded { entity, reason });
-    world.get_entity(entity).is_ok().then_some(entity)
+    world.get_entity(entity).ok().map(|entity| entity.id())
 }
 
-/// Tells the handlers, lets `last_look` see the entity, and removes it.
+/// Tells the handlers, lets `before_despawn` see the entity, and removes it.
 pub(crate) fn remove<T>(
     world: &mut World,
     entity: Entity,
     reason: RemoveReason,
-    last_look: impl FnOnce(&mut World) -> T,
+    before_despawn: impl FnOnce(&mut World) -> T,
 ) -> Option<T> {
-    world.get_entity_mut(entity).ok().filter(|entity| !entity.contains::<InTransit>())?.insert(InTransit);
+    let mut removed = world.get_entity_mut(entity).ok()?;
+    if removed.contains::<BeingAddedOrRemoved>() {
+        return None;
+    }
+    removed.insert(BeingAddedOrRemoved);
     world.raise(EntityRemoving { entity, reason });
     world.get_entity(entity).ok()?;
-    let seen = last_look(world);
-    Graveyard::bury(world, entity, reason);
+    let seen = before_despawn(world);
+    RemovalLog::record(world, entity, reason);
     world.despawn(entity);
     Some(seen)
 }

@@ -1,4 +1,7 @@
 //! Sorts systems by their phases and weighted dependencies.
+//!
+//! This is a topological sort in which weights choose among the systems that are ready, so that a system can ask to run
+//! close to another one, or far from it. The crate's README has the exact rule.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -47,16 +50,17 @@ struct Edge {
 /// The positions of `systems`, in running order.
 pub(crate) fn sort(systems: &[&SystemSpec]) -> Result<Vec<usize>, OrderError> {
     let edges = edges(systems)?;
-    let keys: Vec<_> = (0..systems.len()).map(|system| (systems[system].phase, key(&edges, system))).collect();
+    let keys: Vec<_> = (0..systems.len()).map(|system| (systems[system].phase, priority_key(&edges, system))).collect();
     let (mut order, mut done) = (Vec::new(), vec![false; systems.len()]);
-    let blocker = |done: &[bool], system| {
+    let unfinished_dependency = |done: &[bool], system| {
         edges.iter().filter(|e| e.to == system).find_map(|e| e.from.filter(|&from| !done[from]))
     };
     while let Some(waiting) = done.iter().position(|done| !done) {
-        let ready = (0..systems.len()).filter(|&system| !done[system] && blocker(&done, system).is_none());
+        let ready =
+            (0..systems.len()).filter(|&system| !done[system] && unfinished_dependency(&done, system).is_none());
         let Some(next) = ready.min_by_key(|&system| keys[system]) else {
-            // Every system that is left has a blocker, so following them leads into a cycle.
-            let path = std::iter::successors(Some(waiting), |&system| blocker(&done, system));
+            // Every system that is left waits for another, so following those leads into a cycle.
+            let path = std::iter::successors(Some(waiting), |&system| unfinished_dependency(&done, system));
             let mut cycle: Vec<_> = path.skip(systems.len()).take(systems.len() + 1).collect();
             cycle.truncate(1 + cycle[1..].iter().take_while(|&&system| system != cycle[0]).count());
             return Err(OrderError::Cycle(cycle.iter().rev().map(|&system| systems[system].name.clone()).collect()));
@@ -96,7 +100,11 @@ fn edges(systems: &[&SystemSpec]) -> Result<Vec<Edge>, OrderError> {
                     other == target
                 }
             };
-            for other in (0..systems.len()).filter(is_target).filter(|_| !is_group(index)) {
+            // A group's own dependencies become edges through each of its members.
+            if is_group(index) {
+                continue;
+            }
+            for other in (0..systems.len()).filter(is_target) {
                 let (from, to, weight) =
                     if dependency.after { (other, index, weight) } else { (index, other, -weight) };
                 if systems[from].phase > systems[to].phase {
@@ -112,16 +120,17 @@ fn edges(systems: &[&SystemSpec]) -> Result<Vec<Edge>, OrderError> {
     Ok(edges)
 }
 
-/// The weight and the age of a system's heaviest incoming edge.
-fn key(edges: &[Edge], system: usize) -> (i64, usize) {
+/// What decides among systems that are ready, of which the lowest runs first: the weight of the heaviest incoming edge,
+/// and then that edge's position in the order of declaration.
+fn priority_key(edges: &[Edge], system: usize) -> (i64, usize) {
     let incoming = edges.iter().enumerate().filter(|(_, edge)| edge.to == system);
-    incoming.map(|(age, edge)| (edge.weight, age)).max_by_key(|&(weight, age)| (weight, Reverse(age))).unwrap_or_else(
-        || {
-            let outgoing: Vec<_> =
-                edges.iter().filter(|edge| edge.from == Some(system)).map(|edge| edge.weight).collect();
-            (outgoing.iter().sum::<i64>() / outgoing.len().max(1) as i64, edges.len() + system)
-        },
-    )
+    let weights = incoming.map(|(position, edge)| (edge.weight, position));
+    if let Some(heaviest) = weights.max_by_key(|&(weight, position)| (weight, Reverse(position))) {
+        return heaviest;
+    }
+    // Nothing precedes this system, so it takes the mean of its outgoing edges, and loses ties to declared edges.
+    let outgoing: Vec<_> = edges.iter().filter(|edge| edge.from == Some(system)).map(|edge| edge.weight).collect();
+    (outgoing.iter().sum::<i64>() / outgoing.len().max(1) as i64, edges.len() + system)
 }
 
 #[cfg(test)]

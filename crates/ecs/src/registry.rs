@@ -11,20 +11,20 @@ use rustc_hash::FxHashMap;
 use crate::spec::Body;
 use crate::{Fatal, Label, OrderError, SystemSpec, order};
 
-/// Each failure costs this much and each good run earns one back. At the limit a system is switched off, which takes
-/// ten failures in a row, or somewhat more among good runs.
+/// What a failure adds to a system's failure score. Each successful run takes 1 off.
 const FAILURE_COST: u32 = 30;
+/// The score at which a system is switched off: ten failures in a row, or somewhat more among successful runs.
 const FAILURE_LIMIT: u32 = 10 * FAILURE_COST;
 
-/// A list that a run can keep while systems are added or removed.
-pub(crate) type Plan = Arc<[Arc<Entry>]>;
+/// Systems in running order. It is shared, so that a tick can go through it while systems are added or removed.
+pub(crate) type EntryList = Arc<[Arc<Entry>]>;
 
 #[derive(Resource, Default)]
 pub(crate) struct Registry {
     /// In the order of registration.
     entries: Vec<Arc<Entry>>,
-    pub(crate) ticking: Plan,
-    pub(crate) handlers: FxHashMap<TypeId, Plan>,
+    pub(crate) ticking: EntryList,
+    pub(crate) handlers: FxHashMap<TypeId, EntryList>,
     /// The system that is running.
     pub(crate) running: Option<Label>,
     /// How many events are being handled, one inside the other.
@@ -40,8 +40,8 @@ pub(crate) struct Entry {
 #[derive(Default)]
 pub(crate) struct State {
     /// It has been removed, or has failed too often.
-    pub(crate) off: bool,
-    pub(crate) waited: Duration,
+    pub(crate) is_disabled: bool,
+    pub(crate) time_since_last_run: Duration,
     failure_score: u32,
 }
 
@@ -49,7 +49,7 @@ pub(crate) fn add(world: &mut World, specs: Vec<SystemSpec>) -> Result<(), Order
     let new: Vec<_> = specs.into_iter().map(|spec| Arc::new(Entry { spec, state: Mutex::default() })).collect();
     let mut registry = world.get_resource_or_init::<Registry>();
     let entries = [&registry.entries[..], &new].concat();
-    registry.arrange(entries)?;
+    registry.set_entries(entries)?;
     for entry in new {
         if let Body::Tick(system) = &entry.spec.body {
             system.lock().initialize(world);
@@ -63,15 +63,15 @@ pub(crate) fn remove(world: &mut World, name: &str) -> Result<(), OrderError> {
     let mut registry = world.get_resource_or_init::<Registry>();
     let (removed, kept): (Vec<_>, _) = registry.entries.iter().cloned().partition(|entry| entry.spec.name == name);
     let entry = removed.first().ok_or_else(|| OrderError::NotRegistered(name.into()))?;
-    registry.arrange(kept)?;
-    entry.state.lock().off = true;
+    registry.set_entries(kept)?;
+    entry.state.lock().is_disabled = true;
     entry.spec.on_remove.iter().for_each(|hook| hook(world));
     Ok(())
 }
 
 impl Registry {
     /// Takes `entries` as the new set, if they can be put in order.
-    fn arrange(&mut self, entries: Vec<Arc<Entry>>) -> Result<(), OrderError> {
+    fn set_entries(&mut self, entries: Vec<Arc<Entry>>) -> Result<(), OrderError> {
         let (mut ticking, mut handlers) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
         for index in order::sort(&entries.iter().map(|entry| &entry.spec).collect::<Vec<_>>())? {
             match entries[index].spec.body {
@@ -80,7 +80,8 @@ impl Registry {
                 Body::Group => {}
             }
         }
-        self.handlers = handlers.into_iter().map(|(event, plan)| (event, plan.into())).collect();
+        self.handlers =
+            handlers.into_iter().map(|(event, entries_in_order)| (event, entries_in_order.into())).collect();
         (self.entries, self.ticking) = (entries, ticking.into());
         Ok(())
     }
@@ -91,7 +92,7 @@ impl Entry {
     ///
     /// A ticking system that keeps failing is switched off. A handler never is, since it may be all that cancels an
     /// event that must not happen.
-    pub(crate) fn attempt(&self, world: &mut World, call: impl FnOnce(&mut World) -> Result<(), String>) -> bool {
+    pub(crate) fn run_guarded(&self, world: &mut World, call: impl FnOnce(&mut World) -> Result<(), String>) -> bool {
         let name = &self.spec.name;
         let outer = world.resource_mut::<Registry>().running.replace(name.clone());
         let outcome = crate::contain(|| call(world).map(|()| world.flush())).flatten();
@@ -112,7 +113,7 @@ impl Entry {
         if self.spec.essential {
             registry.fatal = Some(Fatal { system: name.clone(), cause });
         } else if matches!(self.spec.body, Body::Tick(_)) {
-            state.off = true;
+            state.is_disabled = true;
             tracing::error!("The system {name} keeps failing, and is switched off.");
         } else if was_below_limit {
             tracing::error!("The handler {name} keeps failing. Its failures are not logged until it recovers.");

@@ -10,7 +10,7 @@ use crate::registry::Registry;
 use crate::spec::Body;
 use crate::{Label, Phase, Timing, Timings};
 
-/// The real time that the running system has to account for: the tick's, or all since a delayed system last ran.
+/// The real time since the running system last ran: one tick, or more for a system with an interval.
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Delta(pub Duration);
 
@@ -42,39 +42,39 @@ pub struct Fatal {
 ///
 /// A system that panics is logged by name, and switched off if it keeps failing. The rest run on.
 pub fn run_systems(world: &mut World, elapsed: Duration) -> Result<(), Fatal> {
-    let plan = world.get_resource_or_init::<Registry>().ticking.clone();
-    let mut timings = world.contains_resource::<Timings>().then(|| Vec::with_capacity(plan.len()));
-    for entry in &*plan {
+    let entries_in_order = world.get_resource_or_init::<Registry>().ticking.clone();
+    let mut timings = world.contains_resource::<Timings>().then(|| Vec::with_capacity(entries_in_order.len()));
+    for entry in &*entries_in_order {
         let (Body::Tick(system), spec) = (&entry.spec.body, &entry.spec) else { continue };
-        let rests = match world.get_resource::<RunMode>() {
+        let is_paused = match world.get_resource::<RunMode>() {
             None | Some(RunMode::Running) => false,
             Some(mode) => spec.phase == Phase::Simulate && !(spec.when_paused && *mode == RunMode::Paused),
         };
         let mut state = entry.state.lock();
-        if state.off || rests {
+        if state.is_disabled || is_paused {
             continue;
         }
-        state.waited += elapsed;
-        if state.waited < spec.interval {
+        state.time_since_last_run += elapsed;
+        if state.time_since_last_run < spec.interval {
             continue;
         }
-        *world.get_resource_or_init::<Delta>() = Delta(std::mem::take(&mut state.waited));
+        *world.get_resource_or_init::<Delta>() = Delta(std::mem::take(&mut state.time_since_last_run));
         drop(state);
-        let started = timings.is_some().then(Instant::now);
-        entry.attempt(world, |world| match system.lock().run((), world) {
+        let started = if timings.is_some() { Some(Instant::now()) } else { None };
+        entry.run_guarded(world, |world| match system.lock().run((), world) {
             Err(RunSystemError::Failed(error)) => Err(error.to_string()),
             Ok(()) | Err(RunSystemError::Skipped(_)) => Ok(()),
         });
-        if let Some((timings, started)) = timings.as_mut().zip(started) {
+        if let (Some(timings), Some(started)) = (&mut timings, started) {
             timings.push(Timing { system: spec.name.clone(), phase: spec.phase, took: started.elapsed() });
         }
     }
-    if let Some((timings, mut last)) = timings.zip(world.get_resource_mut::<Timings>()) {
+    if let (Some(timings), Some(mut last)) = (timings, world.get_resource_mut::<Timings>()) {
         last.0 = timings;
     }
     // Change ticks are 32 bits wide, so old ones must be moved up before they wrap.
     if let Some(check) = world.check_change_ticks() {
-        for entry in &*plan {
+        for entry in &*entries_in_order {
             if let Body::Tick(system) = &entry.spec.body {
                 system.lock().check_change_tick(check);
             }

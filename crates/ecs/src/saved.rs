@@ -1,4 +1,7 @@
-//! Entities as documents: `{"Components": {id: document}}`.
+//! Entities as documents: `{"Components": {id: document}}`, which the game calls a *holder*.
+//!
+//! Each entity keeps the holder that it was loaded from, and saving updates that holder in place. So components that no
+//! codec knows, and keys that a codec does not know, are written back unchanged.
 
 use std::sync::Arc;
 
@@ -10,6 +13,7 @@ use bson::{Bson, Document, doc};
 
 use crate::{Codec, Label, carry_over, contain};
 
+/// The key under which a holder has its components.
 const COMPONENTS: &str = "Components";
 /// Old saves keep the components that their writer did not know inside one of this name.
 const UNKNOWN: &str = "Unknown";
@@ -20,17 +24,18 @@ const MAX_DEPTH: usize = 80;
 #[derive(Component, Clone, Debug, Default)]
 pub struct Stored {
     holder: Document,
-    /// What each codec made of its part of `holder`.
-    understood: Vec<(Label, Document)>,
+    /// For each codec, what it would encode of the value that it last read or wrote. Comparing with this shows which
+    /// keys have really changed.
+    decoded: Vec<(Label, Document)>,
     /// When `holder` was last known to be up to date, and which components the entity had then.
-    fresh: Option<(Tick, ArchetypeId)>,
+    up_to_date_at: Option<(Tick, ArchetypeId)>,
     /// `holder` has changed since [`take_changed`] was last asked.
     changed: bool,
     /// The components whose latest encoding failed, and why.
     failures: Vec<(Label, String)>,
 }
 
-/// In the order of registration, which is also the order of decoding.
+/// Each codec with the components that it watches, in the order of registration, which is also the order of decoding.
 #[derive(Resource, Clone, Default)]
 struct Codecs(Arc<Vec<(Vec<ComponentId>, Arc<Codec>)>>);
 
@@ -46,7 +51,7 @@ impl Stored {
         let components = self.holder.get_document(COMPONENTS).ok();
         let nested = components.and_then(|own| own.get_document(UNKNOWN).ok()?.get_document(COMPONENTS).ok());
         let ids = components.into_iter().chain(nested).flat_map(Document::keys).map(String::as_str);
-        ids.filter(|id| *id != UNKNOWN && self.understood.iter().all(|(read, _)| read != id))
+        ids.filter(|id| *id != UNKNOWN && self.decoded.iter().all(|(read, _)| read != id))
     }
 
     /// The ids of the components that could not be encoded when that was last tried, each with the cause. The document
@@ -64,18 +69,20 @@ impl Stored {
         let outcome =
             contain(|| (codec.decode)(document, entity).and_then(|()| (codec.encode)(entity.as_readonly(), true)));
         match outcome.and_then(|result| result.map_err(|error| error.to_string())) {
-            Ok(understood) => self.understood.extend(understood.map(|understood| (codec.id.clone(), understood))),
+            Ok(decoded) => self.decoded.extend(decoded.map(|decoded| (codec.id.clone(), decoded))),
             Err(error) => tracing::warn!("A stored {} cannot be read, and is kept as it is: {error}", codec.id),
         }
     }
 
     /// Brings one component's document up to date, and tells whether it changed.
     fn encode(&mut self, codec: &Codec, entity: EntityRef<'_>) -> bool {
-        let known = self.understood.iter().position(|(id, _)| *id == codec.id);
+        let known = self.decoded.iter().position(|(id, _)| *id == codec.id);
         self.failures.retain(|(id, _)| *id != codec.id);
         let encode = || {
             let current = (codec.encode)(entity, known.is_some()).map_err(|error| error.to_string())?;
-            current.as_ref().map_or(Ok(()), |document| check_storable(document, 1))?;
+            if let Some(document) = &current {
+                check_storable(document, 1)?;
+            }
             Ok(current)
         };
         let current = match contain(encode).flatten() {
@@ -86,10 +93,10 @@ impl Stored {
                 return false;
             }
         };
-        if known.map(|at| &self.understood[at].1) == current.as_ref() {
+        if known.map(|at| &self.decoded[at].1) == current.as_ref() {
             return false;
         }
-        let before = known.map(|at| self.understood.swap_remove(at).1);
+        let before = known.map(|at| self.decoded.swap_remove(at).1);
         let Some(components) = self.components_mut() else { return false };
         let nested = components.get_document_mut(UNKNOWN).and_then(|unknown| unknown.get_document_mut(COMPONENTS));
         if let Some(moved) = nested.ok().and_then(|nested| nested.remove(&codec.id)) {
@@ -100,12 +107,12 @@ impl Stored {
             (None, Some(current)) => _ = components.insert(&*codec.id, current.clone()),
             (_, None) => _ = components.remove(&codec.id),
         }
-        self.understood.extend(current.map(|current| (codec.id.clone(), current)));
+        self.decoded.extend(current.map(|current| (codec.id.clone(), current)));
         true
     }
 }
 
-/// Refuses what would make the whole chunk round a component unwritable.
+/// Refuses what would make the whole chunk that holds a component unwritable.
 fn check_storable(document: &Document, depth: usize) -> Result<(), String> {
     fn check_value(value: &Bson, depth: usize) -> Result<(), String> {
         match value {
@@ -134,7 +141,7 @@ pub(crate) fn register(world: &mut World, codec: Codec) {
     for entity in world.query_filtered::<Entity, With<Stored>>().iter(world).collect::<Vec<_>>() {
         with_stored(world, entity, |stored, entity| {
             stored.decode(&codec, entity);
-            stored.fresh = None;
+            stored.up_to_date_at = None;
         });
     }
 }
@@ -155,7 +162,7 @@ pub(crate) fn unregister(world: &mut World, id: &str) -> bool {
     for entity in entities {
         refresh(world, entity);
         if let Some(mut stored) = world.get_mut::<Stored>(entity) {
-            stored.understood.retain(|(other, _)| other != id);
+            stored.decoded.retain(|(other, _)| other != id);
             stored.failures.retain(|(other, _)| other != id);
         }
     }
@@ -181,7 +188,7 @@ pub(crate) fn refresh(world: &mut World, entity: Entity) {
     let Ok(current) = world.get_entity(entity) else { return };
     let components = codecs.0.iter().flat_map(|(components, _)| components);
     let mut ticks = components.filter_map(|component| current.get_change_ticks_by_id(*component));
-    let is_stale = match current.get::<Stored>().map(|stored| stored.fresh) {
+    let is_stale = match current.get::<Stored>().map(|stored| stored.up_to_date_at) {
         Some(Some((since, archetype))) => {
             archetype != current.archetype().id() || ticks.any(|ticks| ticks.is_changed(since, now))
         }
@@ -190,9 +197,11 @@ pub(crate) fn refresh(world: &mut World, entity: Entity) {
     };
     if is_stale {
         with_stored(world, entity, |stored, entity| {
-            stored.fresh = Some((now, entity.archetype().id()));
-            stored.changed |=
-                codecs.0.iter().filter(|(_, codec)| stored.encode(codec, entity.as_readonly())).count() > 0;
+            stored.up_to_date_at = Some((now, entity.archetype().id()));
+            for (_, codec) in codecs.0.iter() {
+                let has_changed = stored.encode(codec, entity.as_readonly());
+                stored.changed |= has_changed;
+            }
         });
     }
 }
@@ -201,11 +210,11 @@ pub(crate) fn refresh(world: &mut World, entity: Entity) {
 /// which components the entity has.
 pub(crate) fn has_more_than_motion(world: &World, entity: Entity) -> bool {
     let (Ok(current), Some(codecs)) = (world.get_entity(entity), world.get_resource::<Codecs>()) else { return false };
-    let Some(Stored { fresh: Some((since, archetype)), changed: false, .. }) = current.get::<Stored>() else {
+    let Some(Stored { up_to_date_at: Some((since, archetype)), changed: false, .. }) = current.get::<Stored>() else {
         return true;
     };
-    let lasting = codecs.0.iter().filter(|(_, codec)| !codec.is_motion).flat_map(|(components, _)| components);
-    let mut ticks = lasting.filter_map(|component| current.get_change_ticks_by_id(*component));
+    let not_motion = codecs.0.iter().filter(|(_, codec)| !codec.is_motion).flat_map(|(components, _)| components);
+    let mut ticks = not_motion.filter_map(|component| current.get_change_ticks_by_id(*component));
     *archetype != current.archetype().id() || ticks.any(|ticks| ticks.is_changed(*since, world.read_change_tick()))
 }
 
@@ -214,7 +223,8 @@ pub(crate) fn holder(world: &World, entity: Entity) -> Option<Document> {
     Some(stored.map_or_else(|| doc! {COMPONENTS: {}}, |stored| stored.holder.clone()))
 }
 
-/// Lends out an entity's [`Stored`], which is added if need be, beside the entity.
+/// Calls `work` with an entity's [`Stored`], which is added if need be, and the entity. The component is taken out
+/// meanwhile, so that both can be changed.
 fn with_stored<T>(
     world: &mut World,
     id: Entity,

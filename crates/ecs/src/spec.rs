@@ -16,7 +16,7 @@ use crate::{ComponentChanged, Filter, GameEvent, Label, Raised, changes};
 pub enum Phase {
     /// Takes in packets, tasks and the results of workers.
     Receive,
-    /// Game logic, which changes components and blocks. It rests while a world is paused.
+    /// Game logic, which changes components and blocks. It does not run while a world is paused.
     Simulate,
     /// Turns changes into packets, and starts saves.
     Send,

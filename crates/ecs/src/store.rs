@@ -67,12 +67,12 @@ pub trait Store: sealed::Sealed {
     /// that it was not there, or was already being removed.
     fn remove_entity(&mut self, entity: Entity, reason: RemoveReason) -> Option<Document>;
 
-    /// As [`Store::remove_entity`], and gives what `last_look` takes from the entity once the handlers are done.
+    /// As [`Store::remove_entity`], and gives what `before_despawn` takes from the entity once the handlers are done.
     fn remove_entity_with<T>(
         &mut self,
         entity: Entity,
         reason: RemoveReason,
-        last_look: impl FnOnce(&mut World) -> T,
+        before_despawn: impl FnOnce(&mut World) -> T,
     ) -> Option<T>;
 
     /// A reference to one of this world's entities that is safe to keep.
@@ -106,7 +106,7 @@ impl Store for World {
 
     fn schedule(&self) -> Vec<(Phase, Label)> {
         let Some(registry) = self.get_resource::<Registry>() else { return Vec::new() };
-        let running = registry.ticking.iter().filter(|entry| !entry.state.lock().off);
+        let running = registry.ticking.iter().filter(|entry| !entry.state.lock().is_disabled);
         running.map(|entry| (entry.spec.phase, entry.spec.name.clone())).collect()
     }
 
@@ -165,9 +165,9 @@ impl Store for World {
         &mut self,
         entity: Entity,
         reason: RemoveReason,
-        last_look: impl FnOnce(&mut World) -> T,
+        before_despawn: impl FnOnce(&mut World) -> T,
     ) -> Option<T> {
-        lifecycle::remove(self, entity, reason, last_look)
+        lifecycle::remove(self, entity, reason, before_despawn)
     }
 
     fn handle(&self, entity: Entity) -> EntityHandle {

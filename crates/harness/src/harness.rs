@@ -123,7 +123,7 @@ impl Harness {
         let (server, (link, peer)) = (self.server().clone(), Link::pair());
         let mut client = Client::new(profile.uuid, &profile.name, (from, 1).into());
         client.view_radius = Some(32 * i32::from(profile.view_radius));
-        server.greet(client.kind)?;
+        server.check_client_kind(client.kind)?;
         server.enter(self.wait(server.admit(&client, &link))?, client.clone());
         self.players.push(MockPlayer::new(profile, peer, &server.content().setup().registries()));
         Ok(PlayerId(self.players.len() - 1))

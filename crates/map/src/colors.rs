@@ -3,7 +3,7 @@
 use glam::Vec3;
 use hylith_content::{BlockType, Color, Environment, FluidType};
 
-/// By a part of the name. The first match counts, so the particular come before the general.
+/// The colour for a block or fluid whose name contains the text. The first match counts, so specific names come first.
 const BY_NAME: &[(&str, u32)] = &[
     ("Leaves_Autumn", 0xc9702a),
     ("Leaves_Maple", 0xb5482a),
@@ -59,16 +59,17 @@ const BY_NAME: &[(&str, u32)] = &[
     ("Volcanic", 0x3d3638),
     ("Bedrock", 0x2b2b30),
 ];
+/// The colour for a name that matches nothing.
 const STONE: u32 = 0x85878a;
 
 /// The colour of a block's top, in a stack with this tint.
 pub(crate) fn of_block(block: &BlockType) -> impl Fn(u32) -> Vec3 + use<> {
     let (rules, guess) = (&block.rules, by_name(&block.name));
-    let is_lawn = block.color.is_none() && block.name.contains("Soil_Grass") && !block.name.contains("Grass_Dry");
+    let is_grass_top = block.color.is_none() && block.name.contains("Soil_Grass") && !block.name.contains("Grass_Dry");
     let (own, share) = (block.color.map_or(guess, channels), f32::from(rules.biome_tint) / 100.0);
     let top = rules.top_tint.map_or(Vec3::ONE, channels);
     move |tint| match top {
-        _ if is_lawn || share == 1.0 => unpack(tint),
+        _ if is_grass_top || share == 1.0 => unpack(tint),
         // A block whose tint is its colour, because its texture is grey, would otherwise get that colour twice.
         top if top == own => own.lerp(unpack(tint), share),
         top => top.lerp(unpack(tint), share) * own,
@@ -76,7 +77,7 @@ pub(crate) fn of_block(block: &BlockType) -> impl Fn(u32) -> Vec3 + use<> {
 }
 
 pub(crate) fn of_fluid(fluid: &FluidType, place: &Environment) -> Vec3 {
-    let own = place.water_tint.filter(|_| fluid.name.contains("Water")).or(fluid.color);
+    let own = if fluid.name.contains("Water") { place.water_tint.or(fluid.color) } else { fluid.color };
     own.map_or_else(|| by_name(&fluid.name), channels)
 }
 

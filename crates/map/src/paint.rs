@@ -8,19 +8,21 @@ use rustc_hash::FxHashMap;
 use crate::colors;
 
 /// The depth beyond which a fluid gets no darker.
-const DEEPEST: i32 = 24;
-/// What is left of a block's colour where a ceiling cuts through it, and the grey that it is moved towards.
-const CUT: (f32, Vec3) = (0.16, Vec3::new(0.09, 0.1, 0.12));
+const MAX_FLUID_DEPTH: i32 = 24;
+/// The grey in which a block is drawn where the ceiling cuts through it.
+const CUT_GREY: Vec3 = Vec3::new(0.09, 0.1, 0.12);
+/// The share of such a block's own colour that is mixed into that grey.
+const CUT_COLOR_SHARE: f32 = 0.16;
 
 /// The uppermost blocks of a square of columns, at or below a ceiling.
 #[derive(Clone, Debug)]
 pub struct Surface {
     side: usize,
-    spots: Vec<Option<Spot>>,
+    spots: Vec<Option<TopBlock>>,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Spot {
+struct TopBlock {
     y: i32,
     land: Vec3,
     /// The colour of the fluid on it, and how much of the land that hides.
@@ -50,8 +52,10 @@ impl Surface {
             for (dx, dz) in (0..size * size).map(|at| (at % size, at / size)) {
                 let mut cells = (0..=from).rev().map(|y| BlockPos::new(dx as i32, y, dz as i32));
                 let top = cells.find_map(|pos| {
-                    let id = Some(column.block_id(pos)).filter(|&id| id != BlockId::EMPTY)?;
-                    seen.entry(id).or_insert_with(|| is_seen(content.block(id))).then_some((pos, id))
+                    let id = column.block_id(pos);
+                    let is_drawn =
+                        id != BlockId::EMPTY && *seen.entry(id).or_insert_with(|| is_seen(content.block(id)));
+                    if is_drawn { Some((pos, id)) } else { None }
                 });
                 surface.spots[(z * size + dz) * surface.side + x * size + dx] = top.map(|(top, id)| {
                     let paint = paints.entry(id).or_insert_with(|| colors::of_block(content.block(id)));
@@ -81,20 +85,24 @@ impl Surface {
             let rise = slope(spot, [x.wrapping_sub(1), x + 1].map(|x| self.spot(x, z)))
                 + slope(spot, [z.wrapping_sub(1), z + 1].map(|z| self.spot(x, z)));
             let lit = spot.land * (0.92 + 0.11 * rise.signum() * rise.abs().sqrt()).clamp(0.55, 1.2);
-            let color = if spot.is_cut { CUT.1.lerp(spot.land, CUT.0) } else { lit.lerp(spot.fluid.0, spot.fluid.1) };
+            let color = if spot.is_cut {
+                CUT_GREY.lerp(spot.land, CUT_COLOR_SHARE)
+            } else {
+                lit.lerp(spot.fluid.0, spot.fluid.1)
+            };
             let [red, green, blue] = (color * 255.0).round().to_array().map(|channel| channel as u8);
             u32::from_be_bytes([red, green, blue, 0xff])
         };
         (0..self.spots.len()).map(pixel).collect()
     }
 
-    fn spot(&self, x: usize, z: usize) -> Option<Spot> {
-        (x < self.side && z < self.side).then(|| self.spots[z * self.side + x])?
+    fn spot(&self, x: usize, z: usize) -> Option<TopBlock> {
+        if x < self.side && z < self.side { self.spots[z * self.side + x] } else { None }
     }
 }
 
 /// The rise over two blocks. At an edge it is judged from the side that there is.
-fn slope(own: Spot, sides: [Option<Spot>; 2]) -> f32 {
+fn slope(own: TopBlock, sides: [Option<TopBlock>; 2]) -> f32 {
     (match sides.map(|side| side.map(|spot| spot.y)) {
         [Some(before), Some(after)] => after - before,
         [Some(before), None] => 2 * (own.y - before),
@@ -103,20 +111,21 @@ fn slope(own: Spot, sides: [Option<Spot>; 2]) -> f32 {
     }) as f32
 }
 
-/// Small plants would only speckle the map.
+/// Whether a block is drawn. Small plants are not, since they would only speckle the map.
 fn is_seen(block: &BlockType) -> bool {
     block.is_solid() || block.draw_type == DrawType::Cube || block.name.contains("Leaves")
 }
 
-fn spot(content: &Content, column: &Column, top: BlockPos, land: Vec3, ceiling: i32) -> Spot {
+fn spot(content: &Content, column: &Column, top: BlockPos, land: Vec3, ceiling: i32) -> TopBlock {
     let above = |depth: i32| BlockPos { y: top.y + depth, ..top };
-    let depth =
-        (1..=DEEPEST.min(ceiling - top.y)).take_while(|&depth| !column.fluid(above(depth)).is_empty()).count() as f32;
+    let depth = (1..=MAX_FLUID_DEPTH.min(ceiling - top.y))
+        .take_while(|&depth| !column.fluid(above(depth)).is_empty())
+        .count() as f32;
     let fluid = || {
         let (fluid, place) =
             (content.fluid(column.fluid(above(1)).id), content.environment(column.environment(above(1))));
         (colors::of_fluid(fluid, place) * (1.1 - depth / 50.0), 1.0 - 1.0 / (depth + 1.0))
     };
     let is_cut = top.y == ceiling && ceiling < HEIGHT - 1;
-    Spot { y: top.y, land, fluid: if depth > 0.0 { fluid() } else { (land, 0.0) }, is_cut }
+    TopBlock { y: top.y, land, fluid: if depth > 0.0 { fluid() } else { (land, 0.0) }, is_cut }
 }

@@ -11,7 +11,7 @@ use crate::Surface;
 /// The columns along each edge of a tile. Whatever draws land does so in these squares, so that all pictures agree.
 pub const TILE_COLUMNS: usize = 4;
 /// The most pixels along an edge of a world's picture.
-const MOST_PIXELS: i64 = 8192;
+const MAX_PIXELS: i64 = 8192;
 
 /// A picture of all the land that a world has stored.
 #[derive(Debug)]
@@ -43,7 +43,7 @@ impl WorldPicture {
         let span = |axis: fn(&ChunkPos) -> i32| Some((stored.iter().map(axis).min()?, stored.iter().map(axis).max()?));
         let (Some(x), Some(z)) = (span(|pos| pos.x), span(|pos| pos.z)) else { return Ok(None) };
         let blocks = [x, z].map(|(first, last)| (i64::from(last) - i64::from(first) + 1) * size);
-        let scale = (((blocks[0].max(blocks[1]) - 1) / MOST_PIXELS + 1) as u32).next_power_of_two();
+        let scale = (((blocks[0].max(blocks[1]) - 1) / MAX_PIXELS + 1) as u32).next_power_of_two();
         let (corner, pixels) = (
             [x.0, z.0].map(|first| i64::from(first) * size),
             blocks.map(|length| (length as u64).div_ceil(scale.into()) as u32),

@@ -13,11 +13,13 @@ use crate::Surface;
 use crate::markers::SentMarkers;
 
 /// How many columns of one world may be waiting for a worker, so that land that players walk on comes first.
-const MOST_JOBS: usize = 16;
-/// The ticks between two looks at a player's map, and the columns sent at each: while it is closed, and while it is open.
-const PACE: [(u64, usize); 2] = [(4 * TICKS_PER_SECOND as u64, 16), (2, 32)];
+const MAX_JOBS: usize = 16;
+/// While a player's map is closed: the ticks between two updates, and the most columns sent in each.
+const CLOSED_RATE: (u64, usize) = (4 * TICKS_PER_SECOND as u64, 16);
+/// The same while it is open.
+const OPEN_RATE: (u64, usize) = (2, 32);
 /// The seconds for which a picture that nobody has is kept.
-const KEEP: u32 = 30;
+const UNUSED_TILE_SECONDS: u32 = 30;
 
 #[derive(Resource)]
 pub(crate) struct Tiles {
@@ -34,8 +36,9 @@ struct Tile {
     frames: Option<Frames>,
     /// It counts up whenever the picture changes.
     version: u32,
-    is_fresh: bool,
+    is_up_to_date: bool,
     is_drawing: bool,
+    /// The last tick in which it was within any player's map.
     wanted_at: u64,
 }
 
@@ -58,20 +61,24 @@ pub(crate) fn open(world: &mut World, player: Entity) {
     on_view_radius(world, player, &ViewRadius::default());
 }
 
-/// The view has already taken the new radius, since `PlayPlugin` comes first.
+/// Makes the map reach twice as far as the view. `PlayPlugin`'s handler has already applied the new radius.
 pub(crate) fn on_view_radius(world: &mut World, player: Entity, _: &ViewRadius) {
     let radius = (2 * i32::from(hylith_play::view_radius(world, player).unwrap_or(0))).clamp(3, 32);
-    world.get_mut::<ClientMap>(player).into_iter().for_each(|mut map| map.radius = radius);
+    if let Some(mut map) = world.get_mut::<ClientMap>(player) {
+        map.radius = radius;
+    }
 }
 
 pub(crate) fn on_visible(world: &mut World, player: Entity, report: &UpdateWorldMapVisible) {
-    world.get_mut::<ClientMap>(player).into_iter().for_each(|mut map| map.is_open = report.visible);
+    if let Some(mut map) = world.get_mut::<ClientMap>(player) {
+        map.is_open = report.visible;
+    }
 }
 
 /// A reload may have changed the colours.
 pub(crate) fn redraw(world: &mut World, reload: &mut hylith_ecs::Raised<ContentReloaded>) {
     if reload.has_new_registries() {
-        world.resource_mut::<Tiles>().known.values_mut().for_each(|tile| tile.is_fresh = false);
+        world.resource_mut::<Tiles>().known.values_mut().for_each(|tile| tile.is_up_to_date = false);
     }
 }
 
@@ -83,10 +90,10 @@ pub(crate) fn send(
 ) {
     tiles.collect();
     for pos in chunks.updates().iter().map(|&(pos, _)| pos).chain(loaded.iter().map(|column| column.pos)) {
-        tiles.known.entry(pos).and_modify(|tile| tile.is_fresh = false);
+        tiles.known.entry(pos).and_modify(|tile| tile.is_up_to_date = false);
     }
     for (player, session, transform, mut map) in &mut players {
-        let ((ticks, most), link) = (PACE[usize::from(map.is_open)], session.link());
+        let ((ticks, limit), link) = (if map.is_open { OPEN_RATE } else { CLOSED_RATE }, session.link());
         if !(tick.number + u64::from(player.index_u32())).is_multiple_of(ticks) || !link.has_room(Channel::WorldMap) {
             continue;
         }
@@ -96,10 +103,12 @@ pub(crate) fn send(
         if !gone.is_empty() {
             link.send(&UpdateWorldMap { chunks: Some(gone), ..UpdateWorldMap::default() });
         }
-        let mut left = most;
+        let mut left = limit;
         for pos in hylith_play::nearest_first(middle, radius as u8) {
-            let tile = tiles.want(pos, tick.number, left > 0, &chunks, &server);
-            if let Some(frames) = tile.frames.as_ref().filter(|_| left > 0 && map.sent.get(&pos) != Some(&tile.version))
+            let tile = tiles.request(pos, tick.number, left > 0, &chunks, &server);
+            if left > 0
+                && map.sent.get(&pos) != Some(&tile.version)
+                && let Some(frames) = &tile.frames
             {
                 link.send_frames(frames);
                 map.sent.insert(pos, tile.version);
@@ -107,14 +116,15 @@ pub(crate) fn send(
             }
         }
     }
-    if tick.is_every(KEEP) {
-        tiles
-            .known
-            .retain(|_, tile| tile.is_drawing || tick.number - tile.wanted_at < u64::from(KEEP * TICKS_PER_SECOND));
+    if tick.is_every(UNUSED_TILE_SECONDS) {
+        tiles.known.retain(|_, tile| {
+            tile.is_drawing || tick.number - tile.wanted_at < u64::from(UNUSED_TILE_SECONDS * TICKS_PER_SECOND)
+        });
     }
 }
 
 impl Tiles {
+    /// Takes in the pictures that workers have finished.
     fn collect(&mut self) {
         for (pos, frames) in self.done.1.try_iter() {
             let tile = self.known.entry(pos).or_default();
@@ -126,11 +136,11 @@ impl Tiles {
     }
 
     /// Keeps a tile, and with `may_draw` has it drawn if it is out of date and a worker is free.
-    fn want(&mut self, pos: ChunkPos, now: u64, may_draw: bool, chunks: &Chunks, server: &Server) -> &Tile {
+    fn request(&mut self, pos: ChunkPos, now: u64, may_draw: bool, chunks: &Chunks, server: &Server) -> &Tile {
         let tile = self.known.entry(pos).or_default();
         tile.wanted_at = now;
-        if may_draw && !tile.is_fresh && !tile.is_drawing && self.jobs < MOST_JOBS {
-            (tile.is_fresh, tile.is_drawing, self.jobs) = (true, true, self.jobs + 1);
+        if may_draw && !tile.is_up_to_date && !tile.is_drawing && self.jobs < MAX_JOBS {
+            (tile.is_up_to_date, tile.is_drawing, self.jobs) = (true, true, self.jobs + 1);
             let (peek, content, done) = (chunks.peek(pos), server.content(), self.done.0.clone());
             server.workers().compute(move || {
                 let draw = || {

@@ -12,43 +12,46 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::downloads::Downloads;
-use crate::lobby::Place;
+use crate::handshake_limiter::HandshakeLimiter;
+use crate::join_slots::JoinSlot;
 use crate::password_throttle::PasswordThrottle;
-use crate::traffic::Tap;
-use crate::turnstile::Turnstile;
-use crate::vouch::Voucher;
+use crate::token_verifier::TokenVerifier;
+use crate::traffic::TrafficRecorder;
 use crate::{Close, CloseCode, Host, Link, Peer, Settings, login, session, tls};
 
 /// How long the reason for a disconnect may take to be delivered.
-pub(crate) const FAREWELL: Duration = Duration::from_secs(2);
+pub(crate) const DISCONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long a client gets to read the reason and close by itself.
-const LAST_WORD: Duration = Duration::from_millis(200);
-/// How long a further stream may stay silent.
+const CLIENT_CLOSE_TIMEOUT: Duration = Duration::from_millis(200);
+/// How long a client may take to say what an extra stream is for.
 const STREAM_OPEN_TIMEOUT: Duration = Duration::from_secs(5);
-/// How many further streams are answered in a connection's life.
-const MAX_FURTHER_STREAMS: usize = 16;
+/// How many extra streams, such as those for voice, are answered on one connection.
+const MAX_EXTRA_STREAMS: usize = 16;
 
+/// What all the connections of a listener share.
 pub(crate) struct Context<H> {
     pub(crate) settings: Settings,
-    pub(crate) voucher: Voucher,
-    pub(crate) turnstile: Turnstile,
+    pub(crate) token_verifier: TokenVerifier,
+    pub(crate) handshake_limiter: HandshakeLimiter,
     pub(crate) password_throttle: PasswordThrottle,
     pub(crate) downloads: Downloads,
     pub(crate) host: Arc<H>,
     pub(crate) stopping: watch::Receiver<Option<Close>>,
 }
 
-pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>, joining: Place) {
+pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>, joining: JoinSlot) {
     let (address, deadline) = (incoming.remote_address(), Instant::now() + context.settings.timeouts.initial);
     let trace = context.settings.trace.as_ref().map(|trace| trace.connection(address));
-    let tap = Arc::new(Tap { traffic: context.settings.traffic.clone(), trace });
+    let recorder = Arc::new(TrafficRecorder { traffic: context.settings.traffic.clone(), trace });
     let failed = |close: Close| {
         tracing::debug!("{address} did not connect: {close}");
-        tap.trace.iter().for_each(|trace| trace.closed(&close));
+        if let Some(trace) = &recorder.trace {
+            trace.closed(&close);
+        }
     };
     let timed_out = |what| Close::silent(format!("timed out waiting for {what}")).with_code(CloseCode::Timeout);
     let handshake = async {
-        context.turnstile.pass().await;
+        context.handshake_limiter.wait_for_turn().await;
         incoming.await
     };
     let connection = match timeout_at(deadline, handshake).await {
@@ -64,7 +67,7 @@ pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>,
 
     let (link, peer) = Link::pair();
     let (playing, mut joining) = (Notify::new(), Some(joining));
-    let talk = async {
+    let run_session = async {
         if !speaks_our_version(&connection) {
             return login::outdated();
         }
@@ -72,20 +75,20 @@ pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>,
             joining = None;
             playing.notify_one();
         };
-        let Err(close) = session::run(&*context, &peer, &tap, &connection, receive, entered).await;
+        let Err(close) = session::run(&*context, &peer, &recorder, &connection, receive, entered).await;
         close
     };
     let mut stopping = context.stopping.clone();
     let stopped = async { stopping.wait_for(Option::is_some).await.ok().and_then(|close| close.clone()) };
     let close = {
         let mut writer =
-            std::pin::pin!(write(&peer, &tap, Channel::Default, &mut send, context.settings.timeouts.play));
+            std::pin::pin!(write(&peer, &recorder, Channel::Default, &mut send, context.settings.timeouts.play));
         let mut writing = true;
         let close = tokio::select! {
-            close = talk => close,
+            close = run_session => close,
             close = peer.closing() => close,
             Some(close) = stopped => close,
-            close = async { playing.notified().await; play_streams(&connection, &peer, &tap).await } => close,
+            close = async { playing.notified().await; play_streams(&connection, &peer, &recorder).await } => close,
             close = &mut writer => {
                 writing = false;
                 close
@@ -93,19 +96,21 @@ pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>,
         };
         link.close(close.clone());
         if writing {
-            _ = timeout(FAREWELL, writer).await;
+            _ = timeout(DISCONNECT_TIMEOUT, writer).await;
         }
         link.closed().unwrap_or(close)
     };
-    tap.trace.iter().for_each(|trace| trace.closed(&close));
+    if let Some(trace) = &recorder.trace {
+        trace.closed(&close);
+    }
     match joining {
         Some(_) => tracing::info!("{address} did not join: {close}"),
         None => tracing::debug!("{address} disconnected: {close}"),
     }
     // Closing at once would discard the reason, so wait until the client has acknowledged it.
     let has_reason = close.message.is_some() || close.referral.is_some();
-    if has_reason && send.finish().is_ok() && timeout(FAREWELL, send.stopped()).await.is_ok() {
-        _ = timeout(LAST_WORD, connection.closed()).await;
+    if has_reason && send.finish().is_ok() && timeout(DISCONNECT_TIMEOUT, send.stopped()).await.is_ok() {
+        _ = timeout(CLIENT_CLOSE_TIMEOUT, connection.closed()).await;
     }
     let reason = match close.code {
         CloseCode::ClientOutdated | CloseCode::ServerOutdated => login::GAME_VERSION,
@@ -120,18 +125,24 @@ fn speaks_our_version(connection: &Connection) -> bool {
 }
 
 /// Writes what the link queues for one stream, all that is there at a time, until the link or the stream closes,
-/// or the client has read nothing of it for `patience`.
-async fn write(peer: &Peer, tap: &Tap, channel: Channel, stream: &mut SendStream, patience: Duration) -> Close {
+/// or the client has read nothing of it for `stall_timeout`.
+async fn write(
+    peer: &Peer,
+    recorder: &TrafficRecorder,
+    channel: Channel,
+    stream: &mut SendStream,
+    stall_timeout: Duration,
+) -> Close {
     let (mut taken, mut chunks) = (Vec::new(), Vec::new());
     loop {
         peer.ready(channel).await;
         let closed = peer.begin_write(channel, |frames| taken.push(frames));
         // Outside the link's lock, which a tick may be waiting for.
-        chunks.extend(taken.drain(..).inspect(|frames| tap.sent(frames)).map(|frames| frames.bytes().clone()));
+        chunks.extend(taken.drain(..).inspect(|frames| recorder.sent(frames)).map(|frames| frames.bytes().clone()));
         let size = chunks.iter().map(|chunk| chunk.len()).sum();
         let mut done = 0;
         while done < chunks.len() {
-            match timeout(patience, stream.write_chunks(&mut chunks[done..])).await {
+            match timeout(stall_timeout, stream.write_chunks(&mut chunks[done..])).await {
                 Ok(Ok(written)) => done += written.chunks,
                 Ok(Err(error)) => return lost(error),
                 Err(_) => return Close::text("Your client has stopped reading.").with_code(CloseCode::Timeout),
@@ -145,8 +156,8 @@ async fn write(peer: &Peer, tap: &Tap, channel: Channel, stream: &mut SendStream
     }
 }
 
-/// Runs the streams that exist only in play. Nothing but the order of opening tells Chunks from WorldMap.
-async fn play_streams(connection: &Connection, peer: &Peer, tap: &Tap) -> Close {
+/// Runs the streams that exist only in play. The client tells Chunks from WorldMap only by the order of opening.
+async fn play_streams(connection: &Connection, peer: &Peer, recorder: &TrafficRecorder) -> Close {
     let opened =
         async { Ok::<_, quinn::ConnectionError>((connection.open_uni().await?, connection.open_uni().await?)) };
     let (mut chunks, mut map) = match opened.await {
@@ -155,15 +166,15 @@ async fn play_streams(connection: &Connection, peer: &Peer, tap: &Tap) -> Close 
     };
     _ = map.set_priority(-1);
     tokio::select! {
-        close = write(peer, tap, Channel::Chunks, &mut chunks, Duration::MAX) => close,
-        close = write(peer, tap, Channel::WorldMap, &mut map, Duration::MAX) => close,
+        close = write(peer, recorder, Channel::Chunks, &mut chunks, Duration::MAX) => close,
+        close = write(peer, recorder, Channel::WorldMap, &mut map, Duration::MAX) => close,
         Err(close) = decline_streams(connection) => close,
     }
 }
 
 /// Tells a client that opens a voice stream that there is no voice.
 async fn decline_streams(connection: &Connection) -> Result<Infallible, Close> {
-    for _ in 0..MAX_FURTHER_STREAMS {
+    for _ in 0..MAX_EXTRA_STREAMS {
         let (send, receive) = connection.accept_bi().await.map_err(lost)?;
         _ = timeout(STREAM_OPEN_TIMEOUT, decline_stream(send, receive)).await;
     }
@@ -173,7 +184,7 @@ async fn decline_streams(connection: &Connection) -> Result<Infallible, Close> {
 async fn decline_stream(mut send: SendStream, mut receive: RecvStream) -> Option<()> {
     let mut reader = FrameReader::new(Side::Server, Channel::Voice);
     let frame = loop {
-        match reader.next(|packet| (packet == StreamOpen::INFO).then_some(packet.max_size)).ok()? {
+        match reader.next(|packet| if packet == StreamOpen::INFO { Some(packet.max_size) } else { None }).ok()? {
             Some(frame) => break frame,
             None => reader.push(&receive.read_chunk(64, true).await.ok()??.bytes),
         }
@@ -184,7 +195,7 @@ async fn decline_stream(mut send: SendStream, mut receive: RecvStream) -> Option
     send.write_all(Frames::of(&response).ok()?.bytes()).await.ok()
 }
 
-/// The end of a connection that failed. The error's own text is left out, since a peer can put words in it.
+/// The end of a connection that failed. The error's own text is left out, since the peer controls it.
 pub(crate) fn lost(_: impl std::error::Error) -> Close {
     Close::silent("the connection was lost")
 }

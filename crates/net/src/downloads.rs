@@ -1,4 +1,4 @@
-//! The files that clients are being sent, each in memory once however many clients are at it.
+//! The files that clients are being sent, each in memory once however many clients are downloading it.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};

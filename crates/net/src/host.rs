@@ -28,7 +28,7 @@ pub struct Client {
     pub skin: Option<PlayerSkin>,
     /// The view radius in blocks, if it stated one during the setup.
     pub view_radius: Option<i32>,
-    /// What the server that sent it here gave it, by its own word: at most 4,096 bytes, which anyone can make up.
+    /// The data that it says it got from the server that sent it here: at most 4,096 bytes, which anyone can forge.
     pub referral: Option<Bytes>,
 }
 
@@ -43,13 +43,13 @@ impl Client {
 /// The server, as a listener sees it.
 pub trait Host: Send + Sync + 'static {
     /// A client's place on the server, held from admission on. It is dropped if the setup fails.
-    type Seat: Send;
+    type Session: Send;
 
     /// Decides, before anything is known of a client but its kind, whether it may log in.
-    fn greet(&self, kind: ClientType) -> Result<(), Close>;
+    fn check_client_kind(&self, kind: ClientType) -> Result<(), Close>;
 
     /// Decides whether a client that has logged in may stay. `link` can end its connection from now on.
-    fn admit(&self, client: &Client, link: &Link) -> impl Future<Output = Result<Self::Seat, Close>> + Send;
+    fn admit(&self, client: &Client, link: &Link) -> impl Future<Output = Result<Self::Session, Close>> + Send;
 
     /// The server's name and limits.
     fn info(&self) -> ServerInfo;
@@ -58,10 +58,10 @@ pub trait Host: Send + Sync + 'static {
     fn content(&self) -> Arc<Content>;
 
     /// What one admitted client is sent, for a host whose content changes and that has to know which it was.
-    fn content_for(&self, _seat: &Self::Seat) -> Arc<Content> {
+    fn content_for(&self, _session: &Self::Session) -> Arc<Content> {
         self.content()
     }
 
     /// Takes over a client whose setup is complete.
-    fn enter(&self, seat: Self::Seat, client: Client);
+    fn enter(&self, session: Self::Session, client: Client);
 }

@@ -3,13 +3,14 @@
 mod close;
 mod connection;
 mod downloads;
-mod gate;
+mod handshake_limiter;
 mod host;
 mod input;
+mod join_slots;
 mod link;
 mod listener;
-mod lobby;
 mod login;
+mod packet_filter;
 mod password_throttle;
 mod pings;
 mod rate;
@@ -17,10 +18,9 @@ mod session;
 mod settings;
 mod setup;
 mod tls;
+mod token_verifier;
 mod trace;
 mod traffic;
-mod turnstile;
-mod vouch;
 
 pub use close::{Close, CloseCode};
 pub use host::{Client, Host};

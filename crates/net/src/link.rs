@@ -16,11 +16,12 @@ use crate::{Close, CloseCode};
 const MAX_BACKLOG: usize = 8 << 20;
 /// Above this backlog a stream is not given bulk data.
 const BULK_BACKLOG: usize = 256 << 10;
-/// A client with more than this waiting for the world is dropped.
+/// A client with more packets than this waiting for the world is dropped.
 const MAX_INBOX_PACKETS: usize = 4096;
+/// A client whose waiting packets take more memory than this is dropped.
 const MAX_INBOX_BYTES: usize = 4 << 20;
-/// The room that an inbox keeps after a burst.
-const INBOX_KEPT: usize = 16;
+/// The capacity that an inbox shrinks to after a burst.
+const RETAINED_INBOX_CAPACITY: usize = 16;
 
 /// The game's end of a connection. It never blocks, and clones can be used from any thread.
 ///
@@ -36,11 +37,12 @@ struct Shared {
     state: Mutex<State>,
     /// For each stream: there is something to write.
     ready: [Notify; 3],
-    /// The first stream has been written.
+    /// Notified when the Default stream has been written.
     written: Notify,
+    /// Notified when the link is closed.
     closing: Notify,
     /// The inbox has been filled or emptied, or the link has been closed.
-    mail: Notify,
+    inbox_changed: Notify,
 }
 
 #[derive(Default)]
@@ -48,8 +50,9 @@ struct State {
     queues: [Queue; 3],
     inbox: Vec<AnyPacket>,
     inbox_bytes: usize,
-    /// Nobody waits on a player's inbox, which a world empties each tick.
-    is_mail_awaited: bool,
+    /// Whether a task waits for the inbox to change. None does for a player, whose world polls each tick, so that saves
+    /// the cost of notifying.
+    is_inbox_awaited: bool,
     pings: Pings,
     close: Option<Close>,
 }
@@ -67,7 +70,7 @@ enum Item {
     Fence(u64),
 }
 
-fn stream(channel: Channel) -> usize {
+fn queue_index(channel: Channel) -> usize {
     match channel {
         Channel::Chunks => 1,
         Channel::WorldMap => 2,
@@ -98,7 +101,7 @@ impl Link {
     /// Queues frames without copying them.
     pub fn send_frames(&self, frames: &Frames) {
         let mut state = self.0.state.lock();
-        let queue = &state.queues[stream(frames.channel())];
+        let queue = &state.queues[queue_index(frames.channel())];
         if queue.bytes + queue.items.len() * size_of::<Item>() > MAX_BACKLOG {
             state.queues.iter_mut().for_each(|queue| queue.items.clear());
             drop(state);
@@ -111,13 +114,17 @@ impl Link {
     /// Wakes the transport for each stream that has something queued.
     pub fn flush(&self) {
         let waiting = self.0.state.lock().queues.each_ref().map(|queue| !queue.items.is_empty());
-        self.0.ready.iter().zip(waiting).filter(|(_, waiting)| *waiting).for_each(|(ready, _)| ready.notify_one());
+        for (ready, is_waiting) in self.0.ready.iter().zip(waiting) {
+            if is_waiting {
+                ready.notify_one();
+            }
+        }
     }
 
     /// Whether a stream is keeping up, so that bulk data may be added.
     pub fn has_room(&self, channel: Channel) -> bool {
         let state = self.0.state.lock();
-        let queue = &state.queues[stream(channel)];
+        let queue = &state.queues[queue_index(channel)];
         queue.bytes < BULK_BACKLOG && !queue.items.iter().any(|item| state.blocks(item))
     }
 
@@ -125,7 +132,7 @@ impl Link {
     /// the Default stream so far. QUIC keeps no order between streams; the answer to a ping is the proof.
     pub fn fence(&self) {
         let number = self.send_ping();
-        self.0.state.lock().queues[stream(Channel::Chunks)].items.push_back(Item::Fence(number));
+        self.0.state.lock().queues[queue_index(Channel::Chunks)].items.push_back(Item::Fence(number));
     }
 
     /// Queues a ping.
@@ -142,14 +149,14 @@ impl Link {
     pub fn receive(&self, packets: &mut Vec<AnyPacket>) {
         let mut state = self.0.state.lock();
         packets.append(&mut state.inbox);
-        state.inbox.shrink_to(INBOX_KEPT);
+        state.inbox.shrink_to(RETAINED_INBOX_CAPACITY);
         state.inbox_bytes = 0;
-        self.announce_mail(&mut state);
+        self.notify_inbox_changed(&mut state);
     }
 
     /// Completes when there are packets to [receive](Self::receive), or the connection has ended.
     pub async fn arrival(&self) {
-        self.await_mail(|state| !state.inbox.is_empty() || state.close.is_some()).await;
+        self.wait_for_inbox(|state| !state.inbox.is_empty() || state.close.is_some()).await;
     }
 
     /// Flushes, and completes when the Default stream [has room](Self::has_room), or the connection has ended.
@@ -173,7 +180,7 @@ impl Link {
         }
         state.close = Some(close);
         self.0.ready[0].notify_one();
-        [&self.0.closing, &self.0.mail, &self.0.written].into_iter().for_each(Notify::notify_waiters);
+        [&self.0.closing, &self.0.inbox_changed, &self.0.written].into_iter().for_each(Notify::notify_waiters);
     }
 
     /// Whether the connection has ended.
@@ -198,7 +205,7 @@ impl Link {
             packet => {
                 state.inbox_bytes += size;
                 state.inbox.push(packet);
-                return self.announce_mail(&mut state);
+                return self.notify_inbox_changed(&mut state);
             }
         };
         drop(state);
@@ -207,22 +214,23 @@ impl Link {
 
     /// Waits until the inbox can take another packet.
     pub(crate) async fn drained(&self) {
-        self.await_mail(|state| state.inbox.len() < MAX_INBOX_PACKETS && state.inbox_bytes <= MAX_INBOX_BYTES).await;
+        self.wait_for_inbox(|state| state.inbox.len() < MAX_INBOX_PACKETS && state.inbox_bytes <= MAX_INBOX_BYTES)
+            .await;
     }
 
-    async fn await_mail(&self, holds: impl Fn(&State) -> bool) {
+    async fn wait_for_inbox(&self, condition: impl Fn(&State) -> bool) {
         let check = || {
             let mut state = self.0.state.lock();
-            let holds = holds(&state);
-            state.is_mail_awaited |= !holds;
-            holds.then_some(())
+            let condition = condition(&state);
+            state.is_inbox_awaited |= !condition;
+            if condition { Some(()) } else { None }
         };
-        wait_until(&self.0.mail, check).await;
+        wait_until(&self.0.inbox_changed, check).await;
     }
 
-    fn announce_mail(&self, state: &mut State) {
-        if std::mem::take(&mut state.is_mail_awaited) {
-            self.0.mail.notify_waiters();
+    fn notify_inbox_changed(&self, state: &mut State) {
+        if std::mem::take(&mut state.is_inbox_awaited) {
+            self.0.inbox_changed.notify_waiters();
         }
     }
 
@@ -235,7 +243,7 @@ impl Link {
 
 impl State {
     fn push(&mut self, frames: Frames) {
-        let queue = &mut self.queues[stream(frames.channel())];
+        let queue = &mut self.queues[queue_index(frames.channel())];
         queue.bytes += frames.len();
         queue.items.push_back(Item::Frames(frames));
     }
@@ -267,8 +275,8 @@ impl Peer {
     /// Gives what may be written now to `write`, and tells whether the link has been closed.
     pub(crate) fn begin_write(&self, channel: Channel, mut write: impl FnMut(Frames)) -> bool {
         let mut state = self.0.state.lock();
-        while state.queues[stream(channel)].items.front().is_some_and(|item| !state.blocks(item)) {
-            if let Some(Item::Frames(frames)) = state.queues[stream(channel)].items.pop_front() {
+        while state.queues[queue_index(channel)].items.front().is_some_and(|item| !state.blocks(item)) {
+            if let Some(Item::Frames(frames)) = state.queues[queue_index(channel)].items.pop_front() {
                 write(frames);
             }
         }
@@ -276,14 +284,14 @@ impl Peer {
     }
 
     pub(crate) fn end_write(&self, channel: Channel, bytes: usize) {
-        self.0.state.lock().queues[stream(channel)].bytes -= bytes;
+        self.0.state.lock().queues[queue_index(channel)].bytes -= bytes;
         if channel == Channel::Default {
             self.0.written.notify_waiters();
         }
     }
 
     pub(crate) async fn ready(&self, channel: Channel) {
-        self.0.ready[stream(channel)].notified().await;
+        self.0.ready[queue_index(channel)].notified().await;
     }
 
     /// Sends on the Default stream, and waits until that has room for more.
@@ -305,11 +313,11 @@ impl Drop for Peer {
     }
 }
 
-async fn wait_until<T>(changed: &Notify, holds: impl Fn() -> Option<T>) -> T {
+async fn wait_until<T>(changed: &Notify, condition: impl Fn() -> Option<T>) -> T {
     loop {
         // Made before the check, so that a change in between is not missed.
         let change = changed.notified();
-        match holds() {
+        match condition() {
             Some(value) => return value,
             None => change.await,
         }

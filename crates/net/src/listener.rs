@@ -10,9 +10,9 @@ use socket2::{Domain, Socket, Type};
 use tokio::sync::watch;
 
 use crate::connection::{self, Context};
-use crate::lobby::Lobby;
-use crate::turnstile::Turnstile;
-use crate::vouch::Voucher;
+use crate::handshake_limiter::HandshakeLimiter;
+use crate::join_slots::JoinSlots;
+use crate::token_verifier::TokenVerifier;
 use crate::{Close, Host, Settings, TlsError, tls};
 
 /// How many connections may be between the handshake and play at once.
@@ -44,8 +44,8 @@ pub struct Listener {
 }
 
 impl Listener {
-    /// Listens on each address. A wildcard or loopback address also brings its twin of the other IP version, where the
-    /// machine has one, because the game resolves `localhost` to `::1`.
+    /// Listens on each address. A wildcard or loopback address is bound for both IP versions, where the machine has
+    /// both, because the game resolves `localhost` to `::1`.
     pub fn bind<H: Host>(addresses: &[SocketAddr], settings: Settings, host: Arc<H>) -> Result<Self, BindError> {
         // Our own timeout comes first, so that the client is told the reason.
         let (config, fingerprint) = tls::server_config(settings.timeouts.play + Duration::from_secs(5))?;
@@ -54,20 +54,31 @@ impl Listener {
             endpoints.push(endpoint(address, &config).map_err(|cause| BindError::Socket { address, cause })?);
         }
         for bound in local_addresses(&endpoints) {
-            let twin = twin(bound).filter(|twin| !local_addresses(&endpoints).contains(twin));
-            match twin.map(|twin| (twin, endpoint(twin, &config))) {
-                Some((_, Ok(endpoint))) => endpoints.push(endpoint),
-                Some((twin, Err(error))) => tracing::warn!("Not listening on {twin}: {error}"),
-                None => {}
+            let Some(other) = other_ip_version(bound) else { continue };
+            if local_addresses(&endpoints).contains(&other) {
+                continue;
+            }
+            match endpoint(other, &config) {
+                Ok(endpoint) => endpoints.push(endpoint),
+                Err(error) => tracing::warn!("Not listening on {other}: {error}"),
             }
         }
         let (stop, stopping) = watch::channel(None);
-        let (voucher, turnstile) = (Voucher::new(&settings, fingerprint), Turnstile::new(settings.rate_limit));
+        let (token_verifier, handshake_limiter) =
+            (TokenVerifier::new(&settings, fingerprint), HandshakeLimiter::new(settings.rate_limit));
         let (password_throttle, downloads) = Default::default();
-        let context = Arc::new(Context { voucher, turnstile, password_throttle, downloads, settings, host, stopping });
-        let lobby = Lobby::new(MAX_JOINING);
+        let context = Arc::new(Context {
+            token_verifier,
+            handshake_limiter,
+            password_throttle,
+            downloads,
+            settings,
+            host,
+            stopping,
+        });
+        let join_slots = JoinSlots::new(MAX_JOINING);
         for endpoint in &endpoints {
-            tokio::spawn(accept(endpoint.clone(), context.clone(), lobby.clone()));
+            tokio::spawn(accept(endpoint.clone(), context.clone(), join_slots.clone()));
         }
         Ok(Self { endpoints, stop })
     }
@@ -85,7 +96,7 @@ impl Listener {
                 endpoint.wait_idle().await;
             }
         };
-        _ = tokio::time::timeout(connection::FAREWELL + Duration::from_secs(1), idle).await;
+        _ = tokio::time::timeout(connection::DISCONNECT_TIMEOUT + Duration::from_secs(1), idle).await;
     }
 }
 
@@ -95,17 +106,16 @@ impl Drop for Listener {
     }
 }
 
-async fn accept<H: Host>(endpoint: Endpoint, context: Arc<Context<H>>, lobby: Lobby) {
+async fn accept<H: Host>(endpoint: Endpoint, context: Arc<Context<H>>, join_slots: JoinSlots) {
     while let Some(incoming) = endpoint.accept().await {
         let address = incoming.remote_address().ip();
-        // Under pressure, a sender must first show that the address is its own, so that forged ones hold no place.
-        if lobby.free() < MAX_JOINING / 2 && !incoming.remote_address_validated() {
+        // Under pressure, a sender must first show that the address is its own, so that spoofed ones hold no slot.
+        if join_slots.free() < MAX_JOINING / 2 && !incoming.remote_address_validated() {
             _ = incoming.retry();
         } else {
-            // Without a place `incoming` is dropped, which refuses it.
-            lobby.enter(address, |place| {
-                tokio::spawn(connection::serve(incoming, context.clone(), place)).abort_handle()
-            });
+            // Without a slot `incoming` is dropped, which refuses it.
+            join_slots
+                .enter(address, |slot| tokio::spawn(connection::serve(incoming, context.clone(), slot)).abort_handle());
         }
     }
 }
@@ -126,7 +136,7 @@ fn local_addresses(endpoints: &[Endpoint]) -> Vec<SocketAddr> {
     endpoints.iter().filter_map(|endpoint| endpoint.local_addr().ok()).collect()
 }
 
-fn twin(address: SocketAddr) -> Option<SocketAddr> {
+fn other_ip_version(address: SocketAddr) -> Option<SocketAddr> {
     let ip: IpAddr = match address.ip() {
         IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv6Addr::UNSPECIFIED.into(),
         IpAddr::V4(Ipv4Addr::LOCALHOST) => Ipv6Addr::LOCALHOST.into(),

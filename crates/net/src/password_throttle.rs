@@ -7,7 +7,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep_until};
 
-use crate::lobby::origin;
+use crate::join_slots::origin;
 
 /// The wait after an origin's first wrong password. Each further one doubles it.
 const FIRST_DELAY: Duration = Duration::from_millis(250);

@@ -7,17 +7,18 @@ use std::time::{Duration, Instant, SystemTime};
 use hylith_protocol::packets::{InstantData, Ping, Pong, PongType};
 
 /// How many pings are remembered. An answer to an older one is ignored.
-const REMEMBERED: usize = 64;
+const MAX_PENDING_PINGS: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Pings {
+    /// Turns a ping's number into an id that the client cannot predict, and so cannot answer early.
     ids: RandomState,
     /// The number and the time of each recent ping.
     sent: VecDeque<(u64, Instant)>,
     count: u64,
     /// The latest ping that the client's game loop has answered.
     answered: u64,
-    /// By `PongType`.
+    /// The latest round trip for each `PongType`.
     round_trips: [Duration; 3],
 }
 
@@ -25,7 +26,7 @@ impl Pings {
     /// The next ping, and its number.
     pub(crate) fn next(&mut self) -> (Ping, u64) {
         self.count += 1;
-        if self.sent.len() == REMEMBERED {
+        if self.sent.len() == MAX_PENDING_PINGS {
             self.sent.pop_front();
         }
         self.sent.push_back((self.count, Instant::now()));

@@ -1,15 +1,16 @@
-//! A rate with a burst.
+//! Token buckets, and the limit on a client's packets.
 
 use std::time::Duration;
 
 use crate::RateLimit;
 
-/// A shorter pause is no outage.
-const OUTAGE: Duration = Duration::from_millis(200);
-/// The most packets that an outage excuses. With the usual burst they fit into a link's inbox.
-const MAX_HELD_UP: f64 = 3000.0;
+/// A silence of at least this long counts as a network outage.
+const MIN_OUTAGE: Duration = Duration::from_millis(200);
+/// The most packets beyond the burst that may follow an outage. Together with the default burst they fit into a link's
+/// inbox.
+const MAX_BACKLOG_CREDIT: f64 = 3000.0;
 
-/// An allowance that refills at a steady rate. It is handed the time, and starts full.
+/// A token bucket, which refills at a steady rate and starts full. The caller says how much time has passed.
 #[derive(Clone, Copy, Debug)]
 pub struct TokenBucket {
     per_second: f64,
@@ -38,38 +39,42 @@ impl TokenBucket {
     }
 }
 
-/// A client's [`RateLimit`]. After an outage QUIC delivers at once all that was sent during it, so a silence earns its
-/// share of the rate even beyond the burst, to be spent within as long again.
-pub(crate) struct Allowance {
+/// Applies a [`RateLimit`] to one client.
+///
+/// After an outage, QUIC delivers all the delayed packets at once, which could exceed the burst. So the tokens that a
+/// long silence would have added beyond the bucket's capacity are kept as a credit. It expires after as long as the
+/// silence lasted.
+pub(crate) struct PacketRateLimiter {
     bucket: TokenBucket,
-    held_up: f64,
-    lapses_in: Duration,
+    backlog_credit: f64,
+    credit_expires_in: Duration,
 }
 
-impl Allowance {
+impl PacketRateLimiter {
     pub(crate) fn new(limit: RateLimit) -> Self {
         Self {
             bucket: TokenBucket::new(limit.packets_per_second, limit.burst),
-            held_up: 0.0,
-            lapses_in: Duration::ZERO,
+            backlog_credit: 0.0,
+            credit_expires_in: Duration::ZERO,
         }
     }
 
     /// Pays for a packet that came after `silence`, if the client can afford it.
     pub(crate) fn take(&mut self, cost: u32, silence: Duration) -> bool {
-        self.lapses_in = self.lapses_in.saturating_sub(silence);
-        if self.lapses_in.is_zero() {
-            self.held_up = 0.0;
+        self.credit_expires_in = self.credit_expires_in.saturating_sub(silence);
+        if self.credit_expires_in.is_zero() {
+            self.backlog_credit = 0.0;
         }
-        if silence >= OUTAGE {
+        if silence >= MIN_OUTAGE {
             let TokenBucket { per_second, capacity, tokens } = self.bucket;
             let overflow = (tokens + per_second * silence.as_secs_f64() - capacity).max(0.0);
-            (self.held_up, self.lapses_in) = ((self.held_up + overflow).min(MAX_HELD_UP), self.lapses_in.max(silence));
+            (self.backlog_credit, self.credit_expires_in) =
+                ((self.backlog_credit + overflow).min(MAX_BACKLOG_CREDIT), self.credit_expires_in.max(silence));
         }
         self.bucket.refill(silence);
-        let excused = cost.min(self.held_up as u32);
-        self.held_up -= f64::from(excused);
-        self.bucket.take(cost - excused)
+        let from_credit = cost.min(self.backlog_credit as u32);
+        self.backlog_credit -= f64::from(from_credit);
+        self.bucket.take(cost - from_credit)
     }
 }
 
@@ -90,9 +95,9 @@ mod tests {
     #[test]
     fn what_an_outage_has_held_up_may_come_at_once() {
         let at_once_after = |pauses: &[u64]| {
-            let mut allowance = Allowance::new(RateLimit::default());
-            assert!(pauses.iter().all(|&pause| allowance.take(0, Duration::from_millis(pause))));
-            std::iter::repeat_with(|| allowance.take(1, Duration::ZERO)).take_while(|&taken| taken).count()
+            let mut rate_limiter = PacketRateLimiter::new(RateLimit::default());
+            assert!(pauses.iter().all(|&pause| rate_limiter.take(0, Duration::from_millis(pause))));
+            std::iter::repeat_with(|| rate_limiter.take(1, Duration::ZERO)).take_while(|&taken| taken).count()
         };
         assert_eq!([&[100; 50][..], &[500], &[500, 100], &[60_000]].map(at_once_after), [500, 1500, 1500, 3500]);
         assert_eq!(at_once_after(&[500, 100, 100, 100, 100, 100]), 500);

@@ -13,51 +13,52 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::close::crash;
 use crate::connection::Context;
-use crate::gate::{Gate, Limit};
 use crate::input::{Input, timed_out};
 use crate::login::{Challenges, Login, Step};
+use crate::packet_filter::{Limit, PacketFilter};
 use crate::setup::send_assets;
-use crate::traffic::Tap;
+use crate::traffic::TrafficRecorder;
 use crate::{Close, CloseCode, Host, Link, Peer};
 
 pub(crate) async fn run<H: Host>(
     context: &Context<H>,
     peer: &Peer,
-    tap: &Arc<Tap>,
+    recorder: &Arc<TrafficRecorder>,
     connection: &Connection,
     stream: RecvStream,
     entered: impl FnOnce(),
 ) -> Result<Infallible, Close> {
-    let mut input = Input::new(stream, tap.clone(), context.settings.rate_limit);
-    // Boxed, so that a player does not carry the login's state for the whole visit.
-    let (seat, login) = Box::pin(log_in(context, peer, connection, &mut input)).await?;
-    let gate = login.gate();
+    let mut input = Input::new(stream, recorder.clone(), context.settings.rate_limit);
+    // Boxed, so that a player does not carry the login's state for the whole session.
+    let (session, login) = Box::pin(log_in(context, peer, connection, &mut input)).await?;
+    let packet_filter = login.packet_filter();
     entered();
-    context.host.enter(seat, login.client);
-    // In a task of its own a packet wakes nothing but its reader, and a write does not wake that.
+    context.host.enter(session, login.client);
+    // Reading gets a task of its own, so that an incoming packet does not wake the writers, nor a write the reader.
     let mut reader = JoinSet::new();
-    reader.spawn(play(input, gate, peer.link(), context.settings.timeouts.play));
+    reader.spawn(play(input, packet_filter, peer.link(), context.settings.timeouts.play));
     reader.join_next().await.and_then(Result::ok).unwrap_or_else(|| Err(crash("The server failed to read a packet.")))
 }
 
 async fn log_in<'a, H: Host>(
-    Context { settings, host, voucher, password_throttle, downloads, .. }: &'a Context<H>,
+    Context { settings, host, token_verifier, password_throttle, downloads, .. }: &'a Context<H>,
     peer: &Peer,
     connection: &Connection,
     input: &mut Input,
-) -> Result<(H::Seat, Login<'a>), Close> {
+) -> Result<(H::Session, Login<'a>), Close> {
     let mut challenges = Challenges::default();
     SystemRandom::new()
         .fill(challenges.as_flattened_mut())
         .map_err(|_| crash("The server has no source of randomness."))?;
     let mut login = Login::new(settings, connection.remote_address(), challenges);
-    let (timeouts, out_of_step) = (&settings.timeouts, || crash("The login is out of step."));
-    let (mut step, mut claim, mut admitted) = (Step::Wait, None, None);
-    let mut deadline = Instant::now() + login.patience();
+    let (timeouts, unexpected_step) =
+        (&settings.timeouts, || crash("The login reached a step that it did not expect."));
+    let (mut step, mut pending_verification, mut admitted) = (Step::Wait, None, None);
+    let mut deadline = Instant::now() + login.step_timeout();
     loop {
         match std::mem::replace(&mut step, Step::Wait) {
             Step::Wait => {
-                let (packet, _) = input.next(login.gate(), deadline).await?;
+                let (packet, _) = input.next(login.packet_filter(), deadline).await?;
                 step = if matches!(packet, AnyPacket::PasswordResponse(_)) {
                     let is_right = |step: &Result<Step, Close>| matches!(step, Ok(Step::Admit(_)));
                     let address = login.client.address.ip();
@@ -68,53 +69,59 @@ async fn log_in<'a, H: Host>(
                 };
                 continue;
             }
-            Step::Greet(reply) => {
-                host.greet(login.client.kind)?;
+            Step::CheckKindAndSend(reply) => {
+                host.check_client_kind(login.client.kind)?;
                 peer.write(&reply).await;
             }
-            Step::Claim(identity_token) => {
-                host.greet(login.client.kind)?;
-                let whole = Instant::now() + timeouts.auth;
-                let (claimed, grant) = voucher.grant(identity_token, login.client.kind, whole).await?;
-                (claim, deadline) = (Some((claimed, whole)), whole.min(Instant::now() + login.patience()));
+            Step::VerifyIdentityToken(identity_token) => {
+                host.check_client_kind(login.client.kind)?;
+                let auth_deadline = Instant::now() + timeouts.auth;
+                let (player, grant) = token_verifier.grant(identity_token, login.client.kind, auth_deadline).await?;
+                (pending_verification, deadline) =
+                    (Some((player, auth_deadline)), auth_deadline.min(Instant::now() + login.step_timeout()));
                 peer.write(&Frames::of(&grant)?).await;
                 continue;
             }
-            Step::Prove(proof) => {
-                let (claimed, whole) = claim.take().ok_or_else(out_of_step)?;
-                step = login.verified(voucher.verify(claimed, proof, connection, whole).await?)?;
+            Step::VerifyAccessToken(proof) => {
+                let (player, auth_deadline) = pending_verification.take().ok_or_else(unexpected_step)?;
+                step = login.verified(token_verifier.verify(player, proof, connection, auth_deadline).await?)?;
             }
             Step::Send(reply) => peer.write(&reply).await,
             Step::Admit(reply) => {
                 let link = peer.link();
-                let seat = within(timeouts.admission, "admission", host.admit(&login.client, &link)).await?;
-                let content = host.content_for(&seat);
+                let session = with_timeout(timeouts.admission, "admission", host.admit(&login.client, &link)).await?;
+                let content = host.content_for(&session);
                 peer.write(&reply).await;
                 if login.client.kind != ClientType::Game {
-                    return Ok((seat, login));
+                    return Ok((session, login));
                 }
                 login.files = Limit::of_files(content.setup().common_files());
                 link.send_frames(&content.setup().world_settings());
                 link.send(&host.info());
                 link.flush();
-                admitted = Some((seat, content));
+                admitted = Some((session, content));
             }
             Step::SendAssets(wanted) => {
-                let setup = admitted.as_ref().ok_or_else(out_of_step)?.1.setup();
+                let setup = admitted.as_ref().ok_or_else(unexpected_step)?.1.setup();
                 let sending = send_assets(&**host, downloads, setup, peer, wanted.as_deref(), &login.client.language);
-                within(timeouts.send_assets, "the assets to be read", sending).await?;
+                with_timeout(timeouts.send_assets, "the assets to be read", sending).await?;
             }
-            Step::Enter => return Ok((admitted.ok_or_else(out_of_step)?.0, login)),
+            Step::Enter => return Ok((admitted.ok_or_else(unexpected_step)?.0, login)),
         }
-        deadline = Instant::now() + login.patience();
+        deadline = Instant::now() + login.step_timeout();
     }
 }
 
-async fn play(mut input: Input, gate: Gate, link: Link, patience: Duration) -> Result<Infallible, Close> {
+async fn play(
+    mut input: Input,
+    packet_filter: PacketFilter,
+    link: Link,
+    idle_timeout: Duration,
+) -> Result<Infallible, Close> {
     loop {
-        let (packet, memory) = input.next(gate, input.last() + patience).await?;
+        let (packet, memory) = input.next(packet_filter, input.last_packet_at() + idle_timeout).await?;
         // An editor's requests take long and may be large, so it is made to wait where a player would be dropped.
-        if gate.kind == ClientType::Editor {
+        if packet_filter.kind == ClientType::Editor {
             link.drained().await;
         }
         link.deliver(packet, memory);
@@ -125,6 +132,6 @@ fn too_many_wrong_passwords() -> Close {
     Close::text("Too many wrong passwords have come from your address. Try again later.").with_code(CloseCode::Timeout)
 }
 
-async fn within<T>(limit: Duration, what: &str, job: impl Future<Output = Result<T, Close>>) -> Result<T, Close> {
+async fn with_timeout<T>(limit: Duration, what: &str, job: impl Future<Output = Result<T, Close>>) -> Result<T, Close> {
     timeout(limit, job).await.map_err(|_| timed_out(what))?
 }

@@ -67,20 +67,17 @@ pub struct Timeouts {
 
 impl Default for Timeouts {
     fn default() -> Self {
-        let [initial, auth, password, admission, assets_request, send_assets, play] =
-            [20, 30, 45, 60, 120, 120, 60].map(Duration::from_secs);
-        let [auth_grant, auth_token, auth_exchange] = [30, 30, 15].map(Duration::from_secs);
         Self {
-            initial,
-            auth,
-            auth_grant,
-            auth_token,
-            auth_exchange,
-            password,
-            admission,
-            assets_request,
-            send_assets,
-            play,
+            initial: Duration::from_secs(20),
+            auth: Duration::from_secs(30),
+            auth_grant: Duration::from_secs(30),
+            auth_token: Duration::from_secs(30),
+            auth_exchange: Duration::from_secs(15),
+            password: Duration::from_secs(45),
+            admission: Duration::from_secs(60),
+            assets_request: Duration::from_secs(120),
+            send_assets: Duration::from_secs(120),
+            play: Duration::from_secs(60),
         }
     }
 }
@@ -91,7 +88,7 @@ impl Default for Timeouts {
 pub struct RateLimit {
     /// Whether the limits apply.
     pub enabled: bool,
-    /// The lasting rate.
+    /// The sustained rate for each client.
     pub packets_per_second: u32,
     /// How many may come at once.
     pub burst: u32,

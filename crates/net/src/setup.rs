@@ -18,10 +18,13 @@ pub(crate) async fn send_assets(
     wanted: Option<&[Asset]>,
     language: &str,
 ) -> Result<(), Close> {
-    let files = wanted.map_or_else(|| Ok(setup.common_files().iter().collect()), |wanted| find_files(setup, wanted))?;
+    let files = match wanted {
+        Some(wanted) => find_files(setup, wanted)?,
+        None => setup.common_files().iter().collect(),
+    };
     let count = files.len();
     for (index, file) in files.into_iter().enumerate() {
-        // A file that was edited meanwhile is no longer to be had. The reload that took it sends its successor.
+        // The old content of a file that was edited meanwhile is gone. The reload for that edit sends the new one.
         let is_outdated =
             || host.content().setup().common_file_named(file.name()).is_none_or(|now| now.hash() != file.hash());
         if !is_outdated() {
@@ -39,7 +42,7 @@ pub(crate) async fn send_assets(
     Ok(())
 }
 
-/// The files that a client asks for, each once. They go by hash; the name only chooses among files that are alike.
+/// The files that a client asks for, each once. They are found by hash, and by name among equal files.
 fn find_files<'a>(setup: &'a Setup, wanted: &[Asset]) -> Result<Vec<&'a CommonFile>, Close> {
     let find = |Asset { hash, name }: &Asset| {
         let named = setup.common_file_named(name);

@@ -68,7 +68,8 @@ pub(crate) fn server_config(idle_timeout: Duration) -> Result<(quinn::ServerConf
     transport
         .max_concurrent_bidi_streams(8u8.into())
         .max_concurrent_uni_streams(0u8.into())
-        // One stream's worth: data on further streams, which nothing reads, holds up only its own sender.
+        // The whole connection gets the window of one stream. Data on extra streams, which nothing reads, then stalls
+        // only its own sender.
         .receive_window((128u32 << 10).into())
         .stream_receive_window((128u32 << 10).into())
         .send_window(2 << 20)
@@ -88,6 +89,7 @@ fn self_signed() -> Result<(Vec<CertificateDer<'static>>, PrivateKeyDer<'static>
     Ok((vec![certificate.der().clone()], PrivateKeyDer::Pkcs8(key.serialize_der().into())))
 }
 
+/// Accepts any certificate, but still checks that the peer holds its key.
 #[derive(Debug)]
 struct AnyCertificate(Arc<CryptoProvider>);
 

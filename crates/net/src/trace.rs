@@ -16,16 +16,18 @@ use serde_json::{Value, json};
 
 use crate::Close;
 
+/// The size of a frame's header.
 pub(crate) const HEADER_SIZE: usize = 8;
-/// The trace's format.
+/// The version of the trace's format.
 const VERSION: u32 = 1;
 /// How many events may wait for the disk. Further ones are counted and dropped.
-const QUEUE: usize = 8192;
+const MAX_QUEUED_EVENTS: usize = 8192;
 /// A payload above this size, before or after inflating, is given by its size alone.
 const MAX_PAYLOAD: usize = 4 << 10;
 /// At this size the file is renamed, and a new one begun.
 const MAX_FILE: u64 = 256 << 20;
-const FLUSH_PATIENCE: Duration = Duration::from_secs(2);
+/// How long [`Trace::flush`] waits for the disk.
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Writes connections' packets to a file, without their secrets, on a thread of its own. Clones share the file.
 #[derive(Clone)]
@@ -62,7 +64,7 @@ impl Trace {
     /// Appends to the file at `path`. A new one can be read only by its owner.
     pub fn open(path: &Path) -> io::Result<Self> {
         let output = Output::open(path, MAX_FILE)?;
-        let (events, received) = mpsc::sync_channel(QUEUE);
+        let (events, received) = mpsc::sync_channel(MAX_QUEUED_EVENTS);
         let trace = Self { events, connections: Arc::default(), dropped: Arc::default() };
         let dropped = trace.dropped.clone();
         std::thread::Builder::new().name("trace".into()).spawn(move || {
@@ -77,7 +79,7 @@ impl Trace {
     pub fn flush(&self) {
         let (done, written) = mpsc::sync_channel(1);
         if self.events.send(Message::Flush(done)).is_ok() {
-            _ = written.recv_timeout(FLUSH_PATIENCE);
+            _ = written.recv_timeout(FLUSH_TIMEOUT);
         }
     }
 
@@ -102,7 +104,7 @@ impl ConnectionTrace {
     }
 
     fn packet(&self, to: Side, info: &'static PacketInfo, payload: &[u8]) {
-        let kept = (payload.len() <= limit(info)).then(|| payload.to_vec());
+        let kept = if payload.len() <= limit(info) { Some(payload.to_vec()) } else { None };
         self.note(Event::Packet { to, info, size: HEADER_SIZE + payload.len(), payload: kept });
     }
 
@@ -152,7 +154,8 @@ impl Output {
     }
 }
 
-/// `Connect` is what a failed join is judged by, and only its secrets make it large.
+/// The largest payload that is traced in full. `Connect` always is, since it explains a failed join, and only the
+/// tokens in it, which are left out, make it large.
 fn limit(info: &PacketInfo) -> usize {
     if info == Connect::INFO { info.max_size } else { MAX_PAYLOAD }
 }

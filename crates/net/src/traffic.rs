@@ -45,7 +45,7 @@ struct Flow {
 }
 
 /// Counts and traces the frames of one connection. It runs on the network's threads.
-pub(crate) struct Tap {
+pub(crate) struct TrafficRecorder {
     pub(crate) traffic: Traffic,
     pub(crate) trace: Option<ConnectionTrace>,
 }
@@ -94,10 +94,12 @@ impl Flow {
     }
 }
 
-impl Tap {
+impl TrafficRecorder {
     pub(crate) fn received(&self, frame: &Frame) {
         self.traffic.of(frame.info()).received.add(frame.wire_size());
-        self.trace.iter().for_each(|trace| trace.received(frame));
+        if let Some(trace) = &self.trace {
+            trace.received(frame);
+        }
     }
 
     pub(crate) fn sent(&self, frames: &Frames) {
@@ -107,7 +109,9 @@ impl Tap {
             && let Some((payload, tail)) = tail.split_at_checked(u32::from_le_bytes([a, b, c, d]) as usize)
         {
             self.traffic.of(kind.info()).sent.add(HEADER_SIZE + payload.len());
-            self.trace.iter().for_each(|trace| trace.sent(kind.info(), payload));
+            if let Some(trace) = &self.trace {
+                trace.sent(kind.info(), payload);
+            }
             rest = tail;
         }
     }

@@ -9,24 +9,30 @@ use hylith_net::{Client, Close, CloseCode, Link};
 use hylith_protocol::packets::ClientType;
 use hylith_server::Server;
 
-use crate::channel::Note;
-use crate::node::{Membership, Node, Standing};
+use crate::channel::Message;
+use crate::node::{Membership, Node, Status};
+use crate::session::{BlockingServer, PlayerSession};
 use crate::ticket::Ticket;
-use crate::visit::{Awaited, Visit};
 use crate::{NetworkError, Outcome};
 
 /// How long a login waits for the player's last server to let go. It outlasts the heartbeat of one that has died.
-const PATIENCE: Duration = Duration::from_secs(20);
-/// The first and the longest pause between two tries.
-const PAUSES: [Duration; 2] = [Duration::from_millis(20), Duration::from_millis(500)];
+const LEASE_TIMEOUT: Duration = Duration::from_secs(20);
+/// The wait before the second try. It doubles with each further one.
+const FIRST_RETRY_DELAY: Duration = Duration::from_millis(20);
+/// The longest wait between two tries.
+const MAX_RETRY_DELAY: Duration = Duration::from_millis(500);
 
-/// Lives as long as a player's session.
-pub(crate) struct Stay(Arc<Node>, Server, Arc<Visit>);
+/// Hands the player back to the network when their session on this server is dropped.
+pub(crate) struct SessionGuard {
+    node: Arc<Node>,
+    server: Server,
+    session: Arc<PlayerSession>,
+}
 
-impl Drop for Stay {
+impl Drop for SessionGuard {
     fn drop(&mut self) {
-        self.2.is_over.store(true, SeqCst);
-        self.0.end_visit_soon(&self.1, self.2.clone());
+        self.session.is_over.store(true, SeqCst);
+        self.node.end_session_soon(&self.server, self.session.clone());
     }
 }
 
@@ -36,19 +42,25 @@ impl From<NetworkError> for Close {
     }
 }
 
-struct Waiting(Instant, Duration);
+/// Waits longer before each retry, until [`LEASE_TIMEOUT`] has passed.
+struct Backoff {
+    started: Instant,
+    delay: Duration,
+}
 
-impl Waiting {
+impl Backoff {
     fn new() -> Self {
-        Self(Instant::now(), PAUSES[0])
+        Self { started: Instant::now(), delay: FIRST_RETRY_DELAY }
     }
 
     async fn pause(&mut self) -> Outcome<()> {
-        tokio::time::sleep(self.1).await;
-        self.1 = (self.1 * 2).min(PAUSES[1]);
-        let late =
-            || NetworkError::Refused("Your last server has not saved you yet. Please try again in a moment.".into());
-        (self.0.elapsed() < PATIENCE).then_some(()).ok_or_else(late)
+        tokio::time::sleep(self.delay).await;
+        self.delay = (self.delay * 2).min(MAX_RETRY_DELAY);
+        if self.started.elapsed() >= LEASE_TIMEOUT {
+            let message = "Your last server has not saved you yet. Please try again in a moment.";
+            return Err(NetworkError::Refused(message.into()));
+        }
+        Ok(())
     }
 }
 
@@ -60,9 +72,10 @@ async fn blocking<T: Send + 'static>(
     tokio::task::spawn_blocking(move || work(&node)).await.unwrap_or(Err(NetworkError::Unavailable))
 }
 
+/// Waits while this server is still joining the network, and returns its membership.
 async fn joined(node: &Node) -> Outcome<Membership> {
-    let mut waiting = Waiting::new();
-    while matches!(*node.standing.lock(), Standing::Joining) && waiting.pause().await.is_ok() {}
+    let mut backoff = Backoff::new();
+    while matches!(*node.status.lock(), Status::Joining) && backoff.pause().await.is_ok() {}
     node.membership()
 }
 
@@ -81,13 +94,14 @@ pub(crate) async fn check_ticket(node: Arc<Node>, client: Client) -> Result<(), 
     blocking(&node, move |node| node.store.run(|store| ticket.redeem(store))).await?.map_err(refuse)
 }
 
-pub(crate) async fn begin_visit(
+/// Checks the network's bans, and takes the player's lease, waiting for their last server to release it.
+pub(crate) async fn begin_session(
     node: Arc<Node>,
     server: Server,
     client: Client,
     link: Link,
-) -> Result<Option<Stay>, Close> {
-    let (player, mut waiting) = (client.uuid, Waiting::new());
+) -> Result<Option<SessionGuard>, Close> {
+    let (player, mut backoff) = (client.uuid, Backoff::new());
     joined(&node).await?;
     if let Some(ban) = blocking(&node, move |node| node.ban_of(player)).await? {
         return Err(Close::text(ban.text()));
@@ -95,35 +109,43 @@ pub(crate) async fn begin_visit(
     if client.kind != ClientType::Game {
         return Ok(None);
     }
-    let visit = Arc::new(Visit::new(&client, link));
-    let begin = || match node.visits.lock().entry(player) {
-        Entry::Vacant(place) => Some(Stay(node.clone(), server.clone(), place.insert(visit.clone()).clone())),
+    let session = Arc::new(PlayerSession::new(&client, link));
+    let begin = || match node.sessions.lock().entry(player) {
+        Entry::Vacant(place) => Some(SessionGuard {
+            node: node.clone(),
+            server: server.clone(),
+            session: place.insert(session.clone()).clone(),
+        }),
         Entry::Occupied(_) => None,
     };
-    // Their last visit here may still be on its way to the store.
-    let stay = loop {
+    // Their last session here may still be on its way to the store.
+    let guard = loop {
         match begin() {
-            Some(stay) => break stay,
-            None => waiting.pause().await?,
+            Some(guard) => break guard,
+            None => backoff.pause().await?,
         }
     };
     loop {
-        let (server, visit) = (server.clone(), visit.clone());
+        let (server, session) = (server.clone(), session.clone());
         let attempt = move |node: &Node| {
-            let awaited = node.open_visit(&server, &visit)?;
-            if let Some(Awaited { server, fence, is_down: false }) = &awaited {
-                node.tell(Some(server), Note::Evict { player, fence: *fence })?;
+            let blocking_server = node.try_take_lease(&server, &session)?;
+            if let Some(BlockingServer { server, fence, is_down: false }) = &blocking_server {
+                node.publish_message(Some(server), Message::Evict { player, fence: *fence })?;
             }
-            Ok(awaited)
+            Ok(blocking_server)
         };
-        let Some(awaited) = blocking(&node, attempt).await? else { return Ok(Some(stay)) };
-        if let Err(late) = waiting.pause().await {
-            return Err(if awaited.is_down { refuse_in_doubt(&client.name, &awaited.server) } else { late.into() });
+        let Some(blocking_server) = blocking(&node, attempt).await? else { return Ok(Some(guard)) };
+        if let Err(timed_out) = backoff.pause().await {
+            return Err(if blocking_server.is_down {
+                refuse_until_server_is_back(&client.name, &blocking_server.server)
+            } else {
+                timed_out.into()
+            });
         }
     }
 }
 
-fn refuse_in_doubt(player: &str, server: &str) -> Close {
+fn refuse_until_server_is_back(player: &str, server: &str) -> Close {
     tracing::warn!(
         "{player} cannot join, since the server {server} is down and may have a later save of them. Start it again. \
          If it is gone for good, `playerstate {player} release` lets them in with what the store has."

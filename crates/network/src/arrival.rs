@@ -7,13 +7,13 @@ use hylith_storage::PlayerDocument;
 use uuid::Uuid;
 
 use crate::document::{self, Stamp};
-use crate::kept;
 use crate::lease::Taken;
 use crate::node::Node;
+use crate::unused_states;
 
-/// For this long, a player whom the group has made from nothing gives way to a file from before, whatever they were
-/// given in the lobby. Afterwards they do so only while they carry nothing.
-const NEWLY_MADE: Duration = Duration::from_secs(24 * 60 * 60);
+/// A player whom one server of the group has just created as new may have a real file on another. For this long that
+/// file wins, whatever they were given in the lobby. Afterwards it wins only if they carry nothing.
+const NEW_PLAYER_PERIOD: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub(crate) enum Arrival {
     /// Nobody has a state of them, so this server makes one.
@@ -35,7 +35,7 @@ impl Node {
         let Some(own) = own else { return Ok(Arrival::Group(theirs)) };
 
         let stamp = Stamp::of(&own).filter(|stamp| stamp.group == *group);
-        if stamp.as_ref().zip(taken.as_of).is_some_and(|(stamp, mark)| stamp.is_ahead_of(mark)) {
+        if stamp.as_ref().zip(taken.carried_save_id).is_some_and(|(stamp, save_id)| stamp.is_ahead_of(save_id)) {
             // Their last saves here never reached the store.
             return Ok(Arrival::Own(own));
         }
@@ -45,13 +45,19 @@ impl Node {
         }
 
         let carries_nothing = document::item_count(&theirs) == 0;
-        if taken.made_ago.is_some_and(|age| age < NEWLY_MADE || carries_nothing) {
+        if taken.created_ago.is_some_and(|age| age < NEW_PLAYER_PERIOD || carries_nothing) {
             if !carries_nothing {
-                kept::keep(server, group, player, &theirs, "This server's own file replaces the group's new state")?;
+                unused_states::keep(
+                    server,
+                    group,
+                    player,
+                    &theirs,
+                    "This server's own file replaces the group's new state",
+                )?;
             }
             return Ok(Arrival::Own(own));
         }
-        kept::keep(server, group, player, &own, "The group's state replaces this server's own file")?;
+        unused_states::keep(server, group, player, &own, "The group's state replaces this server's own file")?;
         Ok(Arrival::Group(theirs))
     }
 }

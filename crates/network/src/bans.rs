@@ -10,11 +10,12 @@ use serde_json::json;
 use uuid::Uuid;
 
 use crate::Outcome;
-use crate::channel::Note;
+use crate::channel::Message;
 use crate::node::Node;
 use crate::store::{key, parse};
 
-const LONGEST_REASON: usize = 1000;
+/// A ban's reason is cut to this many characters.
+const MAX_REASON_CHARS: usize = 1000;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Ban {
@@ -30,7 +31,7 @@ pub(crate) struct Ban {
 impl Ban {
     pub(crate) fn new(name: &str, by: Uuid, reason: Option<&str>) -> Self {
         let since = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        Self { name: name.into(), by, since, reason: reason.map(|reason| format!("{reason:.LONGEST_REASON$}")) }
+        Self { name: name.into(), by, since, reason: reason.map(|reason| format!("{reason:.MAX_REASON_CHARS$}")) }
     }
 
     pub(crate) fn text(&self) -> String {
@@ -41,9 +42,9 @@ impl Ban {
 
 impl Node {
     pub(crate) fn kick(&self, server: &Server, player: Uuid, text: &str) -> Outcome<()> {
-        let text = format!("{text:.0$}", 2 * LONGEST_REASON);
+        let text = format!("{text:.0$}", 2 * MAX_REASON_CHARS);
         server.kick(player, &text);
-        self.tell(None, Note::Kick { player, text })
+        self.publish_message(None, Message::Kick { player, text })
     }
 
     pub(crate) fn ban(&self, server: &Server, player: Uuid, ban: &Ban) -> Outcome<()> {
@@ -53,7 +54,7 @@ impl Node {
         Ok(())
     }
 
-    /// It tells whether there was a ban.
+    /// Lifts a ban, and tells whether there was one.
     pub(crate) fn unban(&self, player: Uuid) -> Outcome<bool> {
         self.store.run(|store| store.hdel(key("bans"), player.to_string()))
     }
@@ -62,14 +63,14 @@ impl Node {
         self.store.run(|store| parse(store.hget(key("bans"), player.to_string())?))
     }
 
-    /// By UUID.
+    /// Every ban, with the UUID of its player.
     pub(crate) fn bans(&self) -> Outcome<Vec<(String, Ban)>> {
         let all: BTreeMap<String, String> = self.store.run(|store| store.hgetall(key("bans")))?;
         Ok(all.into_iter().filter_map(|(player, ban)| Some((player, serde_json::from_str(&ban).ok()?))).collect())
     }
 
     /// Who last logged in under a name, on any server.
-    pub(crate) fn last_called(&self, name: &str) -> Outcome<Option<Uuid>> {
+    pub(crate) fn last_player_named(&self, name: &str) -> Outcome<Option<Uuid>> {
         let player: Option<String> = self.store.run(|store| store.hget(key("names"), name.to_lowercase()))?;
         Ok(player.and_then(|player| player.parse().ok()))
     }

@@ -1,4 +1,4 @@
-//! What servers tell each other. A server that is cut off misses it.
+//! Messages between servers, over the store's publish and subscribe. A server that is cut off misses them.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,7 +13,9 @@ use uuid::Uuid;
 use crate::Outcome;
 use crate::node::Node;
 
+/// The wait before a failed subscription is made again.
 const RETRY: Duration = Duration::from_millis(250);
+/// The name of the channel that every server subscribes to.
 const EVERYONE: &str = "*";
 
 /// A plugin's topic, and what it does with the sender's name and the text.
@@ -21,19 +23,36 @@ pub(crate) type Listener = (String, Box<dyn Fn(&Server, &str, &str) + Send + Syn
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub(crate) enum Note {
-    Chat { name: String, text: String },
-    Say { line: String },
-    Kick { player: Uuid, text: String },
-    Evict { player: Uuid, fence: u64 },
-    Message { topic: String, text: String },
+pub(crate) enum Message {
+    Chat {
+        name: String,
+        text: String,
+    },
+    Say {
+        line: String,
+    },
+    Kick {
+        player: Uuid,
+        text: String,
+    },
+    /// Another server wants this player's lease.
+    Evict {
+        player: Uuid,
+        fence: u64,
+    },
+    /// From a plugin.
+    #[serde(rename = "message")]
+    Custom {
+        topic: String,
+        text: String,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
-struct Letter {
+struct Envelope {
     from: String,
     #[serde(flatten)]
-    note: Note,
+    note: Message,
 }
 
 pub(crate) fn say(server: &Server, line: String) {
@@ -45,10 +64,10 @@ fn show(server: &Server, message: FormattedMessage) {
 }
 
 impl Node {
-    /// Tells one server, or all others.
-    pub(crate) fn tell(&self, server: Option<&str>, note: Note) -> Outcome<()> {
-        let letter = json!(Letter { from: self.options.name.clone(), note }).to_string();
-        self.store.run(|store| store.publish(self.store.channel(server.unwrap_or(EVERYONE)), letter))
+    /// Sends a message to one server, or with `None` to all others.
+    pub(crate) fn publish_message(&self, server: Option<&str>, note: Message) -> Outcome<()> {
+        let envelope = json!(Envelope { from: self.options.name.clone(), note }).to_string();
+        self.store.run(|store| store.publish(self.store.channel(server.unwrap_or(EVERYONE)), envelope))
     }
 
     pub(crate) fn listen(self: Arc<Self>, server: Server) {
@@ -62,37 +81,45 @@ impl Node {
 
     fn subscribe(&self, server: &Server) -> RedisResult<()> {
         let mut connection = self.store.connect()?;
-        let mut letters = connection.as_pubsub();
-        [EVERYONE, &self.options.name].into_iter().try_for_each(|name| letters.subscribe(self.store.channel(name)))?;
+        let mut subscription = connection.as_pubsub();
+        [EVERYONE, &self.options.name]
+            .into_iter()
+            .try_for_each(|name| subscription.subscribe(self.store.channel(name)))?;
         while !self.is_over(server) {
-            match letters.get_message() {
-                // One of a kind that only a later release knows is passed over.
-                Ok(letter) => serde_json::from_slice(letter.get_payload_bytes())
-                    .into_iter()
-                    .for_each(|letter| self.hear(server, letter)),
-                Err(error) if error.is_timeout() => _ = letters.ping::<redis::Value>()?,
+            match subscription.get_message() {
+                Ok(received) => {
+                    // A kind of message that only a later release knows is ignored.
+                    if let Ok(envelope) = serde_json::from_slice(received.get_payload_bytes()) {
+                        self.handle_message(server, envelope);
+                    }
+                }
+                Err(error) if error.is_timeout() => _ = subscription.ping::<redis::Value>()?,
                 Err(error) => return Err(error),
             }
         }
         Ok(())
     }
 
-    fn hear(&self, server: &Server, Letter { from, note }: Letter) {
+    fn handle_message(&self, server: &Server, Envelope { from, note }: Envelope) {
         match note {
             _ if from == self.options.name => {}
-            Note::Chat { name, text } => {
+            Message::Chat { name, text } => {
                 tracing::info!("<{name}@{from}> {text}");
                 let line = FormattedMessage::translated("server.chat.playerMessage");
                 show(server, line.with_param("username", name).with_param("message", text));
             }
-            Note::Say { line } => {
+            Message::Say { line } => {
                 tracing::info!("From {from}: {line}");
                 say(server, line);
             }
-            Note::Kick { player, text } => _ = server.kick(player, &text),
+            Message::Kick { player, text } => _ = server.kick(player, &text),
             // A second server under this name must not give up the first one's players.
-            Note::Evict { player, fence } => self.membership().into_iter().for_each(|_| self.evict(player, fence)),
-            Note::Message { topic, text } => {
+            Message::Evict { player, fence } => {
+                if self.membership().is_ok() {
+                    self.evict(player, fence);
+                }
+            }
+            Message::Custom { topic, text } => {
                 let listeners: Vec<_> =
                     self.listeners.read().iter().filter(|listener| listener.0 == topic).cloned().collect();
                 for panic in listeners

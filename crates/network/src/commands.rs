@@ -10,18 +10,23 @@ use hylith_world::DisplayName;
 use uuid::Uuid;
 
 use crate::bans::Ban;
-use crate::channel::{self, Note};
+use crate::channel::{self, Message};
 use crate::node::Node;
 use crate::{Member, Network, NetworkError, Outcome, player_state};
 
 /// How many players a line or a list names.
-const MOST_LISTED: usize = 200;
+const MAX_LISTED: usize = 200;
 
 type Handler = fn(&Node, &Server, &Call) -> Outcome<()>;
 
 pub(crate) fn add(server: &mut ServerScope<'_>, node: &Arc<Node>) {
     let commands: [(_, _, _, Handler); 7] = [
-        ("server [SERVER] [PLAYER]", "Lists the network's servers, or goes to a server or a group.", 0..=2, go),
+        (
+            "server [SERVER] [PLAYER]",
+            "Lists the network's servers, or goes to a server or a group.",
+            0..=2,
+            switch_server,
+        ),
         ("who", "Lists the players on every server.", 0..=0, who),
         ("say TEXT", "Shows a message to the players on every server.", 1..=usize::MAX, say),
         ("kick PLAYER [REASON]", "Disconnects a player, on any server.", 1..=usize::MAX, kick),
@@ -57,11 +62,11 @@ pub(crate) fn add(server: &mut ServerScope<'_>, node: &Arc<Node>) {
 }
 
 pub(crate) fn relay_chat(world: &mut World, chat: &mut Raised<Chat>) {
-    if let Some((network, name)) =
-        world.resource::<Server>().shared::<Network>().zip(world.get::<DisplayName>(chat.player))
+    if let Some(network) = world.resource::<Server>().shared::<Network>()
+        && let Some(name) = world.get::<DisplayName>(chat.player)
     {
-        let note = Note::Chat { name: name.0.clone(), text: chat.message.clone() };
-        network.0.later(|node, _| _ = node.tell(None, note));
+        let note = Message::Chat { name: name.0.clone(), text: chat.message.clone() };
+        network.0.run_later(|node, _| _ = node.publish_message(None, note));
     }
 }
 
@@ -73,9 +78,11 @@ fn caller(call: &Call) -> Option<(Uuid, &str)> {
     if let Sender::Player { uuid, name, .. } = call.sender() { Some((*uuid, name)) } else { None }
 }
 
-/// The console's answers are in the log anyway.
+/// Replies, and logs what a player has done. The console's replies are in the log anyway.
 pub(crate) fn announce(call: &Call, text: String) -> Outcome<()> {
-    caller(call).iter().for_each(|(_, name)| tracing::info!("{name}: {text}"));
+    if let Some((_, name)) = caller(call) {
+        tracing::info!("{name}: {text}");
+    }
     call.reply(text);
     Ok(())
 }
@@ -87,10 +94,10 @@ fn name_and_reason(call: &Call) -> (&str, Option<&str>) {
 }
 
 pub(crate) fn identify(node: &Node, server: &Server, name: &str) -> Outcome<Uuid> {
-    node.last_called(name).ok().flatten().map_or_else(|| server.identify(name).map_err(NetworkError::Refused), Ok)
+    node.last_player_named(name).ok().flatten().map_or_else(|| server.identify(name).map_err(NetworkError::Refused), Ok)
 }
 
-fn go(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
+fn switch_server(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
     let own = caller(call).map(|(uuid, _)| uuid);
     let is_open = |member: &Member| own.is_none_or(|own| member.is_open_to(server, own));
     match (&call.words()[..], own) {
@@ -114,16 +121,21 @@ fn go(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
 }
 
 fn line(node: &Node, Member { name, group, players, max_players, is_stopping, .. }: &Member) -> String {
-    let most = max_players.map(|most| format!(" of {most}")).unwrap_or_default();
-    let notes = [(*name == node.options.name, ", this one"), (*is_stopping, ", stopping")];
-    let notes: String = notes.into_iter().filter_map(|(holds, note)| holds.then_some(note)).collect();
-    format!("{name} (group {group}): {players}{most} online{notes}")
+    let limit = max_players.map(|limit| format!(" of {limit}")).unwrap_or_default();
+    let mut notes = String::new();
+    if *name == node.options.name {
+        notes += ", this one";
+    }
+    if *is_stopping {
+        notes += ", stopping";
+    }
+    format!("{name} (group {group}): {players}{limit} online{notes}")
 }
 
 fn who(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
     let name = |names: Vec<&str>| {
-        let more = if names.len() > MOST_LISTED { ", …" } else { "" };
-        format!("{}{more}", names[..names.len().min(MOST_LISTED)].join(", "))
+        let more = if names.len() > MAX_LISTED { ", …" } else { "" };
+        format!("{}{more}", names[..names.len().min(MAX_LISTED)].join(", "))
     };
     match node.players() {
         Ok(players) if players.is_empty() => call.reply("Nobody is online."),
@@ -150,7 +162,7 @@ fn say(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
     let line = format!("[{}] {}", caller(call).map_or("Server", |(_, name)| name), call.text());
     tracing::info!("{line}");
     channel::say(server, line.clone());
-    node.tell(None, Note::Say { line })
+    node.publish_message(None, Message::Say { line })
         .or_else(|_| refuse("The other servers cannot be reached, so only this one has heard that."))
 }
 
@@ -159,7 +171,7 @@ fn kick(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
     let text = reason.map_or_else(|| "You were kicked.".into(), |reason| format!("You were kicked: {reason}"));
     let own = name.parse().ok().or_else(|| Some(server.find_player(name, NameMatch::AnyCase)?.uuid));
     if let Some(player) = own {
-        server.check_may_expel(call.sender(), player).map_err(NetworkError::Refused)?;
+        server.check_may_kick_or_ban(call.sender(), player).map_err(NetworkError::Refused)?;
     }
     if !own.is_some_and(|player| server.kick(player, &text)) {
         let mut players = node.players()?;
@@ -167,7 +179,7 @@ fn kick(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
         let [player] = &players[..] else {
             return refuse(format!("Not exactly one player is called {name:?}. A UUID also works."));
         };
-        server.check_may_expel(call.sender(), player.uuid).map_err(NetworkError::Refused)?;
+        server.check_may_kick_or_ban(call.sender(), player.uuid).map_err(NetworkError::Refused)?;
         node.kick(server, player.uuid, &text)?;
     }
     announce(call, format!("Kicked {name}."))
@@ -176,7 +188,7 @@ fn kick(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
 fn ban(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
     let ((name, reason), by) = (name_and_reason(call), caller(call).map_or(Uuid::nil(), |(uuid, _)| uuid));
     let player = identify(node, server, name)?;
-    server.check_may_expel(call.sender(), player).map_err(NetworkError::Refused)?;
+    server.check_may_kick_or_ban(call.sender(), player).map_err(NetworkError::Refused)?;
     if node.ban(server, player, &Ban::new(name, by, reason)).is_ok() {
         return announce(call, format!("Banned {name} ({player}) from the network."));
     }
@@ -194,7 +206,7 @@ fn unban(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
         let own = server.bans().into_iter().map(|ban| format!("{}, on this server only", ban.target));
         let all: Vec<_> = shared.chain(own).collect();
         call.reply(if all.is_empty() { "Nobody is banned.".into() } else { format!("{} banned:", all.len()) });
-        all.into_iter().take(MOST_LISTED).for_each(|line| call.reply(line));
+        all.into_iter().take(MAX_LISTED).for_each(|line| call.reply(line));
         return Ok(());
     }
     let (player, name) = (identify(node, server, call.text())?, call.text().to_owned());

@@ -17,9 +17,10 @@ use crate::ticket::Ticket;
 use crate::{NetworkError, Outcome, lease};
 
 /// How long a heartbeat lasts.
-pub(crate) const LIFETIME: Duration = Duration::from_secs(5);
-/// How long a listing serves for passing players on, so that many at once are spread by it.
-const FRESH: Duration = Duration::from_secs(1);
+pub(crate) const HEARTBEAT_LIFETIME: Duration = Duration::from_secs(5);
+/// How long one list of the members is reused for redirecting players. Each redirect is counted in it, which spreads
+/// out players who come at once.
+const LISTING_LIFETIME: Duration = Duration::from_secs(1);
 
 /// A server of the network, as of its last heartbeat.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,20 +28,21 @@ const FRESH: Duration = Duration::from_secs(1);
 pub struct Member {
     /// Its name, in lower case.
     pub name: String,
-    /// Its group's.
+    /// The name of its group.
     pub group: String,
     /// The host that players are sent to.
     pub host: String,
-    /// And the UDP port.
+    /// The UDP port that players are sent to.
     pub port: u16,
     /// The players who are on it or loading.
     pub players: u32,
-    /// The most that it takes.
+    /// The most players that it takes.
     pub max_players: Option<u32>,
     /// Whether it admits only players with a ticket.
     pub referred_only: bool,
     /// Whether it is about to leave.
     pub is_stopping: bool,
+    /// New for each start, which tells apart two processes with the same name.
     pub(crate) run: Uuid,
 }
 
@@ -57,7 +59,7 @@ pub struct RemotePlayer {
 }
 
 #[derive(PartialEq)]
-pub(crate) enum Beat {
+pub(crate) enum HeartbeatResult {
     Renewed,
     /// There was none before, so others may have thought this server dead.
     Fresh,
@@ -74,19 +76,19 @@ pub(crate) fn run_of(store: &mut Connection, name: &str) -> RedisResult<Option<U
     Ok(parse::<Member>(store.get(heartbeat(name))?)?.map(|member| member.run))
 }
 
-pub(crate) fn beat(store: &mut Connection, own: &Member) -> RedisResult<Beat> {
+pub(crate) fn send_heartbeat(store: &mut Connection, own: &Member) -> RedisResult<HeartbeatResult> {
     redis::transaction(store, &[heartbeat(&own.name)], |store, pipe| {
         let before = run_of(store, &own.name)?;
         if before.is_some_and(|run| run != own.run) {
-            return Ok(Some(Beat::Taken));
+            return Ok(Some(HeartbeatResult::Taken));
         }
-        pipe.pset_ex(heartbeat(&own.name), json!(own).to_string(), LIFETIME.as_millis() as u64);
+        pipe.pset_ex(heartbeat(&own.name), json!(own).to_string(), HEARTBEAT_LIFETIME.as_millis() as u64);
         let done: Option<()> = pipe.sadd(key("servers"), &own.name).query(store)?;
-        Ok(done.map(|()| if before.is_some() { Beat::Renewed } else { Beat::Fresh }))
+        Ok(done.map(|()| if before.is_some() { HeartbeatResult::Renewed } else { HeartbeatResult::Fresh }))
     })
 }
 
-pub(crate) fn withdraw(store: &mut Connection, name: &str, run: Uuid) -> RedisResult<()> {
+pub(crate) fn remove_heartbeat(store: &mut Connection, name: &str, run: Uuid) -> RedisResult<()> {
     redis::transaction(store, &[heartbeat(name)], |store, pipe| {
         if run_of(store, name)? == Some(run) { pipe.del(heartbeat(name)).query(store) } else { Ok(Some(())) }
     })
@@ -103,7 +105,7 @@ fn members(store: &mut Connection) -> RedisResult<Vec<Member>> {
     for (name, beat) in names.iter().zip(beats) {
         match parse::<Member>(beat)? {
             Some(member) => alive.push(member),
-            // If it is back already, its next beat puts it in again.
+            // If it is back already, its next heartbeat puts it in again.
             None => store.srem(key("servers"), name)?,
         }
     }
@@ -117,7 +119,7 @@ impl Member {
     }
 
     fn has_room(&self) -> bool {
-        !self.is_stopping && self.max_players.is_none_or(|most| self.players < most)
+        !self.is_stopping && self.max_players.is_none_or(|limit| self.players < limit)
     }
 }
 
@@ -128,7 +130,7 @@ impl Node {
             group: self.options.group.clone(),
             host: host.clone(),
             port: *port,
-            players: self.visits.lock().len() as u32,
+            players: self.sessions.lock().len() as u32,
             max_players: server.config().max_players,
             referred_only: self.options.referred_only,
             is_stopping: server.is_stopping(),
@@ -166,27 +168,28 @@ impl Node {
     ) -> Outcome<Member> {
         let (members, to) = (self.members()?, to.to_lowercase());
         let is_server = members.iter().any(|member| member.name == to);
-        let mut meant: Vec<_> =
+        let mut candidates: Vec<_> =
             members.into_iter().filter(|member| to == *if is_server { &member.name } else { &member.group }).collect();
         let mut narrow = |keep: &dyn Fn(&Member) -> bool, otherwise: String| {
-            meant.retain(keep);
-            if meant.is_empty() { Err(NetworkError::Refused(otherwise)) } else { Ok(()) }
+            candidates.retain(keep);
+            if candidates.is_empty() { Err(NetworkError::Refused(otherwise)) } else { Ok(()) }
         };
         narrow(&|_| true, format!("No server or group called {to:?} is running. /server lists them."))?;
         narrow(&|member| member.name != self.options.name, format!("This is {to} already."))?;
         narrow(&allowed, format!("You may not go to {to}."))?;
         narrow(&Member::has_room, format!("There is no room on {to}."))?;
-        meant.sort_by_key(|member| member.players);
+        candidates.sort_by_key(|member| member.players);
         let online =
             server.player(player).ok_or_else(|| NetworkError::Refused("That player is not on this server.".into()))?;
-        online.link.close(self.refer(player, &meant[0])?);
-        Ok(meant.swap_remove(0))
+        online.link.close(self.refer(player, &candidates[0])?);
+        Ok(candidates.swap_remove(0))
     }
 
-    /// The way to the emptiest other server of this one's group. An open server passes nobody to one that is not.
-    pub(crate) fn pass_on(&self, server: &Server, player: Uuid) -> Option<Close> {
+    /// A referral to the emptiest other server of this one's group. A server that admits everyone never sends players
+    /// to one that admits only referred players.
+    pub(crate) fn redirect_to_emptiest(&self, server: &Server, player: Uuid) -> Option<Close> {
         let (own, mut listing) = (&self.options, self.listing.lock());
-        if listing.as_ref().is_none_or(|(read, _)| read.elapsed() > FRESH) {
+        if listing.as_ref().is_none_or(|(read, _)| read.elapsed() > LISTING_LIFETIME) {
             *listing = Some((Instant::now(), self.members().ok()?));
         }
         let fits = |other: &&mut Member| {

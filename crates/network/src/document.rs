@@ -4,12 +4,15 @@ use hylith_storage::PlayerDocument;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::lease::Mark;
+use crate::lease::SaveId;
 
+/// The id of the component that holds the [`Stamp`] in a player's file.
 const STAMP: &str = "HylithNetwork";
+/// The version of the stamp's format.
 const VERSION: u32 = 1;
-/// What is about a server's own worlds: each key, after the object that has it.
-const PLACES: [(&str, &str); 5] = [
+/// The keys that are about one server's own worlds, and so do not follow a player. Each is a JSON pointer to an object,
+/// and the key in it.
+const LOCAL_KEYS: [(&str, &str); 5] = [
     ("/Components", "Transform"),
     ("/Components", "HeadRotation"),
     ("/Components", "Velocity"),
@@ -17,7 +20,7 @@ const PLACES: [(&str, &str); 5] = [
     ("/Components/Player/PlayerData", "PerWorldData"),
 ];
 
-/// In a server's own file of a player: which save that is.
+/// Says in a server's own file of a player which save that file is, so that it can be compared with the store's.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub(crate) struct Stamp {
@@ -30,7 +33,7 @@ pub(crate) struct Stamp {
 }
 
 impl Stamp {
-    pub(crate) fn new(group: &str, [fence, saves]: Mark, carried: &str) -> Self {
+    pub(crate) fn new(group: &str, [fence, saves]: SaveId, carried: &str) -> Self {
         Self { version: VERSION, group: group.into(), fence, saves, digest: Some(digest(carried)) }
     }
 
@@ -38,8 +41,8 @@ impl Stamp {
         Self::deserialize(&document.json()["Components"][STAMP]).ok().filter(|stamp| stamp.version == VERSION)
     }
 
-    /// Whether this is a later save of the visit from which the store has its own.
-    pub(crate) fn is_ahead_of(&self, [fence, saves]: Mark) -> bool {
+    /// Whether this is a later save of the session from which the store has its own.
+    pub(crate) fn is_ahead_of(&self, [fence, saves]: SaveId) -> bool {
         self.fence == fence && self.saves > saves
     }
 
@@ -55,10 +58,11 @@ impl Stamp {
     }
 }
 
-/// What the store keeps. Walking about does not change it.
+/// What a player carries from server to server, as the JSON that the store keeps. It has no positions, so walking does
+/// not change it.
 pub(crate) fn carried(document: &PlayerDocument) -> String {
     let mut json = document.json().clone();
-    for (object, key) in PLACES.into_iter().chain([("/Components", STAMP)]) {
+    for (object, key) in LOCAL_KEYS.into_iter().chain([("/Components", STAMP)]) {
         json.pointer_mut(object).and_then(Value::as_object_mut).and_then(|members| members.shift_remove(key));
     }
     json.to_string()
@@ -67,9 +71,9 @@ pub(crate) fn carried(document: &PlayerDocument) -> String {
 /// What a player carries, at the places that they have on this server.
 pub(crate) fn arriving(carried: &str, own: Option<&PlayerDocument>) -> Result<PlayerDocument, String> {
     let mut json: Value = serde_json::from_str(carried).map_err(|error| error.to_string())?;
-    for (object, key) in PLACES {
+    for (object, key) in LOCAL_KEYS {
         let place = own.and_then(|own| own.json().pointer(object)?.get(key));
-        if let Some((members, place)) = json.pointer_mut(object).and_then(Value::as_object_mut).zip(place) {
+        if let (Some(members), Some(place)) = (json.pointer_mut(object).and_then(Value::as_object_mut), place) {
             members.insert(key.into(), place.clone());
         }
     }

@@ -7,11 +7,12 @@ use hylith_world::Promise;
 use uuid::Uuid;
 
 use crate::bans::Ban;
-use crate::channel::Note;
+use crate::channel::Message;
 use crate::node::Node;
 use crate::{Member, NetworkError, Outcome, RemotePlayer};
 
-const LONGEST_MESSAGE: usize = 64 << 10;
+/// The most bytes of a plugin's message, with its topic.
+const MAX_MESSAGE_BYTES: usize = 64 << 10;
 
 /// The network that this server is in, from [`Server::shared`].
 ///
@@ -28,7 +29,7 @@ impl Network {
         &self.0.options.name
     }
 
-    /// Its group's.
+    /// The name of this server's group.
     pub fn group(&self) -> &str {
         &self.0.options.group
     }
@@ -73,10 +74,13 @@ impl Network {
 
     /// Sends a text to the other servers that are in touch with the store now. With its topic it may have 64 KiB.
     pub fn publish(&self, topic: &str, text: &str) -> Answer<()> {
-        let note = (topic.len() + text.len() <= LONGEST_MESSAGE)
-            .then(|| Note::Message { topic: topic.into(), text: text.into() });
-        let too_long = || NetworkError::Refused(format!("A message may have {LONGEST_MESSAGE} bytes."));
-        self.ask(move |node, _| node.tell(None, note.ok_or_else(too_long)?))
+        if topic.len() + text.len() > MAX_MESSAGE_BYTES {
+            return Promise::ready(Err(NetworkError::Refused(format!(
+                "A message may have {MAX_MESSAGE_BYTES} bytes."
+            ))));
+        }
+        let message = Message::Custom { topic: topic.into(), text: text.into() };
+        self.ask(move |node, _| node.publish_message(None, message))
     }
 
     /// Calls `listener` with the sender's name and the text of each message on a topic. It must not block.
@@ -86,7 +90,7 @@ impl Network {
 
     fn ask<T: Send + 'static>(&self, work: impl FnOnce(&Node, &Server) -> Outcome<T> + Send + 'static) -> Answer<T> {
         let (done, answer) = Promise::pair();
-        self.0.later(move |node, server| done.resolve(work(node, server)));
+        self.0.run_later(move |node, server| done.resolve(work(node, server)));
         answer
     }
 }

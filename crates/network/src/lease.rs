@@ -1,12 +1,15 @@
-//! Who owns a player, as the store has it.
+//! Leases, which make sure that only one server at a time owns a player.
 //!
-//! Each change watches the player's lease and rewrites it, so that of two which overlap only one is made. A lease
-//! holds for as long as its holder's heartbeat. Each new one has a higher fence. A save is stored unless the same
-//! group has seen a later one, or a later fence, since.
+//! A server takes a player's lease when they join, and releases it once their last save is in the store. The lease is
+//! valid for as long as its holder's heartbeat. Each change is a transaction that watches the lease, so of two that
+//! overlap only one is made.
 //!
-//! A server that is down may have a later save of a player than the store has. Such a player is *in doubt*, and no other
-//! server of that group takes them until theirs is back. That is so if the server was [saving](crate::saving) them, or
-//! has not been heard of since the store was away.
+//! Each new lease has a higher *fence*, a fencing token. The store accepts a save only if the group has seen no later
+//! save and no higher fence. So a server that was cut off and has lost the lease cannot overwrite newer data.
+//!
+//! A server that is down may have a later save of a player than the store has: if it was [saving](crate::saving) them,
+//! or has been silent since the store was unreachable. Such a player is *in doubt*, and no other server of that group
+//! takes them until theirs is back.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -19,15 +22,15 @@ use uuid::Uuid;
 use crate::store::{key, millis, parse};
 use crate::{Options, directory};
 
-/// A fence, and the number of a save under it.
-pub(crate) type Mark = [u64; 2];
+/// Identifies a save: the fence of its lease, and its number under that lease. Later saves compare as greater.
+pub(crate) type SaveId = [u64; 2];
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Lease {
     pub(crate) fence: u64,
     pub(crate) holder: Option<Holder>,
-    /// How far what the player carries in each group has come.
-    groups: BTreeMap<String, Mark>,
+    /// The latest save that the store has for each group.
+    groups: BTreeMap<String, SaveId>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -36,8 +39,8 @@ pub(crate) struct Holder {
     pub(crate) run: Uuid,
 }
 
-/// One server's dealings with one player.
-pub(crate) struct Claim<'a> {
+/// Reads and changes one player's lease on behalf of one server.
+pub(crate) struct LeaseClient<'a> {
     pub(crate) player: Uuid,
     pub(crate) name: &'a str,
     pub(crate) group: &'a str,
@@ -62,29 +65,31 @@ pub(crate) struct Taken {
     pub(crate) fence: u64,
     pub(crate) carried: Option<String>,
     /// Which save `carried` is.
-    pub(crate) as_of: Option<Mark>,
-    /// How long ago a server of the group made this player from nothing, unless a real file has replaced that since.
-    pub(crate) made_ago: Option<Duration>,
+    pub(crate) carried_save_id: Option<SaveId>,
+    /// How long ago a server of the group made this player as a new player, unless a real file has replaced that since.
+    pub(crate) created_ago: Option<Duration>,
 }
 
 /// A save that is committed on its server.
 pub(crate) struct Save<'a> {
-    pub(crate) mark: Mark,
+    pub(crate) save_id: SaveId,
     /// `None` if the store has it already.
     pub(crate) carried: Option<&'a str>,
     /// No later save is under way, so the player is no longer in doubt.
-    pub(crate) is_last_known: bool,
+    pub(crate) is_latest_on_server: bool,
 }
 
 /// Why a player is in doubt: which server is saving them, and under which fence.
 #[derive(Serialize, Deserialize)]
-struct Doubt {
+struct PendingSave {
     server: String,
     fence: u64,
 }
 
 pub(crate) struct Written {
+    /// The store had no later save, and so has taken this one.
     pub(crate) is_latest: bool,
+    /// This server still held the lease.
     pub(crate) was_held: bool,
 }
 
@@ -93,28 +98,28 @@ pub(crate) fn held_by(server: &str) -> String {
     key(format_args!("held:{server}"))
 }
 
-/// A hash of the [`Doubt`] about each player who is in doubt in a group, by UUID.
-fn doubts(group: &str) -> String {
+/// A hash of the [`PendingSave`] about each player who is in doubt in a group, by UUID.
+fn pending_saves(group: &str) -> String {
     key(format_args!("saving:{group}"))
 }
 
-/// A set of the servers that have not been heard of since the store was last away.
-pub(crate) fn unheard() -> String {
+/// A set of the servers that have not been heard of since the store was last unreachable.
+pub(crate) fn silent_since_outage() -> String {
     key("unheard")
 }
 
 /// Puts players, each with their fence, in doubt until their next save is written.
 pub(crate) fn mark_as_being_saved(store: &mut Connection, own: &Options, players: &[(Uuid, u64)]) -> RedisResult<()> {
-    let doubt = |fence| json!(Doubt { server: own.name.clone(), fence }).to_string();
-    let fields: Vec<_> = players.iter().map(|&(player, fence)| (player.to_string(), doubt(fence))).collect();
-    store.hset_multiple(doubts(&own.group), &fields)
+    let pending_save = |fence| json!(PendingSave { server: own.name.clone(), fence }).to_string();
+    let fields: Vec<_> = players.iter().map(|&(player, fence)| (player.to_string(), pending_save(fence))).collect();
+    store.hset_multiple(pending_saves(&own.group), &fields)
 }
 
 /// The players who are in doubt on account of this server.
 pub(crate) fn marked_by(store: &mut Connection, own: &Options) -> RedisResult<Vec<Uuid>> {
     let mut players = Vec::new();
-    for (player, doubt) in store.hgetall::<_, BTreeMap<String, String>>(doubts(&own.group))? {
-        if parse::<Doubt>(Some(doubt))?.is_some_and(|doubt| doubt.server == own.name) {
+    for (player, pending_save) in store.hgetall::<_, BTreeMap<String, String>>(pending_saves(&own.group))? {
+        if parse::<PendingSave>(Some(pending_save))?.is_some_and(|pending_save| pending_save.server == own.name) {
             players.extend(player.parse::<Uuid>());
         }
     }
@@ -124,17 +129,17 @@ pub(crate) fn marked_by(store: &mut Connection, own: &Options) -> RedisResult<Ve
 /// Called by a server that has missed the store. The others may have missed it too, and have saved their players
 /// without marking them. Each that is alive takes itself off the list with its next heartbeat.
 pub(crate) fn note_outage(store: &mut Connection) -> RedisResult<()> {
-    store.sunionstore(unheard(), &[unheard(), key("servers")])
+    store.sunionstore(silent_since_outage(), &[silent_since_outage(), key("servers")])
 }
 
 impl Lease {
     /// The group of the server that took the lease last.
     fn latest_group(&self) -> Option<&str> {
-        self.groups.iter().find(|(_, mark)| mark[0] == self.fence).map(|(group, _)| group.as_str())
+        self.groups.iter().find(|(_, save_id)| save_id[0] == self.fence).map(|(group, _)| group.as_str())
     }
 }
 
-impl Claim<'_> {
+impl LeaseClient<'_> {
     fn lease(&self) -> String {
         key(format_args!("lease:{}", self.player))
     }
@@ -157,32 +162,35 @@ impl Claim<'_> {
         if lease.holder.as_ref().is_some_and(|holder| holder.server == self.holder.server) {
             return Ok(Some(lease.fence));
         }
-        Ok(self.doubt(store, &lease)?.filter(|doubt| doubt.server == self.holder.server).map(|doubt| doubt.fence))
+        Ok(self
+            .pending_save(store, &lease)?
+            .filter(|pending_save| pending_save.server == self.holder.server)
+            .map(|pending_save| pending_save.fence))
     }
 
-    /// Takes the lease if it is free or this server's own, and with `from_the_dead` also if its holder has no heartbeat.
-    pub(crate) fn take(&self, store: &mut Connection, from_the_dead: bool) -> RedisResult<Attempt> {
+    /// Takes the lease if it is free or this server's own, and with `may_take_from_dead_server` also if its holder has no heartbeat.
+    pub(crate) fn take(&self, store: &mut Connection, may_take_from_dead_server: bool) -> RedisResult<Attempt> {
         redis::transaction(store, &[self.lease()], |store, pipe| {
             let mut lease = self.read(store)?;
             if let Some(Holder { server, run }) =
                 lease.holder.clone().filter(|other| other.server != self.holder.server)
             {
                 let fence = lease.fence;
-                if !from_the_dead || directory::run_of(store, &server)? == Some(run) {
+                if !may_take_from_dead_server || directory::run_of(store, &server)? == Some(run) {
                     return Ok(Some(Attempt::Held { fence, by: server }));
                 }
-                if store.sismember(unheard(), &server)? {
+                if store.sismember(silent_since_outage(), &server)? {
                     // Another group has another inventory, so it may take them. The doubt must then outlast the lease.
                     let group = lease.latest_group().unwrap_or(self.group);
                     let () = store.hset(
-                        doubts(group),
+                        pending_saves(group),
                         self.player.to_string(),
-                        json!(Doubt { server, fence }).to_string(),
+                        json!(PendingSave { server, fence }).to_string(),
                     )?;
                 }
             }
-            if let Some(Doubt { server, fence }) =
-                self.doubt(store, &lease)?.filter(|doubt| doubt.server != self.holder.server)
+            if let Some(PendingSave { server, fence }) =
+                self.pending_save(store, &lease)?.filter(|pending_save| pending_save.server != self.holder.server)
             {
                 return Ok(Some(match directory::run_of(store, &server)? {
                     Some(_) => Attempt::Held { fence, by: server },
@@ -190,16 +198,17 @@ impl Claim<'_> {
                 }));
             }
             let (before, now) = (lease.holder.replace(self.holder.clone()), millis(redis::cmd("TIME").query(store)?));
-            let as_of = self.raise_fence(&mut lease, now);
+            let carried_save_id = self.raise_fence(&mut lease, now);
             let fence = lease.fence;
             self.replace(pipe, before, lease);
             pipe.hset(key("names"), self.name.to_lowercase(), self.player.to_string()).ignore();
-            pipe.hdel(doubts(self.group), self.player.to_string()).ignore();
-            pipe.get(self.carried()).hget(self.made(), self.player.to_string());
+            pipe.hdel(pending_saves(self.group), self.player.to_string()).ignore();
+            pipe.get(self.carried()).hget(self.newly_created(), self.player.to_string());
             let done: Option<(Option<String>, Option<u64>)> = pipe.query(store)?;
-            Ok(done.map(|(carried, made)| {
-                let made_ago = made.map(|made| Duration::from_millis(now.saturating_sub(made)));
-                Attempt::Taken(Taken { fence, carried, as_of, made_ago })
+            Ok(done.map(|(carried, newly_created)| {
+                let created_ago =
+                    newly_created.map(|newly_created| Duration::from_millis(now.saturating_sub(newly_created)));
+                Attempt::Taken(Taken { fence, carried, carried_save_id, created_ago })
             }))
         })
     }
@@ -208,35 +217,35 @@ impl Claim<'_> {
     pub(crate) fn write(&self, store: &mut Connection, save: &Save<'_>, keep: bool) -> RedisResult<Written> {
         redis::transaction(store, &[self.lease()], |store, pipe| {
             let mut lease = self.read(store)?;
-            let (before, fence) = (lease.holder.clone(), save.mark[0]);
+            let (before, fence) = (lease.holder.clone(), save.save_id[0]);
             let last = lease.groups.get(self.group).copied().unwrap_or_default();
-            let is_latest = last <= save.mark;
+            let is_latest = last <= save.save_id;
             if is_latest {
-                lease.groups.insert(self.group.into(), save.mark);
+                lease.groups.insert(self.group.into(), save.save_id);
                 if let Some(carried) = save.carried {
                     pipe.set(self.carried(), carried).ignore();
                 }
             }
-            if save.is_last_known && last[0] <= fence {
-                pipe.hdel(doubts(self.group), self.player.to_string()).ignore();
+            if save.is_latest_on_server && last[0] <= fence {
+                pipe.hdel(pending_saves(self.group), self.player.to_string()).ignore();
             }
             // A lower fence means that the store has lost writes.
             let was_held = lease.fence < fence || lease.fence == fence && before.is_some();
             if was_held {
-                (lease.fence, lease.holder) = (fence, keep.then(|| self.holder.clone()));
+                (lease.fence, lease.holder) = (fence, if keep { Some(self.holder.clone()) } else { None });
             }
             self.replace(pipe, before, lease);
             Ok(pipe.query::<Option<()>>(store)?.map(|()| Written { is_latest, was_held }))
         })
     }
 
-    /// Records whether the group's state of the player is one that a server has made from nothing.
-    pub(crate) fn set_made(&self, store: &mut Connection, is_made: bool) -> RedisResult<()> {
-        if is_made {
+    /// Records whether the group's state of the player is one that a server has made as a new player.
+    pub(crate) fn set_newly_created(&self, store: &mut Connection, is_newly_created: bool) -> RedisResult<()> {
+        if is_newly_created {
             let now = millis(redis::cmd("TIME").query(store)?);
-            store.hset(self.made(), self.player.to_string(), now)
+            store.hset(self.newly_created(), self.player.to_string(), now)
         } else {
-            store.hdel(self.made(), self.player.to_string())
+            store.hdel(self.newly_created(), self.player.to_string())
         }
     }
 
@@ -249,7 +258,7 @@ impl Claim<'_> {
             }
             self.raise_fence(&mut lease, millis(redis::cmd("TIME").query(store)?));
             self.replace(pipe, None, lease);
-            pipe.set(self.carried(), carried).ignore().hdel(self.made(), self.player.to_string()).ignore();
+            pipe.set(self.carried(), carried).ignore().hdel(self.newly_created(), self.player.to_string()).ignore();
             Ok(pipe.query::<Option<()>>(store)?.map(|()| true))
         })
     }
@@ -265,23 +274,25 @@ impl Claim<'_> {
                 lease.holder = None;
             }
             self.replace(pipe, before, lease);
-            pipe.hdel(doubts(self.group), self.player.to_string()).ignore().query(store)
+            pipe.hdel(pending_saves(self.group), self.player.to_string()).ignore().query(store)
         })
     }
 
-    /// A hash of the time at which each player was made from nothing, by UUID.
-    fn made(&self) -> String {
+    /// A hash of the time at which each player was made as a new player, by UUID.
+    fn newly_created(&self) -> String {
         key(format_args!("made:{}", self.group))
     }
 
     /// A doubt counts only until the group has a later fence.
-    fn doubt(&self, store: &mut Connection, lease: &Lease) -> RedisResult<Option<Doubt>> {
-        let doubt = parse::<Doubt>(store.hget(doubts(self.group), self.player.to_string())?)?;
-        Ok(doubt.filter(|doubt| lease.groups.get(self.group).is_some_and(|mark| mark[0] == doubt.fence)))
+    fn pending_save(&self, store: &mut Connection, lease: &Lease) -> RedisResult<Option<PendingSave>> {
+        let pending_save = parse::<PendingSave>(store.hget(pending_saves(self.group), self.player.to_string())?)?;
+        Ok(pending_save.filter(|pending_save| {
+            lease.groups.get(self.group).is_some_and(|save_id| save_id[0] == pending_save.fence)
+        }))
     }
 
-    /// Begins a new fence for the group, and gives the mark of its last save.
-    fn raise_fence(&self, lease: &mut Lease, now: u64) -> Option<Mark> {
+    /// Begins a new fence for the group, and returns the id of its last save.
+    fn raise_fence(&self, lease: &mut Lease, now: u64) -> Option<SaveId> {
         // The clock keeps fences rising even if the store has lost the last one.
         lease.fence = (lease.fence + 1).max(now);
         lease.groups.insert(self.group.into(), [lease.fence, 0])
@@ -290,9 +301,12 @@ impl Claim<'_> {
     fn replace(&self, pipe: &mut redis::Pipeline, before: Option<Holder>, lease: Lease) {
         let (from, to) = (before.as_ref().map(|old| &old.server), lease.holder.as_ref().map(|new| &new.server));
         if from != to {
-            from.into_iter().for_each(|server| _ = pipe.hdel(held_by(server), self.player.to_string()).ignore());
-            to.into_iter()
-                .for_each(|server| _ = pipe.hset(held_by(server), self.player.to_string(), self.name).ignore());
+            if let Some(server) = from {
+                pipe.hdel(held_by(server), self.player.to_string()).ignore();
+            }
+            if let Some(server) = to {
+                pipe.hset(held_by(server), self.player.to_string(), self.name).ignore();
+            }
         }
         pipe.set(self.lease(), json!(lease).to_string()).ignore();
     }

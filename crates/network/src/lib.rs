@@ -8,15 +8,15 @@ mod commands;
 mod directory;
 mod document;
 mod handle;
-mod kept;
 mod lease;
 mod node;
 mod options;
 mod player_state;
 mod saving;
+mod session;
 mod store;
 mod ticket;
-mod visit;
+mod unused_states;
 
 use std::sync::Arc;
 
@@ -70,12 +70,18 @@ impl Plugin for NetworkPlugin {
         _ = self.0.disk.set(server.player_store());
         server.set_player_store(self.0.clone());
         server.share(Network(self.0.clone()));
-        let [a, b, c, d, e] = std::array::from_fn(|_| self.0.clone());
-        server.add_task(move |server| async move { a.start(&server) });
-        server.add_admission_check(move |_, client| admission::check_ticket(b.clone(), client));
-        server.add_session_guard(move |server, client, link| admission::begin_visit(c.clone(), server, client, link));
-        server.set_detour(move |server, player| d.pass_on(server, player));
-        server.on_stopped(move |server| e.leave(server));
+        let node = self.0.clone();
+        server.add_task(move |server| async move { node.start(&server) });
+        let node = self.0.clone();
+        server.add_admission_check(move |_, client| admission::check_ticket(node.clone(), client));
+        let node = self.0.clone();
+        server.add_session_guard(move |server, client, link| {
+            admission::begin_session(node.clone(), server, client, link)
+        });
+        let node = self.0.clone();
+        server.set_overflow_redirect(move |server, player| node.redirect_to_emptiest(server, player));
+        let node = self.0.clone();
+        server.on_stopped(move |server| node.leave(server));
         let (before, after) = (self.0.clone(), self.0.clone());
         server.on_save(SaveStage::BeforeCommit, move |_| {
             before.before_commit();

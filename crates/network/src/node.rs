@@ -1,4 +1,4 @@
-//! This server as a member: its standing, and the thread that keeps it up.
+//! This server as a member of the network, and the thread that joins it and sends its heartbeats.
 
 use std::collections::HashMap;
 use std::sync::atomic::AtomicBool;
@@ -14,14 +14,16 @@ use redis::Commands;
 use uuid::Uuid;
 
 use crate::channel::Listener;
-use crate::directory::{self, Beat, LIFETIME, Member};
+use crate::directory::{self, HEARTBEAT_LIFETIME, HeartbeatResult, Member};
+use crate::session::PlayerSession;
 use crate::store::{self, Store};
 use crate::ticket::Secret;
-use crate::visit::Visit;
 use crate::{NetworkError, Options, Outcome, lease, options};
 
-const BEAT: Duration = Duration::from_secs(1);
-const MOST_JOBS: usize = 4096;
+/// The time between two heartbeats.
+const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
+/// How many calls to the store may wait for the heartbeat thread.
+const MAX_QUEUED_JOBS: usize = 4096;
 
 type Job = Box<dyn FnOnce(&Node, &Server) + Send>;
 
@@ -30,23 +32,24 @@ pub(crate) struct Node {
     /// Tells this run from others under the same name.
     pub(crate) run: Uuid,
     pub(crate) store: Store,
-    pub(crate) standing: Mutex<Standing>,
+    pub(crate) status: Mutex<Status>,
+    /// The store of this server's own players' files.
     pub(crate) disk: OnceLock<Arc<dyn PlayerStore>>,
-    pub(crate) visits: Mutex<HashMap<Uuid, Arc<Visit>>>,
+    pub(crate) sessions: Mutex<HashMap<Uuid, Arc<PlayerSession>>>,
     /// The members, and when they were read.
     pub(crate) listing: Mutex<Option<(Instant, Vec<Member>)>>,
     pub(crate) listeners: RwLock<Vec<Arc<Listener>>>,
     jobs: (Sender<Job>, Receiver<Job>),
     has_left: AtomicBool,
-    /// Held through each beat, so that none follows the leaving.
-    beating: Mutex<()>,
+    /// Held during each heartbeat, so that none is sent after the server has left.
+    heartbeat_lock: Mutex<()>,
 }
 
 #[derive(Clone)]
-pub(crate) enum Standing {
+pub(crate) enum Status {
     /// It is expected to be a member in a moment.
     Joining,
-    Away,
+    Disconnected,
     Joined(Membership),
 }
 
@@ -56,16 +59,18 @@ pub(crate) struct Membership {
     pub(crate) secret: Secret,
 }
 
-/// What the keeper remembers from one beat to the next.
-struct Keeper {
+/// The state of the thread that sends heartbeats and runs queued jobs.
+struct HeartbeatThread {
     node: Arc<Node>,
     server: Server,
     address: (String, u16),
     secret: Secret,
     started: Instant,
-    complaint: Option<String>,
-    /// After a clash: when the name was last in use, or the store away. Its first bearer gets time to come back.
-    contested: Option<Instant>,
+    /// Kept so that the same error is logged only once.
+    last_join_error: Option<String>,
+    /// Set once another process was found under this name: when the name was last in use, or the store unreachable. The
+    /// other process gets time to come back before this one takes the name.
+    name_clash_at: Option<Instant>,
 }
 
 impl Node {
@@ -74,19 +79,19 @@ impl Node {
             store: Store::new(&options.url)?,
             options,
             run: Uuid::new_v4(),
-            standing: Mutex::new(Standing::Joining),
+            status: Mutex::new(Status::Joining),
             disk: OnceLock::new(),
-            visits: Mutex::default(),
+            sessions: Mutex::default(),
             listing: Mutex::default(),
             listeners: RwLock::default(),
-            jobs: crossbeam_channel::bounded(MOST_JOBS),
+            jobs: crossbeam_channel::bounded(MAX_QUEUED_JOBS),
             has_left: AtomicBool::new(false),
-            beating: Mutex::default(),
+            heartbeat_lock: Mutex::default(),
         })
     }
 
     pub(crate) fn start(self: Arc<Self>, server: &Server) {
-        for (name, work) in [("network", Keeper::run as fn(_, _)), ("network-listen", Self::listen)] {
+        for (name, work) in [("network", HeartbeatThread::run as fn(_, _)), ("network-listen", Self::listen)] {
             let (node, server) = (self.clone(), server.clone());
             if let Err(error) = std::thread::Builder::new().name(name.into()).spawn(move || work(node, server)) {
                 tracing::error!("This server cannot join its network: {error}");
@@ -95,28 +100,28 @@ impl Node {
     }
 
     pub(crate) fn membership(&self) -> Outcome<Membership> {
-        if let Standing::Joined(membership) = *self.standing.lock() {
+        if let Status::Joined(membership) = *self.status.lock() {
             Ok(membership)
         } else {
             Err(NetworkError::Unavailable)
         }
     }
 
-    /// Runs a job on the keeper's thread, after those before it. With too many waiting, it is dropped.
-    pub(crate) fn later(&self, job: impl FnOnce(&Self, &Server) + Send + 'static) {
+    /// Runs a job on the heartbeat thread, after those before it. With too many waiting, it is dropped.
+    pub(crate) fn run_later(&self, job: impl FnOnce(&Self, &Server) + Send + 'static) {
         if !self.has_left.load(Relaxed) {
             _ = self.jobs.0.try_send(Box::new(job));
         }
     }
 
     /// Something to call often during long work, which renews the heartbeat when that is due.
-    fn pulse(&self, own: &Member) -> impl FnMut() -> Outcome<()> {
+    fn keep_alive(&self, own: &Member) -> impl FnMut() -> Outcome<()> {
         let mut last = Instant::now();
         move || {
-            if last.elapsed() >= BEAT {
+            if last.elapsed() >= HEARTBEAT_INTERVAL {
                 last = Instant::now();
-                if self.store.run(|store| directory::beat(store, own))? != Beat::Renewed {
-                    *self.standing.lock() = Standing::Away;
+                if self.store.run(|store| directory::send_heartbeat(store, own))? != HeartbeatResult::Renewed {
+                    *self.status.lock() = Status::Disconnected;
                     return Err(NetworkError::Unavailable);
                 }
             }
@@ -130,66 +135,72 @@ impl Node {
 
     /// Hands back every player, and then the name.
     pub(crate) fn leave(&self, server: &Server) -> Vec<String> {
-        let _beating = self.beating.lock();
+        let _heartbeat_lock = self.heartbeat_lock.lock();
         self.has_left.store(true, Relaxed);
-        *self.standing.lock() = Standing::Away;
-        let failures = self.end_all_visits(server);
-        _ = self.store.run(|store| directory::withdraw(store, &self.options.name, self.run));
+        *self.status.lock() = Status::Disconnected;
+        let failures = self.end_all_sessions(server);
+        _ = self.store.run(|store| directory::remove_heartbeat(store, &self.options.name, self.run));
         failures
     }
 }
 
-impl Keeper {
+impl HeartbeatThread {
     fn run(node: Arc<Node>, server: Server) {
         let Some(bound) = server.addresses().first().copied() else { return };
         let (host, port) =
             node.options.public_address.as_deref().and_then(options::host_and_port).unwrap_or_else(|| {
-                let guess =
-                    bound.ip().is_unspecified().then(|| node.store.own_ip().unwrap_or_else(|| "localhost".into()));
-                guess.iter().for_each(|ip| {
-                    tracing::warn!("Players will be sent to {ip}. If they cannot reach that, set --public-address.")
-                });
-                (guess.unwrap_or_else(|| bound.ip().to_string()), None)
+                if !bound.ip().is_unspecified() {
+                    return (bound.ip().to_string(), None);
+                }
+                let ip = node.store.own_ip().unwrap_or_else(|| "localhost".into());
+                tracing::warn!("Players will be sent to {ip}. If they cannot reach that, set --public-address.");
+                (ip, None)
             });
         let (address, started) = ((host, port.unwrap_or(bound.port())), Instant::now());
         let Some(secret) = Secret::random() else {
             return tracing::error!("The network cannot be joined, since the system gives no random numbers.");
         };
-        let mut keeper = Self { node, server, address, secret, started, complaint: None, contested: None };
-        while !keeper.node.is_over(&keeper.server) {
-            keeper.beat();
-            let next = Instant::now() + if keeper.node.membership().is_ok() { BEAT } else { BEAT / 4 };
-            while let Some(job) = (Instant::now() < next).then(|| keeper.node.jobs.1.recv_deadline(next).ok()).flatten()
+        let mut thread = Self { node, server, address, secret, started, last_join_error: None, name_clash_at: None };
+        while !thread.node.is_over(&thread.server) {
+            thread.send_heartbeat();
+            let next = Instant::now()
+                + if thread.node.membership().is_ok() { HEARTBEAT_INTERVAL } else { HEARTBEAT_INTERVAL / 4 };
+            while Instant::now() < next
+                && let Ok(job) = thread.node.jobs.1.recv_deadline(next)
             {
-                job(&keeper.node, &keeper.server);
+                job(&thread.node, &thread.server);
             }
         }
-        keeper.node.has_left.store(true, Relaxed);
-        keeper.node.jobs.1.try_iter().for_each(drop);
+        thread.node.has_left.store(true, Relaxed);
+        thread.node.jobs.1.try_iter().for_each(drop);
     }
 
-    fn beat(&mut self) {
+    fn send_heartbeat(&mut self) {
         let (node, own) = (self.node.clone(), self.node.describe(&self.server, &self.address));
-        let _beating = node.beating.lock();
+        let _heartbeat_lock = node.heartbeat_lock.lock();
         if node.has_left.load(Relaxed) {
             return;
         }
-        if node.membership().is_ok() && node.store.run(|store| directory::beat(store, &own)) == Ok(Beat::Renewed) {
-            node.catch_up(&self.server, node.pulse(&own));
-            _ = node.store.run(|store| store.srem::<_, _, ()>(lease::unheard(), &own.name));
+        if node.membership().is_ok()
+            && node.store.run(|store| directory::send_heartbeat(store, &own)) == Ok(HeartbeatResult::Renewed)
+        {
+            node.catch_up(&self.server, node.keep_alive(&own));
+            _ = node.store.run(|store| store.srem::<_, _, ()>(lease::silent_since_outage(), &own.name));
             return;
         }
         if node.membership().is_ok() {
-            *node.standing.lock() = Standing::Away;
+            *node.status.lock() = Status::Disconnected;
         }
         match self.join(&own) {
-            Ok(()) => (self.complaint, self.contested) = (None, None),
+            Ok(()) => (self.last_join_error, self.name_clash_at) = (None, None),
             Err(None) => {}
             Err(Some(why)) => {
-                *node.standing.lock() = Standing::Away;
-                self.contested = self.contested.map(|_| Instant::now());
+                *node.status.lock() = Status::Disconnected;
+                if self.name_clash_at.is_some() {
+                    self.name_clash_at = Some(Instant::now());
+                }
                 if self
-                    .complaint
+                    .last_join_error
                     .replace(why.clone())
                     .is_none_or(|last| last.split(": ").next() != why.split(": ").next())
                 {
@@ -199,30 +210,33 @@ impl Keeper {
         }
     }
 
-    /// The error says why not, unless that is no fault.
+    /// Tries once to join. An error has the reason to log, or `None` if the server only has to wait.
     fn join(&mut self, own: &Member) -> Result<(), Option<String>> {
-        let Node { store, standing, .. } = &*self.node;
+        let Node { store, status, .. } = &*self.node;
         let failed = |error| format!("the store at {} cannot be used: {error}", store.address());
         let mut connection = store.connect().map_err(failed)?;
-        let is_early = self.contested.is_some_and(|since| since.elapsed() < LIFETIME);
+        let is_early = self.name_clash_at.is_some_and(|since| since.elapsed() < HEARTBEAT_LIFETIME);
         if is_early && directory::run_of(&mut connection, &own.name).map_err(failed)?.is_none() {
             return Err(None);
         }
-        if directory::beat(&mut connection, own).map_err(failed)? == Beat::Taken {
-            self.node.send_everyone_away("This server has lost its place in the network.");
+        if directory::send_heartbeat(&mut connection, own).map_err(failed)? == HeartbeatResult::Taken {
+            self.node.disconnect_everyone("This server has lost its place in the network.");
             // After a crash, the heartbeat of the run before has yet to expire.
-            let is_clash = self.started.elapsed() > LIFETIME + BEAT;
-            self.contested = is_clash.then(Instant::now);
-            return Err(is_clash.then(|| format!("another server is called {}; give each its own --name", own.name)));
+            if self.started.elapsed() <= HEARTBEAT_LIFETIME + HEARTBEAT_INTERVAL {
+                self.name_clash_at = None;
+                return Err(None);
+            }
+            self.name_clash_at = Some(Instant::now());
+            return Err(Some(format!("another server is called {}; give each its own --name", own.name)));
         }
-        self.secret = self.secret.agree(&mut connection).map_err(failed)?;
-        store::examine(&mut connection);
-        if matches!(*standing.lock(), Standing::Away) {
+        self.secret = self.secret.get_or_store(&mut connection).map_err(failed)?;
+        store::warn_about_settings(&mut connection);
+        if matches!(*status.lock(), Status::Disconnected) {
             lease::note_outage(&mut connection).map_err(failed)?;
         }
         store.open(connection);
-        self.node.resume(&self.server, self.node.pulse(own)).map_err(|_| None)?;
-        *standing.lock() = Standing::Joined(Membership { since: Instant::now(), secret: self.secret });
+        self.node.resume(&self.server, self.node.keep_alive(own)).map_err(|_| None)?;
+        *status.lock() = Status::Joined(Membership { since: Instant::now(), secret: self.secret });
         let Member { name, group, host, port, .. } = own;
         tracing::info!(
             "Joined the network at {} as {name}, of the group {group}, on {host} port {port}.",

@@ -4,8 +4,10 @@ use std::net::{IpAddr, SocketAddr};
 
 use crate::{NetworkError, Outcome};
 
-const LONGEST_NAME: usize = 32;
-const LONGEST_HOST: usize = 253;
+/// The longest name of a server or a group.
+const MAX_NAME_BYTES: usize = 32;
+/// The longest host name that DNS allows.
+const MAX_HOST_BYTES: usize = 253;
 
 /// Which network a server joins, and as what.
 #[derive(Clone)]
@@ -40,10 +42,11 @@ impl Options {
 
 fn name(of: &str, text: &str) -> Outcome<String> {
     let name = text.trim().to_ascii_lowercase();
-    let help = format!("Use 1 to {LONGEST_NAME} letters, digits, dashes, dots or underscores");
-    Some(name)
-        .filter(|name| is_plain(name, LONGEST_NAME))
-        .ok_or_else(|| NetworkError::Options(format!("{text:?} cannot be the name of a {of}. {help}")))
+    let help = format!("Use 1 to {MAX_NAME_BYTES} letters, digits, dashes, dots or underscores");
+    if !is_plain(&name, MAX_NAME_BYTES) {
+        return Err(NetworkError::Options(format!("{text:?} cannot be the name of a {of}. {help}")));
+    }
+    Ok(name)
 }
 
 fn is_plain(text: &str, longest: usize) -> bool {
@@ -51,7 +54,7 @@ fn is_plain(text: &str, longest: usize) -> bool {
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
 }
 
-/// The name is not looked up, since only players have to be able to.
+/// Parses a public address. A host name is not resolved, since only players need to be able to resolve it.
 pub(crate) fn host_and_port(text: &str) -> Option<(String, Option<u16>)> {
     let text = text.trim();
     let (host, port) = match (text.parse::<SocketAddr>(), text.trim_matches(['[', ']']).parse::<IpAddr>()) {
@@ -62,9 +65,11 @@ pub(crate) fn host_and_port(text: &str) -> Option<(String, Option<u16>)> {
             None => (text.into(), None),
         },
     };
-    let is_name = || is_plain(&host, LONGEST_HOST) && host.contains(|letter: char| letter.is_ascii_alphabetic());
-    (port != Some(0) && host.parse().map_or_else(|_| is_name(), |ip: IpAddr| !ip.is_unspecified()))
-        .then_some((host, port))
+    let is_valid_host = match host.parse::<IpAddr>() {
+        Ok(ip) => !ip.is_unspecified(),
+        Err(_) => is_plain(&host, MAX_HOST_BYTES) && host.contains(|letter: char| letter.is_ascii_alphabetic()),
+    };
+    if is_valid_host && port != Some(0) { Some((host, port)) } else { None }
 }
 
 #[cfg(test)]

@@ -8,8 +8,9 @@ use uuid::Uuid;
 
 use crate::commands::{announce, identify, refuse};
 use crate::node::Node;
-use crate::{NetworkError, Outcome, document, kept};
+use crate::{NetworkError, Outcome, document, unused_states};
 
+/// The command's usage.
 pub(crate) const USAGE: &str = "playerstate PLAYER | PLAYER use NUMBER | PLAYER release";
 
 pub(crate) fn run(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
@@ -23,7 +24,7 @@ pub(crate) fn run(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
         [] => list(node, server, call, player),
         [word, number] if word.eq_ignore_ascii_case("use") => choose(node, server, call, player, number),
         [word] if word.eq_ignore_ascii_case("release") => {
-            node.store.run(|store| node.claim(player, name).release(store))?;
+            node.store.run(|store| node.lease_client(player, name).release(store))?;
             announce(
                 call,
                 format!("{name} no longer waits for a server that is down, and has what the store last got."),
@@ -36,9 +37,9 @@ pub(crate) fn run(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
 fn list(node: &Node, server: &Server, call: &Call, player: Uuid) -> Outcome<()> {
     let in_use = group_state(node, player)?.map_or("none".into(), |(_, state)| describe(&state));
     call.reply(format!("In use in the group {}: {in_use}.", node.options.group));
-    let files = kept::list(server, player).map_err(NetworkError::Refused)?;
+    let files = unused_states::list(server, player).map_err(NetworkError::Refused)?;
     for (number, path) in (1..).zip(&files) {
-        let description = kept::read(path).map_or_else(|error| error, |state| describe(&state));
+        let description = unused_states::read(path).map_or_else(|error| error, |state| describe(&state));
         call.reply(format!("{number}: {description}, in {}", path.file_name().unwrap_or_default().display()));
     }
     if files.is_empty() {
@@ -49,13 +50,14 @@ fn list(node: &Node, server: &Server, call: &Call, player: Uuid) -> Outcome<()> 
 
 /// Swaps the group's state for a kept one. Each step leaves both states somewhere, should the server die after it.
 fn choose(node: &Node, server: &Server, call: &Call, player: Uuid, number: &str) -> Outcome<()> {
-    let files = kept::list(server, player).map_err(NetworkError::Refused)?;
+    let files = unused_states::list(server, player).map_err(NetworkError::Refused)?;
     let Some(path) = number.parse::<usize>().ok().and_then(|number| files.get(number.checked_sub(1)?)) else {
         return refuse(format!("This server keeps {} other states of them, numbered from 1.", files.len()));
     };
-    let chosen = document::carried(&kept::read(path).map_err(NetworkError::Refused)?);
-    let (claim, is_playing) = (node.claim(player, ""), || refuse("They must first log out of every server."));
-    if node.store.run(|store| claim.read(store))?.holder.is_some() {
+    let chosen = document::carried(&unused_states::read(path).map_err(NetworkError::Refused)?);
+    let (lease_client, is_playing) =
+        (node.lease_client(player, ""), || refuse("They must first log out of every server."));
+    if node.store.run(|store| lease_client.read(store))?.holder.is_some() {
         return is_playing();
     }
     let before = group_state(node, player)?;
@@ -63,11 +65,11 @@ fn choose(node: &Node, server: &Server, call: &Call, player: Uuid, number: &str)
         return refuse("That state is the one in use.");
     }
     if let Some((_, state)) = &before {
-        kept::keep(server, &node.options.group, player, state, "An operator replaces the group's state")
+        unused_states::keep(server, &node.options.group, player, state, "An operator replaces the group's state")
             .map_err(NetworkError::Refused)?;
     }
     let expected = before.as_ref().map(|(carried, _)| carried.as_str());
-    if !node.store.run(|store| claim.swap(store, expected, &chosen))? {
+    if !node.store.run(|store| lease_client.swap(store, expected, &chosen))? {
         return is_playing();
     }
     if let Err(error) = fs::remove_file(path) {
@@ -77,7 +79,9 @@ fn choose(node: &Node, server: &Server, call: &Call, player: Uuid, number: &str)
 }
 
 fn group_state(node: &Node, player: Uuid) -> Outcome<Option<(String, PlayerDocument)>> {
-    let Some(carried) = node.store.run(|store| node.claim(player, "").read_carried(store))? else { return Ok(None) };
+    let Some(carried) = node.store.run(|store| node.lease_client(player, "").read_carried(store))? else {
+        return Ok(None);
+    };
     let state = document::arriving(&carried, None).map_err(NetworkError::Refused)?;
     Ok(Some((carried, state)))
 }

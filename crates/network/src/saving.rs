@@ -1,4 +1,4 @@
-//! Saving a player on this server and in the store, without parting them from the worlds.
+//! Saving a player on this server and in the store, consistently with the worlds.
 //!
 //! What a player carries has to fit the chests of this server, so the store gets it only after the save that has both
 //! is committed here. A crash between the two would leave the store behind, and another server would then give the
@@ -21,19 +21,19 @@ use uuid::Uuid;
 use crate::document::{self, Stamp};
 use crate::lease;
 use crate::node::Node;
-use crate::visit::Staged;
+use crate::session::Staged;
 
 impl Node {
-    /// The first step. If the store is away the save goes on without it, and the other servers, which miss the store
+    /// The first step. If the store is unreachable the save goes on without it, and the other servers, which miss the store
     /// too, then distrust all of this server's players: see [`lease::note_outage`].
     pub(crate) fn before_commit(&self) {
         let mut marks = Vec::new();
-        for visit in self.all_visits() {
-            let state = visit.state.lock();
+        for session in self.all_sessions() {
+            let state = session.state.lock();
             if let (Some(fence), Some(staged)) = (state.fence, &state.staged)
                 && state.carried.as_ref() != Some(&staged.carried)
             {
-                marks.push((visit.player, fence));
+                marks.push((session.player, fence));
             }
         }
         if !marks.is_empty() {
@@ -45,22 +45,22 @@ impl Node {
     pub(crate) fn after_commit(self: &Arc<Self>, server: &Server) {
         // Players who have left come first, since another server is waiting for them.
         let (over, staying): (Vec<_>, Vec<_>) =
-            self.all_visits().into_iter().partition(|visit| visit.is_over.load(SeqCst));
-        for visit in over {
-            visit.state.lock().take_commit();
-            _ = self.end_visit(server, &visit);
+            self.all_sessions().into_iter().partition(|session| session.is_over.load(SeqCst));
+        for session in over {
+            session.state.lock().mark_committed();
+            _ = self.end_session(server, &session);
         }
-        for visit in staying {
-            let mut state = visit.state.lock();
-            state.take_commit();
-            _ = self.send(&visit, &mut state, true);
+        for session in staying {
+            let mut state = session.state.lock();
+            state.mark_committed();
+            _ = self.send(&session, &mut state, true);
         }
     }
 }
 
 impl PlayerStore for Node {
     fn load(&self, player: Uuid) -> Result<Option<PlayerDocument>, PlayerError> {
-        match self.visit(player).and_then(|visit| visit.state.lock().document.clone()) {
+        match self.session(player).and_then(|session| session.state.lock().document.clone()) {
             Some(document) => Ok(Some(document)),
             None => self.own_file(player),
         }
@@ -68,23 +68,23 @@ impl PlayerStore for Node {
 
     /// Writes this server's own file. The store gets the player after the next commit.
     fn save(&self, player: Uuid, document: &PlayerDocument) -> Result<(), PlayerError> {
-        let Some(visit) = self.visit(player) else {
+        let Some(session) = self.session(player) else {
             return Err(PlayerError::Unfit("in a network, only a player's own server saves them".into()));
         };
-        let mut state = visit.state.lock();
+        let mut state = session.state.lock();
         let Some(fence) = state.fence else {
             if state.carried.as_ref() != Some(&document::carried(document)) {
-                state.void = Some(document.clone());
+                state.discarded_save = Some(document.clone());
             }
             return Ok(());
         };
-        state.numbered += 1;
-        let staged = Staged { number: state.numbered, carried: document::carried(document) };
+        state.last_save_number += 1;
+        let staged = Staged { number: state.last_save_number, carried: document::carried(document) };
         // Outside of a save the journal may have to wait for one, and that takes this lock.
         drop(state);
         let stamped = Stamp::new(&self.options.group, [fence, staged.number], &staged.carried).put_on(document);
         self.disk.get().map_or(Ok(()), |disk| disk.save(player, &stamped))?;
-        let mut state = visit.state.lock();
+        let mut state = session.state.lock();
         (state.staged, state.document) = (Some(staged), Some(document.clone()));
         Ok(())
     }

@@ -10,10 +10,10 @@ use serde::de::DeserializeOwned;
 
 use crate::{NetworkError, Outcome};
 
-/// The number is the version of all that is stored and published.
+/// What every key and channel starts with. The number is the version of the stored data.
 const PREFIX: &str = "hylith:1";
 /// How long the store may take to accept a connection or to answer.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(2);
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Calls block. After a failure they fail at once, until the store has been [opened](Self::open) again.
 pub(crate) struct Store {
@@ -62,9 +62,9 @@ impl Store {
     }
 
     pub(crate) fn connect(&self) -> RedisResult<Connection> {
-        let connection = self.client.get_connection_with_timeout(PATIENCE)?;
-        connection.set_read_timeout(Some(PATIENCE))?;
-        connection.set_write_timeout(Some(PATIENCE))?;
+        let connection = self.client.get_connection_with_timeout(TIMEOUT)?;
+        connection.set_read_timeout(Some(TIMEOUT))?;
+        connection.set_write_timeout(Some(TIMEOUT))?;
         Ok(connection)
     }
 
@@ -84,7 +84,7 @@ impl Store {
 }
 
 /// Warns of settings under which the store loses what players carry.
-pub(crate) fn examine(connection: &mut Connection) {
+pub(crate) fn warn_about_settings(connection: &mut Connection) {
     let Ok(info) = redis::cmd("INFO").query::<InfoDict>(connection) else {
         return tracing::warn!(
             "The network's store does not tell whether it has append-only persistence. It must have."

@@ -1,4 +1,5 @@
-//! What a referred player brings along: an HMAC-SHA256, and the JSON that it signs.
+//! Tickets, which prove that another member of the network has sent a player here. A ticket is an HMAC-SHA256, followed
+//! by the JSON that it signs.
 
 use redis::{Connection, RedisResult};
 use ring::hmac;
@@ -9,8 +10,9 @@ use uuid::Uuid;
 
 use crate::store::{key, millis};
 
-/// In milliseconds. It covers a client's login, which involves the account service.
-const LIFETIME: u64 = 60_000;
+/// How long a ticket is valid. It has to cover the client's login, which involves the account service.
+const LIFETIME_MILLIS: u64 = 60_000;
+/// The size of the HMAC at the start of a ticket.
 const TAG_BYTES: usize = 32;
 
 /// The key that a network's members sign with. The first of them makes it.
@@ -35,7 +37,7 @@ impl Secret {
     }
 
     /// The stored secret. If there is none, this one is stored.
-    pub(crate) fn agree(self, store: &mut Connection) -> RedisResult<Self> {
+    pub(crate) fn get_or_store(self, store: &mut Connection) -> RedisResult<Self> {
         let (stored,): (Vec<u8>,) =
             redis::pipe().set_nx(key("secret"), &self.0[..]).ignore().get(key("secret")).query(store)?;
         stored
@@ -51,7 +53,7 @@ impl Secret {
 
 impl Ticket {
     pub(crate) fn new(player: Uuid, target: &str, now: u64) -> Self {
-        Self { player, target: target.into(), expires: now + LIFETIME, id: Uuid::new_v4() }
+        Self { player, target: target.into(), expires: now + LIFETIME_MILLIS, id: Uuid::new_v4() }
     }
 
     pub(crate) fn sign(&self, secret: Secret) -> Vec<u8> {
@@ -59,7 +61,7 @@ impl Ticket {
         [hmac::sign(&secret.key(), text.as_bytes()).as_ref(), text.as_bytes()].concat()
     }
 
-    /// The error completes "The ticket …".
+    /// Checks a ticket's signature, player and target. An error completes the sentence "The ticket …".
     pub(crate) fn read(data: &[u8], secret: Secret, player: Uuid, here: &str) -> Result<Self, &'static str> {
         let signed =
             data.split_at_checked(TAG_BYTES).filter(|(tag, text)| hmac::verify(&secret.key(), text, tag).is_ok());
@@ -74,7 +76,10 @@ impl Ticket {
     /// Uses the ticket up.
     pub(crate) fn redeem(&self, store: &mut Connection) -> RedisResult<Result<(), &'static str>> {
         let mut pipe = redis::pipe();
-        pipe.cmd("SET").arg(key(format_args!("used:{}", self.id))).arg((1, "NX", "PX", 2 * LIFETIME)).cmd("TIME");
+        pipe.cmd("SET")
+            .arg(key(format_args!("used:{}", self.id)))
+            .arg((1, "NX", "PX", 2 * LIFETIME_MILLIS))
+            .cmd("TIME");
         Ok(match pipe.query::<(Option<String>, _)>(store)? {
             (_, now) if millis(now) > self.expires => Err("has expired"),
             (None, _) => Err("has been used"),

@@ -1,4 +1,4 @@
-//! Writes the Rust for one schema. What is alike for all entries is in the macros of `src/macros.rs`.
+//! Writes the Rust for one schema. The code that all entries share is in the macros of `src/macros.rs`.
 
 use std::fmt::{Error, Result, Write};
 
@@ -12,7 +12,10 @@ pub(crate) fn module(schema: &Schema) -> std::result::Result<String, Error> {
     let Schema { version, build, crc, .. } = schema;
     writeln!(out, "/// The number in the ALPN name, `hytale/{version}`.\npub const VERSION: u32 = {version};")?;
     writeln!(out, "/// The game's build number.\npub const BUILD: i32 = {build};")?;
-    writeln!(out, "/// The checksum by which both sides tell that they speak alike.\npub const CRC: i32 = {crc};")?;
+    writeln!(
+        out,
+        "/// The checksum that client and server compare, to check that they use the same schema.\npub const CRC: i32 = {crc};"
+    )?;
     let mut packets = Vec::new();
     for entry in &schema.entries {
         match &entry.kind {
@@ -40,10 +43,10 @@ pub(crate) fn module(schema: &Schema) -> std::result::Result<String, Error> {
     writeln!(out, "wire_packets! {{")?;
     for (name, packet) in packets {
         let to = heck::AsUpperCamelCase(&packet.to);
-        let held = packet_variant_type(schema, name);
+        let rust_type = packet_variant_type(schema, name);
         writeln!(
             out,
-            "    {name}({held}) = {}, {to}, {}, {}, {};",
+            "    {name}({rust_type}) = {}, {to}, {}, {}, {};",
             packet.id, packet.channel, packet.zstd, packet.max
         )?;
     }
@@ -80,7 +83,7 @@ fn record(out: &mut String, schema: &Schema, entry: &Entry, fields: &[Field]) ->
         writeln!(out, "}} }} }}")?;
     }
     let slots = if layout.variable.len() > 1 { 4 * layout.variable.len() } else { 0 };
-    writeln!(out, "impl Wire for {name} {{\n    const LEAST_SIZE: usize = {};", layout.fixed_size + slots)?;
+    writeln!(out, "impl Wire for {name} {{\n    const MIN_SIZE: usize = {};", layout.fixed_size + slots)?;
     write_fn(out, name, &layout)?;
     read_fn(out, name, &layout)?;
     writeln!(out, "}}")?;
@@ -88,6 +91,7 @@ fn record(out: &mut String, schema: &Schema, entry: &Entry, fields: &[Field]) ->
     writeln!(out, "wire_record! {{ {name} {{ {keys} }} }}")
 }
 
+/// Emits `Wire::write`: the presence bits, the constant-size fields, the offset slots and the variable-size fields.
 fn write_fn(out: &mut String, name: &str, layout: &Layout) -> Result {
     writeln!(out, "    fn write(&self, w: &mut Writer<'_>) {{\n        w.at({name:?});")?;
     if !layout.optional.is_empty() {
@@ -117,6 +121,7 @@ fn write_fn(out: &mut String, name: &str, layout: &Layout) -> Result {
     writeln!(out, "    }}")
 }
 
+/// Emits `Wire::read`, the reverse of [`write_fn`].
 fn read_fn(out: &mut String, name: &str, layout: &Layout) -> Result {
     let present = |field: &Field| {
         let bit = layout.optional.iter().position(|other| other.name == field.name);
@@ -159,6 +164,7 @@ fn read_fn(out: &mut String, name: &str, layout: &Layout) -> Result {
     writeln!(out, "        }};\n        r.leave();\n        Ok(value)\n    }}")
 }
 
+/// The `FieldSpec` expression with the name and the limits of a variable-size field.
 fn spec(record: &str, field: &Field) -> String {
     let (max, ascii) = match field.ty {
         Type::Text { max, ascii } => (max, ascii),
@@ -169,9 +175,12 @@ fn spec(record: &str, field: &Field) -> String {
     format!("FieldSpec {{ name: \"{record}.{}\", max: {max}, ascii: {ascii} }}", field.name)
 }
 
+/// The Rust type of a field. A record that contains itself is boxed.
 fn field_type(schema: &Schema, record: &str, field: &Field) -> String {
     let plain = match &field.ty {
-        Type::Named(name) if name == record || layout::holds(schema, name, record) => format!("Box<{name}>"),
+        Type::Named(name) if name == record || layout::contains_by_value(schema, name, record) => {
+            format!("Box<{name}>")
+        }
         other => rust_type(other),
     };
     if field.optional { format!("Option<{plain}>") } else { plain }
@@ -223,6 +232,7 @@ fn field_name(field: &Field) -> String {
     identifier(&field.name.to_snake_case())
 }
 
+/// A name from the schema as a Rust identifier.
 fn identifier(name: &str) -> String {
     const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum extern false final \
         fn for gen if impl in let loop macro match mod move mut override priv pub ref return static struct trait true try \

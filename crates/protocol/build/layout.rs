@@ -8,8 +8,9 @@ use crate::schema::{Field, Kind, Schema, Type};
 pub(crate) struct Layout<'a> {
     /// The fields that have a presence bit.
     pub(crate) optional: Vec<&'a Field>,
-    /// One constant-size field a cell, or a run of `bit` fields.
+    /// The constant-size fields. Each inner list is one field, or a run of `bit` fields that share bytes.
     pub(crate) cells: Vec<Vec<&'a Field>>,
+    /// The variable-size fields, which come last.
     pub(crate) variable: Vec<&'a Field>,
     /// The size of the presence bits and the cells.
     pub(crate) fixed_size: usize,
@@ -23,7 +24,7 @@ pub(crate) fn check(schema: &Schema) -> Result<(), String> {
     for entry in &schema.entries {
         let fail = |message: String| Err(format!("line {}: {}: {message}", entry.line, entry.name));
         let Kind::Record { fixed, fields, packet } = &entry.kind else { continue };
-        if let Some(name) = fields.iter().find_map(|field| undefined(schema, &field.ty)) {
+        if let Some(name) = fields.iter().find_map(|field| first_undefined_type(schema, &field.ty)) {
             return fail(format!("the type {name} is not defined"));
         }
         let layout = of(schema, fields);
@@ -66,7 +67,7 @@ pub(crate) fn is_constant(schema: &Schema, ty: &Type) -> bool {
         Type::Named(name) => match schema.get(name).map(|entry| &entry.kind) {
             Some(Kind::Enum { .. }) => true,
             Some(Kind::Record { fields, .. }) => {
-                !holds(schema, name, name) && fields.iter().all(|field| is_constant(schema, &field.ty))
+                !contains_by_value(schema, name, name) && fields.iter().all(|field| is_constant(schema, &field.ty))
             }
             Some(Kind::Union { .. }) | None => false,
         },
@@ -74,14 +75,14 @@ pub(crate) fn is_constant(schema: &Schema, ty: &Type) -> bool {
 }
 
 /// Whether the record `outer` holds `inner` by value, at any depth.
-pub(crate) fn holds(schema: &Schema, outer: &str, inner: &str) -> bool {
-    let (mut open, mut seen) = (vec![outer], HashSet::new());
-    while let Some(name) = open.pop() {
+pub(crate) fn contains_by_value(schema: &Schema, outer: &str, inner: &str) -> bool {
+    let (mut unvisited, mut seen) = (vec![outer], HashSet::new());
+    while let Some(name) = unvisited.pop() {
         let Some(Kind::Record { fields, .. }) = schema.get(name).map(|entry| &entry.kind) else { continue };
         for field in fields {
             match &field.ty {
                 Type::Named(next) if next == inner => return true,
-                Type::Named(next) if seen.insert(next) => open.push(next),
+                Type::Named(next) if seen.insert(next) => unvisited.push(next),
                 _ => {}
             }
         }
@@ -102,10 +103,12 @@ fn constant_size(schema: &Schema, ty: &Type) -> usize {
     }
 }
 
-fn undefined<'a>(schema: &Schema, ty: &'a Type) -> Option<&'a str> {
+fn first_undefined_type<'a>(schema: &Schema, ty: &'a Type) -> Option<&'a str> {
     match ty {
-        Type::Array(item, _) | Type::List { item, .. } => undefined(schema, item),
-        Type::Map { key, value, .. } => undefined(schema, key).or_else(|| undefined(schema, value)),
+        Type::Array(item, _) | Type::List { item, .. } => first_undefined_type(schema, item),
+        Type::Map { key, value, .. } => {
+            first_undefined_type(schema, key).or_else(|| first_undefined_type(schema, value))
+        }
         Type::Named(name) if schema.get(name).is_none() => Some(name),
         _ => None,
     }

@@ -24,6 +24,7 @@ pub(crate) enum Kind {
     Union { members: Vec<(String, u32)> },
 }
 
+/// What a `packet` line says beyond its fields.
 pub(crate) struct PacketLine {
     pub(crate) id: u16,
     pub(crate) to: String,
@@ -174,6 +175,7 @@ fn split_optional(text: &str) -> (&str, bool) {
     text.strip_suffix('?').map_or((text, false), |rest| (rest, true))
 }
 
+/// Splits at the first `mark` that is not inside `[]` or `{}`.
 fn split_outside_brackets(text: &str, mark: char) -> (&str, Option<&str>) {
     let mut depth = 0;
     for (at, character) in text.char_indices() {

@@ -1,10 +1,11 @@
 //! A caller's own limits on a decoded packet.
 
-/// What decoding may still spend. The limits that hold for every payload apply besides.
+/// How much memory and how many items decoding may still use. The limits for every payload apply as well.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Budget {
-    /// Bytes of memory: the inflated payload, which stands for its texts, and the value's lists and boxes.
+    /// Bytes of memory. The decompressed payload is counted once, as an upper bound for the strings in it, and so are
+    /// the lists and boxes of the decoded value.
     pub memory: usize,
     /// Items of lists and maps, over all levels. The gaps in a list count; texts and strings of bytes do not.
     pub items: usize,

@@ -4,8 +4,10 @@ use crate::packets::{EntityUpdate, EntityUpdates};
 use crate::wire::{Wire, Writer};
 use crate::{EncodeError, Frames};
 
-/// Below this size a payload that only one client gets is not worth zstd's fixed cost of several microseconds.
-const STORE_BELOW: usize = 1024;
+/// A smaller payload is sent uncompressed, inside a zstd frame. Only one client gets it, so compressing is not worth
+/// zstd's fixed cost of several microseconds.
+const MIN_COMPRESSED_SIZE: usize = 1024;
+/// The most bytes that one uncompressed zstd block can hold.
 const ZSTD_BLOCK: usize = 128 << 10;
 
 /// The bytes of one [`EntityUpdate`].
@@ -53,15 +55,15 @@ impl EntityBatch {
 
     /// Empties the batch into a frame, or into no frame if nothing was added.
     pub fn finish(&mut self) -> Result<Frames, EncodeError> {
-        self.finish_storing(STORE_BELOW)
+        self.finish_with_threshold(MIN_COMPRESSED_SIZE)
     }
 
     /// As [`finish`](Self::finish), but spends bandwidth to save time: up to 128 KiB are stored as they are.
     pub fn finish_uncompressed(&mut self) -> Result<Frames, EncodeError> {
-        self.finish_storing(ZSTD_BLOCK)
+        self.finish_with_threshold(ZSTD_BLOCK)
     }
 
-    fn finish_storing(&mut self, below: usize) -> Result<Frames, EncodeError> {
+    fn finish_with_threshold(&mut self, min_compressed_size: usize) -> Result<Frames, EncodeError> {
         let (removes, updates) = (!self.removed.is_empty(), self.update_count > 0);
         if !removes && !updates {
             return Ok(Frames::default());
@@ -83,6 +85,6 @@ impl EntityBatch {
         self.removed.clear();
         self.updates.clear();
         self.update_count = 0;
-        written.and_then(|()| Frames::quick::<EntityUpdates>(&self.payload, below))
+        written.and_then(|()| Frames::with_fast_compression::<EntityUpdates>(&self.payload, min_compressed_size))
     }
 }

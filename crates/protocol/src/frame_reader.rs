@@ -8,9 +8,10 @@ use zstd::zstd_safe::{self, DCtx};
 use crate::packets::PacketType;
 use crate::{AnyPacket, Budget, Channel, FrameError, Packet, PacketInfo, Recipient, Side};
 
+/// The size of a frame's header: the payload's length and the packet's id.
 pub(crate) const HEADER_SIZE: usize = 8;
-/// After a larger frame the buffer is let go, so that a stream does not keep the memory of its largest.
-const KEEP: usize = 64 << 10;
+/// After a larger frame the buffer is freed, so that a stream does not keep the memory of its largest frame.
+const MAX_RETAINED_BUFFER: usize = 64 << 10;
 
 /// Collects the bytes of one stream and gives out its frames.
 #[derive(Debug)]
@@ -45,9 +46,9 @@ impl FrameReader {
 
     /// The next whole frame, if it has arrived.
     ///
-    /// `admit` gives the largest payload that the caller takes of a packet at this stage, or `None` to refuse it. The
+    /// `size_limit` gives the largest payload that the caller takes of a packet at this stage, or `None` to refuse it. The
     /// schema's own maximum holds as well. A frame is refused as soon as its header is in; the stream is then unusable.
-    pub fn next(&mut self, admit: impl FnOnce(&PacketInfo) -> Option<usize>) -> Result<Option<Frame>, FrameError> {
+    pub fn next(&mut self, size_limit: impl FnOnce(&PacketInfo) -> Option<usize>) -> Result<Option<Frame>, FrameError> {
         let Some(header) = self.buffer.first_chunk() else { return Ok(None) };
         let (kind, length) = Frame::parse_header(header)?;
         let info @ &PacketInfo { name, id, .. } = kind.info();
@@ -55,21 +56,22 @@ impl FrameReader {
             (Side::Client, Recipient::Server) | (Side::Server, Recipient::Client) => {
                 return Err(FrameError::WrongDirection(name));
             }
-            // Clients write everything but voice to the first stream, and the opening of a stream to that stream.
+            // A client sends all packets but voice on the default stream. `StreamOpen` arrives on the stream that it
+            // opens.
             (Side::Server, _) => info.channel != Channel::Voice || self.channel == Channel::Voice,
             (Side::Client, _) => info.channel == self.channel || self.channel == Channel::Voice,
         };
         if !on_channel {
             return Err(FrameError::WrongChannel(name, self.channel));
         }
-        let limit = admit(info).ok_or(FrameError::Unexpected { name, id })?.min(info.max_size);
+        let limit = size_limit(info).ok_or(FrameError::Unexpected { name, id })?.min(info.max_size);
         let length = check_length(name, length.into(), limit)?;
         if self.buffer.len() < HEADER_SIZE + length {
             return Ok(None);
         }
         self.buffer.advance(HEADER_SIZE);
         let payload = self.buffer.split_to(length).freeze();
-        if length > KEEP && self.buffer.len() < length {
+        if length > MAX_RETAINED_BUFFER && self.buffer.len() < length {
             self.buffer = self.buffer[..].into();
         }
         Ok(Some(Frame { kind, payload, limit }))
@@ -100,7 +102,7 @@ impl Frame {
     /// As [`decode`](Self::decode), and gives the bytes of the budget's memory that the packet has taken.
     pub fn decode_within(&self, budget: Budget) -> Result<(AnyPacket, usize), FrameError> {
         if self.info().compressed && !self.payload.is_empty() {
-            return Ok(self.kind.decode_within(&self.inflate()?, budget)?);
+            return Ok(self.kind.decode_within(&self.decompress()?, budget)?);
         }
         Ok(self.kind.decode_within(&self.payload, budget)?)
     }
@@ -108,11 +110,13 @@ impl Frame {
     /// As [`decode`](Self::decode), for a frame that must hold a `P`.
     pub fn decode_as<P: Packet>(&self) -> Result<P, FrameError> {
         let info @ &PacketInfo { name, id, compressed, .. } = self.info();
-        match (info == P::INFO, compressed && !self.payload.is_empty()) {
-            (false, _) => Err(FrameError::Unexpected { name, id }),
-            (true, true) => Ok(P::decode(&self.inflate()?)?),
-            (true, false) => Ok(P::decode(&self.payload)?),
+        if info != P::INFO {
+            return Err(FrameError::Unexpected { name, id });
         }
+        if compressed && !self.payload.is_empty() {
+            return Ok(P::decode(&self.decompress()?)?);
+        }
+        Ok(P::decode(&self.payload)?)
     }
 
     pub(crate) fn parse_header(&[a, b, c, d, e, f, g, h]: &[u8; HEADER_SIZE]) -> Result<(PacketType, i32), FrameError> {
@@ -121,17 +125,19 @@ impl Frame {
         Ok((kind, i32::from_le_bytes([a, b, c, d])))
     }
 
-    fn inflate(&self) -> Result<Vec<u8>, FrameError> {
+    fn decompress(&self) -> Result<Vec<u8>, FrameError> {
         thread_local! {
             static ZSTD: RefCell<DCtx<'static>> = RefCell::default();
         }
         let name = self.info().name;
-        let whole = zstd_safe::find_frame_compressed_size(&self.payload) == Ok(self.payload.len());
-        let stated = zstd_safe::get_frame_content_size(&self.payload).ok().flatten().filter(|_| whole);
-        let size = check_length(name, stated.ok_or(FrameError::BadCompression(name))?.into(), self.limit)?;
+        let is_one_frame = zstd_safe::find_frame_compressed_size(&self.payload) == Ok(self.payload.len());
+        let size = match zstd_safe::get_frame_content_size(&self.payload) {
+            Ok(Some(size)) if is_one_frame => check_length(name, size.into(), self.limit)?,
+            _ => return Err(FrameError::BadCompression(name)),
+        };
         let mut payload = Vec::with_capacity(size);
         match ZSTD.with_borrow_mut(|context| context.decompress(&mut payload, &self.payload)) {
-            Ok(inflated) if inflated == size => Ok(payload),
+            Ok(decompressed) if decompressed == size => Ok(payload),
             _ => Err(FrameError::BadCompression(name)),
         }
     }

@@ -10,7 +10,7 @@ use crate::packets::PacketType;
 use crate::{AnyPacket, Channel, EncodeError, Fault, FrameError, Packet, PacketInfo};
 
 /// The zstd level that the game's own server uses.
-const LEVEL: i32 = 3;
+const COMPRESSION_LEVEL: i32 = 3;
 
 /// Any number of whole frames for one stream, ready to be written. Clones share the bytes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -27,12 +27,12 @@ impl Frames {
 
     /// The frame of a packet whose type is known only at run time.
     pub fn of_any(packet: &AnyPacket) -> Result<Self, EncodeError> {
-        Self::build(packet.info(), &packet.encode()?, LEVEL)
+        Self::build(packet.info(), &packet.encode()?, COMPRESSION_LEVEL)
     }
 
     /// The frame of a `P` whose uncompressed payload the caller has laid out.
     pub fn from_payload<P: Packet>(payload: &[u8]) -> Result<Self, EncodeError> {
-        Self::build(P::INFO, payload, LEVEL)
+        Self::build(P::INFO, payload, COMPRESSION_LEVEL)
     }
 
     /// Joins frames that travel on one stream.
@@ -81,9 +81,13 @@ impl Frames {
         Ok(packets)
     }
 
-    /// As [`Self::from_payload`], but compresses lightly, and not at all below a size that fits one zstd block.
-    pub(crate) fn quick<P: Packet>(payload: &[u8], store_below: usize) -> Result<Self, EncodeError> {
-        if !P::INFO.compressed || !(1..store_below).contains(&payload.len()) {
+    /// As [`Self::from_payload`], at the fastest zstd level. A payload below `min_compressed_size`, which must fit one
+    /// zstd block, is wrapped in a zstd frame without being compressed.
+    pub(crate) fn with_fast_compression<P: Packet>(
+        payload: &[u8],
+        min_compressed_size: usize,
+    ) -> Result<Self, EncodeError> {
+        if !P::INFO.compressed || !(1..min_compressed_size).contains(&payload.len()) {
             return Self::build(P::INFO, payload, 1);
         }
         // A single-segment zstd frame with a four-byte content size, and one last, raw block.
@@ -94,7 +98,7 @@ impl Frames {
 
     fn build(info: &PacketInfo, payload: &[u8], level: i32) -> Result<Self, EncodeError> {
         /// The most scratch memory that a thread keeps between frames.
-        const KEEP: usize = 256 << 10;
+        const MAX_RETAINED_SCRATCH: usize = 256 << 10;
         thread_local! {
             static ZSTD: RefCell<(CCtx<'static>, Vec<u8>)> = RefCell::default();
         }
@@ -106,7 +110,7 @@ impl Frames {
             scratch.reserve(zstd_safe::compress_bound(payload.len()));
             let frames = context.compress(scratch, payload, level).map(|_| Self::wrap(info, &[scratch]));
             scratch.clear();
-            scratch.shrink_to(KEEP);
+            scratch.shrink_to(MAX_RETAINED_SCRATCH);
             frames.map_err(|_| EncodeError { place: info.name, fault: Fault::Compression })
         })
     }

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use crate::JsonError;
 
-/// Gives the JSON form. It is apart from [`Json`] so that a record's fields fit in one slice.
+/// Gives the JSON form. It is separate from [`Json`] so that it can be a trait object.
 pub trait ToJson {
     /// The value as JSON.
     fn json(&self) -> Value;
@@ -23,6 +23,7 @@ impl JsonError {
         Self { path: String::new(), message: message.into() }
     }
 
+    /// Adds the enclosing key or index to the front of the error's path.
     pub(crate) fn inside(mut self, step: impl std::fmt::Display) -> Self {
         self.path.insert_str(0, &step.to_string());
         self

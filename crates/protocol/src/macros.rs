@@ -1,4 +1,4 @@
-//! The parts of the generated code that are alike for every entry of a kind.
+//! Macros for the generated code: the part that is the same for every record, enum, union or packet.
 
 /// What a generated module imports.
 pub(crate) mod prelude {
@@ -54,7 +54,7 @@ macro_rules! wire_enum {
         }
 
         impl Wire for $name {
-            const LEAST_SIZE: usize = $size;
+            const MIN_SIZE: usize = $size;
 
             fn write(&self, w: &mut Writer<'_>) {
                 w.bytes(&(*self as u32).to_le_bytes()[..$size]);
@@ -104,7 +104,7 @@ macro_rules! wire_union {
         })*
 
         impl Wire for $name {
-            const LEAST_SIZE: usize = 1;
+            const MIN_SIZE: usize = 1;
 
             fn write(&self, w: &mut Writer<'_>) {
                 match self {

@@ -12,7 +12,7 @@ use crate::{Budget, DecodeError, EncodeError, Fault, JsonError};
 pub trait Record: Wire + Json + Clone + Default + Send + Sync + 'static {
     /// The record's bytes.
     fn encode(&self) -> Result<Vec<u8>, EncodeError> {
-        let mut out = Vec::with_capacity(Self::LEAST_SIZE);
+        let mut out = Vec::with_capacity(Self::MIN_SIZE);
         Writer::append(&mut out, |w| self.write(w))?;
         Ok(out)
     }
@@ -120,7 +120,7 @@ impl<P: Packet> Erased for P {
 /// A value and the memory that it takes.
 type Decoded<A> = Result<(A, usize), DecodeError>;
 
-/// How to make one member of a build's `AnyPacket`, here `A`.
+/// The functions that decode one type of packet into `A`, which is the `AnyPacket` of its build.
 pub(crate) struct Codec<A> {
     pub(crate) info: &'static PacketInfo,
     pub(crate) decode: fn(&[u8], Budget) -> Decoded<A>,

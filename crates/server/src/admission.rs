@@ -7,19 +7,19 @@ use hylith_net::{Client, Close, Host, Link};
 use hylith_protocol::packets::{ClientType, ServerInfo};
 use uuid::Uuid;
 
-use crate::reload::Following;
+use crate::reload::ClientSync;
 use crate::{Server, Session};
 
 impl Host for Server {
-    type Seat = Session;
+    type Session = Session;
 
-    fn greet(&self, kind: ClientType) -> Result<(), Close> {
+    fn check_client_kind(&self, kind: ClientType) -> Result<(), Close> {
         match kind {
             // Where to send them can be decided only when it is known who they are.
-            ClientType::Game if self.0.additions.detour.is_some() => Ok(()),
+            ClientType::Game if self.0.registrations.overflow_redirect.is_some() => Ok(()),
             _ if self.is_stopping() => Err(Close::built_in("serverShuttingDown")),
             // Whether the server is full is decided later too, since the last place may be this player's own.
-            _ if self.0.additions.handlers.contains_key(&kind) => Ok(()),
+            _ if self.0.registrations.handlers.contains_key(&kind) => Ok(()),
             ClientType::Editor => Err(Close::built_in("editorNotSupported")),
             ClientType::Game => Err(Close::text("This server has no plugin that takes players.")),
         }
@@ -27,16 +27,17 @@ impl Host for Server {
 
     async fn admit(&self, client: &Client, link: &Link) -> Result<Session, Close> {
         self.check_access(client)?;
-        for check in &self.0.additions.checks {
+        for check in &self.0.registrations.checks {
             check(self.clone(), client.clone()).await?;
         }
-        let mut session = self.seat(client, link).await?;
-        for make in &self.0.additions.guards {
+        let mut session = self.start_session(client, link).await?;
+        for make in &self.0.registrations.guards {
             session.guards.push(make(self.clone(), client.clone(), link.clone()).await?);
         }
-        session.following =
-            (client.kind == ClientType::Game).then(|| Following::new(self.edition(), &client.language).into());
-        // A ban that came while they waited found no connection to end.
+        if client.kind == ClientType::Game {
+            session.content_sync = Some(ClientSync::new(self.snapshot(), &client.language).into());
+        }
+        // Check again, since a ban that came during the checks above found no connection to close.
         self.check_access(client).map(|()| session)
     }
 
@@ -64,34 +65,37 @@ impl Host for Server {
         if session.client.kind == ClientType::Game {
             session.link().send(&self.command_tree(session.client.uuid));
         }
-        if let Some(handler) = self.0.additions.handlers.get(&session.client.kind) {
+        if let Some(handler) = self.0.registrations.handlers.get(&session.client.kind) {
             handler(self, session);
         }
     }
 }
 
 impl Server {
-    async fn seat(&self, client: &Client, link: &Link) -> Result<Session, Close> {
-        let seated = match () {
-            () if self.is_stopping() => Err(Close::built_in("serverShuttingDown")),
-            () if self.is_memory_full() && !self.0.roster.has_seat(client) => {
-                tracing::warn!("{} is turned away, since the server has used up its memory budget.", client.name);
-                Err(Close::built_in("serverFull"))
-            }
-            () => self.0.roster.seat(client, link, self.config().max_players).await,
+    async fn start_session(&self, client: &Client, link: &Link) -> Result<Session, Close> {
+        let admitted = if self.is_stopping() {
+            Err(Close::built_in("serverShuttingDown"))
+        } else if self.is_memory_full() && !self.0.sessions.has_session(client) {
+            tracing::warn!("{} is turned away, since the server has used up its memory budget.", client.name);
+            Err(Close::built_in("serverFull"))
+        } else {
+            self.0.sessions.admit(client, link, self.config().max_players).await
         };
-        let has_no_place = |close: &Close| self.is_stopping() || *close == Close::built_in("serverFull");
-        match seated {
-            Err(close) if client.kind == ClientType::Game && has_no_place(&close) => {
-                Err(self.detour(client.uuid).await.unwrap_or(close))
+        let has_no_room = |close: &Close| self.is_stopping() || *close == Close::built_in("serverFull");
+        match admitted {
+            Err(close) if client.kind == ClientType::Game && has_no_room(&close) => {
+                Err(self.overflow_redirect(client.uuid).await.unwrap_or(close))
             }
-            seated => seated,
+            admitted => admitted,
         }
     }
 
-    /// How a plugin would have a player who cannot stay sent elsewhere.
-    pub(crate) async fn detour(&self, player: Uuid) -> Option<Close> {
-        let server = self.0.additions.detour.as_ref().map(|_| self.clone())?;
-        tokio::task::spawn_blocking(move || server.0.additions.detour.as_ref()?(&server, player)).await.ok()?
+    /// Asks the plugin that has set one where to send a player whom this server has no room for.
+    pub(crate) async fn overflow_redirect(&self, player: Uuid) -> Option<Close> {
+        self.0.registrations.overflow_redirect.as_ref()?;
+        let server = self.clone();
+        tokio::task::spawn_blocking(move || server.0.registrations.overflow_redirect.as_ref()?(&server, player))
+            .await
+            .ok()?
     }
 }

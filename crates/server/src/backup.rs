@@ -15,7 +15,7 @@ use crate::Server;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct BackupSettings {
-    /// Whether they are made by the clock.
+    /// Whether they are made periodically.
     pub enabled: bool,
     /// The time from one to the next.
     pub interval: Duration,
@@ -57,7 +57,7 @@ impl Server {
     /// Gives up the backup that is running, and any later one, so that a stop does not wait for it.
     pub fn cancel_backup(&self) {
         if let Some(universe) = self.0.worlds.universe() {
-            universe.journal().break_freezes();
+            universe.journal().cancel_freezes();
         }
         if self.0.is_backing_up.load(SeqCst) {
             tracing::warn!("The backup that was running is cancelled.");
@@ -79,7 +79,7 @@ fn logged(result: Result<PathBuf, String>) -> Result<PathBuf, String> {
     result
 }
 
-pub(crate) async fn by_the_clock(server: Server) {
+pub(crate) async fn run_periodic_backups(server: Server) {
     loop {
         tokio::time::sleep(server.config().backup.interval).await;
         server.backup().await;

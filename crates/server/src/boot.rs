@@ -13,8 +13,8 @@ use hylith_world::{Saver, Workers};
 use tokio::sync::watch;
 
 use crate::access::{self, Access};
-use crate::reload::{Edition, Reloading};
-use crate::running::Owner;
+use crate::reload::{ContentSnapshot, ReloadState};
+use crate::running::ShutdownGuard;
 use crate::server::Shared;
 use crate::worlds::{self, Worlds};
 use crate::{
@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// How many findings about packs are logged in full.
-const FINDINGS_SHOWN: usize = 50;
+const MAX_FINDINGS_LOGGED: usize = 50;
 
 /// Why a server did not start.
 #[derive(Debug, thiserror::Error)]
@@ -85,25 +85,24 @@ pub struct ServerBuilder {
 impl ServerBuilder {
     /// A server with no plugins, whose `config.json`, `permissions.json`, `mods/` and `universe/` are in `dir`.
     pub fn new(dir: impl Into<PathBuf>) -> Self {
-        let (universe, assets, mods, content, auth_mode, auth, seed, workers, plugins, backup) = Default::default();
         Self {
             dir: dir.into(),
+            universe: None,
+            assets: None,
+            mods: Vec::new(),
             recording: None,
+            content: None,
+            auth_mode: AuthMode::default(),
+            auth: AuthOptions::default(),
+            seed: None,
+            workers: None,
+            plugins: PluginList::default(),
+            backup: None,
             first_backup: true,
             allow_op: false,
             watches_files: true,
             trace: None,
             memory_budget: None,
-            universe,
-            assets,
-            mods,
-            content,
-            auth_mode,
-            auth,
-            seed,
-            workers,
-            plugins,
-            backup,
         }
     }
 
@@ -242,8 +241,11 @@ impl ServerBuilder {
             config.network.account = Some(Account::open(self.auth.clone(), self.dir.join("credentials.json"))?);
         }
         self.complete_backup_settings(&mut config.backup);
-        let own_mods = self.content.is_none().then(|| self.dir.join("mods"));
-        let content = Arc::new(self.content.take().map_or_else(|| self.open_content(&config), Ok)?);
+        let own_mods = if self.content.is_none() { Some(self.dir.join("mods")) } else { None };
+        let content = Arc::new(match self.content.take() {
+            Some(content) => content,
+            None => self.open_content(&config)?,
+        });
         first_backup::make(universe.path(), &config.backup.policy, self.first_backup)?;
         // Last, so that a boot which fails leaves the whitelist as the game's own server needs it.
         access::migrate_whitelist(&self.dir)?;
@@ -251,29 +253,30 @@ impl ServerBuilder {
             operator_file::peek(&self.dir.join(Config::FILE), Config::decode)?.require_join_permission;
         let access = Access::load(&self.dir, &config, self.allow_op)?;
 
-        let ((additions, findings, tasks), player_store) = (Default::default(), universe.journal().players());
-        let mut scope = ServerScope { config: &config, content: &content, additions, findings, tasks, player_store };
+        let ((registrations, findings, tasks), player_store) = (Default::default(), universe.journal().players());
+        let mut scope =
+            ServerScope { config: &config, content: &content, registrations, findings, tasks, player_store };
         let plugins = self.plugins.instances();
         plugins.iter().for_each(|plugin| plugin.build_server(&mut scope));
         if config.backup.enabled {
-            scope.add_task(backup::by_the_clock);
+            scope.add_task(backup::run_periodic_backups);
         }
-        scope.add_task(worlds::save_for_a_dead_default_world);
-        let ServerScope { mut additions, findings, tasks, player_store, .. } = scope;
-        additions.findings = findings.into_iter().collect();
-        let edition = Edition::new(content.clone(), None, &additions);
-        log_findings(edition.findings.iter().collect());
+        scope.add_task(worlds::retry_save_of_failed_default_world);
+        let ServerScope { mut registrations, findings, tasks, player_store, .. } = scope;
+        registrations.findings = findings.into_iter().collect();
+        let snapshot = ContentSnapshot::new(content.clone(), None, &registrations);
+        log_findings(snapshot.findings.iter().collect());
 
         let workers = self.workers.map_or_else(Workers::threaded, Ok).map_err(BootError::Threads)?;
-        let owner = Owner(Server(
+        let guard = ShutdownGuard(Server(
             Arc::new(Shared {
                 config,
-                edition: Arc::new(edition).into(),
-                reloading: Reloading::new(&content).into(),
+                snapshot: Arc::new(snapshot).into(),
+                reload_state: ReloadState::new(&content).into(),
                 own_mods,
                 access,
-                additions,
-                roster: Default::default(),
+                registrations,
+                sessions: Default::default(),
                 player_store,
                 addresses: Default::default(),
                 plugins,
@@ -285,19 +288,19 @@ impl ServerBuilder {
             }),
             None,
         ));
-        owner.0.connect_saver();
-        let default = &owner.0.config().default_world;
-        owner.0.open(default, |universe, name| default_dir(universe, name, self.seed))?;
+        guard.0.connect_saver();
+        let default = &guard.0.config().default_world;
+        guard.0.open(default, |universe, name| default_dir(universe, name, self.seed))?;
         for name in universe
             .world_names()
             .map_err(WorldsError::from)?
             .iter()
             .filter(|name| name.to_lowercase() != default.to_lowercase())
         {
-            open_other(&owner.0, &universe, name)
+            open_other(&guard.0, &universe, name)
                 .unwrap_or_else(|error| tracing::error!("The world {name:?} is left out: {error}"));
         }
-        Ok(Booted { worlds: Vec::new(), tasks, watches_files: self.watches_files, owner })
+        Ok(Booted { worlds: Vec::new(), tasks, watches_files: self.watches_files, guard })
     }
 
     /// The packs that this server would open, which a recording is keyed by. This writes nothing.
@@ -307,14 +310,16 @@ impl ServerBuilder {
 
     fn with_folders(&self, mut options: PackOptions) -> PackOptions {
         options.assets.clone_from(&self.assets);
-        options.mod_folders =
-            Some(self.dir.join("mods")).filter(|own| own.exists()).into_iter().chain(self.mods.clone()).collect();
+        options.mod_folders.clone_from(&self.mods);
+        if self.dir.join("mods").exists() {
+            options.mod_folders.insert(0, self.dir.join("mods"));
+        }
         options
     }
 
     fn open_content(&self, config: &Config) -> Result<Content, ContentError> {
         let (options, own) = (self.with_folders(config.packs.clone()), self.dir.join(Recording::FOLDER));
-        let Some(dir) = self.recording.as_ref().or(Recording::exists(&own).then_some(&own)) else {
+        let Some(dir) = self.recording.as_ref().or(if Recording::exists(&own) { Some(&own) } else { None }) else {
             if self.auth_mode == AuthMode::Authenticated {
                 tracing::warn!(
                     "There is no recording. Real clients need one, and may crash while they load without it. To take \
@@ -356,17 +361,17 @@ fn open_other(server: &Server, universe: &UniverseDir, name: &str) -> Result<(),
     Ok(())
 }
 
-/// Logs the gravest findings, and says how many more there are.
+/// Logs the most severe findings, and says how many more there are.
 pub(crate) fn log_findings(mut findings: Vec<&Diagnostic>) {
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-    for finding in findings.iter().take(FINDINGS_SHOWN) {
+    for finding in findings.iter().take(MAX_FINDINGS_LOGGED) {
         match finding.severity {
             Severity::Error => tracing::error!("{}", finding.render(false)),
             Severity::Warning => tracing::warn!("{finding}"),
             _ => tracing::info!("{finding}"),
         }
     }
-    if findings.len() > FINDINGS_SHOWN {
-        tracing::warn!("The packs have {} more findings.", findings.len() - FINDINGS_SHOWN);
+    if findings.len() > MAX_FINDINGS_LOGGED {
+        tracing::warn!("The packs have {} more findings.", findings.len() - MAX_FINDINGS_LOGGED);
     }
 }

@@ -13,12 +13,15 @@ use crate::{BackupSettings, BootError};
 
 /// The newest `Version` of the file that is understood.
 const VERSION: u32 = 4;
+/// The longest timeout that may be set.
 const MAX_TIMEOUT: Duration = Duration::from_secs(86_400);
 /// The longest name and MOTD, in bytes.
 const MAX_TEXT: usize = 16 << 10;
+/// The longest host name of the fallback server, in bytes.
 const MAX_HOST: usize = 256;
+/// The keys at the top of the file.
 const ROOT_KEYS: Keys<'_> = Keys {
-    guarding: &["Password", "RequireJoinPermission", "BanStorage"],
+    security: &["Password", "RequireJoinPermission", "BanStorage"],
     others: &[
         "Version",
         "ServerName",
@@ -75,7 +78,9 @@ pub struct Config {
 }
 
 impl Config {
+    /// The name of the config in the server's folder.
     pub(crate) const FILE: &str = "config.json";
+    /// The name of the ban list, unless `BanStorage.Path` sets another.
     pub(crate) const BANS_FILE: &str = "bans.json";
 
     pub(crate) fn load(path: &Path) -> Result<Self, BootError> {
@@ -101,9 +106,9 @@ impl Config {
         operator_file::check_version(root, VERSION);
         ROOT_KEYS.check(root);
         let defaults = key(root, "Defaults");
-        Keys { guarding: &[], others: &["World", "GameMode", "HardcoreMode", "CrashRecovery"] }.check(defaults);
+        Keys { security: &[], others: &["World", "GameMode", "HardcoreMode", "CrashRecovery"] }.check(defaults);
         let ban_storage = key(root, "BanStorage");
-        Keys { guarding: &["Path"], others: &["Type"] }.check(ban_storage);
+        Keys { security: &["Path"], others: &["Type"] }.check(ban_storage);
         let modes = [("Adventure", GameMode::Adventure), ("Creative", GameMode::Creative)];
         let any = i32::MIN..=i32::MAX;
         Self {
@@ -111,7 +116,7 @@ impl Config {
             motd: text(key(root, "MOTD")).unwrap_or_default().into(),
             max_players: u32::try_from(key(root, "MaxPlayers").int(any.clone()).unwrap_or(100))
                 .ok()
-                .filter(|&most| most > 0),
+                .filter(|&limit| limit > 0),
             max_view_radius: key(root, "MaxViewRadius").int(any).unwrap_or(32).clamp(1, 32) as u8,
             default_world: key(defaults, "World").str().unwrap_or("default").into(),
             default_game_mode: key(defaults, "GameMode").choice(&modes).unwrap_or(GameMode::Adventure),
@@ -147,9 +152,9 @@ fn network(root: Field<'_>) -> Settings {
         *timeout = duration(key(given, name)).unwrap_or(*timeout);
         names.push(name);
     }
-    Keys { guarding: &[], others: &names }.check(given);
+    Keys { security: &[], others: &names }.check(given);
     let (given, rate) = (key(root, "RateLimit"), &mut settings.rate_limit);
-    Keys { guarding: &[], others: &["Enabled", "PacketsPerSecond", "BurstCapacity", "HandshakesPerSecond"] }
+    Keys { security: &[], others: &["Enabled", "PacketsPerSecond", "BurstCapacity", "HandshakesPerSecond"] }
         .check(given);
     rate.enabled = key(given, "Enabled").bool().unwrap_or(rate.enabled);
     rate.packets_per_second = key(given, "PacketsPerSecond").int(1..=u32::MAX).unwrap_or(rate.packets_per_second);
@@ -160,7 +165,7 @@ fn network(root: Field<'_>) -> Settings {
 }
 
 fn fallback_server(given: Field<'_>) -> Option<HostAddress> {
-    Keys { guarding: &[], others: &["Host", "Port"] }.check(given);
+    Keys { security: &[], others: &["Host", "Port"] }.check(given);
     let host = key(given, "Host").str().map(str::trim).filter(|host| !host.is_empty())?;
     if host.len() > MAX_HOST {
         key(given, "Host").report(Diagnostic::error("limit", format!("the host is longer than {MAX_HOST} bytes")));
@@ -169,7 +174,7 @@ fn fallback_server(given: Field<'_>) -> Option<HostAddress> {
 }
 
 fn backup(given: Field<'_>) -> BackupSettings {
-    Keys { guarding: &[], others: &["Enabled", "Directory", "FrequencyMinutes", "MaxCount", "ArchiveMaxCount"] }
+    Keys { security: &[], others: &["Enabled", "Directory", "FrequencyMinutes", "MaxCount", "ArchiveMaxCount"] }
         .check(given);
     let mut policy =
         hylith_care::BackupPolicy::new(key(given, "Directory").str().filter(|dir| !dir.is_empty()).unwrap_or("backup"));
@@ -182,7 +187,7 @@ fn backup(given: Field<'_>) -> BackupSettings {
 fn packs(root: Field<'_>) -> PackOptions {
     let mut options = PackOptions::default();
     for (id, setting) in key(root, "Mods").entries() {
-        Keys { guarding: &[], others: &["Enabled", "RequiredVersion"] }.check(setting);
+        Keys { security: &[], others: &["Enabled", "RequiredVersion"] }.check(setting);
         let version = key(setting, "RequiredVersion").str().map(Into::into);
         options.mods.insert(id.into(), ModSetting::new(key(setting, "Enabled").bool(), version));
     }

@@ -8,7 +8,8 @@ use serde_json::json;
 
 use crate::BootError;
 
-/// In a universe that Hylith has made or has backed up. The first backup lacks it, so a restored one counts as new.
+/// The file that marks a universe which Hylith has made or has backed up. The first backup lacks it, so a universe that
+/// is restored from that is backed up again.
 const MARKER: &str = "hylith.json";
 
 /// Whether a universe holds something that Hylith did not make, and has not been served yet.

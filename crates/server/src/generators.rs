@@ -13,7 +13,7 @@ impl ServerScope<'_> {
     where
         F: Fn(&mut Keys<'_>, &GeneratorContext<'_>) -> Option<Arc<dyn Generator>> + Send + Sync + 'static,
     {
-        self.additions.generators.register(type_name, factory);
+        self.registrations.generators.register(type_name, factory);
     }
 }
 

@@ -15,9 +15,9 @@ mod permissions;
 mod plugin;
 mod plugin_list;
 mod reload;
-mod roster;
 mod running;
 mod server;
+mod sessions;
 mod worlds;
 
 pub use access::Ban;
@@ -30,14 +30,14 @@ pub use packets::{Disconnected, PacketHandlers, broadcast};
 pub use plugin::{Plugin, ServerScope, WorldScope};
 pub use plugin_list::PluginList;
 pub use reload::{ContentReloaded, Reload};
-pub use roster::{NameMatch, Online, Session};
 pub use running::{Booted, Running};
 pub use server::Server;
+pub use sessions::{NameMatch, Online, Session};
 pub use worlds::WorldsError;
 
 /// The names of this crate's systems, to order others against.
 pub mod systems {
-    /// Receive: takes up reloaded content, and sends clients what has changed.
+    /// Receive: switches to reloaded content, and sends clients what has changed.
     pub const RELOAD: &str = "server::reload";
     /// Receive: gives each client's packets to the handlers.
     pub const PACKETS: &str = "server::packets";

@@ -13,9 +13,13 @@ use crate::operator_file::{self, Keys, key};
 
 /// How far a chain of parents is followed.
 const MAX_PARENTS: usize = 32;
+/// The built-in group that has no permissions.
 const NO_GROUP: &str = "hytale:None";
+/// The group of a player for whom the file lists none.
 pub(crate) const DEFAULT_GROUP: &str = "hytale:Adventurer";
+/// The group of operators.
 pub(crate) const ADMIN_GROUP: &str = "hytale:Admin";
+/// The file's name in the server's folder.
 pub(crate) const FILE: &str = "permissions.json";
 /// Each built-in group, with its commands and its other permissions. It inherits from the one before it.
 const BUILT_IN: [(&str, &str, &str); 6] = [
@@ -58,7 +62,7 @@ struct Group {
 #[derive(Default)]
 struct Nodes(BTreeSet<String>);
 
-/// A question that several nodes bear on, such as a command's own node and the finer one for a part of it.
+/// A permission check that several nodes can decide, such as a command's own node and the finer one for a part of it.
 /// Nodes are in lower case.
 pub(crate) struct Request {
     /// The nodes that grant or deny it, the finest first.
@@ -154,7 +158,7 @@ impl Permissions {
     }
 
     pub(crate) fn decode(root: Field<'_>) -> Self {
-        Keys { guarding: &["users", "groups"], others: &[] }.check(root);
+        Keys { security: &["users", "groups"], others: &[] }.check(root);
         let mut groups: HashMap<String, Group> = HashMap::new();
         for (index, (name, commands, others)) in BUILT_IN.into_iter().enumerate() {
             let group = groups.entry(group_name(name)).or_default();
@@ -189,7 +193,7 @@ impl Permissions {
             if field.value().is_some_and(|value| value.as_array().is_some()) {
                 group.stored.add(field.strings());
             } else {
-                Keys { guarding: &["permissions", "parent"], others: &[] }.check(field);
+                Keys { security: &["permissions", "parent"], others: &[] }.check(field);
                 group.stored.add(key(field, "permissions").strings());
                 group.parent = reference(key(field, "parent")).or(group.parent.take());
             }
@@ -198,7 +202,7 @@ impl Permissions {
         for (id, field) in key(root, "users").entries() {
             let Some(uuid) = operator_file::uuid_in(id, field) else { continue };
             let user = users.entry(uuid).or_default();
-            Keys { guarding: &["permissions", "groups"], others: &[] }.check(field);
+            Keys { security: &["permissions", "groups"], others: &[] }.check(field);
             user.own.add(key(field, "permissions").strings());
             user.groups.extend(key(field, "groups").items().filter_map(reference));
             user.written_groups.extend(key(field, "groups").strings().map(Into::into));
@@ -216,6 +220,7 @@ pub(crate) fn is_built_in(group: &str) -> bool {
     BUILT_IN.iter().any(|(name, ..)| group_name(name) == group_name(group))
 }
 
+/// The key of a group: its name in lower case, with the game's older names mapped to today's.
 pub(crate) fn group_name(written: &str) -> String {
     match written.trim().to_lowercase().as_str() {
         "op" => "hytale:admin",

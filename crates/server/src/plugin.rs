@@ -18,7 +18,7 @@ use serde::de::DeserializeOwned;
 use uuid::Uuid;
 
 use crate::reload::Deriver;
-use crate::server::Additions;
+use crate::server::Registrations;
 use crate::{Command, Config, PacketHandlers, PluginList, Reload, Server, Session};
 
 type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send>>;
@@ -26,8 +26,8 @@ pub(crate) type Task = Box<dyn FnOnce(Server) -> BoxFuture<()> + Send>;
 pub(crate) type AdmissionCheck = Box<dyn Fn(Server, Client) -> BoxFuture<Result<(), Close>> + Send + Sync>;
 pub(crate) type Guard = Box<dyn Any + Send + Sync>;
 pub(crate) type GuardMaker = Box<dyn Fn(Server, Client, Link) -> BoxFuture<Result<Guard, Close>> + Send + Sync>;
-pub(crate) type Detour = Box<dyn Fn(&Server, Uuid) -> Option<Close> + Send + Sync>;
-pub(crate) type LastAct = Box<dyn Fn(&Server) -> Vec<String> + Send + Sync>;
+pub(crate) type OverflowRedirect = Box<dyn Fn(&Server, Uuid) -> Option<Close> + Send + Sync>;
+pub(crate) type SaveHook = Box<dyn Fn(&Server) -> Vec<String> + Send + Sync>;
 pub(crate) type PendingWriter = Box<dyn Fn(&Server) -> Vec<String> + Send + Sync>;
 pub(crate) type ConnectionHandler = Box<dyn Fn(&Server, Session) + Send + Sync>;
 pub(crate) type ArgumentValues = Box<dyn Fn(&Server) -> Vec<String> + Send + Sync>;
@@ -50,7 +50,7 @@ pub trait Plugin: Send + Sync + 'static {
 pub struct ServerScope<'a> {
     pub(crate) config: &'a Config,
     pub(crate) content: &'a Content,
-    pub(crate) additions: Additions,
+    pub(crate) registrations: Registrations,
     pub(crate) findings: Diagnostics,
     pub(crate) tasks: Vec<Task>,
     pub(crate) player_store: Arc<dyn PlayerStore>,
@@ -80,12 +80,12 @@ impl ServerScope<'_> {
         decode: impl FnMut(&str, Field<'_>) -> Option<T>,
     ) {
         let assets = self.content.packs().load(asset_type, &mut self.findings, decode);
-        self.additions.assets.insert(TypeId::of::<T>(), Box::new(Arc::new(assets)));
+        self.registrations.assets.insert(TypeId::of::<T>(), Box::new(Arc::new(assets)));
     }
 
     /// Keeps one value of its type for all worlds and plugins to read, through [`Server::shared`].
     pub fn share<T: Send + Sync + 'static>(&mut self, value: T) {
-        self.additions.assets.insert(TypeId::of::<Arc<T>>(), Box::new(Arc::new(value)));
+        self.registrations.assets.insert(TypeId::of::<Arc<T>>(), Box::new(Arc::new(value)));
     }
 
     /// Makes a value of the content now and again at each reload, off the worlds' threads, for [`Server::shared`]. An
@@ -112,8 +112,8 @@ impl ServerScope<'_> {
         derive: impl Fn(&Content, &mut Diagnostics) -> T + Send + Sync + 'static,
     ) {
         let makes = TypeId::of::<T>();
-        self.additions.assets.remove(&TypeId::of::<Arc<T>>());
-        self.additions.derivers.push(Deriver {
+        self.registrations.assets.remove(&TypeId::of::<Arc<T>>());
+        self.registrations.derivers.push(Deriver {
             makes,
             reads_packs,
             derive: Box::new(move |content, findings| Arc::new(derive(content, findings))),
@@ -123,7 +123,7 @@ impl ServerScope<'_> {
     /// Calls `listener` after each reload, on the thread that made it, which it must not block or reload on. Worlds
     /// have the event [`ContentReloaded`](crate::ContentReloaded) instead.
     pub fn on_reload(&mut self, listener: impl Fn(&Server, &Reload) + Send + Sync + 'static) {
-        self.additions.listeners.push(Box::new(listener));
+        self.registrations.listeners.push(Box::new(listener));
     }
 
     /// Has a finding about the packs logged with the others.
@@ -133,13 +133,13 @@ impl ServerScope<'_> {
 
     /// Adds a command for the console and for chat.
     pub fn add_command(&mut self, command: Command) {
-        self.additions.commands.add(command);
+        self.registrations.commands.add(command);
     }
 
     /// Removes a command that an earlier plugin has added, and tells whether there was one. On a running server, use
     /// [`Server::remove_command`].
     pub fn remove_command(&mut self, name: &str) -> bool {
-        self.additions.commands.remove(name)
+        self.registrations.commands.remove(name)
     }
 
     /// Gives the values that complete a placeholder, such as `ITEM`, in the usage of any command. `values` is called
@@ -149,7 +149,7 @@ impl ServerScope<'_> {
         word: impl Into<Label>,
         values: impl Fn(&Server) -> Vec<String> + Send + Sync + 'static,
     ) {
-        self.additions.arguments.insert(word.into(), Box::new(values));
+        self.registrations.arguments.insert(word.into(), Box::new(values));
     }
 
     /// Runs a task on the network's runtime while the server listens.
@@ -165,7 +165,7 @@ impl ServerScope<'_> {
         &mut self,
         check: impl Fn(Server, Client) -> F + Send + Sync + 'static,
     ) {
-        self.additions.checks.push(Box::new(move |server, client| Box::pin(check(server, client))));
+        self.registrations.checks.push(Box::new(move |server, client| Box::pin(check(server, client))));
     }
 
     /// Adds a check that runs once a client has its place, after any earlier session of theirs here has ended. What it
@@ -174,34 +174,37 @@ impl ServerScope<'_> {
         &mut self,
         make: impl Fn(Server, Client, Link) -> F + Send + Sync + 'static,
     ) {
-        self.additions.guards.push(Box::new(move |server, client, link| {
+        self.registrations.guards.push(Box::new(move |server, client, link| {
             let made = make(server, client, link);
             Box::pin(async { made.await.map(|guard| Box::new(guard) as Guard) })
         }));
     }
 
-    /// Has `detour` decide how to end the connection of a player whom this server has no place for, because it is full
-    /// or stopping. It may block. With `None` they are told why, as usual.
-    pub fn set_detour(&mut self, detour: impl Fn(&Server, Uuid) -> Option<Close> + Send + Sync + 'static) {
-        self.additions.detour = Some(Box::new(detour));
+    /// Has a function decide how to end the connection of a player whom this server has no room for, because it is full
+    /// or stopping. It may block. If it returns `None`, they are told why, as usual.
+    pub fn set_overflow_redirect(
+        &mut self,
+        overflow_redirect: impl Fn(&Server, Uuid) -> Option<Close> + Send + Sync + 'static,
+    ) {
+        self.registrations.overflow_redirect = Some(Box::new(overflow_redirect));
     }
 
     /// Calls `write` with every save, the last one too, so that a plugin can try again to write a file of its own that
     /// met a full disk. It may block, and gives a line for each file that it still cannot write, which fails the save.
     pub fn add_pending_writer(&mut self, write: impl Fn(&Server) -> Vec<String> + Send + Sync + 'static) {
-        self.additions.pending_writers.push(Box::new(write));
+        self.registrations.pending_writers.push(Box::new(write));
     }
 
-    /// Calls `act` after the last save of a server that has listened. It may block, and gives a line for each thing
+    /// Calls `hook` after the last save of a server that has listened. It may block, and gives a line for each thing
     /// that it could not save.
-    pub fn on_stopped(&mut self, act: impl Fn(&Server) -> Vec<String> + Send + Sync + 'static) {
-        self.additions.last_acts.push(Box::new(act));
+    pub fn on_stopped(&mut self, hook: impl Fn(&Server) -> Vec<String> + Send + Sync + 'static) {
+        self.registrations.stop_hooks.push(Box::new(hook));
     }
 
     /// Calls `hook` on the disk's thread at one stage of each save. It gives a line for each thing that it could not
     /// save. To take a snapshot of a world, use [`WorldScope::on_save`].
     pub fn on_save(&mut self, stage: SaveStage, hook: impl Fn(&Server) -> Vec<String> + Send + Sync + 'static) {
-        self.additions.save_hooks.push((stage, Box::new(hook)));
+        self.registrations.save_hooks.push((stage, Box::new(hook)));
     }
 
     /// Takes over each client of one kind when it is ready. `handler` must not block. A kind without one is refused.
@@ -210,7 +213,7 @@ impl ServerScope<'_> {
         kind: ClientType,
         handler: impl Fn(&Server, Session) + Send + Sync + 'static,
     ) {
-        self.additions.handlers.insert(kind, Box::new(handler));
+        self.registrations.handlers.insert(kind, Box::new(handler));
     }
 
     /// Saves players in `store` instead of the universe's folder.
@@ -225,7 +228,7 @@ impl ServerScope<'_> {
 
     /// Calls `replace` with each world's name and stores before it is opened, to put others in their place.
     pub fn replace_storage(&mut self, replace: impl Fn(&str, &mut WorldStorage) + Send + Sync + 'static) {
-        self.additions.storage.push(Box::new(replace));
+        self.registrations.storage.push(Box::new(replace));
     }
 }
 

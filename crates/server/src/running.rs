@@ -4,7 +4,6 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hylith_auth::Account;
 use hylith_net::{Close, Listener};
 use hylith_world::{SaveReport, Simulation};
 use tokio::task::JoinSet;
@@ -21,7 +20,7 @@ pub struct Booted {
     pub(crate) worlds: Vec<Simulation>,
     pub(crate) tasks: Vec<Task>,
     pub(crate) watches_files: bool,
-    pub(crate) owner: Owner,
+    pub(crate) guard: ShutdownGuard,
 }
 
 /// A server that is listening.
@@ -30,26 +29,26 @@ pub struct Running {
     listener: Listener,
     tasks: JoinSet<()>,
     _watch: Option<Watch>,
-    owner: Owner,
+    guard: ShutdownGuard,
 }
 
-/// Ends a server when it is dropped, since its worlds hold handles to it.
-pub(crate) struct Owner(pub(crate) Server);
+/// Stops the server when it is dropped. Worlds hold handles to the server, so it would otherwise never be freed.
+pub(crate) struct ShutdownGuard(pub(crate) Server);
 
 impl Booted {
     /// The server's handle.
     pub fn server(&self) -> &Server {
-        &self.owner.0
+        &self.guard.0
     }
 
-    /// Ticks every world by hand, instead of listening.
+    /// Ticks every world once on the caller's thread, instead of listening.
     pub fn tick(&mut self, elapsed: Duration) {
-        self.owner.0.tick_parked(&mut self.worlds, elapsed);
+        self.guard.0.tick_unthreaded(&mut self.worlds, elapsed);
     }
 
     /// An open world, by its name in any letter case.
     pub fn world_mut(&mut self, name: &str) -> Option<&mut Simulation> {
-        self.worlds.extend(self.owner.0.0.worlds.unpark());
+        self.worlds.extend(self.guard.0.0.worlds.take_unthreaded());
         self.worlds.iter_mut().find(|world| world.handle().name().to_lowercase() == name.to_lowercase())
     }
 
@@ -64,22 +63,24 @@ impl Booted {
 
     /// Starts the worlds and the plugins' tasks, and accepts clients. This needs a tokio runtime.
     pub fn listen(self, addresses: &[SocketAddr]) -> Result<Running, BootError> {
-        let Self { worlds, tasks, watches_files, owner } = self;
-        let server = &owner.0;
+        let Self { worlds, tasks, watches_files, guard } = self;
+        let server = &guard.0;
         let listener = Listener::bind(addresses, server.config().network.clone(), Arc::new(server.clone()))?;
         _ = server.0.addresses.set(listener.addresses());
-        server.config().network.account.iter().try_for_each(Account::start).map_err(BootError::Threads)?;
+        if let Some(account) = &server.config().network.account {
+            account.start().map_err(BootError::Threads)?;
+        }
         server.start_threads(worlds)?;
         let tasks = tasks.into_iter().map(|task| task(server.clone())).collect();
-        let _watch = watches_files.then(|| Watch::start(server)).flatten();
-        Ok(Running { listener, tasks, _watch, owner })
+        let _watch = if watches_files { Watch::start(server) } else { None };
+        Ok(Running { listener, tasks, _watch, guard })
     }
 }
 
 impl Running {
     /// The server's handle.
     pub fn server(&self) -> &Server {
-        &self.owner.0
+        &self.guard.0
     }
 
     /// The addresses that it listens on.
@@ -90,14 +91,14 @@ impl Running {
     /// Tells the clients why they must go, saves everything, and gives up the universe's lock. If a backup is running,
     /// this saves at once and then waits for it, unless it is [cancelled](Server::cancel_backup).
     pub async fn shut_down(mut self) -> SaveReport {
-        let (server, farewell) = (self.owner.0.clone(), Close::built_in("serverShuttingDown"));
+        let (server, shutdown_reason) = (self.guard.0.clone(), Close::built_in("serverShuttingDown"));
         server.stop();
         for player in server.players() {
-            player.link.close(server.detour(player.uuid).await.unwrap_or_else(|| farewell.clone()));
+            player.link.close(server.overflow_redirect(player.uuid).await.unwrap_or_else(|| shutdown_reason.clone()));
         }
         // The save does not wait for slow clients, since a service manager may not wait either.
         let ended = server.stop_worlds();
-        self.listener.stop(farewell).await;
+        self.listener.stop(shutdown_reason).await;
         self.tasks.shutdown().await;
         if let Some(account) = server.config().network.account.clone() {
             _ = tokio::task::spawn_blocking(move || account.stop()).await;
@@ -111,19 +112,19 @@ impl Running {
         }
         let finish = move || {
             let mut report = server.save_for_the_last_time();
-            report.failures.extend(server.0.additions.last_acts.iter().flat_map(|act| act(&server)));
+            report.failures.extend(server.0.registrations.stop_hooks.iter().flat_map(|hook| hook(&server)));
             report
         };
         tokio::task::spawn_blocking(finish).await.unwrap_or_else(|error| SaveReport::failure(error.to_string()))
     }
 }
 
-impl Drop for Owner {
+impl Drop for ShutdownGuard {
     fn drop(&mut self) {
         self.0.stop();
         let server = self.0.clone();
         // Worlds on threads keep the lock until they have saved.
-        if server.0.worlds.is_threaded() && !server.0.worlds.is_saved_for_good() {
+        if server.0.worlds.is_threaded() && !server.0.worlds.has_made_last_save() {
             self.0.stop_worlds().then(move |_| {
                 server.workers().clone().background(move || {
                     server.save_for_the_last_time();

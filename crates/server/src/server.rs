@@ -23,11 +23,11 @@ use uuid::Uuid;
 use crate::access::Access;
 use crate::commands::Registry;
 use crate::plugin::{
-    AdmissionCheck, ArgumentValues, ConnectionHandler, Detour, GuardMaker, LastAct, PendingWriter, ReloadListener,
-    StorageHook,
+    AdmissionCheck, ArgumentValues, ConnectionHandler, GuardMaker, OverflowRedirect, PendingWriter, ReloadListener,
+    SaveHook, StorageHook,
 };
-use crate::reload::{Deriver, Edition, Reloading};
-use crate::roster::Roster;
+use crate::reload::{ContentSnapshot, Deriver, ReloadState};
+use crate::sessions::SessionTable;
 use crate::worlds::Worlds;
 use crate::{Config, NameMatch, Online, Plugin};
 
@@ -35,7 +35,11 @@ use crate::{Config, NameMatch, Online, Plugin};
 ///
 /// A world's resource gives the same content throughout a tick. Any clone gives the latest.
 #[derive(Resource)]
-pub struct Server(pub(crate) Arc<Shared>, pub(crate) Option<Arc<Edition>>);
+pub struct Server(
+    pub(crate) Arc<Shared>,
+    /// In a world's resource, the snapshot that the world is at.
+    pub(crate) Option<Arc<ContentSnapshot>>,
+);
 
 impl Clone for Server {
     fn clone(&self) -> Self {
@@ -45,14 +49,14 @@ impl Clone for Server {
 
 pub(crate) struct Shared {
     pub(crate) config: Config,
-    pub(crate) edition: RwLock<Arc<Edition>>,
-    pub(crate) reloading: Mutex<Reloading>,
+    pub(crate) snapshot: RwLock<Arc<ContentSnapshot>>,
+    pub(crate) reload_state: Mutex<ReloadState>,
     /// The server's own mods folder, which need not exist. There is none if the content was given.
     pub(crate) own_mods: Option<PathBuf>,
     pub(crate) access: Access,
     pub(crate) addresses: OnceLock<Vec<SocketAddr>>,
-    pub(crate) additions: Additions,
-    pub(crate) roster: Roster,
+    pub(crate) registrations: Registrations,
+    pub(crate) sessions: SessionTable,
     pub(crate) player_store: Arc<dyn PlayerStore>,
     pub(crate) plugins: Vec<Arc<dyn Plugin>>,
     pub(crate) worlds: Worlds,
@@ -64,7 +68,7 @@ pub(crate) struct Shared {
 
 /// What plugins have added to the server.
 #[derive(Default)]
-pub(crate) struct Additions {
+pub(crate) struct Registrations {
     pub(crate) generators: hylith_worldgen::Generators,
     pub(crate) commands: Registry,
     pub(crate) arguments: BTreeMap<Label, ArgumentValues>,
@@ -76,10 +80,10 @@ pub(crate) struct Additions {
     pub(crate) storage: Vec<StorageHook>,
     pub(crate) checks: Vec<AdmissionCheck>,
     pub(crate) guards: Vec<GuardMaker>,
-    pub(crate) detour: Option<Detour>,
-    pub(crate) last_acts: Vec<LastAct>,
+    pub(crate) overflow_redirect: Option<OverflowRedirect>,
+    pub(crate) stop_hooks: Vec<SaveHook>,
     pub(crate) pending_writers: Vec<PendingWriter>,
-    pub(crate) save_hooks: Vec<(SaveStage, LastAct)>,
+    pub(crate) save_hooks: Vec<(SaveStage, SaveHook)>,
     pub(crate) handlers: HashMap<ClientType, ConnectionHandler>,
 }
 
@@ -91,42 +95,42 @@ impl Server {
 
     /// The registries and the packs.
     pub fn content(&self) -> Arc<Content> {
-        self.with_edition(|edition| edition.content.clone())
+        self.with_snapshot(|snapshot| snapshot.content.clone())
     }
 
-    pub(crate) fn edition(&self) -> Arc<Edition> {
-        self.with_edition(Arc::clone)
+    pub(crate) fn snapshot(&self) -> Arc<ContentSnapshot> {
+        self.with_snapshot(Arc::clone)
     }
 
-    fn with_edition<T>(&self, read: impl FnOnce(&Arc<Edition>) -> T) -> T {
+    fn with_snapshot<T>(&self, read: impl FnOnce(&Arc<ContentSnapshot>) -> T) -> T {
         match &self.1 {
-            Some(edition) => read(edition),
-            None => read(&self.0.edition.read()),
+            Some(snapshot) => read(snapshot),
+            None => read(&self.0.snapshot.read()),
         }
     }
 
     /// What the content and the plugins have found in the packs as they are now.
     pub fn findings(&self) -> Arc<[Diagnostic]> {
-        self.edition().findings.clone()
+        self.snapshot().findings.clone()
     }
 
     /// How many times the content has been reloaded.
     pub fn reloads(&self) -> u64 {
-        self.edition().number
+        self.snapshot().number
     }
 
     /// The assets of a type that a plugin has added.
     pub fn assets<T: Send + Sync + 'static>(&self) -> Option<Arc<Assets<T>>> {
-        self.shared().or_else(|| self.0.additions.assets.get(&TypeId::of::<T>())?.downcast_ref().cloned())
+        self.shared().or_else(|| self.0.registrations.assets.get(&TypeId::of::<T>())?.downcast_ref().cloned())
     }
 
     /// The value of this type that a plugin has [shared](crate::ServerScope::share) or
     /// [derived](crate::ServerScope::derive).
     pub fn shared<T: Send + Sync + 'static>(&self) -> Option<Arc<T>> {
-        let shared = self.0.additions.assets.get(&TypeId::of::<Arc<T>>());
+        let shared = self.0.registrations.assets.get(&TypeId::of::<Arc<T>>());
         shared
             .and_then(|shared| shared.downcast_ref().cloned())
-            .or_else(|| self.with_edition(|edition| edition.derived()))
+            .or_else(|| self.with_snapshot(|snapshot| snapshot.derived()))
     }
 
     /// How many packets and bytes of each type have passed, and how many nothing acted on.
@@ -172,7 +176,7 @@ impl Server {
     /// The players in all worlds, by name.
     pub fn players(&self) -> Vec<Online> {
         let mut players = Vec::new();
-        self.0.roster.for_each_player(|player| players.push(player.clone()));
+        self.0.sessions.for_each_player(|player| players.push(player.clone()));
         players.sort_by_cached_key(|player| (player.name.to_lowercase(), player.uuid));
         players
     }
@@ -189,15 +193,20 @@ impl Server {
             NameMatch::AnyCase => player.name.eq_ignore_ascii_case(name),
             NameMatch::Prefix => player.name.to_ascii_lowercase().starts_with(&name.to_ascii_lowercase()),
         };
-        let only = <[Online; 1]>::try_from(self.players().into_iter().filter(matches).collect::<Vec<_>>()).ok();
-        only.map(|[player]| player)
-            .or_else(|| (how == NameMatch::Prefix).then(|| self.find_player(name, NameMatch::AnyCase))?)
+        let mut found: Vec<_> = self.players().into_iter().filter(matches).collect();
+        if found.len() == 1 {
+            found.pop()
+        } else if how == NameMatch::Prefix {
+            self.find_player(name, NameMatch::AnyCase)
+        } else {
+            None
+        }
     }
 
     /// Sends a packet to every player, encoding it once.
     pub fn broadcast<P: Packet>(&self, packet: &P) {
         match Frames::of(packet) {
-            Ok(frames) => self.0.roster.for_each_player(|player| player.link.send_frames(&frames)),
+            Ok(frames) => self.0.sessions.for_each_player(|player| player.link.send_frames(&frames)),
             Err(error) => tracing::error!("A broadcast cannot be encoded: {error}"),
         }
     }

@@ -20,20 +20,20 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
 /// folders in which `X.tmp` could be somebody's file, or would be noticed by a watcher.
 pub fn replace_file_through(path: &Path, temporary: &Path, bytes: &[u8]) -> io::Result<()> {
     create_dir(&OsDisk, folder_of(path))?;
-    let draft = Draft { disk: &OsDisk, path, temporary: temporary.to_owned() };
-    draft.fill(bytes, path)?;
-    draft.publish()
+    let temp_file = TempFile { disk: &OsDisk, path, temporary: temporary.to_owned() };
+    temp_file.fill(bytes, path)?;
+    temp_file.publish()
 }
 
 /// As [`replace_file`], for a secret. On Unix only the owner can read the new file, from the moment it is made.
 pub fn replace_private_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     create_dir(&OsDisk, folder_of(path))?;
-    let draft = Draft::reserve(&OsDisk, path);
-    let file = OsDisk.open(draft.temporary(), Mode::CreatePrivate)?;
+    let temp_file = TempFile::reserve(&OsDisk, path);
+    let file = OsDisk.open(temp_file.temporary(), Mode::CreatePrivate)?;
     file.write_at(bytes, 0)?;
     file.sync()?;
     drop(file);
-    draft.publish()
+    temp_file.publish()
 }
 
 /// As [`replace_file`], with the content and the permissions of the file at `from`.
@@ -43,7 +43,7 @@ pub fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
 
 /// Makes a folder and any above it, so that they survive a power cut.
 pub fn create_folder(path: &Path) -> io::Result<()> {
-    // The second call is the one that objects to a file in the way.
+    // The second call fails if a file is in the way.
     create_dir(&OsDisk, path).and_then(|()| std::fs::create_dir_all(path))
 }
 
@@ -52,54 +52,57 @@ pub fn sync_entry(path: &Path) -> io::Result<()> {
     OsDisk.sync_dir(folder_of(path))
 }
 
-/// Nothing is put into a folder before its own entry is synced. An empty one may be left from an attempt that got no
-/// further, so it counts as missing.
+/// Makes a folder and its parents, and syncs the entry of each before anything is put into it. An empty folder may be
+/// left from an attempt that failed before its sync, so it is treated as missing.
 pub(crate) fn create_dir(disk: &dyn Disk, path: &Path) -> io::Result<()> {
-    let Some(parent) = path.parent().filter(|_| disk.is_vacant(path)) else { return Ok(()) };
+    let Some(parent) = path.parent() else { return Ok(()) };
+    if !disk.is_missing_or_empty(path) {
+        return Ok(());
+    }
     create_dir(disk, parent)?;
     disk.make_dir(path)?;
     match disk.sync_dir(parent) {
-        // The folder above a server's may be closed to it.
+        // The server may have no right to open the folder above its own.
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
         synced => synced,
     }
 }
 
-pub(crate) fn replace(disk: &dyn Disk, path: &Path, bytes: &[u8], like: &Path) -> io::Result<()> {
-    Draft::write(disk, path, bytes, like)?.publish()
+pub(crate) fn replace(disk: &dyn Disk, path: &Path, bytes: &[u8], permissions_from: &Path) -> io::Result<()> {
+    TempFile::write(disk, path, bytes, permissions_from)?.publish()
 }
 
 /// Makes `X.bak` what `X` is now. `X` stays in place all the while, and the caller syncs the folder.
 pub(crate) fn back_up(disk: &dyn Disk, path: &Path) -> io::Result<()> {
     let backup = path.with_added_extension("bak");
-    let draft = Draft::reserve(disk, &backup);
-    if disk.link(path, &draft.temporary).is_err() {
+    let temp_file = TempFile::reserve(disk, &backup);
+    if disk.link(path, &temp_file.temporary).is_err() {
         // Some file systems have no links.
-        draft.fill(&disk.read(path, u64::MAX)?, path)?;
+        temp_file.fill(&disk.read(path, u64::MAX)?, path)?;
     }
-    draft.rename()
+    temp_file.rename()
 }
 
 /// The next content of a file `X`, in `X.tmp`. That is removed if it is not put in place, since the disk may be full.
-pub(crate) struct Draft<'a> {
+pub(crate) struct TempFile<'a> {
     disk: &'a dyn Disk,
     path: &'a Path,
     temporary: PathBuf,
 }
 
-impl<'a> Draft<'a> {
-    /// Writes and syncs the content, with the permissions of the file at `like` if there is one.
-    pub(crate) fn write(disk: &'a dyn Disk, path: &'a Path, bytes: &[u8], like: &Path) -> io::Result<Self> {
+impl<'a> TempFile<'a> {
+    /// Writes and syncs the content, with the permissions of the file at `permissions_from` if there is one.
+    pub(crate) fn write(disk: &'a dyn Disk, path: &'a Path, bytes: &[u8], permissions_from: &Path) -> io::Result<Self> {
         create_dir(disk, folder_of(path))?;
-        let draft = Self::reserve(disk, path);
-        draft.fill(bytes, like).map(|()| draft)
+        let temp_file = Self::reserve(disk, path);
+        temp_file.fill(bytes, permissions_from).map(|()| temp_file)
     }
 
-    /// As [`Draft::write`] without the sync, which the caller does for many drafts at once. The folder must exist.
+    /// As [`TempFile::write`] without the sync, which the caller does for many drafts at once. The folder must exist.
     pub(crate) fn write_unsynced(disk: &'a dyn Disk, path: &'a Path, bytes: &[u8]) -> io::Result<Self> {
-        let draft = Self::reserve(disk, path);
-        draft.create(bytes, path)?;
-        Ok(draft)
+        let temp_file = Self::reserve(disk, path);
+        temp_file.create(bytes, path)?;
+        Ok(temp_file)
     }
 
     pub(crate) fn temporary(&self) -> &Path {
@@ -120,13 +123,13 @@ impl<'a> Draft<'a> {
         Self { disk, path, temporary }
     }
 
-    fn fill(&self, bytes: &[u8], like: &Path) -> io::Result<()> {
-        self.create(bytes, like)?.sync()
+    fn fill(&self, bytes: &[u8], permissions_from: &Path) -> io::Result<()> {
+        self.create(bytes, permissions_from)?.sync()
     }
 
-    fn create(&self, bytes: &[u8], like: &Path) -> io::Result<Box<dyn DiskFile>> {
+    fn create(&self, bytes: &[u8], permissions_from: &Path) -> io::Result<Box<dyn DiskFile>> {
         let file = self.disk.open(&self.temporary, Mode::Create)?;
-        self.disk.copy_permissions(like, &self.temporary);
+        self.disk.copy_permissions(permissions_from, &self.temporary);
         file.write_at(bytes, 0)?;
         Ok(file)
     }
@@ -137,7 +140,7 @@ impl<'a> Draft<'a> {
     }
 }
 
-impl Drop for Draft<'_> {
+impl Drop for TempFile<'_> {
     fn drop(&mut self) {
         // A rename between two links to one file leaves both, so this is done after a success too.
         _ = self.disk.remove(&self.temporary);

@@ -104,7 +104,7 @@ impl<'a> Field<'a> {
     }
 
     pub(crate) fn integer(&self) -> Result<Option<i64>, KeyError> {
-        // Editors and scripts write 4.0 for 4. Beyond 2^53 such a number has lost digits.
+        // Editors and scripts write 4.0 for 4. Beyond 2^53 a float has lost digits, so it is refused.
         let whole = |number: &f64| number.fract() == 0.0 && number.abs() < (1u64 << 53) as f64;
         self.get("a whole number of at most 64 bits, without quotes", |value| {
             value.as_i64().or_else(|| value.as_f64().filter(whole).map(|number| number as i64))

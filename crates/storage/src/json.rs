@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::disk::{Disk, OsDisk, folder_of};
-use crate::durable::{self, Draft};
+use crate::durable::{self, TempFile};
 
 /// The most bytes that a JSON file may have.
 pub(crate) const MAX_SIZE: u64 = 16 << 20;
@@ -159,13 +159,13 @@ pub(crate) fn replace_many(
     check: Check,
 ) -> io::Result<Vec<io::Result<()>>> {
     durable::create_dir(disk, folder)?;
-    let drafts: Vec<_> = files.iter().map(|(path, bytes)| Draft::write_unsynced(disk, path, bytes)).collect();
-    disk.sync_files(&Vec::from_iter(drafts.iter().flatten().map(Draft::temporary)))?;
+    let temp_files: Vec<_> = files.iter().map(|(path, bytes)| TempFile::write_unsynced(disk, path, bytes)).collect();
+    disk.sync_files(&Vec::from_iter(temp_files.iter().flatten().map(TempFile::temporary)))?;
     let mut results = Vec::new();
-    for ((path, _), draft) in files.iter().zip(drafts) {
-        results.push(draft.and_then(|draft| {
+    for ((path, _), temp_file) in files.iter().zip(temp_files) {
+        results.push(temp_file.and_then(|temp_file| {
             keep_old_content(disk, path, check)?;
-            draft.rename()
+            temp_file.rename()
         }));
     }
     disk.sync_dir(folder)?;
@@ -173,9 +173,9 @@ pub(crate) fn replace_many(
 }
 
 fn replace(disk: &dyn Disk, path: &Path, value: &Value, check: Check) -> io::Result<()> {
-    let draft = Draft::write(disk, path, &to_bytes(value, check)?, path)?;
+    let temp_file = TempFile::write(disk, path, &to_bytes(value, check)?, path)?;
     keep_old_content(disk, path, check)?;
-    draft.publish()
+    temp_file.publish()
 }
 
 /// Makes the file that is about to be replaced `X.bak`, or `X.corrupt` if it cannot be read.

@@ -134,6 +134,7 @@ struct Entries {
 }
 
 impl Table {
+    /// The most names of one kind.
     const LIMIT: usize = 1 << 16;
 
     fn new(fixed: &[&str]) -> Self {

@@ -7,16 +7,27 @@ use uuid::Uuid;
 use crate::GameMode;
 use crate::field::{Angles, Field, KeyError, make, set_angles, set_position, uuid_value};
 
+/// The newest version of a player's file that is read.
 const VERSION: i64 = 5;
+/// The path to the player's name.
 const NAME: &[&str] = &["Components", "Nameplate", "Text"];
+/// The path to the game mode.
 const GAME_MODE: &[&str] = &["Components", "Player", "GameMode"];
+/// The path to the name of the last world.
 const WORLD: &[&str] = &["Components", "Player", "PlayerData", "World"];
+/// The path to the data that is kept for each world.
 const WORLDS: &[&str] = &["Components", "Player", "PlayerData", "PerWorldData"];
+/// The path to the position in the last world.
 const POSITION: &[&str] = &["Components", "Transform", "Position"];
+/// The path to the body's rotation.
 const BODY: &[&str] = &["Components", "Transform", "Rotation"];
+/// The path to the head's rotation.
 const HEAD: &[&str] = &["Components", "HeadRotation", "Rotation"];
+/// The path to the stats, by name.
 const STATS: &[&str] = &["Components", "EntityStats", "Stats"];
+/// The path to the inventory in files of early 2026.
 const OLD_INVENTORY: &[&str] = &["Components", "Player", "Inventory"];
+/// The path to the flying flag, within one world's data.
 const FLYING: &[&str] = &["LastMovementStates", "Flying"];
 
 /// All that is saved of a player.
@@ -56,7 +67,7 @@ impl PlayerDocument {
             "Player": {
                 "Version": VERSION,
                 "UUID": uuid_value(uuid),
-                "PlayerData": {"BlockIdVersion": crate::chunk::USUAL_MIGRATION_COUNT, "PerWorldData": {}},
+                "PlayerData": {"BlockIdVersion": crate::chunk::DEFAULT_MIGRATION_COUNT, "PerWorldData": {}},
             },
         }}))
     }
@@ -119,7 +130,8 @@ impl PlayerDocument {
         let root = Field::root(&self.0);
         let stored = stored_location(&root.path(WORLDS).ok()?.at(self.world_key(world)).ok()?).ok()?;
         let is_last = self.last_world().is_some_and(|last| same_name(last, world));
-        match (stored, current_location(&root).ok()?.filter(|_| is_last)) {
+        let current = if is_last { current_location(&root).ok()? } else { None };
+        match (stored, current) {
             (Some(stored), Some(current)) if stored.position == current.position => {
                 Some(Location { flying: stored.flying, ..current })
             }

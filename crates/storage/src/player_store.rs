@@ -55,7 +55,8 @@ pub enum PlayerError {
 #[derive(Debug)]
 pub struct DiskPlayers {
     dir: PathBuf,
-    /// Keeps two threads from one player's files, and lets most other players pass.
+    /// A player's UUID picks one of these locks, so that no two threads write one file while most players need not wait
+    /// for each other.
     locks: [Mutex<()>; 16],
 }
 

@@ -153,7 +153,7 @@ impl ChunkStore for EmptyStore {
     }
 }
 
-/// A store in memory, for tests. It holds documents, so chunks make the same trip as to a disk.
+/// A store in memory, for tests. It holds documents, so chunks are encoded and decoded as for a disk.
 #[derive(Debug, Default)]
 pub struct MemoryStore(RwLock<BTreeMap<ChunkPos, Arc<[u8]>>>);
 

@@ -14,9 +14,11 @@ use crate::region::RegionStore;
 use crate::{ChunkStore, EmptyStore, JsonFile, KeyError, LoadError, ReadError, WorldConfig, WriteError};
 use crate::{read_json, write_json};
 
+/// The name of a world's config.
 const CONFIG: &str = "config.json";
 /// The config of an instance template, which is JSON in spite of its name.
 const INSTANCE: &str = "instance.bson";
+/// The longest name of a world or a resource, in bytes.
 const MAX_NAME: usize = 128;
 
 /// A world's config, chunks and resources. Clones share them.
@@ -150,8 +152,10 @@ impl WorldDir {
         config_fallback: Option<ReadError>,
         is_new: bool,
     ) -> Result<Self, WorldError> {
-        let regions = (provider == Provider::Regions).then(|| RegionStore::shared(path, is_new));
-        let regions = regions.transpose().map_err(|error| io_error(path, error))?;
+        let regions = match provider {
+            Provider::Regions => Some(RegionStore::shared(path, is_new).map_err(|error| io_error(path, error))?),
+            _ => None,
+        };
         Ok(Self(Arc::new(Inner {
             path: path.to_owned(),
             name: path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
@@ -215,7 +219,11 @@ impl WorldDir {
 
     pub(crate) fn resource_path(&self, id: &str) -> Result<Option<PathBuf>, WorldError> {
         check_name(id)?;
-        Ok(self.0.keeps_resources.then(|| self.0.path.join("resources").join(format!("{id}.json"))))
+        if self.0.keeps_resources {
+            Ok(Some(self.0.path.join("resources").join(format!("{id}.json"))))
+        } else {
+            Ok(None)
+        }
     }
 }
 
@@ -239,7 +247,7 @@ pub(crate) fn chunk_provider(config: &Value, file: &Path) -> Result<Provider, Wo
 
 /// Refuses a world whose data is in RocksDB, whatever its config says.
 pub(crate) fn refuse_database(world: &Path) -> Result<(), WorldError> {
-    // A note that cannot be read hides nothing: the database itself is looked for next.
+    // If this file cannot be read, the check for the database itself below still applies.
     if let Ok(Some(note)) = read_json(world.join("resources").join("ChunkStorage.json"))
         && provider(&Field::root(&note.value["CurrentProvider"])) == Ok(Provider::RocksDb)
     {

@@ -8,13 +8,16 @@ use std::path::{Path, PathBuf};
 
 use zip::ZipArchive;
 
-use super::{BackupError, failed};
+use super::{BackupError, io_error};
 
-const MOST_ENTRIES: usize = 2_000_000;
-const LONGEST_NAME: usize = 1024;
-/// A zip may unpack to this many bytes, and to [`MOST_GROWTH`] times its own size on top.
-const FREE_BYTES: u64 = 1 << 30;
-const MOST_GROWTH: u64 = 100;
+/// The most entries that a zip may have.
+const MAX_ENTRIES: usize = 2_000_000;
+/// The longest path of an entry.
+const MAX_NAME_BYTES: usize = 1024;
+/// The bytes that any zip may unpack to.
+const UNPACKED_BASE_BYTES: u64 = 1 << 30;
+/// On top of that, a zip may unpack to this many times its own size. More is taken for a zip bomb.
+const MAX_COMPRESSION_RATIO: u64 = 100;
 
 /// A file or folder of the universe.
 #[derive(Clone)]
@@ -43,33 +46,35 @@ impl Entry {
 impl Archive {
     /// Reads and checks the list of entries, and finds the universe in it.
     pub(crate) fn open(path: &Path) -> Result<Self, BackupError> {
-        let file = File::open(path).map_err(failed("read", path))?;
-        let size = file.metadata().map_err(failed("read", path))?.len();
-        let mut zip = ZipArchive::new(BufReader::new(file)).map_err(|error| bad(path, error))?;
-        if zip.len() > MOST_ENTRIES {
-            return Err(bad(path, format_args!("it has more than {MOST_ENTRIES} entries")));
+        let file = File::open(path).map_err(io_error("read", path))?;
+        let size = file.metadata().map_err(io_error("read", path))?.len();
+        let mut zip = ZipArchive::new(BufReader::new(file)).map_err(|error| bad_zip(path, error))?;
+        if zip.len() > MAX_ENTRIES {
+            return Err(bad_zip(path, format_args!("it has more than {MAX_ENTRIES} entries")));
         }
         let (mut entries, mut total) = (Vec::new(), 0_u64);
         for index in 0..zip.len() {
-            let entry = zip.by_index_raw(index).map_err(|error| bad(path, error))?;
-            let name = entry.name().map_err(|error| bad(path, error))?;
-            let Some(parts) = plain_parts(&name).filter(|_| !entry.is_symlink()) else {
+            let entry = zip.by_index_raw(index).map_err(|error| bad_zip(path, error))?;
+            let name = entry.name().map_err(|error| bad_zip(path, error))?;
+            let (Some(parts), false) = (plain_parts(&name), entry.is_symlink()) else {
                 let name: String = name.chars().take(200).collect();
-                return Err(bad(path, format_args!("its entry {name:?} is a link, or not a plain relative path")));
+                return Err(bad_zip(path, format_args!("its entry {name:?} is a link, or not a plain relative path")));
             };
             total = total.saturating_add(entry.size());
             entries.push(Entry { parts, is_dir: name.ends_with(['/', '\\']), index });
         }
-        if total > size.saturating_mul(MOST_GROWTH).saturating_add(FREE_BYTES) {
-            return Err(bad(
+        if total > size.saturating_mul(MAX_COMPRESSION_RATIO).saturating_add(UNPACKED_BASE_BYTES) {
+            return Err(bad_zip(
                 path,
                 format_args!("it would unpack to {total} bytes; if you trust it, unzip it yourself"),
             ));
         }
-        let wrapping = wrapping(&entries).map_err(|problem| bad(path, problem))?.to_vec();
-        let outside = entries.iter().filter(|entry| !entry.is_dir && !entry.parts.starts_with(&wrapping)).count();
-        entries.retain(|entry| entry.parts.starts_with(&wrapping) && entry.parts.len() > wrapping.len());
-        entries.iter_mut().for_each(|entry| _ = entry.parts.drain(..wrapping.len()));
+        let wrapping_folders = wrapping_folders(&entries).map_err(|problem| bad_zip(path, problem))?.to_vec();
+        let outside =
+            entries.iter().filter(|entry| !entry.is_dir && !entry.parts.starts_with(&wrapping_folders)).count();
+        entries
+            .retain(|entry| entry.parts.starts_with(&wrapping_folders) && entry.parts.len() > wrapping_folders.len());
+        entries.iter_mut().for_each(|entry| _ = entry.parts.drain(..wrapping_folders.len()));
         Ok(Self { path: path.to_owned(), entries, outside: outside as u64, zip })
     }
 
@@ -81,7 +86,8 @@ impl Archive {
     /// Reads at most `limit` bytes from the start of an entry.
     pub(crate) fn read_start(&mut self, entry: &Entry, limit: u64) -> Result<Vec<u8>, BackupError> {
         let name = entry.parts.join("/");
-        let damaged = |error: &dyn Display| bad(&self.path, format_args!("its entry {name:?} cannot be read: {error}"));
+        let damaged =
+            |error: &dyn Display| bad_zip(&self.path, format_args!("its entry {name:?} cannot be read: {error}"));
         let mut bytes = Vec::new();
         let input = self.zip.by_index(entry.index).map_err(|error| damaged(&error))?;
         input.take(limit).read_to_end(&mut bytes).map_err(|error| damaged(&error))?;
@@ -97,9 +103,10 @@ impl Archive {
     /// Writes an entry into a new file, and checks its size and checksum. A fault of the zip gives `BadZip`.
     pub(crate) fn extract(&mut self, entry: &Entry, target: &Path) -> Result<File, BackupError> {
         let name = entry.parts.join("/");
-        let damaged = |error: &dyn Display| bad(&self.path, format_args!("its entry {name:?} cannot be read: {error}"));
+        let damaged =
+            |error: &dyn Display| bad_zip(&self.path, format_args!("its entry {name:?} cannot be read: {error}"));
         let mut input = self.zip.by_index(entry.index).map_err(|error| damaged(&error))?;
-        let mut output = File::create_new(target).map_err(failed("write", target))?;
+        let mut output = File::create_new(target).map_err(io_error("write", target))?;
         let (mut left, mut buffer) = (input.size(), vec![0; 64 << 10]);
         loop {
             match input.read(&mut buffer).map_err(|error| damaged(&error))? {
@@ -107,7 +114,7 @@ impl Archive {
                 read if read == 0 || read as u64 > left => return Err(damaged(&"its stated size is wrong")),
                 read => {
                     left -= read as u64;
-                    output.write_all(&buffer[..read]).map_err(failed("write", target))?;
+                    output.write_all(&buffer[..read]).map_err(io_error("write", target))?;
                 }
             }
         }
@@ -121,12 +128,14 @@ fn plain_parts(name: &str) -> Option<Vec<String>> {
     let banned: &[char] = if cfg!(windows) { &['\0', ':'] } else { &['\0'] };
     let is_plain = |part: &str| !part.trim_end_matches(['.', ' ']).is_empty() && !part.contains(banned);
     let is_absolute = name.starts_with(['/', '\\']) || name.as_bytes().get(1) == Some(&b':');
-    (name.len() <= LONGEST_NAME && !is_absolute && parts.clone().all(is_plain))
-        .then(|| parts.map(str::to_owned).collect())
+    if name.len() > MAX_NAME_BYTES || is_absolute || !parts.clone().all(is_plain) {
+        return None;
+    }
+    Some(parts.map(str::to_owned).collect())
 }
 
 /// The folders around the universe, which is the outermost folder that has a `worlds` folder.
-fn wrapping(entries: &[Entry]) -> Result<&[String], &'static str> {
+fn wrapping_folders(entries: &[Entry]) -> Result<&[String], &'static str> {
     let found = entries.iter().filter_map(|entry| {
         let folders = &entry.parts[..entry.parts.len().saturating_sub(usize::from(!entry.is_dir))];
         folders.iter().position(|part| part == "worlds").map(|depth| (depth, &folders[..depth]))
@@ -135,10 +144,10 @@ fn wrapping(entries: &[Entry]) -> Result<&[String], &'static str> {
     match (found.next(), found.next()) {
         (None, _) => Err("it has no folder called worlds, so it is not the backup of a universe"),
         (Some((depth, _)), Some((other, _))) if depth == other => Err("it holds several universes; zip one by itself"),
-        (Some((_, wrapping)), _) => Ok(wrapping),
+        (Some((_, wrapping_folders)), _) => Ok(wrapping_folders),
     }
 }
 
-fn bad(path: &Path, problem: impl Display) -> BackupError {
+fn bad_zip(path: &Path, problem: impl Display) -> BackupError {
     BackupError::BadZip { path: path.to_owned(), problem: problem.to_string() }
 }

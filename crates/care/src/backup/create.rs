@@ -11,13 +11,15 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::rotate::{remove_unfinished, rotate};
-use super::{BackupError, BackupPolicy, FIRST_BACKUP_FOLDER, SETTINGS, failed, list_backups};
+use super::{BackupError, BackupPolicy, FIRST_BACKUP_FOLDER, SETTINGS, io_error, list_backups};
 use crate::files;
 
-const BUFFER: usize = 256 << 10;
+/// The size of the buffers for copying a file into the zip.
+const BUFFER_BYTES: usize = 256 << 10;
+/// The smallest difference between two backups' names.
 const SECOND: SignedDuration = SignedDuration::from_secs(1);
 /// The most that a change of time zone can set the local time back.
-const CLOCK_STEP: SignedDuration = SignedDuration::from_hours(26);
+const MAX_CLOCK_SETBACK: SignedDuration = SignedDuration::from_hours(26);
 
 /// Writes the contents of `universe` and the policy's settings into a new zip, then rotates old backups out, and returns
 /// the zip's path.
@@ -37,9 +39,9 @@ pub fn create_backup_while(
     if !universe.join("worlds").is_dir() {
         return Err(BackupError::NoUniverse { path: universe.to_owned() });
     }
-    let root = universe.canonicalize().map_err(failed("read", universe))?;
-    hylith_storage::create_folder(&policy.dir).map_err(failed("make", &policy.dir))?;
-    let own = policy.dir.canonicalize().map_err(failed("read", &policy.dir))?;
+    let root = universe.canonicalize().map_err(io_error("read", universe))?;
+    hylith_storage::create_folder(&policy.dir).map_err(io_error("make", &policy.dir))?;
+    let own = policy.dir.canonicalize().map_err(io_error("read", &policy.dir))?;
     if own == root || ["worlds", "players", "resources"].iter().any(|data| own.starts_with(root.join(data))) {
         return Err(BackupError::BadFolder { path: policy.dir.clone() });
     }
@@ -52,9 +54,9 @@ pub fn create_backup_while(
         _ => &own,
     };
     write_zip(&Contents { root: &root, backups, settings: &policy.settings }, time, &file, &temporary, is_wanted)
-        .and_then(|()| fs::rename(&temporary, &made).map_err(failed("write", &made)))
+        .and_then(|()| fs::rename(&temporary, &made).map_err(io_error("write", &made)))
         .inspect_err(|_| _ = fs::remove_file(&temporary))?;
-    hylith_storage::sync_entry(&made).map_err(failed("sync", &policy.dir))?;
+    hylith_storage::sync_entry(&made).map_err(io_error("sync", &policy.dir))?;
     drop(file);
     match rotate(policy, &made) {
         Ok(()) => Ok(made),
@@ -65,17 +67,17 @@ pub fn create_backup_while(
 /// Picks a free name that sorts after the other backups, and makes its temporary file.
 fn reserve(dir: &Path, settings: &[PathBuf]) -> Result<(DateTime, PathBuf, File), BackupError> {
     let now = files::now();
-    let latest = list_backups(dir)?.into_iter().find(|backup| backup.time.duration_since(now) <= CLOCK_STEP);
+    let latest = list_backups(dir)?.into_iter().find(|backup| backup.time.duration_since(now) <= MAX_CLOCK_SETBACK);
     let mut time = latest.map_or(now, |backup| now.max(backup.time.saturating_add(SECOND)));
     loop {
-        let path = dir.join(format!("{}.zip", files::stamp(time)));
+        let path = dir.join(format!("{}.zip", files::format_time(time)));
         if !path.exists() {
             let temporary = path.with_added_extension("tmp");
             match create_zip_file(&temporary, settings) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
                 file => {
-                    let file = file.map_err(failed("write", &temporary))?;
-                    // Where there are no locks, nobody can take this file for an abandoned one either.
+                    let file = file.map_err(io_error("write", &temporary))?;
+                    // The lock shows that the file is not abandoned. Where locks fail, nobody deletes it either.
                     _ = file.try_lock();
                     return Ok((time, path, file));
                 }
@@ -123,7 +125,7 @@ fn write_zip(
     let options = SimpleFileOptions::default()
         .compression_method(CompressionMethod::Stored)
         .last_modified_time(modified.unwrap_or_default());
-    let mut zip = ZipWriter::new(BufWriter::with_capacity(BUFFER, file));
+    let mut zip = ZipWriter::new(BufWriter::with_capacity(BUFFER_BYTES, file));
     let walk = WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name();
     for entry in walk.into_iter().filter_entry(|entry| !is_left_out(entry, backups)) {
         let entry = entry.map_err(|error| {
@@ -132,17 +134,17 @@ fn write_zip(
         })?;
         let (source, name) = (entry.path(), entry_name(root, entry.path())?);
         if entry.file_type().is_dir() {
-            zip.add_directory(name, options).map_err(failed("write", path))?;
+            zip.add_directory(name, options).map_err(io_error("write", path))?;
         } else if entry.file_type().is_file() {
             let input = match File::open(source) {
                 // A running server may delete a file that is not part of a save, such as a prefab.
                 Err(error) if error.kind() == io::ErrorKind::NotFound && !source.is_symlink() => continue,
-                input => input.map_err(failed("read", source))?,
+                input => input.map_err(io_error("read", source))?,
             };
-            let size = input.metadata().map_err(failed("read", source))?.len();
-            zip.start_file(name, options.large_file(size >= u32::MAX.into())).map_err(failed("write", path))?;
-            let mut input = BufReader::with_capacity(BUFFER, input.take(size));
-            io::copy(&mut input, &mut zip).map_err(failed("back up", source))?;
+            let size = input.metadata().map_err(io_error("read", source))?.len();
+            zip.start_file(name, options.large_file(size >= u32::MAX.into())).map_err(io_error("write", path))?;
+            let mut input = BufReader::with_capacity(BUFFER_BYTES, input.take(size));
+            io::copy(&mut input, &mut zip).map_err(io_error("back up", source))?;
         }
         if !is_wanted() {
             return Err(BackupError::Cancelled);
@@ -153,17 +155,17 @@ fn write_zip(
         let name = files::name(source);
         let mut input = match File::open(source) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-            input => input.map_err(failed("read", source))?,
+            input => input.map_err(io_error("read", source))?,
         };
         if !stored_names.contains(&name) {
             stored_names.push(name);
             zip.start_file(format!("{SETTINGS}/{name}"), options.unix_permissions(0o600))
-                .map_err(failed("write", path))?;
-            io::copy(&mut input, &mut zip).map_err(failed("back up", source))?;
+                .map_err(io_error("write", path))?;
+            io::copy(&mut input, &mut zip).map_err(io_error("back up", source))?;
         }
     }
-    zip.finish().map_err(failed("write", path))?.flush().map_err(failed("write", path))?;
-    file.sync_all().map_err(failed("write", path))
+    zip.finish().map_err(io_error("write", path))?.flush().map_err(io_error("write", path))?;
+    file.sync_all().map_err(io_error("write", path))
 }
 
 fn is_left_out(entry: &DirEntry, backups: &Path) -> bool {
@@ -179,6 +181,6 @@ fn is_left_out(entry: &DirEntry, backups: &Path) -> bool {
 
 fn entry_name(root: &Path, path: &Path) -> Result<String, BackupError> {
     let parts: Option<Vec<_>> = path.strip_prefix(root).unwrap_or(path).iter().map(|part| part.to_str()).collect();
-    let unfit = || failed("back up", path)(io::Error::other("its name is not UTF-8; rename it"));
+    let unfit = || io_error("back up", path)(io::Error::other("its name is not UTF-8; rename it"));
     parts.map(|parts| parts.join("/")).ok_or_else(unfit)
 }

@@ -162,13 +162,14 @@ pub fn list_backups(dir: &Path) -> Result<Vec<Backup>, BackupError> {
 /// The backups of one folder, oldest first.
 fn backups_in(dir: &Path, archived: bool) -> Result<Vec<Backup>, BackupError> {
     let backup = |path: PathBuf| {
-        let time = files::parse_stamp(files::name(&path).strip_suffix(".zip")?)?;
+        let time = files::parse_time(files::name(&path).strip_suffix(".zip")?)?;
         let bytes = path.metadata().ok().filter(|metadata| metadata.is_file())?.len();
         Some(Backup { path, bytes, archived, is_first: files::name(dir) == FIRST_BACKUP_FOLDER, time })
     };
-    Ok(files::list(dir).map_err(failed("read", dir))?.into_iter().filter_map(backup).collect())
+    Ok(files::list(dir).map_err(io_error("read", dir))?.into_iter().filter_map(backup).collect())
 }
 
-pub(crate) fn failed<E: Into<io::Error>>(action: &'static str, path: &Path) -> impl Fn(E) -> BackupError {
+/// For `map_err`: turns a system error into one that names the action and the file.
+pub(crate) fn io_error<E: Into<io::Error>>(action: &'static str, path: &Path) -> impl Fn(E) -> BackupError {
     move |error| BackupError::Io { action, path: path.to_owned(), error: error.into() }
 }

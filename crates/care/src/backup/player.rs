@@ -6,7 +6,7 @@ use hylith_storage::{PlayerDocument, UniverseDir, read_player};
 use uuid::Uuid;
 
 use super::archive::{Archive, Entry};
-use super::{BackupError, failed};
+use super::{BackupError, io_error};
 use crate::files;
 
 /// What [`restore_player`] did.
@@ -33,8 +33,8 @@ pub fn restore_player(zip: &Path, universe: &Path, player: &str) -> Result<Resto
     let file = players.join(format!("{uuid}.json"));
     let mut set_aside = None;
     if file.exists() {
-        let copy = files::fresh(&players, format!("{uuid}.json.before-restore-"));
-        hylith_storage::copy_file(&file, &copy).map_err(failed("write", &copy))?;
+        let copy = files::unused_path(&players, format!("{uuid}.json.before-restore-"));
+        hylith_storage::copy_file(&file, &copy).map_err(io_error("write", &copy))?;
         set_aside = Some(copy);
     }
     // Saving through the journal also replaces any value that it still holds for this player.
@@ -74,7 +74,7 @@ fn find_player(archive: &mut Archive, player: &str) -> Result<(Uuid, PlayerDocum
 }
 
 fn read_entry(archive: &mut Archive, entry: &Entry) -> Result<PlayerDocument, BackupError> {
-    let scratch = tempfile::tempdir().map_err(failed("write in", &std::env::temp_dir()))?;
+    let scratch = tempfile::tempdir().map_err(io_error("write in", &std::env::temp_dir()))?;
     let copy = scratch.path().join(entry.name());
     archive.extract(entry, &copy)?;
     match read_player(&copy) {

@@ -7,7 +7,7 @@ use hylith_storage::UniverseDir;
 use walkdir::WalkDir;
 
 use super::archive::Archive;
-use super::{BackupError, SETTINGS, failed, list_backups, lock_universe};
+use super::{BackupError, SETTINGS, io_error, list_backups, lock_universe};
 use crate::{files, missing};
 
 /// What [`restore_backup`] did.
@@ -32,23 +32,25 @@ pub struct Restored {
 /// moves into the new one.
 pub fn restore_backup(zip: &Path, universe: &Path, backup_dir: &Path) -> Result<Restored, BackupError> {
     let mut archive = Archive::open(zip)?;
-    let is_there = !files::list(universe).map_err(failed("read", universe))?.is_empty();
+    let is_there = !files::list(universe).map_err(io_error("read", universe))?.is_empty();
     // Any other folder is far more likely a mistyped flag than something to move away.
     if is_there && !["worlds", "players", hylith_storage::LOCK_FILE].iter().any(|name| universe.join(name).exists()) {
         return Err(BackupError::NoUniverse { path: universe.to_owned() });
     }
     let old_lock = if is_there { Some(lock_universe(universe)?) } else { None };
-    let root = universe.canonicalize().or_else(|_| std::path::absolute(universe)).map_err(failed("read", universe))?;
+    let root =
+        universe.canonicalize().or_else(|_| std::path::absolute(universe)).map_err(io_error("read", universe))?;
     let (Some(parent), Some(name)) = (root.parent(), root.file_name()) else {
         return Err(BackupError::NoUniverse { path: universe.to_owned() });
     };
-    let beside = |suffix| files::fresh(parent, [name, std::ffi::OsStr::new(suffix)].join(std::ffi::OsStr::new(".")));
+    let beside =
+        |suffix| files::unused_path(parent, [name, std::ffi::OsStr::new(suffix)].join(std::ffi::OsStr::new(".")));
     let inner_backups = backup_dir.canonicalize().ok().and_then(|dir| Some(dir.strip_prefix(&root).ok()?.to_owned()));
 
-    hylith_storage::create_folder(parent).map_err(failed("make", parent))?;
-    let staging = Staging(beside("restoring-"));
-    fs::create_dir(&staging.0).map_err(failed("make", &staging.0))?;
-    let settings_staging = Staging(beside("restoring-settings-"));
+    hylith_storage::create_folder(parent).map_err(io_error("make", parent))?;
+    let staging = TemporaryFolder(beside("restoring-"));
+    fs::create_dir(&staging.0).map_err(io_error("make", &staging.0))?;
+    let settings_staging = TemporaryFolder(beside("restoring-settings-"));
     let has_settings = unpack_settings(&mut archive, &settings_staging.0)?;
     let files = unpack(&mut archive, &staging.0)?;
     ignore_later_backups(zip, backup_dir, &staging.0)?;
@@ -62,24 +64,24 @@ pub fn restore_backup(zip: &Path, universe: &Path, backup_dir: &Path) -> Result<
 
     let set_aside = if is_there { Some(beside("before-restore-")) } else { None };
     match &set_aside {
-        Some(aside) => fs::rename(&root, aside).map_err(failed("set aside", &root))?,
+        Some(aside) => fs::rename(&root, aside).map_err(io_error("set aside", &root))?,
         None => _ = fs::remove_dir(&root),
     }
     if let Err(error) = fs::rename(&staging.0, &root) {
         if let Some(aside) = &set_aside {
             _ = fs::rename(aside, &root);
         }
-        return Err(failed("replace", &root)(error));
+        return Err(io_error("replace", &root)(error));
     }
-    hylith_storage::sync_entry(&root).map_err(failed("sync", parent))?;
+    hylith_storage::sync_entry(&root).map_err(io_error("sync", parent))?;
     if let (Some(aside), Some(inner)) = (&set_aside, inner_backups) {
         move_back(&aside.join(&inner), &root.join(&inner))
-            .map_err(failed("move into the restored universe the backups in", &aside.join(&inner)))?;
+            .map_err(io_error("move into the restored universe the backups in", &aside.join(&inner)))?;
     }
     let mut settings = None;
     if has_settings {
-        let folder = files::fresh(parent, "settings.from-backup-");
-        fs::rename(&settings_staging.0, &folder).map_err(failed("make", &folder))?;
+        let folder = files::unused_path(parent, "settings.from-backup-");
+        fs::rename(&settings_staging.0, &folder).map_err(io_error("make", &folder))?;
         settings = Some(folder);
     }
     Ok(Restored { files, ignored, set_aside, settings })
@@ -96,7 +98,7 @@ fn unpack_settings(archive: &mut Archive, dir: &Path) -> Result<bool, BackupErro
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.create(dir).map_err(failed("make", dir))?;
+    builder.create(dir).map_err(io_error("make", dir))?;
     for entry in &settings {
         archive.extract(entry, &dir.join(entry.name()))?;
     }
@@ -111,7 +113,7 @@ fn ignore_later_backups(zip: &Path, backup_dir: &Path, universe: &Path) -> Resul
         later.truncate(index);
     }
     let worlds = universe.join("worlds");
-    for world in files::list(&worlds).map_err(failed("read", &worlds))? {
+    for world in files::list(&worlds).map_err(io_error("read", &worlds))? {
         if world.is_dir() {
             missing::ignore_backups(&world, &later)?;
         }
@@ -120,9 +122,9 @@ fn ignore_later_backups(zip: &Path, backup_dir: &Path, universe: &Path) -> Resul
 }
 
 /// A folder that is deleted unless it was renamed.
-struct Staging(PathBuf);
+struct TemporaryFolder(PathBuf);
 
-impl Drop for Staging {
+impl Drop for TemporaryFolder {
     fn drop(&mut self) {
         _ = fs::remove_dir_all(&self.0);
     }
@@ -133,18 +135,18 @@ fn unpack(archive: &mut Archive, dir: &Path) -> Result<u64, BackupError> {
     for entry in std::mem::take(&mut archive.entries) {
         let target = dir.join(entry.parts.iter().collect::<PathBuf>());
         let folder = if entry.is_dir { &target } else { target.parent().unwrap_or(dir) };
-        fs::create_dir_all(folder).map_err(failed("make", folder))?;
+        fs::create_dir_all(folder).map_err(io_error("make", folder))?;
         if !entry.is_dir {
-            archive.extract(&entry, &target)?.sync_all().map_err(failed("write", &target))?;
+            archive.extract(&entry, &target)?.sync_all().map_err(io_error("write", &target))?;
             count += 1;
         }
     }
-    // One entry stands for its whole folder.
+    // Syncing one entry syncs its whole folder, so each folder is synced once.
     let mut synced = std::collections::BTreeSet::new();
     for entry in WalkDir::new(dir) {
-        let path = entry.map_err(failed("read", dir))?.into_path();
+        let path = entry.map_err(io_error("read", dir))?.into_path();
         if synced.insert(path.parent().map(Path::to_owned)) {
-            hylith_storage::sync_entry(&path).map_err(failed("sync", &path))?;
+            hylith_storage::sync_entry(&path).map_err(io_error("sync", &path))?;
         }
     }
     Ok(count)

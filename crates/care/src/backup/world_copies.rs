@@ -8,7 +8,7 @@ use hylith_voxel::ChunkPos;
 use uuid::Uuid;
 
 use super::archive::Archive;
-use super::failed;
+use super::io_error;
 use crate::{Backup, BackupError, CareError, list_backups, world};
 
 /// The most bytes of a backup's world config that are read to find the world's UUID.
@@ -87,7 +87,7 @@ impl WorldCopies {
         let Zip::Open(archive) = &mut self.zips[number] else { return Ok(None) };
         let Some(entry) = archive.find(&["worlds", &self.name, "chunks", file]) else { return Ok(None) };
         let (zip, folder) = (archive.path.clone(), scratch.join(number.to_string()));
-        fs::create_dir(&folder).map_err(failed("make", &folder))?;
+        fs::create_dir(&folder).map_err(io_error("make", &folder))?;
         // Only a fault of the backup is skipped. A full disk must not cost a chunk that a backup has.
         let warning = match archive.extract(&entry, &folder.join(file)) {
             Err(error @ BackupError::BadZip { .. }) => error.to_string(),

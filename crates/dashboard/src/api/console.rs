@@ -8,10 +8,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use super::{Answer, App, Refusal};
+use super::{ApiError, ApiResult, App};
 
-const LONGEST_LINE: usize = 4096;
-const MOST_REPLIES: usize = 2000;
+/// The longest command.
+const MAX_LINE_BYTES: usize = 4096;
+/// The most lines of a command's answer that are returned.
+const MAX_REPLIES: usize = 2000;
 
 #[derive(Deserialize)]
 pub(super) struct After {
@@ -29,20 +31,22 @@ pub(super) async fn log(State(app): State<App>, Query(After { after }): Query<Af
 }
 
 /// Runs a line as the console does, and answers when it has finished.
-pub(super) async fn command(State(app): State<App>, body: Result<Json<Command>, JsonRejection>) -> Answer {
-    let Json(Command { line }) = body.map_err(|fault| Refusal(fault.status(), fault.body_text()))?;
-    if line.trim().is_empty() || line.len() > LONGEST_LINE || line.trim().contains(char::is_control) {
-        return Err(Refusal::wrong(format!("`line` must be one line of 1 to {LONGEST_LINE} bytes.")));
+pub(super) async fn command(State(app): State<App>, body: Result<Json<Command>, JsonRejection>) -> ApiResult {
+    let Json(Command { line }) = body.map_err(|fault| ApiError(fault.status(), fault.body_text()))?;
+    if line.trim().is_empty() || line.len() > MAX_LINE_BYTES || line.trim().contains(char::is_control) {
+        return Err(ApiError::bad_request(format!("`line` must be one line of 1 to {MAX_LINE_BYTES} bytes.")));
     }
     let (observer, server) = (app.world(&app.server.config().default_world)?, app.server.clone());
-    let (sender, mut received) = mpsc::channel(MOST_REPLIES);
+    let (sender, mut received) = mpsc::channel(MAX_REPLIES);
     let run = move |world: &mut _| {
         tracing::info!("The dashboard ran {}", line.trim());
         server.dispatch(world, Sender::Console, &line, move |reply| _ = sender.try_send(reply));
     };
-    observer.ask(run).await.ok_or_else(Refusal::busy)?;
+    observer.ask(run).await.ok_or_else(ApiError::busy)?;
     let mut replies = Vec::new();
-    while let Some(reply) = received.recv().await.filter(|_| replies.len() < MOST_REPLIES) {
+    while replies.len() < MAX_REPLIES
+        && let Some(reply) = received.recv().await
+    {
         replies.push(json!({"text": reply.text, "is_error": reply.is_error}));
     }
     Ok(Json(json!({"replies": replies})))

@@ -25,9 +25,10 @@ use crate::observe::{Observer, Observers};
 
 static PAGES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/web");
 
-const MOST_BODY_BYTES: usize = 16 << 10;
+/// The largest body of a request.
+const MAX_BODY_BYTES: usize = 16 << 10;
 /// How long a request may take, its body included.
-const PATIENCE: Duration = Duration::from_secs(50);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(50);
 
 #[derive(Clone)]
 pub(crate) struct App {
@@ -37,10 +38,10 @@ pub(crate) struct App {
     log: LogTail,
 }
 
-/// An answer that is an error, with a sentence for whoever asked.
-pub(crate) struct Refusal(pub(crate) StatusCode, pub(crate) String);
+/// An error response: its status, and a sentence for whoever asked.
+pub(crate) struct ApiError(pub(crate) StatusCode, pub(crate) String);
 
-type Answer<T = Json<Value>> = Result<T, Refusal>;
+type ApiResult<T = Json<Value>> = Result<T, ApiError>;
 
 pub(crate) fn routes(app: App, guard: Guard) -> Router {
     Router::new()
@@ -58,20 +59,23 @@ pub(crate) fn routes(app: App, guard: Guard) -> Router {
         .route("/metrics", get(server::metrics))
         .route("/api/status", get(server::status))
         .fallback(get(page))
-        .layer(DefaultBodyLimit::max(MOST_BODY_BYTES))
-        .layer(from_fn(in_time))
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(from_fn(with_timeout))
         .layer(from_fn_with_state(guard, guard::check_site))
         .with_state(app)
 }
 
-async fn in_time(request: Request, next: Next) -> Answer<Response> {
-    let late = |_| Refusal(StatusCode::GATEWAY_TIMEOUT, "No answer came in time. A command goes on by itself.".into());
-    tokio::time::timeout(PATIENCE, next.run(request)).await.map_err(late)
+async fn with_timeout(request: Request, next: Next) -> ApiResult<Response> {
+    let late = |_| ApiError(StatusCode::GATEWAY_TIMEOUT, "No answer came in time. A command goes on by itself.".into());
+    tokio::time::timeout(REQUEST_TIMEOUT, next.run(request)).await.map_err(late)
 }
 
-async fn page(uri: Uri) -> Answer<Response> {
-    let path = Some(uri.path().trim_start_matches('/')).filter(|path| !path.is_empty()).unwrap_or("index.html");
-    let file = PAGES.get_file(path).ok_or_else(|| Refusal(StatusCode::NOT_FOUND, "There is no such page.".into()))?;
+async fn page(uri: Uri) -> ApiResult<Response> {
+    let path = match uri.path().trim_start_matches('/') {
+        "" => "index.html",
+        path => path,
+    };
+    let file = PAGES.get_file(path).ok_or_else(|| ApiError(StatusCode::NOT_FOUND, "There is no such page.".into()))?;
     let kind = match path.rsplit('.').next() {
         Some("js") => "text/javascript; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",
@@ -91,35 +95,39 @@ impl App {
         open.filter_map(|world| Some((world.name().to_owned(), self.observers.get(world.name())?))).collect()
     }
 
-    fn world(&self, name: &str) -> Answer<Arc<Observer>> {
+    fn world(&self, name: &str) -> ApiResult<Arc<Observer>> {
         let observer = self.server.world(name).and_then(|world| self.observers.get(world.name()));
-        observer.ok_or_else(|| Refusal(StatusCode::NOT_FOUND, format!("No world {name:?} is open.")))
+        observer.ok_or_else(|| ApiError(StatusCode::NOT_FOUND, format!("No world {name:?} is open.")))
     }
 }
 
-impl Refusal {
+impl ApiError {
     fn busy() -> Self {
         Self(
             StatusCode::SERVICE_UNAVAILABLE,
-            "The world has too many questions waiting, or has closed. Try again.".into(),
+            "The world has too many requests waiting, or has closed. Try again.".into(),
         )
     }
 
-    fn wrong(why: impl Into<String>) -> Self {
+    fn bad_request(why: impl Into<String>) -> Self {
         Self(StatusCode::BAD_REQUEST, why.into())
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         (self.0, Json(json!({"error": self.1}))).into_response()
     }
 }
 
 /// Runs work that would hold up other requests on the dashboard's one blocking thread.
-async fn aside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Answer<T> {
+async fn run_blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> ApiResult<T> {
     let (done, answer) = tokio::sync::oneshot::channel();
     // Work for a browser that has gone is skipped.
-    tokio::task::spawn_blocking(move || (!done.is_closed()).then(|| done.send(work())).is_some());
-    answer.await.map_err(|_| Refusal(StatusCode::INTERNAL_SERVER_ERROR, "That failed. The log has the cause.".into()))
+    tokio::task::spawn_blocking(move || {
+        if !done.is_closed() {
+            _ = done.send(work());
+        }
+    });
+    answer.await.map_err(|_| ApiError(StatusCode::INTERNAL_SERVER_ERROR, "That failed. The log has the cause.".into()))
 }

@@ -8,22 +8,22 @@ use hylith_packs::{Diagnostic, Pack, Packs};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Answer, App, aside};
+use super::{ApiResult, App, run_blocking};
 
 /// The most findings and overrides that are listed.
-const MOST_LISTED: usize = 1000;
+const MAX_LISTED: usize = 1000;
 
 #[derive(Deserialize)]
 pub(super) struct Known {
     reloads: Option<u64>,
 }
 
-pub(super) async fn packs(State(app): State<App>, Query(known): Query<Known>) -> Answer {
+pub(super) async fn packs(State(app): State<App>, Query(known): Query<Known>) -> ApiResult {
     let reloads = app.server.reloads();
     if known.reloads == Some(reloads) {
         return Ok(Json(json!({"reloads": reloads})));
     }
-    aside(move || {
+    run_blocking(move || {
         let (content, mut findings) = (app.server.content(), app.server.findings().to_vec());
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         let overrides = overrides(content.packs());
@@ -31,9 +31,9 @@ pub(super) async fn packs(State(app): State<App>, Query(known): Query<Known>) ->
             "reloads": reloads,
             "packs": content.packs().iter().map(pack).collect::<Value>(),
             "override_count": overrides.len(),
-            "overrides": overrides.into_iter().take(MOST_LISTED).collect::<Value>(),
+            "overrides": overrides.into_iter().take(MAX_LISTED).collect::<Value>(),
             "finding_count": findings.len(),
-            "findings": findings.iter().take(MOST_LISTED).map(Diagnostic::to_json).collect::<Value>(),
+            "findings": findings.iter().take(MAX_LISTED).map(Diagnostic::to_json).collect::<Value>(),
         }))
     })
     .await
@@ -58,14 +58,16 @@ fn overrides(packs: &Packs) -> Vec<Value> {
         for file in pack.files_in("Server").chain(pack.files_in("Common")) {
             let (path, ids) = holders.entry(hylith_check::identity(&file)).or_default();
             file.path().clone_into(path);
-            ids.extend((ids.last() != Some(&pack.id())).then(|| pack.id()));
+            if ids.last() != Some(&pack.id()) {
+                ids.push(pack.id());
+            }
         }
     }
-    // That the base game replaces the starter pack's stand-ins is no news.
-    let is_news = |ids: &[&str]| ids.len() > 1 && ids.last().copied() != packs.base_game().map(Pack::id);
+    // The base game always replaces the starter pack's files, so that is not listed.
+    let is_worth_listing = |ids: &[&str]| ids.len() > 1 && ids.last().copied() != packs.base_game().map(Pack::id);
     holders
         .into_values()
-        .filter(|(_, ids)| is_news(ids))
+        .filter(|(_, ids)| is_worth_listing(ids))
         .map(|(path, ids)| json!({"path": path, "packs": ids}))
         .collect()
 }

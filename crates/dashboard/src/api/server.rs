@@ -9,25 +9,28 @@ use axum::response::{IntoResponse, Response};
 use hylith_server::resident_bytes;
 use serde_json::{Value, json};
 
-use super::{Answer, App, Refusal};
+use super::{ApiError, ApiResult, App};
 
 /// A world that has not ticked for this long is taken to hang.
-const STALLED: Duration = Duration::from_secs(10);
+const STALL_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) async fn healthz(State(app): State<App>) -> (StatusCode, &'static str) {
     let worlds: Vec<_> = app.worlds().into_iter().map(|(_, observer)| observer.stats()).collect();
-    let fault = match () {
-        () if app.server.is_stopping() => "stopping\n",
-        () if app.server.default_world().is_none() => "the default world is not running\n",
-        () if worlds.iter().any(|stats| stats.taken.is_some_and(|then| then.elapsed() > STALLED)) => "a world hangs\n",
-        () => return (StatusCode::OK, "ok\n"),
+    let fault = if app.server.is_stopping() {
+        "stopping\n"
+    } else if app.server.default_world().is_none() {
+        "the default world is not running\n"
+    } else if worlds.iter().any(|stats| stats.taken.is_some_and(|then| then.elapsed() > STALL_TIMEOUT)) {
+        "a world hangs\n"
+    } else {
+        return (StatusCode::OK, "ok\n");
     };
     (StatusCode::SERVICE_UNAVAILABLE, fault)
 }
 
-pub(super) async fn metrics(State(app): State<App>) -> Answer<Response> {
+pub(super) async fn metrics(State(app): State<App>) -> ApiResult<Response> {
     let text =
-        crate::metrics::render(&app).map_err(|error| Refusal(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
+        crate::metrics::render(&app).map_err(|error| ApiError(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
     Ok(([(header::CONTENT_TYPE, crate::metrics::CONTENT_TYPE)], text).into_response())
 }
 

@@ -1,4 +1,4 @@
-//! Who is where in a world, and why.
+//! The routes for a world's players and NPCs, and for why NPCs do or do not spawn.
 
 use std::time::Duration;
 
@@ -15,10 +15,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::tiles::{environment_color, role_name};
-use super::{Answer, App, Refusal, aside};
+use super::{ApiError, ApiResult, App, run_blocking};
 
-/// How often an explanation is tried while its light is being computed, and the pause between two tries.
-const TRIES: (usize, Duration) = (8, Duration::from_millis(150));
+/// How often an explanation is tried while the light at its place is still being computed.
+const MAX_TRIES: usize = 8;
+/// The wait between two such tries.
+const RETRY_DELAY: Duration = Duration::from_millis(150);
 
 #[derive(Deserialize)]
 pub(super) struct Since {
@@ -33,18 +35,18 @@ pub(super) struct Place {
     role: Option<String>,
 }
 
-pub(super) async fn live(State(app): State<App>, Path(world): Path<String>, Query(asked): Query<Since>) -> Answer {
-    let mut scene = app.world(&world)?.scene().await.ok_or_else(Refusal::busy)?.json(asked.since);
+pub(super) async fn live(State(app): State<App>, Path(world): Path<String>, Query(asked): Query<Since>) -> ApiResult {
+    let mut scene = app.world(&world)?.scene().await.ok_or_else(ApiError::busy)?.json(asked.since);
     scene["reloads"] = app.server.reloads().into();
     Ok(Json(scene))
 }
 
-pub(super) async fn catalog(State(app): State<App>, Path(world): Path<String>) -> Answer {
+pub(super) async fn catalog(State(app): State<App>, Path(world): Path<String>) -> ApiResult {
     let assets =
-        app.world(&world)?.ask(|world| world.resource::<NpcAssets>().clone()).await.ok_or_else(Refusal::busy)?;
-    let (wild, sent) =
+        app.world(&world)?.ask(|world| world.resource::<NpcAssets>().clone()).await.ok_or_else(ApiError::busy)?;
+    let (from_world_spawns, from_beacons) =
         (assets.world_spawns.iter().map(|rule| &rule.entries), assets.beacons.iter().map(|rule| &rule.entries));
-    let listed = wild.chain(sent).flatten().map(|entry| entry.role.as_str());
+    let listed = from_world_spawns.chain(from_beacons).flatten().map(|entry| entry.role.as_str());
     let mut roles: Vec<_> = listed.chain(assets.roles.iter().map(|role| role.name.as_str())).collect();
     roles.sort_by_key(|role| role.to_lowercase());
     roles.dedup_by(|a, b| a.eq_ignore_ascii_case(b));
@@ -56,7 +58,7 @@ pub(super) async fn catalog(State(app): State<App>, Path(world): Path<String>) -
     Ok(Json(json!({"roles": roles, "environments": environments.collect::<Value>()})))
 }
 
-pub(super) async fn spawning(State(app): State<App>, Path(world): Path<String>) -> Answer {
+pub(super) async fn spawning(State(app): State<App>, Path(world): Path<String>) -> ApiResult {
     let observer = app.world(&world)?;
     let copy = |world: &mut World| {
         let tallies = world.resource::<Tallies>().iter();
@@ -64,7 +66,7 @@ pub(super) async fn spawning(State(app): State<App>, Path(world): Path<String>) 
             tallies.map(|(kind, rule, role, tally)| (kind, rule.to_owned(), role.to_owned(), tally.clone())).collect();
         (populations(world), tallies)
     };
-    let ((mut environments, tallies), stats) = (observer.ask(copy).await.ok_or_else(Refusal::busy)?, observer.stats());
+    let ((mut environments, tallies), stats) = (observer.ask(copy).await.ok_or_else(ApiError::busy)?, observer.stats());
     environments.retain(|all| all.segments > 0);
     let rules = tallies.into_iter().map(|(kind, rule, role, tally)| {
         let rejections = tally.rejections.iter().map(|(why, count)| json!({"code": why, "reason": why.to_string(), "count": count}));
@@ -74,18 +76,20 @@ pub(super) async fn spawning(State(app): State<App>, Path(world): Path<String>) 
         "clock": stats.clock,
         "environments": environments,
         "rules": rules.collect::<Value>(),
-        "history": stats.censuses.iter().map(|census| json!(**census)).collect::<Value>(),
+        "history": stats.population_samples.iter().map(|sample| json!(**sample)).collect::<Value>(),
     })))
 }
 
 /// What the map shows at one place, and with a role the explanation for it. Nothing is loaded, woken or generated.
-pub(super) async fn spot(State(app): State<App>, Path(world): Path<String>, Query(place): Query<Place>) -> Answer {
+pub(super) async fn spot(State(app): State<App>, Path(world): Path<String>, Query(place): Query<Place>) -> ApiResult {
     let (observer, content, role) = (app.world(&world)?, app.server.content(), place.role.map(role_name).transpose()?);
-    let stack = Some(BlockPos::new(place.x, 0, place.z)).filter(|pos| Transform::is_possible(pos.center()));
-    let stack = stack.ok_or_else(|| Refusal::wrong("That place is beyond the world's limit."))?;
+    let stack = BlockPos::new(place.x, 0, place.z);
+    if !Transform::is_possible(stack.center()) {
+        return Err(ApiError::bad_request("That place is beyond the world's limit."));
+    }
     let peek =
-        observer.ask(move |world| world.resource::<Chunks>().peek(stack.chunk())).await.ok_or_else(Refusal::busy)?;
-    let found = aside(move || {
+        observer.ask(move |world| world.resource::<Chunks>().peek(stack.chunk())).await.ok_or_else(ApiError::busy)?;
+    let found = run_blocking(move || {
         let column = peek()?;
         let surface = Surface::new(&content, 1, place.ceiling.unwrap_or(HEIGHT), |_, _| Some(&column));
         let (y, is_open) = surface.top(stack.cell().x() as usize, stack.cell().z() as usize)?;
@@ -100,17 +104,19 @@ pub(super) async fn spot(State(app): State<App>, Path(world): Path<String>, Quer
         ))
     });
     let Some((feet, mut answer)) = found.await? else { return Ok(Json(json!({"position": null}))) };
-    for left in (0..TRIES.0).rev() {
+    for left in (0..MAX_TRIES).rev() {
         let (role, environment) = (role.clone(), answer["environment"].clone());
         let (is_final, more) = observer
             .ask(move |world| examine(world, feet, role.as_deref(), &environment))
             .await
-            .ok_or_else(Refusal::busy)?;
+            .ok_or_else(ApiError::busy)?;
         if is_final || left == 0 {
-            answer.as_object_mut().into_iter().zip(more.as_object()).for_each(|(all, more)| all.extend(more.clone()));
+            if let (Some(answer), Value::Object(more)) = (answer.as_object_mut(), more) {
+                answer.extend(more);
+            }
             break;
         }
-        tokio::time::sleep(TRIES.1).await;
+        tokio::time::sleep(RETRY_DELAY).await;
     }
     Ok(Json(answer))
 }
@@ -118,8 +124,11 @@ pub(super) async fn spot(State(app): State<App>, Path(world): Path<String>, Quer
 /// What only the running world knows of a place, and whether asking again would tell no more.
 fn examine(world: &World, feet: BlockPos, role: Option<&str>, environment: &Value) -> (bool, Value) {
     let is_ticking = world.resource::<Chunks>().is_ticking(feet.chunk());
-    let light = is_ticking.then(|| world.resource::<Light>().get(feet)).flatten();
-    let explanation = role.filter(|_| is_ticking).map(|role| explain(world, role, feet.center().with_y(feet.y.into())));
+    let (mut light, mut explanation) = (None, None);
+    if is_ticking {
+        light = world.resource::<Light>().get(feet);
+        explanation = role.map(|role| explain(world, role, feet.center().with_y(feet.y.into())));
+    }
     let local = populations(world).into_iter().filter(|all| *environment == all.environment);
     let mut local: Vec<_> = local.flat_map(|all| all.roles).collect();
     local.sort_by(|a, b| b.expected.total_cmp(&a.expected));

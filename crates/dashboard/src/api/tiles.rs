@@ -13,13 +13,15 @@ use hylith_voxel::{BlockPos, ChunkPos, Column, HEIGHT, SIZE};
 use hylith_world::{Chunks, GameClock, WORLD_LIMIT};
 use serde::Deserialize;
 
-use super::{Answer, App, Refusal, aside};
+use super::{ApiError, ApiResult, App, run_blocking};
 use crate::observe::Observer;
 
+/// The columns along each edge of a tile.
 const COLUMNS: i32 = TILE_COLUMNS as i32;
-/// The layers that the world itself has to work out test one stack in this many, each way.
-const COARSE: usize = 2;
-const LONGEST_ROLE: usize = 256;
+/// The layers that are computed on the world's thread sample only every second block along x and z, to save its time.
+const SAMPLE_SPACING: usize = 2;
+/// The longest role id in a request.
+const MAX_ROLE_BYTES: usize = 256;
 /// Colours that stay apart for the colour-blind, as far as so many can.
 const PALETTE: [u32; 12] = [
     0x4e79a7, 0xf28e2b, 0xe15759, 0x76b7b2, 0x59a14f, 0xedc948, 0xb07aa1, 0xff9da7, 0x9c755f, 0x8cd17d, 0xa0cbe8,
@@ -52,22 +54,22 @@ pub(super) async fn tile(
     State(app): State<App>,
     Path((world, layer, x, z)): Path<(String, Layer, i32, i32)>,
     Query(view): Query<View>,
-) -> Answer<Response> {
+) -> ApiResult<Response> {
     let (observer, content, role) =
         (app.world(&world)?, app.server.content(), role_name(view.role.unwrap_or_default())?);
     if f64::from(x.unsigned_abs().max(z.unsigned_abs())) * f64::from(COLUMNS * SIZE) > WORLD_LIMIT {
-        return Err(Refusal::wrong("That tile is beyond the world's limit."));
+        return Err(ApiError::bad_request("That tile is beyond the world's limit."));
     }
     let (corner, is_live) = (ChunkPos::new(x * COLUMNS, z * COLUMNS), matches!(layer, Layer::Light | Layer::Spawns));
     let peeks = move |world: &mut World| {
         let chunks = world.resource::<Chunks>();
-        let peek = |pos| (!is_live || chunks.is_ticking(pos)).then(|| chunks.peek(pos));
+        let peek = |pos| if !is_live || chunks.is_ticking(pos) { Some(chunks.peek(pos)) } else { None };
         (0..COLUMNS * COLUMNS)
             .map(|at| peek(ChunkPos::new(corner.x + at % COLUMNS, corner.z + at / COLUMNS)))
             .collect::<Vec<_>>()
     };
-    let peeks = observer.ask(peeks).await.ok_or_else(Refusal::busy)?;
-    let tile = aside(move || {
+    let peeks = observer.ask(peeks).await.ok_or_else(ApiError::busy)?;
+    let tile = run_blocking(move || {
         let columns: Vec<_> = peeks.into_iter().map(|peek| peek?()).collect();
         let surface = Surface::new(&content, TILE_COLUMNS, view.ceiling.unwrap_or(HEIGHT), |x, z| {
             columns[z * TILE_COLUMNS + x].as_ref()
@@ -79,7 +81,7 @@ pub(super) async fn tile(
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
     let live = if is_live { Some(tile.ask(&observer, layer, role.into()).await?) } else { None };
-    aside(move || {
+    run_blocking(move || {
         let (mut png, mut seen) = (Vec::new(), Vec::new());
         let pixels = live
             .unwrap_or_else(|| if layer == Layer::Land { tile.surface.pixels() } else { tile.environments(&mut seen) });
@@ -90,10 +92,11 @@ pub(super) async fn tile(
     .await
 }
 
-pub(super) fn role_name(role: String) -> Answer<String> {
-    Some(role)
-        .filter(|role| role.len() <= LONGEST_ROLE)
-        .ok_or_else(|| Refusal::wrong(format!("A role's id has at most {LONGEST_ROLE} bytes.")))
+pub(super) fn role_name(role: String) -> ApiResult<String> {
+    if role.len() > MAX_ROLE_BYTES {
+        return Err(ApiError::bad_request(format!("A role's id has at most {MAX_ROLE_BYTES} bytes.")));
+    }
+    Ok(role)
 }
 
 /// A colour as `0xRRGGBB`. Environments that occur together mostly have neighbouring indexes, and so differ.
@@ -126,15 +129,16 @@ impl Tile {
         (0..side * side).map(pixel).map(Option::unwrap_or_default).collect()
     }
 
-    /// Asks the world about one column at a time, so that no question is long.
-    async fn ask(&self, observer: &Observer, layer: Layer, role: Arc<str>) -> Answer<Vec<u32>> {
-        let (side, part) = (self.surface.side() / COARSE, SIZE as usize / COARSE);
+    /// Asks the world about one column at a time, so that no single query takes long.
+    async fn ask(&self, observer: &Observer, layer: Layer, role: Arc<str>) -> ApiResult<Vec<u32>> {
+        let (side, part) = (self.surface.side() / SAMPLE_SPACING, SIZE as usize / SAMPLE_SPACING);
         let (mut pixels, mut answers) = (vec![0; side * side], Vec::new());
         for column in (0..self.columns.len()).filter(|&at| self.columns[at].is_some()) {
             let cells = (0..part * part)
                 .map(|at| (column % TILE_COLUMNS * part + at % part, column / TILE_COLUMNS * part + at / part));
-            let (targets, places): (Vec<_>, Vec<_>) =
-                cells.filter_map(|(x, z)| Some((z * side + x, self.feet(x * COARSE, z * COARSE)?))).unzip();
+            let (targets, places): (Vec<_>, Vec<_>) = cells
+                .filter_map(|(x, z)| Some((z * side + x, self.feet(x * SAMPLE_SPACING, z * SAMPLE_SPACING)?)))
+                .unzip();
             let role = role.clone();
             answers.push((
                 targets,
@@ -146,13 +150,17 @@ impl Tile {
             ));
         }
         for (targets, answer) in answers {
-            targets.into_iter().zip(answer.await.ok_or_else(Refusal::busy)?).for_each(|(at, color)| pixels[at] = color);
+            targets
+                .into_iter()
+                .zip(answer.await.ok_or_else(ApiError::busy)?)
+                .for_each(|(at, color)| pixels[at] = color);
         }
         Ok(pixels)
     }
 }
 
-/// A veil that is the darker the less light there is now, with a glow where blocks give more than the sky.
+/// A translucent overlay that is darker where there is less light now, and orange where blocks give more light than the
+/// sky.
 fn light(world: &World, places: &[BlockPos]) -> Vec<u32> {
     let (light, sunlight) = (world.resource::<Light>(), world.resource::<GameClock>().sunlight());
     let color = |&pos: &BlockPos| {

@@ -1,4 +1,8 @@
-//! The world's side. What it does in a tick is bounded, however many browsers ask and however slowly they read.
+//! The part of the dashboard that runs on a world's thread.
+//!
+//! The HTTP thread cannot read a world, so the world publishes copies of its statistics and of what the map shows, and
+//! runs queued queries within a time budget. Its work in a tick is thus bounded, however many browsers ask and however
+//! slowly they read.
 
 mod scene;
 mod stats;
@@ -18,26 +22,28 @@ use tokio::sync::oneshot;
 
 use crate::systems;
 
-/// The time that questions may take of each tick. One that takes longer is paid for by the following ticks.
+/// The time that queries may take in each tick. If one takes longer, the following ticks run fewer.
 const BUDGET: Duration = Duration::from_millis(1);
-const MOST_QUESTIONS: usize = 256;
-/// The ticks between two scenes, and how long after the last look they are still published.
+/// How many queries may wait for one world.
+const MAX_QUERIES: usize = 256;
+/// The ticks between two published scenes.
 const SCENE_TICKS: u64 = 6;
-const ATTENTION: Duration = Duration::from_secs(5);
+/// Scenes are no longer published once nobody has asked for one for this long.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(5);
 
-type Question = Box<dyn FnOnce(&mut World) + Send>;
+type WorldQuery = Box<dyn FnOnce(&mut World) + Send>;
 
 /// The open worlds' observers, by name.
 #[derive(Default)]
 pub(crate) struct Observers(Mutex<BTreeMap<String, Weak<Observer>>>);
 
-/// What one world and the HTTP thread share. Each lock is held only to swap a pointer or to move a question.
+/// What one world and the HTTP thread share. Each lock is held only to swap a pointer or to move a query.
 #[derive(Default)]
 pub(crate) struct Observer {
     stats: Mutex<Arc<Stats>>,
     scene: Mutex<Option<(Instant, Arc<Scene>)>>,
-    looked_at: Mutex<Option<Instant>>,
-    questions: Mutex<VecDeque<Question>>,
+    last_request: Mutex<Option<Instant>>,
+    queries: Mutex<VecDeque<WorldQuery>>,
 }
 
 #[derive(Resource)]
@@ -69,7 +75,7 @@ impl Observer {
 
     /// The latest scene. If nobody has looked for a while, the world is asked for one.
     pub(crate) async fn scene(&self) -> Option<Arc<Scene>> {
-        *self.looked_at.lock() = Some(Instant::now());
+        *self.last_request.lock() = Some(Instant::now());
         let recent = self.scene.lock().clone().filter(|(taken, _)| taken.elapsed() < Duration::from_secs(1));
         match recent {
             Some((_, scene)) => Some(scene),
@@ -77,40 +83,46 @@ impl Observer {
         }
     }
 
-    /// Has the world answer a question when its budget allows. `None` means that too many wait, or that it has closed.
+    /// Has the world answer a query when its budget allows. `None` means that too many wait, or that it has closed.
     pub(crate) async fn ask<T: Send + 'static>(
         &self,
-        question: impl FnOnce(&mut World) -> T + Send + 'static,
+        query: impl FnOnce(&mut World) -> T + Send + 'static,
     ) -> Option<T> {
         let (done, answer) = oneshot::channel();
-        let question = move |world: &mut World| {
+        let query = move |world: &mut World| {
             // A browser that has gone costs nothing more.
             if !done.is_closed() {
-                _ = done.send(question(world));
+                _ = done.send(query(world));
             }
         };
-        Some(self.questions.lock()).filter(|waiting| waiting.len() < MOST_QUESTIONS)?.push_back(Box::new(question));
+        {
+            let mut waiting = self.queries.lock();
+            if waiting.len() >= MAX_QUERIES {
+                return None;
+            }
+            waiting.push_back(Box::new(query));
+        }
         answer.await.ok()
     }
 }
 
-fn observe(world: &mut World, loads: &mut scene::Loads, mut debt: Local<Duration>) {
+fn observe(world: &mut World, loads: &mut scene::Loads, mut overrun: Local<Duration>) {
     scene::note_edits(world, loads);
     let observer = world.resource::<Observed>().0.clone();
-    *debt = debt.saturating_sub(BUDGET);
+    *overrun = overrun.saturating_sub(BUDGET);
     let (started, is_watched) =
-        (Instant::now(), observer.looked_at.lock().is_some_and(|then| then.elapsed() < ATTENTION));
+        (Instant::now(), observer.last_request.lock().is_some_and(|then| then.elapsed() < IDLE_TIMEOUT));
     if is_watched && world.resource::<Tick>().number.is_multiple_of(SCENE_TICKS) {
         let scene = Some((started, Arc::new(Scene::of(world))));
         *observer.scene.lock() = scene;
     }
     let started = Instant::now();
-    while *debt + started.elapsed() < BUDGET {
-        let Some(question) = observer.questions.lock().pop_front() else { return };
-        _ = hylith_ecs::contain(|| question(world))
-            .inspect_err(|cause| tracing::error!("A question of the dashboard failed: {cause}"));
+    while *overrun + started.elapsed() < BUDGET {
+        let Some(query) = observer.queries.lock().pop_front() else { return };
+        _ = hylith_ecs::contain(|| query(world))
+            .inspect_err(|cause| tracing::error!("A query of the dashboard failed: {cause}"));
     }
-    *debt += started.elapsed();
+    *overrun += started.elapsed();
 }
 
 #[cfg(test)]
@@ -123,13 +135,13 @@ mod tests {
     #[test]
     fn questions_beyond_the_limit_are_refused_and_abandoned_ones_are_not_run() {
         let (observer, mut context) = (Observer::default(), Context::from_waker(Waker::noop()));
-        for _ in 0..MOST_QUESTIONS {
+        for _ in 0..MAX_QUERIES {
             assert!(pin!(observer.ask(|world| world.spawn_empty().id())).poll(&mut context).is_pending());
         }
         assert_eq!(pin!(observer.ask(|_| ())).poll(&mut context), Poll::Ready(None));
         let mut world = World::new();
         let before = world.query::<Entity>().iter(&world).count();
-        observer.questions.lock().drain(..).for_each(|question| question(&mut world));
+        observer.queries.lock().drain(..).for_each(|query| query(&mut world));
         assert_eq!(world.query::<Entity>().iter(&world).count(), before);
     }
 }

@@ -13,9 +13,10 @@ use hylith_world::{Chunks, GameClock, LoadedColumn, NetworkId, Spawn, Transform}
 use serde::Serialize;
 use serde_json::{Value, json};
 
-/// The most NPCs in a scene, and the most changed tiles that are remembered.
-const MOST_NPCS: usize = 5000;
-const MOST_EDITS: usize = 1024;
+/// The most NPCs in a scene.
+const MAX_NPCS: usize = 5000;
+/// The most changed tiles that are remembered.
+const MAX_EDITS: usize = 1024;
 
 pub(super) type Loads = QueryState<&'static LoadedColumn, Added<LoadedColumn>>;
 
@@ -31,8 +32,8 @@ pub(super) struct Edits {
 pub(crate) struct Scene {
     clock: Value,
     spawn: DVec3,
-    players: Vec<Figure>,
-    npcs: Vec<Figure>,
+    players: Vec<EntityMarker>,
+    npcs: Vec<EntityMarker>,
     landmarks: Vec<hylith_spawning::SpawnSource>,
     /// Each column in memory, with whether it ticks and whether it has unsaved changes.
     chunks: Vec<(i32, i32, bool, bool)>,
@@ -40,7 +41,7 @@ pub(crate) struct Scene {
 }
 
 #[derive(Serialize)]
-struct Figure {
+struct EntityMarker {
     id: i32,
     name: String,
     position: [f64; 3],
@@ -59,9 +60,11 @@ pub(super) fn note_edits(world: &mut World, loads: &mut Loads) {
     for tile in tiles {
         edits.revision += 1;
         let (revision, earlier) = (edits.revision, edits.tiles.iter().rposition(|&(other, _)| other == tile));
-        earlier.and_then(|at| edits.tiles.remove(at));
+        if let Some(index) = earlier {
+            edits.tiles.remove(index);
+        }
         edits.tiles.push_back((tile, revision));
-        if edits.tiles.len() > MOST_EDITS {
+        if edits.tiles.len() > MAX_EDITS {
             edits.forgotten = edits.tiles.pop_front().map_or(0, |(_, revision)| revision);
         }
     }
@@ -74,7 +77,7 @@ impl Scene {
         let (landmarks, chunks) = (spawn_sources(world), world.resource::<Chunks>());
         let depth =
             |pos: BlockPos| Some(chunks.column(pos.chunk())?.height(pos.x, pos.z)?.saturating_sub(pos.y).max(0));
-        let figure = |id: &NetworkId, name: &str, place: &Transform, hostile| Figure {
+        let figure = |id: &NetworkId, name: &str, place: &Transform, hostile| EntityMarker {
             id: id.get(),
             name: name.into(),
             position: round(place.position),
@@ -90,7 +93,7 @@ impl Scene {
             players: players.iter(world).map(|(id, own, place)| figure(id, &own.client().name, place, false)).collect(),
             npcs: npcs
                 .iter(world)
-                .take(MOST_NPCS)
+                .take(MAX_NPCS)
                 .map(|(id, npc, place, mind)| figure(id, &npc.role, place, is_hostile(mind)))
                 .collect(),
             landmarks,
@@ -99,7 +102,8 @@ impl Scene {
         }
     }
 
-    /// With the tiles that have changed after a revision, or `null` if that is too long ago.
+    /// The scene as JSON. `changed` lists the tiles that have changed after the revision `since`, or is `null` if that
+    /// is too long ago.
     pub(crate) fn json(&self, since: Option<u64>) -> Value {
         let Edits { revision, forgotten, tiles } = &self.edits;
         let since = since.filter(|since| (forgotten..=revision).contains(&since));

@@ -1,4 +1,4 @@
-//! A world's figures, summed up once a second whether or not anyone looks, so that there is a past to show.
+//! A world's figures, summed up once a second whether or not anyone looks, so that the charts have a history.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -16,13 +16,16 @@ use serde_json::Value;
 
 use super::{Observed, scene};
 
-/// How many seconds of ticks are kept, the seconds between two counts of the wildlife, and how many of those are kept.
+/// How many seconds of tick statistics are kept.
 const SECONDS_KEPT: usize = 600;
-const CENSUS_SECONDS: u64 = 5;
-const CENSUSES_KEPT: usize = 360;
+/// The seconds between two counts of the NPCs.
+const POPULATION_INTERVAL_SECONDS: u64 = 5;
+/// How many such counts are kept.
+const POPULATION_SAMPLES_KEPT: usize = 360;
 /// The weight of the last second in a system's mean time.
 const SMOOTHING: f64 = 0.2;
-const LONGEST_COUNTED_MS: usize = 250;
+/// The last bucket of the histogram of tick times.
+const MAX_HISTOGRAM_MS: usize = 250;
 
 #[derive(Clone, Default, Serialize)]
 pub(crate) struct Stats {
@@ -41,7 +44,7 @@ pub(crate) struct Stats {
     #[serde(skip)]
     pub(crate) clock: Value,
     #[serde(skip)]
-    pub(crate) censuses: Arc<VecDeque<Arc<Census>>>,
+    pub(crate) population_samples: Arc<VecDeque<Arc<PopulationSample>>>,
     #[serde(skip)]
     pub(crate) taken: Option<Instant>,
 }
@@ -85,15 +88,16 @@ struct Second {
 
 /// The expected and the actual number of each role, by environment.
 #[derive(Serialize)]
-pub(crate) struct Census {
+pub(crate) struct PopulationSample {
     time: i64,
     environments: Vec<Counts>,
 }
 
 type Counts = (String, Vec<(String, f32, u32)>);
 
+/// The sums for the current second, and the statistics that they are added to when it ends.
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct Accumulator {
     stats: Stats,
     elapsed: Duration,
     ticks: u32,
@@ -102,16 +106,16 @@ pub(super) struct Tally {
     longest: Duration,
 }
 
-pub(super) fn measure(world: &mut World, mut tally: Local<Tally>) {
-    tally.add(world.resource(), world.resource::<Tick>().elapsed);
-    if tally.elapsed >= Duration::from_secs(1) || tally.stats.taken.is_none() {
-        tally.close(world);
-        let stats = Arc::new(tally.stats.clone());
+pub(super) fn measure(world: &mut World, mut accumulator: Local<Accumulator>) {
+    accumulator.add(world.resource(), world.resource::<Tick>().elapsed);
+    if accumulator.elapsed >= Duration::from_secs(1) || accumulator.stats.taken.is_none() {
+        accumulator.finish_second(world);
+        let stats = Arc::new(accumulator.stats.clone());
         *world.resource::<Observed>().0.stats.lock() = stats;
     }
 }
 
-impl Tally {
+impl Accumulator {
     fn add(&mut self, timings: &Timings, elapsed: Duration) {
         let (mut total, mut next) = (Duration::ZERO, 0);
         for timing in timings.last_tick() {
@@ -131,7 +135,7 @@ impl Tally {
             self.phases[phase] += timing.took;
             (total, next) = (total + timing.took, next + 1);
         }
-        let (counts, millis) = (&mut self.stats.ticks_by_ms, LONGEST_COUNTED_MS.min(total.as_millis() as usize));
+        let (counts, millis) = (&mut self.stats.ticks_by_ms, MAX_HISTOGRAM_MS.min(total.as_millis() as usize));
         counts.resize(counts.len().max(millis + 1), 0);
         counts[millis] += 1;
         (self.elapsed, self.ticks, self.longest) = (self.elapsed + elapsed, self.ticks + 1, self.longest.max(total));
@@ -139,7 +143,7 @@ impl Tally {
             (self.stats.ticks + 1, self.stats.slow_ticks + u64::from(total > TICK));
     }
 
-    fn close(&mut self, world: &mut World) {
+    fn finish_second(&mut self, world: &mut World) {
         let Self { stats: mut all, elapsed, ticks, seconds, phases, longest } = std::mem::take(self);
         let (time, ticks) = (jiff::Timestamp::now().as_millisecond(), f64::from(ticks));
         let mean_ms = |sum: Duration| sum.as_secs_f64() * 1000.0 / ticks;
@@ -152,11 +156,15 @@ impl Tally {
             let (tps, longest_ms) = (ticks / elapsed.as_secs_f64(), longest.as_secs_f64() * 1000.0);
             let second =
                 Second { time, tps, phase_ms: phases.map(mean_ms), longest_ms, memory_bytes: resident_bytes() };
-            keep(&mut all.history, second, SECONDS_KEPT);
+            push_bounded(&mut all.history, second, SECONDS_KEPT);
         }
-        if seconds.is_multiple_of(CENSUS_SECONDS) {
+        if seconds.is_multiple_of(POPULATION_INTERVAL_SECONDS) {
             let environments = populations(world).into_iter().filter(|all| all.segments > 0).map(counts).collect();
-            keep(Arc::make_mut(&mut all.censuses), Arc::new(Census { time, environments }), CENSUSES_KEPT);
+            push_bounded(
+                Arc::make_mut(&mut all.population_samples),
+                Arc::new(PopulationSample { time, environments }),
+                POPULATION_SAMPLES_KEPT,
+            );
         }
         all.players = world.query::<&Session>().iter(world).count();
         all.npcs = world.query::<&Npc>().iter(world).count();
@@ -183,7 +191,7 @@ fn counts(all: EnvironmentPopulation) -> Counts {
     (all.environment, all.roles.into_iter().map(|role| (role.role, role.expected as f32, role.actual)).collect())
 }
 
-fn keep<T>(list: &mut VecDeque<T>, item: T, most: usize) {
+fn push_bounded<T>(list: &mut VecDeque<T>, item: T, most: usize) {
     if list.len() == most {
         list.pop_front();
     }

@@ -3,7 +3,7 @@
 /** @import {Camera} from "./camera.js" */
 /** @typedef {{shown: Set<string>, ceiling: number | null, picked: [number, number] | null, colors: CSSStyleDeclaration}} Look */
 
-const [CHUNK, INK, MOST_NAMES] = [32, "#10151c", 300];
+const [CHUNK, INK, MAX_NAMES] = [32, "#10151c", 300];
 /** A creature this far under the surface, or under the cut, is drawn faintly. One that moves further at once has jumped. */
 const [DEEP, JUMP] = [16, 24];
 export const CHUNK_STATES = { Ticking: "#19e38c", "Loaded only": "#6eaaf7", "Unsaved changes": "#ffc53d" };
@@ -63,7 +63,7 @@ export class Overlay {
     }
     // A name that would cover another is left out. Players' come first.
     const written = names.slice(0, 0);
-    for (const name of names.slice(0, MOST_NAMES)) {
+    for (const name of names.slice(0, MAX_NAMES)) {
       if (written.some(([, left, top]) => Math.abs(left - name[1]) < 70 && Math.abs(top - name[2]) < 14)) continue;
       written.push(name);
       label(pen, ...name);

@@ -6,7 +6,7 @@ import { call, inWorld } from "../api.js";
 /** @typedef {{picture: ImageBitmap | null, environments: number[], isKnown: boolean, isLoading: boolean, due: number, asked: number}} Tile */
 
 const BLOCKS = 128;
-const [MOST_KEPT, MOST_LOADING] = [2048, 2];
+const [MAX_CACHED_TILES, MAX_PARALLEL_LOADS] = [2048, 2];
 /** In milliseconds: the least time between two pictures of an edited tile, the age at which those of a live layer are renewed, and the pause after a failure. */
 const [CALM, LIVE, RETRY] = [1000, 4000, 3000];
 
@@ -51,7 +51,7 @@ export class Tiles {
       }
     }
     for (const name of this.#tiles.keys()) {
-      if (this.#tiles.size <= Math.max(MOST_KEPT, seen.length)) break;
+      if (this.#tiles.size <= Math.max(MAX_CACHED_TILES, seen.length)) break;
       this.#tiles.delete(name);
     }
     return seen.sort((a, b) => a.distance - b.distance);
@@ -61,9 +61,9 @@ export class Tiles {
   load = (camera, query) => {
     if (query !== this.#query) this.renew(null);
     this.#query = query;
-    if (this.#loading >= MOST_LOADING || this.signal.aborted) return;
+    if (this.#loading >= MAX_PARALLEL_LOADS || this.signal.aborted) return;
     const due = this.inView(camera).filter(({ tile }) => !tile.isLoading && tile.due <= performance.now()).sort((a, b) => a.tile.due - b.tile.due);
-    for (const { x, z, tile } of due.slice(0, MOST_LOADING - this.#loading)) {
+    for (const { x, z, tile } of due.slice(0, MAX_PARALLEL_LOADS - this.#loading)) {
       this.#fetch(`${this.path}/${x}/${z}?${query}`, tile).then(() => this.load(camera, this.#query));
     }
   };

@@ -4,7 +4,7 @@ import { call, get, poll, why } from "../api.js";
 import { find, h } from "../dom.js";
 import { time } from "../format.js";
 
-const MOST_LINES = 2000;
+const MAX_LINES = 2000;
 const [log, filter, input] = [find("log", HTMLElement), find("filter", HTMLInputElement), find("line", HTMLInputElement)];
 /** @type {string[]} */
 const typed = [];
@@ -33,7 +33,7 @@ function add(lines) {
   const isAtEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 30;
   lines.forEach(sift);
   log.append(...lines);
-  while (log.childElementCount > MOST_LINES) log.firstElementChild?.remove();
+  while (log.childElementCount > MAX_LINES) log.firstElementChild?.remove();
   if (isAtEnd && lines.length) log.scrollTop = log.scrollHeight;
 }
 

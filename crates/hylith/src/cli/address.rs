@@ -2,6 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
 
+/// The game's usual UDP port.
 pub(crate) const DEFAULT_PORT: u16 = 5520;
 
 /// An address to listen on. A bare port means every interface.

@@ -18,8 +18,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=10_000))]
     count: u16,
     /// What they do
-    #[arg(long, value_enum, ignore_case = true, default_value_t = Choice::Spread)]
-    scenario: Choice,
+    #[arg(long, value_enum, ignore_case = true, default_value_t = ScenarioArg::Spread)]
+    scenario: ScenarioArg,
     /// Their view radius
     #[arg(long, value_name = "CHUNKS", default_value_t = 6, value_parser = clap::value_parser!(u8).range(1..=32))]
     radius: u8,
@@ -44,7 +44,7 @@ pub(crate) struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Choice {
+enum ScenarioArg {
     /// Groups of 20, out of each other's sight, travelling into new land
     Spread,
     /// All in view of each other
@@ -57,15 +57,17 @@ enum Choice {
 
 pub(crate) fn run(args: Args) -> Outcome {
     let scenario = match args.scenario {
-        Choice::Spread => Scenario::Spread,
-        Choice::Crowd => Scenario::Crowd,
-        Choice::Explore => Scenario::Explore,
-        Choice::Build => Scenario::Build,
+        ScenarioArg::Spread => Scenario::Spread,
+        ScenarioArg::Crowd => Scenario::Crowd,
+        ScenarioArg::Explore => Scenario::Explore,
+        ScenarioArg::Build => Scenario::Build,
     };
     let mut options = LoadOptions::new(args.server, args.count.into(), scenario);
     (options.view_radius, options.name, options.password) = (args.radius, args.name, args.password.unwrap_or_default());
     options.settle = Duration::from_secs(args.settle.into());
-    options.stagger = if args.at_once { Duration::ZERO } else { options.stagger };
+    if args.at_once {
+        options.stagger = Duration::ZERO;
+    }
     let until = async {
         let time = tokio::time::sleep(Duration::from_secs(args.seconds.into()));
         match signals::catch() {
@@ -88,5 +90,5 @@ pub(crate) fn run(args: Args) -> Outcome {
 /// A name has at most 16 characters, of which the bot's number takes four.
 fn name(text: &str) -> Result<String, &'static str> {
     let fits = text.len() <= 12 && text.bytes().all(|byte| byte.is_ascii_graphic());
-    fits.then(|| text.into()).ok_or("a name has at most 12 ASCII letters, digits or signs")
+    if fits { Ok(text.into()) } else { Err("a name has at most 12 ASCII letters, digits or signs") }
 }

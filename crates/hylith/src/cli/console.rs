@@ -8,8 +8,9 @@ use hylith_server::Server;
 use tokio::sync::oneshot;
 
 use crate::lines::{self, BadLine};
-use crate::terminal::{self, End, Restore};
+use crate::terminal::{self, End, TerminalGuard};
 
+/// The longest command, in bytes.
 const MAX_LINE: usize = 16 << 10;
 
 #[derive(Default)]
@@ -23,22 +24,29 @@ pub(crate) struct Options {
 /// Runs each line as a command, one after the other. The server runs on when the input ends.
 ///
 /// A prompt takes Ctrl-C as a key and not as a signal, so that is reported through `interrupt`.
-pub(crate) fn start(server: Server, options: Options, interrupt: oneshot::Sender<()>) -> io::Result<Option<Restore>> {
+pub(crate) fn start(
+    server: Server,
+    options: Options,
+    interrupt: oneshot::Sender<()>,
+) -> io::Result<Option<TerminalGuard>> {
     let is_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
-    let restore = is_terminal.then(Restore::new);
+    let restore = if is_terminal { Some(TerminalGuard::new()) } else { None };
     let read = move || {
         options.first.iter().for_each(|line| run(&server, line));
-        match is_terminal.then(|| terminal::prompt(&server, options.history.as_deref(), |line| run(&server, line))) {
-            Some(Ok(End::Interrupted)) => _ = interrupt.send(()),
-            Some(Ok(End::Closed)) if server.is_stopping() => {}
-            Some(Ok(End::Closed)) => tracing::info!("The console is closed, and the server runs on. Ctrl-C stops it."),
-            Some(Err(_)) | None => read_plainly(&server),
+        if !is_terminal {
+            return read_without_prompt(&server);
+        }
+        match terminal::prompt(&server, options.history.as_deref(), |line| run(&server, line)) {
+            Ok(End::Interrupted) => _ = interrupt.send(()),
+            Ok(End::Closed) if server.is_stopping() => {}
+            Ok(End::Closed) => tracing::info!("The console is closed, and the server runs on. Ctrl-C stops it."),
+            Err(_) => read_without_prompt(&server),
         }
     };
     thread::Builder::new().name("console".into()).spawn(read).map(|_| restore)
 }
 
-fn read_plainly(server: &Server) {
+fn read_without_prompt(server: &Server) {
     for line in lines::read(io::stdin().lock(), MAX_LINE).map_while(Result::ok) {
         match line {
             Ok(line) => run(server, &line),
@@ -53,9 +61,10 @@ fn run(server: &Server, line: &str) {
         return;
     }
     for reply in server.execute(line) {
-        match reply.is_error {
-            true => tracing::error!(target: crate::logging::PANEL, "{}", reply.text),
-            false => tracing::info!(target: crate::logging::PANEL, "{}", reply.text),
+        if reply.is_error {
+            tracing::error!(target: crate::logging::PANEL, "{}", reply.text);
+        } else {
+            tracing::info!(target: crate::logging::PANEL, "{}", reply.text);
         }
     }
 }

@@ -37,11 +37,13 @@ pub(crate) fn run(args: &Args) -> Outcome {
 
     let is_free = |port| UdpSocket::bind((Ipv4Addr::LOCALHOST, port)).is_ok();
     let port = args.port.unwrap_or_else(|| if is_free(address::DEFAULT_PORT) { address::DEFAULT_PORT } else { 0 });
-    let server = hylith::server(dir.path()).auth_mode(AuthMode::Insecure);
-    let server = args.seed.into_iter().fold(server, |server, seed| server.seed(seed));
+    let mut server = hylith::server(dir.path()).auth_mode(AuthMode::Insecure);
+    if let Some(seed) = args.seed {
+        server = server.seed(seed);
+    }
     let (server, dashboard) = args.dashboard.add(server, tail, true)?;
-    let hosting = serve::Hosting { dashboard, ..Default::default() };
-    serve::host(server, &[SocketAddr::from((Ipv4Addr::LOCALHOST, port))], hosting, async |running| {
+    let run_options = serve::RunOptions { dashboard, ..Default::default() };
+    serve::run_until_stopped(server, &[SocketAddr::from((Ipv4Addr::LOCALHOST, port))], run_options, async |running| {
         walk(running, args).await
     })
 }

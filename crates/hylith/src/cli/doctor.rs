@@ -10,7 +10,7 @@ use hylith_storage::WorldDir;
 use hylith_worldgen::Selection;
 use serde_json::{Value, json};
 
-use crate::{Failure, Outcome, exit_code, inert, serve};
+use crate::{Failure, Outcome, exit_code, serve, unsupported};
 
 #[derive(clap::Args)]
 #[group(id = "doctor")]
@@ -48,7 +48,7 @@ pub(crate) fn run(args: &Args) -> Outcome {
     Ok(exit_code(errors == 0))
 }
 
-/// Examines the current folder as `serve` would find it with these flags, gravest first. This writes nothing.
+/// Examines the current folder as `serve` would find it with these flags, most severe first. This writes nothing.
 pub(crate) fn examine(args: &serve::Args) -> Vec<Diagnostic> {
     let server = args.builder();
     let mut findings = server.check_settings();
@@ -95,8 +95,8 @@ fn find_lost_data(args: &serve::Args) -> Vec<Diagnostic> {
 }
 
 /// The short form, for the boot. The server itself logs a missing sign-in or recording, and the packs' mistakes.
-pub(crate) fn log_limits(content: &Content, is_for_the_game: bool) {
-    let findings = limits(content, is_for_the_game);
+pub(crate) fn log_limits(content: &Content, expects_real_clients: bool) {
+    let findings = limits(content, expects_real_clients);
     for Diagnostic { file, message, .. } in &findings {
         tracing::warn!("{}{message}", file.as_ref().map(|file| format!("{file}: ")).unwrap_or_default());
     }
@@ -112,9 +112,10 @@ pub(crate) fn worlds(universe: &Path) -> Vec<PathBuf> {
     worlds
 }
 
-fn limits(content: &Content, is_for_the_game: bool) -> Vec<Diagnostic> {
+/// Warnings about what Hylith will not run: missing assets, Java plugins and unsupported features.
+fn limits(content: &Content, expects_real_clients: bool) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
-    if is_for_the_game && content.packs().base_game().is_none() {
+    if expects_real_clients && content.packs().base_game().is_none() {
         let finding = Diagnostic::warning("no-assets", "the game's assets are not loaded: pass --assets Assets.zip");
         findings.push(finding.with_help("without them Hylith knows only the few blocks and items of its starter pack"));
     }
@@ -135,7 +136,7 @@ fn limits(content: &Content, is_for_the_game: bool) -> Vec<Diagnostic> {
         let finding = Diagnostic::warning("java-plugin", "this early plugin's Java code will not run");
         findings.push(finding.in_file(jar.to_string_lossy()));
     }
-    findings.extend(inert::features(content.packs()));
+    findings.extend(unsupported::features(content.packs()));
     findings
 }
 
@@ -147,7 +148,11 @@ fn sign_in(args: &serve::Args) -> Option<Diagnostic> {
     let is_missing = args.needs_sign_in() && !has_tokens && !Path::new("credentials.json").exists();
     let theirs = if Path::new("auth.enc").exists() { ". Only the game's own server can read auth.enc" } else { "" };
     let finding = Diagnostic::warning("no-sign-in", format!("the server is not signed in, so nobody can join{theirs}"));
-    is_missing.then(|| finding.with_help("type `auth login device` at its console, or pass a panel's tokens"))
+    if is_missing {
+        Some(finding.with_help("type `auth login device` at its console, or pass a panel's tokens"))
+    } else {
+        None
+    }
 }
 
 fn open_content(args: &serve::Args, packs: &PackOptions, findings: &mut Vec<Diagnostic>) -> Option<Content> {
@@ -155,7 +160,7 @@ fn open_content(args: &serve::Args, packs: &PackOptions, findings: &mut Vec<Diag
     match args
         .recording
         .as_deref()
-        .or(Recording::exists(own).then_some(own))
+        .or(if Recording::exists(own) { Some(own) } else { None })
         .map(|dir| Content::open_recorded(packs, dir))
     {
         Some(Ok(content)) => return Some(content),

@@ -4,9 +4,12 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-/// The game's own logs lie in the same folder, with another ending, and are left alone.
+/// What the name of each log file ends in. The game's own logs lie in the same folder with another ending, and are left
+/// alone.
 const ENDING: &str = "_hylith.log";
+/// The size at which a new file is begun.
 const MAX_BYTES: u64 = 16 << 20;
+/// How many files are kept.
 const MAX_FILES: usize = 20;
 
 /// Begins a file for each run, and another whenever one is full.

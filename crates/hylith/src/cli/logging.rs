@@ -21,9 +21,10 @@ pub(crate) const FILE_ONLY: &str = "hylith::file_only";
 /// The target of lines that hold a secret for whoever started the server. No level hides them.
 pub(crate) const SCREEN_ONLY: &str = "hylith::screen_only";
 
-/// The target of the lines that hosting panels wait for, which no level hides. Nor does any hide the sign-in's code.
+/// The target of the lines that hosting panels wait for. No log level hides them.
 pub(crate) const PANEL: &str = "hylith::panel";
-const SIGN_IN: &str = "hylith_auth::keeper::oauth";
+/// The target of the lines with the sign-in's address and code. No log level hides them.
+const SIGN_IN: &str = "hylith_auth::session_manager::oauth";
 
 /// One item of `--log`: the level of a crate, or of all.
 #[derive(Clone)]
@@ -84,7 +85,9 @@ pub(crate) fn start(levels: &[Level], dir: Option<&Path>) -> (Vec<WorkerGuard>, 
             .with_filter(targets)
     });
     tracing_subscriber::registry().with(screen).with(file).with(kept).init();
-    failure.iter().for_each(|error| tracing::warn!("There is no log file, since logs/ cannot be written: {error}"));
+    if let Some(error) = failure {
+        tracing::warn!("There is no log file, since logs/ cannot be written: {error}");
+    }
     (file_guard.into_iter().chain([guard]).collect(), tail)
 }
 

@@ -44,8 +44,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
-    let server = args.mods.iter().fold(ServerBuilder::new(""), ServerBuilder::mods);
-    let packs = args.assets.iter().fold(server, ServerBuilder::assets).pack_options().map_err(Failure::new)?;
+    let mut server = args.mods.iter().fold(ServerBuilder::new(""), ServerBuilder::mods);
+    if let Some(assets) = &args.assets {
+        server = server.assets(assets);
+    }
+    let packs = server.pack_options().map_err(Failure::new)?;
     let begin = || RecordingWriter::new(&args.out, &packs).map_err(Failure::new);
     let mut writer = begin()?;
     let mut options = RecordOptions::new(args.server);
@@ -97,7 +100,7 @@ fn instructions(options: &RecordOptions, packs: &PackOptions) -> io::Result<Stri
   1. Make an empty scratch folder, so that your universe is not touched. Copy your config.json into it.
   2. Save this there as permissions.json, which makes the recording bot an operator:
        {permissions}
-  3. Start the server in that folder. It takes anyone's word, so keep it on loopback:
+  3. Start the server in that folder. It does not check who joins, so keep it on loopback:
        java -jar {jar} --assets {assets}{mods} --universe scratch --auth-mode insecure --bind {host}:{port}
 {without_assets}
 Joining {server} ..."
@@ -132,7 +135,10 @@ fn failure(args: &Args, error: &RecordError) -> Failure {
 fn report(args: &Args, Recorded { recording, has_tools, unlisted_files, .. }: &Recorded) -> io::Result<()> {
     let Recording { dir, blocks, items, common_files, stored_files, languages, .. } = recording;
     let no_tools = "the server listed no builder tools, so players get none; is the bot an operator there?";
-    let mut warnings = Vec::from_iter((!has_tools).then(|| no_tools.to_owned()));
+    let mut warnings = Vec::new();
+    if !has_tools {
+        warnings.push(no_tools.to_owned());
+    }
     warnings.extend(unlisted_files.first().map(|first| {
         let count = unlisted_files.len();
         format!("the server lacks {count} of the packs' files, such as {first:?}; does it run with the same packs?")
@@ -156,5 +162,5 @@ fn report(args: &Args, Recorded { recording, has_tools, unlisted_files, .. }: &R
 fn language(text: &str) -> Result<String, &'static str> {
     let text = text.trim();
     let fits = (1..=16).contains(&text.len()) && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    fits.then(|| text.into()).ok_or("write a language as the game does, such as de-DE")
+    if fits { Ok(text.into()) } else { Err("write a language as the game does, such as de-DE") }
 }

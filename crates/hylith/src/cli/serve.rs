@@ -15,6 +15,7 @@ use tokio::sync::oneshot;
 
 use crate::{Failure, Outcome, address, console, dashboard, doctor, logging, network, sign_in, signals, vanilla};
 
+/// The folder of the log files.
 const LOGS: &str = "logs";
 /// The exit code of a check that has found errors.
 const INVALID: u8 = 6;
@@ -119,10 +120,19 @@ impl Args {
         let mut server = hylith::server("").universe(&self.universe).first_backup(!self.skip_first_backup);
         server = server.watch_files(!self.disable_file_watcher);
         server = self.mods.iter().fold(server, ServerBuilder::mods);
-        server = self.assets.iter().fold(server, ServerBuilder::assets);
-        server = self.recording.iter().fold(server, ServerBuilder::recording);
-        server = self.seed.into_iter().fold(server, ServerBuilder::seed);
-        server = self.memory_budget.into_iter().fold(server, ServerBuilder::memory_budget);
+        if let Some(value) = &self.assets {
+            server = server.assets(value);
+        }
+        if let Some(value) = &self.recording {
+            server = server.recording(value);
+        }
+        if let Some(value) = self.seed {
+            server = server.seed(value);
+        }
+        if let Some(value) = self.memory_budget {
+            server = server.memory_budget(value);
+        }
+
         let &Self { backup: enabled, backup_frequency, backup_max_count, backup_archive_max_count, .. } = self;
         let dir = self.backup_dir.clone();
         server.backup(move |backup| {
@@ -186,9 +196,12 @@ fn serve(args: &Args, log: LogTail) -> Outcome {
     let console =
         console::Options { first: args.boot_command.clone(), history: Some(Path::new(LOGS).join("history.txt")) };
     let (server, dashboard) = args.dashboard.add(args.network.add(server)?, log, false)?;
-    host(server, &args.bind, Hosting { console, dashboard, is_for_the_game: args.needs_sign_in() }, async |_| {
-        std::future::pending().await
-    })
+    run_until_stopped(
+        server,
+        &args.bind,
+        RunOptions { console, dashboard, expects_real_clients: args.needs_sign_in() },
+        async |_| std::future::pending().await,
+    )
 }
 
 fn validate(args: &Args) -> Result<(), Failure> {
@@ -215,31 +228,31 @@ fn verify(universe: &Path, backup_dir: Option<&Path>) -> Result<(), Failure> {
         tracing::info!("{}: {} chunks are sound.", world.display(), report.sound_chunks);
         is_sound &= report.is_sound();
     }
-    let message = "a world is damaged. `hylith world repair` mends what it can".into();
+    let message = "a world is damaged. `hylith world repair` repairs what it can".into();
     if is_sound { Ok(()) } else { Err(Failure { code: INVALID, message }) }
 }
 
 #[derive(Default)]
-pub(crate) struct Hosting {
+pub(crate) struct RunOptions {
     pub(crate) console: console::Options,
     pub(crate) dashboard: Option<dashboard::Notice>,
     /// Whether real clients are expected, and not only bots.
-    pub(crate) is_for_the_game: bool,
+    pub(crate) expects_real_clients: bool,
 }
 
-/// Runs a server, with its console, until it is stopped, a signal comes, or `beside` completes.
-pub(crate) fn host(
+/// Runs a server, with its console, until it is stopped, a signal comes, or `side_task` completes.
+pub(crate) fn run_until_stopped(
     server: ServerBuilder,
     addresses: &[SocketAddr],
-    hosting: Hosting,
-    beside: impl AsyncFnOnce(&Running) -> u8,
+    run_options: RunOptions,
+    side_task: impl AsyncFnOnce(&Running) -> u8,
 ) -> Outcome {
     let started = Instant::now();
     runtime()?.block_on(async {
         let signal = signals::catch()?;
         raise_open_file_limit();
         let running = server.boot().and_then(|booted| booted.listen(addresses)).map_err(boot_failure)?;
-        doctor::log_limits(&running.server().content(), hosting.is_for_the_game);
+        doctor::log_limits(&running.server().content(), run_options.expects_real_clients);
         if let Some(share) = running.server().memory_share().filter(|&share| share > 0.5) {
             tracing::warn!(
                 "The boot alone takes {:.0}% of the memory budget, so little is left for players.",
@@ -252,16 +265,18 @@ pub(crate) fn host(
             env!("CARGO_PKG_VERSION"),
             started.elapsed().as_millis()
         );
-        hosting.dashboard.iter().for_each(dashboard::Notice::print);
+        if let Some(notice) = &run_options.dashboard {
+            notice.print();
+        }
         let (interrupt, interrupted) = oneshot::channel();
-        let console = console::start(running.server().clone(), hosting.console, interrupt)
+        let console = console::start(running.server().clone(), run_options.console, interrupt)
             .inspect_err(|error| tracing::warn!("There is no console: {error}"));
         let code = tokio::select! {
             biased;
             () = running.server().stopping() => 0,
             code = signal => code,
             Ok(()) = interrupted => signals::INTERRUPTED,
-            code = beside(&running) => code,
+            code = side_task(&running) => code,
         };
         drop(console);
         tracing::info!("Saving and stopping.");
@@ -287,10 +302,13 @@ fn raise_open_file_limit() {
     {
         use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
         /// Enough for all worlds, region files and packs, and within what macOS allows.
-        const WANTED: u64 = 8192;
+        const WANTED_OPEN_FILES: u64 = 8192;
         let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-        if current.is_some_and(|current| current < WANTED) {
-            _ = setrlimit(Resource::Nofile, Rlimit { current: Some(maximum.unwrap_or(WANTED).min(WANTED)), maximum });
+        if current.is_some_and(|current| current < WANTED_OPEN_FILES) {
+            _ = setrlimit(
+                Resource::Nofile,
+                Rlimit { current: Some(maximum.unwrap_or(WANTED_OPEN_FILES).min(WANTED_OPEN_FILES)), maximum },
+            );
         }
     }
 }

@@ -33,7 +33,8 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    /// Panels set variables that they have no value for to nothing.
+    /// The options that the flags stand for. An empty value counts as absent, since hosting panels set unused variables
+    /// to that.
     pub(crate) fn options(self) -> Result<AuthOptions, Failure> {
         let [session, identity, audience] = [self.session_token, self.identity_token, self.audience]
             .map(|text| text.filter(|text| !text.trim().is_empty()));
@@ -54,7 +55,9 @@ impl Args {
             (&mut services.oauth, self.oauth_url),
             (&mut services.account_data, self.account_data_url),
         ] {
-            *url = given.unwrap_or_else(|| url.clone());
+            if let Some(given) = given {
+                *url = given;
+            }
         }
         Ok(options)
     }

@@ -13,6 +13,7 @@ use rustyline::history::DefaultHistory;
 use rustyline::validate::Validator;
 use rustyline::{CompletionType, Config, Context, Editor, ExternalPrinter, Helper};
 
+/// How many typed lines are remembered.
 const HISTORY_LINES: usize = 1000;
 
 type Printer = Option<Box<dyn ExternalPrinter + Send>>;
@@ -24,7 +25,7 @@ static PRINTER: Mutex<Printer> = Mutex::new(None);
 pub(crate) struct Output;
 
 /// Puts the terminal back as it was when it is dropped, since the process may end in the middle of a prompt.
-pub(crate) struct Restore {
+pub(crate) struct TerminalGuard {
     #[cfg(unix)]
     modes: Option<rustix::termios::Termios>,
 }
@@ -43,12 +44,16 @@ pub(crate) fn prompt(server: &Server, history: Option<&Path>, run: impl Fn(&str)
     let mut editor: Editor<_, DefaultHistory> =
         Editor::with_config(config.completion_type(CompletionType::List).build())?;
     editor.set_helper(Some(Completion(server.clone())));
-    history.into_iter().for_each(|path| _ = editor.load_history(path));
+    if let Some(path) = history {
+        _ = editor.load_history(path);
+    }
     *printer() = Some(Box::new(editor.create_external_printer()?));
     while !server.is_stopping() {
         match editor.readline("> ") {
             Ok(line) => {
-                history.into_iter().for_each(|path| _ = editor.append_history(path));
+                if let Some(path) = history {
+                    _ = editor.append_history(path);
+                }
                 run(&line);
             }
             Err(ReadlineError::Interrupted) => return Ok(End::Interrupted),
@@ -77,7 +82,7 @@ impl Write for Output {
     }
 }
 
-impl Restore {
+impl TerminalGuard {
     pub(crate) fn new() -> Self {
         Self {
             #[cfg(unix)]
@@ -86,7 +91,7 @@ impl Restore {
     }
 }
 
-impl Drop for Restore {
+impl Drop for TerminalGuard {
     fn drop(&mut self) {
         *printer() = None;
         #[cfg(unix)]

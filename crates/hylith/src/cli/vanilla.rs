@@ -4,6 +4,7 @@ use std::ffi::OsString;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches};
 
+/// The ignored flags that take no value.
 const SWITCHES: [&str; 10] = [
     "singleplayer",
     "bare",
@@ -16,7 +17,7 @@ const SWITCHES: [&str; 10] = [
     "disable-cpb-build",
     "validate-world-gen",
 ];
-/// These may have a value.
+/// The ignored flags that may have a value.
 const OPTIONS: [&str; 12] = [
     "world-gen",
     "prefab-cache",

@@ -15,7 +15,7 @@ use crate::world::{Target, damage_json};
 use crate::{Failure, Outcome, exit_code};
 
 /// How many freed chunks of a region file the plain report names.
-const MOST_NAMED: usize = 16;
+const MAX_NAMED: usize = 16;
 
 #[derive(clap::Args)]
 pub(crate) struct VerifyArgs {
@@ -75,8 +75,8 @@ pub(crate) fn verify(args: &VerifyArgs) -> Outcome {
     let target = &args.target;
     let report = hylith_care::verify_with_backups(&target.dir, args.backup_dir()?.as_deref())?;
     let mut out = io::stdout().lock();
-    tell("warning", &report.warnings);
-    tell_problems(&report);
+    print_to_stderr("warning", &report.warnings);
+    print_problems(&report);
     if target.json {
         writeln!(out, "{:#}", verified_json(&report))?;
     } else {
@@ -95,8 +95,8 @@ pub(crate) fn repair(args: &VerifyArgs, accept_missing: bool) -> Outcome {
         hylith_care::accept_missing_chunks(&target.dir, backup_dir)?;
     }
     let (report, mut out) = (hylith_care::repair(&target.dir, backup_dir.as_deref())?, io::stdout().lock());
-    tell("warning", &report.warnings);
-    tell_problems(&report.after);
+    print_to_stderr("warning", &report.warnings);
+    print_problems(&report.after);
     if target.json {
         let regions: Vec<_> = report.regions.iter().map(region_json).collect();
         let after = verified_json(&report.after);
@@ -114,7 +114,7 @@ pub(crate) fn pregen(args: &PregenArgs) -> Outcome {
     let content = args.packs.open(&args.target.dir)?;
 
     let pregen = Pregen::open(&args.target.dir, &content)?;
-    tell("warning", pregen.warnings());
+    print_to_stderr("warning", pregen.warnings());
     let area = area.map_or_else(|| pregen.configured_area(), Ok)?;
     let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} chunks, {eta} left");
     let bar = ProgressBar::new(area.chunks()).with_style(style.map_err(Failure::new)?);
@@ -122,7 +122,7 @@ pub(crate) fn pregen(args: &PregenArgs) -> Outcome {
     bar.finish_and_clear();
 
     let (report, mut out) = (report?, io::stdout().lock());
-    tell("error", &report.damaged);
+    print_to_stderr("error", &report.damaged);
     if args.target.json {
         let damaged: Vec<_> = report.damaged.iter().map(damage_json).collect();
         writeln!(out, "{:#}", json!({"generated": report.generated, "skipped": report.skipped, "damaged": damaged}))?;
@@ -140,7 +140,9 @@ impl PackArgs {
         options.mod_folders = beside_universe(world, "mods").into_iter().chain(self.mods.clone()).collect();
         let content = Content::open(&options).map_err(Failure::new)?;
         let errors = content.diagnostics().iter().filter(|finding| finding.severity == Severity::Error).count();
-        tell("warning", (errors > 0).then(|| format!("the packs have {errors} errors, which `hylith serve` shows")));
+        if errors > 0 {
+            print_to_stderr("warning", [format!("the packs have {errors} errors, which `hylith serve` shows")]);
+        }
         Ok(content)
     }
 }
@@ -150,21 +152,22 @@ fn beside_universe(world: &Path, name: &str) -> Option<PathBuf> {
     Some(hylith_care::universe_of(world)?.parent()?.join(name)).filter(|dir| dir.is_dir())
 }
 
-pub(crate) fn tell(level: &str, lines: impl IntoIterator<Item = impl Display>) {
+pub(crate) fn print_to_stderr(level: &str, lines: impl IntoIterator<Item = impl Display>) {
     lines.into_iter().for_each(|line| _ = writeln!(io::stderr(), "{level}: {line}"));
 }
 
-fn tell_problems(report: &Verified) {
-    tell("error", &report.file_problems);
-    tell("error", &report.damaged);
+fn print_problems(report: &Verified) {
+    print_to_stderr("error", &report.file_problems);
+    print_to_stderr("error", &report.damaged);
 }
 
 fn summary(report: &Verified) -> String {
     let chunks = report.damaged.iter().filter(|damage| damage.chunk.is_some()).count();
     let files = report.damaged.len() - chunks + report.file_problems.len();
-    match report.is_sound() {
-        true => format!("All {} chunks, the config, the resources and the players are sound", report.sound_chunks),
-        false => format!("{} chunks are sound; {chunks} chunks and {files} files are not", report.sound_chunks),
+    if report.is_sound() {
+        format!("All {} chunks, the config, the resources and the players are sound", report.sound_chunks)
+    } else {
+        format!("{} chunks are sound; {chunks} chunks and {files} files are not", report.sound_chunks)
     }
 }
 
@@ -201,11 +204,11 @@ fn write_region(out: &mut impl Write, region: &RegionRepair) -> io::Result<()> {
     for (pos, zip) in &region.restored {
         writeln!(out, "  took chunk {pos} from {}", zip.display())?;
     }
-    for pos in region.freed.iter().take(MOST_NAMED) {
+    for pos in region.freed.iter().take(MAX_NAMED) {
         writeln!(out, "  freed chunk {pos}, of which no backup has a sound copy")?;
     }
-    if region.freed.len() > MOST_NAMED {
-        writeln!(out, "  freed {} more", region.freed.len() - MOST_NAMED)?;
+    if region.freed.len() > MAX_NAMED {
+        writeln!(out, "  freed {} more", region.freed.len() - MAX_NAMED)?;
     }
     Ok(())
 }

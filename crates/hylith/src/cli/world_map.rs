@@ -10,7 +10,7 @@ use indicatif::ProgressBar;
 use serde_json::json;
 
 use crate::world::Target;
-use crate::world_care::{PackArgs, tell};
+use crate::world_care::{PackArgs, print_to_stderr};
 use crate::{Failure, Outcome, exit_code};
 
 #[derive(clap::Args)]
@@ -42,18 +42,17 @@ pub(crate) fn run(Args { target, out, ceiling, packs }: &Args) -> Outcome {
         .and_then(|mut file| write_png(&mut file, width, &pixels).and(file.flush()));
     written.map_err(|error| Failure::new(format!("cannot write {}: {error}", out.display())))?;
 
-    tell("error", &failures);
+    print_to_stderr("error", &failures);
     let file = out.display().to_string();
-    match target.json {
-        true => {
-            let size = [width, height];
-            let report = json!({"file": file, "size": size, "corner": [x, z], "scale": scale, "chunks": columns, "damaged": failures.len()});
-            writeln!(io::stdout(), "{report:#}")
-        }
-        false => writeln!(
+    if target.json {
+        let size = [width, height];
+        let report = json!({"file": file, "size": size, "corner": [x, z], "scale": scale, "chunks": columns, "damaged": failures.len()});
+        writeln!(io::stdout(), "{report:#}")?;
+    } else {
+        writeln!(
             io::stdout(),
             "{file}: {columns} chunks in {width} × {height} pixels, from x {x}, z {z}, at 1:{scale}"
-        ),
-    }?;
+        )?;
+    }
     Ok(exit_code(failures.is_empty()))
 }

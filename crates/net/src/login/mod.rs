@@ -1,4 +1,4 @@
-//! The way from `Connect` to play, as a state machine that does no I/O.
+//! The login from `Connect` to play, as a state machine that does no I/O.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -10,11 +10,12 @@ use hylith_protocol::{Frames, Packet, Record};
 use ring::digest;
 use subtle::ConstantTimeEq;
 
-use crate::gate::{Gate, Limit, Stage};
+use crate::packet_filter::{Limit, PacketFilter, Stage};
 use crate::{AuthMode, Client, Close, CloseCode, Settings};
 
 /// The game release that build 258 belongs to. Outdated clients show it to their player.
 pub const GAME_VERSION: &str = "0.7.7";
+/// How many passwords a client may try on one connection.
 const PASSWORD_ATTEMPTS: usize = 3;
 
 /// A fresh random challenge for each attempt at the password.
@@ -34,17 +35,19 @@ pub(crate) struct Login<'a> {
 pub(crate) enum Step {
     /// Wait for another frame, under the same deadline.
     Wait,
-    /// Ask the host whether this kind of client is welcome, then send.
-    Greet(Frames),
+    /// Ask the host whether it accepts this kind of client, then send these frames.
+    CheckKindAndSend(Frames),
     /// Ask the host likewise, check this identity token, and send the grant.
-    Claim(Secret),
+    VerifyIdentityToken(Secret),
     /// Check this access token, redeem this grant, and give the outcome to [`Login::verified`].
-    Prove([Secret; 2]),
+    VerifyAccessToken([Secret; 2]),
+    /// Send these frames.
     Send(Frames),
     /// Send, ask the host to admit the client, and begin the setup.
     Admit(Frames),
     /// Send these files (`None` is all), then the registries.
     SendAssets(Option<Vec<Asset>>),
+    /// Hand the client to the game.
     Enter,
 }
 
@@ -65,12 +68,12 @@ impl<'a> Login<'a> {
     }
 
     /// What the client may send now.
-    pub(crate) fn gate(&self) -> Gate {
-        Gate { stage: self.stage, kind: self.client.kind, files: self.files }
+    pub(crate) fn packet_filter(&self) -> PacketFilter {
+        PacketFilter { stage: self.stage, kind: self.client.kind, files: self.files }
     }
 
     /// How long the client has for its next step.
-    pub(crate) fn patience(&self) -> Duration {
+    pub(crate) fn step_timeout(&self) -> Duration {
         let timeouts = &self.settings.timeouts;
         match self.stage {
             Stage::Connect => timeouts.initial,
@@ -83,13 +86,13 @@ impl<'a> Login<'a> {
         }
     }
 
-    /// Takes a packet that the [gate](Self::gate) has let through.
+    /// Takes a packet that the [filter](Self::packet_filter) has let through.
     pub(crate) fn receive(&mut self, packet: AnyPacket) -> Result<Step, Close> {
         match (self.stage, packet) {
             (_, AnyPacket::Connect(connect)) => self.connect(*connect),
             (_, AnyPacket::InsecurePlayerOptions(options)) => self.identify(*options),
             (_, AnyPacket::AuthToken(proof)) => match (proof.access_token, proof.server_authorization_grant) {
-                (Some(token), Some(grant)) => Ok(Step::Prove([token.into(), grant.into()])),
+                (Some(token), Some(grant)) => Ok(Step::VerifyAccessToken([token.into(), grant.into()])),
                 _ => {
                     let close = Close::built_in("invalidAccessToken").with_code(CloseCode::AuthFailed);
                     Err(Close { cause: "it sent no access token, or no grant for the server".into(), ..close })
@@ -125,12 +128,12 @@ impl<'a> Login<'a> {
         match (self.settings.auth_mode, connect.identity_token) {
             (AuthMode::Insecure, _) => {
                 self.stage = Stage::Options;
-                Ok(Step::Greet(Frames::of(&RequestInsecurePlayerOptions {})?))
+                Ok(Step::CheckKindAndSend(Frames::of(&RequestInsecurePlayerOptions {})?))
             }
             (AuthMode::Offline, _) => Err(Close::built_in("offlineModeSingleplayerOnly")),
             (AuthMode::Authenticated, Some(token)) => {
                 self.stage = Stage::Token;
-                Ok(Step::Claim(token.into()))
+                Ok(Step::VerifyIdentityToken(token.into()))
             }
             (AuthMode::Authenticated, None) => {
                 let close = Close::built_in("serverRequiresAuthentication").with_code(CloseCode::AuthFailed);
@@ -205,7 +208,7 @@ impl<'a> Login<'a> {
     }
 }
 
-/// The parts of a token's skin that fit into the packet. A newer part, or an odd one, costs only itself.
+/// The parts of a token's skin that fit into the packet. A part that is unknown or invalid is left out.
 fn skin(text: &str) -> Option<PlayerSkin> {
     let parts: serde_json::Map<String, serde_json::Value> = serde_json::from_str(text).ok()?;
     let fits = |(key, part): &(String, serde_json::Value)| {
@@ -215,7 +218,8 @@ fn skin(text: &str) -> Option<PlayerSkin> {
     PlayerSkin::from_json(&parts.into_iter().filter(fits).collect()).ok()
 }
 
-/// Reads the two numbers that every build puts after the presence byte, since the rest of `Connect` may differ.
+/// Refuses a client of another build. This reads only the checksum and the build number, which every build puts after
+/// the first byte, since the rest of `Connect` may differ between builds.
 pub(crate) fn check_version(connect: &[u8]) -> Result<(), Close> {
     let number = |at: usize| connect.get(at..)?.first_chunk().copied().map(i32::from_le_bytes);
     match (number(1), number(5)) {

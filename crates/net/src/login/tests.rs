@@ -13,8 +13,9 @@ fn login(settings: &Settings) -> Login<'_> {
 fn feed_frames(login: &mut Login, frames: Frames) -> Result<Step, Close> {
     let mut reader = FrameReader::new(Side::Server, Channel::Default);
     reader.push(frames.bytes());
-    let gate = login.gate();
-    let frame = reader.next(|packet| Some(gate.limit(packet)?.bytes)).map_err(|error| gate.refuse(error))?;
+    let packet_filter = login.packet_filter();
+    let frame =
+        reader.next(|packet| Some(packet_filter.limit(packet)?.bytes)).map_err(|error| packet_filter.refuse(error))?;
     login.receive(frame.unwrap().decode().unwrap())
 }
 
@@ -36,7 +37,7 @@ fn options(name: &str) -> InsecurePlayerOptions {
 
 fn connected(settings: &Settings) -> Login<'_> {
     let mut login = login(settings);
-    assert_eq!(feed(&mut login, connect()), Ok(Step::Greet(frames(RequestInsecurePlayerOptions {}))));
+    assert_eq!(feed(&mut login, connect()), Ok(Step::CheckKindAndSend(frames(RequestInsecurePlayerOptions {}))));
     login
 }
 
@@ -45,14 +46,17 @@ fn an_insecure_login_leads_through_the_setup_to_play() {
     let settings = insecure(None);
     let login = &mut connected(&settings);
     assert_eq!(feed(login, options("Ada")), Ok(Step::Admit(frames(ConnectAccept::default()))));
-    assert_eq!(login.gate().limit(SetupFinalize::INFO), None);
+    assert_eq!(login.packet_filter().limit(SetupFinalize::INFO), None);
     assert_eq!(feed(login, RequestAssets { assets: Some(vec![]) }), Ok(Step::SendAssets(Some(vec![]))));
-    assert_eq!([RequestAssets::INFO, ChatMessage::INFO].map(|packet| login.gate().limit(packet)), [None; 2]);
+    assert_eq!([RequestAssets::INFO, ChatMessage::INFO].map(|packet| login.packet_filter().limit(packet)), [None; 2]);
     assert_eq!(feed(login, ViewRadius { value: 96 }), Ok(Step::Wait));
     assert_eq!(feed(login, SetupFinalize {}), Ok(Step::Enter));
     let client = &login.client;
     assert_eq!((&*client.name, &*client.language, client.view_radius), ("Ada", "de-DE", Some(96)));
-    assert_eq!([Connect::INFO, ChatMessage::INFO].map(|packet| login.gate().limit(packet).is_some()), [false, true]);
+    assert_eq!(
+        [Connect::INFO, ChatMessage::INFO].map(|packet| login.packet_filter().limit(packet).is_some()),
+        [false, true]
+    );
 }
 
 #[test]
@@ -84,7 +88,7 @@ fn the_default_mode_wants_both_tokens_and_takes_no_name_on_trust() {
     let login = &mut login(&settings);
     assert_eq!(
         feed(login, Connect { identity_token: Some("a.b.c".into()), ..connect() }),
-        Ok(Step::Claim("a.b.c".into()))
+        Ok(Step::VerifyIdentityToken("a.b.c".into()))
     );
     for packet in [
         InsecurePlayerOptions::INFO,
@@ -93,7 +97,7 @@ fn the_default_mode_wants_both_tokens_and_takes_no_name_on_trust() {
         SetupFinalize::INFO,
         ChatMessage::INFO,
     ] {
-        assert_eq!(login.gate().limit(packet), None);
+        assert_eq!(login.packet_filter().limit(packet), None);
     }
     assert_eq!(feed(login, AuthToken::default()).unwrap_err().code, CloseCode::AuthFailed);
 }
@@ -113,7 +117,7 @@ fn the_password_takes_three_attempts_with_fresh_challenges() {
         let mut login = connected(&settings);
         let accept = ConnectAccept { password_challenge: Some(vec![1; 32].into()) };
         assert_eq!(feed(&mut login, options("Ada")), Ok(Step::Send(frames(accept))));
-        assert_eq!(login.gate().limit(RequestAssets::INFO), None);
+        assert_eq!(login.packet_filter().limit(RequestAssets::INFO), None);
         let rejected = PasswordRejected { new_challenge: Some(vec![2; 32].into()), attempts_remaining: 2 };
         assert_eq!(feed(&mut login, answer(1, "wrong")), Ok(Step::Send(frames(rejected))));
         login

@@ -25,7 +25,7 @@ const ITEM: FieldSpec = FieldSpec { name: "", max: DEFAULT_LIMIT, ascii: false }
 /// A value with a byte encoding.
 pub trait Wire: Sized {
     /// The fewest bytes that a value takes; for a constant-size type, its size.
-    const LEAST_SIZE: usize;
+    const MIN_SIZE: usize;
 
     /// Appends the value.
     fn write(&self, w: &mut Writer<'_>);
@@ -44,9 +44,12 @@ pub trait Wire: Sized {
     }
 }
 
-/// Where a record's next slot and its variable block are. A record with one variable field has no slots.
+/// A cursor over a record's slots. A slot is the `i32` offset of one variable-size field, counted from the end of the
+/// slots. A record with only one such field has no slots.
 pub(crate) struct Slots {
+    /// The position of the next slot.
     next: usize,
+    /// The position at which the slots end and the variable-size fields begin.
     block: usize,
 }
 
@@ -56,9 +59,10 @@ impl Slots {
     }
 
     fn take(&mut self) -> Option<usize> {
-        (self.next < self.block).then(|| {
-            self.next += 4;
-            self.next - 4
-        })
+        if self.next >= self.block {
+            return None;
+        }
+        self.next += 4;
+        Some(self.next - 4)
     }
 }

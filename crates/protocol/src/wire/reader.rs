@@ -8,7 +8,7 @@ const MAX_DEPTH: usize = 48;
 /// A decoded value may take this much memory for each byte of its payload: an absent record takes a slot of four
 /// bytes on the wire and several hundred in memory.
 const MEMORY_PER_BYTE: usize = 128;
-/// What any payload may take besides.
+/// The memory that a decoded value may take on top of that, however small its payload.
 const MEMORY_FLOOR: usize = 256 << 10;
 
 /// A cursor over a payload.
@@ -16,7 +16,8 @@ pub struct Reader<'a> {
     data: &'a [u8],
     offset: usize,
     depth: usize,
-    left: Budget,
+    remaining: Budget,
+    /// The record or field that is being read, for errors.
     place: &'static str,
 }
 
@@ -34,13 +35,13 @@ impl<'a> Reader<'a> {
     /// Reads one value that fills `data` exactly, and tells how much of the budget's memory it has taken.
     pub(crate) fn whole<T: Wire>(data: &'a [u8], budget: Budget) -> Result<(T, usize), DecodeError> {
         let memory = data.len().saturating_mul(MEMORY_PER_BYTE).saturating_add(MEMORY_FLOOR).min(budget.memory);
-        let mut reader = Self { data, offset: 0, depth: 0, left: Budget { memory, ..budget }, place: "" };
+        let mut reader = Self { data, offset: 0, depth: 0, remaining: Budget { memory, ..budget }, place: "" };
         reader.charge(data.len(), 1)?;
         let value = T::read(&mut reader)?;
         if reader.offset < data.len() {
             return Err(reader.error(Fault::TrailingBytes));
         }
-        Ok((value, memory - reader.left.memory))
+        Ok((value, memory - reader.remaining.memory))
     }
 
     #[cold]
@@ -48,6 +49,7 @@ impl<'a> Reader<'a> {
         DecodeError { place: self.place, offset: self.offset, fault }
     }
 
+    /// Begins a nested record, and checks the depth.
     pub(crate) fn enter(&mut self, record: &'static str) -> Result<(), DecodeError> {
         self.place = record;
         self.depth += 1;
@@ -91,12 +93,12 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads a count, and checks it against the field's limit and against the bytes left.
-    pub(super) fn count(&mut self, limit: usize, least_item_size: usize) -> Result<usize, DecodeError> {
+    pub(super) fn count(&mut self, limit: usize, min_item_size: usize) -> Result<usize, DecodeError> {
         let length = self.varint()? as usize;
         if length > limit {
             return Err(self.error(Fault::TooLong { length, limit }));
         }
-        if length.saturating_mul(least_item_size) > self.rest().len() {
+        if length.saturating_mul(min_item_size) > self.rest().len() {
             return Err(self.error(Fault::Truncated));
         }
         Ok(length)
@@ -104,14 +106,14 @@ impl<'a> Reader<'a> {
 
     /// Accounts for memory that is about to be allocated.
     pub(super) fn charge(&mut self, count: usize, size: usize) -> Result<(), DecodeError> {
-        let left = self.left.memory.checked_sub(count.saturating_mul(size));
-        self.left.memory = left.ok_or_else(|| self.error(Fault::TooLarge))?;
+        let remaining = self.remaining.memory.checked_sub(count.saturating_mul(size));
+        self.remaining.memory = remaining.ok_or_else(|| self.error(Fault::TooLarge))?;
         Ok(())
     }
 
     /// Accounts for the items of a list or map.
     pub(super) fn charge_items(&mut self, count: usize, size: usize) -> Result<(), DecodeError> {
-        self.left.items = self.left.items.checked_sub(count).ok_or_else(|| self.error(Fault::TooMany))?;
+        self.remaining.items = self.remaining.items.checked_sub(count).ok_or_else(|| self.error(Fault::TooMany))?;
         self.charge(count, size)
     }
 
@@ -139,7 +141,7 @@ impl<'a> Reader<'a> {
 
     /// Reads an optional constant-size field, which takes its room even when absent.
     pub(crate) fn cell<T: Wire>(&mut self, present: bool) -> Result<Option<T>, DecodeError> {
-        if present { T::read(self).map(Some) } else { self.take(T::LEAST_SIZE).map(|_| None) }
+        if present { T::read(self).map(Some) } else { self.take(T::MIN_SIZE).map(|_| None) }
     }
 
     pub(crate) fn slots(&mut self, fields: usize) -> Result<Slots, DecodeError> {
@@ -163,6 +165,7 @@ impl<'a> Reader<'a> {
         if present { T::read_field(self, spec).map(Some) } else { Ok(None) }
     }
 
+    /// Checks that a field's slot points at the reader's position, or holds -1 for an absent field.
     fn check_slot(&mut self, slots: &mut Slots, spec: &FieldSpec, present: bool) -> Result<(), DecodeError> {
         self.place = spec.name;
         let Some(&bytes) = slots.take().and_then(|at| self.data[at..].first_chunk()) else { return Ok(()) };

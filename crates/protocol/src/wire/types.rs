@@ -11,7 +11,7 @@ use crate::{DecodeError, Fault};
 macro_rules! numbers {
     ($($ty:ty: $valid:expr),*) => {$(
         impl Wire for $ty {
-            const LEAST_SIZE: usize = size_of::<$ty>();
+            const MIN_SIZE: usize = size_of::<$ty>();
 
             fn write(&self, w: &mut Writer<'_>) {
                 if !$valid(*self) {
@@ -35,7 +35,7 @@ fn always<T>(_: T) -> bool {
 numbers!(i8: always, i16: always, i32: always, i64: always, f32: f32::is_finite, f64: f64::is_finite);
 
 impl Wire for bool {
-    const LEAST_SIZE: usize = 1;
+    const MIN_SIZE: usize = 1;
 
     fn write(&self, w: &mut Writer<'_>) {
         w.bits(&[*self]);
@@ -47,7 +47,7 @@ impl Wire for bool {
 }
 
 impl Wire for Uuid {
-    const LEAST_SIZE: usize = 16;
+    const MIN_SIZE: usize = 16;
 
     fn write(&self, w: &mut Writer<'_>) {
         w.bytes(self.as_bytes());
@@ -59,7 +59,7 @@ impl Wire for Uuid {
 }
 
 impl<T: Wire + Copy + Default, const N: usize> Wire for [T; N] {
-    const LEAST_SIZE: usize = N * T::LEAST_SIZE;
+    const MIN_SIZE: usize = N * T::MIN_SIZE;
 
     fn write(&self, w: &mut Writer<'_>) {
         self.iter().for_each(|item| item.write(w));
@@ -75,7 +75,7 @@ impl<T: Wire + Copy + Default, const N: usize> Wire for [T; N] {
 }
 
 impl<T: Wire> Wire for Box<T> {
-    const LEAST_SIZE: usize = T::LEAST_SIZE;
+    const MIN_SIZE: usize = T::MIN_SIZE;
 
     fn write(&self, w: &mut Writer<'_>) {
         T::write(self, w);
@@ -87,10 +87,10 @@ impl<T: Wire> Wire for Box<T> {
     }
 }
 
-/// The part of [`Wire`] that is alike for everything that starts with a count.
+/// The part of [`Wire`] that is the same for every type that starts with a count.
 macro_rules! counted {
     () => {
-        const LEAST_SIZE: usize = 1;
+        const MIN_SIZE: usize = 1;
 
         fn write(&self, w: &mut Writer<'_>) {
             self.write_field(w, &ITEM);
@@ -144,12 +144,12 @@ impl<T: Wire> Wire for Vec<T> {
     }
 
     fn read_field(r: &mut Reader<'_>, spec: &FieldSpec) -> Result<Self, DecodeError> {
-        let count = r.count(spec.max, T::LEAST_SIZE)?;
+        let count = r.count(spec.max, T::MIN_SIZE)?;
         collect(r, count, |r, _| T::read(r))
     }
 }
 
-/// A list with gaps.
+/// A list of optional items, which has a presence bit for each.
 impl<T: Wire> Wire for Vec<Option<T>> {
     counted!();
 
@@ -162,7 +162,10 @@ impl<T: Wire> Wire for Vec<Option<T>> {
     fn read_field(r: &mut Reader<'_>, spec: &FieldSpec) -> Result<Self, DecodeError> {
         let count = r.count(spec.max, 0)?;
         let present = r.take(count.div_ceil(8))?;
-        collect(r, count, |r, index| (present[index / 8] >> (index % 8) & 1 == 1).then(|| T::read(r)).transpose())
+        collect(r, count, |r, index| {
+            let is_present = present[index / 8] >> (index % 8) & 1 == 1;
+            if is_present { T::read(r).map(Some) } else { Ok(None) }
+        })
     }
 }
 
@@ -187,7 +190,7 @@ impl<K: Wire, V: Wire> Wire for Vec<(K, V)> {
     }
 
     fn read_field(r: &mut Reader<'_>, spec: &FieldSpec) -> Result<Self, DecodeError> {
-        let count = r.count(spec.max, K::LEAST_SIZE + V::LEAST_SIZE)?;
+        let count = r.count(spec.max, K::MIN_SIZE + V::MIN_SIZE)?;
         let mut seen = HashSet::new();
         collect(r, count, |r, _| {
             let before = r.rest();

@@ -16,10 +16,11 @@ impl<'a> Writer<'a> {
         let start = out.len();
         let mut writer = Self { out, place: "", error: None };
         write(&mut writer);
-        writer.error.map_or(Ok(()), |error| {
+        if let Some(error) = writer.error {
             writer.out.truncate(start);
-            Err(error)
-        })
+            return Err(error);
+        }
+        Ok(())
     }
 
     #[cold]
@@ -27,6 +28,7 @@ impl<'a> Writer<'a> {
         self.error.get_or_insert(EncodeError { place: self.place, fault });
     }
 
+    /// Names the record or field that is being written, for errors.
     pub(crate) fn at(&mut self, place: &'static str) {
         self.place = place;
     }
@@ -71,10 +73,11 @@ impl<'a> Writer<'a> {
     pub(crate) fn cell<T: Wire>(&mut self, value: Option<&T>) {
         match value {
             Some(value) => value.write(self),
-            None => self.zeros(T::LEAST_SIZE),
+            None => self.zeros(T::MIN_SIZE),
         }
     }
 
+    /// Leaves room for the offsets of `fields` variable-size fields.
     pub(crate) fn slots(&mut self, fields: usize) -> Slots {
         let slots = Slots::new(self.out.len(), fields);
         self.zeros(slots.block - slots.next);

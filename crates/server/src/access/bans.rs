@@ -14,11 +14,12 @@ use super::Edit;
 use crate::Server;
 use crate::operator_file::{self, EditError, Keys, key, list, member};
 
+/// The newest version of the file that is read.
 const VERSION: u32 = 1;
 /// The keys of a ban. The older form has them in camel case, and a `type` besides.
 const KEYS: [&str; 5] = ["Target", "By", "Timestamp", "ExpiresOn", "Reason"];
 /// The start of the year 9999, in milliseconds. A later time is read as this.
-const LAST: u64 = 253_370_764_800_000;
+const MAX_TIME_MILLIS: u64 = 253_370_764_800_000;
 
 /// A player who may not join.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,7 +37,7 @@ pub struct Ban {
     pub reason: Option<String>,
 }
 
-/// Of a player's bans, the one that ends last.
+/// For each player, the ban that ends last.
 pub(super) struct Bans(HashMap<Uuid, Ban>);
 
 impl Ban {
@@ -58,13 +59,14 @@ impl Ban {
         ))
     }
 
-    fn holds(&self) -> bool {
+    fn is_active(&self) -> bool {
         self.until.is_none_or(|until| until > SystemTime::now())
     }
 
     fn decode(field: Field<'_>) -> Option<Self> {
-        // A ban without its `Target` is an error anyway, and one without its end holds for ever.
-        Keys { guarding: &[], others: &KEYS }.check(field);
+        // No misspelling here can let a player in: a ban without `Target` is an error, and one without an end is
+        // permanent.
+        Keys { security: &[], others: &KEYS }.check(field);
         let is_infinite = key(field, "type").str().is_some_and(|kind| kind.eq_ignore_ascii_case("infinite"));
         Some(Self {
             target: operator_file::uuid(key(field, "Target").required())?,
@@ -78,8 +80,12 @@ impl Ban {
     fn encode(&self) -> Value {
         let mut ban =
             json!({"Target": self.target.to_string(), "By": self.by.to_string(), "Timestamp": millis(self.since)});
-        self.until.into_iter().for_each(|until| ban["ExpiresOn"] = millis(until).into());
-        self.reason.iter().for_each(|reason| ban["Reason"] = reason.as_str().into());
+        if let Some(until) = self.until {
+            ban["ExpiresOn"] = millis(until).into();
+        }
+        if let Some(reason) = &self.reason {
+            ban["Reason"] = reason.as_str().into();
+        }
         ban
     }
 }
@@ -89,7 +95,7 @@ impl Bans {
         let is_old = root.value().is_some_and(|root| root.as_array().is_some());
         if !is_old {
             operator_file::check_version(root, VERSION);
-            Keys { guarding: &["Bans"], others: &["Version"] }.check(root);
+            Keys { security: &["Bans"], others: &["Version"] }.check(root);
         }
         let mut bans: Vec<_> = if is_old { root } else { key(root, "Bans") }.items().filter_map(Ban::decode).collect();
         bans.sort_by_key(|ban| (ban.until.is_none(), ban.until));
@@ -110,7 +116,7 @@ impl Server {
             bans.push(entry.clone());
             true
         };
-        self.on_disk(move |server| {
+        self.run_on_disk_thread(move |server| {
             // An earlier job may have replaced the bans since this one was added to them.
             server.0.access.bans.write().0.insert(target, ban);
             let file = &server.0.access.bans_file;
@@ -122,22 +128,22 @@ impl Server {
     /// Lifts a player's ban. The promise tells whether they had one, once that is written. If it is the writing that
     /// fails, the ban is lifted all the same, and each save tries again.
     pub fn unban(&self, player: Uuid) -> Promise<Result<bool, String>> {
-        self.on_disk(move |server| server.remove_ban(player).map_err(|error| error.to_string()))
+        self.run_on_disk_thread(move |server| server.remove_ban(player).map_err(|error| error.to_string()))
     }
 
     /// As [`Server::unban`], with an error that tells whether the ban is lifted.
     pub(crate) fn lift_ban(&self, player: Uuid) -> Edit {
-        self.on_disk(move |server| server.remove_ban(player))
+        self.run_on_disk_thread(move |server| server.remove_ban(player))
     }
 
     /// The ban that keeps a player out now.
     pub fn ban_of(&self, player: Uuid) -> Option<Ban> {
-        self.0.access.bans.read().0.get(&player).filter(|ban| ban.holds()).cloned()
+        self.0.access.bans.read().0.get(&player).filter(|ban| ban.is_active()).cloned()
     }
 
     /// The bans that hold now, oldest first.
     pub fn bans(&self) -> Vec<Ban> {
-        let mut bans: Vec<_> = self.0.access.bans.read().0.values().filter(|ban| ban.holds()).cloned().collect();
+        let mut bans: Vec<_> = self.0.access.bans.read().0.values().filter(|ban| ban.is_active()).cloned().collect();
         bans.sort_by_key(|ban| (ban.since, ban.target));
         bans
     }
@@ -158,7 +164,7 @@ impl Server {
 /// The list in a file that is being edited, which this brings into today's form.
 fn ban_list(root: &mut Value) -> &mut Vec<Value> {
     if let Value::Array(old) = root {
-        *root = json!({"Version": VERSION, "Bans": old.drain(..).map(modernise).collect::<Value>()});
+        *root = json!({"Version": VERSION, "Bans": old.drain(..).map(upgrade_old_ban).collect::<Value>()});
     }
     *member(root, "Version") = VERSION.into();
     list(root, "Bans")
@@ -177,7 +183,7 @@ fn text<'a>(ban: &'a Value, name: &str) -> Option<&'a str> {
 }
 
 /// A ban of the older form in today's.
-fn modernise(ban: Value) -> Value {
+fn upgrade_old_ban(ban: Value) -> Value {
     let is_infinite = text(&ban, "type").is_some_and(|kind| kind.eq_ignore_ascii_case("infinite"));
     let Value::Object(members) = ban else { return ban };
     let rename = |key: String| KEYS.into_iter().find(|name| name.eq_ignore_ascii_case(&key)).map_or(key, Into::into);
@@ -188,8 +194,11 @@ fn modernise(ban: Value) -> Value {
 fn time(field: Field<'_>) -> Option<SystemTime> {
     let value = field.value()?;
     let written = || Some(value.as_str()?.parse::<Timestamp>().ok()?.as_millisecond() as f64);
-    let millis =
-        value.as_f64().or_else(written).filter(|millis| *millis >= 0.0).map(|millis| (millis as u64).min(LAST));
+    let millis = value
+        .as_f64()
+        .or_else(written)
+        .filter(|millis| *millis >= 0.0)
+        .map(|millis| (millis as u64).min(MAX_TIME_MILLIS));
     millis.map(|millis| SystemTime::UNIX_EPOCH + Duration::from_millis(millis)).or_else(|| {
         let finding = Diagnostic::error("bad-time", format!("`{}` is not a time", field.key()));
         field.report(finding.with_help("write milliseconds since 1970, or a text like \"2030-01-31T12:00:00Z\""));

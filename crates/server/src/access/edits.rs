@@ -6,7 +6,7 @@ use uuid::Uuid;
 use crate::operator_file::{list, member};
 use crate::permissions::{DEFAULT_GROUP, group_name, is_built_in};
 
-/// Whether something is to be there afterwards.
+/// Whether an edit adds something or removes it.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Change {
     Add,
@@ -22,14 +22,14 @@ pub(crate) fn user_group(root: &mut Value, user: Uuid, change: Change, group: &s
 }
 
 pub(crate) fn group_node(root: &mut Value, group: &str, change: Change, node: &str) -> bool {
-    let is_it = |written: &str| group_name(written) == group_name(group);
+    let is_same_name = |written: &str| group_name(written) == group_name(group);
     let groups = member(root, "groups");
-    let is_stored = groups.as_object().is_some_and(|groups| groups.keys().any(|written| is_it(written)));
+    let is_stored = groups.as_object().is_some_and(|groups| groups.keys().any(|written| is_same_name(written)));
     // A new group starts from what players without a group have, so that joining it takes nothing away.
     if change == Change::Add && !is_stored && !is_built_in(group) {
         groups[group] = json!({"parent": DEFAULT_GROUP});
     }
-    let groups = entries(groups, group, change, is_it);
+    let groups = entries(groups, group, change, is_same_name);
     let lists = groups.map(|group| match group {
         Value::Array(nodes) => nodes,
         group => list(group, "permissions"),
@@ -48,7 +48,8 @@ fn user_list(root: &mut Value, user: Uuid, key: &str, change: Change, item: &str
     apply(users.map(|user| list(user, key)).collect(), change, item, name)
 }
 
-/// Each member whose key fits, since one user or group may be written in several ways. For adding there is at least one.
+/// The members of `object` whose key fits. There may be several, since one user or group can be spelled in several
+/// ways. When adding, a member called `new` is made if none fits.
 fn entries<'a, F: Fn(&str) -> bool>(
     object: &'a mut Value,
     new: &str,
@@ -61,15 +62,20 @@ fn entries<'a, F: Fn(&str) -> bool>(
     object.as_object_mut().into_iter().flatten().filter(move |(key, _)| fits(key)).map(|(_, value)| value)
 }
 
+/// Adds an item to the first list or removes it from all, and tells whether that changed anything.
 fn apply(mut lists: Vec<&mut Vec<Value>>, change: Change, item: &str, name: fn(&str) -> String) -> bool {
-    let is_it = |written: &Value| written.as_str().is_some_and(|written| name(written) == name(item));
-    let is_there = lists.iter().any(|list| list.iter().any(is_it));
+    let is_same_name = |written: &Value| written.as_str().is_some_and(|written| name(written) == name(item));
+    let is_present = lists.iter().any(|list| list.iter().any(is_same_name));
     match change {
-        Change::Add if is_there => {}
-        Change::Add => lists.iter_mut().take(1).for_each(|list| list.push(item.into())),
-        Change::Remove => lists.iter_mut().for_each(|list| list.retain(|written| !is_it(written))),
+        Change::Add if is_present => {}
+        Change::Add => {
+            if let Some(first) = lists.first_mut() {
+                first.push(item.into());
+            }
+        }
+        Change::Remove => lists.iter_mut().for_each(|list| list.retain(|written| !is_same_name(written))),
     }
-    is_there == (change == Change::Remove)
+    is_present == (change == Change::Remove)
 }
 
 fn node_name(written: &str) -> String {

@@ -1,6 +1,6 @@
 //! Who may join and what they may do, as it changes while the server runs.
 //!
-//! The files are the truth. A change reads its file anew on the disk's thread, alters only what it is about, writes the
+//! The files are the source of truth. A change reads its file anew on the disk's thread, alters only what it is about, writes the
 //! file and takes it over, so that whatever a panel has put there meanwhile stays and takes effect too. A change
 //! that cannot be written is in effect all the same, and each save tries to write it.
 
@@ -27,8 +27,10 @@ use crate::operator_file::{EditError, EditableFile};
 use crate::permissions::{self, Permissions};
 use crate::{BootError, Config, Sender, Server, operator_file};
 
-// These two are outside `hytale.command.*`, which moderators are often given, and inside an operator's `*`.
+/// The permission that protects a player from being kicked or banned. An operator's `*` includes it, and
+/// `hytale.command.*`, which moderators are often given, does not.
 const PROTECTED: &str = "hylith.protected";
+/// The permission to kick or ban a protected player all the same.
 const OVERRIDE_PROTECTION: &str = "hylith.protected.override";
 
 pub(crate) struct Access {
@@ -38,7 +40,7 @@ pub(crate) struct Access {
     pub(crate) permissions: RwLock<Permissions>,
     bans: RwLock<Bans>,
     whitelist_is_on: AtomicBool,
-    recent: names::Recent,
+    recent: names::RecentLogins,
     /// Whether any player may make themselves an operator.
     pub(crate) allow_op: bool,
 }
@@ -89,7 +91,7 @@ impl Server {
 
     /// Refuses a player who would kick or ban someone who has `hylith.protected`, as operators do, unless they have
     /// `hylith.protected.override`. The console may act on anyone.
-    pub fn check_may_expel(&self, sender: &Sender, target: Uuid) -> Result<(), String> {
+    pub fn check_may_kick_or_ban(&self, sender: &Sender, target: Uuid) -> Result<(), String> {
         let Sender::Player { uuid: sender, .. } = *sender else { return Ok(()) };
         if sender != target && self.allows(target, PROTECTED) && !self.allows(sender, OVERRIDE_PROTECTION) {
             return Err(format!(
@@ -101,7 +103,7 @@ impl Server {
     }
 
     fn disconnect(&self, player: Uuid, close: &Close) -> bool {
-        let links = self.0.roster.links_of(player);
+        let links = self.0.sessions.links_of(player);
         links.iter().for_each(|link| link.close(close.clone()));
         !links.is_empty()
     }
@@ -123,12 +125,14 @@ impl Server {
 
     /// Changes `permissions.json`. The result is what `change` says: whether there was anything to change.
     pub(crate) fn edit_permissions(&self, change: impl Fn(&mut Value) -> bool + Send + 'static) -> Edit {
-        self.on_disk(|server| server.0.access.permissions_file.edit(change, |new| server.apply_permissions(new)))
+        self.run_on_disk_thread(|server| {
+            server.0.access.permissions_file.edit(change, |new| server.apply_permissions(new))
+        })
     }
 
     /// Reads the permissions, the bans and the whitelist's switch again. A file with a mistake changes nothing.
     pub(crate) fn reload_access(&self) -> Edit {
-        self.on_disk(|server| {
+        self.run_on_disk_thread(|server| {
             let Access { config_file, permissions_file, bans_file, .. } = &server.0.access;
             // All three are checked before the first takes effect.
             operator_file::read(config_file.path(), Config::decode)?;
@@ -160,7 +164,7 @@ impl Server {
                 }
             }
         }
-        for write in &self.0.additions.pending_writers {
+        for write in &self.0.registrations.pending_writers {
             failures.extend(write(self));
         }
         failures
@@ -171,7 +175,7 @@ impl Server {
     }
 
     /// Runs `job` on the disk's thread, after all earlier ones.
-    fn on_disk<T: Send + 'static>(&self, job: impl FnOnce(&Self) -> T + Send + 'static) -> Promise<T> {
+    fn run_on_disk_thread<T: Send + 'static>(&self, job: impl FnOnce(&Self) -> T + Send + 'static) -> Promise<T> {
         let (server, (done, outcome)) = (self.clone(), Promise::pair());
         self.workers().write(move || done.resolve(job(&server)));
         outcome

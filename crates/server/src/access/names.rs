@@ -10,17 +10,17 @@ use uuid::Uuid;
 use crate::{NameMatch, Server};
 
 /// How many logins are remembered.
-const REMEMBERED: usize = 1024;
+const MAX_RECENT_LOGINS: usize = 1024;
 
-/// The latest who logged in, admitted or not, so that someone who was turned away can be whitelisted by name.
+/// The latest logins, admitted or not, so that someone who was turned away can be whitelisted by name.
 #[derive(Default)]
-pub(super) struct Recent(Mutex<VecDeque<(Uuid, String)>>);
+pub(super) struct RecentLogins(Mutex<VecDeque<(Uuid, String)>>);
 
-impl Recent {
+impl RecentLogins {
     pub(super) fn note(&self, client: &Client) {
         let mut recent = self.0.lock();
         recent.retain(|(uuid, _)| *uuid != client.uuid);
-        recent.truncate(REMEMBERED - 1);
+        recent.truncate(MAX_RECENT_LOGINS - 1);
         recent.push_front((client.uuid, client.name.clone()));
     }
 }

@@ -14,12 +14,14 @@ use crate::operator_file::{self, EditError, EditableFile, Keys, key, member};
 use crate::permissions::{self, Permissions};
 use crate::{BootError, Config, Server};
 
+/// The permission that a player needs while the whitelist is on.
 pub(crate) const JOIN_PERMISSION: &str = "hytale.server.join";
+/// The file in which the game's older servers keep the whitelist.
 pub(super) const OLD_FILE: &str = "whitelist.json";
 
 impl Server {
     pub(crate) fn set_whitelist(&self, is_on: bool) -> Edit {
-        self.on_disk(move |server| {
+        self.run_on_disk_thread(move |server| {
             server.0.access.config_file.edit(switch(is_on), |config| server.apply_whitelist_switch(&config))
         })
     }
@@ -61,7 +63,7 @@ pub(super) fn examine(dir: &Path, findings: &mut Diagnostics) {
 
 /// Whether the whitelist is on, and who is on it.
 fn decode(root: Field<'_>) -> (bool, Vec<Uuid>) {
-    Keys { guarding: &["enabled", "list"], others: &[] }.check(root);
+    Keys { security: &["enabled", "list"], others: &[] }.check(root);
     let players = key(root, "list").items().filter_map(operator_file::uuid).collect();
     (key(root, "enabled").bool().unwrap_or(false), players)
 }

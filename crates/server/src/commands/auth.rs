@@ -5,6 +5,7 @@ use bevy_ecs::prelude::*;
 use super::{Call, CommandError, Sender};
 use crate::Server;
 
+/// The usage of `auth`.
 pub(super) const USAGE: &str = "auth status | login device | select PROFILE | logout";
 
 /// Only the console may change the account, since the code and the profiles appear in the log.

@@ -38,7 +38,7 @@ pub struct Reply {
 #[derive(Clone)]
 pub struct Call(Arc<Inner>);
 
-/// Tells whether a [`Call`] has finished. The default has.
+/// Tells whether a [`Call`] has finished. The default value counts as finished.
 #[derive(Clone, Default)]
 pub struct Unfinished {
     call: Weak<Inner>,

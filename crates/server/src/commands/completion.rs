@@ -16,32 +16,33 @@ use uuid::Uuid;
 use super::usage;
 use crate::{Server, ServerScope, Session, WorldScope, systems};
 
-/// The most characters in a request's type and in its text.
+/// The most characters in the argument type of a request.
 const MAX_TYPE: usize = 128;
+/// The most characters of typed text in a request.
 const MAX_PARTIAL: usize = 256;
 /// The least time between two answers to a client.
-const PAUSE: Duration = Duration::from_millis(50);
+const MIN_ANSWER_INTERVAL: Duration = Duration::from_millis(50);
 /// The most values in an answer.
 const MAX_VALUES: usize = 256;
-/// How often the lists that clients keep are compared with the truth.
-const RECHECK: Duration = Duration::from_secs(1);
+/// How often the lists that clients have cached are checked for changes.
+const RECHECK_INTERVAL: Duration = Duration::from_secs(1);
 
-/// The hash of each list that a client has been given to keep.
+/// For each argument type whose list clients have cached, the hash of that list.
 #[derive(Default)]
-struct Kept(Mutex<HashMap<String, u64>>);
+struct CachedLists(Mutex<HashMap<String, u64>>);
 
 /// A client's latest request, and how long it must still wait.
 #[derive(Component, Default)]
-struct Asking {
+struct PendingRequest {
     request: Option<(String, String)>,
     pause: Duration,
 }
 
 pub(super) fn add_to_server(server: &mut ServerScope<'_>) {
-    server.share(Kept::default());
+    server.share(CachedLists::default());
     server.add_argument("PLAYER", |server| server.players().into_iter().map(|player| player.name).collect());
     server.add_argument("WORLD", |server| server.worlds().iter().map(|world| world.name().into()).collect());
-    server.add_argument("COMMAND", |server| server.0.additions.commands.names());
+    server.add_argument("COMMAND", |server| server.0.registrations.commands.names());
     server.add_argument("GROUP", |server| server.0.access.permissions.read().group_names().to_vec());
     server.add_argument("BLOCK", |server| {
         let content = server.content();
@@ -60,7 +61,7 @@ impl Server {
         let line = line.trim_start();
         let line = line.strip_prefix('/').unwrap_or(line);
         let (typed, partial) = line.rsplit_once(char::is_whitespace).unwrap_or(("", line));
-        let commands = &self.0.additions.commands;
+        let commands = &self.0.registrations.commands;
         let mut words: Vec<_> = match typed.split_whitespace().collect::<Vec<_>>().split_first() {
             None => commands.names(),
             Some((name, typed)) => {
@@ -76,9 +77,10 @@ impl Server {
 
     /// What a word of a usage stands for.
     fn values(&self, word: &str) -> Vec<String> {
-        let values = |choice: &str| match self.0.additions.arguments.get(choice) {
+        let values = |choice: &str| match self.0.registrations.arguments.get(choice) {
             Some(values) => values(self),
-            None => Vec::from_iter((!usage::is_placeholder(choice)).then(|| choice.into())),
+            None if usage::is_placeholder(choice) => Vec::new(),
+            None => vec![choice.into()],
         };
         let mut values: Vec<_> = word.split('|').flat_map(values).collect();
         values.sort_unstable();
@@ -86,21 +88,23 @@ impl Server {
         values
     }
 
-    /// A short list goes whole, for the client to keep. Of a long one go the values that hold `partial`.
+    /// Answers a request. A short list is sent whole, for the client to cache. Of a long one, only the values that
+    /// contain `partial` are sent.
     fn send_values(&self, player: Uuid, link: &Link, word: String, partial: &str) {
-        let Some(kept) = self.shared::<Kept>() else { return };
-        let is_theirs = self.commands_of(player).any(|command| command.forms.iter().flatten().any(|own| *own == word));
+        let Some(cached) = self.shared::<CachedLists>() else { return };
+        let is_in_their_commands =
+            self.commands_of(player).any(|command| command.forms.iter().flatten().any(|own| *own == word));
         // Held until the answer is queued, so that no older list follows an invalidation.
-        let mut kept = kept.0.lock();
+        let mut cached = cached.0.lock();
         let (mut values, is_complete) = match word.as_str() {
-            _ if !is_theirs => (Vec::new(), false),
+            _ if !is_in_their_commands => (Vec::new(), false),
             "COMMAND" => (self.command_names_of(player), false),
             word => (self.values(word), true),
         };
         let is_complete = is_complete && values.len() <= MAX_VALUES;
         if is_complete {
             let hash = FxBuildHasher.hash_one(&values);
-            if kept.insert(word.clone(), hash).is_some_and(|before| before != hash) {
+            if cached.insert(word.clone(), hash).is_some_and(|before| before != hash) {
                 self.broadcast(&ArgCacheInvalidation { arg_type_ids: Some(vec![word.clone()]) });
             }
         } else {
@@ -114,9 +118,9 @@ impl Server {
     }
 
     fn invalidate_changed(&self) {
-        let Some(kept) = self.shared::<Kept>() else { return };
-        let mut kept = kept.0.lock();
-        let changed = kept.extract_if(|word, hash| FxBuildHasher.hash_one(self.values(word)) != *hash);
+        let Some(cached) = self.shared::<CachedLists>() else { return };
+        let mut cached = cached.0.lock();
+        let changed = cached.extract_if(|word, hash| FxBuildHasher.hash_one(self.values(word)) != *hash);
         let words: Vec<_> = changed.map(|(word, _)| word).collect();
         if !words.is_empty() {
             self.broadcast(&ArgCacheInvalidation { arg_type_ids: Some(words) });
@@ -130,29 +134,29 @@ fn on_request(world: &mut World, entity: Entity, request: &ArgValuesRequest) {
     if let Some(word) = word.filter(|word| word.chars().count() <= MAX_TYPE && partial.chars().count() <= MAX_PARTIAL)
         && let Ok(mut entity) = world.get_entity_mut(entity)
     {
-        let pause = entity.get::<Asking>().map(|asking| asking.pause).unwrap_or_default();
-        entity.insert(Asking { request: Some((word.into(), partial.into())), pause });
+        let pause = entity.get::<PendingRequest>().map(|pending| pending.pause).unwrap_or_default();
+        entity.insert(PendingRequest { request: Some((word.into(), partial.into())), pause });
     }
 }
 
 fn answer(
-    mut clients: Query<(&Session, &mut Asking)>,
+    mut clients: Query<(&Session, &mut PendingRequest)>,
     (server, world, tick): (Res<Server>, Res<WorldHandle>, Res<Tick>),
-    mut unchecked: Local<Duration>,
+    mut since_last_check: Local<Duration>,
 ) {
-    for (session, mut asking) in &mut clients {
-        asking.pause = asking.pause.saturating_sub(tick.elapsed);
-        if asking.pause.is_zero()
-            && let Some((word, partial)) = asking.request.take()
+    for (session, mut pending) in &mut clients {
+        pending.pause = pending.pause.saturating_sub(tick.elapsed);
+        if pending.pause.is_zero()
+            && let Some((word, partial)) = pending.request.take()
         {
-            asking.pause = PAUSE;
+            pending.pause = MIN_ANSWER_INTERVAL;
             let (handle, player, link) = (server.clone(), session.client().uuid, session.link().clone());
             server.workers().compute(move || handle.send_values(player, &link, word, &partial));
         }
     }
-    *unchecked += tick.elapsed;
-    if *unchecked >= RECHECK {
-        *unchecked = Duration::ZERO;
+    *since_last_check += tick.elapsed;
+    if *since_last_check >= RECHECK_INTERVAL {
+        *since_last_check = Duration::ZERO;
         if server.default_world().is_some_and(|default| default.name() == world.name()) {
             let handle = server.clone();
             server.workers().compute(move || handle.invalidate_changed());

@@ -49,7 +49,7 @@ pub enum CommandError {
 impl Command {
     /// A command whose name is the first word of `usage`, such as `setblock X Y Z BLOCK`.
     ///
-    /// Completion follows `usage`: ` | ` parts whole forms, `a|b` is a choice for one word, `[...]` may be left out,
+    /// Completion follows `usage`: ` | ` separates whole forms, `a|b` is a choice for one word, `[...]` may be left out,
     /// and a word in capitals is a placeholder, with [values](crate::ServerScope::add_argument) if a plugin gives any.
     ///
     /// `handler` runs in the sender's world, which for the console is the default one. It may keep a clone of the
@@ -86,14 +86,14 @@ impl Command {
         &self.about
     }
 
-    fn is_open_to(&self, server: &Server, sender: &Sender) -> bool {
+    fn is_allowed_for(&self, server: &Server, sender: &Sender) -> bool {
         match sender {
             Sender::Console => true,
-            Sender::Player { uuid, .. } => self.is_open_to_player(server, *uuid),
+            Sender::Player { uuid, .. } => self.is_allowed_for_player(server, *uuid),
         }
     }
 
-    fn is_open_to_player(&self, server: &Server, player: Uuid) -> bool {
+    fn is_allowed_for_player(&self, server: &Server, player: Uuid) -> bool {
         (self.name == "op" && server.0.access.allow_op)
             || self.nodes.allow_any_use(&server.0.access.permissions.read(), player)
     }
@@ -102,11 +102,16 @@ impl Command {
 impl Server {
     /// The commands that `sender` may run, by name.
     pub fn commands<'a>(&'a self, sender: &'a Sender) -> impl Iterator<Item = Arc<Command>> {
-        self.0.additions.commands.all().into_iter().filter(|command| command.is_open_to(self, sender))
+        self.0.registrations.commands.all().into_iter().filter(|command| command.is_allowed_for(self, sender))
     }
 
     fn commands_of(&self, player: Uuid) -> impl Iterator<Item = Arc<Command>> {
-        self.0.additions.commands.all().into_iter().filter(move |command| command.is_open_to_player(self, player))
+        self.0
+            .registrations
+            .commands
+            .all()
+            .into_iter()
+            .filter(move |command| command.is_allowed_for_player(self, player))
     }
 
     fn command_names_of(&self, player: Uuid) -> Vec<String> {
@@ -149,8 +154,9 @@ impl Server {
 
     fn run(&self, world: &mut World, call: &Call) -> Result<(), String> {
         let name = call.name();
-        let command = self.0.additions.commands.get(name).ok_or_else(|| self.no_such_command(name, call.sender()))?;
-        if !command.is_open_to(self, call.sender()) {
+        let command =
+            self.0.registrations.commands.get(name).ok_or_else(|| self.no_such_command(name, call.sender()))?;
+        if !command.is_allowed_for(self, call.sender()) {
             return Err(format!("You may not use /{name}: it needs the permission hytale.command.{name}."));
         }
         match hylith_ecs::contain(|| (command.handler)(world, call)) {

@@ -10,7 +10,7 @@ use crate::operator_file::EditError;
 use crate::{Ban, NameMatch, Server, ServerScope};
 
 /// How many players a list names.
-const MOST_LISTED: usize = 200;
+const MAX_LISTED: usize = 200;
 /// What is said of a change that could not be written.
 const NOT_SAVED: &str = "That is in effect but not saved yet, and each save tries again";
 
@@ -52,7 +52,7 @@ pub(super) fn answer(call: &Call, outcome: Option<Result<bool, EditError>>, chan
     }
 }
 
-/// The console's answers are in the log anyway.
+/// Replies, and logs what a player has done. The console's replies are in the log anyway.
 fn announce(call: &Call, text: String) {
     if let Sender::Player { name, .. } = call.sender() {
         tracing::info!("{name}: {text}");
@@ -60,7 +60,7 @@ fn announce(call: &Call, text: String) {
     call.reply(text);
 }
 
-/// Players are not shown paths.
+/// Reports a failure. Its cause may hold paths, so a player is only referred to the log.
 fn fail(call: &Call, what: &str, cause: Option<String>) {
     let cause = cause.unwrap_or_else(|| "the work was cut short".into());
     if *call.sender() == Sender::Console {
@@ -83,7 +83,7 @@ fn kick(world: &mut World, call: &Call) -> Result<(), CommandError> {
     let uuid = name.parse().ok().or_else(|| Some(server.find_player(name, NameMatch::AnyCase)?.uuid));
     let text = reason.map_or_else(|| "You were kicked.".into(), |reason| format!("You were kicked: {reason}"));
     if let Some(uuid) = uuid {
-        server.check_may_expel(call.sender(), uuid).map_err(CommandError::Failed)?;
+        server.check_may_kick_or_ban(call.sender(), uuid).map_err(CommandError::Failed)?;
     }
     if !uuid.is_some_and(|uuid| server.kick(uuid, &text)) {
         return Err(CommandError::Failed(format!("Not exactly one player is called {name:?}. A UUID also works.")));
@@ -95,7 +95,7 @@ fn kick(world: &mut World, call: &Call) -> Result<(), CommandError> {
 fn ban(world: &mut World, call: &Call) -> Result<(), CommandError> {
     let (name, reason) = name_and_reason(call)?;
     with_identity(world.resource(), call, name, |server, call, uuid, who| {
-        if let Err(refusal) = server.check_may_expel(call.sender(), uuid) {
+        if let Err(refusal) = server.check_may_kick_or_ban(call.sender(), uuid) {
             return call.fail(refusal);
         }
         let by = if let Sender::Player { uuid, .. } = call.sender() { *uuid } else { Uuid::nil() };
@@ -156,9 +156,9 @@ fn list(server: &Server, call: &Call, what: &'static str, players: Vec<Uuid>) {
     server.workers().compute(move || {
         call.reply(match players.len() {
             0 => format!("Nobody is {what}."),
-            count @ ..=MOST_LISTED => format!("{count} {what}:"),
-            count => format!("{count} {what}. The first {MOST_LISTED}:"),
+            count @ ..=MAX_LISTED => format!("{count} {what}:"),
+            count => format!("{count} {what}. The first {MAX_LISTED}:"),
         });
-        players.iter().take(MOST_LISTED).for_each(|&player| call.reply(handle.describe(player)));
+        players.iter().take(MAX_LISTED).for_each(|&player| call.reply(handle.describe(player)));
     });
 }

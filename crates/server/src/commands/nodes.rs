@@ -18,7 +18,9 @@ const OTHER: &str = "other";
 pub(super) struct Nodes {
     /// The command's node, and those of its other names.
     whole: Vec<String>,
+    /// The parts that the command's own node grants.
     ordinary: Vec<String>,
+    /// The parts that only their own node grants.
     restricted: Vec<String>,
 }
 
@@ -55,7 +57,7 @@ impl Server {
     pub fn require(&self, call: &Call, part: &str) -> Result<(), CommandError> {
         let Sender::Player { uuid, .. } = *call.sender() else { return Ok(()) };
         let part = part.to_lowercase();
-        let command = self.0.additions.commands.get(call.name());
+        let command = self.0.registrations.commands.get(call.name());
         if command.is_some_and(|command| command.nodes.allow(&self.0.access.permissions.read(), uuid, &part)) {
             return Ok(());
         }
@@ -70,7 +72,7 @@ impl Server {
         if uuid != target {
             return self.require(call, OTHER);
         }
-        match self.0.additions.commands.get(call.name()) {
+        match self.0.registrations.commands.get(call.name()) {
             Some(command) if command.nodes.is_ordinary(SELF) => self.require(call, SELF),
             _ => Ok(()),
         }

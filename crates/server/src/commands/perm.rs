@@ -10,6 +10,7 @@ use crate::operator_file::EditError;
 use crate::permissions::ADMIN_GROUP;
 use crate::{Server, ServerScope};
 
+/// The usage of `perm`.
 const USAGE: &str = "perm user list PLAYER | user add|remove PLAYER NODE | user group add|remove PLAYER GROUP \
                      | group list | group add|remove GROUP NODE | test PLAYER NODE | reload";
 
@@ -127,6 +128,7 @@ fn perm(world: &mut World, call: &Call) -> Result<(), CommandError> {
     Ok(())
 }
 
+/// The replies for an edit that has changed something, and for one that has not.
 fn answers(change: Change, item: &str, list: &str) -> (String, String) {
     match change {
         Change::Add => (format!("Added {item} to {list}."), format!("{item} is in {list} already.")),

@@ -38,11 +38,11 @@ impl Registry {
 impl Server {
     /// Adds a command while the server runs, in place of any of the same name. Players' completion follows.
     pub fn add_command(&self, command: Command) {
-        self.changing_commands(|| self.0.additions.commands.add(command));
+        self.changing_commands(|| self.0.registrations.commands.add(command));
     }
 
     /// Removes a command, and tells whether there was one. A use of it that has begun still finishes.
     pub fn remove_command(&self, name: &str) -> bool {
-        self.changing_commands(|| self.0.additions.commands.remove(name))
+        self.changing_commands(|| self.0.registrations.commands.remove(name))
     }
 }

@@ -12,7 +12,7 @@ use crate::Server;
 /// The ticks for which `backup` waits for its zip. A sender's next command runs only once this one has finished.
 const BACKUP_WAIT_TICKS: u32 = 5 * TICKS_PER_SECOND;
 
-/// A call that whoever comes first answers.
+/// A call that is answered by the backup's end or by the timeout, whichever comes first.
 type Unanswered = Arc<Mutex<Option<Call>>>;
 
 pub(super) fn save(world: &mut World, call: &Call) -> Result<(), CommandError> {

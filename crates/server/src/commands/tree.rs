@@ -32,15 +32,16 @@ impl Server {
     }
 }
 
-/// A fixed word at the start of a form is a subcommand. Of the other forms the first is the command's own.
+/// Builds the tree for one command or subcommand. A fixed word at the start of a form begins a subcommand. Of the other
+/// forms, the first is the command's main one and the rest are variants.
 fn entry(path: &str, about: &str, forms: &[&[String]]) -> CommandTreeEntry {
-    let (mut own, mut below) = (Vec::new(), Vec::<(&str, Vec<&[String]>)>::new());
+    let (mut own, mut subcommands) = (Vec::new(), Vec::<(&str, Vec<&[String]>)>::new());
     for &form in forms {
         let choices = || form.first().into_iter().flat_map(|word| word.split('|'));
         for name in choices().filter(|choice| !is_placeholder(choice)) {
-            match below.iter_mut().find(|(known, _)| *known == name) {
+            match subcommands.iter_mut().find(|(known, _)| *known == name) {
                 Some((_, tails)) => tails.push(&form[1..]),
-                None => below.push((name, vec![&form[1..]])),
+                None => subcommands.push((name, vec![&form[1..]])),
             }
         }
         if form.is_empty() || choices().any(is_placeholder) {
@@ -66,8 +67,10 @@ fn entry(path: &str, about: &str, forms: &[&[String]]) -> CommandTreeEntry {
         usage_text: usage(first),
         description: Some(about.into()),
         variants: Some(own.iter().skip(1).map(variant).collect()),
-        subcommands: Some(below.iter().map(|(name, tails)| entry(&format!("{path} {name}"), about, tails)).collect()),
-        subcommand_hints: Some(below.iter().map(hint).collect()),
+        subcommands: Some(
+            subcommands.iter().map(|(name, tails)| entry(&format!("{path} {name}"), about, tails)).collect(),
+        ),
+        subcommand_hints: Some(subcommands.iter().map(hint).collect()),
         required_args: Some(arguments(first)),
         optional_args: Some(Vec::new()),
         suggestion_overrides: None,

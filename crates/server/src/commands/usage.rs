@@ -1,9 +1,9 @@
 //! What a command's usage says about its arguments.
 //!
-//! ` | ` parts whole forms, `a|b` is a choice for one word, `[...]` may be left out, and a word with a capital letter
+//! ` | ` separates whole forms, `a|b` is a choice for one word, `[...]` may be left out, and a word with a capital letter
 //! is a placeholder.
 
-/// How many forms one usage is unfolded into.
+/// How many forms one usage is expanded into.
 const MAX_FORMS: usize = 128;
 
 /// The words after the command's name in one way to call it. A word may still be a choice.
@@ -29,20 +29,21 @@ pub(super) fn next_words<'a>(forms: &'a [Form], typed: &[&str]) -> impl Iterator
 
 /// Reads up to the closing bracket or the end.
 fn alternatives<'a>(words: &mut impl Iterator<Item = &'a str>) -> Vec<Form> {
-    let (mut done, mut open) = (Vec::new(), vec![Form::new()]);
+    let (mut done, mut in_progress) = (Vec::new(), vec![Form::new()]);
     while let Some(word) = words.next() {
         match word {
             "]" => break,
-            "|" => done.append(&mut std::mem::replace(&mut open, vec![Form::new()])),
+            "|" => done.append(&mut std::mem::replace(&mut in_progress, vec![Form::new()])),
             "[" => {
                 let tails = [vec![Form::new()], alternatives(words)].concat();
-                let joined = open.iter().flat_map(|head| tails.iter().map(move |tail| [&head[..], tail].concat()));
-                open = joined.take(MAX_FORMS).collect();
+                let joined =
+                    in_progress.iter().flat_map(|head| tails.iter().map(move |tail| [&head[..], tail].concat()));
+                in_progress = joined.take(MAX_FORMS).collect();
             }
-            word => open.iter_mut().for_each(|form| form.push(word.into())),
+            word => in_progress.iter_mut().for_each(|form| form.push(word.into())),
         }
     }
-    done.append(&mut open);
+    done.append(&mut in_progress);
     done.truncate(MAX_FORMS);
     done
 }

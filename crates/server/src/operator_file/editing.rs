@@ -22,7 +22,7 @@ type Change = Box<dyn Fn(&mut Json) -> bool + Send>;
 ///
 /// A change that cannot be written, as on a full disk, takes effect all the same and is kept. It is the change that is
 /// kept and not the new text, so that a later attempt can apply it to whatever the file holds by then. Every method
-/// blocks, and hands the file's meaning to `apply` under the lock, so an older meaning never replaces a newer one.
+/// blocks, and hands the decoded file to `apply` under the lock, so an older state never replaces a newer one.
 pub(crate) struct EditableFile<T> {
     path: PathBuf,
     decode: fn(Field<'_>) -> T,
@@ -65,11 +65,11 @@ impl<T> EditableFile<T> {
         let mut unwritten = self.unwritten.lock();
         let mut root = self.read_with(&unwritten)?;
         let is_changed = change(&mut root);
-        let (text, meaning) = self.encode(&root)?;
+        let (text, decoded) = self.encode(&root)?;
         if is_changed {
             self.keep(&mut unwritten, Box::new(change))?;
         }
-        apply(meaning);
+        apply(decoded);
         self.write(&mut unwritten, &text)?;
         Ok(is_changed)
     }
@@ -87,8 +87,8 @@ impl<T> EditableFile<T> {
             return Ok(false);
         }
         let encoded = self.read_with(&unwritten).and_then(|root| self.encode(&root));
-        let (text, meaning) = encoded.map_err(|error| EditError::Unwritten(error.to_string()))?;
-        apply(meaning);
+        let (text, decoded) = encoded.map_err(|error| EditError::Unwritten(error.to_string()))?;
+        apply(decoded);
         self.write(&mut unwritten, &text)?;
         Ok(true)
     }
@@ -133,7 +133,7 @@ impl<T> EditableFile<T> {
         }
         let mut findings = Diagnostics::new();
         match super::parse(&Source::new(name, text.as_str()), &mut findings, self.decode) {
-            Some(meaning) => Ok((text, meaning)),
+            Some(decoded) => Ok((text, decoded)),
             None => Err(super::refusal(&findings).into()),
         }
     }

@@ -11,22 +11,22 @@ use jsonc_parser::common::Ranged;
 /// if it looks like a misspelling of one of these.
 pub(crate) struct Keys<'a> {
     /// The keys that keep players out or limit what they may do. Ignoring a misspelling of one would open the server.
-    pub(crate) guarding: &'a [&'a str],
+    pub(crate) security: &'a [&'a str],
     /// All other keys, also those of the game that Hylith does not use.
     pub(crate) others: &'a [&'a str],
 }
 
 impl Keys<'_> {
-    /// Reports each near miss in `object`: as an error if it is near a guarding key, and otherwise as a warning.
+    /// Reports each near miss in `object`: as an error if it is near a security key, and otherwise as a warning.
     pub(crate) fn check(&self, object: Field<'_>) {
-        let known = || self.guarding.iter().chain(self.others).copied();
+        let known = || self.security.iter().chain(self.others).copied();
         for (name, _) in object.value().and_then(Value::as_object).unwrap_or_default() {
             let written = name.as_str().unwrap_or_default();
             if known().any(|key| key.eq_ignore_ascii_case(written)) {
                 continue;
             }
             let Some(meant) = hylith_packs::nearest(written, known()) else { continue };
-            let finding = if self.guarding.contains(&meant) {
+            let finding = if self.security.contains(&meant) {
                 let message = format!("the key `{written}` is unknown, and ignoring it could leave the server open");
                 Diagnostic::error("unknown-key", message)
             } else {

@@ -1,28 +1,35 @@
-//! Reads the mods again while the server runs.
+//! Reloads the packs while the server runs.
 //!
-//! A reload makes a new [`Edition`] on the caller's thread. Each world takes it up at the start of its next tick, and
-//! each client follows when its connection has room.
+//! Worlds and clients refer to blocks, items and other assets by index, and all of a tick must see the same content. So
+//! content is never changed in place:
+//!
+//! 1. A reload builds a new, immutable [`ContentSnapshot`] on the caller's thread. Every name keeps its index. A
+//!    changed file that has an error is replaced by its last good version, so that a typo does not remove an asset from
+//!    a running server.
+//! 2. Each world switches to the latest snapshot at the start of its next tick.
+//! 3. Each client is sent the differences from one snapshot to the next, as fast as its connection allows. Snapshots
+//!    form a linked list for this, and an old one is freed once no client is still at it.
 
-mod edition;
-mod follow;
+mod apply;
+mod snapshot;
 mod watch;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-pub(crate) use edition::{Deriver, Edition};
-pub use follow::ContentReloaded;
-pub(crate) use follow::{Following, follow};
+pub use apply::ContentReloaded;
+pub(crate) use apply::{ClientSync, apply_reloads};
 use hylith_content::{Content, ContentError};
 use hylith_packs::{Change, Diagnostic, Packs, Severity};
+pub(crate) use snapshot::{ContentSnapshot, Deriver};
 pub(crate) use watch::Watch;
 
 use crate::Server;
 use crate::boot::log_findings;
 
 /// How often a reload starts over, because keeping one file's last good version has broken another changed file.
-const MOST_ROUNDS: usize = 4;
+const MAX_ROUNDS: usize = 4;
 
 /// What a reload did.
 #[derive(Debug, Clone, Default)]
@@ -34,19 +41,19 @@ pub struct Reload {
     pub kept: Vec<Change>,
     /// The warnings and errors that are new, or are about a changed file.
     pub findings: Vec<Diagnostic>,
-    /// Whether nothing took hold, as when a dependency is missing. The findings say why.
+    /// Whether nothing was reloaded, as when a dependency is missing. The findings say why.
     pub has_failed: bool,
 }
 
 /// What one reload leaves for the next.
-pub(crate) struct Reloading {
+pub(crate) struct ReloadState {
     /// The mods as they were last found on disk.
     disk: Packs,
     /// The files whose last good version runs, each with what is wrong with it on disk.
     kept: Vec<(Change, Vec<Diagnostic>)>,
 }
 
-impl Reloading {
+impl ReloadState {
     pub(crate) fn new(content: &Content) -> Self {
         Self { disk: content.packs().clone(), kept: Vec::new() }
     }
@@ -77,13 +84,13 @@ impl Server {
         self.0.own_mods.iter().cloned().chain(folders).collect()
     }
 
-    /// Reads the mods again, and has worlds and clients take up what has changed. A changed file with an error stays
+    /// Reads the mods again, and has worlds and clients switch to the new content. A changed file with an error stays
     /// as it last was without one. This blocks, so never call it on a world's thread.
     pub fn reload(&self) -> Reload {
-        let (server, mut state) = (self.clone(), self.0.reloading.lock());
-        let (started, running) = (Instant::now(), server.edition());
+        let (server, mut state) = (self.clone(), self.0.reload_state.lock());
+        let (started, running) = (Instant::now(), server.snapshot());
         let mut report = Reload::default();
-        let made = hylith_ecs::contain(|| server.remake(&mut state, &running, &mut report.changes));
+        let made = hylith_ecs::contain(|| server.build_next_snapshot(&mut state, &running, &mut report.changes));
         let made =
             made.unwrap_or_else(|panic| Err(Diagnostic::error("reload", format!("the reload failed: {panic}")).into()));
         report.kept = state.kept.iter().map(|(file, _)| file.clone()).collect();
@@ -100,27 +107,27 @@ impl Server {
         if !report.has_failed {
             let known: rustc_hash::FxHashSet<_> = running.findings.iter().collect();
             let changed: rustc_hash::FxHashSet<_> = report.changes.iter().map(Change::location).collect();
-            let is_news = |finding: &&Diagnostic| {
+            let is_new_finding = |finding: &&Diagnostic| {
                 finding.severity > Severity::Note
                     && (!known.contains(finding) || finding.file.as_ref().is_some_and(|file| changed.contains(file)))
             };
-            report.findings = next.findings.iter().filter(is_news).cloned().collect();
+            report.findings = next.findings.iter().filter(is_new_finding).cloned().collect();
         }
-        running.hand_over(next.clone());
-        *self.0.edition.write() = next;
+        running.set_next(next.clone());
+        *self.0.snapshot.write() = next;
         log_findings(report.findings.iter().collect());
         tracing::info!("{} That took {} ms.", report.summary(), started.elapsed().as_millis());
-        self.0.additions.listeners.iter().for_each(|listener| listener(&server, &report));
+        self.0.registrations.listeners.iter().for_each(|listener| listener(&server, &report));
         report
     }
 
-    /// The edition that follows `running`, unless nothing has changed.
-    fn remake(
+    /// The snapshot that follows `running`, unless nothing has changed.
+    fn build_next_snapshot(
         &self,
-        state: &mut Reloading,
-        running: &Edition,
+        state: &mut ReloadState,
+        running: &ContentSnapshot,
         changes: &mut Vec<Change>,
-    ) -> Result<Option<Edition>, Box<Diagnostic>> {
+    ) -> Result<Option<ContentSnapshot>, Box<Diagnostic>> {
         let old = running.content.packs();
         let mut options = old.options().clone();
         if let Some(own) = self.0.own_mods.as_ref().filter(|own| own.exists() && !options.mod_folders.contains(own)) {
@@ -131,7 +138,8 @@ impl Server {
         if changes.is_empty() && !running.has_failed && disk.diagnostics() == state.disk.diagnostics() {
             return Ok(None);
         }
-        // Building the registries is slow, and a broken file of theirs is not mended by a role or a spawn rule.
+        // Building the registries is slow. A broken file of theirs is tried again only if another of their files has
+        // changed.
         let mut kept = state.kept.clone();
         let retries = running.has_failed || changes.iter().any(Content::is_made_from);
         kept.retain(|(file, _)| !retries && Content::is_made_from(file));
@@ -141,13 +149,13 @@ impl Server {
         loop {
             round += 1;
             let content = base.reload(&packs).map_err(|error| refusal(&error))?;
-            let made = Edition::new(content.into(), Some(running), &self.0.additions);
+            let made = ContentSnapshot::new(content.into(), Some(running), &self.0.registrations);
             let mut broken = packs.changes_since(old);
             let (has, had) = (made.files_with_errors(), running.files_with_errors());
             broken.retain(|file| has.contains(&*file.location()) && !had.contains(&*file.location()));
-            let (mended, borrowed) = packs.restoring(old, &broken);
-            if borrowed.is_empty() || round == MOST_ROUNDS {
-                let next = made.beside(&kept);
+            let (with_old_files, borrowed) = packs.restoring(old, &broken);
+            if borrowed.is_empty() || round == MAX_ROUNDS {
+                let next = made.with_findings_of_kept_files(&kept);
                 (state.disk, state.kept) = (disk, kept);
                 return Ok(Some(next));
             }
@@ -157,11 +165,12 @@ impl Server {
                 let findings = made.findings.iter().filter(|finding| file.has(finding)).cloned().map(as_kept).collect();
                 (file, findings)
             }));
-            packs = mended;
+            packs = with_old_files;
         }
     }
 }
 
+/// Says in an error that the file's last good version is still in use.
 fn as_kept(mut finding: Diagnostic) -> Diagnostic {
     if finding.severity == Severity::Error {
         finding.consequence = Some("the last good version keeps running until the server stops".into());

@@ -8,10 +8,10 @@ use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
 
 use crate::Server;
 
-/// An editor saves a file in several steps, so a reload waits for this much quiet.
-const QUIET: Duration = Duration::from_millis(100);
-/// It does not wait longer than this for files that never stop changing.
-const PATIENCE: Duration = Duration::from_secs(2);
+/// An editor saves a file in several steps, so a reload waits until nothing has changed for this long.
+const DEBOUNCE: Duration = Duration::from_millis(100);
+/// The longest that a reload waits while files keep changing.
+const MAX_DEBOUNCE: Duration = Duration::from_secs(2);
 
 /// The watch ends when this is dropped.
 pub(crate) struct Watch {
@@ -26,14 +26,18 @@ impl Watch {
 
     fn try_start(server: Server) -> notify::Result<Self> {
         // Only a folder that exists can be watched. On a read-only disk there is nothing to watch for.
-        server.0.own_mods.iter().for_each(|own| _ = std::fs::create_dir(own));
+        if let Some(own) = &server.0.own_mods {
+            _ = std::fs::create_dir(own);
+        }
         let roots: Vec<PathBuf> = server.mod_folders().iter().flat_map(|folder| folder.canonicalize()).collect();
         let ((sender, signals), watched) = (mpsc::sync_channel(1), roots.clone());
         // A file may have been saved during the boot.
-        server.0.own_mods.iter().for_each(|_| _ = sender.try_send(()));
+        if server.0.own_mods.is_some() {
+            _ = sender.try_send(());
+        }
         let mut watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
             // After an error, changes may have been lost.
-            if event.is_err() || event.is_ok_and(|event| matters(&event, &watched)) {
+            if event.is_err() || event.is_ok_and(|event| may_change_a_pack(&event, &watched)) {
                 _ = sender.try_send(());
             }
         })?;
@@ -41,7 +45,7 @@ impl Watch {
         std::thread::Builder::new().name("reload".into()).spawn(move || {
             while signals.recv().is_ok() {
                 let start = Instant::now();
-                while signals.recv_timeout(QUIET).is_ok() && start.elapsed() < PATIENCE {}
+                while signals.recv_timeout(DEBOUNCE).is_ok() && start.elapsed() < MAX_DEBOUNCE {}
                 if !server.is_stopping() {
                     server.reload();
                 }
@@ -52,7 +56,7 @@ impl Watch {
 }
 
 /// Whether an event may change a pack. Reading does not, nor do hidden files, nor a Java plugin's own data.
-fn matters(event: &Event, roots: &[PathBuf]) -> bool {
+fn may_change_a_pack(event: &Event, roots: &[PathBuf]) -> bool {
     let is_in_pack = |below: &Path| {
         let mut parts = below.iter().map(|part| part.to_string_lossy().to_ascii_lowercase());
         (below.iter().count() <= 1 || parts.any(|part| matches!(&*part, "server" | "common" | "manifest.json")))

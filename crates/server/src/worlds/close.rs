@@ -5,7 +5,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use hylith_storage::UniverseDir;
-use hylith_world::{Ending, Promise, SaveReport, WorldHandle};
+use hylith_world::{Ending, Promise, SaveReport};
 use uuid::Uuid;
 
 use super::open::existing;
@@ -13,7 +13,7 @@ use super::{Slot, WorldsError};
 use crate::Server;
 
 /// How often the default world is opened again after it has died, before the server stops.
-const MAX_REVIVALS: u32 = 3;
+const MAX_RESTARTS: u32 = 3;
 /// The time between two tries to save a default world that has died.
 const RETRY_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -64,7 +64,7 @@ impl Server {
             if self.0.saver.has_unwritten(name) {
                 tracing::error!("The default world opens again once its last save has been written.");
             }
-            self.revive_if_saved();
+            self.restart_default_world_if_saved();
         }
         for waiter in slot.into_iter().flat_map(|slot| slot.waiting) {
             waiter.resolve(report.clone());
@@ -72,43 +72,43 @@ impl Server {
     }
 
     /// Opens a default world that has died again, unless it would then miss what it could not write.
-    pub(super) fn revive_if_saved(&self) {
+    pub(super) fn restart_default_world_if_saved(&self) {
         let name = self.config().default_world.clone();
         if self.is_stopping() || self.0.saver.has_unwritten(&name) {
             return;
         }
         let mut state = self.0.worlds.state.lock();
         let Some(cause) = state.default_failure.take() else { return };
-        state.revivals += 1;
-        let (server, may_revive) = (self.clone(), state.revivals <= MAX_REVIVALS);
+        state.restarts += 1;
+        let (server, may_restart) = (self.clone(), state.restarts <= MAX_RESTARTS);
         drop(state);
         self.workers().background(move || {
-            if !may_revive || server.open(&name, existing).inspect_err(|error| tracing::error!("{error}")).is_err() {
+            if !may_restart || server.open(&name, existing).inspect_err(|error| tracing::error!("{error}")).is_err() {
                 server.0.worlds.state.lock().failures.push(format!("the default world cannot go on: {cause}"));
                 server.stop();
             }
         });
     }
 
-    /// Stops every world. The promise is kept when each has ended and been through a save.
+    /// Stops every world. The promise resolves when each has ended and been through a save.
     pub(crate) fn stop_worlds(&self) -> Promise<()> {
         self.0.saver.begin_stop();
         let reports: Vec<_> = self.0.worlds.state.lock().open.values_mut().map(Slot::stop).collect();
         let (done, all_ended) = Promise::pair();
-        // The last one to let go of the resolver keeps the promise.
-        let let_go = |done| Arc::into_inner(done).map(|done: hylith_world::Resolver<()>| done.resolve(()));
+        // Each world holds a reference to the resolver, and whoever releases the last one resolves the promise.
+        let release = |done| Arc::into_inner(done).map(|done: hylith_world::Resolver<()>| done.resolve(()));
         let done = Arc::new(done);
         for report in reports {
             let done = done.clone();
-            report.then(move |_| _ = let_go(done));
+            report.then(move |_| _ = release(done));
         }
-        let_go(done);
+        release(done);
         all_ended
     }
 
     /// Gives up the universe's lock.
     pub(crate) fn close_universe(&self) {
-        drop(self.0.worlds.unpark());
+        drop(self.0.worlds.take_unthreaded());
         self.0.saver.close();
         let universe = self.0.worlds.state.lock().universe.take();
         drop(universe);
@@ -119,13 +119,16 @@ impl Slot {
     fn stop(&mut self) -> Promise<SaveReport> {
         let (done, report) = Promise::pair();
         self.waiting.push(done);
-        self.handle.iter().for_each(WorldHandle::stop);
+        if let Some(handle) = &self.handle {
+            handle.stop();
+        }
         report
     }
 }
 
-/// Worlds ask for the periodic saves. While the default one waits for a save before it can open, there may be none.
-pub(crate) async fn save_for_a_dead_default_world(server: Server) {
+/// Saves now and then while the default world waits for a save before it can open again. It is worlds that ask for the
+/// periodic saves, and no other may be open.
+pub(crate) async fn retry_save_of_failed_default_world(server: Server) {
     loop {
         tokio::time::sleep(RETRY_INTERVAL).await;
         let is_waiting = server.0.worlds.state.lock().default_failure.is_some();
@@ -143,7 +146,7 @@ pub(crate) fn delete(universe: &UniverseDir, name: &str) {
     let delete = || -> io::Result<()> {
         universe.journal().forget_world(name)?;
         fs::create_dir_all(&bin)?;
-        universe.journal().when_thawed(|| fs::rename(folder, &moved))?;
+        universe.journal().when_unfrozen(|| fs::rename(folder, &moved))?;
         fs::remove_dir_all(&moved)
     };
     match delete() {

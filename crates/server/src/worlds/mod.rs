@@ -1,15 +1,15 @@
-//! The universe: the worlds that are open, and their coming and going.
+//! The open worlds: finding, opening, saving and closing them.
 
 mod close;
-mod drive;
 mod open;
 mod save;
+mod threads;
 
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
-pub(crate) use close::{delete, save_for_a_dead_default_world};
+pub(crate) use close::{delete, retry_save_of_failed_default_world};
 use hylith_storage::UniverseDir;
 use hylith_world::{Resolver, SaveReport, Simulation, WorldHandle};
 use parking_lot::Mutex;
@@ -69,23 +69,25 @@ struct State {
     universe: Option<Arc<UniverseDir>>,
     /// By name in lower case.
     open: BTreeMap<String, Slot>,
-    /// The worlds that are ticked by hand. Once the server listens, each has a thread instead.
-    parked: Vec<Simulation>,
+    /// The worlds that the caller ticks. Once the server listens, each has a thread instead.
+    unthreaded: Vec<Simulation>,
     threaded: bool,
     /// Why the default world has died, until it is opened again.
     default_failure: Option<String>,
-    revivals: u32,
+    restarts: u32,
     /// Lines for the report of the last save.
     failures: Vec<String>,
     /// The last save has been made.
-    is_saved_for_good: bool,
+    has_made_last_save: bool,
 }
 
 #[derive(Default)]
 struct Slot {
     /// `None` while the world is being opened.
     handle: Option<WorldHandle>,
+    /// It was removed on purpose, so `DeleteOnRemove` applies.
     removed: bool,
+    /// Those who wait for the world to end, and for the report of its last save.
     waiting: Vec<Resolver<SaveReport>>,
 }
 
@@ -124,8 +126,8 @@ impl Worlds {
         Self { state: Mutex::new(State { universe: Some(universe), ..State::default() }) }
     }
 
-    pub(crate) fn is_saved_for_good(&self) -> bool {
-        self.state.lock().is_saved_for_good
+    pub(crate) fn has_made_last_save(&self) -> bool {
+        self.state.lock().has_made_last_save
     }
 
     pub(crate) fn universe(&self) -> Option<Arc<UniverseDir>> {

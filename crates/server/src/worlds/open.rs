@@ -50,12 +50,16 @@ impl Server {
         let key = name.to_lowercase();
         let universe = {
             let mut state = self.0.worlds.state.lock();
-            let universe = state.universe.clone().filter(|_| !self.is_stopping()).ok_or(WorldsError::Stopping)?;
-            match () {
-                () if state.open.contains_key(&key) => return Err(WorldsError::AlreadyOpen(name.into())),
-                () if state.open.len() >= MAX_WORLDS => return Err(WorldsError::TooMany),
-                () => state.open.insert(key.clone(), Slot::default()),
+            let (Some(universe), false) = (state.universe.clone(), self.is_stopping()) else {
+                return Err(WorldsError::Stopping);
             };
+            if state.open.contains_key(&key) {
+                return Err(WorldsError::AlreadyOpen(name.into()));
+            }
+            if state.open.len() >= MAX_WORLDS {
+                return Err(WorldsError::TooMany);
+            }
+            state.open.insert(key.clone(), Slot::default());
             universe
         };
         let built = if self.0.saver.has_unwritten(name) {
@@ -88,23 +92,23 @@ impl Server {
             tracing::warn!("The world {:?} runs on the backup of its config: {error}", dir.name());
         }
         let mut storage = WorldStorage::new(dir.clone(), universe.journal());
-        self.0.additions.storage.iter().for_each(|replace| replace(dir.name(), &mut storage));
-        let edition = self.edition();
+        self.0.registrations.storage.iter().for_each(|replace| replace(dir.name(), &mut storage));
+        let snapshot = self.snapshot();
         let mut builder = WorldBuilder::open_with(
             dir.name(),
             storage,
-            edition.content.clone(),
+            snapshot.content.clone(),
             self.0.saver.clone(),
-            &self.0.additions.generators,
+            &self.0.registrations.generators,
         )?;
-        builder.world_mut().insert_resource(Self(self.0.clone(), Some(edition)));
+        builder.world_mut().insert_resource(Self(self.0.clone(), Some(snapshot)));
         builder.world_mut().init_resource::<PacketHandlers>();
         let mut scope = WorldScope { builder: &mut builder };
         self.0.plugins.iter().for_each(|plugin| plugin.build_world(&mut scope));
         let receive = SystemSpec::new(systems::PACKETS, Phase::Receive, packets::receive);
         builder.add_system(receive.after(systems::RELOAD).essential());
-        let follow = SystemSpec::new(systems::RELOAD, Phase::Receive, reload::follow);
-        builder.add_system(follow.after_with(hylith_world::systems::TASKS, OrderPriority::CLOSEST).essential());
+        let apply_reloads = SystemSpec::new(systems::RELOAD, Phase::Receive, reload::apply_reloads);
+        builder.add_system(apply_reloads.after_with(hylith_world::systems::TASKS, OrderPriority::CLOSEST).essential());
         let flush = SystemSpec::new(systems::FLUSH, Phase::Send, packets::flush).essential();
         builder.add_system(flush.after_with(hylith_world::systems::PUBLISH, OrderPriority(i32::MAX)));
         Ok(builder.build()?)

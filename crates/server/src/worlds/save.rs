@@ -32,11 +32,11 @@ impl Server {
 
     /// Gives the saver the hooks of the plugins and the server's own.
     pub(crate) fn connect_saver(&self) {
-        for (index, (stage, _)) in self.0.additions.save_hooks.iter().enumerate() {
-            self.add_save_hook(*stage, move |server| server.0.additions.save_hooks[index].1(server));
+        for (index, (stage, _)) in self.0.registrations.save_hooks.iter().enumerate() {
+            self.add_save_hook(*stage, move |server| server.0.registrations.save_hooks[index].1(server));
         }
         self.add_save_hook(SaveStage::Finished, |server| {
-            server.revive_if_saved();
+            server.restart_default_world_if_saved();
             server.write_pending_files()
         });
     }
@@ -57,13 +57,13 @@ impl Server {
             tracing::info!(
                 "The last save is in the journal. Waiting for the backup, before the game's files are written."
             );
-            universe.journal().when_thawed(|| ());
+            universe.journal().when_unfrozen(|| ());
         }
         let report = self.0.saver.save(SaveKind::Last).wait();
         let mut report = report.unwrap_or_else(|| SaveReport::failure("the last save did not finish"));
         let mut state = self.0.worlds.state.lock();
         report.failures.append(&mut state.failures);
-        state.is_saved_for_good = true;
+        state.has_made_last_save = true;
         report
     }
 }

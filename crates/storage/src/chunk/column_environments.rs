@@ -1,4 +1,8 @@
-//! `EnvironmentChunk.Data`: the environments of a whole column, as runs without end.
+//! `EnvironmentChunk.Data`: the environments of a whole column.
+//!
+//! A *stack* is the blocks at one x and z. Each stack is stored as runs of one environment, which together cover every
+//! height that an `i32` can hold. A [`Column`] has only the heights of the world, so the runs below and above it are
+//! kept separately, to be written back unchanged.
 
 use hylith_voxel::codec::Reader;
 use hylith_voxel::{Column, ColumnEnvironments, EnvironmentId, Environments, FOOTPRINT, HEIGHT, SECTIONS};
@@ -11,21 +15,23 @@ use crate::Names;
 /// What the stored runs say that a [`Column`] cannot: the environments below and above it, and
 /// numbers that the table lacks. Stacks mostly agree in this, so each pattern is held once.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Surroundings {
+pub(super) struct OutOfRangeRuns {
     patterns: Vec<Box<[Run<Source>]>>,
-    /// The first stack of each stretch, and its pattern.
+    /// Neighbouring stacks with the same pattern: the number of the first, and the index of the pattern.
     stretches: Vec<(u16, u16)>,
 }
 
 /// The last height of a run, and what it holds. The top run ends at `i32::MAX`.
 type Run<T> = (i32, T);
 
+/// Where a run's environment comes from when it is written: the column in memory, or what was stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Source {
     Column,
     Stored(Stored),
 }
 
+/// A stored environment number, which the table of names either lists or does not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Stored {
     Listed(EnvironmentId),
@@ -36,12 +42,13 @@ enum Stored {
 pub(super) fn read(
     reader: &mut Reader<'_>,
     names: &dyn Names,
-) -> Result<([Environments; SECTIONS], Surroundings), DecodeError> {
+) -> Result<([Environments; SECTIONS], OutOfRangeRuns), DecodeError> {
     let mut table = FxHashMap::default();
     for _ in 0..u32::from_be_bytes(reader.array()?) {
         table.insert(i32::from_be_bytes(reader.array()?), name::read_environment(reader, names)?);
     }
-    let (mut inside, mut around, mut pattern) = (ColumnEnvironments::default(), Surroundings::default(), Vec::new());
+    let (mut inside, mut out_of_range, mut pattern) =
+        (ColumnEnvironments::default(), OutOfRangeRuns::default(), Vec::new());
     for stack in 0..FOOTPRINT {
         let boundaries = u32::from_be_bytes(reader.array()?) as usize;
         let tops = reader.take(boundaries.saturating_mul(4))?.as_chunks().0;
@@ -78,14 +85,14 @@ pub(super) fn read(
             }
             first = i64::from(last) + 1;
         }
-        around.push(stack, &pattern);
+        out_of_range.push(stack, &pattern);
     }
-    around.stretches.shrink_to_fit();
-    Ok((inside.finish(), around))
+    out_of_range.stretches.shrink_to_fit();
+    Ok((inside.finish(), out_of_range))
 }
 
-pub(super) fn write(column: &Column, around: &Surroundings, names: &mut NameWriter<'_>) -> Vec<u8> {
-    let unlisted = around.patterns.iter().flatten().filter_map(|run| match run.1 {
+pub(super) fn write(column: &Column, out_of_range: &OutOfRangeRuns, names: &mut NameWriter<'_>) -> Vec<u8> {
+    let unlisted = out_of_range.patterns.iter().flatten().filter_map(|run| match run.1 {
         Source::Stored(Stored::Unlisted(number)) => Some(number),
         _ => None,
     });
@@ -106,7 +113,7 @@ pub(super) fn write(column: &Column, around: &Surroundings, names: &mut NameWrit
                 }
             }
         }
-        overlay(&inside, around.pattern(stack), &mut runs);
+        overlay(&inside, out_of_range.pattern(stack), &mut runs);
         records.extend((runs.len() as u32 - 1).to_be_bytes());
         records.extend(runs[..runs.len() - 1].iter().flat_map(|run| run.0.to_be_bytes()));
         for &(_, stored) in &runs {
@@ -157,7 +164,7 @@ fn extend<T: PartialEq>(runs: &mut Vec<Run<T>>, last: i32, value: T) {
     }
 }
 
-impl Surroundings {
+impl OutOfRangeRuns {
     fn push(&mut self, stack: usize, pattern: &[Run<Source>]) {
         if self.stretches.last().is_some_and(|&(_, last)| *self.patterns[usize::from(last)] == *pattern) {
             return;

@@ -9,7 +9,7 @@ use super::tree::Doc;
 use super::{DecodeError, Extras, Limits, invalid};
 
 /// The components of a column that this crate reads and writes itself.
-const OWN: [&str; 8] = [
+const FORMAT_COMPONENTS: [&str; 8] = [
     "WorldChunk",
     "BlockChunk",
     "ChunkColumn",
@@ -31,16 +31,18 @@ pub struct Contents {
 }
 
 /// Where one kind of holder is kept: the column's component, the sections' component, and the field in either.
-struct Kind {
+struct HolderLocation {
     column: &'static str,
     section: &'static str,
     field: &'static str,
     empty: fn() -> Bson,
 }
 
-const ENTITIES: Kind =
-    Kind { column: "EntityChunk", section: "Entity", field: "Entities", empty: || Bson::Array(Vec::new()) };
-const BLOCK_ENTITIES: Kind = Kind {
+/// Where entities are stored.
+const ENTITIES: HolderLocation =
+    HolderLocation { column: "EntityChunk", section: "Entity", field: "Entities", empty: || Bson::Array(Vec::new()) };
+/// Where block entities are stored.
+const BLOCK_ENTITIES: HolderLocation = HolderLocation {
     column: "BlockComponentChunk",
     section: "BlockComponent",
     field: "BlockComponents",
@@ -50,7 +52,7 @@ const BLOCK_ENTITIES: Kind = Kind {
 impl Extras {
     /// Returns the entities and block entities. It fails for a chunk that could not take them back, even if it has none.
     pub fn contents(&self) -> Result<Contents, DecodeError> {
-        if self.entity_count() + self.block_entity_count() == 0 && !self.carried().has_malformed_value {
+        if self.entity_count() + self.block_entity_count() == 0 && !self.stored_parts().has_malformed_value {
             return Ok(Contents::default());
         }
         Ok(take_contents(child(&mut self.document()?, "Components")))
@@ -61,18 +63,19 @@ impl Extras {
         let mut root = self.document()?;
         let components = child(&mut root, "Components");
         take_contents(components);
-        let in_sections = [ENTITIES, BLOCK_ENTITIES].map(|kind| {
+        let [entities_in_sections, block_entities_in_sections] = [ENTITIES, BLOCK_ENTITIES].map(|kind| {
             sections(components).any(|(_, parts)| parts.contains_key(kind.section))
-                || self.carried().heights_apart && !components.contains_key(kind.column)
+                || self.stored_parts().has_separate_heightmap && !components.contains_key(kind.column)
         });
         for entity in contents.entities {
-            let section = in_sections[0].then(|| height(&entity).clamp(0, HEIGHT - 1) as usize / 32);
+            let section =
+                if entities_in_sections { Some(height(&entity).clamp(0, HEIGHT - 1) as usize / 32) } else { None };
             if let Bson::Array(list) = ENTITIES.place(components, section) {
                 list.push(entity.into());
             }
         }
         for (pos, holder) in contents.block_entities.into_iter().filter(|(pos, _)| (0..HEIGHT).contains(&pos.y)) {
-            let section = in_sections[1].then_some(pos.y as usize / 32);
+            let section = if block_entities_in_sections { Some(pos.y as usize / 32) } else { None };
             let key = pos.cell().index() + if section.is_some() { 0 } else { pos.y as usize / 32 * CELLS };
             if let Bson::Document(map) = BLOCK_ENTITIES.place(components, section) {
                 map.insert(key.to_string(), holder);
@@ -84,24 +87,25 @@ impl Extras {
     /// Returns the column's components that are not part of the chunk format, such as a plugin's, by id.
     pub fn components(&self) -> Result<Document, DecodeError> {
         let all = std::mem::take(child(&mut self.document()?, "Components"));
-        Ok(all.into_iter().filter(|(id, _)| !OWN.contains(&id.as_str())).collect())
+        Ok(all.into_iter().filter(|(id, _)| !FORMAT_COMPONENTS.contains(&id.as_str())).collect())
     }
 
     /// Replaces what [`Extras::components`] gives.
     pub fn set_components(&mut self, foreign: Document) -> Result<(), DecodeError> {
-        if let Some(id) = foreign.keys().find(|id| OWN.contains(&id.as_str())) {
+        if let Some(id) = foreign.keys().find(|id| FORMAT_COMPONENTS.contains(&id.as_str())) {
             return Err(invalid(format_args!("the component id {id} belongs to the chunk format")));
         }
         let mut root = self.document()?;
         let components = child(&mut root, "Components");
         let kept = std::mem::take(components).into_iter();
-        *components = kept.filter(|(id, _)| OWN.contains(&id.as_str()) || foreign.contains_key(id)).collect();
+        *components =
+            kept.filter(|(id, _)| FORMAT_COMPONENTS.contains(&id.as_str()) || foreign.contains_key(id)).collect();
         components.extend(foreign);
         self.set_document(&root)
     }
 
     fn document(&self) -> Result<Document, DecodeError> {
-        let skeleton = self.carried().skeleton();
+        let skeleton = self.stored_parts().skeleton();
         if let Some(key) = skeleton.malformed_key() {
             return Err(invalid(format_args!("BSON: the value of {key:?} is malformed")));
         }
@@ -109,12 +113,12 @@ impl Extras {
     }
 
     fn set_document(&mut self, root: &Document) -> Result<(), DecodeError> {
-        *self = Self::new(Doc::parse(&root.to_vec().map_err(invalid)?, Limits::JOURNAL)?, self.carried().clone());
+        *self = Self::new(Doc::parse(&root.to_vec().map_err(invalid)?, Limits::JOURNAL)?, self.stored_parts().clone());
         Ok(())
     }
 }
 
-impl Kind {
+impl HolderLocation {
     /// The list or map in the column or in one section, which is added if there is none. In a section the field is
     /// found by its shape, since its name there is not confirmed.
     fn place<'a>(&self, components: &'a mut Document, section: Option<usize>) -> &'a mut Bson {
@@ -182,6 +186,7 @@ fn section_holder(components: &mut Document, y: usize) -> &mut Document {
     }
 }
 
+/// The document under `key`, which replaces anything else that is there.
 fn child<'a>(parent: &'a mut Document, key: &str) -> &'a mut Document {
     as_document(parent.entry(key).or_insert(Bson::Null))
 }

@@ -3,7 +3,7 @@
 use hylith_voxel::codec::{self, Endian, Reader};
 use hylith_voxel::{BlockId, CellIndex, Column, FOOTPRINT, SECTIONS, Section, footprint_index};
 
-use super::extras::{Carried, Extras, heights_digest};
+use super::extras::{Extras, StoredParts, heights_digest};
 use super::section::{self, BlockHeader};
 use super::tree::{Doc, Value};
 use super::{Chunk, DecodeError, Limits, column_environments, invalid, name};
@@ -16,10 +16,10 @@ pub(crate) fn chunk(document: &[u8], names: &dyn Names, limits: Limits) -> Resul
     root.check_keys()?;
     root.version(0)?;
     let components = root.doc("Components")?.ok_or_else(|| invalid("Components is missing"))?;
-    let mut carried = Carried::default();
+    let mut stored_parts = StoredParts::default();
 
     let grids = read_data(components, "BlockChunk", 3..=4, |reader, version| {
-        (carried.heights_apart, carried.needs_physics) = (version == 4, reader.flag()?);
+        (stored_parts.has_separate_heightmap, stored_parts.needs_physics) = (version == 4, reader.flag()?);
         let heights: Option<Heights> = if version == 3 { Some(codec::read_grid(reader)?) } else { None };
         Ok((heights, codec::read_grid(reader)?.map(u32::from_le_bytes)))
     })?;
@@ -28,7 +28,7 @@ pub(crate) fn chunk(document: &[u8], names: &dyn Names, limits: Limits) -> Resul
     let mut sections: [Section; SECTIONS] = Default::default();
     read_data(components, "EnvironmentChunk", 0..=0, |reader, _| {
         let environments;
-        (environments, carried.surroundings) = column_environments::read(reader, names)?;
+        (environments, stored_parts.out_of_range_runs) = column_environments::read(reader, names)?;
         sections.iter_mut().zip(environments).for_each(|(section, own)| section.set_environments(own));
         Ok(())
     })?;
@@ -40,7 +40,7 @@ pub(crate) fn chunk(document: &[u8], names: &dyn Names, limits: Limits) -> Resul
     };
     for (y, ((_, holder), section)) in holders.0.iter_mut().zip(&mut sections).enumerate() {
         let header = read_section(holder, section, names);
-        carried.blocks[y] = header.map_err(|error| error.within(format_args!("section {y}")))?;
+        stored_parts.blocks[y] = header.map_err(|error| error.within(format_args!("section {y}")))?;
     }
 
     let mut column = Column::from_sections(sections);
@@ -61,9 +61,9 @@ pub(crate) fn chunk(document: &[u8], names: &dyn Names, limits: Limits) -> Resul
         (None, None) => column.recompute_heights(|id| names.opacity(id)),
     }
     if components.doc("HeightmapColumn")?.is_some_and(|component| legacy_heightmap(component).is_none()) {
-        carried.foreign_heights = Some(heights_digest(&column));
+        stored_parts.unknown_heightmap_digest = Some(heights_digest(&column));
     }
-    Ok(Chunk { column, extras: Extras::new(root, carried) })
+    Ok(Chunk { column, extras: Extras::new(root, stored_parts) })
 }
 
 fn height(heights: &Heights, x: i32, z: i32) -> i32 {

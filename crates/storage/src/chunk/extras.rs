@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use hylith_voxel::{BlockPos, CELLS, Column, FOOTPRINT, SECTIONS};
 
 use super::Limits;
-use super::column_environments::Surroundings;
+use super::column_environments::OutOfRangeRuns;
 use super::section::BlockHeader;
 use super::tree::{Doc, Value};
 
@@ -15,10 +15,11 @@ use super::tree::{Doc, Value};
 /// All of it stays in its stored form and is written back unchanged. The default is for a new
 /// chunk. A clone is cheap. Positions are taken modulo the column's footprint.
 #[derive(Clone, Debug)]
-pub struct Extras(Arc<Carried>);
+pub struct Extras(Arc<StoredParts>);
 
+/// What the [`Extras`] of a chunk hold: the rest of its document, and what is needed to write it in the same layout.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Carried {
+pub(super) struct StoredParts {
     /// The document without the byte strings that the column holds. Empty for a new chunk.
     skeleton: Box<[u8]>,
     entity_count: usize,
@@ -29,20 +30,20 @@ pub(super) struct Carried {
     pub(super) has_malformed_value: bool,
     pub(super) needs_physics: bool,
     /// `BlockChunk` is of version 4, which leaves the heights to `HeightmapColumn`.
-    pub(super) heights_apart: bool,
+    pub(super) has_separate_heightmap: bool,
     /// The digest of the heights on loading, if `HeightmapColumn` is of an unknown kind.
-    pub(super) foreign_heights: Option<u64>,
+    pub(super) unknown_heightmap_digest: Option<u64>,
     pub(super) blocks: [Option<BlockHeader>; SECTIONS],
-    pub(super) surroundings: Surroundings,
+    pub(super) out_of_range_runs: OutOfRangeRuns,
 }
 
 impl Extras {
-    pub(super) fn new(root: Doc<'_>, mut carried: Carried) -> Self {
-        carried.adopt(root);
-        Self(Arc::new(carried))
+    pub(super) fn new(root: Doc<'_>, mut stored_parts: StoredParts) -> Self {
+        stored_parts.set_skeleton(root);
+        Self(Arc::new(stored_parts))
     }
 
-    pub(super) fn carried(&self) -> &Carried {
+    pub(super) fn stored_parts(&self) -> &StoredParts {
         &self.0
     }
 
@@ -72,7 +73,7 @@ impl Extras {
         let old = self.0.clone();
         let mut root = old.skeleton();
         retain_blocks(root.make_doc("Components"), |_, place| place != target);
-        Arc::make_mut(&mut self.0).adopt(root);
+        Arc::make_mut(&mut self.0).set_skeleton(root);
         true
     }
 
@@ -84,7 +85,10 @@ impl Extras {
     /// Returns about how many bytes of heap this holds.
     pub fn heap_size(&self) -> usize {
         let places = self.0.block_entities.len() + self.0.damaged_blocks.len();
-        size_of::<Carried>() + self.0.skeleton.len() + places * size_of::<u32>() + self.0.surroundings.heap_size()
+        size_of::<StoredParts>()
+            + self.0.skeleton.len()
+            + places * size_of::<u32>()
+            + self.0.out_of_range_runs.heap_size()
     }
 }
 
@@ -95,13 +99,14 @@ impl Default for Extras {
     }
 }
 
-impl Carried {
+impl StoredParts {
     /// Parses the skeleton. It was written from a parsed document, so only an empty one fails.
     pub(super) fn skeleton(&self) -> Doc<'_> {
         Doc::parse(&self.skeleton, Limits::JOURNAL).unwrap_or_default()
     }
 
-    fn adopt(&mut self, mut root: Doc<'_>) {
+    /// Stores a document as the skeleton, and indexes the entities and blocks in it.
+    fn set_skeleton(&mut self, mut root: Doc<'_>) {
         let components = root.make_doc("Components");
         self.entity_count = count_entities(components, "EntityChunk")
             + section_components(components).map(|(_, parts)| count_entities(parts, "Entity")).sum::<usize>();
@@ -139,7 +144,8 @@ pub(super) fn section_components<'a, 'b>(
     })
 }
 
-/// Goes by shape, an array of documents, because the field's name in sections is not confirmed.
+/// Counts the documents in any array of a component. It goes by shape, because the field's name in sections is not
+/// confirmed.
 fn count_entities(components: &Doc<'_>, key: &str) -> usize {
     let Some(Value::Doc(component)) = components.get(key) else { return 0 };
     let count = |(_, field): &(_, Value<'_>)| match field {

@@ -38,7 +38,7 @@ impl Limits {
 }
 
 /// The migration count of the game's own assets, for new data when the packs have none.
-pub(crate) const USUAL_MIGRATION_COUNT: u32 = 11;
+pub(crate) const DEFAULT_MIGRATION_COUNT: u32 = 11;
 
 /// A column with everything that is stored beside it. A clone is a cheap snapshot.
 #[derive(Clone, Debug, Default)]

@@ -8,7 +8,9 @@ use hylith_voxel::{BlockId, EnvironmentId, FluidId};
 use super::{DecodeError, EncodeError};
 use crate::Names;
 
+/// The name of block 0 and of fluid 0.
 const EMPTY: &str = "Empty";
+/// The name of environment 0.
 const UNKNOWN: &str = "Unknown";
 
 pub(super) fn read<'a>(reader: &mut Reader<'a>) -> Result<&'a str, codec::DecodeError> {

@@ -5,25 +5,28 @@ use hylith_voxel::{Environments, EnvironmentsBuilder, FOOTPRINT, Section};
 use rustc_hash::FxHashMap;
 
 use super::name::{self, NameWriter};
-use super::{DecodeError, USUAL_MIGRATION_COUNT, invalid};
+use super::{DEFAULT_MIGRATION_COUNT, DecodeError, invalid};
 use crate::Names;
 
 /// What a section's `Block` holds beside its cells.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct BlockHeader {
     pub(super) version: i32,
+    /// How many block migrations, which rename blocks, have been applied to the section.
     migration_count: u32,
     /// The section had light, which is not kept, so the game must compute it again.
     relight: bool,
 }
 
 impl BlockHeader {
+    /// The oldest version of a section's `Block` that is read.
     pub(super) const OLDEST: i32 = 6;
+    /// The newest version that is read.
     pub(super) const NEWEST: i32 = 7;
 
     pub(super) fn new(version: i32, names: &dyn Names) -> Self {
         let count = names.migration_count();
-        Self { version, migration_count: if count == 0 { USUAL_MIGRATION_COUNT } else { count }, relight: false }
+        Self { version, migration_count: if count == 0 { DEFAULT_MIGRATION_COUNT } else { count }, relight: false }
     }
 }
 
@@ -79,7 +82,7 @@ fn skip_light_node(reader: &mut Reader<'_>, depth: u8) -> Result<(), codec::Deco
 
 pub(super) fn write_blocks(section: &Section, header: BlockHeader, names: &mut NameWriter<'_>) -> Vec<u8> {
     let mut out = header.migration_count.to_be_bytes().to_vec();
-    // Ticking bits have no place behind the empty palette.
+    // An all-air section is written as an empty palette, but that form cannot hold ticking bits.
     if section.is_air() && section.ticking_cells().next().is_none() {
         out.push(0);
     } else {

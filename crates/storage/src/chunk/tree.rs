@@ -7,6 +7,7 @@ use bson::spec::ElementType;
 
 use super::{DecodeError, Limits, invalid};
 
+/// How deeply documents may nest, which bounds the recursion here.
 const MAX_DEPTH: usize = 100;
 
 /// A document or an array.

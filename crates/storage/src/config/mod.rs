@@ -12,8 +12,9 @@ pub(crate) use self::parts::{Provider, provider};
 pub use self::spawn::{SpawnPoint, SpawnProvider};
 use crate::field::{Field, KeyError, uuid_value};
 
+/// The newest version of the config that is read, and the one that is written.
 const VERSION: i64 = 4;
-/// Half past five in the morning of 1 January of the year 1.
+/// The time at which a new world starts: half past five in the morning of 1 January of the year 1.
 const FIRST_MORNING: Timestamp = Timestamp::constant(-62_135_596_800 + 5 * 3600 + 1800, 0);
 
 /// The settings of a world.
@@ -88,7 +89,10 @@ impl WorldConfig {
         }
         let world_gen = root.at("WorldGen")?.object()?.cloned();
         let mut plugin = root.at("Plugin")?.object()?.cloned().unwrap_or_default();
-        if let Some(instance) = root.at("Instance")?.value.filter(|_| version <= 2) {
+        // Up to version 2, this was a key of its own.
+        if version <= 2
+            && let Some(instance) = root.at("Instance")?.value
+        {
             plugin.entry("Instance").or_insert_with(|| instance.clone());
         }
         let seconds = |key| {

@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 
 use crate::field::{self, Angles, Field, KeyError};
 
+/// One degree in radians. A `Global` provider stores its angles in degrees.
 const DEGREE: f64 = std::f64::consts::PI / 180.0;
+/// One radian, the unit in which the other providers store their angles.
 const RADIAN: f64 = 1.0;
 
 /// How a world chooses where new players appear.

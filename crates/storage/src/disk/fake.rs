@@ -28,7 +28,7 @@ pub(crate) struct State {
     pub(crate) changes: usize,
     pub(crate) failing: Range<usize>,
     /// A sync that fails drops what it was to write, which still shows until the power is cut. Linux does so.
-    pub(crate) is_forgetful: bool,
+    pub(crate) drops_writes_on_failed_sync: bool,
     pub(crate) lacks_links: bool,
     pub(crate) syncs: usize,
     pub(crate) handles: usize,
@@ -135,9 +135,9 @@ impl Disk for FakeDisk {
         Ok(Box::new(FakeFile(self.clone(), number)))
     }
 
-    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
+    fn read(&self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
         let state = self.state();
-        Ok(state.files[state.file(path)?].visible.iter().copied().take(most as usize).collect())
+        Ok(state.files[state.file(path)?].visible.iter().copied().take(limit as usize).collect())
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
@@ -162,7 +162,7 @@ impl Disk for FakeDisk {
 
     fn copy_permissions(&self, _: &Path, _: &Path) {}
 
-    fn is_vacant(&self, path: &Path) -> bool {
+    fn is_missing_or_empty(&self, path: &Path) -> bool {
         self.list(path).unwrap().is_empty()
     }
 
@@ -217,7 +217,7 @@ impl DiskFile for FakeFile {
         if outcome.is_ok() {
             file.pending.iter().for_each(|(offset, piece)| put(&mut file.synced, *offset, piece));
         }
-        if outcome.is_ok() || state.is_forgetful {
+        if outcome.is_ok() || state.drops_writes_on_failed_sync {
             file.pending.clear();
         }
         outcome

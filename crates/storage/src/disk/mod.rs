@@ -1,4 +1,4 @@
-//! The file operations that saving needs, behind a seam where tests fail or drop them.
+//! The file operations that saving needs, behind a trait so that tests can make them fail or lose them in a power cut.
 
 #[cfg(test)]
 pub(crate) mod fake;
@@ -9,16 +9,16 @@ use std::path::Path;
 
 pub(crate) trait Disk: Send + Sync {
     fn open(&self, path: &Path, mode: Mode) -> io::Result<Box<dyn DiskFile>>;
-    /// Up to `most` bytes from the start of a file.
-    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>>;
+    /// Up to `limit` bytes from the start of a file.
+    fn read(&self, path: &Path, limit: u64) -> io::Result<Vec<u8>>;
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
     /// Gives a file a second name.
     fn link(&self, from: &Path, to: &Path) -> io::Result<()>;
     fn remove(&self, path: &Path) -> io::Result<()>;
-    /// Does nothing if there are none to copy.
+    /// Gives `to` the permissions of `from`, if that exists.
     fn copy_permissions(&self, from: &Path, to: &Path);
     /// Whether a folder is missing or empty.
-    fn is_vacant(&self, path: &Path) -> bool;
+    fn is_missing_or_empty(&self, path: &Path) -> bool;
     /// Makes a folder unless it is there.
     fn make_dir(&self, path: &Path) -> io::Result<()>;
     fn sync_dir(&self, path: &Path) -> io::Result<()>;
@@ -67,9 +67,9 @@ impl Disk for OsDisk {
         Ok(Box::new(options.open(path)?))
     }
 
-    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
+    fn read(&self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        File::open(path)?.take(most).read_to_end(&mut bytes)?;
+        File::open(path)?.take(limit).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 
@@ -94,7 +94,7 @@ impl Disk for OsDisk {
         }
     }
 
-    fn is_vacant(&self, path: &Path) -> bool {
+    fn is_missing_or_empty(&self, path: &Path) -> bool {
         fs::read_dir(path).map_or_else(|error| error.kind() == io::ErrorKind::NotFound, |mut all| all.next().is_none())
     }
 

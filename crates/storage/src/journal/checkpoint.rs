@@ -14,17 +14,18 @@ use crate::region::RegionPos;
 use crate::world_dir::has_config;
 
 /// How many JSON files share their syncs, and so are in memory at once.
-const FILES_AT_ONCE: usize = 2048;
+const MAX_FILES_PER_BATCH: usize = 2048;
+/// Why a column that is too large for a region file stays in the journal.
 const OVERSIZED: &str = "it holds too many entities and chests for a region file; remove some";
 
 /// The keys that were not written, each with the cause.
 type Failures = BTreeMap<Key, String>;
 
-/// Gives a line for each thing that the game's files lack afterwards.
+/// Runs a checkpoint, and returns a message for each thing that the game's files still lack afterwards.
 pub(super) fn run(journal: &Inner) -> Vec<String> {
     let mut lines = find_deleted_files(journal);
     let cannot_write = |error| format!("cannot write {}: {error}", journal.log.path().display());
-    if let Err(error) = journal.log.make_sure() {
+    if let Err(error) = journal.log.rewrite_if_needed() {
         lines.push(cannot_write(error));
         return lines;
     }
@@ -50,7 +51,7 @@ pub(super) fn run(journal: &Inner) -> Vec<String> {
         }
     }
     for (folder, keys) in folders {
-        for keys in keys.chunks(FILES_AT_ONCE) {
+        for keys in keys.chunks(MAX_FILES_PER_BATCH) {
             if let Err(cause) = write_files(journal, &folder, keys, &mut failures) {
                 failures.extend(keys.iter().map(|&key| (key.clone(), cause.clone())));
             }
@@ -58,7 +59,7 @@ pub(super) fn run(journal: &Inner) -> Vec<String> {
     }
 
     for (key, cause) in &failures {
-        journal.log.look_again(key);
+        journal.log.record_current_file_state(key);
         lines.push(format!("{key} is saved only in the journal: {cause}"));
     }
     if let Err(error) = journal.log.retain(|key| failures.contains_key(key)) {
@@ -67,7 +68,8 @@ pub(super) fn run(journal: &Inner) -> Vec<String> {
     lines
 }
 
-/// A save writes only what has changed, so it relies on the rest still being there.
+/// Reports region files and configs that were deleted under the server. A save writes only what has changed, so it
+/// relies on the rest still being there.
 fn find_deleted_files(journal: &Inner) -> Vec<String> {
     let mut lines = Vec::new();
     for (folder, regions) in journal.worlds.all() {

@@ -9,11 +9,13 @@ use std::io;
 use crc32fast::Hasher;
 use serde::{Deserialize, Serialize};
 
-use super::key::{Found, Key};
+use super::key::{FileState, Key};
 use crate::chunk::Limits;
 use crate::disk::DiskFile;
 
+/// What every journal starts with.
 const MAGIC: &[u8; 12] = b"HylithJourn\n";
+/// The version of the journal's format.
 const VERSION: u32 = 1;
 /// Where the first record starts.
 pub(super) const HEADER: u64 = 16;
@@ -25,10 +27,10 @@ const MAX_VALUE: u32 = 2 * Limits::JOURNAL.bytes as u32;
 /// What an entry says about its value.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
-pub(super) struct Head {
+pub(super) struct EntryHeader {
     pub(super) key: Key,
     /// Each thing that the game's files have been seen to hold for the key since it entered the journal.
-    pub(super) found: Vec<Found>,
+    pub(super) found: Vec<FileState>,
     /// The value is a chunk that is too large for a region file.
     pub(super) is_oversized: bool,
 }
@@ -42,10 +44,10 @@ pub(super) struct Extent {
 
 /// An entry of a whole record.
 pub(super) struct Scanned {
-    pub(super) head: Head,
+    pub(super) head: EntryHeader,
     pub(super) extent: Extent,
     /// What the game's files hold once they have this value.
-    pub(super) written: Found,
+    pub(super) written: FileState,
 }
 
 /// Writes one record.
@@ -56,13 +58,13 @@ pub(super) struct RecordWriter<'a> {
 }
 
 /// Why a file is not read as a journal.
-pub(super) enum Refusal {
+pub(super) enum ScanError {
     Io(io::Error),
     NotAJournal,
     Version(u32),
 }
 
-impl From<io::Error> for Refusal {
+impl From<io::Error> for ScanError {
     fn from(error: io::Error) -> Self {
         Self::Io(error)
     }
@@ -85,7 +87,7 @@ impl<'a> RecordWriter<'a> {
         Ok(Self { file, end: start.max(HEADER), checksum: Hasher::new() })
     }
 
-    pub(super) fn add(&mut self, head: &Head, value: &[u8]) -> io::Result<Extent> {
+    pub(super) fn add(&mut self, head: &EntryHeader, value: &[u8]) -> io::Result<Extent> {
         let head = serde_json::to_vec(head)?;
         let (head_length, length) = (head.len() as u32, value.len() as u32);
         let entry = [&head_length.to_be_bytes()[..], &length.to_be_bytes(), &head, value].concat();
@@ -104,7 +106,7 @@ impl<'a> RecordWriter<'a> {
 }
 
 /// Gives the entries of all whole records to `take`, oldest first.
-pub(super) fn scan(file: &dyn DiskFile, mut take: impl FnMut(Scanned)) -> Result<(), Refusal> {
+pub(super) fn scan(file: &dyn DiskFile, mut take: impl FnMut(Scanned)) -> Result<(), ScanError> {
     let size = file.size()?;
     let mut header = [0; HEADER as usize];
     if size >= HEADER {
@@ -116,11 +118,11 @@ pub(super) fn scan(file: &dyn DiskFile, mut take: impl FnMut(Scanned)) -> Result
     }
     let [magic @ .., a, b, c, d] = header;
     if magic != *MAGIC {
-        return Err(Refusal::NotAJournal);
+        return Err(ScanError::NotAJournal);
     }
     let version = u32::from_be_bytes([a, b, c, d]);
     if version != VERSION {
-        return Err(Refusal::Version(version));
+        return Err(ScanError::Version(version));
     }
     let mut offset = HEADER;
     while let Some(record) = read_record(file, &mut offset, size)? {
@@ -149,7 +151,8 @@ fn read_record(file: &dyn DiskFile, offset: &mut u64, size: u64) -> io::Result<O
             break;
         }
         let head_bytes = Extent { offset: *offset, length: head_length }.read(file)?;
-        let Some(head) = serde_json::from_slice(&head_bytes).ok().filter(|head: &Head| head.key.has_plain_names())
+        let Some(head) =
+            serde_json::from_slice(&head_bytes).ok().filter(|head: &EntryHeader| head.key.has_plain_names())
         else {
             break;
         };
@@ -157,7 +160,7 @@ fn read_record(file: &dyn DiskFile, offset: &mut u64, size: u64) -> io::Result<O
         for part in [&lengths[..], &head_bytes, &value] {
             checksum.update(part);
         }
-        entries.push(Scanned { written: head.key.found_after(&value), head, extent });
+        entries.push(Scanned { written: head.key.file_state_after(&value), head, extent });
         *offset = end;
     }
     Ok(None)

@@ -21,7 +21,7 @@ pub(super) enum Key {
 
 /// What the game's files were found to hold for a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Found {
+pub(super) enum FileState {
     Nothing,
     Unreadable,
     Fingerprint(u32),
@@ -58,26 +58,26 @@ impl Key {
         }
     }
 
-    /// What [`Key::look_up`] finds once `value` has been written to the game's files.
-    pub(super) fn found_after(&self, value: &[u8]) -> Found {
-        Found::Fingerprint(match self {
+    /// What [`Key::current_file_state`] finds once `value` has been written to the game's files.
+    pub(super) fn file_state_after(&self, value: &[u8]) -> FileState {
+        FileState::Fingerprint(match self {
             Self::Chunk { .. } => region::fingerprint(value),
             _ => crc32fast::hash(value),
         })
     }
 
     /// Looks at what the game's files hold now.
-    pub(super) fn look_up(&self, disk: &dyn Disk, universe: &Path) -> Found {
+    pub(super) fn current_file_state(&self, disk: &dyn Disk, universe: &Path) -> FileState {
         let path = self.path(universe);
         let fingerprint = match self {
             Self::Chunk { x, z, .. } => region::stored_fingerprint(disk, &path, ChunkPos::new(*x, *z)),
             _ => disk.read(&path, json::MAX_SIZE).map(|bytes| Some(crc32fast::hash(&bytes))),
         };
         match fingerprint {
-            Ok(Some(fingerprint)) => Found::Fingerprint(fingerprint),
-            Ok(None) => Found::Nothing,
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Found::Nothing,
-            Err(_) => Found::Unreadable,
+            Ok(Some(fingerprint)) => FileState::Fingerprint(fingerprint),
+            Ok(None) => FileState::Nothing,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => FileState::Nothing,
+            Err(_) => FileState::Unreadable,
         }
     }
 }

@@ -9,11 +9,11 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::format::{self, Extent, Head, RecordWriter, Refusal};
-use super::key::{Found, Key};
+use super::format::{self, EntryHeader, Extent, RecordWriter, ScanError};
+use super::key::{FileState, Key};
 use super::{Journal, JournalError};
 use crate::disk::{Disk, DiskFile, Mode};
-use crate::durable::Draft;
+use crate::durable::TempFile;
 use crate::json;
 
 /// What is saved for a key: an encoded chunk, or the bytes of a JSON file.
@@ -35,12 +35,12 @@ pub(super) struct Log {
 struct State {
     /// The file that the index points into. There is none between a checkpoint and the next commit.
     file: Option<Arc<dyn DiskFile>>,
-    index: BTreeMap<Key, (Head, Extent)>,
+    index: BTreeMap<Key, (EntryHeader, Extent)>,
     /// Where the next record goes.
     end: u64,
     /// After a power cut, the journal's path might not lead to what `file` holds: the last process died with it open,
     /// or replacing it failed halfway. It has to be written anew before anything builds on it.
-    is_unsure: bool,
+    needs_rewrite: bool,
 }
 
 impl Log {
@@ -54,12 +54,12 @@ impl Log {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 // The last process may have deleted a journal and died before that was synced. The game's files are
                 // about to move on, so it must not come back.
-                log.state.lock().is_unsure = true;
+                log.state.lock().needs_rewrite = true;
                 return Ok(log);
             }
             Err(error) => return Err(JournalError::Read { path, error }),
         };
-        let mut index = BTreeMap::<Key, (Head, Extent)>::new();
+        let mut index = BTreeMap::<Key, (EntryHeader, Extent)>::new();
         let scanned = format::scan(&*file, |mut entry| {
             let earlier = index.remove(&entry.head.key).map(|(head, _)| head.found);
             for found in earlier.into_iter().flatten().chain([entry.written]) {
@@ -68,13 +68,13 @@ impl Log {
             index.insert(entry.head.key.clone(), (entry.head, entry.extent));
         });
         scanned.map_err(|refusal| match refusal {
-            Refusal::Io(error) => JournalError::Read { path: path.clone(), error },
-            Refusal::NotAJournal => JournalError::Damaged { path: path.clone() },
-            Refusal::Version(version) => JournalError::Version { path: path.clone(), version },
+            ScanError::Io(error) => JournalError::Read { path: path.clone(), error },
+            ScanError::NotAJournal => JournalError::Damaged { path: path.clone() },
+            ScanError::Version(version) => JournalError::Version { path: path.clone(), version },
         })?;
         match index.values().find(|(head, _)| log.was_changed_by_another(head)) {
             Some((head, _)) => log.set_aside(&head.key).map_err(|error| JournalError::Write { path, error })?,
-            None => *log.state.lock() = State { file: Some(file), index, end: 0, is_unsure: true },
+            None => *log.state.lock() = State { file: Some(file), index, end: 0, needs_rewrite: true },
         }
         Ok(log)
     }
@@ -105,13 +105,13 @@ impl Log {
         if values.is_empty() {
             return Ok(());
         }
-        self.make_sure()?;
+        self.rewrite_if_needed()?;
         let (file, start) = self.file_for_appending()?;
         let (mut record, mut added) = (RecordWriter::new(&*file, start)?, Vec::new());
         for (key, value) in values {
             let known = self.state.lock().index.get(key).map(|(head, _)| head.found.clone());
-            let found = known.unwrap_or_else(|| vec![key.look_up(&*self.disk, &self.universe)]);
-            let head = Head { key: key.clone(), found, is_oversized: value.is_oversized };
+            let found = known.unwrap_or_else(|| vec![key.current_file_state(&*self.disk, &self.universe)]);
+            let head = EntryHeader { key: key.clone(), found, is_oversized: value.is_oversized };
             let extent = record.add(&head, &value.bytes)?;
             added.push((key.clone(), (head, extent)));
         }
@@ -127,23 +127,23 @@ impl Log {
 
     /// Makes sure that a power cut leaves all that the index has, and nothing older. This also covers a file that
     /// someone has deleted, whose content is still within reach through its handle.
-    pub(super) fn make_sure(&self) -> io::Result<()> {
+    pub(super) fn rewrite_if_needed(&self) -> io::Result<()> {
         let state = self.state.lock();
-        let is_sure = !state.is_unsure && state.file.as_ref().is_none_or(|file| file.is_at(&self.path));
+        let is_durable = !state.needs_rewrite && state.file.as_ref().is_none_or(|file| file.is_at(&self.path));
         drop(state);
-        if is_sure { Ok(()) } else { self.retain(|_| true) }
+        if is_durable { Ok(()) } else { self.retain(|_| true) }
     }
 
     /// Replaces the file by one with the latest value of each key that is to be kept, or deletes it if there is none.
     pub(super) fn retain(&self, keep: impl Fn(&Key) -> bool) -> io::Result<()> {
         let mut state = self.state.lock();
-        state.is_unsure = true;
+        state.needs_rewrite = true;
         state.index.retain(|key, _| keep(key));
         let old = state.clone();
         drop(state);
-        let new = match old.file.filter(|_| !old.index.is_empty()) {
-            Some(file) => self.rewrite(&*file, old.index)?,
-            None => {
+        let new = match old.file {
+            Some(file) if !old.index.is_empty() => self.rewrite(&*file, old.index)?,
+            _ => {
                 self.remove()?;
                 State::default()
             }
@@ -153,8 +153,8 @@ impl Log {
     }
 
     /// Records what the game's files hold for a key now, after an attempt to write it that may have got partway.
-    pub(super) fn look_again(&self, key: &Key) {
-        let found = key.look_up(&*self.disk, &self.universe);
+    pub(super) fn record_current_file_state(&self, key: &Key) {
+        let found = key.current_file_state(&*self.disk, &self.universe);
         if let Some((head, _)) = self.state.lock().index.get_mut(key) {
             head.note(found);
         }
@@ -169,16 +169,16 @@ impl Log {
         Ok((file, state.end))
     }
 
-    fn rewrite(&self, old: &dyn DiskFile, mut index: BTreeMap<Key, (Head, Extent)>) -> io::Result<State> {
-        let draft = Draft::reserve(&*self.disk, &self.path);
-        let file: Arc<dyn DiskFile> = self.disk.open(draft.temporary(), Mode::Create)?.into();
+    fn rewrite(&self, old: &dyn DiskFile, mut index: BTreeMap<Key, (EntryHeader, Extent)>) -> io::Result<State> {
+        let temp_file = TempFile::reserve(&*self.disk, &self.path);
+        let file: Arc<dyn DiskFile> = self.disk.open(temp_file.temporary(), Mode::Create)?.into();
         let mut record = RecordWriter::new(&*file, 0)?;
         for (head, extent) in index.values_mut() {
             *extent = record.add(head, &extent.read(old)?)?;
         }
         let end = record.finish()?;
-        draft.publish()?;
-        Ok(State { file: Some(file), index, end, is_unsure: false })
+        temp_file.publish()?;
+        Ok(State { file: Some(file), index, end, needs_rewrite: false })
     }
 
     fn remove(&self) -> io::Result<()> {
@@ -188,12 +188,16 @@ impl Log {
         }
     }
 
-    /// Data that is missing or damaged is nobody's newer save, and neither is what has replaced damaged data.
-    fn was_changed_by_another(&self, head: &Head) -> bool {
-        let now = head.key.look_up(&*self.disk, &self.universe);
-        matches!(now, Found::Fingerprint(_)) && !head.found.contains(&now) && !head.found.contains(&Found::Unreadable)
+    /// Whether another program has saved this key since the journal's entry was made. Missing or damaged data does not
+    /// count as such a save, nor does anything that has replaced damaged data.
+    fn was_changed_by_another(&self, head: &EntryHeader) -> bool {
+        let now = head.key.current_file_state(&*self.disk, &self.universe);
+        matches!(now, FileState::Fingerprint(_))
+            && !head.found.contains(&now)
+            && !head.found.contains(&FileState::Unreadable)
     }
 
+    /// Renames the journal to `hylith.journal.unused`, so that it is kept but not applied.
     fn set_aside(&self, changed: &Key) -> io::Result<()> {
         let aside = json::unused_name(&*self.disk, &self.path, "unused")?;
         self.disk.rename(&self.path, &aside)?;
@@ -207,8 +211,8 @@ impl Log {
     }
 }
 
-impl Head {
-    fn note(&mut self, found: Found) {
+impl EntryHeader {
+    fn note(&mut self, found: FileState) {
         if !self.found.contains(&found) {
             self.found.push(found);
         }

@@ -1,4 +1,4 @@
-//! The write-ahead journal, which makes a save one moment.
+//! The write-ahead journal, which makes each save atomic across all files.
 //!
 //! Items move between players, chests and worlds, which the game keeps in separate files. If a crash came between two
 //! of those files, an item would be in both or in neither. So a save goes through three steps:
@@ -57,9 +57,9 @@ struct Inner {
     worlds: LockedWorlds,
     staged: Mutex<Staged>,
     /// Held by whoever commits or runs a checkpoint.
-    writing: Mutex<Gate>,
+    writing: Mutex<WriteState>,
     /// Tells those who wait for the files that a freeze has ended.
-    thawed: Condvar,
+    unfrozen: Condvar,
 }
 
 #[derive(Default)]
@@ -71,11 +71,11 @@ struct Staged {
 
 /// What may be written.
 #[derive(Default)]
-struct Gate {
+struct WriteState {
     /// How many [`FrozenFiles`] there are.
     freezes: usize,
     /// Freezes no longer hold, because the server has to stop.
-    are_freezes_broken: bool,
+    are_freezes_cancelled: bool,
     /// The universe's lock has been given up.
     is_closed: bool,
 }
@@ -83,7 +83,7 @@ struct Gate {
 /// A save that is being put together. If it is dropped without a commit, its values go with the next one.
 pub struct Transaction<'a> {
     journal: &'a Journal,
-    gate: MutexGuard<'a, Gate>,
+    write_state: MutexGuard<'a, WriteState>,
 }
 
 /// Keeps the game's files as they are until it is dropped. Saves go on, into the journal.
@@ -136,8 +136,8 @@ impl Journal {
 
     fn open_on(disk: Arc<dyn Disk>, universe: &Path, worlds: LockedWorlds) -> Result<Self, JournalError> {
         let (log, universe) = (Log::recover(disk.clone(), universe)?, universe.to_owned());
-        let (staged, writing, thawed) = Default::default();
-        let journal = Self(Arc::new(Inner { universe, disk, log, worlds, staged, writing, thawed }));
+        let (staged, writing, unfrozen) = Default::default();
+        let journal = Self(Arc::new(Inner { universe, disk, log, worlds, staged, writing, unfrozen }));
         let count = journal.0.log.keys().len();
         let failures = journal.checkpoint();
         match failures.first() {
@@ -152,24 +152,24 @@ impl Journal {
 
     /// Begins a save, which takes in what this thread gives to the journal's stores. It waits for any other.
     pub fn begin(&self) -> Transaction<'_> {
-        let gate = self.0.writing.lock();
+        let write_state = self.0.writing.lock();
         self.0.staged.lock().owner = Some(thread::current().id());
-        Transaction { journal: self, gate }
+        Transaction { journal: self, write_state }
     }
 
     /// Writes what has been committed to the game's files, unless they are frozen. It gives a line for each thing that
     /// the files then lack, be it one that stays in the journal or a file that someone has deleted.
     pub fn checkpoint(&self) -> Vec<String> {
-        self.checkpoint_through(&self.0.writing.lock())
+        self.checkpoint_if_allowed(&self.0.writing.lock())
     }
 
     /// Runs a checkpoint, and then none until the result is dropped. Meanwhile the game's files hold one save and can be
     /// copied, with or without the journal.
     pub fn freeze_files(&self) -> FrozenFiles {
-        let mut gate = self.0.writing.lock();
+        let mut write_state = self.0.writing.lock();
         // What this cannot write stays in the journal, and the next checkpoint reports it.
-        self.checkpoint_through(&gate);
-        gate.freezes += 1;
+        self.checkpoint_if_allowed(&write_state);
+        write_state.freezes += 1;
         FrozenFiles(self.clone())
     }
 
@@ -179,16 +179,16 @@ impl Journal {
     }
 
     /// Waits until the files are not frozen, and runs `work` before they can be again. It must not use the journal.
-    pub fn when_thawed<T>(&self, work: impl FnOnce() -> T) -> T {
-        let mut gate = self.0.writing.lock();
-        self.0.thawed.wait_while(&mut gate, |gate| gate.is_frozen());
+    pub fn when_unfrozen<T>(&self, work: impl FnOnce() -> T) -> T {
+        let mut write_state = self.0.writing.lock();
+        self.0.unfrozen.wait_while(&mut write_state, |write_state| write_state.is_frozen());
         work()
     }
 
     /// Lets checkpoints go on in spite of any freeze, now and from now on. See [`FrozenFiles::is_intact`].
-    pub fn break_freezes(&self) {
-        self.0.writing.lock().are_freezes_broken = true;
-        self.0.thawed.notify_all();
+    pub fn cancel_freezes(&self) {
+        self.0.writing.lock().are_freezes_cancelled = true;
+        self.0.unfrozen.notify_all();
     }
 
     /// Gives up the lock of a world that is no longer used, unless it has saves that its files lack.
@@ -221,13 +221,13 @@ impl Journal {
         self.0.worlds.unlock_all();
     }
 
-    fn checkpoint_through(&self, gate: &Gate) -> Vec<String> {
-        if gate.is_closed || gate.is_frozen() { Vec::new() } else { checkpoint::run(&self.0) }
+    fn checkpoint_if_allowed(&self, write_state: &WriteState) -> Vec<String> {
+        if write_state.is_closed || write_state.is_frozen() { Vec::new() } else { checkpoint::run(&self.0) }
     }
 
     /// The latest value of a key, unless only the game's files have it.
     fn get(&self, key: &Key) -> io::Result<Option<Arc<[u8]>>> {
-        // A commit adds a value to the log before it takes it off the stage, so in this order none is missed.
+        // A commit adds a value to the log before it removes it from the staged ones, so in this order none is missed.
         if let Some(value) = self.0.staged.lock().values.get(key) {
             return Ok(Some(value.bytes.clone()));
         }
@@ -249,17 +249,18 @@ impl Journal {
             return Ok(());
         }
         drop(staged);
-        let gate = self.0.writing.lock();
-        self.commit(&gate, &values)?;
-        self.checkpoint_through(&gate);
+        let write_state = self.0.writing.lock();
+        self.commit(&write_state, &values)?;
+        self.checkpoint_if_allowed(&write_state);
         Ok(())
     }
 
     /// Appends `values`, which replace any that are staged for the same keys.
-    fn commit(&self, gate: &Gate, values: &BTreeMap<Key, Value>) -> Result<(), JournalError> {
-        let appended = match gate.is_closed {
-            true => Err(io::Error::other("the universe has been closed")),
-            false => self.0.log.append(values),
+    fn commit(&self, write_state: &WriteState, values: &BTreeMap<Key, Value>) -> Result<(), JournalError> {
+        let appended = if write_state.is_closed {
+            Err(io::Error::other("the universe has been closed"))
+        } else {
+            self.0.log.append(values)
         };
         appended.map_err(|error| JournalError::Write { path: self.0.log.path().into(), error })?;
         self.0.staged.lock().values.retain(|key, _| !values.contains_key(key));
@@ -273,9 +274,9 @@ impl std::fmt::Debug for Journal {
     }
 }
 
-impl Gate {
+impl WriteState {
     fn is_frozen(&self) -> bool {
-        self.freezes > 0 && !self.are_freezes_broken
+        self.freezes > 0 && !self.are_freezes_cancelled
     }
 }
 
@@ -283,7 +284,7 @@ impl Transaction<'_> {
     /// Saves all that is staged as one. After an error none of it is saved, and it stays staged.
     pub fn commit(self) -> Result<(), JournalError> {
         let values = self.journal.0.staged.lock().values.clone();
-        self.journal.commit(&self.gate, &values)
+        self.journal.commit(&self.write_state, &values)
     }
 }
 
@@ -296,14 +297,14 @@ impl Drop for Transaction<'_> {
 impl FrozenFiles {
     /// Whether the files have been left alone so far. A copy of them counts only if this holds once it is complete.
     pub fn is_intact(&self) -> bool {
-        let gate = self.0.0.writing.lock();
-        !gate.are_freezes_broken && !gate.is_closed
+        let write_state = self.0.0.writing.lock();
+        !write_state.are_freezes_cancelled && !write_state.is_closed
     }
 }
 
 impl Drop for FrozenFiles {
     fn drop(&mut self) {
         self.0.0.writing.lock().freezes -= 1;
-        self.0.0.thawed.notify_all();
+        self.0.0.unfrozen.notify_all();
     }
 }

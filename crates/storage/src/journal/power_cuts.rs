@@ -59,7 +59,7 @@ impl Universe {
 
     /// One process: it may meet a few failing writes, and it ends at a random moment.
     fn run(&mut self) {
-        self.disk.state().is_forgetful = self.rng.bool();
+        self.disk.state().drops_writes_on_failed_sync = self.rng.bool();
         let has_failures = self.rng.bool();
         self.disk.fail(self.rng.usize(..200), if has_failures { self.rng.usize(1..4) } else { usize::MAX });
         let process = Fixture::open(&self.disk);

@@ -158,7 +158,7 @@ fn saves_go_on_while_the_files_are_frozen() {
     assert_eq!((game_files(&disk), process.read_all()), ([1; ITEMS], [2; ITEMS]));
     assert_eq!(Fixture::open(&disk.after_power_cut(&mut Rng::with_seed(1))).read_all(), [2; ITEMS]);
     assert!(frozen.is_intact());
-    process.journal.break_freezes();
+    process.journal.cancel_freezes();
     process.journal.checkpoint();
     assert_eq!((game_files(&disk), frozen.is_intact()), ([2; ITEMS], false));
 }

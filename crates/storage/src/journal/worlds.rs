@@ -50,7 +50,7 @@ impl LockedWorlds {
             return Ok(world.regions.clone());
         }
         let (lock, regions) = (self.open)(&world_path(universe, folder))?;
-        regions.take_stock();
+        regions.rescan_files();
         regions.recover();
         locked.insert(folder.into(), LockedWorld { regions: regions.clone(), _lock: lock });
         Ok(regions)

@@ -9,9 +9,10 @@ use walkdir::WalkDir;
 use super::{Prefab, PrefabError, invalid};
 use crate::Names;
 use crate::disk::OsDisk;
-use crate::durable::{self, Draft};
+use crate::durable::{self, TempFile};
 
-const LONGEST_NAME: usize = 200;
+/// The longest name of a prefab, with its folders.
+const MAX_NAME_BYTES: usize = 200;
 
 /// A folder in which the prefab `houses/Inn` is the file `houses/Inn.prefab.json`. Its calls block.
 #[derive(Clone, Debug)]
@@ -31,12 +32,13 @@ impl PrefabDir {
         let name = name.strip_suffix(Self::EXTENSION).unwrap_or(name);
         let fits = |part: &str| {
             let stem = part.split('.').next().unwrap_or_default().to_ascii_uppercase();
+            // Windows reserves these names for devices.
             let is_port = stem.len() == 4 && matches!(stem.trim_end_matches(char::is_numeric), "COM" | "LPT");
             !(is_port || ["", "CON", "PRN", "AUX", "NUL"].contains(&&*stem))
                 && part.chars().all(|sign| sign.is_alphanumeric() || "_-.".contains(sign))
         };
-        let is_valid = name.len() <= LONGEST_NAME && name.split('/').all(fits);
-        is_valid.then(|| format!("{name}{}", Self::EXTENSION)).ok_or(PrefabError::Name)
+        let is_valid = name.len() <= MAX_NAME_BYTES && name.split('/').all(fits);
+        if is_valid { Ok(format!("{name}{}", Self::EXTENSION)) } else { Err(PrefabError::Name) }
     }
 
     /// Reads a prefab, or gives `None` if there is no such file.
@@ -70,9 +72,9 @@ impl PrefabDir {
 }
 
 fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let draft = Draft::write(&OsDisk, path, text.as_bytes(), path)?;
+    let temp_file = TempFile::write(&OsDisk, path, text.as_bytes(), path)?;
     if path.try_exists()? {
         durable::back_up(&OsDisk, path)?;
     }
-    draft.publish()
+    temp_file.publish()
 }

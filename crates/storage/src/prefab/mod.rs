@@ -12,9 +12,11 @@ use glam::IVec3;
 use hylith_voxel::{BlockPos, Volume};
 use serde_json::{Map, Value};
 
+/// The newest version of a prefab file that is read, and the one that is written.
 const VERSION: u32 = 8;
 /// The `blockIdVersion` of the game's recent files.
 const RECENT_BLOCK_IDS: u32 = 11;
+/// The name of air, and of no fluid.
 const EMPTY: &str = "Empty";
 
 /// Blocks, fluids, block entities and entities that belong to no world. All positions are the prefab's own.
@@ -29,12 +31,12 @@ pub struct Prefab {
     pub block_entities: BTreeMap<BlockPos, Document>,
     /// The entities in their saved form.
     pub entities: Vec<Document>,
-    unread: Unread,
+    unknown_keys: UnknownKeys,
 }
 
 /// What a file held besides what is understood. It is written again.
 #[derive(Clone, Debug, Default)]
-struct Unread {
+struct UnknownKeys {
     block_id_version: Option<u32>,
     top: Map<String, Value>,
     blocks: BTreeMap<BlockPos, Map<String, Value>>,
@@ -67,8 +69,8 @@ impl Prefab {
 
     /// Makes a prefab of nothing but cells, anchored at 0, 0, 0.
     pub fn new(cells: Volume) -> Self {
-        let (anchor, block_entities, entities, unread) = Default::default();
-        Self { cells, anchor, block_entities, entities, unread }
+        let (anchor, block_entities, entities, unknown_keys) = Default::default();
+        Self { cells, anchor, block_entities, entities, unknown_keys }
     }
 }
 

@@ -12,10 +12,12 @@ use super::{EMPTY, Prefab, PrefabError, VERSION, invalid, too_large};
 use crate::{NameError, Names, json_to_bson};
 
 /// How far from 0 a coordinate may be.
-const REACH: i32 = 30_000_000;
-/// The most different names of a kind, since each unknown one gets a placeholder, and the longest name.
-const MOST_NAMES: usize = 4096;
-const LONGEST_NAME: usize = 256;
+const MAX_COORDINATE: i32 = 30_000_000;
+/// The most different block names, or fluid names, in a file. Each unknown one uses up a placeholder.
+const MAX_NAMES: usize = 4096;
+/// The longest name of a block or a fluid.
+const MAX_NAME_BYTES: usize = 256;
+/// The optional keys of a file, which are refused in the wrong letter case.
 const KEYS: &str = "version blockIdVersion anchorX anchorY anchorZ blocks fluids entities \
                     rotation filler support components level";
 
@@ -81,9 +83,9 @@ impl Prefab {
         let anchor = IVec3::from([file.anchor_x, file.anchor_y, file.anchor_z].map(Option::unwrap_or_default));
         let cells = blocks.iter().chain(&fluids).map(|entry| Region::new(entry.pos(), entry.pos()));
         let region = cells.reduce(Region::union).unwrap_or(Region::new(anchor, anchor));
-        let allowed = Region::new(IVec3::splat(-REACH), IVec3::splat(REACH));
+        let allowed = Region::new(IVec3::splat(-MAX_COORDINATE), IVec3::splat(MAX_COORDINATE));
         if ![anchor, region.min(), region.max()].into_iter().all(|pos| allowed.contains(pos)) {
-            return Err(invalid(format_args!("a coordinate may be at most {REACH} from 0")));
+            return Err(invalid(format_args!("a coordinate may be at most {MAX_COORDINATE} from 0")));
         }
         if entities.len().max(blocks.iter().filter(|entry| entry.rest.contains_key("components")).count())
             > Self::MAX_ENTITIES
@@ -100,11 +102,12 @@ impl Prefab {
         let mut prefab = Self { anchor, ..Self::new(Volume::new(region).map_err(invalid)?) };
         let holder = |entity| json_to_bson(&Value::Object(entity)).as_document().cloned();
         prefab.entities = entities.into_iter().filter_map(holder).collect();
-        let renamed = file.block_id_version.unwrap_or(8);
-        (prefab.unread.top, prefab.unread.block_id_version) = (file.rest, Some(renamed));
+        let migration_count = file.block_id_version.unwrap_or(8);
+        (prefab.unknown_keys.top, prefab.unknown_keys.block_id_version) = (file.rest, Some(migration_count));
         let mut known = FxHashMap::default();
         for (index, entry) in blocks.into_iter().enumerate() {
-            let id = |name: &str| intern(&mut known, name, |name| names.block_id(&names.migrate(name, renamed)));
+            let id =
+                |name: &str| intern(&mut known, name, |name| names.block_id(&names.migrate(name, migration_count)));
             prefab.add_block(entry, id).map_err(|problem| invalid(format_args!("`blocks[{index}]`: {problem}")))?;
         }
         let mut known = FxHashMap::default();
@@ -131,14 +134,16 @@ impl Prefab {
             rotation: Rotation::from_index(entry.rotation.unwrap_or(0)).ok_or("`rotation` is from 0 to 63")?,
             filler: Filler::from_bits(entry.filler.unwrap_or(0)).ok_or("`filler` is from 0 to 32767")?,
         });
-        cell.support =
-            Some(entry.support.unwrap_or(0)).filter(|&value| value < 16).ok_or("`support` is from 0 to 15")?;
+        cell.support = entry.support.unwrap_or(0);
+        if cell.support > 15 {
+            return Err("`support` is from 0 to 15".into());
+        }
         if let Some(holder) = entry.rest.shift_remove("components").filter(|holder| !holder.is_null()) {
             let holder = json_to_bson(&holder).as_document().cloned().ok_or("`components` must be an object")?;
             self.block_entities.insert(pos.into(), holder);
         }
         if !entry.rest.is_empty() {
-            self.unread.blocks.insert(pos.into(), entry.rest);
+            self.unknown_keys.blocks.insert(pos.into(), entry.rest);
         }
         self.put(pos, cell)
     }
@@ -146,11 +151,14 @@ impl Prefab {
     fn add_fluid(&mut self, entry: Entry<'_>, id: impl FnOnce(&str) -> Outcome<FluidId>) -> Outcome<()> {
         check_case(&entry.rest)?;
         let (pos, id) = (entry.pos(), if entry.name == EMPTY { FluidId::EMPTY } else { id(&entry.name)? });
-        let level = Some(entry.level.unwrap_or(1)).filter(|&level| level < 16).ok_or("`level` is from 0 to 15")?;
+        let level = entry.level.unwrap_or(1);
+        if level > 15 {
+            return Err("`level` is from 0 to 15".into());
+        }
         let mut cell = self.cells.get(pos);
         cell.fluid = Some(Fluid::new(id, level));
         if !entry.rest.is_empty() {
-            self.unread.fluids.insert(pos.into(), entry.rest);
+            self.unknown_keys.fluids.insert(pos.into(), entry.rest);
         }
         self.put(pos, cell)
     }
@@ -200,9 +208,9 @@ fn intern<T: Copy>(
 ) -> Outcome<T> {
     match known.get(name) {
         Some(&id) => Ok(id),
-        None if known.len() == MOST_NAMES => Err(format!("there are more than {MOST_NAMES} different names")),
-        None if name.is_empty() || name.len() > LONGEST_NAME || name.trim() != name => {
-            Err(format!("`name` has from 1 to {LONGEST_NAME} bytes, with no space at either end"))
+        None if known.len() == MAX_NAMES => Err(format!("there are more than {MAX_NAMES} different names")),
+        None if name.is_empty() || name.len() > MAX_NAME_BYTES || name.trim() != name => {
+            Err(format!("`name` has from 1 to {MAX_NAME_BYTES} bytes, with no space at either end"))
         }
         None => Ok(*known.entry(name.into()).or_insert(id(name).map_err(|error| error.to_string())?)),
     }
@@ -223,9 +231,9 @@ fn whole<'de, D: Deserializer<'de>, T: TryFrom<i64>>(from: D) -> Result<T, D::Er
 }
 
 fn optional<'de, D: Deserializer<'de>, T: TryFrom<i64>>(from: D) -> Result<Option<T>, D::Error> {
-    let fit = |number: f64| {
-        let whole = T::try_from(number as i64).ok().filter(|_| number.fract() == 0.0);
-        whole.ok_or_else(|| de::Error::custom(format_args!("{number:?} is not a whole number within this key's range")))
+    let fit = |number: f64| match T::try_from(number as i64) {
+        Ok(whole) if number.fract() == 0.0 => Ok(whole),
+        _ => Err(de::Error::custom(format_args!("{number:?} is not a whole number within this key's range"))),
     };
     Option::deserialize(from)?.map(fit).transpose()
 }

@@ -11,7 +11,7 @@ use crate::{Names, bson_to_json};
 impl Prefab {
     /// Writes the content of a `.prefab.json` of version 8, with a line for each block, fluid and entity.
     pub fn to_json(&self, names: &dyn Names) -> Result<String, PrefabError> {
-        let block_ids = match (self.unread.block_id_version, names.migration_count()) {
+        let block_ids = match (self.unknown_keys.block_id_version, names.migration_count()) {
             (Some(read), count) => read.max(count),
             (None, 0) => RECENT_BLOCK_IDS,
             (None, count) => count,
@@ -19,7 +19,7 @@ impl Prefab {
         let IVec3 { x, y, z } = self.anchor;
         let head = json!({"version": VERSION, "blockIdVersion": block_ids, "anchorX": x, "anchorY": y, "anchorZ": z});
         let mut text = String::from("{");
-        for (key, value) in head.as_object().into_iter().flatten().chain(&self.unread.top) {
+        for (key, value) in head.as_object().into_iter().flatten().chain(&self.unknown_keys.top) {
             text += &format!("\n  {}: {value},", json!(key));
         }
         let cells = || self.cells.iter();
@@ -44,7 +44,7 @@ impl Prefab {
             numbers.into_iter().filter(|&(_, value)| value != 0).map(|(key, value)| (key.into(), value.into())),
         );
         entry.extend(self.block_entities.get(&pos.into()).map(|entity| ("components".into(), holder(entity))));
-        entry.extend(self.unread.blocks.get(&pos.into()).cloned().unwrap_or_default());
+        entry.extend(self.unknown_keys.blocks.get(&pos.into()).cloned().unwrap_or_default());
         Ok(Some(entry.into()))
     }
 
@@ -53,7 +53,7 @@ impl Prefab {
         let mut entry =
             entry(pos, if fluid.id == FluidId::EMPTY { Some(EMPTY.into()) } else { names.fluid_name(fluid.id) })?;
         entry.insert("level".into(), fluid.level.into());
-        entry.extend(self.unread.fluids.get(&pos.into()).cloned().unwrap_or_default());
+        entry.extend(self.unknown_keys.fluids.get(&pos.into()).cloned().unwrap_or_default());
         Ok(Some(entry.into()))
     }
 }

@@ -10,10 +10,12 @@ use super::SEGMENT;
 use crate::chunk::{self, Limits};
 use crate::{Chunk, DecodeError, EncodeError, Names, SaveError};
 
+/// The size of the two lengths.
 pub(super) const HEADER: usize = 8;
-const LEVEL: i32 = 3;
+/// The zstd level for chunks.
+const COMPRESSION_LEVEL: i32 = 3;
 /// The most bytes that a thread keeps for documents between loads.
-const KEEP: usize = 1 << 20;
+const MAX_RETAINED_SCRATCH: usize = 1 << 20;
 
 /// A chunk as it is stored: its lengths and its frame.
 pub(crate) struct Blob {
@@ -45,7 +47,7 @@ impl Lengths {
     }
 
     /// The blob: these lengths, then their frame.
-    pub(super) fn before(self, frame: &[u8]) -> Vec<u8> {
+    pub(super) fn with_frame(self, frame: &[u8]) -> Vec<u8> {
         [&(self.document as u32).to_be_bytes()[..], &(self.frame as u32).to_be_bytes(), frame].concat()
     }
 
@@ -89,7 +91,7 @@ fn decode_within(lengths: Lengths, frame: &[u8], names: &dyn Names, limits: Limi
         Err(code) => Err(DecodeError::Invalid(format!("zstd: {}", zstd_safe::get_error_name(code)))),
     };
     document.clear();
-    document.shrink_to(KEEP);
+    document.shrink_to(MAX_RETAINED_SCRATCH);
     SCRATCH.set(Some((context, document)));
     chunk
 }
@@ -106,11 +108,11 @@ pub(crate) fn encode(chunk: &Chunk, names: &dyn Names, limits: Limits) -> Result
     let mut context = CONTEXT.take().unwrap_or_default();
     let mut frame = Vec::with_capacity(zstd_safe::compress_bound(document.len()));
     context
-        .set_parameter(CParameter::CompressionLevel(LEVEL))
+        .set_parameter(CParameter::CompressionLevel(COMPRESSION_LEVEL))
         .and_then(|_| context.set_parameter(CParameter::ChecksumFlag(true)))
         .and_then(|_| context.compress2(&mut frame, document))
         .map_err(|code| SaveError::Other(Arc::new(io::Error::other(zstd_safe::get_error_name(code)))))?;
     CONTEXT.set(Some(context));
-    let bytes = Lengths { document: document.len(), frame: frame.len() }.before(&frame);
+    let bytes = Lengths { document: document.len(), frame: frame.len() }.with_frame(&frame);
     Ok(Blob { bytes, fits_region: encoded.fits(Limits::REGION) })
 }

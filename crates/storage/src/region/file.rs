@@ -15,7 +15,9 @@ use super::{DATA_START, INDEX_START, RegionPos, SEGMENT, SLOTS, io_error, segmen
 use crate::disk::{Disk, DiskFile, Mode, folder_of};
 use crate::{Chunk, Damage, DecodeError, InternedNames, LoadError, Names, durable};
 
+/// What every region file starts with.
 const MAGIC: &[u8; 20] = b"HytaleIndexedStorage";
+/// The version of the region format that is read and written.
 const VERSION: i32 = 1;
 
 pub(super) struct RegionFile {
@@ -34,25 +36,25 @@ struct Writer {
     file: Box<dyn DiskFile>,
     space: Space,
     /// A commit has failed, so the disk may hold other entries than the index does.
-    is_unsure: bool,
+    needs_rewrite: bool,
 }
 
 /// Tells one stored chunk from another: its index entry, its lengths, and its last bytes, which hold its checksum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[cfg_attr(test, derive(serde::Serialize))]
-pub(super) struct Stamp(i32, u64, u64);
+pub(super) struct ChunkVersion(i32, u64, u64);
 
 impl RegionFile {
     /// Opens a file for reading. One that is missing or has no bytes gives `None`.
     pub(super) fn open(disk: &dyn Disk, path: PathBuf, region: RegionPos) -> Result<Option<Self>, LoadError> {
-        match Self::open_anyway(disk, path, region)? {
+        match Self::open_ignoring_header(disk, path, region)? {
             Some((_, Some(damage))) => Err(damage.into()),
             opened => Ok(opened.map(|(file, _)| file)),
         }
     }
 
     /// Opens a file as if its header were right, and says what is wrong with that.
-    pub(super) fn open_anyway(
+    pub(super) fn open_ignoring_header(
         disk: &dyn Disk,
         path: PathBuf,
         region: RegionPos,
@@ -137,7 +139,7 @@ impl RegionFile {
 
     /// A slot's lengths and frame as they are stored.
     pub(super) fn blob(&self, slot: usize) -> Result<Option<Vec<u8>>, LoadError> {
-        Ok(self.frame(slot)?.map(|(_, lengths, frame)| lengths.before(&frame)))
+        Ok(self.frame(slot)?.map(|(_, lengths, frame)| lengths.with_frame(&frame)))
     }
 
     fn damage(&self, slot: usize, offset: u64, cause: String) -> LoadError {
@@ -189,8 +191,8 @@ impl RegionFile {
         })
     }
 
-    /// The stamp of what an index entry points at.
-    pub(super) fn stamp(&self, entry: i32) -> io::Result<Stamp> {
+    /// Identifies the stored chunk that an index entry points at.
+    pub(super) fn chunk_version(&self, entry: i32) -> io::Result<ChunkVersion> {
         let (mut header, mut tail) = ([0; blob::HEADER], [0; 8]);
         if entry > 0 {
             let offset = segment_offset(entry as u32);
@@ -198,7 +200,7 @@ impl RegionFile {
             let frame = Lengths::parse(header).map_or(0, |lengths| lengths.frame);
             self.reader.read_at(&mut tail, offset + (blob::HEADER + frame - 8) as u64)?;
         }
-        Ok(Stamp(entry, u64::from_be_bytes(header), u64::from_be_bytes(tail)))
+        Ok(ChunkVersion(entry, u64::from_be_bytes(header), u64::from_be_bytes(tail)))
     }
 
     /// Writes each blob to free segments, with one sync for them all. The segments stay taken until they are
@@ -210,8 +212,8 @@ impl RegionFile {
     ) -> Result<Vec<Result<Range<u32>, LoadError>>, LoadError> {
         let failed = |error| io_error(&self.path, error);
         self.prepare(disk)?;
-        let Writer { file, space, is_unsure } = &mut *self.writer()?;
-        if *is_unsure {
+        let Writer { file, space, needs_rewrite } = &mut *self.writer()?;
+        if *needs_rewrite {
             // Segments are about to be freed by the index in memory, so the disk must agree with it again.
             file.write_at(&header(&self.index.read()), 0).map_err(failed)?;
         }
@@ -230,25 +232,26 @@ impl RegionFile {
             runs.into_iter().flatten().for_each(|run| space.release(run));
             return Err(failed(error));
         }
-        *is_unsure = false;
+        *needs_rewrite = false;
         Ok(runs)
     }
 
     /// Takes the segments of a chunk that an earlier process staged, if it is still whole in free space.
-    pub(super) fn restage(&self, stamp: Stamp) -> Result<Option<Range<u32>>, LoadError> {
-        let (Stamp(entry, header, _), failed) = (stamp, |error| io_error(&self.path, error));
-        let Some(lengths) = Lengths::parse(header.to_be_bytes()).ok().filter(|_| entry > 0) else { return Ok(None) };
+    pub(super) fn restage(&self, chunk_version: ChunkVersion) -> Result<Option<Range<u32>>, LoadError> {
+        let (ChunkVersion(entry, header, _), failed) = (chunk_version, |error| io_error(&self.path, error));
+        let (Ok(lengths), 1..) = (Lengths::parse(header.to_be_bytes()), entry) else { return Ok(None) };
         let (run, mut frame) = (entry as u32..entry as u32 + lengths.segments(), vec![0; lengths.frame]);
         let data = segment_offset(run.start) + blob::HEADER as u64;
         if data + frame.len() as u64 > self.reader.size().map_err(failed)? {
             return Ok(None);
         }
         self.reader.read_at(&mut frame, data).map_err(failed)?;
-        let is_whole =
-            self.stamp(entry).map_err(failed)? == stamp && blob::decode(lengths, &frame, &InternedNames::new()).is_ok();
-        Ok((is_whole && self.writer()?.space.claim(run.clone())).then_some(run))
+        let is_whole = self.chunk_version(entry).map_err(failed)? == chunk_version
+            && blob::decode(lengths, &frame, &InternedNames::new()).is_ok();
+        if is_whole && self.writer()?.space.claim(run.clone()) { Ok(Some(run)) } else { Ok(None) }
     }
 
+    /// Frees segments that were staged and will not be committed.
     pub(super) fn unstage(&self, runs: &[(usize, Range<u32>)]) {
         if let Ok(mut writer) = self.writer() {
             runs.iter().for_each(|(_, run)| writer.space.release(run.clone()));
@@ -261,12 +264,12 @@ impl RegionFile {
     pub(super) fn commit(&self, runs: &[(usize, Range<u32>)]) -> Vec<Result<(), LoadError>> {
         let failed = |error| io_error(&self.path, error);
         let commit_all = || -> Result<_, LoadError> {
-            let Writer { file, space, is_unsure } = &mut *self.writer()?;
+            let Writer { file, space, needs_rewrite } = &mut *self.writer()?;
             let write =
                 |(slot, run): &(usize, Range<u32>)| file.write_at(&run.start.to_be_bytes(), entry_offset(*slot));
             let results: Vec<_> = runs.iter().map(|run| write(run).map_err(failed)).collect();
             let synced = file.sync().map_err(failed);
-            *is_unsure |= synced.is_err() || results.iter().any(Result::is_err);
+            *needs_rewrite |= synced.is_err() || results.iter().any(Result::is_err);
             synced?;
             let mut index = self.index.write();
             for ((slot, run), _) in runs.iter().zip(&results).filter(|(_, result)| result.is_ok()) {
@@ -300,7 +303,7 @@ impl RegionFile {
         file.write_at(&header(&entries), 0)?;
         file.sync()?;
         disk.sync_dir(folder_of(&self.path))?;
-        Ok(Writer { space: Space::survey(&*file, &entries)?, file, is_unsure: false })
+        Ok(Writer { space: Space::scan(&*file, &entries)?, file, needs_rewrite: false })
     }
 }
 

@@ -12,9 +12,9 @@
 //! Each chunk is thus old or new after a crash. It is the [journal](crate::Journal) that keeps chunks together.
 
 pub(crate) mod blob;
+mod commit_file;
 mod file;
 mod fingerprint;
-mod note;
 mod open_files;
 mod raw;
 mod space;
@@ -38,16 +38,20 @@ use crate::chunk::Limits;
 use crate::disk::{Disk, Mode, OsDisk};
 use crate::{Chunk, ChunkStore, Damage, LoadError, Names, SaveError};
 
+/// The chunks in a region file, each of which has one slot in its index.
 const SLOTS: usize = 1024;
+/// The size of a segment, the unit in which a file's space is given to chunks.
 const SEGMENT: u64 = 4096;
+/// The offset of the index, which holds the first segment of each slot, or 0.
 const INDEX_START: u64 = 32;
+/// The offset of the first segment.
 const DATA_START: u64 = INDEX_START + 4 * SLOTS as u64;
 
 pub(crate) fn slot(pos: ChunkPos) -> usize {
     hylith_voxel::footprint_index(pos.x, pos.z)
 }
 
-/// Segments are counted from 1.
+/// The offset of a segment in the file. Segments are numbered from 1.
 fn segment_offset(segment: u32) -> u64 {
     DATA_START + (u64::from(segment) - 1) * SEGMENT
 }
@@ -83,6 +87,7 @@ pub(crate) struct RegionStore {
     /// The regions that are known to have had a file with an index. It is locked while a file is opened or made, so
     /// that none is open twice.
     seen: Mutex<BTreeSet<RegionPos>>,
+    /// Makes sure that a `hylith.commit` file is looked for only once.
     recovery: Once,
 }
 
@@ -99,7 +104,7 @@ impl RegionStore {
         let key = world.canonicalize()?;
         let mut stores = STORES.lock();
         stores.retain(|_, store| store.strong_count() > 0);
-        if let Some(store) = stores.get(&key).and_then(Weak::upgrade).filter(|_| !is_new) {
+        if !is_new && let Some(store) = stores.get(&key).and_then(Weak::upgrade) {
             return Ok(store);
         }
         let store = Arc::new(Self::new(world.join("chunks"), Arc::new(OsDisk)));
@@ -146,8 +151,8 @@ impl RegionStore {
     }
 
     /// Forgets what is known from before the world was locked, and notes which region files there are now, so that
-    /// [`check_files`](Self::check_files) misses any that goes.
-    pub(crate) fn take_stock(&self) {
+    /// [`check_files`](Self::check_files) notices if one disappears.
+    pub(crate) fn rescan_files(&self) {
         let mut seen = self.seen.lock();
         seen.iter().for_each(|&region| self.open.close(region));
         // If the files cannot be listed, reading any of them gives the cause.

@@ -1,4 +1,4 @@
-//! Region files below the level of a store, for tools that mend them.
+//! Region files below the level of a store, for tools that repair them.
 
 use std::io;
 use std::path::Path;
@@ -8,7 +8,7 @@ use hylith_voxel::ChunkPos;
 use super::file::{RegionFile, entry_offset, header};
 use super::{DATA_START, RegionPos, SLOTS, blob, io_error, segment_offset, slot};
 use crate::disk::{Disk, Mode, OsDisk, folder_of};
-use crate::durable::{self, Draft};
+use crate::durable::{self, TempFile};
 use crate::{Damage, InternedNames, LoadError};
 
 /// One region file, which is read even if its header is damaged. No store may be writing to it.
@@ -43,7 +43,7 @@ impl RawRegion {
     /// A file of another version is an error, since its index cannot be trusted to mean the same.
     pub fn open(path: &Path) -> Result<Option<Self>, LoadError> {
         let Some(region) = region_of(path) else { return Ok(None) };
-        match RegionFile::open_anyway(&OsDisk, path.to_owned(), region)? {
+        match RegionFile::open_ignoring_header(&OsDisk, path.to_owned(), region)? {
             Some((_, Some(damage))) if damage.is_other_version() => Err(damage.into()),
             opened => Ok(opened.map(|(file, header_damage)| Self { file, header_damage, names: InternedNames::new() })),
         }
@@ -65,11 +65,11 @@ impl RawRegion {
     }
 
     /// Replaces the region file at `path` by one that holds these chunks, each copied byte for byte from the file
-    /// beside it in the list. A crash leaves the old file or the new one.
+    /// that it is paired with. A crash leaves the old file or the new one.
     pub fn replace(path: &Path, chunks: &[(ChunkPos, &Self)]) -> Result<(), LoadError> {
         let failed = |error| io_error(path, error);
         durable::create_dir(&OsDisk, folder_of(path)).map_err(failed)?;
-        let replacement = Draft::reserve(&OsDisk, path);
+        let replacement = TempFile::reserve(&OsDisk, path);
         let file = OsDisk.open(replacement.temporary(), Mode::Create).map_err(failed)?;
         let (mut index, mut next) = ([0; SLOTS], 1);
         for &(pos, source) in chunks {

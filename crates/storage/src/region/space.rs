@@ -10,6 +10,7 @@ use crate::disk::DiskFile;
 /// Index entries are positive 32-bit numbers.
 const LAST_SEGMENT: u32 = i32::MAX as u32;
 
+/// The allocator for the segments of one region file.
 #[derive(Debug)]
 pub(super) struct Space {
     /// Sorted, and no two touch. The last reaches to [`LAST_SEGMENT`].
@@ -23,7 +24,7 @@ impl Space {
     ///
     /// Where an entry or a length is wrong, the chunk's real bytes may lie in what looks like a
     /// gap. So the gaps of such a file are not used, nor is anything that a wrong entry claims.
-    pub(super) fn survey(file: &dyn DiskFile, entries: &[i32; SLOTS]) -> io::Result<Self> {
+    pub(super) fn scan(file: &dyn DiskFile, entries: &[i32; SLOTS]) -> io::Result<Self> {
         let size = file.size()?;
         let end = (size.saturating_sub(DATA_START).div_ceil(SEGMENT) + 1).min(LAST_SEGMENT.into()) as u32;
         let mut sound = entries.iter().all(|&entry| entry >= 0);
@@ -49,7 +50,10 @@ impl Space {
                 sound = false;
             }
             // A length that is too small would turn the rest of its chunk into a gap.
-            if let Some(lengths) = lengths.filter(|_| sound && run.end < next.min(end)) {
+            if sound
+                && run.end < next.min(end)
+                && let Some(lengths) = *lengths
+            {
                 let mut frame = vec![0; lengths.frame];
                 file.read_at(&mut frame, segment_offset(run.start) + blob::HEADER as u64)?;
                 sound = blob::is_one_frame(&frame);

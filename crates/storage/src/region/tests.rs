@@ -77,12 +77,12 @@ fn failures_that_pass_lose_nothing_that_was_saved() {
 #[test]
 fn an_entry_that_was_never_synced_does_not_free_its_old_segments() {
     let (names, mut rng) = (InternedNames::new(), Rng::with_seed(1));
-    for (moment, is_forgetful) in (0..20).flat_map(|moment| [(moment, false), (moment, true)]) {
+    for (moment, drops_writes_on_failed_sync) in (0..20).flat_map(|moment| [(moment, false), (moment, true)]) {
         let disk = FakeDisk::default();
         let store = disk.store();
         store.save(&[(PLACES[0], marked(1))], &names).remove(0).unwrap();
         // All but the sync of the entry goes through. Then the process dies, and later the power.
-        disk.state().is_forgetful = is_forgetful;
+        disk.state().drops_writes_on_failed_sync = drops_writes_on_failed_sync;
         disk.fail(3, 1);
         store.save(&[(PLACES[0], marked(2))], &names).remove(0).unwrap_err();
         assert_eq!(mark(&disk.store(), PLACES[0]), 2);
@@ -117,8 +117,9 @@ fn cut_short() -> FakeDisk {
     let new = blob::encode(&marked(2), &names, Limits::REGION).unwrap().bytes;
     let runs = file.stage(&disk, &[(0, &new), (1, &new)]).unwrap().into_iter().map(Result::unwrap);
     let runs: Vec<_> = runs.enumerate().collect();
-    let stamp = |entry| file.stamp(entry).unwrap();
-    let chunks: Vec<_> = runs.iter().map(|(x, run)| (x, 0, stamp(file.entry(*x)), stamp(run.start as i32))).collect();
+    let chunk_version = |entry| file.chunk_version(entry).unwrap();
+    let chunks: Vec<_> =
+        runs.iter().map(|(x, run)| (x, 0, chunk_version(file.entry(*x)), chunk_version(run.start as i32))).collect();
     let note = serde_json::json!({"Version": 1, "Chunks": chunks}).to_string();
     disk.open(Path::new(NOTE), Mode::Create).unwrap().write_at(note.as_bytes(), 0).unwrap();
     file.commit(&runs[..1]).remove(0).unwrap();
@@ -168,7 +169,7 @@ fn a_file_that_goes_is_damage_and_not_new_land() {
     let (disk, names) = (FakeDisk::default(), InternedNames::new());
     disk.store().save(&[(PLACES[0], marked(1))], &names).remove(0).unwrap();
     let store = disk.store();
-    store.take_stock();
+    store.rescan_files();
     disk.remove(Path::new("chunks/0.0.region.bin")).unwrap();
     assert!(store.check_files()[0].cause.starts_with("it was deleted or emptied while the server ran"));
     assert!(matches!(store.load(PLACES[0], &names), Err(LoadError::Damaged(_))));

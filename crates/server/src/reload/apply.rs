@@ -1,4 +1,4 @@
-//! How worlds and their clients take up a reload.
+//! Switches worlds and their clients to reloaded content.
 
 use std::sync::Arc;
 
@@ -9,11 +9,11 @@ use hylith_net::{Close, Link};
 use hylith_protocol::packets::{AssetFinalize, AssetInitialize, AssetPart, RemoveAssets, RequestCommonAssetsRebuild};
 use hylith_protocol::{Channel, Frames};
 
-use super::Edition;
+use super::ContentSnapshot;
 use crate::{Server, Session};
 
 /// The most bytes of files that one reload sends to connected clients.
-const MOST_FILE_BYTES: u64 = 256 << 20;
+const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// Raised in each world at the start of its first tick after a reload. [`Server::content`], the [derived
 /// values](crate::ServerScope::derive) and `Chunks` are the new ones already, and no index has moved.
@@ -38,10 +38,10 @@ impl GameEvent for ContentReloaded {}
 /// The packets with the files, and the rest. `None` means that clients have to join again.
 pub(super) struct Update(Option<(Vec<Frames>, SetupUpdate)>);
 
-/// How far a client has come.
-pub(crate) struct Following {
-    pub(crate) edition: Arc<Edition>,
-    /// How many of the next edition's file packets it has been sent.
+/// Which content snapshot a client has, and how much of the update to the next it has been sent.
+pub(crate) struct ClientSync {
+    pub(crate) snapshot: Arc<ContentSnapshot>,
+    /// How many of the next snapshot's file packets it has been sent.
     sent: usize,
     pub(crate) language: String,
 }
@@ -54,8 +54,8 @@ impl Update {
 
     fn encode(old: &Content, new: &Content) -> Result<(Vec<Frames>, SetupUpdate), Box<dyn std::error::Error>> {
         let (update, mut frames) = (new.update_from(old)?, Vec::new());
-        if update.files.iter().map(|file| file.size()).sum::<u64>() > MOST_FILE_BYTES {
-            return Err(format!("over {} MiB of files have changed", MOST_FILE_BYTES >> 20).into());
+        if update.files.iter().map(|file| file.size()).sum::<u64>() > MAX_FILE_BYTES {
+            return Err(format!("over {} MiB of files have changed", MAX_FILE_BYTES >> 20).into());
         }
         if !update.removed_files.is_empty() {
             frames.push(Frames::of(&RemoveAssets { asset: Some(update.removed_files.clone()) })?);
@@ -75,14 +75,16 @@ impl Update {
     }
 }
 
-impl Following {
-    pub(crate) fn new(edition: Arc<Edition>, language: &str) -> Self {
-        Self { edition, sent: 0, language: language.into() }
+impl ClientSync {
+    pub(crate) fn new(snapshot: Arc<ContentSnapshot>, language: &str) -> Self {
+        Self { snapshot, sent: 0, language: language.into() }
     }
 
     /// Sends what the connection has room for. Files come first, since the registries name them.
     fn advance(&mut self, link: &Link, goal: u64) {
-        while let Some((next, update)) = self.edition.next.get().filter(|_| self.edition.number < goal) {
+        while self.snapshot.number < goal
+            && let Some((next, update)) = self.snapshot.next.get()
+        {
             let Some((files, update)) = &update.0 else {
                 return link.close(Close::text("The server's packs have changed. Please join again."));
             };
@@ -100,16 +102,21 @@ impl Following {
                 link.send_frames(&update.registries);
                 link.fence();
             }
-            (self.edition, self.sent) = (next.clone(), 0);
+            (self.snapshot, self.sent) = (next.clone(), 0);
         }
     }
 }
 
-pub(crate) fn follow(world: &mut World, sessions: &mut QueryState<&'static Session>) {
+pub(crate) fn apply_reloads(world: &mut World, sessions: &mut QueryState<&'static Session>) {
     let server = world.resource::<Server>();
-    let (own, latest) = (server.edition(), server.clone().edition());
-    for session in sessions.iter(world).filter(|_| latest.number > 0) {
-        session.following.iter().for_each(|following| following.lock().advance(session.link(), latest.number));
+    // The world's own `Server` gives the snapshot that the world is at, and a clone gives the latest.
+    let (own, latest) = (server.snapshot(), server.clone().snapshot());
+    if latest.number > 0 {
+        for session in sessions.iter(world) {
+            if let Some(sync) = &session.content_sync {
+                sync.lock().advance(session.link(), latest.number);
+            }
+        }
     }
     if own.number != latest.number {
         world.resource_mut::<Server>().1 = Some(latest.clone());

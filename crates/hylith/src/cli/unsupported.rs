@@ -3,14 +3,14 @@
 use hylith_packs::{Diagnostic, Pack, Packs};
 
 /// How many packs a finding names.
-const MOST_NAMED: usize = 5;
+const MAX_NAMED: usize = 5;
 
 struct Feature {
     code: &'static str,
     effect: &'static str,
     /// Any file in these folders belongs to it.
     folders: &'static [&'static str],
-    /// And so does an item that has this key, in its quotes.
+    /// An item whose file has this key, given with its quotes, belongs to it too.
     item_key: Option<&'static str>,
 }
 
@@ -65,10 +65,14 @@ pub(crate) fn features(packs: &Packs) -> Vec<Diagnostic> {
                 || feature.item_key.is_some_and(|key| keys.contains(&key))
         };
         let ids: Vec<_> = packs.iter().filter(uses).map(|(pack, _)| pack.id()).collect();
-        let more = ids.len().checked_sub(MOST_NAMED).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
-        let named = ids[..ids.len().min(MOST_NAMED)].join(", ");
-        let message = format!("{} (in {named}{})", feature.effect, more.unwrap_or_default());
-        (!ids.is_empty()).then(|| Diagnostic::warning(feature.code, message))
+        if ids.is_empty() {
+            return None;
+        }
+        let mut named = ids[..ids.len().min(MAX_NAMED)].join(", ");
+        if ids.len() > MAX_NAMED {
+            named += &format!(" and {} more", ids.len() - MAX_NAMED);
+        }
+        Some(Diagnostic::warning(feature.code, format!("{} (in {named})", feature.effect)))
     };
     FEATURES.iter().filter_map(finding).collect()
 }

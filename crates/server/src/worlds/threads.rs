@@ -1,4 +1,4 @@
-//! What makes worlds tick: a thread each, or a caller's hand.
+//! Runs each world on a thread of its own, or in tests on the caller's thread.
 
 use std::time::Duration;
 
@@ -11,25 +11,25 @@ impl Server {
     /// Gives each world a thread, now and from now on.
     pub(crate) fn start_threads(&self, worlds: Vec<Simulation>) -> Result<(), WorldsError> {
         self.0.worlds.state.lock().threaded = true;
-        worlds.into_iter().chain(self.0.worlds.unpark()).try_for_each(|world| self.start(world))
+        worlds.into_iter().chain(self.0.worlds.take_unthreaded()).try_for_each(|world| self.start(world))
     }
 
     /// Ticks the worlds that have no thread, and ends those that are stopping.
-    pub(crate) fn tick_parked(&self, worlds: &mut Vec<Simulation>, elapsed: Duration) {
-        worlds.extend(self.0.worlds.unpark());
+    pub(crate) fn tick_unthreaded(&self, worlds: &mut Vec<Simulation>, elapsed: Duration) {
+        worlds.extend(self.0.worlds.take_unthreaded());
         worlds.iter_mut().for_each(|world| world.tick(elapsed));
         for world in worlds.extract_if(.., |world| world.handle().is_stopping()) {
             let handle = world.handle().clone();
             self.ended(handle.name(), world.finish());
         }
-        worlds.extend(self.0.worlds.unpark());
+        worlds.extend(self.0.worlds.take_unthreaded());
     }
 
     pub(super) fn start(&self, world: Simulation) -> Result<(), WorldsError> {
         let mut state = self.0.worlds.state.lock();
-        // Nobody ticks by hand once the server stops, so a world that opens that late needs a thread to end on.
+        // No caller ticks worlds once the server stops, so a world that opens that late needs a thread to end on.
         if !state.threaded && !self.is_stopping() {
-            state.parked.push(world);
+            state.unthreaded.push(world);
             return Ok(());
         }
         drop(state);
@@ -43,7 +43,7 @@ impl Worlds {
         self.state.lock().threaded
     }
 
-    pub(crate) fn unpark(&self) -> Vec<Simulation> {
-        std::mem::take(&mut self.state.lock().parked)
+    pub(crate) fn take_unthreaded(&self) -> Vec<Simulation> {
+        std::mem::take(&mut self.state.lock().unthreaded)
     }
 }

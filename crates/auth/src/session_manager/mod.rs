@@ -1,4 +1,8 @@
-//! Keeps the server signed in. It is handed the time, and does whatever is due.
+//! Keeps the server signed in.
+//!
+//! Three things expire in turn. The refresh token, which is stored on disk, buys an access token. The access token buys
+//! a game session, and the session's token authorises the calls of players' logins. The manager notes when each is due,
+//! and [`SessionManager::run_due_work`] renews what is. It is handed the time, so that tests need not wait.
 
 mod oauth;
 
@@ -14,38 +18,43 @@ use serde_json::json;
 use uuid::Uuid;
 
 use crate::Secret;
-use crate::account::{Order, Session, Shared};
+use crate::account::{Command, Session, Shared};
 use crate::credentials::Credentials;
 use crate::http::{CallError, Request};
 use crate::token::unverified_expiry;
 
-/// The seconds before its end at which a token is renewed.
-const MARGIN: i64 = 300;
-/// The least seconds between two attempts at anything.
-const PAUSE: i64 = 60;
-/// The most seconds for which a token is taken to last, and for which keys are kept.
-const HOUR: i64 = 3600;
-const SIGN_IN: &str = "Type `auth login device` at the console to sign in.";
+/// A token is renewed this long before it expires.
+const RENEWAL_MARGIN_SECONDS: i64 = 300;
+/// The wait before anything that has failed is tried again.
+const RETRY_SECONDS: i64 = 60;
+/// The lifetime of a token that states none, and the time between two fetches of the public keys.
+const HOUR_SECONDS: i64 = 3600;
+/// The end of each message that needs the operator to act.
+const SIGN_IN_HINT: &str = "Type `auth login device` at the console to sign in.";
 
-pub(crate) struct Keeper {
+pub(crate) struct SessionManager {
     shared: Arc<Shared>,
     path: PathBuf,
     /// The profile that the operator has asked for.
-    wanted: Option<String>,
+    wanted_profile: Option<String>,
     credentials: Option<Credentials>,
-    /// The last report was of something wrong.
-    is_troubled: Cell<bool>,
+    /// Whether the last status was a warning, so that the recovery is reported too.
+    last_status_was_warning: Cell<bool>,
     access_token: Option<Secret>,
-    device: Option<oauth::Device>,
+    /// The sign-in that the operator has yet to confirm.
+    device: Option<oauth::DeviceFlow>,
     /// The session is a hosting panel's, and so not ours to end.
-    is_given: bool,
-    /// When each is next renewed. `None` waits for the operator.
+    is_from_panel: bool,
+    /// When the access token is next renewed. With `None`, the operator has to sign in first.
     access_due: Option<Timestamp>,
+    /// When the session is next renewed, likewise.
     session_due: Option<Timestamp>,
     /// The file lacks the latest refresh token, and this is when it is tried again.
     save_due: Option<Timestamp>,
     session_ends: Timestamp,
+    /// When the public keys are next fetched.
     keys_due: Timestamp,
+    /// When renewing the session was last tried.
     last_attempt: Timestamp,
 }
 
@@ -65,11 +74,11 @@ fn after(now: Timestamp, seconds: i64) -> Timestamp {
 }
 
 /// When to renew something that lasts for `seconds`.
-fn renewal(now: Timestamp, seconds: i64) -> Option<Timestamp> {
-    Some(after(now, (seconds.clamp(0, 24 * HOUR) - MARGIN).max(PAUSE)))
+fn renewal_time(now: Timestamp, seconds: i64) -> Option<Timestamp> {
+    Some(after(now, (seconds.clamp(0, 24 * HOUR_SECONDS) - RENEWAL_MARGIN_SECONDS).max(RETRY_SECONDS)))
 }
 
-impl Keeper {
+impl SessionManager {
     pub(crate) fn new(
         shared: Arc<Shared>,
         path: PathBuf,
@@ -86,37 +95,37 @@ impl Keeper {
             tracing::error!("{} is not used, since {cause}. Signing in replaces it.", path.display());
             None
         });
-        let due = credentials.is_some().then_some(now);
-        let mut keeper = Self {
+        let due = if credentials.is_some() { Some(now) } else { None };
+        let mut session_manager = Self {
             shared,
             path,
-            wanted: owner.map(|owner| owner.to_string()),
+            wanted_profile: owner.map(|owner| owner.to_string()),
             credentials,
-            is_troubled: Cell::new(false),
+            last_status_was_warning: Cell::new(false),
             access_token: None,
             device: None,
-            is_given: given.is_some(),
+            is_from_panel: given.is_some(),
             access_due: due,
             session_due: due,
             save_due: None,
             session_ends: now,
-            keys_due: after(now, HOUR),
+            keys_due: after(now, HOUR_SECONDS),
             last_attempt: Timestamp::MIN,
         };
         match (given, due) {
             (Some(session), _) => {
-                keeper.adopt(session, now);
-                keeper.report(false, "Signed in with the tokens that were passed in.");
+                session_manager.use_session(session, now);
+                session_manager.report(false, "Signed in with the tokens that were passed in.");
             }
-            (None, Some(_)) => keeper.report(false, "Signing in with the stored credentials."),
-            (None, None) => keeper.report(true, format!("Not signed in, so nobody can join. {SIGN_IN}")),
+            (None, Some(_)) => session_manager.report(false, "Signing in with the stored credentials."),
+            (None, None) => session_manager.report(true, format!("Not signed in, so nobody can join. {SIGN_IN_HINT}")),
         }
-        keeper
+        session_manager
     }
 
-    pub(crate) fn tend(&mut self, now: Timestamp) {
-        if self.shared.is_doubted.swap(false, Ordering::Relaxed) {
-            self.session_due = self.session_due.map(|due| due.min(after(self.last_attempt, PAUSE).max(now)));
+    pub(crate) fn run_due_work(&mut self, now: Timestamp) {
+        if self.shared.needs_refresh.swap(false, Ordering::Relaxed) {
+            self.session_due = self.session_due.map(|due| due.min(after(self.last_attempt, RETRY_SECONDS).max(now)));
         }
         if self.save_due.is_some_and(|due| due <= now) {
             self.save(now);
@@ -126,30 +135,30 @@ impl Keeper {
             self.refresh_access(now);
         }
         if self.session_due.is_some_and(|due| due <= now) {
-            (self.last_attempt, self.session_due) = (now, Some(after(now, PAUSE)));
+            (self.last_attempt, self.session_due) = (now, Some(after(now, RETRY_SECONDS)));
             self.renew_session(now);
         }
         if self.keys_due <= now && self.shared.session().is_some() {
-            self.keys_due = after(now, HOUR);
+            self.keys_due = after(now, HOUR_SECONDS);
             _ = self.shared.keys.fetch(&self.shared.http, &self.shared.services.sessions);
         }
     }
 
-    pub(crate) fn obey(&mut self, order: Order, now: Timestamp) {
-        match order {
-            Order::SignIn => self.begin_device_flow(now),
-            Order::Select(_) if self.credentials.is_none() => {
-                tracing::warn!("There is no profile to choose yet. {SIGN_IN}")
+    pub(crate) fn handle_command(&mut self, command: Command, now: Timestamp) {
+        match command {
+            Command::SignIn => self.begin_device_flow(now),
+            Command::Select(_) if self.credentials.is_none() => {
+                tracing::warn!("There is no profile to choose yet. {SIGN_IN_HINT}")
             }
-            Order::Select(profile) => {
-                let before = self.wanted.replace(profile);
+            Command::Select(profile) => {
+                let before = self.wanted_profile.replace(profile);
                 if !self.create_session(now) {
-                    self.wanted = before;
+                    self.wanted_profile = before;
                 }
             }
-            Order::SignOut => {
+            Command::SignOut => {
                 self.end_session();
-                self.wanted = None;
+                self.wanted_profile = None;
                 (self.credentials, self.access_token, self.device, self.access_due, self.session_due) =
                     Default::default();
                 match std::fs::remove_file(&self.path) {
@@ -159,11 +168,11 @@ impl Keeper {
                             format!("Signed out, but {} cannot be deleted: {error}", self.path.display()),
                         );
                     }
-                    _ => self.report(true, format!("Signed out, so nobody new can join. {SIGN_IN}")),
+                    _ => self.report(true, format!("Signed out, so nobody new can join. {SIGN_IN_HINT}")),
                 }
             }
 
-            Order::Stop(_done) => {
+            Command::Stop(_done) => {
                 if self.save_due.is_some() {
                     self.save(now);
                 }
@@ -178,7 +187,9 @@ impl Keeper {
     }
 
     fn delete(&self, session: Option<Session>) {
-        if let Some(session) = session.filter(|_| !self.is_given) {
+        if !self.is_from_panel
+            && let Some(session) = session
+        {
             _ = self.sessions::<IgnoredAny>("/game-session", &session.session_token, Request::Delete);
         }
     }
@@ -188,11 +199,11 @@ impl Keeper {
         if let Some(session) = self.shared.session() {
             match self.sessions("/game-session/refresh", &session.session_token, Request::Post) {
                 Ok(session) => {
-                    if self.is_troubled.get() {
+                    if self.last_status_was_warning.get() {
                         self.report(false, "Signed in. The session has been refreshed.");
                     }
 
-                    return self.adopt(session, now);
+                    return self.use_session(session, now);
                 }
 
                 Err(error) => {
@@ -208,11 +219,11 @@ impl Keeper {
             self.create_session(now);
         } else if self.shared.session().is_none() {
             self.session_due = None;
-            self.report(true, format!("Not signed in any more, so nobody new can join. {SIGN_IN}"));
+            self.report(true, format!("Not signed in any more, so nobody new can join. {SIGN_IN_HINT}"));
         }
     }
 
-    /// Tells whether it has made one.
+    /// Makes a new game session, and tells whether that succeeded.
     fn create_session(&mut self, now: Timestamp) -> bool {
         let Some(token) = self.access_token.clone() else { return false };
         let created = self.choose_profile(&token).and_then(|profile| {
@@ -225,15 +236,19 @@ impl Keeper {
         match created {
             Ok(Some((session, profile))) => {
                 self.delete(self.shared.session());
-                self.is_given = false;
-                self.adopt(session, now);
-                self.credentials.iter_mut().for_each(|credentials| credentials.profile = Some(profile.uuid.clone()));
+                self.is_from_panel = false;
+                self.use_session(session, now);
+                if let Some(credentials) = &mut self.credentials {
+                    credentials.profile = Some(profile.uuid.clone());
+                }
                 self.save(now);
                 self.report(false, format!("Signed in as {:?}. Authentication successful.", profile.username));
             }
-            Ok(None) => self.session_due = self.session_due.filter(|_| self.shared.session().is_some()),
+            // The operator has to choose a profile. Without a session there is nothing to renew until then.
+            Ok(None) if self.shared.session().is_none() => self.session_due = None,
+            Ok(None) => {}
             Err(error) => {
-                self.session_due = Some(after(now, PAUSE));
+                self.session_due = Some(after(now, RETRY_SECONDS));
                 self.report(true, format!("No session was made: {error}. Trying again in a minute."));
             }
         }
@@ -245,43 +260,47 @@ impl Keeper {
         let Shared { http, services, .. } = &*self.shared;
         let Profiles { mut profiles } =
             http.call(&services.account_data, "/my-account/get-profiles", Some(token), Request::Get)?;
-        let find = |wanted: &String| {
+        let find = |wanted_profile: &String| {
             let is_named = |profile: &Profile| {
-                [&profile.uuid, &profile.username].iter().any(|own| own.eq_ignore_ascii_case(wanted))
+                [&profile.uuid, &profile.username].iter().any(|own| own.eq_ignore_ascii_case(wanted_profile))
             };
-            profiles
-                .iter()
-                .position(is_named)
-                .or_else(|| wanted.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < profiles.len()))
+            profiles.iter().position(is_named).or_else(|| {
+                wanted_profile.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < profiles.len())
+            })
         };
         let stored = self.credentials.as_ref().and_then(|credentials| credentials.profile.as_ref());
-        let chosen =
-            self.wanted.as_ref().map_or_else(|| (profiles.len() == 1).then_some(0).or_else(|| find(stored?)), find);
+        let chosen = match &self.wanted_profile {
+            Some(wanted) => find(wanted),
+            None if profiles.len() == 1 => Some(0),
+            None => stored.and_then(find),
+        };
         if chosen.is_none() {
             let list: Vec<_> =
                 (1..).zip(&profiles).map(|(number, profile)| format!("{number} {:?}", profile.username)).collect();
             self.report(
                 true,
-                match list.is_empty() {
-                    true => format!("This account has no game profile. Use one that owns the game. {SIGN_IN}"),
-                    false => format!("Choose a profile with `auth select NUMBER`: {}.", list.join(", ")),
+                if list.is_empty() {
+                    format!("This account has no game profile. Use one that owns the game. {SIGN_IN_HINT}")
+                } else {
+                    format!("Choose a profile with `auth select NUMBER`: {}.", list.join(", "))
                 },
             );
         }
         Ok(chosen.map(|index| profiles.swap_remove(index)))
     }
 
-    fn adopt(&mut self, session: Session, now: Timestamp) {
+    fn use_session(&mut self, session: Session, now: Timestamp) {
         let stated = session.expires_at.as_ref().and_then(|time| time.parse().ok());
         let end = stated.into_iter().chain(unverified_expiry(session.identity_token.reveal())).min();
-        self.session_due = renewal(now, end.map_or(HOUR, |end: Timestamp| end.duration_since(now).as_secs()));
-        self.session_ends = end.unwrap_or(after(now, HOUR));
+        self.session_due =
+            renewal_time(now, end.map_or(HOUR_SECONDS, |end: Timestamp| end.duration_since(now).as_secs()));
+        self.session_ends = end.unwrap_or(after(now, HOUR_SECONDS));
         *self.shared.session.write() = Some(session);
     }
 
     fn save(&mut self, now: Timestamp) {
         let outcome = self.credentials.as_ref().map_or(Ok(()), |credentials| credentials.write(&self.path));
-        self.save_due = outcome.is_err().then(|| after(now, PAUSE));
+        self.save_due = if outcome.is_err() { Some(after(now, RETRY_SECONDS)) } else { None };
         if let Err(error) = outcome {
             tracing::error!(
                 "{} cannot be written, so the next start will need a new sign-in: {error}",
@@ -290,6 +309,7 @@ impl Keeper {
         }
     }
 
+    /// Calls the session service.
     fn sessions<T: serde::de::DeserializeOwned>(
         &self,
         path: &str,
@@ -299,10 +319,10 @@ impl Keeper {
         self.shared.http.call(&self.shared.services.sessions, path, Some(bearer), request)
     }
 
-    fn report(&self, is_trouble: bool, status: impl Into<String>) {
+    fn report(&self, is_warning: bool, status: impl Into<String>) {
         let status = status.into();
-        self.is_troubled.set(is_trouble);
-        if is_trouble {
+        self.last_status_was_warning.set(is_warning);
+        if is_warning {
             tracing::warn!("{status}")
         } else {
             tracing::info!("{status}")

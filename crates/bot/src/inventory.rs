@@ -7,12 +7,13 @@ use hylith_voxel::BlockPos;
 
 use crate::Mirror;
 
+/// The id of the hotbar's inventory section.
 const HOTBAR: i32 = -1;
-/// A bot runs no interactions, so its steps name no root.
+/// The index that means no root interaction. A bot does not run interactions, so its steps name none.
 const NO_ROOT: i32 = i32::MIN;
 
 #[derive(Default)]
-pub(crate) struct Hands {
+pub(crate) struct Inventory {
     /// By section id and slot. A window's id is its section's.
     items: BTreeMap<(i32, i32), ItemWithAllMetadata>,
     active_slot: i32,
@@ -20,7 +21,7 @@ pub(crate) struct Hands {
     builder_tools: Vec<String>,
 }
 
-impl Hands {
+impl Inventory {
     pub(crate) fn track(&mut self, packet: &AnyPacket) {
         match packet {
             AnyPacket::UpdatePlayerInventory(all) => {
@@ -49,12 +50,12 @@ impl Hands {
 impl Mirror {
     /// The items that the client is shown, by section id and slot. An open window's id is its section's.
     pub fn items(&self) -> &BTreeMap<(i32, i32), ItemWithAllMetadata> {
-        &self.hands.items
+        &self.inventory.items
     }
 
     /// The ids of the builder tools that the player may use.
     pub fn builder_tools(&self) -> &[String] {
-        &self.hands.builder_tools
+        &self.inventory.builder_tools
     }
 
     /// How many of an item the player's own sections hold.
@@ -65,17 +66,17 @@ impl Mirror {
 
     /// The first update of a new chain, with the slot and the item that the client believes to be in hand.
     pub fn new_chain(&mut self, interaction_type: InteractionType, aim: Option<BlockPos>) -> SyncInteractionChain {
-        self.hands.last_chain += 1;
+        self.inventory.last_chain += 1;
         let data = InteractionChainData { entity_id: -1, block_position: aim.map(position), ..Default::default() };
         SyncInteractionChain {
-            active_hotbar_slot: self.hands.active_slot,
+            active_hotbar_slot: self.inventory.active_slot,
             active_utility_slot: -1,
             active_tools_slot: -1,
-            item_in_hand_id: self.items().get(&(HOTBAR, self.hands.active_slot)).map(|item| item.item_id.clone()),
+            item_in_hand_id: self.items().get(&(HOTBAR, self.inventory.active_slot)).map(|item| item.item_id.clone()),
             initial: true,
             override_root_interaction: NO_ROOT,
             interaction_type,
-            chain_id: self.hands.last_chain,
+            chain_id: self.inventory.last_chain,
             data: Some(data),
             ..SyncInteractionChain::default()
         }
@@ -84,8 +85,10 @@ impl Mirror {
     /// Queues a change of the hotbar's active slot.
     pub fn select_slot(&mut self, slot: i32) {
         let mut chain = self.new_chain(InteractionType::SwapFrom, None);
-        chain.data.iter_mut().for_each(|data| data.target_slot = slot);
-        self.hands.active_slot = slot;
+        if let Some(data) = &mut chain.data {
+            data.target_slot = slot;
+        }
+        self.inventory.active_slot = slot;
         self.send_chain(chain);
     }
 

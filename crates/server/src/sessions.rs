@@ -1,4 +1,4 @@
-//! Who is connected.
+//! The admitted clients. Each has one entry, from its admission until its [`Session`] is dropped.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -15,18 +15,18 @@ use tokio::sync::watch;
 use uuid::Uuid;
 
 use crate::plugin::Guard;
-use crate::reload::Following;
+use crate::reload::ClientSync;
 
 /// An admitted client. As a component, it makes a world hand the client's packets to its handlers.
 ///
-/// The client's place is free again when this is dropped, so save what belongs to them before that.
+/// The player can log in again as soon as this is dropped, so save what belongs to them before that.
 #[derive(Component)]
 pub struct Session {
     pub(crate) client: Client,
     link: Link,
-    seats: Seats,
+    entries: SessionMap,
     /// Editors have no registries.
-    pub(crate) following: Option<Mutex<Following>>,
+    pub(crate) content_sync: Option<Mutex<ClientSync>>,
     pub(crate) guards: Vec<Guard>,
 }
 
@@ -56,17 +56,18 @@ pub enum NameMatch {
     Prefix,
 }
 
-type Seats = Arc<Mutex<HashMap<(Uuid, ClientType), Seat>>>;
+type SessionMap = Arc<Mutex<HashMap<(Uuid, ClientType), SessionEntry>>>;
 
 #[derive(Default)]
-pub(crate) struct Roster(Seats);
+pub(crate) struct SessionTable(SessionMap);
 
-struct Seat {
+struct SessionEntry {
     player: Online,
     origin: IpAddr,
+    /// Whether the setup is complete.
     entered: bool,
-    /// Its receivers learn that the seat is free when it is dropped.
-    taken: watch::Sender<()>,
+    /// This is dropped with the entry, which wakes a second login of the same player that waits for it.
+    ended: watch::Sender<()>,
 }
 
 impl Session {
@@ -82,66 +83,68 @@ impl Session {
 
     /// The content whose registries a game client has been sent. After a reload it lags while files are on their way.
     pub fn content(&self) -> Option<Arc<Content>> {
-        Some(self.following.as_ref()?.lock().edition.content.clone())
+        Some(self.content_sync.as_ref()?.lock().snapshot.content.clone())
     }
 
     /// Records the language in which a reload sends the client its texts.
     pub fn set_language(&self, language: &str) {
-        self.following.iter().for_each(|following| following.lock().language = language.into());
+        if let Some(sync) = &self.content_sync {
+            sync.lock().language = language.into();
+        }
     }
 
     /// Records which world the client is in, for [`Online::world`].
     pub fn set_world(&self, world: &WorldHandle) {
-        if let Some(seat) = self.seats.lock().get_mut(&(self.client.uuid, self.client.kind)) {
-            seat.player.world = Some(world.clone());
+        if let Some(entry) = self.entries.lock().get_mut(&(self.client.uuid, self.client.kind)) {
+            entry.player.world = Some(world.clone());
         }
     }
 
     pub(crate) fn mark_entered(&self) {
-        if let Some(seat) = self.seats.lock().get_mut(&(self.client.uuid, self.client.kind)) {
-            seat.entered = true;
+        if let Some(entry) = self.entries.lock().get_mut(&(self.client.uuid, self.client.kind)) {
+            entry.entered = true;
         }
     }
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
-        let seat = self.seats.lock().remove(&(self.client.uuid, self.client.kind));
+        let entry = self.entries.lock().remove(&(self.client.uuid, self.client.kind));
         // During the setup it is the connection that drops its session, and it has a better reason to give.
-        if seat.is_some_and(|seat| seat.entered) {
+        if entry.is_some_and(|entry| entry.entered) {
             self.link.close(Close::text("The server has ended your session."));
         }
     }
 }
 
-impl Roster {
-    /// Gives the client a place. An earlier session of theirs from the same address is ended first, and waited for.
-    pub(crate) async fn seat(&self, client: &Client, link: &Link, limit: Option<u32>) -> Result<Session, Close> {
+impl SessionTable {
+    /// Makes a session for a client. An earlier session of theirs from the same address is ended first, and waited for.
+    pub(crate) async fn admit(&self, client: &Client, link: &Link, limit: Option<u32>) -> Result<Session, Close> {
         loop {
-            let mut taken = {
-                let mut seats = self.0.lock();
-                let full = client.kind == ClientType::Game && is_full(&seats, limit);
-                match seats.entry((client.uuid, client.kind)) {
+            let mut ended = {
+                let mut entries = self.0.lock();
+                let full = client.kind == ClientType::Game && is_full(&entries, limit);
+                match entries.entry((client.uuid, client.kind)) {
                     Entry::Vacant(_) if full => return Err(Close::built_in("serverFull")),
-                    Entry::Vacant(seat) => {
+                    Entry::Vacant(entry) => {
                         let player =
                             Online { uuid: client.uuid, name: client.name.clone(), link: link.clone(), world: None };
-                        seat.insert(Seat {
+                        entry.insert(SessionEntry {
                             player,
                             origin: client.address.ip(),
                             entered: false,
-                            taken: watch::Sender::new(()),
+                            ended: watch::Sender::new(()),
                         });
                         return Ok(Session {
                             client: client.clone(),
                             link: link.clone(),
-                            seats: self.0.clone(),
-                            following: None,
+                            entries: self.0.clone(),
+                            content_sync: None,
                             guards: Vec::new(),
                         });
                     }
-                    Entry::Occupied(seat) => {
-                        let Seat { player, origin, taken, .. } = seat.get();
+                    Entry::Occupied(entry) => {
+                        let SessionEntry { player, origin, ended, .. } = entry.get();
                         let same_origin =
                             *origin == client.address.ip() || origin.is_loopback() && client.address.ip().is_loopback();
                         if !same_origin && !player.link.is_closed() {
@@ -150,38 +153,38 @@ impl Roster {
                         player.link.close(Close::because(FormattedMessage::translated(
                             "server.general.disconnect.loggedInAgain",
                         )));
-                        taken.subscribe()
+                        ended.subscribe()
                     }
                 }
             };
-            _ = taken.changed().await;
+            _ = ended.changed().await;
         }
     }
 
     /// Whether an earlier session of this client's still holds a place.
-    pub(crate) fn has_seat(&self, client: &Client) -> bool {
+    pub(crate) fn has_session(&self, client: &Client) -> bool {
         self.0.lock().contains_key(&(client.uuid, client.kind))
     }
 
     /// The open connections of a player, of any kind and at any stage.
     pub(crate) fn links_of(&self, player: Uuid) -> Vec<Link> {
-        let seats = self.0.lock();
-        let theirs = seats.values().filter(|seat| seat.player.uuid == player && !seat.player.link.is_closed());
-        theirs.map(|seat| seat.player.link.clone()).collect()
+        let entries = self.0.lock();
+        let theirs = entries.values().filter(|entry| entry.player.uuid == player && !entry.player.link.is_closed());
+        theirs.map(|entry| entry.player.link.clone()).collect()
     }
 
     pub(crate) fn for_each_player(&self, mut visit: impl FnMut(&Online)) {
-        let seats = self.0.lock();
-        seats
+        let entries = self.0.lock();
+        entries
             .iter()
-            .filter(|((_, kind), seat)| *kind == ClientType::Game && seat.entered)
-            .for_each(|(_, seat)| visit(&seat.player));
+            .filter(|((_, kind), entry)| *kind == ClientType::Game && entry.entered)
+            .for_each(|(_, entry)| visit(&entry.player));
     }
 }
 
 /// A player whose connection has ended does not count, though their world may not have noticed yet.
-fn is_full(seats: &HashMap<(Uuid, ClientType), Seat>, limit: Option<u32>) -> bool {
+fn is_full(entries: &HashMap<(Uuid, ClientType), SessionEntry>, limit: Option<u32>) -> bool {
     let playing =
-        || seats.iter().filter(|((_, kind), seat)| *kind == ClientType::Game && !seat.player.link.is_closed());
+        || entries.iter().filter(|((_, kind), entry)| *kind == ClientType::Game && !entry.player.link.is_closed());
     limit.is_some_and(|limit| playing().count() >= limit as usize)
 }

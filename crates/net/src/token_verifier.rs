@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use hylith_auth::{Account, Claimant, Refusal, Secret, Verified};
+use hylith_auth::{Account, Refusal, Secret, UnverifiedPlayer, Verified};
 use hylith_protocol::packets::{AuthGrant, ClientType, FormattedMessage};
 use quinn::Connection;
 use tokio::sync::Semaphore;
@@ -12,20 +12,20 @@ use tokio::time::{Instant, timeout_at};
 use crate::{Close, CloseCode, Settings, Timeouts, peer_fingerprint};
 
 /// The most calls under way, so that a service that hangs cannot take every blocking thread.
-const MOST_CALLS: usize = 64;
+const MAX_CONCURRENT_CALLS: usize = 64;
 
-pub(crate) struct Voucher {
+pub(crate) struct TokenVerifier {
     account: Option<Account>,
     timeouts: Timeouts,
-    /// That of the server's certificate.
+    /// The fingerprint of the server's certificate.
     fingerprint: String,
     calls: Arc<Semaphore>,
 }
 
-impl Voucher {
+impl TokenVerifier {
     pub(crate) fn new(settings: &Settings, fingerprint: String) -> Self {
         let (account, timeouts) = (settings.account.clone(), settings.timeouts);
-        Self { account, timeouts, fingerprint, calls: Arc::new(Semaphore::new(MOST_CALLS)) }
+        Self { account, timeouts, fingerprint, calls: Arc::new(Semaphore::new(MAX_CONCURRENT_CALLS)) }
     }
 
     pub(crate) async fn grant(
@@ -33,25 +33,25 @@ impl Voucher {
         identity_token: Secret,
         kind: ClientType,
         deadline: Instant,
-    ) -> Result<(Claimant, AuthGrant), Close> {
+    ) -> Result<(UnverifiedPlayer, AuthGrant), Close> {
         let scope = if kind == ClientType::Editor { "hytale:editor" } else { "hytale:client" };
         let call = move |account: &Account| account.grant(identity_token.reveal(), scope);
-        let (claimant, grant) = self.call(self.timeouts.auth_grant, deadline, scope, call).await?;
+        let (unverified, grant) = self.call(self.timeouts.auth_grant, deadline, scope, call).await?;
         let [authorization_grant, server_identity_token] =
             [grant.authorization_grant, grant.server_identity_token].map(|secret| Some(secret.reveal().into()));
-        Ok((claimant, AuthGrant { authorization_grant, server_identity_token }))
+        Ok((unverified, AuthGrant { authorization_grant, server_identity_token }))
     }
 
     pub(crate) async fn verify(
         &self,
-        claimant: Claimant,
+        unverified: UnverifiedPlayer,
         [token, grant]: [Secret; 2],
         connection: &Connection,
         deadline: Instant,
     ) -> Result<Verified, Close> {
         let (client, server) = (peer_fingerprint(connection).unwrap_or_default(), self.fingerprint.clone());
         let call =
-            move |account: &Account| account.verify(claimant, token.reveal(), grant.reveal(), [&client, &server]);
+            move |account: &Account| account.verify(unverified, token.reveal(), grant.reveal(), [&client, &server]);
         self.call(self.timeouts.auth_exchange, deadline, "", call).await
     }
 
@@ -66,7 +66,12 @@ impl Voucher {
         let account = self.account.clone().ok_or_else(unavailable)?;
         let calling = async {
             let permit = self.calls.clone().acquire_owned().await.ok()?;
-            tokio::task::spawn_blocking(move || (call(&account), permit).0).await.ok()
+            tokio::task::spawn_blocking(move || {
+                let _permit = permit;
+                call(&account)
+            })
+            .await
+            .ok()
         };
         let outcome = timeout_at(deadline.min(Instant::now() + limit), calling).await;
         outcome

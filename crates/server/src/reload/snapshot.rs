@@ -7,8 +7,8 @@ use hylith_content::Content;
 use hylith_packs::{Change, Diagnostic, Diagnostics, Severity};
 use rustc_hash::FxHashSet;
 
-use super::follow::Update;
-use crate::server::Additions;
+use super::apply::Update;
+use crate::server::Registrations;
 
 type Value = Arc<dyn Any + Send + Sync>;
 type Derive = Box<dyn Fn(&Content, &mut Diagnostics) -> Value + Send + Sync>;
@@ -21,34 +21,34 @@ pub(crate) struct Deriver {
     pub(crate) derive: Derive,
 }
 
-pub(crate) struct Edition {
+pub(crate) struct ContentSnapshot {
     /// How many came before it.
     pub(crate) number: u64,
     pub(crate) content: Arc<Content>,
     /// For each deriver: the type that it makes, its value and its findings.
     derived: Vec<(TypeId, Value, Arc<[Diagnostic]>)>,
-    /// What was found in the files that run.
+    /// The findings for the versions of the files that are in use.
     running_findings: Arc<[Diagnostic]>,
-    /// What is wrong on disk.
+    /// The findings for the files as they are on disk.
     pub(crate) findings: Arc<[Diagnostic]>,
     pub(super) has_failed: bool,
-    /// The next one, and what takes a client there. It is freed with the last client that needs it.
+    /// The snapshot that replaced this one, and the packets that bring a client from this one to that.
     pub(super) next: OnceLock<(Arc<Self>, Update)>,
 }
 
-impl Edition {
-    pub(crate) fn new(content: Arc<Content>, earlier: Option<&Self>, additions: &Additions) -> Self {
-        let same = earlier.filter(|earlier| content.shares_registries_with(&earlier.content));
-        let derive = |(at, deriver): (usize, &Deriver)| match same.filter(|_| !deriver.reads_packs) {
-            Some(same) => same.derived[at].clone(),
-            None => {
+impl ContentSnapshot {
+    pub(crate) fn new(content: Arc<Content>, earlier: Option<&Self>, registrations: &Registrations) -> Self {
+        let reusable = earlier.filter(|earlier| content.shares_registries_with(&earlier.content));
+        let derive = |(at, deriver): (usize, &Deriver)| match reusable {
+            Some(earlier) if !deriver.reads_packs => earlier.derived[at].clone(),
+            _ => {
                 let mut findings = Diagnostics::new();
                 (deriver.makes, (deriver.derive)(&content, &mut findings), findings.into_iter().collect())
             }
         };
-        let derived: Vec<_> = additions.derivers.iter().enumerate().map(derive).collect();
+        let derived: Vec<_> = registrations.derivers.iter().enumerate().map(derive).collect();
         let mut findings = Diagnostics::new();
-        findings.extend(content.diagnostics().iter().chain(&additions.findings).cloned());
+        findings.extend(content.diagnostics().iter().chain(&registrations.findings).cloned());
         findings.extend(derived.iter().flat_map(|(.., findings)| findings.iter().cloned()));
         let findings: Arc<[Diagnostic]> = content.packs().summarize_base_game(findings).into();
         let (number, running_findings) = (earlier.map_or(0, |earlier| earlier.number + 1), findings.clone());
@@ -65,8 +65,8 @@ impl Edition {
         errors.filter_map(|finding| finding.file.as_deref()).collect()
     }
 
-    /// Has the findings tell of kept files as they are on disk.
-    pub(super) fn beside(self, kept: &[(Change, Vec<Diagnostic>)]) -> Self {
+    /// For each file whose last good version is in use, reports the findings of its broken version on disk.
+    pub(super) fn with_findings_of_kept_files(self, kept: &[(Change, Vec<Diagnostic>)]) -> Self {
         let files: FxHashSet<_> = kept.iter().map(|(file, _)| file.location()).collect();
         let others =
             self.findings.iter().filter(|finding| finding.file.as_ref().is_none_or(|file| !files.contains(file)));
@@ -74,7 +74,7 @@ impl Edition {
         Self { findings, ..self }
     }
 
-    /// The same again, with the reason why there is nothing newer as its last finding.
+    /// A snapshot with the same content, whose last finding says why the reload failed.
     pub(super) fn failed(&self, why: Diagnostic) -> Self {
         let earlier = &self.findings[..self.findings.len() - usize::from(self.has_failed)];
         Self {
@@ -88,8 +88,8 @@ impl Edition {
         }
     }
 
-    /// Shows clients the way to `next`. This reads the files that they need.
-    pub(super) fn hand_over(&self, next: Arc<Self>) {
+    /// Links this snapshot to its successor, and encodes the update for clients. This reads the changed files.
+    pub(super) fn set_next(&self, next: Arc<Self>) {
         let update = Update::between(&self.content, &next.content);
         _ = self.next.set((next, update));
     }

@@ -10,11 +10,12 @@ macro_rules! ids {
     ($($packet:ident),*) => { &[$($packet::INFO.id),*] };
 }
 
-/// Numbers, names and a line of text.
-const PLAIN: Limit = Limit::new(4 << 10, 32 << 10, 256);
-/// Tokens, pages' values, lists of ids, and most requests of an editor.
-const LONG: Limit = Limit::new(64 << 10, 256 << 10, 2048);
-const LONG_PACKETS: &[u16] = ids![
+/// The limit for most packets, which hold numbers, names or a line of text.
+const SMALL: Limit = Limit::new(4 << 10, 32 << 10, 256);
+/// The limit for packets with tokens, the values of a page or lists of ids, and for most of an editor's requests.
+const MEDIUM: Limit = Limit::new(64 << 10, 256 << 10, 2048);
+/// The game client's packets that get the medium limit.
+const MEDIUM_PACKETS: &[u16] = ids![
     Connect,
     AuthToken,
     CustomPageEvent,
@@ -32,18 +33,20 @@ const LONG_PACKETS: &[u16] = ids![
     UpdateServerAccess,
     AssetEditorUpdateJsonAsset
 ];
-/// The 128 chains that the schema allows. A step takes several hundred bytes of memory, even where it is a gap.
+/// The limit for the 128 interaction chains that the schema allows. Each step of a chain takes several hundred bytes of
+/// memory, even if it is absent on the wire.
 const CHAINS: Limit = Limit::new(64 << 10, 1 << 20, 2048);
 /// A machinima scene, which is one string of bytes.
 const SCENE: Limit = Limit::new(1 << 20, (1 << 20) + 4096, 0);
 /// The largest file that the protocol carries and its path, or a list of paths or of edits.
 const EDITOR_FILE: Limit = Limit::new(4_096_000 + (16 << 10), 16 << 20, 128 << 10);
+/// The editor's packets that get the limit for files.
 const EDITOR_FILE_PACKETS: &[u16] =
     ids![AssetEditorUpdateAsset, AssetEditorUpdateJsonAsset, AssetEditorCreateAsset, AssetEditorExportAssets];
 
 /// How far a connection has come, which decides what it may send.
 #[derive(Clone, Copy)]
-pub(crate) struct Gate {
+pub(crate) struct PacketFilter {
     pub(crate) stage: Stage,
     pub(crate) kind: ClientType,
     /// The limit on `RequestAssets`.
@@ -61,6 +64,7 @@ pub(crate) enum Stage {
     Play,
 }
 
+/// How large a packet may be, on the wire and once decoded.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Limit {
     /// The payload, before and after inflating.
@@ -73,20 +77,20 @@ impl Limit {
         Self { bytes, decoded: Budget::new(memory, items) }
     }
 
-    /// Room to ask for each of these files twice.
+    /// The limit for `RequestAssets`, with room to ask for each of these files twice.
     pub(crate) fn of_files(files: &[CommonFile]) -> Self {
         // An entry is a hash, a length and a name.
-        let bytes = PLAIN.bytes + 2 * files.iter().map(|file| 64 + 2 + file.name().len()).sum::<usize>();
-        let items = PLAIN.decoded.items + 2 * files.len();
+        let bytes = SMALL.bytes + 2 * files.iter().map(|file| 64 + 2 + file.name().len()).sum::<usize>();
+        let items = SMALL.decoded.items + 2 * files.len();
         Self::new(bytes, bytes + items * size_of::<Asset>(), items)
     }
 }
 
-impl Gate {
+impl PacketFilter {
     /// The limit on this packet, or `None` if it is out of place.
     pub(crate) fn limit(&self, packet: &PacketInfo) -> Option<Limit> {
         let is = |other: &PacketInfo| packet.id == other.id;
-        let is_in_turn = match self.stage {
+        let is_expected = match self.stage {
             Stage::Connect => is(Connect::INFO),
             _ if is(ClientDisconnect::INFO) => true,
             Stage::Options => is(InsecurePlayerOptions::INFO),
@@ -100,15 +104,18 @@ impl Gate {
                 !login.contains(&packet.id)
             }
         };
-        is_in_turn.then(|| match self.kind {
-            _ if packet.max_size <= PLAIN.bytes => PLAIN,
+        if !is_expected {
+            return None;
+        }
+        Some(match self.kind {
+            _ if packet.max_size <= SMALL.bytes => SMALL,
             _ if is(RequestAssets::INFO) => self.files,
             ClientType::Editor if EDITOR_FILE_PACKETS.contains(&packet.id) => EDITOR_FILE,
-            ClientType::Editor => LONG,
+            ClientType::Editor => MEDIUM,
             ClientType::Game if is(SyncInteractionChains::INFO) => CHAINS,
             ClientType::Game if is(UpdateMachinimaScene::INFO) => SCENE,
-            ClientType::Game if LONG_PACKETS.contains(&packet.id) => LONG,
-            ClientType::Game => PLAIN,
+            ClientType::Game if MEDIUM_PACKETS.contains(&packet.id) => MEDIUM,
+            ClientType::Game => SMALL,
         })
     }
 
@@ -137,8 +144,8 @@ mod tests {
 
     use super::*;
 
-    fn playing(kind: ClientType) -> Gate {
-        Gate { stage: Stage::Play, kind, files: Limit::of_files(&[]) }
+    fn playing(kind: ClientType) -> PacketFilter {
+        PacketFilter { stage: Stage::Play, kind, files: Limit::of_files(&[]) }
     }
 
     #[test]
@@ -160,10 +167,11 @@ mod tests {
         let chain = SyncInteractionChain { item_in_hand_id, data, interaction_data, ..Default::default() };
         let scene = UpdateMachinimaScene { scene: Some(vec![7; (1 << 20) - 100].into()), ..Default::default() };
         for frames in [Frames::of(&SyncInteractionChains { updates: vec![chain; 128] }), Frames::of(&scene)] {
-            let (gate, mut reader) = (playing(ClientType::Game), FrameReader::new(Side::Server, Channel::Default));
+            let (packet_filter, mut reader) =
+                (playing(ClientType::Game), FrameReader::new(Side::Server, Channel::Default));
             reader.push(frames.unwrap().bytes());
-            let frame = reader.next(|packet| Some(gate.limit(packet)?.bytes)).unwrap().unwrap();
-            frame.decode_within(gate.limit(frame.info()).unwrap().decoded).unwrap();
+            let frame = reader.next(|packet| Some(packet_filter.limit(packet)?.bytes)).unwrap().unwrap();
+            frame.decode_within(packet_filter.limit(frame.info()).unwrap().decoded).unwrap();
         }
     }
 }
