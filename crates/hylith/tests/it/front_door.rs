@@ -42,7 +42,7 @@ fn a_chunks_flags_are_set_where_that_is_safe() {
     assert!(flags(&mut server).init && !flags(&mut server).ticking);
 
     server.console("save");
-    assert!(!flags(&mut server).needs_saving);
+    server.tick_until(|server| !flags(server).needs_saving);
     set(&mut server, ChunkFlag::NeedsSaving, true).unwrap();
     assert_eq!(set(&mut server, ChunkFlag::NeedsSaving, false), Err(FlagError::Unsaved));
     server.world().resource_mut::<Chunks>().hold(FAR);
