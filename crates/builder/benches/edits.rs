@@ -90,7 +90,9 @@ fn command(server: &mut Booted, line: &str) -> Result<(Vec<Duration>, Duration)>
         ticks.push(tick(server));
     }
     let wall = start.elapsed();
-    (0..15).for_each(|_| _ = tick(server));
+    for _ in 0..15 {
+        tick(server);
+    }
     failures.try_recv().map_or(Ok((ticks, wall)), |failure| Err(failure.into()))
 }
 

@@ -80,7 +80,9 @@ impl Harness {
 
     /// Runs `count` ticks. Before each the players send what they have queued, and after each they read.
     pub fn tick(&mut self, count: usize) {
-        (0..count).for_each(|_| self.tick_for(TICK));
+        for _ in 0..count {
+            self.tick_for(TICK);
+        }
     }
 
     /// Runs one tick as if `elapsed` had passed since the last, which gets through long waits quickly.

@@ -43,13 +43,17 @@ impl MockPlayer {
     }
 
     pub(crate) fn write(&mut self) {
-        self.mirror.take_outgoing().into_iter().for_each(|packet| self.peer.deliver(packet, 0));
+        for packet in self.mirror.take_outgoing() {
+            self.peer.deliver(packet, 0);
+        }
     }
 
     /// Reads chunks first: QUIC keeps no order between streams, and this order shows up a missing announcement.
     pub(crate) fn read(&mut self) {
         for channel in [Channel::Chunks, Channel::WorldMap, Channel::Default] {
-            self.peer.take(channel).iter().for_each(|frames| self.take_in(frames));
+            for frames in self.peer.take(channel).iter() {
+                self.take_in(frames);
+            }
         }
     }
 

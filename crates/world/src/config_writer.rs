@@ -46,7 +46,9 @@ impl ConfigWriter {
         if clock.is_none() && self.changes.is_empty() {
             return Ok(());
         }
-        self.changes.iter().for_each(|change| change(&mut config));
+        for change in self.changes.iter() {
+            change(&mut config);
+        }
         if let Some(now) = clock {
             config.set_game_time(now);
         }

@@ -52,7 +52,9 @@ fn water_and_lava_meet_as_rock() {
     let mut land = Land::new();
     for (x, upper, lower) in [(-20, "Water_Source", "Lava_Source"), (20, "Lava_Source", "Water_Source")] {
         for (dx, dz) in [(1, 0), (-1, 0), (0, 1), (0, -1)] {
-            (1..=2).for_each(|y| land.set((x + dx, y, 9 + dz), "Rock_Stone_Brick"));
+            for y in 1..=2 {
+                land.set((x + dx, y, 9 + dz), "Rock_Stone_Brick");
+            }
         }
         land.pour((x, 1, 9), lower);
         land.pour((x, 2, 9), upper);

@@ -50,7 +50,9 @@ fn light_that_followed_edits_equals_fresh_light() {
     let (mut land, mut rng) = (Land::new(), fastrand::Rng::with_seed(1));
     let sections = [SectionPos::new(0, 0, 0), SectionPos::new(-1, 1, -1)];
     let all = |land: &mut Land| {
-        sections.iter().for_each(|section| _ = light(land).get(section.block(CellIndex::default())));
+        for section in sections.iter() {
+            light(land).get(section.block(CellIndex::default()));
+        }
         land.0.tick(3);
         let light = light(land);
         let cells = sections.iter().flat_map(|section| CellIndex::all().map(|cell| section.block(cell)));

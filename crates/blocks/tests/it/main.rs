@@ -37,7 +37,7 @@ fn with_blocks(builder: HarnessBuilder, blocks: Value) -> HarnessBuilder {
     })
 }
 
-/// A server with a player at the spawn point, who keeps the columns there hot.
+/// A server with a player at the spawn point, who keeps the columns there ticking.
 struct Land(Harness);
 
 impl Land {
@@ -49,7 +49,9 @@ impl Land {
         let mut server = builder.start();
         server.join("Ada");
         // The four columns at the origin have all their neighbours.
-        (0..16).for_each(|n| server.world().resource_mut::<Chunks>().hold(ChunkPos::new(n % 4 - 2, n / 4 - 2)));
+        for n in 0..16 {
+            server.world().resource_mut::<Chunks>().hold(ChunkPos::new(n % 4 - 2, n / 4 - 2));
+        }
         server.tick(40);
         Self(server)
     }

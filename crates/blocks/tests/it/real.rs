@@ -98,7 +98,9 @@ fn real_worlds_do_not_change_by_being_ticked() {
         let flagged: usize = sections.map(|section| section.ticking_cells().count()).sum();
         println!("{}: {} columns, {flagged} flagged cells", path.display(), before.len());
         for _ in 0..3 {
-            positions.iter().for_each(|&pos| land.chunks().activate(pos));
+            for &pos in positions.iter() {
+                land.chunks().activate(pos);
+            }
             land.0.tick(100);
         }
         assert!(positions.iter().all(|&pos| land.chunks().is_ticking(pos)));

@@ -52,7 +52,9 @@ fn a_block_breaks_whole_when_its_ground_goes() {
 fn support_reaches_its_distance_and_no_further() {
     let mut land = land();
     land.set((-2, 1, 5), "Rock_Stone");
-    (-2..4).for_each(|x| land.set((x, 2, 5), "Beam"));
+    for x in -2..4 {
+        land.set((x, 2, 5), "Beam");
+    }
     land.settle();
     let standing = |land: &mut Land| (-2..4).filter(|&x| land.block((x, 2, 5)) == "Beam").collect::<Vec<_>>();
     assert_eq!(standing(&mut land), [-2, -1, 0, 1]);
@@ -69,7 +71,9 @@ fn rules_and_faces_turn_with_their_blocks() {
     land.set_turned((4, 3, 5), "Sign", Rotation::new(1, 0, 0));
     land.set((10, 1, 5), "Rock_Stone_Brick_Half");
     land.set_turned((12, 1, 5), "Rock_Stone_Brick_Half", Rotation::new(0, 2, 0));
-    [10, 12].into_iter().for_each(|x| land.set((x, 2, 5), "Furniture_Crude_Torch"));
+    for x in [10, 12] {
+        land.set((x, 2, 5), "Furniture_Crude_Torch");
+    }
     land.settle();
     assert_eq!([land.block((6, 3, 5)), land.block((4, 3, 5))], ["Sign", "Empty"]);
     assert_eq!([land.block((10, 2, 5)), land.block((12, 2, 5))], ["Empty", "Furniture_Crude_Torch"]);
@@ -89,10 +93,14 @@ fn placeholders_decorations_and_block_entities_stay() {
     let mut land = land();
     let blocks = [((5, 5, 5), "Plant_Of_Some_Mod"), ((5, 6, 5), "Plant_Grass_Lush"), ((9, 5, 5), "Urn")];
     let blocks = [&blocks[..], &[((12, 5, 5), "Plant_Grass_Lush")]].concat();
-    blocks.iter().for_each(|&(pos, name)| land.set(pos, name));
+    for &(pos, name) in blocks.iter() {
+        land.set(pos, name);
+    }
     land.chunks().set_support(at((12, 5, 5)), 15);
     land.0.tick(5);
-    blocks.iter().for_each(|&(pos, name)| assert_eq!(land.block(pos), name));
+    for &(pos, name) in blocks.iter() {
+        assert_eq!(land.block(pos), name);
+    }
 }
 
 #[test]

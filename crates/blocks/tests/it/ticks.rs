@@ -50,7 +50,9 @@ fn calls_in(land: &mut Land, ticks: usize) -> Vec<BlockPos> {
 }
 
 fn fill(land: &mut Land, layers: i32, name: &str) {
-    (0..layers * 1024).for_each(|n| land.set((n % 32, 32 + n / 1024, n / 32 % 32), name));
+    for n in 0..layers * 1024 {
+        land.set((n % 32, 32 + n / 1024, n / 32 % 32), name);
+    }
 }
 
 #[test]

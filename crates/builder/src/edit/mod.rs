@@ -28,8 +28,10 @@ impl Before {
     /// What is not loaded reads as air.
     pub(crate) fn cell(&self, pos: IVec3) -> Cell {
         let pos = BlockPos::from(pos);
-        let column = self.0.get(&pos.chunk()).filter(|_| (0..HEIGHT).contains(&pos.y));
-        column.map_or(Cell::AIR, |column| Cell::new(column.block(pos), column.fluid(pos)))
+        match self.0.get(&pos.chunk()) {
+            Some(column) if (0..HEIGHT).contains(&pos.y) => Cell::new(column.block(pos), column.fluid(pos)),
+            _ => Cell::AIR,
+        }
     }
 }
 

@@ -69,7 +69,11 @@ fn general_action(world: &mut World, player: Entity, asked: &BuilderToolGeneralA
         ActivateToolMode | DeactivateToolMode => {
             if let Some(mut inventory) = world.get_mut::<Inventory>(player) {
                 let first = inventory[Section::Tools].iter().next().map(|(slot, _)| slot);
-                let slot = inventory.active_slot(Section::Tools).or(first).filter(|_| asked.action == ActivateToolMode);
+                let slot = if asked.action == ActivateToolMode {
+                    inventory.active_slot(Section::Tools).or(first)
+                } else {
+                    None
+                };
                 inventory.set_active_slot(Section::Tools, slot);
             }
         }

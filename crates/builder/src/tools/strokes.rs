@@ -130,9 +130,8 @@ fn upright(face: RotationFace, ray: DVec3) -> Orientation {
 fn mask(tool: &Tool, content: &Content) -> Result<Mask, Message> {
     let (mut mask, text) = (Mask::default(), |name| tool.text(&format!("builtin_{name}")));
     mask.is_inverted = tool.flag("builtin_InvertMask", false);
-    if let Some(whole) =
-        text("MaskEntries").or(text("MaskCommands").filter(|_| tool.flag("builtin_UseMaskCommands", false)))
-    {
+    let commands = if tool.flag("builtin_UseMaskCommands", false) { text("MaskCommands") } else { None };
+    if let Some(whole) = text("MaskEntries").or(commands) {
         mask.add("", &whole.replace(['\n', ' '], ","), content)?;
         return Ok(mask);
     }

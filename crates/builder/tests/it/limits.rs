@@ -37,7 +37,9 @@ fn the_ends_of_every_number_are_refused_or_harmless() {
     let mut site = Site::new();
     site.run("give Ada EditorTool_Paint");
     let ada = &mut site.server[site.ada];
-    ["/pos1", "/copy"].iter().for_each(|line| ada.say(line));
+    for line in ["/pos1", "/copy"].iter() {
+        ada.say(line);
+    }
     site.tick(5);
     let ada = &mut site.server[site.ada];
     for (end, float) in [(i32::MIN, f32::NAN), (i32::MAX, f32::MAX), (i32::MIN, f32::NEG_INFINITY)] {
@@ -147,7 +149,9 @@ fn a_selection_outlasts_a_logout_by_an_hour() {
         let world = site.world();
         world.query::<&Session>().iter(world).for_each(|session| session.link().close(hylith_net::Close::text("Bye")));
         site.tick(3);
-        (0..seconds / 20).for_each(|_| site.tick_for(Duration::from_secs(20)));
+        for _ in 0..seconds / 20 {
+            site.tick_for(Duration::from_secs(20));
+        }
         site.ada = site.join("Ada");
         site.server[site.ada].say("/copy");
         site.tick(5);
@@ -159,7 +163,9 @@ fn a_selection_outlasts_a_logout_by_an_hour() {
 fn a_chest_is_out_of_reach_while_an_edit_moves_it() {
     let (mut site, pos) = (Site::new(), hylith_voxel::BlockPos::new(2, 1, 0));
     site.stock([2, 1, 0], 7);
-    ["/pos1 2 1 0", "/pos2 200 120 200"].into_iter().for_each(|line| site.server[site.ada].say(line));
+    for line in ["/pos1 2 1 0", "/pos2 200 120 200"] {
+        site.server[site.ada].say(line);
+    }
     site.tick(5);
     site.server[site.ada].use_block(pos);
     site.tick(2);

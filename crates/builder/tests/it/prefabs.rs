@@ -68,7 +68,9 @@ fn plugins_and_generators_place_prefabs() {
     let columns = Vec::from_iter(far.region().columns());
     let generator = WithPrefabs::new(chunks.generator().unwrap(), content.clone(), move |_| vec![far.clone()]);
     chunks.set_generator(Some(Arc::new(generator)));
-    columns.into_iter().for_each(|pos| chunks.activate(pos));
+    for pos in columns {
+        chunks.activate(pos);
+    }
     site.tick(3);
     assert_hut(&mut site, [991, 1, 0]);
     assert_eq!(site.npcs().len(), 2);

@@ -40,7 +40,9 @@ fn changes_are_batched_by_section_and_tick() {
     assert_eq!(server[ada].block(BlockPos::new(1, 1, 1)), Some("Rock_Stone"));
 
     server[ada].forget();
-    (0..1024).for_each(|at| set(&mut server, BlockPos::new(at & 31, 70, at >> 5), "Rock_Stone"));
+    for at in 0..1024 {
+        set(&mut server, BlockPos::new(at & 31, 70, at >> 5), "Rock_Stone");
+    }
     server.tick(2);
     assert_eq!((server[ada].received::<SetChunk>().len(), server[ada].received::<ServerSetBlocks>().len()), (1, 0));
     assert_mirrored(&mut server, ada, ChunkPos::new(0, 0));
@@ -72,7 +74,9 @@ fn old_and_new_viewers_agree_with_the_server_through_any_mix_of_edits() {
     }
     server.tick(3);
     viewers.push(server.join("Last"));
-    viewers.into_iter().for_each(|viewer| assert_mirrored(&mut server, viewer, ChunkPos::new(0, 0)));
+    for viewer in viewers {
+        assert_mirrored(&mut server, viewer, ChunkPos::new(0, 0));
+    }
 }
 
 #[test]

@@ -23,7 +23,9 @@ fn bad_lines_and_floods_do_not_reach_others() {
     server[ada].forget();
     assert!(say(&mut server, bob, "one\n[INFO] two").contains("control characters"));
     assert!(say(&mut server, bob, ".hidden").contains("dot"));
-    (0..100).for_each(|_| server[bob].say("spam"));
+    for _ in 0..100 {
+        server[bob].say("spam");
+    }
     server.tick(1);
     assert_eq!(server[ada].received::<ServerMessage>().len(), 20);
     assert!(server[bob].heard("too fast"));

@@ -107,7 +107,10 @@ fn a_failing_load_backs_off_and_recovers() {
     let (mut waits, mut last) = (Vec::new(), Duration::ZERO);
     server.tick_until(|server| {
         let wait = chunks(server).back_off(FAR).unwrap_or_default();
-        waits.extend((wait > std::mem::replace(&mut last, wait)).then_some(wait.as_millis()));
+        if wait > last {
+            waits.push(wait.as_millis());
+        }
+        last = wait;
         chunks(server).column(FAR).is_some()
     });
     assert_eq!(waits, (0..14).map(|doublings| 1 << doublings).chain([10_000; 2]).collect::<Vec<_>>());
@@ -139,7 +142,9 @@ fn generators_are_swapped_hooked_and_stopped() {
     occupy();
     let mut chunks = booted.world_mut("default").unwrap().world_mut().resource_mut::<Chunks>();
     chunks.set_generator(Some(generator.clone()));
-    [FAR, ChunkPos::new(9, 9)].into_iter().for_each(|pos| chunks.hold(pos));
+    for pos in [FAR, ChunkPos::new(9, 9)] {
+        chunks.hold(pos);
+    }
     chunks.release(FAR);
     gate.wait();
     occupy();

@@ -109,7 +109,9 @@ fn the_console_completes_from_the_same_source() {
 fn a_packet_that_nothing_acts_on_is_counted() {
     let mut server = flat();
     let ada = server.join("Ada");
-    (0..3).for_each(|_| server[ada].send(UpdateServerAccess::default()));
+    for _ in 0..3 {
+        server[ada].send(UpdateServerAccess::default());
+    }
     server.tick(2);
     let count = server.server().traffic().counts().into_iter().find(|count| count.packet == UpdateServerAccess::INFO);
     assert_eq!((count.unwrap().unhandled, server[ada].closed()), (3, None));

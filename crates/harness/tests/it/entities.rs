@@ -254,7 +254,9 @@ fn join_chat_and_block_events_can_be_cancelled() {
             move |_, place: &mut Raised<PlaceBlock>| if place.pos.y > 9 { place.cancel() } else { place.block = stone },
         ),
         SystemSpec::on("break", |_, broken: &mut Raised<BreakBlock>| {
-            broken.by.into_iter().for_each(|_| broken.cancel())
+            if broken.by.is_some() {
+                broken.cancel();
+            }
         }),
     ];
     server.world().add_systems(handlers).unwrap();
@@ -287,7 +289,9 @@ fn real_entities_come_alive_and_are_stored_again_as_they_were() {
             fs::write(copy.join("chunks").join(file.file_name()), fs::read(file.path()).unwrap()).unwrap();
         }
         let (mut server, before) = (builder.start(), stored(&original));
-        before.iter().for_each(|(pos, _)| server.world().resource_mut::<Chunks>().activate(*pos));
+        for (pos, _) in before.iter() {
+            server.world().resource_mut::<Chunks>().activate(*pos);
+        }
         server.tick(2);
         let world = server.world();
         let alive =
@@ -306,7 +310,9 @@ fn real_entities_come_alive_and_are_stored_again_as_they_were() {
         let marks: Vec<_> =
             before.iter().map(|(pos, _)| world.spawn(Transform::at(pos.block(1, 1, 1).center())).id()).collect();
         console(&mut server, "save");
-        marks.into_iter().for_each(|mark| _ = server.world().despawn(mark));
+        for mark in marks {
+            server.world().despawn(mark);
+        }
         let _kept = server.stop();
         assert!(stored(&copy) == before, "{name}");
     }

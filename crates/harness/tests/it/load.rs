@@ -69,7 +69,9 @@ fn a_rush_of_joins_is_spread_over_ticks_and_everyone_gets_everything() {
         let now = world.query::<&Player>().iter(world).count();
         assert!(now - std::mem::replace(&mut players, now) <= 2);
         most_columns = most_columns.max(all.iter().map(|&one| server[one].received::<SetColumn>().len()).sum());
-        all.iter().for_each(|&one| server[one].forget());
+        for &one in all.iter() {
+            server[one].forget();
+        }
         all.iter().all(|&one| server[one].columns().len() == 29 && server[one].entities().len() == 60)
     });
     assert!((40..=64).contains(&most_columns), "{most_columns}");

@@ -88,7 +88,9 @@ fn a_player_who_changes_worlds_is_saved_once_at_whatever_tick_the_save_comes() {
         let ada = server.join("Ada");
         server[ada].say(&format!("/world tp {from}"));
         server.tick(8);
-        [from, to].into_iter().for_each(|world| _ = purse(&mut server, world));
+        for world in [from, to] {
+            purse(&mut server, world);
+        }
         let handle = server.server().world(to).unwrap();
         let saved = server.server().save();
         server.tick(delay / 2);
@@ -109,7 +111,9 @@ fn a_player_who_changes_worlds_is_saved_once_at_whatever_tick_the_save_comes() {
 fn among_many_entities_a_periodic_save_has_what_each_holds_at_that_moment() {
     let mut server = two_worlds(Nothing);
     server.join("Ada");
-    (0..300).for_each(|number| _ = server.world().spawn(Transform::at(DVec3::new(f64::from(number % 60), 1.0, 9.0))));
+    for number in 0..300 {
+        server.world().spawn(Transform::at(DVec3::new(f64::from(number % 60), 1.0, 9.0)));
+    }
     console(&mut server, "save");
     // By now every column has been encoded for the coming save.
     server.tick(298);
@@ -152,9 +156,11 @@ impl ChunkStore for RefusingStore {
     }
 
     fn save(&self, chunks: &[(ChunkPos, Chunk)], names: &dyn Names) -> Vec<Result<(), SaveError>> {
-        let save = |chunk: &(ChunkPos, Chunk)| match self.0.0.load(Relaxed) && chunk.0 == ChunkPos::new(0, 0) {
-            true => Err(SaveError::Other(Arc::new(std::io::Error::other("on purpose")))),
-            false => self.1.save(std::slice::from_ref(chunk), names).remove(0),
+        let save = |chunk: &(ChunkPos, Chunk)| {
+            if self.0.0.load(Relaxed) && chunk.0 == ChunkPos::new(0, 0) {
+                return Err(SaveError::Other(Arc::new(std::io::Error::other("on purpose"))));
+            }
+            self.1.save(std::slice::from_ref(chunk), names).remove(0)
         };
         chunks.iter().map(save).collect()
     }

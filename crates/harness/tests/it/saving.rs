@@ -298,7 +298,9 @@ fn a_requested_save_encodes_few_entities_in_each_tick_and_covers_them_all() {
     assert!(first.try_recv().unwrap().is_empty() && most <= 250, "{most} in one tick");
 
     let mut server = server.crash().start();
-    (0..20).for_each(|x| server.world().resource_mut::<Chunks>().activate(ChunkPos::new(x, 0)));
+    for x in 0..20 {
+        server.world().resource_mut::<Chunks>().activate(ChunkPos::new(x, 0));
+    }
     server.tick(3);
     let world = server.world();
     assert_eq!(Vec::from_iter(world.query::<&Coins>().iter(world).map(|coins| coins.count)), [2; 1000]);

@@ -95,7 +95,9 @@ fn removing_a_world_drains_it_and_keeps_its_files_unless_told() {
         "a player whose world is gone enters the default one"
     );
     console(&mut server, "world remove once");
-    [ada, bob].into_iter().for_each(|player| arrive(&mut server, player, "default"));
+    for player in [ada, bob] {
+        arrive(&mut server, player, "default");
+    }
     assert_eq!(
         ["kept", "once", "stale"].map(|name| server.dir().join("universe/worlds").join(name).exists()),
         [true, false, false]
@@ -105,7 +107,9 @@ fn removing_a_world_drains_it_and_keeps_its_files_unless_told() {
 #[test]
 fn players_are_found_by_uuid_and_name() {
     let mut server = flat();
-    ["Ada", "Adam", "Bob"].into_iter().for_each(|name| _ = server.join(name));
+    for name in ["Ada", "Adam", "Bob"] {
+        server.join(name);
+    }
     let find = |name, how| server.server().find_player(name, how).map(|player| player.name).unwrap_or_default();
     assert_eq!(
         [find("Ada", NameMatch::Exact), find("ada", NameMatch::Exact), find("ADAM", NameMatch::AnyCase)],
@@ -198,7 +202,7 @@ impl ConfigStore for Elsewhere {
 
 impl ResourceStore for Elsewhere {
     fn load(&self, id: &str) -> Result<Option<Value>, StoreError> {
-        Ok(self.0.lock().unwrap().1.clone().filter(|_| id == "Score"))
+        Ok(if id == "Score" { self.0.lock().unwrap().1.clone() } else { None })
     }
 
     fn save(&self, _: &str, value: &Value) -> Result<(), StoreError> {

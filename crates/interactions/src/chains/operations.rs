@@ -82,12 +82,13 @@ impl Operations {
 }
 
 fn flatten(steps: &FxHashMap<i32, Interaction>, root: &[i32]) -> Box<[Operation]> {
-    let mut flat = Flat { steps, operations: Vec::new(), visits: 0 };
+    let mut flat = Flattener { steps, operations: Vec::new(), visits: 0 };
     root.iter().try_for_each(|&step| flat.add(step, 0));
     flat.operations.into()
 }
 
-struct Flat<'a> {
+/// Lists the operations of a tree of interactions in the order in which a client numbers them.
+struct Flattener<'a> {
     steps: &'a FxHashMap<i32, Interaction>,
     operations: Vec<Operation>,
     visits: usize,
@@ -103,15 +104,17 @@ macro_rules! links {
     };
 }
 
-impl Flat<'_> {
+impl Flattener<'_> {
     /// `None` means that what follows cannot be numbered.
     fn add(&mut self, index: i32, depth: usize) -> Option<()> {
         if index == i32::MIN {
             return Some(());
         }
         self.visits += 1;
-        let (step, depth) =
-            (self.steps.get(&index).filter(|_| self.visits <= MAX_OPERATIONS && depth < MAX_DEPTH)?, depth + 1);
+        if self.visits > MAX_OPERATIONS || depth >= MAX_DEPTH {
+            return None;
+        }
+        let (step, depth) = (self.steps.get(&index)?, depth + 1);
         if let Interaction::SerialInteraction(serial) = step {
             return serial.serial_interactions.iter().try_for_each(|&child| self.add(child, depth));
         }
@@ -147,7 +150,10 @@ impl Flat<'_> {
                     SurfaceDrawPlaceBlockInteraction
                 )?;
                 self.add(next, depth)?;
-                self.operations.extend((failed != i32::MIN).then_some(Operation::Other));
+                if failed != i32::MIN {
+                    // The jump over the branch for a failure.
+                    self.operations.push(Operation::Other);
+                }
                 self.add(failed, depth)
             }
         }

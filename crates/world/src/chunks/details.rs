@@ -86,7 +86,9 @@ impl Chunks {
     /// As [`Chunks::ticking_cells`], and clears their bits.
     pub fn take_ticking(&mut self, pos: ChunkPos) -> Vec<BlockPos> {
         let cells: Vec<_> = self.ticking_cells(pos).collect();
-        cells.iter().for_each(|&cell| self.set_ticking(cell, false));
+        for &cell in cells.iter() {
+            self.set_ticking(cell, false);
+        }
         cells
     }
 

@@ -273,7 +273,8 @@ impl Membership {
         let mut state = self.saver.0.state.lock();
         state.count_tick(self.number);
         let own_step = state.members.get(&self.number).map(|member| member.step);
-        let coming = state.current.as_ref().filter(|_| own_step != Some(Step::Nothing)).map(|round| &round.request);
+        let coming =
+            if own_step == Some(Step::Nothing) { None } else { state.current.as_ref().map(|round| &round.request) };
         if is_save_due && coming.into_iter().chain(&state.next).all(|request| request.kind < SaveKind::Periodic) {
             state.request(SaveKind::Periodic);
         }

@@ -93,11 +93,15 @@ impl Game {
     }
 
     fn run_all(&mut self, lines: &[&str]) {
-        lines.iter().for_each(|line| _ = self.run(line));
+        for line in lines.iter() {
+            self.run(line);
+        }
     }
 
     fn wait(&mut self, seconds: f64) {
-        (0..(seconds * 10.0).round() as usize).for_each(|_| self.tick_for(Duration::from_millis(100)));
+        for _ in 0..(seconds * 10.0).round() as usize {
+            self.tick_for(Duration::from_millis(100));
+        }
     }
 
     fn place(&mut self, pos: BlockPos) {

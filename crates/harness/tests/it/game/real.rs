@@ -24,9 +24,13 @@ fn stored_chests_are_read_and_stored_props_outlast_any_lifetime() {
         }
         let positions = hylith_storage::WorldDir::open(&to).unwrap().chunks().positions().unwrap();
         let mut game = Game::on(builder);
-        positions.iter().for_each(|&pos| game.world().resource_mut::<Chunks>().hold(pos));
+        for &pos in positions.iter() {
+            game.world().resource_mut::<Chunks>().hold(pos);
+        }
         game.tick(2);
-        positions.iter().for_each(|&pos| game.world().resource_mut::<Chunks>().activate(pos));
+        for &pos in positions.iter() {
+            game.world().resource_mut::<Chunks>().activate(pos);
+        }
         game.tick(2);
 
         let (lying, world) = (game.lying(), game.world());

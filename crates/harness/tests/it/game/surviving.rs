@@ -106,7 +106,9 @@ fn corrections_come_at_most_ten_times_a_second() {
     let mut game = Game::new();
     game.ada().forget();
     for _ in 0..30 {
-        (0..5).for_each(|_| game.ada().move_to(DVec3::new(500.0, 1.0, 0.0)));
+        for _ in 0..5 {
+            game.ada().move_to(DVec3::new(500.0, 1.0, 0.0));
+        }
         game.tick(1);
     }
     assert_eq!((game.ada().received::<ClientTeleport>().len(), game.ada().closed()), (10, None));
