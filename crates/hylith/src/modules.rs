@@ -103,7 +103,7 @@ pub mod items {
 pub mod combat {
     pub use hylith_combat::{
         Attack, Damage, Damaged, Dead, Death, Effects, Health, Living, PlayerDeath, Stat, Stats, apply_effect, hurt,
-        kill, systems,
+        kill, push, systems,
     };
 }
 
@@ -119,7 +119,7 @@ pub mod replication {
 
 /// NPCs.
 pub mod npc {
-    pub use hylith_npc::{NewNpc, Npc, NpcAssets, NpcDeath, NpcPlugin, Scripted, despawn, systems};
+    pub use hylith_npc::{Body, Mind, NewNpc, Npc, NpcAssets, NpcDeath, NpcPlugin, Pace, Scripted, despawn, systems};
 }
 
 /// World spawns, beacons and markers.
