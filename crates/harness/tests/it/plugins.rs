@@ -91,6 +91,7 @@ fn commands_and_packet_handlers_come_and_go_while_the_server_runs() {
     assert_eq!(console(&mut server, "script"), "here");
     assert_eq!([server.server().remove_command("Script"), server.server().remove_command("script")], [true, false]);
     assert!(console(&mut server, "script").starts_with("There is no command"));
+    server.tick(1);
     let has_script =
         |tree: &CommandTreeSync| tree.commands.iter().flatten().any(|entry| entry.name == Some(script.clone()));
     let trees: Vec<_> = server[ada].received::<CommandTreeSync>().into_iter().map(has_script).collect();

@@ -31,11 +31,18 @@ fn piped_commands_run_in_order_and_serving_is_the_default() {
 fn signals_save_and_the_end_of_input_is_survived() {
     let dir = flat_folder();
     for (count, signal, code) in [(1, "-TERM", 0), (2, "-INT", 130), (3, "-HUP", 0)] {
-        let mut served = Served::start(dir.path());
+        // Whoever runs the tests may ignore SIGHUP, as under `nohup`, and the server would inherit that.
+        let mut command = std::process::Command::new("env");
+        if cfg!(target_os = "linux") {
+            command.arg("--default-signal");
+        }
+        command.arg(env!("CARGO_BIN_EXE_hylith")).args(SERVE).args(["--dashboard", "off"]).current_dir(dir.path());
+        let piped = std::process::Stdio::piped;
+        let mut served = Served::watch(command.stdin(piped()).stdout(piped()).spawn().unwrap());
+        let port = served.wait_for("Listening on ").rsplit(':').next().unwrap().to_owned();
         served.type_line(&format!("setblock {count} 2 3 Rock_Stone"));
         drop(served.child.stdin.take());
         served.wait_for("to Rock_Stone");
-        let port = served.address.port().to_string();
         assert_eq!(run(dir.path(), &["bot", "--server", &port, "--seconds", "0", "--radius", "2"], "").code, 0);
         assert!(
             std::process::Command::new("kill")

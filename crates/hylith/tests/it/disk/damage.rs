@@ -51,9 +51,10 @@ fn damaged_files_are_named_and_nothing_that_could_be_rescued_is_overwritten() {
         }
         let builder = hylith_harness::Harness::builder();
         put(&spoiled, builder.dir());
-        let outcome = match target == REGION {
-            true => check_region(builder, &sound[target], &spoiled[target]),
-            false => check_json(builder, target, &spoiled),
+        let outcome = if target == REGION {
+            check_region(builder, &sound[target], &spoiled[target])
+        } else {
+            check_json(builder, target, &spoiled)
         };
         *outcomes
             .entry(outcome.unwrap_or_else(|fault| panic!("{round}: {target:?}, byte {at}: {fault}")))
