@@ -36,7 +36,11 @@ fn signals_save_and_the_end_of_input_is_survived() {
         if cfg!(target_os = "linux") {
             command.arg("--default-signal");
         }
-        command.arg(env!("CARGO_BIN_EXE_hylith")).args(SERVE).args(["--dashboard", "off"]).current_dir(dir.path());
+        command
+            .arg(env!("CARGO_BIN_EXE_hylith"))
+            .args(SERVE)
+            .args(["--auth-mode", "insecure", "--dashboard", "off"])
+            .current_dir(dir.path());
         let piped = std::process::Stdio::piped;
         let mut served = Served::watch(command.stdin(piped()).stdout(piped()).spawn().unwrap());
         let port = served.wait_for("Listening on ").rsplit(':').next().unwrap().to_owned();
@@ -62,7 +66,11 @@ fn a_hangup_that_was_ignored_at_the_start_stays_ignored() {
     use std::process::{Command, Stdio};
     let dir = flat_folder();
     let mut nohup = Command::new("nohup");
-    nohup.arg(env!("CARGO_BIN_EXE_hylith")).args(SERVE).args(["--dashboard", "off"]).current_dir(dir.path());
+    nohup
+        .arg(env!("CARGO_BIN_EXE_hylith"))
+        .args(SERVE)
+        .args(["--auth-mode", "insecure", "--dashboard", "off"])
+        .current_dir(dir.path());
     let mut served = Served::watch(nohup.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
     served.wait_for("Hytale Server Booted!");
     // Had it taken the first signal, its exit code would not be that of the second.
