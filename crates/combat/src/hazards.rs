@@ -17,7 +17,10 @@ const VOID_DAMAGE: f32 = 50.0;
 const DROWNING_DAMAGE: f32 = 10.0;
 /// The same in a wall.
 const SUFFOCATION_DAMAGE: f32 = 20.0;
-/// Ticks add up to a second only within this.
+/// How many blocks from the feet a body is tested for harm. A stored scale can make a box of any size, and testing all
+/// its cells would stall the world.
+const MAX_BODY_REACH: f64 = 16.0;
+/// Tick lengths are rounded, so a sum that is this much short of a second counts as one.
 const ROUNDING: f32 = 1e-3;
 
 /// What a player whose feet are here suffers once their oxygen is gone: the cause, and the damage in a second.
@@ -64,7 +67,9 @@ pub(crate) fn run(
         {
             deal(cause, amount);
         }
-        if let harm @ 1.. = blocks.harm(bounds.at(position)) {
+        let reach = DVec3::splat(MAX_BODY_REACH);
+        let tested = BoundingBox { min: bounds.min.max(-reach), max: bounds.max.min(reach) };
+        if let harm @ 1.. = blocks.harm(tested.at(position)) {
             deal("Environment", harm as f32);
         }
         if is_player && position.y < 0.0 {

@@ -91,3 +91,12 @@ fn lava_does_not_hurt_an_npc_that_was_stored_as_invulnerable() {
     let [of_ada, of_npc] = healths(&mut game, both);
     assert!(of_ada < 100.0 && of_npc == 100.0, "{of_ada} and {of_npc}");
 }
+
+#[test]
+fn an_npc_that_was_stored_with_an_enormous_scale_burns_without_stalling_the_world() {
+    let (mut game, both) = ada_and_an_npc(doc! {"EntityScale": {"Scale": 1e7}});
+    game.world().get_mut::<hylith_world::Model>(both[1]).unwrap().scale = 1e7;
+    put_both_in_lava(&mut game);
+    game.wait(1.5);
+    assert_eq!(healths(&mut game, both)[1], 80.0);
+}
