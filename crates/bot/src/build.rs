@@ -4,6 +4,7 @@ use hylith_protocol::packets::*;
 use hylith_voxel::BlockPos;
 
 use crate::Mirror;
+use crate::inventory::HOTBAR;
 
 /// The steps in one round, of which there are 30 a second.
 const STEPS_PER_ROUND: u32 = 180;
@@ -11,8 +12,6 @@ const STEPS_PER_ROUND: u32 = 180;
 const CUBE_SIDE: i32 = 16;
 /// The distance between two bots' building sites.
 const PLOT_SPACING: i32 = 3 * CUBE_SIDE;
-/// The id of the hotbar's inventory section.
-const HOTBAR: i32 = -1;
 
 /// One bot's work.
 pub(crate) struct Builder {
@@ -58,7 +57,7 @@ impl Builder {
                 let feet = BlockPos::containing(bot.position().unwrap_or_default());
                 self.target = BlockPos::new(feet.x + 1, feet.y - 1, feet.z);
             }
-            2..100 if self.step % 8 == 2 && bot.block(self.target).is_some_and(|block| block != "Empty") => {
+            2..100 if !bot.is_clicking() && bot.block(self.target).is_some_and(|block| block != "Empty") => {
                 bot.hit_block(self.target);
             }
             125 => {

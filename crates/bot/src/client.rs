@@ -8,7 +8,7 @@ use glam::DVec3;
 use hylith_protocol::packets::{BUILD, CRC, ClientDisconnect, Connect};
 use hylith_protocol::{AnyPacket, Channel, Frame, FrameReader, Frames, Side};
 use quinn::{Connection, ConnectionError, Endpoint, RecvStream, SendStream};
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep_until, timeout};
 
 use crate::{Mirror, Profile};
 
@@ -16,6 +16,8 @@ use crate::{Mirror, Profile};
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long [`Bot::until`] waits.
 const WAIT_TIMEOUT: Duration = Duration::from_secs(60);
+/// How often a bot runs its chains, while it has any.
+const FRAME: Duration = Duration::from_millis(16);
 /// The largest packet that a bot takes. The game's largest registry is about 6 MB.
 const PACKET_LIMIT: usize = 64 << 20;
 /// Many bots share a socket, and the usual buffer would lose their datagrams. The system may grant less.
@@ -63,6 +65,8 @@ pub struct Bot {
     unsent: Vec<u8>,
     inputs: [Input; 3],
     received_bytes: u64,
+    /// When its chains last ran.
+    advanced_at: Instant,
 }
 
 struct Input {
@@ -109,7 +113,15 @@ impl Connector {
         let (send, receive) = connection.open_bi().await.map_err(cannot_connect)?;
         let inputs = [(Channel::Default, Some(receive)), (Channel::Chunks, None), (Channel::WorldMap, None)]
             .map(|(channel, stream)| Input { stream, reader: FrameReader::new(Side::Client, channel) });
-        Ok(Bot { mirror: Mirror::new(profile), connection, send, unsent: Vec::new(), inputs, received_bytes: 0 })
+        Ok(Bot {
+            mirror: Mirror::new(profile),
+            connection,
+            send,
+            unsent: Vec::new(),
+            inputs,
+            received_bytes: 0,
+            advanced_at: Instant::now(),
+        })
     }
 }
 
@@ -167,6 +179,10 @@ impl Bot {
                 self.received_bytes += frame.wire_size() as u64;
                 return Ok(frame);
             }
+            if self.mirror.is_busy() && self.advanced_at.elapsed() >= FRAME {
+                let before = std::mem::replace(&mut self.advanced_at, Instant::now());
+                self.mirror.advance((self.advanced_at - before).as_secs_f64());
+            }
             self.encode_outgoing()?;
             self.exchange().await?;
         }
@@ -216,6 +232,7 @@ impl Bot {
             written = self.send.write(&self.unsent), if !self.unsent.is_empty() => {
                 self.unsent.drain(..written.unwrap_or(self.unsent.len()));
             }
+            () = sleep_until(self.advanced_at + FRAME), if self.mirror.is_busy() => {}
             () = default.read() => {}
             () = chunks.read() => {}
             () = map.read() => {}

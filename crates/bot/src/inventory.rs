@@ -1,23 +1,28 @@
-//! What a client carries, and the interaction chains with which it places, breaks, uses and hits.
+//! What a client carries, and the window that it has open.
 
 use std::collections::BTreeMap;
 
 use hylith_protocol::packets::*;
-use hylith_voxel::BlockPos;
 
 use crate::Mirror;
 
 /// The id of the hotbar's inventory section.
-const HOTBAR: i32 = -1;
-/// The index that means no root interaction. A bot does not run interactions, so its steps name none.
-const NO_ROOT: i32 = i32::MIN;
+pub(crate) const HOTBAR: i32 = -1;
+/// That of the main slots.
+pub(crate) const STORAGE: i32 = -2;
+/// That of the left hand's slots.
+pub(crate) const UTILITY: i32 = -5;
+/// That of the builder tools.
+pub(crate) const TOOLS: i32 = -8;
 
 #[derive(Default)]
 pub(crate) struct Inventory {
     /// By section id and slot. A window's id is its section's.
     items: BTreeMap<(i32, i32), ItemWithAllMetadata>,
-    active_slot: i32,
-    last_chain: i32,
+    /// By section id.
+    active_slots: BTreeMap<i32, i32>,
+    /// The id and the JSON of the open window.
+    window: Option<(i32, String)>,
     builder_tools: Vec<String>,
 }
 
@@ -26,17 +31,40 @@ impl Inventory {
         match packet {
             AnyPacket::UpdatePlayerInventory(all) => {
                 let sections = [&all.hotbar, &all.storage, &all.armor, &all.utility, &all.tools, &all.backpack];
-                [HOTBAR, -2, -3, -5, -8, -9].into_iter().zip(sections).for_each(|(id, section)| self.set(id, section));
+                for (id, section) in [HOTBAR, STORAGE, -3, UTILITY, TOOLS, -9].into_iter().zip(sections) {
+                    self.set(id, section);
+                }
             }
             AnyPacket::BuilderToolsEnabledTools(tools) => {
                 self.builder_tools = tools.tool_ids.clone().unwrap_or_default()
             }
-            AnyPacket::OpenWindow(window) => self.set(window.id, &window.inventory),
-            AnyPacket::UpdateWindow(window) => self.set(window.id, &window.inventory),
-            AnyPacket::CloseWindow(window) => self.set(window.id, &Some(InventorySection::default())),
-            AnyPacket::SetActiveSlot(set) if set.inventory_section_id == HOTBAR => self.active_slot = set.active_slot,
+            AnyPacket::OpenWindow(window) => self.show_window(window.id, &window.window_data, &window.inventory),
+            AnyPacket::UpdateWindow(window) => self.show_window(window.id, &window.window_data, &window.inventory),
+            AnyPacket::CloseWindow(window) => {
+                self.window.take_if(|(id, _)| *id == window.id);
+                self.set(window.id, &Some(InventorySection::default()));
+            }
+            AnyPacket::SetActiveSlot(set) => self.set_active_slot(set.inventory_section_id, set.active_slot),
             _ => {}
         }
+    }
+
+    /// It is -1 if there is none.
+    pub(crate) fn active_slot(&self, section: i32) -> i32 {
+        self.active_slots.get(&section).copied().unwrap_or(if section == HOTBAR { 0 } else { -1 })
+    }
+
+    pub(crate) fn set_active_slot(&mut self, section: i32, slot: i32) {
+        self.active_slots.insert(section, slot);
+    }
+
+    pub(crate) fn active_item(&self, section: i32) -> Option<&ItemWithAllMetadata> {
+        self.items.get(&(section, self.active_slot(section)))
+    }
+
+    fn show_window(&mut self, id: i32, data: &Option<String>, slots: &Option<InventorySection>) {
+        self.window = Some((id, data.clone().unwrap_or_default()));
+        self.set(id, slots);
     }
 
     fn set(&mut self, id: i32, section: &Option<InventorySection>) {
@@ -64,88 +92,37 @@ impl Mirror {
         own.map(|(_, stack)| stack.quantity).sum()
     }
 
-    /// The first update of a new chain, with the slot and the item that the client believes to be in hand.
-    pub fn new_chain(&mut self, interaction_type: InteractionType, aim: Option<BlockPos>) -> SyncInteractionChain {
-        self.inventory.last_chain += 1;
-        let data = InteractionChainData { entity_id: -1, block_position: aim.map(position), ..Default::default() };
-        SyncInteractionChain {
-            active_hotbar_slot: self.inventory.active_slot,
-            active_utility_slot: -1,
-            active_tools_slot: -1,
-            item_in_hand_id: self.items().get(&(HOTBAR, self.inventory.active_slot)).map(|item| item.item_id.clone()),
-            initial: true,
-            override_root_interaction: NO_ROOT,
-            interaction_type,
-            chain_id: self.inventory.last_chain,
-            data: Some(data),
-            ..SyncInteractionChain::default()
-        }
+    /// The section id and the slot of a stack of an item in the player's own sections. The hotbar comes first.
+    pub fn slot_of(&self, item: &str) -> Option<(i32, i32)> {
+        self.items().iter().rfind(|((section, _), stack)| *section < 0 && stack.item_id == item).map(|(&slot, _)| slot)
     }
 
-    /// Queues a change of the hotbar's active slot.
-    pub fn select_slot(&mut self, slot: i32) {
-        let mut chain = self.new_chain(InteractionType::SwapFrom, None);
-        if let Some(data) = &mut chain.data {
-            data.target_slot = slot;
-        }
-        self.inventory.active_slot = slot;
-        self.send_chain(chain);
+    /// The id and the JSON of the window that is open.
+    pub fn window(&self) -> Option<(i32, &str)> {
+        self.inventory.window.as_ref().map(|(id, data)| (*id, &**data))
     }
 
-    /// Queues the placing of the block in hand, as the game reports it: the step is in a fork, and comes twice.
-    pub fn place_block(&mut self, pos: BlockPos, rotation: BlockRotation) {
-        let chain = self.new_chain(InteractionType::Secondary, Some(BlockPos { y: pos.y - 1, ..pos }));
-        let placing = InteractionSyncData { block_rotation: Some(rotation), placed_block_id: -1, ..step(Some(pos)) };
-        let fork = SyncInteractionChain {
-            forked_id: Some(ForkedChainId { entry_index: 1, sub_index: 0, forked_id: None }),
-            interaction_data: Some(vec![Some(placing)]),
-            state: InteractionState::NotFinished,
-            ..chain.clone()
-        };
-        let aiming = Some(vec![Some(InteractionSyncData { state: InteractionState::Failed, ..step(None) })]);
-        let (new_forks, state) = (Some(vec![fork.clone()]), InteractionState::NotFinished);
-        self.send_chain(SyncInteractionChain { interaction_data: aiming, new_forks, state, ..chain.clone() });
-        let last =
-            |update| SyncInteractionChain { initial: false, data: None, state: InteractionState::Finished, ..update };
-        self.send(SyncInteractionChains { updates: vec![last(fork), last(chain)] });
+    /// Queues the dragging of a whole stack from one slot to another, each given by its section id and its number.
+    pub fn move_stack(&mut self, from: (i32, i32), to: (i32, i32)) {
+        let quantity = self.items().get(&from).map_or(0, |stack| stack.quantity);
+        self.send(MoveItemStack {
+            from_section_id: from.0,
+            from_slot_id: from.1,
+            quantity,
+            to_section_id: to.0,
+            to_slot_id: to.1,
+        });
     }
 
-    /// Queues one hit on a block.
-    pub fn hit_block(&mut self, pos: BlockPos) {
-        let chain = self.new_chain(InteractionType::Primary, Some(pos));
-        self.send_twice(chain, step(Some(pos)));
+    /// Queues a request for some units of a recipe, in the window that is open.
+    pub fn craft(&mut self, recipe: &str, quantity: i32) {
+        let action = CraftRecipeAction { recipe_id: Some(recipe.into()), quantity }.into();
+        self.send(SendWindowAction { id: self.window().map_or(0, |(id, _)| id), action });
     }
 
-    /// Queues a press of the use key on a block.
-    pub fn use_block(&mut self, pos: BlockPos) {
-        let chain = self.new_chain(InteractionType::Use, Some(pos));
-        self.send_twice(chain, step(Some(pos)));
+    /// Queues a change of the slot that is in the left hand. With -1 that is empty.
+    pub fn select_utility_slot(&mut self, active_slot: i32) {
+        self.inventory.set_active_slot(UTILITY, active_slot);
+        self.send(SetActiveSlot { inventory_section_id: UTILITY, active_slot });
     }
-
-    /// Queues one swing at the entity with a network id.
-    pub fn attack(&mut self, network_id: i32) {
-        let chain = self.new_chain(InteractionType::Primary, None);
-        let hit_entities = Some(vec![SelectedHitEntity { network_id, ..Default::default() }]);
-        self.send_twice(chain, InteractionSyncData { hit_entities, ..step(None) });
-    }
-
-    /// Reports a chain of one step while that runs, and again when it has finished.
-    fn send_twice(&mut self, chain: SyncInteractionChain, step: InteractionSyncData) {
-        for (initial, state) in [(true, InteractionState::NotFinished), (false, InteractionState::Finished)] {
-            let interaction_data = Some(vec![Some(InteractionSyncData { state, ..step.clone() })]);
-            self.send_chain(SyncInteractionChain { initial, state, interaction_data, ..chain.clone() });
-        }
-    }
-
-    fn send_chain(&mut self, update: SyncInteractionChain) {
-        self.send(SyncInteractionChains { updates: vec![update] });
-    }
-}
-
-fn step(at: Option<BlockPos>) -> InteractionSyncData {
-    InteractionSyncData { root_interaction: NO_ROOT, block_position: at.map(position), ..Default::default() }
-}
-
-fn position(BlockPos { x, y, z }: BlockPos) -> BlockPosition {
-    BlockPosition { x, y, z }
 }

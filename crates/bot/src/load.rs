@@ -14,7 +14,7 @@ use crate::build::Builder;
 use crate::client::protocol;
 use crate::report::Samples;
 use crate::scenario::{GROUP_SIZE, Walker};
-use crate::{Bot, BotError, Connector, LoadReport, Profile, Scenario};
+use crate::{Bot, BotError, Connector, LoadReport, Profile, Scenario, Survivor};
 
 /// Bots move as often as the game does.
 const STEP: Duration = Duration::from_nanos(1_000_000_000 / 30);
@@ -66,6 +66,27 @@ struct BotStats {
     received_bytes: u64,
 }
 
+/// What a bot does apart from walking.
+enum Work {
+    None,
+    Build(Builder),
+    Survive(Survivor),
+}
+
+impl Work {
+    /// Does a step's work, and tells whether the bot is free to walk.
+    fn step(&mut self, bot: &mut Bot) -> bool {
+        match self {
+            Self::None => true,
+            Self::Build(builder) => builder.step(bot),
+            Self::Survive(survivor) => {
+                survivor.step(bot);
+                false
+            }
+        }
+    }
+}
+
 /// Joins the bots and lets them walk until `stop` completes or all have failed.
 /// `stop` is first polled when every bot has joined or failed to, and the time to settle has passed.
 pub async fn run_load(options: &LoadOptions, stop: impl Future<Output = ()>) -> Result<LoadReport, BotError> {
@@ -106,8 +127,8 @@ async fn run_bot(
 ) -> BotStats {
     sleep(options.stagger * index as u32).await;
     let mut profile = Profile::named(&format!("{}{index}", options.name));
-    let builds = options.scenario == Scenario::Build;
-    (profile.view_radius, profile.password, profile.observant) = (options.view_radius, options.password, builds);
+    let is_observant = matches!(options.scenario, Scenario::Build | Scenario::Survive);
+    (profile.view_radius, profile.password, profile.observant) = (options.view_radius, options.password, is_observant);
     let started = Instant::now();
     let mut bot = match connector.join(profile).await {
         Ok(bot) => bot,
@@ -117,13 +138,17 @@ async fn run_bot(
     let mut stats =
         BotStats { join: Some(started.elapsed()), columns: bot.columns().len() as u64, ..BotStats::default() };
     let mut walker = Walker::start(options.scenario, index, &bot);
-    let mut builder = if builds { Some(Builder::new(index, &bot)) } else { None };
+    let mut work = match options.scenario {
+        Scenario::Build => Work::Build(Builder::new(index, &bot)),
+        Scenario::Survive => Work::Survive(Survivor::default()),
+        _ => Work::None,
+    };
     // The players of a real server do not all step in the same instant.
     let mut steps = interval_at(Instant::now() + STEP.mul_f64(fastrand::f64()), STEP);
     steps.set_missed_tick_behavior(MissedTickBehavior::Skip);
     stats.error = loop {
         tokio::select! {
-            Err(error) = walk(&mut bot, &mut steps, &mut walker, &mut builder, &mut stats) => break Some(error),
+            Err(error) = walk(&mut bot, &mut steps, &mut walker, &mut work, &mut stats) => break Some(error),
             changed = stopping.changed() => match changed {
                 Ok(()) => (stats.ticks, stats.ticking, stats.pings, stats.gaps) = Default::default(),
                 Err(_) => break None,
@@ -139,14 +164,14 @@ async fn walk(
     bot: &mut Bot,
     steps: &mut Interval,
     walker: &mut Walker,
-    builder: &mut Option<Builder>,
+    work: &mut Work,
     stats: &mut BotStats,
 ) -> Result<Infallible, BotError> {
     loop {
         tokio::select! {
             biased;
             _ = steps.tick() => {
-                if builder.as_mut().is_none_or(|builder| builder.step(bot))
+                if work.step(bot)
                     && let Some(position) = walker.step(bot, STEP.as_secs_f64())
                 {
                     bot.step_to(position)?;

@@ -12,10 +12,13 @@ use rustc_hash::FxHashMap;
 use uuid::Uuid;
 
 use crate::BotError;
+use crate::chains::Chains;
 use crate::inventory::Inventory;
 
 /// How many chat lines are kept.
 const MAX_MESSAGES: usize = 256;
+/// How far above their feet a player's eyes are.
+const EYE_HEIGHT: f64 = 1.6;
 
 /// Who a bot is, and how it behaves.
 #[derive(Clone)]
@@ -54,6 +57,17 @@ pub struct SeenEntity {
     pub position: DVec3,
     /// The flags that drive its animation.
     pub states: MovementStates,
+    /// Whether it has stats, as players and NPCs do.
+    has_stats: bool,
+    is_player: bool,
+    is_dead: bool,
+}
+
+impl SeenEntity {
+    /// Whether it lives, and is no player.
+    pub fn is_creature(&self) -> bool {
+        self.has_stats && !self.is_player && !self.is_dead
+    }
 }
 
 /// A client's copy of what the server has told it: the land, the entities, the chat and its own inventory.
@@ -71,6 +85,11 @@ pub struct Mirror {
     farewell: Option<String>,
     replies: Vec<AnyPacket>,
     pub(crate) inventory: Inventory,
+    pub(crate) chains: Chains,
+    /// Where the player looks.
+    pub(crate) look: Direction,
+    /// How the player moves, as the server was last told.
+    pub(crate) movement_states: MovementStates,
 }
 
 impl Mirror {
@@ -91,6 +110,9 @@ impl Mirror {
             farewell: None,
             replies,
             inventory: Inventory::default(),
+            chains: Chains::default(),
+            look: Direction::default(),
+            movement_states: MovementStates::default(),
         }
     }
 
@@ -117,6 +139,21 @@ impl Mirror {
     /// The name of the block at `pos`, if the client holds its column and has been told that name.
     pub fn block(&self, pos: BlockPos) -> Option<&str> {
         self.block_names.get(&self.column(pos.chunk())?.block_id(pos).0).map(String::as_str)
+    }
+
+    /// Where the player's eyes are.
+    pub(crate) fn eye(&self) -> Option<DVec3> {
+        Some(self.position? + DVec3::Y * EYE_HEIGHT)
+    }
+
+    pub(crate) fn is_solid(&self, pos: BlockPos) -> bool {
+        let block = self.column(pos.chunk()).and_then(|column| self.chains.known.blocks.get(&column.block_id(pos).0));
+        block.is_some_and(|block| block.is_solid)
+    }
+
+    /// The ids of the blocks that have a wanted name.
+    pub(crate) fn block_ids(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<BlockId> {
+        self.block_names.iter().filter(|(_, name)| is_wanted(name)).map(|(&id, _)| BlockId(id)).collect()
     }
 
     /// A column that the client holds.
@@ -175,20 +212,25 @@ impl Mirror {
         self.send(report);
     }
 
+    /// Queues the report that the player has turned to a point.
+    pub fn look_at(&mut self, point: DVec3) {
+        let way = point - self.eye().unwrap_or_default();
+        self.look =
+            Direction { yaw: (-way.x).atan2(-way.z) as f32, pitch: way.y.atan2(way.x.hypot(way.z)) as f32, roll: 0.0 };
+        let body_orientation = Some(Direction { pitch: 0.0, ..self.look });
+        self.send(ClientMovement { look_orientation: Some(self.look), body_orientation, ..ClientMovement::default() });
+    }
+
     pub(crate) fn report_step(&mut self, position: DVec3) -> ClientMovement {
         let step = position - self.position.replace(position).unwrap_or(position);
-        let facing = Some(Direction { yaw: (-step.x).atan2(-step.z) as f32, pitch: 0.0, roll: 0.0 });
-        let idle = step == DVec3::ZERO;
+        self.look = Direction { yaw: (-step.x).atan2(-step.z) as f32, pitch: 0.0, roll: 0.0 };
+        let (facing, idle) = (Some(self.look), step == DVec3::ZERO);
+        self.movement_states = MovementStates { on_ground: true, idle, running: !idle, ..MovementStates::default() };
         ClientMovement {
             absolute_position: Some(Position { x: position.x, y: position.y, z: position.z }),
             body_orientation: facing,
             look_orientation: facing,
-            movement_states: Some(MovementStates {
-                on_ground: true,
-                idle,
-                running: !idle,
-                ..MovementStates::default()
-            }),
+            movement_states: Some(self.movement_states),
             ..ClientMovement::default()
         }
     }
@@ -210,6 +252,7 @@ impl Mirror {
         self.answer(packet);
         self.track_people(packet);
         self.inventory.track(packet);
+        self.track_chains(packet);
         self.track_terrain(packet).map_err(|error| BotError::Protocol(format!("{}: {error}", packet.info().name)))
     }
 
@@ -280,6 +323,11 @@ impl Mirror {
                     list.players.iter().map(|player| (player.uuid, player.username.clone().unwrap_or_default())),
                 );
             }
+            AnyPacket::PlayAnimation(play) if play.slot == AnimationSlot::Status => {
+                if let Some(entity) = self.entities.get_mut(&play.entity_id) {
+                    entity.is_dead = play.animation_id.as_deref() == Some("Death");
+                }
+            }
             AnyPacket::RemoveFromServerPlayerList(list) => self.players.retain(|uuid, _| !list.players.contains(uuid)),
             AnyPacket::EntityUpdates(updates) => {
                 updates.removed.iter().flatten().for_each(|id| _ = self.entities.remove(id));
@@ -289,6 +337,8 @@ impl Mirror {
                         match component {
                             ComponentUpdate::NameplateUpdate(plate) => entity.name.clone_from(&plate.text),
                             ComponentUpdate::MovementStatesUpdate(update) => entity.states = update.movement_states,
+                            ComponentUpdate::EntityStatsUpdate(_) => entity.has_stats = true,
+                            ComponentUpdate::PlayerSkinUpdate(_) => entity.is_player = true,
                             ComponentUpdate::TransformUpdate(update) => {
                                 entity.position = update.transform.position.map_or(entity.position, vector);
                             }

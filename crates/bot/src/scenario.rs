@@ -38,6 +38,8 @@ pub enum Scenario {
     Build,
     /// Each flies in a straight line of its own, at 20 blocks a second.
     Explore,
+    /// Each plays the starter pack's loop by itself: it gathers, crafts, farms, smelts, hunts and eats.
+    Survive,
 }
 
 /// Decides where one bot moves.
@@ -70,7 +72,7 @@ impl Walker {
         let (course, floor) = match scenario {
             Scenario::Explore => (Some(DVec2::from_angle(GOLDEN_ANGLE * index as f64)), Some(CRUISE_HEIGHT)),
             Scenario::Spread => (None, Some(joined.y)),
-            Scenario::Crowd | Scenario::Build => (None, None),
+            Scenario::Crowd | Scenario::Build | Scenario::Survive => (None, None),
         };
         let rng = fastrand::Rng::with_seed(index as u64);
         Self { rng, anchor, drift, target: anchor, course, floor, wait: 0.0 }

@@ -9,13 +9,14 @@ mod hazards;
 mod living;
 mod player_death;
 mod player_stats;
+mod protection;
 mod respawn;
 mod stats;
 
 use std::time::Duration;
 
 use bevy_ecs::prelude::*;
-pub use damage::{Damage, Damaged, Pushed, hurt, push};
+pub use damage::{Blocked, Damage, Damaged, Outcome, Pushed, Strike, can_be_hurt, hurt, push, strike};
 pub use death::{Dead, Death, kill};
 pub use effects::{ActiveEffect, Effects, apply_effect};
 pub use hylith_content::Attack;
@@ -25,7 +26,9 @@ use hylith_replication::sync_component;
 use hylith_server::{Plugin, PluginList, ServerScope, WorldScope};
 pub use living::{Living, Sheltered};
 pub use player_death::PlayerDeath;
-pub use stats::{Health, Stat, Stats, change_stat};
+pub use player_stats::compare;
+pub use protection::{angle_of_attack, is_within_arc, worn_armor};
+pub use stats::{Health, Stat, Stats, change_stat, mark_predicted, stat_of};
 
 /// The names of this crate's systems, to order others against.
 pub mod systems {
@@ -93,7 +96,11 @@ impl Plugin for CombatPlugin {
 }
 
 fn load_player(world: &mut World, added: &mut Raised<EntityAdded>) {
-    world.entity_mut(added.entity).insert((Living::default(), falling::FallSpeed::default()));
+    world.entity_mut(added.entity).insert((
+        Living::default(),
+        falling::FallSpeed::default(),
+        player_stats::Previous::default(),
+    ));
     player_stats::fill_in(world, added.entity);
     // One who left while dead comes back as after a respawn.
     if world.get::<Health>(added.entity).is_some_and(|health| health.value <= 0.0) {

@@ -1,6 +1,9 @@
 //! What makes an entity something that can be hurt.
 
+use std::sync::Arc;
+
 use bevy_ecs::prelude::*;
+use hylith_content::Guard;
 use hylith_world::Tick;
 
 /// On an entity that can be hurt, be put under effects, and die. It also needs `Health`. It is not saved.
@@ -13,6 +16,12 @@ pub struct Living {
     pub immunity: f32,
     /// The translation key of its name in the kill feed, unless it is a player.
     pub name_key: Option<String>,
+    /// The guard that it holds up, such as a shield.
+    pub guard: Option<Arc<Guard>>,
+    /// Whether it is charging an interaction, such as a bow.
+    pub is_charging: bool,
+    /// A bit for each stat, by index, whose change in this tick a player's client has already made itself.
+    pub(crate) predicted_stats: u64,
     pub(crate) seconds_since_hurt: f32,
     pub(crate) seconds_since_hazards: f32,
 }
@@ -25,6 +34,7 @@ pub(crate) fn advance_timers(mut all: Query<&mut Living>, tick: Res<Tick>) {
     let seconds = tick.elapsed.as_secs_f32();
     for mut living in &mut all {
         living.seconds_since_hurt += seconds;
+        living.predicted_stats = 0;
         living.immunity = (living.immunity - seconds).max(0.0);
     }
 }

@@ -5,7 +5,7 @@ use glam::DVec3;
 use hylith_content::{Content, RespawnController};
 use hylith_ecs::Delta;
 use hylith_physics::{BlockView, VOID_HEIGHT};
-use hylith_play::{Player, actor, teleport};
+use hylith_play::{Player, PlayerData, actor, teleport};
 use hylith_protocol::packets::*;
 use hylith_replication::{StatusAnimation, play_animation};
 use hylith_server::{Server, Session};
@@ -34,7 +34,7 @@ pub(crate) enum Respawning {
 /// A bed that a player has claimed.
 struct Bed {
     position: DVec3,
-    /// Where they stood when they claimed it.
+    /// Where they get up, if there is room.
     beside: DVec3,
 }
 
@@ -145,13 +145,13 @@ pub(crate) fn revive(world: &mut World, player: Entity) {
     if let Some(mut living) = world.get_mut::<Living>(player) {
         living.immunity = IMMUNITY_SECONDS;
     }
-    let Ok((own, transform)) = world.entity(player).get_components::<(&Player, &Transform)>() else { return };
+    let Ok((own, transform)) = world.entity(player).get_components::<(Option<&PlayerData>, &Transform)>() else {
+        return;
+    };
     let mut beds = Vec::new();
     if world.resource::<WorldSettings>().death.respawn_controller == RespawnController::HomeOrSpawnPoint {
-        for (position, beside) in own.document().respawn_points(world.resource::<WorldHandle>().name()) {
-            if Transform::is_possible(position) && Transform::is_possible(beside) {
-                beds.push(Bed { position, beside });
-            }
+        for point in own.map(|own| own.respawn_points(world.resource::<WorldHandle>().name())).unwrap_or_default() {
+            beds.push(Bed { position: point.bed.center() - 0.5, beside: point.position });
         }
     }
     let distance = |bed: &Bed| (bed.position - transform.position).with_y(0.0).length();
@@ -180,7 +180,7 @@ fn go_to_a_bed(world: &mut World, player: Entity, mut beds: Vec<Bed>) {
 }
 
 impl Bed {
-    /// The place where the player stood, or else the nearest cell round the bed that has room and air.
+    /// The stored place, or else the nearest cell round the bed that has room and air.
     fn free_spot(&self, chunks: &Chunks) -> Option<DVec3> {
         let mut candidates = vec![self.beside];
         for distance in 1..=MAX_BED_DISTANCE {

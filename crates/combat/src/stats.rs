@@ -1,18 +1,18 @@
 //! Health and the other stats of any entity: their values, their stored form, and what clients are sent.
 //!
-//! Hylith knows a stat's limits only in part: the game also changes them by weapons, effects and plugins, and the pack
+//! Hylith knows a stat's limits only in part: the game's plugins change them too, and the pack
 //! that defines a piece of armour may be missing. So a value beyond the known limits is never clamped. It stays until it
 //! is used up, and only cannot move further out.
 
 use bevy_ecs::prelude::*;
 use bson::{Document, doc};
-use hylith_content::{Attack, StatType};
+use hylith_content::{Attack, StatId, StatType};
 use hylith_ecs::Codec;
 use hylith_protocol::packets::*;
 use hylith_replication::SyncContext;
 use hylith_world::Chunks;
 
-use crate::hurt;
+use crate::{Living, hurt};
 
 /// The id of the stat that [`Health`] stands for.
 pub(crate) const HEALTH: &str = "Health";
@@ -76,6 +76,18 @@ pub fn change_stat(world: &mut World, entity: Entity, stat: &StatType, amount: f
         hurt(world, entity, &Attack::new("Effect", -amount), None);
     } else if new != value {
         set(&mut world.entity_mut(entity), stat, new, max);
+    }
+}
+
+/// A living entity's value of a stat, and its maximum.
+pub fn stat_of(world: &World, entity: Entity, stat: &StatType) -> Option<(f32, f32)> {
+    Some(value_and_max(world.get(entity)?, world.get(entity), stat))
+}
+
+/// Notes that a player's client has made this tick's change of a stat itself, so that it does not apply it again.
+pub fn mark_predicted(world: &mut World, player: Entity, stat: StatId) {
+    if let Some(mut living) = world.get_mut::<Living>(player) {
+        living.predicted_stats |= 1_u64.checked_shl(stat.0).unwrap_or(0);
     }
 }
 
@@ -143,10 +155,12 @@ pub(crate) fn codec() -> Codec {
 /// Other clients than an entity's own see only the stats that are shared.
 pub(crate) fn update_for_clients(context: &SyncContext<'_>) -> Option<ComponentUpdate> {
     let (health, stats) = (context.entity.get::<Health>()?, context.entity.get::<Stats>());
+    let predicted = context.entity.get::<Living>().map_or(0, |living| living.predicted_stats);
     let mut entity_stat_updates = Vec::new();
     for (id, stat) in context.content.stats().filter(|(_, stat)| context.is_own || stat.shared) {
         let (value, max) = value_and_max(health, stats, stat);
-        let mut update = EntityStatUpdate { op: EntityStatOp::Init, value, ..Default::default() };
+        let predictable = context.is_own && predicted.checked_shr(id.0).is_some_and(|bits| bits & 1 == 1);
+        let mut update = EntityStatUpdate { op: EntityStatOp::Init, value, predictable, ..Default::default() };
         if stat.name == HEALTH || stats.is_some_and(|stats| stats.get(&stat.name).is_some()) {
             // A client takes the maximum from the asset, so it is told the difference.
             let (target, calculation_type) = (ModifierTarget::Max, CalculationType::Additive);

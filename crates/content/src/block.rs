@@ -6,11 +6,13 @@ use hylith_packs::form::{Form, Keys, any_list, choice, integer, raw_object, stri
 use hylith_packs::{AssetType, Diagnostic, Field, InheritanceBudget, Value};
 use hylith_protocol::packets;
 use hylith_voxel::{BlockId, Opacity};
+use serde_json::json;
 
 use crate::loader::{Loader, reference, variants};
+use crate::plain_keys::PlainKeys;
 use crate::registry::{Registry, named};
 use crate::setup::CommonFiles;
-use crate::{Aabb, BlockRules, Color, Hitbox, HitboxId, Light, Procedure, Support, block_appearance};
+use crate::{Aabb, BlockRules, Color, Hitbox, HitboxId, Light, Procedure, Roots, Support, block_appearance};
 
 /// The most blocks that packs may define, states and overridden ones included.
 const MAX_BLOCKS: usize = 200_000;
@@ -67,6 +69,8 @@ pub struct BlockType {
     pub support: Support,
     /// The holder `{"Components": {...}}` with which its block entity starts, if it has one.
     pub block_entity: Option<serde_json::Value>,
+    /// The root that each type of chain enters or starts at it.
+    pub interactions: Roots,
     /// How it is gathered and used.
     pub rules: Arc<BlockRules>,
     /// Whether it stands in for a stored name that no pack defines.
@@ -131,6 +135,11 @@ impl BlockType {
         self.tags.iter().any(|own| own == tag)
     }
 
+    /// The name of the state that this block is, which is `default` for one that is no state.
+    pub fn state_name(&self) -> &str {
+        self.name.rsplit_once("_State_Definitions_").map_or("default", |(_, state)| state)
+    }
+
     /// Whether the block stops movement.
     pub fn is_solid(&self) -> bool {
         self.material == Material::Solid
@@ -158,6 +167,7 @@ impl BlockType {
             random_tick_procedure: None,
             support: Support::default(),
             block_entity: None,
+            interactions: Roots::default(),
             rules: Arc::default(),
             is_placeholder: false,
         }
@@ -337,11 +347,26 @@ fn decode(
             "what it does on a random tick",
         ),
         support: Support::NONE,
-        block_entity: keys.optional("BlockEntity", raw_object().forgiving(), "the components of its block entity"),
+        block_entity: keys.forgiving(block_entity),
+        interactions: Roots::unlinked(block.value().filter(|block| block.get("Interactions").is_some())),
         rules: Arc::new(keys.forgiving(|keys| BlockRules::decode(id, keys))),
         is_placeholder: false,
     };
     (BlockType { support: keys.forgiving(|keys| Support::decode(keys, &decoded)), ..decoded }, appearance)
+}
+
+/// Packs of early 2026 describe a chest under `State`, where later ones have a component.
+fn block_entity(keys: &mut Keys<'_>) -> Option<serde_json::Value> {
+    let own = keys.optional("BlockEntity", raw_object(), "the components of its block entity");
+    let state = &mut Keys::open(keys.at("State"));
+    if own.is_some() || state.text("Id").as_deref() != Some("container") {
+        return own;
+    }
+    let mut chest = json!({"Capacity": state.whole("Capacity", 20)});
+    if let Some(list) = state.text("Droplist") {
+        chest["Droplist"] = list.into();
+    }
+    Some(json!({"Components": {"ItemContainerBlock": chest}}))
 }
 
 pub(crate) fn opacity(keys: &mut Keys<'_>) -> Opacity {

@@ -110,6 +110,7 @@ pub(crate) fn packet(
     appearance: packets::BlockType,
     group: i32,
     tags: Vec<i32>,
+    has_item: bool,
 ) -> packets::BlockType {
     let is_state = block.name.starts_with('*');
     let states: &[_] = if is_state && block.states.len() > MAX_REPEATED_STATES { &[] } else { &block.states };
@@ -146,6 +147,8 @@ pub(crate) fn packet(
         group,
         states: Some(states.iter().map(|(state, id)| (state.clone(), id.0 as i32)).collect()),
         tag_indexes: Some(tags),
+        interactions: Some(block.interactions.all().to_vec()),
+        item: block.rules.item.clone().filter(|_| has_item),
         ..appearance
     }
 }

@@ -17,9 +17,9 @@ use crate::reading::Reference;
 use crate::registry::Registry;
 use crate::rules::Rules;
 use crate::{
-    BlockType, DropList, EffectType, Environment, FluidType, GameplayConfig, Hitbox, HitboxId, InternError, ItemType,
-    Loot, ModelAsset, PlaceholderMark, Recording, RecordingError, Setup, StatId, StatType, ToolSpec, Weather,
-    WeatherId,
+    BlockType, DamageCause, DropList, EffectType, Environment, FluidType, GameplayConfig, GrowthModifier, Hitbox,
+    HitboxId, Interactions, InternError, ItemType, Loot, ModelAsset, PlaceholderMark, Recipe, Recording,
+    RecordingError, Setup, SpawnerEntry, StatId, StatType, ToolSpec, Weather, WeatherId,
 };
 
 /// The game version that packs' `ServerVersion` is checked against.
@@ -48,6 +48,8 @@ struct Registries {
     stats: Registry<StatType>,
     effects: Registry<EffectType>,
     items: Registry<ItemType>,
+    recipes: Registry<Recipe>,
+    interactions: Interactions,
     rules: Rules,
     models: Registry<ModelAsset>,
     gameplay: Registry<GameplayConfig>,
@@ -135,6 +137,35 @@ impl Content {
     /// See [`InternError`].
     pub fn intern_block(&self, name: &str) -> Result<BlockId, InternError> {
         self.parts.stored.intern(&self.parts.stored.blocks, name).map(BlockId)
+    }
+
+    /// The block that is the state `name` of a block, or of the block that it is a state of. `default` is that block
+    /// itself.
+    pub fn block_state(&self, id: BlockId, name: &str) -> Option<BlockId> {
+        let block = self.block(id);
+        if name != "default" {
+            return block.states.iter().find(|(state, _)| state == name).map(|&(_, id)| id);
+        }
+        match block.name.split_once("_State_Definitions_") {
+            Some((base, _)) => self.block_id(base.trim_start_matches('*')),
+            None => Some(id),
+        }
+    }
+
+    /// The blocks that the asset in `Item/Block/Spawners` with an id chooses from.
+    pub fn block_spawner(&self, id: &str) -> Option<&[SpawnerEntry]> {
+        self.parts.rules.block_spawners.by_name(id).map(|(_, entries)| &entries[..])
+    }
+
+    /// The ids in the first of the `Item/Groups` that has a block.
+    pub fn block_group_of(&self, block: &str) -> Option<&[String]> {
+        let mut groups = self.parts.rules.block_groups.entries().iter().map(|(_, blocks)| &blocks[..]);
+        groups.find(|blocks| blocks.iter().any(|other| other == block))
+    }
+
+    /// The asset in `Farming/Modifiers` with an id.
+    pub fn growth_modifier(&self, id: &str) -> Option<&GrowthModifier> {
+        self.parts.rules.growth_modifiers.by_name(id).map(|(_, modifier)| modifier)
     }
 
     /// The block sets, by id.
@@ -256,6 +287,31 @@ impl Content {
         Some((index as i32, self.parts.effects.get(index)?))
     }
 
+    /// The entity effect that clients know by an index.
+    pub fn effect_at(&self, index: i32) -> Option<&EffectType> {
+        self.parts.effects.get(index.try_into().ok()?)
+    }
+
+    /// The asset in `Entity/Damage` with an id.
+    pub fn damage_cause(&self, id: &str) -> Option<&DamageCause> {
+        self.parts.rules.damage_causes.by_name(id).map(|(_, cause)| cause)
+    }
+
+    /// The interactions, their roots, and the projectiles.
+    pub fn interactions(&self) -> &Interactions {
+        &self.parts.interactions
+    }
+
+    /// Every recipe whose items all exist.
+    pub fn recipes(&self) -> &[Recipe] {
+        self.parts.recipes.entries()
+    }
+
+    /// The recipe with an id.
+    pub fn recipe(&self, id: &str) -> Option<&Recipe> {
+        self.parts.recipes.by_name(id)
+    }
+
     /// The index that clients know a sound event by. Without a recording there is only the silent `EMPTY`.
     pub fn sound_event(&self, name: &str) -> Option<i32> {
         self.parts.setup.sound_event(name)
@@ -269,6 +325,16 @@ impl Content {
     /// The item type with an id.
     pub fn item(&self, name: &str) -> Option<&ItemType> {
         self.parts.items.by_name(name)
+    }
+
+    /// The item that is the state `name` of an item, or of the item that it is a state of.
+    pub fn item_state(&self, item: &ItemType, name: &str) -> Option<&ItemType> {
+        self.item(&crate::item::state_id(item.state_of.as_ref().unwrap_or(&item.name), name))
+    }
+
+    /// Every item type.
+    pub fn items(&self) -> &[ItemType] {
+        self.parts.items.entries()
     }
 
     /// The ids of all items.

@@ -4,10 +4,11 @@ use hylith_packs::AssetType;
 use hylith_packs::form::{Form, Keys, boolean, choice, entries, float, open_object, string};
 use hylith_protocol::packets::{self, OverlapBehavior};
 
-use crate::Attack;
 use crate::loader::{Loader, variants};
+use crate::plain_keys::PlainKeys;
 use crate::registry::{Registry, named};
 use crate::setup::CommonFiles;
+use crate::{Attack, Modifiers};
 
 /// A state that an entity can be put into for a while, such as being slowed.
 #[derive(Debug, Clone, PartialEq)]
@@ -35,6 +36,12 @@ pub struct EffectType {
     pub stat_changes: Vec<(String, f32)>,
     /// Whether `stat_changes` are in percent of each stat's range.
     pub changes_are_percent: bool,
+    /// What it does to each stat's maximum while it lasts.
+    pub stat_modifiers: Modifiers,
+    /// What it takes off each cause of damage.
+    pub resistances: Modifiers,
+    /// The factor on the knock-back that its bearer suffers.
+    pub knockback_factor: f32,
 }
 named!(EffectType);
 
@@ -66,6 +73,9 @@ impl EffectType {
             damage: None,
             stat_changes: Vec::new(),
             changes_are_percent: false,
+            stat_modifiers: Modifiers::default(),
+            resistances: Modifiers::default(),
+            knockback_factor: 1.0,
         }
     }
 }
@@ -77,7 +87,7 @@ pub(crate) fn load(loader: &mut Loader<'_>, files: &CommonFiles) -> Registry<Ent
     Registry::new([], loader.all(&kind, |id, keys| Some(decode(id, keys, files))))
 }
 
-fn decode(id: &str, keys: &mut Keys<'_>, files: &CommonFiles) -> Entry {
+pub(crate) fn decode(id: &str, keys: &mut Keys<'_>, files: &CommonFiles) -> Entry {
     let is_percent = choice(&[("Percent", true), ("Absolute", false)]);
     let effect = EffectType {
         name: id.to_owned(),
@@ -97,6 +107,9 @@ fn decode(id: &str, keys: &mut Keys<'_>, files: &CommonFiles) -> Entry {
         damage: Attack::form().read(keys.field()),
         stat_changes: keys.or_default("StatModifiers", entries(float()).forgiving(), "what it adds to each stat"),
         changes_are_percent: keys.or_default("ValueType", is_percent.forgiving(), "the unit of `StatModifiers`"),
+        stat_modifiers: Modifiers::decode(keys.at("RawStatModifiers").forgiving()),
+        resistances: Modifiers::decode(keys.at("DamageResistance").forgiving()),
+        knockback_factor: Keys::open(keys.at("ApplicationEffects").forgiving()).float("KnockbackMultiplier", 1.0),
     };
     let applied = open_object(|keys| {
         let horizontal_speed_multiplier = keys.or("HorizontalSpeedMultiplier", float(), 1.0, "the factor on speed");

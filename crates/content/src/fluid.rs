@@ -8,7 +8,7 @@ use hylith_voxel::Opacity;
 use crate::loader::Loader;
 use crate::registry::{Registry, named};
 use crate::setup::CommonFiles;
-use crate::{Color, Light, block, block_appearance};
+use crate::{Color, Light, Roots, block, block_appearance};
 
 /// What the server knows about a fluid. A source and its flowing form are two types.
 #[derive(Debug, Clone, PartialEq)]
@@ -30,6 +30,8 @@ pub struct FluidType {
     pub tags: Vec<String>,
     /// How it flows. A fluid without a `Ticker` stands still.
     pub ticker: Option<FluidTicker>,
+    /// The roots for entering it, staying in it and leaving it.
+    pub interactions: Roots,
     /// Whether it stands in for a stored name that no pack defines.
     pub is_placeholder: bool,
 }
@@ -107,6 +109,7 @@ impl FluidType {
             color: None,
             tags: Vec::new(),
             ticker: None,
+            interactions: Roots::default(),
             is_placeholder: false,
         }
     }
@@ -160,6 +163,7 @@ fn decode(id: &str, keys: &mut Keys<'_>) -> FluidType {
         color: keys.optional("ParticleColor", Color::form().forgiving(), "its colour on a map"),
         tags: keys.or_default("Tags", tags(), "free labels"),
         ticker: keys.optional("Ticker", open_object(FluidTicker::decode).forgiving(), "how it flows"),
+        interactions: Roots::unlinked(keys.field().value()),
         is_placeholder: false,
     }
 }

@@ -11,6 +11,7 @@ mod environment;
 mod fluid;
 mod gameplay;
 mod hitbox;
+mod interaction;
 mod item;
 mod loader;
 mod migration;
@@ -19,8 +20,10 @@ mod movement;
 mod names;
 mod numbering;
 mod placeholder;
+mod plain_keys;
 mod procedure;
 pub mod reading;
+mod recipe;
 mod recording;
 mod registry;
 mod rules;
@@ -39,20 +42,28 @@ pub use death::{DeathConfig, ItemsLossMode, RespawnController};
 pub use effect::{EffectType, Overlap};
 pub use environment::{Environment, Forecast};
 pub use fluid::{FluidCollision, FluidTicker, FluidType};
-pub use gameplay::GameplayConfig;
+pub use gameplay::{GameplayConfig, SurvivalConfig};
 pub use hitbox::{Aabb, Hitbox, HitboxId};
 pub use hylith_packs::{Diagnostic, ModSetting, PackOptions, Packs, Severity};
+pub use interaction::{
+    Action, DamageEffects, DamageSpec, DamageVariant, Explosion, Guard, GuardModifiers, Interaction, Interactions,
+    LegacyProjectile, NO_INDEX, Operation, ProjectileConfig, Refill, Root, Roots, SpawnNpc, StageChange,
+    StatsWithModifier,
+};
 pub use model::ModelAsset;
 pub use names::ContentNames;
 pub use placeholder::{InternError, PlaceholderMark};
 pub use procedure::Procedure;
+pub use recipe::{Ingredient, IngredientKind, Product, Recipe};
 pub use recording::{Recording, RecordingError, RecordingFault, RecordingWriter};
 pub use rules::{
-    Armor, Attack, BlockDrops, BlockRules, BlockUse, Breaking, DropList, DurabilityLoss, ItemType, Knockback,
-    KnockbackKind, Loot, ToolSpec,
+    Armor, Attack, Bench, BenchCategory, BenchSlot, BenchSounds, BenchTier, BlockDrops, BlockRules, Breaking,
+    DamageCause, DropList, DurabilityLoss, Farming, GrowthCondition, GrowthModifier, HeldStats, ItemType, Knockback,
+    KnockbackKind, Loot, Modifier, ModifierLink, Modifiers, MountPoint, Processing, SpawnerEntry, Spread, Stage,
+    StageKind, ToolGathering, ToolSpec,
 };
 pub use setup::{CommonFile, JoinDefaults, Setup, SetupUpdate};
 pub use starter::{STARTER_ID, starter_pack};
-pub use stat::{Regeneration, RegenerationCondition, StatId, StatType};
+pub use stat::{Regeneration, RegenerationCondition, StatId, StatLimit, StatType};
 pub use support::{Support, SupportMatch, SupportRule};
 pub use weather::{Weather, WeatherId};

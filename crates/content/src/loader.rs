@@ -1,7 +1,7 @@
 //! What the decoders of all asset types share.
 
 use hylith_packs::form::{Form, Keys, float, open_object, string};
-use hylith_packs::{AssetType, Diagnostic, Diagnostics, LeftOut, Packs};
+use hylith_packs::{AssetType, Diagnostic, Diagnostics, LeftOut, Packs, Value};
 
 use crate::registry::{Named, Registry};
 
@@ -30,6 +30,15 @@ impl<'a> Loader<'a> {
         let assets = self.packs.load(kind, &mut self.diagnostics, |id, file| decode(id, &mut Keys::open(file)));
         self.left_out.extend_from_slice(assets.left_out());
         assets.into_assets().map(|asset| asset.value).collect()
+    }
+
+    /// The id of every asset of a type, and its JSON after inheritance, for a type that is decoded in a later step.
+    pub(crate) fn all_json(&mut self, kind: &AssetType) -> Vec<(String, Value)> {
+        self.all(kind, |id, keys| {
+            // Listing the members reports a file that is not an object.
+            _ = keys.field().entries();
+            Some((id.to_owned(), keys.field().value()?.clone()))
+        })
     }
 }
 

@@ -2,12 +2,17 @@
 
 use std::sync::Arc;
 
+use hylith_packs::Diagnostics;
 use hylith_voxel::BlockId;
 use rustc_hash::FxHashSet;
 
 use crate::block::remap_states;
+use crate::interaction::{RecordedInteractions, pair};
 use crate::registry::Registry;
-use crate::{BlockType, EffectType, Environment, FluidType, Hitbox, HitboxId, ItemType, StatType, Weather, WeatherId};
+use crate::{
+    BlockType, EffectType, Environment, FluidType, Hitbox, HitboxId, Interactions, ItemType, Recipe, Roots, StatType,
+    Weather, WeatherId,
+};
 
 /// The registries whose indexes or names clients are told.
 pub(crate) struct ClientRegistries {
@@ -19,6 +24,8 @@ pub(crate) struct ClientRegistries {
     pub(crate) stats: Registry<StatType>,
     pub(crate) effects: Registry<EffectType>,
     pub(crate) items: Registry<ItemType>,
+    pub(crate) recipes: Registry<Recipe>,
+    pub(crate) interactions: Interactions,
 }
 
 /// The entry that a recording has at each index, if any. Entries refer to each other by these indexes.
@@ -31,6 +38,7 @@ pub(crate) struct Numbering {
     pub(crate) stats: Vec<Option<StatType>>,
     pub(crate) effects: Vec<Option<EffectType>>,
     pub(crate) items: Vec<Option<ItemType>>,
+    pub(crate) interactions: RecordedInteractions,
 }
 
 /// The entries that the packs define and the recording lacks. A placeholder for one of these names gets its properties.
@@ -44,11 +52,21 @@ pub(crate) struct Unnumbered {
 impl ClientRegistries {
     /// Gives the registries exactly the indexes of `recorded`. Where both have a name, the recorded entry supplies what
     /// clients see, and the pack's entry supplies the rest.
-    pub(crate) fn renumber(mut self, mut recorded: Numbering) -> (Self, Unnumbered) {
+    pub(crate) fn renumber(mut self, mut recorded: Numbering, diagnostics: &mut Diagnostics) -> (Self, Unnumbered) {
+        let same_roots = self.same_roots(&recorded);
         let to_recorded = self.blocks.indexes_in(&recorded.blocks);
         let hitbox_ids = self.name_hitboxes(&mut recorded, &to_recorded);
+        let (interactions, root_map) = pair(self.interactions, recorded.interactions, &same_roots, diagnostics);
+        for fluid in self.fluids.entries_mut() {
+            root_map.apply(&mut fluid.interactions);
+        }
+        for stat in self.stats.entries_mut() {
+            root_map.apply(&mut stat.at_min.interactions);
+            root_map.apply(&mut stat.at_max.interactions);
+        }
         remap_states(self.blocks.entries_mut(), |id| to_recorded[id.0 as usize].map(BlockId));
         for block in self.blocks.entries_mut() {
+            root_map.apply(&mut block.interactions);
             block.hitbox = hitbox_ids[block.hitbox.0 as usize];
         }
         let full = self.hitboxes.entries()[0].clone();
@@ -80,10 +98,33 @@ impl ClientRegistries {
         let (stats, _) = self.stats.renumber(recorded.stats, |_| unknown.clone(), stat);
         let (effects, _) = self.effects.renumber(recorded.effects, |_| EffectType::plain("Unknown"), effect);
         let (items, _) = self.items.renumber(recorded.items, |_| ItemType::plain("Unknown", 1, None), item);
+        let complete = self.recipes.into_entries().into_iter().filter(|recipe| recipe.is_complete(&items));
+        let recipes = Registry::new([], complete);
         (
-            Self { hitboxes, blocks, fluids, environments, weathers, stats, effects, items },
+            Self { hitboxes, blocks, fluids, environments, weathers, stats, effects, items, recipes, interactions },
             Unnumbered { blocks: other_blocks, fluids: other_fluids, environments: other_environments },
         )
+    }
+
+    /// The pairs of a recorded root and one of the packs' that an item or a block of the same name has in the same place.
+    fn same_roots(&self, recorded: &Numbering) -> Vec<(i32, i32)> {
+        let mut pairs = Vec::new();
+        let mut add = |recorded: &Roots, own: &Roots| {
+            pairs.extend(recorded.all().iter().filter_map(|&(kind, root)| Some((root, own.get(kind)?))));
+        };
+        let items = recorded.items.iter().flatten().filter_map(|item| Some((item, self.items.by_name(&item.name)?)));
+        for (item, own) in items.clone() {
+            add(&item.interactions, &own.interactions);
+        }
+        for block in recorded.blocks.iter().flatten() {
+            if let Some(own) = self.blocks.by_name(&block.name) {
+                add(&block.interactions, &own.interactions);
+            }
+        }
+        for (item, own) in items {
+            pairs.extend(item.interaction_vars.iter().filter_map(|(name, root)| Some((*root, own.variable(name)?))));
+        }
+        pairs
     }
 
     /// Recorded hitboxes have no names. This names each after the pack's hitbox that the same block uses, and returns
@@ -127,6 +168,7 @@ fn block(recorded: BlockType, own: BlockType) -> BlockType {
         variant_rotation: recorded.variant_rotation,
         color: recorded.color.or(own.color),
         is_tinted: recorded.is_tinted,
+        interactions: recorded.interactions,
         states: join_states(recorded.states, &own.states),
         ..own
     }
@@ -158,6 +200,6 @@ fn effect(recorded: EffectType, own: EffectType) -> EffectType {
 
 /// Merges a recorded entry with the pack's entry of the same name.
 fn item(recorded: ItemType, own: ItemType) -> ItemType {
-    let ItemType { name, max_stack, block, max_durability, .. } = recorded;
-    ItemType { name, max_stack, block, max_durability, ..own }
+    let ItemType { name, max_stack, block, max_durability, interactions, interaction_vars, .. } = recorded;
+    ItemType { name, max_stack, block, max_durability, interactions, interaction_vars, ..own }
 }

@@ -81,6 +81,23 @@ impl<T: Named> Registry<T> {
         (Self::with_gaps(given, gap), left)
     }
 
+    /// Adds an entry, or replaces the one of its name, which may be a gap. It gives the index.
+    pub(crate) fn insert(&mut self, entry: T) -> u32 {
+        let has_gaps = self.indexes.len() < self.entries.len();
+        let index = match self.index(entry.name()) {
+            Some(index) => index as usize,
+            None if has_gaps => self.names().position(|name| name == entry.name()).unwrap_or(self.entries.len()),
+            None => self.entries.len(),
+        };
+        self.indexes.insert(entry.name().to_lowercase().into(), index as u32);
+        self.exact.insert(entry.name().into(), index as u32);
+        match self.entries.get_mut(index) {
+            Some(old) => *old = entry,
+            None => self.entries.push(entry),
+        }
+        index as u32
+    }
+
     /// The entries with their indexes, without the gaps.
     pub(crate) fn listed(&self) -> impl Iterator<Item = (u32, &T)> {
         (0..).zip(&self.entries).filter(|&(index, entry)| self.exact_index(entry.name()) == Some(index))

@@ -2,10 +2,21 @@
 
 use hylith_packs::form::{Form, Keys, any_list, boolean, choice, float, open_object, string};
 use hylith_packs::{AssetType, Diagnostic};
-use hylith_protocol::packets::{self, EntityStatResetBehavior};
+use hylith_protocol::packets::{self, ComparisonOperator, EntityStatResetBehavior};
 
+use crate::Roots;
 use crate::loader::Loader;
+use crate::plain_keys::PlainKeys;
 use crate::registry::{Registry, named};
+
+/// The values of a condition's `Comparison`.
+const COMPARISONS: &[(&str, ComparisonOperator)] = &[
+    ("Gte", ComparisonOperator::GreaterOrEqual),
+    ("Gt", ComparisonOperator::GreaterThan),
+    ("Lte", ComparisonOperator::LessOrEqual),
+    ("Lt", ComparisonOperator::LessThan),
+    ("Eq", ComparisonOperator::Equal),
+];
 
 /// The index of a [`StatType`]. Index 0 is `Unknown`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -29,8 +40,22 @@ pub struct StatType {
     pub resets_to_max: bool,
     /// How it changes by itself.
     pub regeneration: Vec<Regeneration>,
+    /// What happens when it reaches its minimum.
+    pub at_min: StatLimit,
+    /// What happens when it reaches its maximum.
+    pub at_max: StatLimit,
 }
 named!(StatType);
+
+/// A stat's `MinValueEffects` or `MaxValueEffects`.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct StatLimit {
+    /// Whether crossing 0 counts as reaching the limit.
+    pub triggers_at_zero: bool,
+    /// Its root, under the type `EntityStatEffect`.
+    pub interactions: Roots,
+}
 
 /// One of a stat's `Regenerating` rules.
 #[derive(Debug, Clone, PartialEq)]
@@ -42,6 +67,8 @@ pub struct Regeneration {
     pub amount: f32,
     /// Whether `amount` is a fraction of the stat's range.
     pub is_share: bool,
+    /// Whether it takes the value no lower than 0, even where the minimum is below that.
+    pub stops_at_zero: bool,
     /// What must all hold.
     pub conditions: Vec<RegenerationCondition>,
 }
@@ -58,6 +85,8 @@ pub struct RegenerationCondition {
     pub delay: f32,
     /// Its `GameMode`.
     pub game_mode: Option<String>,
+    /// The stat that it compares, the amount, and how.
+    pub comparison: Option<(String, f32, ComparisonOperator)>,
 }
 
 impl Regeneration {
@@ -68,6 +97,10 @@ impl Regeneration {
                 is_inverse: keys.or("Inverse", boolean(), false, "whether it must be false"),
                 delay: keys.or("Delay", float(), 0.0, "the seconds for which it must have held"),
                 game_mode: keys.optional("GameMode", string(), "the game mode that is tested for"),
+                comparison: keys.optional("Stat", string(), "the stat that is compared").map(|stat| {
+                    let operator = keys.optional("Comparison", choice(COMPARISONS), "how it is compared");
+                    (stat, keys.float("Amount", 0.0), operator.unwrap_or(ComparisonOperator::GreaterOrEqual))
+                }),
             })
         });
         let is_share = choice(&[("Percentage", true), ("Additive", false)]);
@@ -75,6 +108,7 @@ impl Regeneration {
             interval: keys.or("Interval", float(), 1.0, "the seconds between two changes").max(0.01),
             amount: keys.or("Amount", float(), 0.0, "what each change adds"),
             is_share: keys.or_default("RegenType", is_share, "the unit of `Amount`"),
+            stops_at_zero: keys.flag("ClampAtZero", false),
             conditions: keys.or_default("Conditions", any_list(condition), "what must all hold"),
         })
     }
@@ -102,6 +136,11 @@ pub(crate) fn load(loader: &mut Loader<'_>) -> Registry<StatType> {
     Registry::new([unknown], loader.all(&AssetType::new("stat", "Entity/Stats"), decode))
 }
 
+fn limit(keys: &mut Keys<'_>, key: &'static str) -> StatLimit {
+    let triggers_at_zero = Keys::open(keys.at(key).forgiving()).flag("TriggerAtZero", false);
+    StatLimit { triggers_at_zero, interactions: Roots::default() }
+}
+
 fn decode(id: &str, keys: &mut Keys<'_>) -> Option<StatType> {
     let [initial_value, min, max] =
         ["InitialValue", "Min", "Max"].map(|key| keys.or(key, float(), 0.0, "a value of the stat"));
@@ -121,5 +160,8 @@ fn decode(id: &str, keys: &mut Keys<'_>) -> Option<StatType> {
             any_list(open_object(Regeneration::decode)).forgiving(),
             "how it changes by itself",
         ),
+        // The linker finds the roots of both limits in this one source.
+        at_min: StatLimit { interactions: Roots::unlinked(keys.field().value()), ..limit(keys, "MinValueEffects") },
+        at_max: limit(keys, "MaxValueEffects"),
     })
 }

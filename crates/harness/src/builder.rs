@@ -33,6 +33,8 @@ impl HarnessBuilder {
     pub(crate) fn with_default_plugins(mut self) -> Self {
         self.plugins.require::<hylith_blocks::BlocksPlugin>();
         self.plugins.require::<hylith_interactions::InteractionsPlugin>();
+        self.plugins.require::<hylith_crafting::CraftingPlugin>();
+        self.plugins.require::<hylith_farming::FarmingPlugin>();
         self.plugins.require::<hylith_npc::NpcPlugin>();
         self.plugins.require::<hylith_spawning::SpawningPlugin>();
         self.plugins.require::<hylith_builder::BuilderPlugin>();

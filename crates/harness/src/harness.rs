@@ -87,7 +87,9 @@ impl Harness {
 
     /// Runs one tick as if `elapsed` had passed since the last, which gets through long waits quickly.
     pub fn tick_for(&mut self, elapsed: Duration) {
-        self.players.iter_mut().for_each(MockPlayer::write);
+        for player in &mut self.players {
+            player.write(elapsed);
+        }
         self.booted.tick(elapsed);
         self.players.iter_mut().for_each(MockPlayer::read);
     }

@@ -1,6 +1,7 @@
 //! A client with no socket.
 
 use std::ops::{Deref, DerefMut};
+use std::time::Duration;
 
 use hylith_bot::{Mirror, Profile};
 use hylith_net::{Close, Peer};
@@ -42,7 +43,8 @@ impl MockPlayer {
         self.peer.link().closed()
     }
 
-    pub(crate) fn write(&mut self) {
+    pub(crate) fn write(&mut self, elapsed: Duration) {
+        self.mirror.advance(elapsed.as_secs_f64());
         for packet in self.mirror.take_outgoing() {
             self.peer.deliver(packet, 0);
         }

@@ -75,7 +75,9 @@ pub fn server(dir: impl Into<PathBuf>) -> server::ServerBuilder {
         .plugin(server::ServerCommands)
         .plugin(play::PlayPlugin::default())
         .plugin(blocks::BlocksPlugin::default())
-        .plugin(hylith_interactions::InteractionsPlugin::default())
+        .plugin(interactions::InteractionsPlugin::default())
+        .plugin(crafting::CraftingPlugin::default())
+        .plugin(farming::FarmingPlugin::default())
         .plugin(npc::NpcPlugin::default())
         .plugin(spawning::SpawningPlugin::default());
     #[cfg(feature = "builder")]

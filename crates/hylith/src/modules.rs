@@ -107,6 +107,25 @@ pub mod combat {
     };
 }
 
+/// The chains that clicks, collisions and projectiles start, and types of interaction of your own.
+pub mod interactions {
+    pub use hylith_content::Action;
+    pub use hylith_interactions::{
+        ChainCounts, ChainStart, Context, InteractBlock, InteractionTypes, InteractionsPlugin, Mounted, Projectile,
+        Step, cancel_chains, dismount, start_chain, systems,
+    };
+}
+
+/// Benches and what players know how to make.
+pub mod crafting {
+    pub use hylith_crafting::{BenchBlock, CraftingPlugin, Processor, learn, systems};
+}
+
+/// Crops and soil.
+pub mod farming {
+    pub use hylith_farming::{Crop, FarmingPlugin, Soil, systems};
+}
+
 /// Boxes and collisions.
 pub mod physics {
     pub use hylith_physics::{BlockView, BoundingBox, CollisionResult, PositionData, VOID_HEIGHT, systems};
@@ -158,6 +177,6 @@ pub mod dashboard {
 #[cfg(feature = "bot")]
 pub mod bot {
     pub use hylith_bot::{
-        Bot, BotError, Connector, Mirror, Profile, RecordError, RecordOptions, RecordProgress, Recorded, record,
+        Bot, BotError, Click, Connector, Mirror, Profile, RecordError, RecordOptions, RecordProgress, Recorded, record,
     };
 }

@@ -16,6 +16,8 @@ use hylith_world::{Chunks, Tick};
 const MAX_SPEED: f64 = 30.0;
 /// The blocks that they may cover at once, as when reports that were held up arrive together.
 const MAX_BUDGET: f64 = 48.0;
+/// Pushes raise that to at most this, so that they cannot be saved up for a leap across the world.
+const MAX_PUSHED_BUDGET: f64 = 512.0;
 /// A push is taken to carry a player at its full speed for this many seconds.
 const PUSH_SECONDS: f64 = 2.0;
 /// How far above the feet the body is tested. It is low, so that a player who crouches or slides passes.
@@ -45,8 +47,13 @@ pub(crate) fn renew_budgets(mut budgets: Query<&mut MovementBudget>, tick: Res<T
 }
 
 pub(crate) fn on_pushed(world: &mut World, push: &mut Raised<Pushed>) {
-    if let Some(mut budget) = world.get_mut::<MovementBudget>(push.entity) {
-        budget.0 += PUSH_SECONDS * f64::from(push.velocity.length());
+    allow_push(world, push.entity, f64::from(push.velocity.length()));
+}
+
+/// Lets a player move as far as a push of this many blocks a second takes them.
+pub(crate) fn allow_push(world: &mut World, player: Entity, speed: f64) {
+    if let Some(mut budget) = world.get_mut::<MovementBudget>(player) {
+        budget.0 = (budget.0 + PUSH_SECONDS * speed).min(MAX_PUSHED_BUDGET);
     }
 }
 
@@ -62,14 +69,23 @@ pub(crate) fn check(world: &mut World, step: &mut Raised<PlayerMove>) {
         }
         return step.cancel();
     }
+    if !try_step(world, player, from, to) {
+        step.cancel();
+    }
+}
+
+/// Tells whether a player can take a step, and if so counts it against their speed.
+pub(crate) fn try_step(world: &mut World, player: Entity, from: DVec3, to: DVec3) -> bool {
     // Falling costs nothing.
     let length = (to - from).with_y((to.y - from.y).max(0.0)).length();
     let is_too_far = world.get::<MovementBudget>(player).is_some_and(|budget| length > budget.0);
     if is_too_far || goes_through_a_wall(world.resource(), from, to) {
-        step.cancel();
-    } else if let Some(mut budget) = world.get_mut::<MovementBudget>(player) {
+        return false;
+    }
+    if let Some(mut budget) = world.get_mut::<MovementBudget>(player) {
         budget.0 -= length;
     }
+    true
 }
 
 /// Whether walls, floors or ceilings leave no way between the two ends of a step. Only whole cubes count, and whoever

@@ -31,14 +31,13 @@ pub fn chest_at(world: &mut World, pos: BlockPos) -> Option<Entity> {
     let chunks = world.resource::<Chunks>();
     let template = hylith_storage::json_to_bson(chunks.content().block(chunks.block(pos)?.id).block_entity.as_ref()?);
     let stored = template.as_document()?.get_document("Components").ok()?.get_document("ItemContainerBlock").ok()?;
-    let chest = saved::read_chest(stored, "ItemContainerBlock").ok()?;
     let entity = Chunks::ensure_block_entity(world, pos)?;
-    world.entity_mut(entity).insert(chest);
+    saved::insert_chest(&mut world.entity_mut(entity), stored, "ItemContainerBlock").ok()?;
     Some(entity)
 }
 
 /// Whether the block that covers `pos` holds items that this server cannot hand out: in a component that no codec has
-/// read, such as a furnace's, or in a chest but from a pack that is missing.
+/// read, such as a plugin's, or in a chest but from a pack that is missing.
 pub fn holds_unknown_items(world: &mut World, content: &Content, pos: BlockPos) -> bool {
     let Some(entity) = Chunks::block_entity(world, pos) else {
         // A block entity that is stored, but not in the store, could not be read.
@@ -52,7 +51,7 @@ pub fn holds_unknown_items(world: &mut World, content: &Content, pos: BlockPos) 
 }
 
 /// Drops the items of a block that is removed: those of a chest, and those in components that Hylith only carries
-/// along, such as a furnace's.
+/// along, such as a plugin's.
 pub(crate) fn spill(world: &mut World, removing: &mut Raised<EntityRemoving>) {
     let Ok(entity) = world.get_entity(removing.entity) else { return };
     let Some(&BlockEntity { pos, .. }) = entity.get() else { return };

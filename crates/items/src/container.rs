@@ -1,12 +1,14 @@
 //! Numbered slots.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use bson::{Bson, Document, doc};
 use hylith_content::Content;
 use hylith_ecs::CodecError;
 use hylith_protocol::packets::InventorySection;
+use rustc_hash::FxHashSet;
 
 use crate::{Stack, Transaction};
 
@@ -28,7 +30,7 @@ pub struct Container {
 }
 
 /// Which items players may put into a container's slots.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) enum SlotFilter {
     #[default]
     Anything,
@@ -36,6 +38,19 @@ pub(crate) enum SlotFilter {
     Armor,
     /// Only builder tools, since death takes nothing from their section.
     BuilderTools,
+    /// A rule for each slot.
+    BySlot(Vec<SlotRule>),
+}
+
+/// What players may put into one slot.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SlotRule {
+    /// Any item.
+    Anything,
+    /// Nothing, as in a furnace's output.
+    Nothing,
+    /// The items with these ids.
+    Only(Arc<FxHashSet<String>>),
 }
 
 impl Container {
@@ -47,6 +62,20 @@ impl Container {
     /// How many slots it has.
     pub fn capacity(&self) -> u16 {
         self.capacity
+    }
+
+    /// Adds slots at the end.
+    pub fn grow(&mut self, slots: u16) {
+        self.capacity = self.capacity.saturating_add(slots).min(MAX_SLOTS as u16);
+    }
+
+    /// Limits what a [`Transaction`] puts into each slot. A slot without a rule takes nothing. The rules are not saved.
+    pub fn set_slot_rules(&mut self, rules: Vec<SlotRule>) {
+        self.filter = SlotFilter::BySlot(rules);
+    }
+
+    pub(crate) fn has_slot_rules(&self) -> bool {
+        matches!(self.filter, SlotFilter::BySlot(_))
     }
 
     /// The stack in a slot.
@@ -98,10 +127,15 @@ impl Container {
     /// Whether a slot's filter lets a stack in.
     pub(crate) fn accepts(&self, content: &Content, slot: u16, stack: &Stack) -> bool {
         let Some(item) = content.item(&stack.id) else { return false };
-        match self.filter {
+        match &self.filter {
             SlotFilter::Anything => true,
             SlotFilter::Armor => item.armor.as_ref().is_some_and(|armor| armor.slot == slot),
             SlotFilter::BuilderTools => item.is_builder_tool,
+            SlotFilter::BySlot(rules) => match rules.get(usize::from(slot)) {
+                Some(SlotRule::Anything) => true,
+                Some(SlotRule::Only(ids)) => ids.contains(&item.name),
+                Some(SlotRule::Nothing) | None => false,
+            },
         }
     }
 
@@ -137,7 +171,7 @@ impl Container {
     }
 
     /// Reads the stored form. Without a capacity of its own, it has `default_capacity`.
-    pub(crate) fn read(document: &Document, default_capacity: u16) -> Result<Self, CodecError> {
+    pub fn read(document: &Document, default_capacity: u16) -> Result<Self, CodecError> {
         let capacity = match document.get_str("Id").unwrap_or("Simple") {
             "Simple" => slot_count(document, "Capacity")?.unwrap_or(default_capacity),
             "Empty" => 0,
@@ -154,7 +188,8 @@ impl Container {
         Ok(container)
     }
 
-    pub(crate) fn document(&self) -> Document {
+    /// Its stored form.
+    pub fn document(&self) -> Document {
         let items: Document = self.iter().map(|(slot, stack)| (slot.to_string(), stack.document().into())).collect();
         match self.capacity {
             0 if items.is_empty() => doc! {"Id": "Empty"},

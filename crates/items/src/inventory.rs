@@ -3,12 +3,14 @@
 use std::ops::{Index, IndexMut};
 
 use bevy_ecs::prelude::*;
+use glam::DVec3;
 use hylith_content::Content;
 use hylith_play::actor;
 use hylith_server::Server;
+use hylith_world::Transform;
 
 use crate::container::SlotFilter;
-use crate::{Container, Stack, Transaction};
+use crate::{Container, Stack, Transaction, scatter};
 
 /// A player's items. Index it with a [`Section`]. It is saved in the game's form, and changes reach the client by
 /// themselves.
@@ -47,7 +49,7 @@ impl Section {
     /// Every section, in the order of their containers in a transaction.
     pub const ALL: [Self; 6] = [Self::Hotbar, Self::Storage, Self::Armor, Self::Utility, Self::Tools, Self::Backpack];
     /// Where new items go, in order.
-    pub(crate) const POCKETS: [Self; 3] = [Self::Hotbar, Self::Storage, Self::Backpack];
+    pub const POCKETS: [Self; 3] = [Self::Hotbar, Self::Storage, Self::Backpack];
 
     /// The number by which packets name it.
     pub fn id(self) -> i32 {
@@ -92,6 +94,11 @@ impl Inventory {
     /// Sets the active slot. One beyond the section's capacity is none.
     pub fn set_active_slot(&mut self, section: Section, slot: Option<u16>) {
         self.parts[section as usize].active = slot.filter(|&slot| slot < self[section].capacity());
+    }
+
+    /// Whether a section's stored form could be read. Otherwise it has no slots, and is never written.
+    pub fn is_readable(&self, section: Section) -> bool {
+        !self.parts[section as usize].is_unreadable
     }
 
     /// The slot that is in the right hand.
@@ -144,6 +151,18 @@ impl Index<Section> for Inventory {
 impl IndexMut<Section> for Inventory {
     fn index_mut(&mut self, section: Section) -> &mut Container {
         &mut self.parts[section as usize].container
+    }
+}
+
+/// Gives a player some stacks, and drops at their feet what does not fit.
+pub fn give(world: &mut World, player: Entity, stacks: Vec<Stack>) {
+    let content = world.resource::<Server>().content();
+    let left = match world.get_mut::<Inventory>(player) {
+        Some(mut inventory) => stacks.into_iter().filter_map(|stack| inventory.add(&content, stack)).collect(),
+        None => stacks,
+    };
+    if let Some(&Transform { position, .. }) = world.get(player) {
+        scatter(world, &left, position + DVec3::Y);
     }
 }
 

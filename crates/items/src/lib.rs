@@ -12,23 +12,26 @@ mod saved;
 mod stack;
 mod sync;
 mod transaction;
+mod treasure;
 mod window;
 
 use bevy_ecs::prelude::*;
 pub use chest::{Chest, NoSpill, chest_at, holds_unknown_items};
-pub use container::Container;
+pub use container::{Container, SlotRule};
 pub use dropped::{Item, drop_item, scatter};
 use hylith_ecs::{EntityAdded, Filter, Phase, Raised, SystemSpec};
 use hylith_play::{GameModeChanged, Player};
 use hylith_server::{Plugin, PluginList, ServerScope, WorldScope};
 use hylith_world::BlockEntity;
-pub use inventory::{Inventory, Section};
+pub use inventory::{Inventory, Section, give};
 pub use loot::{MAX_STACKS, roll_loot, stacks_of};
-pub use pickup::PreventPickup;
+pub use pickup::{PickUp, PreventPickup};
 pub use stack::Stack;
 pub use sync::{note_active_slot, resend_section};
 pub use transaction::{Refusal, Slot, Transaction};
-pub use window::{Window, WindowClosed, close_window, is_shown_in_a_window, open_window};
+pub use window::{
+    Window, WindowClosed, accept_window, close_window, is_shown_in_a_window, open_window, update_window, window_of,
+};
 
 /// The names of this crate's systems, to order others against.
 pub mod systems {
@@ -48,6 +51,8 @@ pub mod systems {
     pub const MOVE: &str = "items::move";
     /// Simulate: merges dropped items, and has them picked up.
     pub const PICKUP: &str = "items::pickup";
+    /// Simulate: fills the loot chests that have just been loaded, and replaces block spawners.
+    pub const LOOT: &str = "items::loot";
     /// Send: updates and closes windows.
     pub const WINDOWS: &str = "items::windows";
     /// Send: the inventory sections that have changed, and the equipment.
@@ -77,6 +82,7 @@ impl Plugin for ItemsPlugin {
         saved::register(scope.world_mut());
         scope.save_component::<dropped::Lifetime>("HylithDrop");
         scope.save_component::<PreventPickup>("PreventPickup");
+        scope.save_component::<treasure::BlockSpawner>("BlockSpawner");
         hylith_replication::sync_component(scope.world_mut(), dropped::update_for_clients);
 
         requests::listen(scope);
@@ -93,7 +99,8 @@ impl Plugin for ItemsPlugin {
             SystemSpec::on(CLOSE_WINDOW, window::on_player_removed).only(Filter::has::<window::OpenedWindow>()),
             SystemSpec::new(MOVE, Phase::Simulate, dropped::advance),
             SystemSpec::new(PICKUP, Phase::Simulate, pickup::run).after(MOVE).after(LOCATE),
-            SystemSpec::new(WINDOWS, Phase::Send, window::update).after(SETTLE).before(PUBLISH),
+            SystemSpec::new(LOOT, Phase::Simulate, treasure::run),
+            SystemSpec::new(WINDOWS, Phase::Send, window::update).after(SETTLE).after(INVENTORY).before(PUBLISH),
             SystemSpec::new(INVENTORY, Phase::Send, sync::send).before(REPLICATE),
         ];
         for system in systems {

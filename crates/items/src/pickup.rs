@@ -4,9 +4,9 @@ use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_blocks::is_reserved;
 use hylith_content::Content;
-use hylith_ecs::{RemoveReason, Store, Stored};
-use hylith_play::{PlayerIndex, actor};
-use hylith_protocol::packets::{FormattedMessage, Notification, PlaySoundEvent2D, SoundCategory};
+use hylith_ecs::{Cancellable, GameEvent, RemoveReason, Store, Stored};
+use hylith_play::{PlayerIndex, actor, feedback};
+use hylith_protocol::packets::Notification;
 use hylith_server::Server;
 use hylith_voxel::BlockPos;
 use hylith_world::{Entities, Tick, Transform};
@@ -27,6 +27,24 @@ const MAX_NEIGHBOURS: usize = 32;
 /// Keeps an item that lies in the world from being picked up. It is saved.
 #[derive(Component, Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct PreventPickup;
+
+/// A player is about to pick up an item that lies near them. A handler may cancel.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct PickUp {
+    /// The player.
+    pub player: Entity,
+    /// The entity with the [`Item`].
+    pub item: Entity,
+}
+
+impl GameEvent for PickUp {
+    fn entity(&self) -> Option<Entity> {
+        Some(self.player)
+    }
+}
+
+impl Cancellable for PickUp {}
 
 type Lying = QueryState<(Entity, &'static Item, &'static Dropped, &'static Transform), Without<PreventPickup>>;
 
@@ -63,6 +81,9 @@ fn pick_up(world: &mut World, content: &Content, item: Entity, player: Entity) {
         return;
     }
     // A nearer player may have taken it.
+    if world.get::<Item>(item).is_none() || world.raise(PickUp { player, item }).is_cancelled() {
+        return;
+    }
     let Some(Item(stack)) = world.get::<Item>(item).cloned() else { return };
     let Some(mut inventory) = world.get_mut::<Inventory>(player) else { return };
     // A player whose pockets are full tries this several times a second, which must not count as a change.
@@ -76,14 +97,10 @@ fn pick_up(world: &mut World, content: &Content, item: Entity, player: Entity) {
 
 fn announce(world: &World, content: &Content, player: Entity, taken: &Stack) {
     let Some(link) = actor::link(world, player) else { return };
-    let mut message = FormattedMessage::translated("server.general.pickedUpItem");
-    let name = FormattedMessage::translated(format!("server.items.{}.name", taken.id));
-    message.message_params = Some(vec![("item".into(), name)]);
-    link.send(&Notification { message: Some(message), item: taken.packet(content), ..Notification::default() });
-    if let Some(sound_event_index) = content.sound_event("SFX_Player_Pickup_Item") {
-        let category = SoundCategory::UI;
-        link.send(&PlaySoundEvent2D { sound_event_index, category, volume_modifier: 1.0, pitch_modifier: 1.0 });
-    }
+    let Some(item) = content.item(&taken.id) else { return };
+    let message = Some(feedback::text_about_item("server.general.pickedUpItem", "item", &item.name_key));
+    link.send(&Notification { message, item: taken.packet(content), ..Notification::default() });
+    feedback::play_sound_to(world, Some("SFX_Player_Pickup_Item"), player);
 }
 
 /// Fills a stack from the like ones near it that are not full themselves.

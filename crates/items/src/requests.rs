@@ -5,7 +5,7 @@
 
 use bevy_ecs::prelude::*;
 use hylith_content::Content;
-use hylith_play::actor::{self, Action};
+use hylith_play::actor;
 use hylith_protocol::packets::*;
 use hylith_server::{Server, WorldScope};
 
@@ -75,7 +75,7 @@ fn on_drop(world: &mut World, player: Entity, asked: &DropItemStack) {
 }
 
 fn may_throw(world: &mut World, player: Entity) -> bool {
-    actor::try_action(world, player, Action::Throw) && !actor::refuse_visitor(world, player, "drop items")
+    actor::try_throw(world, player) && !actor::refuse_visitor(world, player, "drop items")
 }
 
 /// The hotbar's slot changes by an interaction chain, so a request for it is only corrected.
@@ -109,9 +109,10 @@ fn serve<T>(
     let content = world.resource::<Server>().content();
     let window = world.get::<OpenedWindow>(player).and_then(|opened| Some((opened.id, opened.window.container?)));
     let (inventory, window_container) = match window {
-        Some((_, holder))
-            if holder != player && world.get::<Container>(holder).is_some() && !actor::is_visitor(world, player) =>
-        {
+        Some((_, holder)) if holder == player => {
+            world.entity_mut(player).into_components_mut::<(&mut Inventory, Option<&mut Container>)>().ok()?
+        }
+        Some((_, holder)) if world.get::<Container>(holder).is_some() && !actor::is_visitor(world, player) => {
             let [player, holder] = world.get_entity_mut([player, holder]).ok()?;
             (player.into_mut::<Inventory>()?, holder.into_mut::<Container>())
         }
@@ -194,6 +195,8 @@ impl Request<'_> {
             return Err(Refusal::WrongKind);
         }
         let (source, targets) = match asked.inventory_action_type {
+            // Each slot of a bench has its own job.
+            InventoryActionType::Sort if self.items.container(named)?.has_slot_rules() => return Ok(()),
             InventoryActionType::Sort => return self.items.sort(named),
             InventoryActionType::TakeAll => (named, &POCKETS[..]),
             _ => (STORAGE, &[named][..]),

@@ -5,6 +5,7 @@ use bson::{Bson, Document, doc};
 use hylith_ecs::{Codec, CodecError, Store};
 
 use crate::container::slot_count;
+use crate::treasure::UnrolledLoot;
 use crate::{Chest, Container, Inventory, Item, Section, Stack};
 
 /// The slots of a chest that does not say.
@@ -58,21 +59,34 @@ fn inventory_section(id: &'static str, section: Section) -> Codec {
 
 fn chest(id: &'static str) -> Codec {
     let encode = move |entity: EntityRef<'_>, _| match entity.get_components::<(&Chest, &Container)>() {
-        Ok((chest, container)) if chest.saved_as == id => Ok(Some(doc! {"ItemContainer": container.document()})),
+        Ok((chest, container)) if chest.saved_as == id => {
+            let mut document = doc! {"ItemContainer": container.document()};
+            if let Some(UnrolledLoot(list)) = entity.get() {
+                document.insert("Droplist", list);
+            }
+            Ok(Some(document))
+        }
         _ => Ok(None),
     };
     Codec::custom::<Container>(id, encode, move |document, entity| {
         if entity.contains::<Chest>() {
             return Err("the block has a second container".into());
         }
-        entity.insert(read_chest(document, id)?);
-        Ok(())
+        insert_chest(entity, document, id)
     })
 }
 
-pub(crate) fn read_chest(document: &Document, saved_as: &'static str) -> Result<(Chest, Container), CodecError> {
+pub(crate) fn insert_chest(
+    entity: &mut EntityWorldMut<'_>,
+    document: &Document,
+    saved_as: &'static str,
+) -> Result<(), CodecError> {
     let default_capacity = slot_count(document, "Capacity")?.unwrap_or(CHEST_SLOTS);
-    Ok((Chest { saved_as }, container_at(document, "ItemContainer", default_capacity)?))
+    entity.insert((Chest { saved_as }, container_at(document, "ItemContainer", default_capacity)?));
+    if let Ok(list) = document.get_str("Droplist") {
+        entity.insert(UnrolledLoot(list.to_owned()));
+    }
+    Ok(())
 }
 
 /// A component with no stack in it is carried along unread.

@@ -74,7 +74,7 @@ impl Stack {
     }
 
     /// Its form for clients, if they know the item.
-    pub(crate) fn packet(&self, content: &Content) -> Option<ItemWithAllMetadata> {
+    pub fn packet(&self, content: &Content) -> Option<ItemWithAllMetadata> {
         Some(ItemWithAllMetadata {
             item_id: content.item_name(&self.id)?.into(),
             quantity: self.quantity,
@@ -86,7 +86,8 @@ impl Stack {
         })
     }
 
-    pub(crate) fn read(document: &Document) -> Result<Self, CodecError> {
+    /// Reads the stored form.
+    pub fn read(document: &Document) -> Result<Self, CodecError> {
         let mut rest = document.clone();
         let mut number = |key, absent| match rest.remove(key).map(bson::deserialize_from_bson::<f64>).transpose()? {
             Some(number) if !number.is_finite() => Err(CodecError::from(format!("`{key}` is not a number"))),
@@ -98,7 +99,8 @@ impl Stack {
         Ok(Self { id: document.get_str("Id")?.into(), quantity, durability, max_durability, rest })
     }
 
-    pub(crate) fn document(&self) -> Document {
+    /// Its stored form.
+    pub fn document(&self) -> Document {
         let Self { id, quantity, durability, max_durability, rest } = self;
         let mut document =
             doc! {"Id": id, "Quantity": quantity, "Durability": durability, "MaxDurability": max_durability};

@@ -131,6 +131,23 @@ impl<'a> Transaction<'a> {
         Ok(stack)
     }
 
+    /// Takes exactly `quantity` of an item out of some containers, in their order, or else nothing.
+    pub fn remove_all(&mut self, item: &str, mut quantity: i32, containers: &[usize]) -> Result<(), Refusal> {
+        let start = self.undo.len();
+        for &index in containers {
+            let Ok(container) = self.container(index) else { continue };
+            let matching = container.iter().filter(|(_, stack)| stack.id.eq_ignore_ascii_case(item));
+            for slot in matching.map(|(number, _)| Slot::new(index, number)).collect::<Vec<_>>() {
+                quantity -= self.remove(slot, quantity).map_or(0, |taken| taken.quantity);
+            }
+        }
+        if quantity > 0 {
+            self.roll_back_to(start);
+            return Err(Refusal::NothingToTake);
+        }
+        Ok(())
+    }
+
     /// Adds items to some containers: first to the like stacks in all of them, and then to their empty slots. It gives
     /// what did not fit.
     #[must_use = "what did not fit is lost unless it is put somewhere else"]

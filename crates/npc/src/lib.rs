@@ -4,6 +4,7 @@ mod body;
 mod command;
 mod fighting;
 mod flock;
+mod interaction;
 mod leaving;
 mod mind;
 mod npc;
@@ -24,6 +25,7 @@ use hylith_world::MadeByGame;
 
 pub use body::{Body, Pace};
 pub use flock::{FlockMember, Flocks, form_flock};
+pub use interaction::TYPES;
 pub use leaving::{Leaving, NpcDeath, despawn};
 pub use mind::{Mind, Scripted, Tethered};
 pub use npc::{Kept, NewNpc, Npc};
@@ -44,9 +46,9 @@ pub mod systems {
     /// Simulate: removes the NPCs that have finished dying or despawning.
     pub const LEAVE: &str = "npc::leave";
     /// A handler of `EntityAdded`: gives an NPC its mind and body.
-    pub const AWAKEN: &str = "npc::awaken";
+    pub const INITIALISE: &str = "npc::initialise";
     /// A handler of `ContentReloaded`: renews the [`NpcAssets`](crate::NpcAssets) and the roles of living NPCs.
-    pub const RENEW: &str = "npc::renew";
+    pub const RELOAD: &str = "npc::reload";
     /// A handler of `EntityRemoving`: takes an NPC out of its flock.
     pub const LEAVE_FLOCK: &str = "npc::leave_flock";
     /// A handler of `Damage`, the first: keeps visitors from hurting NPCs that leave them alone.
@@ -115,6 +117,7 @@ impl Plugin for NpcPlugin {
         world.init_resource::<Flocks>();
         world.init_resource::<path::PathRequests>();
         saved::register(world);
+        hylith_interactions::InteractionTypes::add_all(world, TYPES);
 
         scope.add_system(SystemSpec::new(THINK, Phase::Simulate, mind::think).after(hylith_play::systems::LOCATE));
         scope.add_system(SystemSpec::new(PATHS, Phase::Simulate, path::find).after(THINK));
@@ -122,8 +125,8 @@ impl Plugin for NpcPlugin {
         scope.add_system(SystemSpec::new(HAZARDS, Phase::Simulate, leaving::catch_fallen).after(MOVE));
         scope.add_system(SystemSpec::new(LEAVE, Phase::Simulate, leaving::remove_finished).after(HAZARDS));
         let identify = hylith_world::systems::IDENTIFY;
-        scope.add_system(SystemSpec::on(AWAKEN, npc::on_added).only(Filter::has::<Npc>()).after(identify));
-        scope.add_system(SystemSpec::on(RENEW, reload::on_reload).first());
+        scope.add_system(SystemSpec::on(INITIALISE, npc::on_added).only(Filter::has::<Npc>()).after(identify));
+        scope.add_system(SystemSpec::on(RELOAD, reload::on_reload).first());
         scope.add_system(SystemSpec::on(LEAVE_FLOCK, flock::on_member_removed).only(Filter::has::<FlockMember>()));
         scope.add_system(SystemSpec::new(ATTACK, Phase::Simulate, fighting::attack).every(Duration::from_millis(100)));
         scope.add_system(SystemSpec::on(VISITORS, fighting::protect_from_visitors).first());

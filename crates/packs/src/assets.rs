@@ -76,3 +76,16 @@ impl<T> Assets<T> {
         self.sorted.is_empty()
     }
 }
+
+impl Assets<usize> {
+    /// Replaces each asset's position in `values` with the value there.
+    pub(crate) fn with_values<T>(self, mut values: Vec<Option<T>>) -> Assets<T> {
+        let mut sorted = Vec::with_capacity(self.sorted.len());
+        for (id, Asset { value, file, overridden, json, findings }) in self.sorted {
+            if let Some(value) = values[value].take() {
+                sorted.push((id, Asset { value, file, overridden, json, findings }));
+            }
+        }
+        Assets { sorted, left_out: self.left_out }
+    }
+}

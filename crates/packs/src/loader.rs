@@ -22,25 +22,26 @@ const FINDING_BYTES: u64 = 1024;
 type NodeKey = (String, bool);
 
 /// One file, and how far it has been loaded.
-struct Node<T> {
+struct Node {
     file: PackFile,
     key: NodeKey,
     /// The position of its pack in the load order.
     layer: usize,
-    state: State<T>,
+    state: State,
     findings: Diagnostics,
     /// What each child inherits from it, in bytes. It is worked out for the first child.
     size: OnceCell<u64>,
 }
 
-enum State<T> {
+enum State {
     Parsed(Value),
     /// Waiting for an ancestor.
     WaitingForParent(Value),
     Loaded {
         json: Value,
         depth: usize,
-        value: T,
+        /// What the decoder gave.
+        value: usize,
     },
     /// Left out, because of the mistake in the node `cause`.
     Broken {
@@ -55,10 +56,10 @@ enum Blocked {
     Error(Box<Diagnostic>),
 }
 
-struct Loader<'a, T> {
+struct Loader<'a> {
     packs: &'a Packs,
     asset_type: &'a AssetType,
-    nodes: Vec<Node<T>>,
+    nodes: Vec<Node>,
     /// The nodes of each id, in load order.
     versions: HashMap<NodeKey, Vec<usize>>,
     /// The suggested spelling for each missing parent. It is cached because many files may name the same one.
@@ -66,12 +67,12 @@ struct Loader<'a, T> {
     budget: InheritanceBudget,
 }
 
-pub(crate) fn load<T>(
+pub(crate) fn load(
     packs: &Packs,
     asset_type: &AssetType,
     diagnostics: &mut Diagnostics,
-    decode: &mut dyn FnMut(&str, Field<'_>) -> Option<T>,
-) -> Assets<T> {
+    decode: &mut dyn FnMut(&str, Field<'_>) -> Option<usize>,
+) -> Assets<usize> {
     let mut loader = Loader {
         packs,
         asset_type,
@@ -94,7 +95,7 @@ pub(crate) fn load<T>(
     loader.finish(diagnostics)
 }
 
-impl<T> Loader<'_, T> {
+impl Loader<'_> {
     fn read(&mut self, diagnostics: &mut Diagnostics) {
         let inline = self.asset_type.inline.as_ref();
         let mut files = Vec::new();
@@ -158,7 +159,7 @@ impl<T> Loader<'_, T> {
     }
 
     /// Decodes a node or marks it as broken. If an ancestor must be decoded first, returns that ancestor instead.
-    fn advance(&mut self, index: usize, decode: &mut dyn FnMut(&str, Field<'_>) -> Option<T>) -> Option<usize> {
+    fn advance(&mut self, index: usize, decode: &mut dyn FnMut(&str, Field<'_>) -> Option<usize>) -> Option<usize> {
         let (State::Parsed(own) | State::WaitingForParent(own)) = &self.nodes[index].state else { return None };
         let own = own.clone();
         self.nodes[index].state = State::WaitingForParent(own.clone());
@@ -330,7 +331,7 @@ impl<T> Loader<'_, T> {
     }
 
     /// Picks the winning file of each id, and adds to each broken file's first error what was lost with it.
-    fn finish(self, diagnostics: &mut Diagnostics) -> Assets<T> {
+    fn finish(self, diagnostics: &mut Diagnostics) -> Assets<usize> {
         let mut lost_children: HashMap<usize, Vec<String>> = HashMap::new();
         let mut left_out = Vec::new();
         for (index, node) in self.nodes.iter().enumerate() {
@@ -341,7 +342,7 @@ impl<T> Loader<'_, T> {
             let error = self.nodes[cause].findings.iter().find(|finding| finding.severity == Severity::Error);
             left_out.extend(error.map(|error| LeftOut { file: node.file.clone(), cause: error.clone() }));
         }
-        let mut assets: Vec<(NodeKey, Asset<T>)> = Vec::with_capacity(self.versions.len());
+        let mut assets: Vec<(NodeKey, Asset<usize>)> = Vec::with_capacity(self.versions.len());
         // For each node that loaded, its place in `assets`.
         let mut positions: Vec<Option<usize>> = vec![None; self.nodes.len()];
         let has_overrides = self.versions.len() < self.nodes.len();

@@ -224,7 +224,13 @@ impl Packs {
         diagnostics: &mut Diagnostics,
         mut decode: impl FnMut(&str, Field<'_>) -> Option<T>,
     ) -> Assets<T> {
-        crate::loader::load(self, asset_type, diagnostics, &mut decode)
+        // The loader sees only each value's position, so that it is compiled once and not for every `T`.
+        let mut values = Vec::new();
+        let positions = crate::loader::load(self, asset_type, diagnostics, &mut |id, field| {
+            values.push(Some(decode(id, field)?));
+            Some(values.len() - 1)
+        });
+        positions.with_values(values)
     }
 }
 

@@ -25,6 +25,18 @@ pub struct BlockView<'a> {
     has_met_partial_block: Cell<bool>,
 }
 
+/// Where [`BlockView::cast_ray`] has met a block.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RayHit {
+    /// The cell.
+    pub cell: BlockPos,
+    /// The point on the block's hitbox.
+    pub point: DVec3,
+    /// The direction in which the face there looks.
+    pub normal: DVec3,
+}
+
 /// What a box must not overlap, beside solid blocks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -83,6 +95,28 @@ impl<'a> BlockView<'a> {
     /// Whether the straight line between two points passes through no [wall](Self::is_wall).
     pub fn has_line_of_sight(&self, from: DVec3, to: DVec3) -> bool {
         !cells_on_line(from, to).any(|cell| self.is_wall(cell))
+    }
+
+    /// Where the line from `from` to `to` first meets the hitbox of a solid block.
+    pub fn cast_ray(&self, from: DVec3, to: DVec3) -> Option<RayHit> {
+        for cell in cells_on_line(from, to) {
+            let Some(column) = self.column(cell.chunk()) else { continue };
+            if !self.content.block(column.block_id(cell)).is_solid() {
+                continue;
+            }
+            let block = column.block(cell);
+            let parts = solid_boxes(self.content, block.id, block.rotation, block.filler.origin(cell));
+            let hits = parts.filter_map(|part| Some((part.intersect_line(from, to)?, part)));
+            if let Some((share, part)) = hits.min_by(|a, b| a.0.total_cmp(&b.0)) {
+                let point = from.lerp(to, share);
+                // The face that is met is the one that the point is nearest to.
+                let (to_min, to_max) = ((point - part.min).abs(), (point - part.max).abs());
+                let axis = to_min.min(to_max).min_position();
+                let normal = DVec3::AXES[axis] * if to_min[axis] < to_max[axis] { -1.0 } else { 1.0 };
+                return Some(RayHit { cell, point, normal });
+            }
+        }
+        None
     }
 
     /// The highest top of the solid blocks that a box overlaps, or `None` if it is free. It is infinite if the box

@@ -35,6 +35,24 @@ impl BoundingBox {
         point.max(self.min).min(self.max)
     }
 
+    /// The share, from 0 to 1, of the line from `from` to `to` after which it first meets the box, if it does.
+    pub fn intersect_line(self, from: DVec3, to: DVec3) -> Option<f64> {
+        let (mut enters, mut leaves) = (0.0_f64, 1.0_f64);
+        for axis in 0..3 {
+            let length = to[axis] - from[axis];
+            if length == 0.0 {
+                if !(self.min[axis]..=self.max[axis]).contains(&from[axis]) {
+                    return None;
+                }
+                continue;
+            }
+            let (at_min, at_max) = ((self.min[axis] - from[axis]) / length, (self.max[axis] - from[axis]) / length);
+            enters = enters.max(at_min.min(at_max));
+            leaves = leaves.min(at_min.max(at_max));
+        }
+        (enters <= leaves).then_some(enters)
+    }
+
     /// The middle of the box.
     pub fn center(self) -> DVec3 {
         self.min.midpoint(self.max)

@@ -6,7 +6,7 @@ mod motion;
 mod ray;
 mod surroundings;
 
-pub use block_view::{Avoid, BlockView, TOUCH, solid_boxes};
+pub use block_view::{Avoid, BlockView, RayHit, TOUCH, solid_boxes};
 pub use bounds::BoundingBox;
 use hylith_ecs::{Phase, SystemSpec};
 use hylith_server::{Plugin, WorldScope};

@@ -1,4 +1,4 @@
-//! A player as someone who acts: whether they can, how far they reach, and how much they may do in a second.
+//! A player as someone who acts: whether they can, and how far they reach.
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
@@ -6,7 +6,6 @@ use hylith_content::Content;
 use hylith_net::{Link, TokenBucket};
 use hylith_protocol::packets::{GameMode, PlaceMode, SyncPlayerPreferences};
 use hylith_server::{Server, Session};
-use hylith_voxel::BlockPos;
 use hylith_world::{Tick, Transform};
 
 use crate::Player;
@@ -21,66 +20,36 @@ const MIN_CREATIVE_REACH: f64 = 6.0;
 /// The longest.
 const MAX_CREATIVE_REACH: f64 = 128.0;
 /// This is added to every reach, since the server's position of a player lags behind their client's.
-const LAG_ALLOWANCE: f64 = 2.0;
+pub const LAG_ALLOWANCE: f64 = 2.0;
+/// How many stacks a player may throw in a second.
+const THROWS_PER_SECOND: u32 = 10;
+/// How many they may throw at once.
+const THROWS_AT_ONCE: u32 = 64;
 /// A player who is denied this permission is a visitor.
 const BUILD_PERMISSION: &str = "hylith.build";
-
-/// A kind of action whose rate is limited.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Action {
-    /// Placing a block, or breaking one in creative mode. A drag makes four in a tick.
-    Edit,
-    /// A hit on a block in adventure mode.
-    Dig,
-    /// A hit on entities.
-    Swing,
-    /// Using a block, such as a door.
-    Use,
-    /// Dropping a stack.
-    Throw,
-}
 
 /// On an entity that cannot act, such as a dead player.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct Incapacitated;
 
-/// A player's preferences and rate limits.
+/// A player's preferences, and how many stacks they may still throw.
 #[derive(Component)]
 pub(crate) struct Actor {
     creative_reach: f64,
-    replaces_blocks: bool,
-    /// One for each [`Action`], in its order.
-    rate_limits: [TokenBucket; 5],
-}
-
-impl Action {
-    const ALL: [Self; 5] = [Self::Edit, Self::Dig, Self::Swing, Self::Use, Self::Throw];
-
-    fn rate_limit(self) -> TokenBucket {
-        let (per_second, burst) = match self {
-            Self::Edit => (120, 512),
-            Self::Dig => (5, 6),
-            Self::Swing => (4, 4),
-            Self::Use => (10, 20),
-            Self::Throw => (10, 64),
-        };
-        TokenBucket::new(per_second, burst)
-    }
+    place_mode: PlaceMode,
+    throws: TokenBucket,
 }
 
 impl Default for Actor {
     fn default() -> Self {
-        let rate_limits = Action::ALL.map(Action::rate_limit);
-        Self { creative_reach: DEFAULT_CREATIVE_REACH, replaces_blocks: false, rate_limits }
+        let throws = TokenBucket::new(THROWS_PER_SECOND, THROWS_AT_ONCE);
+        Self { creative_reach: DEFAULT_CREATIVE_REACH, place_mode: PlaceMode::default(), throws }
     }
 }
 
 pub(crate) fn refill_rate_limits(mut actors: Query<&mut Actor>, tick: Res<Tick>) {
     for mut actor in &mut actors {
-        for bucket in &mut actor.rate_limits {
-            bucket.refill(tick.elapsed);
-        }
+        actor.throws.refill(tick.elapsed);
     }
 }
 
@@ -88,13 +57,13 @@ pub(crate) fn on_preferences(world: &mut World, player: Entity, preferences: &Sy
     if let Some(mut actor) = world.get_mut::<Actor>(player) {
         let reach = f64::from(preferences.creative_interaction_distance);
         actor.creative_reach = reach.clamp(MIN_CREATIVE_REACH, MAX_CREATIVE_REACH);
-        actor.replaces_blocks = matches!(preferences.place_mode, PlaceMode::Replace | PlaceMode::Retype);
+        actor.place_mode = preferences.place_mode;
     }
 }
 
-/// Counts an action against the player's rate limit, and tells whether it is within that.
-pub fn try_action(world: &mut World, player: Entity, action: Action) -> bool {
-    world.get_mut::<Actor>(player).is_some_and(|mut actor| actor.rate_limits[action as usize].take(1))
+/// Counts a thrown stack against the player's rate limit, and tells whether it is within that.
+pub fn try_throw(world: &mut World, player: Entity) -> bool {
+    world.get_mut::<Actor>(player).is_some_and(|mut actor| actor.throws.take(1))
 }
 
 /// Whether the player has finished joining, and is not [`Incapacitated`].
@@ -107,9 +76,12 @@ pub fn is_creative(world: &World, player: Entity) -> bool {
     world.get::<Player>(player).is_some_and(|player| player.game_mode() == GameMode::Creative)
 }
 
-/// Whether a block that the player places may take another's place, as a player in creative mode can choose.
-pub fn replaces_blocks(world: &World, player: Entity) -> bool {
-    is_creative(world, player) && world.get::<Actor>(player).is_some_and(|actor| actor.replaces_blocks)
+/// How a player in creative mode has chosen to place blocks. It is the default for anyone else.
+pub fn place_mode(world: &World, player: Entity) -> PlaceMode {
+    match world.get::<Actor>(player) {
+        Some(actor) if is_creative(world, player) => actor.place_mode,
+        _ => PlaceMode::default(),
+    }
 }
 
 /// Whether the player is denied `hylith.build`. A visitor can look and walk, but changes and takes nothing.
@@ -143,11 +115,6 @@ pub fn reach(world: &World, player: Entity) -> f64 {
         Some(actor) if is_creative(world, player) => actor.creative_reach + LAG_ALLOWANCE,
         _ => ADVENTURE_REACH + LAG_ALLOWANCE,
     }
-}
-
-/// Whether the middle of a cell is within the player's [`reach`].
-pub fn can_reach(world: &World, player: Entity, pos: BlockPos) -> bool {
-    eye(world, player).is_some_and(|eye| eye.distance(pos.center()) <= reach(world, player))
 }
 
 /// The connection to a player's client.

@@ -4,7 +4,7 @@ use bevy_ecs::entity::Entity;
 use glam::DVec3;
 use hylith_ecs::{Cancellable, GameEvent};
 use hylith_net::Client;
-use hylith_protocol::packets::{UpdatePlayerInventory, UpdateWorldMapSettings};
+use hylith_protocol::packets::{UpdateKnownRecipes, UpdatePlayerInventory, UpdateWorldMapSettings};
 use hylith_world::Transform;
 
 /// A player is about to enter this world. If a handler cancels, they are shown `refusal` and go to the default world;
@@ -54,6 +54,8 @@ pub struct Welcome {
     pub active_slots: [(i32, i32); 3],
     /// What the world map offers. It starts switched off.
     pub map: UpdateWorldMapSettings,
+    /// The recipes that they have learnt. With `None`, they are sent those of a new player.
+    pub known_recipes: Option<UpdateKnownRecipes>,
     /// The ids of the builder tools that they may use.
     pub builder_tools: Vec<String>,
 }

@@ -133,6 +133,11 @@ pub fn awaits_saving(server: &Server, player: Uuid) -> bool {
 /// Takes a player's state, and has it saved with the world's next snapshot.
 pub(crate) fn record(world: &mut World, entity: Entity) -> Option<Arc<Snapshot>> {
     refresh(world, entity);
+    record_refreshed(world, entity)
+}
+
+/// As [`record`], for a player whom [`refresh`] has just brought up to date.
+fn record_refreshed(world: &mut World, entity: Entity) -> Option<Arc<Snapshot>> {
     let (components, placement) = (world.save_entity(entity)?, world.get::<Player>(entity)?.recorded?);
     let snapshot = Arc::new(Snapshot::new(components, world.resource::<WorldHandle>().name(), placement));
     queue(world, entity, &snapshot);
@@ -147,7 +152,7 @@ pub(crate) fn prepare_save(world: &mut World) -> SaveJob {
         }
         // A full save does not rely on the file of an unchanged player still being there.
         if refresh(world, player) || kind >= SaveKind::Full {
-            record(world, player);
+            record_refreshed(world, player);
         }
     }
     let (files, records) =

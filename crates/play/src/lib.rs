@@ -3,7 +3,9 @@
 pub mod actor;
 mod chat;
 mod commands;
+mod data;
 mod events;
+pub mod feedback;
 mod files;
 mod game_mode;
 mod heartbeat;
@@ -24,6 +26,7 @@ mod weather;
 mod world_command;
 
 pub use commands::{GiveArguments, place_of, with_player};
+pub use data::{PlayerData, RespawnPoint};
 pub use events::{Chat, GameModeChanged, PlayerJoin, PlayerMove, Welcome};
 pub use files::awaits_saving;
 pub use game_mode::set_game_mode;
@@ -36,6 +39,7 @@ pub use streaming::{nearest_first, view_radius};
 pub use travel::{drain_players, move_to_world};
 pub use unsupported::AnswersChains;
 pub use visibility::{has_column, tell_column};
+pub use weather::weather_at;
 
 /// The names of this crate's systems, to order others against.
 pub mod systems {
@@ -47,7 +51,7 @@ pub mod systems {
     pub const JOIN: &str = "play::join";
     /// Receive: cuts the view radius under overload, and gives it back.
     pub const STRAIN: &str = "play::strain";
-    /// Receive: refills the limits on how much each player may do in a second.
+    /// Receive: refills the limit on how many stacks each player may throw.
     pub const RATE_LIMITS: &str = "play::rate_limits";
     /// Simulate: notes where the players are, in the [`PlayerIndex`](crate::PlayerIndex).
     pub const LOCATE: &str = "npc::audience";

@@ -1,6 +1,6 @@
 //! Puts the parts of this crate into a server.
 
-use hylith_ecs::{Phase, SystemSpec};
+use hylith_ecs::{Phase, Store, SystemSpec};
 use hylith_protocol::packets::ClientType;
 use hylith_replication::systems::ENTITIES;
 use hylith_server::systems::PACKETS;
@@ -46,6 +46,7 @@ impl Plugin for PlayPlugin {
         hylith_replication::sync_component(world.world_mut(), visibility::update_for_clients);
         world.on_save(files::prepare_save);
 
+        world.world_mut().register_saved(crate::data::codec());
         world.on_packet(join::on_ready);
         world.on_packet(movement::on_movement);
         world.on_packet(streaming::on_view_radius);

@@ -37,6 +37,13 @@ pub(crate) fn send(
     }
 }
 
+/// The weather at a place, if its column is in memory.
+pub fn weather_at(world: &World, place: BlockPos) -> Option<WeatherId> {
+    let chunks = world.resource::<Chunks>();
+    let (content, environment) = (chunks.content(), chunks.column(place.chunk())?.environment(place));
+    Some(weather(&content, world.resource(), world.resource(), content.environment(environment)))
+}
+
 /// The world's forced weather, or else one of this hour's forecast. The draw follows from the seed, the environment
 /// and the hour, so all players agree, and a restart changes nothing.
 fn weather(content: &Content, settings: &WorldSettings, clock: &GameClock, place: &Environment) -> WeatherId {

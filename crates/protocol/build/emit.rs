@@ -127,41 +127,38 @@ fn read_fn(out: &mut String, name: &str, layout: &Layout) -> Result {
         let bit = layout.optional.iter().position(|other| other.name == field.name);
         bit.map(|bit| format!("present.get({bit})"))
     };
-    writeln!(out, "    fn read(r: &mut Reader<'_>) -> Result<Self, DecodeError> {{\n        r.enter({name:?})?;")?;
+    writeln!(out, "    fn read(r: &mut Reader<'_>) -> Read<Self> {{\n        r.enter({name:?})?;")?;
+    writeln!(out, "        #[allow(unused_mut)] let mut value = Self::default();")?;
     if !layout.optional.is_empty() {
         writeln!(out, "        let present = r.bits({})?;", layout.optional.len())?;
     }
-    if !layout.variable.is_empty() {
-        writeln!(out, "        let mut slots;")?;
-    }
-    if layout.cells.iter().any(|cell| matches!(cell[0].ty, Type::Bit)) {
-        writeln!(out, "        #[allow(unused_mut)] let mut run;")?;
-    }
-    // The fields of a struct literal are evaluated in the order written, which here is wire order.
-    writeln!(out, "        let value = Self {{")?;
     for cell in &layout.cells {
         for (index, field) in cell.iter().enumerate() {
-            let value = match (&field.ty, present(field)) {
-                (Type::Bit, _) if index == 0 => format!("{{ run = r.bits({})?; run.get(0) }}", cell.len()),
-                (Type::Bit, _) => format!("run.get({index})"),
-                (Type::FixedAscii(size), _) => format!("r.fixed_ascii({size})?"),
-                (_, Some(present)) => format!("r.cell({present})?"),
-                (_, None) => "Wire::read(r)?".into(),
-            };
-            writeln!(out, "            {}: {value},", field_name(field))?;
+            let id = field_name(field);
+            match (&field.ty, present(field)) {
+                (Type::Bit, _) => {
+                    if index == 0 {
+                        writeln!(out, "        let run = r.bits({})?;", cell.len())?;
+                    }
+                    writeln!(out, "        value.{id} = run.get({index});")?;
+                }
+                (Type::FixedAscii(size), _) => writeln!(out, "        value.{id} = r.fixed_ascii({size})?;")?,
+                (_, Some(present)) => writeln!(out, "        r.cell(&mut value.{id}, {present})?;")?,
+                (_, None) => writeln!(out, "        r.value(&mut value.{id})?;")?,
+            }
         }
     }
-    for (index, field) in layout.variable.iter().enumerate() {
-        let mut value = match present(field) {
-            Some(present) => format!("r.optional_field(&mut slots, &{}, {present})?", spec(name, field)),
-            None => format!("r.field(&mut slots, &{})?", spec(name, field)),
-        };
-        if index == 0 {
-            value = format!("{{ slots = r.slots({})?; {value} }}", layout.variable.len());
-        }
-        writeln!(out, "            {}: {value},", field_name(field))?;
+    if !layout.variable.is_empty() {
+        writeln!(out, "        let slots = &mut r.slots({})?;", layout.variable.len())?;
     }
-    writeln!(out, "        }};\n        r.leave();\n        Ok(value)\n    }}")
+    for field in &layout.variable {
+        let (id, spec) = (field_name(field), spec(name, field));
+        match present(field) {
+            Some(present) => writeln!(out, "        r.optional_field(&mut value.{id}, slots, &{spec}, {present})?;")?,
+            None => writeln!(out, "        r.field(&mut value.{id}, slots, &{spec})?;")?,
+        }
+    }
+    writeln!(out, "        r.leave();\n        Ok(value)\n    }}")
 }
 
 /// The `FieldSpec` expression with the name and the limits of a variable-size field.

@@ -18,7 +18,7 @@ impl EncodedEntityUpdate {
     /// Encodes `update` in place of what was held, reusing its memory. On failure nothing is held.
     pub fn set(&mut self, update: &EntityUpdate) -> Result<(), EncodeError> {
         self.0.clear();
-        Writer::append(&mut self.0, |w| update.write(w))
+        Writer::append(&mut self.0, &|w| update.write(w))
     }
 
     /// Whether no update is held.
@@ -69,7 +69,7 @@ impl EntityBatch {
             return Ok(Frames::default());
         }
         self.payload.clear();
-        let written = Writer::append(&mut self.payload, |w| {
+        let written = Writer::append(&mut self.payload, &|w| {
             w.bits(&[removes, updates]);
             let mut slots = w.slots(2);
             w.fill_slot(&mut slots, removes);

@@ -1,7 +1,7 @@
 //! The JSON form of values. [`Json`] is public only so that public traits can name it; the module is private.
 
 use bytes::Bytes;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use uuid::Uuid;
 
 use crate::JsonError;
@@ -24,32 +24,50 @@ impl JsonError {
     }
 
     /// Adds the enclosing key or index to the front of the error's path.
+    #[inline(never)]
     pub(crate) fn inside(mut self, step: impl std::fmt::Display) -> Self {
         self.path.insert_str(0, &step.to_string());
         self
     }
 }
 
+#[inline(never)]
 pub(crate) fn object(keys: &[&str], values: &[&dyn ToJson]) -> Value {
     keys.iter().zip(values).map(|(&key, value)| (key, value.json())).collect()
 }
 
-/// The members of a JSON object that has no key besides `keys`.
-pub(crate) fn fields<'a>(value: &'a Value, keys: &[&str]) -> Result<&'a Map<String, Value>, JsonError> {
-    let map = value.as_object().ok_or_else(|| JsonError::new("expected an object"))?;
-    match map.keys().find(|key| !keys.contains(&key.as_str())) {
-        Some(key) => Err(JsonError::new(format!("there is no field {key:?}; the fields are: {}", keys.join(", ")))),
-        None => Ok(map),
+/// A field that can be set from JSON. As a trait object, it lets all records share the code that reads them.
+pub(crate) trait SetFromJson {
+    fn set(&mut self, value: &Value) -> Result<(), JsonError>;
+}
+
+impl<T: Json> SetFromJson for T {
+    fn set(&mut self, value: &Value) -> Result<(), JsonError> {
+        *self = T::parse(value)?;
+        Ok(())
     }
 }
 
-/// One field of a record. An optional one may be left out.
-pub(crate) fn field<T: Json>(fields: &Map<String, Value>, key: &str) -> Result<T, JsonError> {
-    let parsed = match fields.get(key) {
-        Some(value) => T::parse(value),
-        None => T::parse(&Value::Null).map_err(|_| JsonError::new("this field is required")),
-    };
-    parsed.map_err(|error| error.inside(format_args!(".{key}")))
+/// Sets a record's fields from an object that has no key besides `keys`. An optional field may be left out.
+#[inline(never)]
+pub(crate) fn set_fields(value: &Value, keys: &[&str], fields: &mut [&mut dyn SetFromJson]) -> Result<(), JsonError> {
+    let map = value.as_object().ok_or_else(|| JsonError::new("expected an object"))?;
+    if let Some(key) = map.keys().find(|key| !keys.contains(&key.as_str())) {
+        return Err(JsonError::new(format!("there is no field {key:?}; the fields are: {}", keys.join(", "))));
+    }
+    for (key, field) in keys.iter().zip(fields) {
+        let outcome = match map.get(*key) {
+            Some(value) => field.set(value),
+            None => field.set(&Value::Null).map_err(|_| JsonError::new("this field is required")),
+        };
+        outcome.map_err(|error| error.inside(format_args!(".{key}")))?;
+    }
+    Ok(())
+}
+
+/// The record that a union holds under `key`.
+pub(crate) fn union_value<T: Json>(key: &str, value: &Value) -> Result<T, JsonError> {
+    T::parse(value).map_err(|error| error.inside(format_args!(".{key}")))
 }
 
 /// The position in `names` of the member that `name` names.
@@ -58,11 +76,32 @@ pub(crate) fn member(name: Option<&str>, names: &[&str]) -> Result<usize, JsonEr
     found.ok_or_else(|| JsonError::new(format!("expected one of: {}", names.join(", "))))
 }
 
-/// The only key of a union's object.
-pub(crate) fn union_member(value: &Value) -> Result<(&str, &Map<String, Value>), JsonError> {
-    let map = value.as_object().filter(|map| map.len() == 1);
-    let member = map.and_then(|map| Some((map.keys().next()?.as_str(), map)));
-    member.ok_or_else(|| JsonError::new("expected an object with one key, the member's name"))
+/// The only member of a union's object.
+pub(crate) fn union_member(value: &Value) -> Result<(&str, &Value), JsonError> {
+    match value.as_object() {
+        Some(map)
+            if map.len() == 1
+                && let Some((key, value)) = map.iter().next() =>
+        {
+            Ok((key, value))
+        }
+        _ => Err(JsonError::new("expected an object with one key, the member's name")),
+    }
+}
+
+/// A list of `length` items.
+#[inline(never)]
+fn list(length: usize, item: &dyn Fn(usize) -> Value) -> Value {
+    (0..length).map(item).collect()
+}
+
+/// Calls `add` with each item of a list.
+#[inline(never)]
+fn each_item(value: &Value, add: &mut dyn FnMut(&Value) -> Result<(), JsonError>) -> Result<(), JsonError> {
+    for (index, item) in value.as_array().ok_or_else(|| JsonError::new("expected a list"))?.iter().enumerate() {
+        add(item).map_err(|error| error.inside(format_args!("[{index}]")))?;
+    }
+    Ok(())
 }
 
 macro_rules! scalars {
@@ -127,23 +166,21 @@ impl<T: Json> Json for Box<T> {
 
 impl<T: ToJson> ToJson for Vec<T> {
     fn json(&self) -> Value {
-        self.iter().map(T::json).collect()
+        list(self.len(), &|index| self[index].json())
     }
 }
 
 impl<T: Json> Json for Vec<T> {
     fn parse(value: &Value) -> Result<Self, JsonError> {
         let mut items = Self::new();
-        for (index, item) in value.as_array().ok_or_else(|| JsonError::new("expected a list"))?.iter().enumerate() {
-            items.push(T::parse(item).map_err(|error| error.inside(format_args!("[{index}]")))?);
-        }
+        each_item(value, &mut |item| T::parse(item).map(|item| items.push(item)))?;
         Ok(items)
     }
 }
 
 impl<T: ToJson, const N: usize> ToJson for [T; N] {
     fn json(&self) -> Value {
-        self.iter().map(T::json).collect()
+        list(self.len(), &|index| self[index].json())
     }
 }
 
@@ -155,7 +192,7 @@ impl<T: Json, const N: usize> Json for [T; N] {
 
 impl<K: ToJson, V: ToJson> ToJson for (K, V) {
     fn json(&self) -> Value {
-        Value::Array(vec![self.0.json(), self.1.json()])
+        list(2, &|index| if index == 0 { self.0.json() } else { self.1.json() })
     }
 }
 

@@ -5,6 +5,7 @@ mod entity_batch;
 mod error;
 mod frame_reader;
 mod frames;
+mod interaction;
 mod json;
 #[macro_use]
 mod macros;
@@ -22,5 +23,6 @@ pub use entity_batch::{EncodedEntityUpdate, EntityBatch};
 pub use error::{DecodeError, EncodeError, Fault, FrameError, JsonError};
 pub use frame_reader::{Frame, FrameReader};
 pub use frames::Frames;
+pub use interaction::{InteractionCommon, InteractionCommonMut};
 pub use packet::{Channel, Packet, PacketInfo, Recipient, Record, Side};
 pub use packets::AnyPacket;

@@ -6,9 +6,9 @@ pub(crate) mod prelude {
 
     pub(crate) use crate::json::{self, Json, ToJson};
     pub(crate) use crate::packet::{Codec, Erased};
-    pub(crate) use crate::wire::{DEFAULT_LIMIT, FieldSpec, Reader, Wire, Writer};
+    pub(crate) use crate::wire::{DEFAULT_LIMIT, FieldSpec, Read, Reader, Wire, Writer};
     pub(crate) use crate::{
-        Budget, Channel, DecodeError, EncodeError, Fault, JsonError, Packet, PacketInfo, Recipient, Record,
+        Budget, Channel, DecodeError, EncodeError, JsonError, Packet, PacketInfo, Recipient, Record,
     };
 }
 
@@ -24,8 +24,10 @@ macro_rules! wire_record {
 
         impl Json for $name {
             fn parse(value: &Value) -> Result<Self, JsonError> {
-                let _fields = json::fields(value, &[$($key),*])?;
-                Ok(Self { $($field: json::field(_fields, $key)?),* })
+                #[allow(unused_mut, reason = "a record may have no fields")]
+                let mut record = Self::default();
+                json::set_fields(value, &[$($key),*], &mut [$(&mut record.$field),*])?;
+                Ok(record)
             }
         }
     };
@@ -60,10 +62,10 @@ macro_rules! wire_enum {
                 w.bytes(&(*self as u32).to_le_bytes()[..$size]);
             }
 
-            fn read(r: &mut Reader<'_>) -> Result<Self, DecodeError> {
+            fn read(r: &mut Reader<'_>) -> Read<Self> {
                 match r.member($size)? {
                     $($value => Ok(Self::$member),)*
-                    other => Err(DecodeError { place: stringify!($name), ..r.error(Fault::UnknownMember(other)) }),
+                    other => Err(r.unknown_member(stringify!($name), other)),
                 }
             }
         }
@@ -115,10 +117,10 @@ macro_rules! wire_union {
                 }
             }
 
-            fn read(r: &mut Reader<'_>) -> Result<Self, DecodeError> {
+            fn read(r: &mut Reader<'_>) -> Read<Self> {
                 match r.varint()? {
                     $($tag => Wire::read(r).map(Self::$member),)*
-                    other => Err(DecodeError { place: stringify!($name), ..r.error(Fault::UnknownMember(other)) }),
+                    other => Err(r.unknown_member(stringify!($name), other)),
                 }
             }
         }
@@ -132,7 +134,7 @@ macro_rules! wire_union {
         impl Json for $name {
             fn parse(value: &Value) -> Result<Self, JsonError> {
                 match json::union_member(value)? {
-                    $((key @ stringify!($member), map) => json::field(map, key).map(Self::$member),)*
+                    $((key @ stringify!($member), value) => json::union_value(key, value).map(Self::$member),)*
                     _ => Err(JsonError::new(concat!("expected one of:", $(" ", stringify!($member)),*))),
                 }
             }

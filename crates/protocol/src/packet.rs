@@ -12,9 +12,7 @@ use crate::{Budget, DecodeError, EncodeError, Fault, JsonError};
 pub trait Record: Wire + Json + Clone + Default + Send + Sync + 'static {
     /// The record's bytes.
     fn encode(&self) -> Result<Vec<u8>, EncodeError> {
-        let mut out = Vec::with_capacity(Self::MIN_SIZE);
-        Writer::append(&mut out, |w| self.write(w))?;
-        Ok(out)
+        encode(Self::MIN_SIZE, &|w| self.write(w))
     }
 
     /// The record that `bytes` hold, with nothing left over.
@@ -31,6 +29,14 @@ pub trait Record: Wire + Json + Clone + Default + Send + Sync + 'static {
     fn from_json(value: &Value) -> Result<Self, JsonError> {
         Self::parse(value)
     }
+}
+
+/// The part of [`Record::encode`] that is compiled once for all types.
+#[inline(never)]
+fn encode(capacity: usize, write: &dyn Fn(&mut Writer<'_>)) -> Result<Vec<u8>, EncodeError> {
+    let mut out = Vec::with_capacity(capacity);
+    Writer::append(&mut out, write)?;
+    Ok(out)
 }
 
 /// A record that travels in a frame of its own.

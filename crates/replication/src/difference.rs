@@ -56,7 +56,8 @@ fn stat_changes(init: &EntityStatUpdate) -> impl Iterator<Item = EntityStatUpdat
         modifier: Some(*modifier),
         ..Default::default()
     });
-    modifiers.chain([EntityStatUpdate { op: EntityStatOp::Set, value: init.value, ..Default::default() }])
+    let EntityStatUpdate { value, predictable, .. } = *init;
+    modifiers.chain([EntityStatUpdate { op: EntityStatOp::Set, value, predictable, ..Default::default() }])
 }
 
 /// Clients count effects down themselves, so one that has only run on is not sent again.

@@ -16,7 +16,7 @@ pub use fair_share::FairShare;
 use hylith_ecs::{Phase, SystemSpec};
 use hylith_server::{Plugin, WorldScope};
 pub use registry::{SyncContext, sync_component, unsync_component};
-pub use replica::{model_transform, play_animation, tell_viewers};
+pub use replica::{model_transform, play_animation, tell_nearby_viewers, tell_viewers};
 pub use viewer::{Viewer, show_to};
 
 /// The names of this crate's systems, to order others against.

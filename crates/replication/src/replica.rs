@@ -47,6 +47,10 @@ pub(crate) struct Replica {
     pub(crate) packets: Vec<Frames>,
     /// What plugins have added since `packets` was filled.
     queued_packets: Vec<Frames>,
+    /// This tick's packets for the other clients that are within a distance of it.
+    pub(crate) nearby_packets: Vec<(Frames, f32)>,
+    /// What plugins have added since `nearby_packets` was filled.
+    queued_nearby_packets: Vec<(Frames, f32)>,
     /// Where it made its last sound.
     last_sound: Option<DVec3>,
 }
@@ -71,6 +75,13 @@ struct Appearance {
 pub fn tell_viewers<P: Packet>(world: &mut World, entity: Entity, packet: &P) {
     if let Some(mut replica) = world.get_mut::<Replica>(entity) {
         replica.queued_packets.extend(Frames::of(packet));
+    }
+}
+
+/// As [`tell_viewers`], but only to the other clients that are within `distance` blocks.
+pub fn tell_nearby_viewers(world: &mut World, entity: Entity, frames: Frames, distance: f32) {
+    if let Some(mut replica) = world.get_mut::<Replica>(entity) {
+        replica.queued_nearby_packets.push((frames, distance));
     }
 }
 
@@ -244,6 +255,7 @@ fn update_movement(mut replicas: Query<(&mut Replica, Moving)>, tick: Res<Tick>)
     for (mut replica, (entity, archetype, transform, motion, audio, animation)) in &mut replicas {
         replica.change = None;
         replica.packets = std::mem::take(&mut replica.queued_packets);
+        replica.nearby_packets = std::mem::take(&mut replica.queued_nearby_packets);
         if replica.is_added() || transform.is_changed() || motion.as_ref().is_some_and(Ref::is_changed) {
             let motion = motion.as_deref().copied();
             if motion != replica.motion {

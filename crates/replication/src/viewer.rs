@@ -168,6 +168,11 @@ impl Viewer {
                     batch.update(&change.encoded);
                 }
                 replica.packets.iter().for_each(|packet| link.send_frames(packet));
+                for (frames, distance) in &replica.nearby_packets {
+                    if distance_squared <= f64::from(distance * distance) {
+                        link.send_frames(frames);
+                    }
+                }
             }
             if entry.moved_at > *sent_at && self.rings.is_due(distance_squared, now + entry.id as u64) {
                 batch.update(entry.movement(entry.motion_at > *sent_at, replica));

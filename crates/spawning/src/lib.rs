@@ -77,9 +77,12 @@ impl Plugin for SpawningPlugin {
         marker::register(scope);
 
         let every = |millis| Duration::from_millis(millis);
-        let (awaken, parts) = (hylith_npc::systems::AWAKEN, Filter::has::<Npc>);
+        let (initialise, parts) = (hylith_npc::systems::INITIALISE, Filter::has::<Npc>);
         scope.add_system(
-            SystemSpec::group(ALL).after(hylith_npc::systems::LEAVE).after(awaken).after(hylith_npc::systems::RENEW),
+            SystemSpec::group(ALL)
+                .after(hylith_npc::systems::LEAVE)
+                .after(initialise)
+                .after(hylith_npc::systems::RELOAD),
         );
         let systems = [
             SystemSpec::new(CENSUS, Phase::Simulate, population::census).every(every(490)),

@@ -170,13 +170,6 @@ impl PlayerDocument {
         }
     }
 
-    /// Returns the beds that the player has claimed in a world, each with the place at which they get up.
-    pub fn respawn_points(&self, world: &str) -> Vec<(DVec3, DVec3)> {
-        let points = self.get(WORLDS)[self.world_key(world)]["RespawnPoints"].as_array().into_iter().flatten();
-        let place = |point: &Value, key| Field::root(point).at(key).ok().filter(Field::exists)?.position().ok();
-        points.filter_map(|point| place(point, "BlockPosition").zip(place(point, "RespawnPosition"))).collect()
-    }
-
     /// Moves the containers that files of early 2026 have inside `Player.Inventory` into components of their own, as
     /// the game does. One whose component exists already stays where it is.
     pub fn upgrade_inventory(&mut self) {

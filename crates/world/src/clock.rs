@@ -74,6 +74,11 @@ impl GameClock {
         ((std::f64::consts::TAU * (self.second_of_day() - DAWN) / DAY).sin() + 0.2).clamp(0.0, 1.0)
     }
 
+    /// The game seconds that pass in a real second, averaged over a day.
+    pub fn speed(&self) -> f64 {
+        DAY / (f64::from(self.daytime_seconds.max(1)) + f64::from(self.nighttime_seconds.max(1)))
+    }
+
     /// Moves on to the next time that it is this many seconds after midnight. The clock never goes back.
     pub fn skip_to(&mut self, second_of_day: u32) {
         let ahead =

@@ -129,7 +129,6 @@ pub(crate) fn ignored(config: &WorldConfig) -> Vec<&'static str> {
     let (set, default, json) = (config.switches(), Switches::default(), config.json());
     let has = |key: &str| !json[key].is_null() && json[key].as_object().is_none_or(|members| !members.is_empty());
     let keys = [
-        ("IsBlockSpawnersEnabled", set.is_block_spawners_enabled != default.is_block_spawners_enabled),
         ("IsObjectiveMarkersEnabled", set.is_objective_markers_enabled != default.is_objective_markers_enabled),
         ("PregenerateRegion", config.pregenerate_region().is_some()),
     ];

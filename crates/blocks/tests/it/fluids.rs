@@ -3,11 +3,11 @@
 use hylith_voxel::ChunkPos;
 use serde_json::json;
 
-use crate::{Land, flat};
+use crate::{TestWorld, flat};
 
 #[test]
 fn water_spreads_seven_blocks_across_columns_and_drains_without_its_source() {
-    let mut land = Land::new();
+    let mut land = TestWorld::new();
     land.pour((1, 1, 1), "Water_Source");
     land.settle();
     for (x, z) in (-8..=10).flat_map(|x| (-8..=10).map(move |z| (x, z))) {
@@ -25,7 +25,7 @@ fn water_spreads_seven_blocks_across_columns_and_drains_without_its_source() {
 
 #[test]
 fn water_heads_for_the_nearest_drop_and_falls_full() {
-    let mut land = Land::new();
+    let mut land = TestWorld::new();
     for (x, z) in (3..=12).flat_map(|x| (5..=15).map(move |z| (x, z))) {
         land.set((x, 33, z), "Rock_Stone");
     }
@@ -38,7 +38,7 @@ fn water_heads_for_the_nearest_drop_and_falls_full() {
 
 #[test]
 fn lava_is_slower_than_water() {
-    let mut land = Land::new();
+    let mut land = TestWorld::new();
     land.pour((10, 1, 10), "Water_Source");
     land.pour((-10, 1, -10), "Lava_Source");
     land.0.tick(7 * 15);
@@ -49,7 +49,7 @@ fn lava_is_slower_than_water() {
 
 #[test]
 fn water_and_lava_meet_as_rock() {
-    let mut land = Land::new();
+    let mut land = TestWorld::new();
     for (x, upper, lower) in [(-20, "Water_Source", "Lava_Source"), (20, "Lava_Source", "Water_Source")] {
         for (dx, dz) in [(1, 0), (-1, 0), (0, 1), (0, -1)] {
             for y in 1..=2 {
@@ -70,7 +70,7 @@ fn water_and_lava_meet_as_rock() {
 
 #[test]
 fn plants_share_their_cell_but_cubes_and_placeholders_do_not() {
-    let mut land = Land::new();
+    let mut land = TestWorld::new();
     land.set((6, 1, 5), "Plant_Grass_Lush");
     land.set((4, 1, 5), "Plant_Of_Some_Mod");
     land.pour((5, 1, 5), "Water_Source");
@@ -84,7 +84,7 @@ fn plants_share_their_cell_but_cubes_and_placeholders_do_not() {
 
 #[test]
 fn a_disabled_fluid_stands_still_and_stays_flagged() {
-    let mut land = Land::start(flat(json!({"DisabledFluidTickers": ["Fluid=Water"]})));
+    let mut land = TestWorld::start(flat(json!({"DisabledFluidTickers": ["Fluid=Water"]})));
     land.pour((5, 1, 5), "Water_Source");
     land.pour((20, 1, 5), "Lava_Source");
     land.0.tick(61);
@@ -94,7 +94,7 @@ fn a_disabled_fluid_stands_still_and_stays_flagged() {
 
 #[test]
 fn a_flow_goes_on_after_a_restart() {
-    let mut land = Land::new();
+    let mut land = TestWorld::new();
     land.pour((5, 1, 5), "Lava_Source");
     land.0.tick(61);
     let mut land = land.restart();
@@ -105,7 +105,7 @@ fn a_flow_goes_on_after_a_restart() {
 
 #[test]
 fn a_flow_waits_for_a_column_that_is_not_loaded() {
-    let mut land = Land::new();
+    let mut land = TestWorld::new();
     let missing = (0..).map(|x| ChunkPos::new(x, 0)).find(|&pos| land.chunks().column(pos).is_none()).unwrap();
     assert!(land.chunks().is_ticking(ChunkPos::new(missing.x - 1, 0)));
     let x = missing.x * 32;
@@ -119,7 +119,7 @@ fn a_flow_waits_for_a_column_that_is_not_loaded() {
 
 #[test]
 fn a_flow_that_was_stored_among_placeholders_waits_for_an_edit() {
-    let mut land = Land::new();
+    let mut land = TestWorld::new();
     land.set((25, 1, 25), "Rock_Of_Some_Mod");
     land.pour((5, 1, 5), "Water_Source");
     let mut land = land.restart();

@@ -6,13 +6,13 @@ use hylith_blocks::{Light, LightLevels};
 use hylith_voxel::{BlockId, CellIndex, ChunkPos, Rotation, SectionPos};
 use hylith_world::SetBlockFlags;
 
-use crate::{Land, Xyz, at};
+use crate::{TestWorld, Xyz, at};
 
-fn light(land: &mut Land) -> &mut Light {
+fn light(land: &mut TestWorld) -> &mut Light {
     land.0.world().resource_mut::<Light>().into_inner()
 }
 
-fn read(land: &mut Land, pos: Xyz) -> Option<LightLevels> {
+fn read(land: &mut TestWorld, pos: Xyz) -> Option<LightLevels> {
     light(land).get(at(pos));
     land.0.tick(3);
     light(land).get(at(pos))
@@ -20,7 +20,7 @@ fn read(land: &mut Land, pos: Xyz) -> Option<LightLevels> {
 
 #[test]
 fn light_is_computed_when_read_and_dropped_when_not() {
-    let mut land = Land::new();
+    let mut land = TestWorld::new();
     land.set((5, 1, 5), "Furniture_Crude_Torch");
     land.0.tick(3);
     assert_eq!(light(&mut land).section_count(), 0);
@@ -35,7 +35,7 @@ fn light_is_computed_when_read_and_dropped_when_not() {
 
 #[test]
 fn light_follows_edits_across_sections_and_columns() {
-    let mut land = Land::new();
+    let mut land = TestWorld::new();
     assert_eq!(read(&mut land, (0, 31, 0)), Some(LightLevels::OPEN_SKY));
     land.set((-1, 32, -1), "Rock_Crystal_Red_Large");
     land.set((0, 200, 0), "Rock_Stone");
@@ -47,9 +47,9 @@ fn light_follows_edits_across_sections_and_columns() {
 
 #[test]
 fn light_that_followed_edits_equals_fresh_light() {
-    let (mut land, mut rng) = (Land::new(), fastrand::Rng::with_seed(1));
+    let (mut land, mut rng) = (TestWorld::new(), fastrand::Rng::with_seed(1));
     let sections = [SectionPos::new(0, 0, 0), SectionPos::new(-1, 1, -1)];
-    let all = |land: &mut Land| {
+    let all = |land: &mut TestWorld| {
         for section in sections.iter() {
             light(land).get(section.block(CellIndex::default()));
         }
@@ -75,7 +75,7 @@ fn light_that_followed_edits_equals_fresh_light() {
 
 #[test]
 fn lighting_updates_can_be_switched_off_for_a_column() {
-    let (mut land, column) = (Land::new(), ChunkPos::new(0, 0));
+    let (mut land, column) = (TestWorld::new(), ChunkPos::new(0, 0));
     read(&mut land, (0, 1, 5)).unwrap();
     light(&mut land).set_enabled(column, false);
     land.set((0, 1, 5), "Furniture_Crude_Torch");
@@ -88,7 +88,7 @@ fn lighting_updates_can_be_switched_off_for_a_column() {
 
 #[test]
 fn light_timing_grows_only_with_work() {
-    let (mut land, column) = (Land::new(), ChunkPos::new(0, 0));
+    let (mut land, column) = (TestWorld::new(), ChunkPos::new(0, 0));
     assert_eq!(light(&mut land).time_spent(column), Duration::ZERO);
     read(&mut land, (5, 1, 5));
     let first = light(&mut land).time_spent(column);

@@ -38,9 +38,9 @@ fn with_blocks(builder: HarnessBuilder, blocks: Value) -> HarnessBuilder {
 }
 
 /// A server with a player at the spawn point, who keeps the columns there ticking.
-struct Land(Harness);
+struct TestWorld(Harness);
 
-impl Land {
+impl TestWorld {
     fn new() -> Self {
         Self::start(flat(json!({})))
     }

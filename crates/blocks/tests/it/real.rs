@@ -1,4 +1,4 @@
-//! Land that nobody edits stays as it is.
+//! TestWorld that nobody edits stays as it is.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use hylith_voxel::{CellIndex, ChunkPos, Column};
 
 use serde_json::json;
 
-use crate::Land;
+use crate::TestWorld;
 
 /// The folders of the sample worlds.
 pub(crate) fn worlds() -> Vec<PathBuf> {
@@ -45,7 +45,7 @@ fn changes(content: &Content, pos: ChunkPos, old: &Column, new: &Column) -> Vec<
     found
 }
 
-fn assert_unchanged(land: &mut Land, before: &[(ChunkPos, Column)]) {
+fn assert_unchanged(land: &mut TestWorld, before: &[(ChunkPos, Column)]) {
     let content = land.0.server().content();
     let chunks = land.chunks();
     let found = before.iter().flat_map(|(pos, old)| changes(&content, *pos, old, chunks.column(*pos).unwrap()));
@@ -56,7 +56,7 @@ fn assert_unchanged(land: &mut Land, before: &[(ChunkPos, Column)]) {
 #[test]
 fn generated_terrain_is_at_rest_even_when_woken() {
     let builder = Harness::minimal().file("config.json", json!({"MaxViewRadius": 2}));
-    let mut land = Land::start(builder.plugin(BlocksPlugin::default()));
+    let mut land = TestWorld::start(builder.plugin(BlocksPlugin::default()));
     let content = land.0.server().content();
     let chunks = land.chunks();
     let before: Vec<_> = chunks.ticking_columns().map(|pos| (pos, chunks.column(pos).unwrap().clone())).collect();
@@ -88,7 +88,7 @@ fn real_worlds_do_not_change_by_being_ticked() {
             fs::write(copy.join(region.file_name()), fs::read(region.path()).unwrap()).unwrap();
         }
         let positions = WorldDir::open(copy.parent().unwrap()).unwrap().chunks().positions().unwrap();
-        let mut land = Land(builder.start());
+        let mut land = TestWorld(builder.start());
         let near = |pos: ChunkPos| (0..9).map(move |n| ChunkPos::new(pos.x + n % 3 - 1, pos.z + n / 3 - 1));
         positions.iter().flat_map(|&pos| near(pos)).for_each(|pos| land.chunks().hold(pos));
         land.0.tick(2);

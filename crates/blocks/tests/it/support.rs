@@ -6,12 +6,12 @@ use hylith_ecs::{Store, SystemSpec};
 use hylith_voxel::{BlockPos, Rotation};
 use serde_json::json;
 
-use crate::{Land, at, flat, with_blocks};
+use crate::{TestWorld, at, flat, with_blocks};
 
 #[derive(Resource, Default)]
 struct Lost(Vec<BlockPos>);
 
-fn land() -> Land {
+fn land() -> TestWorld {
     let floor = json!({"FaceType": "Full"});
     let blocks = json!({
         "Beam": {
@@ -25,7 +25,7 @@ fn land() -> Land {
         "Silt": {"Material": "Solid", "SupportDropType": "Fall", "Support": {"Down": [floor]}},
         "Urn": {"BlockEntity": {"Components": {"ItemContainerBlock": {"Capacity": 4}}}},
     });
-    let mut land = Land::start(with_blocks(flat(json!({})), blocks));
+    let mut land = TestWorld::start(with_blocks(flat(json!({})), blocks));
     land.0.world().init_resource::<Lost>();
     let note =
         SystemSpec::on::<SupportLost>("test::note", |world, event| world.resource_mut::<Lost>().0.push(event.pos));
@@ -56,7 +56,7 @@ fn support_reaches_its_distance_and_no_further() {
         land.set((x, 2, 5), "Beam");
     }
     land.settle();
-    let standing = |land: &mut Land| (-2..4).filter(|&x| land.block((x, 2, 5)) == "Beam").collect::<Vec<_>>();
+    let standing = |land: &mut TestWorld| (-2..4).filter(|&x| land.block((x, 2, 5)) == "Beam").collect::<Vec<_>>();
     assert_eq!(standing(&mut land), [-2, -1, 0, 1]);
     land.set((-2, 1, 5), "Empty");
     land.settle();

@@ -8,7 +8,7 @@ use hylith_world::{GameClock, SetBlockFlags};
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
-use crate::{Land, at, flat, with_blocks};
+use crate::{TestWorld, at, flat, with_blocks};
 
 #[derive(Resource, Default)]
 struct Calls(Vec<BlockPos>);
@@ -31,7 +31,7 @@ impl Plugin for Counter {
     }
 }
 
-fn land(config: Value) -> Land {
+fn land(config: Value) -> TestWorld {
     let block = |procedure: Value| json!({"Material": "Solid", "TickProcedure": procedure});
     let blocks = json!({
         "Busy": block(json!({"Type": "Count", "Then": "Continue"})),
@@ -41,15 +41,15 @@ fn land(config: Value) -> Land {
         "Crop": block(json!({"Type": "Unheard_Of"})),
         "Lucky": {"Material": "Solid", "RandomTickProcedure": {"Type": "Count"}},
     });
-    Land::start(with_blocks(flat(config), blocks).plugin(Counter))
+    TestWorld::start(with_blocks(flat(config), blocks).plugin(Counter))
 }
 
-fn calls_in(land: &mut Land, ticks: usize) -> Vec<BlockPos> {
+fn calls_in(land: &mut TestWorld, ticks: usize) -> Vec<BlockPos> {
     land.0.tick(ticks);
     std::mem::take(&mut land.0.world().resource_mut::<Calls>().0)
 }
 
-fn fill(land: &mut Land, layers: i32, name: &str) {
+fn fill(land: &mut TestWorld, layers: i32, name: &str) {
     for n in 0..layers * 1024 {
         land.set((n % 32, 32 + n / 1024, n / 32 % 32), name);
     }
@@ -155,7 +155,7 @@ fn a_section_gets_four_random_ticks_a_tick() {
 
 #[test]
 fn grass_spreads_outdoors_and_dies_under_cover() {
-    let mut land = Land::new();
+    let mut land = TestWorld::new();
     let strip = |z| (-32..32).map(move |x| (x, 0, z));
     for z in (-32..32).step_by(4) {
         strip(z).for_each(|pos| land.set(pos, "Soil_Dirt"));

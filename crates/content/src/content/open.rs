@@ -5,6 +5,8 @@ use std::sync::Arc;
 use std::thread;
 
 use hylith_packs::{PackOptions, Packs};
+use hylith_protocol::{Frames, packets};
+use hylith_voxel::BlockId;
 
 use super::{Content, ContentError, Registries};
 use crate::loader::Loader;
@@ -18,10 +20,8 @@ use crate::setup::{Appearances, CommonFiles, TagNumbers};
 use crate::stable_indexes::{keep_indexes, keep_indexes_plain, keep_indexes_with_placeholders};
 use crate::{
     BlockType, Environment, FluidType, GameplayConfig, RecordingError, Setup, block, block_appearance, effect,
-    environment, fluid, gameplay, hitbox, item, model, movement, starter, stat, weather,
+    environment, fluid, gameplay, hitbox, interaction, item, model, movement, recipe, starter, stat, weather,
 };
-use hylith_protocol::packets;
-use hylith_voxel::BlockId;
 
 impl Content {
     /// Builds the content of the starter pack alone.
@@ -68,10 +68,10 @@ impl Content {
             let files = replay.find_files(&packs, &in_packs).map_err(to_error)?;
 
             let LoadedRecording { numbering, stand_in, setup_packets, player, movement, .. } = replay;
-            let (tables, unnumbered) = tables.renumber(numbering);
+            let (tables, unnumbered) = tables.renumber(numbering, &mut loader.diagnostics);
             let stored =
                 |blocks, fluids, environments| SavedRegistries::new(blocks, fluids, environments, unnumbered, stand_in);
-            Self::assemble(loader, tables, stored, Setup::recorded(setup_packets, files))
+            Self::assemble(loader, tables, stored, Setup::recorded(setup_packets, files))?
                 .with_recorded_player(player, movement)
         })
     }
@@ -94,11 +94,11 @@ impl Content {
         let mut loader = Loader::new(packs);
         let files = CommonFiles::load(&mut loader);
         let (tables, appearances) = load_tables(&mut loader, &files, None)?;
-        let setup = Setup::new(&mut loader, files, &tables, appearances, TagNumbers::default())?;
+        let setup = Setup::new(&mut loader, files, &tables, appearances)?;
         let stored = |blocks, fluids, environments| {
             SavedRegistries::new(blocks, fluids, environments, Unnumbered::default(), PlaceholderAppearance::plain())
         };
-        Ok(Self::assemble(loader, tables, stored, setup))
+        Self::assemble(loader, tables, stored, setup)
     }
 
     /// Finishes a snapshot: loads the assets that clients have no registry of, and puts everything together. `stored`
@@ -107,10 +107,28 @@ impl Content {
         mut loader: Loader<'_>,
         tables: ClientRegistries,
         stored: impl FnOnce(Registry<BlockType>, Registry<FluidType>, Registry<Environment>) -> SavedRegistries,
-        setup: Setup,
-    ) -> Self {
-        let ClientRegistries { hitboxes, blocks, fluids, environments, weathers, stats, effects, items } = tables;
+        mut setup: Setup,
+    ) -> Result<Self, ContentError> {
+        let ClientRegistries {
+            hitboxes,
+            blocks,
+            fluids,
+            environments,
+            weathers,
+            stats,
+            effects,
+            items,
+            recipes,
+            interactions,
+        } = tables;
         let models = model::load(&mut loader, &setup);
+        if setup.recording().is_none() {
+            // A projectile's record holds its whole model, and models can be loaded only once there is a setup.
+            let configs = interactions.projectile_configs().iter();
+            let configs = configs.map(|config| (config.name.clone(), config.packet(models.by_name(&config.model))));
+            let update = packets::UpdateProjectileConfigs { configs: Some(configs.collect()), ..Default::default() };
+            setup.add_registry(Frames::of(&update)?);
+        }
         let player = models.by_name("Player").map(|player| player.record(1.0, &player.pick_attachments(|| 0.0)));
         let gameplay = gameplay::load(&mut loader);
         let stored = stored(blocks, fluids, environments);
@@ -132,15 +150,17 @@ impl Content {
             stats,
             effects,
             items,
+            recipes,
+            interactions,
             models,
             gameplay,
             setup,
         };
-        Self {
+        Ok(Self {
             packs: loader.packs.clone(),
             diagnostics: loader.diagnostics.into_iter().collect(),
             parts: Arc::new(parts),
-        }
+        })
     }
 
     /// Takes the player's model and movement from a recording. Models whose files clients are not offered get the
@@ -189,7 +209,7 @@ pub(super) fn load_tables(
         fluids = keep_indexes_with_placeholders(fluids, (stored, &stored.fluids), fluid::default_appearance)?.0;
         weathers = keep_indexes(weathers, old_weathers, |_| weather::default_appearance());
     }
-    let ((blocks, block_appearances), (fluids, fluid_appearances)) = (blocks.split(), fluids.split());
+    let ((mut blocks, block_appearances), (mut fluids, fluid_appearances)) = (blocks.split(), fluids.split());
     let (weathers, weather_appearances) = weathers.split();
     let (mut environments, mut stats) = (environment::load(loader, &weathers), stat::load(loader));
     let mut effects = effect::load(loader, files);
@@ -202,11 +222,32 @@ pub(super) fn load_tables(
             ..Default::default()
         });
     }
+    let (items, recipes_of_items) = item::load(loader, &blocks, files);
+    let (mut items, item_appearances) = items.split();
+    let recipes = recipe::load(loader, recipes_of_items, &items);
+    let mut tag_numbers = earlier.map_or_else(TagNumbers::default, |earlier| earlier.setup.tag_numbers().clone());
+    let interactions = interaction::load(
+        loader,
+        (&mut items, &mut blocks, &mut fluids, &mut stats, &mut effects),
+        (&mut tag_numbers, files),
+        earlier.map(|earlier| &earlier.interactions),
+    );
     let (effects, effect_appearances) = effects.split();
-    let (items, item_appearances) = item::load(loader, &blocks, files).split();
     Ok((
-        ClientRegistries { hitboxes, blocks, fluids, environments, weathers, stats, effects, items },
+        ClientRegistries {
+            hitboxes,
+            blocks,
+            fluids,
+            environments,
+            weathers,
+            stats,
+            effects,
+            items,
+            recipes,
+            interactions,
+        },
         Appearances {
+            tag_numbers,
             blocks: block_appearances.into_iter().flatten().map(|appearance| *appearance).collect(),
             fluids: fluid_appearances,
             weathers: weather_appearances,

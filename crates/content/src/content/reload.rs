@@ -21,7 +21,7 @@ use super::{Content, ContentError, Registries};
 use crate::loader::Loader;
 use crate::numbering::{ClientRegistries, Unnumbered};
 use crate::recording::{self, OwnEncoding};
-use crate::setup::{CommonFiles, Setup, TagNumbers};
+use crate::setup::{CommonFiles, Setup};
 
 /// The folders, in lower case, whose files no registry is built from.
 const NON_REGISTRY_PATHS: [&str; 3] = ["server/npc/", "server/responsecurves/", "server/prefabs/"];
@@ -49,11 +49,11 @@ impl Content {
         let files = CommonFiles::load(&mut loader);
         if self.recording().is_none() {
             let (tables, appearances) = load_tables(&mut loader, &files, Some(&self.parts))?;
-            let setup = Setup::new(&mut loader, files, &tables, appearances, self.setup().tag_numbers().clone())?;
+            let setup = Setup::new(&mut loader, files, &tables, appearances)?;
             let stored = |blocks, fluids, environments| {
                 self.parts.stored.successor(blocks, fluids, environments, Unnumbered::default())
             };
-            return Self::assemble(loader, tables, stored, setup).complete();
+            return Self::assemble(loader, tables, stored, setup)?.complete();
         }
 
         let before = match self.setup().own() {
@@ -67,10 +67,10 @@ impl Content {
         let (tables, after) = encode_own(&mut loader, files)?;
         let patched = recording::patch(self, &self.parts.stored, &before, after)?;
         loader.diagnostics.extend(recording::findings(self, packs, &changes, &patched));
-        let (tables, unnumbered) = tables.renumber(patched.numbering);
+        let (tables, unnumbered) = tables.renumber(patched.numbering, &mut loader.diagnostics);
         let stored =
             |blocks, fluids, environments| self.parts.stored.successor(blocks, fluids, environments, unnumbered);
-        Self::assemble(loader, tables, stored, patched.setup)
+        Self::assemble(loader, tables, stored, patched.setup)?
             .with_recorded_player(self.player_model().clone(), self.movement_settings())
     }
 
@@ -93,6 +93,6 @@ fn encode_own(
     files: CommonFiles,
 ) -> Result<(ClientRegistries, Arc<OwnEncoding>), ContentError> {
     let (tables, appearances) = load_tables(loader, &files, None)?;
-    let setup = Setup::new(loader, files, &tables, appearances, TagNumbers::default())?;
+    let setup = Setup::new(loader, files, &tables, appearances)?;
     Ok((tables, Arc::new(OwnEncoding(setup))))
 }

@@ -29,7 +29,7 @@ impl PlaceholderAppearance {
     }
 
     pub(super) fn block(&self, block: &BlockType) -> packets::BlockType {
-        let mut packet = block_appearance::packet(block, self.block.clone(), 0, Vec::new());
+        let mut packet = block_appearance::packet(block, self.block.clone(), 0, Vec::new(), false);
         if !self.has_model && matches!(block.draw_type, DrawType::Model | DrawType::CubeWithModel) {
             packet.draw_type = if block.is_solid() { packets::DrawType::Cube } else { packets::DrawType::Empty };
             packet.model = None;

@@ -46,7 +46,7 @@ impl AssetKind {
     pub const FLUID_TAG: Self = Self::new("fluid tag", "");
 
     /// Every type whose files Hylith reads, under the names that their findings use.
-    pub const WITH_FILES: [Self; 20] = [
+    pub const WITH_FILES: [Self; 25] = [
         Self::ROLE,
         Self::WORLD_SPAWN,
         Self::BEACON,
@@ -67,6 +67,11 @@ impl AssetKind {
         Self::new("gameplay config", "GameplayConfigs"),
         Self::new("stat", "Entity/Stats"),
         Self::new("entity effect", "Entity/Effects"),
+        Self::new("interaction", "Item/Interactions"),
+        Self::new("root interaction", "Item/RootInteractions"),
+        Self::new("recipe", "Item/Recipes"),
+        Self::new("projectile config", "ProjectileConfigs"),
+        Self::new("projectile", "Projectiles"),
     ];
 
     /// The kinds of thing that files can name, but that have no files of their own.

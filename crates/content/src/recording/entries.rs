@@ -8,6 +8,7 @@ use hylith_voxel::{BlockId, Opacity};
 
 use super::replay::last;
 use super::{RecordingFault, damaged};
+use crate::interaction::RecordedInteractions;
 use crate::numbering::Numbering;
 use crate::placeholder::PlaceholderAppearance;
 use crate::{
@@ -48,11 +49,18 @@ pub(super) fn decode(frames: &[Frame]) -> Result<(Numbering, PlaceholderAppearan
     let items = last::<p::UpdateItems>(frames)?.items.into_iter().flatten();
     let items = items.map(|(name, recorded)| Some(item(&name, recorded, &blocks))).collect();
 
+    let interactions = RecordedInteractions {
+        interactions: table!(UpdateInteractions.interactions, |_, recorded| Some(recorded)),
+        roots: table!(UpdateRootInteractions.interactions, |_, recorded| Some(recorded)),
+        unarmed: last::<p::UpdateUnarmedInteractions>(frames)?.interactions.into_iter().flatten().collect(),
+    };
+
     let lengths = [hitboxes.len(), blocks.len() / 2, fluids.len(), environments.len(), weathers.len()];
     if lengths.contains(&0) || blocks[0].as_ref().is_some_and(|first| first.name != "Empty") {
         return Err(damaged("its hitboxes, blocks, fluids, environments or weathers lack the fixed entries"));
     }
-    Ok((Numbering { hitboxes, blocks, fluids, environments, weathers, stats, effects, items }, placeholder_appearance))
+    let numbering = Numbering { hitboxes, blocks, fluids, environments, weathers, stats, effects, items, interactions };
+    Ok((numbering, placeholder_appearance))
 }
 
 /// Puts each entry at its index, up to `maxId`.
@@ -116,6 +124,7 @@ fn block(recorded: p::BlockType, hitboxes: &[Option<Hitbox>]) -> Option<BlockTyp
         color: recorded.particle_color.map(color),
         is_tinted: recorded.biome_tint.as_ref().is_some_and(|tint| tint.top > 0),
         rules: Arc::new(rules(&recorded)),
+        interactions: recorded.interactions.into_iter().flatten().collect(),
         states: recorded.states.into_iter().flatten().map(|(state, id)| (state, BlockId(id as u32))).collect(),
         ..BlockType::cube(&recorded.name?)
     };
@@ -197,17 +206,15 @@ fn item(name: &str, recorded: p::ItemBase, blocks: &[Option<BlockType>]) -> Item
         power: spec.power.max(0.0),
         quality: spec.quality,
     };
-    let armor = |armor: &p::ItemArmor| Armor {
-        slot: armor.armor_slot as u16,
-        resistances: Vec::new(),
-        stat_bonuses: Vec::new(),
-    };
+    let armor = |armor: &p::ItemArmor| Armor { slot: armor.armor_slot as u16, ..Armor::default() };
     ItemType {
         max_durability: recorded.durability.max(0.0),
         tool: recorded.tool.map(|tool| tool.specs.into_iter().flatten().map(spec).collect()),
         is_weapon: recorded.weapon.is_some(),
         is_builder_tool: recorded.builder_tool_data.is_some(),
         armor: recorded.armor.as_ref().map(armor),
+        interactions: recorded.interactions.into_iter().flatten().collect(),
+        interaction_vars: recorded.interaction_vars.unwrap_or_default(),
         ..ItemType::plain(name, recorded.max_stack, block.map(|_| BlockId(recorded.block_id as u32)))
     }
 }

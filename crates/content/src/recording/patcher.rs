@@ -22,7 +22,7 @@ pub(super) struct Patcher {
 
 impl Patcher {
     pub(super) fn registries(&mut self, stored: &SavedRegistries) -> Result<(), ContentError> {
-        // Patches one numbered registry. Tags and groups are blanked on both sides first, because only the recorded
+        // Patches one numbered registry. Tags, groups and roots are blanked on both sides first, because only the recorded
         // server knew their numbers.
         macro_rules! table {
             ($packet:ident.$field:ident, $entry:ident.$name:ident, $place:expr, $translate:expr) => {{
@@ -52,7 +52,7 @@ impl Patcher {
         });
         let place = |name: &str, _: &_, _: &mut _| Ok(stored.intern(&stored.blocks, name)? as i32);
         table!(UpdateBlockTypes.block_types, BlockType.name, place, |side: usize, block: &mut p::BlockType| {
-            (block.tag_indexes, block.group) = (blank(), 0);
+            (block.tag_indexes, block.group, block.interactions) = (blank(), 0, Some(Vec::new()));
             block.hitbox = at(&shapes[side], block.hitbox);
             block.interaction_hitbox = at(&shapes[side], block.interaction_hitbox);
             for (_, state) in block.states.iter_mut().flatten() {
@@ -71,6 +71,7 @@ impl Patcher {
         };
         let translate = |side: usize, item: &mut p::ItemBase| {
             (item.block_id, item.interactions) = (at(&blocks[side], item.block_id), None);
+            item.interaction_vars = Some(Vec::new());
         };
         if self.entries(packet.items.get_or_insert_default(), own, |id, _| id.clone(), place, translate)? {
             self.replace(&packet)?;

@@ -3,6 +3,10 @@
 use glam::{DVec3, Vec3};
 use hylith_packs::form::{Form, Keys, entries, number, open_object, string};
 use hylith_packs::{Diagnostics, Value};
+use hylith_protocol::packets::VelocityConfig;
+
+use crate::interaction::velocity_config;
+use crate::plain_keys::PlainKeys;
 
 /// The damage and the push of one hit.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -28,8 +32,20 @@ pub struct Knockback {
     pub vector: DVec3,
     /// Whether it replaces the victim's velocity, instead of adding to it.
     pub replaces: bool,
-    /// Whether the asset has a `VelocityConfig`. Without one, the horizontal part is 25 times as strong.
-    pub has_fading: bool,
+    /// How a client lets it fade. Without this, the horizontal part is 25 times as strong.
+    pub fading: Option<VelocityConfig>,
+}
+
+/// An asset in `Entity/Damage`, such as `Physical`.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct DamageCause {
+    /// The cause whose resistances count for this one too.
+    pub inherits: Option<String>,
+    /// Whether it wears weapons and armour.
+    pub wears_gear: bool,
+    /// Whether no resistance counts against it.
+    pub bypasses_resistances: bool,
 }
 
 /// The `Type` of a [`Knockback`].
@@ -74,13 +90,27 @@ impl Attack {
             (damage, bounded(keys, "RandomPercentageModifier", "how much a hit varies").clamp(0.0, 1.0) as f32)
         });
         let knockback = keys.nested("DamageEffects", "what else a hit does", |keys| {
-            keys.optional("Knockback", open_object(Knockback::decode), "how it pushes the victim")
+            keys.optional("Knockback", Knockback::form(), "how it pushes the victim")
         });
         (!damage.is_empty()).then_some(Self { damage, spread, knockback })
     }
 }
 
+impl DamageCause {
+    pub(super) fn decode(keys: &mut Keys<'_>) -> Self {
+        Self {
+            inherits: keys.text("Inherits"),
+            wears_gear: keys.flag("DurabilityLoss", false),
+            bypasses_resistances: keys.flag("BypassResistances", false),
+        }
+    }
+}
+
 impl Knockback {
+    pub(crate) fn form() -> impl Form<Value = Self> {
+        open_object(Self::decode)
+    }
+
     fn decode(keys: &mut Keys<'_>) -> Option<Self> {
         let kind = match &*keys.or_default("Type", string(), "`Directional`, `Point` or `Force`") {
             "Force" => KnockbackKind::Force,
@@ -96,7 +126,7 @@ impl Knockback {
             force: bounded(keys, "Force", "its strength"),
             vector: vector.into(),
             replaces: keys.or_default("VelocityType", string(), "`Set` replaces the velocity") == "Set",
-            has_fading: keys.at("VelocityConfig").is_written(),
+            fading: velocity_config(keys),
         })
     }
 
@@ -108,7 +138,7 @@ impl Knockback {
             KnockbackKind::Point => (away * self.force).with_y(self.vector.y),
             KnockbackKind::Directional => ((rotate(self.vector.with_y(0.0)) - away) * self.force).with_y(self.vector.y),
         };
-        let horizontal_factor = if self.has_fading { 1.0 } else { 25.0 };
+        let horizontal_factor = if self.fading.is_some() { 1.0 } else { 25.0 };
         (velocity * DVec3::new(horizontal_factor, 1.0, horizontal_factor)).as_vec3()
     }
 }

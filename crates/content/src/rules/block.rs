@@ -1,9 +1,13 @@
 //! What players can do with a block.
 
+use std::sync::Arc;
+
+use glam::DVec3;
 use hylith_packs::form::{Form, Keys, any_list, boolean, integer, number, open_object, string};
 
-use super::DropList;
+use super::{Bench, DropList, Farming};
 use crate::Color;
+use crate::plain_keys::PlainKeys;
 
 /// How a block is gathered and used.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -25,8 +29,16 @@ pub struct BlockRules {
     pub returns_itself: bool,
     /// Whether one that a player has placed needs no support.
     pub floats_when_placed: bool,
-    /// What the use key does.
-    pub usage: BlockUse,
+    /// What special tools do to it.
+    pub tools: Vec<ToolGathering>,
+    /// What is made at it.
+    pub bench: Option<Arc<Bench>>,
+    /// How it grows, or how it ages as soil.
+    pub farming: Option<Arc<Farming>>,
+    /// Where players sit on it.
+    pub seats: Vec<MountPoint>,
+    /// Where players lie on it.
+    pub beds: Vec<MountPoint>,
     /// The sound event that plays when a block takes this state.
     pub sound: Option<String>,
     /// The colour that its top face is multiplied by.
@@ -59,21 +71,51 @@ pub struct BlockDrops {
     pub quantity: i32,
 }
 
-/// What the use key does to a block.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+/// One of a block's `Gathering.Tools`: what a special tool, such as shears, does to it.
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
-pub enum BlockUse {
-    /// It has no `Use` interaction.
-    #[default]
-    Nothing,
-    /// It opens the block's container.
-    Container,
-    /// It opens or closes a door.
-    Door,
-    /// It opens or closes a door that lies flat.
-    Trapdoor,
-    /// Something that Hylith does not do, such as crafting.
-    Other,
+pub struct ToolGathering {
+    /// The `Tool` of the interaction that this is for.
+    pub tool: String,
+    /// The state that the block takes instead of breaking.
+    pub state: Option<String>,
+    /// What it gives then.
+    pub gives: BlockDrops,
+}
+
+/// A place on a block where a player sits or lies.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct MountPoint {
+    /// Where it is, from the centre of the unturned block's cell.
+    pub offset: DVec3,
+    /// Which way the player faces, from the block's yaw, in radians.
+    pub yaw: f32,
+}
+
+/// One of the blocks that a `BlockSpawner` may turn into.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct SpawnerEntry {
+    /// The block's name.
+    pub block: String,
+    /// Its chance, relative to the others.
+    pub weight: f64,
+    /// The drop list that fills it, if it is a chest.
+    pub drop_list: Option<String>,
+}
+
+impl SpawnerEntry {
+    pub(super) fn list(keys: &mut Keys<'_>) -> Vec<Self> {
+        let entry = |keys: &mut Keys<'_>| {
+            // Early packs describe the chest under `State`, and later ones as a component.
+            let component = keys.at("Components").get("Components").get("ItemContainerBlock");
+            let chests = [keys.at("State"), component, keys.at("Components").get("ItemContainerBlock")];
+            let drop_list = chests.into_iter().find_map(|chest| Keys::open(chest).text("Droplist"));
+            Some(Self { block: keys.text("Name")?, weight: keys.number("Weight", 1.0).max(0.0), drop_list })
+        };
+        keys.objects("Entries").iter_mut().filter_map(entry).collect()
+    }
 }
 
 impl BlockRules {
@@ -97,7 +139,10 @@ impl BlockRules {
             item: Some(item.to_owned()),
             floats_when_placed: rules.returns_itself
                 || keys.or("IgnoreSupportWhenPlaced", boolean(), false, "whether a placed one needs no support"),
-            usage: usage(keys),
+            bench: keys.object("Bench").map(|mut keys| Arc::new(Bench::decode(&mut keys))),
+            farming: keys.object("Farming").map(|mut keys| Arc::new(Farming::decode(&mut keys))),
+            seats: mount_points(keys, "Seats"),
+            beds: mount_points(keys, "Beds"),
             sound: keys.optional("InteractionSoundEventId", string(), "the sound when it takes this state"),
             top_tint,
             biome_tint: biome_tint.unwrap_or(0.0).min(100.0) as u8,
@@ -124,6 +169,9 @@ impl BlockRules {
         let (soft, is_weapon_breakable) = keys.optional("Soft", soft, "breaking it in one hit without a tool").unzip();
         let harvest = keys.optional("Harvest", &drops, "what using it gives");
         let physics = keys.optional("Physics", &drops, "what it gives when it loses its support");
+        let tool = |keys: &mut Keys<'_>| {
+            Some(ToolGathering { tool: keys.text("Type")?, state: keys.text("State"), gives: BlockDrops::decode(keys) })
+        };
         let when_broken = breaking.as_ref().map(|breaking| &breaking.gives);
         Self {
             unsupported: physics.as_ref().or(when_broken).or(soft.as_ref()).or(harvest.as_ref()).cloned(),
@@ -134,6 +182,7 @@ impl BlockRules {
                 "whether a placed one gives its item",
             ),
             is_weapon_breakable: is_weapon_breakable.unwrap_or(true),
+            tools: keys.objects("Tools").iter_mut().filter_map(tool).collect(),
             breaking,
             soft,
             harvest,
@@ -152,23 +201,10 @@ impl BlockDrops {
     }
 }
 
-/// Classifies a block's `Use` interaction without running it: by its id, or by the `Type` of its first step if it is
-/// written inline.
-fn usage(keys: &mut Keys<'_>) -> BlockUse {
-    let root = keys.at("Interactions").get("Use").value();
-    let step = root.and_then(|root| root.get("Interactions")?.as_array()?.first()).or(root);
-    let name = step.and_then(|step| step.get("Type").unwrap_or(step).as_str()).unwrap_or_default();
-    let is_flat = name.contains("Horizontal") || step.and_then(|step| step.get("Horizontal")?.as_bool()) == Some(true);
-    let is_door = keys.or("IsDoor", boolean(), false, "whether it is a door") || name.starts_with("Door");
-    if is_door && is_flat {
-        BlockUse::Trapdoor
-    } else if is_door {
-        BlockUse::Door
-    } else if name.starts_with("Open") && name.contains("Container") {
-        BlockUse::Container
-    } else if root.is_some() {
-        BlockUse::Other
-    } else {
-        BlockUse::Nothing
-    }
+fn mount_points(keys: &mut Keys<'_>, key: &'static str) -> Vec<MountPoint> {
+    let point = |keys: &mut Keys<'_>| MountPoint {
+        offset: keys.vector("Offset").unwrap_or_default().clamp_length_max(16.0),
+        yaw: keys.float("Yaw", 0.0).to_radians(),
+    };
+    keys.objects(key).iter_mut().map(point).collect()
 }

@@ -1,7 +1,6 @@
 //! What a client is sent before it joins, encoded once or recorded.
 
 mod common_files;
-mod interactions;
 mod join_defaults;
 mod registries;
 mod translations;
@@ -62,9 +61,9 @@ impl Setup {
         loader: &mut Loader<'_>,
         files: CommonFiles,
         tables: &ClientRegistries,
-        appearances: Appearances,
-        mut tag_numbers: TagNumbers,
+        mut appearances: Appearances,
     ) -> Result<Self, EncodeError> {
+        let mut tag_numbers = std::mem::take(&mut appearances.tag_numbers);
         let setup_packets = SetupPackets {
             recording: None,
             fingerprint: Arc::new([]),
@@ -97,6 +96,11 @@ impl Setup {
             ..self.setup_packets.clone()
         };
         Ok(Self { own: Some(own), ..Self::recorded(setup_packets, files) })
+    }
+
+    /// Adds a registry that could not be encoded with the others.
+    pub(crate) fn add_registry(&mut self, frames: Frames) {
+        self.setup_packets.registries = Frames::concat([self.registries(), frames]);
     }
 
     pub(crate) fn own(&self) -> Option<&Arc<OwnEncoding>> {

@@ -4,9 +4,9 @@ use hylith_protocol::packets::{self as p, UpdateType};
 use hylith_protocol::{EncodeError, Frames};
 use rustc_hash::FxHashMap;
 
-use super::{MOVEMENT_TAG, interactions};
+use super::MOVEMENT_TAG;
 use crate::numbering::ClientRegistries;
-use crate::{StatType, block_appearance};
+use crate::{ItemType, StatType, block_appearance, recipe};
 
 /// The fields that only clients use, in the order of the indexes.
 pub(crate) struct Appearances {
@@ -15,6 +15,8 @@ pub(crate) struct Appearances {
     pub(crate) weathers: Vec<p::Weather>,
     pub(crate) effects: Vec<p::EntityEffect>,
     pub(crate) items: Vec<p::ItemBase>,
+    /// The numbers that have been given to tags so far.
+    pub(crate) tag_numbers: TagNumbers,
 }
 
 /// A registry whose entries are numbered from 0.
@@ -41,7 +43,6 @@ pub(super) fn encode(
 ) -> Result<Frames, EncodeError> {
     let hitboxes =
         defined.hitboxes.entries().iter().map(|hitbox| hitbox.boxes.iter().map(|part| part.packet()).collect());
-    let (interactions, unarmed) = interactions::encode()?;
     Ok(Frames::concat([
         neutral_entries()?,
         numbered!(UpdateBlockHitboxes.block_base_hitboxes = hitboxes),
@@ -62,7 +63,8 @@ pub(super) fn encode(
             UpdateBlockTypes.block_types =
                 defined.blocks.entries().iter().zip(appearances.blocks).map(|(block, appearance)| {
                     let group = groups.number_of(block.group.as_deref().unwrap_or_default());
-                    block_appearance::packet(block, appearance, group, tags.numbers_of(&block.tags))
+                    let has_item = block.rules.item.as_ref().is_some_and(|item| defined.items.index(item).is_some());
+                    block_appearance::packet(block, appearance, group, tags.numbers_of(&block.tags), has_item)
                 }),
             update_block_textures,
             update_model_textures,
@@ -81,8 +83,9 @@ pub(super) fn encode(
         ),
         numbered!(UpdateEntityStatTypes.types = defined.stats.entries().iter().map(StatType::packet)),
         numbered!(UpdateEntityEffects.entity_effects = appearances.effects),
-        items(appearances.items, &unarmed)?,
-        interactions,
+        items(appearances.items, defined.items.entries())?,
+        recipe::encode(&defined.recipes, &defined.items)?,
+        defined.interactions.encode()?,
         empty_registries()?,
     ]))
 }
@@ -118,9 +121,8 @@ fn neutral_entries() -> Result<Frames, EncodeError> {
     ]))
 }
 
-/// The items and what their indexes refer to. Clients fail without a category, and on an item that lacks one of the
-/// `unarmed` interactions.
-fn items(items: Vec<p::ItemBase>, unarmed: &[(p::InteractionType, i32)]) -> Result<Frames, EncodeError> {
+/// The items and what their indexes refer to. Clients fail without a category.
+fn items(appearances: Vec<p::ItemBase>, items: &[ItemType]) -> Result<Frames, EncodeError> {
     let category = |id: &str, children| p::ItemCategory {
         id: Some(id.to_owned()),
         name: Some("server.hylith.itemCategory.blocks".into()),
@@ -140,10 +142,10 @@ fn items(items: Vec<p::ItemBase>, unarmed: &[(p::InteractionType, i32)]) -> Resu
         client_events: Some(Vec::new()),
     };
     let sounds = p::ItemSoundSet { id: id(), sound_event_indices: Some(Vec::new()) };
-    let items = items.into_iter().map(|item| {
-        let place = (item.block_id != 0).then_some((p::InteractionType::Secondary, interactions::PLACE_ROOT));
-        let interactions = Some(unarmed.iter().copied().chain(place).collect());
-        (item.id.clone().unwrap_or_default(), p::ItemBase { interactions, ..item })
+    let items = appearances.into_iter().zip(items).map(|(mut record, item)| {
+        record.interactions = Some(item.interactions.all().to_vec());
+        record.interaction_vars = Some(item.interaction_vars.clone());
+        (item.name.clone(), record)
     });
     let items =
         p::UpdateItems { items: Some(items.collect()), update_models: true, update_icons: true, ..Default::default() };
@@ -166,8 +168,6 @@ fn empty_registries() -> Result<Frames, EncodeError> {
         UpdateItemPlayerAnimations.item_player_animations
         UpdateModelvfxs.model_vf_xs
         UpdateFieldcraftCategories.item_categories
-        UpdateResourceTypes.resource_types
-        UpdateRecipes.recipes
         UpdateAmbienceFX.ambience_fx
         UpdateEntityUIComponents.components
         UpdateHitboxCollisionConfig.hitbox_collision_configs
@@ -178,7 +178,6 @@ fn empty_registries() -> Result<Frames, EncodeError> {
         UpdateReverbEffects.effects
         UpdateEqualizerEffects.effects
         UpdateTagPatterns.patterns
-        UpdateProjectileConfigs.configs
         UpdateEmotes.emotes
         UpdateMusicContainers.music_containers
         UpdateAudioStates.audio_states
@@ -202,6 +201,16 @@ pub(crate) struct TagNumbers {
 impl Default for TagNumbers {
     fn default() -> Self {
         Self { tags: NameNumbers::from(MOVEMENT_TAG), groups: NameNumbers::from("") }
+    }
+}
+
+impl TagNumbers {
+    pub(crate) fn of_tag(&mut self, tag: &str) -> i32 {
+        self.tags.number_of(tag)
+    }
+
+    pub(crate) fn of_tags(&mut self, tags: &[String]) -> Vec<i32> {
+        self.tags.numbers_of(tags)
     }
 }
 

@@ -103,6 +103,15 @@ impl Content {
         numbered!(UpdateWeathers.weathers, 0);
         numbered!(UpdateEntityStatTypes.types, 0);
         numbered!(UpdateEntityEffects.entity_effects, 0);
+        numbered!(UpdateInteractions.interactions, 0);
+        numbered!(UpdateRootInteractions.interactions, 0);
+        if let Some([_, new]) = differing::<p::UpdateUnarmedInteractions>(old, new)? {
+            updates.push(Frames::of(&p::UpdateUnarmedInteractions { r#type, ..new })?);
+        }
+        if let Some([_, new]) = differing::<p::UpdateProjectileConfigs>(old, new)? {
+            updates.push(Frames::of(&p::UpdateProjectileConfigs { r#type, ..new })?);
+        }
+        // Recipes are left out: a client that is sent them after its join fails.
         if let Some([old, new]) = differing::<p::UpdateItems>(old, new)? {
             let (items, gone) = difference(old.items, new.items);
             let items_of =

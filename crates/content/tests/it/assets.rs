@@ -54,7 +54,7 @@ fn a_mod_overrides_and_extends_without_a_warning() {
     let content = with_mod(&[
         (
             "Server/Item/Items/Rock_Stone.json",
-            r##"{"Parent": "super", "Recipe": {}, "BlockType": {"Bench": 1, "Light": {"Color": "#ff2210", "Radius": 3}}}"##,
+            r##"{"Parent": "super", "Recipe": {"Input": [{"ItemId": "Soil_Dirt"}]}, "BlockType": {"Bench": {}, "Light": {"Color": "#ff2210", "Radius": 3}}}"##,
         ),
         ("Server/Item/Items/Dim.json", r#"{"Parent": "Rock_Stone", "BlockType": {"Light": {"Radius": 1}}}"#),
         ("Server/Item/Items/Sword.json", r#"{"MaxStack": 1}"#),

@@ -24,12 +24,10 @@ fn every_item_has_the_unarmed_interactions_and_no_builder_tool() {
     let registries = content.setup().registries();
     let unarmed = packet::<UpdateUnarmedInteractions>(&registries).interactions.unwrap();
     let items = packet::<UpdateItems>(&registries).items.unwrap();
-    assert!(
-        items
-            .iter()
-            .all(|(_, item)| item.interactions.as_ref().unwrap().starts_with(&unarmed)
-                && item.builder_tool_data.is_none())
-    );
+    assert!(items.iter().all(|(_, item)| {
+        unarmed.iter().all(|(kind, _)| item.interactions.iter().flatten().any(|(own, _)| own == kind))
+            && item.builder_tool_data.is_none()
+    }));
     let item = |name: &str| &items.iter().find(|(id, _)| id == name).unwrap().1;
     assert_eq!((item("Wand").max_stack, item("Wand").block_id), (1, 0));
     assert!(item("Wand").model.is_some());

@@ -115,15 +115,25 @@ fn every_block_has_tag_indexes_and_interactions() {
 }
 
 #[test]
-fn no_block_refers_to_an_item() {
-    assert!(all_blocks(&sparse()).iter().all(|block| block.item.is_none()));
+fn no_block_refers_to_an_item_that_clients_lack() {
+    let content = sparse();
+    let items = packet::<UpdateItems>(&content.setup().registries()).items.unwrap();
+    assert!(
+        all_blocks(&content)
+            .iter()
+            .filter_map(|block| block.item.as_ref())
+            .all(|id| items.iter().any(|(own, _)| own == id))
+    );
 }
 
 #[test]
 fn the_unarmed_set_is_complete() {
-    use InteractionType::{Ability3, Pick, Primary, SwapFrom, Use};
+    use InteractionType::{Ability3, Pick, Primary, Secondary, SwapFrom, Use};
     let unarmed = registry::<UpdateUnarmedInteractions>().interactions.unwrap();
-    assert_eq!(unarmed.iter().map(|&(input, _)| input).collect::<Vec<_>>(), [Primary, Use, Pick, Ability3, SwapFrom]);
+    assert_eq!(
+        unarmed.iter().map(|&(input, _)| input).collect::<Vec<_>>(),
+        [Primary, Secondary, Use, Pick, Ability3, SwapFrom]
+    );
     let (roots, steps) =
         (registry::<UpdateRootInteractions>().interactions.unwrap(), registry::<UpdateInteractions>().max_id);
     assert!(unarmed.iter().all(|&(_, root)| (0..steps).contains(&roots[root as usize].1.interactions[0])));

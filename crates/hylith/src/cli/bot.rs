@@ -53,6 +53,8 @@ enum ScenarioArg {
     Explore,
     /// As crowd, and they edit: by hand, or with tools if they have hytale.editor.builderTools and hytale.command.set
     Build,
+    /// Each gathers, crafts, farms, smelts, hunts and eats, with the starter pack's items
+    Survive,
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
@@ -61,6 +63,7 @@ pub(crate) fn run(args: Args) -> Outcome {
         ScenarioArg::Crowd => Scenario::Crowd,
         ScenarioArg::Explore => Scenario::Explore,
         ScenarioArg::Build => Scenario::Build,
+        ScenarioArg::Survive => Scenario::Survive,
     };
     let mut options = LoadOptions::new(args.server, args.count.into(), scenario);
     (options.view_radius, options.name, options.password) = (args.radius, args.name, args.password.unwrap_or_default());

@@ -58,7 +58,7 @@ async fn walk(running: &Running, args: &Args) -> u8 {
             None => std::future::pending().await,
         }
     };
-    let mut options = LoadOptions::new(address, args.bots.into(), Scenario::Crowd);
+    let mut options = LoadOptions::new(address, args.bots.into(), Scenario::Survive);
     options.name = "Walker".into();
     match run_load(&options, until).await {
         Ok(report) => {

@@ -136,7 +136,7 @@ fn limits(content: &Content, expects_real_clients: bool) -> Vec<Diagnostic> {
         let finding = Diagnostic::warning("java-plugin", "this early plugin's Java code will not run");
         findings.push(finding.in_file(jar.to_string_lossy()));
     }
-    findings.extend(unsupported::features(content.packs()));
+    findings.extend(unsupported::features(content));
     findings
 }
 

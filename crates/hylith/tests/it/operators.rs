@@ -94,11 +94,15 @@ fn doctor_names_what_the_folder_holds_and_changes_nothing() {
     assert_eq!(doctor(dir.path(), &[]), (0, "no-sign-in no-recording no-assets".into()));
 
     write(dir.path(), "mods/a/manifest.json", r#"{"Group": "A", "Name": "B", "Main": "a.B"}"#);
-    write(dir.path(), "mods/a/Server/Item/Items/Pie.json", r#"{"Recipe": {}}"#);
+    write(
+        dir.path(),
+        "mods/a/Server/Item/Items/Pie.json",
+        r#"{"Interactions": {"Use": {"Interactions": [{"Type": "Bake"}]}}}"#,
+    );
     write(dir.path(), "earlyplugins/early.jar", "");
     write(dir.path(), "universe/worlds/default/config.json", r#"{"Version": 4, "WorldGen": {"Type": "Hytale"}}"#);
     write(dir.path(), "whitelist.json", "{}");
-    let found = "java-plugin java-plugin inert-crafting no-generator first-backup";
+    let found = "java-plugin java-plugin inert-interactions no-generator first-backup";
     assert_eq!(doctor(dir.path(), &["--auth-mode", "insecure"]), (0, found.into()));
     let log = serve(dir.path(), "").stdout;
     for line in [

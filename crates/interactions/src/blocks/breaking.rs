@@ -2,28 +2,26 @@
 
 use bevy_ecs::prelude::*;
 use hylith_blocks::SupportLost;
-use hylith_content::{BlockDrops, BlockRules, Content, ItemType};
+use hylith_content::{Action, BlockDrops, BlockRules, BlockType, Content, Explosion, ItemType, ToolSpec};
 use hylith_ecs::{Delta, Raised};
 use hylith_items::{
-    Inventory, MAX_STACKS, Section, Stack, holds_unknown_items, resend_section, roll_loot, scatter, stacks_of,
+    MAX_STACKS, Section, Stack, give, holds_unknown_items, resend_section, roll_loot, scatter, stacks_of,
 };
-use hylith_play::actor::{self, Action};
-use hylith_play::tell_column;
-use hylith_protocol::packets::{BlockPosition, UpdateBlockDamage};
+use hylith_play::{actor, tell_column};
+use hylith_protocol::packets::{BlockPosition, BreakBlockInteraction, UpdateBlockDamage};
 use hylith_server::Server;
 use hylith_voxel::{Block, BlockId, BlockPos, Rotation};
-use hylith_world::{Chunks, edit_block};
+use hylith_world::{Chunks, WorldRng, WorldSettings, edit_block};
 use rustc_hash::FxHashMap;
 
 use super::placing::NEEDS_NO_SUPPORT;
-use super::{cells, may_edit, origin, resend_block};
+use super::{cells, may_edit, resend_block, set_state};
+use crate::Step;
 
 /// The seconds after the last hit at which a block begins to heal.
 const HEAL_DELAY: f32 = 5.0;
 /// The health that it then gains in a second.
 const HEAL_RATE: f32 = 0.1;
-/// The share of its power that a worn-out tool has.
-const BROKEN_TOOL_SHARE: f32 = 0.25;
 /// Powers such as 0.1 do not add up to exactly 1, so this much health counts as none.
 const ROUNDING: f32 = 1e-4;
 
@@ -38,101 +36,187 @@ struct BlockDamage {
     seconds_since_hit: f32,
 }
 
-/// One hit on the block that covers `pos`. Unless the block goes, the client is sent it again.
-pub(crate) fn hit(world: &mut World, player: Entity, pos: BlockPos) {
-    let content = world.resource::<Server>().content();
-    let Some((origin, block)) = origin(world, pos) else { return resend_block(world, player, pos) };
-    let is_creative = actor::is_creative(world, player);
-    let is_allowed = actor::try_action(world, player, if is_creative { Action::Edit } else { Action::Dig })
-        && may_edit(world, player, pos, |rules| rules.allow_block_breaking)
-        && may_remove(world, &content, player, origin);
-    let is_gone = if is_creative {
-        is_allowed && remove(world, player, origin)
-    } else {
-        is_allowed && dig(world, &content, player, origin, block)
-    };
-    if !is_gone {
-        for cell in cells(&content, origin, block.id, block.rotation) {
-            resend_block(world, player, cell);
+/// One hit on the target block, or its harvest. Unless the block goes, the client is sent it again.
+pub(crate) fn run(world: &mut World, step: &mut Step<'_>, sent: &BreakBlockInteraction) -> bool {
+    let (content, owner) = (step.content, step.context.owner);
+    let Some(target @ (pos, block)) = step.visible_block(world) else {
+        if let Some(cell) = step.aimed_cell(world) {
+            resend_block(world, owner, cell);
         }
-        resend_section(world, player, Section::Hotbar);
+        return false;
+    };
+    let has_worked = if sent.harvest { harvest(world, step, target) } else { hit(world, step, target, sent.soft_only) };
+    if world.resource::<Chunks>().block(pos) == Some(block) {
+        for cell in cells(content, pos, block.id, block.rotation) {
+            resend_block(world, owner, cell);
+        }
+        resend_section(world, owner, Section::Hotbar);
     }
+    step.record_cell(world, pos);
+    has_worked
 }
 
-/// Hits a block in adventure mode, and tells whether that has broken it.
-fn dig(world: &mut World, content: &Content, player: Entity, pos: BlockPos, block: Block) -> bool {
-    let Some(gives) = damage(world, content, player, pos, block) else { return false };
-    let rules = &content.block(block.id).rules;
-    // Such a block gives itself back if a player placed it, which its support value shows.
-    let gives_itself = rules.returns_itself && support(world, pos) == NEEDS_NO_SUPPORT;
-    if !remove(world, player, pos) {
+/// Tells whether the hit was allowed, even if it has done nothing.
+fn hit(world: &mut World, step: &Step<'_>, (pos, block): (BlockPos, Block), soft_only: bool) -> bool {
+    let (content, owner) = (step.content, step.context.owner);
+    let (kind, item) = (content.block(block.id), step.context.held_item(content));
+    // A builder tool has packets of its own for what it does.
+    let is_allowed = !item.is_some_and(|item| item.is_builder_tool)
+        && (!soft_only || kind.rules.soft.is_some())
+        && may_edit(world, owner, pos, |rules| rules.allow_block_breaking)
+        && may_remove(world, content, owner, pos);
+    if !is_allowed {
         return false;
     }
-    let mut itself = BlockDrops::default();
-    itself.quantity = 1;
-    drop_yield(world, content, pos, rules, if gives_itself { &itself } else { gives });
+    if actor::is_creative(world, owner) {
+        return remove(world, owner, pos);
+    }
+    if let Action::BreakBlock { tool, match_tool } = &step.interaction.action {
+        // Some tools take something from a block, as shears do, and may leave it in another state.
+        if let Some(special) = kind.rules.tools.iter().find(|special| Some(&special.tool) == tool.as_ref()) {
+            let is_done = match &special.state {
+                Some(state) => {
+                    kind.state_name() != state && step.block(world).is_some() && set_state(world, pos, state)
+                }
+                None => remove(world, owner, pos),
+            };
+            if is_done {
+                step.wear_held(world, item.map_or(0.0, |item| item.wear));
+                drop_yield(world, content, pos, &kind.rules, &special.gives);
+            }
+            return is_done;
+        }
+        if *match_tool {
+            return false;
+        }
+    }
+    if let Some(gives) = dig(world, step, pos, block.id) {
+        break_block(world, content, owner, (pos, block), Some(gives));
+    }
     true
 }
 
 /// Takes health from a block and wears the tool. If that was the last of its health, it tells what the block gives.
-fn damage<'a>(
-    world: &mut World,
-    content: &'a Content,
-    player: Entity,
-    pos: BlockPos,
-    block: Block,
-) -> Option<&'a BlockDrops> {
-    let (kind, held) = (content.block(block.id), world.get::<Inventory>(player)?.held());
-    let (item, is_broken) = (held.and_then(|stack| content.item(&stack.id)), held.is_some_and(Stack::is_broken));
-    let (Some(breaking), Some(power)) = (&kind.rules.breaking, power(content, item, &kind.rules)) else {
+fn dig<'a>(world: &mut World, step: &Step<'a>, pos: BlockPos, id: BlockId) -> Option<&'a BlockDrops> {
+    let content = step.content;
+    let (kind, item) = (content.block(id), step.context.held_item(content));
+    let is_weapon = item.is_some_and(|item| item.is_weapon);
+    let power = if is_weapon { None } else { power(content, item.and_then(|item| item.tool.as_deref()), &kind.rules) };
+    let (Some(breaking), Some(mut power)) = (&kind.rules.breaking, power) else {
         // A soft block, such as grass, goes at the first hit of anything but a weapon.
-        let is_weapon = item.is_some_and(|item| item.is_weapon);
         return if is_weapon && !kind.rules.is_weapon_breakable { None } else { kind.rules.soft.as_ref() };
     };
-    if let Some(item) = item
-        && item.tool.is_some()
-        && kind.rules.soft.is_none()
-    {
-        let special = item.wear_on_blocks.iter().find(|wear| wear.blocks.contains(&kind.name));
-        world.get_mut::<Inventory>(player)?.held_mut()?.wear(special.map_or(item.wear, |wear| wear.loss));
+    if step.context.held_stack(world).is_some_and(Stack::is_broken) {
+        power *= 1.0 - content.gameplay(&world.resource::<WorldSettings>().gameplay).survival.broken_tool_penalty;
     }
-    let power = if is_broken { power * BROKEN_TOOL_SHARE } else { power };
-    let damaged = &mut world.resource_mut::<DamagedBlocks>().into_inner().0;
-    let before = damaged.remove(&pos).filter(|damage| damage.block == block.id).map_or(1.0, |damage| damage.health);
-    let health = before - power;
-    if health <= ROUNDING {
-        return Some(&breaking.gives);
+    if let Some(item) = item.filter(|item| item.tool.is_some() && kind.rules.soft.is_none()) {
+        step.wear_held(world, wear_on(content, item, id, kind));
     }
-    damaged.insert(pos, BlockDamage { block: block.id, health, seconds_since_hit: 0.0 });
-    show_health(world, pos, health, -power);
-    None
+    take_health(world, pos, id, power).then_some(&breaking.gives)
 }
 
-/// What one hit takes, if what is in hand can work on the block at all.
-fn power(content: &Content, item: Option<&ItemType>, block: &BlockRules) -> Option<f32> {
+/// What one hit takes, if the tool, or without one the bare hand, can work on the block at all.
+fn power(content: &Content, tool: Option<&[ToolSpec]>, block: &BlockRules) -> Option<f32> {
     let breaking = block.breaking.as_ref()?;
-    let spec = match item {
-        Some(item) if item.is_weapon || item.is_builder_tool => None,
-        Some(ItemType { tool: Some(specs), .. }) => specs.iter().find(|spec| spec.gather_type == breaking.gather_type),
-        _ => content.unarmed_gathering(&breaking.gather_type),
+    let spec = match tool {
+        Some(specs) => specs.iter().find(|spec| spec.gather_type == breaking.gather_type),
+        None => content.unarmed_gathering(&breaking.gather_type),
     };
     spec.filter(|spec| spec.quality >= breaking.quality).map(|spec| spec.power)
 }
 
-/// Removes a block that is used, and hands what it gives straight to the player.
-pub(super) fn harvest(world: &mut World, player: Entity, pos: BlockPos, gives: &BlockDrops) -> bool {
-    let content = world.resource::<Server>().content();
-    let id = world.resource::<Chunks>().block(pos).unwrap_or_default().id;
-    let is_gone = may_edit(world, player, pos, |rules| rules.allow_block_gathering)
-        && may_remove(world, &content, player, pos)
-        && remove(world, player, pos);
+/// The durability that a tool loses by one hit on a block.
+fn wear_on(content: &Content, tool: &ItemType, id: BlockId, block: &BlockType) -> f64 {
+    let is_in_set = |name: &String| content.block_sets().get(name).is_ok_and(|set| set.contains(id));
+    let mut special = tool.wear_on_blocks.iter();
+    special
+        .find(|wear| wear.blocks.contains(&block.name) || wear.block_sets.iter().any(is_in_set))
+        .map_or(tool.wear, |wear| wear.loss)
+}
+
+/// Tells whether that was the last of the block's health.
+fn take_health(world: &mut World, pos: BlockPos, block: BlockId, power: f32) -> bool {
+    let damaged = &mut world.resource_mut::<DamagedBlocks>().into_inner().0;
+    let health =
+        damaged.remove(&pos).filter(|damage| damage.block == block).map_or(1.0, |damage| damage.health) - power;
+    if health > ROUNDING {
+        damaged.insert(pos, BlockDamage { block, health, seconds_since_hit: 0.0 });
+        show_health(world, pos, health, -power);
+    }
+    health <= ROUNDING
+}
+
+/// Removes a block and drops what it gives, and tells whether it has gone.
+fn break_block(
+    world: &mut World,
+    content: &Content,
+    by: Entity,
+    (pos, block): (BlockPos, Block),
+    gives: Option<&BlockDrops>,
+) -> bool {
+    let rules = &content.block(block.id).rules;
+    // Such a block gives itself back if a player placed it, which its support value shows.
+    let gives_itself = rules.returns_itself && support(world, pos) == NEEDS_NO_SUPPORT;
+    if !remove(world, by, pos) {
+        return false;
+    }
+    let mut itself = BlockDrops::default();
+    itself.quantity = 1;
+    if let Some(gives) = gives {
+        drop_yield(world, content, pos, rules, if gives_itself { &itself } else { gives });
+    }
+    true
+}
+
+/// Removes a block that is used, and hands what it gives straight to the user.
+fn harvest(world: &mut World, step: &Step<'_>, (pos, block): (BlockPos, Block)) -> bool {
+    let (content, owner) = (step.content, step.context.owner);
+    let is_gone = content.block(block.id).rules.harvest.is_some()
+        && may_edit(world, owner, pos, |rules| rules.allow_block_gathering)
+        && may_remove(world, content, owner, pos)
+        && remove(world, owner, pos);
     if is_gone {
-        let stacks = roll_yield(world, &content, &content.block(id).rules, gives);
-        let Some(mut inventory) = world.get_mut::<Inventory>(player) else { return true };
-        let left: Vec<_> = stacks.into_iter().filter_map(|stack| inventory.add(&content, stack)).collect();
-        scatter(world, &left, pos.center());
+        let stacks = harvest_yield(world, content, block.id);
+        give(world, owner, stacks);
     }
     is_gone
+}
+
+/// Rolls what a block gives when it is harvested.
+pub fn harvest_yield(world: &mut World, content: &Content, block: BlockId) -> Vec<Stack> {
+    let rules = &content.block(block).rules;
+    rules.harvest.as_ref().map(|gives| roll_yield(world, content, rules, gives)).unwrap_or_default()
+}
+
+/// Removes the target block at once. It drops nothing but what it held.
+pub(crate) fn destroy(world: &mut World, step: &mut Step<'_>) -> bool {
+    let (owner, Some((pos, _))) = (step.context.owner, step.visible_block(world)) else { return false };
+    may_edit(world, owner, pos, |rules| rules.allow_block_breaking)
+        && may_remove(world, step.content, owner, pos)
+        && remove(world, owner, pos)
+}
+
+/// The hit of an explosion, whose `strength` there is from 0 to 1.
+pub(crate) fn blast(
+    world: &mut World,
+    content: &Content,
+    owner: Entity,
+    (pos, block): (BlockPos, Block),
+    explosion: &Explosion,
+    strength: f32,
+) {
+    if !may_edit(world, owner, pos, |rules| rules.allow_block_breaking) || holds_unknown_items(world, content, pos) {
+        return;
+    }
+    let rules = &content.block(block.id).rules;
+    let gives = match (&rules.breaking, power(content, explosion.tool.as_deref(), rules)) {
+        (Some(breaking), Some(power)) => take_health(world, pos, block.id, power * strength).then_some(&breaking.gives),
+        _ => rules.soft.as_ref(),
+    };
+    if gives.is_some() {
+        let drops = world.resource_mut::<WorldRng>().0.f64() < explosion.block_drop_chance;
+        break_block(world, content, owner, (pos, block), gives.filter(|_| drops));
+    }
 }
 
 pub(crate) fn on_support_lost(world: &mut World, lost: &mut Raised<SupportLost>) {
@@ -169,7 +253,7 @@ fn remove(world: &mut World, player: Entity, pos: BlockPos) -> bool {
     edit_block(world, Some(player), pos, BlockId::EMPTY, Rotation::NONE).is_ok()
 }
 
-fn may_remove(world: &mut World, content: &Content, player: Entity, pos: BlockPos) -> bool {
+pub(super) fn may_remove(world: &mut World, content: &Content, player: Entity, pos: BlockPos) -> bool {
     let is_kept = holds_unknown_items(world, content, pos);
     if is_kept {
         actor::tell_error(world, player, "That block holds items that this server cannot hand out, so it stays.");

@@ -3,14 +3,20 @@
 use bevy_ecs::prelude::*;
 use hylith_ecs::Raised;
 use hylith_items::{Chest, Window, WindowClosed, chest_at, close_window, is_shown_in_a_window, open_window};
+use hylith_play::actor;
 use hylith_protocol::packets::WindowType;
-use hylith_voxel::BlockPos;
 use serde_json::json;
 
 use super::set_state;
+use crate::Step;
 
-/// Shows a player the chest whose origin is at `pos`, and tells whether there is one. `item` is the block's own.
-pub(super) fn open(world: &mut World, player: Entity, pos: BlockPos, item: Option<&str>) -> bool {
+/// Shows a player the target chest, and tells whether there is one.
+pub(crate) fn open(world: &mut World, step: &mut Step<'_>) -> bool {
+    let (player, Some((pos, block))) = (step.context.owner, step.block(world)) else { return false };
+    if actor::refuse_visitor(world, player, "open chests") {
+        return false;
+    }
+    let item = &step.content.block(block.id).rules.item;
     close_window(world, player);
     let Some(chest) = chest_at(world, pos) else { return false };
     let was_open = is_shown_in_a_window(world, chest);

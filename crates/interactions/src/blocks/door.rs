@@ -2,12 +2,17 @@
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
-use hylith_content::{BlockUse, Content};
+use hylith_content::{Action, Content};
+use hylith_play::actor;
+use hylith_server::{Server, Session};
 use hylith_voxel::{Block, BlockPos, Filler};
 use hylith_world::{Chunks, Transform};
 
 use super::set_state;
+use crate::Step;
 
+/// A visitor who is granted this permission may open and close doors.
+const DOORS_PERMISSION: &str = "hylith.doors";
 /// The states of a door that has opened, by its direction: inwards or outwards.
 const OPEN: [&str; 2] = ["OpenDoorIn", "OpenDoorOut"];
 /// The states of one that has closed from there.
@@ -15,11 +20,14 @@ const CLOSED: [&str; 2] = ["CloseDoorIn", "CloseDoorOut"];
 const INWARDS: usize = 0;
 const OUTWARDS: usize = 1;
 
-/// Opens or closes the door whose origin is at `pos`, and its other half. It tells whether it moved.
-pub(super) fn toggle(world: &mut World, content: &Content, player: Entity, pos: BlockPos) -> bool {
-    let (Some(door), Some(transform)) = (world.resource::<Chunks>().block(pos), world.get::<Transform>(player)) else {
+/// Opens or closes the target door, and its other half. It tells whether it moved.
+pub(crate) fn toggle(world: &mut World, step: &mut Step<'_>) -> bool {
+    let (content, user) = (step.content, step.context.owner);
+    let (Some((pos, door)), Some(&transform)) = (step.block(world), world.get::<Transform>(user)) else { return false };
+    let is_granted = |session: &Session| world.resource::<Server>().allows(session.client().uuid, DOORS_PERMISSION);
+    if !world.get(user).is_some_and(is_granted) && actor::refuse_visitor(world, user, "use doors") {
         return false;
-    };
+    }
     let other_half = other_half(world.resource(), content, pos, door);
     if let Some(direction) = open_direction(content, door) {
         let has_closed = set_state(world, pos, CLOSED[direction]);
@@ -34,7 +42,7 @@ pub(super) fn toggle(world: &mut World, content: &Content, player: Entity, pos: 
 
     // A door swings away from the player if it has room, and otherwise towards them.
     let is_behind = (transform.position - pos.center()).dot(door.rotation.turn(DVec3::Z)) < 0.0;
-    let directions: &[usize] = if content.block(door.id).rules.usage == BlockUse::Trapdoor {
+    let directions: &[usize] = if matches!(step.interaction.action, Action::Door { is_horizontal: true }) {
         &[OUTWARDS]
     } else if is_behind {
         &[INWARDS, OUTWARDS]
@@ -55,7 +63,7 @@ pub(super) fn toggle(world: &mut World, content: &Content, player: Entity, pos: 
 }
 
 fn open_direction(content: &Content, door: Block) -> Option<usize> {
-    OPEN.iter().position(|name| super::state(content, door.id, name) == Some(door.id))
+    OPEN.iter().position(|name| content.block_state(door.id, name) == Some(door.id))
 }
 
 /// The other half of a double door: of the same shape when closed, facing the other way, and beside it.
@@ -77,7 +85,7 @@ fn other_half(chunks: &Chunks, content: &Content, pos: BlockPos, door: Block) ->
             |other: &Block| other.filler == Filler::NONE && other.rotation.yaw() == (door.rotation.yaw() + 2) % 4;
         let other = chunks.block(at).filter(is_opposite)?;
         closed(other)
-            .filter(|kind| kind.hitbox == own.hitbox && kind.rules.usage == own.rules.usage)
+            .filter(|kind| kind.hitbox == own.hitbox && kind.states.iter().any(|(state, _)| OPEN.contains(&&**state)))
             .map(|_| (at, other))
     })
 }

@@ -36,6 +36,7 @@ impl<'a> Keys<'a> {
     }
 
     /// The value of a key, or `None` if it is absent or wrong.
+    #[inline(never)]
     pub fn optional<F: Form>(&mut self, key: &'static str, form: F, meaning: &str) -> Option<F::Value> {
         if let Some(description) = &mut self.description {
             let mut schema = form.schema();
@@ -46,6 +47,7 @@ impl<'a> Keys<'a> {
     }
 
     /// The value of a key, or `default` if it is absent or wrong.
+    #[inline(never)]
     pub fn or<F>(&mut self, key: &'static str, form: F, default: F::Value, meaning: &str) -> F::Value
     where
         F: Form<Value: Clone + Into<Json>>,

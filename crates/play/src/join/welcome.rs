@@ -56,7 +56,10 @@ pub(super) fn send(world: &mut World, entity: Entity) {
     let hidden = [HudComponent::Requests, HudComponent::PlayerList, HudComponent::BuilderToolsMaterialSlotSelector];
     let visible = HudComponent::ALL.iter().copied().filter(|component| !hidden.contains(component));
     link.send(&UpdateVisibleHudComponents { visible_components: Some(visible.collect()) });
-    link.send_frames(&content.setup().join_defaults().known_recipes);
+    match &welcome.known_recipes {
+        Some(known) => link.send(known),
+        None => link.send_frames(&content.setup().join_defaults().known_recipes),
+    }
 
     let clock = world.resource::<GameClock>();
     let mode = *world.resource::<RunMode>();
@@ -110,6 +113,7 @@ fn welcome(player: Entity) -> Welcome {
         inventory: UpdatePlayerInventory { storage, armor, hotbar, utility, tools, backpack, ability_slots, rune_bag },
         active_slots: [(HOTBAR, 0), (UTILITY, -1), (TOOLS, -1)],
         map: UpdateWorldMapSettings { default_scale: 128.0, min_scale: 32.0, max_scale: 175.0, ..Default::default() },
+        known_recipes: None,
         builder_tools: Vec::new(),
     }
 }

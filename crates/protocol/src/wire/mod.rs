@@ -9,6 +9,9 @@ pub(crate) use writer::Writer;
 
 use crate::DecodeError;
 
+/// The outcome of reading. The error is boxed, so that each of the thousands of `?` in generated code is one branch.
+pub(crate) type Read<T> = Result<T, Box<DecodeError>>;
+
 /// The greatest length of a text, list or map for which the schema gives none.
 pub(crate) const DEFAULT_LIMIT: usize = 4_096_000;
 
@@ -31,7 +34,7 @@ pub trait Wire: Sized {
     fn write(&self, w: &mut Writer<'_>);
 
     /// Reads a value.
-    fn read(r: &mut Reader<'_>) -> Result<Self, DecodeError>;
+    fn read(r: &mut Reader<'_>) -> Read<Self>;
 
     /// Appends the value under a field's own limits.
     fn write_field(&self, w: &mut Writer<'_>, _: &FieldSpec) {
@@ -39,7 +42,7 @@ pub trait Wire: Sized {
     }
 
     /// Reads a value under a field's own limits.
-    fn read_field(r: &mut Reader<'_>, _: &FieldSpec) -> Result<Self, DecodeError> {
+    fn read_field(r: &mut Reader<'_>, _: &FieldSpec) -> Read<Self> {
         Self::read(r)
     }
 }

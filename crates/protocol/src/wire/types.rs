@@ -1,12 +1,13 @@
 //! The encodings of numbers, text and collections.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use bytes::Bytes;
 use uuid::Uuid;
 
-use super::{FieldSpec, ITEM, Reader, Wire, Writer};
-use crate::{DecodeError, Fault};
+use super::{FieldSpec, ITEM, Read, Reader, Wire, Writer};
+use crate::Fault;
 
 macro_rules! numbers {
     ($($ty:ty: $valid:expr),*) => {$(
@@ -20,7 +21,7 @@ macro_rules! numbers {
                 w.bytes(&self.to_le_bytes());
             }
 
-            fn read(r: &mut Reader<'_>) -> Result<Self, DecodeError> {
+            fn read(r: &mut Reader<'_>) -> Read<Self> {
                 let value = Self::from_le_bytes(r.array()?);
                 if $valid(value) { Ok(value) } else { Err(r.error(Fault::NotFinite)) }
             }
@@ -41,7 +42,7 @@ impl Wire for bool {
         w.bits(&[*self]);
     }
 
-    fn read(r: &mut Reader<'_>) -> Result<Self, DecodeError> {
+    fn read(r: &mut Reader<'_>) -> Read<Self> {
         Ok(r.array()? != [0])
     }
 }
@@ -53,7 +54,7 @@ impl Wire for Uuid {
         w.bytes(self.as_bytes());
     }
 
-    fn read(r: &mut Reader<'_>) -> Result<Self, DecodeError> {
+    fn read(r: &mut Reader<'_>) -> Read<Self> {
         r.array().map(Self::from_bytes)
     }
 }
@@ -62,10 +63,12 @@ impl<T: Wire + Copy + Default, const N: usize> Wire for [T; N] {
     const MIN_SIZE: usize = N * T::MIN_SIZE;
 
     fn write(&self, w: &mut Writer<'_>) {
-        self.iter().for_each(|item| item.write(w));
+        for item in self {
+            item.write(w);
+        }
     }
 
-    fn read(r: &mut Reader<'_>) -> Result<Self, DecodeError> {
+    fn read(r: &mut Reader<'_>) -> Read<Self> {
         let mut items = [T::default(); N];
         for item in &mut items {
             *item = T::read(r)?;
@@ -81,7 +84,7 @@ impl<T: Wire> Wire for Box<T> {
         T::write(self, w);
     }
 
-    fn read(r: &mut Reader<'_>) -> Result<Self, DecodeError> {
+    fn read(r: &mut Reader<'_>) -> Read<Self> {
         r.charge(1, size_of::<T>())?;
         T::read(r).map(Self::new)
     }
@@ -96,7 +99,7 @@ macro_rules! counted {
             self.write_field(w, &ITEM);
         }
 
-        fn read(r: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        fn read(r: &mut Reader<'_>) -> Read<Self> {
             Self::read_field(r, &ITEM)
         }
     };
@@ -113,7 +116,7 @@ impl Wire for String {
         w.bytes(self.as_bytes());
     }
 
-    fn read_field(r: &mut Reader<'_>, spec: &FieldSpec) -> Result<Self, DecodeError> {
+    fn read_field(r: &mut Reader<'_>, spec: &FieldSpec) -> Read<Self> {
         let length = r.count(spec.max, 1)?;
         let bytes = r.take(length)?;
         r.text(bytes, spec.ascii)
@@ -128,7 +131,7 @@ impl Wire for Bytes {
         w.bytes(self);
     }
 
-    fn read_field(r: &mut Reader<'_>, spec: &FieldSpec) -> Result<Self, DecodeError> {
+    fn read_field(r: &mut Reader<'_>, spec: &FieldSpec) -> Read<Self> {
         let length = r.count(spec.max, 1)?;
         r.take(length).map(Self::copy_from_slice)
     }
@@ -140,10 +143,12 @@ impl<T: Wire> Wire for Vec<T> {
 
     fn write_field(&self, w: &mut Writer<'_>, spec: &FieldSpec) {
         w.count(self.len(), spec.max);
-        self.iter().for_each(|item| item.write(w));
+        for item in self {
+            item.write(w);
+        }
     }
 
-    fn read_field(r: &mut Reader<'_>, spec: &FieldSpec) -> Result<Self, DecodeError> {
+    fn read_field(r: &mut Reader<'_>, spec: &FieldSpec) -> Read<Self> {
         let count = r.count(spec.max, T::MIN_SIZE)?;
         collect(r, count, |r, _| T::read(r))
     }
@@ -159,7 +164,7 @@ impl<T: Wire> Wire for Vec<Option<T>> {
         self.iter().flatten().for_each(|item| item.write(w));
     }
 
-    fn read_field(r: &mut Reader<'_>, spec: &FieldSpec) -> Result<Self, DecodeError> {
+    fn read_field(r: &mut Reader<'_>, spec: &FieldSpec) -> Read<Self> {
         let count = r.count(spec.max, 0)?;
         let present = r.take(count.div_ceil(8))?;
         collect(r, count, |r, index| {
@@ -182,14 +187,10 @@ impl<K: Wire, V: Wire> Wire for Vec<(K, V)> {
             keys.push(start..w.out.len());
             value.write(w);
         }
-        let mut seen = HashSet::with_capacity(keys.len());
-        if !keys.into_iter().all(|key| seen.insert(&w.out[key])) {
-            w.at(spec.name);
-            w.fail(Fault::RepeatedKey);
-        }
+        check_keys(w, spec, keys);
     }
 
-    fn read_field(r: &mut Reader<'_>, spec: &FieldSpec) -> Result<Self, DecodeError> {
+    fn read_field(r: &mut Reader<'_>, spec: &FieldSpec) -> Read<Self> {
         let count = r.count(spec.max, K::MIN_SIZE + V::MIN_SIZE)?;
         let mut seen = HashSet::new();
         collect(r, count, |r, _| {
@@ -203,11 +204,19 @@ impl<K: Wire, V: Wire> Wire for Vec<(K, V)> {
     }
 }
 
+fn check_keys(w: &mut Writer<'_>, spec: &FieldSpec, keys: Vec<Range<usize>>) {
+    let mut seen = HashSet::with_capacity(keys.len());
+    if !keys.into_iter().all(|key| seen.insert(&w.out[key])) {
+        w.at(spec.name);
+        w.fail(Fault::RepeatedKey);
+    }
+}
+
 fn collect<'a, T>(
     r: &mut Reader<'a>,
     count: usize,
-    mut item: impl FnMut(&mut Reader<'a>, usize) -> Result<T, DecodeError>,
-) -> Result<Vec<T>, DecodeError> {
+    mut item: impl FnMut(&mut Reader<'a>, usize) -> Read<T>,
+) -> Read<Vec<T>> {
     r.charge_items(count, size_of::<T>())?;
     let mut items = Vec::with_capacity(count);
     for index in 0..count {

@@ -12,7 +12,7 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     /// Runs `write` on the end of `out`, and leaves `out` as it was if that fails.
-    pub(crate) fn append(out: &'a mut Vec<u8>, write: impl FnOnce(&mut Self)) -> Result<(), EncodeError> {
+    pub(crate) fn append(out: &'a mut Vec<u8>, write: &dyn Fn(&mut Self)) -> Result<(), EncodeError> {
         let start = out.len();
         let mut writer = Self { out, place: "", error: None };
         write(&mut writer);
@@ -33,6 +33,7 @@ impl<'a> Writer<'a> {
         self.place = place;
     }
 
+    #[inline(never)]
     pub(crate) fn bytes(&mut self, bytes: &[u8]) {
         self.out.extend_from_slice(bytes);
     }
@@ -52,6 +53,7 @@ impl<'a> Writer<'a> {
         self.varint(length);
     }
 
+    #[inline(never)]
     pub(crate) fn bits(&mut self, flags: &[bool]) {
         for group in flags.chunks(8) {
             self.out.push(group.iter().rev().fold(0, |byte, &flag| byte << 1 | u8::from(flag)));
@@ -84,6 +86,7 @@ impl<'a> Writer<'a> {
         slots
     }
 
+    #[inline(never)]
     pub(crate) fn field<T: Wire>(&mut self, slots: &mut Slots, spec: &FieldSpec, value: Option<&T>) {
         self.place = spec.name;
         self.fill_slot(slots, value.is_some());

@@ -137,7 +137,8 @@ pub(crate) fn register(scope: &mut WorldScope<'_>) {
         SystemSpec::on("spawning::start_marker", start).only(Filter::has::<SpawnMarker>()),
         SystemSpec::on("spawning::trigger_markers", trigger),
         SystemSpec::on("spawning::tether", members::tether).only(Filter::has::<members::FromMarker>()),
-        SystemSpec::on("spawning::mourn", members::on_member_removed).only(Filter::has::<members::FromMarker>()),
+        SystemSpec::on("spawning::remove_marker_member", members::on_member_removed)
+            .only(Filter::has::<members::FromMarker>()),
         SystemSpec::on("spawning::drop_marker", block::drop_marker).only(Filter::has::<block::MarkerBlock>()),
     ];
     for handler in handlers {

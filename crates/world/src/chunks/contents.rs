@@ -67,6 +67,12 @@ impl Chunks {
         })
     }
 
+    /// The block entities of a ticking column, each with its block's origin.
+    pub fn block_entities_in(&self, column: ChunkPos) -> impl Iterator<Item = (BlockPos, Entity)> {
+        let live = self.loaded(column).and_then(|loaded| loaded.live.as_ref());
+        live.into_iter().flat_map(|live| &live.block_entities).map(|(&pos, &entity)| (pos, entity))
+    }
+
     /// The block entity of the block that covers `pos`. Its column must be in memory, and is made to tick.
     pub fn block_entity(world: &mut World, pos: BlockPos) -> Option<Entity> {
         run_deferred(world);

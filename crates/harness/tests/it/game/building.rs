@@ -101,9 +101,10 @@ fn what_is_in_hand_decides_what_can_be_broken() {
 fn a_damaged_block_heals_and_a_flood_of_hits_is_slowed() {
     let mut game = Game::new();
     game.run("setblock 2 1 0 Rock_Stone");
-    game.act(|ada| (0..50).for_each(|_| ada.hit_block(NEAR)));
+    game.claim_swings(50, Some(NEAR), None);
+    game.tick(40);
     assert_eq!((game.block(NEAR), game.ada().received::<UpdateBlockDamage>().len()), (STONE.into(), 6));
-    game.wait(10.0);
+    game.wait(20.0);
     assert_eq!(game.ada().received::<UpdateBlockDamage>().last().unwrap().damage, 1.0);
 }
 

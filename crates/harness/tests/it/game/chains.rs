@@ -9,7 +9,7 @@ fn answers(game: &mut Game) -> Vec<SyncInteractionChain> {
 }
 
 #[test]
-fn a_placing_chain_and_its_fork_are_acknowledged_and_act_once() {
+fn a_placing_chain_is_acknowledged_and_acts_once() {
     let mut game = Game::new();
     game.run("give Ada Wood_Oak_Trunk 5");
     game.ada().forget();
@@ -19,11 +19,11 @@ fn a_placing_chain_and_its_fork_are_acknowledged_and_act_once() {
     let answers = answers(&mut game);
     let shape: Vec<_> = answers.iter().map(|one| (one.forked_id.is_some(), one.initial, one.state)).collect();
     let (running, done) = (InteractionState::NotFinished, InteractionState::Finished);
-    let expected = [(false, true, running), (false, false, done), (true, true, running), (true, false, done)];
-    assert_eq!(shape, [&expected[..], &[(true, false, done), (false, false, done)]].concat());
-    assert_eq!((answers[0].override_root_interaction, answers[1].override_root_interaction), (5, i32::MIN));
+    assert_eq!(shape, [(false, true, running), (false, false, done)]);
+    let root = game.server().content().interactions().unarmed().get(InteractionType::Secondary).unwrap();
+    assert_eq!((answers[0].override_root_interaction, answers[1].override_root_interaction), (root, i32::MIN));
     assert!(answers.iter().all(|one| one.chain_id == 1 && one.item_in_hand_id.is_none()));
-    let echo = answers[3].interaction_data.as_ref().unwrap()[0].as_ref().unwrap();
+    let echo = answers[1].interaction_data.as_ref().unwrap()[0].as_ref().unwrap();
     let trunk = game.server().content().block_id("Wood_Oak_Trunk").unwrap();
     assert_eq!((echo.state, echo.placed_block_id, echo.block_rotation), (done, trunk.0 as i32, Some(turned)));
     assert_eq!((game.block(NEAR), game.ada().count("Wood_Oak_Trunk")), ("Wood_Oak_Trunk".into(), 4));
@@ -31,22 +31,16 @@ fn a_placing_chain_and_its_fork_are_acknowledged_and_act_once() {
 }
 
 #[test]
-fn only_the_operation_that_breaks_breaks() {
-    let mut game = Game::new();
-    game.run("gamemode creative Ada");
-    game.run("setblock 2 1 0 Rock_Stone");
-    for (operation_counter, state, left) in [
-        (2, InteractionState::Finished, STONE),
-        (0, InteractionState::Failed, STONE),
-        (0, InteractionState::Finished, "Empty"),
-    ] {
-        let block_position = Some(BlockPosition { x: 2, y: 1, z: 0 });
-        let step =
-            InteractionSyncData { root_interaction: 0, operation_counter, state, block_position, ..Default::default() };
-        let chain = game.ada().new_chain(InteractionType::Primary, Some(NEAR));
-        let updates = vec![SyncInteractionChain { interaction_data: Some(vec![Some(step)]), ..chain }];
-        game.act(|ada| ada.send(SyncInteractionChains { updates }));
-        assert_eq!(game.block(NEAR), left);
+fn a_block_behind_a_wall_is_not_hit_whatever_the_client_says() {
+    let (mut game, plant) = (Game::new(), BlockPos::new(4, 1, 0));
+    game.run("setblock 4 1 0 Plant_Grass_Lush");
+    for (wall, left) in [(STONE, "Plant_Grass_Lush"), ("Empty", "Empty")] {
+        for y in 1..4 {
+            game.run(&format!("setblock 2 {y} 0 {wall}"));
+        }
+        game.claim_swings(1, Some(plant), None);
+        game.tick(10);
+        assert_eq!(game.block(plant), left);
     }
 }
 
@@ -74,17 +68,19 @@ fn no_update_of_any_chain_goes_unanswered() {
         (update.initial, update.operation_base_index) = (number() != 1, number());
         update.interaction_data = Some(vec![Some(step), None]);
         update.forked_id = (number() > 3).then(ForkedChainId::default);
+        // No record ends the chain, so the server must cancel it, even if it has run to its own end.
         update.chain_id = if number() > 3 { number() } else { update.chain_id };
         game.ada().forget();
         game.act(|ada| ada.send(SyncInteractionChains { updates: vec![update.clone()] }));
+        // A chain that waits for the client is cancelled after three seconds.
+        for _ in 0..4 {
+            game.tick_for(Duration::from_secs(1));
+        }
 
         let own = (update.chain_id, &update.forked_id);
-        let is_finished = answers(&mut game)
-            .last()
-            .is_some_and(|last| (last.chain_id, &last.forked_id) == own && last.state == InteractionState::Finished);
         let is_cancelled =
             game.ada().received::<CancelInteractionChain>().iter().any(|one| (one.chain_id, &one.forked_id) == own);
-        assert!(is_finished != is_cancelled, "{update:?}");
+        assert!(is_cancelled, "{update:?}");
         assert_eq!(game.ada().closed(), None);
     }
 }

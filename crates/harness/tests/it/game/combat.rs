@@ -56,10 +56,15 @@ fn nothing_is_hit_from_afar_through_a_wall_or_in_a_flood() {
     let mut game = Game::new();
     let npcs = [9.0, 4.0, -2.0].map(|x| npc(&mut game, "Woolback", x));
     (1..4).for_each(|y| _ = game.run(&format!("setblock 2 {y} 0 Rock_Stone")));
-    let lost = npcs.map(|(npc, id)| {
+    for (npc, _) in npcs {
         game.world().entity_mut(npc).insert((Scripted, Health { value: 100.0, max: 100.0 }));
-        game.wait(1.0);
-        game.act(|ada| (0..20).for_each(|_| ada.attack(id)));
+    }
+    let lost = npcs.map(|(npc, id)| {
+        // Each hit would knock the NPC out of reach.
+        game.world().entity_mut(npc).remove::<hylith_physics::Knockback>();
+        game.wait(4.0);
+        game.claim_swings(20, None, Some(id));
+        game.tick(27);
         100.0 - game.world().get::<Health>(npc).unwrap().value
     });
     assert_eq!(lost, [0.0, 0.0, 8.0]);

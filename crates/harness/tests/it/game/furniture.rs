@@ -96,9 +96,9 @@ fn a_chest_is_shared_keeps_its_items_and_spills_them() {
 fn a_block_with_items_that_cannot_be_handed_out_stays() {
     let stack = |id| doc! {"Id": "Simple", "Capacity": 2, "Items": {"0": {"Id": id, "Quantity": 1}}};
     let cases = [
-        (doc! {"ProcessingBenchBlock": {"FuelContainer": stack(STONE)}}, STONE),
+        (doc! {"ModBarrel": {"FuelContainer": stack(STONE)}}, STONE),
         (doc! {"ItemContainerBlock": {"ItemContainer": stack("Mod_Wand")}}, STONE),
-        (doc! {"ProcessingBenchBlock": {"FuelContainer": {"Capacity": 2, "Items": {}}}}, "Empty"),
+        (doc! {"ModBarrel": {"FuelContainer": {"Capacity": 2, "Items": {}}}}, "Empty"),
     ];
     for (components, left) in cases {
         let mut game = Game::new();
@@ -155,7 +155,10 @@ fn a_door_that_needs_room_tries_the_other_way_and_breaks_no_wall() {
         .for_each(|(block, z)| _ = game.run(&format!("setblock 2 1 {z} {block}")));
     game.walk_to(0.5, -2.0);
     game.act(|ada| ada.use_block(NEAR));
-    assert_eq!((game.block(NEAR), game.ada().received::<CancelInteractionChain>().is_empty()), (DOOR.into(), false));
+    let outcome = game.ada().received::<SyncInteractionChains>().last().unwrap().updates[0].clone();
+    let has_failed =
+        outcome.interaction_data.iter().flatten().flatten().any(|step| step.state == InteractionState::Failed);
+    assert_eq!((game.block(NEAR), has_failed), (DOOR.into(), true));
     game.run("setblock 2 1 -1 Empty");
     game.act(|ada| ada.use_block(NEAR));
     assert_eq!([0, -1, 1].map(|z| state(&mut game, BlockPos::new(2, 1, z))), ["OpenDoorOut", "OpenDoorOut", "Stone"]);

@@ -5,12 +5,18 @@ mod chains;
 mod client;
 mod combat;
 mod command_permissions;
+mod conservation;
+mod crafting;
+mod engine;
+mod farming;
 mod furniture;
 mod inventory;
 mod pipeline;
 mod real;
+mod resting;
 mod stored;
 mod surviving;
+mod survivor;
 mod visitors;
 mod walls;
 
@@ -21,11 +27,15 @@ use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_blocks::BlocksPlugin;
 use hylith_combat::Health;
+use hylith_crafting::CraftingPlugin;
+use hylith_farming::FarmingPlugin;
 use hylith_harness::{Harness, HarnessBuilder, MockPlayer, PlayerId, Profile};
-use hylith_interactions::InteractionsPlugin;
 use hylith_items::{Inventory, Item};
 use hylith_npc::NpcPlugin;
-use hylith_protocol::packets::BlockRotation;
+use hylith_protocol::packets::{
+    BlockPosition, BlockRotation, InteractionState, InteractionSyncData, InteractionType, SelectedHitEntity,
+    SyncInteractionChain, SyncInteractionChains,
+};
 use hylith_voxel::BlockPos;
 use hylith_world::Entities;
 use serde_json::{Value, json};
@@ -49,7 +59,7 @@ fn world_with(config: Value) -> HarnessBuilder {
     let mut whole = json!({"Version": 4, "Seed": 1, "WorldGen": {"Type": "Flat"}, "SpawnProvider": spawn});
     whole.as_object_mut().unwrap().extend(config.as_object().unwrap().clone());
     let builder = Harness::minimal().world_config(&whole).plugin(BlocksPlugin::default());
-    builder.plugin(NpcPlugin::default()).plugin(InteractionsPlugin::default())
+    builder.plugin(NpcPlugin::default()).plugin(CraftingPlugin::default()).plugin(FarmingPlugin::default())
 }
 
 fn with_mod(builder: HarnessBuilder, files: &[(&str, Value)]) -> HarnessBuilder {
@@ -82,7 +92,10 @@ impl Game {
     /// Has Ada do something, and lets the answer arrive.
     fn act(&mut self, action: impl FnOnce(&mut MockPlayer)) {
         action(self.ada());
-        self.tick(2);
+        let ada = self.ada;
+        self.tick(1);
+        self.tick_until(|server| !server[ada].is_busy());
+        self.tick(1);
     }
 
     /// Runs a console command, and gives its replies as one text.
@@ -102,6 +115,27 @@ impl Game {
         for _ in 0..(seconds * 10.0).round() as usize {
             self.tick_for(Duration::from_millis(100));
         }
+    }
+
+    /// Has Ada's client claim, all at once, that it has swung some times with an empty hand and hit these.
+    fn claim_swings(&mut self, count: usize, block: Option<BlockPos>, entity: Option<i32>) {
+        let root_interaction = self.server().content().interactions().unarmed().get(InteractionType::Primary).unwrap();
+        let record = |operation_counter| InteractionSyncData {
+            root_interaction,
+            operation_counter,
+            block_position: block.map(|BlockPos { x, y, z }| BlockPosition { x, y, z }),
+            hit_entities: entity.map(|network_id| vec![SelectedHitEntity { network_id, ..Default::default() }]),
+            ..Default::default()
+        };
+        let (interaction_data, state) = (Some((0..3).map(record).map(Some).collect()), InteractionState::Finished);
+        let first =
+            SyncInteractionChain { interaction_data, state, ..self.ada().new_chain(InteractionType::Primary, block) };
+        let chain = |_| SyncInteractionChain {
+            chain_id: self.ada().new_chain(InteractionType::Primary, block).chain_id,
+            ..first.clone()
+        };
+        let updates = (0..count).map(chain).collect();
+        self.ada().send(SyncInteractionChains { updates });
     }
 
     fn place(&mut self, pos: BlockPos) {

@@ -1,0 +1,33 @@
+//! The type of interaction `SpawnNPC`, as an egg or a summoning item has it.
+
+use std::f32::consts::FRAC_PI_2;
+
+use bevy_ecs::prelude::*;
+use hylith_content::Action;
+use hylith_interactions::{Handler, Step};
+use hylith_play::actor;
+use hylith_world::WorldRng;
+
+use crate::{NewNpc, NpcAssets};
+
+/// The types of interaction that this crate has handlers for.
+pub const TYPES: &[(&str, Handler)] = &[("SpawnNPC", spawn)];
+
+/// It fails if no pack has the role, so that the item is not used up.
+fn spawn(world: &mut World, step: &mut Step<'_>) -> bool {
+    let (Action::SpawnNpc(keys), Some((pos, block))) = (&step.interaction.action, step.block(world)) else {
+        return false;
+    };
+    let rng = &mut world.resource_mut::<WorldRng>().into_inner().0;
+    let (is_lucky, mut rest) =
+        (rng.f64() < keys.chance, rng.f64() * keys.roles.iter().map(|(_, weight)| weight).sum::<f64>());
+    let drawn = keys.roles.iter().find(|(_, weight)| {
+        rest -= weight;
+        rest < 0.0
+    });
+    let role = drawn.and_then(|(role, _)| world.resource::<NpcAssets>().roles.get(role).ok().cloned());
+    let Some(role) = role.filter(|_| !actor::is_visitor(world, step.context.owner)) else { return false };
+    let mut new = NewNpc::new(role, pos.center() + block.rotation.turn(keys.offset));
+    new.transform.body.yaw = f32::from(block.rotation.yaw()) * FRAC_PI_2 + keys.yaw_offset;
+    !is_lucky || new.spawn(world, ()).is_some()
+}
