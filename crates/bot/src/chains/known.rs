@@ -27,6 +27,8 @@ pub(crate) struct Known {
     pub(super) game_mode: GameMode,
     /// The player's own stats, by index.
     pub(super) stats: FxHashMap<i32, KnownStat>,
+    /// The modifiers of each of those, by their keys.
+    modifiers: FxHashMap<i32, FxHashMap<String, Modifier>>,
     /// The indexes of the effects that the player is under.
     pub(super) effects: FxHashSet<i32>,
 }
@@ -49,6 +51,8 @@ pub(super) struct KnownStat {
     pub(super) value: f32,
     pub(super) min: f32,
     pub(super) max: f32,
+    /// The maximum of its asset, without the modifiers, which are taken to be flat amounts.
+    own_max: f32,
 }
 
 pub(super) fn find(roots: &[(InteractionType, i32)], kind: InteractionType) -> Option<i32> {
@@ -93,7 +97,7 @@ impl Known {
                 for (index, stat) in update.types.iter().flatten() {
                     let known =
                         self.stats.entry(*index).or_insert(KnownStat { value: stat.value, ..KnownStat::default() });
-                    (known.min, known.max) = (stat.min, stat.max);
+                    (known.min, known.max, known.own_max) = (stat.min, stat.max, stat.max);
                 }
             }
             AnyPacket::SetGameMode(set) => self.game_mode = set.game_mode,
@@ -125,10 +129,10 @@ impl Known {
                             EntityStatOp::Add => stat.value += change.value,
                             _ => {}
                         }
-                        let modifiers =
-                            change.modifiers.iter().flatten().map(|(_, modifier)| modifier).chain(&change.modifier);
-                        // The limit may be higher still, but a bot does no more than compare with it.
-                        stat.max = modifiers.map(|modifier| modifier.amount).fold(stat.max, f32::max).max(stat.value);
+                        let modifiers = self.modifiers.entry(*index).or_default();
+                        let put = change.modifier_key.clone().zip(change.modifier);
+                        modifiers.extend(change.modifiers.iter().flatten().cloned().chain(put));
+                        stat.max = stat.own_max + modifiers.values().map(|modifier| modifier.amount).sum::<f32>();
                     }
                 }
             }

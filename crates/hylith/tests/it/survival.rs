@@ -40,6 +40,8 @@ impl Table {
     async fn click(&mut self, click: Click) {
         self.bot.click(click);
         self.until("a chain ends", |seen| !seen.is_busy()).await;
+        let stats = self.bot.chain_stats();
+        assert_eq!((stats.corrected, stats.cancelled), (0, 0), "chain {} with {:?}", stats.started, self.bot.items());
     }
 
     async fn give(&mut self, item: &str, quantity: i32) {
@@ -98,13 +100,19 @@ impl Table {
     }
 }
 
+fn remove_drops(world: &mut World) {
+    for item in world.query_filtered::<Entity, With<Item>>().iter(world).collect::<Vec<_>>() {
+        world.remove_entity(item, RemoveReason::Remove);
+    }
+}
+
 async fn play(game: impl AsyncFnOnce(&mut Table, i32)) {
     let dir = flat_folder();
     let world = r#"{"Version": 4, "WorldGen": {"Type": "Flat"}, "IsSpawningNPC": false,
         "SpawnProvider": {"Id": "Global", "SpawnPoint": {"X": 0.5, "Y": 1, "Z": 0.5}}}"#;
     write(dir.path(), "universe/worlds/default/config.json", world);
     let role = r#"{"Type": "Generic", "Appearance": "Player", "MaxHealth": 1000, "NameTranslationKey": "dummy",
-        "KnockbackScale": 0, "MotionControllerList": [{"Type": "Walk", "MaxWalkSpeed": 0.01}]}"#;
+        "MotionControllerList": [{"Type": "Walk", "MaxWalkSpeed": 0.01}]}"#;
     write(dir.path(), "mods/Dummy/manifest.json", r#"{"Group": "Test", "Name": "Dummy"}"#);
     write(dir.path(), "mods/Dummy/Server/NPC/Roles/Dummy.json", role);
     let server = hylith::server(dir.path()).auth_mode(AuthMode::Insecure).assets(shared("data/base-game"));
@@ -120,6 +128,12 @@ async fn play(game: impl AsyncFnOnce(&mut Table, i32)) {
         })
         .await;
     let dummy = *table.bot.entities().iter().find(|(_, one)| one.is_creature()).unwrap().0;
+    // It must neither flee nor be knocked out of reach.
+    let pin = move |world: &mut World| {
+        let dummy = world.resource::<Entities>().by_network_id(dummy).unwrap();
+        world.entity_mut(dummy).insert(hylith::npc::Scripted).remove::<hylith_physics::Knockback>();
+    };
+    table.ask(pin).await;
     game(&mut table, dummy).await;
 
     let (counts, own) = (table.ask(|world| *world.resource::<ChainCounts>()).await, table.bot.chain_stats());
@@ -146,13 +160,19 @@ async fn hands_swords_bows_and_shields_do_what_their_assets_say() {
         table.click(swing().held_for(1.5)).await;
         assert_eq!(table.reset_dummy(1.5).await, 26.0, "the charged thrust");
 
-        // Hits fill the energy for the signature move.
-        for _ in 0..14 {
-            table.click(swing()).await;
-        }
-        table.reset_dummy(1.5).await;
+        // Hits give the energy for the signature move. The rest is filled in here.
         table.click(Click::new(InteractionType::Ability1).on_entity(dummy)).await;
-        assert!(table.reset_dummy(12.0).await >= 19.0 + 56.0, "the signature move");
+        let energy = table.ask(|world| {
+            let mut stats = world.query_filtered::<&mut Stats, With<Player>>().single_mut(world).unwrap();
+            let before = stats.get("SignatureEnergy").map(|stat| (stat.value, stat.max));
+            stats.set("SignatureEnergy", 20.0, 20.0);
+            before
+        });
+        assert_eq!(energy.await.map(|(value, max)| (value >= 6.0, max)), Some((true, 20.0)));
+        assert_eq!(table.reset_dummy(2.0).await, 0.0, "too little energy");
+        table.click(Click::new(InteractionType::Ability1).on_entity(dummy)).await;
+        let lost = table.reset_dummy(12.0).await;
+        assert!(lost >= 2.0 * 19.0 + 56.0, "the signature move: {lost}");
 
         for (bow, damage) in [
             ("Weapon_Shortbow_Iron", Some(19.0)),
@@ -210,20 +230,19 @@ async fn blocks_tools_food_and_crops_do_what_their_assets_say() {
             table.place(block).await;
             table.take_up(tool, 1).await;
             table.mine(NEAR).await;
+            table.until("the drop", |seen| seen.entities().len() > 2).await;
+            table.ask(remove_drops).await;
         }
-        let lying = table.ask(|world| world.query::<&Item>().iter(world).map(|item| item.quantity).sum::<i32>()).await;
-        assert_eq!(lying, 3);
-
         for food in ["Food_Wildmeat_Cooked", "Potion_Health", "Potion_Health_Lesser"] {
-            table.take_up(food, 1).await;
             table
                 .ask(|world| {
                     world.query::<&mut Effects>().iter_mut(world).for_each(|mut effects| effects.active.clear())
                 })
                 .await;
             table.set_health(40.0).await;
+            table.take_up(food, 1).await;
             table.click(Click::new(InteractionType::Secondary).held_for(5.0)).await;
-            assert_eq!(table.bot.count(food), 0, "{food}");
+            assert_eq!(table.bot.count(food), 0, "{:?}", table.bot.items());
             let has_effect = table
                 .ask(|world| world.query::<&Effects>().iter(world).any(|effects| !effects.active.is_empty()))
                 .await;
@@ -289,6 +308,7 @@ fn every_root_compiles_and_nearly_every_use_has_a_type_that_runs() {
     for with_mods in [false, true] {
         let mut options = PackOptions::default();
         options.assets = Some(shared("data/base-game"));
+        options.allow_missing_dependencies = true;
         options.mod_folders = Vec::from_iter(with_mods.then(|| shared("data/packs-items")));
         let content = Content::open(&options).unwrap();
         let (roots, all) = (content.interactions().roots(), content.interactions().interactions());

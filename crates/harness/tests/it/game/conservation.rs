@@ -43,7 +43,15 @@ fn do_anything(game: &mut Game, rng: &mut fastrand::Rng) {
     let id = game.ada().window().map_or(0, |(id, _)| id);
     let (bench, pos) = BENCHES[rng.usize(..BENCHES.len())];
     let action: WindowAction = match rng.u8(..40) {
-        0..6 => return game.act(|ada| ada.use_block(pos)),
+        0..6 => {
+            game.act(|ada| ada.use_block(pos));
+            let id = game.ada().window().map_or(0, |(id, _)| id);
+            for (item, slot) in [("Stick", 0), ("Log", 0), ("Ore", 1)] {
+                let from = game.ada().slot_of(item).unwrap_or((HOTBAR, 0));
+                game.act(|ada| ada.move_stack(from, (id, slot)));
+            }
+            return;
+        }
         6 => return game.act(|ada| ada.send(ClientOpenWindow { r#type: WindowType::PocketCrafting })),
         7..20 => {
             let item = ["Stick", "Ore", "Log", "Bar"][rng.usize(..4)];
@@ -96,11 +104,11 @@ fn no_sequence_of_crafting_deaths_disconnects_and_crashes_makes_or_loses_an_item
         for round in 0..8 {
             for step in 0..40 {
                 do_anything(&mut game, &mut rng);
+                made.extend(game.ada().items().iter().filter(|((section, _), _)| *section < 0).map(|(_, item)| item.item_id.clone()));
                 if step == 25 {
                     game.run("save");
                 }
             }
-            made.extend(game.ada().items().values().map(|item| item.item_id.clone()));
             match round % 3 {
                 0 => game = Game::on(game.server.crash()),
                 1 => game = game.restart(),
@@ -114,5 +122,5 @@ fn no_sequence_of_crafting_deaths_disconnects_and_crashes_makes_or_loses_an_item
             assert_eq!(total(&mut game), expected, "seed {seed}, round {round}");
         }
     }
-    assert!(["Torch", "Peg", "Beam"].iter().all(|item| made.contains(*item)), "too little was crafted: {made:?}");
+    assert!(["Torch", "Peg", "Beam", "Bow"].iter().all(|item| made.contains(*item)), "too little was crafted: {made:?}");
 }

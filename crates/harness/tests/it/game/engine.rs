@@ -426,7 +426,8 @@ fn packs_that_loop_or_fork_without_end_are_stopped() {
         ("Item/Interactions/Circle", circle),
     ];
     let mut game = with_wand(json!({"Interactions": {"Primary": {"Interactions": ["Circle"]}}}), &more);
-    assert!(game.server().content().interactions().root(wand_root(&game)).unwrap().operations.is_empty());
+    let content = game.server().content();
+    assert!(content.diagnostics().iter().any(|finding| finding.message.contains("Circle")), "{:?}", content.diagnostics());
     for id in ["Again", "Bomb"] {
         let ((sheep, _), root) = (dummy(&mut game, DVec3::new(3.0, 1.0, 0.0)), root(&game, id));
         start_chain(game.world(), sheep, ChainStart::new(InteractionType::Primary, root));
