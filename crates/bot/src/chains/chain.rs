@@ -56,7 +56,8 @@ pub(super) struct Heard {
     records: FxHashMap<(Path, i32), InteractionSyncData>,
     /// The path of each fork, and the network id of its target.
     forks: Vec<(Path, i32)>,
-    pub(super) has_ended: bool,
+    /// The paths of those that it has ended or cancelled. The chain's own is empty.
+    pub(super) ended: Vec<Path>,
 }
 
 pub(super) fn path_of(id: Option<&ForkedChainId>) -> Path {
@@ -64,9 +65,16 @@ pub(super) fn path_of(id: Option<&ForkedChainId>) -> Path {
 }
 
 impl Heard {
+    /// Whether the server has ended the chain, and every fork that it has announced.
+    pub(super) fn is_over(&self) -> bool {
+        self.ended.contains(&Path::new()) && self.forks.iter().all(|(path, _)| self.ended.contains(path))
+    }
+
     pub(super) fn add(&mut self, update: &SyncInteractionChain) {
         let path = path_of(update.forked_id.as_ref());
-        self.has_ended |= path.is_empty() && update.state != InteractionState::NotFinished;
+        if update.state != InteractionState::NotFinished {
+            self.ended.push(path.clone());
+        }
         for (step, record) in records_of(update) {
             self.records.insert((path.clone(), step), record.clone());
         }
@@ -97,11 +105,6 @@ impl Chain {
             record: None,
             follows_server: false,
         }
-    }
-
-    /// Whether it is the fork with a path, or a fork of that.
-    pub(super) fn is_within(&self, path: &Path) -> bool {
-        self.path.starts_with(path)
     }
 
     pub(super) fn was_selector(&self, step: i32) -> bool {

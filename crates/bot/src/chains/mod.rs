@@ -158,7 +158,7 @@ impl Mirror {
 
     /// Whether there is any work for [`Mirror::advance`], or the server has yet to end a chain that a click has started.
     pub fn is_busy(&self) -> bool {
-        let is_open = |run: &Run| run.is_running() || run.id > 0 && !run.heard.has_ended;
+        let is_open = |run: &Run| run.is_running() || run.id > 0 && !run.heard.is_over();
         !self.chains.clicks.is_empty() || !self.chains.shots.is_empty() || self.chains.runs.iter().any(is_open)
     }
 
@@ -232,9 +232,14 @@ impl Mirror {
                 if path.is_empty() {
                     self.chains.runs.retain(|run| run.id != cancel.chain_id);
                 }
-                let runs = self.chains.runs.iter_mut().filter(|run| run.id == cancel.chain_id);
-                for chain in runs.flat_map(|run| &mut run.chains).filter(|chain| chain.is_within(&path)) {
-                    chain.state = InteractionState::Failed;
+                if let Some(run) = self.chains.runs.iter_mut().find(|run| run.id == cancel.chain_id) {
+                    // It may be named by the client's numbers or by the server's.
+                    for chain in &mut run.chains {
+                        if chain.path.starts_with(&path) || chain.servers_path(&run.heard).as_ref() == Some(&path) {
+                            chain.state = InteractionState::Failed;
+                        }
+                    }
+                    run.heard.ended.push(path);
                 }
             }
             AnyPacket::JoinWorld(_) => (self.chains.runs, self.chains.shots) = Default::default(),
