@@ -15,7 +15,7 @@ use hylith_farming::Crop;
 use hylith_harness::{Harness, PlayerId, Profile};
 use hylith_interactions::ChainCounts;
 use hylith_protocol::packets::InteractionType;
-use hylith_voxel::{BlockPos, ChunkPos, Rotation};
+use hylith_voxel::{BlockPos, Rotation};
 use hylith_world::{Chunks, Entities, Transform};
 use serde_json::json;
 
@@ -36,11 +36,12 @@ fn main() {
 
 fn start() -> Harness {
     let config = json!({"Version": 4, "WorldGen": {"Type": "Flat"}, "IsPvpEnabled": true, "IsSpawningNPC": false});
-    Harness::builder().world_config(&config).start()
+    Harness::builder().world_config(&config).file("config.json", json!({"MaxPlayers": PLAYERS})).start()
 }
 
 /// Runs some ticks, with `before` ahead of each, and prints what they took and the costliest systems.
 fn measure(name: &str, server: &mut Harness, ticks: usize, mut before: impl FnMut(&mut Harness)) {
+    server.world().init_resource::<Timings>();
     let (mut times, mut by_system) = (Vec::new(), std::collections::BTreeMap::<String, f64>::new());
     for _ in 0..ticks {
         before(server);
@@ -77,7 +78,7 @@ fn fight() {
         }
     }
     server.tick(90);
-    let mut step = |server: &mut Harness, is_fighting: bool| {
+    let step = |server: &mut Harness, is_fighting: bool| {
         heal(server.world());
         for (number, &player) in players.iter().enumerate() {
             let target = server[players[number ^ 1]].network_id().unwrap();
@@ -102,14 +103,12 @@ fn heal(world: &mut World) {
 
 fn farm() {
     let mut server = start();
-    let columns = (0..4).flat_map(|x| (0..4).map(move |z| ChunkPos::new(x, z)));
-    for column in columns {
-        server.world().resource_mut::<Chunks>().hold(column);
-        server.tick(2);
-        server.world().resource_mut::<Chunks>().activate(column);
-    }
-    server.tick(30);
-    measure("no crops or furnaces", &mut server, 900, |_| ());
+    // The player's view keeps the field ticking.
+    let mut profile = Profile::named("Farmer");
+    profile.view_radius = 6;
+    let farmer = server.connect(profile, [127, 0, 0, 1].into()).unwrap();
+    server.tick(300);
+    measure("no crops or furnaces", &mut server, 900, |server| server[farmer].forget());
 
     let content = server.server().content();
     let set = |world: &mut World, pos, block| {
@@ -128,7 +127,7 @@ fn farm() {
         Chunks::load_block_entity(server.world(), pos, holder.as_document().unwrap().clone()).unwrap();
     }
     server.tick(90);
-    measure("10,000 crops and 1,000 furnaces", &mut server, 900, |_| ());
+    measure("10,000 crops and 1,000 furnaces", &mut server, 900, |server| server[farmer].forget());
     let world = server.world();
     let burning = world.query::<&Processor>().iter(world).filter(|furnace| furnace.is_active).count();
     println!("{} crops are still growing, and {burning} furnaces burning", world.query::<&Crop>().iter(world).count());
