@@ -1,7 +1,9 @@
 #![doc = include_str!("../README.md")]
 
 mod backup;
+mod compare;
 mod files;
+mod generator;
 mod missing;
 mod pregen;
 mod repair;
@@ -13,6 +15,7 @@ pub use backup::{
     Backup, BackupError, BackupPolicy, FIRST_BACKUP_FOLDER, Restored, RestoredPlayer, create_backup,
     create_backup_while, list_backups, lock_universe, restore_backup, restore_player,
 };
+pub use compare::{ChunkDifferences, Compared, Comparison, Difference, Share};
 pub use missing::accept_missing_chunks;
 pub use pregen::{ChunkArea, Pregen, Pregenerated};
 pub use repair::{RegionRepair, Repaired, repair};

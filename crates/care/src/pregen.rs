@@ -6,9 +6,9 @@ use std::sync::Arc;
 use hylith_content::{Content, ContentNames};
 use hylith_storage::{Area, Chunk, Damage, LoadError, WorldDir};
 use hylith_voxel::ChunkPos;
-use hylith_worldgen::{Generator, Selection};
+use hylith_worldgen::{Generator, Generators};
 
-use crate::{CareError, workers, world};
+use crate::{CareError, generator, workers, world};
 
 /// The largest radius of an area, in chunks.
 const MAX_RADIUS: u32 = 4096;
@@ -107,25 +107,20 @@ pub struct Pregen<'a> {
 }
 
 impl<'a> Pregen<'a> {
-    /// Locks the world and its universe, and builds the world's generator. A world without a seed is refused, and so is one
-    /// whose generator Hylith lacks.
+    /// As [`open_with`](Self::open_with), with only the built-in generators.
     pub fn open(world: &Path, content: &'a Content) -> Result<Self, CareError> {
-        let dir = WorldDir::open(world)?;
-        let refuse = |reason: String| CareError::NoLand { path: world.to_owned(), reason };
-        let config = dir.config();
-        let no_seed = "its config.json has no \"Seed\"; add one, or start the server once so that it picks one";
-        let seed = config.seed().ok_or_else(|| refuse(no_seed.into()))?;
-        let selection = hylith_worldgen::from_config(config.world_gen(), &config.json()["Plugin"], seed, content);
-        match selection.map_err(|error| refuse(format!("in its config.json, {error}")))? {
-            Selection::Ready { generator, mut warnings, .. } => {
-                warnings.extend(dir.config_fallback().map(ToString::to_string));
-                Ok(Self { _lock: world::lock(world)?, dir, content, generator, warnings })
-            }
-            Selection::Unavailable { type_name, .. } => Err(refuse(hylith_worldgen::opt_in_hint(&type_name))),
-        }
+        Self::open_with(world, content, &Generators::default())
     }
 
-    /// Returns the warnings about the world's config.
+    /// Locks the world and its universe, and builds the world's generator. A world without a seed is refused, and so is one
+    /// whose generator is not among `generators` or cannot run.
+    pub fn open_with(world: &Path, content: &'a Content, generators: &Generators) -> Result<Self, CareError> {
+        let dir = WorldDir::open(world)?;
+        let (generator, warnings) = generator::open(&dir, &dir.config().json()["Plugin"], content, generators)?;
+        Ok(Self { _lock: world::lock(world)?, dir, content, generator, warnings })
+    }
+
+    /// Returns the warnings about the world's config and its generator's files.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -152,20 +147,13 @@ impl<'a> Pregen<'a> {
         Ok(report)
     }
 
-    fn generate(&self, pos: ChunkPos) -> Result<Chunk, CareError> {
-        hylith_worldgen::new_chunk(&*self.generator, pos).map_err(|error| CareError::NoLand {
-            path: self.dir.path().to_owned(),
-            reason: format!("the chunk {pos} cannot be generated: {error}"),
-        })
-    }
-
     /// Generates and saves those of the chunks that are missing, and returns how many it looked at.
     fn batch(&self, positions: impl Iterator<Item = ChunkPos>, part: &mut Pregenerated) -> Result<u64, CareError> {
         let (store, mut chunks, mut count) = (self.dir.chunks(), Vec::new(), 0);
         for pos in positions {
             count += 1;
             match store.contains(pos) {
-                Ok(false) => chunks.push((pos, self.generate(pos)?)),
+                Ok(false) => chunks.push((pos, generator::new_chunk(&self.dir, &*self.generator, pos)?)),
                 Ok(true) => {}
                 Err(LoadError::Damaged(damage)) if part.damaged.last() == Some(&damage) => {}
                 Err(LoadError::Damaged(damage)) => part.damaged.push(damage),

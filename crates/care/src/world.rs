@@ -8,7 +8,7 @@ use hylith_storage::{LoadError, SaveError, UniverseDir, UniverseError, WorldErro
 
 use crate::{BackupError, files};
 
-/// Why a world was not verified, repaired or pregenerated.
+/// Why a world was not verified, repaired, pregenerated or compared.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum CareError {

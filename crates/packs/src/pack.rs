@@ -195,6 +195,11 @@ impl PackFile {
         self.pack.0.files.store.size(self.entry())
     }
 
+    /// The file's place in the central directory of its archive, if the pack is an archive.
+    pub fn archive_index(&self) -> Option<usize> {
+        matches!(*self.pack.0.files.store, Store::Archive(_)).then_some(self.entry().index)
+    }
+
     /// Reads the file, blocking.
     ///
     /// # Errors

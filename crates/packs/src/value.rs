@@ -36,6 +36,12 @@ impl Value {
         crate::parse::parse(source, Dialect::Strict, diagnostics)
     }
 
+    /// As [`parse`](Self::parse), for a file that vanilla reads with its lenient parser: comments and words without quotes
+    /// are accepted in silence.
+    pub fn parse_lenient(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Option<Self> {
+        crate::parse::parse(source, Dialect::Lenient, diagnostics)
+    }
+
     /// A number that was computed from the text at `span`, unless it is not finite.
     pub fn from_f64(span: Span, number: f64) -> Option<Self> {
         number.is_finite().then_some(Self { span, data: Data::Number(number) })

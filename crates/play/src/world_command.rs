@@ -8,15 +8,15 @@ use uuid::Uuid;
 
 use crate::{commands, move_to_world};
 
-pub(crate) const USAGE: &str =
-    "world list | add NAME [terrain|flat|void] | load NAME | remove WORLD | tp WORLD [PLAYER]";
+pub(crate) const USAGE: &str = "world list | add NAME [terrain|flat|void] | add NAME zones [FOLDER] \
+                                | add NAME graph [STRUCTURE] | load NAME | remove WORLD | tp WORLD [PLAYER]";
 
 pub(crate) fn run(world: &mut World, call: &Call) -> Result<(), CommandError> {
     let (server, words) = (world.resource::<Server>().clone(), call.words());
     let (action, rest) = words.split_first().ok_or(CommandError::Usage)?;
     match (action.to_lowercase().as_str(), rest) {
         ("list", []) => list(&server, call),
-        ("add", [name, kind @ ..]) => report_opening(call.clone(), server.add_world(name, config(kind)?)),
+        ("add", [name, kind @ ..]) => report_opening(call.clone(), server.add_generated_world(name, config(kind)?)),
         ("load", [name]) => report_opening(call.clone(), server.load_world(name)),
         ("remove", [name]) => {
             let (call, name) = (call.clone(), name.to_string());
@@ -51,14 +51,18 @@ fn list(server: &Server, call: &Call) {
 
 fn config(kind: &[&str]) -> Result<WorldConfig, CommandError> {
     let seed = Uuid::new_v4().as_u64_pair().1 as u32 as i64;
-    let vanilla =
-        |kind| WorldConfig::new(Uuid::new_v4(), seed, [("Type", kind)].into_iter().collect(), Default::default());
-    match kind.join(" ").to_lowercase().as_str() {
-        "" | "terrain" => Ok(new_world_config(seed)),
-        "flat" => Ok(vanilla("Flat")),
-        "void" => Ok(vanilla("Void")),
-        _ => Err(CommandError::Usage),
-    }
+    let Some((kind, rest)) = kind.split_first() else { return Ok(new_world_config(seed)) };
+    let world_gen: &[(&str, &str)] = match (kind.to_lowercase().as_str(), rest) {
+        ("terrain", []) => return Ok(new_world_config(seed)),
+        ("flat", []) => &[("Type", "Flat")],
+        ("void", []) => &[("Type", "Void")],
+        ("zones", []) => &[("Type", "Hytale"), ("Name", "Default")],
+        ("zones", [folder]) => &[("Type", "Hytale"), ("Name", folder)],
+        ("graph", []) => &[("Type", "HytaleGenerator"), ("WorldStructure", "Default")],
+        ("graph", [structure]) => &[("Type", "HytaleGenerator"), ("WorldStructure", structure)],
+        _ => return Err(CommandError::Usage),
+    };
+    Ok(WorldConfig::new(Uuid::new_v4(), seed, world_gen.iter().copied().collect(), Default::default()))
 }
 
 fn report_opening(call: Call, opening: Promise<Result<WorldHandle, WorldsError>>) {

@@ -290,7 +290,7 @@ impl ServerBuilder {
         ));
         guard.0.connect_saver();
         let default = &guard.0.config().default_world;
-        guard.0.open(default, |universe, name| default_dir(universe, name, self.seed))?;
+        guard.0.open(default, |universe, name| default_dir(&guard.0, universe, name, self.seed))?;
         for name in universe
             .world_names()
             .map_err(WorldsError::from)?
@@ -337,7 +337,12 @@ impl ServerBuilder {
     }
 }
 
-fn default_dir(universe: &UniverseDir, name: &str, seed: Option<i64>) -> Result<WorldDir, WorldsError> {
+fn default_dir(
+    server: &Server,
+    universe: &UniverseDir,
+    name: &str,
+    seed: Option<i64>,
+) -> Result<WorldDir, WorldsError> {
     if let Some(dir) = universe.open_world(name)? {
         if dir.config().switches().delete_on_universe_start {
             tracing::warn!("DeleteOnUniverseStart is ignored for the default world.");
@@ -349,7 +354,7 @@ fn default_dir(universe: &UniverseDir, name: &str, seed: Option<i64>) -> Result<
     if let others @ [_, ..] = &universe.world_names()?[..] {
         tracing::warn!("The universe also has {others:?}. To start players there, set Defaults.World in config.json.");
     }
-    Ok(universe.create_world(name, hylith_world::new_world_config(seed))?)
+    Ok(universe.create_world(name, server.new_default_config(seed))?)
 }
 
 fn open_other(server: &Server, universe: &UniverseDir, name: &str) -> Result<(), WorldsError> {

@@ -1,11 +1,18 @@
-//! Lets plugins add world generators, which a world's config then names by `WorldGen.Type`.
+//! Lets plugins add world generators, which a world's config then names by `WorldGen.Type`, and chooses the generator
+//! of a new default world.
 
 use std::sync::Arc;
 
 use hylith_packs::form::Keys;
-use hylith_worldgen::{Generator, GeneratorContext};
+use hylith_storage::WorldConfig;
+use hylith_worldgen::{Generator, GeneratorContext, Generators, Selection};
+use serde_json::json;
+use uuid::Uuid;
 
-use crate::{Plugin, ServerBuilder, ServerScope};
+use crate::{Plugin, Server, ServerBuilder, ServerScope, WorldsError};
+
+/// The file with which the generator of the game's adventure worlds begins.
+const ADVENTURE_FILE: &str = "Server/World/Default/World.json";
 
 impl ServerScope<'_> {
     /// Adds a type of world generator. See [`Generators::register`](hylith_worldgen::Generators::register).
@@ -14,6 +21,42 @@ impl ServerScope<'_> {
         F: Fn(&mut Keys<'_>, &GeneratorContext<'_>) -> Option<Arc<dyn Generator>> + Send + Sync + 'static,
     {
         self.registrations.generators.register(type_name, factory);
+    }
+
+    /// The registry of world generators, for one that is
+    /// [made from the files of packs](Generators::register_from_assets).
+    pub fn generators_mut(&mut self) -> &mut Generators {
+        &mut self.registrations.generators
+    }
+}
+
+impl Server {
+    /// Makes sure that a world with this config would get new land. This loads its generator, and so blocks.
+    pub(crate) fn check_generator(&self, config: &WorldConfig) -> Result<(), WorldsError> {
+        let (plugin, seed) = (&config.json()["Plugin"], config.seed().unwrap_or_default());
+        let cause = match self.0.registrations.generators.select(config.world_gen(), plugin, seed, &self.content()) {
+            Ok(Selection::Ready { .. }) => return Ok(()),
+            Ok(Selection::Unusable { findings, .. }) => findings.first().map(ToString::to_string).unwrap_or_default(),
+            Ok(Selection::Unavailable { type_name }) => format!("no plugin has added {type_name:?}"),
+            Err(error) => error.to_string(),
+        };
+        Err(WorldsError::NoGenerator(cause))
+    }
+
+    /// The config of a new default world. It has the game's own land if the game's assets hold that, and Hylith's
+    /// terrain otherwise.
+    pub(crate) fn new_default_config(&self, seed: i64) -> WorldConfig {
+        let content = self.content();
+        let has_files = content.packs().base_game().is_some_and(|pack| pack.file(ADVENTURE_FILE).is_some());
+        if has_files {
+            let world_gen = json!({"Type": "Hytale", "Name": "Default"});
+            let config = WorldConfig::new(Uuid::new_v4(), seed, world_gen, Default::default());
+            match self.check_generator(&config) {
+                Ok(()) => return config,
+                Err(error) => tracing::warn!("The new world gets Hylith's terrain in place of the game's: {error}"),
+            }
+        }
+        hylith_world::new_world_config(seed)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
-use hylith_content::Content;
+use hylith_content::{Content, Diagnostic, Severity};
 use hylith_ecs::{EntityAdded, Filter, OrderError, OrderPriority, Phase, Store, SystemSpec};
 use hylith_storage::{SpawnPoint, WorldConfig};
 use hylith_voxel::ChunkPos;
@@ -20,6 +20,9 @@ use crate::{
 
 /// The most columns that a config's `KeepLoadedRegion` keeps.
 const MAX_KEPT: usize = 4096;
+
+/// The most findings about a generator's files that are logged when its world opens.
+const MAX_FINDINGS_LOGGED: usize = 5;
 
 /// Resources that the game's server writes into each world that it runs, and that Hylith never writes.
 const GAME_RESOURCES: [&str; 3] = ["BlockCounter", "InstanceData", "Time"];
@@ -209,13 +212,31 @@ fn generator(
     let selection =
         generators.select(config.world_gen(), &config.json()["Plugin"], config.seed().unwrap_or_default(), content);
     match selection.map_err(|error| OpenError::Generator { world: name.into(), error })? {
-        Selection::Ready { generator, warnings, .. } => {
+        Selection::Ready { generator, warnings, findings } => {
             warnings.iter().for_each(|warning| tracing::warn!("The config of the world {:?}: {warning}", name));
+            log_generator_findings(name, &findings);
             Ok(Some(generator))
+        }
+        Selection::Unusable { type_name, findings } => {
+            log_generator_findings(name, &findings);
+            tracing::warn!("The world {:?}: {}", name, hylith_worldgen::stopped_hint(&type_name));
+            Ok(None)
         }
         Selection::Unavailable { type_name, .. } => {
             tracing::info!("The world {:?}: {}", name, hylith_worldgen::opt_in_hint(&type_name));
             Ok(None)
         }
+    }
+}
+
+/// Logs the first errors and warnings about a generator's files, and says how many more there are.
+fn log_generator_findings(name: &str, findings: &[Diagnostic]) {
+    let serious: Vec<_> = findings.iter().filter(|finding| finding.severity > Severity::Note).collect();
+    for finding in serious.iter().take(MAX_FINDINGS_LOGGED) {
+        tracing::warn!("The generator of the world {name:?}: {finding}");
+    }
+    if serious.len() > MAX_FINDINGS_LOGGED {
+        let more = serious.len() - MAX_FINDINGS_LOGGED;
+        tracing::warn!("The generator of the world {name:?} has {more} more findings, which `hylith doctor` shows.");
     }
 }

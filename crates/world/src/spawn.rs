@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_content::Content;
 use hylith_protocol::packets::Direction;
-use hylith_storage::SpawnProvider;
+use hylith_storage::{SpawnPoint, SpawnProvider};
 use hylith_voxel::{BlockPos, ChunkPos, Column, HEIGHT, SIZE};
 use uuid::Uuid;
 
@@ -41,11 +41,13 @@ impl Spawn {
     /// Works out the points. This reads chunks.
     pub(crate) fn resolve(provider: Option<&SpawnProvider>, source: &Source) -> Self {
         let mut points = provider.map_or_else(Vec::new, |provider| points(provider, source));
+        if points.is_empty()
+            && let Some(generator) = &source.generator
+        {
+            points.extend(generator.spawn_points().iter().take(MAX_POINTS).map(transform));
+        }
         if points.is_empty() {
-            points.push(match &source.generator {
-                Some(generator) => Transform::at(generator.spawn_point()),
-                None => Transform::at(nearest_safe(source, DVec3::ZERO).unwrap_or(DVec3::new(0.5, 128.0, 0.5))),
-            });
+            points.push(Transform::at(nearest_safe(source, DVec3::ZERO).unwrap_or(DVec3::new(0.5, 128.0, 0.5))));
         }
         for point in &mut points {
             if !Transform::is_possible(point.position) || source.chunk(ChunkPos::containing(point.position)).is_err() {
@@ -84,11 +86,12 @@ fn points(provider: &SpawnProvider, source: &Source) -> Vec<Transform> {
         }
         _ => &[],
     };
-    let transform = |point: &hylith_storage::SpawnPoint| {
-        let look = Direction { yaw: point.rotation.yaw, pitch: point.rotation.pitch, roll: point.rotation.roll };
-        Transform { position: point.position, body: Direction { yaw: look.yaw, ..Direction::default() }, look }
-    };
     stated.iter().map(transform).collect()
+}
+
+fn transform(point: &SpawnPoint) -> Transform {
+    let look = Direction { yaw: point.rotation.yaw, pitch: point.rotation.pitch, roll: point.rotation.roll };
+    Transform { position: point.position, body: Direction { yaw: look.yaw, ..Direction::default() }, look }
 }
 
 /// How good a place is to appear at, best first.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use hylith_content::{Content, InternError};
 use hylith_packs::form::{Form, Keys, SettingProblem, integer, read_settings, reject, string};
+use hylith_packs::{Diagnostic, Diagnostics};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
@@ -20,7 +21,8 @@ pub struct Generators {
     factories: BTreeMap<String, Box<Factory>>,
 }
 
-type Factory = dyn Fn(&mut Keys<'_>, &GeneratorContext<'_>) -> Option<Arc<dyn Generator>> + Send + Sync;
+type Factory =
+    dyn Fn(&mut Keys<'_>, &GeneratorContext<'_>, &mut Diagnostics) -> Option<Arc<dyn Generator>> + Send + Sync;
 
 /// What a generator is made from, besides its settings.
 #[derive(Debug, Clone, Copy)]
@@ -40,6 +42,17 @@ pub enum Selection {
         generator: Arc<dyn Generator>,
         /// Lines for the log about what was doubtful in the config, each naming its key.
         warnings: Vec<String>,
+        /// Warnings and notes about the asset files that the generator is made from.
+        findings: Vec<Diagnostic>,
+    },
+    /// The generator is registered, but the assets that it is made from are missing or broken. Such a world is served
+    /// as stored, since wrong land stays once it is saved; see [`stopped_hint`].
+    Unusable {
+        /// The config's `WorldGen.Type`.
+        type_name: String,
+        /// What was found in the assets, errors first. There is at least one error. If its code is `no-generator`, the
+        /// assets are absent.
+        findings: Vec<Diagnostic>,
     },
     /// The config names a generator that is not registered. Such a world is served as stored; see [`opt_in_hint`].
     Unavailable {
@@ -105,6 +118,21 @@ impl Generators {
         type_name: &str,
         factory: impl Fn(&mut Keys<'_>, &GeneratorContext<'_>) -> Option<Arc<dyn Generator>> + Send + Sync + 'static,
     ) {
+        self.register_from_assets(type_name, move |keys, context, _| factory(keys, context));
+    }
+
+    /// As [`register`](Self::register), for a generator that is made from the files of packs.
+    ///
+    /// `factory` also gets a list for its findings about those files. An error among them leaves the world without a
+    /// generator ([`Selection::Unusable`]), but does not keep it from opening.
+    pub fn register_from_assets(
+        &mut self,
+        type_name: &str,
+        factory: impl Fn(&mut Keys<'_>, &GeneratorContext<'_>, &mut Diagnostics) -> Option<Arc<dyn Generator>>
+        + Send
+        + Sync
+        + 'static,
+    ) {
         self.factories.insert(type_name.to_owned(), Box::new(factory));
     }
 
@@ -128,49 +156,55 @@ impl Generators {
                 keys.nested(TERRAIN_KEY, "Hylith's terrain", terrain_version)
             })
         })?;
+        let mut findings = Diagnostics::new();
         let generator: Arc<dyn Generator> = if plugin[TERRAIN_KEY].is_null() {
-            let context = GeneratorContext { seed, content };
-            let ((type_name, generator), more_problems) = read_settings(&json!({"WorldGen": world_gen}), |keys| {
-                keys.nested("WorldGen", "the generator", |keys| self.build(keys, &context))
-            })?;
+            let (type_name, more_problems) = read_world_gen(world_gen, |keys| self.type_name(keys))?;
             problems.extend(more_problems);
-            match (type_name, generator) {
-                (_, Some(generator)) => generator,
-                (Some(name), None) if self.factories.contains_key(&name) => {
-                    return Err(invalid("WorldGen", format!("has settings that the generator {name:?} cannot use")));
-                }
-                // Other keys, or a key in the wrong case, show that the game's default generator was not meant.
-                (None, None) if world_gen.get("Layers").is_some() || !problems.is_empty() => {
-                    return Err(invalid("WorldGen.Type", "is missing; write one such as \"Type\": \"Flat\"".into()));
-                }
-                (name, None) => {
-                    return Ok(Selection::Unavailable { type_name: name.unwrap_or_else(|| DEFAULT_TYPE.into()) });
-                }
+            // Other keys, or a key in the wrong case, show that the game's default generator was not meant.
+            if type_name.is_none() && (world_gen.get("Layers").is_some() || !problems.is_empty()) {
+                return Err(invalid("WorldGen.Type", "is missing; write one such as \"Type\": \"Flat\"".into()));
             }
+            let type_name = type_name.unwrap_or_else(|| DEFAULT_TYPE.into());
+            let Some(factory) = self.factories.get(&type_name) else {
+                return Ok(Selection::Unavailable { type_name });
+            };
+            let context = GeneratorContext { seed, content };
+            let (generator, more_problems) = read_world_gen(world_gen, |keys| factory(keys, &context, &mut findings))?;
+            problems.extend(more_problems);
+            if findings.has_errors() {
+                let mut findings: Vec<_> = findings.into_iter().collect();
+                findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+                return Ok(Selection::Unusable { type_name, findings });
+            }
+            let unfit = || invalid("WorldGen", format!("has settings that the generator {type_name:?} cannot use"));
+            generator.ok_or_else(unfit)?
         } else {
             let mut terrain = terrain(version, seed, content)?;
             terrain.is_void_in_vanilla = is_own_terrain(world_gen, plugin);
             Arc::new(terrain)
         };
-        Ok(Selection::Ready { generator, warnings: problems.iter().map(ToString::to_string).collect() })
+        let warnings = problems.iter().map(ToString::to_string).collect();
+        Ok(Selection::Ready { generator, warnings, findings: findings.into_iter().collect() })
     }
 
-    /// Reads `WorldGen`. Returns its `Type`, and the generator if that type is registered and its settings are valid.
-    fn build(
-        &self,
-        keys: &mut Keys<'_>,
-        context: &GeneratorContext<'_>,
-    ) -> (Option<String>, Option<Arc<dyn Generator>>) {
-        let Some(name) = keys.optional("Type", string(), "the type of generator") else { return (None, None) };
-        let generator = if let Some(factory) = self.factories.get(&name) {
-            factory(keys, context)
-        } else if let Some(known) = self.factories.keys().find(|known| known.eq_ignore_ascii_case(&name)) {
-            reject(keys.at("Type"), "letter-case", "is in the wrong letter case", &format!("write {known:?}"))
-        } else {
-            None
-        };
-        (Some(name), generator)
+    /// Reads `WorldGen.Type`, and refuses a registered type in the wrong letter case.
+    fn type_name(&self, keys: &mut Keys<'_>) -> Option<String> {
+        let name = keys.optional("Type", string(), "the type of generator")?;
+        if !self.factories.contains_key(&name)
+            && let Some(known) = self.factories.keys().find(|known| known.eq_ignore_ascii_case(&name))
+        {
+            return reject(keys.at("Type"), "letter-case", "is in the wrong letter case", &format!("write {known:?}"));
+        }
+        Some(name)
     }
+}
+
+/// Runs a decoder on the keys of `WorldGen`, which may be absent.
+fn read_world_gen<T>(
+    world_gen: &Value,
+    decode: impl FnOnce(&mut Keys<'_>) -> T,
+) -> Result<(T, Vec<SettingProblem>), SettingProblem> {
+    read_settings(&json!({"WorldGen": world_gen}), |keys| keys.nested("WorldGen", "the generator", decode))
 }
 
 fn terrain_version(keys: &mut Keys<'_>) -> Option<u64> {
@@ -214,11 +248,25 @@ pub fn is_own_terrain(world_gen: &Value, plugin: &Value) -> bool {
 /// The line for the log that explains [`Selection::Unavailable`], and how to get new land nevertheless.
 pub fn opt_in_hint(type_name: &str) -> String {
     format!(
-        "Hylith does not have the generator {type_name:.100}, so this world ends where its stored land ends. To \
-         continue it with Hylith's terrain, which leaves seams, put \"{TERRAIN_KEY}\": {{\"Version\": {}}} under \
+        "Hylith does not have the generator {type_name:.100}, so this world ends where its stored land ends. {}",
+        how_to_opt_in(),
+        type_name = format!("{type_name:?}"),
+    )
+}
+
+/// The line for the log that explains [`Selection::Unusable`]. The findings name the cause.
+pub fn stopped_hint(type_name: &str) -> String {
+    format!(
+        "the generator {type_name:?} cannot run on these assets, so this world ends where its stored land ends. {}",
+        how_to_opt_in()
+    )
+}
+
+fn how_to_opt_in() -> String {
+    format!(
+        "To continue it with Hylith's terrain, which leaves seams, put \"{TERRAIN_KEY}\": {{\"Version\": {}}} under \
          \"Plugin\" in the world's config.json",
         Terrain::VERSION,
-        type_name = format!("{type_name:?}"),
     )
 }
 
@@ -226,6 +274,9 @@ impl std::fmt::Debug for Selection {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Ready { warnings, .. } => f.debug_struct("Ready").field("warnings", warnings).finish_non_exhaustive(),
+            Self::Unusable { type_name, findings } => {
+                f.debug_struct("Unusable").field("type_name", type_name).field("findings", findings).finish()
+            }
             Self::Unavailable { type_name } => f.debug_struct("Unavailable").field("type_name", type_name).finish(),
         }
     }

@@ -1,22 +1,30 @@
 #![doc = include_str!("../README.md")]
 
+mod cache;
 mod config;
+mod finish;
 mod flat;
 mod placement;
 mod prefabs;
+mod random;
 mod terrain;
 
 use std::collections::BTreeMap;
 
 use glam::DVec3;
-use hylith_storage::{Chunk, Contents, DecodeError};
+use hylith_packs::Diagnostic;
+use hylith_storage::{Chunk, Contents, DecodeError, SpawnPoint};
 use hylith_voxel::{BlockPos, ChunkPos, Column};
 
+pub use cache::SharedCache;
 pub use config::{
     ConfigError, GeneratorContext, Generators, Selection, from_config, is_own_terrain, new_world_config, opt_in_hint,
+    stopped_hint,
 };
+pub use finish::finish_column;
 pub use placement::Placement;
 pub use prefabs::WithPrefabs;
+pub use random::{JavaRandom, text_hash};
 pub use terrain::Terrain;
 
 /// A source of new land. Worker threads call it at the same time and in any order.
@@ -60,6 +68,18 @@ pub trait Generator: Send + Sync {
 
     /// Where the feet of a new player go, unless the world's config says otherwise.
     fn spawn_point(&self) -> DVec3;
+
+    /// The points among which new players are spread, with the way that they face. By default there is one, at
+    /// [`spawn_point`](Self::spawn_point).
+    fn spawn_points(&self) -> Vec<SpawnPoint> {
+        vec![SpawnPoint { position: self.spawn_point(), ..SpawnPoint::default() }]
+    }
+
+    /// Reads every file that the generator otherwise reads only when a column needs it, and reports the mistakes in
+    /// them. This may take long: tools call it, and a running server does not.
+    fn examine(&self) -> Vec<Diagnostic> {
+        Vec::new()
+    }
 }
 
 /// Everything that a new column starts with.

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::DVec3;
-use hylith_content::Content;
+use hylith_content::{Content, Diagnostic};
+use hylith_storage::SpawnPoint;
 use hylith_voxel::{BlockPos, ChunkPos, Column, Region};
 
 use crate::{GenerateError, GeneratedColumn, Generator, Holder, Placement};
@@ -105,5 +106,13 @@ impl Generator for WithPrefabs {
 
     fn spawn_point(&self) -> DVec3 {
         self.base.spawn_point()
+    }
+
+    fn spawn_points(&self) -> Vec<SpawnPoint> {
+        self.base.spawn_points()
+    }
+
+    fn examine(&self) -> Vec<Diagnostic> {
+        self.base.examine()
     }
 }

@@ -48,6 +48,9 @@ pub enum WorldsError {
     /// The world's config is refused.
     #[error(transparent)]
     Open(#[from] hylith_world::OpenError),
+    /// The world was not made, since it would get no land. The text names the cause.
+    #[error("its generator cannot run: {0}")]
+    NoGenerator(String),
     /// The plugins' systems cannot be put in order.
     #[error(transparent)]
     Systems(#[from] hylith_ecs::OrderError),

@@ -25,6 +25,18 @@ impl Server {
         })
     }
 
+    /// As [`add_world`](Self::add_world), but a new world is made only if its generator can run on the loaded packs.
+    pub fn add_generated_world(&self, name: &str, config: WorldConfig) -> Promise<Result<WorldHandle, WorldsError>> {
+        let server = self.clone();
+        self.open_later(name, move |universe, name| {
+            if let Some(dir) = universe.open_world(name)? {
+                return Ok(dir);
+            }
+            server.check_generator(&config)?;
+            Ok(universe.create_world(name, config)?)
+        })
+    }
+
     fn open_later(
         &self,
         name: &str,

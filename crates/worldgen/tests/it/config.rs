@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 fn ready(world_gen: &Value, plugin: &Value, content: &Content) -> (Arc<dyn Generator>, Vec<String>) {
     match from_config(world_gen, plugin, 7, content).unwrap() {
-        Selection::Ready { generator, warnings } => (generator, warnings),
+        Selection::Ready { generator, warnings, .. } => (generator, warnings),
         other => panic!("{other:?}"),
     }
 }
