@@ -33,14 +33,29 @@ impl<K: Hash + Eq, V: Clone> SharedCache<K, V> {
     ///
     /// No lock is held while `make` runs, so it may use the cache itself, and two threads may both make one value.
     pub fn get_or_insert_with(&self, key: K, make: impl FnOnce() -> (V, usize)) -> V {
-        let aged = {
+        if let Some(value) = self.get(&key) {
+            return value;
+        }
+        let (value, weight) = make();
+        self.insert(key, value.clone(), weight);
+        value
+    }
+
+    /// The value for a key, if it is still there.
+    pub fn get(&self, key: &K) -> Option<V> {
+        let (key, (value, weight)) = {
             let mut generations = self.lock();
-            if let Some((value, _)) = generations.young.get(&key) {
-                return value.clone();
+            if let Some((value, _)) = generations.young.get(key) {
+                return Some(value.clone());
             }
-            generations.old.remove(&key)
+            generations.old.remove_entry(key)?
         };
-        let (value, weight) = aged.unwrap_or_else(make);
+        self.insert(key, value.clone(), weight);
+        Some(value)
+    }
+
+    /// Remembers a value. A weight of 0 counts as 1.
+    pub fn insert(&self, key: K, value: V, weight: usize) {
         let weight = weight.max(1);
         let mut generations = self.lock();
         let mut dropped = None;
@@ -50,11 +65,10 @@ impl<K: Hash + Eq, V: Clone> SharedCache<K, V> {
             generations.young_weight = 0;
         }
         generations.young_weight += weight;
-        generations.young.insert(key, (value.clone(), weight));
+        generations.young.insert(key, (value, weight));
         // Freeing a generation takes a while, and the other workers need not wait for that.
         drop(generations);
         drop(dropped);
-        value
     }
 
     fn lock(&self) -> MutexGuard<'_, Generations<K, V>> {
