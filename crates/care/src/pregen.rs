@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hylith_content::{Content, ContentNames};
-use hylith_storage::{Area, Chunk, Damage, LoadError, WorldDir};
+use hylith_storage::{Area, Damage, LoadError, WorldDir};
 use hylith_voxel::ChunkPos;
 use hylith_worldgen::{Generator, Generators};
 

@@ -1,8 +1,9 @@
 //! What the game does to each new column, whichever generator made it.
 
+use bson::Bson;
 use hylith_content::{BlockType, Content};
 use hylith_storage::json_to_bson;
-use hylith_voxel::{Block, BlockId, BlockPos, CellIndex, ChunkPos, Column, Filler, occupied_cells};
+use hylith_voxel::{Block, BlockPos, CellIndex, ChunkPos, Column, Filler, occupied_cells};
 
 use crate::GeneratedColumn;
 
@@ -11,31 +12,40 @@ use crate::GeneratedColumn;
 /// Each block that is larger than a cell gets its filler cells, within the column and where no solid block is in the
 /// way. Each block whose type has a block entity gets the default one, unless it has its own. Heights come last.
 pub fn finish_column(generated: &mut GeneratedColumn, pos: ChunkPos, content: &Content) {
-    let GeneratedColumn { column, block_entities, .. } = generated;
-    for y in 0..column.sections().len() as i32 {
-        let mut special: Vec<BlockId> = column.section(y).block_counts().map(|(id, _)| id).collect();
-        special.retain(|&id| is_large(content.block(id)) || content.block(id).block_entity.is_some());
-        if special.is_empty() {
-            continue;
+    for origin in find_blocks(&generated.column, pos, content, is_large) {
+        // The filler of an earlier block may have taken this cell by now.
+        let block = generated.column.block(origin);
+        if block.filler == Filler::NONE {
+            add_fillers(&mut generated.column, origin, block, content);
         }
-        let section = column.section(y);
-        let cells: Vec<_> = CellIndex::all().filter(|&cell| special.contains(&section.block_id(cell))).collect();
-        for cell in cells {
-            let origin = pos.section(y).block(cell);
-            // The filler of an earlier block may have taken this cell by now.
-            let block = column.block(origin);
-            if block.filler != Filler::NONE {
-                continue;
-            }
-            add_fillers(column, origin, block, content);
-            if let Some(template) = &content.block(block.id).block_entity
-                && let Some(holder) = json_to_bson(template).as_document()
-            {
-                block_entities.entry(origin).or_insert_with(|| holder.clone());
-            }
+    }
+    finish_column_without_fillers(generated, pos, content);
+}
+
+/// As [`finish_column`], but it changes no cell.
+pub fn finish_column_without_fillers(generated: &mut GeneratedColumn, pos: ChunkPos, content: &Content) {
+    let GeneratedColumn { column, block_entities, .. } = generated;
+    for at in find_blocks(column, pos, content, |kind| kind.block_entity.is_some()) {
+        let block = column.block(at);
+        if block.filler == Filler::NONE
+            && let Some(Bson::Document(holder)) = content.block(block.id).block_entity.as_ref().map(json_to_bson)
+        {
+            block_entities.entry(at).or_insert(holder);
         }
     }
     column.recompute_heights(|id| content.block(id).opacity);
+}
+
+/// The cells whose block types pass a test, from the bottom up. Only the sections that have such a type are searched.
+fn find_blocks(column: &Column, pos: ChunkPos, content: &Content, test: fn(&BlockType) -> bool) -> Vec<BlockPos> {
+    let mut found = Vec::new();
+    for (y, section) in (0..).zip(column.sections()) {
+        let wanted: Vec<_> = section.block_counts().filter(|&(id, _)| test(content.block(id))).collect();
+        let cells = CellIndex::all().filter(|&cell| wanted.iter().any(|&(id, _)| id == section.block_id(cell)));
+        let count = wanted.iter().map(|&(_, count)| count).sum();
+        found.extend(cells.take(count).map(|cell| pos.section(y).block(cell)));
+    }
+    found
 }
 
 fn is_large(kind: &BlockType) -> bool {

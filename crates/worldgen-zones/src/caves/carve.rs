@@ -1,0 +1,216 @@
+//! Writes the parts of caves that lie in one chunk.
+
+use glam::IVec2;
+use hylith_voxel::HEIGHT;
+use hylith_worldgen::JavaRandom;
+
+use super::{Cave, CaveType, Hollow, NodeType, Shape, ShapeType};
+use crate::Checked;
+use crate::canvas::{Stack, priority};
+use crate::grid::Rect;
+use crate::land::Job;
+use crate::materials::{Environment, Material, Palette};
+use crate::math::{hash, hash_unit, mix};
+use crate::prefabs::{PasteStyle, Spot, paste};
+use crate::rules::{Anchor, Rules};
+
+/// The work of one entry that is tested, in case it is not cached.
+const ENTRY_WORK: u64 = 2000;
+
+/// Writes every cave that reaches the chunk, each whole before the next.
+pub(crate) fn add_caves(job: &mut Job<'_>) -> Checked<()> {
+    let land = job.land;
+    let mut inside = Vec::new();
+    for (index, entry) in land.evaluator.cave_entries(&land.rules, job.chunk) {
+        let kind = &land.rules.caves[index];
+        job.budget.spend(ENTRY_WORK, "cave", &kind.name)?;
+        if let Some(cave) = land.cave((index, entry))? {
+            job.budget.spend(cave.work, "cave", &kind.name)?;
+            add_nodes(job, kind, &cave, &mut inside)?;
+            add_decorations(job, kind, &cave)?;
+        }
+    }
+    Ok(())
+}
+
+fn add_nodes(job: &mut Job<'_>, kind: &CaveType, cave: &Cave, inside: &mut Vec<i32>) -> Checked<()> {
+    for (node, footprint) in cave.nodes.iter().zip(&cave.footprints) {
+        let Some(columns) = footprint.intersection(job.chunk) else { continue };
+        let node_type = &kind.nodes[node.kind];
+        let environment = node_type.environment.or(kind.environment);
+        match (&node.shape, &node_type.shape) {
+            (Shape::Hollow(hollow), _) => {
+                let (rules, seed) = (&job.land.rules, job.land.rules.seed.wrapping_add(node.salt));
+                let random = JavaRandom::new(seed.into());
+                let mut carver = Carver { rules, kind, node_type, environment, seed, random, last_answer: None };
+                carver.carve(job, hollow, columns, inside)?;
+            }
+            (&Shape::Prefab { file, origin, turns }, ShapeType::Prefab { mask, .. }) => {
+                let seed = hash([origin.x, origin.z].map(|at| at.to_bits() as i64)).wrapping_mul(1_406_794_441);
+                let style = PasteStyle {
+                    priority: priority::CAVE_PREFAB,
+                    mask: mask.as_deref(),
+                    environment,
+                    is_submerged: kind.is_submerged,
+                    ..PasteStyle::default()
+                };
+                paste(job, Spot { file, origin: origin.floor().as_ivec3(), turns }, seed, &style)?;
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn add_decorations(job: &mut Job<'_>, kind: &CaveType, cave: &Cave) -> Checked<()> {
+    for placed in &cave.decorations {
+        let (node_type, number) = placed.entry;
+        let seed = mix(hash([placed.spot.origin.x.into(), placed.spot.origin.z.into()])).wrapping_mul(-99_562_191);
+        let style = PasteStyle {
+            priority: priority::PREFAB_IN_CAVE,
+            mask: kind.nodes[node_type].decorations[number].block_mask.as_deref(),
+            environment: kind.environment,
+            is_submerged: kind.is_submerged,
+            ..PasteStyle::default()
+        };
+        paste(job, placed.spot, seed, &style)?;
+    }
+    Ok(())
+}
+
+/// Writes one node into one chunk.
+struct Carver<'a> {
+    rules: &'a Rules,
+    kind: &'a CaveType,
+    node_type: &'a NodeType,
+    environment: Option<Environment>,
+    seed: i32,
+    /// It starts anew in each chunk.
+    random: JavaRandom,
+    /// The last present and incoming material that the block mask was asked about, and its answer.
+    last_answer: Option<(Material, Material, bool)>,
+}
+
+impl Carver<'_> {
+    fn carve(&mut self, job: &mut Job<'_>, hollow: &Hollow, columns: Rect, inside: &mut Vec<i32>) -> Checked<()> {
+        let (evaluator, factor) = (&*job.land.evaluator, self.kind.radius_factor.as_deref());
+        let (low, high) = hollow.bounds();
+        let work = u64::from(high.y.abs_diff(low.y)) + 1 + self.node_type.cover_cost;
+        job.budget.spend(work * columns.size().element_product() as u64, "cave", &self.kind.name)?;
+        if evaluator.uses_batches() && hollow.is_closed(factor) {
+            return Ok(());
+        }
+        for x in columns.min.x..=columns.max.x {
+            for z in columns.min.y..=columns.max.y {
+                let column = IVec2::new(x, z);
+                let (stack, palette) = job.canvas.stack(column);
+                let surface = if self.kind.is_surface_limited { evaluator.surface(stack, palette) } else { i32::MAX };
+                inside.clear();
+                evaluator.inside(self.rules, hollow, factor, column, low.y..=high.y.min(surface), inside);
+                let written = self.fill(stack, palette, inside);
+                let floor = written.map(|(lowest, _)| lowest).filter(|lowest| Some(lowest) == inside.first());
+                let is_open_above = high.y >= surface;
+                let ceiling = written.map(|(_, top)| top).filter(|top| Some(top) == inside.last() && !is_open_above);
+                self.add_covers(stack, palette, column, floor, ceiling);
+                if let Some((lowest, highest)) = written {
+                    self.clear_loose(stack, lowest - 1, palette.kind(stack.material(lowest - 1).block).hangs);
+                    self.clear_loose(stack, highest + 1, palette.kind(stack.material(highest + 1).block).stands);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Fills the cells of a column that are inside, and returns the lowest and the highest that were written.
+    #[inline]
+    fn fill(&mut self, stack: &mut Stack, palette: &Palette, inside: &[i32]) -> Option<(i32, i32)> {
+        let mut written = None;
+        for &y in inside {
+            let present = stack.material(y);
+            if self.kind.is_surface_limited && present.block == 0 {
+                continue;
+            }
+            let filling = self.filling(y);
+            if !self.may_replace(palette, present, filling) {
+                continue;
+            }
+            let priority = match stack.priority(y) {
+                // A cave cuts through its own prefab nodes, and they keep their rank.
+                priority::CAVE_PREFAB => priority::CAVE_PREFAB,
+                ..=priority::CAVE => priority::CAVE,
+                _ => continue,
+            };
+            if stack.set(y, priority, filling, self.environment) {
+                written = Some((written.map_or(y, |(lowest, _)| lowest), y));
+            }
+        }
+        written
+    }
+
+    #[inline]
+    fn may_replace(&mut self, palette: &Palette, present: Material, incoming: Material) -> bool {
+        if let Some((last_present, last_incoming, answer)) = self.last_answer
+            && (last_present, last_incoming) == (present, incoming)
+        {
+            return answer;
+        }
+        let answer = self.kind.block_mask.allows(palette.pair(present), palette.pair(incoming));
+        self.last_answer = Some((present, incoming, answer));
+        answer
+    }
+
+    #[inline]
+    fn filling(&mut self, y: i32) -> Material {
+        match self.kind.fluid_level {
+            Some((material, level)) if y <= level => material,
+            _ => *self.node_type.filling.draw(&mut self.random),
+        }
+    }
+
+    /// `floor` and `ceiling` are the lowest and the highest cell of the hollow, where it has a wall beyond them.
+    #[inline]
+    fn add_covers(
+        &mut self,
+        stack: &mut Stack,
+        palette: &Palette,
+        column: IVec2,
+        floor: Option<i32>,
+        ceiling: Option<i32>,
+    ) {
+        for cover in &self.node_type.covers {
+            // This is drawn in every column, whether or not the cover can appear.
+            let &(material, offset) = cover.materials.draw(&mut self.random);
+            let (y, towards_wall) = match (cover.anchor, floor, ceiling) {
+                (Anchor::Floor, Some(floor), _) => (floor - 1 + offset, -1),
+                (Anchor::Ceiling, _, Some(ceiling)) => (ceiling + 1 - offset, 1),
+                _ => continue,
+            };
+            let probe = &mut self.rules.probe(column);
+            if y < 0
+                || hash_unit([self.seed, column.x, column.y]) > cover.density
+                || !probe.passes_by_draw(cover.heights.as_deref(), y, &mut self.random)
+                || !(0..HEIGHT).contains(&(y + towards_wall))
+            {
+                continue;
+            }
+            let wall = stack.material(y + towards_wall);
+            let is_held = match &cover.parents.0 {
+                Some(parents) => parents.contains(&palette.pair(wall)),
+                None => wall != Material::default(),
+            };
+            if is_held && stack.priority(y) <= priority::CAVE && probe.passes(&cover.mask) {
+                stack.set(y, priority::CAVE_COVER, material, self.environment);
+            }
+        }
+    }
+
+    /// Replaces a cover that has lost what held it. `needed_the_hollow` says whether its block needs that side.
+    #[inline]
+    fn clear_loose(&mut self, stack: &mut Stack, y: i32, needed_the_hollow: bool) {
+        let priority = stack.priority(y);
+        if priority == priority::COVER || (priority == priority::CAVE_COVER && needed_the_hollow) {
+            let filling = self.filling(y);
+            stack.set(y, priority::CAVE, filling, None);
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Runs noises on many positions at once.
+
+use std::rc::Rc;
+
+use glam::DVec2;
+use rustc_hash::FxHashMap;
+
+use super::kernels::{Kernel, MAX_COORDINATE};
+use super::{
+    CellCache, Fractal, Move, NEARLY_ONE, NEARLY_ZERO, NoiseId, Noises, Op, Source, Warp, blend_place, larger, slope,
+    smaller,
+};
+use crate::math::saturate;
+
+/// Positions, and the values that have been computed for them.
+///
+/// Each operation runs once over all positions, in a tight loop. Its result is kept, so a subexpression that several
+/// noises share is computed once. A child that only some positions need runs on just those.
+pub(crate) struct Batch<'a> {
+    noises: &'a Noises,
+    seed: i32,
+    xs: Vec<f64>,
+    ys: Vec<f64>,
+    known: FxHashMap<NoiseId, Rc<Vec<f64>>>,
+}
+
+impl<'a> Batch<'a> {
+    pub(crate) fn new(noises: &'a Noises, seed: i32, positions: impl Iterator<Item = DVec2>) -> Self {
+        let (xs, ys) = positions.map(|at| (at.x, at.y)).unzip();
+        Self { noises, seed, xs, ys, known: FxHashMap::default() }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.xs.len()
+    }
+
+    pub(crate) fn position(&self, index: usize) -> DVec2 {
+        DVec2::new(self.xs[index], self.ys[index])
+    }
+
+    pub(crate) fn positions(&self) -> impl Iterator<Item = DVec2> {
+        self.xs.iter().zip(&self.ys).map(|(&x, &y)| DVec2::new(x, y))
+    }
+
+    /// A noise's values, if they have been computed.
+    #[inline]
+    pub(super) fn known(&self, id: NoiseId) -> Option<&[f64]> {
+        self.known.get(&id).map(|values| &values[..])
+    }
+
+    /// A noise's value at each position.
+    pub(crate) fn values(&mut self, id: NoiseId) -> Rc<Vec<f64>> {
+        if let Some(values) = self.known.get(&id) {
+            return values.clone();
+        }
+        let values = self.compute(id);
+        self.known.insert(id, values.clone());
+        values
+    }
+
+    /// The positions after a warp.
+    pub(crate) fn warped(&mut self, warp: &Warp) -> Self {
+        let mut turned = warp.turn.map(|turn| self.moved(turn));
+        let mut shifts = [(); 2].map(|()| vec![0.0; self.len()]);
+        for (axes, amplitude) in &warp.generators {
+            for (shifts, &noise) in shifts.iter_mut().zip(axes) {
+                let values = turned.as_mut().unwrap_or(self).values(noise);
+                combine(shifts, &values, |shift, value| shift + (value * 2.0 - 1.0) * amplitude);
+            }
+        }
+        let [mut xs, mut ys] = shifts;
+        combine(&mut xs, &self.xs, |shift, x| x + shift);
+        combine(&mut ys, &self.ys, |shift, y| y + shift);
+        self.with_positions(xs, ys)
+    }
+
+    fn with_positions(&self, xs: Vec<f64>, ys: Vec<f64>) -> Self {
+        Self { noises: self.noises, seed: self.seed, xs, ys, known: FxHashMap::default() }
+    }
+
+    fn moved(&self, change: Move) -> Self {
+        let xs = self.positions().map(|at| change.apply(at).x).collect();
+        self.with_positions(xs, self.positions().map(|at| change.apply(at).y).collect())
+    }
+
+    fn compute(&mut self, id: NoiseId) -> Rc<Vec<f64>> {
+        let noises = self.noises;
+        Rc::new(match noises.op(id) {
+            Op::Warp(child, warp) => return self.warped(warp).compute(*child),
+            Op::Move(child, change) => return self.moved(*change).compute(*child),
+            Op::Fractal(fractal) => self.fractal(fractal),
+            Op::Min(children) => self.extreme(children, |least| least < NEARLY_ZERO, 0.0, smaller),
+            Op::Max(children) => self.extreme(children, |greatest| greatest > NEARLY_ONE, 1.0, larger),
+            Op::Sum(children) => {
+                let mut sums = vec![0.0; self.len()];
+                for &(child, factor) in children {
+                    combine(&mut sums, &self.values(child), |sum, value| sum + value * factor);
+                }
+                sums.into_iter().map(saturate).collect()
+            }
+            Op::Product(children) => {
+                let mut products = vec![1.0; self.len()];
+                for &child in children {
+                    combine(&mut products, &self.values(child), |product, value| product * value);
+                }
+                products
+            }
+            Op::Blend { alpha, children } => self.blend(*alpha, children),
+            &Op::Shape(child, shape) => self.values(child).iter().map(|&value| shape.apply(value)).collect(),
+            &Op::Slope { child, distance, factor } => {
+                let here = self.values(child);
+                let [along_x, along_y] =
+                    [DVec2::X, DVec2::Y].map(|axis| self.moved(Move::Offset(axis * distance)).compute(child));
+                (0..self.len()).map(|index| slope(here[index], along_x[index], along_y[index], factor)).collect()
+            }
+        })
+    }
+
+    /// A noise's values at some of the positions, in the order of `indexes`, which ascend.
+    fn values_at(&mut self, id: NoiseId, indexes: &[usize]) -> Rc<Vec<f64>> {
+        let gather = |all: &[f64]| indexes.iter().map(|&index| all[index]).collect();
+        if indexes.len() == self.len() {
+            self.values(id)
+        } else if let Some(all) = self.known(id) {
+            Rc::new(gather(all))
+        } else if indexes.is_empty() {
+            Rc::default()
+        } else {
+            self.with_positions(gather(&self.xs), gather(&self.ys)).compute(id)
+        }
+    }
+
+    /// `MIN` or `MAX`. A position that `is_settled` gets the value `bound`, and no further child is read there.
+    fn extreme(
+        &mut self,
+        children: &[NoiseId],
+        is_settled: impl Fn(f64) -> bool,
+        bound: f64,
+        choose: impl Fn(f64, f64) -> f64,
+    ) -> Vec<f64> {
+        let mut results = self.values(children[0]).to_vec();
+        let mut open: Vec<usize> = (0..self.len()).collect();
+        for &child in &children[1..] {
+            open.retain(|&index| {
+                let is_settled = is_settled(results[index]);
+                if is_settled {
+                    results[index] = bound;
+                }
+                !is_settled
+            });
+            for (&index, &value) in open.iter().zip(self.values_at(child, &open).iter()) {
+                results[index] = choose(results[index], value);
+            }
+        }
+        results
+    }
+
+    fn blend(&mut self, alpha: NoiseId, children: &[(NoiseId, f64)]) -> Vec<f64> {
+        let places: Vec<_> = self.values(alpha).iter().map(|&alpha| blend_place(children, alpha)).collect();
+        let mut results = vec![0.0; self.len()];
+        for (number, &(child, _)) in children.iter().enumerate() {
+            let is_needed = |&index: &usize| {
+                let (first, fraction) = places[index];
+                first == number || (first + 1 == number && fraction.is_some())
+            };
+            let indexes: Vec<usize> = (0..self.len()).filter(is_needed).collect();
+            for (&index, &value) in indexes.iter().zip(self.values_at(child, &indexes).iter()) {
+                results[index] = match places[index] {
+                    (first, Some(fraction)) if first != number => results[index] + fraction * (value - results[index]),
+                    _ => value,
+                };
+            }
+        }
+        results
+    }
+
+    fn fractal(&self, fractal: &Fractal) -> Vec<f64> {
+        let (mut xs, mut ys) = (self.xs.clone(), self.ys.clone());
+        let (mut totals, mut values) = (vec![0.0; self.len()], vec![0.0; self.len()]);
+        let (mode, mut amplitude, mut amplitudes) = (fractal.mode, 1.0, 0.0);
+        for octave in 0..fractal.octaves {
+            if octave > 0 {
+                for coordinates in [&mut xs, &mut ys] {
+                    coordinates.iter_mut().for_each(|coordinate| *coordinate *= fractal.lacunarity);
+                }
+            }
+            self.octave(fractal, octave, &xs, &ys, &mut values);
+            combine(&mut totals, &values, |total, value| mode.add(total, value, amplitude, octave == 0));
+            amplitudes += amplitude;
+            amplitude *= fractal.persistence;
+        }
+        totals.into_iter().map(|total| mode.finish(total, amplitudes)).collect()
+    }
+
+    fn octave(&self, fractal: &Fractal, octave: i32, xs: &[f64], ys: &[f64], out: &mut [f64]) {
+        let (seed, lookup_seed) = (fractal.seed(self.seed, octave), fractal.lookup_seed(self.seed));
+        // Not stopping at the first lets this run on vectors. NaN counts as too far.
+        let are_near = |values: &[f64]| values.iter().fold(true, |all, value| all & (value.abs() < MAX_COORDINATE));
+        let positions = xs.iter().zip(ys).map(|(&x, &y)| DVec2::new(x, y));
+        match &fractal.source {
+            Source::Simplex if are_near(xs) && are_near(ys) => Kernel::Simplex.run(seed, xs, ys, out),
+            Source::OpenSimplex if are_near(xs) && are_near(ys) => Kernel::OpenSimplex.run(seed, xs, ys, out),
+            Source::Cells(cells, value) => {
+                let mut cache = CellCache::new(cells, seed);
+                for (out, at) in out.iter_mut().zip(positions) {
+                    *out = value.at(&mut cache, self.noises, lookup_seed, at);
+                }
+            }
+            source => {
+                for (out, at) in out.iter_mut().zip(positions) {
+                    *out = source.value(self.noises, lookup_seed, seed, at);
+                }
+            }
+        }
+    }
+}
+
+/// Replaces each of `totals` by a function of it and the value at its place.
+#[inline(always)]
+fn combine(totals: &mut [f64], values: &[f64], function: impl Fn(f64, f64) -> f64) {
+    for (total, &value) in totals.iter_mut().zip(values) {
+        *total = function(*total, value);
+    }
+}
