@@ -34,7 +34,7 @@ pub(crate) struct Stack {
     pub(crate) priorities: [u8; CELLS_HIGH],
     pub(crate) environments: [Environment; CELLS_HIGH],
     /// No block above this height [has height](crate::materials::BlockKind::has_height).
-    pub(crate) ceiling: i32,
+    ceiling: i32,
 }
 
 /// Memory for the stacks of one chunk, in footprint order. It is reused, since fresh pages would cost more than the
@@ -129,6 +129,13 @@ impl Stack {
 
     pub(crate) fn fill_environment(&mut self, heights: std::ops::Range<i32>, environment: Environment) {
         self.environments[cells_of(heights)].fill(environment);
+    }
+
+    /// The highest block that is not transparent, or 0. It is remembered for the next call.
+    #[inline]
+    pub(crate) fn surface(&mut self, palette: &Palette) -> i32 {
+        self.ceiling = self.surface_below(self.ceiling, palette);
+        self.ceiling
     }
 
     /// The highest block at or below `from` that is not transparent, or 0.

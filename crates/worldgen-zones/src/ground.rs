@@ -35,7 +35,7 @@ impl<'a> Ground<'a> {
             members[group].1.push(column);
         }
         let group = |(biome, columns): (u16, Vec<IVec2>)| {
-            let noises = Columns::new(&rules.noises, rules.seed, columns.into_iter(), evaluator.uses_batches());
+            let noises = Columns::new(&rules.noises, rules.seed, columns.into_iter(), evaluator.takes_shortcuts());
             (&rules.biomes[usize::from(biome)], noises)
         };
         Self { rules, pos, groups: members.into_iter().map(group).collect(), columns }
@@ -72,17 +72,23 @@ impl<'a> Ground<'a> {
                 if !probe.passes(&water.mask) {
                     continue;
                 }
-                for y in cells_of(probe.integer(&water.min)..probe.integer(&water.max) + 1) {
-                    let is_ground = stack.priorities[y] <= priority::COVER;
-                    if is_ground && water.material.block != 0 {
-                        stack.blocks[y] = water.material.block;
-                    }
-                    let is_open = is_ground || stack.priorities[y] & priority::SUBMERGED != 0;
-                    if is_open && !palette.kind(stack.blocks[y]).is_cube {
-                        stack.fluids[y] = water.material.fluid;
-                    }
-                }
+                let cells = cells_of(probe.integer(&water.min)..probe.integer(&water.max) + 1);
+                add_water(stack, palette, water.material, cells);
             }
+        }
+    }
+}
+
+fn add_water(stack: &mut Stack, palette: &Palette, water: Material, cells: std::ops::Range<usize>) {
+    let (blocks, priorities) = (&mut stack.blocks[cells.clone()], &stack.priorities[cells.clone()]);
+    if water.block != 0 {
+        for (block, &priority) in blocks.iter_mut().zip(priorities) {
+            *block = if priority <= priority::COVER { water.block } else { *block };
+        }
+    }
+    for ((fluid, &block), &priority) in stack.fluids[cells].iter_mut().zip(&*blocks).zip(priorities) {
+        if !palette.kind(block).is_cube && (priority <= priority::COVER || priority & priority::SUBMERGED != 0) {
+            *fluid = water.fluid;
         }
     }
 }

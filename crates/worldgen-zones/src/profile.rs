@@ -121,14 +121,12 @@ impl Profile {
         }
     }
 
-    /// Whether the value is 0 at every height from `low` to `high`, whatever the noise.
-    pub(crate) fn is_zero_between(&self, low: i32, high: i32) -> bool {
-        match &self.kind {
-            Kind::Plain(table) => {
-                table.iter().take(high.max(0) as usize + 1).skip(low.max(0) as usize).all(|&v| v == 0.0)
-            }
-            Kind::Mixed { .. } => low.max(0) >= self.zeros_from,
-        }
+    /// The value, if it is sure to be the same at every height from `low` to `high`.
+    pub(crate) fn constant_between(&self, low: i32, high: i32) -> Option<f32> {
+        let Kind::Plain(table) = &self.kind else { return None };
+        let mut values = (low.max(0)..=high.max(0)).map(|y| table.get(y as usize).copied().unwrap_or(0.0));
+        let first = values.next()?;
+        if values.all(|value| value == first) { Some(first) } else { None }
     }
 
     fn blend(&self, context: f64) -> Blend<'_> {

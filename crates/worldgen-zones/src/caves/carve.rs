@@ -93,32 +93,77 @@ struct Carver<'a> {
 
 impl Carver<'_> {
     fn carve(&mut self, job: &mut Job<'_>, hollow: &Hollow, columns: Rect, inside: &mut Vec<i32>) -> Checked<()> {
-        let (evaluator, factor) = (&*job.land.evaluator, self.kind.radius_factor.as_deref());
         let (low, high) = hollow.bounds();
         let work = u64::from(high.y.abs_diff(low.y)) + 1 + self.node_type.cover_cost;
         job.budget.spend(work * columns.size().element_product() as u64, "cave", &self.kind.name)?;
-        if evaluator.uses_batches() && hollow.is_closed(factor) {
-            return Ok(());
+        let takes_shortcuts = job.land.evaluator.takes_shortcuts();
+        let mut factor = self.kind.radius_factor.as_deref();
+        if takes_shortcuts {
+            match factor.and_then(|factor| hollow.constant_factor(factor)) {
+                Some(0.0) if matches!(hollow, Hollow::Pipe { .. }) => return Ok(()),
+                Some(1.0) => factor = None,
+                _ => {}
+            }
         }
-        for x in columns.min.x..=columns.max.x {
-            for z in columns.min.y..=columns.max.y {
+        let envelope = if takes_shortcuts { Some(hollow.envelope(factor)) } else { None };
+        for x in columns.min.x..columns.max.x + 1 {
+            for z in columns.min.y..columns.max.y + 1 {
                 let column = IVec2::new(x, z);
-                let (stack, palette) = job.canvas.stack(column);
-                let surface = if self.kind.is_surface_limited { evaluator.surface(stack, palette) } else { i32::MAX };
+                let heights = envelope.as_ref().map_or(Some((low.y, high.y)), |envelope| envelope.heights(column));
+                let Some((first, last)) = heights else {
+                    self.pass_over_covers();
+                    continue;
+                };
                 inside.clear();
-                evaluator.inside(self.rules, hollow, factor, column, low.y..=high.y.min(surface), inside);
-                let written = self.fill(stack, palette, inside);
-                let floor = written.map(|(lowest, _)| lowest).filter(|lowest| Some(lowest) == inside.first());
-                let is_open_above = high.y >= surface;
-                let ceiling = written.map(|(_, top)| top).filter(|top| Some(top) == inside.last() && !is_open_above);
-                self.add_covers(stack, palette, column, floor, ceiling);
-                if let Some((lowest, highest)) = written {
-                    self.clear_loose(stack, lowest - 1, palette.kind(stack.material(lowest - 1).block).hangs);
-                    self.clear_loose(stack, highest + 1, palette.kind(stack.material(highest + 1).block).stands);
+                let probe = &mut self.rules.probe(column);
+                for y in first.max(low.y)..last.min(high.y) + 1 {
+                    if hollow.contains(column, y, factor, probe) {
+                        inside.push(y);
+                    }
                 }
+                if inside.is_empty() {
+                    self.pass_over_covers();
+                    continue;
+                }
+                let (stack, palette) = job.canvas.stack(column);
+                let surface = match (self.kind.is_surface_limited, takes_shortcuts) {
+                    (false, _) => i32::MAX,
+                    (true, false) => stack.surface_below(HEIGHT - 1, palette),
+                    (true, true) => stack.surface(palette),
+                };
+                while inside.pop_if(|y| *y > surface).is_some() {}
+                self.write_column(stack, palette, column, inside, high.y >= surface);
             }
         }
         Ok(())
+    }
+
+    /// `inside` has the heights at which the column is inside the node. If it `is_open_above`, it has no ceiling.
+    #[inline]
+    fn write_column(
+        &mut self,
+        stack: &mut Stack,
+        palette: &Palette,
+        column: IVec2,
+        inside: &[i32],
+        is_open_above: bool,
+    ) {
+        let Some((lowest, highest)) = self.fill(stack, palette, inside) else { return self.pass_over_covers() };
+        let floor = if inside.first() == Some(&lowest) { Some(lowest) } else { None };
+        let ceiling = if inside.last() == Some(&highest) && !is_open_above { Some(highest) } else { None };
+        self.add_covers(stack, palette, column, floor, ceiling);
+        self.clear_loose(stack, lowest - 1, palette.kind(stack.material(lowest - 1).block).hangs);
+        self.clear_loose(stack, highest + 1, palette.kind(stack.material(highest + 1).block).stands);
+    }
+
+    /// The game draws each cover's block in every column of a node's box, even where none can appear.
+    #[inline]
+    fn pass_over_covers(&mut self) {
+        for cover in &self.node_type.covers {
+            if cover.materials.only().is_none() {
+                self.random.unit();
+            }
+        }
     }
 
     /// Fills the cells of a column that are inside, and returns the lowest and the highest that were written.
@@ -178,7 +223,6 @@ impl Carver<'_> {
         ceiling: Option<i32>,
     ) {
         for cover in &self.node_type.covers {
-            // This is drawn in every column, whether or not the cover can appear.
             let &(material, offset) = cover.materials.draw(&mut self.random);
             let (y, towards_wall) = match (cover.anchor, floor, ceiling) {
                 (Anchor::Floor, Some(floor), _) => (floor - 1 + offset, -1),

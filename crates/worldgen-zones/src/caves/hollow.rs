@@ -1,8 +1,6 @@
 //! The shapes that caves carve. Cells are tested at their whole coordinates, not at their centres.
 
-use std::ops::RangeInclusive;
-
-use glam::{DVec2, DVec3, IVec2, IVec3, Vec3Swizzles};
+use glam::{DVec3, IVec2, IVec3, Vec3Swizzles};
 
 use crate::math::{ceil, floor};
 use crate::noise::Probe;
@@ -48,7 +46,7 @@ impl Hollow {
     }
 
     /// Whether a cell is inside. `probe` is that of its column.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn contains(&self, column: IVec2, y: i32, factor: Option<&Profile>, probe: &mut Probe<'_>) -> bool {
         let cell = IVec3::new(column.x, y, column.y).as_dvec3();
         let mut factor_at = |y| factor.map_or(1.0, |factor| f64::from(factor.at(y, probe)));
@@ -76,51 +74,58 @@ impl Hollow {
         }
     }
 
-    /// Whether no cell can be inside, because the radii are multiplied by 0 all along the node.
-    pub(crate) fn is_closed(&self, factor: Option<&Profile>) -> bool {
-        let (Self::Pipe { start, .. }, Some(factor)) = (self, factor) else { return false };
-        let (from, to) = (start.y, self.end().y);
-        factor.is_zero_between(floor(from.min(to) - MARGIN), floor(from.max(to) + MARGIN))
+    /// The factor of the radii, if it is the same all along the node.
+    pub(crate) fn constant_factor(&self, factor: &Profile) -> Option<f32> {
+        let (low, high) = match self {
+            Self::Pipe { start, .. } => (start.y.min(self.end().y), start.y.max(self.end().y)),
+            Self::Ellipsoid { .. } => (self.bounds().0.y.into(), self.bounds().1.y.into()),
+        };
+        factor.constant_between(floor(low - MARGIN), floor(high + MARGIN))
     }
 
-    /// Heights outside which no cell of a column is inside, or `None` if none is. This is much cheaper than testing.
-    #[inline]
-    pub(crate) fn possible_heights(&self, column: IVec2, factor: Option<&Profile>) -> Option<RangeInclusive<i32>> {
-        let factor = factor.map_or(1.0, |factor| f64::from(factor.magnitude)) + MARGIN;
-        let (low, high) = match *self {
-            Self::Pipe { start, along, radii, .. } => {
-                let radius = radii[0].abs().max(radii[1].abs()).max(radii[2].abs()) * factor + MARGIN;
-                let (from, to, rise) = near_stretch(column.as_dvec2() - start.xz(), along.xz(), radius)?;
-                let (from, to) = (start.y + along.y * from, start.y + along.y * to);
-                (from.min(to) - rise, from.max(to) + rise)
-            }
-            Self::Ellipsoid { center, radii } => {
-                let rest = factor * factor - ((column.as_dvec2() - center.xz()) / radii.xz()).length_squared();
-                if rest < 0.0 {
-                    return None;
-                }
-                let rise = rest.sqrt() * radii.y.abs() + MARGIN;
-                (center.y - rise, center.y + rise)
-            }
+    /// A capsule that holds every cell which is inside.
+    pub(crate) fn envelope(&self, factor: Option<&Profile>) -> Envelope {
+        let (start, along, radii) = match *self {
+            Self::Pipe { start, along, radii, .. } => (start, along, radii.into()),
+            Self::Ellipsoid { center, radii } => (center, DVec3::ZERO, radii),
         };
-        Some(ceil(low)..=floor(high))
+        let radius = radii.abs().max_element() * factor.map_or(1.0, |factor| f64::from(factor.magnitude)) + MARGIN;
+        let level_squared = along.xz().length_squared();
+        // An axis that is all but upright is taken for upright. The margin covers the difference.
+        let inverse = if level_squared < MARGIN.powi(3) { 0.0 } else { 1.0 / level_squared };
+        Envelope { start, along, radius_squared: radius * radius, inverse }
     }
 }
 
-/// Seen from above, the stretch of a pipe's axis that comes within `radius` of a column, as two fractions of the axis.
-/// The third number is how far above or below that stretch a cell of the column can still be within `radius`.
-#[inline]
-fn near_stretch(column: DVec2, along: DVec2, radius: f64) -> Option<(f64, f64, f64)> {
-    let length_squared = along.length_squared();
-    let is_upright = length_squared < MARGIN * MARGIN * MARGIN;
-    let nearest = if is_upright { 0.0 } else { column.dot(along) / length_squared };
-    let rest = radius * radius - column.distance_squared(along * nearest.clamp(0.0, 1.0));
-    if rest < 0.0 {
-        return None;
+/// All that lies within some distance of a line segment. Asking it about a column is much cheaper than testing the
+/// column's cells.
+pub(crate) struct Envelope {
+    start: DVec3,
+    along: DVec3,
+    radius_squared: f64,
+    /// 1 over the squared length of `along` as seen from above, or 0 if it is upright.
+    inverse: f64,
+}
+
+impl Envelope {
+    /// The lowest and highest cell of a column that may lie within it.
+    #[inline]
+    pub(crate) fn heights(&self, column: IVec2) -> Option<(i32, i32)> {
+        // Seen from above, find how near the segment comes, and which stretch of it is within the radius.
+        let (column, level) = (column.as_dvec2() - self.start.xz(), self.along.xz());
+        let nearest = column.dot(level) * self.inverse;
+        let rise_squared = self.radius_squared - column.distance_squared(level * nearest.clamp(0.0, 1.0));
+        if rise_squared < 0.0 {
+            return None;
+        }
+        let (from, to) = if self.inverse == 0.0 {
+            (0.0, 1.0)
+        } else {
+            let half = ((self.radius_squared - column.distance_squared(level * nearest)).abs() * self.inverse).sqrt();
+            ((nearest - half).clamp(0.0, 1.0), (nearest + half).clamp(0.0, 1.0))
+        };
+        let (low, high) = if self.along.y < 0.0 { (to, from) } else { (from, to) };
+        let rise = rise_squared.sqrt();
+        Some((ceil(self.start.y + self.along.y * low - rise), floor(self.start.y + self.along.y * high + rise)))
     }
-    if is_upright {
-        return Some((0.0, 1.0, rest.sqrt()));
-    }
-    let half = ((radius * radius - column.distance_squared(along * nearest)).max(0.0) / length_squared).sqrt();
-    Some(((nearest - half).max(0.0), (nearest + half).min(1.0), rest.sqrt()))
 }

@@ -1,6 +1,5 @@
 //! The quick form of each costly step.
 
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use glam::IVec2;
@@ -8,14 +7,10 @@ use hylith_voxel::{FOOTPRINT, HEIGHT, footprint_index};
 use hylith_worldgen::SharedCache;
 
 use super::Evaluator;
-use crate::canvas::Stack;
-use crate::caves::Hollow;
 use crate::climate::{Place, ZoneId};
 use crate::grid::Rect;
 use crate::limits;
-use crate::materials::Palette;
 use crate::noise::Columns;
-use crate::profile::Profile;
 use crate::relief::{Area, BLEND_RADIUS, Blend, Relief, TINT_COLUMNS, TINT_RADIUS, is_solid};
 use crate::rules::{BiomeId, Rules, Sample};
 
@@ -45,7 +40,7 @@ impl Batched {
 }
 
 impl Evaluator for Batched {
-    fn uses_batches(&self) -> bool {
+    fn takes_shortcuts(&self) -> bool {
         true
     }
 
@@ -155,29 +150,6 @@ impl Evaluator for Batched {
             }
         }
         entries
-    }
-
-    fn surface(&self, stack: &mut Stack, palette: &Palette) -> i32 {
-        stack.ceiling = stack.surface_below(stack.ceiling, palette);
-        stack.ceiling
-    }
-
-    fn inside(
-        &self,
-        rules: &Rules,
-        hollow: &Hollow,
-        factor: Option<&Profile>,
-        column: IVec2,
-        heights: RangeInclusive<i32>,
-        out: &mut Vec<i32>,
-    ) {
-        let Some(possible) = hollow.possible_heights(column, factor) else { return };
-        let probe = &mut rules.probe(column);
-        for y in *heights.start().max(possible.start())..heights.end().min(possible.end()) + 1 {
-            if hollow.contains(column, y, factor, probe) {
-                out.push(y);
-            }
-        }
     }
 }
 

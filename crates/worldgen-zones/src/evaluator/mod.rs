@@ -6,25 +6,19 @@
 mod batched;
 mod plain;
 
-use std::ops::RangeInclusive;
-
 pub(crate) use batched::Batched;
 use glam::IVec2;
 use hylith_voxel::FOOTPRINT;
 pub(crate) use plain::Plain;
 
-use crate::canvas::Stack;
-use crate::caves::Hollow;
 use crate::climate::ZoneId;
 use crate::grid::Rect;
-use crate::materials::Palette;
-use crate::profile::Profile;
 use crate::relief::{Area, BLEND_RADIUS, Relief};
 use crate::rules::{BiomeId, Rules};
 
 pub(crate) trait Evaluator: Send + Sync {
-    /// Whether the stages that go column by column may compute their noises in batches.
-    fn uses_batches(&self) -> bool;
+    /// Whether the other stages may compute their noises in batches, and skip the cells that bounds rule out.
+    fn takes_shortcuts(&self) -> bool;
 
     /// The samples of a rectangle.
     fn area(&self, rules: &Rules, rect: Rect) -> Area;
@@ -41,21 +35,6 @@ pub(crate) trait Evaluator: Send + Sync {
     /// The points that may be entries of caves which reach a chunk, and that lie in their cave type's zone. Each comes
     /// with the index of that type, in the order of writing.
     fn cave_entries(&self, rules: &Rules, chunk: Rect) -> Vec<(usize, IVec2)>;
-
-    /// The highest block of a stack that is not transparent, or 0.
-    fn surface(&self, stack: &mut Stack, palette: &Palette) -> i32;
-
-    /// Appends those of some heights at which a column is inside a cave's node, from the bottom up. `factor` multiplies
-    /// the node's radii.
-    fn inside(
-        &self,
-        rules: &Rules,
-        hollow: &Hollow,
-        factor: Option<&Profile>,
-        column: IVec2,
-        heights: RangeInclusive<i32>,
-        out: &mut Vec<i32>,
-    );
 
     /// The solid cells of any one column.
     fn relief_at(&self, rules: &Rules, column: IVec2) -> Relief {

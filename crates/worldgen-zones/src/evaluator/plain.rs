@@ -1,18 +1,12 @@
 //! The definition of each costly step. Its only shortcut is to remember the columns that it has computed.
 
-use std::ops::RangeInclusive;
-
 use glam::IVec2;
-use hylith_voxel::{FOOTPRINT, HEIGHT, footprint_index};
+use hylith_voxel::{FOOTPRINT, footprint_index};
 use hylith_worldgen::SharedCache;
 
 use super::Evaluator;
-use crate::canvas::Stack;
-use crate::caves::Hollow;
 use crate::climate::{Place, ZoneId};
 use crate::grid::Rect;
-use crate::materials::Palette;
-use crate::profile::Profile;
 use crate::relief::{Area, Blend, Relief, TINT_COLUMNS, TINT_RADIUS, is_solid};
 use crate::rules::{BiomeId, Rules, Sample};
 
@@ -43,7 +37,7 @@ impl Plain {
 }
 
 impl Evaluator for Plain {
-    fn uses_batches(&self) -> bool {
+    fn takes_shortcuts(&self) -> bool {
         false
     }
 
@@ -101,21 +95,5 @@ impl Evaluator for Plain {
             }
         }
         entries
-    }
-
-    fn surface(&self, stack: &mut Stack, palette: &Palette) -> i32 {
-        stack.surface_below(HEIGHT - 1, palette)
-    }
-
-    fn inside(
-        &self,
-        rules: &Rules,
-        hollow: &Hollow,
-        factor: Option<&Profile>,
-        column: IVec2,
-        heights: RangeInclusive<i32>,
-        out: &mut Vec<i32>,
-    ) {
-        out.extend(heights.filter(|&y| hollow.contains(column, y, factor, &mut rules.probe(column))));
     }
 }

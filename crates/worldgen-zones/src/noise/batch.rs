@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::kernels::{Kernel, MAX_COORDINATE};
 use super::{
-    CellCache, Fractal, Move, NEARLY_ONE, NEARLY_ZERO, NoiseId, Noises, Op, Source, Warp, blend_place, larger, slope,
-    smaller,
+    CellCache, Fractal, FractalMode, Move, NEARLY_ONE, NEARLY_ZERO, NoiseId, Noises, Op, Shape, Source, Warp,
+    blend_place, larger, slope, smaller,
 };
 use crate::math::saturate;
 
@@ -79,16 +79,22 @@ impl<'a> Batch<'a> {
     }
 
     fn moved(&self, change: Move) -> Self {
-        let xs = self.positions().map(|at| change.apply(at).x).collect();
-        self.with_positions(xs, self.positions().map(|at| change.apply(at).y).collect())
+        let (xs, ys) = match change {
+            Move::Scale(scale) => (map(&self.xs, |x| x * scale), map(&self.ys, |y| y * scale)),
+            _ => self.positions().map(|at| change.apply(at)).map(|at| (at.x, at.y)).unzip(),
+        };
+        self.with_positions(xs, ys)
     }
 
     fn compute(&mut self, id: NoiseId) -> Rc<Vec<f64>> {
         let noises = self.noises;
         Rc::new(match noises.op(id) {
             Op::Warp(child, warp) => return self.warped(warp).compute(*child),
-            Op::Move(child, change) => return self.moved(*change).compute(*child),
-            Op::Fractal(fractal) => self.fractal(fractal),
+            Op::Move(child, change) => match noises.op(*child) {
+                Op::Fractal(fractal) => self.moved(*change).into_fractal(fractal),
+                _ => return self.moved(*change).compute(*child),
+            },
+            Op::Fractal(fractal) => self.with_positions(self.xs.clone(), self.ys.clone()).into_fractal(fractal),
             Op::Min(children) => self.extreme(children, |least| least < NEARLY_ZERO, 0.0, smaller),
             Op::Max(children) => self.extreme(children, |greatest| greatest > NEARLY_ONE, 1.0, larger),
             Op::Sum(children) => {
@@ -106,7 +112,7 @@ impl<'a> Batch<'a> {
                 products
             }
             Op::Blend { alpha, children } => self.blend(*alpha, children),
-            &Op::Shape(child, shape) => self.values(child).iter().map(|&value| shape.apply(value)).collect(),
+            &Op::Shape(child, shape) => reshape(&self.values(child), shape),
             &Op::Slope { child, distance, factor } => {
                 let here = self.values(child);
                 let [along_x, along_y] =
@@ -174,45 +180,75 @@ impl<'a> Batch<'a> {
         results
     }
 
-    fn fractal(&self, fractal: &Fractal) -> Vec<f64> {
-        let (mut xs, mut ys) = (self.xs.clone(), self.ys.clone());
+    /// Sums the octaves of a source. The positions are scaled in place for each.
+    fn into_fractal(mut self, fractal: &Fractal) -> Vec<f64> {
         let (mut totals, mut values) = (vec![0.0; self.len()], vec![0.0; self.len()]);
         let (mode, mut amplitude, mut amplitudes) = (fractal.mode, 1.0, 0.0);
+        let kernel = self.kernel(fractal);
         for octave in 0..fractal.octaves {
             if octave > 0 {
-                for coordinates in [&mut xs, &mut ys] {
+                for coordinates in [&mut self.xs, &mut self.ys] {
                     coordinates.iter_mut().for_each(|coordinate| *coordinate *= fractal.lacunarity);
                 }
             }
-            self.octave(fractal, octave, &xs, &ys, &mut values);
-            combine(&mut totals, &values, |total, value| mode.add(total, value, amplitude, octave == 0));
+            let seed = fractal.seed(self.seed, octave);
+            match kernel {
+                Some(kernel) => kernel.run(seed, &self.xs, &self.ys, &mut values),
+                None => self.octave(&fractal.source, fractal.lookup_seed(self.seed), seed, &mut values),
+            }
+            if matches!(mode, FractalMode::Fbm | FractalMode::OldSchool) {
+                combine(&mut totals, &values, |total, value| FractalMode::Fbm.add(total, value, amplitude, false));
+            } else {
+                combine(&mut totals, &values, |total, value| mode.add(total, value, amplitude, octave == 0));
+            }
             amplitudes += amplitude;
             amplitude *= fractal.persistence;
         }
         totals.into_iter().map(|total| mode.finish(total, amplitudes)).collect()
     }
 
-    fn octave(&self, fractal: &Fractal, octave: i32, xs: &[f64], ys: &[f64], out: &mut [f64]) {
-        let (seed, lookup_seed) = (fractal.seed(self.seed, octave), fractal.lookup_seed(self.seed));
-        // Not stopping at the first lets this run on vectors. NaN counts as too far.
-        let are_near = |values: &[f64]| values.iter().fold(true, |all, value| all & (value.abs() < MAX_COORDINATE));
-        let positions = xs.iter().zip(ys).map(|(&x, &y)| DVec2::new(x, y));
-        match &fractal.source {
-            Source::Simplex if are_near(xs) && are_near(ys) => Kernel::Simplex.run(seed, xs, ys, out),
-            Source::OpenSimplex if are_near(xs) && are_near(ys) => Kernel::OpenSimplex.run(seed, xs, ys, out),
-            Source::Cells(cells, value) => {
-                let mut cache = CellCache::new(cells, seed);
-                for (out, at) in out.iter_mut().zip(positions) {
-                    *out = value.at(&mut cache, self.noises, lookup_seed, at);
-                }
+    /// The kernel for a source, if it has one and no octave leaves the kernel's range.
+    fn kernel(&self, fractal: &Fractal) -> Option<Kernel> {
+        let kernel = match fractal.source {
+            Source::Simplex => Kernel::Simplex,
+            Source::OpenSimplex => Kernel::OpenSimplex,
+            _ => return None,
+        };
+        let limit = MAX_COORDINATE / fractal.lacunarity.abs().max(1.0).powi(fractal.octaves - 1);
+        // Counting runs on vectors, where stopping at the first would not. NaN counts as too far.
+        let near = |values: &[f64]| values.iter().filter(|value| value.abs() < limit).count();
+        if near(&self.xs) + near(&self.ys) == 2 * self.len() { Some(kernel) } else { None }
+    }
+
+    fn octave(&self, source: &Source, lookup_seed: i32, seed: i32, out: &mut [f64]) {
+        if let Source::Cells(cells, value) = source {
+            let mut cache = CellCache::new(cells, seed);
+            for (out, at) in out.iter_mut().zip(self.positions()) {
+                *out = value.at(&mut cache, self.noises, lookup_seed, at);
             }
-            source => {
-                for (out, at) in out.iter_mut().zip(positions) {
-                    *out = source.value(self.noises, lookup_seed, seed, at);
-                }
+        } else {
+            for (out, at) in out.iter_mut().zip(self.positions()) {
+                *out = source.value(self.noises, lookup_seed, seed, at);
             }
         }
     }
+}
+
+/// Each shape has a loop of its own, so that the choice is made once and the loop runs on vectors.
+fn reshape(values: &[f64], shape: Shape) -> Vec<f64> {
+    match shape {
+        Shape::Ridge => map(values, |value| Shape::Ridge.apply(value)),
+        Shape::Square => map(values, |value| Shape::Square.apply(value)),
+        Shape::Root => map(values, |value| Shape::Root.apply(value)),
+        Shape::Invert => map(values, |value| Shape::Invert.apply(value)),
+        Shape::Normalize { from, width } => map(values, |value| Shape::Normalize { from, width }.apply(value)),
+        Shape::FullRidge | Shape::Curve { .. } => map(values, |value| shape.apply(value)),
+    }
+}
+
+#[inline(always)]
+fn map(values: &[f64], function: impl Fn(f64) -> f64) -> Vec<f64> {
+    values.iter().map(|&value| function(value)).collect()
 }
 
 /// Replaces each of `totals` by a function of it and the value at its place.

@@ -154,6 +154,10 @@ pub(crate) struct CellCache<'a> {
     /// The cell whose neighbours are in `neighbours`.
     home: Option<IVec2>,
     neighbours: Vec<Point>,
+    /// The cell whose borders are in `borders`.
+    bordered: Option<IVec2>,
+    /// Lines, each as a point and a direction.
+    borders: Vec<(DVec2, DVec2)>,
     /// The last result of [`Self::at_nearest_point`], with its point.
     last_lookup: Option<(DVec2, f64)>,
 }
@@ -166,7 +170,16 @@ impl<'a> CellCache<'a> {
 
     /// For a single search.
     pub(crate) fn forgetful(cells: &'a Cells, seed: i32) -> Self {
-        Self { cells, seed, remembered: Vec::new(), home: None, neighbours: Vec::with_capacity(9), last_lookup: None }
+        Self {
+            cells,
+            seed,
+            remembered: Vec::new(),
+            home: None,
+            neighbours: Vec::with_capacity(9),
+            bordered: None,
+            borders: Vec::new(),
+            last_lookup: None,
+        }
     }
 
     pub(super) fn seed(&self) -> i32 {
@@ -213,27 +226,33 @@ impl<'a> CellCache<'a> {
     /// The squared distances to the two nearest borders of the cell that a position lies in.
     pub(super) fn two_borders(&mut self, at: DVec2) -> [f64; 2] {
         let at = self.cells.to_own_units(at);
+        let home = self.cells.home(at);
+        if self.home.replace(home) != Some(home) {
+            self.neighbours = around(home, IVec2::ONE).map(|cell| self.point(cell)).collect();
+        }
         let (mut own, mut own_measure) = (Point::default(), f64::INFINITY);
-        for cell in around(self.cells.home(at), IVec2::ONE) {
-            let point = self.point(cell);
+        for point in &self.neighbours {
             let measure = point.position.distance_squared(at);
             if measure < own_measure {
-                (own, own_measure) = (point, measure);
+                (own, own_measure) = (*point, measure);
             }
         }
         if !own.exists {
             return [0.0, f64::INFINITY];
         }
-        let mut least = [f64::INFINITY; 2];
-        for cell in around(own.cell, self.cells.wide_reach()).filter(|&cell| cell != own.cell) {
-            let other = self.point(cell).position;
-            let middle = (other + own.position) * 0.5;
-            // Adding and subtracting `middle` rounds as the game does.
-            let along = (middle + (other - own.position).perp()) - middle;
-            let foot = middle + along * ((at - middle).dot(along) / along.dot(along));
-            least = keep_least(least, at.distance_squared(foot));
+        if self.bordered.replace(own.cell) != Some(own.cell) {
+            self.borders.clear();
+            for cell in around(own.cell, self.cells.wide_reach()).filter(|&cell| cell != own.cell) {
+                let other = self.point(cell).position;
+                let middle = (other + own.position) * 0.5;
+                // Adding and subtracting `middle` rounds as the game does.
+                self.borders.push((middle, (middle + (other - own.position).perp()) - middle));
+            }
         }
-        least
+        self.borders.iter().fold([f64::INFINITY; 2], |least, &(middle, along)| {
+            let foot = middle + along * ((at - middle).dot(along) / along.dot(along));
+            keep_least(least, at.distance_squared(foot))
+        })
     }
 
     #[inline]

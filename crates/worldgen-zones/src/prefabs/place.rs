@@ -114,7 +114,8 @@ impl PrefabEntry {
         job.budget.spend(work, "grid of prefabs of the biome", &rules.biomes[biome].name)?;
 
         let points = self.grid.points(rules.seed, job.chunk.widened(reach));
-        let mut noises = Columns::new(&rules.noises, rules.seed, points.iter().copied(), land.evaluator.uses_batches());
+        let mut noises =
+            Columns::new(&rules.noises, rules.seed, points.iter().copied(), land.evaluator.takes_shortcuts());
         let seed = hash([rules.seed.into(), biome as i64, number]);
         let mut spots = Vec::new();
         for (index, &point) in points.iter().enumerate() {
