@@ -20,6 +20,8 @@ const SIDES: [IVec3; 6] = [IVec3::Y, IVec3::NEG_Y, IVec3::NEG_Z, IVec3::X, IVec3
 pub struct Support {
     /// Its `Support` rules. A block without any never loses support.
     pub rules: Vec<SupportRule>,
+    /// Whether its file has `Support`. If not, `rules` are the default for its material.
+    pub is_stated: bool,
     /// Its `MaxSupportDistance`, 0 to 14.
     pub max_distance: u8,
     /// Whether one supported cell is enough for a block that fills several.
@@ -82,8 +84,14 @@ struct SupportingFace {
 
 impl Support {
     /// The support of air: no rules and no supporting faces.
-    pub(crate) const NONE: Self =
-        Self { rules: Vec::new(), max_distance: 0, any_cell_suffices: false, falls: false, offers: Some(Vec::new()) };
+    pub(crate) const NONE: Self = Self {
+        rules: Vec::new(),
+        is_stated: false,
+        max_distance: 0,
+        any_cell_suffices: false,
+        falls: false,
+        offers: Some(Vec::new()),
+    };
 
     /// Whether the unrotated block offers `face` towards `side` in the cell at offset `cell` from its origin.
     pub fn offers(&self, face: &str, side: IVec3, cell: IVec3) -> bool {
@@ -110,8 +118,10 @@ impl Support {
         let falls = choice(&[("Break", false), ("Destroy", false), ("Fall", true)]);
         let default_rules = || if needs_floor { vec![SupportRule::floor()] } else { Vec::new() };
         let default_faces = if is_cube { None } else { Some(Vec::new()) };
+        let rules = keys.optional("Support", rules, "the neighbours that hold it");
         Self {
-            rules: keys.optional("Support", rules, "the neighbours that hold it").unwrap_or_else(default_rules),
+            is_stated: rules.is_some(),
+            rules: rules.unwrap_or_else(default_rules),
             max_distance: keys.or("MaxSupportDistance", integer(0..=14), 0, "how far support is passed on"),
             any_cell_suffices: keys.or_default("SupportsRequiredFor", any_cell_suffices, "which cells need support"),
             falls: keys.or_default("SupportDropType", falls, "what happens without support"),

@@ -29,12 +29,19 @@ pub(crate) mod priority {
 /// The cells at one x and z, from the bottom up. Every stage works along these.
 #[derive(Clone)]
 pub(crate) struct Stack {
-    pub(crate) blocks: [u16; CELLS_HIGH],
-    pub(crate) fluids: [u8; CELLS_HIGH],
-    pub(crate) priorities: [u8; CELLS_HIGH],
-    pub(crate) environments: [Environment; CELLS_HIGH],
+    blocks: [u16; CELLS_HIGH],
+    fluids: [u8; CELLS_HIGH],
+    priorities: [u8; CELLS_HIGH],
+    environments: [Environment; CELLS_HIGH],
+    /// From this height on, nothing has been written since the stack was cleared. More than half of a stack is sky, and
+    /// never touching that keeps a chunk within the processor's cache.
+    used: usize,
+    /// The environment with which it was cleared.
+    sky: Environment,
     /// No block above this height [has height](crate::materials::BlockKind::has_height).
     ceiling: i32,
+    /// Whether the block at `ceiling` is known to be the highest that has height.
+    is_ceiling_exact: bool,
 }
 
 /// Memory for the stacks of one chunk, in footprint order. It is reused, since fresh pages would cost more than the
@@ -55,16 +62,20 @@ impl Stack {
         fluids: [0; CELLS_HIGH],
         priorities: [0; CELLS_HIGH],
         environments: [0; CELLS_HIGH],
+        used: 0,
+        sky: 0,
         ceiling: 0,
+        is_ceiling_exact: false,
     };
 
     /// Makes every cell dry air in one environment.
     pub(crate) fn clear(&mut self, environment: Environment) {
-        self.blocks.fill(0);
-        self.fluids.fill(0);
-        self.priorities.fill(0);
-        self.environments.fill(environment);
-        self.ceiling = 0;
+        self.blocks[..self.used].fill(0);
+        self.fluids[..self.used].fill(0);
+        self.priorities[..self.used].fill(0);
+        self.environments[..if environment == self.sky { self.used } else { CELLS_HIGH }].fill(environment);
+        (self.used, self.sky) = (0, environment);
+        (self.ceiling, self.is_ceiling_exact) = (0, false);
     }
 
     /// What a cell holds. Outside the world that is dry air.
@@ -88,19 +99,22 @@ impl Stack {
         if index >= CELLS_HIGH {
             return false;
         }
+        self.used = self.used.max(index + 1);
         self.blocks[index] = material.block;
         self.fluids[index] = material.fluid;
         self.priorities[index] = priority;
         if let Some(environment) = environment {
             self.environments[index] = environment;
         }
-        self.ceiling = self.ceiling.max(y);
+        if y >= self.ceiling {
+            (self.ceiling, self.is_ceiling_exact) = (y, false);
+        }
         true
     }
 
     /// Sets the cells of some heights, as the ground does.
     pub(crate) fn fill(&mut self, heights: std::ops::Range<i32>, material: Material) {
-        let cells = cells_of(heights);
+        let cells = self.cells_to_write(heights);
         self.ceiling = self.ceiling.max(cells.end as i32 - 1);
         self.blocks[cells.clone()].fill(material.block);
         self.fluids[cells].fill(material.fluid);
@@ -113,7 +127,7 @@ impl Stack {
         material: Material,
         environment: Option<Environment>,
     ) {
-        let cells = cells_of(heights);
+        let cells = cells_of(heights.start..heights.end.min(self.ceiling + 1));
         let blocks = &mut self.blocks[cells.clone()];
         // These loops write every cell, so that they run on vectors.
         if let Some(environment) = environment {
@@ -128,13 +142,55 @@ impl Stack {
     }
 
     pub(crate) fn fill_environment(&mut self, heights: std::ops::Range<i32>, environment: Environment) {
-        self.environments[cells_of(heights)].fill(environment);
+        let cells = self.cells_to_write(heights);
+        self.environments[cells].fill(environment);
     }
 
-    /// The highest block that is not transparent, or 0. It is remembered for the next call.
+    /// Adds a water entry's block and fluid to the cells that no cave or prefab has taken. A prefab that is submerged
+    /// gets the fluid too.
+    pub(crate) fn add_water(&mut self, heights: std::ops::Range<i32>, water: Material, palette: &Palette) {
+        let cells = self.cells_to_write(heights);
+        let (blocks, priorities) = (&mut self.blocks[cells.clone()], &self.priorities[cells.clone()]);
+        if water.block != 0 {
+            for (block, &priority) in blocks.iter_mut().zip(priorities) {
+                *block = if priority <= priority::COVER { water.block } else { *block };
+            }
+        }
+        let mut last_cube = None;
+        for ((fluid, &block), &priority) in self.fluids[cells].iter_mut().zip(&*blocks).zip(priorities) {
+            if last_cube == Some(block) {
+                continue;
+            }
+            if palette.kind(block).is_cube {
+                last_cube = Some(block);
+            } else if priority <= priority::COVER || priority & priority::SUBMERGED != 0 {
+                *fluid = water.fluid;
+            }
+        }
+    }
+
+    fn cells_to_write(&mut self, heights: std::ops::Range<i32>) -> std::ops::Range<usize> {
+        let cells = cells_of(heights);
+        self.used = self.used.max(cells.end);
+        cells
+    }
+
+    /// The blocks and the fluids of the section that starts at `bottom`, unless that is all sky.
+    #[inline]
+    fn section(&self, bottom: usize) -> Option<(&[u16; SECTION_HEIGHT], &[u8; SECTION_HEIGHT])> {
+        if bottom >= self.used {
+            return None;
+        }
+        self.blocks[bottom..].first_chunk().zip(self.fluids[bottom..].first_chunk())
+    }
+
+    /// The highest block that is not transparent, or 0. It is remembered until a cell at or above it is [set](Self::set),
+    /// so the ground must be complete.
     #[inline]
     pub(crate) fn surface(&mut self, palette: &Palette) -> i32 {
-        self.ceiling = self.surface_below(self.ceiling, palette);
+        if !self.is_ceiling_exact {
+            (self.ceiling, self.is_ceiling_exact) = (self.surface_below(self.ceiling, palette), true);
+        }
         self.ceiling
     }
 
@@ -146,9 +202,15 @@ impl Stack {
 }
 
 /// The indexes of those heights that lie in the world.
-pub(crate) fn cells_of(heights: std::ops::Range<i32>) -> std::ops::Range<usize> {
+fn cells_of(heights: std::ops::Range<i32>) -> std::ops::Range<usize> {
     let start = heights.start.clamp(0, HEIGHT);
     start as usize..heights.end.clamp(start, HEIGHT) as usize
+}
+
+/// Not stopping at the first other value lets this run on vectors.
+#[inline]
+fn is_dry(fluids: &[u8; SECTION_HEIGHT]) -> bool {
+    fluids.iter().fold(0, |all, fluid| all | fluid) == 0
 }
 
 impl<'a> Canvas<'a> {
@@ -191,9 +253,14 @@ impl<'a> Canvas<'a> {
             // A stack stands in for a neighbour that lies outside the chunk, since it is wet where it matters.
             let sides = sides.map(|(x, z)| footprint_index(x.clamp(0, SIZE - 1), z.clamp(0, SIZE - 1)));
             for bottom in (0..CELLS_HIGH).step_by(SECTION_HEIGHT) {
-                if self.stacks[index].fluids[bottom..bottom + SECTION_HEIGHT] == [0; SECTION_HEIGHT] {
+                let Some((_, own)) = self.stacks[index].section(bottom).filter(|(_, fluids)| !is_dry(fluids)) else {
                     continue;
-                }
+                };
+                // In open sea no neighbour is dry, which is quick to see for a whole section.
+                let has_dry_side = sides.iter().any(|&side| {
+                    let Some((_, other)) = self.stacks[side].section(bottom) else { return true };
+                    own.iter().zip(other).fold(false, |any, (&own, &other)| any | ((own != 0) & (other == 0)))
+                });
                 for y in bottom..bottom + SECTION_HEIGHT {
                     let stack = &self.stacks[index];
                     if stack.fluids[y] == 0 {
@@ -201,12 +268,11 @@ impl<'a> Canvas<'a> {
                     }
                     let is_open =
                         |stack: &Stack, y: usize| stack.fluids[y] == 0 && !self.palette.kind(stack.blocks[y]).is_cube;
+                    let is_open_beside = || has_dry_side && sides.iter().any(|&side| is_open(&self.stacks[side], y));
                     let kind = self.palette.kind(stack.blocks[y]);
                     if kind.is_cube && kind.is_solid {
                         self.stacks[index].fluids[y] = 0;
-                    } else if y > 0
-                        && (is_open(stack, y - 1) || sides.iter().any(|&side| is_open(&self.stacks[side], y)))
-                    {
+                    } else if y > 0 && (is_open(stack, y - 1) || is_open_beside()) {
                         flowing.push(BlockPos::new(x, y as i32, z));
                     }
                 }
@@ -216,14 +282,13 @@ impl<'a> Canvas<'a> {
     }
 
     fn section(&self, bottom: usize) -> Section {
-        let heights = bottom..bottom + SECTION_HEIGHT;
-        let has_blocks = self.stacks.iter().any(|stack| stack.blocks[heights.clone()] != [0; SECTION_HEIGHT]);
+        let has_blocks = self.stacks.iter().any(|stack| stack.used > bottom);
         let mut section = if has_blocks { self.blocks(bottom) } else { Section::new() };
         let mut fluids = None;
         for (index, stack) in self.stacks.iter().enumerate() {
-            if stack.fluids[heights.clone()] != [0; SECTION_HEIGHT] {
+            if let Some((_, own)) = stack.section(bottom).filter(|(_, fluids)| !is_dry(fluids)) {
                 let fluids = fluids.get_or_insert_with(|| Box::new([0; CELLS]));
-                for (y, &fluid) in stack.fluids[heights.clone()].iter().enumerate() {
+                for (y, &fluid) in own.iter().enumerate() {
                     fluids[y * FOOTPRINT + index] = fluid;
                 }
             }
@@ -243,20 +308,24 @@ impl<'a> Canvas<'a> {
         slots[0] = Some(0);
         let mut others = Vec::new();
         for (z, row) in self.stacks.chunks_exact(SIZE as usize).enumerate() {
-            for y in 0..SECTION_HEIGHT {
-                let first = y * FOOTPRINT + z * SIZE as usize;
-                for (x, (cell, stack)) in cells[first..].iter_mut().zip(row).enumerate() {
-                    let block = stack.blocks[bottom + y];
+            // A row of stacks is turned in a small buffer, since writes that lie 1,024 bytes apart evict each other.
+            let mut slice = [[0; SIZE as usize]; SECTION_HEIGHT];
+            for (x, stack) in row.iter().enumerate().take(SIZE as usize) {
+                let Some((blocks, _)) = stack.section(bottom) else { continue };
+                for (y, &block) in blocks.iter().enumerate() {
                     if let Some(slot) = slots[usize::from(block)] {
-                        *cell = slot;
+                        slice[y][x] = slot;
                     } else if let (true, Ok(slot)) = (self.palette.kind(block).is_plain(), u8::try_from(table.len())) {
                         table.push(self.palette.kind(block).block.id);
                         slots[usize::from(block)] = Some(slot);
-                        *cell = slot;
+                        slice[y][x] = slot;
                     } else {
                         others.push((CellIndex::at(x as i32, y as i32, z as i32), block));
                     }
                 }
+            }
+            for (layer, line) in cells.as_chunks_mut::<FOOTPRINT>().0.iter_mut().zip(slice) {
+                layer.as_chunks_mut().0[z] = line;
             }
         }
         let mut section = Section::from_dense(&cells, &table);
@@ -274,7 +343,8 @@ impl<'a> Canvas<'a> {
         let mut environments = ColumnEnvironments::default();
         for stack in &*self.stacks {
             let mut current = stack.environments[0];
-            for (number, stretch) in stack.environments.as_chunks::<STEP>().0.iter().enumerate() {
+            let stretches = stack.environments.as_chunks::<STEP>().0.iter().take(stack.used.div_ceil(STEP) + 1);
+            for (number, stretch) in stretches.enumerate() {
                 if *stretch == [current; STEP] {
                     continue;
                 }

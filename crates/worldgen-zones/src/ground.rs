@@ -4,7 +4,7 @@ use glam::IVec2;
 use hylith_voxel::{ChunkPos, HEIGHT};
 use hylith_worldgen::JavaRandom;
 
-use crate::canvas::{Canvas, Stack, cells_of, priority};
+use crate::canvas::{Canvas, Stack, priority};
 use crate::evaluator::Evaluator;
 use crate::grid::Rect;
 use crate::materials::{Material, Palette};
@@ -72,23 +72,8 @@ impl<'a> Ground<'a> {
                 if !probe.passes(&water.mask) {
                     continue;
                 }
-                let cells = cells_of(probe.integer(&water.min)..probe.integer(&water.max) + 1);
-                add_water(stack, palette, water.material, cells);
+                stack.add_water(probe.integer(&water.min)..probe.integer(&water.max) + 1, water.material, palette);
             }
-        }
-    }
-}
-
-fn add_water(stack: &mut Stack, palette: &Palette, water: Material, cells: std::ops::Range<usize>) {
-    let (blocks, priorities) = (&mut stack.blocks[cells.clone()], &stack.priorities[cells.clone()]);
-    if water.block != 0 {
-        for (block, &priority) in blocks.iter_mut().zip(priorities) {
-            *block = if priority <= priority::COVER { water.block } else { *block };
-        }
-    }
-    for ((fluid, &block), &priority) in stack.fluids[cells].iter_mut().zip(&*blocks).zip(priorities) {
-        if !palette.kind(block).is_cube && (priority <= priority::COVER || priority & priority::SUBMERGED != 0) {
-            *fluid = water.fluid;
         }
     }
 }

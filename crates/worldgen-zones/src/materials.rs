@@ -105,9 +105,9 @@ impl BlockKind {
                 rotation.turn(rule.side.as_dvec3()) == side
             })
         };
-        // Leaves, which any side can hold, stay when a cave opens beneath them.
+        // Only a `Support` that names the side counts. Leaves, which any side can hold, stay when a cave opens beneath.
         let is_held_by_any_side = DVec3::AXES.into_iter().all(|axis| has_rule(axis) && has_rule(-axis));
-        let needs = |side| has_rule(side) && !is_held_by_any_side;
+        let needs = |side| kind.support.is_stated && has_rule(side) && !is_held_by_any_side;
         Self {
             block,
             support,

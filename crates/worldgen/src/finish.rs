@@ -3,7 +3,7 @@
 use bson::Bson;
 use hylith_content::{BlockType, Content};
 use hylith_storage::json_to_bson;
-use hylith_voxel::{Block, BlockPos, CellIndex, ChunkPos, Column, Filler, occupied_cells};
+use hylith_voxel::{Block, BlockPos, CELLS, CellIndex, ChunkPos, Column, Filler, occupied_cells};
 
 use crate::GeneratedColumn;
 
@@ -36,15 +36,17 @@ pub fn finish_column_without_fillers(generated: &mut GeneratedColumn, pos: Chunk
     column.recompute_heights(|id| content.block(id).opacity);
 }
 
-/// The cells whose block types pass a test, from the bottom up. Only the sections that have such a type are searched.
+/// The cells whose block types pass a test, by y, then x, then z. Only the sections that have such a type are searched.
 fn find_blocks(column: &Column, pos: ChunkPos, content: &Content, test: fn(&BlockType) -> bool) -> Vec<BlockPos> {
     let mut found = Vec::new();
     for (y, section) in (0..).zip(column.sections()) {
         let wanted: Vec<_> = section.block_counts().filter(|&(id, _)| test(content.block(id))).collect();
-        let cells = CellIndex::all().filter(|&cell| wanted.iter().any(|&(id, _)| id == section.block_id(cell)));
-        let count = wanted.iter().map(|&(_, count)| count).sum();
-        found.extend(cells.take(count).map(|cell| pos.section(y).block(cell)));
+        for (id, count) in wanted {
+            let cells = (0..CELLS as u16).filter_map(CellIndex::new).filter(|&cell| section.block_id(cell) == id);
+            found.extend(cells.take(count).map(|cell| pos.section(y).block(cell)));
+        }
     }
+    found.sort_unstable_by_key(|at| (at.y, at.x, at.z));
     found
 }
 

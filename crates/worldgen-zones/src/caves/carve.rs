@@ -105,6 +105,7 @@ impl Carver<'_> {
                 _ => {}
             }
         }
+        inside.resize(high.y.abs_diff(low.y) as usize + 1, 0);
         let envelope = if takes_shortcuts { Some(hollow.envelope(factor)) } else { None };
         for x in columns.min.x..columns.max.x + 1 {
             for z in columns.min.y..columns.max.y + 1 {
@@ -114,25 +115,19 @@ impl Carver<'_> {
                     self.pass_over_covers();
                     continue;
                 };
-                inside.clear();
-                let probe = &mut self.rules.probe(column);
-                for y in first.max(low.y)..last.min(high.y) + 1 {
-                    if hollow.contains(column, y, factor, probe) {
-                        inside.push(y);
-                    }
-                }
-                if inside.is_empty() {
-                    self.pass_over_covers();
-                    continue;
-                }
                 let (stack, palette) = job.canvas.stack(column);
                 let surface = match (self.kind.is_surface_limited, takes_shortcuts) {
                     (false, _) => i32::MAX,
                     (true, false) => stack.surface_below(HEIGHT - 1, palette),
                     (true, true) => stack.surface(palette),
                 };
-                while inside.pop_if(|y| *y > surface).is_some() {}
-                self.write_column(stack, palette, column, inside, high.y >= surface);
+                let (mut count, probe) = (0, &mut self.rules.probe(column));
+                for y in first.max(low.y)..last.min(high.y).min(surface) + 1 {
+                    // Each height is written, and kept only if it is inside. A branch here could not be predicted.
+                    inside[count] = y;
+                    count += usize::from(hollow.contains(column, y, factor, probe));
+                }
+                self.write_column(stack, palette, column, &inside[..count], high.y >= surface);
             }
         }
         Ok(())

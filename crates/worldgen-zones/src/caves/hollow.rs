@@ -2,7 +2,7 @@
 
 use glam::{DVec3, IVec2, IVec3, Vec3Swizzles};
 
-use crate::math::{ceil, floor};
+use crate::math::{ceil, floor, saturate};
 use crate::noise::Probe;
 use crate::profile::Profile;
 
@@ -49,7 +49,7 @@ impl Hollow {
     #[inline(always)]
     pub(crate) fn contains(&self, column: IVec2, y: i32, factor: Option<&Profile>, probe: &mut Probe<'_>) -> bool {
         let cell = IVec3::new(column.x, y, column.y).as_dvec3();
-        let mut factor_at = |y| factor.map_or(1.0, |factor| f64::from(factor.at(y, probe)));
+        let mut factor_at = |y: f64| factor.map_or(1.0, |factor| f64::from(factor.at(floor(y), probe)));
         match *self {
             Self::Pipe { start, along, radii: [first, middle, last], has_flat_ends } => {
                 // A pipe without length gives NaN here, and so has no cells.
@@ -57,20 +57,18 @@ impl Hollow {
                 if has_flat_ends && !(0.0..=1.0).contains(&fraction) {
                     return false;
                 }
-                let (fraction, radius) = if fraction < 0.0 {
-                    (0.0, first)
-                } else if fraction > 1.0 {
-                    (1.0, last)
-                } else if fraction < 0.5 {
-                    (fraction, (middle - first) * 2.0 * fraction + first)
-                } else {
-                    (fraction, (last - middle) * 2.0 * (fraction - 0.5) + middle)
-                };
-                let axis = start + along * fraction;
-                let radius = radius * factor_at(floor(axis.y));
+                let in_first_half = (middle - first) * 2.0 * fraction + first;
+                let in_second_half = (last - middle) * 2.0 * (fraction - 0.5) + middle;
+                let radius = if fraction < 0.5 { in_first_half } else { in_second_half };
+                let radius = if fraction < 0.0 { first } else { radius };
+                let radius = if fraction > 1.0 { last } else { radius };
+                let axis = start + along * saturate(fraction);
+                let radius = radius * factor_at(axis.y);
                 axis.distance_squared(cell) < radius * radius
             }
-            Self::Ellipsoid { center, radii } => ((cell - center) / radii).length_squared() <= factor_at(y).powi(2),
+            Self::Ellipsoid { center, radii } => {
+                ((cell - center) / radii).length_squared() <= factor_at(cell.y).powi(2)
+            }
         }
     }
 
