@@ -1,0 +1,22 @@
+#![doc = include_str!("../README.md")]
+
+mod budget;
+mod density;
+mod evaluator;
+mod generator;
+mod interval;
+mod land;
+mod lanes;
+pub mod limits;
+mod materials;
+mod noise;
+mod positions;
+pub mod preview;
+mod program;
+mod props;
+mod read;
+mod seed;
+mod structure;
+
+pub use evaluator::Evaluation;
+pub use generator::{GraphGenerator, Settings, TYPE_NAME, register};
