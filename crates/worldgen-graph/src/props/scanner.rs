@@ -133,7 +133,7 @@ impl Scanner {
         found
     }
 
-    /// Appends to `found`. A cap counts all that is in there.
+    /// Appends to `found`. A column's cap counts all that is in there, but is looked at only after a match.
     fn search(
         &self,
         pattern: &Pattern,
@@ -162,23 +162,25 @@ impl Scanner {
                     }
                 }
             }
+            Scan::DartThrow { cap: 0, .. } => {}
             Scan::DartThrow { heights, seed, cap } => {
                 let (layers, mut random, first) = (heights.within_world(cell), seed.at_cell(cell), found.len());
                 for _ in layers.clone() {
-                    if found.len() >= *cap {
-                        break;
-                    }
                     let tried = cell.with_y(layers.start + random.below(layers.len() as i32));
                     if pattern.holds(canvas, view, tried) && !found[first..].contains(&tried) {
                         found.push(tried);
+                        if found.len() >= *cap {
+                            break;
+                        }
                     }
                 }
             }
             Scan::PickValid { heights, seed, cap } => {
                 let column = heights.within_world(cell).map(|y| cell.with_y(y));
                 let matches: Vec<_> = column.filter(|&tried| pattern.holds(canvas, view, tried)).collect();
+                // The game finds nothing unless it has more matches than it needs.
                 if matches.len() <= *cap {
-                    return found.extend(matches);
+                    return;
                 }
                 let (mut random, first) = (seed.at_cell(cell), found.len());
                 for _ in 0..*cap {
