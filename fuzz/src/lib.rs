@@ -3,6 +3,7 @@
 mod chunks;
 mod expressions;
 mod frames;
+mod graphs;
 mod journals;
 mod packets;
 mod packs;
@@ -30,9 +31,11 @@ pub const CHUNKS: Target = Target { name: "chunks", check: chunks::check, seeds:
 pub const PACKS: Target = Target { name: "packs", check: packs::check, seeds: packs::seeds };
 /// The text of a role's `Compute`.
 pub const EXPRESSIONS: Target = Target { name: "expressions", check: expressions::check, seeds: expressions::seeds };
+/// The files of a node-graph generator, which then makes a column.
+pub const GRAPHS: Target = Target { name: "graphs", check: graphs::check, seeds: graphs::seeds };
 
 /// Every target.
-pub const TARGETS: [Target; 7] = [FRAMES, PACKETS, REGIONS, JOURNALS, CHUNKS, PACKS, EXPRESSIONS];
+pub const TARGETS: [Target; 8] = [FRAMES, PACKETS, REGIONS, JOURNALS, CHUNKS, PACKS, EXPRESSIONS, GRAPHS];
 
 /// One reader under test.
 pub struct Target {

@@ -246,6 +246,21 @@ impl Positions {
         }
     }
 
+    /// Whether one point can come twice. Those of one grid cannot, however they are moved and thinned out.
+    pub(crate) fn may_coincide(&self) -> bool {
+        match self {
+            Self::Mesh { .. } | Self::SquareGrid { .. } | Self::TriangularGrid => false,
+            Self::List(_) | Self::Union(_) | Self::Clusters { .. } => true,
+            Self::Scaled(_, child)
+            | Self::Moved(_, child)
+            | Self::Jittered { child, .. }
+            | Self::Filtered { child, .. }
+            | Self::Occurrence { child, .. }
+            | Self::Layer(_, child)
+            | Self::Bound(_, child) => child.may_coincide(),
+        }
+    }
+
     /// Whether the points in a box are those of any larger box that lie in it, apart from rounding at its faces.
     pub(crate) fn is_consistent(&self) -> bool {
         match self {

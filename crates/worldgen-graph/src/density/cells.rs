@@ -122,12 +122,12 @@ impl Measure {
         }
     }
 
-    pub(crate) fn bounds(self) -> Interval {
+    /// `may_coincide` tells whether two of the positions can be the same point.
+    pub(crate) fn bounds(self, may_coincide: bool) -> Interval {
         let unit = Interval::around_zero(1.0).padded(1.0);
         match self {
             Self::First => unit,
-            // Two points may coincide, which gives 0 over 0 there.
-            Self::Div => Interval { may_be_nan: true, ..unit },
+            Self::Div => Interval { may_be_nan: may_coincide, ..unit },
             // Without a second point these are huge.
             Self::Second | Self::Add | Self::Sub | Self::Mul => Interval { high: f64::INFINITY, ..unit },
         }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use glam::{DVec3, IVec2, IVec3, Vec3Swizzles};
+use rustc_hash::FxHashMap;
 
 use super::{Job, TILE, TilePos, lane_of};
 use crate::lanes::{self, ALL, LANES, Lanes, Mask};
@@ -106,6 +107,9 @@ impl Job<'_> {
         }
         let own = Arc::clone(self.biome_tile(pos));
         let is_alone = patches.iter().all(|patch| patch.biome == own.at(0));
+        if !is_alone {
+            prune(&mut patches, edge_radius);
+        }
         let blend = if is_alone || !self.evaluator.budget().spend((LANES * patches.len()) as u64) {
             let whole = Term { biome: own.at(0), mask: ALL, weights: [1.0; LANES] };
             Blend { edge: [f64::MAX; LANES], terms: if blend_radius > 0 { vec![whole] } else { Vec::new() } }
@@ -117,6 +121,7 @@ impl Job<'_> {
 }
 
 /// The columns that one biome has in one tile.
+#[derive(Clone)]
 struct Patch {
     /// The tile's lowest corner, from that of the tile that is blended.
     corner: IVec2,
@@ -129,7 +134,7 @@ struct Patch {
 struct Neighbour {
     biome: BiomeId,
     /// The first of its columns in the game's order: by the tile's x and z, then by its own.
-    first: [i32; 4],
+    first: [(i32, i32); 2],
     squared_distance: i32,
 }
 
@@ -175,6 +180,46 @@ fn column_of(lane: usize) -> IVec2 {
     TilePos(IVec2::ZERO).cell(lane, 0).xz()
 }
 
+impl Patch {
+    /// The squared distance from a column to the nearest of the patch's.
+    fn nearest(&self, from: IVec2) -> i32 {
+        let from = from - self.corner;
+        if self.mask == ALL {
+            return (from.clamp(IVec2::ZERO, IVec2::splat(TILE - 1)) - from).length_squared();
+        }
+        // The nearest in each row is the first on either side of the place in it that is nearest to `from`.
+        let (place, mut nearest) = (from.x.clamp(0, TILE - 1), i32::MAX);
+        for (z, row) in (0..).zip(self.mask.to_le_bytes()) {
+            let west = (row & u8::MAX >> (7 - place)).checked_ilog2().map(|x| x as i32);
+            let east = lanes::each((row >> place).into()).next().map(|step| place + step as i32);
+            for x in west.into_iter().chain(east) {
+                nearest = nearest.min((IVec2::new(x, z) - from).length_squared());
+            }
+        }
+        nearest
+    }
+}
+
+/// Drops the patches that make no difference to any lane of the tile. One that may be the nearest of its biome stays.
+/// So does one at which its biome may be met first, if there are enough biomes for the order of a sum to matter.
+fn prune(patches: &mut Vec<Patch>, radius: i32) {
+    let least = |patch: &Patch| (patch.corner.abs() - (TILE - 1)).max(IVec2::ZERO).length_squared();
+    let greatest = |patch: &Patch| (patch.corner.abs() + (TILE - 1)).length_squared();
+    // For each biome, a squared distance within which every lane has it, and whether every lane has met it by now.
+    let mut biomes: FxHashMap<BiomeId, (i32, bool)> = FxHashMap::default();
+    for patch in patches.iter() {
+        let (within, _) = biomes.entry(patch.biome).or_insert((i32::MAX, false));
+        *within = greatest(patch).min(*within);
+    }
+    let order_matters = biomes.len() > 2;
+    patches.retain(|patch| {
+        let (within, is_met) = biomes.entry(patch.biome).or_default();
+        let is_needed = least(patch) <= *within || order_matters && !*is_met;
+        *is_met |= greatest(patch) <= radius * radius;
+        is_needed && least(patch) <= (radius + 1) * (radius + 1)
+    });
+}
+
 /// The biomes within `radius` of a column, in the order in which the game meets them.
 fn neighbours(from: IVec2, own: BiomeId, patches: &[Patch], radius: i32) -> Vec<Neighbour> {
     // The distance is measured to a column's near side, so its centre may be one farther.
@@ -185,28 +230,23 @@ fn neighbours(from: IVec2, own: BiomeId, patches: &[Patch], radius: i32) -> Vec<
         if gap.max_element() > radius || gap.length_squared() > limit {
             continue;
         }
-        let known = found.iter_mut().find(|neighbour| neighbour.biome == patch.biome);
-        if let Some(known) = known {
-            if gap.length_squared() >= known.squared_distance {
-                continue;
+        if let Some(known) = found.iter_mut().find(|neighbour| neighbour.biome == patch.biome) {
+            if gap.length_squared() < known.squared_distance {
+                known.squared_distance = known.squared_distance.min(patch.nearest(from));
             }
-            let squared = |lane| (patch.corner + column_of(lane) - from).length_squared();
-            let nearest =
-                if patch.mask == ALL { Some(gap.length_squared()) } else { lanes::each(patch.mask).map(squared).min() };
-            known.squared_distance = known.squared_distance.min(nearest.unwrap_or(i32::MAX));
             continue;
         }
-        let mut new = Neighbour { biome: patch.biome, first: [i32::MAX; 4], squared_distance: i32::MAX };
-        for column in lanes::each(patch.mask).map(column_of) {
-            let squared = (patch.corner + column - from).length_squared();
-            if squared <= limit {
-                new.first = new.first.min([patch.corner.x, patch.corner.y, column.x, column.y]);
-                new.squared_distance = if patch.biome == own { 0 } else { new.squared_distance.min(squared) };
-            }
+        let nearest = patch.nearest(from);
+        if nearest > limit {
+            continue;
         }
-        if new.squared_distance <= limit {
-            found.insert(found.partition_point(|earlier| earlier.first < new.first), new);
-        }
+        // Only biomes that share a tile need the place within it to be told apart.
+        let columns = lanes::each(if patch.mask == ALL { 0 } else { patch.mask }).map(column_of);
+        let in_reach = columns.filter(|&column| (patch.corner + column - from).length_squared() <= limit);
+        let first = [patch.corner.into(), in_reach.map(Into::into).min().unwrap_or_default()];
+        let new =
+            Neighbour { biome: patch.biome, first, squared_distance: if patch.biome == own { 0 } else { nearest } };
+        found.insert(found.partition_point(|earlier| earlier.first < new.first), new);
     }
     found
 }
@@ -257,9 +297,9 @@ mod tests {
     #[test]
     fn skipping_tiles_changes_neither_distances_nor_their_order() {
         let mut random = fastrand::Rng::with_seed(1);
-        for radius in [0, 1, 7, 8, 13, 16] {
+        for radius in [0, 1, 7, 8, 13, 16, 25, 32] {
             let mut patches = Vec::new();
-            for corner in (0..25).map(|index| IVec2::new(index / 5 - 2, index % 5 - 2) * TILE) {
+            for corner in (0..81).map(|index| IVec2::new(index / 9 - 4, index % 9 - 4) * TILE) {
                 let speckles = if random.bool() { random.u64(..) & random.u64(..) & random.u64(..) } else { 0 };
                 patches.push(Patch { corner, biome: random.u16(0..2), mask: !speckles });
                 if speckles != 0 {
@@ -268,8 +308,10 @@ mod tests {
             }
             let own = patches.iter().filter(|patch| patch.corner == IVec2::ZERO).map(|patch| (patch.biome, patch.mask));
             let own = BiomeTile(own.collect());
+            let mut pruned = patches.clone();
+            prune(&mut pruned, radius);
             for lane in 0..LANES {
-                let found = neighbours(column_of(lane), own.at(lane), &patches, radius);
+                let found = neighbours(column_of(lane), own.at(lane), &pruned, radius);
                 let found: Vec<_> = found.iter().map(|neighbour| (neighbour.biome, neighbour.distance())).collect();
                 assert_eq!(found, every_column(column_of(lane), &patches, radius));
             }

@@ -81,8 +81,8 @@ impl Run<'_> {
                 _ => Interval::UNKNOWN,
             },
             Op::Sample(sampling, part) => of_sample(*sampling, *part, self.bounds_of(a)),
-            Op::Measure(measure, _) => measure.bounds(),
-            Op::Warp(_) | Op::Search(_) => Interval::UNKNOWN,
+            Op::Measure { measure, may_coincide, .. } => measure.bounds(*may_coincide),
+            Op::Warp(_) | Op::Search { .. } => Interval::UNKNOWN,
             Op::Output => self.of_output(&self.program.instructions[a], register - a - 1),
         }
     }
@@ -105,7 +105,7 @@ impl Run<'_> {
             (Op::Warp(warp), axis) => (axis, self.radius(source).and_then(|radius| warp.max_shift(radius))),
             (_, 0 | 1) => return Interval::between(0.0, NO_POINT),
             // A Manhattan distance is compared with the square of the maximum.
-            (Op::Search(search), 2..=4) => (index - 2, Some(search.max_distance * search.max_distance.max(1.0))),
+            (Op::Search { search, .. }, 2..=4) => (index - 2, Some(search.max_distance * search.max_distance.max(1.0))),
             _ => return Interval::UNKNOWN,
         };
         let Some(shift) = shift else { return Interval::UNKNOWN };

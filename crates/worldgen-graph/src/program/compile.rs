@@ -4,7 +4,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use glam::DVec3;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     ANCHOR, Dependencies, EDGE, FIRST_SAMPLE_BIT, Field, Instruction, ON_COLUMN, ON_EDGE, ON_HEIGHT, Op, POINT,
@@ -78,7 +78,13 @@ impl Compiler {
         self.is_too_large
     }
 
-    pub(crate) fn finish(self) -> Program {
+    pub(crate) fn finish(mut self) -> Program {
+        let operands: FxHashSet<Register> = self.program.instructions.iter().flat_map(|it| it.args).collect();
+        for (register, instruction) in self.program.instructions.iter_mut().enumerate() {
+            if let Op::Search { needs_wall, .. } = &mut instruction.op {
+                *needs_wall = operands.contains(&(register + 6));
+            }
+        }
         self.program
     }
 
@@ -269,11 +275,12 @@ impl Compiler {
 
     #[inline(never)]
     fn cells(&mut self, search: &Arc<CellSearch>, result: &CellResult, inputs: Inputs) -> Register {
-        let first = self.with_outputs(Op::Search(Arc::clone(search)), inputs.point, 6);
+        let first = self.with_outputs(Op::Search { search: Arc::clone(search), needs_wall: false }, inputs.point, 6);
         let (second, centre, wall) = (first + 1, [first + 2, first + 3, first + 4], first + 5);
         let (found, default) = match result {
             CellResult::Measure(measure) => {
-                return self.binary(Op::Measure(*measure, search.max_distance), first, second);
+                let (max, may_coincide) = (search.max_distance, search.positions.may_coincide());
+                return self.binary(Op::Measure { measure: *measure, max, may_coincide }, first, second);
             }
             CellResult::Curve(curve) => return self.unary(Unary::Curve(Arc::clone(curve)), first),
             CellResult::AtCentre { density, default } => {
@@ -393,7 +400,7 @@ impl Compiler {
 /// What may be large is told apart by its address, which the instruction keeps alive. Imports share theirs.
 fn signature(op: &Op) -> String {
     match op {
-        Op::Search(search) => {
+        Op::Search { search, .. } => {
             format!("search {:p} {:?} {}", Arc::as_ptr(&search.positions), search.max_distance, search.is_manhattan)
         }
         Op::Unary(Unary::Curve(curve)) => match &**curve {
@@ -409,8 +416,8 @@ fn cost(op: &Op) -> u64 {
         Op::Unary(function @ (Unary::Curve(_) | Unary::Pow(_) | Unary::Sqrt)) => function.cost(),
         Op::Noise(noise) => noise.cost(),
         Op::Warp(warp) => warp.cost(),
-        Op::Search(_) | Op::Terrain | Op::Angle(_) => 4,
-        Op::Smooth(_) | Op::Sample(..) | Op::Measure(..) => 1,
+        Op::Search { .. } | Op::Terrain | Op::Angle(_) => 4,
+        Op::Smooth(_) | Op::Sample(..) | Op::Measure { .. } => 1,
         _ => 0,
     }
 }

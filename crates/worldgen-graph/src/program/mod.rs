@@ -126,11 +126,19 @@ enum Op {
     Terrain,
     Sample(Sampling, SamplePart),
     /// A formula of the two distances that a search has found, and of its maximum.
-    Measure(Measure, f64),
+    Measure {
+        measure: Measure,
+        max: f64,
+        may_coincide: bool,
+    },
     /// Gives the warped x, y and z in the next three registers.
     Warp(Arc<Warp>),
-    /// Gives the two distances, the centre's x, y and z and the wall in the next six registers.
-    Search(Arc<CellSearch>),
+    /// Gives the two distances, the centre's x, y and z and the wall in the next six registers. The wall has a meaning only
+    /// if it is needed.
+    Search {
+        search: Arc<CellSearch>,
+        needs_wall: bool,
+    },
     /// One of the results of the instruction that is its operand.
     Output,
 }

@@ -26,6 +26,7 @@ impl Candidates {
     pub(super) fn search(
         &mut self,
         search: &CellSearch,
+        needs_wall: bool,
         [x, y, z]: [&Lanes; 3],
         mask: Mask,
         scalar: &Scalar<'_>,
@@ -45,6 +46,13 @@ impl Candidates {
             && *self.is_consistent.get_or_insert_with(|| search.positions.is_consistent());
         if is_shared {
             self.fetch(search, batch.grown(DVec3::splat(search.max_distance + 2.0 * margin)), scalar);
+            self.drop_distant(search, batch, margin, needs_wall);
+            if !scalar
+                .budget()
+                .spend(2 * self.fetched.len() as u64 + self.near_batch.len() as u64 * u64::from(mask.count_ones()))
+            {
+                return;
+            }
         }
         for lane in lanes::each(mask) {
             let shared = if is_shared { self.nearest(search, point(lane), margin) } else { None };
@@ -66,9 +74,33 @@ impl Candidates {
         }
         self.near_batch.clear();
         self.near_batch.extend(self.fetched.iter().filter(|&&point| needed.contains(point)));
-        if !scalar.budget().spend((self.fetched.len() + 32 * self.near_batch.len()) as u64) {
-            self.near_batch.clear();
+    }
+
+    /// Drops the positions that are not among the two nearest of any point in a box.
+    ///
+    /// The wall is measured against the nearest of the positions that come before the centre. So if it is needed, a
+    /// position also stays unless an earlier one is always nearer.
+    fn drop_distant(&mut self, search: &CellSearch, batch: Bounds, margin: f64, needs_wall: bool) {
+        let least = |point: DVec3| search.measure(point - point.clamp(batch.min, batch.max));
+        let greatest = |point: DVec3| {
+            let offset = (point - batch.min).abs().max((point - batch.max).abs());
+            // By Manhattan, a position outside the box that is asked for can be nearer than one inside.
+            let may_be_left_out = search.is_manhattan && offset.max_element() >= search.max_distance - margin;
+            if may_be_left_out { f64::INFINITY } else { search.measure(offset) }
+        };
+        let mut within = [f64::INFINITY; 2];
+        for &point in &self.near_batch {
+            let distance = greatest(point);
+            if distance < within[1] {
+                within = [within[0].min(distance), within[0].max(distance)];
+            }
         }
+        let mut earlier_within = f64::INFINITY;
+        self.near_batch.retain(|&point| {
+            let is_needed = least(point) <= within[1] || needs_wall && least(point) <= earlier_within;
+            earlier_within = earlier_within.min(greatest(point));
+            is_needed
+        });
     }
 
     /// Searches among the fetched positions. It gives `None` if one that counts is within `margin` of a face of the box

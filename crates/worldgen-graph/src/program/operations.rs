@@ -34,7 +34,7 @@ impl Run<'_> {
             Op::Smooth(smooth) => masked(out, mask, |lane| smooth.at(a[lane], b[lane])),
             Op::Angle(angle) => masked(out, mask, |lane| angle.of(point(lane))),
             Op::Sample(sampling, part) => masked(out, mask, |lane| part.at(*sampling, a[lane])),
-            Op::Measure(measure, max) => masked(out, mask, |lane| measure.at([a[lane], b[lane]], *max)),
+            Op::Measure { measure, max, .. } => masked(out, mask, |lane| measure.at([a[lane], b[lane]], *max)),
             Op::Noise(noise) => noise.fill([a, b, c], mask, out),
             Op::Terrain => match &mut self.terrain {
                 Some(terrain) => terrain.fill([a, b, c], mask, out),
@@ -46,9 +46,9 @@ impl Run<'_> {
                     (outputs[0][lane], outputs[1][lane], outputs[2][lane]) = warped.into();
                 }
             }
-            Op::Search(search) => {
+            Op::Search { search, needs_wall } => {
                 let candidates = self.frame.candidates.entry(register).or_default();
-                candidates.search(search, [a, b, c], mask, self.scalar, outputs);
+                candidates.search(search, *needs_wall, [a, b, c], mask, self.scalar, outputs);
             }
         }
     }

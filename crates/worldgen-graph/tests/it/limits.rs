@@ -111,14 +111,15 @@ fn the_worlds_edge_is_an_error_and_not_an_overflow() {
 fn the_deepest_graphs_fit_the_default_stack_of_a_thread() {
     // The most stages, each with the deepest prop, whose pattern needs the next tile of the stage before. The terrain
     // below them all has the longest chain of instructions.
-    let neighbour = json!({"Type": "Offset", "Offset": vector(8, 0, 0), "Pattern": {"Type": "BlockType"}});
+    let neighbour = json!({"Type": "Offset", "Offset": vector(1, 0, 0), "Pattern": {"Type": "BlockType"}});
     let manual = json!({"Type": "Manual", "Blocks": [{"Material": {"Solid": "Soil_Dirt"}}]});
     let mut prop = json!({"Type": "Locator", "Pattern": neighbour, "Prop": manual});
     for _ in 0..limits::DEPTH - 12 {
         prop = json!({"Type": "Orienter", "Rotations": [{}], "Pattern": {"Type": "Constant", "Value": true}, "Prop": prop});
     }
     prop["ExportAs"] = "Deep".into();
-    let positions = json!({"Type": "Mesh2D", "PointsY": 99, "PointGenerator": {"Type": "Mesh", "ScaleX": 8, "ScaleZ": 99, "Jitter": 0}});
+    let positions =
+        json!({"Type": "List", "Positions": (0..20).map(|tile| vector(8 * tile + 7, 99, 0)).collect::<Value>()});
     let assignments = json!({"Type": "Constant", "Prop": {"Type": "Imported", "Name": "Deep"}});
     let entry = |runtime| json!({"Runtime": runtime, "Positions": positions, "Assignments": assignments});
     let mut biome = stone(json!({"Type": "Min", "Inputs": vec![below(9.0); limits::INSTRUCTION_DEPTH as usize - 4]}));

@@ -46,7 +46,9 @@ impl Graphs {
         let scale = self.0.u8(7..30);
         let mesh = json!({"Type": "Mesh", "ScaleX": scale, "ScaleY": 2 * scale, "ScaleZ": scale, "Jitter": self.0.f64() / 2.0});
         let grid = json!({"Type": self.one_of("SquareGrid2d SquareGrid3d TriangularGrid2d")});
-        match self.0.u8(..5) {
+        match self.0.u8(..7) {
+            5 => json!({"Type": "Union", "Positions": vec![self.positions(); 2]}),
+            6 => json!({"Type": "Jitter3d", "Magnitude": 3, "Positions": self.positions()}),
             0 => json!({"Type": "Scaler", "Scale": vector(scale, 49, scale), "Positions": grid}),
             1 => json!({"Type": "Mesh3D", "PointGenerator": mesh}),
             2 => {

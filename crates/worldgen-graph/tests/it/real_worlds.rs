@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use hylith_content::{Content, ContentNames};
-use hylith_packs::PackOptions;
+use hylith_content::{Content, ContentNames, starter_pack};
+use hylith_packs::{Pack, PackOptions, Packs};
 use hylith_storage::{WorldDir, read_json};
 use hylith_voxel::{ChunkPos, Column};
 use hylith_worldgen::{Generator, Generators, Selection};
@@ -73,7 +73,12 @@ fn a_creative_world_has_the_games_tints_and_its_untouched_chunks() {
 #[test]
 #[ignore = "needs ../shared"]
 fn every_structure_of_the_base_game_loads_and_agrees_with_the_scalar_evaluator() {
-    let content = base_game();
+    // The part of the game's pack that is at hand lacks the default biome of several structures.
+    let base = base_game();
+    let manifest = ("manifest.json", br#"{"Group": "Test", "Name": "Basic"}"#.as_slice());
+    let basic = Pack::from_files("basic", [manifest, ("Server/HytaleGenerator/Biomes/Basic.json", b"{}")]).unwrap();
+    let content =
+        Content::load(&Packs::open(vec![starter_pack().unwrap(), basic], base.packs().options()).unwrap()).unwrap();
     let files = content.packs().base_game().unwrap().files_in("Server/HytaleGenerator/WorldStructures");
     assert!(files.len() >= 14);
     for file in files {
