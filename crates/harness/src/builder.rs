@@ -6,7 +6,7 @@ use std::path::Path;
 use hylith_bot::Profile;
 use hylith_net::AuthMode;
 use hylith_play::PlayPlugin;
-use hylith_server::{BootError, Booted, Plugin, PluginList, ServerBuilder, ServerCommands};
+use hylith_server::{BootError, Booted, Plugin, PluginList, ServerBuilder, ServerCommands, ServerScope};
 use hylith_world::Workers;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -31,6 +31,7 @@ impl HarnessBuilder {
 
     /// Adds the rest of the plugins that `hylith::server` has.
     pub(crate) fn with_default_plugins(mut self) -> Self {
+        self.plugins.require::<GameGenerators>();
         self.plugins.require::<hylith_blocks::BlocksPlugin>();
         self.plugins.require::<hylith_interactions::InteractionsPlugin>();
         self.plugins.require::<hylith_npc::NpcPlugin>();
@@ -92,5 +93,16 @@ impl HarnessBuilder {
     fn boot(&self) -> Result<Booted, BootError> {
         let server = ServerBuilder::new(self.dir()).auth_mode(AuthMode::Insecure).seed(1).workers(Workers::inline());
         server.plugins(self.plugins.clone()).boot()
+    }
+}
+
+/// The plugin of this name that `hylith` has, which lies above this crate.
+#[derive(Default)]
+struct GameGenerators;
+
+impl Plugin for GameGenerators {
+    fn build_server(&self, server: &mut ServerScope<'_>) {
+        hylith_worldgen_zones::register(server.generators_mut());
+        hylith_worldgen_graph::register(server.generators_mut());
     }
 }

@@ -31,6 +31,7 @@
 //! The default feature `cli` builds the `hylith` command and everything that it uses. Without it, choose from the
 //! features `builder`, `map` and `editor`, whose plugins [`server()`] then adds, and `network`, `dashboard` and `bot`.
 
+mod generators;
 mod modules;
 
 use std::path::PathBuf;
@@ -73,6 +74,7 @@ pub mod prelude {
 pub fn server(dir: impl Into<PathBuf>) -> server::ServerBuilder {
     let server = server::ServerBuilder::new(dir)
         .plugin(server::ServerCommands)
+        .plugin(worldgen::GameGenerators)
         .plugin(play::PlayPlugin::default())
         .plugin(blocks::BlocksPlugin::default())
         .plugin(hylith_interactions::InteractionsPlugin::default())

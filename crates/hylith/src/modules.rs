@@ -41,8 +41,10 @@ pub mod voxel {
 /// Generators of new land.
 pub mod worldgen {
     pub use hylith_worldgen::{
-        ConfigError, GenerateError, GeneratedColumn, Generator, GeneratorContext, Placement, WithPrefabs,
+        ConfigError, GenerateError, GeneratedColumn, Generator, GeneratorContext, Generators, Placement, WithPrefabs,
     };
+
+    pub use crate::generators::GameGenerators;
 }
 
 /// The saved forms of chunks, players, configs and prefabs, and the traits for storing them elsewhere.

@@ -36,6 +36,8 @@ pub(crate) struct Stack {
     /// From this height on, nothing has been written since the stack was cleared. More than half of a stack is sky, and
     /// never touching that keeps a chunk within the processor's cache.
     used: usize,
+    /// Below this height, each cell is a cube or is closed to water.
+    lowest_open: i32,
     /// The environment with which it was cleared.
     sky: Environment,
     /// No block above this height [has height](crate::materials::BlockKind::has_height).
@@ -63,6 +65,7 @@ impl Stack {
         priorities: [0; CELLS_HIGH],
         environments: [0; CELLS_HIGH],
         used: 0,
+        lowest_open: 0,
         sky: 0,
         ceiling: 0,
         is_ceiling_exact: false,
@@ -74,7 +77,7 @@ impl Stack {
         self.fluids[..self.used].fill(0);
         self.priorities[..self.used].fill(0);
         self.environments[..if environment == self.sky { self.used } else { CELLS_HIGH }].fill(environment);
-        (self.used, self.sky) = (0, environment);
+        (self.used, self.lowest_open, self.sky) = (0, 0, environment);
         (self.ceiling, self.is_ceiling_exact) = (0, false);
     }
 
@@ -100,6 +103,9 @@ impl Stack {
             return false;
         }
         self.used = self.used.max(index + 1);
+        if priority <= priority::COVER || priority & priority::SUBMERGED != 0 {
+            self.lowest_open = self.lowest_open.min(y);
+        }
         self.blocks[index] = material.block;
         self.fluids[index] = material.fluid;
         self.priorities[index] = priority;
@@ -112,8 +118,11 @@ impl Stack {
         true
     }
 
-    /// Sets the cells of some heights, as the ground does.
-    pub(crate) fn fill(&mut self, heights: std::ops::Range<i32>, material: Material) {
+    /// Sets the cells of some heights, as the ground does first.
+    pub(crate) fn fill(&mut self, heights: std::ops::Range<i32>, material: Material, palette: &Palette) {
+        if heights.start == 0 && palette.kind(material.block).is_cube {
+            self.lowest_open = heights.end;
+        }
         let cells = self.cells_to_write(heights);
         self.ceiling = self.ceiling.max(cells.end as i32 - 1);
         self.blocks[cells.clone()].fill(material.block);
@@ -126,7 +135,11 @@ impl Stack {
         heights: std::ops::Range<i32>,
         material: Material,
         environment: Option<Environment>,
+        palette: &Palette,
     ) {
+        if !palette.kind(material.block).is_cube {
+            self.lowest_open = self.lowest_open.min(heights.start);
+        }
         let cells = cells_of(heights.start..heights.end.min(self.ceiling + 1));
         let blocks = &mut self.blocks[cells.clone()];
         // These loops write every cell, so that they run on vectors.
@@ -149,21 +162,19 @@ impl Stack {
     /// Adds a water entry's block and fluid to the cells that no cave or prefab has taken. A prefab that is submerged
     /// gets the fluid too.
     pub(crate) fn add_water(&mut self, heights: std::ops::Range<i32>, water: Material, palette: &Palette) {
-        let cells = self.cells_to_write(heights);
+        let start = if water.block == 0 { heights.start.max(self.lowest_open) } else { heights.start };
+        if water.block != 0 {
+            self.lowest_open = self.lowest_open.min(start);
+        }
+        let cells = self.cells_to_write(start..heights.end);
         let (blocks, priorities) = (&mut self.blocks[cells.clone()], &self.priorities[cells.clone()]);
         if water.block != 0 {
             for (block, &priority) in blocks.iter_mut().zip(priorities) {
                 *block = if priority <= priority::COVER { water.block } else { *block };
             }
         }
-        let mut last_cube = None;
         for ((fluid, &block), &priority) in self.fluids[cells].iter_mut().zip(&*blocks).zip(priorities) {
-            if last_cube == Some(block) {
-                continue;
-            }
-            if palette.kind(block).is_cube {
-                last_cube = Some(block);
-            } else if priority <= priority::COVER || priority & priority::SUBMERGED != 0 {
+            if !palette.kind(block).is_cube && (priority <= priority::COVER || priority & priority::SUBMERGED != 0) {
                 *fluid = water.fluid;
             }
         }

@@ -52,8 +52,8 @@ impl<'a> Ground<'a> {
             let (probe, (stack, palette)) = (&mut noises.probe(index), canvas.stack(column));
             let relief = evaluator.relief(self.rules, area, column);
             stack.clear(biome.environment.at(probe));
-            fill(stack, biome, &relief);
-            add_static_layers(stack, biome, probe);
+            fill(stack, palette, biome, &relief);
+            add_static_layers(stack, palette, biome, probe);
             surfaces.clear();
             surfaces.extend(relief.surfaces().map(|surface| add_dynamic_layers(stack, biome, surface, probe)));
             add_water_covers(stack, palette, biome, probe, &mut random);
@@ -78,16 +78,16 @@ impl<'a> Ground<'a> {
     }
 }
 
-fn fill(stack: &mut Stack, biome: &Biome, relief: &Relief) {
+fn fill(stack: &mut Stack, palette: &Palette, biome: &Biome, relief: &Relief) {
     for span in &relief.spans {
-        stack.fill(span.clone(), biome.filling);
+        stack.fill(span.clone(), biome.filling, palette);
         if let Some(environment) = biome.filling_environment {
             stack.fill_environment(span.start.max(relief.low)..span.end, environment);
         }
     }
 }
 
-fn add_static_layers(stack: &mut Stack, biome: &Biome, probe: &mut Probe<'_>) {
+fn add_static_layers(stack: &mut Stack, palette: &Palette, biome: &Biome, probe: &mut Probe<'_>) {
     for layer in &biome.static_layers {
         let Some(entry) = layer.entry(probe) else { continue };
         let (min, mut top) = (probe.integer(&entry.min).max(0), probe.integer(&entry.max));
@@ -102,7 +102,7 @@ fn add_static_layers(stack: &mut Stack, biome: &Biome, probe: &mut Probe<'_>) {
             }
             // A run writes at least one cell, even if it starts below `min`.
             let bottom = (top - count).max(min).min(top - 1);
-            stack.recolour(bottom..top, *material, layer.environment);
+            stack.recolour(bottom..top, *material, layer.environment, palette);
             if bottom <= min {
                 // The game abandons all later layers here, not only this one.
                 return;
@@ -110,7 +110,7 @@ fn add_static_layers(stack: &mut Stack, biome: &Biome, probe: &mut Probe<'_>) {
             (top, last) = (bottom, Some(*material));
         }
         if let Some(material) = last {
-            stack.recolour(min..top, material, None);
+            stack.recolour(min..top, material, None, palette);
         }
     }
 }

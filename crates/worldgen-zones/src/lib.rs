@@ -19,6 +19,7 @@ mod reference_values;
 mod relief;
 mod rules;
 mod values;
+mod vectors;
 
 use std::sync::{Arc, OnceLock};
 

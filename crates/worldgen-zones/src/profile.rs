@@ -17,8 +17,6 @@ pub(crate) struct Profile {
     pub(crate) ones_below: i32,
     /// The value is exactly 0 from this height on, whatever the noise.
     pub(crate) zeros_from: i32,
-    /// No value is further from 0 than this.
-    pub(crate) magnitude: f32,
     kind: Kind,
 }
 
@@ -52,9 +50,8 @@ impl Profile {
         let zeros_from = table.iter().rposition(|&value| value > 0.0).map_or(0, |y| y + 1);
         table[zeros_from..].fill(0.0);
         let ones_below = table.iter().position(|&value| value != 1.0).map_or(HEIGHT, |y| y as i32);
-        let magnitude = table.iter().fold(0.0, |most: f32, value| most.max(value.abs()));
         let zeros_from = zeros_from as i32;
-        Self { low, high: zeros_from - 1, ones_below, zeros_from, magnitude, kind: Kind::Plain(table) }
+        Self { low, high: zeros_from - 1, ones_below, zeros_from, kind: Kind::Plain(table) }
     }
 
     /// Blends profiles, of which there is at least one, by where a noise lies among their keys.
@@ -65,7 +62,6 @@ impl Profile {
             high: HEIGHT - 1,
             ones_below: inner().map(|profile| profile.ones_below).min().unwrap_or(0),
             zeros_from: inner().map(|profile| profile.zeros_from).max().unwrap_or(HEIGHT),
-            magnitude: inner().map(|profile| profile.magnitude).fold(0.0, f32::max),
             kind: Kind::Mixed { noise, profiles },
         }
     }

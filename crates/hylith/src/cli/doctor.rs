@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use hylith::worldgen::GameGenerators;
 use hylith_content::{Content, ContentError, PackOptions, Recording};
 use hylith_npc_assets::Bestiary;
-use hylith_packs::{Diagnostic, Severity};
+use hylith_packs::{Diagnostic, Diagnostics, Severity};
 use hylith_storage::WorldDir;
 use hylith_worldgen::Selection;
 use serde_json::{Value, json};
@@ -64,7 +65,10 @@ pub(crate) fn examine(args: &serve::Args) -> Vec<Diagnostic> {
         findings.extend(
             shown.filter(|finding| finding.severity == Severity::Error || finding.code == "incomplete-base-game"),
         );
-        findings.extend(worlds(&args.universe).iter().filter_map(|world| examine_world(world, &content)));
+        // Worlds that share a generator have the same findings, which this list takes once.
+        let mut of_worlds = Diagnostics::new();
+        of_worlds.extend(worlds(&args.universe).iter().flat_map(|world| examine_world(world, &content)));
+        findings.extend(of_worlds);
     }
     if server.is_first_backup_due() {
         let finding = Diagnostic::note("first-backup", "Hylith will back the universe up before it first writes to it");
@@ -180,20 +184,35 @@ fn open_content(args: &serve::Args, packs: &PackOptions, findings: &mut Vec<Diag
     opened.or_else(|_| Content::open(&lenient)).ok()
 }
 
-fn examine_world(path: &Path, content: &Content) -> Option<Diagnostic> {
+/// What keeps a world from opening or from getting new land, and the warnings about its generator's files.
+fn examine_world(path: &Path, content: &Content) -> Vec<Diagnostic> {
     let dir = match WorldDir::open(path) {
         Ok(dir) => dir,
-        Err(error) => return Some(Diagnostic::error("world", error.to_string())),
+        Err(error) => return vec![Diagnostic::error("world", error.to_string())],
     };
     let (config, plugin) = (dir.config(), dir.config().plugin().clone().into());
-    let finding = match hylith_worldgen::from_config(config.world_gen(), &plugin, config.seed().unwrap_or(0), content) {
-        Ok(Selection::Ready { .. }) => return None,
-        Ok(Selection::Unavailable { type_name }) => {
-            Diagnostic::warning("no-generator", hylith_worldgen::opt_in_hint(&type_name))
+    let in_config = |finding: Diagnostic| finding.in_file(path.join("config.json").to_string_lossy());
+    let selection = GameGenerators::registry().select(config.world_gen(), &plugin, config.seed().unwrap_or(0), content);
+    let mut findings = match selection {
+        Ok(Selection::Ready { generator, findings, .. }) => [findings, generator.examine()].concat(),
+        Ok(Selection::Unusable { type_name, mut findings }) => {
+            let mut hint = Diagnostic::warning("no-generator", hylith_worldgen::stopped_hint(&type_name));
+            // Serving a world as stored, without its generator's files, is a choice and no mistake.
+            if let Some(index) = findings.iter().position(|finding| finding.code == "no-generator") {
+                let absent = findings.remove(index);
+                hint.message = format!("{}: {}", absent.message, hint.message);
+                hint.help = absent.help;
+            }
+            findings.push(in_config(hint));
+            findings
         }
-        Err(error) => Diagnostic::error("world", error.to_string()),
+        Ok(Selection::Unavailable { type_name }) => {
+            vec![in_config(Diagnostic::warning("no-generator", hylith_worldgen::opt_in_hint(&type_name)))]
+        }
+        Err(error) => vec![in_config(Diagnostic::error("world", error.to_string()))],
     };
-    Some(finding.in_file(path.join("config.json").to_string_lossy()))
+    findings.retain(|finding| finding.severity > Severity::Note);
+    findings
 }
 
 fn children(dir: &Path) -> Vec<PathBuf> {

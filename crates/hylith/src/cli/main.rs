@@ -14,6 +14,7 @@ mod log_files;
 mod logging;
 mod network;
 mod packet;
+mod preview;
 mod record;
 mod schema;
 mod serve;
@@ -25,6 +26,7 @@ mod unsupported;
 mod vanilla;
 mod world;
 mod world_care;
+mod world_compare;
 mod world_map;
 
 use std::fmt::Display;

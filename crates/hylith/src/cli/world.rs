@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use hylith_storage::{Damage, WorldError, WorldStats};
 use serde_json::{Value, json};
 
-use crate::{Failure, Outcome, exit_code, world_care, world_map};
+use crate::{Failure, Outcome, exit_code, preview, world_care, world_compare, world_map};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -26,6 +26,10 @@ pub(crate) enum Command {
     Pregen(world_care::PregenArgs),
     /// Draw the stored land from above, as a PNG. Nothing in the world is changed
     Map(world_map::Args),
+    /// Generate some of the stored chunks anew, and say how much is equal. Nothing in the world is changed
+    Compare(world_compare::Args),
+    /// Draw the land of a node-graph world structure, without a world
+    Preview(preview::Args),
 }
 
 #[derive(clap::Args)]
@@ -38,19 +42,25 @@ pub(crate) struct Target {
 }
 
 pub(crate) fn run(command: &Command) -> Outcome {
-    let Target { dir, .. } = match command {
-        Command::Stats(target) => target,
-        Command::Verify(args) | Command::Repair { args, .. } => &args.target,
-        Command::Pregen(args) => &args.target,
-        Command::Map(args) => &args.target,
+    let target = match command {
+        Command::Stats(target) => Some(target),
+        Command::Verify(args) | Command::Repair { args, .. } => Some(&args.target),
+        Command::Pregen(args) => Some(&args.target),
+        Command::Map(args) => Some(&args.target),
+        Command::Compare(args) => Some(&args.target),
+        Command::Preview(_) => None,
     };
-    require_world(dir)?;
+    if let Some(target) = target {
+        require_world(&target.dir)?;
+    }
     match command {
         Command::Stats(target) => stats(target),
         Command::Verify(args) => world_care::verify(args),
         Command::Repair { args, accept_missing } => world_care::repair(args, *accept_missing),
         Command::Pregen(args) => world_care::pregen(args),
         Command::Map(args) => world_map::run(args),
+        Command::Compare(args) => world_compare::run(args),
+        Command::Preview(args) => preview::run(args),
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use hylith::worldgen::GameGenerators;
 use hylith_care::{CareError, ChunkArea, Pregen, RegionRepair, Verified};
 use hylith_content::{Content, PackOptions, Severity};
 use hylith_storage::WorldError;
@@ -113,7 +114,7 @@ pub(crate) fn pregen(args: &PregenArgs) -> Outcome {
     let area = args.radius.map(|radius| ChunkArea::around(center, radius)).transpose()?;
     let content = args.packs.open(&args.target.dir)?;
 
-    let pregen = Pregen::open(&args.target.dir, &content)?;
+    let pregen = Pregen::open_with(&args.target.dir, &content, &GameGenerators::registry())?;
     print_to_stderr("warning", pregen.warnings());
     let area = area.map_or_else(|| pregen.configured_area(), Ok)?;
     let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} chunks, {eta} left");

@@ -6,7 +6,7 @@ use hylith_worldgen::JavaRandom;
 
 use super::{Cave, CaveType, Hollow, NodeType, Shape, ShapeType};
 use crate::Checked;
-use crate::canvas::{Stack, priority};
+use crate::canvas::{Canvas, Stack, priority};
 use crate::grid::Rect;
 use crate::land::Job;
 use crate::materials::{Environment, Material, Palette};
@@ -20,20 +20,20 @@ const ENTRY_WORK: u64 = 2000;
 /// Writes every cave that reaches the chunk, each whole before the next.
 pub(crate) fn add_caves(job: &mut Job<'_>) -> Checked<()> {
     let land = job.land;
-    let mut inside = Vec::new();
+    let mut buffers = Buffers::default();
     for (index, entry) in land.evaluator.cave_entries(&land.rules, job.chunk) {
         let kind = &land.rules.caves[index];
         job.budget.spend(ENTRY_WORK, "cave", &kind.name)?;
         if let Some(cave) = land.cave((index, entry))? {
             job.budget.spend(cave.work, "cave", &kind.name)?;
-            add_nodes(job, kind, &cave, &mut inside)?;
+            add_nodes(job, kind, &cave, &mut buffers)?;
             add_decorations(job, kind, &cave)?;
         }
     }
     Ok(())
 }
 
-fn add_nodes(job: &mut Job<'_>, kind: &CaveType, cave: &Cave, inside: &mut Vec<i32>) -> Checked<()> {
+fn add_nodes(job: &mut Job<'_>, kind: &CaveType, cave: &Cave, buffers: &mut Buffers) -> Checked<()> {
     for (node, footprint) in cave.nodes.iter().zip(&cave.footprints) {
         let Some(columns) = footprint.intersection(job.chunk) else { continue };
         let node_type = &kind.nodes[node.kind];
@@ -43,7 +43,7 @@ fn add_nodes(job: &mut Job<'_>, kind: &CaveType, cave: &Cave, inside: &mut Vec<i
                 let (rules, seed) = (&job.land.rules, job.land.rules.seed.wrapping_add(node.salt));
                 let random = JavaRandom::new(seed.into());
                 let mut carver = Carver { rules, kind, node_type, environment, seed, random, last_answer: None };
-                carver.carve(job, hollow, columns, inside)?;
+                carver.carve(job, hollow, columns, buffers)?;
             }
             (&Shape::Prefab { file, origin, turns }, ShapeType::Prefab { mask, .. }) => {
                 let seed = hash([origin.x, origin.z].map(|at| at.to_bits() as i64)).wrapping_mul(1_406_794_441);
@@ -78,6 +78,17 @@ fn add_decorations(job: &mut Job<'_>, kind: &CaveType, cave: &Cave) -> Checked<(
     Ok(())
 }
 
+/// Memory that is reused from node to node.
+#[derive(Default)]
+struct Buffers {
+    /// The heights at which a column is inside the node.
+    inside: Vec<i32>,
+    /// The coordinates of the cells in a slice of the node's box, and whether each is inside.
+    ys: Vec<f64>,
+    zs: Vec<f64>,
+    flags: Vec<bool>,
+}
+
 /// Writes one node into one chunk.
 struct Carver<'a> {
     rules: &'a Rules,
@@ -92,45 +103,79 @@ struct Carver<'a> {
 }
 
 impl Carver<'_> {
-    fn carve(&mut self, job: &mut Job<'_>, hollow: &Hollow, columns: Rect, inside: &mut Vec<i32>) -> Checked<()> {
+    fn carve(&mut self, job: &mut Job<'_>, hollow: &Hollow, columns: Rect, buffers: &mut Buffers) -> Checked<()> {
         let (low, high) = hollow.bounds();
         let work = u64::from(high.y.abs_diff(low.y)) + 1 + self.node_type.cover_cost;
         job.budget.spend(work * columns.size().element_product() as u64, "cave", &self.kind.name)?;
-        let takes_shortcuts = job.land.evaluator.takes_shortcuts();
-        let mut factor = self.kind.radius_factor.as_deref();
-        if takes_shortcuts {
-            match factor.and_then(|factor| hollow.constant_factor(factor)) {
-                Some(0.0) if matches!(hollow, Hollow::Pipe { .. }) => return Ok(()),
-                Some(1.0) => factor = None,
-                _ => {}
-            }
+        let (takes_shortcuts, factor) = (job.land.evaluator.takes_shortcuts(), self.kind.radius_factor.as_deref());
+        match hollow.constant_factor(factor) {
+            Some(0.0) if takes_shortcuts => {}
+            Some(1.0) if takes_shortcuts => self.carve_by_slices(&mut job.canvas, hollow, columns, buffers),
+            _ => self.carve_by_cells(&mut job.canvas, hollow, columns, buffers, takes_shortcuts),
         }
-        inside.resize(high.y.abs_diff(low.y) as usize + 1, 0);
-        let envelope = if takes_shortcuts { Some(hollow.envelope(factor)) } else { None };
-        for x in columns.min.x..columns.max.x + 1 {
-            for z in columns.min.y..columns.max.y + 1 {
-                let column = IVec2::new(x, z);
-                let heights = envelope.as_ref().map_or(Some((low.y, high.y)), |envelope| envelope.heights(column));
-                let Some((first, last)) = heights else {
+        Ok(())
+    }
+
+    /// Tests each cell of the node's box by itself.
+    fn carve_by_cells(
+        &mut self,
+        canvas: &mut Canvas<'_>,
+        hollow: &Hollow,
+        columns: Rect,
+        buffers: &mut Buffers,
+        takes_shortcuts: bool,
+    ) {
+        let ((low, high), factor) = (hollow.bounds(), self.kind.radius_factor.as_deref());
+        for column in columns.columns() {
+            let ((stack, palette), probe) = (canvas.stack(column), &mut self.rules.probe(column));
+            let surface = match (self.kind.is_surface_limited, takes_shortcuts) {
+                (false, _) => i32::MAX,
+                (true, false) => stack.surface_below(HEIGHT - 1, palette),
+                (true, true) => stack.surface(palette),
+            };
+            buffers.inside.clear();
+            buffers
+                .inside
+                .extend((low.y..high.y.min(surface) + 1).filter(|&y| hollow.contains(column, y, factor, probe)));
+            self.write_column(stack, palette, column, &buffers.inside, high.y >= surface);
+        }
+    }
+
+    /// Tests all the cells of the node's box at one x at once. This is for the plain pipes that nearly all nodes are.
+    fn carve_by_slices(&mut self, canvas: &mut Canvas<'_>, hollow: &Hollow, columns: Rect, buffers: &mut Buffers) {
+        let ((low, high), Buffers { inside, ys, zs, flags }) = (hollow.bounds(), buffers);
+        let Ok(height @ 1..) = usize::try_from(high.y - low.y + 1) else { return };
+        ys.clear();
+        zs.clear();
+        for z in columns.min.y..=columns.max.y {
+            ys.extend((low.y..high.y + 1).map(f64::from));
+            zs.resize(ys.len(), z.into());
+        }
+        // A whole number of vectors leaves no remainder to be tested singly.
+        let padded = ys.len().next_multiple_of(16);
+        ys.resize(padded, 0.0);
+        zs.resize(padded, 0.0);
+        flags.resize(padded, false);
+        for x in columns.min.x..=columns.max.x {
+            hollow.test_slice(x, ys, zs, flags);
+            for (z, flags) in (columns.min.y..columns.max.y + 1).zip(flags.chunks_exact(height)) {
+                if !flags.contains(&true) {
                     self.pass_over_covers();
                     continue;
-                };
-                let (stack, palette) = job.canvas.stack(column);
-                let surface = match (self.kind.is_surface_limited, takes_shortcuts) {
-                    (false, _) => i32::MAX,
-                    (true, false) => stack.surface_below(HEIGHT - 1, palette),
-                    (true, true) => stack.surface(palette),
-                };
-                let (mut count, probe) = (0, &mut self.rules.probe(column));
-                for y in first.max(low.y)..last.min(high.y).min(surface) + 1 {
+                }
+                let column = IVec2::new(x, z);
+                let (stack, palette) = canvas.stack(column);
+                let surface = if self.kind.is_surface_limited { stack.surface(palette) } else { i32::MAX };
+                inside.resize(height, 0);
+                let mut count = 0;
+                for (y, &flag) in (low.y..).zip(flags) {
                     // Each height is written, and kept only if it is inside. A branch here could not be predicted.
                     inside[count] = y;
-                    count += usize::from(hollow.contains(column, y, factor, probe));
+                    count += usize::from(flag & (y <= surface));
                 }
                 self.write_column(stack, palette, column, &inside[..count], high.y >= surface);
             }
         }
-        Ok(())
     }
 
     /// `inside` has the heights at which the column is inside the node. If it `is_open_above`, it has no ceiling.

@@ -1,10 +1,11 @@
 //! The shapes that caves carve. Cells are tested at their whole coordinates, not at their centres.
 
-use glam::{DVec3, IVec2, IVec3, Vec3Swizzles};
+use glam::{DVec3, IVec2, IVec3};
 
 use crate::math::{ceil, floor, saturate};
 use crate::noise::Probe;
 use crate::profile::Profile;
+use crate::vectors::with_wide_vectors;
 
 /// What a bound is widened by, so that rounding cannot make it too tight.
 const MARGIN: f64 = 1e-3;
@@ -51,18 +52,11 @@ impl Hollow {
         let cell = IVec3::new(column.x, y, column.y).as_dvec3();
         let mut factor_at = |y: f64| factor.map_or(1.0, |factor| f64::from(factor.at(floor(y), probe)));
         match *self {
-            Self::Pipe { start, along, radii: [first, middle, last], has_flat_ends } => {
-                // A pipe without length gives NaN here, and so has no cells.
-                let fraction = (cell - start).dot(along) / along.dot(along);
+            Self::Pipe { start, along, radii, has_flat_ends } => {
+                let (fraction, axis, radius) = nearest_on_axis(start, along, radii, cell);
                 if has_flat_ends && !(0.0..=1.0).contains(&fraction) {
                     return false;
                 }
-                let in_first_half = (middle - first) * 2.0 * fraction + first;
-                let in_second_half = (last - middle) * 2.0 * (fraction - 0.5) + middle;
-                let radius = if fraction < 0.5 { in_first_half } else { in_second_half };
-                let radius = if fraction < 0.0 { first } else { radius };
-                let radius = if fraction > 1.0 { last } else { radius };
-                let axis = start + along * saturate(fraction);
                 let radius = radius * factor_at(axis.y);
                 axis.distance_squared(cell) < radius * radius
             }
@@ -72,58 +66,39 @@ impl Hollow {
         }
     }
 
-    /// The factor of the radii, if it is the same all along the node.
-    pub(crate) fn constant_factor(&self, factor: &Profile) -> Option<f32> {
-        let (low, high) = match self {
-            Self::Pipe { start, .. } => (start.y.min(self.end().y), start.y.max(self.end().y)),
-            Self::Ellipsoid { .. } => (self.bounds().0.y.into(), self.bounds().1.y.into()),
-        };
-        factor.constant_between(floor(low - MARGIN), floor(high + MARGIN))
+    /// For a pipe with round ends: what its radii are multiplied by, if that is the same all along it.
+    pub(crate) fn constant_factor(&self, factor: Option<&Profile>) -> Option<f32> {
+        let Self::Pipe { start, has_flat_ends: false, .. } = self else { return None };
+        let (low, high) = (start.y.min(self.end().y), start.y.max(self.end().y));
+        factor.map_or(Some(1.0), |factor| factor.constant_between(floor(low - MARGIN), floor(high + MARGIN)))
     }
 
-    /// A capsule that holds every cell which is inside.
-    pub(crate) fn envelope(&self, factor: Option<&Profile>) -> Envelope {
-        let (start, along, radii) = match *self {
-            Self::Pipe { start, along, radii, .. } => (start, along, radii.into()),
-            Self::Ellipsoid { center, radii } => (center, DVec3::ZERO, radii),
-        };
-        let radius = radii.abs().max_element() * factor.map_or(1.0, |factor| f64::from(factor.magnitude)) + MARGIN;
-        let level_squared = along.xz().length_squared();
-        // An axis that is all but upright is taken for upright. The margin covers the difference.
-        let inverse = if level_squared < MARGIN.powi(3) { 0.0 } else { 1.0 / level_squared };
-        Envelope { start, along, radius_squared: radius * radius, inverse }
+    /// For a pipe whose radii have no factor: sets each of `flags` to whether a cell at this x is inside. `ys` and `zs`
+    /// have the cells' other coordinates. It is one loop without branches, and runs on vectors.
+    pub(crate) fn test_slice(&self, x: i32, ys: &[f64], zs: &[f64], flags: &mut [bool]) {
+        let Self::Pipe { start, along, radii, .. } = *self else { return };
+        with_wide_vectors(
+            #[inline(always)]
+            || {
+                for ((flag, &y), &z) in flags.iter_mut().zip(ys).zip(zs) {
+                    let cell = DVec3::new(x.into(), y, z);
+                    let (_, axis, radius) = nearest_on_axis(start, along, radii, cell);
+                    *flag = axis.distance_squared(cell) < radius * radius;
+                }
+            },
+        );
     }
 }
 
-/// All that lies within some distance of a line segment. Asking it about a column is much cheaper than testing the
-/// column's cells.
-pub(crate) struct Envelope {
-    start: DVec3,
-    along: DVec3,
-    radius_squared: f64,
-    /// 1 over the squared length of `along` as seen from above, or 0 if it is upright.
-    inverse: f64,
-}
-
-impl Envelope {
-    /// The lowest and highest cell of a column that may lie within it.
-    #[inline]
-    pub(crate) fn heights(&self, column: IVec2) -> Option<(i32, i32)> {
-        // Seen from above, find how near the segment comes, and which stretch of it is within the radius.
-        let (column, level) = (column.as_dvec2() - self.start.xz(), self.along.xz());
-        let nearest = column.dot(level) * self.inverse;
-        let rise_squared = self.radius_squared - column.distance_squared(level * nearest.clamp(0.0, 1.0));
-        if rise_squared < 0.0 {
-            return None;
-        }
-        let (from, to) = if self.inverse == 0.0 {
-            (0.0, 1.0)
-        } else {
-            let half = ((self.radius_squared - column.distance_squared(level * nearest)).abs() * self.inverse).sqrt();
-            ((nearest - half).clamp(0.0, 1.0), (nearest + half).clamp(0.0, 1.0))
-        };
-        let (low, high) = if self.along.y < 0.0 { (to, from) } else { (from, to) };
-        let rise = rise_squared.sqrt();
-        Some((ceil(self.start.y + self.along.y * low - rise), floor(self.start.y + self.along.y * high + rise)))
-    }
+/// How far along a pipe a cell lies, the nearest point of the pipe's axis, and its radius there. A pipe without length
+/// gives NaN, and so has no cells.
+#[inline(always)]
+fn nearest_on_axis(start: DVec3, along: DVec3, [first, middle, last]: [f64; 3], cell: DVec3) -> (f64, DVec3, f64) {
+    let fraction = (cell - start).dot(along) / along.dot(along);
+    let in_first_half = (middle - first) * 2.0 * fraction + first;
+    let in_second_half = (last - middle) * 2.0 * (fraction - 0.5) + middle;
+    let radius = if fraction < 0.5 { in_first_half } else { in_second_half };
+    let radius = if fraction < 0.0 { first } else { radius };
+    let radius = if fraction > 1.0 { last } else { radius };
+    (fraction, start + along * saturate(fraction), radius)
 }

@@ -11,6 +11,7 @@ use super::{
     blend_place, larger, slope, smaller,
 };
 use crate::math::saturate;
+use crate::vectors::with_wide_vectors;
 
 /// Positions, and the values that have been computed for them.
 ///
@@ -182,6 +183,14 @@ impl<'a> Batch<'a> {
 
     /// Sums the octaves of a source. The positions are scaled in place for each.
     fn into_fractal(mut self, fractal: &Fractal) -> Vec<f64> {
+        with_wide_vectors(
+            #[inline(always)]
+            || self.sum_octaves(fractal),
+        )
+    }
+
+    #[inline(always)]
+    fn sum_octaves(&mut self, fractal: &Fractal) -> Vec<f64> {
         let (mut totals, mut values) = (vec![0.0; self.len()], vec![0.0; self.len()]);
         let (mode, mut amplitude, mut amplitudes) = (fractal.mode, 1.0, 0.0);
         let kernel = self.kernel(fractal);
@@ -204,10 +213,16 @@ impl<'a> Batch<'a> {
             amplitudes += amplitude;
             amplitude *= fractal.persistence;
         }
-        totals.into_iter().map(|total| mode.finish(total, amplitudes)).collect()
+        if mode == FractalMode::OldSchool {
+            combine(&mut totals, &values, |total, _| FractalMode::OldSchool.finish(total, amplitudes));
+        } else {
+            combine(&mut totals, &values, |total, _| FractalMode::Fbm.finish(total, amplitudes));
+        }
+        totals
     }
 
     /// The kernel for a source, if it has one and no octave leaves the kernel's range.
+    #[inline(always)]
     fn kernel(&self, fractal: &Fractal) -> Option<Kernel> {
         let kernel = match fractal.source {
             Source::Simplex => Kernel::Simplex,
@@ -216,8 +231,11 @@ impl<'a> Batch<'a> {
         };
         let limit = MAX_COORDINATE / fractal.lacunarity.abs().max(1.0).powi(fractal.octaves - 1);
         // Counting runs on vectors, where stopping at the first would not. NaN counts as too far.
-        let near = |values: &[f64]| values.iter().filter(|value| value.abs() < limit).count();
-        if near(&self.xs) + near(&self.ys) == 2 * self.len() { Some(kernel) } else { None }
+        let mut near = 0;
+        for (x, y) in self.xs.iter().zip(&self.ys) {
+            near += usize::from(x.abs() + y.abs() < limit);
+        }
+        if near == self.len() { Some(kernel) } else { None }
     }
 
     fn octave(&self, source: &Source, lookup_seed: i32, seed: i32, out: &mut [f64]) {

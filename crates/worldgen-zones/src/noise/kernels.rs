@@ -1,8 +1,7 @@
 //! The two simplex noises for many positions at once, which is where most of a generator's arithmetic is.
 //!
 //! These give the same bits as the definitions in `source`, but have no branches, no table lookups and no conversions
-//! from floating point, so the compiler turns each loop into vector instructions. Rust never fuses a multiplication
-//! with an addition, so the result is the same on every processor.
+//! from floating point, so the compiler turns each loop into vector instructions.
 
 use super::source::{GRADIENTS, OPEN_GRADIENTS, SQUISH, STRETCH, gradient_index};
 
@@ -20,24 +19,8 @@ pub(super) enum Kernel {
 
 impl Kernel {
     /// Fills `out` with the noise at each position.
-    pub(super) fn run(self, seed: i32, xs: &[f64], ys: &[f64], out: &mut [f64]) {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") {
-            #[allow(unsafe_code, reason = "no safe call chooses an instruction set at run time")]
-            // SAFETY: the function is safe code whose only requirement is AVX2, which the processor has.
-            return unsafe { self.run_with_avx2(seed, xs, ys, out) };
-        }
-        self.run_portably(seed, xs, ys, out);
-    }
-
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2")]
-    fn run_with_avx2(self, seed: i32, xs: &[f64], ys: &[f64], out: &mut [f64]) {
-        self.run_portably(seed, xs, ys, out);
-    }
-
     #[inline(always)]
-    pub(super) fn run_portably(self, seed: i32, xs: &[f64], ys: &[f64], out: &mut [f64]) {
+    pub(super) fn run(self, seed: i32, xs: &[f64], ys: &[f64], out: &mut [f64]) {
         let count = out.len();
         let (xs, ys) = (&xs[..count], &ys[..count]);
         match self {
@@ -167,8 +150,11 @@ mod tests {
             let plain = |(&x, &y)| source.value(&Noises::default(), 0, -77, DVec2::new(x, y));
             let expected: Vec<f64> = xs.iter().zip(&ys).map(plain).collect();
             let (mut chosen, mut portable) = (vec![0.0; xs.len()], vec![0.0; xs.len()]);
-            kernel.run(-77, &xs, &ys, &mut chosen);
-            kernel.run_portably(-77, &xs, &ys, &mut portable);
+            crate::vectors::with_wide_vectors(
+                #[inline(always)]
+                || kernel.run(-77, &xs, &ys, &mut chosen),
+            );
+            kernel.run(-77, &xs, &ys, &mut portable);
             assert!(chosen == expected && portable == expected);
         }
     }
