@@ -10,6 +10,7 @@ mod packs;
 mod regions;
 #[cfg(test)]
 mod seeded;
+mod zones;
 
 use std::alloc::System;
 use std::fs;
@@ -33,9 +34,11 @@ pub const PACKS: Target = Target { name: "packs", check: packs::check, seeds: pa
 pub const EXPRESSIONS: Target = Target { name: "expressions", check: expressions::check, seeds: expressions::seeds };
 /// The files of a node-graph generator, which then makes a column.
 pub const GRAPHS: Target = Target { name: "graphs", check: graphs::check, seeds: graphs::seeds };
+/// One file of an adventure generator, which then makes a column.
+pub const ZONES: Target = Target { name: "zones", check: zones::check, seeds: zones::seeds };
 
 /// Every target.
-pub const TARGETS: [Target; 8] = [FRAMES, PACKETS, REGIONS, JOURNALS, CHUNKS, PACKS, EXPRESSIONS, GRAPHS];
+pub const TARGETS: [Target; 9] = [FRAMES, PACKETS, REGIONS, JOURNALS, CHUNKS, PACKS, EXPRESSIONS, GRAPHS, ZONES];
 
 /// One reader under test.
 pub struct Target {

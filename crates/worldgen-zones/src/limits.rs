@@ -23,6 +23,8 @@ pub(crate) const COLUMN_COST: u64 = 100_000;
 pub(crate) const DEFINITIONS: usize = 8192;
 /// The most covers, layers, runs of blocks or entries in any other list that each column goes through.
 pub(crate) const ENTRIES: usize = 256;
+/// The most mixed profiles inside each other. An inner one reads its noise anew for each cell.
+pub(crate) const PROFILE_NESTING: u32 = 3;
 /// The most different profiles.
 pub(crate) const PROFILES: usize = 20_000;
 /// The most climates, and the most points of all climates.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hylith_voxel::HEIGHT;
 
-use crate::noise::{NoiseId, Probe};
+use crate::noise::{NoiseId, Noises, Probe};
 
 /// A function of y, in single precision.
 #[derive(Debug)]
@@ -17,6 +17,8 @@ pub(crate) struct Profile {
     pub(crate) ones_below: i32,
     /// The value is exactly 0 from this height on, whatever the noise.
     pub(crate) zeros_from: i32,
+    /// The octaves and operations of the noises that one value can take.
+    pub(crate) cost: u64,
     kind: Kind,
 }
 
@@ -51,17 +53,19 @@ impl Profile {
         table[zeros_from..].fill(0.0);
         let ones_below = table.iter().position(|&value| value != 1.0).map_or(HEIGHT, |y| y as i32);
         let zeros_from = zeros_from as i32;
-        Self { low, high: zeros_from - 1, ones_below, zeros_from, kind: Kind::Plain(table) }
+        Self { low, high: zeros_from - 1, ones_below, zeros_from, cost: 0, kind: Kind::Plain(table) }
     }
 
     /// Blends profiles, of which there is at least one, by where a noise lies among their keys.
-    pub(crate) fn mixed(noise: Option<NoiseId>, profiles: Vec<(f32, Arc<Self>)>) -> Self {
+    pub(crate) fn mixed(noise: Option<NoiseId>, profiles: Vec<(f32, Arc<Self>)>, noises: &Noises) -> Self {
         let inner = || profiles.iter().map(|(_, profile)| profile);
         Self {
             low: 0,
             high: HEIGHT - 1,
             ones_below: inner().map(|profile| profile.ones_below).min().unwrap_or(0),
             zeros_from: inner().map(|profile| profile.zeros_from).max().unwrap_or(HEIGHT),
+            cost: noise.map_or(0, |noise| noises.cost(noise))
+                + 2 * inner().map(|profile| profile.cost).max().unwrap_or(0),
             kind: Kind::Mixed { noise, profiles },
         }
     }

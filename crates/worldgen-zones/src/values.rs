@@ -2,7 +2,7 @@
 
 use hylith_worldgen::JavaRandom;
 
-use crate::noise::NoiseId;
+use crate::noise::{NoiseId, Noises};
 
 /// A constant, or the values between two ends. A constant draws no random number, while a range with equal ends does.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -90,6 +90,16 @@ pub(crate) enum Mask {
     Always,
     Below(NoiseId, f64),
     Within(NoiseId, Intervals),
+}
+
+impl Mask {
+    /// The octaves and operations that one test takes.
+    pub(crate) fn cost(&self, noises: &Noises) -> u64 {
+        match self {
+            Self::Always => 0,
+            Self::Below(noise, _) | Self::Within(noise, _) => noises.cost(*noise),
+        }
+    }
 }
 
 /// Items with weights. There is at least one.

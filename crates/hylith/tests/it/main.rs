@@ -29,6 +29,7 @@ mod serve;
 mod sound_packs;
 mod spawn;
 mod stages;
+mod terrain;
 mod tools;
 
 use std::path::{Path, PathBuf};

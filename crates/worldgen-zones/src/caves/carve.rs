@@ -105,7 +105,8 @@ struct Carver<'a> {
 impl Carver<'_> {
     fn carve(&mut self, job: &mut Job<'_>, hollow: &Hollow, columns: Rect, buffers: &mut Buffers) -> Checked<()> {
         let (low, high) = hollow.bounds();
-        let work = u64::from(high.y.abs_diff(low.y)) + 1 + self.node_type.cover_cost;
+        let cell_work = 1 + self.kind.radius_factor.as_ref().map_or(0, |factor| factor.cost);
+        let work = (u64::from(high.y.abs_diff(low.y)) + 1) * cell_work + self.node_type.cover_cost;
         job.budget.spend(work * columns.size().element_product() as u64, "cave", &self.kind.name)?;
         let (takes_shortcuts, factor) = (job.land.evaluator.takes_shortcuts(), self.kind.radius_factor.as_deref());
         match hollow.constant_factor(factor) {

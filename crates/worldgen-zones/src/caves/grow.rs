@@ -102,7 +102,7 @@ impl Grower<'_> {
                 if room <= 0 {
                     return Ok(());
                 }
-                if let Some((child, salt)) = self.try_child(parent, branch) {
+                if let Some((child, salt)) = self.try_child(parent, branch)? {
                     room -= 1;
                     self.decorate(&child, salt, &parent.shape)?;
                     self.keep(&child, salt)?;
@@ -112,24 +112,27 @@ impl Grower<'_> {
         Ok(())
     }
 
-    fn try_child(&mut self, parent: &Parent, branch: &Branch) -> Option<(Parent, i32)> {
+    fn try_child(&mut self, parent: &Parent, branch: &Branch) -> Checked<Option<(Parent, i32)>> {
         let (rules, index) = (&self.land.rules, *branch.nodes.draw(&mut self.random));
         let kind = &self.cave.nodes[index];
+        if let Some(heights) = &kind.heights {
+            self.budget.spend(2 * heights.cost, "cave", &self.cave.name)?;
+        }
         let may_end_at =
             |at: DVec3| rules.passes_by_hash(kind.heights.as_deref(), rules.seed, floor2(at.xz()), floor(at.y));
         let start = parent.shape.end();
         if !may_end_at(start) {
-            return None;
+            return Ok(None);
         }
         let yaw = branch.yaw.apply(parent.yaw, &mut self.random);
         let pitch = branch.pitch.apply(parent.pitch, &mut self.random);
         let salt = self.random.int();
         let shape = self.shape(kind, Some((&parent.shape, branch)), start, yaw, pitch);
         if !may_end_at(shape.end()) {
-            return None;
+            return Ok(None);
         }
         let max_depth = branch.max_depth.map_or(i32::MAX, |limit| floor(limit.draw(&mut self.random)));
-        Some((Parent { kind: index, shape, depth: max_depth.min(parent.depth - 1), yaw, pitch }, salt))
+        Ok(Some((Parent { kind: index, shape, depth: max_depth.min(parent.depth - 1), yaw, pitch }, salt)))
     }
 
     /// Draws the shape of a node. `from` is its parent's shape and the branch that leads to it.
@@ -181,10 +184,16 @@ impl Grower<'_> {
         }
         let (rules, seed) = (&land.rules, land.rules.seed.wrapping_add(salt));
         let mut random = JavaRandom::new(seed.into());
+        let cell_work = 1 + self.cave.radius_factor.as_ref().map_or(0, |factor| factor.cost);
         let (mut low, mut high) = self.bounds(&node.shape)?;
         for (number, decoration) in decorations.iter().enumerate() {
             for _ in 0..floor(decoration.attempts.at(random.unit())) {
-                self.budget.spend(ATTEMPT_WORK + u64::from(high.y.abs_diff(low.y)), "cave", &self.cave.name)?;
+                let search = u64::from(high.y.abs_diff(low.y)) * cell_work;
+                self.budget.spend(
+                    ATTEMPT_WORK + decoration.mask.cost(&rules.noises) + search,
+                    "cave",
+                    &self.cave.name,
+                )?;
                 let column = IVec2::new(low.x + random.below(high.x - low.x), low.z + random.below(high.z - low.z));
                 let probe = &mut rules.probe(column);
                 let is_in_biome = decoration.biomes.0.is_none() || decoration.biomes.contains(land.biome(column));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hylith_packs::Diagnostic;
-use hylith_voxel::{Block, BlockId, Fluid, FluidId, Rotation};
+use hylith_voxel::{Block, BlockId, Fluid, FluidId, HEIGHT, Rotation};
 
 use super::Loader;
 use super::json::Json;
@@ -106,8 +106,16 @@ impl Loader<'_> {
     }
 
     pub(super) fn profile(&mut self, json: &Json<'_>, label: Label) -> Checked<Arc<Profile>> {
+        self.inner_profile(json, label, 0)
+    }
+
+    /// `depth` is the number of mixed profiles that it lies within.
+    fn inner_profile(&mut self, json: &Json<'_>, label: Label, depth: u32) -> Checked<Arc<Profile>> {
         self.check_keys(json, "profile", "Positions Values Thresholds Keys Noise")?;
         if json.get("Thresholds")?.is_some() {
+            if depth == limits::PROFILE_NESTING {
+                return Err(json.error("limit", format!("mixed profiles may be nested only {depth} deep")));
+            }
             let label = label.then(".HeightThresholdInterpreter.NoiseHeightThresholdInterpreter");
             let (inner, keys) = (json.entries("Thresholds")?, json.require("Keys")?);
             if inner.is_empty() || keys.numbers()?.len() != inner.len() {
@@ -115,9 +123,12 @@ impl Loader<'_> {
             }
             let mut profiles = Vec::new();
             for (index, (inner, key)) in inner.iter().zip(keys.numbers()?).enumerate() {
-                profiles.push((key as f32, self.profile(inner, label.then(&format!("-{index}")))?));
+                profiles.push((key as f32, self.inner_profile(inner, label.then(&format!("-{index}")), depth + 1)?));
             }
-            return Ok(Arc::new(Profile::mixed(self.optional_noise(json, "Noise", label)?, profiles)));
+            // An inner profile's noise is read for each cell of a column.
+            self.noise_cost += HEIGHT as u64 * profiles.iter().map(|(_, profile)| profile.cost).max().unwrap_or(0);
+            let noise = self.optional_noise(json, "Noise", label)?;
+            return Ok(Arc::new(Profile::mixed(noise, profiles, &self.noises.noises)));
         }
         let (positions, values) = (json.require("Positions")?.numbers()?, json.require("Values")?);
         if !(1..=limits::ENTRIES).contains(&positions.len()) || values.numbers()?.len() != positions.len() {

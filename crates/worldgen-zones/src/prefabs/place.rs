@@ -110,7 +110,7 @@ impl PrefabEntry {
         for &file in self.site.files.items() {
             reach = reach.max(land.prefabs.reach(file, 0)?.size().max_element() - 1);
         }
-        let work = POINT_WORK * self.grid.cells_searched(reach) as u64;
+        let work = (POINT_WORK + self.site.mask.cost(&rules.noises)) * self.grid.cells_searched(reach) as u64;
         job.budget.spend(work, "grid of prefabs of the biome", &rules.biomes[biome].name)?;
 
         let points = self.grid.points(rules.seed, job.chunk.widened(reach));
