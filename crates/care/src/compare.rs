@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 use std::path::Path;
-use std::sync::Arc;
 
 use hylith_content::{Content, ContentNames, Diagnostic};
 use hylith_storage::{Damage, LoadError, WorldDir};
 use hylith_voxel::{BlockId, BlockPos, ChunkPos, Column, FOOTPRINT, FluidId, HEIGHT, SIZE, footprint_index};
-use hylith_worldgen::{Generator, Generators, is_own_terrain};
+use hylith_worldgen::{Generators, is_own_terrain};
 use serde_json::Value;
 
 use crate::{CareError, generator, workers};
@@ -20,8 +19,7 @@ const SURFACE_DEPTH: i32 = 3;
 pub struct Comparison<'a> {
     dir: WorldDir,
     content: &'a Content,
-    generator: Arc<dyn Generator>,
-    warnings: Vec<String>,
+    opened: generator::Opened,
 }
 
 /// What [`Comparison::run`] found.
@@ -95,18 +93,18 @@ impl<'a> Comparison<'a> {
         let dir = WorldDir::open(world)?;
         let plugin = &dir.config().json()["Plugin"];
         let plugin = if is_own_terrain(dir.config().world_gen(), plugin) { plugin } else { &Value::Null };
-        let (generator, warnings) = generator::open(&dir, plugin, content, generators)?;
-        Ok(Self { dir, content, generator, warnings })
+        let opened = generator::open(&dir, plugin, content, generators)?;
+        Ok(Self { dir, content, opened })
     }
 
-    /// Returns the warnings about the world's config and its generator's files.
+    /// Returns the warnings about the world's config.
     pub fn warnings(&self) -> &[String] {
-        &self.warnings
+        &self.opened.warnings
     }
 
-    /// Reads the generator's remaining files, and returns the mistakes in them.
+    /// Reads the generator's remaining files, and returns the mistakes in all of its files.
     pub fn examine(&self) -> Vec<Diagnostic> {
-        self.generator.examine()
+        [self.opened.findings.clone(), self.opened.generator.examine()].concat()
     }
 
     /// Compares at most `sample` chunks, spread evenly over the stored ones, on all cores. `progress` is called after
@@ -120,7 +118,7 @@ impl<'a> Comparison<'a> {
             let pos = stored[number * stored.len() / count];
             match store.load(pos, &ContentNames(self.content)) {
                 Ok(Some(chunk)) => {
-                    let generated = generator::new_chunk(&self.dir, &*self.generator, pos)?;
+                    let generated = generator::new_chunk(&self.dir, &*self.opened.generator, pos)?;
                     self.compare_chunk(pos, &chunk.column, &generated.column, part);
                 }
                 Ok(None) => {}
@@ -161,11 +159,11 @@ impl<'a> Comparison<'a> {
     /// Compares all that lies at one x and z.
     fn compare_stack(&self, x: i32, z: i32, stored: &Column, generated: &Column, part: &mut Part) -> Difference {
         let (old, new) = (self.read_stack(stored, x, z), self.read_stack(generated, x, z));
-        let (ground, mut difference) = (self.ground(&old), Difference::None);
+        let (ground, mut difference) = (ground_height(&old), Difference::None);
         let is_used = |&y: &usize| old[y] != Cell::default() || new[y] != Cell::default();
         let top = (0..old.len()).rfind(is_used).map_or(0, |y| y + 1);
         for (y, (old, new)) in (0..).zip(old.iter().zip(&new).take(top)) {
-            if [old, new].iter().any(|cell| self.content.block(cell.block).name.starts_with("Ore_")) {
+            if old.is_ore || new.is_ore {
                 continue;
             }
             if !part.report.cells.add(old == new) {
@@ -180,7 +178,7 @@ impl<'a> Comparison<'a> {
                 difference = difference.max(Difference::Underground);
             }
         }
-        if !part.report.ground.add(ground == self.ground(&new)) {
+        if !part.report.ground.add(ground == ground_height(&new)) {
             difference = Difference::Ground;
         }
         if !part.report.tints.add(stored.tint(x, z) == generated.tint(x, z)) {
@@ -190,22 +188,20 @@ impl<'a> Comparison<'a> {
     }
 
     fn read_stack(&self, column: &Column, x: i32, z: i32) -> Vec<Cell> {
-        let cell = |y| {
-            let at = BlockPos::new(x, y, z);
-            let fluid = column.fluid(at).id;
+        let (mut cells, mut cell) = (Vec::with_capacity(HEIGHT as usize), Cell::default());
+        for at in (0..HEIGHT).map(|y| BlockPos::new(x, y, z)) {
+            let (block, fluid) = (column.block_id(at), column.fluid(at).id);
+            if block != cell.block {
+                let name = &self.content.block(block).name;
+                cell.is_ore = name.starts_with("Ore_");
+                cell.is_ground = cell.is_ore || name.starts_with("Rock_") || name.starts_with("Soil_");
+            }
             // What has flowed from a source since is no part of the generated land.
-            let is_source = self.content.fluid(fluid).name.ends_with("_Source");
-            Cell { block: column.block_id(at), source: if is_source { fluid } else { FluidId::EMPTY } }
-        };
-        (0..HEIGHT).map(cell).collect()
-    }
-
-    fn ground(&self, stack: &[Cell]) -> i32 {
-        let is_ground = |cell: &Cell| {
-            let name = &self.content.block(cell.block).name;
-            ["Rock_", "Soil_", "Ore_"].iter().any(|prefix| name.starts_with(prefix))
-        };
-        stack.iter().rposition(is_ground).unwrap_or(0) as i32
+            let is_source = fluid != FluidId::EMPTY && self.content.fluid(fluid).name.ends_with("_Source");
+            cell = Cell { block, source: if is_source { fluid } else { FluidId::EMPTY }, ..cell };
+            cells.push(cell);
+        }
+        cells
     }
 }
 
@@ -214,6 +210,12 @@ impl<'a> Comparison<'a> {
 struct Cell {
     block: BlockId,
     source: FluidId,
+    is_ore: bool,
+    is_ground: bool,
+}
+
+fn ground_height(stack: &[Cell]) -> i32 {
+    stack.iter().rposition(|cell| cell.is_ground).unwrap_or(0) as i32
 }
 
 /// The environments at one x and z, from the bottom up.

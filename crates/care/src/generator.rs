@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hylith_content::{Content, Severity};
+use hylith_content::{Content, Diagnostic, Severity};
 use hylith_storage::{Chunk, WorldDir};
 use hylith_voxel::ChunkPos;
 use hylith_worldgen::{Generator, Generators, Selection};
@@ -10,22 +10,30 @@ use serde_json::Value;
 
 use crate::CareError;
 
-/// Builds the generator that the world's `WorldGen` and `plugin` name, and lists the warnings about it.
+/// A generator, with what was doubtful about it.
+pub(crate) struct Opened {
+    pub(crate) generator: Arc<dyn Generator>,
+    /// About the world's config.
+    pub(crate) warnings: Vec<String>,
+    /// The warnings about the generator's files.
+    pub(crate) findings: Vec<Diagnostic>,
+}
+
+/// Builds the generator that the world's `WorldGen` and `plugin` name.
 pub(crate) fn open(
     dir: &WorldDir,
     plugin: &Value,
     content: &Content,
     generators: &Generators,
-) -> Result<(Arc<dyn Generator>, Vec<String>), CareError> {
+) -> Result<Opened, CareError> {
     let no_seed = "its config.json has no \"Seed\"; add one, or start the server once so that it picks one";
     let seed = dir.config().seed().ok_or_else(|| no_land(dir, no_seed.into()))?;
     let selection = generators.select(dir.config().world_gen(), plugin, seed, content);
     match selection.map_err(|error| no_land(dir, format!("in its config.json, {error}")))? {
-        Selection::Ready { generator, mut warnings, findings } => {
+        Selection::Ready { generator, mut warnings, mut findings } => {
             warnings.extend(dir.config_fallback().map(ToString::to_string));
-            let serious = findings.iter().filter(|finding| finding.severity > Severity::Note);
-            warnings.extend(serious.map(ToString::to_string));
-            Ok((generator, warnings))
+            findings.retain(|finding| finding.severity > Severity::Note);
+            Ok(Opened { generator, warnings, findings })
         }
         Selection::Unusable { type_name, findings } => {
             let cause = findings.first().map(ToString::to_string).unwrap_or_default();

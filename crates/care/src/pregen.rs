@@ -1,12 +1,11 @@
 //! Generates and stores land ahead of the players.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use hylith_content::{Content, ContentNames};
+use hylith_content::{Content, ContentNames, Diagnostic};
 use hylith_storage::{Area, Damage, LoadError, WorldDir};
 use hylith_voxel::ChunkPos;
-use hylith_worldgen::{Generator, Generators};
+use hylith_worldgen::Generators;
 
 use crate::{CareError, generator, workers, world};
 
@@ -101,8 +100,7 @@ pub struct Pregenerated {
 pub struct Pregen<'a> {
     dir: WorldDir,
     content: &'a Content,
-    generator: Arc<dyn Generator>,
-    warnings: Vec<String>,
+    opened: generator::Opened,
     _lock: world::WorldLock,
 }
 
@@ -116,13 +114,18 @@ impl<'a> Pregen<'a> {
     /// whose generator is not among `generators` or cannot run.
     pub fn open_with(world: &Path, content: &'a Content, generators: &Generators) -> Result<Self, CareError> {
         let dir = WorldDir::open(world)?;
-        let (generator, warnings) = generator::open(&dir, &dir.config().json()["Plugin"], content, generators)?;
-        Ok(Self { _lock: world::lock(world)?, dir, content, generator, warnings })
+        let opened = generator::open(&dir, &dir.config().json()["Plugin"], content, generators)?;
+        Ok(Self { _lock: world::lock(world)?, dir, content, opened })
     }
 
-    /// Returns the warnings about the world's config and its generator's files.
+    /// Returns the warnings about the world's config.
     pub fn warnings(&self) -> &[String] {
-        &self.warnings
+        &self.opened.warnings
+    }
+
+    /// Returns the warnings about the generator's files.
+    pub fn findings(&self) -> &[Diagnostic] {
+        &self.opened.findings
     }
 
     /// Returns the chunks that the config's `PregenerateRegion` touches. It is an error if there is no such key.
@@ -153,7 +156,7 @@ impl<'a> Pregen<'a> {
         for pos in positions {
             count += 1;
             match store.contains(pos) {
-                Ok(false) => chunks.push((pos, generator::new_chunk(&self.dir, &*self.generator, pos)?)),
+                Ok(false) => chunks.push((pos, generator::new_chunk(&self.dir, &*self.opened.generator, pos)?)),
                 Ok(true) => {}
                 Err(LoadError::Damaged(damage)) if part.damaged.last() == Some(&damage) => {}
                 Err(LoadError::Damaged(damage)) => part.damaged.push(damage),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use hylith::worldgen::GameGenerators;
 use hylith_care::{CareError, ChunkArea, Pregen, RegionRepair, Verified};
-use hylith_content::{Content, PackOptions, Severity};
+use hylith_content::{Content, Diagnostic, PackOptions, Severity};
 use hylith_storage::WorldError;
 use hylith_voxel::{BlockPos, ChunkPos};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -116,6 +116,7 @@ pub(crate) fn pregen(args: &PregenArgs) -> Outcome {
 
     let pregen = Pregen::open_with(&args.target.dir, &content, &GameGenerators::registry())?;
     print_to_stderr("warning", pregen.warnings());
+    print_findings(pregen.findings());
     let area = area.map_or_else(|| pregen.configured_area(), Ok)?;
     let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} chunks, {eta} left");
     let bar = ProgressBar::new(area.chunks()).with_style(style.map_err(Failure::new)?);
@@ -155,6 +156,12 @@ fn beside_universe(world: &Path, name: &str) -> Option<PathBuf> {
 
 pub(crate) fn print_to_stderr(level: &str, lines: impl IntoIterator<Item = impl Display>) {
     lines.into_iter().for_each(|line| _ = writeln!(io::stderr(), "{level}: {line}"));
+}
+
+pub(crate) fn print_findings(findings: &[Diagnostic]) {
+    for finding in findings.iter().filter(|finding| finding.severity > Severity::Note) {
+        _ = writeln!(io::stderr(), "{finding}");
+    }
 }
 
 fn print_problems(report: &Verified) {

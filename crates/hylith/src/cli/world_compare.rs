@@ -13,7 +13,7 @@ use indicatif::ProgressBar;
 use serde_json::{Value, json};
 
 use crate::world::{Target, damage_json};
-use crate::world_care::{PackArgs, print_to_stderr};
+use crate::world_care::{PackArgs, print_findings, print_to_stderr};
 use crate::{Failure, Outcome, exit_code};
 
 /// The longest side of a picture that is a map. Chunks that lie further apart are drawn side by side.
@@ -51,9 +51,7 @@ pub(crate) fn run(Args { target, sample, out, packs }: &Args) -> Outcome {
     let comparison = Comparison::open(&target.dir, &content, &GameGenerators::registry())?;
     print_to_stderr("warning", comparison.warnings());
     let findings = comparison.examine();
-    for finding in findings.iter().filter(|finding| finding.severity > Severity::Note) {
-        _ = writeln!(io::stderr(), "{finding}");
-    }
+    print_findings(&findings);
 
     let bar = ProgressBar::no_length();
     let report = comparison.run(*sample as usize, |count| {

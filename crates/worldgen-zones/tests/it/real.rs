@@ -1,12 +1,13 @@
 //! The game's own files, against land that the game saved.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use hylith_content::{Content, ContentNames};
+use hylith_content::ContentNames;
 use hylith_packs::Severity;
-use hylith_storage::WorldDir;
+use hylith_storage::{InternedNames, Names, WorldDir};
 use hylith_voxel::{BlockPos, ChunkPos, Column, HEIGHT};
 use hylith_worldgen::Generator;
 use serde_json::{Value, json};
@@ -23,20 +24,38 @@ fn base_game(seed: i64) -> Setup {
     setup
 }
 
-/// Whether the tint and everything from `bottom` up is equal at an x and z. Ores and flowing fluids are left out.
-fn is_equal(content: &Content, columns: [&Column; 2], x: i32, z: i32, bottom: i32) -> bool {
-    let cell = |column: &Column, at| {
-        let fluid = &*content.fluid(column.fluid(at).id).name;
-        (&*content.block(column.block_id(at)).name, if fluid.ends_with("_Source") { fluid } else { "" })
-    };
-    let cells_are_equal = (bottom..HEIGHT).all(|y| {
-        let [first, second] = columns.map(|column| cell(column, BlockPos::new(x, y, z)));
-        first == second || first.0.starts_with("Ore_") || second.0.starts_with("Ore_")
-    });
-    let mut heights = if bottom == 0 { 0..HEIGHT } else { HEIGHT - 1..HEIGHT }.map(|y| BlockPos::new(x, y, z));
-    cells_are_equal
-        && heights.all(|at| columns[0].environment(at) == columns[1].environment(at))
-        && columns[0].tint(x, z) == columns[1].tint(x, z)
+/// What is compared at one x and z, by name.
+struct Stack<'a> {
+    /// Each cell's block, and its fluid if that is a source.
+    cells: Vec<(Cow<'a, str>, Option<Cow<'a, str>>)>,
+    environments: Vec<Cow<'a, str>>,
+    tint: u32,
+}
+
+impl<'a> Stack<'a> {
+    fn new(column: &Column, names: &'a dyn Names, x: i32, z: i32) -> Self {
+        let positions = || (0..HEIGHT).map(|y| BlockPos::new(x, y, z));
+        let source = |at| names.fluid_name(column.fluid(at).id).filter(|name| name.ends_with("_Source"));
+        Self {
+            cells: positions().map(|at| (names.block_name(column.block_id(at)).unwrap(), source(at))).collect(),
+            environments: positions().map(|at| names.environment_name(column.environment(at)).unwrap()).collect(),
+            tint: column.tint(x, z),
+        }
+    }
+
+    fn ground(&self) -> usize {
+        let is_ground = |name: &str| ["Rock_", "Soil_", "Ore_"].iter().any(|kind| name.starts_with(kind));
+        self.cells.iter().rposition(|(block, _)| is_ground(block)).unwrap_or(0)
+    }
+
+    /// Compares everything if `is_whole`, and otherwise what lies from just below the ground up. Ores are left out.
+    fn fits(&self, other: &Stack<'_>, is_whole: bool) -> bool {
+        let (first_cell, first_environment) = if is_whole { (0, 0) } else { (self.ground().saturating_sub(3), 319) };
+        let mut cells = self.cells.iter().zip(&other.cells).skip(first_cell);
+        cells.all(|(own, other)| own == other || own.0.starts_with("Ore_") || other.0.starts_with("Ore_"))
+            && self.environments[first_environment..] == other.environments[first_environment..]
+            && (self.tint, self.ground()) == (other.tint, other.ground())
+    }
 }
 
 #[test]
@@ -49,24 +68,17 @@ fn a_saved_world_comes_out_equal_wherever_no_prefab_or_player_touched_it() {
     assert!(matches!(serious[..], [only] if only.code == "missing-prefab"), "{serious:?}");
 
     let expected: Value = serde_json::from_slice(&std::fs::read(data("worldgen/v1-expected.json")).unwrap()).unwrap();
-    let mut counts = [0; 2];
+    // The save is read without the packs' migrations, which turn some of its ores into rock.
+    let (stored_names, content_names, mut counts) = (InternedNames::new(), ContentNames(&world.content), [0; 2]);
     for pos in store.positions().unwrap() {
-        let stored = store.load(pos, &ContentNames(&world.content)).unwrap().unwrap().column;
+        let stored = store.load(pos, &stored_names).unwrap().unwrap().column;
         let (generated, fit) =
             (world.generator.generate(pos), &expected["worlds"][0]["fit"][format!("{},{}", pos.x, pos.z)]);
         let [top, whole] = ["top", "whole"].map(|set| STANDARD.decode(fit[set].as_str().unwrap()).unwrap());
         for index in (0..1024).filter(|index| top[index / 8] >> (index % 8) & 1 == 1) {
             let (x, z, is_whole) = (index as i32 % 32, index as i32 / 32, whole[index / 8] >> (index % 8) & 1 == 1);
-            let ground = |column: &Column| {
-                let name = |y| &world.content.block(column.block_id(BlockPos::new(x, y, z))).name;
-                (0..HEIGHT)
-                    .rfind(|&y| ["Rock_", "Soil_", "Ore_"].iter().any(|kind| name(y).starts_with(kind)))
-                    .unwrap_or(0)
-            };
-            let bottom = if is_whole { 0 } else { ground(&stored) - 3 };
-            let fits =
-                ground(&stored) == ground(&generated) && is_equal(&world.content, [&stored, &generated], x, z, bottom);
-            assert!(fits, "{:?}", pos.block(x, 0, z));
+            let generated = Stack::new(&generated, &content_names, x, z);
+            assert!(Stack::new(&stored, &stored_names, x, z).fits(&generated, is_whole), "{:?}", pos.block(x, 0, z));
             counts = [counts[0] + 1, counts[1] + usize::from(is_whole)];
         }
     }
