@@ -58,11 +58,11 @@ impl<'a> Blend<'a> {
         let own = area.at(column);
         let biome = &rules.biomes[usize::from(own.biome)];
         let (mut blend, radius) = (Self::unmixed(rules, own), biome.blend_radius);
-        for dx in -radius..=radius {
-            for (dz, sample) in (-radius..).zip(area.strip(column + IVec2::X * dx, radius)) {
+        for dx in -radius..radius + 1 {
+            let reach = (radius * radius - dx * dx).isqrt();
+            for (dz, sample) in (-reach..).zip(area.strip(column + IVec2::X * dx, reach)) {
                 let limit = biome.blend_limits.iter().rfind(|(biomes, _)| biomes.contains(sample.biome.into()));
-                let limit = limit.map_or(radius, |&(_, limit)| limit.min(radius));
-                if (1..=limit * limit).contains(&(dx * dx + dz * dz)) {
+                if (dx, dz) != (0, 0) && limit.is_none_or(|(_, limit)| dx * dx + dz * dz <= limit * limit) {
                     blend.add(rules, sample);
                 }
             }

@@ -17,23 +17,37 @@ use crate::rules::{Anchor, Rules};
 /// The work of one entry that is tested, in case it is not cached.
 const ENTRY_WORK: u64 = 2000;
 
+/// The cells that one round of the vector loop tests.
+const SLICE_STEP: usize = 16;
+/// How many answers of a block mask are remembered.
+const REMEMBERED_ANSWERS: usize = 64;
+
 /// Writes every cave that reaches the chunk, each whole before the next.
 pub(crate) fn add_caves(job: &mut Job<'_>) -> Checked<()> {
     let land = job.land;
-    let mut buffers = Buffers::default();
+    let (mut buffers, mut answers, mut last_index) = (Buffers::default(), [None; REMEMBERED_ANSWERS], 0);
     for (index, entry) in land.evaluator.cave_entries(&land.rules, job.chunk) {
         let kind = &land.rules.caves[index];
+        if std::mem::replace(&mut last_index, index) != index {
+            answers.fill(None);
+        }
         job.budget.spend(ENTRY_WORK, "cave", &kind.name)?;
         if let Some(cave) = land.cave((index, entry))? {
             job.budget.spend(cave.work, "cave", &kind.name)?;
-            add_nodes(job, kind, &cave, &mut buffers)?;
+            add_nodes(job, kind, &cave, &mut buffers, &mut answers)?;
             add_decorations(job, kind, &cave)?;
         }
     }
     Ok(())
 }
 
-fn add_nodes(job: &mut Job<'_>, kind: &CaveType, cave: &Cave, buffers: &mut Buffers) -> Checked<()> {
+fn add_nodes(
+    job: &mut Job<'_>,
+    kind: &CaveType,
+    cave: &Cave,
+    buffers: &mut Buffers,
+    answers: &mut Answers,
+) -> Checked<()> {
     for (node, footprint) in cave.nodes.iter().zip(&cave.footprints) {
         let Some(columns) = footprint.intersection(job.chunk) else { continue };
         let node_type = &kind.nodes[node.kind];
@@ -42,7 +56,7 @@ fn add_nodes(job: &mut Job<'_>, kind: &CaveType, cave: &Cave, buffers: &mut Buff
             (Shape::Hollow(hollow), _) => {
                 let (rules, seed) = (&job.land.rules, job.land.rules.seed.wrapping_add(node.salt));
                 let random = JavaRandom::new(seed.into());
-                let mut carver = Carver { rules, kind, node_type, environment, seed, random, last_answer: None };
+                let mut carver = Carver { rules, kind, node_type, environment, seed, random, answers };
                 carver.carve(job, hollow, columns, buffers)?;
             }
             (&Shape::Prefab { file, origin, turns }, ShapeType::Prefab { mask, .. }) => {
@@ -78,6 +92,9 @@ fn add_decorations(job: &mut Job<'_>, kind: &CaveType, cave: &Cave) -> Checked<(
     Ok(())
 }
 
+/// Recent questions to one cave type's block mask, each a present and an incoming material, with their answers.
+type Answers = [Option<([Material; 2], bool)>; REMEMBERED_ANSWERS];
+
 /// Memory that is reused from node to node.
 #[derive(Default)]
 struct Buffers {
@@ -98,8 +115,7 @@ struct Carver<'a> {
     seed: i32,
     /// It starts anew in each chunk.
     random: JavaRandom,
-    /// The last present and incoming material that the block mask was asked about, and its answer.
-    last_answer: Option<(Material, Material, bool)>,
+    answers: &'a mut Answers,
 }
 
 impl Carver<'_> {
@@ -152,14 +168,19 @@ impl Carver<'_> {
             ys.extend((low.y..high.y + 1).map(f64::from));
             zs.resize(ys.len(), z.into());
         }
-        // A whole number of vectors leaves no remainder to be tested singly.
-        let padded = ys.len().next_multiple_of(16);
+        // Testing a whole number of vectors leaves no remainder to be tested singly.
+        let padded = ys.len() + SLICE_STEP;
         ys.resize(padded, 0.0);
         zs.resize(padded, 0.0);
         flags.resize(padded, false);
         for x in columns.min.x..=columns.max.x {
-            hollow.test_slice(x, ys, zs, flags);
-            for (z, flags) in (columns.min.y..columns.max.y + 1).zip(flags.chunks_exact(height)) {
+            let (first, last) = hollow.reach_along_z(x);
+            let first = first.clamp(columns.min.y, columns.max.y + 1);
+            let end = last.saturating_add(1).clamp(first, columns.max.y + 1);
+            let (skipped, tested) = ((first - columns.min.y) as usize * height, (end - first) as usize * height);
+            hollow.test_slice(x, &ys[skipped..], &zs[skipped..], &mut flags[..tested.next_multiple_of(SLICE_STEP)]);
+            (columns.min.y..first).for_each(|_| self.pass_over_covers());
+            for (z, flags) in (first..end).zip(flags.chunks_exact(height)) {
                 if !flags.contains(&true) {
                     self.pass_over_covers();
                     continue;
@@ -176,6 +197,7 @@ impl Carver<'_> {
                 }
                 self.write_column(stack, palette, column, &inside[..count], high.y >= surface);
             }
+            (end..=columns.max.y).for_each(|_| self.pass_over_covers());
         }
     }
 
@@ -235,14 +257,14 @@ impl Carver<'_> {
 
     #[inline]
     fn may_replace(&mut self, palette: &Palette, present: Material, incoming: Material) -> bool {
-        if let Some((last_present, last_incoming, answer)) = self.last_answer
-            && (last_present, last_incoming) == (present, incoming)
-        {
-            return answer;
+        let remembered = &mut self.answers[usize::from(present.block) % REMEMBERED_ANSWERS];
+        match *remembered {
+            Some((question, answer)) if question == [present, incoming] => answer,
+            _ => {
+                let answer = self.kind.block_mask.allows(palette.pair(present), palette.pair(incoming));
+                remembered.insert(([present, incoming], answer)).1
+            }
         }
-        let answer = self.kind.block_mask.allows(palette.pair(present), palette.pair(incoming));
-        self.last_answer = Some((present, incoming, answer));
-        answer
     }
 
     #[inline]

@@ -73,6 +73,19 @@ impl Hollow {
         factor.map_or(Some(1.0), |factor| factor.constant_between(floor(low - MARGIN), floor(high + MARGIN)))
     }
 
+    /// For a pipe whose radii have no factor: the least and the greatest z at which a cell with this x can be inside.
+    pub(crate) fn reach_along_z(&self, x: i32) -> (i32, i32) {
+        let Self::Pipe { start, along, radii, .. } = *self else { return (i32::MIN, i32::MAX) };
+        let (radius, x) = (DVec3::from(radii).abs().max_element() + MARGIN, f64::from(x) - start.x);
+        // Only the stretch of the axis that is within the radius along x matters.
+        let [from, to] =
+            if along.x.abs() < MARGIN { [0.0, 1.0] } else { [x - radius, x + radius].map(|x| saturate(x / along.x)) };
+        let (from, to) = (start.z + along.z * from, start.z + along.z * to);
+        let beyond_end = x - x.clamp(along.x.min(0.0), along.x.max(0.0));
+        let width = (radius * radius - beyond_end * beyond_end).max(0.0).sqrt();
+        (ceil(from.min(to) - width), floor(from.max(to) + width))
+    }
+
     /// For a pipe whose radii have no factor: sets each of `flags` to whether a cell at this x is inside. `ys` and `zs`
     /// have the cells' other coordinates. It is one loop without branches, and runs on vectors.
     pub(crate) fn test_slice(&self, x: i32, ys: &[f64], zs: &[f64], flags: &mut [bool]) {

@@ -6,6 +6,7 @@ use glam::DVec2;
 use rustc_hash::FxHashMap;
 
 use super::kernels::{Kernel, MAX_COORDINATE};
+use super::source::ramp;
 use super::{
     CellCache, Fractal, FractalMode, Move, NEARLY_ONE, NEARLY_ZERO, NoiseId, Noises, Op, Shape, Source, Warp,
     blend_place, larger, slope, smaller,
@@ -243,6 +244,10 @@ impl<'a> Batch<'a> {
             let mut cache = CellCache::new(cells, seed);
             for (out, at) in out.iter_mut().zip(self.positions()) {
                 *out = value.at(&mut cache, self.noises, lookup_seed, at);
+            }
+        } else if let &Source::Point { center, inner, outer } = source {
+            for (out, at) in out.iter_mut().zip(self.positions()) {
+                *out = ramp(at.distance_squared(center), inner, outer);
             }
         } else {
             for (out, at) in out.iter_mut().zip(self.positions()) {

@@ -149,11 +149,7 @@ impl Source {
             Self::Perlin(curve) => curve.across_cell(at, |corner, offset| gradient(&GRADIENTS, seed, corner, offset)),
             Self::Value(curve) => curve.across_cell(at, |corner, _| hash_unit([seed, corner.x, corner.y])) * 2.0 - 1.0,
             Self::Constant(value) => *value,
-            &Self::Point { center, inner, outer } => match at.distance_squared(center) {
-                distance if distance <= inner => -1.0,
-                distance if distance >= outer => 1.0,
-                distance => -1.0 + 2.0 * (distance - inner) * (1.0 / (outer - inner)),
-            },
+            &Self::Point { center, inner, outer } => ramp(at.distance_squared(center), inner, outer),
             Self::Grid { thickness } => smaller(grid_line(at.x, thickness.x), grid_line(at.y, thickness.y)) * 2.0 - 1.0,
             Self::Cells(cells, value) => value.at(&mut CellCache::forgetful(cells, seed), noises, lookup_seed, at),
         }
@@ -235,6 +231,18 @@ fn open_simplex(seed: i32, at: DVec2) -> f64 {
         sum += contribution(&OPEN_GRADIENTS, 2.0, seed, cell.wrapping_add(step), offset);
     }
     sum / 47.0
+}
+
+/// Rises from -1 at `inner` to 1 at `outer`.
+#[inline(always)]
+pub(super) fn ramp(value: f64, inner: f64, outer: f64) -> f64 {
+    if value <= inner {
+        -1.0
+    } else if value >= outer {
+        1.0
+    } else {
+        -1.0 + 2.0 * (value - inner) * (1.0 / (outer - inner))
+    }
 }
 
 fn grid_line(position: f64, thickness: f64) -> f64 {
