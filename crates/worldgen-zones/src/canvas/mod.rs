@@ -94,6 +94,14 @@ impl Stack {
         }
     }
 
+    /// Reads what a write near some height will need, and drops it. A chunk is larger than the processor's cache, and
+    /// reading for several stacks in a row lets their waits for memory overlap.
+    #[inline]
+    pub(crate) fn prefetch(&self, y: i32) {
+        let y = y.clamp(0, HEIGHT - 1) as usize;
+        std::hint::black_box(self.used + usize::from(self.blocks[y]) + usize::from(self.priorities[y]));
+    }
+
     #[inline]
     pub(crate) fn priority(&self, y: i32) -> u8 {
         self.priorities.get(y as usize).map_or(0, |stored| stored & !priority::SUBMERGED)

@@ -178,6 +178,9 @@ impl Carver<'_> {
             let first = first.clamp(columns.min.y, columns.max.y + 1);
             let end = last.saturating_add(1).clamp(first, columns.max.y + 1);
             let (skipped, tested) = ((first - columns.min.y) as usize * height, (end - first) as usize * height);
+            for z in first..end {
+                canvas.stack(IVec2::new(x, z)).0.prefetch((low.y + high.y) / 2);
+            }
             hollow.test_slice(x, &ys[skipped..], &zs[skipped..], &mut flags[..tested.next_multiple_of(SLICE_STEP)]);
             (columns.min.y..first).for_each(|_| self.pass_over_covers());
             for (z, flags) in (first..end).zip(flags.chunks_exact(height)) {

@@ -15,7 +15,7 @@ use crate::relief::{Area, BLEND_RADIUS, Blend, Relief, TINT_COLUMNS, TINT_RADIUS
 use crate::rules::{BiomeId, Rules, Sample};
 
 /// The side of the squares of columns that are sampled and cached together.
-const TILE: i32 = 16;
+const TILE: i32 = 8;
 /// For each step along x from -4 to 4, how far the disc of blended tints reaches along z.
 const TINT_DISC: [i32; 9] = [0, 2, 3, 3, 4, 3, 3, 2, 0];
 
