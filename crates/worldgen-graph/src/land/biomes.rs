@@ -107,10 +107,9 @@ impl Job<'_> {
         }
         let own = Arc::clone(self.biome_tile(pos));
         let is_alone = patches.iter().all(|patch| patch.biome == own.at(0));
-        if !is_alone {
-            prune(&mut patches, edge_radius);
-        }
-        let blend = if is_alone || !self.evaluator.budget().spend((LANES * patches.len()) as u64) {
+        let biome_count = if is_alone { 0 } else { prune(&mut patches, edge_radius) };
+        let steps = LANES * biome_count * (patches.len() + LANES * biome_count / 4);
+        let blend = if is_alone || !self.evaluator.budget().spend(steps as u64) {
             let whole = Term { biome: own.at(0), mask: ALL, weights: [1.0; LANES] };
             Blend { edge: [f64::MAX; LANES], terms: if blend_radius > 0 { vec![whole] } else { Vec::new() } }
         } else {
@@ -202,7 +201,8 @@ impl Patch {
 
 /// Drops the patches that make no difference to any lane of the tile. One that may be the nearest of its biome stays.
 /// So does one at which its biome may be met first, if there are enough biomes for the order of a sum to matter.
-fn prune(patches: &mut Vec<Patch>, radius: i32) {
+/// It gives the number of biomes.
+fn prune(patches: &mut Vec<Patch>, radius: i32) -> usize {
     let least = |patch: &Patch| (patch.corner.abs() - (TILE - 1)).max(IVec2::ZERO).length_squared();
     let greatest = |patch: &Patch| (patch.corner.abs() + (TILE - 1)).length_squared();
     // For each biome, a squared distance within which every lane has it, and whether every lane has met it by now.
@@ -218,6 +218,7 @@ fn prune(patches: &mut Vec<Patch>, radius: i32) {
         *is_met |= greatest(patch) <= radius * radius;
         is_needed && least(patch) <= (radius + 1) * (radius + 1)
     });
+    biomes.len()
 }
 
 /// The biomes within `radius` of a column, in the order in which the game meets them.

@@ -51,7 +51,7 @@ impl Lookup {
             Self::Constant(value) => value,
             Self::Delimited { field, ranges, otherwise } => {
                 for (range, lookup) in ranges {
-                    if mask == 0 {
+                    if mask == 0 || !run.budget().spend(4) {
                         break;
                     }
                     if !is_one_layer && program.depends_on_height(field) && run.bounds(field).lies_in(*range).is_none()

@@ -10,7 +10,6 @@ use crate::density::NO_POINT;
 use crate::density::arithmetic::{Sampling, lerp};
 use crate::interval::Interval;
 use crate::lanes::{ALL, Lanes};
-use crate::positions::Densities;
 
 impl Run<'_> {
     /// Bounds on a field in the current columns and layers.
@@ -29,7 +28,7 @@ impl Run<'_> {
         if state.bounded_at >= changed_at {
             return state.bounds;
         }
-        let bounds = if !self.scalar.budget().spend(4 + u64::from(instruction.own_cost)) {
+        let bounds = if !self.budget().spend(4 + u64::from(instruction.own_cost)) {
             Interval::UNKNOWN
         } else if instruction.depends_on_height() {
             self.derive(register, instruction)

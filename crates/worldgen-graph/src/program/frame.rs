@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::nearest::Candidates;
 use super::{ANCHOR, Dependencies, EDGE, FIRST_SAMPLE_BIT, Field, Instruction, Op, POINT, Program, Register};
+use crate::budget::Budget;
 use crate::density::Scalar;
 use crate::interval::{Interval, Range};
 use crate::lanes::{self, ALL, LANES, Lanes, Mask};
@@ -98,6 +99,10 @@ impl<'a> Run<'a> {
         Self { terrain: Some(terrain), ..self }
     }
 
+    pub(crate) fn budget(&self) -> &Budget {
+        self.scalar.budget()
+    }
+
     /// Gives each lane a block column. Choose a layer next.
     pub(crate) fn set_columns(&mut self, x: &Lanes, z: &Lanes, edge: &Lanes, anchor: DVec3) {
         let frame = &mut *self.frame;
@@ -184,7 +189,7 @@ impl<'a> Run<'a> {
             mask = 1;
         }
         let steps = INSTRUCTION_COST + u64::from(instruction.own_cost) * u64::from(mask.count_ones());
-        if !self.scalar.budget().spend(steps) {
+        if !self.budget().spend(steps) {
             return;
         }
         let [a, b, c] = instruction.args;

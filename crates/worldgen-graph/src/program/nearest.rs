@@ -9,6 +9,9 @@ use crate::positions::{Bounds, Densities};
 /// How much wider than needed positions are fetched, so that the next layers and tiles find theirs too.
 const PREFETCH: f64 = 8.0;
 
+/// The most positions that are kept for the next batch. A program may have thousands of searches.
+const MAX_KEPT: usize = 1024;
+
 /// The positions in a box round the last batch.
 #[derive(Debug, Default)]
 pub(super) struct Candidates {
@@ -62,6 +65,9 @@ impl Candidates {
             {
                 output[lane] = value;
             }
+        }
+        if self.fetched.len() > MAX_KEPT {
+            *self = Self { is_consistent: self.is_consistent, ..Self::default() };
         }
     }
 

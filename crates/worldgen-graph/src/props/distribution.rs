@@ -42,6 +42,9 @@ pub(crate) fn place(job: &mut Job<'_>, stage: usize, pos: TilePos) -> Arc<Tile> 
     let stage_bounds = origins(pos, props.writes);
     let mut placed = Vec::new();
     for entry in props.entries.iter().filter(|entry| entry.writes.0.is_some()) {
+        if canvas.budget.is_spent() {
+            break;
+        }
         let own_bounds = origins(pos, entry.writes);
         let tile_at = |point: DVec3| TilePos::containing(point.as_ivec3());
         if !canvas.job.has_biome(entry.biome, tile_at(own_bounds.min), tile_at(own_bounds.max - 1.0)) {
@@ -90,6 +93,9 @@ impl Distribution {
         is_wanted: &mut dyn FnMut(DVec3) -> bool,
         out: &mut Vec<(DVec3, &'p Prop)>,
     ) {
+        if !evaluator.budget().spend(1) {
+            return;
+        }
         match self {
             Self::Points(positions, prop) => {
                 let mut points = Vec::new();

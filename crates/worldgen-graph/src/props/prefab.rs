@@ -52,6 +52,8 @@ pub(crate) struct Template {
     pub(crate) entities: Option<Arc<Prefab>>,
     /// The place of each spawner block, with the prefabs that it chooses from.
     pub(crate) children: Vec<(IVec3, Arc<[Arc<Template>]>)>,
+    /// How many levels of children it has.
+    pub(crate) generations: usize,
     /// Its own box.
     pub(crate) extent: Extent,
     /// Its box with those of all children that it can have.

@@ -285,7 +285,9 @@ impl Reader<'_> {
     #[inline(never)]
     fn cells(&mut self, node: &Object<'_>, type_name: &str) -> Arc<Density> {
         let (positions, max_distance) = (self.child::<Positions>(node, "Positions"), node.number("MaxDistance", 0.0));
-        if positions.estimate(DVec3::splat(2.0 * max_distance.abs())) > limits::CELL_POINTS as f64 {
+        if max_distance < 0.0 {
+            node.reject("MaxDistance", "is negative", "write how far away positions still count");
+        } else if positions.estimate(DVec3::splat(2.0 * max_distance)) > limits::CELL_POINTS as f64 {
             let problem = format!("`MaxDistance` takes in more than {} positions for each value", limits::CELL_POINTS);
             self.refuse(node.get("MaxDistance"), &problem, "lower it, or put the positions farther apart");
         }

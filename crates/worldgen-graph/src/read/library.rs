@@ -18,8 +18,10 @@ const ROOT: &str = "Server/HytaleGenerator";
 pub(super) const STRUCTURES: &str = "WorldStructures";
 pub(super) const BIOMES: &str = "Biomes";
 
+type ReadFile = fn(&mut Reader<'_>, Json<'_>);
+
 /// Each folder, with the way to read a file in it.
-const FOLDERS: [(&str, fn(&mut Reader<'_>, Json<'_>)); 8] = [
+const FOLDERS: [(&str, ReadFile); 8] = [
     ("Density", |reader, json| _ = reader.node::<Density>(json)),
     ("Positions", |reader, json| _ = reader.node::<Positions>(json)),
     ("MaterialMasks", |reader, json| _ = reader.mask(json)),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hylith_content::{Content, InternError};
 use hylith_packs::{Diagnostic, Field as Json};
-use hylith_voxel::{BlockId, EnvironmentId, FluidId};
+use hylith_voxel::{BlockId, FluidId};
 use rustc_hash::FxHashMap;
 
 use super::Reader;
@@ -106,8 +106,7 @@ fn look_up(content: &Content, registry: Registry, name: &str) -> Result<(u32, bo
             (id.0, content.fluid(id).is_placeholder)
         }
         Registry::Environment => {
-            let id: EnvironmentId =
-                content.environment_id(name).map_or_else(|| content.intern_environment(name), Ok)?;
+            let id = content.environment_id(name).map_or_else(|| content.intern_environment(name), Ok)?;
             (id.0, content.environment(id).is_placeholder)
         }
     })

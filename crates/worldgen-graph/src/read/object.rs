@@ -16,7 +16,7 @@ use crate::positions::Bounds;
 const MAX_WARNINGS: usize = 500;
 
 /// The farthest that one offset in cells may reach. It keeps sums of offsets far from overflowing.
-pub(super) const MAX_OFFSET: i32 = 4096;
+const MAX_OFFSET: i32 = 4096;
 
 /// Warnings that are given once, however often their cause is met.
 #[derive(Default)]

@@ -94,8 +94,8 @@ impl Family for Scanner {
             },
             "Area" => Scan::Area { offsets: reader.area(node), cap: cap(), child: reader.child(node, "ChildScanner") },
             "Linear" => {
-                let (axis, mut steps) = (axis(), range().collect::<Vec<_>>());
-                reader.charge(node.json, steps.len(), 0);
+                let (axis, range) = (axis(), range());
+                let mut steps: Vec<_> = if reader.may_list(node, range.len()) { range.collect() } else { Vec::new() };
                 if !node.flag("AscendingOrder", false) {
                     steps.reverse();
                 }
@@ -179,13 +179,14 @@ impl Reader<'_> {
         Some(cells)
     }
 
-    /// The same cells as a list. Each counts as a node.
+    /// Whether to make a list of cells, each of which counts as a node. Exports do not depend on such lists.
+    fn may_list(&mut self, node: &Object<'_>, count: usize) -> bool {
+        !self.is_listing_exports() && self.charge(node.json, count, 0)
+    }
+
     fn listed_cells(&mut self, node: &Object<'_>, min: IVec3, max: IVec3) -> Vec<IVec3> {
         match self.cells_up_to(node, min, max) {
-            // Exports do not depend on the cells, and many files could list many of them.
-            Some(cells) if !self.is_listing_exports() && self.charge(node.json, cells.volume() as usize, 0) => {
-                cells_of(cells).collect()
-            }
+            Some(cells) if self.may_list(node, cells.volume() as usize) => cells_of(cells).collect(),
             _ => Vec::new(),
         }
     }

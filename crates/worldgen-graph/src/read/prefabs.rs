@@ -1,6 +1,7 @@
 //! Reading the `Prefab` prop and the prefab files that it names.
 
 use std::borrow::Cow;
+use std::error::Error;
 use std::sync::Arc;
 
 use glam::IVec3;
@@ -20,7 +21,7 @@ use crate::props::{Extent, Molding, PrefabProp, Search, Template, TemplateCell};
 pub(super) struct Loaded {
     /// By the path of a file or folder, in lower case.
     paths: FxHashMap<String, Arc<[Arc<Template>]>>,
-    /// By the file's path, in lower case. An entry is `None` if the file is broken or is being read.
+    /// By the file's path, in lower case. An entry is `None` if the file is broken.
     files: FxHashMap<String, Option<Arc<Template>>>,
     /// The files that are being read, each a child of the one before.
     open_files: Vec<String>,
@@ -91,26 +92,22 @@ impl Reader<'_> {
         if let Some(known) = self.prefabs.files.get(&key) {
             return known.clone();
         }
+        if self.prefabs.open_files.len() >= limits::PREFAB_DEPTH {
+            self.refuse_nesting(place);
+        }
         if self.is_over_limit {
             return None;
         }
         let names = ChanceNames { content: self.content, local: InternedNames::new() };
-        let prefab = file.read().map_err(|error| error.to_string());
-        let prefab = prefab.and_then(|bytes| Prefab::from_json(&bytes, &names).map_err(|error| error.to_string()));
-        let template = match prefab {
-            Ok(prefab) if self.prefabs.open_files.len() < limits::PREFAB_DEPTH => {
+        let template = match read_prefab(file, &names) {
+            Ok(prefab) => {
+                // A large box or a large file takes long to go through, even with few cells in it.
+                let bulk = (prefab.cells.region().volume() / 16).max(file.size() / 128) as usize;
+                self.prefabs.cell_count += prefab.cells.count(|cell| cell != Cell::KEEP).max(bulk);
                 self.prefabs.open_files.push(key.clone());
                 let template = self.prepare(root, prefab, &names, place);
                 self.prefabs.open_files.pop();
                 Some(Arc::new(template))
-            }
-            Ok(_) => {
-                report(
-                    "limit",
-                    &format!("more than {} prefabs lie inside one another", limits::PREFAB_DEPTH),
-                    "nest fewer",
-                );
-                None
             }
             Err(problem) => {
                 report("bad-prefab", &format!("the prefab cannot be read: {problem}"), "correct or remove the file");
@@ -121,12 +118,15 @@ impl Reader<'_> {
         template
     }
 
+    fn refuse_nesting(&mut self, place: Json<'_>) {
+        let problem = format!("more than {} of these prefabs lie inside one another", limits::PREFAB_DEPTH);
+        self.refuse(place, &problem, "nest fewer");
+    }
+
     fn prepare(&mut self, root: &str, mut prefab: Prefab, names: &ChanceNames<'_>, place: Json<'_>) -> Template {
         let (anchor, region) = (prefab.anchor, prefab.cells.region());
         let extent = Extent::between(region.min() - anchor, region.max() - anchor);
         let mut template = Template { extent, full_extent: extent, ..Template::default() };
-        // A large box with few cells takes long to go through too.
-        self.prefabs.cell_count += prefab.cells.count(|cell| cell != Cell::KEEP).max(region.volume() as usize / 16);
         if self.prefabs.cell_count > limits::PREFAB_CELLS {
             let problem = format!("with these prefabs, those of the structure pass {} cells", limits::PREFAB_CELLS);
             self.refuse(place, &problem, "use fewer or smaller ones");
@@ -179,6 +179,10 @@ impl Reader<'_> {
         self.charge(place, 1 + templates.len(), 0);
         for child in templates.iter() {
             template.full_extent = template.full_extent.union(child.full_extent.moved(offset));
+            template.generations = template.generations.max(child.generations + 1);
+        }
+        if template.generations >= limits::PREFAB_DEPTH {
+            return self.refuse_nesting(place);
         }
         template.children.push((offset, templates));
     }
@@ -191,6 +195,10 @@ impl Reader<'_> {
         let (kind, _) = self.kind_of(block_name, &fluid_name, place);
         (Material::new(kind, block.rotation, fluid.level, cell.support), chance)
     }
+}
+
+fn read_prefab(file: &PackFile, names: &ChanceNames<'_>) -> Result<Prefab, Box<dyn Error>> {
+    Ok(Prefab::from_json(&file.read()?, names)?)
 }
 
 /// The `.json` files at or below a path: the last pack's first, each pack's sorted, and none that a later pack hides.

@@ -209,7 +209,7 @@ fn random_densities_have_the_same_values_to_the_bit() {
                     "{ours}, not {theirs}, at {point} of {density}"
                 );
             }
-            varied += u64::from(expected.iter().any(|value| *value < expected[0] || *value > expected[0]));
+            varied += u64::from(expected.iter().any(|value| value.total_cmp(&expected[0]).is_ne()));
         }
     }
     assert!(varied > count(100), "most of the graphs are constant");

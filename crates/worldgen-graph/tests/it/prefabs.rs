@@ -143,3 +143,19 @@ fn a_section_may_have_more_materials_than_its_quick_palette() {
     assert!((0..600).all(|index| land.name([index % 30, 64, index / 30]) == name(index)));
     assert_eq!(land.name([31, 90, 31]), "Empty");
 }
+
+#[test]
+fn children_nest_only_so_deep_in_whatever_order_they_are_read() {
+    let prefab = |number: usize| {
+        let spawner = json!({"PrefabSpawner": {"PrefabPath": (number + 1).to_string()}});
+        file(
+            format!("/Prefabs/{number}/A.prefab.json").leak(),
+            json!({"blocks": [with_components(cell([0; 3], "Spawner"), spawner)]}),
+        )
+    };
+    for order in [Vec::from_iter(0..12), Vec::from_iter((0..12).rev())] {
+        let props = order.iter().map(|number| prop_at([0; 3], placing(&number.to_string(), 0))).collect();
+        let error = error(&[world(flat_with(props)), (0..12).map(prefab).collect()]);
+        assert!(error.message.contains("inside one another"), "{error}");
+    }
+}
