@@ -26,6 +26,17 @@ pub(crate) fn each(mut mask: Mask) -> impl Iterator<Item = usize> {
     })
 }
 
+/// The lanes of a mask in groups of four. A last group that is not full repeats its first lane.
+#[inline]
+pub(crate) fn in_fours(mask: Mask) -> impl Iterator<Item = [usize; 4]> {
+    let mut lanes = each(mask);
+    std::iter::from_fn(move || {
+        let first = lanes.next()?;
+        let mut next = || lanes.next().unwrap_or(first);
+        Some([first, next(), next(), next()])
+    })
+}
+
 /// The first `count` lanes, for a count from 1 to 64.
 pub(crate) fn first(count: usize) -> Mask {
     ALL >> (LANES - count)

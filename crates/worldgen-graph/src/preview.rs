@@ -237,8 +237,8 @@ impl Painter<'_> {
             Some(color) if !block.is_placeholder => to_vector(color),
             // Without the pack that defines a block, its name gives it a muted colour of its own.
             _ => {
-                let [red, green, blue, _] = text_hash(&block.name).wrapping_mul(668_265_261).to_be_bytes();
-                90.0 + to_vector(Color { red, green, blue }) * 0.45
+                let [red, green, blue, grey] = text_hash(&block.name).wrapping_mul(668_265_261).to_be_bytes();
+                70.0 + f32::from(grey) * 0.35 + to_vector(Color { red, green, blue }) * 0.2
             }
         })
     }

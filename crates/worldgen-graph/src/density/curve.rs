@@ -4,7 +4,8 @@ use std::f64::consts::PI;
 use std::sync::Arc;
 
 use super::arithmetic::{clamp, clamp_bounds};
-use crate::interval::Interval;
+use crate::interval::{Interval, Range};
+use crate::lanes::{self, Lanes, Mask};
 
 #[derive(Debug)]
 pub(crate) enum Curve {
@@ -45,6 +46,28 @@ impl Curve {
             Self::Negated(curve) => -curve.at(input),
             Self::Clamped { curve, low, high } => clamp(curve.at(input), *low, *high),
             Self::Sum(curves) => curves.iter().fold(0.0, |sum, curve| sum + curve.at(input)),
+        }
+    }
+
+    /// Sets the lanes of `mask` in `out` to the curve at their inputs.
+    pub(crate) fn fill(&self, inputs: &Lanes, mut mask: Mask, out: &mut Lanes) {
+        // Neighbouring lanes mostly lie on one line, or beyond one end, which vector instructions then do at once.
+        if let Self::Manual(points) = self
+            && mask.count_ones() >= 16
+        {
+            let sample = inputs[mask.trailing_zeros() as usize];
+            let next = points.partition_point(|point| point.input <= sample);
+            let (before, after) = (points[next.saturating_sub(1)], points.get(next));
+            let min = if next == 0 { f64::NEG_INFINITY } else { before.input };
+            let range = Range { min, max: after.map_or(f64::INFINITY, |after| after.input) };
+            match after {
+                Some(&after) if next > 0 => fill_where(range, inputs, out, |input| on_line(before, after, input)),
+                _ => fill_where(range, inputs, out, |_| before.output),
+            }
+            mask &= !lanes::in_range(inputs, range);
+        }
+        for lane in lanes::each(mask) {
+            out[lane] = self.at(inputs[lane]);
         }
     }
 
@@ -93,10 +116,21 @@ fn through_points(points: &[Point], input: f64) -> f64 {
     let next = points.partition_point(|point| point.input <= input);
     let before = points[next.saturating_sub(1)];
     match points.get(next) {
-        Some(after) if next > 0 => {
-            before.output + (after.output - before.output) * ((input - before.input) / (after.input - before.input))
-        }
+        Some(&after) if next > 0 => on_line(before, after, input),
         _ => before.output,
+    }
+}
+
+#[inline]
+fn on_line(before: Point, after: Point, input: f64) -> f64 {
+    before.output + (after.output - before.output) * ((input - before.input) / (after.input - before.input))
+}
+
+/// Applies a function in the lanes whose input lies in a range, and leaves the others as they are.
+#[inline(never)]
+fn fill_where(range: Range, inputs: &Lanes, out: &mut Lanes, function: impl Fn(f64) -> f64) {
+    for (out, &input) in out.iter_mut().zip(inputs) {
+        *out = std::hint::select_unpredictable((range.min <= input) & (input < range.max), function(input), *out);
     }
 }
 

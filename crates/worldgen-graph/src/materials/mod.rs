@@ -71,7 +71,11 @@ impl KindSet {
 
     #[inline]
     pub(crate) fn contains(&self, kind: KindId) -> bool {
-        self.kinds.binary_search(&kind).is_ok() == self.is_inclusive
+        let is_listed = match self.kinds[..] {
+            [only] => only == kind,
+            _ => self.kinds.binary_search(&kind).is_ok(),
+        };
+        is_listed == self.is_inclusive
     }
 }
 

@@ -107,11 +107,7 @@ impl Simplex {
 
     pub(super) fn fill(&self, points: [&Lanes; 3], mask: Mask, out: &mut Lanes) {
         let radius = self.safe_radius();
-        let mut wanted = lanes::each(mask);
-        while let Some(first) = wanted.next() {
-            // A last group that is not full repeats its first lane.
-            let mut next = || wanted.next().unwrap_or(first);
-            let group = [first, next(), next(), next()];
+        for group in lanes::in_fours(mask) {
             let gather =
                 |axis: &Lanes| f64x4::from_array([axis[group[0]], axis[group[1]], axis[group[2]], axis[group[3]]]);
             let (x, y, z) = (gather(points[0]), gather(points[1]), gather(points[2]));

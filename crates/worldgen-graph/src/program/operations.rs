@@ -62,6 +62,7 @@ fn unary(function: &Unary, input: &Lanes, mask: Mask, out: &mut Lanes) {
         Unary::Abs => all(out, inputs, |value, _, _| value.abs()),
         Unary::Normalize { from, to } if mask != 1 => all(out, inputs, |value, _, _| normalize(value, from, to)),
         Unary::Clamp { low, high } => all(out, inputs, |value, _, _| clamp(value, low, high)),
+        Unary::Curve(ref curve) => curve.fill(input, mask, out),
         _ => masked(out, mask, |lane| function.at(input[lane])),
     }
 }

@@ -57,6 +57,10 @@ impl<'v> View<'v> {
         Self { mask: Some((mask, self)), ..*self }
     }
 
+    pub(super) fn is_turned(&self) -> bool {
+        self.turn.is_some()
+    }
+
     pub(super) fn orientation(&self) -> Orientation {
         self.turn.map_or(Orientation::NONE, |(orientation, _)| orientation)
     }

@@ -9,6 +9,7 @@ use super::Extent;
 use super::canvas::{Canvas, View};
 use crate::density::{Context, Density};
 use crate::interval::Range;
+use crate::land::TilePos;
 use crate::materials::KindSet;
 use crate::seed::Seed;
 
@@ -17,6 +18,9 @@ pub(crate) struct Pattern {
     pub(crate) test: Test,
     /// The cells that the game declares it to test.
     pub(crate) extent: Extent,
+    /// Up to two things without which it cannot hold: the cell so far above its own must be in a set. A scan of a column
+    /// checks these first, which is much quicker than the whole test.
+    needs: Vec<(i32, KindSet)>,
 }
 
 /// The game's `Floor`, `Ceiling`, `Wall` and `Surface` are written in terms of these.
@@ -49,7 +53,47 @@ impl Pattern {
             }
             Test::Throughout(cells, pattern) => Extent(Some(*cells)).plus(pattern.extent),
         };
-        Self { test, extent }
+        let needs = match &test {
+            Test::Kind(set) if set.kinds.len() <= 64 => vec![(0, set.clone())],
+            Test::All(patterns) => patterns.iter().flat_map(|pattern| &pattern.needs).take(2).cloned().collect(),
+            Test::At(offsets, pattern) => match offsets[..] {
+                [IVec3 { x: 0, y, z: 0 }] => {
+                    pattern.needs.iter().map(|(above, set)| (above + y, set.clone())).collect()
+                }
+                _ => Vec::new(),
+            },
+            _ => Vec::new(),
+        };
+        Self { test, extent, needs }
+    }
+
+    /// Takes layers from one end of a range up to the first in which the pattern holds, in the column of `cell`.
+    pub(super) fn next_in_column(
+        &self,
+        canvas: &mut Canvas<'_, '_>,
+        view: &View<'_>,
+        cell: IVec3,
+        layers: &mut std::ops::Range<i32>,
+        is_downwards: bool,
+    ) -> Option<IVec3> {
+        while layers.start < layers.end {
+            let y = if self.needs.is_empty() || view.is_turned() {
+                if is_downwards { layers.next_back() } else { layers.next() }
+            } else {
+                let tile = canvas.source(view, TilePos::containing(cell))?;
+                let is_met =
+                    |y: i32, set: &KindSet| (0..HEIGHT).contains(&y) && set.contains(tile.get(cell.with_y(y)).kind());
+                let may_hold = |y: &i32| self.needs.iter().all(|(above, set)| is_met(y + above, set));
+                let count = layers.len();
+                let y = if is_downwards { layers.rfind(may_hold) } else { layers.find(may_hold) };
+                canvas.budget.spend((count - layers.len()) as u64);
+                y
+            };
+            if self.holds(canvas, view, cell.with_y(y?)) {
+                return Some(cell.with_y(y?));
+            }
+        }
+        None
     }
 
     pub(super) fn holds(&self, canvas: &mut Canvas<'_, '_>, view: &View<'_>, cell: IVec3) -> bool {

@@ -153,12 +153,10 @@ impl Scanner {
             }
             Scan::ColumnLinear { heights, is_downwards, cap } => {
                 let mut layers = heights.within_world(cell);
-                while let Some(y) = if *is_downwards { layers.next_back() } else { layers.next() } {
-                    if pattern.holds(canvas, view, cell.with_y(y)) {
-                        found.push(cell.with_y(y));
-                        if found.len() >= *cap {
-                            break;
-                        }
+                while let Some(fitting) = pattern.next_in_column(canvas, view, cell, &mut layers, *is_downwards) {
+                    found.push(fitting);
+                    if found.len() >= *cap {
+                        break;
                     }
                 }
             }

@@ -220,7 +220,9 @@ impl Reader<'_> {
         // The game leaves the step to the neighbour out of the declared extent.
         let extent = origin.extent.union(wall.extent);
         let walls = steps.into_iter().map(|step| at(step, Arc::clone(&wall))).collect();
-        Arc::new(Pattern { test: Test::All(vec![origin, pattern(Test::Any(walls))]), extent })
+        let mut wall = Pattern::new(Test::All(vec![origin, pattern(Test::Any(walls))]));
+        wall.extent = extent;
+        Arc::new(wall)
     }
 
     #[inline(never)]
