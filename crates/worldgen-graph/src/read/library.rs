@@ -157,7 +157,7 @@ impl Library {
         }
         let Some(export) = export else {
             warnings.once(format!("import {family} {name}"), || {
-                let problem = format!("no file exports a {family} named `{name}`, so the import stands for nothing");
+                let problem = format!("no file exports the {family} `{name}`, so the import stands for nothing");
                 let warning = Diagnostic::warning("missing-export", problem).at(&place.span());
                 let known = exports.into_iter().flat_map(|exports| exports.keys().map(String::as_str));
                 warning.with_help("correct the name, or add the pack that exports it").with_suggestion(name, known)

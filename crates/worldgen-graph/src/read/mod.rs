@@ -274,6 +274,16 @@ impl<'a> Reader<'a> {
 
     /// The base height that a key names, if the structure has it.
     fn base_height(&self, node: &Object<'_>, key: &'static str) -> Option<f64> {
-        self.base_heights.get(node.text(key, "")).copied()
+        let name = node.text(key, "");
+        let height = self.base_heights.get(name).copied();
+        if height.is_none() && !name.is_empty() && !self.is_listing_exports() {
+            self.warnings.once(format!("height {name}"), || {
+                let problem = format!("there is no base height `{name}` here, so it counts as 0");
+                let help = "add it to the `DecimalConstants` of the structure's `Framework`; `SpawnPositions` see none";
+                let warning = Diagnostic::warning("missing-height", problem).at(&node.get(key).span()).with_help(help);
+                warning.with_suggestion(name, self.base_heights.keys().map(String::as_str))
+            });
+        }
+        height
     }
 }

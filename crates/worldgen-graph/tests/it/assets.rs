@@ -144,6 +144,12 @@ fn unknown_keys_imports_and_names_are_reported_once() {
 }
 
 #[test]
+fn an_unknown_base_height_is_reported() {
+    let found = findings(&[world(stone(json!({"Type": "BaseHeight", "BaseHeightName": "base"})))]);
+    assert_eq!((found[0].code, found[0].help.as_deref()), ("missing-height", Some("did you mean `Base`?")));
+}
+
+#[test]
 fn the_sample_has_no_findings() {
     assert_eq!(findings(&[sample()]), []);
 }

@@ -9,4 +9,5 @@ mod prefabs;
 mod preview;
 mod real_worlds;
 mod reference;
+mod scanners;
 mod support;
