@@ -18,8 +18,10 @@ const ROOT: &str = "Server/HytaleGenerator";
 pub(super) const STRUCTURES: &str = "WorldStructures";
 pub(super) const BIOMES: &str = "Biomes";
 
+type ReadFile = fn(&mut Reader<'_>, Json<'_>);
+
 /// Each folder, with the way to read a file in it.
-const FOLDERS: [(&str, fn(&mut Reader<'_>, Json<'_>)); 8] = [
+const FOLDERS: [(&str, ReadFile); 8] = [
     ("Density", |reader, json| _ = reader.node::<Density>(json)),
     ("Positions", |reader, json| _ = reader.node::<Positions>(json)),
     ("MaterialMasks", |reader, json| _ = reader.mask(json)),
@@ -155,7 +157,7 @@ impl Library {
         }
         let Some(export) = export else {
             warnings.once(format!("import {family} {name}"), || {
-                let problem = format!("no file exports a {family} named `{name}`, so the import stands for nothing");
+                let problem = format!("no file exports the {family} `{name}`, so the import stands for nothing");
                 let warning = Diagnostic::warning("missing-export", problem).at(&place.span());
                 let known = exports.into_iter().flat_map(|exports| exports.keys().map(String::as_str));
                 warning.with_help("correct the name, or add the pack that exports it").with_suggestion(name, known)
