@@ -204,11 +204,12 @@ fn stacks(generator: &ZoneGenerator) {
         let runs = |name: &dyn Fn(BlockPos) -> String, expected: &str| {
             let mut first = 0;
             for (wanted, last) in expected.split(", ").map(|run| run.split_once(' ').unwrap()) {
-                for y in first..=last.parse().unwrap() {
+                let end = last.parse::<i32>().unwrap() + 1;
+                for y in first..end {
                     let found = name(BlockPos { y, ..at });
                     assert!(found == wanted || found.starts_with("Ore_"), "{found} at {y} is not {wanted}");
-                    first = y + 1;
                 }
+                first = end;
             }
             assert_eq!(first, HEIGHT);
         };

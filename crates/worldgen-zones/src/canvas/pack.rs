@@ -27,8 +27,8 @@ struct Dense {
 
 impl Canvas<'_> {
     /// Packs the cells into a column, which has no tints and heights yet.
-    pub(crate) fn finish(mut self) -> GeneratedColumn {
-        let flowing = self.settle_fluids();
+    pub(crate) fn finish(self) -> GeneratedColumn {
+        let flowing = self.unsettled_fluids();
         let sections = self.stacks.iter().map(|stack| stack.used).max().unwrap_or(0).div_ceil(SIDE);
         let (mut dense, mut environments) = (Dense::new(sections, &self.palette), ColumnEnvironments::default());
         for (z, row) in self.stacks.as_chunks::<SIDE>().0.iter().enumerate() {
@@ -49,9 +49,9 @@ impl Canvas<'_> {
         GeneratedColumn { column, entities: self.entities, block_entities }
     }
 
-    /// Removes fluid from solid cubes, and lists the fluid cells that have an open, dry cell below or beside them in
-    /// the chunk. The game lets those flow before it hands the chunk over. Here they are flagged for the world's ticks.
-    fn settle_fluids(&mut self) -> Vec<BlockPos> {
+    /// The fluid cells that lie in a solid cube, or have an open, dry cell below or beside them in the chunk. The game lets
+    /// those settle before it hands the chunk over. Here they are flagged for the world's ticks.
+    fn unsettled_fluids(&self) -> Vec<BlockPos> {
         let mut flowing = Vec::new();
         for index in 0..FOOTPRINT {
             let (x, z) = (index as i32 % SIZE, index as i32 / SIZE);
@@ -76,9 +76,8 @@ impl Canvas<'_> {
                         |stack: &Stack, y: usize| stack.fluids[y] == 0 && !self.palette.kind(stack.blocks[y]).is_cube;
                     let is_open_beside = || has_dry_side && sides.iter().any(|&side| is_open(&self.stacks[side], y));
                     let kind = self.palette.kind(stack.blocks[y]);
-                    if kind.is_cube && kind.is_solid {
-                        self.stacks[index].fluids[y] = 0;
-                    } else if y > 0 && (is_open(stack, y - 1) || is_open_beside()) {
+                    let can_spread = y > 0 && (is_open(stack, y - 1) || is_open_beside());
+                    if can_spread || (kind.is_cube && kind.is_solid) {
                         flowing.push(BlockPos::new(x, y as i32, z));
                     }
                 }

@@ -109,6 +109,14 @@ fn only_fluid_that_can_flow_is_flagged_for_a_tick() {
 }
 
 #[test]
+fn ice_keeps_the_water_that_it_replaces_until_its_first_tick() {
+    let entries = json!([{"Fluid": "Water_Source", "Max": 66}, {"Block": "Rock_Ice", "Min": 66, "Max": 66}]);
+    let world = Setup::flat(json!({"Water": {"Entries": entries}})).load();
+    assert_eq!(world.stack(0, 0), "Rock_Stone 63, Water_Source 65, Rock_Ice+Water_Source 66");
+    assert_eq!(world.chunk(0, 0).column.section(2).ticking_cells().count(), 1024);
+}
+
+#[test]
 fn without_a_unique_prefab_players_start_on_the_ground() {
     let world = Setup::flat(json!({})).load();
     assert_eq!(world.generator.spawn_point().to_array(), [16.5, 64.0, 16.5]);
