@@ -140,7 +140,7 @@ fn a_preview_is_drawn_without_a_world() {
 async fn step(bot: &mut Bot, from: DVec3) -> DVec3 {
     let ahead = BlockPos::containing(from + DVec3::X * 0.25);
     bot.until(|seen| seen.column(ahead.chunk()).is_some()).await.unwrap();
-    let ground = bot.column(ahead.chunk()).unwrap().height(ahead.x, ahead.z).expect("there is land ahead");
+    let ground = bot.column(ahead.chunk()).unwrap().height(ahead.x, ahead.z).unwrap();
     let to = DVec3::new(from.x + 0.25, from.y + (f64::from(ground + 1) - from.y).clamp(-0.25, 0.25), from.z);
     bot.move_to(to);
     while bot.next().await.unwrap().info().name != "NetworkTick" {}
