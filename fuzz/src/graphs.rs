@@ -58,24 +58,29 @@ pub(crate) fn seeds() -> Vec<Vec<u8>> {
     let stone = json!({"Type": "Constant", "Material": {"Solid": "Stone"}});
     let air = json!({"Type": "BlockType", "Material": {"Solid": "Empty"}});
     let bounds = json!({"PointA": {"X": -1, "Y": -1, "Z": -1}, "PointB": {"X": 2, "Y": 1, "Z": 2}});
-    let cells = json!({"Type": "PositionsCellNoise", "MaxDistance": 20, "Positions": *POSITIONS, "ReturnType": {"Type": "Distance2Div"}});
+    let cells = json!({"Type": "PositionsCellNoise", "MaxDistance": 20, "Positions": *POSITIONS,
+        "ReturnType": {"Type": "Distance2Div"}});
     let density = json!({"Type": "Mix", "Inputs": [
         {"Type": "YOverride", "Inputs": [cells]},
-        {"Type": "YSampled", "SampleDistance": 16, "Inputs": [{"Type": "FastGradientWarp", "WarpScale": 30, "Inputs": [{"Type": "XValue"}]}]},
+        {"Type": "YSampled", "SampleDistance": 16, "Inputs": [{"Type": "FastGradientWarp", "WarpScale": 30,
+            "Inputs": [{"Type": "XValue"}]}]},
         {"Type": "Normalizer", "FromMin": 40, "FromMax": 90, "Inputs": [{"Type": "YValue"}]},
     ]});
     let prop = json!({"Type": "Orienter", "Rotations": [{"Yaw": "Ninety", "Pitch": "Ninety"}], "Pattern": air,
         "Scanner": {"Type": "Radial", "Bounds": bounds, "Scanner": {"Type": "Random", "Range": {"MaxExclusive": 9}}},
         "Prop": {"Type": "Union", "Props": [
             {"Type": "Prefab", "WeightedPrefabPaths": [{"Path": "A", "Weight": 2}]},
-            {"Type": "Mask", "Mask": {"DontReplace": {"Materials": [{"Solid": "Wood"}]}}, "Prop": {"Type": "Cuboid", "Bounds": bounds, "Material": stone}},
-            {"Type": "Box", "Range": {"X": 1, "Y": 2}, "Material": {"Fluid": "Water"}, "Pattern": {"Type": "Wall", "Origin": air, "Wall": air, "Directions": ["N"]}},
+            {"Type": "Mask", "Mask": {"DontReplace": {"Materials": [{"Solid": "Wood"}]}}, "Prop": {"Type": "Cuboid",
+                "Bounds": bounds, "Material": stone}},
+            {"Type": "Box", "Range": {"X": 1, "Y": 2}, "Material": {"Fluid": "Water"}, "Pattern": {"Type": "Wall",
+                "Origin": air, "Wall": air, "Directions": ["N"]}},
         ]},
     });
     vec![
         sample.join(&0),
         with_biome(
-            json!({"Terrain": {"Type": "DAOTerrain", "Density": density}, "MaterialProvider": {"Type": "Solidity", "Solid": stone}}),
+            json!({"Terrain": {"Type": "DAOTerrain", "Density": density}, "MaterialProvider": {"Type": "Solidity",
+                "Solid": stone}}),
         ),
         with_biome(
             json!({"Props": [{"PropDistribution": {"Type": "Constant", "Positions": *POSITIONS, "Prop": prop}}]}),

@@ -121,8 +121,8 @@ impl GraphGenerator {
         self.work(|job| job.evaluator.values(&self.structure.biome_map, points, DVec3::ZERO))
     }
 
-    /// Does a job within the budget. After one has passed it, all fail at once: the next would most likely take as long,
-    /// on workers that other worlds share.
+    /// Does a job within the budget. After one has passed it, all fail at once: the next would most likely take as
+    /// long, on workers that other worlds share.
     pub(crate) fn work<T>(&self, task: impl FnOnce(&mut Job<'_>) -> T) -> Result<T, GenerateError> {
         if self.failure.get().is_none() {
             let budget = Budget::new(self.settings.max_steps);
@@ -136,8 +136,8 @@ impl GraphGenerator {
         }
         let reason = self.failure.get_or_init(|| {
             format!(
-                "the world structure {:.100?} has stopped, because a column needed more than {} steps of work, {} tiles \
-                 or {} positions at once; use fewer positions, smaller scans or fewer values of `Runtime`",
+                "the world structure {:.100?} has stopped, because a column needed more than {} steps of work, {} \
+                 tiles or {} positions at once; use fewer positions, smaller scans or fewer values of `Runtime`",
                 self.settings.structure,
                 self.settings.max_steps,
                 limits::TILES,

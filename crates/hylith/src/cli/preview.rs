@@ -37,7 +37,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "X,Z", default_value = "0,0", value_parser = parse_centre, allow_hyphen_values = true)]
     at: [i32; 2],
     /// The picture's width in pixels
-    #[arg(long, value_name = "PIXELS", default_value_t = 512, value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SIZE)))]
+    #[arg(long, value_name = "PIXELS", default_value_t = 512,
+        value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SIZE)))]
     size: u32,
     /// Blocks from one pixel to the next [default: 1, and 8 for biomes]
     #[arg(long, value_name = "BLOCKS", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SCALE)))]

@@ -27,7 +27,8 @@ impl BiomeTile {
 pub(crate) struct Blend {
     /// The distance from each lane to the nearest other biome.
     pub(super) edge: Lanes,
-    /// Each lane's density is the sum of those that it is in. They are in the game's order, since rounding depends on it.
+    /// Each lane's density is the sum of those that it is in. They are in the game's order, since rounding depends on
+    /// it.
     pub(super) terms: Vec<Term>,
 }
 

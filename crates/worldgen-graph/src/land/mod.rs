@@ -1,8 +1,8 @@
 //! Making land, in the game's stages.
 //!
-//! The unit is a [tile](tile) of 8 by 8 block columns. Its first stage is the terrain with its materials. Each later one
-//! is the stage before with the props of one `Runtime`, whose patterns read that earlier stage in any tile nearby. So a
-//! tile is a pure function of its position and stage, and a [`Job`] makes just the ones that it finds it needs.
+//! The unit is a [tile](tile) of 8 by 8 block columns. Its first stage is the terrain with its materials. Each later
+//! one is the stage before with the props of one `Runtime`, whose patterns read that earlier stage in any tile nearby.
+//! So a tile is a pure function of its position and stage, and a [`Job`] makes just the ones that it finds it needs.
 
 mod biomes;
 mod column;

@@ -60,7 +60,8 @@ pub(crate) fn lane_of(cell: IVec3) -> usize {
     ((cell.z & 7) * TILE + (cell.x & 7)) as usize
 }
 
-/// The cells of a tile. Most of its layers are like the one below, and share that one's row until a prop writes to them.
+/// The cells of a tile. Most of its layers are like the one below, and share that one's row until a prop writes to
+/// them.
 #[derive(Debug, Clone)]
 pub(crate) struct Tile {
     rows: Vec<Row>,

@@ -133,8 +133,8 @@ enum Op {
     },
     /// Gives the warped x, y and z in the next three registers.
     Warp(Arc<Warp>),
-    /// Gives the two distances, the centre's x, y and z and the wall in the next six registers. The wall has a meaning only
-    /// if it is needed.
+    /// Gives the two distances, the centre's x, y and z and the wall in the next six registers. The wall has a meaning
+    /// only if it is needed.
     Search {
         search: Arc<CellSearch>,
         needs_wall: bool,

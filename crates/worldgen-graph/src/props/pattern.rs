@@ -18,8 +18,8 @@ pub(crate) struct Pattern {
     pub(crate) test: Test,
     /// The cells that the game declares it to test.
     pub(crate) extent: Extent,
-    /// Up to two things without which it cannot hold: the cell so far above its own must be in a set. A scan of a column
-    /// checks these first, which is much quicker than the whole test.
+    /// Up to two things without which it cannot hold: the cell so far above its own must be in a set. A scan of a
+    /// column checks these first, which is much quicker than the whole test.
     needs: Vec<(i32, KindSet)>,
 }
 

@@ -247,8 +247,8 @@ impl Reader<'_> {
             "OrCondition" => Condition::Any(list()),
             "NotCondition" => Condition::Not(Box::new(self.condition(&node.object("Condition")))),
             _ => {
-                let known = "AlwaysTrueCondition GreaterThanCondition SmallerThanCondition EqualsCondition AndCondition \
-                    OrCondition NotCondition";
+                let known = "AlwaysTrueCondition GreaterThanCondition SmallerThanCondition EqualsCondition \
+                    AndCondition OrCondition NotCondition";
                 node.reject_type("condition", known);
                 Condition::ALWAYS
             }

@@ -1,9 +1,9 @@
 //! From the files of packs to a [`Structure`](crate::structure::Structure).
 //!
 //! The family of a node follows from the key that holds it, so only the typed reader can tell what a file exports. It
-//! therefore runs twice. First it goes through every file, skipped nodes included, only to list the exports: that is the
-//! [`Library`]. Then it reads the one structure that is wanted, and follows its imports. Only mistakes that this second
-//! run meets are errors, so a biome for a newer game does not stop the worlds that do not use it.
+//! therefore runs twice. First it goes through every file, skipped nodes included, only to list the exports: that is
+//! the [`Library`]. Then it reads the one structure that is wanted, and follows its imports. Only mistakes that this
+//! second run meets are errors, so a biome for a newer game does not stop the worlds that do not use it.
 
 mod curves;
 mod densities;

@@ -51,8 +51,8 @@ impl Names {
 }
 
 impl Reader<'_> {
-    /// The index of a name in any letter case. An undefined name gets a placeholder, so that it is saved as it is written
-    /// and the land is right as soon as the pack that defines it is there.
+    /// The index of a name in any letter case. An undefined name gets a placeholder, so that it is saved as it is
+    /// written and the land is right as soon as the pack that defines it is there.
     pub(super) fn index_of(&mut self, registry: Registry, name: &str, place: Json<'_>) -> u32 {
         let is_nothing = name.is_empty() || registry != Registry::Environment && name.eq_ignore_ascii_case("Empty");
         if is_nothing || self.is_listing_exports() || self.is_over_limit {

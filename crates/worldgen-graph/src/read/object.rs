@@ -38,8 +38,8 @@ impl Warnings {
     }
 }
 
-/// An object that may be absent, in which case each of its keys is. A value of the wrong type is reported, and gives the
-/// default. When it is dropped, it warns of the keys that nobody has asked for.
+/// An object that may be absent, in which case each of its keys is. A value of the wrong type is reported, and gives
+/// the default. When it is dropped, it warns of the keys that nobody has asked for.
 pub(super) struct Object<'j> {
     pub(super) json: Json<'j>,
     asked: RefCell<Vec<&'static str>>,

@@ -12,7 +12,8 @@ use crate::materials::KindSet;
 use crate::props::{Directionality, Extent, Heights, Pattern, Scan, Scanner, Search, Test, cells_of};
 use crate::seed::Seed;
 
-/// The names of the sides, with the step towards the wall or the surface that each stands for. Walls have the first four.
+/// The names of the sides, with the step towards the wall or the surface that each stands for. Walls have the first
+/// four.
 const SIDES: ([&str; 6], [IVec3; 6]) =
     (["N", "S", "E", "W", "U", "D"], [IVec3::NEG_Z, IVec3::Z, IVec3::X, IVec3::NEG_X, IVec3::NEG_Y, IVec3::Y]);
 

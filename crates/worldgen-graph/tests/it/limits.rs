@@ -89,7 +89,8 @@ fn work_that_multiplies_stops_the_generator() {
     let mut prop = json!({"Type": "Manual", "Blocks": [{"Material": {"Solid": "Soil_Dirt"}}]});
     for _ in 0..8 {
         let scanner = json!({"Type": "Linear", "Range": {"MinInclusive": -100, "MaxExclusive": 100}});
-        prop = json!({"Type": "Locator", "PlacementCap": 999, "Scanner": scanner, "Pattern": {"Type": "Constant", "Value": true}, "Prop": prop});
+        prop = json!({"Type": "Locator", "PlacementCap": 999, "Scanner": scanner, "Pattern": {"Type": "Constant",
+            "Value": true}, "Prop": prop});
     }
     let mut settings = Settings::new("Test", SEED);
     settings.max_steps = 5_000_000;
@@ -115,7 +116,8 @@ fn the_deepest_graphs_fit_the_default_stack_of_a_thread() {
     let manual = json!({"Type": "Manual", "Blocks": [{"Material": {"Solid": "Soil_Dirt"}}]});
     let mut prop = json!({"Type": "Locator", "Pattern": neighbour, "Prop": manual});
     for _ in 0..limits::DEPTH - 12 {
-        prop = json!({"Type": "Orienter", "Rotations": [{}], "Pattern": {"Type": "Constant", "Value": true}, "Prop": prop});
+        prop = json!({"Type": "Orienter", "Rotations": [{}], "Pattern": {"Type": "Constant", "Value": true},
+            "Prop": prop});
     }
     prop["ExportAs"] = "Deep".into();
     let positions =

@@ -44,7 +44,8 @@ impl Graphs {
 
     fn positions(&mut self) -> Value {
         let scale = self.0.u8(7..30);
-        let mesh = json!({"Type": "Mesh", "ScaleX": scale, "ScaleY": 2 * scale, "ScaleZ": scale, "Jitter": self.0.f64() / 2.0});
+        let mesh = json!({"Type": "Mesh", "ScaleX": scale, "ScaleY": 2 * scale, "ScaleZ": scale,
+            "Jitter": self.0.f64() / 2.0});
         let grid = json!({"Type": self.one_of("SquareGrid2d SquareGrid3d TriangularGrid2d")});
         match self.0.u8(..7) {
             5 => json!({"Type": "Union", "Positions": vec![self.positions(); 2]}),
@@ -52,7 +53,8 @@ impl Graphs {
             0 => json!({"Type": "Scaler", "Scale": vector(scale, 49, scale), "Positions": grid}),
             1 => json!({"Type": "Mesh3D", "PointGenerator": mesh}),
             2 => {
-                json!({"Type": "Occurrence", "FieldFunction": {"Type": "Constant", "Value": 0.6}, "Positions": self.positions()})
+                json!({"Type": "Occurrence", "FieldFunction": {"Type": "Constant", "Value": 0.6},
+                    "Positions": self.positions()})
             }
             _ => json!({"Type": "Mesh2D", "PointsY": self.0.u8(..2) * 60, "PointGenerator": mesh}),
         }
@@ -64,13 +66,16 @@ impl Graphs {
             1 => json!({"Type": "CellValue", "Density": self.density(depth), "DefaultValue": self.number(1.0)}),
             2 => {
                 let shape = json!({"Type": "Anchor", "Inputs": [{"Type": "Distance", "Curve": self.curve(15.0)}]});
-                let delimiters = json!([{"From": 0, "To": 9, "Density": shape}, {"From": -0.5, "To": 0.5, "Density": {"Type": "CellWallDistance"}}]);
-                json!({"Type": "Density", "ChoiceDensity": self.density(depth), "Delimiters": delimiters, "DefaultValue": -1})
+                let delimiters = json!([{"From": 0, "To": 9, "Density": shape}, {"From": -0.5, "To": 0.5,
+                    "Density": {"Type": "CellWallDistance"}}]);
+                json!({"Type": "Density", "ChoiceDensity": self.density(depth), "Delimiters": delimiters,
+                    "DefaultValue": -1})
             }
             _ => json!({"Type": self.one_of("Distance Distance2 Distance2Add Distance2Sub Distance2Mul Distance2Div")}),
         };
         json!({
-            "Type": "PositionsCellNoise", "MaxDistance": self.0.u8(4..22), "Positions": self.positions(), "ReturnType": result,
+            "Type": "PositionsCellNoise", "MaxDistance": self.0.u8(4..22), "Positions": self.positions(),
+                "ReturnType": result,
             "DistanceFunction": {"Type": self.one_of("Euclidean Euclidean Manhattan")},
         })
     }
@@ -84,17 +89,21 @@ impl Graphs {
                 json!({"Type": "SimplexNoise2D", "Scale": size, "Octaves": octaves, "Seed": seed, "Lacunarity": 2})
             }
             3 => {
-                json!({"Type": "SimplexNoise3D", "ScaleXZ": size, "ScaleY": self.size(), "Octaves": octaves, "Persistence": 0.5})
+                json!({"Type": "SimplexNoise3D", "ScaleXZ": size, "ScaleY": self.size(), "Octaves": octaves,
+                    "Persistence": 0.5})
             }
             4 => {
-                json!({"Type": "CellNoise2D", "ScaleX": size, "ScaleZ": size, "Jitter": self.0.f64(), "CellType": cell_type})
+                json!({"Type": "CellNoise2D", "ScaleX": size, "ScaleZ": size, "Jitter": self.0.f64(),
+                    "CellType": cell_type})
             }
             5 => json!({"Type": "CellNoise3D", "ScaleX": size, "ScaleY": size, "ScaleZ": size, "CellType": cell_type}),
             6 => {
-                json!({"Type": self.one_of("Cuboid Ellipsoid"), "Curve": self.curve(60.0), "NewYAxis": self.vector(), "Spin": 30})
+                json!({"Type": self.one_of("Cuboid Ellipsoid"), "Curve": self.curve(60.0), "NewYAxis": self.vector(),
+                    "Spin": 30})
             }
             7 => {
-                json!({"Type": "CurveMapper", "Curve": self.curve(9.0), "Inputs": [{"Type": self.one_of("DistanceToBiomeEdge Terrain XValue")}]})
+                json!({"Type": "CurveMapper", "Curve": self.curve(9.0),
+                    "Inputs": [{"Type": self.one_of("DistanceToBiomeEdge Terrain XValue")}]})
             }
             _ => {
                 let height = json!({"Type": "BaseHeight", "BaseHeightName": "Base", "Distance": true});
@@ -110,7 +119,8 @@ impl Graphs {
             6 | 7 => (json!({"Type": "Mix"}), 3),
             8 => (json!({"Type": self.one_of("SmoothMin SmoothMax"), "Range": self.number(1.0).abs()}), 2),
             9 => (
-                json!({"Type": "MultiMix", "Keys": [{"Value": -0.5, "DensityIndex": 1}, {"Value": 0}, {"Value": 1, "DensityIndex": 1}]}),
+                json!({"Type": "MultiMix", "Keys": [{"Value": -0.5, "DensityIndex": 1}, {"Value": 0}, {"Value": 1,
+                    "DensityIndex": 1}]}),
                 3,
             ),
             10 => (json!({"Type": "Normalizer", "FromMin": self.number(1.0), "FromMax": 1, "ToMin": -1}), 1),
@@ -119,18 +129,21 @@ impl Graphs {
             13 => (json!({"Type": "Clamp", "WallA": self.number(1.0), "WallB": self.number(1.0)}), 1),
             14 => (json!({"Type": self.one_of("YOverride YOverride XOverride"), "Value": self.0.u8(..2) * 60}), 1),
             15 => (
-                json!({"Type": "FastGradientWarp", "WarpScale": self.size(), "WarpFactor": self.size(), "WarpOctaves": 2}),
+                json!({"Type": "FastGradientWarp", "WarpScale": self.size(), "WarpFactor": self.size(),
+                    "WarpOctaves": 2}),
                 1,
             ),
             16 => (
-                json!({"Type": "YSampled", "SampleDistance": self.size() / 4.0, "SampleOffset": self.number(3.0), "Interpolate": self.0.bool()}),
+                json!({"Type": "YSampled", "SampleDistance": self.size() / 4.0, "SampleOffset": self.number(3.0),
+                    "Interpolate": self.0.bool()}),
                 1,
             ),
             17 => (json!({"Type": "VectorWarp", "WarpVector": self.vector(), "WarpFactor": 9}), 2),
             18 => (json!({"Type": "Rotator", "NewYAxis": self.vector(), "SpinAngle": self.number(90.0)}), 1),
             19 => {
                 let gradient = json!({"Type": "DensityGradient", "Density": self.density(depth.min(1))});
-                let angle = json!({"Type": "Angle", "Vector": self.vector(), "IsAxis": self.0.bool(), "VectorProvider": gradient});
+                let angle = json!({"Type": "Angle", "Vector": self.vector(), "IsAxis": self.0.bool(),
+                    "VectorProvider": gradient});
                 return json!({"Type": "CurveMapper", "Curve": self.curve(90.0), "Inputs": [angle]});
             }
             20 => return self.cells(depth.min(1)),
@@ -146,7 +159,8 @@ impl Graphs {
         };
         let first = match self.0.u8(..4) {
             0 => {
-                json!({"Type": "Weighted", "SkipChance": 0.3, "WeightedMaterials": [{"Material": self.provider(depth)}, {"Weight": 2}]})
+                json!({"Type": "Weighted", "SkipChance": 0.3, "WeightedMaterials": [{"Material": self.provider(depth)},
+                    {"Weight": 2}]})
             }
             1 => {
                 let layers = json!([
@@ -154,27 +168,37 @@ impl Graphs {
                      "ThicknessFunctionXZ": {"Type": "AmplitudeConstant", "Value": 3, "Inputs": [self.leaf()]}},
                     {"Type": "RangeThickness", "RangeMax": 4, "Material": self.provider(depth)},
                 ]);
-                let condition = json!({"Type": "GreaterThanCondition", "Threshold": 2, "ContextToCheck": self.one_of("SPACE_ABOVE_FLOOR SPACE_BELOW_CEILING")});
-                json!({"Type": "SpaceAndDepth", "LayerContext": self.one_of("DEPTH_INTO_FLOOR DEPTH_INTO_CEILING"), "Condition": condition, "Layers": layers})
+                let condition = json!({"Type": "GreaterThanCondition", "Threshold": 2,
+                    "ContextToCheck": self.one_of("SPACE_ABOVE_FLOOR SPACE_BELOW_CEILING")});
+                json!({"Type": "SpaceAndDepth", "LayerContext": self.one_of("DEPTH_INTO_FLOOR DEPTH_INTO_CEILING"),
+                    "Condition": condition, "Layers": layers})
             }
             _ => {
-                let terrain = json!({"Type": "Slider", "SlideX": self.0.u8(..2) * 3, "SlideY": self.0.i8(-1..=0), "Inputs": [{"Type": "Terrain"}]});
+                let terrain = json!({"Type": "Slider", "SlideX": self.0.u8(..2) * 3, "SlideY": self.0.i8(-1..=0),
+                    "Inputs": [{"Type": "Terrain"}]});
                 let field = if self.0.u8(..3) == 0 { terrain } else { self.density(1) };
-                json!({"Type": "FieldFunction", "FieldFunction": field, "Delimiters": [{"From": self.number(0.7), "To": 1, "Material": self.provider(depth)}]})
+                json!({"Type": "FieldFunction", "FieldFunction": field, "Delimiters": [{"From": self.number(0.7),
+                    "To": 1, "Material": self.provider(depth)}]})
             }
         };
         json!({"Type": "Queue", "Queue": [first, self.provider(0)]})
     }
 
     fn biome(&mut self) -> Value {
-        let environment = |min, name| json!({"Range": {"MinInclusive": min, "MaxExclusive": 1}, "Environment": {"Type": "Constant", "Environment": name}});
+        let environment = |min, name| {
+            json!({"Range": {"MinInclusive": min, "MaxExclusive": 1},
+            "Environment": {"Type": "Constant", "Environment": name}})
+        };
         let anchored = json!({"Type": "Anchor", "Inputs": [self.density(2)]});
-        let blob = json!({"Type": "Density", "Bounds": {"PointA": vector(-5, -9, -4), "PointB": vector(6, 9, 5)}, "Density": anchored,
+        let blob = json!({"Type": "Density", "Bounds": {"PointA": vector(-5, -9, -4), "PointB": vector(6, 9, 5)},
+            "Density": anchored,
             "Material": {"Type": "Solidity", "Solid": block("Wood_Oak_Trunk")}});
         json!({
             "Terrain": {"Type": "DAOTerrain", "Density": self.density(3)},
-            "MaterialProvider": {"Type": "Solidity", "Solid": self.provider(2), "Empty": {"Type": "Striped", "Stripes": [{"BottomY": 50, "TopY": 70}], "Material": self.provider(2)}},
-            "EnvironmentProvider": {"Type": "DensityDelimited", "Density": self.density(1), "Delimiters": [environment(0.2, "One"), environment(-0.5, "Two")]},
+            "MaterialProvider": {"Type": "Solidity", "Solid": self.provider(2), "Empty": {"Type": "Striped",
+                "Stripes": [{"BottomY": 50, "TopY": 70}], "Material": self.provider(2)}},
+            "EnvironmentProvider": {"Type": "DensityDelimited", "Density": self.density(1),
+                "Delimiters": [environment(0.2, "One"), environment(-0.5, "Two")]},
             "Props": [prop_at([self.0.i32(0..32), 64, self.0.i32(0..32)], blob)],
         })
     }
@@ -220,7 +244,8 @@ fn random_structures_give_the_same_columns() {
     for seed in 0..count(6) {
         let mut graphs = Graphs(Rng::with_seed(seed));
         let structure = json!({
-            "Type": "NoiseRange", "DefaultBiome": "A", "DefaultTransitionDistance": graphs.0.u8(2..12), "MaxBiomeEdgeDistance": 9,
+            "Type": "NoiseRange", "DefaultBiome": "A", "DefaultTransitionDistance": graphs.0.u8(2..12),
+                "MaxBiomeEdgeDistance": 9,
             "Biomes": [{"Biome": "B", "Min": -0.3, "Max": 0.2}, {"Biome": "C", "Min": 0.2}],
             "Density": {"Type": "SimplexNoise2D", "Scale": 50, "Seed": seed.to_string()},
             "Framework": [{"Type": "DecimalConstants", "Entries": [{"Name": "Base", "Value": 64}]}],

@@ -103,7 +103,8 @@ fn molding_moves_each_stack_to_the_ground() {
     let mut prop = placing("Mat", 0);
     prop["MoldingDirection"] = "DOWN".into();
     prop["MoldingScanner"] = json!({"Type": "ColumnLinear", "MinY": -9, "MaxY": 1, "RelativeToPosition": true});
-    prop["MoldingPattern"] = json!({"Type": "Floor", "Origin": {"Type": "BlockType"}, "Floor": {"Type": "BlockType", "Material": {"Solid": "Rock_Stone"}}});
+    prop["MoldingPattern"] = json!({"Type": "Floor", "Origin": {"Type": "BlockType"}, "Floor": {"Type": "BlockType",
+        "Material": {"Solid": "Rock_Stone"}}});
     let mut entry = prop_at([4, 70, 4], prop);
     entry["Runtime"] = 1.into();
     let bump = prop_at([5, 64, 4], json!({"Type": "Manual", "Blocks": [{"Material": {"Solid": "Rock_Stone"}}]}));

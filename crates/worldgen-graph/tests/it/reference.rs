@@ -28,7 +28,8 @@ fn check(density: Value, expected: [f64; 3]) {
 #[test]
 fn simplex_noise_2d() {
     check(
-        json!({"Type": "SimplexNoise2D", "Scale": 15, "Octaves": 3, "Lacunarity": 2, "Persistence": 0.5, "Seed": "Tint_Grass"}),
+        json!({"Type": "SimplexNoise2D", "Scale": 15, "Octaves": 3, "Lacunarity": 2, "Persistence": 0.5,
+            "Seed": "Tint_Grass"}),
         [0.2181732026767889, 0.07222765392002851, 0.1553790315411339],
     );
 }
@@ -36,7 +37,8 @@ fn simplex_noise_2d() {
 #[test]
 fn simplex_noise_3d() {
     check(
-        json!({"Type": "SimplexNoise3D", "ScaleXZ": 40, "ScaleY": 20, "Octaves": 2, "Lacunarity": 2, "Persistence": 0.5}),
+        json!({"Type": "SimplexNoise3D", "ScaleXZ": 40, "ScaleY": 20, "Octaves": 2, "Lacunarity": 2,
+            "Persistence": 0.5}),
         [0.14272850180929983, 0.307413233416192, -0.01762938445371594],
     );
 }
@@ -60,7 +62,8 @@ fn cell_noise_3d() {
 #[test]
 fn fast_gradient_warp() {
     check(
-        json!({"Type": "FastGradientWarp", "WarpScale": 50, "WarpFactor": 20, "WarpOctaves": 2, "Inputs": [{"Type": "XValue"}]}),
+        json!({"Type": "FastGradientWarp", "WarpScale": 50, "WarpFactor": 20, "WarpOctaves": 2,
+            "Inputs": [{"Type": "XValue"}]}),
         [0.0, 7.838476300239563, -1003.9169689416885],
     );
 }
@@ -105,7 +108,8 @@ fn arithmetic_nodes() {
     );
     check(json!({"Type": "Gradient", "Inputs": [x]}), [90.0; 3]);
     check(
-        json!({"Type": "Rotator", "SpinAngle": 90, "Inputs": [{"Type": "Clamp", "WallA": -1, "WallB": 1, "Inputs": [x]}]}),
+        json!({"Type": "Rotator", "SpinAngle": 90, "Inputs": [{"Type": "Clamp", "WallA": -1, "WallB": 1,
+            "Inputs": [x]}]}),
         [0.0, -1.0, 1.0],
     );
     check(
@@ -129,8 +133,12 @@ fn arithmetic_nodes() {
 fn layers_and_tints_of_a_flat_world() {
     let layer = |thickness, name| json!({"Type": "ConstantThickness", "Thickness": thickness, "Material": block(name)});
     let soil = json!({"Type": "SpaceAndDepth", "Layers": [layer(1, "Soil_Grass"), layer(3, "Soil_Dirt")]});
-    let noise = json!({"Type": "SimplexNoise2D", "Scale": 15, "Octaves": 3, "Lacunarity": 2, "Persistence": 0.5, "Seed": "Tint_Grass"});
-    let tint = |min, max, color| json!({"Range": {"MinInclusive": min, "MaxExclusive": max}, "Tint": {"Type": "Constant", "Color": color}});
+    let noise = json!({"Type": "SimplexNoise2D", "Scale": 15, "Octaves": 3, "Lacunarity": 2, "Persistence": 0.5,
+        "Seed": "Tint_Grass"});
+    let tint = |min, max, color| {
+        json!({"Range": {"MinInclusive": min, "MaxExclusive": max},
+        "Tint": {"Type": "Constant", "Color": color}})
+    };
     let content = content(&[world(json!({
         "Terrain": {"Type": "DAOTerrain", "Density": below(80.0)},
         "MaterialProvider": {"Type": "Solidity", "Solid": {"Type": "Queue", "Queue": [soil, block("rock_stone")]}},
