@@ -13,7 +13,7 @@ impl Family for Positions {
     const NAME: &'static str = "position provider";
     const TYPES: &'static str = "Imported Framework List Union Mesh2D Mesh3D SquareGrid2d SquareGrid3d \
         TriangularGrid2d Scaler Offset BaseHeight Jitter2d Jitter3d FieldFunction Occurrence SimpleHorizontal \
-            Clusters Bound";
+        Clusters Bound";
 
     fn nothing() -> Self {
         Self::List(Vec::new())
