@@ -6,7 +6,7 @@ use glam::IVec2;
 use hylith_content::Content;
 use hylith_packs::Diagnostic;
 use hylith_voxel::ChunkPos;
-use hylith_worldgen::{GeneratedColumn, SharedCache, finish_column_without_fillers};
+use hylith_worldgen::{GeneratedColumn, SharedCache};
 
 use crate::Checked;
 use crate::canvas::{Canvas, Stacks};
@@ -102,10 +102,8 @@ impl Land {
         add_unique_prefabs(&mut job)?;
         ground.flood(&mut job.canvas);
 
-        let mut generated = job.canvas.finish();
+        let mut generated = job.canvas.finish(pos, &self.content);
         generated.column.set_tints(&evaluator.tints(&area, chunk));
-        // Prefabs list their own filler cells. Tall plants go without, as they do in the game's land up to March 2026.
-        finish_column_without_fillers(&mut generated, pos, &self.content);
         Ok(generated)
     }
 }

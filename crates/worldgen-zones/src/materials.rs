@@ -30,6 +30,7 @@ pub(crate) struct BlockKind {
     pub(crate) has_height: bool,
     pub(crate) is_cube: bool,
     pub(crate) is_solid: bool,
+    has_block_entity: bool,
     /// Whether it needs the block above it.
     pub(crate) hangs: bool,
     /// Whether it needs the block below it.
@@ -114,6 +115,7 @@ impl BlockKind {
             has_height: !block.is_empty() && kind.opacity.has_height(),
             is_cube: matches!(kind.draw_type, DrawType::Cube | DrawType::CubeWithModel),
             is_solid: kind.is_solid(),
+            has_block_entity: kind.block_entity.is_some(),
             hangs: needs(DVec3::Y),
             stands: needs(DVec3::NEG_Y),
         }
@@ -121,7 +123,10 @@ impl BlockKind {
 
     /// Whether its id says all about it.
     pub(crate) fn is_plain(&self) -> bool {
-        self.block.rotation == Rotation::NONE && self.block.filler == Filler::NONE && self.support == 0
+        self.block.rotation == Rotation::NONE
+            && self.block.filler == Filler::NONE
+            && self.support == 0
+            && !self.has_block_entity
     }
 }
 

@@ -19,11 +19,6 @@ pub fn finish_column(generated: &mut GeneratedColumn, pos: ChunkPos, content: &C
             add_fillers(&mut generated.column, origin, block, content);
         }
     }
-    finish_column_without_fillers(generated, pos, content);
-}
-
-/// As [`finish_column`], but it changes no cell.
-pub fn finish_column_without_fillers(generated: &mut GeneratedColumn, pos: ChunkPos, content: &Content) {
     let GeneratedColumn { column, block_entities, .. } = generated;
     for at in find_blocks(column, pos, content, |kind| kind.block_entity.is_some()) {
         let block = column.block(at);

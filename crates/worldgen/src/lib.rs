@@ -21,7 +21,7 @@ pub use config::{
     ConfigError, GeneratorContext, Generators, Selection, from_config, is_own_terrain, new_world_config, opt_in_hint,
     stopped_hint,
 };
-pub use finish::{finish_column, finish_column_without_fillers};
+pub use finish::finish_column;
 pub use placement::Placement;
 pub use prefabs::WithPrefabs;
 pub use random::{JavaRandom, text_hash};

@@ -186,6 +186,7 @@ impl Stack {
         let start = if water.block == 0 { heights.start.max(self.lowest_open) } else { heights.start };
         if water.block != 0 {
             self.lowest_open = self.lowest_open.min(start);
+            (self.ceiling, self.is_ceiling_exact) = (self.ceiling.max(heights.end - 1).min(HEIGHT - 1), false);
         }
         let cells = self.cells_to_write(start..heights.end);
         self.may_be_wet(water, cells.clone());

@@ -2,8 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use bson::Bson;
+use hylith_content::Content;
+use hylith_storage::json_to_bson;
 use hylith_voxel::{
-    BlockId, BlockPos, CELLS, Column, ColumnEnvironments, FOOTPRINT, HEIGHT, SIZE, Section, footprint_index,
+    BlockId, BlockPos, CELLS, ChunkPos, Column, ColumnEnvironments, FOOTPRINT, Filler, HEIGHT, SIZE, Section,
+    footprint_index,
 };
 use hylith_worldgen::GeneratedColumn;
 
@@ -21,13 +25,15 @@ struct Dense {
     table: Vec<BlockId>,
     /// For each of the palette's blocks, its index in `table`.
     slots: Vec<Option<u8>>,
-    /// The blocks that are turned, are fillers or do not fit the table. They are set singly afterwards.
+    /// The blocks that are not plain, or do not fit the table. They are set singly afterwards.
     others: Vec<(BlockPos, u16)>,
 }
 
 impl Canvas<'_> {
-    /// Packs the cells into a column, which has no tints and heights yet.
-    pub(crate) fn finish(self) -> GeneratedColumn {
+    /// Packs the cells into a column, which has no tints yet.
+    ///
+    /// Prefabs list their own filler cells. Tall plants get none, as in the game's land up to March 2026.
+    pub(crate) fn finish(self, pos: ChunkPos, content: &Content) -> GeneratedColumn {
         let flowing = self.unsettled_fluids();
         let sections = self.stacks.iter().map(|stack| stack.used).max().unwrap_or(0).div_ceil(SIDE);
         let (mut dense, mut environments) = (Dense::new(sections, &self.palette), ColumnEnvironments::default());
@@ -35,12 +41,25 @@ impl Canvas<'_> {
             dense.add_row(z, row, &self.palette);
             row.iter().for_each(|stack| stack.push_environments(&mut environments, &self.palette));
         }
+        let mut block_entities = BTreeMap::new();
+        for &(at, block) in &dense.others {
+            let block = self.palette.kind(block).block;
+            if block.filler == Filler::NONE
+                && let Some(Bson::Document(holder)) = content.block(block.id).block_entity.as_ref().map(json_to_bson)
+            {
+                block_entities.insert(pos.block(at.x, at.y, at.z), holder);
+            }
+        }
         let mut column = dense.into_column(&self.palette);
+        column.set_heights(|x, z| {
+            let stack = &mut self.stacks[footprint_index(x, z)];
+            let surface = stack.surface(&self.palette);
+            if self.palette.kind(stack.material(surface).block).has_height { Some(surface) } else { None }
+        });
         column.set_environments(environments);
         for cell in flowing {
             column.set_ticking(cell, true);
         }
-        let mut block_entities = BTreeMap::new();
         for (at, (block, holder)) in self.block_entities {
             if self.stacks[footprint_index(at.x, at.z)].material(at.y).block == block {
                 block_entities.insert(at, holder);

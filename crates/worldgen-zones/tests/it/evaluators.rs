@@ -19,6 +19,9 @@ fn both_evaluators_give_the_sample_packs_land() {
     for (x, z) in near.chain((0..24).map(|step| (step * 3, 7 - step * 2))).chain([(900_000, -900_000), (1 << 25, 0)]) {
         let chunk = batched.chunk(x, z);
         assert_same(&chunk, &plain.chunk(x, z), (x, z));
+        let mut recomputed = chunk.column.clone();
+        recomputed.recompute_heights(|id| batched.content.block(id).opacity);
+        assert!(recomputed == chunk.column, "the heights are wrong in {x}, {z}");
         biomes.extend((0..32).map(|step| batched.generator.biome_at(x * 32 + step, z * 32 + step).1));
         let ids = chunk.column.sections().iter().flat_map(|section| section.block_counts());
         blocks.extend(ids.map(|(id, _)| &*batched.content.block(id).name));
