@@ -19,6 +19,10 @@ use hylith_voxel::{BlockPos, Rotation};
 use hylith_world::{Chunks, Entities, Transform};
 use serde_json::json;
 
+/// The server's own allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const PLAYERS: usize = 500;
 /// How many players see each other.
 const GROUP: usize = 10;

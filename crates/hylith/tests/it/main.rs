@@ -30,6 +30,7 @@ mod sound_packs;
 mod spawn;
 mod stages;
 mod survival;
+mod terrain;
 mod tools;
 
 use std::path::{Path, PathBuf};
