@@ -37,10 +37,10 @@ impl Site {
     pub(crate) fn at(world: &mut World, pos: BlockPos) -> Option<Self> {
         let asset = asset_at(world, pos)?;
         let entity = Chunks::ensure_block_entity(world, pos)?;
-        let mut own = world.entity_mut(entity);
-        if own.get::<Stored>().is_some_and(|stored| stored.failures().any(|(id, _)| saved::IDS.contains(&id))) {
+        if saved::IDS.iter().any(|id| Stored::is_unread(world, entity, id)) {
             return None;
         }
+        let mut own = world.entity_mut(entity);
         let saved_as = own.get::<Processor>().map_or(saved::BENCH, |processor| saved::id_of_tier(processor.saved_as));
         own.insert_if_new(BenchBlock { tier: 1, upgrade_items: Vec::new(), saved_as });
         Some(Self { pos, entity, asset })

@@ -8,6 +8,8 @@ use bson::doc;
 use hylith_ecs::Codec;
 use hylith_items::{Container, Stack, give};
 
+/// The id of the saved component.
+pub(crate) const ID: &str = "HylithCrafting";
 /// The version of the saved component.
 const VERSION: i32 = 1;
 
@@ -22,7 +24,7 @@ pub(crate) fn codec() -> Codec {
         let items: Vec<_> = inputs.iter().chain(in_slots).map(Stack::document).collect();
         Ok((!items.is_empty()).then(|| doc! {"Version": VERSION, "Items": items}))
     };
-    let codec = Codec::custom::<Escrow>("HylithCrafting", encode, |document, entity| {
+    let codec = Codec::custom::<Escrow>(ID, encode, |document, entity| {
         let version: i32 = bson::deserialize_from_bson(document.get("Version").cloned().unwrap_or_default())?;
         if version != VERSION {
             return Err(format!("its version is {version}, and this release reads {VERSION}").into());

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use bevy_ecs::prelude::*;
 use glam::IVec3;
-use hylith_blocks::is_reserved;
 use hylith_content::{Content, Ingredient, IngredientKind, Product};
+use hylith_interactions::InteractBlock;
 use hylith_items::{Chest, Container, Inventory, Section, Stack, stacks_of};
 use hylith_play::actor;
 use hylith_voxel::{BlockPos, ChunkPos, occupied_cells};
@@ -122,8 +122,9 @@ pub(crate) fn products(content: &Content, outputs: &[Product], units: i32) -> Ve
     all
 }
 
-/// The chests within the gameplay config's radii of the cells that a bench fills, nearest first.
-pub(crate) fn nearby_chests(world: &mut World, content: &Content, bench: BlockPos) -> Vec<Entity> {
+/// The chests within the gameplay config's radii of the cells that a bench fills, nearest first. Those that a
+/// plugin would not let the player open are left out.
+pub(crate) fn nearby_chests(world: &mut World, content: &Content, player: Entity, bench: BlockPos) -> Vec<Entity> {
     let config = &content.gameplay(&world.resource::<WorldSettings>().gameplay).survival;
     let block = world.resource::<Chunks>().block(bench).unwrap_or_default();
     let bounds = content.block(block.id).bounds;
@@ -141,12 +142,13 @@ pub(crate) fn nearby_chests(world: &mut World, content: &Content, bench: BlockPo
                 let is_near = (min.x..=max.x).contains(&pos.x)
                     && (min.y..=max.y).contains(&pos.y)
                     && (min.z..=max.z).contains(&pos.z);
-                is_near && world.get::<Chest>(entity).is_some() && !is_reserved(world, pos)
+                is_near && world.get::<Chest>(entity).is_some()
             }));
         }
     }
     chests.sort_by(|a, b| a.0.center().distance(bench.center()).total_cmp(&b.0.center().distance(bench.center())));
-    chests.into_iter().map(|(_, chest)| chest).take(config.chest_limit).collect()
+    let may_open = |&(pos, _): &(BlockPos, Entity)| InteractBlock::ask(world, player, pos);
+    chests.into_iter().filter(may_open).map(|(_, chest)| chest).take(config.chest_limit).collect()
 }
 
 /// How many there are in some chests of each item that `is_wanted` picks.

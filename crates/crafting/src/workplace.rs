@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use hylith_content::{BenchCategory, Content, Recipe};
-use hylith_ecs::Raised;
+use hylith_ecs::{Raised, Stored};
 use hylith_interactions::Step;
 use hylith_items::{
     Container, SlotRule, Stack, Window, WindowClosed, accept_window, close_window, give, open_window, window_of,
@@ -48,6 +48,14 @@ pub(crate) fn open_bench(world: &mut World, step: &mut Step<'_>) -> bool {
     if actor::link(world, player).is_none() || actor::refuse_visitor(world, player, "use benches") {
         return false;
     }
+    if Stored::is_unread(world, player, escrow::ID) {
+        actor::tell_error(
+            world,
+            player,
+            "What you left on a bench cannot be read by this server, so you cannot use one.",
+        );
+        return false;
+    }
     close_window(world, player);
     let Some(site) = Site::at(world, pos) else { return false };
     let (kind, holder) = match site.asset.kind {
@@ -66,7 +74,7 @@ pub(crate) fn open_bench(world: &mut World, step: &mut Step<'_>) -> bool {
         processing::work(world, &site);
     }
     feedback::play_sound_to(world, site.asset.sounds.open.as_deref(), player);
-    let chests = materials::nearby_chests(world, step.content, pos);
+    let chests = materials::nearby_chests(world, step.content, player, pos);
     let place = Workplace { player, site, task: None, selected: 0, category: (0, 0), chests, is_stale: false };
     place.set_up_slots(world, step.content);
     let mut window = Window::new(kind, "");
@@ -251,7 +259,7 @@ impl Workplace {
     }
 
     pub(crate) fn pockets_and_chests(&mut self, world: &mut World, content: &Content) -> Vec<Source> {
-        (self.chests, self.is_stale) = (materials::nearby_chests(world, content, self.site.pos), true);
+        (self.chests, self.is_stale) = (materials::nearby_chests(world, content, self.player, self.site.pos), true);
         POCKETS.into_iter().chain(self.chests.iter().copied().map(Source::Holder)).collect()
     }
 

@@ -40,6 +40,12 @@ pub struct Stored {
 struct Codecs(Arc<Vec<(Vec<ComponentId>, Arc<Codec>)>>);
 
 impl Stored {
+    /// Whether an entity was loaded with a component of this id that could not be read. Inserting its type would
+    /// overwrite that at the next save.
+    pub fn is_unread(world: &World, entity: Entity, id: &str) -> bool {
+        world.get::<Self>(entity).is_some_and(|stored| stored.unread().any(|own| own == id))
+    }
+
     /// The stored document of the component with this id, whether or not a codec knows it.
     pub fn component(&self, id: &str) -> Option<&Bson> {
         let components = self.holder.get_document(COMPONENTS).ok()?;

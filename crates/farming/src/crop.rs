@@ -17,6 +17,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{MAX_UPDATES_PER_TICK, after, modifiers, next_check, rng_at, stages};
 
+/// The id under which a [`Crop`] is saved.
+pub(crate) const ID: &str = "FarmingBlock";
+
 /// On the block entity of a plant that is still growing. It is saved as the game's `FarmingBlock`.
 #[derive(Component, Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase", default)]
@@ -114,9 +117,13 @@ fn finish(world: &mut World, entity: Entity) {
 }
 
 impl Plant {
-    /// The plant whose origin is at `pos`. One that is fully grown has no state, and is given a new one.
+    /// The plant whose origin is at `pos`. One that is fully grown has no state, and is given a new one. There
+    /// is none if its stored state cannot be read.
     pub(crate) fn at(world: &mut World, content: &Content, pos: BlockPos) -> Option<Self> {
         let entity = Chunks::block_entity(world, pos);
+        if entity.is_some_and(|entity| Stored::is_unread(world, entity, ID)) {
+            return None;
+        }
         let crop = entity.and_then(|entity| world.get::<Crop>(entity)).cloned();
         let mut plant = Self::with(world, content, pos, crop.unwrap_or_default())?;
         if plant.crop.last_tick_game_time.is_none() {

@@ -46,7 +46,7 @@ impl Plugin for FarmingPlugin {
 
     fn build_world(&self, scope: &mut WorldScope<'_>) {
         InteractionTypes::add_all(scope.world_mut(), TYPES);
-        scope.save_component::<Crop>("FarmingBlock");
+        scope.save_component::<Crop>(crop::ID);
         scope.save_component::<Soil>("TilledSoil");
         scope.add_system(SystemSpec::new(systems::SOIL, Phase::Simulate, soil::run).before(systems::GROW));
         scope.add_system(SystemSpec::new(systems::GROW, Phase::Simulate, crop::run));

@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use glam::IVec3;
 use hylith_content::Action;
-use hylith_interactions::{Step, harvest_yield, may_edit};
+use hylith_interactions::{InteractBlock, Step, harvest_yield, may_edit};
 use hylith_items::{Stack, give};
 use hylith_play::actor;
 use hylith_voxel::{BlockId, BlockPos, Rotation};
@@ -33,6 +33,9 @@ fn change_soil(world: &mut World, step: &Step<'_>, change: impl FnOnce(&mut Soil
     let is_crop =
         step.content.block(block.id).rules.farming.as_ref().is_some_and(|farming| !farming.stage_sets.is_empty());
     let pos = if is_crop { target.offset(IVec3::NEG_Y) } else { target };
+    if is_crop && !InteractBlock::ask(world, step.context.owner, pos) {
+        return false;
+    }
     let Some(entity) = Chunks::block_entity(world, pos) else { return false };
     // The time so far is spent at the old speed, and the second update finds the new one.
     update_crop(world, pos.offset(IVec3::Y));

@@ -147,7 +147,7 @@ fn take_health(world: &mut World, pos: BlockPos, block: BlockId, power: f32) -> 
 }
 
 /// Removes a block and drops what it gives, and tells whether it has gone.
-fn break_block(
+pub(super) fn break_block(
     world: &mut World,
     content: &Content,
     by: Entity,
@@ -158,6 +158,8 @@ fn break_block(
     // Such a block gives itself back if a player placed it, which its support value shows.
     let gives_itself = rules.returns_itself && support(world, pos) == NEEDS_NO_SUPPORT;
     if !remove(world, by, pos) {
+        // Clients have been shown its cracks.
+        show_health(world, pos, 1.0, 0.0);
         return false;
     }
     let mut itself = BlockDrops::default();

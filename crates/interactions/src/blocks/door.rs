@@ -8,7 +8,7 @@ use hylith_server::{Server, Session};
 use hylith_voxel::{Block, BlockPos, Filler};
 use hylith_world::{Chunks, Transform};
 
-use super::set_state;
+use super::{InteractBlock, breaking, cells, may_edit, origin, set_state};
 use crate::Step;
 
 /// A visitor who is granted this permission may open and close doors.
@@ -28,14 +28,15 @@ pub(crate) fn toggle(world: &mut World, step: &mut Step<'_>) -> bool {
     if !world.get(user).is_some_and(is_granted) && actor::refuse_visitor(world, user, "use doors") {
         return false;
     }
-    let other_half = other_half(world.resource(), content, pos, door);
+    let other_half =
+        other_half(world.resource(), content, pos, door).filter(|&(other, _)| InteractBlock::ask(world, user, other));
     if let Some(direction) = open_direction(content, door) {
-        let has_closed = set_state(world, pos, CLOSED[direction]);
+        let has_closed = swing(world, content, user, pos, CLOSED[direction]);
         if has_closed
             && let Some((other_pos, other)) = other_half
             && let Some(direction) = open_direction(content, other)
         {
-            set_state(world, other_pos, CLOSED[direction]);
+            swing(world, content, user, other_pos, CLOSED[direction]);
         }
         return has_closed;
     }
@@ -50,16 +51,36 @@ pub(crate) fn toggle(world: &mut World, step: &mut Step<'_>) -> bool {
         &[OUTWARDS, INWARDS]
     };
     for &direction in directions {
-        if set_state(world, pos, OPEN[direction]) {
+        if swing(world, content, user, pos, OPEN[direction]) {
             // The other half faces the other way, so the same swing is its opposite direction.
             if let Some((other_pos, _)) = other_half {
-                set_state(world, other_pos, OPEN[if direction == INWARDS { OUTWARDS } else { INWARDS }]);
+                swing(world, content, user, other_pos, OPEN[if direction == INWARDS { OUTWARDS } else { INWARDS }]);
             }
             return true;
         }
     }
     set_state(world, pos, "DoorBlocked");
     false
+}
+
+/// Puts a door into a state. What it swings through breaks, unless that is solid or the user may not break it.
+fn swing(world: &mut World, content: &Content, user: Entity, pos: BlockPos, state: &str) -> bool {
+    let door = world.resource::<Chunks>().block(pos).unwrap_or_default();
+    let Some(id) = content.block_state(door.id, state) else { return false };
+    let others = cells(content, pos, id, door.rotation).filter_map(|cell| origin(world, cell));
+    let mut in_the_way: Vec<_> = others.filter(|&(other, _)| other != pos).collect();
+    in_the_way.sort_by_key(|&(other, _)| other);
+    in_the_way.dedup();
+    let gives_way = |&(other, block): &(BlockPos, Block)| {
+        !content.block(block.id).is_solid()
+            && !world.resource::<Chunks>().has_block_entity(other)
+            && may_edit(world, user, other, |rules| rules.allow_block_breaking)
+    };
+    in_the_way.iter().all(gives_way)
+        && in_the_way.into_iter().all(|other| {
+            breaking::break_block(world, content, user, other, content.block(other.1.id).rules.soft.as_ref())
+        })
+        && set_state(world, pos, state)
 }
 
 fn open_direction(content: &Content, door: Block) -> Option<usize> {

@@ -2,7 +2,6 @@
 
 use bevy_ecs::prelude::*;
 use hylith_content::{Action, Content};
-use hylith_ecs::Store;
 use hylith_items::Stack;
 use hylith_physics::cells_on_line;
 use hylith_voxel::{BlockPos, Fluid};
@@ -24,6 +23,7 @@ pub(crate) fn place(world: &mut World, step: &mut Step<'_>) -> bool {
     let cell = if is_solid(world, aimed) { aimed.offset(face_direction(step.block_face())) } else { aimed };
     !is_solid(world, cell)
         && may_edit(world, step.context.owner, cell, |rules| rules.allow_block_placement)
+        && (cell == aimed || InteractBlock::ask(world, step.context.owner, cell))
         && world.resource_mut::<Chunks>().set_fluid(cell, fluid).is_ok()
 }
 
@@ -45,9 +45,8 @@ pub(crate) fn refill(world: &mut World, step: &mut Step<'_>) -> bool {
         return false;
     }
     if let Some(name) = &refill.transform_fluid {
-        let block = world.resource::<Chunks>().block(pos).unwrap_or_default();
         let is_taken = may_edit(world, owner, pos, |rules| rules.allow_block_gathering)
-            && !world.raise(InteractBlock { by: owner, pos, block }).is_cancelled()
+            && InteractBlock::ask(world, owner, pos)
             && world.resource_mut::<Chunks>().set_fluid(pos, full(content, name).unwrap_or(Fluid::EMPTY)).is_ok();
         if !is_taken {
             return false;

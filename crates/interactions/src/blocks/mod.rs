@@ -96,13 +96,10 @@ fn set_state_with(world: &mut World, pos: BlockPos, name: &str, flags: SetBlockF
     true
 }
 
-/// Whether `id` can take the place of the block at `pos` without removing a solid neighbour, or one with a block entity.
+/// Whether `id` can take the place of the block at `pos` without removing a neighbour.
 pub fn has_room(chunks: &Chunks, content: &Content, pos: BlockPos, id: BlockId, rotation: Rotation) -> bool {
-    cells(content, pos, id, rotation).all(|cell| match chunks.block(cell) {
-        Some(there) if there.filler.origin(cell) == pos => true,
-        Some(there) => !content.block(there.id).is_solid() && !chunks.has_block_entity(there.filler.origin(cell)),
-        None => false,
-    })
+    let is_free = |cell| chunks.block(cell).is_some_and(|there| there.is_empty() || there.filler.origin(cell) == pos);
+    cells(content, pos, id, rotation).all(is_free)
 }
 
 /// Whether the world, the place and the editor's permissions allow an edit. `is_enabled` picks the switch for that kind

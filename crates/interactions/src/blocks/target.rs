@@ -9,6 +9,7 @@ use hylith_physics::{BlockView, cells_on_line};
 use hylith_play::{Player, actor};
 use hylith_protocol::packets::{BlockFace, Interaction as Sent};
 use hylith_voxel::{Block, BlockId, BlockPos};
+use hylith_world::Chunks;
 
 use super::{origin, position};
 use crate::types::{Viewpoint, forward};
@@ -39,16 +40,19 @@ impl GameEvent for InteractBlock {
 
 impl Cancellable for InteractBlock {}
 
+impl InteractBlock {
+    /// Raises the event for a cell, and tells whether it may be used. One that a builder edit is changing may not.
+    pub fn ask(world: &mut World, by: Entity, pos: BlockPos) -> bool {
+        let block = world.resource::<Chunks>().block(pos).unwrap_or_default();
+        !is_reserved(world, pos) && !world.raise(Self { by, pos, block }).is_cancelled()
+    }
+}
+
 impl Step<'_> {
     /// The origin of the block that the step acts on, and the block. There is none if the user cannot reach or see it,
     /// or if a handler cancels the [`InteractBlock`] that this raises.
     pub fn block(&self, world: &mut World) -> Option<(BlockPos, Block)> {
-        let (pos, block) = self.visible_block(world)?;
-        if is_reserved(world, pos) {
-            return None;
-        }
-        world.raise(InteractBlock { by: self.context.owner, pos, block }).allowed()?;
-        Some((pos, block))
+        self.visible_block(world).filter(|&(pos, _)| InteractBlock::ask(world, self.context.owner, pos))
     }
 
     /// As [`Step::block`], for a step that only looks, or that raises an event of its own.

@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 use hylith_ecs::bson::{Bson, Document};
-use hylith_ecs::{Codec, EntityRemoving, Raised, RemoveReason};
+use hylith_ecs::{Codec, EntityRemoving, Raised, RemoveReason, Stored};
 use hylith_play::{PlayerData, RespawnPoint, actor, feedback};
 use hylith_protocol::packets::{BlockMountType, FormattedMessage};
 use hylith_voxel::{Block, BlockPos};
@@ -10,6 +10,9 @@ use hylith_world::{BlockEntity, Chunks, Entities, EntityUuid, WorldHandle, World
 use uuid::Uuid;
 
 use crate::Step;
+
+/// The id of the saved component.
+const ID: &str = "RespawnBlock";
 
 /// On the block entity of a bed.
 #[derive(Component, Clone, Copy)]
@@ -25,7 +28,7 @@ pub(crate) fn bed_codec() -> Codec {
             .map(|owner| ("OwnerUUID".to_owned(), Bson::from(hylith_ecs::bson::Uuid::from_bytes(owner.into_bytes()))));
         Ok(Some(Document::from_iter(owner)))
     };
-    Codec::custom::<RespawnBlock>("RespawnBlock", encode, |document, entity| {
+    Codec::custom::<RespawnBlock>(ID, encode, |document, entity| {
         let owner = match document.get("OwnerUUID") {
             Some(Bson::Binary(binary)) => Some(Uuid::from_slice(&binary.bytes)?),
             Some(Bson::String(text)) => Some(text.parse()?),
@@ -72,9 +75,10 @@ pub(crate) fn on_block_removed(world: &mut World, removing: &mut Raised<EntityRe
     }
 }
 
+/// A bed whose owner cannot be read belongs to the nil UUID, which is nobody who plays.
 fn owner_of(world: &mut World, pos: BlockPos) -> Option<Uuid> {
     let bed = Chunks::block_entity(world, pos)?;
-    world.get::<RespawnBlock>(bed)?.owner
+    if Stored::is_unread(world, bed, ID) { Some(Uuid::nil()) } else { world.get::<RespawnBlock>(bed)?.owner }
 }
 
 /// The new point replaces the player's others nearby, and their oldest ones beyond the limit.

@@ -2,13 +2,16 @@
 
 use bevy_ecs::prelude::*;
 use hylith_content::{Action, Content};
-use hylith_ecs::Codec;
+use hylith_ecs::{Codec, Stored};
 use hylith_items::{Inventory, Refusal, Section, Slot, Stack, Transaction, give, resend_section, stacks_of};
 use hylith_play::{actor, feedback};
 use hylith_protocol::packets::{ItemWithAllMetadata, ModifyInventoryInteraction};
 use serde::{Deserialize, Serialize};
 
 use crate::Step;
+
+/// The id under which [`UniqueUses`] is saved.
+const UNIQUE_USES: &str = "UniqueItemUsages";
 
 /// The ids of the items that a player can use only once, and has used.
 #[derive(Component, Default, Serialize, Deserialize)]
@@ -26,7 +29,7 @@ struct Aftermath {
 }
 
 pub(crate) fn unique_uses_codec() -> Codec {
-    Codec::of::<UniqueUses>("UniqueItemUsages")
+    Codec::of::<UniqueUses>(UNIQUE_USES)
 }
 
 /// All of its changes happen, or none.
@@ -164,6 +167,9 @@ pub(super) fn equip(world: &mut World, step: &mut Step<'_>) -> bool {
 
 pub(super) fn check_unique_use(world: &mut World, step: &mut Step<'_>) -> bool {
     let (Some(item), false) = (step.context.held_item(step.content), step.context.lacks_a_type) else { return false };
+    if Stored::is_unread(world, step.context.owner, UNIQUE_USES) {
+        return false;
+    }
     let Ok(mut player) = world.get_entity_mut(step.context.owner) else { return false };
     let mut uses = player.entry::<UniqueUses>().or_default().into_mut();
     let is_new = !uses.items.contains(&item.name);

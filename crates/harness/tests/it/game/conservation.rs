@@ -104,7 +104,13 @@ fn no_sequence_of_crafting_deaths_disconnects_and_crashes_makes_or_loses_an_item
         for round in 0..8 {
             for step in 0..40 {
                 do_anything(&mut game, &mut rng);
-                made.extend(game.ada().items().iter().filter(|((section, _), _)| *section < 0).map(|(_, item)| item.item_id.clone()));
+                made.extend(
+                    game.ada()
+                        .items()
+                        .iter()
+                        .filter(|((section, _), _)| *section < 0)
+                        .map(|(_, item)| item.item_id.clone()),
+                );
                 if step == 25 {
                     game.run("save");
                 }
@@ -122,5 +128,8 @@ fn no_sequence_of_crafting_deaths_disconnects_and_crashes_makes_or_loses_an_item
             assert_eq!(total(&mut game), expected, "seed {seed}, round {round}");
         }
     }
-    assert!(["Torch", "Peg", "Beam", "Bow"].iter().all(|item| made.contains(*item)), "too little was crafted: {made:?}");
+    assert!(
+        ["Torch", "Peg", "Beam", "Bow"].iter().all(|item| made.contains(*item)),
+        "too little was crafted: {made:?}"
+    );
 }

@@ -326,3 +326,37 @@ fn a_repair_costs_a_kit_and_some_of_the_maximum() {
         assert_eq!(game.counts(["Kit"]), [0]);
     }
 }
+
+#[test]
+fn a_bench_whose_stored_state_cannot_be_read_stays_shut_and_keeps_it() {
+    let mut game = Game::on(workshop());
+    game.run("setblock 2 1 0 Kiln");
+    let stored = hylith_storage::json_to_bson(
+        &json!({"Components": {"ProcessingBenchBlock": {"FuelContainer": {"Id": "Odd"}}}}),
+    );
+    let kiln = Chunks::load_block_entity(game.world(), NEAR, stored.as_document().unwrap().clone()).unwrap();
+    game.act(|ada| ada.use_block(NEAR));
+    assert_eq!(
+        (hylith_ecs::Store::save_entity(game.world(), kiln).as_ref(), game.ada().window()),
+        (stored.as_document(), None)
+    );
+}
+
+#[test]
+fn a_bench_takes_nothing_from_a_chest_that_a_plugin_protects() {
+    use hylith_ecs::{Raised, Store, SystemSpec};
+    let (mut game, pos) = (Game::on(workshop()), BlockPos::new(8, 1, 0));
+    game.run("setblock 8 1 0 Furniture_Village_Chest_Small");
+    let chest = hylith_items::chest_at(game.world(), pos).unwrap();
+    game.world().get_mut::<Container>(chest).unwrap().replace(0, Some(Stack::named("Stick", 2)));
+    let protect = move |_: &mut World, event: &mut Raised<hylith_interactions::InteractBlock>| {
+        if event.pos == pos {
+            event.cancel();
+        }
+    };
+    game.world().add_systems([SystemSpec::on("test::protect", protect)]).unwrap();
+    game.open("Table");
+    game.craft("Peg", 1);
+    game.wait(3.0);
+    assert_eq!((game.window()["nearbyChestCount"].as_i64(), game.counts(["Peg"])), (Some(0), [0]));
+}

@@ -427,7 +427,11 @@ fn packs_that_loop_or_fork_without_end_are_stopped() {
     ];
     let mut game = with_wand(json!({"Interactions": {"Primary": {"Interactions": ["Circle"]}}}), &more);
     let content = game.server().content();
-    assert!(content.diagnostics().iter().any(|finding| finding.message.contains("Circle")), "{:?}", content.diagnostics());
+    assert!(
+        content.diagnostics().iter().any(|finding| finding.message.contains("Circle")),
+        "{:?}",
+        content.diagnostics()
+    );
     for id in ["Again", "Bomb"] {
         let ((sheep, _), root) = (dummy(&mut game, DVec3::new(3.0, 1.0, 0.0)), root(&game, id));
         start_chain(game.world(), sheep, ChainStart::new(InteractionType::Primary, root));

@@ -163,3 +163,18 @@ fn a_door_that_needs_room_tries_the_other_way_and_breaks_no_wall() {
     game.act(|ada| ada.use_block(NEAR));
     assert_eq!([0, -1, 1].map(|z| state(&mut game, BlockPos::new(2, 1, z))), ["OpenDoorOut", "OpenDoorOut", "Stone"]);
 }
+
+#[test]
+fn a_door_breaks_a_torch_in_its_way_only_for_someone_who_may() {
+    let wide = json!({"Boxes": [{"Min": {"X": 0, "Y": 0, "Z": 0}, "Max": {"X": 0.2, "Y": 2, "Z": 2}}]});
+    let hitboxes = [("Item/Block/Hitboxes/Door_Open_In", wide.clone()), ("Item/Block/Hitboxes/Door_Open_Out", wide)];
+    for (permissions, expected) in [(json!([]), 1), (json!(["-hylith.build", "hylith.doors"]), 0)] {
+        let builder = with_mod(world_with(json!({})), &hitboxes)
+            .file("permissions.json", json!({"groups": {"Default": permissions}}));
+        let mut game = Game::on(builder);
+        game.run_all(&[&format!("setblock 2 1 0 {DOOR}"), "setblock 2 1 1 Furniture_Crude_Torch"]);
+        game.act(|ada| ada.use_block(NEAR));
+        let is_torch_left = game.block(BlockPos::new(2, 1, 1)) == "Furniture_Crude_Torch";
+        assert_eq!((game.lying().len(), is_torch_left), (expected, expected == 0));
+    }
+}

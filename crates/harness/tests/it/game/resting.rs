@@ -36,10 +36,7 @@ fn a_seat_holds_one_rider_until_they_move() {
         ComponentUpdate::MountedUpdate(update) => update.block,
         _ => None,
     });
-    assert_eq!(
-        seat.map(|seat| (seat.position, seat.orientation[1])),
-        Some(([2.5, 1.75, 0.5], PI))
-    );
+    assert_eq!(seat.map(|seat| (seat.position, seat.orientation[1])), Some(([2.5, 1.75, 0.5], PI)));
     assert_eq!((is_mounted(&mut game, "Ada"), is_mounted(&mut game, "Bo")), (true, false));
     game.wait(0.7);
     game.walk_to(1.5, 0.5);
