@@ -11,7 +11,7 @@ use hylith_blocks::is_reserved;
 use hylith_content::{Bench, Content, Recipe};
 use hylith_items::{Container, Stack, scatter};
 use hylith_protocol::packets::BenchType;
-use hylith_world::{BlockEntity, Chunks, GameClock, TICKS_PER_SECOND, Tick};
+use hylith_world::{BlockEntity, Chunks, GameClock, MadeByGame, TICKS_PER_SECOND, Tick};
 use jiff::Timestamp;
 
 use crate::bench::{Site, asset_at};
@@ -110,7 +110,7 @@ pub(crate) fn run(world: &mut World, processors: &mut QueryState<(Entity, &Block
 /// Brings a bench up to the present.
 pub(crate) fn work(world: &mut World, site: &Site) {
     // An edit that moves the bench may have copied it already.
-    if is_reserved(world, site.pos) {
+    if is_reserved(world, site.pos) || MadeByGame::lacks_its_assets(world) {
         return;
     }
     let (content, book) = (world.resource::<Chunks>().content(), RecipeBook::get(world));

@@ -12,7 +12,7 @@ use hylith_items::{
 use hylith_play::{actor, feedback};
 use hylith_protocol::packets::{BenchType, ClientOpenWindow, SendWindowAction, WindowAction, WindowType};
 use hylith_server::Server;
-use hylith_world::Tick;
+use hylith_world::{MadeByGame, Tick};
 use serde_json::json;
 
 use crate::bench::{Site, asset_at};
@@ -65,6 +65,14 @@ pub(crate) fn open_bench(world: &mut World, step: &mut Step<'_>) -> bool {
         BenchType::StructuralCrafting => (WindowType::StructuralCrafting, Some(player)),
     };
     if kind == WindowType::Processing {
+        if MadeByGame::lacks_its_assets(world) {
+            actor::tell_error(
+                world,
+                player,
+                "In this world, that bench needs the game's assets, which the server lacks.",
+            );
+            return false;
+        }
         let mut bench = world.entity_mut(site.entity);
         if !bench.contains::<Container>() {
             bench.insert((Processor::new(saved::PROCESSOR), Container::new(0)));

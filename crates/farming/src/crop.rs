@@ -11,7 +11,7 @@ use hylith_blocks::is_reserved;
 use hylith_content::{Content, Farming, Stage};
 use hylith_ecs::{RemoveReason, Store, Stored};
 use hylith_voxel::BlockPos;
-use hylith_world::{BlockEntity, Chunks, GameClock};
+use hylith_world::{BlockEntity, Chunks, GameClock, MadeByGame};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -138,7 +138,7 @@ impl Plant {
             None => world.resource::<Chunks>().block(pos)?.id,
         };
         let farming = content.block(block).rules.farming.clone().filter(|farming| !farming.stage_sets.is_empty())?;
-        (!is_reserved(world, pos)).then_some(Self { pos, farming, crop })
+        (!is_reserved(world, pos) && !MadeByGame::lacks_its_assets(world)).then_some(Self { pos, farming, crop })
     }
 
     /// A new plant starts now, at the stage whose block it already is.

@@ -5,7 +5,7 @@ use glam::IVec3;
 use hylith_blocks::is_reserved;
 use hylith_interactions::set_state;
 use hylith_voxel::BlockPos;
-use hylith_world::{BlockEntity, Chunks, GameClock, WorldRng};
+use hylith_world::{BlockEntity, Chunks, GameClock, MadeByGame, WorldRng};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -62,6 +62,9 @@ pub(crate) fn update(world: &mut World, entity: Entity, pos: BlockPos) {
     let Some(mut stored) = world.get_mut::<Soil>(entity) else { return };
     stored.bypass_change_detection().due = Some(check);
     let (mut soil, chunks) = (stored.clone(), world.resource::<Chunks>());
+    if MadeByGame::lacks_its_assets(world) {
+        return;
+    }
     let content = chunks.content();
     let [own, above] = [pos, pos.offset(IVec3::Y)].map(|cell| chunks.block(cell).unwrap_or_default());
     // What no pack has may well be a crop.

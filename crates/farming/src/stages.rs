@@ -19,6 +19,9 @@ const SAME_PLANT: SetBlockFlags =
 /// The largest file of a prefab that a plant grows into, in bytes. It is read within the tick.
 const MAX_PREFAB_BYTES: usize = 4 << 20;
 
+/// The blocks of a prefab, at their places in the world.
+type Blocks = [(BlockPos, Block)];
+
 /// The block that a stage makes of `block`, if it is of a type that names one.
 pub(crate) fn block_of(content: &Content, block: BlockId, stage: &Stage) -> Option<BlockId> {
     match &stage.change {
@@ -75,7 +78,7 @@ fn grow_prefab(
     world: &mut World,
     content: &Content,
     origin: BlockPos,
-    (earlier, new): (&[(BlockPos, Block)], &[(BlockPos, Block)]),
+    (earlier, new): (&Blocks, &Blocks),
     replaces_tags: &[String],
 ) -> bool {
     if earlier

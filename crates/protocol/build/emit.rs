@@ -127,6 +127,7 @@ fn read_fn(out: &mut String, name: &str, layout: &Layout) -> Result {
         let bit = layout.optional.iter().position(|other| other.name == field.name);
         bit.map(|bit| format!("present.get({bit})"))
     };
+    writeln!(out, "    #[allow(clippy::field_reassign_with_default)]")?;
     writeln!(out, "    fn read(r: &mut Reader<'_>) -> Read<Self> {{\n        r.enter({name:?})?;")?;
     writeln!(out, "        #[allow(unused_mut)] let mut value = Self::default();")?;
     if !layout.optional.is_empty() {

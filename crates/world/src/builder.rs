@@ -31,6 +31,14 @@ const GAME_RESOURCES: [&str; 3] = ["BlockCounter", "InstanceData", "Time"];
 #[derive(Resource, Clone, Copy, Debug, Default)]
 pub struct MadeByGame;
 
+impl MadeByGame {
+    /// Whether the game made a world, and the server runs without the game's assets. The starter pack's stand-ins have
+    /// other stages and slots than the blocks that are stored there, so their rules must not rewrite what those hold.
+    pub fn lacks_its_assets(world: &World) -> bool {
+        world.contains_resource::<Self>() && world.resource::<Chunks>().content().packs().base_game().is_none()
+    }
+}
+
 /// Why a world cannot be opened.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

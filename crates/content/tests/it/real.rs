@@ -54,6 +54,8 @@ fn starter_names_are_the_base_games() {
     let unseen = content.block_names().skip(4).filter(|name| {
         !name.starts_with("Template_") && !name.starts_with('*') && !stored.contains(&format!("\"{name}\""))
     });
-    // These two follow the naming of their families, but the sample worlds do not hold them.
-    assert_eq!(unseen.collect::<Vec<_>>(), ["Rock_Crystal_Blue_Large", "Soil_Snow"]);
+    // The sample worlds do not hold these. Two follow the naming of their families, and the base game has files for the rest.
+    let expected =
+        ["Bench_Furnace", "Plant_Crop_Wheat_Block", "Rock_Crystal_Blue_Large", "Soil_Dirt_Tilled", "Soil_Snow"];
+    assert_eq!(unseen.collect::<Vec<_>>(), expected);
 }

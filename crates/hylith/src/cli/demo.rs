@@ -15,7 +15,7 @@ pub(crate) struct Args {
     /// The UDP port on this machine [default: 5520, or any free one if that is taken]
     #[arg(long)]
     port: Option<u16>,
-    /// How many bots walk about
+    /// How many bots play
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..=90))]
     bots: u8,
     /// The seed of the land [default: a new one each time]
@@ -51,7 +51,7 @@ pub(crate) fn run(args: &Args) -> Outcome {
 async fn walk(running: &Running, args: &Args) -> u8 {
     let address = running.addresses()[0];
     let until = async {
-        tracing::info!("The bots are walking. Type `help`, `who`, `say hello`, `tp Walker0 ~ ~20 ~` or `stop`.");
+        tracing::info!("The bots are playing. Type `help`, `who`, `say hello`, `tp Walker0 ~ ~20 ~` or `stop`.");
         tracing::info!("For more load, run: hylith bot --server {address} --count 50 --scenario spread");
         match args.seconds {
             Some(seconds) => tokio::time::sleep(Duration::from_secs(seconds.into())).await,

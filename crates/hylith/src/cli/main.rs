@@ -56,7 +56,7 @@ enum Command {
     Serve(serve::Args),
     /// Say what will and will not work in a server's folder, and change nothing. It takes the flags of `serve`
     Doctor(doctor::Args),
-    /// Run a throwaway server on this machine, with a few bots walking about
+    /// Run a throwaway server on this machine, with a few bots that play
     Demo(demo::Args),
     /// Put load on a server from real connections, and measure it
     Bot(bot::Args),

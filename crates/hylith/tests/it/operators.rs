@@ -108,7 +108,7 @@ fn doctor_names_what_the_folder_holds_and_changes_nothing() {
     for line in [
         "`A:B` has Java code, which Hylith does not run. Its assets load",
         "early.jar",
-        "crafting does nothing",
+        "use up nothing: Bake",
         "--assets",
     ] {
         assert!(log.contains(line), "{line}: {log}");

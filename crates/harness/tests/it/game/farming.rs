@@ -116,3 +116,12 @@ fn a_sapling_grows_into_its_prefab_and_spares_what_players_have_built() {
     game.pass(20);
     assert_eq!([1, 2, 3].map(|y| game.block(BlockPos { y, ..NEAR })), ["Wood_Oak_Trunk", "Wood_Oak_Trunk", STONE]);
 }
+
+#[test]
+fn the_stand_ins_leave_the_crops_of_a_world_that_the_game_made_alone() {
+    let mut game = field(&[]);
+    game.world().insert_resource(hylith_world::MadeByGame);
+    game.run("setblock 2 1 0 Plant_Crop_Wheat_Block");
+    game.pass(200_000);
+    assert_eq!(game.crop(), ("Block".into(), Some((0.0, 0))));
+}
