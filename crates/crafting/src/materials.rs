@@ -84,7 +84,9 @@ fn find(
     for input in strictest_first(inputs) {
         let mut missing = i64::from(input.quantity) * i64::from(units);
         for (item, quantity, portion) in &mut stock {
-            if let Some(worth) = input.kind.worth(item).map(i64::from).filter(|_| missing > 0) {
+            if missing > 0
+                && let Some(worth) = input.kind.worth(item).map(i64::from)
+            {
                 let count = ((missing + worth - 1) / worth).min((*quantity - portion.count).max(0).into());
                 portion.count += count as i32;
                 missing -= count * worth;

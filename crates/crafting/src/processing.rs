@@ -181,7 +181,9 @@ impl<'a> Shift<'a> {
             }
             let time_left =
                 job.as_ref().map(|(recipe, _)| self.site.time_for(recipe.seconds, self.tier) - self.own.progress);
-            if let Some((recipe, inputs)) = job.filter(|_| time_left.is_some_and(|left| left <= ROUNDING)) {
+            if let Some((recipe, inputs)) = job
+                && time_left.is_some_and(|left| left <= ROUNDING)
+            {
                 self.complete(recipe, &inputs);
                 continue;
             }

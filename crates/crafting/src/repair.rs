@@ -64,7 +64,7 @@ pub(crate) fn open_page(world: &mut World, step: &mut Step<'_>) -> bool {
             .extend(inventory[section].iter().filter(is_worn).map(|(slot, stack)| (section, slot, stack.clone())));
     }
     let has_screen = world.resource::<Server>().shared::<RepairPage>().is_some_and(|page| page.0);
-    if let Some(link) = actor::link(world, player).filter(|_| has_screen) {
+    if has_screen && let Some(link) = actor::link(world, player) {
         link.send(&repairing.page(step.content));
         world.entity_mut(player).insert(repairing);
         return true;

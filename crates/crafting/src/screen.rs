@@ -27,7 +27,10 @@ pub(crate) fn renew(world: &mut World, content: &Content, place: &mut Workplace)
                 || player.get_ref::<Inventory>().is_some_and(|inventory| inventory.is_changed())
         }
     };
-    let Some((_, old)) = window_of(world, place.player).filter(|_| was_asked || may_have_changed) else { return };
+    if !was_asked && !may_have_changed {
+        return;
+    }
+    let Some((_, old)) = window_of(world, place.player) else { return };
     let mut new = old.clone();
     fill(world, content, place, &mut new);
     // A request is answered even if it has changed nothing, since the client has shown the outcome that it expected.

@@ -146,7 +146,7 @@ pub(crate) fn run(world: &mut World, players: &mut QueryState<Entity, With<Workp
 fn with_workplace(world: &mut World, player: Entity, work: impl FnOnce(&mut World, &mut Workplace)) {
     let Some(Workplace { site, .. }) = world.get(player) else { return };
     let asset = asset_at(world, site.pos).filter(|now| (now.kind, &now.id) == (site.asset.kind, &site.asset.id));
-    let Some(asset) = asset.filter(|_| world.get_entity(site.entity).is_ok()) else {
+    let (Some(asset), Ok(_)) = (asset, world.get_entity(site.entity)) else {
         return close_window(world, player);
     };
     let Some(mut place) = world.entity_mut(player).take::<Workplace>() else { return };
@@ -319,8 +319,10 @@ impl Workplace {
 
     /// Turns a structural bench's input into its neighbour in its block group.
     fn cycle_input(&self, world: &mut World, content: &Content, is_backwards: bool) {
-        let Some(mut slots) = world.get_mut::<Container>(self.player).filter(|_| self.site.asset.allows_group_cycling)
-        else {
+        if !self.site.asset.allows_group_cycling {
+            return;
+        }
+        let Some(mut slots) = world.get_mut::<Container>(self.player) else {
             return;
         };
         let changed = slots.get(0).and_then(|input| {
@@ -360,6 +362,6 @@ impl Workplace {
         let filled = world.get::<Container>(self.player)?.iter().count();
         let mut complete = self.drawn_candidates(world, content);
         complete.retain(|recipe| recipe.inputs.len() == filled);
-        complete.pop().filter(|_| complete.is_empty())
+        if complete.len() == 1 { complete.pop() } else { None }
     }
 }

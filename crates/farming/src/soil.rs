@@ -76,13 +76,16 @@ pub(crate) fn update(world: &mut World, entity: Entity, pos: BlockPos) {
     soil.external_water &= soil.planted;
     soil.watered_until.take_if(|until| *until <= now);
     let decay = content.block(own.id).rules.farming.as_ref().and_then(|farming| farming.soil_decay.as_ref());
-    match (decay.filter(|_| !soil.planted), soil.decay_time) {
+    let decay = if soil.planted { None } else { decay };
+    match (decay, soil.decay_time) {
         (None, _) => soil.decay_time = None,
         (Some(&(_, [least, most])), None) => {
             soil.decay_time = Some(after(now, least + (most - least) * world.resource_mut::<WorldRng>().0.f64()));
         }
         (Some((target, _)), Some(time)) => {
-            if let Some(target) = content.block_id(target).filter(|_| time <= now) {
+            if time <= now
+                && let Some(target) = content.block_id(target)
+            {
                 _ = world.resource_mut::<Chunks>().set_block(pos, target, own.rotation);
                 return;
             }

@@ -122,7 +122,10 @@ fn seed_neighbours(world: &mut World, content: &Content, plant: &Plant, spread: 
         let pos = plant.pos.offset(IVec3::new(rng.i32(reach.clone()), rng.i32(-1..=1), rng.i32(reach)));
         let is_free = id_at(world, pos) == Some(BlockId::EMPTY) && id_at(world, pos.offset(IVec3::NEG_Y)) == ground;
         let block = draw(&spread.blocks, rng.f64()).and_then(|name| content.block_id(name));
-        if let Some(block) = block.filter(|_| is_free && rng.f64() < plant.crop.spread_rate && !is_reserved(world, pos))
+        if let Some(block) = block
+            && is_free
+            && rng.f64() < plant.crop.spread_rate
+            && !is_reserved(world, pos)
             && has_room(world.resource(), content, pos, block, Rotation::NONE)
             && world.resource_mut::<Chunks>().set_block(pos, block, Rotation::NONE).is_ok()
             && let Some(child) = Chunks::block_entity(world, pos)

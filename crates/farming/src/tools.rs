@@ -27,9 +27,10 @@ pub(crate) fn fertilize(world: &mut World, step: &mut Step<'_>) -> bool {
 
 /// Changes the target soil, or the soil under the target crop. It fails if there is none, or if `change` gives `false`.
 fn change_soil(world: &mut World, step: &Step<'_>, change: impl FnOnce(&mut Soil) -> bool) -> bool {
-    let Some((target, block)) = step.block(world).filter(|_| !actor::is_visitor(world, step.context.owner)) else {
+    let Some((target, block)) = step.block(world) else { return false };
+    if actor::is_visitor(world, step.context.owner) {
         return false;
-    };
+    }
     let is_crop =
         step.content.block(block.id).rules.farming.as_ref().is_some_and(|farming| !farming.stage_sets.is_empty());
     let pos = if is_crop { target.offset(IVec3::NEG_Y) } else { target };
@@ -82,10 +83,10 @@ pub(crate) fn change_stage(world: &mut World, step: &mut Step<'_>) -> bool {
     let (Action::ChangeFarmingStage(change), Some((pos, _))) = (&step.interaction.action, step.block(world)) else {
         return false;
     };
-    let Some(mut plant) = Plant::at(world, step.content, pos).filter(|_| !actor::is_visitor(world, step.context.owner))
-    else {
+    let Some(mut plant) = Plant::at(world, step.content, pos) else { return false };
+    if actor::is_visitor(world, step.context.owner) {
         return false;
-    };
+    }
     if let Some(set) = &change.set {
         plant.crop.current_stage_set.clone_from(set);
     }
