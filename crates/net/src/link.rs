@@ -1,11 +1,12 @@
 //! The queues between the game and one connection.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
 use hylith_protocol::packets::{DisconnectType, ServerDisconnect};
-use hylith_protocol::{AnyPacket, Channel, EncodeError, Frames, Packet};
+use hylith_protocol::{AnyPacket, Channel, EncodeError, FrameBuffer, Frames, Packet};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
@@ -16,6 +17,8 @@ use crate::{Close, CloseCode};
 const MAX_BACKLOG: usize = 8 << 20;
 /// Above this backlog a stream is not given bulk data.
 const BULK_BACKLOG: usize = 256 << 10;
+/// Frames for the Default stream up to this size are copied into the queue, which is cheaper than sharing them.
+const MAX_COPIED_SIZE: usize = 1024;
 /// A client with more packets than this waiting for the world is dropped.
 const MAX_INBOX_PACKETS: usize = 4096;
 /// A client whose waiting packets take more memory than this is dropped.
@@ -60,6 +63,8 @@ struct State {
 #[derive(Default)]
 struct Queue {
     items: VecDeque<Item>,
+    /// The small frames that come after `items`. Only the Default stream has any.
+    tail: FrameBuffer,
     /// What is queued or being written.
     bytes: usize,
 }
@@ -87,7 +92,16 @@ impl Link {
 
     /// Queues a packet on the stream that it belongs to. A packet that cannot be encoded ends the connection.
     pub fn send<P: Packet>(&self, packet: &P) {
-        self.send_encoded(&Frames::of(packet));
+        thread_local! {
+            static BUFFER: RefCell<FrameBuffer> = RefCell::default();
+        }
+        if P::INFO.channel != Channel::Default {
+            return self.send_encoded(&Frames::of(packet));
+        }
+        BUFFER.with_borrow_mut(|buffer| match buffer.write(packet) {
+            Ok(()) => self.send_buffer(buffer),
+            Err(error) => self.close(error.into()),
+        });
     }
 
     /// Queues the outcome of an encoding, which many clients may share. A failure ends the connection.
@@ -98,22 +112,44 @@ impl Link {
         }
     }
 
-    /// Queues frames without copying them.
+    /// Queues frames, without copying large ones.
     pub fn send_frames(&self, frames: &Frames) {
+        if !frames.is_empty() {
+            self.send_with(frames.channel(), |queue| queue.push(frames));
+        }
+    }
+
+    /// Queues the frames of a buffer, and empties it.
+    pub fn send_buffer(&self, buffer: &mut FrameBuffer) {
+        if !buffer.is_empty() {
+            self.send_with(Channel::Default, |queue| {
+                queue.bytes += buffer.len();
+                queue.tail.extend(buffer);
+            });
+            buffer.clear();
+        }
+    }
+
+    /// Calls `add` with a stream's queue, unless the connection has ended or the client is too far behind.
+    fn send_with(&self, channel: Channel, add: impl FnOnce(&mut Queue)) {
         let mut state = self.0.state.lock();
-        let queue = &state.queues[queue_index(frames.channel())];
+        let queue = &state.queues[queue_index(channel)];
         if queue.bytes + queue.items.len() * size_of::<Item>() > MAX_BACKLOG {
-            state.queues.iter_mut().for_each(|queue| queue.items.clear());
+            for queue in &mut state.queues {
+                queue.items.clear();
+                queue.tail.clear();
+            }
             drop(state);
             self.close(Close::text("Your connection is too slow to keep up.").with_code(CloseCode::Timeout));
-        } else if state.close.is_none() && !frames.is_empty() {
-            state.push(frames.clone());
+        } else if state.close.is_none() {
+            add(&mut state.queues[queue_index(channel)]);
         }
     }
 
     /// Wakes the transport for each stream that has something queued.
     pub fn flush(&self) {
-        let waiting = self.0.state.lock().queues.each_ref().map(|queue| !queue.items.is_empty());
+        let waiting =
+            self.0.state.lock().queues.each_ref().map(|queue| !queue.items.is_empty() || !queue.tail.is_empty());
         for (ready, is_waiting) in self.0.ready.iter().zip(waiting) {
             if is_waiting {
                 ready.notify_one();
@@ -180,7 +216,9 @@ impl Link {
         }
         state.close = Some(close);
         self.0.ready[0].notify_one();
-        [&self.0.closing, &self.0.inbox_changed, &self.0.written].into_iter().for_each(Notify::notify_waiters);
+        for waiters in [&self.0.closing, &self.0.inbox_changed, &self.0.written] {
+            waiters.notify_waiters();
+        }
     }
 
     /// Whether the connection has ended.
@@ -243,13 +281,30 @@ impl Link {
 
 impl State {
     fn push(&mut self, frames: Frames) {
-        let queue = &mut self.queues[queue_index(frames.channel())];
-        queue.bytes += frames.len();
-        queue.items.push_back(Item::Frames(frames));
+        self.queues[queue_index(frames.channel())].push(&frames);
     }
 
     fn blocks(&self, item: &Item) -> bool {
         matches!(*item, Item::Fence(number) if !self.pings.is_answered(number))
+    }
+}
+
+impl Queue {
+    fn push(&mut self, frames: &Frames) {
+        self.bytes += frames.len();
+        if frames.channel() == Channel::Default && frames.len() <= MAX_COPIED_SIZE {
+            self.tail.push(frames);
+        } else {
+            self.end_tail();
+            self.items.push_back(Item::Frames(frames.clone()));
+        }
+    }
+
+    /// Makes an item of the small frames that have gathered.
+    fn end_tail(&mut self) {
+        if !self.tail.is_empty() {
+            self.items.push_back(Item::Frames(self.tail.finish()));
+        }
     }
 }
 
@@ -275,6 +330,7 @@ impl Peer {
     /// Gives what may be written now to `write`, and tells whether the link has been closed.
     pub(crate) fn begin_write(&self, channel: Channel, mut write: impl FnMut(Frames)) -> bool {
         let mut state = self.0.state.lock();
+        state.queues[queue_index(channel)].end_tail();
         while state.queues[queue_index(channel)].items.front().is_some_and(|item| !state.blocks(item)) {
             if let Some(Item::Frames(frames)) = state.queues[queue_index(channel)].items.pop_front() {
                 write(frames);
@@ -358,6 +414,21 @@ mod tests {
         link.send_frames(&megabyte);
         assert_eq!(link.closed().unwrap().code, CloseCode::Timeout);
         assert!(matches!(take(&peer, Channel::Default)[..], [AnyPacket::ServerDisconnect(_)]));
+    }
+
+    #[test]
+    fn copied_and_shared_frames_keep_their_order() {
+        let (link, peer) = Link::pair();
+        let info = |length| ServerInfo { motd: Some("x".repeat(length)), ..ServerInfo::default() };
+        let inventory = UpdatePlayerInventory::default();
+        link.send(&info(1));
+        link.send_frames(&Frames::of(&info(5000)).unwrap());
+        link.send_frames(&Frames::of(&info(2)).unwrap());
+        link.send(&inventory);
+        link.send(&info(6000));
+        let expected = [info(1).into(), info(5000).into(), info(2).into(), inventory.into(), info(6000).into()];
+        assert_eq!(take(&peer, Channel::Default), expected);
+        assert_eq!(link.0.state.lock().queues[0].bytes, 0);
     }
 
     #[test]

@@ -1,12 +1,12 @@
 //! Assembles `EntityUpdates` from parts that were encoded once for all viewers.
 
+use crate::frames::MIN_COMPRESSED_SIZE;
 use crate::packets::{EntityUpdate, EntityUpdates};
 use crate::wire::{Wire, Writer};
 use crate::{EncodeError, Frames};
 
-/// A smaller payload is sent uncompressed, inside a zstd frame. Only one client gets it, so compressing is not worth
-/// zstd's fixed cost of several microseconds.
-const MIN_COMPRESSED_SIZE: usize = 1024;
+/// Most updates fit this many bytes, so they are allocated only once.
+const USUAL_UPDATE_SIZE: usize = 128;
 /// The most bytes that one uncompressed zstd block can hold.
 const ZSTD_BLOCK: usize = 128 << 10;
 
@@ -18,6 +18,7 @@ impl EncodedEntityUpdate {
     /// Encodes `update` in place of what was held, reusing its memory. On failure nothing is held.
     pub fn set(&mut self, update: &EntityUpdate) -> Result<(), EncodeError> {
         self.0.clear();
+        self.0.reserve(USUAL_UPDATE_SIZE);
         Writer::append(&mut self.0, &|w| update.write(w))
     }
 

@@ -1,16 +1,24 @@
 //! Builds frames: length, id and payload, compressed where the packet's type says so.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use bytes::Bytes;
 use zstd::zstd_safe::{self, CCtx};
 
 use crate::frame_reader::{Frame, HEADER_SIZE};
 use crate::packets::PacketType;
+use crate::wire::Writer;
 use crate::{AnyPacket, Channel, EncodeError, Fault, FrameError, Packet, PacketInfo};
 
 /// The zstd level that the game's own server uses.
 const COMPRESSION_LEVEL: i32 = 3;
+/// A smaller payload that only one client gets is sent uncompressed, inside a zstd frame. Compressing it is not worth
+/// zstd's fixed cost of several microseconds.
+pub(crate) const MIN_COMPRESSED_SIZE: usize = 1024;
+/// The most scratch memory that a thread keeps between frames.
+const MAX_RETAINED_SCRATCH: usize = 256 << 10;
+/// The most memory that an empty [`FrameBuffer`] keeps. Each connection has one.
+const MAX_RETAINED_BUFFER: usize = 16 << 10;
 
 /// Any number of whole frames for one stream, ready to be written. Clones share the bytes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -19,10 +27,14 @@ pub struct Frames {
     bytes: Bytes,
 }
 
+/// Collects small frames for the Default stream, so that they take one allocation and one place in a client's queue.
+#[derive(Debug, Default)]
+pub struct FrameBuffer(Vec<u8>);
+
 impl Frames {
     /// The frame of one packet.
     pub fn of<P: Packet>(packet: &P) -> Result<Self, EncodeError> {
-        Self::from_payload::<P>(&packet.encode()?)
+        with_payload(&|w| packet.write(w), |payload| Self::build(P::INFO, payload, COMPRESSION_LEVEL))
     }
 
     /// The frame of a packet whose type is known only at run time.
@@ -90,15 +102,10 @@ impl Frames {
         if !P::INFO.compressed || !(1..min_compressed_size).contains(&payload.len()) {
             return Self::build(P::INFO, payload, 1);
         }
-        // A single-segment zstd frame with a four-byte content size, and one last, raw block.
-        let [a, b, c, d] = (payload.len() as u32).to_le_bytes();
-        let [e, f, g, _] = ((payload.len() as u32) << 3 | 1).to_le_bytes();
-        Ok(Self::wrap(P::INFO, &[&[0x28, 0xb5, 0x2f, 0xfd, 0xa0, a, b, c, d, e, f, g], payload]))
+        Ok(Self::wrap(P::INFO, &[&stored_zstd_header(payload), payload]))
     }
 
     fn build(info: &PacketInfo, payload: &[u8], level: i32) -> Result<Self, EncodeError> {
-        /// The most scratch memory that a thread keeps between frames.
-        const MAX_RETAINED_SCRATCH: usize = 256 << 10;
         thread_local! {
             static ZSTD: RefCell<(CCtx<'static>, Vec<u8>)> = RefCell::default();
         }
@@ -116,12 +123,104 @@ impl Frames {
     }
 
     fn wrap(info: &PacketInfo, parts: &[&[u8]]) -> Self {
-        let length: usize = parts.iter().map(|part| part.len()).sum();
-        let mut bytes = Vec::with_capacity(HEADER_SIZE + length);
-        bytes.extend((length as u32).to_le_bytes());
-        bytes.extend(u32::from(info.id).to_le_bytes());
-        parts.iter().for_each(|part| bytes.extend_from_slice(part));
+        let mut bytes = Vec::with_capacity(HEADER_SIZE + parts.iter().map(|part| part.len()).sum::<usize>());
+        append_frame(&mut bytes, info, parts);
         Self { channel: info.channel, bytes: bytes.into() }
+    }
+}
+
+impl FrameBuffer {
+    /// Adds the frame of a packet. A small one is not compressed. On failure nothing is added.
+    ///
+    /// # Panics
+    /// If the packet is for another stream.
+    pub fn write<P: Packet>(&mut self, packet: &P) -> Result<(), EncodeError> {
+        self.write_with(P::INFO, &|w| packet.write(w))
+    }
+
+    /// Adds a copy of some frames.
+    ///
+    /// # Panics
+    /// If they are for another stream.
+    pub fn push(&mut self, frames: &Frames) {
+        assert_eq!(frames.channel, Channel::Default, "frames for different streams cannot be joined");
+        self.0.extend_from_slice(&frames.bytes);
+    }
+
+    /// Adds a copy of the frames of another buffer.
+    pub fn extend(&mut self, other: &Self) {
+        self.0.extend_from_slice(&other.0);
+    }
+
+    /// The number of bytes.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether there is no frame.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Removes all frames. The buffer keeps some memory for the next use.
+    pub fn clear(&mut self) {
+        self.0.clear();
+        self.0.shrink_to(MAX_RETAINED_BUFFER);
+    }
+
+    /// Takes out all that was added.
+    pub fn finish(&mut self) -> Frames {
+        let bytes = Bytes::copy_from_slice(&self.0);
+        self.clear();
+        Frames { channel: Channel::Default, bytes }
+    }
+
+    fn write_with(&mut self, info: &PacketInfo, write: &dyn Fn(&mut Writer<'_>)) -> Result<(), EncodeError> {
+        assert_eq!(info.channel, Channel::Default, "frames for different streams cannot be joined");
+        with_payload(write, |payload| {
+            info.check_size(payload.len())?;
+            if !info.compressed || payload.is_empty() {
+                append_frame(&mut self.0, info, &[payload]);
+            } else if payload.len() < MIN_COMPRESSED_SIZE {
+                append_frame(&mut self.0, info, &[&stored_zstd_header(payload), payload]);
+            } else {
+                self.push(&Frames::build(info, payload, COMPRESSION_LEVEL)?);
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Lays a payload out in the thread's scratch memory, which saves allocating for it, and calls `read` with it.
+fn with_payload<T>(
+    write: &dyn Fn(&mut Writer<'_>),
+    read: impl FnOnce(&[u8]) -> Result<T, EncodeError>,
+) -> Result<T, EncodeError> {
+    thread_local! {
+        static PAYLOAD: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+    }
+    let mut payload = PAYLOAD.take();
+    let outcome = Writer::append(&mut payload, write).and_then(|()| read(&payload));
+    payload.clear();
+    payload.shrink_to(MAX_RETAINED_SCRATCH);
+    PAYLOAD.set(payload);
+    outcome
+}
+
+/// The start of a single-segment zstd frame with a four-byte content size, and one last, raw block.
+fn stored_zstd_header(payload: &[u8]) -> [u8; 12] {
+    let [a, b, c, d] = (payload.len() as u32).to_le_bytes();
+    let [e, f, g, _] = ((payload.len() as u32) << 3 | 1).to_le_bytes();
+    [0x28, 0xb5, 0x2f, 0xfd, 0xa0, a, b, c, d, e, f, g]
+}
+
+/// Adds a frame whose payload is the parts in a row.
+fn append_frame(out: &mut Vec<u8>, info: &PacketInfo, parts: &[&[u8]]) {
+    let length: usize = parts.iter().map(|part| part.len()).sum();
+    out.extend((length as u32).to_le_bytes());
+    out.extend(u32::from(info.id).to_le_bytes());
+    for part in parts {
+        out.extend_from_slice(part);
     }
 }
 

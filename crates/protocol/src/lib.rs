@@ -22,7 +22,7 @@ pub use budget::Budget;
 pub use entity_batch::{EncodedEntityUpdate, EntityBatch};
 pub use error::{DecodeError, EncodeError, Fault, FrameError, JsonError};
 pub use frame_reader::{Frame, FrameReader};
-pub use frames::Frames;
+pub use frames::{FrameBuffer, Frames};
 pub use interaction::{InteractionCommon, InteractionCommonMut};
 pub use packet::{Channel, Packet, PacketInfo, Recipient, Record, Side};
 pub use packets::AnyPacket;
