@@ -27,6 +27,8 @@ pub struct Stored {
     /// For each codec, what it would encode of the value that it last read or wrote. Comparing with this shows which
     /// keys have really changed.
     decoded: Vec<(Label, Document)>,
+    /// The components that their codec has refused. They are never overwritten.
+    unreadable: Vec<Label>,
     /// When `holder` was last known to be up to date, and which components the entity had then.
     up_to_date_at: Option<(Tick, ArchetypeId)>,
     /// `holder` has changed since [`take_changed`] was last asked.
@@ -40,8 +42,8 @@ pub struct Stored {
 struct Codecs(Arc<Vec<(Vec<ComponentId>, Arc<Codec>)>>);
 
 impl Stored {
-    /// Whether an entity was loaded with a component of this id that could not be read. Inserting its type would
-    /// overwrite that at the next save.
+    /// Whether an entity was loaded with a component of this id that could not be read. The stored one then stays,
+    /// and a value that is inserted in its place is not saved, so players should not be let to change it.
     pub fn is_unread(world: &World, entity: Entity, id: &str) -> bool {
         world.get::<Self>(entity).is_some_and(|stored| stored.unread().any(|own| own == id))
     }
@@ -66,6 +68,11 @@ impl Stored {
         self.failures.iter().map(|(id, cause)| (&**id, cause.as_str()))
     }
 
+    /// Whether a codec has read or written a document, or has failed to write one.
+    fn has_state_of(&self, codec: &Codec) -> bool {
+        self.decoded.iter().any(|(id, _)| *id == codec.id) || self.failures.iter().any(|(id, _)| *id == codec.id)
+    }
+
     fn components_mut(&mut self) -> Option<&mut Document> {
         self.holder.entry(COMPONENTS).or_insert(doc! {}.into()).as_document_mut()
     }
@@ -76,12 +83,18 @@ impl Stored {
             contain(|| (codec.decode)(document, entity).and_then(|()| (codec.encode)(entity.as_readonly(), true)));
         match outcome.and_then(|result| result.map_err(|error| error.to_string())) {
             Ok(decoded) => self.decoded.extend(decoded.map(|decoded| (codec.id.clone(), decoded))),
-            Err(error) => tracing::warn!("A stored {} cannot be read, and is kept as it is: {error}", codec.id),
+            Err(error) => {
+                tracing::warn!("A stored {} cannot be read, and is kept as it is: {error}", codec.id);
+                self.unreadable.push(codec.id.clone());
+            }
         }
     }
 
     /// Brings one component's document up to date, and tells whether it changed.
     fn encode(&mut self, codec: &Codec, entity: EntityRef<'_>) -> bool {
+        if self.unreadable.contains(&codec.id) {
+            return false;
+        }
         let known = self.decoded.iter().position(|(id, _)| *id == codec.id);
         self.failures.retain(|(id, _)| *id != codec.id);
         let encode = || {
@@ -170,6 +183,7 @@ pub(crate) fn unregister(world: &mut World, id: &str) -> bool {
         if let Some(mut stored) = world.get_mut::<Stored>(entity) {
             stored.decoded.retain(|(other, _)| other != id);
             stored.failures.retain(|(other, _)| other != id);
+            stored.unreadable.retain(|other| other != id);
         }
     }
     Arc::make_mut(&mut world.resource_mut::<Codecs>().0).remove(index);
@@ -190,10 +204,11 @@ pub(crate) fn take_changed(world: &mut World, entity: Entity) -> bool {
 
 /// Brings the entity's document up to date. An entity that is as it was costs little.
 pub(crate) fn refresh(world: &mut World, entity: Entity) {
-    let (codecs, now) = (world.get_resource_or_init::<Codecs>().clone(), world.increment_change_tick());
-    let Ok(current) = world.get_entity(entity) else { return };
+    let now = world.increment_change_tick();
+    let (Ok(current), Some(codecs)) = (world.get_entity(entity), world.get_resource::<Codecs>()) else { return };
     let components = codecs.0.iter().flat_map(|(components, _)| components);
-    let mut ticks = components.filter_map(|component| current.get_change_ticks_by_id(*component));
+    let present = components.filter(|component| current.contains_id(**component));
+    let mut ticks = present.filter_map(|component| current.get_change_ticks_by_id(*component));
     let is_stale = match current.get::<Stored>().map(|stored| stored.up_to_date_at) {
         Some(Some((since, archetype))) => {
             archetype != current.archetype().id() || ticks.any(|ticks| ticks.is_changed(since, now))
@@ -202,11 +217,15 @@ pub(crate) fn refresh(world: &mut World, entity: Entity) {
         None => ticks.next().is_some(),
     };
     if is_stale {
+        let codecs = codecs.clone();
         with_stored(world, entity, |stored, entity| {
             stored.up_to_date_at = Some((now, entity.archetype().id()));
-            for (_, codec) in codecs.0.iter() {
-                let has_changed = stored.encode(codec, entity.as_readonly());
-                stored.changed |= has_changed;
+            for (components, codec) in codecs.0.iter() {
+                // Most codecs are for other kinds of entity.
+                if components.iter().any(|component| entity.contains_id(*component)) || stored.has_state_of(codec) {
+                    let has_changed = stored.encode(codec, entity.as_readonly());
+                    stored.changed |= has_changed;
+                }
             }
         });
     }

@@ -75,7 +75,9 @@ fn start_threads(name: &str, threads: usize, niceness: i32) -> io::Result<Sender
         let jobs = jobs.clone();
         thread::Builder::new().name(name.into()).spawn(move || {
             yield_to_ticks(niceness);
-            jobs.into_iter().for_each(run);
+            for job in jobs {
+                run(job);
+            }
         })?;
     }
     Ok(sender)

@@ -65,3 +65,14 @@ fn a_codec_can_be_taken_out_and_put_back_without_losing_a_value() {
     world.register_saved(Codec::of::<Health>("Health"));
     assert_eq!(world.get::<Health>(entity), Some(&health(7.0)));
 }
+
+#[test]
+fn a_component_that_could_not_be_read_is_not_overwritten() {
+    let world = &mut world([]);
+    world.register_saved(Codec::of::<Health>("Health"));
+    let holder = doc! {"Components": {"Health": {"Current": "plenty"}}};
+    let entity = world.load_entity(holder.clone(), (), AddReason::Load).unwrap();
+    world.entity_mut(entity).insert(health(5.0));
+    assert!(Stored::is_unread(world, entity, "Health"));
+    assert_eq!(world.save_entity(entity), Some(holder));
+}

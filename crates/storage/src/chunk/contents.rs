@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use bson::{Bson, Document, doc};
 use hylith_voxel::{BlockPos, CELLS, HEIGHT, SECTIONS};
 
-use super::tree::Doc;
+use super::extras::section_components;
+use super::tree::{Doc, Value};
 use super::{DecodeError, Extras, Limits, invalid};
 
 /// The components of a column that this crate reads and writes itself.
@@ -60,7 +61,9 @@ impl Extras {
 
     /// Replaces the entities and block entities. They go where the chunk's layout keeps them.
     pub fn set_contents(&mut self, contents: Contents) -> Result<(), DecodeError> {
-        let mut root = self.document()?;
+        let mut skeleton = self.skeleton()?;
+        drop_holders(&mut skeleton);
+        let mut root = to_document(&skeleton)?;
         let components = child(&mut root, "Components");
         take_contents(components);
         let [entities_in_sections, block_entities_in_sections] = [ENTITIES, BLOCK_ENTITIES].map(|kind| {
@@ -105,11 +108,17 @@ impl Extras {
     }
 
     fn document(&self) -> Result<Document, DecodeError> {
+        to_document(&self.skeleton()?)
+    }
+
+    fn skeleton(&self) -> Result<Doc<'_>, DecodeError> {
         let skeleton = self.stored_parts().skeleton();
-        if let Some(key) = skeleton.malformed_key() {
+        if self.stored_parts().has_malformed_value
+            && let Some(key) = skeleton.malformed_key()
+        {
             return Err(invalid(format_args!("BSON: the value of {key:?} is malformed")));
         }
-        Document::from_reader(&skeleton.to_bytes()[..]).map_err(invalid)
+        Ok(skeleton)
     }
 
     fn set_document(&mut self, root: &Document) -> Result<(), DecodeError> {
@@ -136,6 +145,42 @@ impl HolderLocation {
             self.field.into()
         });
         component.entry(field).or_insert(Bson::Null)
+    }
+}
+
+fn to_document(skeleton: &Doc<'_>) -> Result<Document, DecodeError> {
+    Document::from_reader(&skeleton.to_bytes()[..]).map_err(invalid)
+}
+
+/// Removes holders that [`take_contents`] would take, while they are still bytes. Making documents of them only to
+/// throw those away would be most of the cost of replacing a column's contents.
+fn drop_holders(root: &mut Doc<'_>) {
+    let is_holder = |value: &Value<'_>| matches!(value, Value::Doc(_));
+    let drop_in = |parts: &mut Doc<'_>, [entities, block_entities]: [&str; 2], cells: usize| {
+        if let Ok(Some(component)) = parts.doc(entities) {
+            for (_, field) in &mut component.0 {
+                // The keys of an array are its indexes, so one that has other values too is left whole.
+                if let Value::Array(list) = field
+                    && list.0.iter().all(|(_, item)| is_holder(item))
+                {
+                    list.0.clear();
+                }
+            }
+        }
+        if let Ok(Some(component)) = parts.doc(block_entities) {
+            for (_, field) in &mut component.0 {
+                if let Value::Doc(map) = field {
+                    map.0.retain(|(key, value)| !is_holder(value) || !key.parse().is_ok_and(|at: usize| at < cells));
+                }
+            }
+        }
+    };
+    let Ok(Some(components)) = root.doc("Components") else { return };
+    drop_in(components, [ENTITIES.column, BLOCK_ENTITIES.column], SECTIONS * CELLS);
+    for (y, parts) in section_components(components) {
+        if y < SECTIONS {
+            drop_in(parts, [ENTITIES.section, BLOCK_ENTITIES.section], CELLS);
+        }
     }
 }
 

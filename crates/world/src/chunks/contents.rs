@@ -322,7 +322,9 @@ pub(super) fn stop_ticking(world: &mut World, pos: ChunkPos) {
     let live = world.resource_mut::<Chunks>().loaded_mut(pos).and_then(|loaded| loaded.live.take());
     if let Some(LiveEntities { entities, block_entities, .. }) = live {
         let contents = gather(&entities, &block_entities, |entity| world.remove_entity(entity, RemoveReason::Unload));
-        if let Err(error) = put(world, pos, contents) {
+        if !is_stored(world, pos, &contents)
+            && let Err(error) = put(world, pos, contents)
+        {
             tracing::error!("{error}");
         }
     }
@@ -374,18 +376,19 @@ pub(super) fn store(world: &mut World, pos: ChunkPos, motion: Motion) -> Result<
         world.resource_mut::<Chunks>().mark_unsaved(pos);
     }
     let Some((entities, block_entities, has_membership_changed)) = live else { return Ok(()) };
-    let mut has_changed = has_membership_changed;
+    let mut has_changed = false;
     for &entity in block_entities.values() {
         has_changed |= world.refresh_saved(entity);
     }
-    if has_changed || motion == Motion::Include || has_more_than_motion(world, pos) {
+    if has_changed || has_membership_changed || motion == Motion::Include || has_more_than_motion(world, pos) {
         for &entity in &entities {
             has_changed |= world.refresh_saved(entity);
         }
     }
-    if has_changed {
+    if has_changed || has_membership_changed {
         let contents = gather(&entities, &block_entities, |entity| world.save_entity(entity));
-        let outcome = put(world, pos, contents);
+        // Comparing is costly. It is needed only where the same entities may have left and come back.
+        let outcome = if has_changed || !is_stored(world, pos, &contents) { put(world, pos, contents) } else { Ok(()) };
         if let Some(live) = world.resource_mut::<Chunks>().live_mut(pos) {
             live.has_membership_changed = outcome.is_err();
         }
@@ -408,11 +411,16 @@ fn gather(
     contents
 }
 
+/// Whether the chunk has these contents already.
+fn is_stored(world: &World, pos: ChunkPos, contents: &Contents) -> bool {
+    let Some(loaded) = world.resource::<Chunks>().loaded(pos) else { return false };
+    let extras = &loaded.chunk.extras;
+    extras.block_entity_count() >= contents.block_entities.len() && extras.contents().is_ok_and(|own| own == *contents)
+}
+
 fn put(world: &mut World, pos: ChunkPos, contents: Contents) -> Result<(), String> {
     let mut chunks = world.resource_mut::<Chunks>();
-    if let Some(loaded) =
-        chunks.loaded_mut(pos).filter(|loaded| loaded.chunk.extras.contents().ok().as_ref() != Some(&contents))
-    {
+    if let Some(loaded) = chunks.loaded_mut(pos) {
         loaded
             .chunk
             .extras

@@ -9,4 +9,4 @@ pub(crate) use codecs::register;
 pub use components::*;
 pub(crate) use index::identify;
 pub use index::{Entities, EntityUuid, NetworkId};
-pub use transform::{Transform, WORLD_LIMIT};
+pub use transform::{Transform, WORLD_LIMIT, forward};

@@ -33,3 +33,8 @@ impl Transform {
         position.is_finite() && position.abs().max_element() <= WORLD_LIMIT
     }
 }
+
+/// The unit vector in which a yaw and a pitch look.
+pub fn forward(look: Direction) -> DVec3 {
+    DVec3::NEG_Z.rotate_x(look.pitch.into()).rotate_y(look.yaw.into())
+}
