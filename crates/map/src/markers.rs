@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bevy_ecs::prelude::*;
-use glam::DVec3;
+use glam::{DVec3, Vec3Swizzles};
 use hylith_protocol::packets::{self, *};
 use hylith_server::Session;
 use hylith_world::{Spawn, TICKS_PER_SECOND, Tick, Transform, WorldSettings};
@@ -97,6 +97,8 @@ pub(crate) fn send(
     if !settings.switches.is_compass_updating {
         return;
     }
+    // Each viewer goes through all players, so their places are kept close together in memory.
+    let places: Vec<_> = players.iter().map(|(entity, _, place)| (entity, place.position.xz())).collect();
     for (viewer, session, own, map, mut sent) in &mut viewers {
         // Each viewer is updated once a second, and the entity's index spreads them over the ticks.
         let offset_tick = tick.number + u64::from(viewer.index_u32());
@@ -114,10 +116,12 @@ pub(crate) fn send(
         let sends_moves = map.is_open || second.is_multiple_of(COMPASS_INTERVAL_SECONDS);
         let sends_small_moves = second.is_multiple_of(EXACT_INTERVAL_SECONDS);
         let mut no_longer_seen = std::mem::take(&mut sent.players);
-        for (entity, other, place) in &players {
-            if entity == viewer || (place.position - own.position).with_y(0.0).length() > f64::from(32 * map.radius) {
+        let (center, range) = (own.position.xz(), f64::from(32 * map.radius));
+        for &(entity, position) in &places {
+            if entity == viewer || position.distance_squared(center) > range * range {
                 continue;
             }
+            let Ok((_, other, place)) = players.get(entity) else { continue };
             let (uuid, now) = (other.client().uuid, (place.position, place.look.yaw));
             let is_out_of_date = |(position, yaw): (DVec3, f32)| {
                 let is_large = position.distance(now.0) >= RESEND_DISTANCE || (yaw - now.1).abs() >= RESEND_YAW;

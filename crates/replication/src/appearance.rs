@@ -1,6 +1,6 @@
 //! An entity's components as the updates that clients are sent.
 
-use std::mem::discriminant;
+use std::mem::{Discriminant, discriminant};
 
 use bevy_ecs::prelude::*;
 use hylith_content::Content;
@@ -10,7 +10,16 @@ use hylith_world::{EntityScale, Model, NetworkId, Transform};
 
 use crate::registry::{SyncContext, SyncedComponents};
 use crate::replica::transform_update;
-use crate::{Avatar, Equipment};
+use crate::{Avatar, Equipment, difference};
+
+/// An entity's updates apart from its model and its movement.
+#[derive(Default)]
+pub(crate) struct Updates {
+    /// In the order that the client needs. There are none for an entity that clients could not draw.
+    pub(crate) all: Vec<ComponentUpdate>,
+    /// The kinds that plugins have supplied, in the same order.
+    plugin_kinds: Vec<Discriminant<ComponentUpdate>>,
+}
 
 /// What an entity's model record is made from. The record is large, so it is made only to be sent.
 #[derive(Clone, Default, PartialEq)]
@@ -28,7 +37,7 @@ impl ModelSource {
     }
 
     pub(crate) fn has_model(&self, content: &Content) -> bool {
-        self.is_avatar || self.model.as_ref().is_some_and(|model| content.model(&model.id).is_some())
+        has_model(content, self.model.as_ref(), self.is_avatar)
     }
 
     /// Adds the model's record to `updates`, in its place in their order.
@@ -49,27 +58,64 @@ impl ModelSource {
 /// All that a player's own client is told about their entity when they join.
 pub fn own_introduction(world: &World, player: Entity) -> Option<EntityUpdate> {
     let (entity, content) = (world.get_entity(player).ok()?, world.resource::<Server>().content());
-    let mut updates = updates(world.get_resource()?, &SyncContext { entity, content: &content, is_own: true });
+    let mut updates = Updates::of(world.get_resource()?, &SyncContext { entity, content: &content, is_own: true }).all;
     ModelSource::of(entity).add_record(&content, &mut updates);
     insert_in_order(&mut updates, transform_update(entity.get::<Transform>()?));
     Some(EntityUpdate { network_id: entity.get::<NetworkId>()?.get(), removed: None, updates: Some(updates) })
 }
 
-/// An entity's updates apart from its model and its movement, in the order that the client needs. There are none for an
-/// entity that clients could not draw.
-pub(crate) fn updates(synced: &SyncedComponents, context: &SyncContext<'_>) -> Vec<ComponentUpdate> {
-    let mut updates = defaults(context);
-    for update in synced.0.iter().filter_map(|component| (component.encode)(context)) {
-        updates.retain(|earlier| discriminant(earlier) != discriminant(&update));
-        updates.push(update);
+impl Updates {
+    pub(crate) fn of(synced: &SyncedComponents, context: &SyncContext<'_>) -> Self {
+        let (mut updates, of_plugins) = (encode_all(synced, context, true), encode_all(synced, context, false));
+        let plugin_kinds: Vec<_> = of_plugins.iter().map(discriminant).collect();
+        updates.retain(|update| !plugin_kinds.contains(&discriminant(update)));
+        updates.extend(of_plugins);
+        Self { all: completed(updates, context), plugin_kinds }
     }
+
+    /// The plugins' updates as they are now, if they are of the same kinds as before. Nothing else then has to be made
+    /// anew. This is the usual case in a fight, where only stats and effects change.
+    pub(crate) fn newer(&self, synced: &SyncedComponents, context: &SyncContext<'_>) -> Option<Vec<ComponentUpdate>> {
+        let of_plugins = encode_all(synced, context, false);
+        if of_plugins.iter().map(discriminant).eq(self.plugin_kinds.iter().copied()) { Some(of_plugins) } else { None }
+    }
+
+    /// Takes in what [`Updates::newer`] has given, and tells what has changed.
+    pub(crate) fn replace(&mut self, newer: Vec<ComponentUpdate>) -> Vec<ComponentUpdate> {
+        let mut changes = Vec::new();
+        for new in newer {
+            if let Some(old) = self.all.iter_mut().find(|old| discriminant(*old) == discriminant(&new)) {
+                changes.extend(difference::change(Some(old), &new));
+                *old = new;
+            }
+        }
+        changes
+    }
+}
+
+/// The updates of either the built-in components or the plugins', one of each kind, in the client's order.
+fn encode_all(synced: &SyncedComponents, context: &SyncContext<'_>, is_built_in: bool) -> Vec<ComponentUpdate> {
+    let mut updates: Vec<ComponentUpdate> = Vec::new();
+    for component in synced.0.iter().filter(|component| component.is_built_in == is_built_in) {
+        if let Some(update) = (component.encode)(context) {
+            updates.retain(|earlier| discriminant(earlier) != discriminant(&update));
+            updates.push(update);
+        }
+    }
+    updates.sort_by_key(rank);
+    updates
+}
+
+/// The components' updates with those that follow from them, or none if clients could not draw the entity.
+fn completed(mut updates: Vec<ComponentUpdate>, context: &SyncContext<'_>) -> Vec<ComponentUpdate> {
+    add_defaults(context, &mut updates);
     let has = |test: fn(&ComponentUpdate) -> bool| updates.iter().any(test);
     let is_item = has(|update| matches!(update, ComponentUpdate::ItemUpdate(_)));
     let has_stats = has(|update| matches!(update, ComponentUpdate::EntityStatsUpdate(_)));
     if is_item {
         // Nothing bumps into an item.
         updates.push(IntangibleUpdate {}.into());
-    } else if !ModelSource::of(context.entity).has_model(context.content) {
+    } else if !has_model(context.content, context.entity.get(), context.entity.contains::<Avatar>()) {
         return Vec::new();
     }
     if has_stats {
@@ -81,24 +127,37 @@ pub(crate) fn updates(synced: &SyncedComponents, context: &SyncContext<'_>) -> V
     updates
 }
 
-/// What the game's own server always sends, and so what a client expects even where no plugin supplies it.
-fn defaults(SyncContext { entity, content, is_own }: &SyncContext<'_>) -> Vec<ComponentUpdate> {
-    let mut updates = vec![EntityEffectsUpdate { entity_effect_updates: Vec::new() }.into()];
+fn has_model(content: &Content, model: Option<&Model>, is_avatar: bool) -> bool {
+    is_avatar || model.is_some_and(|model| content.model(&model.id).is_some())
+}
+
+/// Adds what the game's own server always sends, and so a client expects, where no plugin has supplied it.
+fn add_defaults(SyncContext { entity, content, is_own }: &SyncContext<'_>, updates: &mut Vec<ComponentUpdate>) {
+    if !updates.iter().any(|update| matches!(update, ComponentUpdate::EntityEffectsUpdate(_))) {
+        updates.push(EntityEffectsUpdate { entity_effect_updates: Vec::new() }.into());
+    }
     if !entity.contains::<Avatar>() {
-        return updates;
+        return;
     }
-    let mut entity_stat_updates = Vec::new();
-    for (id, stat) in content.stats().filter(|(_, stat)| *is_own || stat.shared) {
-        let initial = EntityStatUpdate { op: EntityStatOp::Init, value: stat.initial_value, ..Default::default() };
-        entity_stat_updates.push((id.0 as i32, vec![initial]));
+    if !updates.iter().any(|update| matches!(update, ComponentUpdate::EntityStatsUpdate(_))) {
+        let mut entity_stat_updates = Vec::new();
+        for (id, stat) in content.stats().filter(|(_, stat)| *is_own || stat.shared) {
+            let initial = EntityStatUpdate { op: EntityStatOp::Init, value: stat.initial_value, ..Default::default() };
+            entity_stat_updates.push((id.0 as i32, vec![initial]));
+        }
+        updates.push(EntityStatsUpdate { entity_stat_updates }.into());
     }
-    updates.push(EntityStatsUpdate { entity_stat_updates }.into());
-    updates.push(PlayerSkinUpdate { skin: None }.into());
-    updates.push(Equipment::default().update(content));
-    if let Some(hitbox_collision_config_index) = content.setup().join_defaults().hitbox_collision {
+    if !updates.iter().any(|update| matches!(update, ComponentUpdate::PlayerSkinUpdate(_))) {
+        updates.push(PlayerSkinUpdate { skin: None }.into());
+    }
+    if !updates.iter().any(|update| matches!(update, ComponentUpdate::EquipmentUpdate(_))) {
+        updates.push(Equipment::default().update(content));
+    }
+    if !updates.iter().any(|update| matches!(update, ComponentUpdate::HitboxCollisionUpdate(_)))
+        && let Some(hitbox_collision_config_index) = content.setup().join_defaults().hitbox_collision
+    {
         updates.push(HitboxCollisionUpdate { hitbox_collision_config_index }.into());
     }
-    updates
 }
 
 fn insert_in_order(updates: &mut Vec<ComponentUpdate>, update: ComponentUpdate) {

@@ -6,7 +6,7 @@ use hylith_protocol::packets::*;
 use hylith_world::{Audio, EntityScale, Model, Nameplate, PlayerSkin};
 use serde::{Deserialize, Serialize};
 
-use crate::sync_component;
+use crate::registry::sync_built_in;
 
 /// Has an entity without a `Model` looked at for what clients could draw of it, as a dropped item is.
 #[derive(Component, Clone, Copy, Debug, Default)]
@@ -79,16 +79,16 @@ impl Equipment {
 
 pub(crate) fn register(world: &mut World) {
     // These two make up the model's record, which is encoded apart from the other updates.
-    sync_component(world, |_: &Model, _| None);
-    sync_component(world, |_: &EntityScale, _| None);
+    sync_built_in(world, |_: &Model, _| None);
+    sync_built_in(world, |_: &EntityScale, _| None);
 
-    sync_component(world, |name: &Nameplate, _| Some(NameplateUpdate { text: name.0.clone() }.into()));
-    sync_component(world, |caption: &Caption, _| Some(NameplateUpdate { text: caption.0.clone() }.into()));
-    sync_component(world, |skin: &PlayerSkin, _| Some(PlayerSkinUpdate { skin: Some(skin.0.clone()) }.into()));
-    sync_component(world, |equipment: &Equipment, context| Some(equipment.update(context.content)));
-    sync_component(world, |&light: &DynamicLight, _| Some(DynamicLightUpdate { dynamic_light: light.into() }.into()));
-    sync_component(world, |audio: &Audio, _| Some(AudioUpdate { sound_event_ids: audio.0.clone() }.into()));
-    sync_component(world, |playing: &StatusAnimation, _| {
+    sync_built_in(world, |name: &Nameplate, _| Some(NameplateUpdate { text: name.0.clone() }.into()));
+    sync_built_in(world, |caption: &Caption, _| Some(NameplateUpdate { text: caption.0.clone() }.into()));
+    sync_built_in(world, |skin: &PlayerSkin, _| Some(PlayerSkinUpdate { skin: Some(skin.0.clone()) }.into()));
+    sync_built_in(world, |equipment: &Equipment, context| Some(equipment.update(context.content)));
+    sync_built_in(world, |&light: &DynamicLight, _| Some(DynamicLightUpdate { dynamic_light: light.into() }.into()));
+    sync_built_in(world, |audio: &Audio, _| Some(AudioUpdate { sound_event_ids: audio.0.clone() }.into()));
+    sync_built_in(world, |playing: &StatusAnimation, _| {
         // One entry for each animation slot, of which the second is `Status`.
         let active_animations = vec![None, Some(playing.0.clone()), None, None, None, None];
         Some(ActiveAnimationsUpdate { active_animations }.into())

@@ -31,7 +31,7 @@ fn of_same_kind<'a>(update: &ComponentUpdate, others: &'a [ComponentUpdate]) -> 
 }
 
 /// Effects and stats are sent as operations on what the client has. Any other update replaces the one before.
-fn change(old: Option<&ComponentUpdate>, new: &ComponentUpdate) -> Option<ComponentUpdate> {
+pub(crate) fn change(old: Option<&ComponentUpdate>, new: &ComponentUpdate) -> Option<ComponentUpdate> {
     match (old, new) {
         _ if old == Some(new) => None,
         (Some(ComponentUpdate::EntityEffectsUpdate(old)), ComponentUpdate::EntityEffectsUpdate(new)) => {

@@ -29,6 +29,8 @@ type Encoder = Box<dyn Fn(&SyncContext<'_>) -> Option<ComponentUpdate> + Send + 
 pub(crate) struct SyncedComponent {
     component: TypeId,
     pub(crate) encode: Encoder,
+    /// It is one of this crate's, whose update depends on nothing but the component and the content. Those come first.
+    pub(crate) is_built_in: bool,
     /// Marks the replica of each entity whose component has changed since the last call.
     pub(crate) mark_changed: fn(&mut World),
 }
@@ -39,9 +41,28 @@ pub fn sync_component<C: Component>(
     world: &mut World,
     encode: impl Fn(&C, &SyncContext<'_>) -> Option<ComponentUpdate> + Send + Sync + 'static,
 ) {
-    fn mark_changed<C: Component>(mut changed: Query<&mut Replica, Changed<C>>) {
+    add::<C, false>(world, encode);
+}
+
+/// As [`sync_component`], for a [built-in](SyncedComponent::is_built_in) one.
+pub(crate) fn sync_built_in<C: Component>(
+    world: &mut World,
+    encode: impl Fn(&C, &SyncContext<'_>) -> Option<ComponentUpdate> + Send + Sync + 'static,
+) {
+    add::<C, true>(world, encode);
+}
+
+fn add<C: Component, const IS_BUILT_IN: bool>(
+    world: &mut World,
+    encode: impl Fn(&C, &SyncContext<'_>) -> Option<ComponentUpdate> + Send + Sync + 'static,
+) {
+    fn mark_changed<C: Component, const IS_BUILT_IN: bool>(mut changed: Query<&mut Replica, Changed<C>>) {
         for mut replica in &mut changed {
-            replica.is_stale = true;
+            if IS_BUILT_IN {
+                replica.is_stale = true;
+            } else {
+                replica.has_plugin_changes = true;
+            }
         }
     }
 
@@ -49,7 +70,8 @@ pub fn sync_component<C: Component>(
     world.resource_mut::<SyncedComponents>().0.push(Arc::new(SyncedComponent {
         component: TypeId::of::<C>(),
         encode: Box::new(move |context| encode(context.entity.get::<C>()?, context)),
-        mark_changed: |world| _ = world.run_system_cached(mark_changed::<C>),
+        is_built_in: IS_BUILT_IN,
+        mark_changed: |world| _ = world.run_system_cached(mark_changed::<C, IS_BUILT_IN>),
     }));
 }
 

@@ -10,7 +10,7 @@ use hylith_protocol::{EncodedEntityUpdate, Frames, Packet};
 use hylith_server::{ContentReloaded, Server};
 use hylith_world::{Model, MovementAudio, NetworkId, Tick, Transform};
 
-use crate::appearance::{self, ModelSource};
+use crate::appearance::{ModelSource, Updates};
 use crate::difference::Difference;
 use crate::registry::{SyncContext, SyncedComponents};
 use crate::{Drawable, Motion, StatusAnimation};
@@ -23,12 +23,14 @@ const MIN_STRIDE: f64 = 0.1;
 pub(crate) struct Replica {
     pub(crate) id: i32,
     /// Its appearance apart from the model. It is empty if clients cannot draw the entity.
-    pub(crate) updates: Vec<ComponentUpdate>,
+    pub(crate) updates: Updates,
     /// The same for a player's own client.
-    own_updates: Vec<ComponentUpdate>,
+    own_updates: Updates,
     model: ModelSource,
-    /// A synced component has changed, so the updates have to be made anew.
+    /// All its updates have to be made anew.
     pub(crate) is_stale: bool,
+    /// A plugin's component has changed, so the plugins' updates have to be made anew.
+    pub(crate) has_plugin_changes: bool,
     /// A reload has changed its model's asset.
     has_new_model_asset: bool,
     /// Which components it had when the updates were made. The removal of one shows in nothing else.
@@ -67,8 +69,8 @@ pub(crate) struct Change {
 /// A replica's new appearance.
 struct Appearance {
     model: ModelSource,
-    updates: Vec<ComponentUpdate>,
-    own_updates: Vec<ComponentUpdate>,
+    updates: Updates,
+    own_updates: Updates,
 }
 
 /// Sends a packet, at the end of the tick, to every client that knows `entity`, its own among them.
@@ -106,7 +108,7 @@ pub fn model_transform(transform: &Transform) -> ModelTransform {
 impl Replica {
     pub(crate) fn introduction(&mut self, content: &Content) -> &EncodedEntityUpdate {
         if self.introduction.is_empty() {
-            let mut updates = self.with_movement(self.updates.clone());
+            let mut updates = self.with_movement(self.updates.all.clone());
             self.model.add_record(content, &mut updates);
             self.introduction = encode(&self.packet(Vec::new(), updates));
         }
@@ -115,7 +117,7 @@ impl Replica {
 
     /// All that a player's own client is told about them, which never includes where they are.
     pub(crate) fn own_introduction(&self, content: &Content) -> EntityUpdate {
-        let mut updates = self.own_updates.clone();
+        let mut updates = self.own_updates.all.clone();
         self.model.add_record(content, &mut updates);
         self.packet(Vec::new(), updates)
     }
@@ -156,18 +158,48 @@ impl Replica {
 
     fn set_appearance(&mut self, new: Appearance, content: &Content) {
         // Nobody knows an entity that could not be drawn, so nobody needs the difference.
-        if !self.updates.is_empty() {
-            let for_others = self.difference(&self.updates, &new.updates, &new.model, content);
-            let own = self.difference(&self.own_updates, &new.own_updates, &new.model, content);
-            let is_visible = !for_others.is_empty();
-            let for_others = self.packet(for_others.removed, self.with_movement(for_others.updates));
-            let encoded = if is_visible { encode(&for_others) } else { EncodedEntityUpdate::default() };
-            let for_own_client = self.packet(own.removed, own.updates);
-            self.change = Some(Box::new(Change { for_others, encoded, for_own_client }));
+        if !self.updates.all.is_empty() {
+            let for_others = self.difference(&self.updates.all, &new.updates.all, &new.model, content);
+            let own = self.difference(&self.own_updates.all, &new.own_updates.all, &new.model, content);
+            self.set_change(for_others, own);
         }
         (self.updates, self.own_updates, self.model) = (new.updates, new.own_updates, new.model);
-        (self.is_stale, self.has_new_model_asset) = (false, false);
+        (self.is_stale, self.has_plugin_changes, self.has_new_model_asset) = (false, false, false);
         self.introduction = EncodedEntityUpdate::default();
+    }
+
+    /// The plugins' updates for others and for the own client, unless all updates have to be made anew.
+    fn newer_updates(
+        &self,
+        synced: &SyncedComponents,
+        entity: EntityRef<'_>,
+        content: &Content,
+    ) -> Option<[Vec<ComponentUpdate>; 2]> {
+        if self.is_stale || self.updates.all.is_empty() {
+            return None;
+        }
+        let for_others = self.updates.newer(synced, &SyncContext { entity, content, is_own: false })?;
+        if !self.model.is_avatar {
+            return Some([for_others, Vec::new()]);
+        }
+        Some([for_others, self.own_updates.newer(synced, &SyncContext { entity, content, is_own: true })?])
+    }
+
+    fn replace_updates(&mut self, [for_others, own]: [Vec<ComponentUpdate>; 2]) {
+        let [for_others, own] = [self.updates.replace(for_others), self.own_updates.replace(own)]
+            .map(|updates| Difference { removed: Vec::new(), updates });
+        if !for_others.is_empty() || !own.is_empty() {
+            self.set_change(for_others, own);
+        }
+        (self.has_plugin_changes, self.introduction) = (false, EncodedEntityUpdate::default());
+    }
+
+    fn set_change(&mut self, for_others: Difference, own: Difference) {
+        let is_visible = !for_others.is_empty();
+        let for_others = self.packet(for_others.removed, self.with_movement(for_others.updates));
+        let encoded = if is_visible { encode(&for_others) } else { EncodedEntityUpdate::default() };
+        let for_own_client = self.packet(own.removed, own.updates);
+        self.change = Some(Box::new(Change { for_others, encoded, for_own_client }));
     }
 
     fn difference(
@@ -185,6 +217,14 @@ impl Replica {
             }
         }
         difference
+    }
+
+    /// The lists change places, so that both keep their memory.
+    fn take_queued_packets(&mut self) {
+        self.packets.clear();
+        self.nearby_packets.clear();
+        std::mem::swap(&mut self.packets, &mut self.queued_packets);
+        std::mem::swap(&mut self.nearby_packets, &mut self.queued_nearby_packets);
     }
 
     fn play_footstep_if_due(&mut self, audio: &MovementAudio) {
@@ -230,9 +270,17 @@ pub(crate) fn update(world: &mut World) {
     }
     for id in world.run_system_cached(update_movement).unwrap_or_default() {
         let entity = world.entity(id);
-        let updates_for = |is_own| appearance::updates(&synced, &SyncContext { entity, content: &content, is_own });
+        if let Some(newer) =
+            entity.get::<Replica>().and_then(|replica| replica.newer_updates(&synced, entity, &content))
+        {
+            if let Some(mut replica) = world.get_mut::<Replica>(id) {
+                replica.replace_updates(newer);
+            }
+            continue;
+        }
+        let updates_for = |is_own| Updates::of(&synced, &SyncContext { entity, content: &content, is_own });
         let model = ModelSource::of(entity);
-        let own_updates = if model.is_avatar { updates_for(true) } else { Vec::new() };
+        let own_updates = if model.is_avatar { updates_for(true) } else { Updates::default() };
         let appearance = Appearance { model, updates: updates_for(false), own_updates };
         if let Some(mut replica) = world.get_mut::<Replica>(id) {
             replica.set_appearance(appearance, &content);
@@ -254,8 +302,7 @@ fn update_movement(mut replicas: Query<(&mut Replica, Moving)>, tick: Res<Tick>)
     let mut stale = Vec::new();
     for (mut replica, (entity, archetype, transform, motion, audio, animation)) in &mut replicas {
         replica.change = None;
-        replica.packets = std::mem::take(&mut replica.queued_packets);
-        replica.nearby_packets = std::mem::take(&mut replica.queued_nearby_packets);
+        replica.take_queued_packets();
         if replica.is_added() || transform.is_changed() || motion.as_ref().is_some_and(Ref::is_changed) {
             let motion = motion.as_deref().copied();
             if motion != replica.motion {
@@ -264,7 +311,10 @@ fn update_movement(mut replicas: Query<(&mut Replica, Moving)>, tick: Res<Tick>)
             (replica.transform, replica.motion, replica.moved_at) = (*transform, motion, tick.number);
             replica.introduction = EncodedEntityUpdate::default();
         }
-        if replica.archetype.replace(archetype.id()) != Some(archetype.id()) || replica.is_stale {
+        if replica.archetype.replace(archetype.id()) != Some(archetype.id()) {
+            replica.is_stale = true;
+        }
+        if replica.is_stale || replica.has_plugin_changes {
             stale.push(entity);
         }
         if let Some(audio) = audio {

@@ -3,8 +3,8 @@
 use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_net::Link;
-use hylith_protocol::EntityBatch;
 use hylith_protocol::packets::*;
+use hylith_protocol::{Channel, EntityBatch, FrameBuffer, Frames};
 use hylith_server::{Server, Session};
 use hylith_world::{Entities, HiddenFromAdventurePlayers, Tick, Transform};
 
@@ -66,6 +66,8 @@ struct View {
 pub(crate) struct Scratch {
     snapshot: Snapshot,
     batch: EntityBatch,
+    /// The packets about entities for one viewer.
+    packets: FrameBuffer,
     introductions: FairShare,
     /// The entities in one viewer's range that it does not know yet, each with the square of its distance.
     newly_visible: Vec<(f64, Entity)>,
@@ -96,7 +98,7 @@ pub(crate) fn send(
     scratch.introductions.begin(now);
     for (entity, replica, is_hidden, is_avatar, is_viewer) in &replicas {
         let is_joining = is_avatar && !is_viewer;
-        if !replica.updates.is_empty() && !is_joining {
+        if !replica.updates.all.is_empty() && !is_joining {
             scratch.snapshot.add(entity, replica, is_hidden);
         }
     }
@@ -106,18 +108,23 @@ pub(crate) fn send(
         }
         let link = session.link();
         let view = View { position: transform.position, range: viewer.range, sees_hidden: viewer.sees_hidden };
-        if let Ok((_, replica, ..)) = replicas.get(own) {
-            // A client wants its model and equipment once more just after the join.
-            let has_just_joined = now == viewer.joined_at + 1;
+        // A client wants its model and equipment once more just after the join.
+        let has_just_joined = now == viewer.joined_at + 1;
+        let has_changes = scratch.snapshot.get(own).is_none_or(|entry| entry.has_changes);
+        if (has_just_joined || has_changes || !viewer.private_updates.is_empty())
+            && let Ok((_, replica, ..)) = replicas.get(own)
+        {
             let update =
                 if has_just_joined { replica.own_introduction(&content) } else { replica.changes_for_own_client() };
             add_private(&mut scratch.batch, update, take_updates(&mut viewer.private_updates, own));
-            replica.packets.iter().for_each(|packet| link.send_frames(packet));
+            for packet in &replica.packets {
+                queue(&mut scratch.packets, link, packet);
+            }
         }
         viewer.send_known(own, view, now, &mut scratch, &replicas, link);
         viewer.find_newly_visible(own, view, now, &mut scratch, &entities);
 
-        let Scratch { batch, newly_visible, .. } = &mut *scratch;
+        let Scratch { batch, packets, newly_visible, .. } = &mut *scratch;
         for &(_, entity) in &*newly_visible {
             let Ok((_, mut replica, ..)) = replicas.get_mut(entity) else { continue };
             viewer.known.push(Known { entity, id: replica.id, sent_at: now });
@@ -125,7 +132,11 @@ pub(crate) fn send(
         }
         compression_budget = compression_budget.saturating_sub(batch.size());
         let is_worth_compressing = !newly_visible.is_empty() || compression_budget > 0;
-        link.send_encoded(&if is_worth_compressing { batch.finish() } else { batch.finish_uncompressed() });
+        match if is_worth_compressing { batch.finish() } else { batch.finish_uncompressed() } {
+            Ok(updates) => packets.push(&updates),
+            Err(error) => link.close(error.into()),
+        }
+        link.send_buffer(packets);
     }
 }
 
@@ -142,7 +153,7 @@ impl Viewer {
         own: Entity,
         view: View,
         now: u64,
-        Scratch { snapshot, batch, .. }: &mut Scratch,
+        Scratch { snapshot, batch, packets, .. }: &mut Scratch,
         replicas: &Replicas<'_, '_>,
         link: &Link,
     ) {
@@ -167,10 +178,12 @@ impl Viewer {
                     *sent_at = now;
                     batch.update(&change.encoded);
                 }
-                replica.packets.iter().for_each(|packet| link.send_frames(packet));
+                for packet in &replica.packets {
+                    queue(packets, link, packet);
+                }
                 for (frames, distance) in &replica.nearby_packets {
                     if distance_squared <= f64::from(distance * distance) {
-                        link.send_frames(frames);
+                        queue(packets, link, frames);
                     }
                 }
             }
@@ -230,6 +243,15 @@ impl View {
     fn distance_squared(&self, entry: &SnapshotEntry) -> Option<f64> {
         let squared = entry.position.distance_squared(self.position);
         (squared <= self.range * self.range && (self.sees_hidden || !entry.is_hidden)).then_some(squared)
+    }
+}
+
+/// Adds to what a viewer is sent in one piece. A packet for another stream goes by itself.
+fn queue(packets: &mut FrameBuffer, link: &Link, frames: &Frames) {
+    if frames.channel() == Channel::Default {
+        packets.push(frames);
+    } else {
+        link.send_frames(frames);
     }
 }
 
