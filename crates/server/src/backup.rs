@@ -64,7 +64,16 @@ impl Server {
         }
     }
 
+    /// Blocks until a cancelled backup has removed its unfinished zip.
+    pub(crate) fn wait_for_backup_cleanup(&self) {
+        drop(self.0.zipping.lock());
+    }
+
     fn zip(&self, universe: &Path, frozen: &FrozenFiles) -> Result<PathBuf, String> {
+        let _zipping = self.0.zipping.lock();
+        if !frozen.is_intact() {
+            return Err(hylith_care::BackupError::Cancelled.to_string());
+        }
         tracing::info!("Backing up {}.", universe.display());
         let made = hylith_care::create_backup_while(universe, &self.config().backup.policy, &|| frozen.is_intact());
         made.map_err(|error| error.to_string())

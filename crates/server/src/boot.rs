@@ -284,6 +284,7 @@ impl ServerBuilder {
                 saver: Saver::new(workers.clone(), universe.journal().clone()),
                 workers,
                 is_backing_up: false.into(),
+                zipping: Default::default(),
                 stopping: watch::Sender::new(false),
             }),
             None,

@@ -113,6 +113,7 @@ impl Running {
         let finish = move || {
             let mut report = server.save_for_the_last_time();
             report.failures.extend(server.0.registrations.stop_hooks.iter().flat_map(|hook| hook(&server)));
+            server.wait_for_backup_cleanup();
             report
         };
         tokio::task::spawn_blocking(finish).await.unwrap_or_else(|error| SaveReport::failure(error.to_string()))

@@ -63,6 +63,8 @@ pub(crate) struct Shared {
     pub(crate) workers: Workers,
     pub(crate) saver: Saver,
     pub(crate) is_backing_up: AtomicBool,
+    /// Locked while a backup has an unfinished zip on the disk.
+    pub(crate) zipping: Mutex<()>,
     pub(crate) stopping: watch::Sender<bool>,
 }
 

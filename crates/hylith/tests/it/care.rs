@@ -5,7 +5,7 @@ use std::path::Path;
 use hylith_storage::UniverseDir;
 use serde_json::{Value, json};
 
-use crate::process::run;
+use crate::process::{Served, run};
 use crate::write;
 
 const WORLD: &str = "universe/worlds/default";
@@ -131,4 +131,20 @@ fn wrong_calls_exit_with_2_and_make_nothing() {
         assert_eq!(run(dir.path(), args, "").code, 2, "{args:?}");
     }
     assert_eq!(std::fs::read_dir(dir.path()).unwrap().count(), 1);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_signal_during_a_backup_leaves_no_unfinished_zip() {
+    let dir = seeded_folder();
+    let mut served = Served::start_with(dir.path(), &["--dashboard", "off", "--skip-first-backup"]);
+    // The signal comes while this is copied. The test holds just as well if the backup is quicker.
+    std::fs::File::create(dir.path().join("universe/large")).unwrap().set_len(256 << 20).unwrap();
+    served.type_line("backup");
+    served.wait_for("Backing up");
+    served.signal("TERM");
+    assert_eq!(served.child.wait().unwrap().code(), Some(0));
+    for entry in std::fs::read_dir(dir.path().join("backup")).unwrap() {
+        assert_eq!(entry.unwrap().path().extension().unwrap(), "zip");
+    }
 }

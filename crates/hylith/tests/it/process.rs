@@ -90,6 +90,12 @@ impl Served {
         writeln!(self.child.stdin.as_mut().unwrap(), "{line}").unwrap();
     }
 
+    /// Sends a signal, by a name such as `TERM`.
+    pub(crate) fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
     pub(crate) fn stop(mut self) {
         self.type_line("stop");
         assert_eq!(self.child.wait().unwrap().code(), Some(0));
