@@ -98,6 +98,12 @@ pub(crate) struct Chart {
     pub(crate) fades: Vec<f64>,
 }
 
+/// The zones that a column's climate allows. Among several, the cell of a grid chooses.
+enum Narrowed<'a> {
+    One(Place),
+    Several(&'a [ZoneId]),
+}
+
 impl Climate {
     pub(crate) fn locate(&self, noises: &Noises, seed: i32, column: IVec2) -> Place {
         let warped = noises.warp(&self.warp, seed, column.as_dvec2());
@@ -108,29 +114,43 @@ impl Climate {
     pub(crate) fn locate_all(&self, noises: &Noises, seed: i32, columns: &[IVec2]) -> Vec<Place> {
         let mut warped = Batch::new(noises, seed, columns.iter().map(|at| at.as_dvec2())).warped(&self.warp);
         let [continent, temperature, intensity] = self.noises.map(|noise| warped.values(noise));
-        let place = |(index, &column)| {
-            let values: [f64; 3] = [continent[index], temperature[index], intensity[index]];
-            self.classify(noises, seed, column, warped.position(index), values)
-        };
-        columns.iter().enumerate().map(place).collect()
+        let (mut places, mut undecided) = (vec![Place { zone: 0, border_distance: 0.0 }; columns.len()], Vec::new());
+        for (index, place) in places.iter_mut().enumerate() {
+            match self.narrow(warped.position(index), [continent[index], temperature[index], intensity[index]]) {
+                Narrowed::One(only) => *place = only,
+                Narrowed::Several(zones) => undecided.push((index, zones)),
+            }
+        }
+        if !undecided.is_empty() {
+            let cells = self.grid.nearest_cells(noises, seed, undecided.iter().map(|&(index, _)| columns[index]));
+            for ((index, zones), nearest) in undecided.into_iter().zip(cells) {
+                places[index] = choose_by_cell(zones, seed, nearest);
+            }
+        }
+        places
     }
 
     fn classify(&self, noises: &Noises, seed: i32, column: IVec2, warped: DVec2, values: [f64; 3]) -> Place {
+        match self.narrow(warped, values) {
+            Narrowed::One(place) => place,
+            Narrowed::Several(zones) => choose_by_cell(zones, seed, self.grid.nearest(noises, seed, column)),
+        }
+    }
+
+    fn narrow(&self, warped: DVec2, values: [f64; 3]) -> Narrowed<'_> {
         let warped = floor2(warped).as_dvec2();
         for unique in &self.unique_zones {
             if warped.distance_squared(unique.center.as_dvec2()) <= f64::from(unique.radius).powi(2) {
-                return Place { zone: unique.zone, border_distance: self.fade_distance };
+                return Narrowed::One(Place { zone: unique.zone, border_distance: self.fade_distance });
             }
         }
         let [continent, temperature, intensity] = values;
         let pixel = pixel(temperature, intensity);
         let zones = &self.zones[usize::from(self.chart.leaves[pixel])][self.coast.kind(continent)];
         if let [zone] = zones[..] {
-            return Place { zone, border_distance: self.chart.fades[pixel] * self.fade_distance };
+            return Narrowed::One(Place { zone, border_distance: self.chart.fades[pixel] * self.fade_distance });
         }
-        let (cell, border_distance) = self.grid.nearest(noises, seed, column);
-        let choice = hash([seed, cell.x, cell.y].map(i64::from)) as usize & 0x7fff_ffff;
-        Place { zone: zones[choice % zones.len()], border_distance }
+        Narrowed::Several(zones)
     }
 
     /// Tries places on widening rings, and returns the best with its score.
@@ -155,6 +175,11 @@ impl Climate {
         }
         (best, best_score)
     }
+}
+
+fn choose_by_cell(zones: &[ZoneId], seed: i32, (cell, border_distance): (IVec2, f64)) -> Place {
+    let choice = hash([seed, cell.x, cell.y].map(i64::from)) as usize & 0x7fff_ffff;
+    Place { zone: zones[choice % zones.len()], border_distance }
 }
 
 impl Search {

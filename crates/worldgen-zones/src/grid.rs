@@ -81,11 +81,17 @@ impl Grid {
         (nearest.cell, nearest.measure.sqrt() / self.scale)
     }
 
-    /// The [`nearest`](Self::nearest) cell of each of many columns.
-    pub(crate) fn nearest_cells(&self, noises: &Noises, seed: i32, columns: impl Iterator<Item = IVec2>) -> Vec<IVec2> {
+    /// The [`nearest`](Self::nearest) cell of each of many columns, with the distance.
+    pub(crate) fn nearest_cells(
+        &self,
+        noises: &Noises,
+        seed: i32,
+        columns: impl Iterator<Item = IVec2>,
+    ) -> Vec<(IVec2, f64)> {
         let warped = Batch::new(noises, seed, columns.map(|at| at.as_dvec2() + self.offset)).warped(&self.warp);
         let mut cache = CellCache::new(&self.cells, seed.wrapping_add(self.salt));
-        warped.positions().map(|at| cache.nearest(at * self.scale).cell).collect()
+        let nearest = warped.positions().map(|at| cache.nearest(at * self.scale));
+        nearest.map(|nearest| (nearest.cell, nearest.measure.sqrt() / self.scale)).collect()
     }
 
     /// About how many cells [`points`](Self::points) goes through for a chunk that is widened by `reach`.

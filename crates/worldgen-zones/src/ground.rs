@@ -49,6 +49,9 @@ impl<'a> Ground<'a> {
         let mut surfaces = Vec::new();
         for &(column, group, index) in &self.columns {
             let (biome, noises) = &mut self.groups[group];
+            // Columns beyond the chunk's edge wrap round, which does no harm.
+            canvas.stack(column + 2 * IVec2::Y).0.prefetch(0);
+            canvas.stack(column + IVec2::Y).0.prefetch_used();
             let (probe, (stack, palette)) = (&mut noises.probe(index), canvas.stack(column));
             let relief = evaluator.relief(self.rules, area, column);
             stack.clear(biome.environment.at(probe));

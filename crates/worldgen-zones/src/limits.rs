@@ -35,6 +35,8 @@ pub(crate) const CLIMATE_POINTS: usize = 256;
 pub(crate) const REACH: i32 = 4096;
 /// The most cells of a grid that are searched for one chunk.
 pub(crate) const GRID_CELLS: i64 = 1 << 18;
+/// The most cells of one grid of prefabs that are searched for one chunk. The wider the prefab, the more it takes.
+pub(crate) const PREFAB_GRID_CELLS: i64 = 1 << 16;
 /// The most nodes of all cave types. A node that several types use counts for each.
 pub(crate) const NODE_TYPES: usize = 200_000;
 /// The greatest `Depth` of a cave.

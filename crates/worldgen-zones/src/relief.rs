@@ -58,11 +58,16 @@ impl<'a> Blend<'a> {
         let own = area.at(column);
         let biome = &rules.biomes[usize::from(own.biome)];
         let (mut blend, radius) = (Self::unmixed(rules, own), biome.blend_radius);
+        let mut last_limit = (None, None);
         for dx in -radius..radius + 1 {
             let reach = (radius * radius - dx * dx).isqrt();
             for (dz, sample) in (-reach..).zip(area.strip(column + IVec2::X * dx, reach)) {
-                let limit = biome.blend_limits.iter().rfind(|(biomes, _)| biomes.contains(sample.biome.into()));
-                if (dx, dz) != (0, 0) && limit.is_none_or(|(_, limit)| dx * dx + dz * dz <= limit * limit) {
+                // Neighbouring samples are mostly of one biome.
+                if last_limit.0 != Some(sample.biome) {
+                    let limit = biome.blend_limits.iter().rfind(|(biomes, _)| biomes.contains(sample.biome.into()));
+                    last_limit = (Some(sample.biome), limit.map(|(_, limit)| *limit));
+                }
+                if (dx, dz) != (0, 0) && last_limit.1.is_none_or(|limit| dx * dx + dz * dz <= limit * limit) {
                     blend.add(rules, sample);
                 }
             }

@@ -10,6 +10,7 @@ use hylith_voxel::{BlockPos, FOOTPRINT, HEIGHT, footprint_index};
 use hylith_worldgen::Holder;
 
 use crate::materials::{Environment, Material, Palette};
+use crate::vectors::prefetch;
 
 const CELLS_HIGH: usize = HEIGHT as usize;
 
@@ -84,6 +85,15 @@ impl Stack {
         (self.ceiling, self.is_ceiling_exact) = (0, false);
     }
 
+    /// Fetches the cells that the last chunk has used, which the next one most likely uses too.
+    pub(crate) fn prefetch_used(&self) {
+        /// The bytes that the processor fetches at once.
+        const CACHE_LINE: usize = 64;
+        for y in (0..self.used).step_by(CACHE_LINE / size_of::<u16>()) {
+            self.prefetch(y as i32);
+        }
+    }
+
     /// What a cell holds. Outside the world that is dry air.
     #[inline]
     pub(crate) fn material(&self, y: i32) -> Material {
@@ -94,12 +104,15 @@ impl Stack {
         }
     }
 
-    /// Reads what a write near some height will need, and drops it. A chunk is larger than the processor's cache, and
-    /// reading for several stacks in a row lets their waits for memory overlap.
+    /// Fetches what a write near some height will need. A chunk is larger than the processor's cache, and
+    /// fetching for several stacks in a row lets their waits for memory overlap.
     #[inline]
     pub(crate) fn prefetch(&self, y: i32) {
         let y = y.clamp(0, HEIGHT - 1) as usize;
-        std::hint::black_box(self.used + usize::from(self.blocks[y]) + usize::from(self.priorities[y]));
+        prefetch(&self.used);
+        prefetch(&self.blocks[y]);
+        prefetch(&self.priorities[y]);
+        prefetch(&self.environments[y]);
     }
 
     #[inline]

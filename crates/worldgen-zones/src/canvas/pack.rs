@@ -118,6 +118,9 @@ impl Dense {
         // The row is turned in a small buffer, since writes that lie 1,024 bytes apart evict each other from the cache.
         let mut lines = [[0; SIDE]; CELLS_HIGH];
         for (x, stack) in row.iter().enumerate() {
+            if let Some(next) = row.get(x + 1) {
+                next.prefetch_used();
+            }
             for (y, (line, &block)) in lines.iter_mut().zip(&stack.blocks[..stack.used]).enumerate() {
                 line[x] = match self.slots[usize::from(block)] {
                     Some(slot) => slot,

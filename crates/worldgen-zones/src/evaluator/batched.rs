@@ -193,7 +193,7 @@ fn tile_biomes(rules: &Rules, columns: &[IVec2], places: &[Place]) -> Vec<BiomeI
     for (zone, members) in groups(places.iter().map(|place| place.zone)) {
         let members_columns = members.iter().map(|&at| columns[at]);
         let cells = rules.zones[zone].grid.nearest_cells(&rules.noises, rules.seed, members_columns);
-        for (&at, cell) in members.iter().zip(cells) {
+        for (&at, (cell, _)) in members.iter().zip(cells) {
             biomes[at] = rules.biome_of_cell(zone, cell);
         }
     }

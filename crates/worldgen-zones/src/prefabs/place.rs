@@ -1,22 +1,25 @@
 //! Finds where the biomes' prefabs stand near one chunk.
 
 use glam::{IVec2, IVec3, Vec3Swizzles};
+use hylith_packs::Diagnostic;
 use hylith_voxel::HEIGHT;
 use hylith_worldgen::JavaRandom;
 
 use super::{BaseCheck, PrefabEntry, Site, Spot, Turns, paste};
-use crate::Checked;
 use crate::land::{Job, Land};
 use crate::materials::Material;
 use crate::math::{floor, hash, hash_unit};
 use crate::noise::{Columns, Probe};
 use crate::relief::Area;
 use crate::rules::{Biome, BiomeId};
+use crate::{Checked, limits};
 
 /// The step between the columns at which the game looks for further biomes round a chunk.
 const SURVEY_STEP: usize = 8;
 /// The work of one point of a grid, in case nothing about its column is cached.
 const POINT_WORK: u64 = 200;
+/// The work of a point at which a prefab is tried, which needs the heights of up to five columns.
+const TRY_WORK: u64 = 5000;
 
 pub(crate) fn add_biome_prefabs(job: &mut Job<'_>, area: &Area) -> Checked<()> {
     let land = job.land;
@@ -106,28 +109,46 @@ impl PrefabEntry {
     /// Where this entry's prefabs stand near the chunk. `number` counts the biome's entries from 1.
     pub(crate) fn spots(&self, job: &mut Job<'_>, biome: BiomeId, number: i64) -> Checked<Vec<Spot>> {
         let (land, rules) = (job.land, &job.land.rules);
-        let mut reach = 0;
-        for &file in self.site.files.items() {
-            reach = reach.max(land.prefabs.reach(file, 0)?.size().max_element() - 1);
-        }
+        let (reach, name) = (self.reach(land)?, &rules.biomes[biome].name);
         let work = (POINT_WORK + self.site.mask.cost(&rules.noises)) * self.grid.cells_searched(reach) as u64;
-        job.budget.spend(work, "grid of prefabs of the biome", &rules.biomes[biome].name)?;
+        job.budget.spend(work, "grid of prefabs of the biome", name)?;
 
         let points = self.grid.points(rules.seed, job.chunk.widened(reach));
         let mut noises =
             Columns::new(&rules.noises, rules.seed, points.iter().copied(), land.evaluator.takes_shortcuts());
         let seed = hash([rules.seed.into(), biome as i64, number]);
-        let mut spots = Vec::new();
+        let mut in_biome = Vec::new();
         for (index, &point) in points.iter().enumerate() {
             if noises.probe(index).passes(&self.site.mask)
                 && !self.is_excluded(land, point)
                 && land.biome(point) == biome
             {
-                let random = JavaRandom::new(hash([seed, point.x.into(), point.y.into()]).wrapping_mul(1_609_272_495));
-                spots.extend(self.try_point(land, &rules.biomes[biome], point, random)?);
+                job.budget.spend(TRY_WORK, "grid of prefabs of the biome", name)?;
+                in_biome.push(point);
             }
         }
+        let mut spots = Vec::new();
+        for point in in_biome {
+            let random = JavaRandom::new(hash([seed, point.x.into(), point.y.into()]).wrapping_mul(1_609_272_495));
+            spots.extend(self.try_point(land, &rules.biomes[biome], point, random)?);
+        }
         Ok(spots)
+    }
+
+    /// How far from a chunk the grid is searched, which is the width of the widest prefab with its children.
+    fn reach(&self, land: &Land) -> Checked<i32> {
+        let mut reach = 0;
+        for &file in self.site.files.items() {
+            reach = reach.max(land.prefabs.reach(file, 0)?.size().max_element() - 1);
+            if self.grid.cells_searched(reach) > limits::PREFAB_GRID_CELLS {
+                let name = land.prefabs.name(file);
+                let message =
+                    format!("the prefab `{name}` is {} blocks wide, which is too wide for its grid", reach + 1);
+                let help = "make it and its children smaller, or lower the grid's `Scale`";
+                return Err(Diagnostic::error("limit", message).with_help(help).into());
+            }
+        }
+        Ok(reach)
     }
 
     fn is_excluded(&self, land: &Land, point: IVec2) -> bool {

@@ -163,7 +163,10 @@ impl PrefabStore {
             let outline = self.outline(id)?;
             let (low, high) = outline.bounds.unwrap_or_default();
             let mut reach = Rect { min: low.xz(), max: high.xz() };
-            for child in outline.children.iter().filter(|_| depth < MAX_DEPTH) {
+            if depth == MAX_DEPTH {
+                return Ok(reach);
+            }
+            for child in &outline.children {
                 for &file in &*self.find_child(&child.name) {
                     let spot = Spot { file, origin: child.offset, turns: child.turns };
                     reach = reach.union(self.footprint_at_depth(spot, depth + 1)?);

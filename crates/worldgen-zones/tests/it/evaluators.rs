@@ -44,7 +44,9 @@ fn a_chunk_is_the_same_on_any_thread_and_in_any_order() {
             Rng::with_seed(seed).shuffle(&mut order);
             let shared = &shared;
             scope.spawn(move || {
-                order.into_iter().for_each(|(&(x, z), chunk)| assert_same(&shared.chunk(x, z), chunk, (x, z)))
+                for (&(x, z), chunk) in order {
+                    assert_same(&shared.chunk(x, z), chunk, (x, z));
+                }
             });
         }
     });

@@ -94,6 +94,20 @@ fn a_cave_or_prefab_that_explodes_fails_its_chunk() {
 }
 
 #[test]
+fn a_prefab_that_is_too_wide_for_its_grid_is_refused_before_any_place_is_tried() {
+    let with_scale = |scale: f64, entries: usize| {
+        let entry = json!({"Prefab": "Wide", "Pattern": {"GridGenerator": {"Scale": scale}}});
+        let setup = Setup::flat(json!({"Prefabs": {"Entries": vec![entry; entries]}}));
+        let blocks = [-2000, 2000].map(|x| json!({"x": x, "y": 0, "z": 0, "name": "Rock_Stone"}));
+        setup.prefab("Wide", json!({"blocks": blocks}));
+        setup
+    };
+    assert!(chunk_error(&with_scale(0.1, 1)).contains("the prefab `wide` is 4001 blocks wide"));
+    assert!(chunk_error(&with_scale(0.031, 20)).contains("takes too much work"));
+    assert!(with_scale(0.002, 1).load().generator.try_generate(ChunkPos::new(0, 0)).is_ok());
+}
+
+#[test]
 fn the_deepest_cave_fits_a_workers_stack() {
     let setup = with_cave(json!({"Entry": "Step", "Depth": 500, "Pitch": 90, "FixedEntryHeight": 30}));
     setup.file("Zones/Flat/Cave/Step.node.json", json!({"Length": 1, "Children": {"Node": "Step", "YawAdd": 5}}));
