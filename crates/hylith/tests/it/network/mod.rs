@@ -1,0 +1,9 @@
+//! Several `hylith` processes on a real store.
+
+mod cluster;
+mod outages;
+mod stored_players;
+mod transfers;
+mod visits;
+
+const STONE: &str = "Rock_Stone";
