@@ -246,9 +246,13 @@ mod tests {
     fn ticks_are_counted_across_a_change_of_world() {
         let mut stats = BotStats::default();
         let tick = |server_tick| NetworkTick { server_tick, ..NetworkTick::default() };
-        [900, 903].into_iter().for_each(|number| stats.count_tick(&tick(number)));
+        for number in [900, 903] {
+            stats.count_tick(&tick(number));
+        }
         stats.count(&JoinWorld::default().into());
-        [5, 7].into_iter().for_each(|number| stats.count_tick(&tick(number)));
+        for number in [5, 7] {
+            stats.count_tick(&tick(number));
+        }
         assert_eq!(stats.ticks, 5);
     }
 }

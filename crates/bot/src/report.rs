@@ -66,7 +66,9 @@ impl Samples {
 
     pub(crate) fn merge(&mut self, mut other: Self) {
         other.count_recent();
-        other.counts.into_iter().for_each(|(step, count)| *self.counts.entry(step).or_default() += count);
+        for (step, count) in other.counts {
+            *self.counts.entry(step).or_default() += count;
+        }
     }
 
     pub(crate) fn summary(&mut self) -> Latency {

@@ -144,8 +144,7 @@ fn facing(world: &World, call: &Call) -> Result<IVec3, CommandError> {
     let own = if let &Sender::Player { entity, .. } = call.sender() { world.get::<Transform>(entity) } else { None };
     let look =
         own.ok_or_else(|| CommandError::Failed("The console faces nowhere, so it must say which way.".into()))?.look;
-    let (yaw, pitch) = (f64::from(look.yaw), f64::from(look.pitch));
-    Ok(crate::tools::nearest_axis([-yaw.sin() * pitch.cos(), pitch.sin(), -yaw.cos() * pitch.cos()].into()))
+    Ok(crate::tools::nearest_axis(hylith_world::forward(look)))
 }
 
 /// Reads `[NUMBER] [DIRECTION]`, in either order.

@@ -28,7 +28,7 @@ pub use living::{Living, Sheltered};
 pub use player_death::PlayerDeath;
 pub use player_stats::compare;
 pub use protection::{angle_of_attack, is_within_arc, worn_armor};
-pub use stats::{Health, Stat, Stats, change_stat, mark_predicted, stat_of};
+pub use stats::{Health, Stat, Stats, change_stat, mark_predicted, stat_of, value_and_max};
 
 /// The names of this crate's systems, to order others against.
 pub mod systems {

@@ -225,6 +225,11 @@ pub(crate) fn regenerate(
             };
             let (value, old_max) = stats::value_and_max(&health, Some(&own_stats), stat);
             let (max, mut gain) = (highest_value(stat, &modifiers), 0.0);
+            // Most stats are full most of the time, and then no rule that adds can change them.
+            let stays_full = value == max && stat.regeneration.iter().all(|rule| rule.amount >= 0.0);
+            if stays_full && max == old_max && value > 0.0 {
+                continue;
+            }
             for rule in &stat.regeneration {
                 // A condition that is not known goes the player's way.
                 let is_met = |condition| situation.meets(condition, &blocks, &stat_value).unwrap_or(rule.amount > 0.0);

@@ -43,14 +43,7 @@ pub(crate) struct RespawnPage(Option<String>);
 
 impl RespawnPage {
     pub(crate) fn of(content: &Content) -> Self {
-        let is_page = |name: &str| name.strip_prefix("UI/Custom/") == Some(PAGE);
-        let bytes =
-            content.setup().common_files().iter().find(|file| is_page(file.name())).and_then(|file| file.read().ok());
-        Self(
-            bytes
-                .map(|bytes| hylith_text::decode_lossy(&bytes).text.into_owned())
-                .filter(|text| text.contains("#RespawnButton")),
-        )
+        Self(content.setup().custom_ui(PAGE).filter(|text| text.contains("#RespawnButton")))
     }
 
     /// A client fails on a selector that its file lacks, so each is looked for first.

@@ -48,12 +48,12 @@ pub struct Stat {
 impl Stats {
     /// A stat, by its id in any letter case.
     pub fn get(&self, name: &str) -> Option<&Stat> {
-        self.0.iter().find(|stat| stat.name.eq_ignore_ascii_case(name))
+        self.0.iter().find(|stat| is_same_name(&stat.name, name))
     }
 
     /// Sets a stat's value and its highest value.
     pub fn set(&mut self, name: &str, value: f32, max: f32) {
-        match self.0.iter_mut().find(|stat| stat.name.eq_ignore_ascii_case(name)) {
+        match self.0.iter_mut().find(|stat| is_same_name(&stat.name, name)) {
             Some(stat) => (stat.value, stat.max) = (value, max),
             None => self.0.push(Stat { name: name.into(), value, max }),
         }
@@ -63,6 +63,11 @@ impl Stats {
     pub fn iter(&self) -> impl Iterator<Item = &Stat> {
         self.0.iter()
     }
+}
+
+fn is_same_name(own: &str, other: &str) -> bool {
+    // The spelling is nearly always the same, and that is far quicker to test.
+    own.len() == other.len() && (own == other || own.eq_ignore_ascii_case(other))
 }
 
 /// Adds to a stat of a living entity, in points or in percent of its range. Health is lost as damage, with the cause
@@ -91,8 +96,8 @@ pub fn mark_predicted(world: &mut World, player: Entity, stat: StatId) {
     }
 }
 
-/// A stat that the entity has no entry for is as its asset says.
-pub(crate) fn value_and_max(health: &Health, stats: Option<&Stats>, stat: &StatType) -> (f32, f32) {
+/// As [`stat_of`], from an entity's components. A stat that it has no entry for is as its asset says.
+pub fn value_and_max(health: &Health, stats: Option<&Stats>, stat: &StatType) -> (f32, f32) {
     if stat.name == HEALTH {
         return (health.value, health.max);
     }

@@ -148,7 +148,7 @@ pub(crate) fn packet(
         states: Some(states.iter().map(|(state, id)| (state.clone(), id.0 as i32)).collect()),
         tag_indexes: Some(tags),
         interactions: Some(block.interactions.all().to_vec()),
-        item: block.rules.item.clone().filter(|_| has_item),
+        item: if has_item { block.rules.item.clone() } else { None },
         ..appearance
     }
 }

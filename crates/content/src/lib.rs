@@ -33,6 +33,7 @@ mod starter;
 mod stat;
 mod support;
 mod weather;
+mod weighted;
 
 pub use block::{BlockType, DrawType, Material, VariantRotation};
 pub use block_set::BlockSet;
@@ -67,3 +68,4 @@ pub use starter::{STARTER_ID, starter_pack};
 pub use stat::{Regeneration, RegenerationCondition, StatId, StatLimit, StatType};
 pub use support::{Support, SupportMatch, SupportRule};
 pub use weather::{Weather, WeatherId};
+pub use weighted::pick_weighted;

@@ -56,11 +56,7 @@ impl ModelAsset {
     /// `random` gives numbers from 0 up to 1.
     pub fn pick_attachments(&self, mut random: impl FnMut() -> f64) -> Vec<(String, String)> {
         let pick = |(set, choices): &(String, Vec<AttachmentOption>)| {
-            let mut rest = random() * choices.iter().map(|choice| choice.weight).sum::<f64>();
-            let picked = choices.iter().find(|choice| {
-                rest -= choice.weight;
-                rest < 0.0
-            });
+            let picked = crate::pick_weighted(choices, |choice| choice.weight, random());
             Some((set.clone(), picked?.name.clone()))
         };
         self.attachment_sets.iter().filter_map(pick).collect()

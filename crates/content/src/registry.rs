@@ -83,7 +83,7 @@ impl<T: Named> Registry<T> {
 
     /// Adds an entry, or replaces the one of its name, which may be a gap. It gives the index.
     pub(crate) fn insert(&mut self, entry: T) -> u32 {
-        let has_gaps = self.indexes.len() < self.entries.len();
+        let has_gaps = self.has_gaps();
         let index = match self.index(entry.name()) {
             Some(index) => index as usize,
             None if has_gaps => self.names().position(|name| name == entry.name()).unwrap_or(self.entries.len()),
@@ -100,7 +100,10 @@ impl<T: Named> Registry<T> {
 
     /// The entries with their indexes, without the gaps.
     pub(crate) fn listed(&self) -> impl Iterator<Item = (u32, &T)> {
-        (0..).zip(&self.entries).filter(|&(index, entry)| self.exact_index(entry.name()) == Some(index))
+        let has_gaps = self.has_gaps();
+        (0..)
+            .zip(&self.entries)
+            .filter(move |&(index, entry)| !has_gaps || self.exact_index(entry.name()) == Some(index))
     }
 
     pub(crate) fn names(&self) -> impl ExactSizeIterator<Item = &str> {
@@ -111,6 +114,10 @@ impl<T: Named> Registry<T> {
 impl<T> Registry<T> {
     pub(crate) fn len(&self) -> u32 {
         self.entries.len() as u32
+    }
+
+    fn has_gaps(&self) -> bool {
+        self.indexes.len() < self.entries.len()
     }
 
     pub(crate) fn entries(&self) -> &[T] {

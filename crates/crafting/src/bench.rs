@@ -25,15 +25,15 @@ pub struct BenchBlock {
 
 /// A bench in the world.
 #[derive(Clone)]
-pub(crate) struct Site {
+pub(crate) struct PlacedBench {
     pub(crate) pos: BlockPos,
     pub(crate) entity: Entity,
     pub(crate) asset: Arc<Bench>,
 }
 
-impl Site {
+impl PlacedBench {
     /// The bench whose origin is at `pos`, which is given a block entity if it has none. There is none if its stored
-    /// state cannot be read, since using it would overwrite that.
+    /// state cannot be read, since nothing that is put into it would be saved.
     pub(crate) fn at(world: &mut World, pos: BlockPos) -> Option<Self> {
         let asset = asset_at(world, pos)?;
         let entity = Chunks::ensure_block_entity(world, pos)?;

@@ -58,6 +58,13 @@ impl RecipeBook {
         recipes.filter_map(move |recipe| Some((recipe, requirement(recipe, bench.kind, &bench.id, tier)?)))
     }
 
+    /// The recipe with an id, if a bench has it at a tier.
+    pub(crate) fn find(&self, bench: &Bench, tier: i32, id: &str) -> Option<&Arc<Recipe>> {
+        let recipes = self.by_bench.get(&bench.id)?;
+        let recipe = &recipes[recipes.binary_search_by(|recipe| recipe.name.as_str().cmp(id)).ok()?];
+        requirement(recipe, bench.kind, &bench.id, tier).map(|_| recipe)
+    }
+
     /// The items that some recipe of a bench takes, up to a tier.
     pub(crate) fn ingredients_at(&self, content: &Content, bench: &Bench, tier: i32) -> ItemSet {
         let inputs = self.at(bench, tier).flat_map(|(recipe, _)| &recipe.inputs);

@@ -10,8 +10,8 @@ mod queue;
 mod repair;
 mod saved;
 mod screen;
+mod session;
 mod slots;
-mod workplace;
 
 pub use bench::BenchBlock;
 use hylith_ecs::{Filter, Phase, Store, SystemSpec};
@@ -37,9 +37,9 @@ pub mod systems {
 /// The types of interaction that this crate has handlers for.
 pub const TYPES: &[(&str, Handler)] = &[
     ("LearnRecipe", knowledge::learn_from_item),
-    ("OpenBenchPage", workplace::open_bench),
+    ("OpenBenchPage", session::open_bench),
     ("OpenCustomUI", repair::open_page),
-    ("OpenProcessingBench", workplace::open_bench),
+    ("OpenProcessingBench", session::open_bench),
 ];
 
 /// Lets players craft, smelt and repair.
@@ -65,8 +65,8 @@ impl Plugin for CraftingPlugin {
         for codec in saved::codecs().into_iter().chain([escrow::codec()]) {
             world.register_saved(codec);
         }
-        scope.on_packet(workplace::on_open_pocket);
-        scope.on_packet(workplace::on_action);
+        scope.on_packet(session::on_open_pocket);
+        scope.on_packet(session::on_action);
         scope.on_packet(repair::on_page_event);
 
         let welcome = |world: &mut bevy_ecs::world::World, welcome: &mut hylith_ecs::Raised<hylith_play::Welcome>| {
@@ -75,10 +75,10 @@ impl Plugin for CraftingPlugin {
         };
         let systems = [
             SystemSpec::on(WELCOME, welcome),
-            SystemSpec::on(CLOSE, workplace::on_window_closed),
+            SystemSpec::on(CLOSE, session::on_window_closed),
             SystemSpec::on(SPILL, bench::spill).only(Filter::has::<BenchBlock>().or(Filter::has::<Processor>())),
             SystemSpec::new(PROCESS, Phase::Simulate, processing::run).before(CRAFT),
-            SystemSpec::new(CRAFT, Phase::Simulate, workplace::run),
+            SystemSpec::new(CRAFT, Phase::Simulate, session::run),
         ];
         for system in systems {
             scope.add_system(system);

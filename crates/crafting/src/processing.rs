@@ -14,7 +14,7 @@ use hylith_protocol::packets::BenchType;
 use hylith_world::{BlockEntity, Chunks, GameClock, MadeByGame, TICKS_PER_SECOND, Tick};
 use jiff::Timestamp;
 
-use crate::bench::{Site, asset_at};
+use crate::bench::{PlacedBench, asset_at};
 use crate::book::RecipeBook;
 use crate::materials::products;
 use crate::slots::Layout;
@@ -50,10 +50,10 @@ pub struct Processor {
 }
 
 /// One stretch of work.
-struct Shift<'a> {
+struct WorkStep<'a> {
     content: &'a Content,
     book: &'a RecipeBook,
-    site: &'a Site,
+    placed: &'a PlacedBench,
     tier: i32,
     own: &'a mut Processor,
     slots: &'a mut Container,
@@ -102,20 +102,20 @@ pub(crate) fn run(world: &mut World, processors: &mut QueryState<(Entity, &Block
     }
     for (entity, pos) in due {
         if let Some(asset) = asset_at(world, pos).filter(|asset| asset.kind == BenchType::Processing) {
-            work(world, &Site { pos, entity, asset });
+            work(world, &PlacedBench { pos, entity, asset });
         }
     }
 }
 
 /// Brings a bench up to the present.
-pub(crate) fn work(world: &mut World, site: &Site) {
+pub(crate) fn work(world: &mut World, placed: &PlacedBench) {
     // An edit that moves the bench may have copied it already.
-    if is_reserved(world, site.pos) || MadeByGame::lacks_its_assets(world) {
+    if is_reserved(world, placed.pos) || MadeByGame::lacks_its_assets(world) {
         return;
     }
     let (content, book) = (world.resource::<Chunks>().content(), RecipeBook::get(world));
-    let (clock, tier) = (*world.resource::<GameClock>(), site.tier(world));
-    let mut entity = world.entity_mut(site.entity);
+    let (clock, tier) = (*world.resource::<GameClock>(), placed.tier(world));
+    let mut entity = world.entity_mut(placed.entity);
     let Ok((mut processor, mut slots)) = entity.get_components_mut::<(&mut Processor, &mut Container)>() else {
         return;
     };
@@ -126,33 +126,36 @@ pub(crate) fn work(world: &mut World, site: &Site) {
     }
     let before = (own.is_active, own.progress, own.fuel_seconds, own.layout);
     let (slots, overflow) = (slots.bypass_change_detection(), Vec::new());
-    let mut shift = Shift { content: &content, book: &book, site, tier, own, slots, overflow, has_completed: false };
-    shift.fit_slots();
-    let is_working = shift.run(seconds);
-    let Shift { own, overflow, has_completed, .. } = shift;
+    let mut step =
+        WorkStep { content: &content, book: &book, placed, tier, own, slots, overflow, has_completed: false };
+    step.fit_slots();
+    let is_working = step.run(seconds);
+    let WorkStep { own, overflow, has_completed, .. } = step;
     if is_working || has_completed || before != (own.is_active, own.progress, own.fuel_seconds, own.layout) {
         // The container is saved with this component, so it needs no mark of its own.
         processor.last_worked = Some(clock.now);
     }
 
-    let Some(block) = world.resource::<Chunks>().block(site.pos) else { return };
-    scatter(world, &overflow, site.pos.center() + block.rotation.turn(DVec3::Z));
-    let (state, sounds) = (content.block(block.id).state_name(), &site.asset.sounds);
+    let Some(block) = world.resource::<Chunks>().block(placed.pos) else { return };
+    scatter(world, &overflow, placed.pos.center() + block.rotation.turn(DVec3::Z));
+    let (state, sounds) = (content.block(block.id).state_name(), &placed.asset.sounds);
     if has_completed {
-        site.show(world, "ProcessCompleted");
-        site.play(world, &sounds.completed);
+        placed.show(world, "ProcessCompleted");
+        placed.play(world, &sounds.completed);
     } else if is_working {
-        site.show(world, "Processing");
+        if state != "Processing" {
+            placed.show(world, "Processing");
+        }
     } else if state == "Processing" || state == "ProcessCompleted" {
-        site.rest(world);
-        site.play(world, if state == "Processing" { &sounds.failed } else { &sounds.end });
+        placed.rest(world);
+        placed.play(world, if state == "Processing" { &sounds.failed } else { &sounds.end });
     }
 }
 
-impl<'a> Shift<'a> {
+impl<'a> WorkStep<'a> {
     /// Gives the container the slots of the asset and the tier, if one of these has changed.
     fn fit_slots(&mut self) {
-        let (asset, tier) = (&self.site.asset, self.tier);
+        let (asset, tier) = (&self.placed.asset, self.tier);
         if self.own.fitted_to.as_ref().is_some_and(|(old, old_tier)| Arc::ptr_eq(old, asset) && *old_tier == tier) {
             return;
         }
@@ -164,7 +167,7 @@ impl<'a> Shift<'a> {
 
     /// Works for some seconds, and tells whether it is still working then.
     fn run(&mut self, mut seconds: f32) -> bool {
-        let asset = &self.site.asset.processing;
+        let asset = &self.placed.asset.processing;
         let needs_fuel = !asset.fuel.is_empty();
         self.own.is_active |= !needs_fuel;
         loop {
@@ -180,7 +183,7 @@ impl<'a> Shift<'a> {
                 return false;
             }
             let time_left =
-                job.as_ref().map(|(recipe, _)| self.site.time_for(recipe.seconds, self.tier) - self.own.progress);
+                job.as_ref().map(|(recipe, _)| self.placed.time_for(recipe.seconds, self.tier) - self.own.progress);
             if let Some((recipe, inputs)) = job
                 && time_left.is_some_and(|left| left <= ROUNDING)
             {
@@ -199,22 +202,24 @@ impl<'a> Shift<'a> {
             seconds -= stretch;
             self.own.fuel_seconds = (self.own.fuel_seconds - stretch).max(0.0);
             self.own.progress += if time_left.is_some() { stretch } else { 0.0 };
+            // This is the usual end. No slot has changed, so the recipe need not be chosen again.
+            if seconds <= 0.0 && time_left.is_none_or(|left| left - stretch > 2.0 * ROUNDING) {
+                return true;
+            }
         }
     }
 
     /// The present recipe while it fits, or else the one with the most inputs, with the slots of its inputs.
     fn choose_recipe(&mut self) -> Option<(&'a Recipe, Vec<(u16, i32)>)> {
-        let (book, site, layout) = (self.book, self.site, self.own.layout);
-        let fit = |(recipe, _): (&'a Arc<Recipe>, _)| {
-            Some((&**recipe, layout.find_inputs(self.content, self.slots, recipe)?))
-        };
-        let recipes = || book.at(&site.asset, self.tier);
-        let present = recipes().filter(|(recipe, _)| Some(&recipe.name) == self.own.recipe.as_ref()).find_map(fit);
+        let (book, placed, layout) = (self.book, self.placed, self.own.layout);
+        let fit = |recipe: &'a Arc<Recipe>| Some((&**recipe, layout.find_inputs(self.content, self.slots, recipe)?));
+        let present = self.own.recipe.as_ref().and_then(|id| book.find(&placed.asset, self.tier, id)).and_then(fit);
         if present.is_some() {
             return present;
         }
         let has_inputs = layout.inputs().any(|slot| self.slots.get(slot).is_some());
-        let best = if has_inputs { recipes().filter_map(fit).max_by_key(|(_, inputs)| inputs.len()) } else { None };
+        let recipes = book.at(&placed.asset, self.tier).map(|(recipe, _)| recipe);
+        let best = if has_inputs { recipes.filter_map(fit).max_by_key(|(_, inputs)| inputs.len()) } else { None };
         // Saves of early 2026 hold the progress without the recipe's id.
         if self.own.recipe.is_some() || best.is_none() {
             self.own.progress = 0.0;
@@ -233,7 +238,7 @@ impl<'a> Shift<'a> {
 
     /// Takes one fuel item, and tells whether there was one.
     fn burn_an_item(&mut self) -> bool {
-        let (content, asset) = (self.content, &self.site.asset.processing);
+        let (content, asset) = (self.content, &self.placed.asset.processing);
         let fuel = self.own.layout.fuel().find_map(|slot| Some((slot, content.item(&self.slots.get(slot)?.id)?)));
         let Some((_, item)) = fuel.filter(|&(slot, _)| self.slots.take(slot, 1).is_some()) else { return false };
         self.own.fuel_seconds = (self.own.fuel_seconds + item.fuel_seconds).min(asset.max_fuel.unwrap_or(f32::MAX));

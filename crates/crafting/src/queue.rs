@@ -7,7 +7,7 @@ use hylith_play::{actor, feedback};
 use hylith_protocol::packets::{BenchType, Notification, NotificationStyle};
 
 use crate::escrow::{self, Escrow};
-use crate::workplace::Workplace;
+use crate::session::BenchSession;
 use crate::{BenchBlock, knowledge, materials};
 
 /// The most units in one queue.
@@ -40,7 +40,7 @@ impl Task {
 }
 
 /// Queues some units. A queue holds only one recipe.
-pub(crate) fn add(world: &mut World, place: &mut Workplace, wanted: &Recipe, count: i32) {
+pub(crate) fn add(world: &mut World, place: &mut BenchSession, wanted: &Recipe, count: i32) {
     match &mut place.task {
         _ if count <= 0 => return,
         Some(Task { kind: TaskKind::Craft { recipe, units, .. }, .. }) if recipe.name == wanted.name => {
@@ -50,17 +50,17 @@ pub(crate) fn add(world: &mut World, place: &mut Workplace, wanted: &Recipe, cou
         None => {
             let kind =
                 TaskKind::Craft { recipe: Box::new(wanted.clone()), units: count.min(MAX_UNITS), is_paid: false };
-            let duration = place.site.time_for(wanted.seconds, place.site.tier(world));
+            let duration = place.placed.time_for(wanted.seconds, place.placed.tier(world));
             place.task = Some(Task { kind, elapsed: 0.0, duration });
         }
     }
-    place.site.show(world, "CraftCompleted");
-    place.site.play(world, &place.site.asset.sounds.completed);
+    place.placed.show(world, "CraftCompleted");
+    place.placed.play(world, &place.placed.asset.sounds.completed);
 }
 
-pub(crate) fn start_upgrade(world: &mut World, content: &Content, place: &mut Workplace) {
-    let from_tier = place.site.tier(world);
-    let Some((materials, duration)) = place.site.asset.tier(from_tier).and_then(|tier| tier.upgrade.clone()) else {
+pub(crate) fn start_upgrade(world: &mut World, content: &Content, place: &mut BenchSession) {
+    let from_tier = place.placed.tier(world);
+    let Some((materials, duration)) = place.placed.asset.tier(from_tier).and_then(|tier| tier.upgrade.clone()) else {
         return;
     };
     let sources = place.pockets_and_chests(world, content);
@@ -68,25 +68,25 @@ pub(crate) fn start_upgrade(world: &mut World, content: &Content, place: &mut Wo
     if !is_upgrading && materials::has_all(world, content, place.player, &sources, &materials) {
         cancel(world, place);
         place.task = Some(Task { kind: TaskKind::Upgrade { from_tier, materials }, elapsed: 0.0, duration });
-        place.site.show(world, "BenchUpgrading");
-        place.site.play(world, &place.site.asset.sounds.upgrade);
+        place.placed.show(world, "BenchUpgrading");
+        place.placed.play(world, &place.placed.asset.sounds.upgrade);
     }
 }
 
 /// Ends the task, and gives back the inputs of the present unit.
-pub(crate) fn cancel(world: &mut World, place: &mut Workplace) {
+pub(crate) fn cancel(world: &mut World, place: &mut BenchSession) {
     escrow::refund(world, place.player);
     let was_busy = place.task.take().is_some();
     // Another block may stand there by now.
-    if world.get_entity(place.site.entity).is_ok() && (was_busy || place.site.asset.kind != BenchType::Processing) {
-        place.site.rest(world);
+    if world.get_entity(place.placed.entity).is_ok() && (was_busy || place.placed.asset.kind != BenchType::Processing) {
+        place.placed.rest(world);
     }
     if was_busy {
-        place.site.play(world, &place.site.asset.sounds.failed);
+        place.placed.play(world, &place.placed.asset.sounds.failed);
     }
 }
 
-pub(crate) fn advance(world: &mut World, content: &Content, place: &mut Workplace, seconds: f32) {
+pub(crate) fn advance(world: &mut World, content: &Content, place: &mut BenchSession, seconds: f32) {
     let Some(mut task) = place.task.take() else { return };
     let before = task.progress();
     task.elapsed += seconds;
@@ -102,12 +102,12 @@ pub(crate) fn advance(world: &mut World, content: &Content, place: &mut Workplac
     if goes_on {
         place.task = Some(task);
     } else {
-        place.site.rest(world);
+        place.placed.rest(world);
     }
 }
 
 /// Pays for units and finishes them as far as the time goes, and tells whether any are left.
-fn craft(world: &mut World, content: &Content, place: &mut Workplace, task: &mut Task) -> bool {
+fn craft(world: &mut World, content: &Content, place: &mut BenchSession, task: &mut Task) -> bool {
     let (TaskKind::Craft { recipe, units, is_paid }, player) = (&mut task.kind, place.player) else { return false };
     for _ in 0..MAX_UNITS_PER_TICK {
         if !*is_paid {
@@ -124,7 +124,7 @@ fn craft(world: &mut World, content: &Content, place: &mut Workplace, task: &mut
         }
         world.entity_mut(player).insert(Escrow::default());
         give(world, player, materials::products(content, &recipe.outputs, 1));
-        if place.site.asset.kind == BenchType::DiagramCrafting {
+        if place.placed.asset.kind == BenchType::DiagramCrafting {
             knowledge::learn(world, player, &recipe.name);
         }
         (*units, *is_paid, task.elapsed, place.is_stale) = (*units - 1, false, task.elapsed - task.duration, true);
@@ -139,18 +139,18 @@ fn craft(world: &mut World, content: &Content, place: &mut Workplace, task: &mut
 fn finish_upgrade(
     world: &mut World,
     content: &Content,
-    place: &mut Workplace,
+    place: &mut BenchSession,
     from_tier: i32,
     materials: &[Ingredient],
 ) {
     let sources = place.pockets_and_chests(world, content);
-    if world.get::<BenchBlock>(place.site.entity).is_some_and(|bench| bench.tier == from_tier)
+    if world.get::<BenchBlock>(place.placed.entity).is_some_and(|bench| bench.tier == from_tier)
         && let Some(paid) = materials::take(world, content, place.player, &sources, materials, 1)
-        && let Some(mut bench) = world.get_mut::<BenchBlock>(place.site.entity)
+        && let Some(mut bench) = world.get_mut::<BenchBlock>(place.placed.entity)
     {
         bench.tier += 1;
         bench.upgrade_items.extend(paid);
-        place.site.play(world, &place.site.asset.sounds.upgrade_completed);
+        place.placed.play(world, &place.placed.asset.sounds.upgrade_completed);
     }
 }
 

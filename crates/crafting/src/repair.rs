@@ -32,13 +32,8 @@ struct Repairing {
 impl RepairPage {
     pub(crate) fn of(content: &Content) -> Self {
         let has = |name: &str, selectors: &[&str]| {
-            let mut files = content.setup().common_files().iter();
-            let bytes = files
-                .find(|file| file.name().strip_prefix("UI/Custom/") == Some(name))
-                .and_then(|file| file.read().ok());
-            bytes.is_some_and(|bytes| {
-                selectors.iter().all(|selector| hylith_text::decode_lossy(&bytes).text.contains(selector))
-            })
+            let text = content.setup().custom_ui(name);
+            text.is_some_and(|text| selectors.iter().all(|selector| text.contains(selector)))
         };
         Self(has(PAGE, &["#ElementList"]) && has(ELEMENT, &["#Icon", "#Name", "#Durability"]))
     }

@@ -9,17 +9,17 @@ use serde_json::{Value, json};
 
 use crate::book::{RecipeBook, memories_level};
 use crate::queue::TaskKind;
-use crate::workplace::{OPTION_SLOTS, Workplace};
+use crate::session::{BenchSession, OPTION_SLOTS};
 use crate::{Processor, knowledge, materials};
 
 /// The ticks between two times that a furnace's window shows its progress.
 const PROGRESS_TICKS: u64 = 6;
 
 /// Works the window out again if anything that it shows may have changed.
-pub(crate) fn renew(world: &mut World, content: &Content, place: &mut Workplace) {
+pub(crate) fn renew(world: &mut World, content: &Content, place: &mut BenchSession) {
     let player = world.entity(place.player);
     let was_asked = std::mem::take(&mut place.is_stale);
-    let may_have_changed = match place.site.asset.kind {
+    let may_have_changed = match place.placed.asset.kind {
         BenchType::Crafting => false,
         BenchType::Processing => world.resource::<hylith_world::Tick>().number.is_multiple_of(PROGRESS_TICKS),
         _ => {
@@ -39,10 +39,10 @@ pub(crate) fn renew(world: &mut World, content: &Content, place: &mut Workplace)
     }
 }
 
-pub(crate) fn fill(world: &World, content: &Content, place: &Workplace, window: &mut Window) {
-    let (bench, tier) = (&place.site.asset, place.site.tier(world));
+pub(crate) fn fill(world: &World, content: &Content, place: &BenchSession, window: &mut Window) {
+    let (bench, tier) = (&place.placed.asset, place.placed.tier(world));
     let config = &content.gameplay(&world.resource::<WorldSettings>().gameplay).survival;
-    let block = world.resource::<Chunks>().block(place.site.pos).unwrap_or_default();
+    let block = world.resource::<Chunks>().block(place.placed.pos).unwrap_or_default();
     let item = content.block(block.id).rules.item.as_deref().and_then(|id| content.item(id));
     let mut data = json!({
         "type": bench.kind as i32,
@@ -77,11 +77,11 @@ pub(crate) fn fill(world: &World, content: &Content, place: &Workplace, window: 
 }
 
 /// What the nearby chests hold that the bench's recipes or its upgrade could use.
-fn resources(world: &World, content: &Content, place: &Workplace) -> ExtraResources {
+fn resources(world: &World, content: &Content, place: &BenchSession) -> ExtraResources {
     if place.chests.is_empty() {
         return ExtraResources { resources: Some(Vec::new()) };
     }
-    let (book, bench, tier) = (RecipeBook::get(world), &place.site.asset, place.site.tier(world));
+    let (book, bench, tier) = (RecipeBook::get(world), &place.placed.asset, place.placed.tier(world));
     let upgrade =
         bench.tier(tier).and_then(|tier| tier.upgrade.as_ref()).into_iter().flat_map(|(materials, _)| materials);
     let for_upgrade = book.items_of(content, upgrade.map(|material| material.kind.clone()).collect());
@@ -91,8 +91,8 @@ fn resources(world: &World, content: &Content, place: &Workplace) -> ExtraResour
     ExtraResources { resources: Some(totals.map(|(item_id, quantity)| ItemQuantity { item_id, quantity }).collect()) }
 }
 
-fn add_categories(world: &World, place: &Workplace, data: &mut Value) {
-    let (book, bench) = (RecipeBook::get(world), &place.site.asset);
+fn add_categories(world: &World, place: &BenchSession, data: &mut Value) {
+    let (book, bench) = (RecipeBook::get(world), &place.placed.asset);
     let category = |category: &BenchCategory| {
         let recipes =
             book.at(bench, i32::MAX).filter(|(_, own)| own.categories.iter().flatten().any(|id| *id == category.id));
@@ -102,11 +102,13 @@ fn add_categories(world: &World, place: &Workplace, data: &mut Value) {
     data["categories"] = bench.categories.iter().map(category).collect();
 }
 
-fn add_processing(world: &World, content: &Content, place: &Workplace, data: &mut Value) {
-    let Ok((own, slots)) = world.entity(place.site.entity).get_components::<(&Processor, &Container)>() else { return };
-    let (asset, layout) = (&place.site.asset.processing, own.layout);
+fn add_processing(world: &World, content: &Content, place: &BenchSession, data: &mut Value) {
+    let Ok((own, slots)) = world.entity(place.placed.entity).get_components::<(&Processor, &Container)>() else {
+        return;
+    };
+    let (asset, layout) = (&place.placed.asset.processing, own.layout);
     let recipe = own.recipe.as_deref().and_then(|id| content.recipe(id));
-    let duration = recipe.map_or(0.0, |recipe| place.site.time_for(recipe.seconds, place.site.tier(world)));
+    let duration = recipe.map_or(0.0, |recipe| place.placed.time_for(recipe.seconds, place.placed.tier(world)));
     let max_fuel = own.full_fuel_seconds.max(own.fuel_seconds).ceil();
     let share = |part: f32, whole: f32| if whole > 0.0 { f64::from(part / whole).min(1.0) } else { 0.0 };
     let bit = |position: usize| if own.is_active && position < 31 { 1 << position } else { 0 };
@@ -131,9 +133,9 @@ fn add_processing(world: &World, content: &Content, place: &Workplace, data: &mu
 }
 
 /// Gives what the option slots show.
-fn add_options(world: &World, content: &Content, place: &Workplace, data: &mut Value) -> Vec<Option<Stack>> {
-    let (bench, options) = (&place.site.asset, place.options(world, content));
-    let usable = RecipeBook::get(world).ingredients_at(content, bench, place.site.tier(world));
+fn add_options(world: &World, content: &Content, place: &BenchSession, data: &mut Value) -> Vec<Option<Stack>> {
+    let (bench, options) = (&place.placed.asset, place.options(world, content));
+    let usable = RecipeBook::get(world).ingredients_at(content, bench, place.placed.tier(world));
     data["selected"] = place.selected.into();
     data["allowBlockGroupCycling"] = bench.allows_group_cycling.into();
     data["alwaysShowInventoryHints"] = bench.always_shows_hints.into();
@@ -146,10 +148,10 @@ fn add_options(world: &World, content: &Content, place: &Workplace, data: &mut V
 }
 
 /// Gives what the result slot shows.
-fn add_diagram(world: &World, content: &Content, place: &Workplace, data: &mut Value) -> Option<Stack> {
+fn add_diagram(world: &World, content: &Content, place: &BenchSession, data: &mut Value) -> Option<Stack> {
     let inner = |own: &BenchCategory| json!({"id": own.id, "icon": own.icon, "diagram": own.diagram, "slots": own.slots, "specialSlot": own.has_special_slot});
     let outer = |own: &BenchCategory| json!({"id": own.id, "name": own.name, "icon": own.icon, "itemCategories": Vec::from_iter(own.children.iter().map(inner))});
-    data["categories"] = place.site.asset.categories.iter().map(outer).collect();
+    data["categories"] = place.placed.asset.categories.iter().map(outer).collect();
 
     let (candidates, slots) = (place.drawn_candidates(world, content), world.get::<Container>(place.player)?);
     let slot = |position: usize| {

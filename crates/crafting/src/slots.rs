@@ -106,6 +106,16 @@ impl Layout {
 
     pub(crate) fn has_room_for(self, content: &Content, slots: &Container, stacks: Vec<Stack>) -> bool {
         let free_slots = self.outputs().filter(|&slot| slots.get(slot).is_none()).count();
+        // A single product nearly always joins the stack of the ones before, which is quick to see.
+        let joins = |stack: &Stack, there: &Stack| {
+            let limit = content.item(&stack.id).map_or(0, |item| item.max_stack);
+            there.quantity > 0 && there.is_like(stack) && stack.quantity <= limit - there.quantity
+        };
+        if let [only] = &stacks[..]
+            && self.outputs().filter_map(|slot| slots.get(slot)).any(|there| joins(only, there))
+        {
+            return true;
+        }
         stacks.len() <= free_slots || self.add_outputs(content, &mut slots.clone(), stacks).is_empty()
     }
 }

@@ -23,6 +23,7 @@ pub(crate) const ID: &str = "FarmingBlock";
 /// On the block entity of a plant that is still growing. It is saved as the game's `FarmingBlock`.
 #[derive(Component, Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase", default)]
+#[require(CropDue)]
 #[non_exhaustive]
 pub struct Crop {
     /// The set of stages that it grows through.
@@ -39,13 +40,15 @@ pub struct Crop {
     pub previous_block_type: Option<String>,
     /// The chance, from 0 to 1, that it seeds its neighbours at a stage that spreads.
     pub spread_rate: f64,
-    /// The game time of its next update. With `None` that is now.
-    #[serde(skip)]
-    pub(crate) due: Option<Timestamp>,
     /// The factor on its speed in the last update, if there has been one since it was loaded.
     #[serde(skip)]
     speed: Option<f64>,
 }
+
+/// The game time of a crop's next update. With `None` that is now. It is kept apart from the crop, so that looking
+/// through all of them in each tick reads little memory.
+#[derive(Component, Default)]
+pub(crate) struct CropDue(Option<Timestamp>);
 
 /// A plant in the world, with the rules that it grows by.
 pub(crate) struct Plant {
@@ -56,7 +59,7 @@ pub(crate) struct Plant {
 
 impl Default for Crop {
     fn default() -> Self {
-        let (last_tick_game_time, previous_block_type, due, speed) = Default::default();
+        let (last_tick_game_time, previous_block_type, speed) = Default::default();
         Self {
             current_stage_set: "Default".into(),
             growth_progress: 0.0,
@@ -64,15 +67,14 @@ impl Default for Crop {
             generation: 0,
             previous_block_type,
             spread_rate: 1.0,
-            due,
             speed,
         }
     }
 }
 
-pub(crate) fn run(world: &mut World, crops: &mut QueryState<(Entity, &BlockEntity, &Crop)>) {
+pub(crate) fn run(world: &mut World, crops: &mut QueryState<(Entity, &BlockEntity, &CropDue), With<Crop>>) {
     let now = world.resource::<GameClock>().now;
-    let due = crops.iter(world).filter(|(_, _, crop)| crop.due.is_none_or(|due| due <= now));
+    let due = crops.iter(world).filter(|(_, _, due)| due.0.is_none_or(|due| due <= now));
     for (entity, pos) in
         due.map(|(entity, block, _)| (entity, block.pos)).take(MAX_UPDATES_PER_TICK).collect::<Vec<_>>()
     {
@@ -83,20 +85,19 @@ pub(crate) fn run(world: &mut World, crops: &mut QueryState<(Entity, &BlockEntit
 /// Spends the time since a crop's last update. One whose block no pack has is left as it is.
 pub(crate) fn update(world: &mut World, entity: Entity, pos: BlockPos) {
     let (content, check) = (world.resource::<Chunks>().content(), next_check(world, entity));
-    let Some(mut stored) = world.get_mut::<Crop>(entity) else { return };
-    stored.bypass_change_detection().due = Some(check);
-    let before = stored.clone();
-    let Some(mut plant) = Plant::with(world, &content, pos, before.clone()) else { return };
-    if plant.crop.last_tick_game_time.is_none() {
+    set_due(world, entity, check);
+    let Some(crop) = world.get::<Crop>(entity).cloned() else { return };
+    let (is_new, old_generation, old_speed) = (crop.last_tick_game_time.is_none(), crop.generation, crop.speed);
+    let Some(mut plant) = Plant::with(world, &content, pos, crop) else { return };
+    if is_new {
         plant.begin(world, &content);
     }
-    let speed = modifiers::speed(world, &content, pos, &plant.farming, before.speed.is_none());
+    let speed = modifiers::speed(world, &content, pos, &plant.farming, old_speed.is_none());
     plant.crop.speed = Some(speed);
     let Some(seconds_left) = plant.grow(world, &content, speed) else { return finish(world, entity) };
-    plant.crop.due = Some(check.min(after(world.resource::<GameClock>().now, seconds_left)));
-    let is_worth_saving = before.last_tick_game_time.is_none()
-        || before.generation != plant.crop.generation
-        || before.speed.is_some_and(|old| old != speed);
+    set_due(world, entity, check.min(after(world.resource::<GameClock>().now, seconds_left)));
+    let is_worth_saving =
+        is_new || old_generation != plant.crop.generation || old_speed.is_some_and(|old| old != speed);
     if let Some(mut stored) = world.get_mut::<Crop>(entity) {
         *stored.bypass_change_detection() = plant.crop;
         if is_worth_saving {
@@ -105,12 +106,18 @@ pub(crate) fn update(world: &mut World, entity: Entity, pos: BlockPos) {
     }
 }
 
+fn set_due(world: &mut World, entity: Entity, time: Timestamp) {
+    if let Some(mut due) = world.get_mut::<CropDue>(entity) {
+        due.0 = Some(time);
+    }
+}
+
 /// Removes the block entity of a plant that is fully grown, unless it holds something else too.
 fn finish(world: &mut World, entity: Entity) {
     let has_more =
         world.save_entity(entity).is_some_and(|saved| saved.get_document("Components").is_ok_and(|all| all.len() > 1));
     if has_more || world.get::<Stored>(entity).is_some_and(|stored| stored.unread().next().is_some()) {
-        world.entity_mut(entity).remove::<Crop>();
+        world.entity_mut(entity).remove::<(Crop, CropDue)>();
     } else {
         world.remove_entity_with(entity, RemoveReason::Remove, |_| ());
     }
@@ -194,9 +201,9 @@ impl Plant {
 
     /// Has the plant go on from now with this state.
     pub(crate) fn store(mut self, world: &mut World) {
-        (self.crop.last_tick_game_time, self.crop.due) = (Some(world.resource::<GameClock>().now), None);
+        self.crop.last_tick_game_time = Some(world.resource::<GameClock>().now);
         if let Some(entity) = Chunks::ensure_block_entity(world, self.pos) {
-            world.entity_mut(entity).insert(self.crop);
+            world.entity_mut(entity).insert((self.crop, CropDue(None)));
         }
     }
 }

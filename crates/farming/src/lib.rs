@@ -2,6 +2,7 @@
 
 mod crop;
 mod modifiers;
+mod prefabs;
 mod soil;
 mod stages;
 mod tools;

@@ -8,7 +8,7 @@ use hylith_play::weather_at;
 use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, GameClock};
 
-use crate::Soil;
+use crate::soil::{Soil, SoilDue};
 
 /// The share of a modifier that sunlight gives for the time that a plant was not loaded, since some of that was night.
 const DAYLIGHT_SHARE: f64 = 0.6;
@@ -37,9 +37,10 @@ pub(crate) fn speed(
                 let is_wet =
                     is_beside_fluid(world, content, below, fluids) || is_rained_on(world, content, pos, weathers);
                 if is_wet != soil.external_water
-                    && let Some(mut soil) = soil_entity.and_then(|entity| world.get_mut::<Soil>(entity))
+                    && let Some(mut entity) = soil_entity.and_then(|entity| world.get_entity_mut(entity).ok())
+                    && let Ok((mut soil, mut due)) = entity.get_components_mut::<(&mut Soil, &mut SoilDue)>()
                 {
-                    (soil.external_water, soil.due) = (is_wet, None);
+                    (soil.external_water, *due) = (is_wet, SoilDue::default());
                 }
                 if is_wet || soil.is_watered(world.resource::<GameClock>().now) { modifier.factor } else { 1.0 }
             }

@@ -14,6 +14,7 @@ use crate::{MAX_UPDATES_PER_TICK, after, next_check};
 /// On the block entity of tilled soil. It is saved as the game's `TilledSoil`.
 #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase", default)]
+#[require(SoilDue)]
 #[non_exhaustive]
 pub struct Soil {
     version: i32,
@@ -29,15 +30,17 @@ pub struct Soil {
     /// The game time at which it turns back, while it has no crop.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decay_time: Option<Timestamp>,
-    /// The game time of its next update. With `None` that is now.
-    #[serde(skip)]
-    pub(crate) due: Option<Timestamp>,
 }
+
+/// The game time of a soil's next update. With `None` that is now. It is kept apart from the soil, so that looking
+/// through all of them in each tick reads little memory.
+#[derive(Component, Default)]
+pub(crate) struct SoilDue(Option<Timestamp>);
 
 impl Default for Soil {
     fn default() -> Self {
-        let (planted, fertilized, external_water, watered_until, decay_time, due) = Default::default();
-        Self { version: 1, planted, fertilized, external_water, watered_until, decay_time, due }
+        let (planted, fertilized, external_water, watered_until, decay_time) = Default::default();
+        Self { version: 1, planted, fertilized, external_water, watered_until, decay_time }
     }
 }
 
@@ -47,9 +50,9 @@ impl Soil {
     }
 }
 
-pub(crate) fn run(world: &mut World, soils: &mut QueryState<(Entity, &BlockEntity, &Soil)>) {
+pub(crate) fn run(world: &mut World, soils: &mut QueryState<(Entity, &BlockEntity, &SoilDue)>) {
     let now = world.resource::<GameClock>().now;
-    let due = soils.iter(world).filter(|(_, _, soil)| soil.due.is_none_or(|due| due <= now));
+    let due = soils.iter(world).filter(|(_, _, due)| due.0.is_none_or(|due| due <= now));
     for (entity, pos) in
         due.map(|(entity, block, _)| (entity, block.pos)).take(MAX_UPDATES_PER_TICK).collect::<Vec<_>>()
     {
@@ -59,9 +62,11 @@ pub(crate) fn run(world: &mut World, soils: &mut QueryState<(Entity, &BlockEntit
 
 pub(crate) fn update(world: &mut World, entity: Entity, pos: BlockPos) {
     let (now, check) = (world.resource::<GameClock>().now, next_check(world, entity));
-    let Some(mut stored) = world.get_mut::<Soil>(entity) else { return };
-    stored.bypass_change_detection().due = Some(check);
-    let (mut soil, chunks) = (stored.clone(), world.resource::<Chunks>());
+    if let Some(mut due) = world.get_mut::<SoilDue>(entity) {
+        due.0 = Some(check);
+    }
+    let Some(mut soil) = world.get::<Soil>(entity).cloned() else { return };
+    let chunks = world.resource::<Chunks>();
     if MadeByGame::lacks_its_assets(world) {
         return;
     }

@@ -3,21 +3,18 @@
 use bevy_ecs::prelude::*;
 use glam::IVec3;
 use hylith_blocks::is_reserved;
-use hylith_content::{Content, ContentNames, Spread, Stage, StageKind};
+use hylith_content::{Content, Spread, Stage, StageKind, pick_weighted};
 use hylith_interactions::has_room;
 use hylith_play::feedback;
-use hylith_storage::Prefab;
-use hylith_voxel::{Block, BlockId, BlockPos, Filler, Rotation};
+use hylith_voxel::{Block, BlockId, BlockPos, Rotation};
 use hylith_world::{Chunks, SetBlockFlags};
 
 use crate::crop::Plant;
-use crate::{Crop, rng_at};
+use crate::{Crop, prefabs, rng_at};
 
 /// The flags of an edit that leaves the plant its block entity.
 const SAME_PLANT: SetBlockFlags =
     SetBlockFlags::SAME_BLOCK.union(SetBlockFlags::NO_BLOCK_ENTITY).union(SetBlockFlags::NO_PARTICLES);
-/// The largest file of a prefab that a plant grows into, in bytes. It is read within the tick.
-const MAX_PREFAB_BYTES: usize = 4 << 20;
 
 /// The blocks of a prefab, at their places in the world.
 type Blocks = [(BlockPos, Block)];
@@ -40,8 +37,8 @@ pub(crate) fn apply(world: &mut World, content: &Content, plant: &mut Plant, num
             has_room(world.resource(), content, pos, new, block.rotation)
                 && world.resource_mut::<Chunks>().set_block_with(pos, new, block.rotation, SAME_PLANT).is_ok()
         }),
-        StageKind::Prefab { replaces_tags, .. } => prefab_of(content, pos, &stage).is_some_and(|new| {
-            let earlier = number.checked_sub(1).and_then(|earlier| prefab_of(content, pos, &plant.stages()[earlier]));
+        StageKind::Prefab { replaces_tags, .. } => prefab_of(world, pos, &stage).is_some_and(|new| {
+            let earlier = number.checked_sub(1).and_then(|earlier| prefab_of(world, pos, &plant.stages()[earlier]));
             grow_prefab(world, content, pos, (&earlier.unwrap_or_default(), &new), replaces_tags)
         }),
         StageKind::Spread(spread) => {
@@ -61,16 +58,10 @@ pub(crate) fn apply(world: &mut World, content: &Content, plant: &mut Plant, num
 }
 
 /// The blocks of the prefab that a plant has at a stage. Its place picks one, so a tree keeps its kind as it grows.
-fn prefab_of(content: &Content, pos: BlockPos, stage: &Stage) -> Option<Vec<(BlockPos, Block)>> {
-    let StageKind::Prefab { prefabs, .. } = &stage.change else { return None };
-    let path = format!("Server/Prefabs/{}", draw(prefabs, rng_at(pos, 0).f64())?);
-    let bytes = content.packs().iter().rev().find_map(|pack| pack.file(&path))?.read().ok()?;
-    if bytes.len() > MAX_PREFAB_BYTES {
-        return None;
-    }
-    let prefab = Prefab::from_json(&bytes, &ContentNames(content)).ok()?;
-    let blocks = prefab.cells.iter().filter_map(|(at, cell)| Some((pos.offset(at - prefab.anchor), cell.block?)));
-    Some(blocks.filter(|(_, block)| !block.is_empty() && block.filler == Filler::NONE).collect())
+fn prefab_of(world: &mut World, pos: BlockPos, stage: &Stage) -> Option<Vec<(BlockPos, Block)>> {
+    let StageKind::Prefab { prefabs: paths, .. } = &stage.change else { return None };
+    let blocks = prefabs::blocks(world, draw(paths, rng_at(pos, 0).f64())?)?;
+    Some(blocks.iter().map(|&(offset, block)| (pos.offset(offset), block)).collect())
 }
 
 /// Takes away what is left of the earlier stage, and sets the new blocks where nothing solid is in their way.
@@ -139,10 +130,5 @@ fn seed_neighbours(world: &mut World, content: &Content, plant: &Plant, spread: 
 
 /// The entry of a weighted list at `share`, from 0 to 1, of the total weight.
 fn draw(entries: &[(String, f64)], share: f64) -> Option<&str> {
-    let mut rest = share * entries.iter().map(|(_, weight)| weight).sum::<f64>();
-    let entry = entries.iter().find(|(_, weight)| {
-        rest -= weight;
-        rest < 0.0
-    });
-    entry.map(|(name, _)| &**name)
+    pick_weighted(entries, |(_, weight)| *weight, share).map(|(name, _)| &**name)
 }

@@ -1,9 +1,13 @@
 //! What fights, crops and furnaces add to a tick, each beside the same world at rest.
 //!
 //! `cargo bench -p hylith-harness --bench survival [fight] [farm]`. The time is that of the world's systems, which
-//! includes encoding what the players are sent, and leaves out the mock clients' own work.
+//! includes encoding what the players are sent, and leaves out the mock clients' own work. The harness has no threads, so
+//! it also includes writing the saves, which a real server does on the disk's thread. Most of that is shown apart.
 
 #![allow(clippy::unwrap_used, clippy::print_stdout, reason = "a benchmark prints its figures, and stops at a fault")]
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use bevy_ecs::world::World;
 use glam::DVec3;
@@ -15,8 +19,9 @@ use hylith_farming::Crop;
 use hylith_harness::{Harness, PlayerId, Profile};
 use hylith_interactions::ChainCounts;
 use hylith_protocol::packets::InteractionType;
+use hylith_server::{Plugin, ServerScope, WorldScope};
 use hylith_voxel::{BlockPos, Rotation};
-use hylith_world::{Chunks, Entities, Transform};
+use hylith_world::{Chunks, Entities, SaveStage, Transform};
 use serde_json::json;
 
 /// The server's own allocator.
@@ -29,6 +34,31 @@ const GROUP: usize = 10;
 const CROPS: i32 = 10_000;
 const FURNACES: i32 = 1000;
 
+/// When the current save began to write its players and files, and how long all saves have taken for that.
+static WRITING: Mutex<(Option<Instant>, Duration)> = Mutex::new((None, Duration::ZERO));
+
+/// Keeps [`WRITING`] up to date. Columns are compressed before a plugin's job runs, so that is not counted.
+struct WriteTimer;
+
+impl Plugin for WriteTimer {
+    fn build_server(&self, server: &mut ServerScope<'_>) {
+        server.on_save(SaveStage::Finished, |_| {
+            let (began, total) = &mut *WRITING.lock().unwrap();
+            *total += began.take().map_or(Duration::ZERO, |began| began.elapsed());
+            Vec::new()
+        });
+    }
+
+    fn build_world(&self, world: &mut WorldScope<'_>) {
+        world.on_save(|_| {
+            Box::new(|| {
+                WRITING.lock().unwrap().0 = Some(Instant::now());
+                Vec::new()
+            })
+        });
+    }
+}
+
 fn main() {
     let rows: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     for (name, row) in [("fight", fight as fn()), ("farm", farm)] {
@@ -40,12 +70,17 @@ fn main() {
 
 fn start() -> Harness {
     let config = json!({"Version": 4, "WorldGen": {"Type": "Flat"}, "IsPvpEnabled": true, "IsSpawningNPC": false});
-    Harness::builder().world_config(&config).file("config.json", json!({"MaxPlayers": PLAYERS})).start()
+    Harness::builder()
+        .world_config(&config)
+        .file("config.json", json!({"MaxPlayers": PLAYERS}))
+        .plugin(WriteTimer)
+        .start()
 }
 
 /// Runs some ticks, with `before` ahead of each, and prints what they took and the costliest systems.
 fn measure(name: &str, server: &mut Harness, ticks: usize, mut before: impl FnMut(&mut Harness)) {
     server.world().init_resource::<Timings>();
+    WRITING.lock().unwrap().1 = Duration::ZERO;
     let (mut times, mut by_system) = (Vec::new(), std::collections::BTreeMap::<String, f64>::new());
     for _ in 0..ticks {
         before(server);
@@ -59,9 +94,11 @@ fn measure(name: &str, server: &mut Harness, ticks: usize, mut before: impl FnMu
     times.sort_by(f64::total_cmp);
     let mut by_system = Vec::from_iter(by_system);
     by_system.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let costliest: Vec<_> = by_system.iter().take(4).map(|(name, time)| format!("{name} {time:.2}")).collect();
+    let costliest: Vec<_> = by_system.iter().take(12).map(|(name, time)| format!("{name} {time:.2}")).collect();
     let (mean, p99) = (times.iter().sum::<f64>() / ticks as f64, times[ticks * 99 / 100]);
-    println!("{name:<34} mean {mean:5.2} ms, 99% under {p99:5.2} ms ({})", costliest.join(", "));
+    let writing = WRITING.lock().unwrap().1.as_secs_f64() * 1e3 / ticks as f64;
+    println!("{name:<34} mean {mean:5.2} ms, of which {writing:4.2} for writing saves; 99% under {p99:5.2} ms");
+    println!("    {}", costliest.join(", "));
 }
 
 /// In each pair, one swings a sword and the other shoots a bow.

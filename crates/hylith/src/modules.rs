@@ -113,8 +113,8 @@ pub mod combat {
 pub mod interactions {
     pub use hylith_content::Action;
     pub use hylith_interactions::{
-        ChainCounts, ChainStart, Context, InteractBlock, InteractionTypes, InteractionsPlugin, Mounted, Projectile,
-        Step, cancel_chains, dismount, start_chain, systems,
+        ChainCounts, ChainStart, Context, DamageBlock, InteractBlock, InteractionTypes, InteractionsPlugin, Mounted,
+        Projectile, Step, cancel_chains, dismount, start_chain, systems,
     };
 }
 

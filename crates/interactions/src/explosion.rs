@@ -15,7 +15,8 @@ use crate::blocks::{breaking, origin};
 pub(crate) fn run(world: &mut World, step: &mut Step<'_>) -> bool {
     use InteractionType::{Collision, CollisionEnter, CollisionLeave};
     let (Action::Explode(explosion), context) = (&step.interaction.action, &*step.context) else { return false };
-    let touched = context.block.filter(|_| matches!(context.kind, Collision | CollisionEnter | CollisionLeave));
+    let touched =
+        if matches!(context.kind, Collision | CollisionEnter | CollisionLeave) { context.block } else { None };
     let at_user = world.get::<Transform>(context.user).map(|user| user.position);
     let Some(center) = context.hit_location.or(touched.map(BlockPos::center)).or(at_user) else { return false };
     explode(world, step.content, explosion, center, context.owner);

@@ -12,7 +12,7 @@ mod types;
 use std::time::Duration;
 
 use bevy_ecs::prelude::*;
-pub use blocks::{InteractBlock, harvest_yield, has_room, may_edit, set_state};
+pub use blocks::{DamageBlock, InteractBlock, harvest_yield, has_room, may_edit, set_state};
 pub use engine::{ChainCounts, ChainStart, Context, Step, cancel_chains, start_chain};
 use hylith_ecs::{EntityAdded, Filter, Phase, Raised, Store, SystemSpec};
 use hylith_play::{AnswersChains, Player};

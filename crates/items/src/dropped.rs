@@ -111,8 +111,7 @@ pub fn scatter(world: &mut World, stacks: &[Stack], from: DVec3) {
 /// Drops a stack in the direction in which a player looks.
 pub(crate) fn throw(world: &mut World, player: Entity, stack: Stack, speed: f64) {
     let (Some(eye), Some(&Transform { look, .. })) = (actor::eye(world, player), world.get(player)) else { return };
-    let (yaw, pitch) = (f64::from(look.yaw), f64::from(look.pitch));
-    let forward = DVec3::new(-yaw.sin() * pitch.cos(), pitch.sin(), -yaw.cos() * pitch.cos());
+    let forward = hylith_world::forward(look);
     let content = world.resource::<Server>().content();
     let has_room = BlockView::ticking(world.resource(), &content).obstacle(BOUNDS.at(eye + forward)).is_none();
     let from = if has_room { eye + forward } else { eye - BOUNDS.center() };

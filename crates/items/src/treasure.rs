@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 
 use bevy_ecs::prelude::*;
-use hylith_content::{Content, DropList};
+use hylith_content::{Content, DropList, pick_weighted};
 use hylith_protocol::packets::GameMode;
 use hylith_server::Server;
 use hylith_voxel::{BlockPos, occupied_cells};
@@ -51,11 +51,7 @@ pub(crate) fn run(world: &mut World, spawners: &mut NewSpawners, chests: &mut Ne
 /// whose asset or block no pack has stays as it is.
 fn replace_spawner(world: &mut World, content: &Content, pos: BlockPos, id: &str) -> Option<(Entity, String)> {
     let entries = content.block_spawner(id)?;
-    let mut rest = rng_at(world, pos).f64() * entries.iter().map(|entry| entry.weight).sum::<f64>();
-    let entry = entries.iter().find(|entry| {
-        rest -= entry.weight;
-        rest < 0.0
-    })?;
+    let entry = pick_weighted(entries, |entry| entry.weight, rng_at(world, pos).f64())?;
     let block = content.block_id(&entry.block).filter(|&block| !content.block(block).is_placeholder)?;
 
     let mut chunks = world.resource_mut::<Chunks>();

@@ -50,11 +50,7 @@ fn weather(content: &Content, settings: &WorldSettings, clock: &GameClock, place
     let drawn = || {
         let forecast = place.forecast((clock.second_of_day() / 3600.0) as u8);
         let seed = FxBuildHasher.hash_one((settings.seed, &place.name, clock.now.as_second().div_euclid(3600)));
-        let mut rest = fastrand::Rng::with_seed(seed).f64() * forecast.iter().map(|one| one.weight).sum::<f64>();
-        let drawn = forecast.iter().find(|one| {
-            rest -= one.weight;
-            rest < 0.0
-        });
+        let drawn = hylith_content::pick_weighted(forecast, |one| one.weight, fastrand::Rng::with_seed(seed).f64());
         drawn.map(|one| one.weather)
     };
     let forced = settings.forced_weather.as_deref().and_then(|name| content.weather_id(name));

@@ -154,9 +154,8 @@ impl Chain {
         let (mut records, mut forks, mut last_state) = (Vec::new(), Vec::new(), InteractionState::Finished);
         while self.state == InteractionState::NotFinished {
             let (operations, step) = (chains.known.operations(self.place.root), self.history.len() as i32);
-            let Some(operation) =
-                operations.get(self.place.counter as usize).filter(|_| self.history.len() < MAX_STEPS)
-            else {
+            let next = if self.history.len() < MAX_STEPS { operations.get(self.place.counter as usize) } else { None };
+            let Some(operation) = next else {
                 match self.place.entered_from.pop() {
                     Some((root, counter)) => (self.place.root, self.place.counter) = (root, counter + 1),
                     None => self.state = last_state,

@@ -312,7 +312,10 @@ impl Prediction<'_> {
     fn block(&self) -> Option<(BlockId, &KnownBlock)> {
         let pos = self.chain.click.block?;
         let id = self.mirror.column(pos.chunk())?.block_id(pos);
-        Some((id, self.chains.known.blocks.get(&id.0).filter(|_| id != BlockId::EMPTY)?))
+        if id == BlockId::EMPTY {
+            return None;
+        }
+        Some((id, self.chains.known.blocks.get(&id.0)?))
     }
 
     /// A bot does not know the tags of blocks, so a matcher that names one does not hold.

@@ -68,10 +68,10 @@ pub(super) fn nearest(bot: &Mirror, is_wanted: impl Fn(&str) -> bool) -> Option<
     let mut best: Option<(i32, BlockPos)> = None;
     for (x, z) in span().flat_map(|x| span().map(move |z| (x, z))) {
         let foot = own.offset(IVec3::new(x, 0, z));
-        let Some(column) = bot.column(foot.chunk()).filter(|_| best.is_none_or(|(cost, _)| x.abs() + z.abs() < cost))
-        else {
+        if best.is_some_and(|(cost, _)| x.abs() + z.abs() >= cost) {
             continue;
-        };
+        }
+        let Some(column) = bot.column(foot.chunk()) else { continue };
         for y in (own.y - SEARCH_DEPTH).max(1)..(own.y + 8).min(HEIGHT) {
             // Digging takes far longer than walking.
             let (cell, cost) = (BlockPos { y, ..foot }, x.abs() + z.abs() + 4 * (y - own.y).abs());

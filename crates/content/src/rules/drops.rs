@@ -138,16 +138,11 @@ impl<R: FnMut() -> f64> Roll<'_, R> {
                 }
             }
             Container::Choice(children, range) => {
-                let total: f64 = children.iter().map(|(weight, _)| weight).sum();
                 for _ in 0..self.random_count(*range) {
                     if !self.count_visit() {
                         break;
                     }
-                    let mut rest = (self.random)() * total;
-                    let picked = children.iter().find(|(weight, _)| {
-                        rest -= weight;
-                        rest < 0.0
-                    });
+                    let picked = crate::pick_weighted(children, |(weight, _)| *weight, (self.random)());
                     if let Some((_, child)) = picked {
                         self.visit(child, depth);
                     }

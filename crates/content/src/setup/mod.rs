@@ -170,6 +170,13 @@ impl Setup {
     pub fn common_file_named(&self, name: &str) -> Option<&CommonFile> {
         self.files.named(name)
     }
+
+    /// The text of a page that clients have, by its exact path below `Common/UI/Custom`.
+    pub fn custom_ui(&self, path: &str) -> Option<String> {
+        let name = format!("UI/Custom/{path}");
+        let bytes = self.common_files().iter().find(|file| file.name() == name)?.read().ok()?;
+        Some(hylith_text::decode_lossy(&bytes).text.into_owned())
+    }
 }
 
 fn world_settings(files: &CommonFiles) -> Result<Frames, EncodeError> {

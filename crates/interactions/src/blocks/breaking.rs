@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use hylith_blocks::SupportLost;
 use hylith_content::{Action, BlockDrops, BlockRules, BlockType, Content, Explosion, ItemType, ToolSpec};
-use hylith_ecs::{Delta, Raised};
+use hylith_ecs::{Cancellable, Delta, GameEvent, Raised, Store};
 use hylith_items::{
     MAX_STACKS, Section, Stack, give, holds_unknown_items, resend_section, roll_loot, scatter, stacks_of,
 };
@@ -24,6 +24,27 @@ const HEAL_DELAY: f32 = 5.0;
 const HEAL_RATE: f32 = 0.1;
 /// Powers such as 0.1 do not add up to exactly 1, so this much health counts as none.
 const ROUNDING: f32 = 1e-4;
+
+/// A block is about to be hit, whether or not that breaks it. If a handler cancels, the block does not crack and the
+/// tool does not wear.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct DamageBlock {
+    /// The player or the NPC.
+    pub by: Entity,
+    /// The block's origin.
+    pub pos: BlockPos,
+    /// The block.
+    pub block: Block,
+}
+
+impl GameEvent for DamageBlock {
+    fn entity(&self) -> Option<Entity> {
+        Some(self.by)
+    }
+}
+
+impl Cancellable for DamageBlock {}
 
 /// The blocks that have lost some of their health, which starts at 1. It is not saved.
 #[derive(Resource, Default)]
@@ -64,7 +85,8 @@ fn hit(world: &mut World, step: &Step<'_>, (pos, block): (BlockPos, Block), soft
     let is_allowed = !item.is_some_and(|item| item.is_builder_tool)
         && (!soft_only || kind.rules.soft.is_some())
         && may_edit(world, owner, pos, |rules| rules.allow_block_breaking)
-        && may_remove(world, content, owner, pos);
+        && may_remove(world, content, owner, pos)
+        && !world.raise(DamageBlock { by: owner, pos, block }).is_cancelled();
     if !is_allowed {
         return false;
     }
@@ -90,29 +112,32 @@ fn hit(world: &mut World, step: &Step<'_>, (pos, block): (BlockPos, Block), soft
             return false;
         }
     }
-    if let Some(gives) = dig(world, step, pos, block.id) {
-        break_block(world, content, owner, (pos, block), Some(gives));
-    }
+    dig(world, step, pos, block);
     true
 }
 
-/// Takes health from a block and wears the tool. If that was the last of its health, it tells what the block gives.
-fn dig<'a>(world: &mut World, step: &Step<'a>, pos: BlockPos, id: BlockId) -> Option<&'a BlockDrops> {
-    let content = step.content;
+/// Takes health from a block, and breaks it if that was the last. The tool wears, unless the breaking is refused.
+fn dig(world: &mut World, step: &Step<'_>, pos: BlockPos, block: Block) {
+    let (content, owner, id) = (step.content, step.context.owner, block.id);
     let (kind, item) = (content.block(id), step.context.held_item(content));
     let is_weapon = item.is_some_and(|item| item.is_weapon);
     let power = if is_weapon { None } else { power(content, item.and_then(|item| item.tool.as_deref()), &kind.rules) };
     let (Some(breaking), Some(mut power)) = (&kind.rules.breaking, power) else {
         // A soft block, such as grass, goes at the first hit of anything but a weapon.
-        return if is_weapon && !kind.rules.is_weapon_breakable { None } else { kind.rules.soft.as_ref() };
+        if kind.rules.soft.is_some() && (!is_weapon || kind.rules.is_weapon_breakable) {
+            break_block(world, content, owner, (pos, block), kind.rules.soft.as_ref());
+        }
+        return;
     };
     if step.context.held_stack(world).is_some_and(Stack::is_broken) {
         power *= 1.0 - content.gameplay(&world.resource::<WorldSettings>().gameplay).survival.broken_tool_penalty;
     }
+    if take_health(world, pos, id, power) && !break_block(world, content, owner, (pos, block), Some(&breaking.gives)) {
+        return;
+    }
     if let Some(item) = item.filter(|item| item.tool.is_some() && kind.rules.soft.is_none()) {
         step.wear_held(world, wear_on(content, item, id, kind));
     }
-    take_health(world, pos, id, power).then_some(&breaking.gives)
 }
 
 /// What one hit takes, if the tool, or without one the bare hand, can work on the block at all.
@@ -217,7 +242,7 @@ pub(crate) fn blast(
     };
     if gives.is_some() {
         let drops = world.resource_mut::<WorldRng>().0.f64() < explosion.block_drop_chance;
-        break_block(world, content, owner, (pos, block), gives.filter(|_| drops));
+        break_block(world, content, owner, (pos, block), if drops { gives } else { None });
     }
 }
 

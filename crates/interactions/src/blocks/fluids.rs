@@ -5,11 +5,11 @@ use hylith_content::{Action, Content};
 use hylith_items::Stack;
 use hylith_physics::cells_on_line;
 use hylith_voxel::{BlockPos, Fluid};
-use hylith_world::Chunks;
+use hylith_world::{Chunks, forward};
 
 use super::{InteractBlock, face_direction, may_edit, reach};
 use crate::Step;
-use crate::types::{Viewpoint, forward, replace_held};
+use crate::types::{Viewpoint, replace_held};
 
 /// Puts a full cell of fluid into the target cell, or beyond the face that is aimed at if that cell is solid.
 pub(crate) fn place(world: &mut World, step: &mut Step<'_>) -> bool {

@@ -8,7 +8,7 @@ pub(crate) mod placing;
 mod target;
 
 use bevy_ecs::prelude::*;
-pub use breaking::harvest_yield;
+pub use breaking::{DamageBlock, harvest_yield};
 use glam::IVec3;
 use hylith_blocks::is_reserved;
 use hylith_content::{Action, Content, GameplayConfig};

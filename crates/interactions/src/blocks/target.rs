@@ -9,10 +9,10 @@ use hylith_physics::{BlockView, cells_on_line};
 use hylith_play::{Player, actor};
 use hylith_protocol::packets::{BlockFace, Interaction as Sent};
 use hylith_voxel::{Block, BlockId, BlockPos};
-use hylith_world::Chunks;
+use hylith_world::{Chunks, forward};
 
 use super::{origin, position};
-use crate::types::{Viewpoint, forward};
+use crate::types::Viewpoint;
 use crate::{Context, Step};
 
 /// How far an entity that is no player reaches, in blocks.

@@ -57,13 +57,14 @@ pub(super) struct Chain {
     started_at: Option<f64>,
     ended_at: f64,
     may_skip: bool,
-    is_with_client: bool,
+    pub(super) is_with_client: bool,
     is_announced: bool,
     pub(super) client_records: ClientRecords,
     pub(super) client_ended_at: Option<f64>,
     pub(super) forks: Vec<Chain>,
-    /// The client's updates for forks that do not exist yet. Only a chain that is no fork has any.
-    pub(super) early_updates: Vec<SyncInteractionChain>,
+    /// The client's updates for forks that do not exist yet, each with the time at which it came. Only a chain that is
+    /// no fork has any.
+    pub(super) early_updates: Vec<(SyncInteractionChain, f64)>,
 }
 
 /// The step that a chain is at.
@@ -82,6 +83,8 @@ struct Current {
 struct Report {
     first_step: i32,
     records: Vec<Option<InteractionSyncData>>,
+    /// How many steps after `records` have a record that the client knows. In most ticks that is all there is.
+    unchanged: usize,
     new_forks: Vec<SyncInteractionChain>,
 }
 
@@ -192,7 +195,9 @@ impl Chain {
     /// One pass over a chain that is no fork.
     pub(super) fn tick_with_forks(&mut self, world: &mut World, memory: &mut OwnerMemory, turn: &mut Turn<'_>) {
         self.tick(world, memory, turn);
-        self.deliver_early_updates(turn);
+        if !self.early_updates.is_empty() {
+            self.deliver_early_updates(world, turn);
+        }
     }
 
     fn tick(&mut self, world: &mut World, memory: &mut OwnerMemory, turn: &mut Turn<'_>) {
@@ -209,7 +214,8 @@ impl Chain {
         self.forks.retain(|fork| !fork.is_over());
 
         if self.is_running() {
-            let mut report = Report { first_step: self.step_number, records: Vec::new(), new_forks: Vec::new() };
+            let records = turn.outbox.spare_records.pop().unwrap_or_default();
+            let mut report = Report { first_step: self.step_number, records, unchanged: 0, new_forks: Vec::new() };
             let outcome = self.run(world, memory, turn, &mut report);
             self.send(report, &mut turn.outbox);
             if outcome.is_err() {
@@ -225,7 +231,7 @@ impl Chain {
             None if !self.is_running() && self.is_with_client => Some(self.ended_at),
             _ => self.current.as_ref().and_then(|current| current.waiting_since),
         };
-        if waiting_since.is_some_and(|since| turn.now - since > turn.timeout) {
+        if waiting_since.is_some_and(|since| turn.is_timed_out(world, turn.now - since)) {
             self.cancel(&mut turn.outbox);
         }
     }
@@ -273,7 +279,7 @@ impl Chain {
                 Operation::Jump(target) => {
                     last_state = InteractionState::Finished;
                     if self.is_with_client {
-                        report.records.push(Some(InteractionSyncData { state: last_state, ..fresh_record(place) }));
+                        report.push(Some(InteractionSyncData { state: last_state, ..fresh_record(place) }));
                     }
                     self.advance(*target);
                     continue;
@@ -329,7 +335,7 @@ impl Chain {
         let client = self.client_records.current();
         if self.is_with_client && common.wait_for_data_from == WaitForDataFrom::Client && client.is_none() {
             current.waiting_since.get_or_insert(turn.now);
-            report.records.push(current.changed_record());
+            report.push(current.changed_record());
             return Ok((InteractionState::NotFinished, Flow::ByState));
         }
 
@@ -394,7 +400,7 @@ impl Chain {
             self.due = began_at + f64::from(common.run_time);
         }
         if self.is_with_client {
-            report.records.push(current.changed_record());
+            report.push(current.changed_record());
         }
         if is_first_run && state != InteractionState::Failed {
             current.is_shown = true;
@@ -453,12 +459,11 @@ impl Chain {
     }
 
     /// Queues the update for one run, unless it says nothing new.
-    fn send(&mut self, report: Report, outbox: &mut Outbox) {
-        let has_news = !self.is_announced
-            || !self.is_running()
-            || !report.new_forks.is_empty()
-            || report.records.iter().any(Option::is_some);
+    fn send(&mut self, mut report: Report, outbox: &mut Outbox) {
+        let has_news =
+            !self.is_announced || !self.is_running() || !report.new_forks.is_empty() || !report.records.is_empty();
         if self.is_with_client && has_news {
+            report.fill_in_unchanged();
             outbox.updates.push(SyncInteractionChain {
                 operation_base_index: report.first_step,
                 interaction_data: Some(report.records),
@@ -466,6 +471,8 @@ impl Chain {
                 ..self.update(!self.is_announced)
             });
             self.is_announced = true;
+        } else {
+            outbox.spare_records.push(report.records);
         }
     }
 
@@ -514,6 +521,22 @@ impl Chain {
 
 /// The chain has broken a limit, has lost its item, or has been told something impossible.
 struct MustCancel;
+
+impl Report {
+    /// Adds the next step's record, or `None` if the client has it.
+    fn push(&mut self, record: Option<InteractionSyncData>) {
+        if record.is_some() {
+            self.fill_in_unchanged();
+            self.records.push(record);
+        } else {
+            self.unchanged += 1;
+        }
+    }
+
+    fn fill_in_unchanged(&mut self) {
+        self.records.resize_with(self.records.len() + std::mem::take(&mut self.unchanged), || None);
+    }
+}
 
 impl Current {
     /// The step's record, unless the client has it. Its progress counts only in whole seconds.

@@ -28,7 +28,7 @@ pub(crate) use context::{Held, Victim};
 use hylith_protocol::packets::{InteractionType, SyncInteractionChains};
 use hylith_server::Server;
 use hylith_world::Tick;
-use runner::Runner;
+use runner::{Runner, Turn};
 pub use start::ChainStart;
 pub use step::Step;
 pub(crate) use step::{Flow, ForkKind};
@@ -94,10 +94,11 @@ pub fn cancel_chains(
     }
 }
 
-/// Whether an entity has a chain of a type that has not ended.
-pub(crate) fn is_running(world: &World, owner: Entity, kind: InteractionType, slot: u16) -> bool {
-    let runner = world.get::<Chains>(owner).and_then(|chains| chains.0.as_deref());
-    runner.is_some_and(|runner| runner.is_running(kind, slot))
+impl Chains {
+    /// Whether there is a chain of a type, for the item in a slot, that has not ended.
+    pub(crate) fn is_running(&self, kind: InteractionType, slot: u16) -> bool {
+        self.0.as_ref().is_some_and(|runner| runner.is_running(kind, slot))
+    }
 }
 
 pub(crate) fn on_updates(world: &mut World, player: Entity, packet: &SyncInteractionChains) {
@@ -117,9 +118,10 @@ pub(crate) fn run(world: &mut World, owners: &mut QueryState<(Entity, &Chains)>)
     }
 
     let (content, types) = (world.resource::<Server>().content(), world.resource::<InteractionTypes>().clone());
+    let turn = &mut Turn::new(&content, &types, world.resource::<Clock>().0, elapsed);
     let has_work = |(_, chains): &(Entity, &Chains)| chains.0.as_ref().is_some_and(|runner| !runner.is_idle());
     for owner in owners.iter(world).filter(has_work).map(|(owner, _)| owner).collect::<Vec<_>>() {
-        with_runner(world, owner, |world, runner| runner.tick(world, owner, &content, &types, elapsed));
+        with_runner(world, owner, |world, runner| runner.tick(world, owner, turn));
         // A step may have killed or interrupted someone whose turn is yet to come.
         apply_cancels(world);
     }

@@ -1,11 +1,10 @@
 //! What one entity's chains have to tell clients in a tick.
 
 use bevy_ecs::prelude::*;
-use hylith_net::Link;
-use hylith_play::actor;
-use hylith_protocol::Frames;
+use hylith_protocol::FrameBuffer;
 use hylith_protocol::packets::*;
 use hylith_replication::tell_nearby_viewers;
+use hylith_server::Session;
 use hylith_world::NetworkId;
 
 use super::ChainCounts;
@@ -13,11 +12,15 @@ use super::ChainCounts;
 /// The most updates that the protocol allows in one packet.
 const MAX_UPDATES_PER_PACKET: usize = 128;
 
+/// It is empty after each flush, and is used again for the next entity, which saves allocations.
+#[derive(Default)]
 pub(super) struct Outbox {
-    link: Option<Link>,
     pub(super) updates: Vec<SyncInteractionChain>,
     cancels: Vec<CancelInteractionChain>,
     shown: Vec<Shown>,
+    frames: FrameBuffer,
+    /// Empty lists, whose memory the next updates use.
+    pub(super) spare_records: Vec<Vec<Option<InteractionSyncData>>>,
     pub(super) counts: ChainCounts,
 }
 
@@ -31,19 +34,6 @@ pub(super) struct Shown {
 }
 
 impl Outbox {
-    pub(super) fn new(world: &World, owner: Entity) -> Self {
-        let (updates, cancels, shown, counts) = Default::default();
-        Self { link: actor::link(world, owner), updates, cancels, shown, counts }
-    }
-
-    pub(super) fn has_client(&self) -> bool {
-        self.link.is_some()
-    }
-
-    pub(super) fn round_trip(&self) -> f64 {
-        self.link.as_ref().map_or(0.0, |link| link.round_trip().as_secs_f64())
-    }
-
     pub(super) fn cancel(&mut self, chain_id: i32, forked_id: Option<ForkedChainId>) {
         self.counts.cancelled += 1;
         self.cancels.push(CancelInteractionChain { chain_id, forked_id });
@@ -53,16 +43,44 @@ impl Outbox {
         self.shown.push(shown);
     }
 
-    pub(super) fn flush(&mut self, world: &mut World) {
-        if let Some(link) = &self.link {
-            while !self.updates.is_empty() {
-                let rest = self.updates.split_off(self.updates.len().min(MAX_UPDATES_PER_PACKET));
+    pub(super) fn flush(&mut self, world: &mut World, owner: Entity) {
+        if !self.updates.is_empty() || !self.cancels.is_empty() {
+            self.answer_client(world, owner);
+        }
+        if !self.shown.is_empty() {
+            self.tell_viewers(world);
+        }
+        if self.counts != ChainCounts::default() {
+            let (own, mut total) = (std::mem::take(&mut self.counts), world.resource_mut::<ChainCounts>());
+            total.started += own.started;
+            total.cancelled += own.cancelled;
+            total.desyncs += own.desyncs;
+        }
+    }
+
+    fn answer_client(&mut self, world: &World, owner: Entity) {
+        if let Some(link) = world.get::<Session>(owner).map(Session::link) {
+            while self.updates.len() > MAX_UPDATES_PER_PACKET {
+                let rest = self.updates.split_off(MAX_UPDATES_PER_PACKET);
                 link.send(&SyncInteractionChains { updates: std::mem::replace(&mut self.updates, rest) });
+            }
+            if !self.updates.is_empty() {
+                let packet = SyncInteractionChains { updates: std::mem::take(&mut self.updates) };
+                link.send(&packet);
+                self.updates = packet.updates;
             }
             for cancel in &self.cancels {
                 link.send(cancel);
             }
         }
+        for mut records in self.updates.drain(..).filter_map(|update| update.interaction_data) {
+            records.clear();
+            self.spare_records.push(records);
+        }
+        self.cancels.clear();
+    }
+
+    fn tell_viewers(&mut self, world: &mut World) {
         // Neighbours in the list nearly always go to the same viewers, and one write for all of them is far cheaper.
         let has_same_viewers = |a: &Shown, b: &Shown| {
             (a.user, a.view_distance, a.is_for_owner) == (b.user, b.view_distance, b.is_for_owner)
@@ -70,18 +88,17 @@ impl Outbox {
         for group in self.shown.chunk_by_mut(has_same_viewers) {
             let Shown { user, view_distance, is_for_owner, .. } = group[0];
             let Some(entity_id) = world.get::<NetworkId>(user).map(|id| id.get()) else { continue };
-            let frames = Frames::concat(group.iter_mut().filter_map(|shown| {
+            for shown in group {
                 shown.packet.entity_id = entity_id;
-                Frames::of(&shown.packet).ok()
-            }));
-            if is_for_owner && let Some(link) = actor::link(world, user) {
-                link.send_frames(&frames);
+                // One that cannot be encoded is only not shown.
+                _ = self.frames.write(&shown.packet);
+            }
+            let frames = self.frames.finish();
+            if is_for_owner && let Some(session) = world.get::<Session>(user) {
+                session.link().send_frames(&frames);
             }
             tell_nearby_viewers(world, user, frames, view_distance);
         }
-        let mut total = world.resource_mut::<ChainCounts>();
-        total.started += self.counts.started;
-        total.cancelled += self.counts.cancelled;
-        total.desyncs += self.counts.desyncs;
+        self.shown.clear();
     }
 }

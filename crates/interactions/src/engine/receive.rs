@@ -1,5 +1,6 @@
 //! Takes in what the client reports: new chains, the records of steps, and forks.
 
+use bevy_ecs::world::World;
 use hylith_protocol::packets::{InteractionState, InteractionSyncData, SyncInteractionChain};
 
 use super::chain::Chain;
@@ -64,28 +65,35 @@ impl Runner {
 impl Chain {
     /// Takes an update for this chain, which is no fork, or for one of its forks.
     pub(super) fn receive(&mut self, update: SyncInteractionChain, turn: &mut Turn<'_>) {
-        let mut unread = vec![update];
-        while let Some(mut update) = unread.pop() {
+        let (mut next, mut unread) = (Some(update), Vec::new());
+        while let Some(mut update) = next {
             unread.extend(update.new_forks.take().into_iter().flatten().rev());
-            self.deliver(update, turn);
+            self.deliver(update, turn.now, turn);
+            next = unread.pop();
         }
     }
 
-    /// Tries again the updates that came before their forks.
-    pub(super) fn deliver_early_updates(&mut self, turn: &mut Turn<'_>) {
+    /// Tries again the updates that came before their forks. They time out as any wait does, or a client could fill
+    /// the server's memory during a hold that has no end.
+    pub(super) fn deliver_early_updates(&mut self, world: &World, turn: &mut Turn<'_>) {
         let count = self.early_updates.len();
-        for update in std::mem::take(&mut self.early_updates) {
-            self.deliver(update, turn);
+        for (update, arrived_at) in std::mem::take(&mut self.early_updates) {
+            if turn.is_timed_out(world, turn.now - arrived_at) {
+                turn.outbox.cancel(self.id, update.forked_id);
+            } else {
+                self.deliver(update, arrived_at, turn);
+            }
         }
         turn.needs_another_pass |= self.early_updates.len() < count;
     }
 
-    fn deliver(&mut self, update: SyncInteractionChain, turn: &mut Turn<'_>) {
+    fn deliver(&mut self, update: SyncInteractionChain, arrived_at: f64, turn: &mut Turn<'_>) {
         let has_room = self.early_updates.len() < MAX_EARLY_UPDATES;
         match self.find(&update) {
-            Ok(chain) => chain.apply(update, turn),
-            Err(NoSuchFork::NotYet) if has_room => self.early_updates.push(update),
-            Err(_) => turn.outbox.cancel(self.id, update.forked_id),
+            // A client has no say in a chain that the server runs alone, such as a trap's.
+            Ok(chain) if chain.is_with_client => chain.apply(update, turn),
+            Err(NoSuchFork::NotYet) if has_room => self.early_updates.push((update, arrived_at)),
+            _ => turn.outbox.cancel(self.id, update.forked_id),
         }
     }
 

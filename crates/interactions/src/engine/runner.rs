@@ -7,13 +7,14 @@ use bevy_ecs::prelude::*;
 use hylith_combat::Living;
 use hylith_content::{Content, Guard};
 use hylith_protocol::packets::{InteractionType, SyncInteractionChain};
+use hylith_server::Session;
 use rustc_hash::FxHashMap;
 
 use super::chain::Chain;
 use super::cooldowns::Cooldowns;
 use super::outbox::Outbox;
 use super::start::WaitingStart;
-use super::{ChainFilter, ChainStart, Clock};
+use super::{ChainFilter, ChainStart};
 use crate::InteractionTypes;
 
 /// The most operations that one entity runs in a tick. The rest waits for the next.
@@ -22,6 +23,8 @@ const MAX_OPERATIONS_PER_TICK: usize = 2048;
 const MAX_PASSES: usize = 16;
 /// The seconds that a client has to answer, on top of two round trips.
 const TIMEOUT_SECONDS: f64 = 3.0;
+/// An inbox that has grown beyond this many updates is freed.
+const RETAINED_INBOX_CAPACITY: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Runner {
@@ -51,7 +54,7 @@ pub(crate) struct OwnerMemory {
     pub(crate) is_charging: bool,
 }
 
-/// What all of one entity's chains need during a tick.
+/// What all of one entity's chains need during a tick. One is made for the tick, and passes from entity to entity.
 pub(super) struct Turn<'a> {
     pub(super) owner: Entity,
     pub(super) content: &'a Arc<Content>,
@@ -59,8 +62,6 @@ pub(super) struct Turn<'a> {
     pub(super) now: f64,
     /// The seconds since the last tick.
     pub(super) elapsed: f64,
-    /// How long the client is waited for.
-    pub(super) timeout: f64,
     pub(super) outbox: Outbox,
     pub(super) operations_left: usize,
     /// How many chains and forks the entity has.
@@ -79,29 +80,15 @@ impl Runner {
         self.chains.iter().filter(is_same).any(Chain::is_running)
     }
 
-    pub(super) fn tick(
-        &mut self,
-        world: &mut World,
-        owner: Entity,
-        content: &Arc<Content>,
-        types: &InteractionTypes,
-        elapsed: f64,
-    ) {
-        let outbox = Outbox::new(world, owner);
-        let turn = &mut Turn {
-            owner,
-            content,
-            types,
-            now: world.resource::<Clock>().0,
-            elapsed,
-            timeout: TIMEOUT_SECONDS + 2.0 * outbox.round_trip(),
-            outbox,
-            operations_left: MAX_OPERATIONS_PER_TICK,
-            chain_count: self.chains.iter().map(Chain::size).sum(),
-            needs_another_pass: false,
-        };
-        for update in std::mem::take(&mut self.inbox) {
+    pub(super) fn tick(&mut self, world: &mut World, owner: Entity, turn: &mut Turn<'_>) {
+        (turn.owner, turn.operations_left) = (owner, MAX_OPERATIONS_PER_TICK);
+        turn.chain_count = self.chains.iter().map(Chain::size).sum();
+        let mut inbox = std::mem::take(&mut self.inbox);
+        for update in inbox.drain(..) {
             self.receive(update, turn);
+        }
+        if inbox.capacity() <= RETAINED_INBOX_CAPACITY {
+            self.inbox = inbox;
         }
         for start in std::mem::take(&mut self.requested) {
             self.start_own(world, start, turn);
@@ -117,12 +104,16 @@ impl Runner {
                 break;
             }
         }
+        if self.chains.is_empty() {
+            // A chain may be cancelled in the pass in which it has guarded, and an idle entity has no further pass.
+            (self.memory.guard, self.memory.is_charging) = (None, false);
+        }
         self.show_guard(world, owner);
-        turn.outbox.flush(world);
+        turn.outbox.flush(world, owner);
     }
 
     pub(super) fn cancel_matching(&mut self, world: &mut World, owner: Entity, filter: &ChainFilter) {
-        let mut outbox = Outbox::new(world, owner);
+        let mut outbox = Outbox::default();
         for chain in self.chains.iter_mut().filter(|chain| filter(chain.context.kind, chain.first_root_tags())) {
             chain.cancel(&mut outbox);
             // If another chain guards, it says so again in the next tick.
@@ -130,13 +121,36 @@ impl Runner {
         }
         self.chains.retain(|chain| !chain.is_over());
         self.show_guard(world, owner);
-        outbox.flush(world);
+        outbox.flush(world, owner);
     }
 
     fn show_guard(&self, world: &mut World, owner: Entity) {
         if let Some(mut living) = world.get_mut::<Living>(owner) {
             (living.guard, living.is_charging) = (self.memory.guard.clone(), self.memory.is_charging);
         }
+    }
+}
+
+impl<'a> Turn<'a> {
+    pub(super) fn new(content: &'a Arc<Content>, types: &'a InteractionTypes, now: f64, elapsed: f64) -> Self {
+        Self {
+            owner: Entity::PLACEHOLDER,
+            content,
+            types,
+            now,
+            elapsed,
+            outbox: Outbox::default(),
+            operations_left: 0,
+            chain_count: 0,
+            needs_another_pass: false,
+        }
+    }
+
+    /// Whether a wait of some seconds for the owner's client is too long.
+    pub(super) fn is_timed_out(&self, world: &World, waited: f64) -> bool {
+        // Asking for the round trip takes the connection's lock, and nearly all waits are far shorter.
+        let round_trip = || world.get::<Session>(self.owner).map_or(0.0, |own| own.link().round_trip().as_secs_f64());
+        waited > TIMEOUT_SECONDS && waited > TIMEOUT_SECONDS + 2.0 * round_trip()
     }
 }
 

@@ -8,6 +8,7 @@ use hylith_content::{Content, Root};
 use hylith_items::{Inventory, Section, note_active_slot, resend_section};
 use hylith_play::{Player, actor};
 use hylith_protocol::packets::*;
+use hylith_server::Session;
 use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, Entities};
 
@@ -117,7 +118,7 @@ impl Runner {
             self.memory.cooldowns.trigger(&cooldown, turn.now);
         }
         let is_always_shared = kind == EntityStatEffect || context.user != turn.owner;
-        let is_with_client = turn.outbox.has_client() && (root.needs_client || is_always_shared);
+        let is_with_client = world.get::<Session>(turn.owner).is_some() && (root.needs_client || is_always_shared);
         self.last_server_id = self.last_server_id.checked_sub(1).unwrap_or(-1);
         let data = context.data(world);
         let chain = Chain::new(self.last_server_id, start.root, context, data, is_with_client, turn.now, content);
@@ -128,7 +129,8 @@ impl Runner {
     pub(super) fn start_waiting(&mut self, world: &mut World, turn: &mut Turn<'_>) {
         let (mut is_held_back, mut still_waiting) = (false, Vec::new());
         while let Some(start) = self.waiting.pop_front() {
-            let timeout = if start.has_proxy() { turn.timeout / 2.0 } else { turn.timeout };
+            // A projectile's start has half the time.
+            let waited = (turn.now - start.arrived_at) * if start.has_proxy() { 2.0 } else { 1.0 };
             let outcome = if is_held_back && !start.has_proxy() {
                 Err(Refusal::Wait)
             } else {
@@ -143,7 +145,7 @@ impl Runner {
                     // It must run before the next start is judged, which may depend on what it does.
                     self.add(chain, turn);
                 }
-                Err(Refusal::Wait) if turn.now - start.arrived_at < timeout => {
+                Err(Refusal::Wait) if !turn.is_timed_out(world, waited) => {
                     is_held_back |= !start.has_proxy();
                     still_waiting.push(start);
                 }

@@ -40,9 +40,10 @@ pub(crate) fn check_claim(world: &World, data: &InteractionChainData, context: &
     let Some((shot, projectile)) = shot.and_then(|shot| Some((shot, world.get::<Projectile>(shot)?))) else {
         return Claim::NotYet;
     };
-    let Some(root) = projectile.config.interactions.get(context.kind).filter(|_| !projectile.claimed.impact) else {
+    if projectile.claimed.impact {
         return Claim::Invalid;
-    };
+    }
+    let Some(root) = projectile.config.interactions.get(context.kind) else { return Claim::Invalid };
     context.user = shot;
     let holds = match context.kind {
         InteractionType::ProjectileSpawn if !projectile.claimed.spawn => true,
@@ -82,9 +83,8 @@ pub(crate) fn accept_claim(world: &mut World, context: &Context) {
 fn take_place(projectile: &Projectile, data: &InteractionChainData, context: &mut Context) -> bool {
     let cell = data.block_position.map(blocks::position);
     let claimed = data.hit_location.map(|place| Vec3::from(place).as_dvec3()).or(cell.map(|cell| cell.center()));
-    let Some(claimed) = claimed.or(projectile.path.back().copied().filter(|_| projectile.has_stopped)) else {
-        return false;
-    };
+    let resting_place = if projectile.has_stopped { projectile.path.back().copied() } else { None };
+    let Some(claimed) = claimed.or(resting_place) else { return false };
     let Some((nearest, _)) = nearest_on_path(projectile, claimed) else { return false };
     context.hit_location = Some(nearest);
     context.block = cell.filter(|cell| cell.center().distance(nearest) <= LAG_ALLOWANCE);
@@ -120,12 +120,13 @@ fn take_victim(
 
 /// The point of the path that is nearest to a place, and the direction of the flight there.
 fn nearest_on_path(projectile: &Projectile, place: DVec3) -> Option<(DVec3, DVec3)> {
+    if !place.is_finite() {
+        return None;
+    }
     let legs = projectile.path.iter().zip(projectile.path.iter().skip(1)).filter(|(from, to)| from != to);
     let nearest = legs.map(|(&from, &to)| {
         let share = (place - from).dot(to - from) / from.distance_squared(to);
         (from.lerp(to, share.clamp(0.0, 1.0)), to - from)
     });
-    nearest
-        .min_by(|a, b| a.0.distance_squared(place).total_cmp(&b.0.distance_squared(place)))
-        .filter(|_| place.is_finite())
+    nearest.min_by(|a, b| a.0.distance_squared(place).total_cmp(&b.0.distance_squared(place)))
 }

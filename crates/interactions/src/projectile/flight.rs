@@ -13,6 +13,7 @@ use hylith_voxel::{BlockPos, ChunkPos};
 use hylith_world::{Chunks, Entities, Tick, Transform};
 
 use super::{Predicted, Projectile, source};
+use crate::types::MAX_BODY_RADIUS;
 use crate::{ChainStart, explosion, start_chain};
 
 /// The seconds after which any projectile is removed.
@@ -25,8 +26,6 @@ const MAX_PATH: usize = 128;
 const FLUID_DENSITY: f64 = 1000.0;
 /// How far from the face that it has met a projectile is put.
 const CLEARANCE: f64 = 0.01;
-/// How far the box of a large entity may reach from its feet.
-const MAX_BODY_RADIUS: f64 = 8.0;
 /// The longest step in seconds, so that a slow tick does not throw a projectile far off its course.
 const MAX_STEP: f64 = 0.1;
 
@@ -229,7 +228,9 @@ fn handle_legacy(world: &mut World, content: &Content, entity: Entity, position:
         Event::End => {
             world.remove_entity_with(entity, RemoveReason::Remove, |_| ());
             // Without the shooter, nothing would say whose permissions the explosion has.
-            if let Some(blast) = asset.explosion.as_ref().filter(|_| world.get_entity(shooter).is_ok()) {
+            if let Some(blast) = &asset.explosion
+                && world.get_entity(shooter).is_ok()
+            {
                 explosion::explode(world, content, blast, position, shooter);
             }
         }

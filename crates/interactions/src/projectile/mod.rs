@@ -19,10 +19,10 @@ use hylith_physics::{BlockView, BoundingBox};
 use hylith_play::feedback;
 use hylith_protocol::packets::{ComponentUpdate, Direction, InteractionType, PredictionUpdate, ProjectileInteraction};
 use hylith_replication::SyncContext;
-use hylith_world::{Model, NotSaved, Transform};
+use hylith_world::{Model, NotSaved, Transform, forward};
 use uuid::Uuid;
 
-use crate::types::{Viewpoint, forward};
+use crate::types::Viewpoint;
 use crate::{ChainStart, Step, start_chain};
 
 /// The most projectiles of one shooter. A further one removes the oldest.

@@ -18,7 +18,7 @@ const READY_SECONDS: f32 = 3.2;
 const MAX_NAMED_AWAKE: usize = 5;
 
 /// The sleep that is under way.
-pub(crate) struct Slumber {
+pub(crate) struct NightSkip {
     start: Timestamp,
     target: Timestamp,
     seconds: f32,
@@ -39,14 +39,14 @@ type Players<'w, 's> =
 pub(crate) fn sleep(
     mut players: Players<'_, '_>,
     (mut clock, settings, server, delta): (ResMut<GameClock>, Res<WorldSettings>, Res<Server>, Res<Delta>),
-    mut slumber: Local<Option<Slumber>>,
+    mut night_skip: Local<Option<NightSkip>>,
     mut commands: Commands,
 ) {
     let content = server.content();
     let (config, hour) = (&content.gameplay(&settings.gameplay).survival, clock.second_of_day() / 3600.0);
     let is_bedtime =
         config.sleep_hours.is_none_or(|[from, to]| (hour - from).rem_euclid(24.0) <= (to - from).rem_euclid(24.0));
-    let can_sleep = !clock.paused && (is_bedtime || slumber.is_some());
+    let can_sleep = !clock.paused && (is_bedtime || night_skip.is_some());
     let seconds_in_bed = |mounted: Option<&Mounted>, sleeper: Option<&Sleeper>| match mounted {
         Some(own) if can_sleep && own.is_in_bed() && sleeper.is_none_or(|sleeper| !sleeper.has_woken) => own.seconds,
         _ => 0.0,
@@ -57,8 +57,8 @@ pub(crate) fn sleep(
 
     let is_everyone_ready = ready > 0 && awake.is_empty();
     let mut has_ended = false;
-    match &mut *slumber {
-        None if is_everyone_ready => *slumber = Some(Slumber::until(*clock, config.wake_up_hour)),
+    match &mut *night_skip {
+        None if is_everyone_ready => *night_skip = Some(NightSkip::until(*clock, config.wake_up_hour)),
         None => {}
         Some(night) => {
             night.seconds += delta.0.as_secs_f32();
@@ -67,7 +67,7 @@ pub(crate) fn sleep(
                 let woken_at = if night.progress() >= 1.0 { Ok(night.target) } else { night.start.checked_add(slept) };
                 clock.now = clock.now.max(woken_at.unwrap_or(clock.now));
                 has_ended = night.progress() >= 1.0;
-                *slumber = None;
+                *night_skip = None;
             }
         }
     }
@@ -84,8 +84,8 @@ pub(crate) fn sleep(
         let waits_for_others = seconds >= READY_SECONDS && !awake.is_empty();
         let state = UpdateSleepState {
             gray_fade: seconds >= DROWSY_SECONDS,
-            sleep_ui: slumber.is_some(),
-            clock: slumber.as_ref().map(Slumber::packet),
+            sleep_ui: night_skip.is_some(),
+            clock: night_skip.as_ref().map(NightSkip::packet),
             multiplayer: waits_for_others.then(|| SleepMultiplayer {
                 sleepers_count: ready as i32,
                 awake_count: awake.len() as i32,
@@ -103,7 +103,7 @@ pub(crate) fn sleep(
     }
 }
 
-impl Slumber {
+impl NightSkip {
     /// It takes a real second for every six hours, and at least three.
     fn until(mut clock: GameClock, hour: f64) -> Self {
         let start = clock.now;

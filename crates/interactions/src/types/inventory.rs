@@ -106,7 +106,7 @@ fn apply(
         match becomes {
             None => _ = items.replace(slot, Some(stack))?,
             Some(id) => {
-                let remains = content.item(id).filter(|_| id != "Empty").map(|item| Stack::new(item, 1));
+                let remains = if id == "Empty" { None } else { content.item(id).map(|item| Stack::new(item, 1)) };
                 aftermath.to_give.extend(exchange_one(items, slot, remains)?);
             }
         }

@@ -24,7 +24,7 @@ use hylith_protocol::packets::Interaction as Sent;
 pub(crate) use inventory::{replace_held, unique_uses_codec};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
-pub(crate) use shapes::{Viewpoint, forward};
+pub(crate) use shapes::{MAX_BODY_RADIUS, Viewpoint};
 
 use crate::blocks::{self, breaking, chest, door, fluids, placing};
 use crate::{Step, explosion, projectile, rest};

@@ -13,7 +13,7 @@ use hylith_protocol::packets::*;
 use hylith_world::{Entities, Transform};
 
 use super::can_reach_entity;
-use super::shapes::{self, Viewpoint, Volume};
+use super::shapes::{self, MAX_BODY_RADIUS, Viewpoint, Volume};
 use crate::engine::{ForkKind, Victim};
 use crate::{Step, blocks};
 
@@ -21,8 +21,6 @@ use crate::{Step, blocks};
 const MAX_VICTIMS: usize = 64;
 /// The most blocks that one step forks for.
 const MAX_BLOCKS: usize = 32;
-/// How far the box of a large entity may reach from its feet.
-const MAX_BODY_RADIUS: f64 = 8.0;
 
 pub(super) fn run(world: &World, step: &mut Step<'_>, select: &SelectInteraction) {
     let Some(mut user) = Viewpoint::of(world, step.content, step.context.user) else { return step.fail() };

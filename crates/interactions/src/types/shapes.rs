@@ -12,7 +12,7 @@ use hylith_physics::{BlockView, BoundingBox, cells_on_line};
 use hylith_play::{Player, actor};
 use hylith_protocol::packets::{Direction, HorizontalSelectorDirection, Selector, SelectorAnchor};
 use hylith_voxel::{BlockId, BlockPos};
-use hylith_world::{Model, Transform};
+use hylith_world::{Model, Transform, forward};
 
 /// The greatest gap between two neighbouring lines, in blocks. Boxes are grown by half of it.
 const LINE_SPACING: f64 = 0.5;
@@ -20,6 +20,8 @@ const LINE_SPACING: f64 = 0.5;
 const MAX_LINES: f64 = 48.0;
 /// How far round its middle an area selects blocks.
 const MAX_BLOCK_RADIUS: f64 = 6.0;
+/// How far the box of a large entity may reach from its feet.
+pub(crate) const MAX_BODY_RADIUS: f64 = 8.0;
 
 /// Where an entity stands and looks.
 #[derive(Clone, Copy)]
@@ -51,11 +53,6 @@ pub(super) enum Volume {
         middle: f64,
         arc: f64,
     },
-}
-
-/// The unit vector in which a yaw and a pitch look.
-pub(crate) fn forward(look: Direction) -> DVec3 {
-    DVec3::NEG_Z.rotate_x(look.pitch.into()).rotate_y(look.yaw.into())
 }
 
 impl Viewpoint {

@@ -74,8 +74,11 @@ fn apply(
     amount: f32,
     (unit, behaviour): (ValueType, ChangeStatBehaviour),
 ) {
+    if id == UNKNOWN_STAT {
+        return;
+    }
     let (stat, user) = (step.content.stat(id), step.context.user);
-    let Some((value, max)) = stat_of(world, user, stat).filter(|_| id != UNKNOWN_STAT) else { return };
+    let Some((value, max)) = stat_of(world, user, stat) else { return };
     let amount = if unit == ValueType::Percent { amount / 100.0 * (max - stat.min) } else { amount };
     let new = match behaviour {
         ChangeStatBehaviour::Add => value + amount,

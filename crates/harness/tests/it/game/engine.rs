@@ -338,6 +338,55 @@ fn a_guard_stops_a_hit_from_the_front_for_stamina_and_none_from_behind() {
     assert_eq!(hurt(game.world(), ada, &attack, Some(front.0)), 10.0, "the guard ends with the click");
 }
 
+/// Has Ada's client start the wand's chain, and report that the button is held. It says no more by itself.
+fn claim_a_hold(game: &mut Game, state: InteractionState) -> SyncInteractionChain {
+    let root_interaction = wand_root(game);
+    let held = InteractionSyncData { root_interaction, state: NotFinished, charge_value: -1.0, ..Default::default() };
+    let start = game.ada().new_chain(InteractionType::Primary, None);
+    let start = SyncInteractionChain { interaction_data: Some(vec![Some(held)]), state, ..start };
+    game.ada().send(SyncInteractionChains { updates: vec![start.clone()] });
+    game.tick(2);
+    start
+}
+
+#[test]
+fn a_guard_ends_with_a_chain_that_has_timed_out() {
+    let mut game = with_primary(json!([{"Type": "Wielding", "DamageModifiers": {"Physical": 0}}]));
+    let ada = game.entity("Ada");
+    let is_guarding = |game: &mut Game| game.world().get::<hylith_combat::Living>(ada).unwrap().guard.is_some();
+    claim_a_hold(&mut game, Finished);
+    assert!(is_guarding(&mut game));
+    game.wait(4.0);
+    assert!(!is_guarding(&mut game));
+}
+
+#[test]
+fn an_update_for_a_fork_that_never_comes_is_cancelled_while_its_chain_goes_on() {
+    let mut game = with_primary(json!([{"Type": "Wielding"}]));
+    let start = claim_a_hold(&mut game, NotFinished);
+    let forked_id = Some(ForkedChainId { entry_index: 5, ..Default::default() });
+    game.ada()
+        .send(SyncInteractionChains { updates: vec![SyncInteractionChain { forked_id: forked_id.clone(), ..start }] });
+    game.wait(4.0);
+    let cancels = game.ada().received::<CancelInteractionChain>();
+    assert_eq!(Vec::from_iter(cancels.iter().map(|cancel| &cancel.forked_id)), [&forked_id]);
+}
+
+#[test]
+fn a_client_cannot_end_a_chain_that_the_server_runs_alone() {
+    let mut game = with_primary(json!([
+        {"Type": "Simple", "RunTime": 5},
+        {"Type": "ChangeStat", "StatModifiers": {"Health": -10}},
+    ]));
+    let (ada, root) = (game.entity("Ada"), wand_root(&game));
+    start_chain(game.world(), ada, ChainStart::new(InteractionType::Collision, root));
+    game.tick(2);
+    let ended = SyncInteractionChain { chain_id: -1, state: Finished, ..Default::default() };
+    game.ada().send(SyncInteractionChains { updates: vec![ended] });
+    game.wait(5.2);
+    assert_eq!(game.health("Ada"), 90.0);
+}
+
 #[test]
 fn items_are_taken_whole_or_not_at_all() {
     let arrows = json!({"Id": "Weapon_Arrow_Crude", "Quantity": 2});
@@ -413,6 +462,11 @@ fn the_server_starts_the_chains_of_held_items_of_stats_and_of_collisions() {
     game.walk_to(2.5, 0.5);
     game.tick(30);
     assert_eq!((game.health("Ada"), game.world().resource::<ChainCounts>().cancelled), (75.0, 0));
+    for block in ["Empty", "Thorns"] {
+        game.run(&format!("setblock 2 1 0 {block}"));
+    }
+    game.tick(2);
+    assert_eq!(game.health("Ada"), 70.0, "one who stands still touches a new block too");
 }
 
 #[test]

@@ -125,3 +125,79 @@ fn the_stand_ins_leave_the_crops_of_a_world_that_the_game_made_alone() {
     game.pass(200_000);
     assert_eq!(game.crop(), ("Block".into(), Some((0.0, 0))));
 }
+
+/// A plant whose first stage takes 100,000 seconds at the plain speed.
+fn herb(modifier: Value) -> (&'static str, Value) {
+    let stages = json!([{"Type": "BlockType", "Block": "Herb", "Duration": {"Min": 100_000, "Max": 100_000}},
+        {"Type": "BlockType", "Block": "Bean"}]);
+    let farming = json!({"Stages": {"Default": stages}, "ActiveGrowthModifiers": [modifier]});
+    let block = json!({"Farming": farming, "BlockEntity": {"Components": {"FarmingBlock": {}}}});
+    ("Item/Items/Herb", json!({"Parent": "Template_Starter_Plant", "BlockType": block}))
+}
+
+/// Plants the herb, and gives the factor on its speed once the light round it is known.
+fn speed_of_herb(game: &mut Game) -> f64 {
+    // This is longer than the time between two updates of a crop.
+    const PERIOD: u64 = 1000;
+    game.run("setblock 2 1 0 Herb");
+    let progress_after_update = |game: &mut Game| {
+        game.pass(PERIOD);
+        game.crop().1.unwrap().0
+    };
+    let before = progress_after_update(game);
+    ((progress_after_update(game) - before) * 100_000.0 / PERIOD as f64 * 100.0).round() / 100.0
+}
+
+#[test]
+fn rain_speeds_a_crop_and_wets_its_soil_unless_it_has_a_roof() {
+    let rain = herb(json!({"Type": "Water", "Modifier": 2, "Weathers": ["Rain"]}));
+    for (weather, roof, speed) in [("Rain", "Empty", 2.0), ("Rain", STONE, 1.0), ("Zone1_Sunny", "Empty", 1.0)] {
+        let mut game = field(&[rain.clone(), ("Weathers/Rain", json!({}))]);
+        game.world().resource_mut::<hylith_world::WorldSettings>().forced_weather = Some(weather.into());
+        game.run(&format!("setblock 2 9 0 {roof}"));
+        assert_eq!(speed_of_herb(&mut game), speed, "{weather} under {roof}");
+        assert_eq!(game.block(GROUND).ends_with("Watered"), speed > 1.0);
+    }
+}
+
+#[test]
+fn the_sun_or_a_lamp_speeds_a_crop() {
+    let range = |least: i32| json!({"Min": least, "Max": 127});
+    let light = herb(json!({"Type": "LightLevel", "Modifier": 2, "Sunlight": range(5),
+        "ArtificialLight": {"Red": range(5), "Green": range(5), "Blue": range(5)}}));
+    let lamp = json!({"Parent": "Template_Starter_Plant", "BlockType": {"Light": {"Color": "#fff"}}});
+    for (time, beside, speed) in [("noon", "Empty", 2.0), ("midnight", "Empty", 1.0), ("midnight", "Lamp", 2.0)] {
+        let mut game = field(&[light.clone(), ("Item/Items/Lamp", lamp.clone())]);
+        game.run_all(&[&format!("time {time}"), &format!("setblock 3 1 0 {beside}")]);
+        assert_eq!(speed_of_herb(&mut game), speed, "{time} beside {beside}");
+    }
+}
+
+#[test]
+fn a_spreading_plant_seeds_its_own_kind_of_ground_and_stops_in_the_end() {
+    let behaviour = json!({"GrowthBlockTypes": [{"BlockType": "Weed"}], "Horizontal": {"Min": 1, "Max": 1}});
+    let stages = json!([
+        {"Type": "BlockType", "Block": "Weed", "Duration": {"Min": 10, "Max": 10}},
+        {"Type": "Spread", "Executions": {"Min": 16, "Max": 16}, "SpreadDecayPercent": {"Min": 50, "Max": 50},
+            "GrowthBehaviours": [behaviour]},
+    ]);
+    let block =
+        json!({"Farming": {"Stages": {"Default": stages}}, "BlockEntity": {"Components": {"FarmingBlock": {}}}});
+    let mut game = field(&[("Item/Items/Weed", json!({"Parent": "Template_Starter_Plant", "BlockType": block}))]);
+    for z in 5..=15 {
+        game.run(&format!("setblock 11 0 {z} Soil_Dirt_Tilled"));
+    }
+    for z in 9..=11 {
+        game.run(&format!("setblock 10 1 {z} Weed"));
+    }
+    for _ in 0..5 {
+        game.pass(20);
+    }
+    let cells = (5..=15).flat_map(|x| (5..=15).map(move |z| BlockPos::new(x, 1, z)));
+    let weeds: Vec<_> = cells.filter(|&cell| game.block(cell) == "Weed").collect();
+    // Children spread half as well as their parent, and grandchildren not at all.
+    assert!(weeds.len() > 3, "{weeds:?}");
+    assert!(weeds.iter().all(|weed| weed.x != 11 && (weed.x - 10).abs() <= 2 && (weed.z - 10).abs() <= 3), "{weeds:?}");
+    let world = game.world();
+    assert_eq!(world.query::<&Crop>().iter(world).count(), 0);
+}

@@ -8,7 +8,7 @@ use hylith_world::{BlockEntity, Chunks};
 use super::inventory::shift;
 use super::*;
 
-const CHEST: &str = "Furniture_Village_Chest_Small";
+pub(super) const CHEST: &str = "Furniture_Village_Chest_Small";
 pub(crate) const DOOR: &str = "Furniture_Ancient_Door";
 
 /// Sets a chest with nine stones in its first slot.
@@ -18,7 +18,7 @@ pub(crate) fn filled_chest(game: &mut Game, pos: BlockPos) {
 }
 
 /// Sets a chest block whose block entity has these components in place of its own.
-fn set_block_entity(game: &mut Game, pos: BlockPos, components: bson::Document) {
+pub(super) fn set_block_entity(game: &mut Game, pos: BlockPos, components: bson::Document) {
     game.run(&format!("setblock {} {} {} {CHEST}", pos.x, pos.y, pos.z));
     let blank = Chunks::block_entity(game.world(), pos).unwrap();
     game.world().remove_entity(blank, hylith_ecs::RemoveReason::Remove);

@@ -15,7 +15,7 @@ use hylith_server::Server;
 use hylith_world::{MadeByGame, Tick};
 use serde_json::json;
 
-use crate::bench::{Site, asset_at};
+use crate::bench::{PlacedBench, asset_at};
 use crate::book::{POCKET, RecipeBook, memories_level, requirement};
 use crate::escrow::{self, Escrow};
 use crate::materials::{self, POCKETS, Source};
@@ -29,9 +29,9 @@ pub(crate) const OPTION_SLOTS: usize = 64;
 
 /// On a player who has a bench's window open. It is taken out while it is worked on.
 #[derive(Component)]
-pub(crate) struct Workplace {
+pub(crate) struct BenchSession {
     pub(crate) player: Entity,
-    pub(crate) site: Site,
+    pub(crate) placed: PlacedBench,
     pub(crate) task: Option<Task>,
     /// The option that is selected at a structural bench.
     pub(crate) selected: usize,
@@ -57,10 +57,10 @@ pub(crate) fn open_bench(world: &mut World, step: &mut Step<'_>) -> bool {
         return false;
     }
     close_window(world, player);
-    let Some(site) = Site::at(world, pos) else { return false };
-    let (kind, holder) = match site.asset.kind {
+    let Some(placed) = PlacedBench::at(world, pos) else { return false };
+    let (kind, holder) = match placed.asset.kind {
         BenchType::Crafting => (WindowType::BasicCrafting, None),
-        BenchType::Processing => (WindowType::Processing, Some(site.entity)),
+        BenchType::Processing => (WindowType::Processing, Some(placed.entity)),
         BenchType::DiagramCrafting => (WindowType::DiagramCrafting, Some(player)),
         BenchType::StructuralCrafting => (WindowType::StructuralCrafting, Some(player)),
     };
@@ -73,17 +73,17 @@ pub(crate) fn open_bench(world: &mut World, step: &mut Step<'_>) -> bool {
             );
             return false;
         }
-        let mut bench = world.entity_mut(site.entity);
+        let mut bench = world.entity_mut(placed.entity);
         if !bench.contains::<Container>() {
             bench.insert((Processor::new(saved::PROCESSOR), Container::new(0)));
         } else if !bench.contains::<Processor>() {
             return false;
         }
-        processing::work(world, &site);
+        processing::work(world, &placed);
     }
-    feedback::play_sound_to(world, site.asset.sounds.open.as_deref(), player);
+    feedback::play_sound_to(world, placed.asset.sounds.open.as_deref(), player);
     let chests = materials::nearby_chests(world, step.content, player, pos);
-    let place = Workplace { player, site, task: None, selected: 0, category: (0, 0), chests, is_stale: false };
+    let place = BenchSession { player, placed, task: None, selected: 0, category: (0, 0), chests, is_stale: false };
     place.set_up_slots(world, step.content);
     let mut window = Window::new(kind, "");
     (window.container, window.block) = (holder, Some(pos));
@@ -115,26 +115,26 @@ pub(crate) fn on_action(world: &mut World, player: Entity, asked: &SendWindowAct
                 feedback::play_sound_to(world, Some("SFX_Player_Craft_Item_Inventory"), player);
             }
         }
-        action => with_workplace(world, player, |world, place| place.act(world, &content, action)),
+        action => with_session(world, player, |world, place| place.act(world, &content, action)),
     }
 }
 
 pub(crate) fn on_window_closed(world: &mut World, closed: &mut Raised<WindowClosed>) {
-    let Some(mut place) = world.get_entity_mut(closed.player).ok().and_then(|mut player| player.take::<Workplace>())
+    let Some(mut place) = world.get_entity_mut(closed.player).ok().and_then(|mut player| player.take::<BenchSession>())
     else {
         return;
     };
     queue::cancel(world, &mut place);
     escrow::give_back(world, place.player);
-    feedback::play_sound_to(world, place.site.asset.sounds.close.as_deref(), place.player);
+    feedback::play_sound_to(world, place.placed.asset.sounds.close.as_deref(), place.player);
 }
 
-pub(crate) fn run(world: &mut World, players: &mut QueryState<Entity, With<Workplace>>) {
+pub(crate) fn run(world: &mut World, players: &mut QueryState<Entity, With<BenchSession>>) {
     let (content, seconds) = (world.resource::<Server>().content(), world.resource::<Tick>().elapsed.as_secs_f32());
     for player in players.iter(world).collect::<Vec<_>>() {
-        with_workplace(world, player, |world, place| {
-            if place.site.asset.kind == BenchType::Processing {
-                processing::work(world, &place.site);
+        with_session(world, player, |world, place| {
+            if place.placed.asset.kind == BenchType::Processing {
+                processing::work(world, &place.placed);
             }
             queue::advance(world, &content, place, seconds);
             screen::renew(world, &content, place);
@@ -143,14 +143,14 @@ pub(crate) fn run(world: &mut World, players: &mut QueryState<Entity, With<Workp
 }
 
 /// The window is closed instead if its bench is gone.
-fn with_workplace(world: &mut World, player: Entity, work: impl FnOnce(&mut World, &mut Workplace)) {
-    let Some(Workplace { site, .. }) = world.get(player) else { return };
-    let asset = asset_at(world, site.pos).filter(|now| (now.kind, &now.id) == (site.asset.kind, &site.asset.id));
-    let (Some(asset), Ok(_)) = (asset, world.get_entity(site.entity)) else {
+fn with_session(world: &mut World, player: Entity, work: impl FnOnce(&mut World, &mut BenchSession)) {
+    let Some(BenchSession { placed, .. }) = world.get(player) else { return };
+    let asset = asset_at(world, placed.pos).filter(|now| (now.kind, &now.id) == (placed.asset.kind, &placed.asset.id));
+    let (Some(asset), Ok(_)) = (asset, world.get_entity(placed.entity)) else {
         return close_window(world, player);
     };
-    let Some(mut place) = world.entity_mut(player).take::<Workplace>() else { return };
-    place.site.asset = asset;
+    let Some(mut place) = world.entity_mut(player).take::<BenchSession>() else { return };
+    place.placed.asset = asset;
     work(world, &mut place);
     if let Ok(mut player) = world.get_entity_mut(player) {
         player.insert(place);
@@ -194,17 +194,17 @@ fn make_at_once(
     is_paid
 }
 
-impl Workplace {
+impl BenchSession {
     fn act(&mut self, world: &mut World, content: &Content, action: &WindowAction) {
         self.is_stale = true;
-        match (self.site.asset.kind, action) {
+        match (self.placed.asset.kind, action) {
             (_, WindowAction::TierUpgradeAction(_)) => queue::start_upgrade(world, content, self),
             (_, WindowAction::CancelCraftingAction(_)) => queue::cancel(world, self),
             (BenchType::Crafting, WindowAction::CraftRecipeAction(craft)) => {
                 let recipe = craft.recipe_id.as_deref().and_then(|id| content.recipe(id));
-                let tier = self.site.tier(world);
+                let tier = self.placed.tier(world);
                 if let Some(recipe) =
-                    recipe.filter(|recipe| may_make(world, self.player, recipe, &self.site.asset.id, tier))
+                    recipe.filter(|recipe| may_make(world, self.player, recipe, &self.placed.asset.id, tier))
                 {
                     self.order(world, content, recipe, craft.quantity);
                 }
@@ -226,7 +226,7 @@ impl Workplace {
                 }
             }
             (BenchType::DiagramCrafting, WindowAction::UpdateCategoryAction(update)) => {
-                let categories = &self.site.asset.categories;
+                let categories = &self.placed.asset.categories;
                 let chosen = categories.iter().position(|own| own.id == update.category).and_then(|outer| {
                     Some((outer, categories[outer].children.iter().position(|own| own.id == update.item_category)?))
                 });
@@ -237,7 +237,7 @@ impl Workplace {
                 }
             }
             (BenchType::Processing, WindowAction::SetActiveAction(set)) => {
-                let mut bench = world.entity_mut(self.site.entity);
+                let mut bench = world.entity_mut(self.placed.entity);
                 if let Ok((mut own, slots)) = bench.get_components_mut::<(&mut Processor, &Container)>() {
                     own.is_active = set.state && (own.has_fuel_item(slots) || own.fuel_seconds > 0.0);
                 }
@@ -248,33 +248,33 @@ impl Workplace {
 
     /// Makes some units at once if the recipe takes no time, and otherwise queues them.
     fn order(&mut self, world: &mut World, content: &Content, recipe: &Recipe, asked: i32) {
-        if recipe.seconds > 0.0 || self.task.is_some() || self.site.asset.kind == BenchType::DiagramCrafting {
+        if recipe.seconds > 0.0 || self.task.is_some() || self.placed.asset.kind == BenchType::DiagramCrafting {
             return queue::add(world, self, recipe, allowed_units(content, recipe, asked));
         }
         let sources = self.sources(world, content);
         if make_at_once(world, content, self.player, &sources, recipe, asked) {
-            self.site.show(world, "CraftCompletedInstant");
-            self.site.play(world, &self.site.asset.sounds.completed);
+            self.placed.show(world, "CraftCompletedInstant");
+            self.placed.play(world, &self.placed.asset.sounds.completed);
         }
     }
 
     /// Where the inputs of a recipe come from.
     pub(crate) fn sources(&mut self, world: &mut World, content: &Content) -> Vec<Source> {
-        match self.site.asset.kind {
+        match self.placed.asset.kind {
             BenchType::Crafting => self.pockets_and_chests(world, content),
             _ => vec![Source::Holder(self.player)],
         }
     }
 
     pub(crate) fn pockets_and_chests(&mut self, world: &mut World, content: &Content) -> Vec<Source> {
-        (self.chests, self.is_stale) = (materials::nearby_chests(world, content, self.player, self.site.pos), true);
+        (self.chests, self.is_stale) = (materials::nearby_chests(world, content, self.player, self.placed.pos), true);
         POCKETS.into_iter().chain(self.chests.iter().copied().map(Source::Holder)).collect()
     }
 
     /// Gives back what lies in the slots of a structural or a diagram bench, and makes the slots anew.
     fn set_up_slots(&self, world: &mut World, content: &Content) {
         escrow::give_back(world, self.player);
-        let count = match (self.site.asset.kind, self.item_category()) {
+        let count = match (self.placed.asset.kind, self.item_category()) {
             (BenchType::StructuralCrafting, _) => 1,
             (BenchType::DiagramCrafting, Some((_, own))) => 1 + own.slots + u16::from(own.has_special_slot),
             (BenchType::DiagramCrafting, None) => 1,
@@ -282,7 +282,7 @@ impl Workplace {
         };
         world.entity_mut(self.player).insert(Escrow::default());
         if count > 0 {
-            let usable = RecipeBook::get(world).ingredients_at(content, &self.site.asset, self.site.tier(world));
+            let usable = RecipeBook::get(world).ingredients_at(content, &self.placed.asset, self.placed.tier(world));
             let mut slots = Container::new(count);
             slots.set_slot_rules(vec![SlotRule::Only(usable); count.into()]);
             world.entity_mut(self.player).insert(slots);
@@ -290,17 +290,17 @@ impl Workplace {
     }
 
     fn item_category(&self) -> Option<(&BenchCategory, &BenchCategory)> {
-        let outer = self.site.asset.categories.get(self.category.0)?;
+        let outer = self.placed.asset.categories.get(self.category.0)?;
         Some((outer, outer.children.get(self.category.1)?))
     }
 
     /// What a structural bench can make of its input: those in header categories first, then by category, then by id.
     pub(crate) fn options(&self, world: &World, content: &Content) -> Vec<Arc<Recipe>> {
         let input = world.get::<Container>(self.player).and_then(|slots| content.item(&slots.get(0)?.id));
-        let (Some(input), book, bench) = (input, RecipeBook::get(world), &self.site.asset) else { return Vec::new() };
+        let (Some(input), book, bench) = (input, RecipeBook::get(world), &self.placed.asset) else { return Vec::new() };
         let takes_input = |recipe: &Recipe| matches!(&recipe.inputs[..], [only] if only.kind.worth(input).is_some());
         let mut options: Vec<_> =
-            book.at(bench, self.site.tier(world)).filter(|(recipe, _)| takes_input(recipe)).collect();
+            book.at(bench, self.placed.tier(world)).filter(|(recipe, _)| takes_input(recipe)).collect();
         options.sort_by_key(|(recipe, own)| {
             let is_in = |id: &String| own.categories.iter().flatten().any(|own| own == id);
             (
@@ -312,14 +312,14 @@ impl Workplace {
     }
 
     pub(crate) fn is_in_header(&self, recipe: &Recipe) -> bool {
-        let bench = &self.site.asset;
+        let bench = &self.placed.asset;
         let own = requirement(recipe, bench.kind, &bench.id, i32::MAX).and_then(|own| own.categories.as_ref());
         own.into_iter().flatten().any(|category| bench.header_categories.contains(category))
     }
 
     /// Turns a structural bench's input into its neighbour in its block group.
     fn cycle_input(&self, world: &mut World, content: &Content, is_backwards: bool) {
-        if !self.site.asset.allows_group_cycling {
+        if !self.placed.asset.allows_group_cycling {
             return;
         }
         let Some(mut slots) = world.get_mut::<Container>(self.player) else {
@@ -349,7 +349,7 @@ impl Workplace {
             (Some(input), Some(item)) => input.kind.worth(item).is_some(),
             _ => false,
         };
-        let candidates = book.at(&self.site.asset, self.site.tier(world)).filter(|(recipe, own)| {
+        let candidates = book.at(&self.placed.asset, self.placed.tier(world)).filter(|(recipe, own)| {
             own.categories.iter().flatten().any(|category| *category == name)
                 && (!recipe.needs_knowledge || knowledge::knows(world, self.player, recipe))
                 && slots.iter().all(|(slot, stack)| agrees(recipe, slot, stack))
