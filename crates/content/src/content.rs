@@ -352,6 +352,11 @@ impl Content {
         self.parts.rules.unarmed.by_name(gather_type).map(|(_, spec)| spec)
     }
 
+    /// Whether a pack has the drop list with an id.
+    pub fn has_drop_list(&self, id: &str) -> bool {
+        self.parts.rules.drop_lists.index(id).is_some()
+    }
+
     /// Draws from a drop list. `random` gives numbers from 0 up to 1.
     pub fn roll(&self, list: &DropList, random: impl FnMut() -> f64) -> Vec<Loot> {
         self.parts.rules.roll(list, random)

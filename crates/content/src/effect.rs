@@ -42,6 +42,8 @@ pub struct EffectType {
     pub resistances: Modifiers,
     /// The factor on the knock-back that its bearer suffers.
     pub knockback_factor: f32,
+    /// The factor on how fast its bearer moves.
+    pub speed_factor: f32,
 }
 named!(EffectType);
 
@@ -76,6 +78,7 @@ impl EffectType {
             stat_modifiers: Modifiers::default(),
             resistances: Modifiers::default(),
             knockback_factor: 1.0,
+            speed_factor: 1.0,
         }
     }
 }
@@ -110,6 +113,7 @@ pub(crate) fn decode(id: &str, keys: &mut Keys<'_>, files: &CommonFiles) -> Entr
         stat_modifiers: Modifiers::decode(keys.at("RawStatModifiers").forgiving()),
         resistances: Modifiers::decode(keys.at("DamageResistance").forgiving()),
         knockback_factor: Keys::open(keys.at("ApplicationEffects").forgiving()).float("KnockbackMultiplier", 1.0),
+        speed_factor: Keys::open(keys.at("ApplicationEffects").forgiving()).float("HorizontalSpeedMultiplier", 1.0),
     };
     let applied = open_object(|keys| {
         let horizontal_speed_multiplier = keys.or("HorizontalSpeedMultiplier", float(), 1.0, "the factor on speed");

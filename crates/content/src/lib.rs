@@ -47,8 +47,8 @@ pub use gameplay::{GameplayConfig, SurvivalConfig};
 pub use hitbox::{Aabb, Hitbox, HitboxId};
 pub use hylith_packs::{Diagnostic, ModSetting, PackOptions, Packs, Severity};
 pub use interaction::{
-    Action, DamageEffects, DamageSpec, DamageVariant, Explosion, Guard, GuardModifiers, Interaction, Interactions,
-    LegacyProjectile, NO_INDEX, Operation, ProjectileConfig, Refill, Root, Roots, SpawnNpc, StageChange,
+    Action, DamageEffects, DamageSpec, DamageVariant, Explosion, Guard, GuardModifiers, InlineRoot, Interaction,
+    Interactions, LegacyProjectile, NO_INDEX, Operation, ProjectileConfig, Refill, Root, Roots, SpawnNpc, StageChange,
     StatsWithModifier,
 };
 pub use model::ModelAsset;

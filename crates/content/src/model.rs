@@ -52,6 +52,12 @@ impl ModelAsset {
         self.record.animation_sets.iter().flatten().any(|(name, _)| name == set)
     }
 
+    /// How far its head turns from its body, in degrees: the ranges of yaw and of pitch, where the asset gives them.
+    pub fn head_ranges(&self) -> [Option<[f32; 2]>; 2] {
+        let Some(camera) = &self.record.camera else { return [None, None] };
+        [&camera.yaw, &camera.pitch].map(|axis| axis.as_ref()?.angle_range.map(|range| [range.min, range.max]))
+    }
+
     /// Picks one option by weight from each random attachment set, as pairs of set and option to save with the entity.
     /// `random` gives numbers from 0 up to 1.
     pub fn pick_attachments(&self, mut random: impl FnMut() -> f64) -> Vec<(String, String)> {

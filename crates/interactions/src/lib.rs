@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use bevy_ecs::prelude::*;
 pub use blocks::{DamageBlock, InteractBlock, harvest_yield, has_room, may_edit, set_state};
-pub use engine::{ChainCounts, ChainStart, Context, Step, cancel_chains, start_chain};
+pub use engine::{ChainCounts, ChainStart, Context, RunningChain, Step, cancel_chains, running_chains, start_chain};
 use hylith_ecs::{EntityAdded, Filter, Phase, Raised, Store, SystemSpec};
 use hylith_play::{AnswersChains, Player};
 use hylith_replication::sync_component;

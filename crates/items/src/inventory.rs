@@ -6,13 +6,14 @@ use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_content::Content;
 use hylith_play::actor;
+use hylith_replication::Equipment;
 use hylith_server::Server;
 use hylith_world::Transform;
 
 use crate::container::SlotFilter;
 use crate::{Container, Stack, Transaction, scatter};
 
-/// A player's items. Index it with a [`Section`]. It is saved in the game's form, and changes reach the client by
+/// The items of a player or an NPC. Index it with a [`Section`]. It is saved in the game's form, and changes reach the client by
 /// themselves.
 #[derive(Component, Clone, Debug, PartialEq)]
 pub struct Inventory {
@@ -128,6 +129,15 @@ impl Inventory {
     /// Its containers in the order of [`Section::ALL`], for a [`Transaction`].
     pub fn containers_mut(&mut self) -> impl Iterator<Item = &mut Container> {
         self.parts.iter_mut().map(|part| &mut part.container)
+    }
+
+    /// What its owner is seen to hold and wear.
+    pub fn equipment(&self) -> Equipment {
+        let (mut equipment, id) = (Equipment::default(), |section, slot| Some(self[section].get(slot)?.id.clone()));
+        equipment.armor = [0, 1, 2, 3].map(|slot| id(Section::Armor, slot));
+        equipment.right_hand = self.held().map(|stack| stack.id.clone());
+        equipment.left_hand = self.active_slot(Section::Utility).and_then(|slot| id(Section::Utility, slot));
+        equipment
     }
 
     /// How many of an item it holds.

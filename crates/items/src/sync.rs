@@ -54,7 +54,7 @@ pub(crate) fn send(
 ) {
     let content = server.content();
     for (session, inventory, mut client, mut equipment) in &mut players {
-        equipment.set_if_neq(equipment_of(inventory));
+        equipment.set_if_neq(inventory.equipment());
         let (client, mut update) = (client.bypass_change_detection(), UpdatePlayerInventory::default());
         if !client.is_welcomed {
             continue;
@@ -88,12 +88,4 @@ impl ClientInventory {
 
 fn active(inventory: &Inventory, section: Section) -> i32 {
     inventory.active_slot(section).map_or(-1, i32::from)
-}
-
-fn equipment_of(inventory: &Inventory) -> Equipment {
-    let (mut equipment, id) = (Equipment::default(), |section, slot| Some(inventory[section].get(slot)?.id.clone()));
-    equipment.armor = [0, 1, 2, 3].map(|slot| id(Section::Armor, slot));
-    equipment.right_hand = inventory.held().map(|stack| stack.id.clone());
-    equipment.left_hand = inventory.active_slot(Section::Utility).and_then(|slot| id(Section::Utility, slot));
-    equipment
 }

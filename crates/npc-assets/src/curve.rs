@@ -46,7 +46,7 @@ impl ScalingCurve {
 }
 
 impl ResponseCurve {
-    fn at(self, t: f64) -> f64 {
+    pub(crate) fn at(self, t: f64) -> f64 {
         match self {
             Self::Exponential { slope, exponent, shift: [h, v] } => slope * (t - h).powf(exponent) + v,
             Self::Logistic { ceiling, rate, shift: [h, v] } => ceiling / (1.0 + 100_f64.powf(2.0 * rate * (h - t))) + v,

@@ -24,7 +24,7 @@ pub const WEIGHT: f64 = 1e9;
 /// The greatest speed in blocks a second, and the greatest gravity.
 pub const SPEED: f64 = 256.0;
 
-/// The furthest that an NPC sees, in blocks.
+/// The furthest that a sensor or a message searches for entities, in blocks.
 pub const VIEW_RANGE: f64 = 256.0;
 
 /// The furthest that an NPC's hitbox and eyes may lie from its feet at its greatest scale, and its highest step.
@@ -32,3 +32,21 @@ pub const NPC_REACH: f64 = 64.0;
 
 /// The least scale of an NPC.
 pub const MIN_SCALE: f64 = 0.001;
+
+/// The furthest that an NPC searches for blocks, or keeps apart from others.
+pub const BLOCK_RANGE: f64 = 64.0;
+
+/// The most nodes of one search for a path.
+pub const PATH_NODES: usize = 4096;
+
+/// The most instructions, sensors, filters, actions, motions and references in one role, with each use of a component.
+pub const TREE_PARTS: usize = 32_768;
+
+/// The most of those that lie inside one another.
+pub const TREE_DEPTH: usize = 96;
+
+/// The most of those in all the roles that are compiled while the packs are loaded.
+pub const LOADED_TREE_PARTS: usize = 4 << 20;
+
+/// The most states of one role, and likewise its sub-states, slots, flags, timers, alarms and messages.
+pub const NAMES: usize = 1024;

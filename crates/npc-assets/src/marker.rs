@@ -29,6 +29,26 @@ pub struct Marker {
     pub deactivation_distance: f64,
     /// The real time without a player nearby after which its NPCs are stored away.
     pub deactivation_time: Duration,
+    /// Where its NPCs may stand.
+    pub placement: Placement,
+}
+
+/// The keys that say where a marker's NPCs may stand.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Placement {
+    /// `ValidatePosition`: a marker that is inside blocks spawns nothing.
+    pub refuses_inside_blocks: bool,
+    /// `ValidateBelowPosition`: a marker over empty space spawns nothing.
+    pub refuses_over_empty_space: bool,
+    /// `BlockOverlapHeightCompensation`: how far a marker that is inside blocks may be lifted out of them.
+    pub max_lift: f64,
+    /// `RequireFitAtMarkerHeight`: the NPC must also fit at the marker's own height.
+    pub must_fit_at_marker_height: bool,
+    /// `MaxHorizontalSpawnOffset`: how far from the marker a place is searched for.
+    pub max_offset: f64,
+    /// Whether `SpawnPositionSearch` is `Range`, which is all round. `Line` is along the marker's facing.
+    pub searches_all_round: bool,
 }
 
 /// One thing that a marker may spawn.

@@ -1,10 +1,13 @@
 //! Kinds of NPC.
 
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use hylith_content::{Aabb, Attack, DropList};
+use hylith_content::{Aabb, DropList};
 
-use crate::Origin;
+use crate::read::{Scrutiny, TreeSource};
+use crate::tree::Tree;
+use crate::{Attitude, MotionController, Origin};
 
 /// A role that can be spawned, with its variants and parameters resolved.
 #[derive(Debug, Clone)]
@@ -12,6 +15,8 @@ use crate::Origin;
 pub struct Role {
     /// The asset's id.
     pub name: String,
+    /// Its position among the role files of its [`Bestiary`](crate::Bestiary). A reload may change it.
+    pub index: u32,
     /// Where it comes from.
     pub origin: Origin,
     /// The id of its model, which [`Content::model`](hylith_content::Content::model) has.
@@ -32,10 +37,6 @@ pub struct Role {
     pub breathes_air: bool,
     /// Whether it can breathe water.
     pub breathes_water: bool,
-    /// The state in which it starts.
-    pub start_state: String,
-    /// The states in which it is never despawned.
-    pub busy_states: Vec<String>,
     /// Whether nothing harms it.
     pub is_invulnerable: bool,
     /// The roles of the other members of a flock that it leads. Where there are none, they share its own.
@@ -48,76 +49,19 @@ pub struct Role {
     pub despawn_time: Duration,
     /// How long a new one stands still.
     pub spawn_lock_time: Duration,
-    /// How it treats players.
-    pub temper: Temper,
-    /// What its hit does, if its `InteractionVars` say.
-    pub attack: Option<Attack>,
-    /// From how far it hits: its parameter `AttackDistance`, at most 8 blocks.
-    pub attack_distance: Option<f64>,
+    /// Its `DefaultPlayerAttitude`.
+    pub player_attitude: Attitude,
     /// What it drops when it is killed.
     pub drops: Option<DropList>,
     /// How long its corpse stays.
     pub death_time: Duration,
+    pub(crate) source: TreeSource,
+    pub(crate) tree: OnceLock<Arc<Tree>>,
 }
 
-/// How a role treats players.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub struct Temper {
-    /// Whether its `DefaultPlayerAttitude` is `Hostile`.
-    pub is_hostile: bool,
-    /// How far it notices players: its parameter `ViewRange`, or else 12 blocks.
-    pub view_range: f64,
-}
-
-/// A way to move. Speeds are in blocks a second.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub enum MotionController {
-    /// On the ground.
-    Walk(Walk),
-    /// In the air.
-    Fly(Fly),
-    /// In water.
-    Dive(Dive),
-}
-
-/// The settings of a `Walk` controller.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub struct Walk {
-    /// `MaxWalkSpeed`.
-    pub speed: f64,
-    /// `Gravity`.
-    pub gravity: f64,
-    /// `MaxFallSpeed`.
-    pub fall_speed: f64,
-    /// `MaxClimbHeight`.
-    pub climb_height: f64,
-    /// `MaxDropHeight`.
-    pub drop_height: f64,
-}
-
-/// The settings of a `Fly` controller.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub struct Fly {
-    /// `MaxHorizontalSpeed`.
-    pub speed: f64,
-    /// `MaxClimbSpeed`.
-    pub climb_speed: f64,
-    /// `MinHeightOverGround` and `MaxHeightOverGround`, the lesser first.
-    pub height_over_ground: [f64; 2],
-}
-
-/// The settings of a `Dive` controller.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub struct Dive {
-    /// `MaxSwimSpeed`.
-    pub speed: f64,
-    /// `Gravity`.
-    pub gravity: f64,
-    /// `SwimDepth`: where the water's surface is, from -1 at the feet through 0 at the eyes to 1 at the top.
-    pub swim_depth: f64,
+impl Role {
+    /// What its NPCs do. The first call for a role of the base game compiles that, which takes some milliseconds.
+    pub fn tree(&self) -> &Tree {
+        self.tree.get_or_init(|| Arc::new(self.source.compile(self, Scrutiny::Running).tree))
+    }
 }

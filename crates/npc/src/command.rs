@@ -8,12 +8,12 @@ use hylith_ecs::{RemoveReason, Store};
 use hylith_play::place_of;
 use hylith_server::{Call, CommandError};
 use hylith_voxel::ChunkPos;
-use hylith_world::{Chunks, EntityUuid};
+use hylith_world::{Chunks, EntityUuid, Transform};
 
 use crate::{Kept, Mind, NewNpc, Npc, NpcAssets, form_flock};
 
-pub(crate) const USAGE: &str = "npc spawn ROLE [COUNT] [X Y Z] | list | remove ROLE|UUID|all";
-/// The most NPCs that one command makes.
+pub(crate) const USAGE: &str = "npc spawn ROLE [COUNT] [X Y Z] | list [ROLE] | explain [UUID] | remove ROLE|UUID|all";
+/// The most NPCs that one command makes or lists.
 const MAX_COUNT: usize = 100;
 
 pub(crate) fn run(world: &mut World, call: &Call) -> Result<(), CommandError> {
@@ -23,6 +23,8 @@ pub(crate) fn run(world: &mut World, call: &Call) -> Result<(), CommandError> {
         ("spawn", [role, count, place @ ..]) if place.len() % 3 == 0 => spawn(world, call, role, count, place),
         ("spawn", [role, place @ ..]) => spawn(world, call, role, "1", place),
         ("list", []) => list(world, call),
+        ("list", [role]) => list_role(world, call, role),
+        ("explain", [] | [_]) => crate::explain_command::run(world, call, rest.first().copied()),
         ("remove", [which]) => remove(world, call, which),
         _ => Err(CommandError::Usage),
     }
@@ -63,6 +65,16 @@ fn list(world: &mut World, call: &Call) -> Result<(), CommandError> {
     call.reply(format!("{} NPCs are in ticking chunks.", counts.values().sum::<usize>()));
     for ((role, remark), count) in counts {
         call.reply(format!("{count} × {role}{remark}"));
+    }
+    Ok(())
+}
+
+fn list_role(world: &mut World, call: &Call, role: &str) -> Result<(), CommandError> {
+    let mut query = world.query::<(&Npc, &EntityUuid, &Transform, Option<&Mind>)>();
+    let npcs: Vec<_> = query.iter(world).filter(|(npc, ..)| npc.role.eq_ignore_ascii_case(role)).collect();
+    call.reply(format!("{} NPCs of the role {role:?} are in ticking chunks.", npcs.len()));
+    for (_, uuid, &Transform { position: DVec3 { x, y, z }, .. }, mind) in npcs.into_iter().take(MAX_COUNT) {
+        call.reply(format!("{} at {x:.0} {y:.0} {z:.0} {}", uuid.0, mind.map_or("", Mind::state)));
     }
     Ok(())
 }

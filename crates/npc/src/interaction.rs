@@ -8,6 +8,7 @@ use hylith_interactions::{Handler, Step};
 use hylith_play::actor;
 use hylith_world::WorldRng;
 
+use crate::geometry::draw_weighted;
 use crate::{NewNpc, NpcAssets};
 
 /// The types of interaction that this crate has handlers for.
@@ -19,14 +20,14 @@ fn spawn(world: &mut World, step: &mut Step<'_>) -> bool {
         return false;
     };
     let rng = &mut world.resource_mut::<WorldRng>().into_inner().0;
-    let (is_lucky, mut rest) =
-        (rng.f64() < keys.chance, rng.f64() * keys.roles.iter().map(|(_, weight)| weight).sum::<f64>());
-    let drawn = keys.roles.iter().find(|(_, weight)| {
-        rest -= weight;
-        rest < 0.0
-    });
-    let role = drawn.and_then(|(role, _)| world.resource::<NpcAssets>().roles.get(role).ok().cloned());
-    let Some(role) = role.filter(|_| !actor::is_visitor(world, step.context.owner)) else { return false };
+    let is_lucky = rng.f64() < keys.chance;
+    let drawn = draw_weighted(rng, keys.roles.iter().map(|(role, weight)| (*weight, role)));
+    let Some(role) = drawn.and_then(|role| world.resource::<NpcAssets>().roles.get(role).ok().cloned()) else {
+        return false;
+    };
+    if actor::is_visitor(world, step.context.owner) {
+        return false;
+    }
     let mut new = NewNpc::new(role, pos.center() + block.rotation.turn(keys.offset));
     new.transform.body.yaw = f32::from(block.rotation.yaw()) * FRAC_PI_2 + keys.yaw_offset;
     !is_lucky || new.spawn(world, ()).is_some()

@@ -1,33 +1,19 @@
-//! Making NPCs, and bringing stored ones to life.
+//! The saved part of an NPC, and making new ones.
 
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
+use bson::{Bson, doc};
 use glam::DVec3;
-use hylith_combat::{Health, Living, Sheltered};
-use hylith_ecs::{AddReason, EntityAdded, Raised, Store, Stored};
-use hylith_npc_assets::{MotionController, Role};
-use hylith_physics::BlockView;
-use hylith_replication::Motion;
-use hylith_world::{Chunks, Model, Transform, WorldRng};
+use hylith_combat::Sheltered;
+use hylith_ecs::{AddReason, Store};
+use hylith_npc_assets::tree::RoleChange;
+use hylith_npc_assets::{ControllerKind, MotionController, Role};
+use hylith_world::{Chunks, GameClock, Model, Transform, WorldRng};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::step::{MoveProfile, bounds_of};
-use crate::{Body, Leaving, Mind, NpcAssets, Vector, flock};
-
-/// The components that the game gives every NPC. Any other that Hylith does not know may mark a pet.
-const ORDINARY_COMPONENTS: [&str; 10] = [
-    "DisplayName",
-    "FromWorldGen",
-    "Interactable",
-    "Interactions",
-    "Invulnerable",
-    "PrefabCopyable",
-    "RefId",
-    "UIComponentList",
-    "Velocity",
-    "WorldGenId",
-];
+use crate::Vector;
 
 /// What makes an entity an NPC. It is saved in the game's form.
 #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,7 +24,7 @@ pub struct Npc {
     /// The id of its role.
     #[serde(rename = "RoleName")]
     pub role: String,
-    /// The place round which it wanders.
+    /// Its leash point: where it has spawned, unless its instructions have moved that.
     #[serde(rename = "LeashPos", default)]
     pub home: Vector,
     /// The environment to whose population it belongs, if a world spawn made it.
@@ -50,6 +36,15 @@ pub struct Npc {
     /// The role that the rule asked for, which for a member of a mixed flock is its leader's.
     #[serde(rename = "SpawnName", default, skip_serializing_if = "Option::is_none")]
     pub spawned_as: Option<String>,
+    // These are kept in whatever form they were stored, so that an unexpected one does not make the whole NPC unreadable.
+    #[serde(rename = "LeashHdg", default, skip_serializing_if = "Option::is_none")]
+    leash_yaw: Option<Box<Bson>>,
+    #[serde(rename = "SpawnInstant", default, skip_serializing_if = "Option::is_none")]
+    spawn_instant: Option<Box<Bson>>,
+    #[serde(rename = "AlarmStore", default, skip_serializing_if = "Option::is_none")]
+    alarms: Option<Box<Bson>>,
+    #[serde(rename = "ActiveMC", default, skip_serializing_if = "Option::is_none")]
+    controller: Option<Box<Bson>>,
 }
 
 /// On an NPC that no rule may despawn and no hazard harms: its role is missing, or it was stored with components that
@@ -85,7 +80,48 @@ pub struct NewNpc {
 /// The controller that a new NPC was placed with.
 #[derive(Component)]
 #[component(storage = "SparseSet")]
-struct Placed(Option<MotionController>);
+pub(crate) struct Placed(pub(crate) Option<MotionController>);
+
+/// On an NPC whose `Role` action is carried out at the end of the tick.
+#[derive(Component)]
+#[component(storage = "SparseSet")]
+pub(crate) struct ChangingRole(pub(crate) Arc<RoleChange>);
+
+impl Npc {
+    /// When it has spawned, by the game's clock.
+    pub(crate) fn spawned_at(&self) -> Option<Timestamp> {
+        self.spawn_instant.as_ref()?.as_str()?.parse().ok()
+    }
+
+    pub(crate) fn set_leash(&mut self, place: &Transform) {
+        (self.home, self.leash_yaw) = (place.position.into(), Some(Box::new(f64::from(place.body.yaw).into())));
+    }
+
+    /// The kind of controller that it was last seen to change to.
+    pub(crate) fn controller(&self) -> Option<ControllerKind> {
+        ControllerKind::named(self.controller.as_ref()?.as_str()?)
+    }
+
+    pub(crate) fn set_controller(&mut self, kind: ControllerKind) {
+        self.controller = Some(Box::new(format!("{kind:?}").into()));
+    }
+
+    /// When an alarm goes off, by the game's clock.
+    pub(crate) fn alarm(&self, name: &str) -> Option<Timestamp> {
+        let alarms = self.alarms.as_ref()?.as_document()?.get_document("Parameters").ok()?;
+        alarms.get_document(name).ok()?.get_str("Instant").ok()?.parse().ok()
+    }
+
+    pub(crate) fn set_alarm(&mut self, name: &str, instant: Option<Timestamp>) {
+        let store = self.alarms.as_ref().and_then(|store| store.as_document());
+        let mut alarms = store.and_then(|store| store.get_document("Parameters").ok()).cloned().unwrap_or_default();
+        // A key of a stored document ends at its first zero byte.
+        if !name.contains('\0') {
+            alarms.insert(name, instant.map_or_else(|| doc! {}, |instant| doc! {"Instant": instant.to_string()}));
+        }
+        self.alarms = Some(Box::new(doc! {"Parameters": alarms}.into()));
+    }
+}
 
 impl NewNpc {
     /// An NPC at `position`, which is not tested.
@@ -103,124 +139,44 @@ impl NewNpc {
         if !Transform::is_possible(transform.position) {
             return None;
         }
-        let home = transform.position.into();
-        let npc = Npc { version: 5, role: role.name.clone(), home, environment, rule, spawned_as };
-        let mut model = Model::new(&role.model);
-        model.scale = scale as f32;
-        if let Some(asset) = world.resource::<Chunks>().content().model(&role.model) {
-            let mut rng = world.resource_mut::<WorldRng>();
-            model.attachments.extend(asset.pick_attachments(|| rng.0.f64()));
-        }
+        let npc = Npc {
+            version: 5,
+            role: role.name.clone(),
+            home: transform.position.into(),
+            environment,
+            rule,
+            spawned_as,
+            leash_yaw: None,
+            spawn_instant: Some(Box::new(world.resource::<GameClock>().now.to_string().into())),
+            alarms: None,
+            controller: None,
+        };
+        let model = new_model(world, &role.model, scale);
         world.add_entity((npc, transform, model, Placed(controller), more), AddReason::Spawn)
     }
 }
 
-/// Gives an NPC what it needs to live. One whose role cannot be used is left exactly as it is.
-pub(crate) fn on_added(world: &mut World, added: &mut Raised<EntityAdded>) {
-    activate(world, added.entity, added.reason == AddReason::Spawn);
+/// A model with its attachments drawn.
+fn new_model(world: &mut World, id: &str, scale: f64) -> Model {
+    let mut model = Model::new(id);
+    model.scale = scale as f32;
+    if let Some(asset) = world.resource::<Chunks>().content().model(id) {
+        let mut rng = world.resource_mut::<WorldRng>();
+        model.attachments.extend(asset.pick_attachments(|| rng.0.f64()));
+    }
+    model
 }
 
-pub(crate) fn activate(world: &mut World, entity: Entity, is_new: bool) {
-    let chance = world.resource_mut::<WorldRng>().0.f64();
-    let role =
-        world.get::<Npc>(entity).and_then(|npc| world.resource::<NpcAssets>().roles.get(&npc.role).ok().cloned());
-    let position = world.get::<Transform>(entity).map(|transform| transform.position);
-    let placed = world.entity_mut(entity).take::<Placed>().and_then(|placed| placed.0);
-    let Some((role, position)) = role.zip(position.filter(|&position| Transform::is_possible(position))) else {
-        world.entity_mut(entity).insert((Kept, MissingRole));
-        return;
-    };
-    let scale = scale_of(world, entity, &role);
-    let controller = placed.or_else(|| best_controller(world, &role, position, scale));
-    // A new NPC stands still for its role's time.
-    let lock = if is_new { role.spawn_lock_time.as_secs_f64() } else { 0.0 };
-
-    let mut npc = world.entity_mut(entity);
-    let is_foreign =
-        npc.get::<Stored>().is_some_and(|stored| stored.unread().any(|id| !ORDINARY_COMPONENTS.contains(&id)));
-    let value = npc.get::<Health>().map_or(role.max_health, |health| health.value);
-    let living = living(&role, npc.as_readonly());
-    npc.insert((
-        living,
-        Health { value, max: role.max_health },
-        bounds_of(&role, scale),
-        Motion::default(),
-        Mind::new(role.clone(), lock + chance / 2.0),
-    ));
-    npc.insert_if_new(Model::new(&role.model));
-    if let Some(mut npc) = npc.get_mut::<Npc>().filter(|npc| npc.home == Vector::default()) {
-        npc.home = position.into();
+/// Gives an NPC the looks of another model, at a size from that model's range.
+pub(crate) fn change_model(world: &mut World, npc: Entity, id: &str) {
+    let content = world.resource::<Chunks>().content();
+    let Some(asset) = content.model(id) else { return };
+    let scale = crate::geometry::draw(
+        &mut world.resource_mut::<WorldRng>().0,
+        [asset.min_scale, asset.max_scale].map(f64::from),
+    );
+    let model = new_model(world, &asset.name, scale);
+    if let Some(mut own) = world.get_mut::<Model>(npc) {
+        *own = model;
     }
-    if let Some(controller) = controller {
-        npc.insert(Body::new(MoveProfile::new(&role, scale, controller)));
-    }
-    if is_foreign {
-        npc.insert(Kept);
-    } else if value <= 0.0 {
-        npc.insert(Leaving { seconds: 0.0 });
-    }
-    flock::enter(world, entity);
-}
-
-/// Has a living NPC go on under the reloaded form of its role. It keeps its state, its way and its share of health.
-pub(crate) fn change_role(world: &mut World, entity: Entity, old: &Role, role: Arc<Role>) {
-    let (scale, position) =
-        (scale_of(world, entity, &role), world.get::<Transform>(entity).map(|place| place.position));
-    let kind = world.get::<Body>(entity).map(|body| std::mem::discriminant(&body.profile.controller));
-    let alike = role.controllers.iter().copied().find(|other| Some(std::mem::discriminant(other)) == kind);
-    let profile = alike
-        .or_else(|| best_controller(world, &role, position?, scale))
-        .map(|controller| MoveProfile::new(&role, scale, controller));
-    let mut npc = world.entity_mut(entity);
-    let living = living(&role, npc.as_readonly());
-    npc.insert(living);
-    if role.max_health != old.max_health
-        && let Some(mut health) = npc.get_mut::<Health>()
-    {
-        let share = if health.max > 0.0 { health.value / health.max } else { 1.0 };
-        *health = Health { value: share * role.max_health, max: role.max_health };
-    }
-    if role.hitbox != old.hitbox {
-        npc.insert(bounds_of(&role, scale));
-    }
-    match (npc.get_mut::<Body>(), profile) {
-        (Some(mut body), Some(profile)) => body.set_profile(profile),
-        (None, Some(profile)) => _ = npc.insert(Body::new(profile)),
-        (_, None) => _ = npc.remove::<Body>(),
-    }
-    if let Some(mut mind) = npc.get_mut::<Mind>() {
-        mind.set_role(role);
-    }
-}
-
-/// An NPC cannot be hurt if its role or its stored form says so, or while it leaves.
-fn living(role: &Role, npc: EntityRef<'_>) -> Living {
-    let is_stored_invulnerable = npc.get::<Stored>().is_some_and(|stored| stored.component("Invulnerable").is_some());
-    let mut living = npc.get::<Living>().cloned().unwrap_or_default();
-    living.is_invulnerable = role.is_invulnerable || is_stored_invulnerable || npc.contains::<Leaving>();
-    living.name_key = Some(role.name_key.clone());
-    living
-}
-
-/// A stored scale is trusted only so far, since the cells of the box are searched at every step.
-fn scale_of(world: &World, entity: Entity, role: &Role) -> f64 {
-    let ([min, max], scale) = (role.scale, world.get::<Model>(entity).map_or(1.0, |model| f64::from(model.scale)));
-    if scale.is_finite() { scale.clamp(min / 4.0, max * 2.0) } else { max }
-}
-
-/// A swimmer in water swims, and a flyer that is off the ground flies.
-fn best_controller(world: &World, role: &Role, position: DVec3, scale: f64) -> Option<MotionController> {
-    let chunks = world.resource::<Chunks>();
-    let content = chunks.content();
-    let blocks = BlockView::ticking(chunks, &content);
-    let rank = |controller: &MotionController| {
-        let profile = MoveProfile::new(role, scale, *controller);
-        match controller {
-            MotionController::Dive(_) if profile.is_submerged(&blocks, position) => 0,
-            MotionController::Fly(_) if blocks.ground(profile.bounds, position, 0.5).is_none() => 1,
-            MotionController::Walk(_) => 2,
-            _ => 3,
-        }
-    };
-    role.controllers.iter().copied().min_by_key(rank)
 }

@@ -6,7 +6,8 @@ use hylith_ecs::Raised;
 use hylith_server::ContentReloaded;
 use hylith_world::Model;
 
-use crate::npc::{self, MissingRole};
+use crate::activation::{activate, reload_role};
+use crate::npc::MissingRole;
 use crate::{Body, Kept, Mind, Npc, NpcAssets, flock};
 
 pub(crate) fn on_reload(world: &mut World, _: &mut Raised<ContentReloaded>) {
@@ -22,7 +23,7 @@ pub(crate) fn on_reload(world: &mut World, _: &mut Raised<ContentReloaded>) {
             (None, None) => {}
             (None, Some(_)) => {
                 world.entity_mut(entity).remove::<(Kept, Sheltered, MissingRole)>();
-                npc::activate(world, entity, false);
+                activate(world, entity, false);
             }
             // As after a start without its role, it stays where it is until the role is back.
             (Some(_), None) => {
@@ -37,7 +38,7 @@ pub(crate) fn on_reload(world: &mut World, _: &mut Raised<ContentReloaded>) {
                     model.id.clone_from(&new.model);
                     model.attachments.clear();
                 }
-                npc::change_role(world, entity, &old, new);
+                reload_role(world, entity, new);
             }
         }
     }

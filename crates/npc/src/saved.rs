@@ -1,6 +1,7 @@
 //! The stored forms of NPCs.
 
 use bevy_ecs::prelude::*;
+use bson::{Document, doc};
 use glam::DVec3;
 use hylith_ecs::{Codec, Store};
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,28 @@ pub struct Vector {
     pub z: f64,
 }
 
+/// The game's component `FlockMembership`.
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Membership {
+    flock_id: StoredUuid,
+    #[serde(rename = "Type", default)]
+    kind: String,
+}
+
+/// The component `HylithFlock`, in which earlier releases stored a membership.
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct OwnMembership {
+    flock: StoredUuid,
+    is_leader: bool,
+}
+
+/// On an NPC that was loaded with `HylithFlock`. Removing it removes that from the saved NPC, which then has the game's
+/// form alone.
+#[derive(Component)]
+pub(crate) struct OwnMembershipRecord(Document);
+
 impl From<DVec3> for Vector {
     fn from(DVec3 { x, y, z }: DVec3) -> Self {
         Self { x, y, z }
@@ -36,5 +59,27 @@ impl From<Vector> for DVec3 {
 
 pub(crate) fn register(world: &mut World) {
     world.register_saved(Codec::of::<Npc>("NPC"));
-    world.register_saved(Codec::of::<FlockMember>("HylithFlock"));
+    world.register_saved(membership());
+    world.register_saved(own_membership());
+}
+
+fn membership() -> Codec {
+    let encode = |entity: EntityRef<'_>, _| {
+        let stored = |member: &FlockMember| doc! {"FlockId": member.flock, "Type": if member.is_leader { "Leader" } else { "Member" }};
+        Ok(entity.get().map(stored))
+    };
+    Codec::custom::<FlockMember>("FlockMembership", encode, |document, entity| {
+        let Membership { flock_id, kind } = bson::deserialize_from_document(document.clone())?;
+        entity.insert(FlockMember { flock: flock_id, is_leader: kind.eq_ignore_ascii_case("Leader") });
+        Ok(())
+    })
+}
+
+fn own_membership() -> Codec {
+    let encode = |entity: EntityRef<'_>, _| Ok(entity.get::<OwnMembershipRecord>().map(|record| record.0.clone()));
+    Codec::custom::<OwnMembershipRecord>("HylithFlock", encode, |document, entity| {
+        let OwnMembership { flock, is_leader } = bson::deserialize_from_document(document.clone())?;
+        entity.insert(OwnMembershipRecord(document.clone())).insert_if_new(FlockMember { flock, is_leader });
+        Ok(())
+    })
 }

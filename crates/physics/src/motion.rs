@@ -10,12 +10,12 @@ use crate::{BlockView, BoundingBox};
 pub const MAX_STEP: f64 = 0.45;
 /// The most steps of one sweep. A longer move is cut short.
 const MAX_STEPS: f64 = 128.0;
-/// The share of a knock-back that is left after a second.
-const KNOCKBACK_LEFT: f64 = 0.005;
+/// How fast a knock-back fades, as the exponent for one second. The game keeps 0.82 of it in each sixtieth.
+const KNOCKBACK_DECAY: f64 = 11.9;
 /// The fastest knock-back, in blocks a second.
 const MAX_KNOCKBACK: f64 = 40.0;
 /// A slower knock-back than this has ended.
-const MIN_KNOCKBACK: f64 = 0.2;
+const MIN_KNOCKBACK: f64 = 0.1;
 
 /// Where a [`sweep`] has ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -115,8 +115,9 @@ impl Knockback {
 
     /// Carries a body along for `seconds`, and gives where its feet are then. Walls stop it; cliffs and harm do not.
     pub fn carry(&mut self, blocks: &BlockView<'_>, body: BoundingBox, feet: DVec3, seconds: f64) -> DVec3 {
-        let feet = sweep(blocks, body, feet, self.0 * seconds).feet;
-        self.0 *= KNOCKBACK_LEFT.powf(seconds);
+        let share_left = (-KNOCKBACK_DECAY * seconds).exp();
+        let feet = sweep(blocks, body, feet, self.0 * (1.0 - share_left) / KNOCKBACK_DECAY).feet;
+        self.0 *= share_left;
         if self.0.length() <= MIN_KNOCKBACK {
             self.0 = DVec3::ZERO;
         }

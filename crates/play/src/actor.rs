@@ -37,13 +37,16 @@ pub struct Incapacitated;
 pub(crate) struct Actor {
     creative_reach: f64,
     place_mode: PlaceMode,
+    /// Whether NPCs notice them in creative mode.
+    pub(crate) allows_npc_detection: bool,
     throws: TokenBucket,
 }
 
 impl Default for Actor {
     fn default() -> Self {
         let throws = TokenBucket::new(THROWS_PER_SECOND, THROWS_AT_ONCE);
-        Self { creative_reach: DEFAULT_CREATIVE_REACH, place_mode: PlaceMode::default(), throws }
+        let (creative_reach, place_mode) = (DEFAULT_CREATIVE_REACH, PlaceMode::default());
+        Self { creative_reach, place_mode, allows_npc_detection: false, throws }
     }
 }
 
@@ -58,6 +61,7 @@ pub(crate) fn on_preferences(world: &mut World, player: Entity, preferences: &Sy
         let reach = f64::from(preferences.creative_interaction_distance);
         actor.creative_reach = reach.clamp(MIN_CREATIVE_REACH, MAX_CREATIVE_REACH);
         actor.place_mode = preferences.place_mode;
+        actor.allows_npc_detection = preferences.allow_npc_detection;
     }
 }
 

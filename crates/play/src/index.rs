@@ -8,7 +8,7 @@ use hylith_world::Transform;
 use rustc_hash::FxHashMap;
 
 use crate::Player;
-use crate::actor::Incapacitated;
+use crate::actor::{Actor, Incapacitated};
 
 /// Makes an entity count as a player in adventure mode, for simulations and tests.
 #[derive(Component, Clone, Copy, Debug, Default)]
@@ -32,6 +32,8 @@ pub struct IndexedPlayer {
     pub position: DVec3,
     /// Whether they play in adventure mode, and are alive.
     pub is_adventurer: bool,
+    /// Whether NPCs notice them: they are an adventurer, or are alive and allow it in creative mode.
+    pub is_perceptible: bool,
 }
 
 impl PlayerIndex {
@@ -54,7 +56,7 @@ impl PlayerIndex {
     }
 }
 
-type Entry<'a> = (Entity, &'a Transform, Option<&'a Player>, Has<Incapacitated>);
+type Entry<'a> = (Entity, &'a Transform, Option<&'a Player>, Option<&'a Actor>, Has<Incapacitated>);
 type RealOrSimulated = Or<(With<Player>, With<SimulatedPlayer>)>;
 
 pub(crate) fn update(players: Query<Entry<'_>, RealOrSimulated>, mut index: ResMut<PlayerIndex>) {
@@ -63,12 +65,14 @@ pub(crate) fn update(players: Query<Entry<'_>, RealOrSimulated>, mut index: ResM
     // A column that had players in the last tick keeps its allocation.
     by_column.retain(|_, indexes| !indexes.is_empty());
     by_column.values_mut().for_each(Vec::clear);
-    for (entity, transform, player, is_incapacitated) in &players {
+    for (entity, transform, player, actor, is_incapacitated) in &players {
         if player.is_some_and(|player| !player.is_playing()) {
             continue;
         }
         let is_adventurer = player.is_none_or(|player| player.game_mode() == GameMode::Adventure) && !is_incapacitated;
+        let is_perceptible =
+            is_adventurer || actor.is_some_and(|actor| actor.allows_npc_detection) && !is_incapacitated;
         by_column.entry(ChunkPos::containing(transform.position)).or_default().push(all.len());
-        all.push(IndexedPlayer { entity, position: transform.position, is_adventurer });
+        all.push(IndexedPlayer { entity, position: transform.position, is_adventurer, is_perceptible });
     }
 }

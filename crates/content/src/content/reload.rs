@@ -38,7 +38,7 @@ impl Content {
     /// See [`ContentError`]. Everything else is in [`diagnostics`](Self::diagnostics).
     pub fn reload(&self, packs: &Packs) -> Result<Self, ContentError> {
         let changes = packs.changes_since(&self.packs);
-        if !changes.iter().any(Self::is_made_from) {
+        if !changes.iter().any(Self::is_made_from) && self.interactions().has_inline_roots_of(packs) {
             let mut diagnostics = Diagnostics::new();
             let of_assets = self.diagnostics.iter().filter(|finding| !self.packs.diagnostics().contains(finding));
             diagnostics.extend(packs.diagnostics().iter().chain(of_assets).cloned());
@@ -75,7 +75,7 @@ impl Content {
     }
 
     /// Whether a change to a file makes [`reload`](Self::reload) build the registries anew. One to a role or a spawn
-    /// rule in a folder does not.
+    /// rule in a folder does not, unless it brings a new inline root.
     pub fn is_made_from(change: &Change) -> bool {
         let path = change.path.to_ascii_lowercase();
         change.pack.editable_folder().is_none() || !NON_REGISTRY_PATHS.iter().any(|start| path.starts_with(start))

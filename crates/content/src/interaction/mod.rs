@@ -12,6 +12,7 @@ mod action;
 mod compile;
 mod damage;
 mod linker;
+mod npc_roots;
 mod owners;
 mod pairing;
 mod projectile;
@@ -23,9 +24,10 @@ pub use action::{Action, Refill, SpawnNpc, StageChange, StatsWithModifier};
 pub use compile::Operation;
 pub(crate) use damage::velocity_config;
 pub use damage::{DamageEffects, DamageSpec, DamageVariant, Explosion, Guard, GuardModifiers};
-use hylith_packs::Value;
+use hylith_packs::{Packs, Value};
 use hylith_protocol::packets::{self as p, InteractionType, UpdateType};
 use hylith_protocol::{EncodeError, Frames};
+pub use npc_roots::InlineRoot;
 pub(crate) use owners::load;
 pub(crate) use pairing::{RecordedInteractions, pair};
 pub use projectile::{LegacyProjectile, ProjectileConfig};
@@ -43,6 +45,8 @@ pub struct Interactions {
     roots: Vec<Root>,
     /// The index of each root, under its id in lower case.
     root_indexes: FxHashMap<String, i32>,
+    /// The indexes of the roots that are written in NPCs' files. There are none for one that a recording lacks.
+    inline_roots: FxHashMap<InlineRoot, Vec<i32>>,
     unarmed: Roots,
     projectile_configs: Registry<ProjectileConfig>,
     legacy_projectiles: Registry<LegacyProjectile>,
@@ -108,6 +112,16 @@ impl Interactions {
     /// The index of the root with an id, in any letter case.
     pub fn root_index(&self, id: &str) -> Option<i32> {
         self.root_indexes.get(&id.to_lowercase()).copied()
+    }
+
+    /// The index of a root that is written inline in a role or in one of its combat assets.
+    pub fn inline_root(&self, root: InlineRoot) -> Option<i32> {
+        self.inline_roots.get(&root)?.iter().copied().find(|&index| index != NO_INDEX)
+    }
+
+    /// Whether the NPCs' files of some packs hold no inline root that was not there when these were loaded.
+    pub(crate) fn has_inline_roots_of(&self, packs: &Packs) -> bool {
+        npc_roots::keys(packs).all(|root| self.inline_roots.contains_key(&root))
     }
 
     /// Every interaction, in the order of the indexes.

@@ -6,7 +6,7 @@ use hylith_protocol::packets::{BenchType, InteractionType};
 use rustc_hash::FxHashMap;
 
 use super::linker::{Linker, Owner, Referred};
-use super::{Interactions, NO_INDEX, Roots, compile, projectile};
+use super::{Interactions, NO_INDEX, Roots, compile, npc_roots, projectile};
 use crate::loader::Loader;
 use crate::plain_keys::{PlainKeys, WireEnum};
 use crate::registry::Registry;
@@ -36,6 +36,7 @@ pub(crate) fn load(
     let projectile_configs = projectile::load_configs(loader, &mut linker);
 
     let diagnostics = &mut loader.diagnostics;
+    let inline_roots = npc_roots::link(loader.packs, &mut linker, diagnostics);
     for item in items.entries_mut() {
         link_item(item, &sets, &mut linker, diagnostics);
         item.interactions.fill_from(&unarmed);
@@ -57,7 +58,7 @@ pub(crate) fn load(
     compile::compile_all(&interactions, &mut roots, diagnostics);
     let root_indexes = (0..).zip(&roots).map(|(index, root)| (root.id.to_lowercase(), index)).collect();
     let legacy_projectiles = projectile::load_legacy(loader);
-    Interactions { interactions, roots, root_indexes, unarmed, projectile_configs, legacy_projectiles }
+    Interactions { interactions, roots, root_indexes, inline_roots, unarmed, projectile_configs, legacy_projectiles }
 }
 
 /// The roots in an object that has one for each type of chain.

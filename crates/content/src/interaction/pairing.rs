@@ -88,6 +88,9 @@ pub(crate) fn pair(
     for config in own.projectile_configs.entries_mut() {
         root_map.apply(&mut config.interactions);
     }
+    for index in own.inline_roots.values_mut().flatten() {
+        *index = usize::try_from(*index).map_or(NO_INDEX, |own| root_map.0[own]);
+    }
     let root_indexes = (0..).zip(&roots).map(|(index, root)| (root.id.to_lowercase(), index)).collect();
     (Interactions { interactions, roots, root_indexes, unarmed: recorded.unarmed, ..own }, root_map)
 }

@@ -2,7 +2,6 @@
 
 use glam::{DVec3, Vec3};
 use hylith_packs::form::{Form, Keys, entries, number, open_object, string};
-use hylith_packs::{Diagnostics, Value};
 use hylith_protocol::packets::VelocityConfig;
 
 use crate::interaction::velocity_config;
@@ -64,18 +63,6 @@ impl Attack {
     /// An attack of one cause, which does not push.
     pub fn new(cause: &str, amount: f32) -> Self {
         Self { damage: vec![(cause.into(), amount)], ..Self::default() }
-    }
-
-    /// The attack of the first object in or below `value` that has a `DamageCalculator.BaseDamage`. Anything of another
-    /// shape is skipped without a diagnostic.
-    pub fn find(value: &Value) -> Option<Self> {
-        if value.get("DamageCalculator").is_some()
-            && let Some(attack) = value.read(&mut Diagnostics::new(), |field| Self::form().read(field))
-        {
-            return Some(attack);
-        }
-        let members = value.as_object().unwrap_or_default().iter().map(|(_, member)| member);
-        members.chain(value.as_array().unwrap_or_default()).find_map(Self::find)
     }
 
     /// An object with a `DamageCalculator`. Nothing in it is reported.

@@ -159,6 +159,16 @@ impl Chain {
         self.content.interactions().root(self.first_root).map_or(&[], |root| &root.tags)
     }
 
+    /// What other crates are told of it, unless it is over.
+    pub(super) fn summary(&self, now: f64) -> Option<super::RunningChain<'_>> {
+        if self.is_over() {
+            return None;
+        }
+        let (root, seconds) =
+            (self.content.interactions().root(self.first_root)?, now - self.started_at.unwrap_or(now));
+        Some(super::RunningChain { kind: self.context.kind, root, seconds })
+    }
+
     /// The interaction that it is at.
     pub(super) fn interaction(&self) -> Option<&Interaction> {
         self.content.interactions().interaction(self.interaction_index()?)

@@ -25,6 +25,7 @@ mod step;
 use bevy_ecs::prelude::*;
 pub use context::Context;
 pub(crate) use context::{Held, Victim};
+use hylith_content::Root;
 use hylith_protocol::packets::{InteractionType, SyncInteractionChains};
 use hylith_server::Server;
 use hylith_world::Tick;
@@ -52,6 +53,18 @@ pub struct ChainCounts {
     pub cancelled: u64,
     /// How often a client has reported another step than the server's.
     pub desyncs: u64,
+}
+
+/// One of the [`running_chains`].
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct RunningChain<'a> {
+    /// Its type.
+    pub kind: InteractionType,
+    /// The root at which it started.
+    pub root: &'a Root,
+    /// The seconds for which it has run.
+    pub seconds: f64,
 }
 
 /// What other code has asked for. It may ask in the middle of a step, when the chains cannot be reached.
@@ -99,6 +112,13 @@ impl Chains {
     pub(crate) fn is_running(&self, kind: InteractionType, slot: u16) -> bool {
         self.0.as_ref().is_some_and(|runner| runner.is_running(kind, slot))
     }
+}
+
+/// The chains of an entity that have not ended, without their forks. There are none while they are being run.
+pub fn running_chains(world: &World, owner: Entity) -> impl Iterator<Item = RunningChain<'_>> {
+    let runner = world.get::<Chains>(owner).and_then(|chains| chains.0.as_deref());
+    let chains = runner.into_iter().flat_map(|runner| &runner.chains);
+    chains.filter_map(|chain| chain.summary(world.resource::<Clock>().0))
 }
 
 pub(crate) fn on_updates(world: &mut World, player: Entity, packet: &SyncInteractionChains) {

@@ -7,6 +7,7 @@ use fixedbitset::FixedBitSet;
 use hylith_packs::{Field, Value};
 
 use super::context::Context;
+use super::role::Files;
 use super::tables::PackReader;
 use crate::{RoleSet, Table, Unusable};
 use hylith_content::reading::AssetKind;
@@ -19,12 +20,12 @@ pub(crate) struct Definition {
     roles: [Vec<Value>; 2],
 }
 
-pub(super) fn load(reader: &mut PackReader<'_>, context: &Context) -> Table<RoleSet> {
+pub(super) fn load(reader: &mut PackReader<'_>, context: &Context, roles: &Files) -> Table<RoleSet> {
     let lists = ["IncludeGroups", "ExcludeGroups", "IncludeRoles", "ExcludeRoles"];
     let asset_type = AssetKind::GROUP.asset_type().not_inheriting(&lists);
     let assets = reader.packs.load(&asset_type, &mut reader.diagnostics, |id, file| {
         reading::check_id(id, file, context.is_checking);
-        form(context).read(file)
+        form(context, roles).read(file)
     });
     let definitions = reading::table(AssetKind::GROUP, assets, |asset| Arc::new(asset.value));
     for name in definitions.iter().flat_map(|group| links(group)) {
@@ -32,27 +33,30 @@ pub(super) fn load(reader: &mut PackReader<'_>, context: &Context) -> Table<Role
         context.record_optional_reference(AssetKind::GROUP, Some(name), is_found);
     }
     sets::resolve(AssetKind::GROUP, &definitions, &mut reader.diagnostics, links, |_, group, linked| {
-        let mut members = FixedBitSet::with_capacity(context.roles.ids().count());
+        let members = FixedBitSet::with_capacity(roles.ids().count());
+        let mut set = RoleSet { roles: Arc::clone(roles.index()), members, ..RoleSet::default() };
         for (position, other) in linked.into_iter().enumerate() {
             match other {
-                Ok::<Arc<RoleSet>, _>(other) if position < group.groups[0].len() => members.union_with(&other.members),
-                Ok(other) => members.difference_with(&other.members),
+                Ok::<Arc<RoleSet>, _>(other) if position < group.groups[0].len() => set.add(&other),
+                Ok(other) => set.subtract(&other),
                 Err(broken @ Unusable::Broken(_)) => return Err(broken),
                 Err(_) => {}
             }
         }
         for (list, is_member) in group.roles.iter().zip([true, false]) {
             for name in list.iter().filter_map(Value::as_str) {
-                match context.roles.index().find(name) {
-                    Some(position) => members.set(position, is_member),
+                match roles.index().find(name) {
+                    Some(position) => set.members.set(position, is_member),
+                    None if name.eq_ignore_ascii_case("$player") => set.has_players = is_member,
+                    None if name.eq_ignore_ascii_case("$self") => set.has_own_role = is_member,
                     None if sets::is_pattern(name) => {
-                        sets::set_matching(&mut members, name, is_member, context.roles.ids().enumerate());
+                        sets::set_matching(&mut set.members, name, is_member, roles.ids().enumerate());
                     }
                     None => {}
                 }
             }
         }
-        Ok(Arc::new(RoleSet { roles: Arc::clone(context.roles.index()), members }))
+        Ok(Arc::new(set))
     })
 }
 
@@ -60,7 +64,7 @@ fn links(group: &Definition) -> Vec<&Value> {
     group.groups.iter().flatten().collect()
 }
 
-pub(crate) fn form(context: &Context) -> impl Form<Value = Definition> {
+pub(super) fn form(context: &Context, roles: &Files) -> impl Form<Value = Definition> {
     object(|keys| {
         common_keys(keys);
         let role = |field: Field<'_>, id: &str| {
@@ -68,7 +72,7 @@ pub(crate) fn form(context: &Context) -> impl Form<Value = Definition> {
             context.record_optional_reference(
                 AssetKind::ROLE,
                 field.value(),
-                id.starts_with('$') || context.roles.index().find(id).is_some(),
+                id.starts_with('$') || roles.index().find(id).is_some(),
             );
         };
         Some(Definition {

@@ -11,7 +11,7 @@ use hylith_packs::{Diagnostic, Value};
 use super::context::Context;
 use super::tables::PackReader;
 use super::{beacon, entry, flock, lints};
-use crate::{Marker, MarkerEntry, Origin, Table, limits};
+use crate::{Marker, MarkerEntry, Origin, Placement, Table, limits};
 use hylith_content::reading::AssetKind;
 use hylith_content::reading::common_keys;
 
@@ -38,8 +38,8 @@ fn decode(keys: &mut Keys<'_>, context: &Context) -> Option<Marker> {
     );
     let entries = non_empty_list(object(|keys| entry(keys, is_real_time, context)));
     let entries = keys.required("NPCs", entries, "what it may spawn, with weights and respawn times");
-    placement(keys, context);
     Some(Marker {
+        placement: placement(keys),
         name: String::new(),
         origin: Origin::default(),
         model: beacon::model(keys, context),
@@ -111,21 +111,18 @@ fn respawn(keys: &mut Keys<'_>, is_real_time: bool, context: &Context) -> Option
     }
 }
 
-/// The keys of game version 0.7 whose exact effect is not known. They are checked, and not acted on.
-fn placement(keys: &mut Keys<'_>, context: &Context) {
-    fn key<F>(keys: &mut Keys<'_>, context: &Context, key: &'static str, form: F, default: F::Value, meaning: &str)
-    where
-        F: Form<Value: Clone + PartialEq + Into<serde_json::Value>>,
-    {
-        if keys.or(key, form, default.clone(), meaning) != default {
-            context.note_difference(format!("vanilla acts on `{key}`, and Hylith does not"));
-        }
+fn placement(keys: &mut Keys<'_>) -> Placement {
+    let mut length = |key, default, meaning| keys.or(key, at_least(0.0, limits::DISTANCE), default, meaning);
+    let max_offset = length("MaxHorizontalSpawnOffset", 0.0, "how far from the marker a place is searched for");
+    let max_lift = length("BlockOverlapHeightCompensation", 1.0, "how far a marker inside blocks may be lifted");
+    let search = keys.or("SpawnPositionSearch", choice(SEARCHES), "Line", "along the marker's facing, or all round");
+    let mut flag = |key, default, meaning| keys.or(key, boolean(), default, meaning);
+    Placement {
+        refuses_inside_blocks: flag("ValidatePosition", true, "whether a marker inside blocks spawns nothing"),
+        refuses_over_empty_space: flag("ValidateBelowPosition", true, "whether one over empty space spawns nothing"),
+        must_fit_at_marker_height: flag("RequireFitAtMarkerHeight", false, "whether the NPC must fit at its height"),
+        max_lift,
+        max_offset,
+        searches_all_round: search == "Range",
     }
-    let length = at_least(0.0, limits::DISTANCE);
-    key(keys, context, "ValidatePosition", boolean(), true, "whether vanilla refuses a marker inside blocks");
-    key(keys, context, "ValidateBelowPosition", boolean(), true, "whether vanilla refuses a marker over empty space");
-    key(keys, context, "RequireFitAtMarkerHeight", boolean(), false, "whether the NPC must fit at the marker's height");
-    key(keys, context, "MaxHorizontalSpawnOffset", length, 0.0, "how far vanilla searches along the marker's facing");
-    key(keys, context, "SpawnPositionSearch", choice(SEARCHES), "Line", "how vanilla searches for a position");
-    key(keys, context, "BlockOverlapHeightCompensation", length, 1.0, "how far vanilla may lift a buried marker");
 }

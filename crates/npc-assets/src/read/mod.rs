@@ -14,7 +14,10 @@ mod marker;
 mod role;
 mod suppression;
 mod tables;
+mod tree;
 mod world_spawn;
+
+use std::sync::Arc;
 
 use context::Context;
 use hylith_content::Content;
@@ -23,6 +26,7 @@ use hylith_packs::Diagnostics;
 use hylith_packs::form::Form;
 
 use tables::PackReader;
+pub(crate) use tree::{Scrutiny, TreeSource};
 
 use crate::{Bestiary, Table};
 
@@ -48,7 +52,7 @@ pub fn schemas() -> Vec<(AssetKind, serde_json::Value)> {
         (AssetKind::COMPANION, companion::form(context, |_, _| false).schema()),
         (AssetKind::ROLE, role::schema(context)),
         (AssetKind::FLOCK, flock::form(context).schema()),
-        (AssetKind::GROUP, group::form(context).schema()),
+        (AssetKind::GROUP, group::form(context, &Table::default()).schema()),
         (AssetKind::CURVE, curve::response_form().schema()),
     ]
 }
@@ -58,11 +62,14 @@ pub(crate) fn read_all(content: &Content, purpose: Purpose) -> (Bestiary, Vec<Re
     let is_checking = purpose != Purpose::Serve;
     let mut reader = PackReader { packs: content.packs(), diagnostics: Diagnostics::new() };
     let mut context = Context::new(content, is_checking);
-    context.roles = role::load(&mut reader, &context);
-    context.groups = group::load(&mut reader, &context);
-    context.flocks = flock::load(&mut reader, &context);
+    let (role_files, broken_roles) = role::load_files(&mut reader);
+    context.groups = group::load(&mut reader, &context, &role_files);
     let curves = reader.load(AssetKind::CURVE, &context, curve::response_form());
     context.curves = reading::table(AssetKind::CURVE, curves, |asset| asset.value.0.into());
+    let library = Arc::new(tree::Library::load(&mut reader, &context, role_files));
+    context.roles = role::resolve_all(&mut reader, &context, &library, &broken_roles);
+    role::compile_trees(&mut reader, &context, content);
+    context.flocks = flock::load(&mut reader, &context);
     context.suppressions = suppression::load(&mut reader, &context);
     let (mut world_spawns, mut beacons, mut markers) = Default::default();
     let marker_files = if purpose == Purpose::Check {

@@ -29,7 +29,7 @@ pub(crate) fn form(context: &Context) -> impl Form<Value = Suppression> {
             for group in groups.into_iter().flatten() {
                 members.union_with(&group.members);
             }
-            RoleSet { roles: Arc::clone(context.roles.index()), members }
+            RoleSet { roles: Arc::clone(context.roles.index()), members, ..RoleSet::default() }
         });
         Some(Suppression {
             name: String::new(),

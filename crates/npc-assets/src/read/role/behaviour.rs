@@ -1,5 +1,5 @@
-//! Checks the parts of a role that Hylith does not run, such as `Instructions`, for mistakes that make vanilla refuse
-//! it.
+//! Checks the expressions and the references of a template or a component. Its other keys are read with the parameters
+//! of each role that uses it, since its defaults may be dummy values.
 
 use hylith_packs::{Field, Value};
 

@@ -1,24 +1,22 @@
 //! Reads the keys of a `Generic` or `Abstract` role.
 
 use hylith_packs::form::{
-    Form, Keys, at_least, boolean, custom, list, non_empty_list, non_empty_string, object, reject, seconds, string,
+    Form, Keys, at_least, boolean, choice, custom, list, non_empty_list, non_empty_string, object, reject, seconds,
+    string,
 };
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use hylith_content::{Attack, DropList};
+use hylith_content::DropList;
 use hylith_packs::{Diagnostic, Field, Value};
 
-use super::motion::{self, capped};
+use super::motion;
 use super::scope::Scope;
+use crate::read::TreeSource;
 use crate::read::context::{Context, ModelInfo};
-use crate::{Origin, Role, Temper, Unusable, limits};
+use crate::{Attitude, Origin, Role, Unusable, limits};
 use hylith_content::reading::AssetKind;
 use hylith_content::reading::ReferenceStatus;
-use hylith_packs::expression::Parameters;
-
-/// How far a role without the parameter `ViewRange` sees.
-const DEFAULT_VIEW_RANGE: f64 = 12.0;
 
 /// What the decoder of a role's keys needs to know.
 pub(super) struct RoleContext<'a> {
@@ -28,6 +26,8 @@ pub(super) struct RoleContext<'a> {
     pub(super) has_role: &'a dyn Fn(&str) -> bool,
     /// A template is read only for its mistakes, and what it names need not exist.
     pub(super) is_template: bool,
+    /// What the tree is compiled from. A template has none.
+    pub(super) source: Option<&'a TreeSource>,
 }
 
 pub(super) fn body(keys: &mut Keys<'_>, role_context: &RoleContext<'_>) -> Option<Role> {
@@ -51,26 +51,18 @@ pub(super) fn body(keys: &mut Keys<'_>, role_context: &RoleContext<'_>) -> Optio
         |key, default, meaning| Duration::from_secs_f64(keys.or(key, scope.computed(seconds()), default, meaning));
     let despawn_time = time("DespawnAnimationTime", 0.8, "the seconds for which its `Despawn` animation plays");
     let spawn_lock_time = time("SpawnLockTime", 1.5, "the seconds for which a new one stands still");
-    let death_time = time("DeathAnimationTime", 5.0, "the seconds for which it lies there dead");
+    let death_time = time("DeathAnimationTime", 1.5, "the seconds for which it lies there dead");
     let drops =
         keys.optional("DropList", scope.computed(string()), "the drop list of what it leaves when it is killed");
-    let attack = custom(
-        |field| field.entries().find_map(|(_, value)| Attack::find(value.value()?)),
-        || serde_json::json!({"type": "object"}),
-    );
-    let attack = keys.optional("InteractionVars", attack, "its hit is the first `DamageCalculator` in here");
-    let start_state = keys.or("StartState", scope.computed(string()), "start".into(), "the state in which it starts");
-    let busy_states =
-        keys.optional("BusyStates", scope.computed(list(string())), "the states in which it never despawns");
     let flock_roles =
         keys.optional("FlockSpawnTypes", roles(role_context), "the roles of the others in a flock that it leads");
     keys.optional("FlockAllowedNPC", roles(role_context), "the roles that may join its flock");
     let first = keys.optional("InitialMotionController", scope.computed(string()), "the `Type` that it starts with");
-    let attitude =
-        keys.optional("DefaultPlayerAttitude", scope.computed(attitude()), "`Hostile` makes it chase players");
-    let view_range = scope.value("ViewRange").filter(|range| range.as_f64().is_some_and(|range| range >= 0.0));
-    let view_range =
-        view_range.and_then(|range| capped(limits::VIEW_RANGE).read(keys.at("ViewRange").with_value(range)));
+    let player_attitude = keys.optional(
+        "DefaultPlayerAttitude",
+        scope.computed(attitude()),
+        "how it regards players; `Hostile` by default",
+    );
 
     let (model_info, mut controllers) = (model_info?, controllers?);
     let types = keys.at("MotionControllerList").value().and_then(Value::as_array).unwrap_or_default();
@@ -82,6 +74,7 @@ pub(super) fn body(keys: &mut Keys<'_>, role_context: &RoleContext<'_>) -> Optio
     controllers[..=initial.unwrap_or(0)].rotate_right(1);
     Some(Role {
         name: scope.role.to_owned(),
+        index: 0,
         origin: Origin::default(),
         model: model_info.name.clone(),
         hitbox: model_info.hitbox,
@@ -92,37 +85,28 @@ pub(super) fn body(keys: &mut Keys<'_>, role_context: &RoleContext<'_>) -> Optio
         controllers: controllers.into_iter().flatten().collect(),
         breathes_air,
         breathes_water,
-        start_state,
-        busy_states: busy_states.unwrap_or_default(),
         is_invulnerable,
         flock_roles: flock_roles.unwrap_or_default(),
         flock_roles_are_random,
         can_lead,
         despawn_time: if model_info.animates_despawn { despawn_time } else { Duration::ZERO },
         spawn_lock_time,
-        attack,
-        attack_distance: scope.value("AttackDistance").and_then(Value::as_f64).map(|reach| reach.clamp(0.0, 8.0)),
-        drops: drops.as_deref().map(DropList::named),
+        drops: drops.as_deref().filter(|id| !id.is_empty()).map(DropList::named),
         death_time,
-        temper: Temper {
-            is_hostile: attitude.is_some_and(|attitude| attitude.eq_ignore_ascii_case("Hostile")),
-            view_range: view_range.unwrap_or(DEFAULT_VIEW_RANGE),
-        },
+        player_attitude: player_attitude.unwrap_or(Attitude::Hostile),
+        source: role_context.source?.clone(),
+        tree: OnceLock::new(),
     })
 }
 
-fn attitude() -> impl Form<Value = String> {
-    /// The game's attitudes.
-    const KNOWN: [&str; 5] = ["Ignore", "Hostile", "Neutral", "Friendly", "Revered"];
-    string().then(|field, attitude| {
-        if !KNOWN.iter().any(|known| known.eq_ignore_ascii_case(&attitude)) {
-            let finding = Diagnostic::warning("unknown-value", format!("`{attitude}` is not an attitude"));
-            field.report(
-                finding.with_help(format!("use one of {}", KNOWN.join(", "))).with_suggestion(&attitude, KNOWN),
-            );
-        }
-        Some(attitude)
-    })
+/// The game takes an attitude in any letter case.
+fn attitude() -> impl Form<Value = Attitude> {
+    let read = |field: Field<'_>| {
+        let written = field.str()?;
+        let known = Attitude::NAMED.iter().find(|(name, _)| name.eq_ignore_ascii_case(written));
+        known.map(|&(_, attitude)| attitude).or_else(|| field.choice(Attitude::NAMED))
+    };
+    custom(read, || choice(Attitude::NAMED).schema())
 }
 
 fn roles<'a>(role_context: &'a RoleContext<'_>) -> impl Form<Value = Vec<String>> + 'a {

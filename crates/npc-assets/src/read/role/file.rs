@@ -25,7 +25,7 @@ const IMPORT_STATES: &str = "_ImportStates";
 
 /// A file's `Type`.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum RoleType {
+pub(crate) enum RoleType {
     Generic,
     Abstract,
     Variant,
@@ -33,17 +33,24 @@ pub(super) enum RoleType {
 }
 
 /// The part of a role file that is read before variants are resolved.
-pub(super) struct Header {
-    pub(super) role_type: RoleType,
+pub(crate) struct Header {
+    pub(crate) role_type: RoleType,
     pub(super) parameters: BTreeMap<String, Parameter>,
     /// See [`inherited_size`].
     pub(super) inherited_size: u64,
 }
 
+#[derive(Clone)]
 pub(super) struct Parameter {
     pub(super) value: Value,
     pub(super) value_type: ValueType,
     pub(super) is_private: bool,
+}
+
+impl Header {
+    pub(crate) fn without_parameters() -> Self {
+        Self { role_type: RoleType::Generic, parameters: BTreeMap::new(), inherited_size: 0 }
+    }
 }
 
 pub(super) fn header(keys: &mut Keys<'_>) -> Option<Header> {
@@ -81,7 +88,7 @@ pub(super) fn inherited_size(file: &Value) -> u64 {
     read.map(|(key, value)| key.decoded_size() + value.decoded_size()).sum()
 }
 
-fn parameters(field: Field<'_>) -> BTreeMap<String, Parameter> {
+pub(super) fn parameters(field: Field<'_>) -> BTreeMap<String, Parameter> {
     let mut parameters = BTreeMap::new();
     for (name, field) in field.entries() {
         if name == IMPORT_STATES {

@@ -5,20 +5,22 @@ mod body;
 mod file;
 mod motion;
 mod scope;
+mod trees;
 
 use hylith_packs::form::{Form, object};
 use std::sync::Arc;
 
 use body::RoleContext;
-use file::{Header, RoleType};
-use hylith_content::Attack;
+pub(crate) use file::{Header, RoleType};
 use hylith_packs::{Asset, Diagnostic, Diagnostics, Field, Severity, Value};
 use rustc_hash::FxHashSet;
-use scope::Scope;
+pub(crate) use scope::Scope;
 use serde_json::json;
+pub(super) use trees::compile_trees;
 
 use super::context::{Context, OriginNotes};
 use super::tables::{self, PackReader};
+use super::tree::{self, Library, TreeSource};
 use hylith_content::reading::AssetKind;
 use hylith_content::reading::{self, ReferenceStatus};
 
@@ -28,9 +30,10 @@ use crate::{Role, Table, Unusable};
 type Outcome<T> = Result<Arc<T>, Unusable>;
 
 /// Every role file by id, with only its header decoded.
-type Files = Table<Asset<Header>>;
+pub(super) type Files = Table<Asset<Header>>;
 
-pub(super) fn load(reader: &mut PackReader<'_>, context: &Context) -> Table<Role> {
+/// Also gives the ids, in lower case, of the files that are broken.
+pub(super) fn load_files(reader: &mut PackReader<'_>) -> (Files, FxHashSet<String>) {
     let asset_type = AssetKind::ROLE.asset_type().without_parents().lenient().skipping('!');
     let assets = reader.packs.load(&asset_type, &mut reader.diagnostics, |_, json| {
         let value = json.value()?;
@@ -56,12 +59,21 @@ pub(super) fn load(reader: &mut PackReader<'_>, context: &Context) -> Table<Role
         }
         test.is_none()
     });
-    let files = Table::new(usable.map(|asset| (asset.id().to_owned(), Ok(Arc::new(asset)))).chain(unusable));
+    (Table::new(usable.map(|asset| (asset.id().to_owned(), Ok(Arc::new(asset)))).chain(unusable)), broken)
+}
+
+pub(super) fn resolve_all(
+    reader: &mut PackReader<'_>,
+    context: &Context,
+    library: &Arc<Library>,
+    broken: &FxHashSet<String>,
+) -> Table<Role> {
+    let files = &library.files;
     files.convert(|_, file| {
         let file = file.as_ref().map_err(Clone::clone)?;
-        let mut resolver = Resolver { files: &files, context, broken: &broken, findings: Diagnostics::new() };
+        let mut resolver = Resolver { files, library, context, broken, findings: Diagnostics::new() };
         let outcome = resolver.role(file);
-        if context.is_checking && file.value.role_type != RoleType::Variant {
+        if context.is_checking && matches!(file.value.role_type, RoleType::Abstract | RoleType::Component) {
             resolver.examine_behaviour(file);
         }
         if !is_test_role(&file.json) {
@@ -79,39 +91,52 @@ fn is_test_role(json: &Value) -> bool {
 
 /// The schema of a role file of any type.
 pub(crate) fn schema(context: &Context) -> serde_json::Value {
-    let header = Header { role_type: RoleType::Generic, parameters: Default::default(), inherited_size: 0 };
+    let header = Header::without_parameters();
     let role_context =
-        RoleContext { scope: &Scope::new("", &header), context, has_role: &|_| false, is_template: true };
+        RoleContext { scope: &Scope::new("", &header), context, has_role: &|_| false, is_template: true, source: None };
     let mut schema = object(file::header).schema();
     schema["if"] = json!({"properties": {"Type": {"enum": ["Generic", "Abstract"]}}});
     schema["then"] = object(|keys| body::body(keys, &role_context)).schema();
+    let (behaviour_keys, definitions) = tree::describe();
+    for (key, key_schema) in behaviour_keys {
+        schema["then"]["properties"][key] = key_schema;
+    }
+    schema["definitions"] = definitions;
     schema
 }
 
 /// Resolves one role.
 struct Resolver<'a> {
     files: &'a Files,
+    library: &'a Arc<Library>,
     context: &'a Context,
     broken: &'a FxHashSet<String>,
     findings: Diagnostics,
 }
 
 impl<'a> Resolver<'a> {
-    fn role(&mut self, top: &'a Asset<Header>) -> Outcome<Role> {
+    fn role(&mut self, top: &'a Arc<Asset<Header>>) -> Outcome<Role> {
         match top.value.role_type {
             RoleType::Component => return Err(Unusable::Template),
             RoleType::Abstract => return self.template(top),
             RoleType::Generic | RoleType::Variant => {}
         }
-        let mut chain = vec![top];
+        let mut chain = vec![&**top];
         let (mut file, mut scope) = (top, Scope::new(top.id(), &top.value));
         while file.value.role_type == RoleType::Variant {
             (file, scope) = self.referenced(file, &scope, &chain)?;
-            chain.push(file);
+            chain.push(&**file);
         }
-        let mut role = self.body(file, &scope, false).ok_or_else(|| self.failure())?;
-        let own_attack = |file: &&Asset<Header>| Attack::find(file.json.get("Modify")?.get("_InteractionVars")?);
-        role.attack = chain.iter().find_map(own_attack).or(role.attack);
+        let replaced = |key| chain.iter().find_map(|variant| variant.json.get("Modify")?.get(key)).cloned();
+        let source = TreeSource {
+            library: self.library.clone(),
+            file: file.clone(),
+            modified: scope.modified.iter().map(|(name, value)| ((*name).to_owned(), value.clone())).collect(),
+            variables: replaced("_InteractionVars"),
+            combat_config: replaced("_CombatConfig"),
+        };
+        let mut role = self.body(file, &scope, Some(&source)).ok_or_else(|| self.failure())?;
+        role.index = self.files.index().find(top.id()).unwrap_or_default() as u32;
         let inherited = chain[1..].iter().flat_map(|file| &file.findings);
         let differences = inherited.chain(&self.findings).filter_map(tables::difference).collect();
         role.origin = tables::origin(top, OriginNotes { differences, ..OriginNotes::default() }, self.broken);
@@ -121,15 +146,16 @@ impl<'a> Resolver<'a> {
     /// Checks a template. Its defaults may be dummy values that its variants replace, so ranges and limits are not
     /// reported.
     fn template(&mut self, file: &Asset<Header>) -> Outcome<Role> {
-        self.body(file, &Scope::new(file.id(), &file.value), true);
+        self.body(file, &Scope::new(file.id(), &file.value), None);
         let findings = std::mem::take(&mut self.findings).into_iter();
         self.findings.extend(findings.filter(|finding| !matches!(finding.code, "out-of-range" | "limit")));
         Err(if self.findings.has_errors() { self.failure() } else { Unusable::Template })
     }
 
-    fn body(&mut self, file: &Asset<Header>, scope: &Scope<'_>, is_template: bool) -> Option<Role> {
+    fn body(&mut self, file: &Asset<Header>, scope: &Scope<'_>, source: Option<&TreeSource>) -> Option<Role> {
         let has_role = |id: &str| self.files.index().find(id).is_some();
-        let role_context = RoleContext { scope, context: self.context, has_role: &has_role, is_template };
+        let role_context =
+            RoleContext { scope, context: self.context, has_role: &has_role, is_template: source.is_none(), source };
         file.json.read(&mut self.findings, |field| object(|keys| body::body(keys, &role_context)).read(field))
     }
 
@@ -139,7 +165,7 @@ impl<'a> Resolver<'a> {
         variant: &Asset<Header>,
         scope: &Scope<'a>,
         chain: &[&Asset<Header>],
-    ) -> Result<(&'a Asset<Header>, Scope<'a>), Unusable> {
+    ) -> Result<(&'a Arc<Asset<Header>>, Scope<'a>), Unusable> {
         let (files, context) = (self.files, self.context);
         let step = variant.json.read(&mut self.findings, |field| {
             let reference = field.get("Reference");
@@ -149,6 +175,9 @@ impl<'a> Resolver<'a> {
                 target.as_ref().ok().map(|file| &file.value).filter(|file| file.role_type != RoleType::Component);
             let modified = scope.modify(field.get("Modify"), id, header);
             warn_of_ignored_keys(field);
+            if let Some(template) = header {
+                warn_of_unused_parameters(field, template);
+            }
             let finding = match target {
                 Err(Unusable::Missing) => {
                     Diagnostic::error("missing-reference", format!("no pack has the role `{id}`"))
@@ -172,7 +201,7 @@ impl<'a> Resolver<'a> {
                 Ok(file) => match context.inherited.spend(file.value.inherited_size, "roles and flocks") {
                     Ok(()) => {
                         context.record_reference(AssetKind::ROLE, reference.value(), ReferenceStatus::Found);
-                        return Some(Ok((&**file, Scope { role: scope.role, file: &file.value, modified })));
+                        return Some(Ok((file, Scope { role: scope.role, file: &file.value, modified })));
                     }
                     Err(finding) => *finding,
                 },
@@ -216,5 +245,17 @@ fn warn_of_ignored_keys(variant: Field<'_>) {
     for (key, field) in variant.entries().filter(|(key, _)| KEYS.contains(key)) {
         let finding = Diagnostic::warning("unknown-key", format!("a variant does not use the key `{key}`"));
         field.report(finding.with_help("set the template's parameter for it under `Modify`"));
+    }
+}
+
+/// Warns of a value that a variant puts in its own `Parameters`, where the template does not see it, and not in `Modify`.
+fn warn_of_unused_parameters(variant: Field<'_>, template: &Header) {
+    if variant.get("Modify").is_present() {
+        return;
+    }
+    for (name, field) in variant.get("Parameters").entries().filter(|(name, _)| template.parameters.contains_key(*name))
+    {
+        let finding = Diagnostic::warning("unused-parameter", format!("the template does not see this `{name}`"));
+        field.report(finding.with_help("set it under `Modify`"));
     }
 }

@@ -4,32 +4,32 @@ use hylith_packs::form::{Form, reject};
 use hylith_packs::{Diagnostic, Field, Value};
 use serde_json::json;
 
-use super::file::{Header, type_of};
+use super::file::{Header, Parameter, parameters, type_of};
 use hylith_packs::expression::{Expression, Parameters};
 
 /// The keys of `Modify` that name no parameter.
 const NON_PARAMETER_KEYS: [&str; 4] = ["_ExportStates", "_InterfaceParameters", "_CombatConfig", "_InteractionVars"];
 
-pub(super) struct Scope<'a> {
+pub(crate) struct Scope<'a> {
     /// The role being resolved, which seeds its random numbers.
-    pub(super) role: &'a str,
-    pub(super) file: &'a Header,
+    pub(crate) role: &'a str,
+    pub(crate) file: &'a Header,
     /// The parameters that the referring variant has overridden, sorted by name.
-    pub(super) modified: Vec<(&'a str, Value)>,
+    pub(crate) modified: Vec<(&'a str, Value)>,
 }
 
 impl<'a> Scope<'a> {
-    pub(super) fn new(role: &'a str, file: &'a Header) -> Self {
+    pub(crate) fn new(role: &'a str, file: &'a Header) -> Self {
         Self { role, file, modified: Vec::new() }
     }
 
     /// A value of the form `inner`, or an expression that gives one.
-    pub(super) fn computed<F: Form>(&self, inner: F) -> impl Form<Value = F::Value> {
+    pub(crate) fn computed<F: Form>(&self, inner: F) -> impl Form<Value = F::Value> {
         Computed(self, inner)
     }
 
     /// The value of a field, after evaluating it if it is an expression. Returns `None` if that fails.
-    pub(super) fn evaluate(&self, field: Field<'_>) -> Option<Value> {
+    pub(crate) fn evaluate(&self, field: Field<'_>) -> Option<Value> {
         let value = field.value()?;
         if value.get("Compute").is_none() {
             return Some(value.clone());
@@ -44,9 +44,20 @@ impl<'a> Scope<'a> {
         result.map_err(|finding| field.report(*finding)).ok()
     }
 
+    /// The parameters of an instruction that this file defines: its `own`, and the file's with their present values.
+    pub(crate) fn header_within(&self, own: Field<'_>) -> Header {
+        let mut header = Header::without_parameters();
+        for (name, parameter) in &self.file.parameters {
+            let value = self.value(name).unwrap_or(&parameter.value).clone();
+            header.parameters.insert(name.clone(), Parameter { value, is_private: true, ..*parameter });
+        }
+        header.parameters.extend(parameters(own));
+        header
+    }
+
     /// The values that a `Modify` gives to the parameters of `target`, whose id is `id`. If the target is missing, the
     /// expressions are still checked.
-    pub(super) fn modify<'t>(&self, modify: Field<'_>, id: &str, target: Option<&'t Header>) -> Vec<(&'t str, Value)> {
+    pub(crate) fn modify<'t>(&self, modify: Field<'_>, id: &str, target: Option<&'t Header>) -> Vec<(&'t str, Value)> {
         let names = modify.value().and_then(Value::as_object).unwrap_or_default().iter().map(|(name, _)| name);
         let change = |(key, (name, field)): (&Value, (&str, Field<'_>))| {
             if NON_PARAMETER_KEYS.contains(&name) {

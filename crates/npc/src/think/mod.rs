@@ -1,0 +1,178 @@
+//! Runs NPCs' trees.
+//!
+//! One *thought* is one pass over an NPC's tree: its sensors are tested, its actions run, and its motions give the
+//! steering for the body. The game has every NPC think in every tick. Here an NPC that is far from all players thinks
+//! less often, as clients are also told of it less often. That must not change what it does, so it still thinks in the
+//! very tick in which a timer or a `Timeout` ends, and in the tick after anything has changed: its state, its place in a
+//! blocking list, or what has happened to it. Only its sensors notice the world a little later.
+//!
+//! A [`Thinker`] has the whole world, since an action takes hold at once. The NPC's memory is moved into it for that
+//! time, and is put back whenever other code is to run.
+
+mod actions;
+mod aim;
+mod attack;
+mod belongings;
+mod blocks;
+mod combat;
+mod filters;
+mod head;
+mod instructions;
+mod life;
+mod looks;
+mod motions;
+mod navigation;
+mod nearby;
+mod positioning;
+mod sensors;
+mod separation;
+mod social;
+mod thinker;
+mod utility;
+mod wander;
+
+use std::sync::Arc;
+
+pub(crate) use attack::AttackMemory;
+use bevy_ecs::prelude::*;
+pub(crate) use blocks::{FoundBlock, note_waypoint};
+pub(crate) use combat::CombatMemory;
+use fastrand::Rng;
+pub(crate) use head::HeadProgress;
+use hylith_combat::Dead;
+use hylith_ecs::{Delta, contain};
+use hylith_play::PlayerIndex;
+use hylith_world::{Chunks, TICK, Tick, Transform, WorldRng, WorldSettings};
+pub(crate) use life::PendingSpawn;
+pub use life::{BeaconRequested, MarkersRequested};
+pub(crate) use looks::Interactable;
+pub(crate) use motions::BodyProgress;
+pub(crate) use navigation::{Navigator, Progress};
+pub(crate) use nearby::Neighbours;
+pub(crate) use thinker::name_of;
+use thinker::{Sensed, Shared, Thinker};
+
+use crate::memory::{Memory, ROUNDING};
+use crate::riding::Ridden;
+use crate::spatial::SharedSpatialIndex;
+use crate::{BehaviourTypes, Body, Leaving, Mind, Scripted};
+
+/// Beyond each of these distances from the nearest player, an NPC thinks half as often.
+const DISTANCE_BANDS: [f64; 3] = [20.0, 44.0, 84.0];
+/// The seconds after which an NPC measures that distance again.
+const DISTANCE_SECONDS: f64 = 0.5;
+/// The seconds for which an NPC rests after a fault in Hylith's own code.
+const FAULT_PAUSE: f64 = 5.0;
+
+type Roll = (Entity, &'static mut Mind, &'static Transform, Has<Dead>, Has<Leaving>, Has<Scripted>, Has<Ridden>);
+type Own = (&'static mut Mind, &'static Transform, Option<&'static mut Body>);
+
+pub(crate) fn think(world: &mut World, roll: &mut QueryState<Roll>, own: &mut QueryState<Own>) {
+    if world.resource::<WorldSettings>().switches.is_all_npc_frozen {
+        return;
+    }
+    let due = index_and_schedule(world, roll);
+    let (content, index) = (world.resource::<Chunks>().content(), world.resource::<SharedSpatialIndex>().0.clone());
+    let (types, tick) = (world.resource::<BehaviourTypes>().clone(), world.resource::<Tick>().number);
+    let mut rng = world.resource_mut::<WorldRng>().0.fork();
+    let shared = Shared { content: &content, index: &index, types: &types };
+    let mut spare = Box::<Memory>::default();
+    for (entity, is_dead) in due {
+        spare = think_once(world, own, (shared, &mut rng, tick), (entity, is_dead), spare);
+    }
+}
+
+/// Builds the spatial index, and gives the NPCs that think in this tick, each with whether it is dead.
+fn index_and_schedule(world: &mut World, roll: &mut QueryState<Roll>) -> Vec<(Entity, bool)> {
+    let seconds = world.resource::<Delta>().0.as_secs_f64();
+    world.resource_scope(|world, mut shared: Mut<SharedSpatialIndex>| {
+        let (index, mut due) = (Arc::make_mut(&mut shared.0), Vec::new());
+        index.clear();
+        for player in world.resource::<PlayerIndex>().all().iter().filter(|player| player.is_perceptible) {
+            index.add_player(player.entity, player.position, seconds);
+        }
+        for (entity, mind, transform, is_dead, is_leaving, is_scripted, is_ridden) in roll.iter_mut(world) {
+            let mind = mind.into_inner();
+            if !is_dead {
+                index.add_npc(entity, transform.position, mind.role().index);
+            }
+            if is_scripted || is_ridden || is_leaving && !is_dead {
+                continue;
+            }
+            mind.schedule.waited += seconds;
+            if mind.schedule.waited + ROUNDING >= mind.schedule.pause {
+                due.push((entity, is_dead));
+            }
+        }
+        due
+    })
+}
+
+/// `spare` takes the place of the NPC's memory meanwhile, and is given back.
+fn think_once(
+    world: &mut World,
+    own: &mut QueryState<Own>,
+    (shared, rng, tick): (Shared<'_>, &mut Rng, u64),
+    (entity, is_dead): (Entity, bool),
+    spare: Box<Memory>,
+) -> Box<Memory> {
+    let Ok((mind, &place, body)) = own.get_mut(world, entity) else { return spare };
+    let (mind, body) = (mind.into_inner(), body.map(|body| body.state));
+    let (role, memory, mut schedule) = (mind.role().clone(), std::mem::replace(&mut mind.memory, spare), mind.schedule);
+    let mut trace = mind.trace.take().filter(|trace| trace.watched_until >= tick);
+    let seconds = std::mem::take(&mut schedule.waited);
+    // From here on, a pause of 0 means that something has woken it while it thought.
+    (mind.schedule.waited, mind.schedule.pause) = (0.0, f64::INFINITY);
+    if let Some(trace) = &mut trace {
+        trace.start(tick);
+    }
+    if !std::mem::replace(&mut schedule.has_thought, true) {
+        shared.types.report_unknown(&role);
+    }
+    schedule.interval_age -= seconds;
+    if schedule.interval_age <= 0.0 {
+        // A little chance keeps NPCs that were loaded together from all thinking in the same tick.
+        schedule.interval_age = DISTANCE_SECONDS * (0.5 + rng.f64());
+        schedule.interval = interval(world.resource(), &place);
+        schedule.pause = schedule.interval * rng.f64();
+    } else {
+        schedule.pause = schedule.interval;
+    }
+
+    let mut thinker = Thinker::new(world, shared, rng, (entity, &role, memory), (place, body, seconds));
+    (thinker.trace, thinker.pause) = (trace, schedule.pause);
+    let outcome = contain(|| thinker.think(is_dead));
+    let Thinker { mut memory, trace, pause, holds_memory, .. } = thinker;
+    let Ok((mind, _, body)) = own.get_mut(world, entity) else { return Box::default() };
+    let mind = mind.into_inner();
+    if holds_memory {
+        std::mem::swap(&mut mind.memory, &mut memory);
+    }
+    schedule.pause = pause.min(mind.schedule.pause);
+    match (outcome, body) {
+        (Ok((steering, gaze)), Some(mut body)) => body.steer(steering, gaze, schedule.pause),
+        (Ok(_), None) => {}
+        (Err(cause), _) => {
+            shared.types.report_once(format!(
+                "An NPC of the role {} has failed to think ({cause}), and stands still.",
+                role.name
+            ));
+            schedule.pause = FAULT_PAUSE;
+        }
+    }
+    (mind.schedule, mind.trace) = (schedule, trace);
+    memory
+}
+
+/// The seconds from one thought to the next for an NPC at a place. In a world without players, all think in each tick.
+fn interval(players: &PlayerIndex, place: &Transform) -> f64 {
+    if players.all().is_empty() {
+        return 0.0;
+    }
+    let near = players.within(place.position, DISTANCE_BANDS[DISTANCE_BANDS.len() - 1]);
+    let nearest = near.map(|player| player.position.distance_squared(place.position)).fold(f64::INFINITY, f64::min);
+    match DISTANCE_BANDS.iter().filter(|&&band| nearest > band * band).count() {
+        0 => 0.0,
+        bands => TICK.as_secs_f64() * f64::from(1 << bands),
+    }
+}
