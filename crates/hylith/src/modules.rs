@@ -140,7 +140,7 @@ pub mod replication {
 
 /// NPCs.
 pub mod npc {
-    pub use hylith_npc::{Body, Mind, NewNpc, Npc, NpcAssets, NpcDeath, NpcPlugin, Pace, Scripted, despawn, systems};
+    pub use hylith_npc::{BehaviourCall, BehaviourTypes, Explanation, Match, Target, explain, watch, Body, Mind, NewNpc, Npc, NpcAssets, NpcDeath, NpcPlugin, Pace, Scripted, despawn, systems};
 }
 
 /// World spawns, beacons and markers.

@@ -50,7 +50,8 @@ pub(crate) fn fill(world: &mut World, npc: Entity, settings: &InventorySettings)
     }
     if let Some(list) = possible_inventory_items {
         for stack in roll_loot(world, &content, &DropList::named(list)) {
-            inventory[Section::Storage].add(&content, stack);
+            // What does not fit was never made.
+            _ = inventory[Section::Storage].add(&content, stack);
         }
     }
     world.entity_mut(npc).insert(inventory);

@@ -7,7 +7,7 @@ use bevy_ecs::prelude::*;
 use fastrand::Rng;
 use glam::DVec3;
 use hylith_ecs::{GameEvent, Store};
-use hylith_npc::{NewNpc, NpcAssets, form_flock};
+use hylith_npc::{FlockMember, Flocks, NewNpc, NpcAssets, form_flock};
 use hylith_npc_assets::{Flock, MotionController, Role};
 use hylith_physics::{Avoid, BlockView, BoundingBox};
 use hylith_world::Chunks;
@@ -86,6 +86,8 @@ pub(crate) struct FlockSpawn<'a> {
     pub(crate) role: &'a Arc<Role>,
     pub(crate) spot: Spot,
     pub(crate) size: u32,
+    /// The asset that says how far the flock may grow later, and who may not join it.
+    pub(crate) flock: Option<&'a Flock>,
     /// The direction that the leader faces, or `None` for a random one.
     pub(crate) yaw: Option<f32>,
     pub(crate) environment: Option<&'a str>,
@@ -125,6 +127,9 @@ impl FlockSpawn<'_> {
         }
         npcs.retain(|&npc| world.get_entity(npc).is_ok());
         form_flock(world, &npcs);
+        if let (Some(flock), Some(leader)) = (self.flock, npcs.first().and_then(|&npc| world.get::<FlockMember>(npc).cloned())) {
+            world.resource_mut::<Flocks>().limit(&leader, flock.max_grow_size as usize, &flock.blocked_roles);
+        }
         for &npc in npcs.iter() {
             finish(world, npc);
         }

@@ -86,7 +86,7 @@ impl Scene {
             hostile,
         };
         let state = |pos: ChunkPos| (pos.x, pos.z, chunks.is_ticking(pos), chunks.flags(pos).needs_saving);
-        let is_hostile = |mind: Option<&Mind>| mind.is_some_and(|mind| mind.role().temper.is_hostile);
+        let is_hostile = |mind: Option<&Mind>| mind.is_some_and(|mind| mind.role().tree().attacks_players);
         Self {
             clock: clock(world.resource()),
             spawn: world.resource::<Spawn>().for_player(uuid::Uuid::nil()).position,

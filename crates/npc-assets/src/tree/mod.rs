@@ -66,6 +66,8 @@ pub struct Tree {
     pub listeners: Vec<Listener>,
     /// The greatest range at which a sensor looks for players.
     pub player_range: f64,
+    /// Whether it is hostile to players, and has an attack.
+    pub attacks_players: bool,
 
     /// What each part is and where it is written, by its [`NodeId`].
     pub nodes: Vec<NodeInfo>,
@@ -169,11 +171,6 @@ impl Tree {
             Some(sub) => format!("{}.{}", self.states.get(main), self.sub_states.get(sub)),
             None => self.states.get(main).to_owned(),
         }
-    }
-
-    /// Whether any part of it can start an attack.
-    pub fn can_attack(&self) -> bool {
-        self.nodes.iter().any(|node| node.class == Class::Action && matches!(node.label(), "Attack" | "CombatAbility"))
     }
 
     /// The assets that it names and that no pack has.

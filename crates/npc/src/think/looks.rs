@@ -30,15 +30,11 @@ impl Thinker<'_> {
                     body.is_crouching = *is_crouching;
                 }
             }
-            ActionKind::DisplayName(name) => {
-                if self.world.get::<Nameplate>(entity).is_none_or(|own| own.0 != *name) {
-                    self.insert(Nameplate(name.clone()));
-                }
+            ActionKind::DisplayName(name) if self.world.get::<Nameplate>(entity).is_none_or(|own| own.0 != *name) => {
+                self.insert(Nameplate(name.clone()));
             }
-            ActionKind::Appearance(model) => {
-                if self.world.get::<Model>(entity).is_some_and(|own| !own.id.eq_ignore_ascii_case(model)) {
-                    npc::change_model(self.world, entity, model);
-                }
+            ActionKind::Appearance(id) if self.world.get::<Model>(entity).is_some_and(|own| !own.id.eq_ignore_ascii_case(id)) => {
+                npc::change_model(self.world, entity, id);
             }
             ActionKind::ModelAttachment { slot, attachment } => {
                 let Some(mut model) = self.world.get_mut::<Model>(entity) else { return };

@@ -10,11 +10,11 @@ use std::sync::Arc;
 use bevy_ecs::prelude::*;
 pub(crate) use creation::{create_near_players, may_create};
 use glam::DVec3;
-use hylith_ecs::{AddReason, EntityAdded, Filter, GameEvent, Raised, SystemSpec};
-use hylith_npc::NpcAssets;
+use hylith_ecs::{AddReason, EntityAdded, Filter, GameEvent, Raised, Store, SystemSpec};
+use hylith_npc::{BeaconRequested, NpcAssets};
 use hylith_npc_assets::Beacon;
 use hylith_server::WorldScope;
-use hylith_world::Transform;
+use hylith_world::{Entities, Transform};
 pub(crate) use positions::Positions;
 use serde::{Deserialize, Serialize};
 pub(crate) use waves::{may_spawn, run};
@@ -116,6 +116,7 @@ pub(crate) fn register(scope: &mut WorldScope<'_>) {
         SystemSpec::on("spawning::start_beacon", start)
             .only(Filter::has::<AutomaticBeacon>().or(Filter::has::<ManualBeacon>())),
         SystemSpec::on("spawning::trigger_beacon", trigger).only(Filter::has::<ManualBeacon>()),
+        SystemSpec::on("spawning::trigger_requested_beacon", trigger_nearest),
     ];
     for handler in handlers {
         scope.add_system(handler.in_group(crate::systems::ALL));
@@ -158,6 +159,14 @@ fn initialize(world: &mut World, beacon: Entity, reason: AddReason) {
         BeaconAsset(asset),
         BeaconState { sleep_time, is_stored: reason == AddReason::Load, ..BeaconState::default() },
     ));
+}
+
+fn trigger_nearest(world: &mut World, request: &mut Raised<BeaconRequested>) {
+    let is_named = |beacon| world.get::<ManualBeacon>(beacon).is_some_and(|own| own.spawn_configuration.eq_ignore_ascii_case(&request.beacon));
+    let named = world.resource::<Entities>().within(request.position, request.range).filter(|&(beacon, _)| is_named(beacon));
+    if let Some((beacon, _)) = named.min_by(|a, b| a.1.distance(request.position).total_cmp(&b.1.distance(request.position))) {
+        world.raise(TriggerBeacon::new(beacon, Some(request.target)));
+    }
 }
 
 fn trigger(world: &mut World, trigger: &mut Raised<TriggerBeacon>) {

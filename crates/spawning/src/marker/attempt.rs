@@ -1,26 +1,22 @@
 //! An empty marker: waiting for its time, and spawning.
 
 use bevy_ecs::prelude::*;
-use fastrand::Rng;
 use glam::DVec3;
 use hylith_ecs::{RemoveReason, Store};
 use hylith_npc::NpcAssets;
-use hylith_npc_assets::{Marker, MarkerEntry, Role};
-use hylith_play::PlayerIndex;
+use hylith_npc_assets::{Marker, MarkerEntry};
 use hylith_voxel::BlockPos;
 use hylith_world::{Chunks, GameClock, Transform, WorldSettings};
 use jiff::{SignedDuration, Timestamp};
 
 use super::members::FromMarker;
-use super::{MarkerState, SpawnMarker};
+use super::{MarkerState, SpawnMarker, find_place};
 use crate::audit::Audit;
 use crate::calendar::{game_time_until, later, real_time};
-use crate::candidate::Candidate;
-use crate::position::{ScaledRole, Spot};
 use crate::reference::EntityReference;
 use crate::spawn::{FlockSpawn, flock_size};
 use crate::suppression::SuppressionZones;
-use crate::view::{SpawnView, between, draw, fork_rng};
+use crate::view::{SpawnView, draw, fork_rng};
 use crate::{Rejection, RuleKind, Tallies, Tally};
 
 /// A marker is removed once it has failed this often to find a position since it was loaded.
@@ -58,33 +54,6 @@ pub(crate) fn is_due(audit: &mut Audit, world: &World, asset: &Marker, stored: &
     holds && world.resource::<SuppressionZones>().allow_marker(audit, position)
 }
 
-/// Where a marker's NPC would stand. A player in the way gives [`Rejection::IntersectsEntity`].
-pub(crate) fn find_place(
-    audit: &mut Audit,
-    view: &SpawnView<'_>,
-    asset: &Marker,
-    role: &Role,
-    position: DVec3,
-    rng: &mut Rng,
-) -> Result<Spot, Rejection> {
-    let near = view.world.resource::<PlayerIndex>().within(position, asset.exclusion_radius);
-    let blocking_players = near.filter(|player| player.is_adventurer && asset.exclusion_radius > 0.0).count();
-    let texts = || (format!("no player in adventure mode within {} blocks", asset.exclusion_radius), blocking_players);
-    if !audit.check("ExclusionRadius", blocking_players == 0, texts) {
-        return Err(Rejection::IntersectsEntity);
-    }
-    let (pos, candidate) =
-        (BlockPos::containing(position), Candidate::for_marker(ScaledRole { role, scale: between(rng, role.scale) }));
-    let spot = candidate.try_near(audit, view, &view.stack(pos.x, pos.z).ok_or(Rejection::NotLoaded)?, pos.y, rng)?;
-    let distance = spot.position.distance(position);
-    let texts = || (format!("at most {} blocks from the marker", asset.max_drop_height), format!("{distance:.1}"));
-    if audit.check("MaxDropHeight", distance <= asset.max_drop_height, texts) {
-        Ok(spot)
-    } else {
-        Err(Rejection::TooHigh)
-    }
-}
-
 fn attempt(world: &mut World, marker: Entity, asset: &Marker, place: Transform) {
     let (mut rng, assets, content) =
         (fork_rng(world), world.resource::<NpcAssets>().clone(), world.resource::<Chunks>().content());
@@ -99,7 +68,7 @@ fn attempt(world: &mut World, marker: Entity, asset: &Marker, place: Transform) 
     // A missing role is no fault of the marker's, and its pack may come back.
     let Ok(role) = assets.roles.get(id) else { return };
     let (view, mut tally) = (SpawnView::new(world, &content), Tally::default());
-    let found = tally.note(find_place(&mut Audit::silent(), &view, asset, role, place.position, &mut rng));
+    let found = tally.note(find_place(&mut Audit::silent(), &view, asset, role, place, &mut rng));
     let is_certain = found.is_err_and(|why| why != Rejection::Other)
         && asset.origin.vanilla_differences.is_empty()
         && !view.has_unknown_blocks(place.position);
@@ -114,6 +83,7 @@ fn attempt(world: &mut World, marker: Entity, asset: &Marker, place: Transform) 
                 role,
                 spot,
                 size,
+                flock: entry.flock.as_deref(),
                 yaw: Some(place.body.yaw),
                 environment: None,
             };

@@ -3,8 +3,8 @@
 use bevy_ecs::prelude::*;
 use bson::{Bson, Document};
 use glam::DVec3;
-use hylith_ecs::{AddReason, EntityAdded, EntityRemoving, Raised, RemoveReason, Store};
-use hylith_npc::{Kept, Leaving, Mind, Npc, NpcAssets, Tethered};
+use hylith_ecs::{AddReason, EntityRemoving, Raised, RemoveReason, Store};
+use hylith_npc::{Kept, Leaving, Mind, Npc, NpcAssets};
 use hylith_npc_assets::{Role, Table};
 use hylith_play::PlayerIndex;
 use hylith_world::{Entities, EntityUuid, GameClock, Transform};
@@ -43,10 +43,6 @@ impl FromMarker {
             (self.marker.follow(world), Some(npc.home.into()).filter(|&home| Transform::is_possible(home)));
         first.filter(lists_it).or_else(|| Some(nearest(world, home?, 32.0, has_the_uuid)?.0)).or(first)
     }
-}
-
-pub(super) fn tether(world: &mut World, added: &mut Raised<EntityAdded>) {
-    world.entity_mut(added.entity).insert(Tethered);
 }
 
 /// Updates a marker that has NPCs: stores them when no player is near, restores them when one is, and forgets those

@@ -2,26 +2,28 @@
 //!
 //! A marker is *empty*, *occupied* (its NPCs are in the world) or *stowed* (they are stored inside it). An occupied
 //! marker lists its NPCs, and each of them points back at it. The two sides may be in different chunks, so one side
-//! gives up on the other only while all chunks within 32 blocks tick, which is as far as the NPCs go. Whichever is
-//! loaded first, nothing that still exists is replaced.
+//! gives up on the other only while all chunks within 32 blocks tick. An NPC that has strayed further may be replaced
+//! while its chunk sleeps. It then leaves as soon as it is back, since its marker no longer lists it.
 
 mod attempt;
 mod block;
 mod members;
+mod placement;
 
 use std::sync::Arc;
 
-pub(crate) use attempt::{find_place, is_due};
+pub(crate) use attempt::is_due;
 use bevy_ecs::prelude::*;
 pub(crate) use block::keep_at_blocks;
 use bson::Document;
 use glam::DVec3;
-use hylith_ecs::{Delta, EntityAdded, Filter, GameEvent, Raised, SystemSpec};
-use hylith_npc::{NpcAssets, Vector};
+use hylith_ecs::{Delta, EntityAdded, Filter, GameEvent, Raised, Store, SystemSpec};
+use hylith_npc::{MarkersRequested, NpcAssets, Vector};
 use hylith_npc_assets::Marker;
 use hylith_server::WorldScope;
 use hylith_world::{Entities, EntityUuid, Transform};
 pub(crate) use members::despawn_orphans;
+pub(crate) use placement::find_place;
 use serde::{Deserialize, Serialize};
 
 use crate::reference::{EntityReference, add_invisible};
@@ -136,7 +138,7 @@ pub(crate) fn register(scope: &mut WorldScope<'_>) {
     let handlers = [
         SystemSpec::on("spawning::start_marker", start).only(Filter::has::<SpawnMarker>()),
         SystemSpec::on("spawning::trigger_markers", trigger),
-        SystemSpec::on("spawning::tether", members::tether).only(Filter::has::<members::FromMarker>()),
+        SystemSpec::on("spawning::fire_requested_markers", fire_requested),
         SystemSpec::on("spawning::remove_marker_member", members::on_member_removed)
             .only(Filter::has::<members::FromMarker>()),
         SystemSpec::on("spawning::drop_marker", block::drop_marker).only(Filter::has::<block::MarkerBlock>()),
@@ -189,6 +191,11 @@ fn attach_asset(world: &mut World, entity: Entity) {
         }
         (None, _) => _ = marker.remove::<MarkerState>(),
     }
+}
+
+fn fire_requested(world: &mut World, request: &mut Raised<MarkersRequested>) {
+    let MarkersRequested { position, range, count, .. } = **request;
+    world.raise(TriggerMarkers { position, range, marker: request.marker.clone(), count, fired: 0 });
 }
 
 fn trigger(world: &mut World, trigger: &mut Raised<TriggerMarkers>) {

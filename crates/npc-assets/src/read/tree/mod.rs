@@ -88,6 +88,8 @@ impl TreeSource {
         let errors = findings.iter().filter(|finding| finding.severity == Severity::Error);
         tree.faults = errors.map(Diagnostic::to_string).collect();
         tree.nodes.shrink_to_fit();
+        let has_attack = tree.nodes.iter().any(|node| matches!(node.label(), "Attack" | "CombatAbility"));
+        tree.attacks_players = has_attack && tree.settings.player_attitude == crate::Attitude::Hostile;
         tree.plugin_nodes = (0..).zip(&tree.nodes).filter(|(_, node)| !node.is_built_in).map(|(id, _)| id).collect();
         Compiled { tree, findings: findings.into_iter().collect(), visits, attack_roots }
     }
