@@ -51,7 +51,7 @@ pub(crate) fn check(input: &[u8]) -> bool {
     true
 }
 
-const MODEL: &str = r#"{
+pub(crate) const MODEL: &str = r#"{
     "Model": "NPC/Look.blockymodel", "Texture": "NPC/Look.png",
     "HitBox": {"Min": {"X": -0.5, "Y": 0, "Z": -0.5}, "Max": {"X": 0.5, "Y": 1, "Z": 0.5}}
 }"#;

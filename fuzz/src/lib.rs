@@ -10,6 +10,7 @@ mod packs;
 mod regions;
 #[cfg(test)]
 mod seeded;
+mod trees;
 mod zones;
 
 use std::alloc::System;
@@ -32,13 +33,15 @@ pub const CHUNKS: Target = Target { name: "chunks", check: chunks::check, seeds:
 pub const PACKS: Target = Target { name: "packs", check: packs::check, seeds: packs::seeds };
 /// The text of a role's `Compute`.
 pub const EXPRESSIONS: Target = Target { name: "expressions", check: expressions::check, seeds: expressions::seeds };
+/// A role with its instructions, and a component.
+pub const TREES: Target = Target { name: "trees", check: trees::check, seeds: trees::seeds };
 /// The files of a node-graph generator, which then makes a column.
 pub const GRAPHS: Target = Target { name: "graphs", check: graphs::check, seeds: graphs::seeds };
 /// One file of an adventure generator, which then makes a column.
 pub const ZONES: Target = Target { name: "zones", check: zones::check, seeds: zones::seeds };
 
 /// Every target.
-pub const TARGETS: [Target; 9] = [FRAMES, PACKETS, REGIONS, JOURNALS, CHUNKS, PACKS, EXPRESSIONS, GRAPHS, ZONES];
+pub const TARGETS: [Target; 10] = [FRAMES, PACKETS, REGIONS, JOURNALS, CHUNKS, PACKS, EXPRESSIONS, TREES, GRAPHS, ZONES];
 
 /// One reader under test.
 pub struct Target {

@@ -24,7 +24,7 @@ use hylith_ecs::{Codec, EntityAdded, Filter, Phase, Raised, Store, SystemSpec};
 use hylith_play::Player;
 use hylith_replication::sync_component;
 use hylith_server::{Plugin, PluginList, ServerScope, WorldScope};
-pub use living::{Living, Sheltered};
+pub use living::{Living, Sheltered, simulated_player};
 pub use player_death::PlayerDeath;
 pub use player_stats::compare;
 pub use protection::{angle_of_attack, is_within_arc, worn_armor};

@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
-use hylith_content::Guard;
-use hylith_world::Tick;
+use hylith_content::{Content, Guard};
+use hylith_play::{SimulatedPlayer, player_bounds};
+use hylith_world::{NotSaved, Tick};
+
+use crate::Health;
 
 /// On an entity that can be hurt, be put under effects, and die. It also needs `Health`. It is not saved.
 #[derive(Component, Clone, Debug, Default)]
@@ -29,6 +32,13 @@ pub struct Living {
 /// On a [`Living`] entity that neither hazards nor lasting effects act on, though hits do. It is not saved.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct Sheltered;
+
+/// The parts of a stand-in for a player in adventure mode that can be hit and hurt, for simulations and tests. It also
+/// needs a `Transform`.
+pub fn simulated_player(content: &Content, health: f32) -> impl Bundle + use<> {
+    let body = (player_bounds(content), Health { value: health, max: health }, Living::default());
+    (SimulatedPlayer, NotSaved, Sheltered, body)
+}
 
 pub(crate) fn advance_timers(mut all: Query<&mut Living>, tick: Res<Tick>) {
     let seconds = tick.elapsed.as_secs_f32();

@@ -12,6 +12,25 @@ interface Figure { id: number; name: string; position: Position; depth: number; 
 interface Landmark { kind: "marker" | "beacon" | "suppression"; id: string; position: Position; radius: number }
 interface Catalog { roles: string[]; environments: { name: string; color: string }[] }
 
+interface NpcStep { depth: number; class: string; label: string; place: string; outcome: "matched" | "failed" | "ran" | "waiting" | "overruled"; wanted: string; actual: string }
+interface NpcExplanation {
+  role: string;
+  uuid: string;
+  position: Position;
+  state: string;
+  halted: string | null;
+  targets: [slot: string, who: string][];
+  timers: [name: string, state: string][];
+  flags: string[];
+  body: string | null;
+  head: string | null;
+  path: Position[];
+  ranges: { sensor: string; centre: Position; radius: number }[];
+  tick: number;
+  steps: NpcStep[];
+  problems: string[];
+}
+
 interface Live {
   clock: Clock;
   spawn: Position;

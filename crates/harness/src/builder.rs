@@ -1,7 +1,7 @@
 //! The folder and the plugins of a test server.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hylith_bot::Profile;
 use hylith_net::AuthMode;
@@ -19,6 +19,7 @@ pub struct HarnessBuilder {
     dir: TempDir,
     operators: serde_json::Map<String, Value>,
     plugins: PluginList,
+    assets: Option<PathBuf>,
 }
 
 impl HarnessBuilder {
@@ -26,7 +27,12 @@ impl HarnessBuilder {
         let mut plugins = PluginList::default();
         plugins.add(ServerCommands);
         plugins.require::<PlayPlugin>();
-        Self { dir: tempfile::tempdir().expect("a scratch folder can be made"), operators: Default::default(), plugins }
+        Self {
+            dir: tempfile::tempdir().expect("a scratch folder can be made"),
+            operators: Default::default(),
+            plugins,
+            assets: None,
+        }
     }
 
     /// Adds the rest of the plugins that `hylith::server` has.
@@ -69,6 +75,11 @@ impl HarnessBuilder {
         self.world_config(&json!({"Version": 4, "Seed": 1, "WorldGen": {"Type": "Flat"}, "SpawnProvider": spawn}))
     }
 
+    /// Uses a base game in the place of the starter pack.
+    pub fn assets(self, path: impl Into<PathBuf>) -> Self {
+        Self { assets: Some(path.into()), ..self }
+    }
+
     /// Gives the player of this name every permission.
     pub fn operator(mut self, name: &str) -> Self {
         self.operators.insert(Profile::named(name).uuid.to_string(), json!({"groups": ["hytale:Admin"]}));
@@ -93,7 +104,11 @@ impl HarnessBuilder {
     }
 
     fn boot(&self) -> Result<Booted, BootError> {
-        let server = ServerBuilder::new(self.dir()).auth_mode(AuthMode::Insecure).seed(1).workers(Workers::inline());
+        let mut server =
+            ServerBuilder::new(self.dir()).auth_mode(AuthMode::Insecure).seed(1).workers(Workers::inline());
+        if let Some(path) = &self.assets {
+            server = server.assets(path);
+        }
         server.plugins(self.plugins.clone()).boot()
     }
 }

@@ -140,7 +140,10 @@ pub mod replication {
 
 /// NPCs.
 pub mod npc {
-    pub use hylith_npc::{BehaviourCall, BehaviourTypes, Explanation, Match, Target, explain, watch, Body, Mind, NewNpc, Npc, NpcAssets, NpcDeath, NpcPlugin, Pace, Scripted, despawn, systems};
+    pub use hylith_npc::{
+        BehaviourCall, BehaviourTypes, Body, Explanation, Match, Mind, NewNpc, Npc, NpcAssets, NpcDeath, NpcPlugin,
+        Pace, Scripted, Target, despawn, explain, systems, watch,
+    };
 }
 
 /// World spawns, beacons and markers.

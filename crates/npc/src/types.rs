@@ -12,6 +12,8 @@ use rustc_hash::FxHashMap;
 
 /// The most problems that are reported, so that no pack can fill the log or the memory with them.
 const MAX_REPORTED: usize = 4096;
+/// What tells a fault from an unknown type among the reported problems.
+const FAULT: &str = "fault ";
 
 /// A plugin's code for one type.
 pub(crate) type Handler<T> = Arc<dyn Fn(&mut World, &BehaviourCall<'_>) -> T + Send + Sync>;
@@ -129,6 +131,12 @@ impl BehaviourTypes {
         }
     }
 
+    /// The faults in plugins' handlers or in Hylith's own code that NPCs have met, each once.
+    pub fn faults(&self) -> Vec<String> {
+        let reported = self.reported.0.lock();
+        reported.iter().filter_map(|problem| problem.strip_prefix(FAULT)).map(str::to_owned).collect()
+    }
+
     pub(crate) fn sensor(&self, name: &str) -> Option<&Handler<Option<Match>>> {
         self.handlers.sensors.get(name)
     }
@@ -163,7 +171,7 @@ impl BehaviourTypes {
     }
 
     pub(crate) fn report_once(&self, problem: String) {
-        if self.is_new(problem.clone()) {
+        if self.is_new(format!("{FAULT}{problem}")) {
             tracing::error!("{}", problem.escape_debug());
         }
     }

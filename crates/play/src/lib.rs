@@ -38,7 +38,7 @@ pub use strain::Strain;
 pub use streaming::{nearest_first, view_radius};
 pub use travel::{drain_players, move_to_world};
 pub use unsupported::AnswersChains;
-pub use visibility::{has_column, tell_column};
+pub use visibility::{has_column, player_bounds, tell_column};
 pub use weather::weather_at;
 
 /// The names of this crate's systems, to order others against.

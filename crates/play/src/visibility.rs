@@ -42,7 +42,7 @@ pub(crate) fn update_for_clients(player: &Player, _: &SyncContext<'_>) -> Option
 }
 
 /// The box of a player who has no `Model` of their own.
-pub(crate) fn player_bounds(content: &Content) -> BoundingBox {
+pub fn player_bounds(content: &Content) -> BoundingBox {
     let Aabb { min, max, .. } = content.model("Player").map_or(Aabb::UNIT, |model| model.hitbox);
     BoundingBox { min, max }
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use hylith_content::STARTER_ID;
+use hylith_content::{Content, STARTER_ID};
+use hylith_npc::NpcAssets;
 use hylith_npc_assets::{Table, Unusable};
 use hylith_packs::{AssetType, Diagnostic, Diagnostics, Severity};
 use hylith_world::{Chunks, ColumnStatus, Unavailable};
@@ -23,6 +24,17 @@ pub(crate) struct Caveats {
     pub(crate) may_lack_rules: bool,
 }
 
+/// The mistakes that the user can mend, which leaves out the base game's.
+pub(crate) fn errors_in_packs(content: &Content, assets: &NpcAssets) -> Vec<String> {
+    let base_game = content.packs().base_game();
+    let counts = |finding: &&Diagnostic| {
+        let is_base_games = base_game.zip(finding.file.as_ref()).is_some_and(|(pack, file)| is_in(pack, file));
+        let is_mistake = finding.severity == Severity::Error && finding.absent.is_none();
+        !is_base_games && (is_mistake || finding.code == "jar-without-assets")
+    };
+    content.diagnostics().iter().chain(&assets.diagnostics).filter(counts).map(ToString::to_string).collect()
+}
+
 impl Caveats {
     /// The caveats of an answer about `rules`, in land that has `environments`.
     pub(crate) fn gather(sandbox: &mut Sandbox<'_>, rules: &[Rule], environments: &[String]) -> Self {
@@ -37,14 +49,7 @@ impl Caveats {
     }
 
     fn note_errors(&mut self, sandbox: &mut Sandbox<'_>) {
-        let base_game = sandbox.content.packs().base_game();
-        let counts = |finding: &&Diagnostic| {
-            let is_base_games = base_game.zip(finding.file.as_ref()).is_some_and(|(pack, file)| is_in(pack, file));
-            let is_mistake = finding.severity == Severity::Error && finding.absent.is_none();
-            !is_base_games && (is_mistake || finding.code == "jar-without-assets")
-        };
-        let findings = sandbox.content.diagnostics().iter().chain(&sandbox.assets.diagnostics);
-        self.errors.extend(findings.filter(counts).map(ToString::to_string));
+        self.errors = errors_in_packs(&sandbox.content, &sandbox.assets);
         let middle = hylith_voxel::ChunkPos::containing(sandbox.centre);
         let (radius, chunks) = (i32::from(sandbox.setup.radius), sandbox.world().resource::<Chunks>());
         let around = (-radius..=radius).flat_map(|x| (-radius..=radius).map(move |z| (x, z)));

@@ -1,23 +1,32 @@
-//! Whole ticks of a world of generated terrain with the starter pack's creatures, beside the same land without any.
+//! Whole ticks of a world of generated terrain with its creatures, beside the same land without any. They are the
+//! starter pack's, or those of the base game that `HYLITH_ASSETS` names. The arguments are the numbers of NPCs.
 #![allow(clippy::print_stdout, clippy::unwrap_used)]
 
+use std::alloc::System;
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
+use hylith_combat::simulated_player;
 use hylith_ecs::{AddReason, RemoveReason, Store};
 use hylith_npc::{Body, Mind, NewNpc, Npc, NpcAssets, NpcPlugin};
-use hylith_play::SimulatedPlayer;
 use hylith_server::{Booted, ServerBuilder};
 use hylith_spawning::{SpawningPlugin, Tallies};
 use hylith_voxel::{BlockPos, ChunkPos};
-use hylith_world::{Chunks, NotSaved, TICK, Tick, Transform};
+use hylith_world::{Chunks, TICK, Tick, Transform};
 use serde_json::json;
+use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
+
+#[global_allocator]
+static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
 const TICKS: usize = 900;
 const NPCS_A_COLUMN: f64 = 12.0;
-/// For each 100 NPCs there is one stand-in for a player, whom 4 of them chase.
+/// For each 100 NPCs there is one stand-in for a player, whom 4 of them attack.
 const CHASERS: usize = 4;
+const STARTER_FIGHTERS: [&str; CHASERS] = ["Brigand", "Brigand", "Moon_Hound", "Brigand_Scout"];
+const GAME_FIGHTERS: [&str; CHASERS] = ["Trork_Warrior", "Wolf_Black", "Skeleton_Fighter", "Skeleton_Archer"];
 
 struct Bench {
     booted: Booted,
@@ -29,9 +38,9 @@ struct Bench {
 
 fn main() {
     println!(
-        "| NPCs | Columns | Moving | Chasing | Spawned | Tick without NPCs | Mean tick | 99% | Longest | An NPC |"
+        "| NPCs | Columns | Moving | Fighting | Spawned | Tick without NPCs | Mean tick | 99% | Longest | An NPC | Its heap |"
     );
-    println!("|---|---|---|---|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|---|---|---|---|");
     let given: Vec<usize> = std::env::args().filter_map(|word| word.parse().ok()).collect();
     for npcs in if given.is_empty() { vec![5_000, 50_000] } else { given } {
         let mut bench = Bench::new(npcs);
@@ -50,8 +59,9 @@ fn main() {
         times.sort_by(f64::total_cmp);
         let (columns, spawned, mean) = (bench.area.len(), bench.spawned() - before, mean(&times));
         let (p99, longest, each) = (times[TICKS * 99 / 100], times[TICKS - 1], (mean - bare) * 1e6 / all as f64);
+        let heap = bench.heap_of_an_npc();
         println!(
-            "| {all} | {columns} | {moving} | {chasing} | {spawned} | {bare:.2} ms | {mean:.2} ms | {p99:.1} ms | {longest:.1} ms | {each:.0} ns |"
+            "| {all} | {columns} | {moving} | {chasing} | {spawned} | {bare:.2} ms | {mean:.2} ms | {p99:.1} ms | {longest:.1} ms | {each:.0} ns | {heap} B |"
         );
     }
 }
@@ -80,7 +90,10 @@ impl Bench {
                 json!({"Parent": "super", "SpawnDensity": 2.0 * NPCS_A_COLUMN}),
             );
         }
-        let server = ServerBuilder::new(dir.path()).seed(1).plugin(hylith_play::PlayPlugin::default());
+        let mut server = ServerBuilder::new(dir.path()).seed(1).plugin(hylith_play::PlayPlugin::default());
+        if let Some(assets) = std::env::var_os("HYLITH_ASSETS") {
+            server = server.assets(assets);
+        }
         let server = server.plugin(hylith_blocks::BlocksPlugin::default()).plugin(NpcPlugin::default());
         let side = (npcs as f64 / NPCS_A_COLUMN).sqrt().round() as i32;
         let area =
@@ -112,8 +125,9 @@ impl Bench {
     }
 
     fn populate(&mut self, npcs: usize) {
-        let (chaser, mut rng) =
-            (self.world().resource::<NpcAssets>().roles.get("Brigand").unwrap().clone(), fastrand::Rng::with_seed(1));
+        let (assets, mut rng) = (self.world().resource::<NpcAssets>().clone(), fastrand::Rng::with_seed(1));
+        let names = if assets.roles.get(GAME_FIGHTERS[0]).is_ok() { GAME_FIGHTERS } else { STARTER_FIGHTERS };
+        let fighters = names.map(|name| assets.roles.get(name).unwrap().clone());
         while self.players.len() < npcs / 100 {
             let middle = rng.choice(&self.area).unwrap().block(16, 0, 16).center();
             let (world, start) = (self.world(), middle + DVec3::X * 10.0);
@@ -125,9 +139,12 @@ impl Bench {
                 .fluid(BlockPos::containing(feet))
                 .is_empty()
             {
-                (0..CHASERS).for_each(|_| _ = NewNpc::new(chaser.clone(), feet).spawn(world, ()));
-                let player =
-                    world.add_entity((SimulatedPlayer, NotSaved, Transform::at(feet)), AddReason::Spawn).unwrap();
+                for (role, step) in fighters.iter().zip(1..) {
+                    let behind = surface(world, feet + DVec3::Z * f64::from(step + 1));
+                    NewNpc::new(role.clone(), behind).spawn(world, ());
+                }
+                let stand_in = simulated_player(&world.resource::<Chunks>().content(), 1e6);
+                let player = world.add_entity((stand_in, Transform::at(feet)), AddReason::Spawn).unwrap();
                 self.players.push((player, middle));
             }
         }
@@ -149,11 +166,33 @@ impl Bench {
         }
     }
 
-    /// All NPCs, those that move, and those that chase.
+    /// Doubles the NPCs, and divides what the heap has grown by five seconds later among the new ones.
+    fn heap_of_an_npc(&mut self) -> usize {
+        let in_use = || ALLOCATOR.stats().bytes_allocated - ALLOCATOR.stats().bytes_deallocated;
+        let world = self.world();
+        let mut query = world.query::<(&Mind, &Transform)>();
+        let copies =
+            Vec::from_iter(query.iter(world).map(|(mind, place)| NewNpc::new(mind.role().clone(), place.position)));
+        let (count, before) = (copies.len(), in_use());
+        for copy in &copies {
+            NewNpc::new(copy.role.clone(), copy.transform.position).spawn(world, ());
+        }
+        for _ in 0..150 {
+            self.tick();
+        }
+        in_use().saturating_sub(before) / count
+    }
+
+    /// All NPCs, those that move, and those that have a player as their target.
     fn count(&mut self) -> [usize; 3] {
+        let players = BTreeSet::from_iter(self.players.iter().map(|&(player, _)| player));
         let world = self.world();
         let add = |[all, moving, chasing]: [usize; 3], (body, mind): (&Body, &Mind)| {
-            [all + 1, moving + usize::from(body.is_moving()), chasing + usize::from(mind.state() == "Chase")]
+            [
+                all + 1,
+                moving + usize::from(body.is_moving()),
+                chasing + usize::from(mind.target("LockedTarget").is_some_and(|target| players.contains(&target))),
+            ]
         };
         world.query::<(&Body, &Mind)>().iter(world).fold([0; 3], add)
     }
@@ -174,7 +213,7 @@ impl Bench {
             self.activate();
         }
         let world = self.booted.world_mut("default").unwrap().world_mut();
-        let (sin, cos) = (tick as f64 / 60.0).sin_cos();
+        let (sin, cos) = (tick as f64 / 150.0).sin_cos();
         for &(player, middle) in &self.players {
             let feet = surface(world, middle + DVec3::new(cos, 0.0, sin) * 10.0);
             world.get_mut::<Transform>(player).unwrap().position = feet;

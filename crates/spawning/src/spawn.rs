@@ -127,7 +127,9 @@ impl FlockSpawn<'_> {
         }
         npcs.retain(|&npc| world.get_entity(npc).is_ok());
         form_flock(world, &npcs);
-        if let (Some(flock), Some(leader)) = (self.flock, npcs.first().and_then(|&npc| world.get::<FlockMember>(npc).cloned())) {
+        if let (Some(flock), Some(leader)) =
+            (self.flock, npcs.first().and_then(|&npc| world.get::<FlockMember>(npc).cloned()))
+        {
             world.resource_mut::<Flocks>().limit(&leader, flock.max_grow_size as usize, &flock.blocked_roles);
         }
         for &npc in npcs.iter() {

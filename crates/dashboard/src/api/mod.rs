@@ -1,6 +1,7 @@
 //! The routes.
 
 mod console;
+mod npcs;
 mod packs;
 mod server;
 mod spawning;
@@ -53,6 +54,7 @@ pub(crate) fn routes(app: App, guard: Guard) -> Router {
         .route("/api/worlds/{world}/catalog", get(spawning::catalog))
         .route("/api/worlds/{world}/spawning", get(spawning::spawning))
         .route("/api/worlds/{world}/spot", get(spawning::spot))
+        .route("/api/worlds/{world}/npcs/{id}", get(npcs::npc))
         .route("/api/worlds/{world}/tiles/{layer}/{x}/{z}", get(tiles::tile))
         .route_layer(from_fn_with_state(guard.clone(), guard::check_token))
         .route("/healthz", get(server::healthz))

@@ -13,6 +13,8 @@ export class Overlay {
   live = null;
   /** Where each figure was in the scene before. @type {Map<number, Position>} */
   #before = new Map();
+  /** The NPC whose tree is shown. @type {{id: number, npc: NpcExplanation} | null} */
+  followed = null;
   #arrived = 0;
   #gap = 1;
 
@@ -38,6 +40,8 @@ export class Overlay {
       landmark(pen, left, top, one.radius * camera.scale, colors.getPropertyValue(`--${one.kind}`));
       if (camera.scale >= 3) names.push([one.id, left, top + 20]);
     }
+    const followed = this.live.npcs.find(({ id }) => id === this.followed?.id);
+    if (followed && this.followed) senses(pen, camera, this.#place(camera, followed), this.followed.npc);
     const size = Math.min(2.5 + camera.scale / 2, 7);
     for (const one of shown.has("npcs") ? this.live.npcs : []) {
       const [left, top] = this.#place(camera, one);
@@ -93,6 +97,28 @@ function paint(pen, fill, line = INK) {
 function label(pen, text, left, top) {
   Object.assign(pen, { fillStyle: "#fff", strokeStyle: INK, lineWidth: 3 }).strokeText(text, left, top);
   pen.fillText(text, left, top);
+}
+
+/**
+ * Rings an NPC, and draws the ranges of its sensors and its path.
+ * @type {(pen: CanvasRenderingContext2D, camera: Camera, at: [number, number], npc: NpcExplanation) => void}
+ */
+function senses(pen, camera, at, { position, ranges, path }) {
+  const [drawn, rim] = [new Path2D(), camera.toScreen(position[0], position[2])];
+  for (const { centre, radius } of ranges) {
+    // A range glides along with the NPC's dot.
+    const [left, top] = camera.toScreen(centre[0], centre[2]).map((along, axis) => along + at[axis] - rim[axis]);
+    drawn.moveTo(left + radius * camera.scale, top);
+    drawn.arc(left, top, radius * camera.scale, 0, 2 * Math.PI);
+  }
+  drawn.moveTo(at[0] + 11, at[1]);
+  drawn.arc(...at, 11, 0, 2 * Math.PI);
+  const way = new Path2D();
+  way.moveTo(...at);
+  for (const [x, , z] of path) way.lineTo(...camera.toScreen(x, z));
+  Object.assign(pen, { strokeStyle: `${INK}88`, lineWidth: 3 }).stroke(drawn);
+  Object.assign(pen, { strokeStyle: "#fff", lineWidth: 1 }).stroke(drawn);
+  Object.assign(pen, { strokeStyle: "#5ee1ff", lineWidth: 2.5 }).stroke(way);
 }
 
 /** @type {(pen: CanvasRenderingContext2D, camera: Camera, live: Live) => void} */

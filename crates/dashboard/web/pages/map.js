@@ -3,6 +3,7 @@
 import { get, inWorld, poll, why } from "../api.js";
 import { element, find, h, offer, show } from "../dom.js";
 import { Camera } from "../map/camera.js";
+import { describeNpc } from "../map/npc.js";
 import { CHUNK_STATES, Overlay } from "../map/overlay.js";
 import { describe } from "../map/spot.js";
 import { Tiles } from "../map/tiles.js";
@@ -97,7 +98,7 @@ async function pick(place, isRoleChosen = tint.value === "spawns") {
   examining.abort();
   const { signal } = (examining = new AbortController());
   if (!picked) show(body, h("h2", "Looking…"));
-  [picked, panel.hidden] = [place, !place];
+  [picked, panel.hidden, overlay.followed, body.ariaLive] = [place, !place, null, "polite"];
   if (!place || !visit) return;
   const path = inWorld(visit.world, `spot?x=${place[0]}&z=${place[1]}&`);
   try {
@@ -112,11 +113,39 @@ async function pick(place, isRoleChosen = tint.value === "spawns") {
   }
 }
 
+/** Shows an NPC's tree as it runs, until something else is examined. @type {(id: number) => void} */
+function follow(id) {
+  pick(null);
+  if (!visit) return;
+  const [path, signal] = [inWorld(visit.world, `npcs/${id}`), AbortSignal.any([examining.signal, visit.signal])];
+  // A screen reader cannot keep up with four changes a second.
+  [panel.hidden, body.ariaLive] = [false, "off"];
+  show(body, h("h2", "Looking…"));
+  poll(250, signal, async () => {
+    /** @type {{explanation: NpcExplanation | null}} */
+    const { explanation } = await get(path, signal);
+    overlay.followed = explanation && { id, npc: explanation };
+    show(body, describeNpc(explanation));
+  });
+}
+
+/** The figure that is drawn nearest to a place, if one is within 8 pixels. @type {(figures: Figure[], x: number, z: number) => Figure | undefined} */
+function figureAt(figures, x, z) {
+  /** @type {(figure: Figure) => number} */
+  const pixels = ({ position }) => Math.hypot(position[0] - x, position[2] - z) * camera.scale;
+  const near = figures.filter((figure) => pixels(figure) < 8 && figure.position[1] <= (ceiling() ?? Infinity));
+  return near.sort((a, b) => pixels(a) - pixels(b))[0];
+}
+
 camera.listen({
   home,
-  pick: (x, z) => pick([Math.floor(x), Math.floor(z)]),
+  pick: (x, z) => {
+    const npc = shown().has("npcs") && figureAt(overlay.live?.npcs ?? [], x, z);
+    if (npc) follow(npc.id);
+    else pick([Math.floor(x), Math.floor(z)]);
+  },
   hover: (x, z) => {
-    const near = overlay.figures().find(({ position }) => Math.hypot(position[0] - x, position[2] - z) * camera.scale < 8);
+    const near = figureAt(overlay.figures(), x, z);
     show(find("pointer", HTMLElement), `X ${Math.floor(x)}  Z ${Math.floor(z)}`, near && ` · ${near.name} at height ${Math.floor(near.position[1])}`);
   },
 });

@@ -13,6 +13,7 @@ mod lines;
 mod log_files;
 mod logging;
 mod network;
+mod npc;
 mod packet;
 mod preview;
 mod record;
@@ -74,6 +75,9 @@ enum Command {
     /// Find out why NPCs do or do not spawn, without a server
     #[command(subcommand)]
     Spawn(spawn::Command),
+    /// Find out why an NPC behaves as it does, without a server
+    #[command(subcommand)]
+    Npc(npc::Command),
     /// Turn packets into JSON and back, one for each line
     #[command(subcommand)]
     Packet(packet::Command),
@@ -135,6 +139,7 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Schema(args) => schema::run(&args),
         Command::Spawn(command) => spawn::run(command),
+        Command::Npc(command) => npc::run(command),
         Command::Packet(command) => packet::run(command),
     };
     outcome.unwrap_or_else(|Failure { code, message }| {

@@ -78,6 +78,9 @@ pub(crate) struct Simulate {
     /// Whether they stand, walk about within 32 blocks, or run about within 256
     #[arg(long, default_value = "still", value_parser = PossibleValuesParser::new(["still", "stroll", "roam"]).map(movement))]
     movement: Movement,
+    /// Have each of them deal 10 damage a second to the nearest NPC within 32 blocks
+    #[arg(long)]
+    fight: bool,
     /// Where to write the HTML report
     #[arg(long, value_name = "FILE", default_value = "spawn-report.html")]
     report: PathBuf,
@@ -98,7 +101,7 @@ pub(crate) fn run(command: Command) -> Outcome {
     }
 }
 
-fn simulate(Simulate { subject, shared, days, step, players, movement, report: path }: Simulate) -> Outcome {
+fn simulate(Simulate { subject, shared, days, step, players, movement, fight, report: path }: Simulate) -> Outcome {
     let is_id = |pack: &&PathBuf| !pack.exists() && pack.iter().count() == 1 && pack.extension().is_none();
     if let Some(id) = shared.packs.iter().find(is_id).map(|id| id.display()) {
         return Err(Failure::wrong_call(format!(
@@ -107,18 +110,30 @@ fn simulate(Simulate { subject, shared, days, step, players, movement, report: p
     }
     let (setup, mut run, started) = (shared.setup()?, Run::default(), Instant::now());
     (run.subject, run.days, run.step, run.players, run.movement) = (subject, days, step, players, movement);
+    run.fights = fight;
     check_report_path(&path, setup.world.as_deref())?;
     let report = hylith_spawn_sim::simulate(&setup, &run).map_err(failure)?;
-    let written = fs::write(&path, report.to_html());
-    print(&report, shared.json.then(|| serde_json::to_string(&report)))?;
-    written.map_err(|error| Failure::new(format!("cannot write {}: {error}", path.display())))?;
-    // This goes apart from the report, which is the same each time.
-    _ = writeln!(io::stderr(), "\nWrote {} after {:.1} s.", path.display(), started.elapsed().as_secs_f64());
+    deliver(&report, shared.json.then(|| serde_json::to_string(&report)), (&path, report.to_html()), started)?;
     Ok(exit_code(!report.has_errors()))
 }
 
+/// Prints a report and writes its page. It is printed even if the page cannot be written.
+pub(crate) fn deliver(
+    text: &impl Display,
+    json: Option<serde_json::Result<String>>,
+    (path, page): (&Path, String),
+    started: Instant,
+) -> Result<(), Failure> {
+    let written = fs::write(path, page);
+    print(text, json)?;
+    written.map_err(|error| Failure::new(format!("cannot write {}: {error}", path.display())))?;
+    // This goes apart from the report, which is the same each time.
+    _ = writeln!(io::stderr(), "\nWrote {} after {:.1} s.", path.display(), started.elapsed().as_secs_f64());
+    Ok(())
+}
+
 /// Refuses before the run what would fail after it, or would write into the stored world.
-fn check_report_path(path: &Path, world: Option<&Path>) -> Result<(), Failure> {
+pub(crate) fn check_report_path(path: &Path, world: Option<&Path>) -> Result<(), Failure> {
     let refuse =
         |why: &str| Err(Failure::wrong_call(format!("{} {why}; name another file with --report", path.display())));
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
@@ -152,7 +167,7 @@ fn print(text: &impl Display, json: Option<serde_json::Result<String>>) -> io::R
     out.flush()
 }
 
-fn failure(error: hylith_spawn_sim::Error) -> Failure {
+pub(crate) fn failure(error: hylith_spawn_sim::Error) -> Failure {
     match error {
         hylith_spawn_sim::Error::WrongCall(_) => Failure::wrong_call(error),
         _ => Failure::new(error),
@@ -175,7 +190,7 @@ fn position(text: &str) -> Result<Position, &'static str> {
     }
 }
 
-fn time(text: &str) -> Result<u32, &'static str> {
+pub(crate) fn time(text: &str) -> Result<u32, &'static str> {
     let (hour, minute) = text.split_once(':').unwrap_or((text, "0"));
     match (hour.parse::<u32>(), minute.parse::<u32>()) {
         (Ok(hour @ 0..24), Ok(minute @ 0..60)) => Ok(hour * 3600 + minute * 60),

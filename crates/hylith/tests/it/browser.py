@@ -13,6 +13,13 @@ SHADES = f"() => new Set(({PIXELS})('ground')).size"
 # Where the colour of peaceful NPCs is, as one number, and how much of it there is.
 NPCS = f"""() => ({PIXELS})('figures').reduce(
     ([place, count], pixel, at) => pixel === 0xff4dd8ff ? [place + at, count + 1] : [place, count], [0, 0])"""
+# Where on the page a peaceful NPC is that no panel covers.
+NPC_DOT = f"""() => {{
+    const {{ left, top, width }} = document.getElementById("figures").getBoundingClientRect();
+    const at = ({PIXELS})('figures').findIndex(
+        (pixel, at) => pixel === 0xff4dd8ff && at % width > 270 && at % width < width - 410);
+    return at >= 0 && [left + at % width, top + Math.floor(at / width) + 2];
+}}"""
 
 
 def until(page, what, holds):
@@ -34,6 +41,8 @@ def use_map(page):
         return had > 20 and abs(has - had) < 10 and now != before
 
     until(page, "an NPC move", an_npc_moved)
+    # A click on an NPC would show that instead of the spot.
+    page.get_by_label("NPCs").uncheck()
     page.locator("#view").click()
     spot = page.get_by_label("The examined place")
     spot.get_by_role("button", name="Woolback").click()
@@ -43,6 +52,19 @@ def use_map(page):
     expect(spot).to_be_hidden()
     page.locator("#view").press("Enter")
     expect(spot).to_be_visible()
+    page.keyboard.press("Escape")
+    page.get_by_label("NPCs").check()
+
+    def a_tree_is_shown():
+        dot = page.evaluate(NPC_DOT)
+        if dot:
+            page.mouse.click(*dot)
+            page.wait_for_timeout(1000)
+        return "Its latest thought" in spot.inner_text()
+
+    until(page, "an NPC's tree", a_tree_is_shown)
+    for text in ("State", "Template_Starter_", "Needs:"):
+        expect(spot).to_contain_text(text)
 
 
 def use_pages(page, chat):

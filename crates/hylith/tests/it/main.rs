@@ -8,6 +8,7 @@ mod building;
 mod care;
 mod check;
 mod connections;
+mod creatures;
 mod dashboard;
 mod disk;
 mod docs;

@@ -53,3 +53,25 @@ fn wrong_calls_exit_with_2_and_say_what_to_pass() {
         assert!(finished.code == 2 && finished.stderr.contains(hint), "{args:?}: {}", finished.stderr);
     }
 }
+
+#[test]
+fn players_who_fight_have_a_marker_spawn_again_and_again() {
+    let dir = tempfile::tempdir().unwrap();
+    write(
+        dir.path(),
+        "mod/manifest.json",
+        r#"{"Group": "Test", "Name": "Mod", "Version": "1.0.0", "ServerVersion": "*"}"#,
+    );
+    let marker =
+        r#"{"RealtimeRespawn": true, "NPCs": [{"Name": "Ruin_Sentinel", "Weight": 1, "RealtimeRespawnTime": 60}]}"#;
+    write(dir.path(), "mod/Server/NPC/Spawn/Markers/Post.json", marker);
+    let spawned = |more: &[&str]| {
+        let args = ["spawn", "simulate", "mod", "--subject", "Post", "--days", "0.2", "--radius", "2", "--json"];
+        let report: Value = serde_json::from_str(&run(dir.path(), &[&args, more].concat(), "").stdout).unwrap();
+        let sentinels = report["populations"].as_array().unwrap().iter().find(|all| all["role"] == "Ruin_Sentinel");
+        sentinels.unwrap()["spawned"].as_u64().unwrap()
+    };
+    assert_eq!(spawned(&[]), 1);
+    // A fifth of a day is 576 s.
+    assert!((3..=10).contains(&spawned(&["--fight"])));
+}

@@ -76,7 +76,7 @@ fn roles_of_public_mods_resolve() {
         });
         assert_eq!(speeds.collect::<Vec<_>>().join(", "), motion, "{id}");
     }
-    assert!(roles.get("RockDrakeT1").unwrap().temper.is_hostile && !roles.get("Cat").unwrap().temper.is_hostile);
+    assert_eq!(roles.get("RockDrakeT1").unwrap().player_attitude, hylith_npc_assets::Attitude::Hostile);
 }
 
 #[test]

@@ -34,7 +34,7 @@ fn a_variant_sets_the_parameters_of_its_template() {
     assert!(
         matches!(role.controllers[..], [MotionController::Fly(_), MotionController::Walk(walk)] if walk.speed == 8.0)
     );
-    assert_eq!((role.temper.is_hostile, role.temper.view_range, role.despawn_time.as_secs_f64()), (true, 9.0, 0.0));
+    assert_eq!((role.player_attitude, role.despawn_time.as_secs_f64()), (hylith_npc_assets::Attitude::Hostile, 0.0));
     assert_eq!(bestiary.roles.get("Template").unwrap_err(), Unusable::Template);
     assert_eq!(codes(&bestiary), [""; 0]);
 }

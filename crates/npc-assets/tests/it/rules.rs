@@ -172,7 +172,7 @@ fn a_marker_uses_the_timer_of_its_kind() {
     let bestiary = load(&[("Markers/Real", real), ("Markers/Game", game)]);
     let (real, game) = (bestiary.markers.get("Real").unwrap(), bestiary.markers.get("Game").unwrap());
     assert_eq!((real.entries[0].respawn.as_secs_f64(), &real.entries[1].role), (2.5, &None));
-    assert_eq!(real.origin.vanilla_differences, ["vanilla acts on `MaxHorizontalSpawnOffset`, and Hylith does not"]);
+    assert_eq!(real.placement.max_offset, 2.0);
     assert_eq!((game.entries[0].respawn.as_secs(), game.is_real_time, game.max_drop_height), (7200, false, 2.0));
     assert_eq!(codes(&bestiary), [""; 0]);
 }

@@ -42,7 +42,7 @@ pub(crate) fn advance(
     (chunks, settings, delta): (Res<Chunks>, Res<WorldSettings>, Res<Delta>),
     mut commands: Commands,
 ) {
-    if settings.switches.is_all_npc_frozen {
+    if settings.switches.is_all_npc_frozen || delta.0.is_zero() {
         return;
     }
     let (content, tick_seconds) = (chunks.content(), delta.0.as_secs_f64());

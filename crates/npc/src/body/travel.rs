@@ -12,6 +12,8 @@ use crate::geometry::{direction, forward, level, pitch_of, turn_towards, wrap, y
 const MAX_STEPS: f64 = 32.0;
 /// Along a wall, at least this share of a step must be left for a slide to be worth taking.
 const MIN_SLIDE_SHARE: f64 = 0.3;
+/// The same on a path. A probe takes longer steps than a body does, and may have passed a corner that the body grazes.
+const MIN_PATH_SLIDE_SHARE: f64 = 0.05;
 /// What is left of a walker's top speed in a fluid.
 const FLUID_SPEED_FACTOR: f64 = 0.6;
 
@@ -41,7 +43,8 @@ impl Body {
         let way = (velocity * seconds).clamp_length_max(steering.max_distance.clamp(0.0, MAX_STEP * MAX_STEPS));
         let (steps, mover) = ((way.length() / MAX_STEP).ceil(), Mover { relaxations: steering.relaxations, ..*mover });
         for _ in 0..steps as usize {
-            if !self.take_step(blocks, &mover, &mut place.position, way / steps, seconds / steps) {
+            if !self.take_step(blocks, &mover, &mut place.position, (way / steps, seconds / steps), steering.is_on_path)
+            {
                 break;
             }
         }
@@ -53,8 +56,8 @@ impl Body {
         blocks: &BlockView<'_>,
         mover: &Mover<'_>,
         feet: &mut DVec3,
-        step: DVec3,
-        seconds: f64,
+        (step, seconds): (DVec3, f64),
+        is_on_path: bool,
     ) -> bool {
         let from = *feet;
         let next = mover.step(blocks, from, from + step, &mut self.clear).or_else(|| {
@@ -64,14 +67,12 @@ impl Body {
             {
                 return Some(next);
             }
-            self.state.is_obstructed = true;
-            let mut slides = [step * DVec3::X, step * DVec3::Z, step * DVec3::Y].into_iter();
-            slides.find_map(|slide| {
-                if slide == step || slide.length() <= MIN_SLIDE_SHARE * step.length() {
-                    return None;
-                }
-                adapted.step(blocks, from, from + slide, &mut None)
-            })
+            let least = step.length() * if is_on_path { MIN_PATH_SLIDE_SHARE } else { MIN_SLIDE_SHARE };
+            let slides = [step * DVec3::X, step * DVec3::Z, step * DVec3::Y].into_iter();
+            let mut slides = slides.filter(|&slide| slide != step && slide.length() > least);
+            let next = slides.find_map(|slide| adapted.step(blocks, from, from + slide, &mut None));
+            self.state.is_obstructed |= next.is_none() || !is_on_path;
+            next
         });
         let Some(next) = next else {
             self.state.speed = 0.0;

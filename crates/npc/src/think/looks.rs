@@ -33,7 +33,9 @@ impl Thinker<'_> {
             ActionKind::DisplayName(name) if self.world.get::<Nameplate>(entity).is_none_or(|own| own.0 != *name) => {
                 self.insert(Nameplate(name.clone()));
             }
-            ActionKind::Appearance(id) if self.world.get::<Model>(entity).is_some_and(|own| !own.id.eq_ignore_ascii_case(id)) => {
+            ActionKind::Appearance(id)
+                if self.world.get::<Model>(entity).is_some_and(|own| !own.id.eq_ignore_ascii_case(id)) =>
+            {
                 npc::change_model(self.world, entity, id);
             }
             ActionKind::ModelAttachment { slot, attachment } => {

@@ -249,7 +249,7 @@ impl<'a> Thinker<'a> {
             (None, _) if sensor.only_locked_target => "only its locked target counts".into(),
             (None, Some(nearest)) => {
                 let attitude: Attitude = self.attitude_to(nearest.entity, nearest.role);
-                format!("the nearest is {}, {attitude:?}", self.describe(nearest))
+                format!("{} as the nearest ({attitude:?})", self.describe(nearest))
             }
             (None, None) if sensor.gets_players => "nobody; players in creative mode do not count".into(),
             (None, None) => "nobody".into(),

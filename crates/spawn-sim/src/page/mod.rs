@@ -1,10 +1,12 @@
-//! A run as one HTML page. The templates escape all text.
+//! Reports as single HTML pages. The templates escape all text.
 
 mod chart;
 mod map;
+mod replay;
 
 pub(crate) use map::MapImage;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+pub(crate) use replay::render_replay;
 
 use crate::Simulated;
 use crate::simulate::{RuleOutcome, Status};
@@ -15,44 +17,51 @@ const COLORS: usize = 9;
 pub(crate) fn render(report: &Simulated) -> String {
     let title = report.run.subject.as_ref().map_or("Spawn simulation".into(), |id| format!("Spawn simulation: {id}"));
     let caveats = &report.caveats;
+    let main = html! {
+        header {
+            p.brand { "Hylith" }
+            h1 { (title) }
+            p { (report.summary()) " " (report.setting.summary()) }
+            @for note in report.setting.notes.iter().chain(&report.notes) { p.quiet { (note) } }
+        }
+        (figures(report))
+        (callout("error", "Errors", &caveats.errors))
+        (callout("doubt", "Cannot tell", &caveats.cannot_tell))
+        section {
+            h2 { "Population over time" }
+            (chart::stacked(report))
+            (legend(report))
+        }
+        section {
+            h2 { "Where they spawned" }
+            div.split { (report.map.figure(report)) (roles(report)) }
+        }
+        section {
+            h2 { "Rules" }
+            div.scroll { table.rules {
+                thead { tr { th { "Rule" } th { "Role" } th { "Result" } th.number { "Tried" } th { "Rejected" } } }
+                tbody { @for outcome in &report.rules { (rule(outcome)) } }
+            } }
+        }
+        (callout("vanilla", "Differs on vanilla", &caveats.differs_on_vanilla))
+    };
+    document(&title, "", &main)
+}
+
+/// `policy` is added to a content security policy that lets the page load nothing.
+fn document(title: &str, policy: &str, main: &Markup) -> String {
+    let policy = format!("default-src 'none'; img-src data:; style-src 'unsafe-inline'{policy}");
     let page = html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'";
+                meta http-equiv="Content-Security-Policy" content=(policy);
                 title { (title) }
                 style { (PreEscaped(include_str!("style.css"))) }
             }
-            body { main {
-                header {
-                    p.brand { "Hylith" }
-                    h1 { (title) }
-                    p { (report.summary()) " " (report.setting.summary()) }
-                    @for note in report.setting.notes.iter().chain(&report.notes) { p.quiet { (note) } }
-                }
-                (figures(report))
-                (callout("error", "Errors", &caveats.errors))
-                (callout("doubt", "Cannot tell", &caveats.cannot_tell))
-                section {
-                    h2 { "Population over time" }
-                    (chart::stacked(report))
-                    (legend(report))
-                }
-                section {
-                    h2 { "Where they spawned" }
-                    div.split { (report.map.figure(report)) (roles(report)) }
-                }
-                section {
-                    h2 { "Rules" }
-                    div.scroll { table.rules {
-                        thead { tr { th { "Rule" } th { "Role" } th { "Result" } th.number { "Tried" } th { "Rejected" } } }
-                        tbody { @for outcome in &report.rules { (rule(outcome)) } }
-                    } }
-                }
-                (callout("vanilla", "Differs on vanilla", &caveats.differs_on_vanilla))
-            } }
+            body { main { (main) } }
         }
     };
     page.into_string()

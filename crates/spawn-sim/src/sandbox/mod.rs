@@ -30,7 +30,7 @@ use hylith_world::{
 use hylith_worldgen::Terrain;
 
 pub(crate) use self::setting::Setting;
-use self::storage::ReadOnlyStores;
+pub(crate) use self::storage::ReadOnlyStores;
 use crate::setup::{failed, within, wrong_call};
 use crate::subject::{Rule, Subject};
 
@@ -73,16 +73,36 @@ pub(crate) fn with<T>(
     work: impl FnOnce(&mut Sandbox<'_>) -> Result<T, Error>,
 ) -> Result<T, Error> {
     setup.validate()?;
-    let (storage, content) = (ReadOnlyStores::open(setup)?, open_content(setup)?);
+    let storage = ReadOnlyStores::open(setup)?;
+    boot(setup, storage.clone(), plugin, |simulation| work(&mut Sandbox::new(simulation, setup, subject, &storage)?))
+}
+
+/// Boots a server on the packs of `setup` with one more plugin, and hands its world to `work`.
+pub(crate) fn boot<T>(
+    setup: &Setup,
+    storage: ReadOnlyStores,
+    plugin: impl Plugin,
+    work: impl FnOnce(&mut Simulation) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let content = open_content(setup)?;
     let scratch = tempfile::tempdir().map_err(|error| failed(format!("cannot make a temporary folder: {error}")))?;
-    let builder =
-        ServerBuilder::new(scratch.path()).content(content).workers(Workers::inline()).plugin(storage.clone());
+    let builder = ServerBuilder::new(scratch.path()).content(content).workers(Workers::inline()).plugin(storage);
     let builder =
         builder.plugin(BlocksPlugin::default()).plugin(NpcPlugin::default()).plugin(SpawningPlugin::default());
     let mut booted = builder.plugin(plugin).boot().map_err(failed)?;
     let name = booted.server().config().default_world.clone();
     let simulation = booted.world_mut(&name).ok_or_else(|| failed("the world did not open"))?;
-    work(&mut Sandbox::new(simulation, setup, subject, &storage)?)
+    work(simulation)
+}
+
+/// Runs one tick, and fails if that stops the world.
+pub(crate) fn tick(simulation: &mut Simulation, elapsed: Duration) -> Result<(), Error> {
+    simulation.tick(elapsed);
+    if simulation.handle().is_stopping() {
+        Err(failed("the world stopped on a fault of Hylith's own; please report it with this command"))
+    } else {
+        Ok(())
+    }
 }
 
 fn open_content(setup: &Setup) -> Result<Content, Error> {
@@ -242,12 +262,7 @@ impl<'a> Sandbox<'a> {
         for (pos, _) in self.active.extract_if(.., |_, last| self.now - *last > DEACTIVATION_DELAY) {
             Chunks::deactivate(world, pos);
         }
-        self.simulation.tick(elapsed);
-        if self.simulation.handle().is_stopping() {
-            Err(failed("the world stopped on a fault of Hylith's own; please report it with this command"))
-        } else {
-            Ok(())
-        }
+        tick(self.simulation, elapsed)
     }
 
     /// Runs ticks in which the clock stands still and nothing spawns.

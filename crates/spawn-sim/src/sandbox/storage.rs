@@ -6,14 +6,14 @@ use hylith_server::{Plugin, ServerScope};
 use hylith_storage::{Chunk, ChunkStore, EmptyStore, LoadError, Names, SaveError, WorldConfig, WorldDir, WorldError};
 use hylith_voxel::ChunkPos;
 use hylith_world::{ConfigStore, ResourceStore, StoreError};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::setup::{failed, wrong_call};
 use crate::{Error, Setup};
 
 /// A stored world, or a new one of which nothing is stored. It takes no lock, and drops whatever is saved.
 #[derive(Clone)]
-pub(super) struct ReadOnlyStores {
+pub(crate) struct ReadOnlyStores {
     dir: Option<WorldDir>,
     chunks: Arc<dyn ChunkStore>,
     pub(super) config: WorldConfig,
@@ -34,11 +34,22 @@ impl ReadOnlyStores {
         }
         let mut config = WorldConfig::from_json(json).map_err(failed)?;
         config.set_seed(config.seed().unwrap_or(setup.seed));
+        Ok(Self::new(dir, config))
+    }
+
+    /// A new world of one layer of grass, in which nothing spawns by itself.
+    pub(crate) fn flat() -> Result<Self, Error> {
+        let config = json!({"Version": 4, "Seed": 1, "WorldGen": {"Type": "Flat"}, "IsSpawningNPC": false,
+            "DisabledFluidTickers": ["Fluid"]});
+        Ok(Self::new(None, WorldConfig::from_json(config).map_err(failed)?))
+    }
+
+    fn new(dir: Option<WorldDir>, mut config: WorldConfig) -> Self {
         // Columns stay in memory, since there is nowhere else for their NPCs.
         let mut switches = config.switches();
         (switches.is_saving_chunks, switches.is_unloading_chunks, switches.is_block_ticking) = (false, false, false);
         config.set_switches(switches);
-        Ok(Self { chunks: dir.as_ref().map_or_else(|| Arc::new(EmptyStore) as _, WorldDir::chunks), dir, config })
+        Self { chunks: dir.as_ref().map_or_else(|| Arc::new(EmptyStore) as _, WorldDir::chunks), dir, config }
     }
 }
 

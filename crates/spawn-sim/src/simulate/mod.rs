@@ -42,11 +42,13 @@ pub struct Run {
     pub step: f64,
     /// The players, from 1 to 64. It is 1 by default.
     pub players: u32,
-    /// What they do.
+    /// How they move.
     pub movement: Movement,
+    /// Whether each of them deals 10 damage a second to the nearest NPC within 32 blocks.
+    pub fights: bool,
 }
 
-/// What simulated players do. They never fight.
+/// How simulated players move.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -100,6 +102,9 @@ pub fn simulate(setup: &Setup, run: &Run) -> Result<Simulated, Error> {
         record.sample(sandbox);
         for step in 1..=steps {
             players.advance(sandbox, run.step);
+            if run.fights {
+                players::fight(sandbox, run.step);
+            }
             sandbox.step(Duration::from_secs_f64(run.step))?;
             record.note_windows(sandbox);
             if step.is_multiple_of(steps.div_ceil(MAX_SAMPLES)) || step == steps {
@@ -209,7 +214,7 @@ fn absent_markers(sandbox: &mut Sandbox<'_>) -> Option<String> {
 
 impl Default for Run {
     fn default() -> Self {
-        Self { subject: None, days: 5.0, step: 5.0, players: 1, movement: Movement::Still }
+        Self { subject: None, days: 5.0, step: 5.0, players: 1, movement: Movement::Still, fights: false }
     }
 }
 

@@ -1,16 +1,21 @@
-//! Moves the simulated players.
+//! Moves the simulated players, and has them fight.
 
 use std::f64::consts::TAU;
 
 use fastrand::Rng;
 use glam::DVec3;
-use hylith_world::Transform;
+use hylith_combat::{Attack, Living, hurt};
+use hylith_npc::{Leaving, Mind};
+use hylith_world::{Entities, Transform};
 
 use super::{Movement, Run};
 use crate::sandbox::{Sandbox, footing};
 
 /// The most turns of each player's way that are kept for the map.
 const MAX_TURNS: usize = 24;
+/// How far a fighting player goes for an NPC. The way there is not simulated.
+const FIGHT_RANGE: f64 = 32.0;
+const DAMAGE_A_SECOND: f64 = 10.0;
 
 pub(super) struct SimulatedPlayers {
     /// How far from the start they go, in blocks.
@@ -60,6 +65,22 @@ impl SimulatedPlayers {
             if let Some((place, mut transform)) = place.zip(sandbox.world().get_mut::<Transform>(player)) {
                 transform.position = place;
             }
+        }
+    }
+}
+
+/// Has each player hit the nearest NPC that can be hurt.
+pub(super) fn fight(sandbox: &mut Sandbox<'_>, seconds: f64) {
+    for player in sandbox.players.clone() {
+        let world = sandbox.world();
+        let Some(at) = world.get::<Transform>(player).map(|place| place.position) else { continue };
+        let is_prey = |entity| {
+            let is_mortal = world.get::<Living>(entity).is_some_and(|living| !living.is_invulnerable);
+            is_mortal && world.get::<Mind>(entity).is_some() && world.get::<Leaving>(entity).is_none()
+        };
+        let near = world.resource::<Entities>().within(at, FIGHT_RANGE).filter(|&(entity, _)| is_prey(entity));
+        if let Some((npc, _)) = near.min_by(|a, b| a.1.distance(at).total_cmp(&b.1.distance(at))) {
+            hurt(world, npc, &Attack::new("Physical", (DAMAGE_A_SECOND * seconds).ceil() as f32), Some(player));
         }
     }
 }

@@ -52,9 +52,10 @@ impl Simulated {
             Movement::Stroll => "strolling",
             Movement::Roam => "roaming",
         };
+        let fighting = if run.fights { " and fighting" } else { "" };
         let (days, players) = (plural(run.days), plural(run.players.into()));
         format!(
-            "{} game day{days} in {} steps of {} s, with {} player{players} {movement}.",
+            "{} game day{days} in {} steps of {} s, with {} player{players} {movement}{fighting}.",
             run.days, self.steps, run.step, run.players
         )
     }

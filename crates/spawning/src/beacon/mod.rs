@@ -162,9 +162,16 @@ fn initialize(world: &mut World, beacon: Entity, reason: AddReason) {
 }
 
 fn trigger_nearest(world: &mut World, request: &mut Raised<BeaconRequested>) {
-    let is_named = |beacon| world.get::<ManualBeacon>(beacon).is_some_and(|own| own.spawn_configuration.eq_ignore_ascii_case(&request.beacon));
-    let named = world.resource::<Entities>().within(request.position, request.range).filter(|&(beacon, _)| is_named(beacon));
-    if let Some((beacon, _)) = named.min_by(|a, b| a.1.distance(request.position).total_cmp(&b.1.distance(request.position))) {
+    let is_named = |beacon| {
+        world
+            .get::<ManualBeacon>(beacon)
+            .is_some_and(|own| own.spawn_configuration.eq_ignore_ascii_case(&request.beacon))
+    };
+    let named =
+        world.resource::<Entities>().within(request.position, request.range).filter(|&(beacon, _)| is_named(beacon));
+    if let Some((beacon, _)) =
+        named.min_by(|a, b| a.1.distance(request.position).total_cmp(&b.1.distance(request.position)))
+    {
         world.raise(TriggerBeacon::new(beacon, Some(request.target)));
     }
 }

@@ -255,8 +255,16 @@ impl BeaconUpdate {
             return false;
         };
         let size = flock_size(entry.flock.as_deref(), &mut self.rng);
-        let flock =
-            FlockSpawn { size, kind: RuleKind::Beacon, rule: &asset.name, role, spot, flock: entry.flock.as_deref(), yaw: None, environment: None };
+        let flock = FlockSpawn {
+            size,
+            kind: RuleKind::Beacon,
+            rule: &asset.name,
+            role,
+            spot,
+            flock: entry.flock.as_deref(),
+            yaw: None,
+            environment: None,
+        };
         flock.spawn(world, more, |world, npc| {
             self.npcs.push(npc);
             if let Some(mut mind) = world.get_mut::<Mind>(npc) {

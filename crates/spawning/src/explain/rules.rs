@@ -262,7 +262,9 @@ impl<'a> RuleExaminer<'a> {
         }) {
             marker::is_due(&mut audit, world, rule, stored, position);
             if let Some(role) = role {
-                _ = marker::find_place(&mut audit, &self.view, rule, role, position, &mut self.rng);
+                let own = placed.and_then(|(entity, _)| world.get::<Transform>(entity).copied());
+                let place = own.unwrap_or(Transform::at(position));
+                _ = marker::find_place(&mut audit, &self.view, rule, role, place, &mut self.rng);
             }
         }
         let mut report = self.report(

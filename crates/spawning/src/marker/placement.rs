@@ -59,7 +59,9 @@ fn validate(audit: &mut Audit, view: &SpawnView<'_>, asset: &Marker, position: D
     let cell = BlockPos::containing(position);
     let is_buried = (0..=max_lift.ceil() as i32).all(|lift| view.land.is_wall(BlockPos { y: cell.y + lift, ..cell }));
     if refuses_inside_blocks && is_buried {
-        audit.check("ValidatePosition", false, || (format!("a marker at most {max_lift} deep in blocks"), "a deeper one"));
+        audit.check("ValidatePosition", false, || {
+            (format!("a marker at most {max_lift} deep in blocks"), "a deeper one")
+        });
         return Err(Rejection::Other);
     }
     let depth = asset.max_drop_height + FLYER_HEIGHT;
@@ -76,7 +78,11 @@ fn validate(audit: &mut Audit, view: &SpawnView<'_>, asset: &Marker, position: D
 
 /// The level offsets to try when there is no place at the marker itself, nearest first.
 fn offsets(placement: &Placement, yaw: f32, rng: &mut Rng) -> Vec<DVec3> {
-    let count = if placement.searches_all_round && placement.max_offset > 0.0 { MAX_OFFSETS } else { (placement.max_offset.ceil() as u32).min(MAX_OFFSETS) };
+    let count = if placement.searches_all_round && placement.max_offset > 0.0 {
+        MAX_OFFSETS
+    } else {
+        (placement.max_offset.ceil() as u32).min(MAX_OFFSETS)
+    };
     let offset = |step: u32| {
         let yaw = if placement.searches_all_round { rng.f64() * std::f64::consts::TAU } else { yaw.into() };
         DVec3::NEG_Z.rotate_y(yaw) * placement.max_offset * f64::from(step) / f64::from(count)

@@ -280,14 +280,21 @@ fn finish(world: &mut World, job: Job, end: JobResult) {
     }
     let role_state = &mut environment_state.role_states[job.role_index];
     role_state.pending -= job.size;
+    let flock = role_state.entry().flock.clone();
     let (rule, role, environment) = (role_state.rule.clone(), role_state.role.clone(), environment_state.name.clone());
     world.resource_mut::<Tallies>().add(RuleKind::WorldSpawn, &rule.name, &role.name, &job.tally);
     if let JobResult::Found(spot) = end {
         let (kind, environment) = (RuleKind::WorldSpawn, Some(environment.as_str()));
-        FlockSpawn { kind, rule: &rule.name, role: &role, spot, size: job.size, yaw: None, environment }.spawn(
-            world,
-            (),
-            |_, _| (),
-        );
+        FlockSpawn {
+            kind,
+            rule: &rule.name,
+            role: &role,
+            spot,
+            size: job.size,
+            flock: flock.as_deref(),
+            yaw: None,
+            environment,
+        }
+        .spawn(world, (), |_, _| ());
     }
 }

@@ -6,7 +6,7 @@ use hylith_spawning::{TriggerBeacon, add_beacon, add_suppressor};
 use hylith_world::Nameplate;
 use serde_json::{Value, json};
 
-use crate::scene::{Scene, merged, role, square};
+use crate::scene::{Scene, chaser, merged, role, square};
 
 const MIDDLE: DVec3 = DVec3::new(16.5, 61.0, 16.5);
 
@@ -114,7 +114,7 @@ fn idle_npcs_and_vacant_beacons_go_but_busy_npcs_stay() {
     assert!(!scene.exists(beacon));
 
     let beacon = ambush(json!({"NPCSpawnState": "Chase", "Despawn": {"DayTimeRange": [6, 18]}}));
-    let mut scene = Scene::new(&[beacon, ("NPC/Roles/Guard", role(json!({"BusyStates": ["Chase"]})))]);
+    let mut scene = Scene::new(&[beacon, ("NPC/Roles/Guard", chaser(0.01, json!({"BusyStates": ["Chase"]})))]);
     scene.area = square(-2, 2);
     scene.hold_time(2, "23:00");
     let player = scene.visitor(16.5, 61.0, 16.5);
@@ -177,4 +177,74 @@ fn a_beacon_knows_its_npcs_after_a_restart() {
     scene.visitor(16.5, 61.0, 16.5);
     scene.seconds(60);
     assert_eq!((scene.count("Guard"), labelled(&mut scene, "Ambush").len()), (3, 1));
+}
+
+#[test]
+fn a_wave_grows_with_the_players() {
+    let first_wave = |players: u32| {
+        let curve = json!({"Points": [[1, 0], [3, 4]]});
+        let (mut scene, ..) = placed(json!({"ConcurrentSpawnsScalingCurve": curve, "MaxSpawnedNPCs": 20,
+            "InitialSpawnDelayRange": [3, 3], "SpawnAfterRealTimeRange": ["PT60S", "PT60S"]}));
+        for index in 1..players {
+            scene.visitor(16.5 + f64::from(index), 61.0, 16.5);
+        }
+        scene.seconds(9);
+        scene.count("Guard")
+    };
+    assert_eq!([1, 2, 3].map(first_wave), [1, 3, 5]);
+}
+
+#[test]
+fn a_beacon_suppresses_others_for_as_long_as_it_is_there() {
+    let mut scene = Scene::new(&[
+        ambush(json!({"Environments": [], "SpawnSuppression": "Peace"})),
+        ("NPC/Spawn/Suppression/Peace", json!({"SuppressionRadius": 20, "SuppressSpawnMarkers": true})),
+        crate::markers::post(json!({"NPCs": [{"Name": "Sheep", "Weight": 1, "SpawnAfterGameTime": "PT1H"}]})),
+    ]);
+    scene.visitor(16.5, 61.0, 16.5);
+    let beacon = place(&mut scene, false);
+    scene.seconds(1);
+    crate::markers::place(&mut scene, 20.5, 61.0, 16.5);
+    scene.seconds(5);
+    assert_eq!(scene.count("Sheep"), 0);
+    scene.remove(beacon);
+    scene.seconds(5);
+    assert_eq!(scene.count("Sheep"), 1);
+}
+
+#[test]
+fn a_beacons_state_sub_state_and_slot_reach_the_tree() {
+    let state = |name: &str| json!({"Type": "State", "State": name, "IgnoreMissingSetState": true});
+    let instructions = json!([{"Sensor": state("Raid.Sneak"), "Instructions": [
+        {"Sensor": {"Type": "Target", "TargetSlot": "Victim"}, "Actions": [{"Type": "SetFlag", "Name": "Sneaks"}]},
+    ]}]);
+    let keys =
+        json!({"Environments": [], "NPCSpawnState": "Raid", "NPCSpawnSubState": "Sneak", "TargetSlot": "Victim"});
+    let mut scene = Scene::new(&[ambush(keys), ("NPC/Roles/Guard", role(json!({"Instructions": instructions})))]);
+    let player = scene.visitor(16.5, 61.0, 16.5);
+    place(&mut scene, false);
+    scene.seconds(3);
+    let guard = scene.all("Guard")[0];
+    let mind = scene.world().get::<Mind>(guard).unwrap();
+    assert_eq!((mind.state(), mind.sub_state(), mind.target("Victim")), ("Raid", Some("Sneak"), Some(player)));
+    assert!(mind.flag("Sneaks"));
+}
+
+#[test]
+fn each_colour_of_light_is_tested_by_itself() {
+    let lamp = |color: &str| json!({"Parent": "Rock_Stone", "BlockType": {"Light": {"Color": color}}});
+    let is_created = |channel: &str, block: &str| {
+        let mut scene = Scene::new(&[
+            ambush(json!({"LightRanges": {channel: [50, 100]}})),
+            ("Item/Items/Green", lamp("#0f0")),
+            ("Item/Items/Blue", lamp("#00f")),
+        ]);
+        scene.area = square(-2, 2);
+        scene.fill([14, 61, 16], [14, 61, 16], block);
+        scene.visitor(16.5, 61.0, 16.5);
+        scene.seconds(30);
+        !labelled(&mut scene, "Ambush").is_empty()
+    };
+    let pairs = [("GreenLight", "Green"), ("GreenLight", "Blue"), ("BlueLight", "Green"), ("BlueLight", "Blue")];
+    assert_eq!(pairs.map(|(channel, block)| is_created(channel, block)), [true, false, false, true]);
 }

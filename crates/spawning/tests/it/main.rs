@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod beacons;
+mod behaviour;
 mod commands;
 mod explain;
 mod markers;

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_combat::{Attack, Health, hurt};
@@ -9,7 +11,7 @@ use hylith_world::{EntityUuid, GameClock, Transform};
 use serde_json::{Value, json};
 
 use crate::beacons::labelled;
-use crate::scene::{Scene, merged, square};
+use crate::scene::{Scene, merged, role, square};
 
 pub(crate) fn post(more: Value) -> (&'static str, Value) {
     let base = json!({"NPCs": [{"Name": "Guard", "Weight": 1, "SpawnAfterGameTime": "PT2H"}]});
@@ -263,4 +265,47 @@ fn a_block_keeps_one_marker_until_it_is_broken() {
     scene.fill([5, 60, 5], [5, 60, 5], "Soil_Dirt");
     scene.seconds(5);
     assert_eq!((labelled(&mut scene, "Post").len(), scene.count("Guard")), (0, 0));
+}
+
+#[test]
+fn a_flocks_members_take_their_roles_in_turn_or_at_random() {
+    let sheep_among_followers = |is_random: bool| {
+        let leader = role(json!({"FlockSpawnTypes": ["Sheep", "Guard"], "FlockSpawnTypesRandom": is_random}));
+        let entry = json!({"Name": "Ram", "Weight": 1, "SpawnAfterGameTime": "PT2H", "Flock": {"Size": [3, 3]}});
+        let mut scene = Scene::new(&[("NPC/Roles/Ram", leader), post(json!({"NPCs": [entry]}))]);
+        scene.visitor(0.5, 61.0, 0.5);
+        let spawn_flock = |index: i32| {
+            let before = scene.count("Sheep");
+            place(&mut scene, f64::from(index) - 9.5, 61.0, 10.5);
+            scene.seconds(1);
+            scene.count("Sheep") - before
+        };
+        Vec::from_iter(BTreeSet::from_iter((0..20).map(spawn_flock)))
+    };
+    assert_eq!([sheep_among_followers(false), sheep_among_followers(true)], [vec![1], vec![0, 1, 2]]);
+}
+
+#[test]
+fn a_marker_heeds_its_placement_keys() {
+    // The marker is at 10.5 61 10.5 and faces north, in a pillar of `height` blocks.
+    let spawned_at = |keys: Value, height: i32| {
+        let mut scene = Scene::new(&[post(keys)]);
+        scene.fill([10, 60, 10], [10, 60 + height, 10], "Rock_Stone");
+        scene.visitor(0.5, 61.0, 0.5);
+        place(&mut scene, 10.5, 61.0, 10.5);
+        scene.seconds(2);
+        scene.all("Guard").first().map(|&npc| scene.at(npc).to_array())
+    };
+    assert_eq!(spawned_at(json!({}), 1), Some([10.5, 62.0, 10.5]));
+    assert_eq!(spawned_at(json!({"RequireFitAtMarkerHeight": true}), 1), None);
+    assert_eq!(spawned_at(json!({"MaxDropHeight": 4}), 3), None);
+    assert_eq!(
+        spawned_at(json!({"MaxDropHeight": 4, "BlockOverlapHeightCompensation": 3}), 3),
+        Some([10.5, 64.0, 10.5])
+    );
+    assert_eq!(spawned_at(json!({"ValidatePosition": false}), 9), None);
+    assert_eq!(
+        spawned_at(json!({"ValidatePosition": false, "MaxHorizontalSpawnOffset": 2}), 9),
+        Some([10.5, 61.0, 9.5])
+    );
 }

@@ -16,7 +16,7 @@ use serde_json::json;
 use crate::scene::{Scene, pack, plugins, role, square};
 use crate::survival::documents;
 
-fn copy(from: &Path, to: &Path) {
+pub(crate) fn copy(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
         if entry.path().is_dir() {

@@ -29,10 +29,29 @@ pub(crate) fn merged(mut base: Value, more: Value) -> Value {
     base
 }
 
+/// A role that wanders near its home, unless it is given other instructions.
 pub(crate) fn role(more: Value) -> Value {
+    let wander = json!({"Type": "WanderInCircle", "Radius": 10, "RelativeSpeed": 0.4});
     let base = json!({"Type": "Generic", "Appearance": "Small", "MaxHealth": 20, "NameTranslationKey": "test",
-        "StartState": "Idle", "SpawnLockTime": 0, "MotionControllerList": [{"Type": "Walk", "MaxWalkSpeed": 5}]});
+        "SpawnLockTime": 0, "MotionControllerList": [{"Type": "Walk", "MaxWalkSpeed": 5}],
+        "Instructions": [{"BodyMotion": wander}]});
     merged(base, more)
+}
+
+/// A role that runs after its target in the state `Chase`, and takes a player within `range` for one.
+pub(crate) fn chaser(range: f64, more: Value) -> Value {
+    let state = |name: &str| json!({"Type": "State", "State": name});
+    let seek = json!({"Type": "Seek", "StopDistance": 1, "SlowDownDistance": 2});
+    let instructions = json!([
+        {"Sensor": state("Idle"), "Instructions": [
+            {"Sensor": {"Type": "Player", "Range": range, "LockOnTarget": true}, "Actions": [state("Chase")]},
+        ]},
+        {"Sensor": state("Chase"), "Instructions": [
+            {"Sensor": {"Type": "Target", "Range": 40, "AutoUnlockTarget": true}, "BodyMotion": seek},
+            {"Actions": [state("Idle")]},
+        ]},
+    ]);
+    role(merged(json!({"StartState": "Idle", "Instructions": instructions}), more))
 }
 
 pub(crate) fn environment(density: f64) -> Value {
@@ -78,8 +97,8 @@ impl Scene {
             ("Models/Wide", model(0.9, 0.9, 0.7)),
             ("Models/Tiny", model(0.2, 0.5, 0.3)),
             ("NPC/Roles/Sheep", role(json!({}))),
-            ("NPC/Roles/Guard", role(json!({"Appearance": "Tall"}))),
-            ("NPC/Roles/Wolf", role(json!({"DefaultPlayerAttitude": "Hostile"}))),
+            ("NPC/Roles/Guard", chaser(0.01, json!({"Appearance": "Tall"}))),
+            ("NPC/Roles/Wolf", chaser(16.0, json!({}))),
             ("NPC/Roles/Bird", role(json!({"MotionControllerList": [{"Type": "Fly", "MaxHeightOverGround": 8}]}))),
             ("NPC/Roles/Fish", role(swims)),
         ];
@@ -108,7 +127,7 @@ impl Scene {
         self.world().resource::<NpcAssets>().clone()
     }
 
-    fn step(&mut self, elapsed: Duration) {
+    pub(crate) fn step(&mut self, elapsed: Duration) {
         let mut chunks = self.harness.world().resource_mut::<Chunks>();
         self.area.iter().for_each(|&pos| chunks.activate(pos));
         self.harness.tick_for(elapsed);
@@ -134,6 +153,15 @@ impl Scene {
         self.world()
             .add_entity((SimulatedPlayer, NotSaved, Transform::at(DVec3::new(x, y, z))), AddReason::Spawn)
             .unwrap()
+    }
+
+    /// Adds a stand-in that NPCs can hit, and that outlasts them.
+    pub(crate) fn sturdy_visitor(&mut self, x: f64, y: f64, z: f64) -> Entity {
+        let parts = (
+            hylith_combat::simulated_player(&self.harness.server().content(), 1e6),
+            Transform::at(DVec3::new(x, y, z)),
+        );
+        self.world().add_entity(parts, AddReason::Spawn).unwrap()
     }
 
     pub(crate) fn spawn(&mut self, role: &str, x: f64, y: f64, z: f64) -> Entity {
