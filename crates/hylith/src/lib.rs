@@ -94,4 +94,5 @@ pub fn server(dir: impl Into<PathBuf>) -> server::ServerBuilder {
 /// Compiles the examples in the tutorial.
 #[cfg(all(doctest, feature = "map"))]
 #[doc = include_str!("../../../docs/plugins.md")]
+#[doc = include_str!("../../../docs/npcs.md")]
 struct Tutorial;

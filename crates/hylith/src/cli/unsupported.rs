@@ -17,12 +17,7 @@ struct Feature {
     folder: &'static str,
 }
 
-const FEATURES: [Feature; 4] = [
-    Feature {
-        code: "inert-npc-instructions",
-        effect: "NPC instruction trees are not run here, so NPCs have only Hylith's own behaviour",
-        folder: "Server/NPC/Roles",
-    },
+const FEATURES: [Feature; 3] = [
     Feature { code: "inert-shops", effect: "shops do not open here", folder: "Server/BarterShops" },
     Feature { code: "inert-objectives", effect: "objectives are not run here", folder: "Server/Objective" },
     Feature { code: "inert-instances", effect: "portals to instances do not open here", folder: "Server/Instances" },

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hylith::npc::{FlockMember, Mind, NewNpc, NpcAssets};
+use hylith::npc::{Mind, NewNpc, NpcAssets};
 use hylith::prelude::*;
 use hylith_bot::{Bot, Click, Connector, Profile};
 use hylith_protocol::AnyPacket;
@@ -39,7 +39,7 @@ impl Meeting {
             let npcs = Vec::from_iter(
                 (0..count).map(|index| NewNpc::new(role.clone(), place(index)).spawn(world, ()).unwrap()),
             );
-            hylith::npc::form_flock(world, &npcs);
+            hylith_npc::form_flock(world, &npcs);
             Vec::from_iter(npcs.iter().map(|&npc| world.get::<NetworkId>(npc).unwrap().get()))
         };
         let ids = self.ask(spawn).await;
@@ -104,7 +104,7 @@ async fn hunters_attack_an_archer_keeps_its_distance_and_livestock_flees() {
     for role in ["Sheep", "Chicken"] {
         let herd = meeting.meet(role, 3, 24.0).await;
         meeting.until("grazing", |bot, _| herd.iter().any(|id| bot.entities()[id].states.walking)).await;
-        let members = meeting.ask(|world| world.query::<&FlockMember>().iter(world).count()).await;
+        let members = meeting.ask(|world| world.query::<&hylith_npc::FlockMember>().iter(world).count()).await;
         assert_eq!(members, 3);
         let herd = meeting.meet(role, 3, 1.5).await;
         meeting.bot.click(Click::new(InteractionType::Primary).on_entity(herd[0]));

@@ -197,7 +197,7 @@ fn a_wave_grows_with_the_players() {
 #[test]
 fn a_beacon_suppresses_others_for_as_long_as_it_is_there() {
     let mut scene = Scene::new(&[
-        ambush(json!({"Environments": [], "SpawnSuppression": "Peace"})),
+        ambush(json!({"Environments": [], "SpawnSuppression": "Peace", "OverrideSpawnSuppressors": true})),
         ("NPC/Spawn/Suppression/Peace", json!({"SuppressionRadius": 20, "SuppressSpawnMarkers": true})),
         crate::markers::post(json!({"NPCs": [{"Name": "Sheep", "Weight": 1, "SpawnAfterGameTime": "PT1H"}]})),
     ]);
@@ -240,9 +240,11 @@ fn each_colour_of_light_is_tested_by_itself() {
             ("Item/Items/Blue", lamp("#00f")),
         ]);
         scene.area = square(-2, 2);
-        scene.fill([14, 61, 16], [14, 61, 16], block);
+        scene.fill([12, 60, 12], [20, 60, 20], block);
         scene.visitor(16.5, 61.0, 16.5);
+        scene.ticks(60);
         scene.seconds(30);
+        println!("{}", scene.run("spawning explain Ambush 16 61 16"));
         !labelled(&mut scene, "Ambush").is_empty()
     };
     let pairs = [("GreenLight", "Green"), ("GreenLight", "Blue"), ("BlueLight", "Green"), ("BlueLight", "Blue")];

@@ -4,7 +4,7 @@ use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_combat::{Attack, Health, hurt};
 use hylith_ecs::Store;
-use hylith_npc::FlockMember;
+use hylith_npc::{FlockMember, Flocks};
 use hylith_spawning::{SpawnMarker, TriggerMarkers, add_marker, add_suppressor};
 use hylith_voxel::ChunkPos;
 use hylith_world::{EntityUuid, GameClock, Transform};
@@ -274,13 +274,17 @@ fn a_flocks_members_take_their_roles_in_turn_or_at_random() {
         let entry = json!({"Name": "Ram", "Weight": 1, "SpawnAfterGameTime": "PT2H", "Flock": {"Size": [3, 3]}});
         let mut scene = Scene::new(&[("NPC/Roles/Ram", leader), post(json!({"NPCs": [entry]}))]);
         scene.visitor(0.5, 61.0, 0.5);
-        let spawn_flock = |index: i32| {
-            let before = scene.count("Sheep");
+        for index in 0..20 {
             place(&mut scene, f64::from(index) - 9.5, 61.0, 10.5);
-            scene.seconds(1);
-            scene.count("Sheep") - before
+        }
+        scene.seconds(5);
+        let (rams, sheep) = (scene.all("Ram"), scene.all("Sheep"));
+        let world = scene.world();
+        let sheep_behind = |&ram: &Entity| {
+            let members = world.resource::<Flocks>().members(world.get(ram).unwrap());
+            members.iter().filter(|member| sheep.contains(member)).count()
         };
-        Vec::from_iter(BTreeSet::from_iter((0..20).map(spawn_flock)))
+        Vec::from_iter(BTreeSet::from_iter(rams.iter().map(sheep_behind)))
     };
     assert_eq!([sheep_among_followers(false), sheep_among_followers(true)], [vec![1], vec![0, 1, 2]]);
 }

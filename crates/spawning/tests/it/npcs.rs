@@ -92,7 +92,7 @@ fn a_hostile_npc_notices_a_player_finds_its_way_round_a_wall_and_gives_up() {
     let mind = scene.world().get::<Mind>(wolf).unwrap();
     assert_eq!((mind.state(), mind.target("LockedTarget")), ("Chase", Some(player)));
     assert!(scene.at(wolf).distance(scene.at(player)) < 1.5, "{}", scene.at(wolf));
-    assert_eq!(scene.world().get::<Mind>(sheep).unwrap().state(), "Idle");
+    assert_eq!(scene.world().get::<Mind>(sheep).unwrap().state(), "start");
     scene.put(player, 62.0, 61.0, 62.0);
     scene.ticks(30);
     let mind = scene.world().get::<Mind>(wolf).unwrap();

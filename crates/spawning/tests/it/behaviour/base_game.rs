@@ -88,6 +88,7 @@ fn on_real_land_no_walker_goes_over_a_cliff_or_stays_stuck() {
     crate::real::copy(&source, &builder.dir().join("universe/worlds/default"));
     let mut scene = Scene::start(builder, WorldDir::open(&source).unwrap().chunks().positions().unwrap());
     scene.run("spawning disable");
+    scene.hold_time(2, "12:00");
     let roles = ["Sheep", "Chicken", "Wolf_Black", "Bear_Grizzly", "Skeleton_Archer_Wander", "Trork_Warrior"];
     let mut npcs = Vec::new();
     for pos in scene.area.clone() {

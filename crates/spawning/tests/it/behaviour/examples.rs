@@ -255,13 +255,14 @@ fn attitudes_order_the_candidates() {
     ];
     let sensor = json!({"Type": "Mob", "Range": 10, "GetPlayers": true, "LockOnTarget": true,
         "Prioritiser": {"Type": "Attitude", "AttitudesByPriority": ["Hostile", "Neutral"]}});
-    let mut trial = Trial::with(json!([{"Sensor": sensor}]), json!({"AttitudeGroup": "Hunter"}), &files);
+    let mut trial =
+        Trial::with(json!([{"Sensor": sensor, "Actions": [log("m")]}]), json!({"AttitudeGroup": "Hunter"}), &files);
     let [_, stranger, deer] =
         [("Lamb", 1.5), ("Stranger", 2.5), ("Deer", 9.5)].map(|(role, x)| trial.scene.spawn(role, x, 61.0, 0.5));
     let player = trial.player_at(9.5);
     for expected in [deer, player, stranger] {
-        let thought = trial.tick().lines().join("\n");
-        assert_eq!(trial.mind().target("LockedTarget"), Some(expected), "{thought}");
+        trial.tick();
+        assert_eq!(trial.mind().target("LockedTarget"), Some(expected));
         trial.scene.remove(expected);
     }
     assert_eq!(trial.tick().steps[1].outcome, Outcome::Failed);
