@@ -163,11 +163,11 @@ fn mistakes_in_roles() {
         (variant(r#""Parameters": {"Mates": {"Value": []}}"#), Error, "missing-key", "TypeHint"),
         (variant(r#""Parameters": {"Age": 4}"#), Error, "wrong-type", r#"{"Value": 4}"#),
         (variant(r#""Modify": {},"#), Error, "json-trailing-comma", "remove it"),
-        (whole(r#""Instructions": [{"Range": {"Compute": "Sight * 2"}}]"#), Error, "unknown-parameter", "`Sight`"),
+        (whole(r#""Instructions": [{"Weight": {"Compute": "Sight * 2"}}]"#), Error, "unknown-parameter", "`Sight`"),
         (whole(r#""Instructions": [{"Reference": "Component_Rest"}]"#), Error, "missing-reference", "`Component_Rest`"),
         (whole(r#""MotionControllerList": [{"Type": "Ride"}]"#), Note, "plugin-controller", "skips `Ride`"),
         (whole(r#""MotionControllerList": [{"Type": "walk"}]"#), Warning, "plugin-controller", "did you mean `Walk`?"),
-        (whole(r#""DefaultPlayerAttitude": "Hostle""#), Warning, "unknown-value", "did you mean `Hostile`?"),
+        (whole(r#""DefaultPlayerAttitude": "Hostle""#), Error, "unknown-value", "did you mean `Hostile`?"),
         (whole(r#""InitialMotionController": "Fly""#), Warning, "unknown-value", "no controller of the type `Fly`"),
         (whole(r#""TestType": "x""#), Note, "skipped-role", "`TestType`"),
     ] {

@@ -36,8 +36,10 @@ fn sound(schema: &Value) -> Value {
     }
 }
 
+/// A role's keys from `DefaultSubState` on are those of its behaviour, whose values must also fit each other.
 fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    schema["properties"].as_object().into_iter().flatten().filter(|(key, _)| *key != "Parent")
+    let all = schema["properties"].as_object().into_iter().flatten();
+    all.filter(|(key, _)| *key != "Parent").take_while(|(key, _)| *key != "DefaultSubState")
 }
 
 /// Values that break the schema in one place each.
@@ -89,8 +91,14 @@ fn check_accepts_and_refuses_what_the_schemas_do() {
         let is_refused = |findings: &[Diagnostic]| findings.iter().any(|finding| finding.severity == Severity::Error);
         assert!(!is_refused(&found[0]), "{}: {:#?}", files[0], found[0]);
         assert!(found[0].iter().all(|finding| !finding.message.starts_with("the key")), "{:#?}", found[0]);
-        for (file, findings) in files.iter().zip(&found).skip(1) {
-            assert!(is_refused(findings), "{}: {file}", schema.name);
+        // A key of a motion controller is read only by the types that have it.
+        let as_type = |name: &str| -> Vec<Value> {
+            files.iter().map(|file| file.to_string().replace("\"Walk\"", name).parse().unwrap()).collect()
+        };
+        let others = ["\"Fly\"", "\"Dive\""].map(|name| findings(&schema, &as_type(name)));
+        for (index, file) in files.iter().enumerate().skip(1) {
+            let by_type = [&found[index], &others[0][index], &others[1][index]];
+            assert!(by_type.iter().any(|findings| is_refused(findings)), "{}: {file}", schema.name);
         }
     }
 }
@@ -103,7 +111,8 @@ fn the_schemas_know_every_key_of_the_starter_pack() {
         for file in starter.files_in(&folder) {
             let asset: Value = serde_json::from_slice(&file.read().unwrap()).unwrap();
             for key in asset.as_object().unwrap().keys() {
-                let described = [&json, &json["then"]].map(|schema| &schema["properties"][key]["description"]);
+                let described =
+                    [&json, &json["then"], &json["else"]].map(|schema| &schema["properties"][key]["description"]);
                 assert!(described.iter().any(|text| text.is_string()), "{file:?}: {key}");
                 count += 1;
             }

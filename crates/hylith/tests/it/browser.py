@@ -42,7 +42,7 @@ def use_map(page):
 
     until(page, "an NPC move", an_npc_moved)
     # A click on an NPC would show that instead of the spot.
-    page.get_by_label("NPCs").uncheck()
+    page.get_by_label("NPCs, hostile").uncheck()
     page.locator("#view").click()
     spot = page.get_by_label("The examined place")
     spot.get_by_role("button", name="Woolback").click()
@@ -53,7 +53,7 @@ def use_map(page):
     page.locator("#view").press("Enter")
     expect(spot).to_be_visible()
     page.keyboard.press("Escape")
-    page.get_by_label("NPCs").check()
+    page.get_by_label("NPCs, hostile").check()
 
     def a_tree_is_shown():
         dot = page.evaluate(NPC_DOT)

@@ -74,7 +74,7 @@ fn its_server_folder_is_served_whole_and_again_after_a_save() {
         server.tick_until(|server| server[player].position().is_some() && server[player].columns().len() >= 13);
         server.tick(2);
         let world = server.world();
-        let inventory = world.query::<&Inventory>().single(world).unwrap();
+        let inventory = world.query_filtered::<&Inventory, With<Player>>().single(world).unwrap();
         let hotbar = [(0, "Rock_Stone", 25), (1, "Weapon_Sword_Iron", 1), (3, "Soil_Sand", 5)];
         assert_eq!(stacks(&inventory[Section::Hotbar]), hotbar);
         assert_eq!(stacks(&inventory[Section::Armor]), [(0, "Armor_Iron_Head", 1)]);

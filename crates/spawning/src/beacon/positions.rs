@@ -20,6 +20,8 @@ use crate::{Rejection, Tally};
 const TARGET_POSITIONS: usize = 30;
 /// How many positions are tried for one spawn before giving up.
 const MAX_DRAWS: usize = 6;
+/// The most positions that one spawn passes over because someone stands there.
+const MAX_OCCUPIED: usize = 32;
 /// The four horizontal neighbours of a cell.
 const SIDES: [IVec3; 4] = [IVec3::X, IVec3::NEG_X, IVec3::Z, IVec3::NEG_Z];
 
@@ -89,14 +91,17 @@ impl EntryPositions {
         best: usize,
         rng: &mut Rng,
     ) -> Option<Spot> {
-        for _ in 0..MAX_DRAWS {
-            let drawn = self.draw(asset, target, best, rng)?;
+        // NPCs that stand still would otherwise block the few best positions for good.
+        let (mut occupied, mut failures) = (Vec::new(), 0);
+        while failures < MAX_DRAWS && occupied.len() < MAX_OCCUPIED {
+            let drawn = self.draw_except(&occupied, asset, target, best, rng)?;
             match test(view, asset, candidate, BlockPos::containing(self.spots[drawn]), rng) {
                 Ok(spot) => return Some(spot),
-                Err(Rejection::IntersectsEntity) => {}
+                Err(Rejection::IntersectsEntity) => occupied.push(self.spots[drawn]),
                 Err(_) => {
                     self.spots.swap_remove(drawn);
                     self.failures += 1;
+                    failures += 1;
                 }
             }
         }
@@ -110,9 +115,20 @@ impl EntryPositions {
 
     /// Draws by score among the `best` places for a player at `target`.
     pub(crate) fn draw(&self, asset: &Beacon, target: DVec3, best: usize, rng: &mut Rng) -> Option<usize> {
-        let scores =
-            self.spots.iter().map(|spot| score(spot.distance(target), asset.target_distance, asset.min_distance));
-        let mut scores: Vec<_> = scores.enumerate().collect();
+        self.draw_except(&[], asset, target, best, rng)
+    }
+
+    fn draw_except(
+        &self,
+        except: &[DVec3],
+        asset: &Beacon,
+        target: DVec3,
+        best: usize,
+        rng: &mut Rng,
+    ) -> Option<usize> {
+        let free = self.spots.iter().enumerate().filter(|(_, spot)| !except.contains(spot));
+        let score_of = |spot: &DVec3| score(spot.distance(target), asset.target_distance, asset.min_distance);
+        let mut scores: Vec<_> = free.map(|(index, spot)| (index, score_of(spot))).collect();
         scores.sort_by(|a, b| b.1.total_cmp(&a.1));
         draw(rng, scores.iter().take(best).map(|&(_, score)| score)).map(|index| scores[index].0)
     }

@@ -232,7 +232,7 @@ fn a_beacons_state_sub_state_and_slot_reach_the_tree() {
 
 #[test]
 fn each_colour_of_light_is_tested_by_itself() {
-    let lamp = |color: &str| json!({"Parent": "Rock_Stone", "BlockType": {"Light": {"Color": color}}});
+    let lamp = |color: &str| json!({"Parent": "Rock_Stone", "BlockType": {"Opacity": "Transparent", "Light": {"Color": color}}});
     let is_created = |channel: &str, block: &str| {
         let mut scene = Scene::new(&[
             ambush(json!({"LightRanges": {channel: [50, 100]}})),
@@ -242,9 +242,7 @@ fn each_colour_of_light_is_tested_by_itself() {
         scene.area = square(-2, 2);
         scene.fill([12, 60, 12], [20, 60, 20], block);
         scene.visitor(16.5, 61.0, 16.5);
-        scene.ticks(60);
         scene.seconds(30);
-        println!("{}", scene.run("spawning explain Ambush 16 61 16"));
         !labelled(&mut scene, "Ambush").is_empty()
     };
     let pairs = [("GreenLight", "Green"), ("GreenLight", "Blue"), ("BlueLight", "Green"), ("BlueLight", "Blue")];

@@ -38,7 +38,7 @@ fn a_sword_knocks_an_npc_back_kills_it_and_it_leaves_loot() {
     game.act(|ada| ada.attack(id));
     game.tick(30);
     assert_eq!(game.world().get::<Health>(sheep).unwrap().value, 10.0, "a repeated step hits once");
-    assert!((3.0..3.5).contains(&game.ada().entities()[&id].position.x), "{:?}", game.ada().entities()[&id]);
+    assert!((2.4..2.6).contains(&game.ada().entities()[&id].position.x), "{:?}", game.ada().entities()[&id]);
     assert!(
         parts(game.ada(), id)
             .iter()
@@ -75,7 +75,7 @@ fn a_hostile_npc_hits_an_adventurer_whose_armour_helps() {
     let mut game = Game::new();
     game.run("give Ada Armor_Iron_Chest");
     game.act(|ada| ada.send(shift((HOTBAR, 0), (ARMOR, 1), 1)));
-    let brigand = json!({"Type": "Variant", "Reference": "Brigand", "Modify": {"_InteractionVars": {"Hit": {"DamageCalculator": {"BaseDamage": {"Physical": 20}}}}}});
+    let brigand = json!({"Type": "Variant", "Reference": "Brigand", "Modify": {"_InteractionVars": {"Melee_Damage": {"Interactions": [{"Type": "DamageEntity", "DamageCalculator": {"BaseDamage": {"Physical": 20}}}]}}}});
     let mut game = Game::on(with_mod(game.server.stop().1, &[("NPC/Roles/Captain", brigand)]));
     npc(&mut game, "Captain", 6.0);
     let player = game.ada;

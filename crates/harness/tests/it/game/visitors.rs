@@ -58,7 +58,8 @@ fn a_visitor_hits_only_an_npc_that_attacks_them() {
     assert_eq!(health(&mut game, sheep).value, health(&mut game, sheep).max);
 
     let (brigand, id) = combat::npc(&mut game, "Brigand", -1.0);
-    game.tick_until(|server| server.world().get::<hylith_npc::Mind>(brigand).unwrap().state() == "Chase");
+    let ada = game.entity("Ada");
+    game.tick_until(|server| server.world().get::<Health>(ada).unwrap().value < 100.0);
     game.act(|ada| ada.attack(id));
     assert!(health(&mut game, brigand).value < health(&mut game, brigand).max);
 }

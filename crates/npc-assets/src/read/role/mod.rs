@@ -101,6 +101,13 @@ pub(crate) fn schema(context: &Context) -> serde_json::Value {
     for (key, key_schema) in behaviour_keys {
         schema["then"]["properties"][key] = key_schema;
     }
+    schema["else"] = json!({"properties": {
+        "Class": {"type": "string", "description": "what a component is, such as `Instruction` or `Sensor`"},
+        "Content": {"description": "what takes the place of a reference to the component"},
+        "Interface": {"type": "string", "description": "the name by which a computed reference accepts the component"},
+        "DefaultState": {"type": "string", "description": "the first of the component's own states"},
+        "ResetOnStateChange": {"type": "boolean", "description": "whether it returns to that with each main state"},
+    }});
     schema["definitions"] = definitions;
     schema
 }

@@ -15,6 +15,7 @@ mod instruction;
 mod keys;
 mod library;
 mod lints;
+mod meanings;
 mod motion;
 mod part;
 mod schema;

@@ -101,8 +101,11 @@ pub(super) struct Typed<T> {
 
 impl Compiler {
     pub(super) fn new(scrutiny: Scrutiny) -> Self {
+        // A beacon counts on this slot to tell whom its NPCs are after, whether or not their role uses it.
+        let mut tree = Tree::default();
+        tree.target_slots.add("LockedTarget");
         Self {
-            tree: Tree::default(),
+            tree,
             scrutiny,
             visits: 0,
             enclosing_state: None,
