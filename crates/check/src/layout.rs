@@ -8,7 +8,7 @@ use hylith_content::reading::AssetKind;
 /// The folder below `Server` whose subfolders hold the spawn rules.
 const SPAWN_FOLDER: &str = "NPC/Spawn/";
 
-pub(crate) fn examine(catalog: &Catalog<'_>, findings: &mut Vec<Diagnostic>) {
+pub(crate) fn examine(catalog: &Catalog, findings: &mut Vec<Diagnostic>) {
     for pack in catalog.reported() {
         let manifest = pack.manifest();
         if pack.files_in("Server").len() + pack.files_in("Common").len() == 0
@@ -20,6 +20,8 @@ pub(crate) fn examine(catalog: &Catalog<'_>, findings: &mut Vec<Diagnostic>) {
         }
         for file in pack.files_in("Server") {
             let finding = match AssetKind::of_path(file.path()) {
+                Some(AssetKind::PREFAB) => None,
+                Some(kind) if kind.folder.starts_with("HytaleGenerator/") && is_json(&file) => None,
                 Some(_) if is_json(&file) => id_format(&file),
                 Some(_) => extension(&file),
                 None if is_json(&file) => folder(&file),
@@ -33,7 +35,8 @@ pub(crate) fn examine(catalog: &Catalog<'_>, findings: &mut Vec<Diagnostic>) {
 /// Notes an id with a part that starts in lower case.
 fn id_format(file: &PackFile) -> Option<Diagnostic> {
     let parts = || file.stem().split('_');
-    parts().any(|part| part.starts_with(char::is_lowercase)).then(|| {
+    // The game's own ids have this word.
+    parts().any(|part| part.starts_with(char::is_lowercase) && part != "of").then(|| {
         let capitalised = |part: &str| {
             let mut chars = part.chars();
             chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect::<String>()

@@ -1,24 +1,45 @@
 #![doc = include_str!("../README.md")]
 
 mod catalog;
+mod coverage;
+mod declared;
+mod files;
+mod fixes;
+mod gaps;
+mod glossary;
+mod index;
+mod inspect;
 mod layout;
+mod manifest;
 mod near_miss;
 mod overrides;
+mod prefab;
+mod reading;
 mod references;
 mod report;
 mod schema;
+mod severity;
+mod slice;
+mod template;
+mod texts;
+mod walk;
+mod well_known;
+mod workspace;
 mod world;
 
 use std::path::{Path, PathBuf};
 
-use catalog::Catalog;
-use hylith_content::{Content, GAME_VERSION};
-use hylith_packs::{Diagnostic, OpenError, PackOptions, Packs};
+pub use coverage::Coverage;
+pub use fixes::{Fixed, apply_fixes};
+use hylith_packs::{Diagnostic, OpenError};
+pub use index::Definition;
+pub use inspect::{Inspection, KeyInfo, Step};
 pub use overrides::identity;
 pub use report::{Counts, Report};
-
-use hylith_npc_assets::Bestiary;
 pub use schema::Schema;
+pub use template::{NewMod, Template, TemplateError};
+pub use walk::Link;
+pub use workspace::Workspace;
 
 /// What to check, and what else is loaded.
 #[derive(Debug, Clone, Default)]
@@ -56,13 +77,8 @@ pub fn run(options: &Options) -> Result<Report, Error> {
     let mut report = Report::default();
     let mut pending = vec![options.clone()];
     while let Some(mut group) = pending.pop() {
-        let mut pack_options = PackOptions::default();
-        pack_options.assets.clone_from(&group.assets);
-        pack_options.packs = [&group.packs[..], &group.with].concat();
-        pack_options.game_version = Some(GAME_VERSION);
-        (pack_options.allow_missing_dependencies, pack_options.examine) = (true, true);
-        match Packs::open(Vec::new(), &pack_options) {
-            Ok(packs) => examine(&Catalog::new(&packs, &group), switches.as_ref(), &mut report),
+        match catalog::Catalog::open(&group) {
+            Ok(catalog) => report.add(Workspace::examine(catalog, None, switches.as_ref()).into_report()),
             Err(OpenError::Unreadable { path, reason }) if group.packs.contains(&path) => {
                 let finding = Diagnostic::error("unreadable", format!("the pack cannot be opened: {reason}"));
                 let help = "name each pack by itself, and pack a damaged archive again";
@@ -77,28 +93,9 @@ pub fn run(options: &Options) -> Result<Report, Error> {
             }
         }
     }
-    report.finalize();
+    report::sort(&mut report.findings);
+    report.findings.dedup();
     Ok(report)
-}
-
-fn examine(catalog: &Catalog<'_>, switches: Option<&world::Switches>, report: &mut Report) {
-    report.counts.add(catalog);
-    report.load_order.extend(catalog.packs.iter().map(|pack| pack.id().to_owned()));
-    let mut findings = Vec::new();
-    layout::examine(catalog, &mut findings);
-    overrides::examine(catalog, &mut findings);
-    match Content::examine(catalog.packs) {
-        Ok(content) => {
-            let (mut bestiary, mut references) = Bestiary::examine(&content, switches.is_some());
-            references.extend_from_slice(content.block_set_references());
-            let read = content.diagnostics().iter().cloned().chain(std::mem::take(&mut bestiary.diagnostics));
-            references::check_references(catalog, read, &references, &mut findings);
-            report.findings.extend(switches.into_iter().flat_map(|switches| switches.findings(&bestiary, catalog)));
-        }
-        Err(error) => findings.push(Diagnostic::error("limit", error.to_string()).with_help("check fewer packs")),
-    }
-    let is_ours = |finding: &Diagnostic| finding.file.as_deref().is_none_or(|file| catalog.is_reported(file));
-    report.findings.extend(findings.into_iter().filter(is_ours));
 }
 
 /// Refuses a path that cannot be a pack, and points to the pack that it lies in.

@@ -24,10 +24,19 @@ impl Spellings {
     pub(crate) fn near(&self, name: &str) -> Vec<String> {
         let (digits, letters) = split(name);
         let candidates = self.by_digits.get(&digits).into_iter().flatten();
-        let near = candidates
-            .filter(|(id, other)| is_typo(letters.as_bytes(), other.as_bytes()) && !id.eq_ignore_ascii_case(name));
+        let near = candidates.filter(|(id, other)| {
+            is_typo(letters.as_bytes(), other.as_bytes())
+                && !id.eq_ignore_ascii_case(name)
+                && !differs_in_a_capital(id, name)
+        });
         near.map(|(id, _)| id.clone()).take(2).collect()
     }
+}
+
+/// Whether two names first differ in the capital of a word, as `Drop_Cat` and `Drop_Rat` do. That is another word.
+fn differs_in_a_capital(a: &str, b: &str) -> bool {
+    let first = a.bytes().zip(b.bytes()).find(|(a, b)| a != b);
+    a.len() == b.len() && first.is_some_and(|(a, b)| a.is_ascii_uppercase() && b.is_ascii_uppercase())
 }
 
 /// A name's digits, and its letters in lower case. Separators do not count.

@@ -7,7 +7,7 @@ use hylith_packs::{Diagnostic, Diagnostics, PackFile, Severity, Value};
 use crate::catalog::{Catalog, is_json};
 use hylith_content::reading::AssetKind;
 
-pub(crate) fn examine(catalog: &Catalog<'_>, findings: &mut Vec<Diagnostic>) {
+pub(crate) fn examine(catalog: &Catalog, findings: &mut Vec<Diagnostic>) {
     let Some(first) = catalog.reported().next() else { return };
     if catalog.packs.iter().len() == 1 {
         return;
@@ -31,11 +31,12 @@ pub(crate) fn examine(catalog: &Catalog<'_>, findings: &mut Vec<Diagnostic>) {
 pub fn identity(file: &PackFile) -> String {
     // Of a type that Hylith does not read, only the same path is known to be the same asset.
     let kind = if is_json(file) { AssetKind::of_path(file.path()) } else { None };
+    let kind = kind.filter(|&kind| kind != AssetKind::PREFAB);
     kind.map_or_else(|| format!("/{}", file.path()), |kind| format!("{}/{}", kind.name, file.stem())).to_lowercase()
 }
 
 /// The finding about files of one id, in load order.
-fn finding(catalog: &Catalog<'_>, files: &[PackFile]) -> Option<Diagnostic> {
+fn finding(catalog: &Catalog, files: &[PackFile]) -> Option<Diagnostic> {
     let (winner, losers) = files.split_last().filter(|(_, losers)| !losers.is_empty())?;
     let reported = files.iter().rfind(|file| catalog.is_reported(file.pack().location()))?;
     let kind = AssetKind::of_path(winner.path());

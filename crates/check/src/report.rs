@@ -1,9 +1,9 @@
 //! What a check gives.
 
-use hylith_content::GAME_VERSION;
-use hylith_packs::{Diagnostic, Diagnostics, Severity};
+use hylith_packs::{Diagnostic, Severity};
 use serde_json::{Value, json};
 
+use crate::Coverage;
 use crate::catalog::{Catalog, json_files};
 use hylith_content::reading::AssetKind;
 
@@ -13,6 +13,8 @@ use hylith_content::reading::AssetKind;
 pub struct Report {
     /// How many files the checked packs have.
     pub counts: Counts,
+    /// Which of them were examined, and how far.
+    pub coverage: Coverage,
     /// The ids of all loaded packs, in the order in which they load.
     pub load_order: Vec<String>,
     /// The findings, sorted by file and place, with the notes about whole packs last.
@@ -54,24 +56,27 @@ impl Report {
                 "suppressions": suppressions,
                 "roles": roles,
             },
+            "coverage": self.coverage.to_json(),
             "findings": findings.collect::<Vec<_>>(),
         })
     }
 
-    /// Gives each finding its severity for a modder, and puts them in order.
-    pub(crate) fn finalize(&mut self) {
-        let mut distinct = Diagnostics::new();
-        distinct.extend(self.findings.drain(..).map(adjust_for_modders));
-        self.findings.extend(distinct);
-        self.findings.sort_by(|a, b| sort_key(a).cmp(&sort_key(b)));
-        // One reminder for each file is enough.
-        let mut reminded = rustc_hash::FxHashSet::default();
-        self.findings.retain(|finding| finding.code != "game-time" || reminded.insert(finding.file.clone()));
+    /// Adds the report of another group of packs.
+    pub(crate) fn add(&mut self, other: Self) {
+        let Counts { world_spawns, beacons, markers, suppressions, roles } = other.counts;
+        self.counts.world_spawns += world_spawns;
+        self.counts.beacons += beacons;
+        self.counts.markers += markers;
+        self.counts.suppressions += suppressions;
+        self.counts.roles += roles;
+        self.coverage.add(other.coverage);
+        self.load_order.extend(other.load_order);
+        self.findings.extend(other.findings);
     }
 }
 
 impl Counts {
-    pub(crate) fn add(&mut self, catalog: &Catalog<'_>) {
+    pub(crate) fn add_files(&mut self, catalog: &Catalog) {
         let count =
             |kind: AssetKind| catalog.reported().map(|pack| json_files(pack, kind.folder).count()).sum::<usize>();
         self.world_spawns += count(AssetKind::WORLD_SPAWN);
@@ -82,41 +87,10 @@ impl Counts {
     }
 }
 
-fn sort_key(finding: &Diagnostic) -> impl Ord {
-    (matches!(finding.code, "load-order" | "not-at-hand"), &finding.file, finding.line, finding.column)
-}
-
-/// Adjusts a server's diagnostic for a modder: what vanilla would refuse becomes an error, and each gets a fix.
-fn adjust_for_modders(mut finding: Diagnostic) -> Diagnostic {
-    match finding.code {
-        // Hylith does without a value that only clients use, and vanilla without the whole file.
-        "wrong-type" | "bad-color" if finding.severity == Severity::Warning => finding.vanilla_refuses = true,
-        // Neither server gets anything from these.
-        "no-manifest" | "unusable-role" | "broken-reference" => {
-            (finding.severity, finding.vanilla_refuses) = (Severity::Error, false);
-        }
-        "missing-dependency" => {
-            let suggestion = finding.help.as_ref().and_then(|help| help.split_once("If not, ")).map(|(start, _)| start);
-            finding.help = Some(format!("{}pass it with `--with` to check references to it", suggestion.unwrap_or("")));
-            finding.message = finding.message.replace("not installed", "not loaded");
-        }
-        "server-version" => finding.help = Some(format!("if it works on {GAME_VERSION}, write a range that has that")),
-        _ => {}
+/// Sorts findings by file and place, with the notes about whole packs last.
+pub(crate) fn sort(findings: &mut [Diagnostic]) {
+    fn key(finding: &Diagnostic) -> impl Ord {
+        (matches!(finding.code, "load-order" | "not-at-hand"), &finding.file, finding.line, finding.column)
     }
-    finding.help.get_or_insert_with(|| general_advice(finding.code).to_owned());
-    if finding.vanilla_refuses {
-        finding.severity = Severity::Error;
-    }
-    finding
-}
-
-/// The fix for a finding whose message leaves little to add.
-fn general_advice(code: &str) -> &'static str {
-    match code {
-        "java-plugin" => "assets and types that the code adds are not checked",
-        "limit" => "make it smaller, or split it",
-        "unreadable" => "see that the file is whole and may be read",
-        "unsafe-path" => "put the file itself into the pack",
-        _ => "correct it, or remove it",
-    }
+    findings.sort_by(|a, b| key(a).cmp(&key(b)));
 }

@@ -35,7 +35,7 @@ impl Switches {
     }
 
     /// Why each rule of the checked packs would be idle in the world.
-    pub(crate) fn findings(&self, bestiary: &Bestiary, catalog: &Catalog<'_>) -> Vec<Diagnostic> {
+    pub(crate) fn findings(&self, bestiary: &Bestiary, catalog: &Catalog) -> Vec<Diagnostic> {
         let is_ours = |origin: &Origin| catalog.is_reported(&origin.file);
         let mut findings = Vec::new();
         for (key, span) in &self.0 {

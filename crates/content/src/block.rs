@@ -191,7 +191,8 @@ type Entry = (BlockType, Option<Box<packets::BlockType>>);
 pub(crate) fn load(loader: &mut Loader<'_>, hitboxes: &Registry<Hitbox>, files: &CommonFiles) -> Registry<Entry> {
     let mut kind = AssetType::new("item or block", "Item/Items")
         .with_inline("BlockType", "Item/Block/Blocks")
-        .merging(&["BlockType.Light"]);
+        .merging(&["BlockType.Light"])
+        .checked_without_parent();
     for (id, json) in BUILT_IN {
         kind = kind.with_built_in(id, json);
     }
@@ -298,6 +299,8 @@ fn decode(
     hitboxes: &Registry<Hitbox>,
     files: Option<&CommonFiles>,
 ) -> Entry {
+    block.is_a("block");
+    crate::rules::check_block(block);
     let keys = &mut Keys::open(block);
     let hitbox = keys.or_default("HitboxType", reference("hitbox", hitboxes), "its shape");
     let mut tags =
@@ -359,6 +362,10 @@ fn decode(
 fn block_entity(keys: &mut Keys<'_>) -> Option<serde_json::Value> {
     let own = keys.optional("BlockEntity", raw_object(), "the components of its block entity");
     let state = &mut Keys::open(keys.at("State"));
+    if state.at("Id").is_present() {
+        // Each kind of entity has keys of its own.
+        state.field().has_other_keys();
+    }
     if own.is_some() || state.text("Id").as_deref() != Some("container") {
         return own;
     }

@@ -172,8 +172,8 @@ pub(crate) fn textures(keys: &mut Keys<'_>, files: &CommonFiles) -> Vec<BlockTex
     let variant = open_object(|keys| {
         // A face takes the first texture that is given: its own, its group's, or the one for all faces.
         let mut face = |own, group| {
-            let given = [own, group, "All"].into_iter().find_map(|key| keys.optional(key, files.form(), "a texture"));
-            Some(given.unwrap_or_else(|| UNKNOWN_TEXTURE.into()))
+            let given = [own, group, "All"].map(|key| keys.optional(key, files.form(), "the texture of these faces"));
+            Some(given.into_iter().flatten().next().unwrap_or_else(|| UNKNOWN_TEXTURE.into()))
         };
         Some(BlockTextures {
             top: face("Up", "UpDown"),

@@ -362,6 +362,16 @@ impl Content {
         self.parts.rules.roll(list, random)
     }
 
+    /// The ids of all drop lists.
+    pub fn drop_list_names(&self) -> impl Iterator<Item = &str> {
+        self.parts.rules.drop_lists.names()
+    }
+
+    /// The lists that a drop list names, directly or through others, and that no pack has.
+    pub fn missing_drop_lists(&self, id: &str) -> Vec<String> {
+        self.parts.rules.missing_lists(id)
+    }
+
     /// The model with an id.
     pub fn model(&self, name: &str) -> Option<&ModelAsset> {
         self.parts.models.by_name(name)

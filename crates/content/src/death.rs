@@ -127,7 +127,7 @@ fn controller() -> impl Form<Value = RespawnController> {
             field.report(Diagnostic::note("inert-instances", message));
             return None;
         }
-        choice(CONTROLLERS).read(field)
+        field.type_choice(CONTROLLERS)
     };
     custom(read, || choice(CONTROLLERS).schema())
 }

@@ -86,7 +86,7 @@ impl EffectType {
 type Entry = (EffectType, packets::EntityEffect);
 
 pub(crate) fn load(loader: &mut Loader<'_>, files: &CommonFiles) -> Registry<Entry> {
-    let kind = AssetType::new("entity effect", "Entity/Effects");
+    let kind = AssetType::new("entity effect", "Entity/Effects").checked_without_parent();
     Registry::new([], loader.all(&kind, |id, keys| Some(decode(id, keys, files))))
 }
 

@@ -98,6 +98,8 @@ impl SurvivalConfig {
         let (penalties, crafting) = (&mut at(&["ItemDurability", "BrokenPenalties"]), &mut at(&["Crafting"]));
         let (respawn, sleep) = (&mut at(&["Respawn"]), &mut at(&["World", "Sleep"]));
         let sprint = &mut at(&["Plugin", "Stamina", "SprintRegenDelay"]);
+        // Each plugin has a key of its own.
+        file.get("Plugin").has_other_keys();
         let levels = at(&["Plugin", "Memories"]).items("MemoriesAmountPerLevel");
         let hours: Vec<f64> = sleep.items("AllowedSleepHoursRange").into_iter().filter_map(|hour| hour.f64()).collect();
         let mut radius = |key, default| crafting.whole(key, default).clamp(0, 32);

@@ -60,9 +60,12 @@ impl Aabb {
 
     fn decode(keys: &mut Keys<'_>) -> Option<Self> {
         // An absent corner is the origin, as an absent axis is 0.
-        let corners = ["Min", "Max"].map(|corner| keys.or_default(corner, vector(), "a corner of the box"));
+        let corners = ["Min", "Max"].map(|corner| match keys.optional(corner, vector(), "a corner of the box") {
+            None if keys.at(corner).is_present() => None,
+            point => Some(Vec3::from(point.unwrap_or_default()).as_dvec3()),
+        });
         let field = keys.field();
-        let [min, max] = corners.map(|corner| Vec3::from(corner).as_dvec3());
+        let (min, max) = (corners[0]?, corners[1]?);
         if min.abs().max(max.abs()).max_element() > Self::MAX_REACH {
             field
                 .report(Diagnostic::error("limit", format!("the box reaches further than {} blocks", Self::MAX_REACH)));

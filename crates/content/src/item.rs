@@ -34,9 +34,11 @@ pub(crate) fn load(
     // reported once.
     let kind = AssetType::new("item or block", "Item/Items")
         .merging(&["Interactions", "InteractionVars"])
-        .not_inheriting(&["Recipe", "State"]);
+        .not_inheriting(&["Recipe", "State"])
+        .checked_without_parent();
     let wants_appearances = loader.wants_appearances;
     let decode = |id: &str, keys: &mut Keys<'_>, block: Option<u32>| {
+        keys.field().is_a("item");
         let item = keys.forgiving(|keys| ItemType::decode(id, keys, block.map(BlockId)));
         let packet = wants_appearances.then(|| keys.forgiving(|keys| packet(&item, keys, files)).into());
         (item, packet)

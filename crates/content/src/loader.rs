@@ -1,6 +1,6 @@
 //! What the decoders of all asset types share.
 
-use hylith_packs::form::{Form, Keys, float, open_object, string};
+use hylith_packs::form::{Form, Keys, custom, float, open_object, reject_array_as_vector, string};
 use hylith_packs::{AssetType, Diagnostic, Diagnostics, LeftOut, Packs, Value};
 
 use crate::registry::{Named, Registry};
@@ -46,6 +46,7 @@ impl<'a> Loader<'a> {
 /// refer to a base game that is not loaded.
 pub(crate) fn reference<T: Named>(kind: &'static str, registry: &Registry<T>) -> impl Form<Value = u32> {
     string().then(move |field, name| {
+        field.links_to(kind);
         let index = registry.index(&name);
         if index.is_none() {
             let finding = Diagnostic::error("missing-reference", format!("no pack has the {kind} `{name}`"))
@@ -59,7 +60,10 @@ pub(crate) fn reference<T: Named>(kind: &'static str, registry: &Registry<T>) ->
 
 /// A vector `{"X", "Y", "Z"}`, in which a missing axis is 0.
 pub(crate) fn vector() -> impl Form<Value = [f32; 3]> {
-    open_object(|keys| Some(["X", "Y", "Z"].map(|axis| keys.or(axis, float(), 0.0, "the length along this axis"))))
+    let axes = || {
+        open_object(|keys| Some(["X", "Y", "Z"].map(|axis| keys.or(axis, float(), 0.0, "the length along this axis"))))
+    };
+    custom(move |field| if reject_array_as_vector(field) { None } else { axes().read(field) }, move || axes().schema())
 }
 
 /// The form of an enum whose variants have the same names in packs as in Rust.

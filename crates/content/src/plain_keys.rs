@@ -1,8 +1,9 @@
 //! Short ways to ask for keys of plain types. Interactions, recipes and benches have hundreds of those.
 
 use glam::DVec3;
-use hylith_packs::Field;
-use hylith_packs::form::Keys;
+use hylith_packs::form::{Keys, reject_array_as_vector};
+use hylith_packs::{Diagnostic, Field};
+use serde_json::{Value as Json, json};
 
 /// Numbers are cut off at this size, so that sums and products of them stay finite.
 const MAX_MAGNITUDE: f64 = 1e9;
@@ -12,11 +13,15 @@ pub(crate) trait PlainKeys<'a> {
     /// The field of a key that has a value other than `null`.
     fn given(&mut self, key: &'static str) -> Option<Field<'a>>;
 
+    /// Tells editors the value that an absent key stands for.
+    fn describe_default(&self, key: &'static str, default: impl Into<Json>);
+
     fn optional_flag(&mut self, key: &'static str) -> Option<bool> {
         self.given(key)?.bool()
     }
 
     fn flag(&mut self, key: &'static str, default: bool) -> bool {
+        self.describe_default(key, default);
         self.optional_flag(key).unwrap_or(default)
     }
 
@@ -25,11 +30,13 @@ pub(crate) trait PlainKeys<'a> {
     }
 
     fn number(&mut self, key: &'static str, default: f64) -> f64 {
+        self.describe_default(key, default);
         self.optional_number(key).unwrap_or(default)
     }
 
     fn float(&mut self, key: &'static str, default: f32) -> f32 {
-        self.number(key, default.into()) as f32
+        self.describe_default(key, default);
+        self.optional_number(key).map_or(default, |number| number as f32)
     }
 
     /// A time, which is never negative.
@@ -38,7 +45,30 @@ pub(crate) trait PlainKeys<'a> {
     }
 
     fn whole(&mut self, key: &'static str, default: i32) -> i32 {
-        self.number(key, default.into()) as i32
+        self.describe_default(key, default);
+        let Some(field) = self.given(key) else { return default };
+        field.describe(|| json!({"type": "integer"}));
+        let Some(number) = bounded(field) else { return default };
+        if field.is_checked() && field.value().is_some_and(|value| value.as_f64().is_some()) {
+            // The number is used as far as it is whole, so only a checker needs to hear that the game refuses it.
+            field.forgiving().int(i32::MIN..=i32::MAX);
+        }
+        number as i32
+    }
+
+    /// A whole number that is cut off at `min` and at `limit`, which is one of Hylith's. A checker is told of both.
+    fn count(&mut self, key: &'static str, default: i32, min: i32, limit: i32) -> i32 {
+        let written = self.whole(key, default);
+        let count = written.clamp(min, limit);
+        if let Some(field) = self.given(key).filter(|field| field.is_checked()) {
+            field.describe(|| json!({"minimum": min}));
+            if count != written {
+                let code = if written < min { "out-of-range" } else { "limit" };
+                let finding = Diagnostic::warning(code, format!("`{key}` is {written}, which Hylith takes as {count}"));
+                field.report(finding.with_help(format!("write a number from {min} to {limit}")));
+            }
+        }
+        count
     }
 
     fn text(&mut self, key: &'static str) -> Option<String> {
@@ -88,13 +118,18 @@ pub(crate) trait PlainKeys<'a> {
 
     /// A vector `{"X", "Y", "Z"}`, in which a missing axis is 0.
     fn vector(&mut self, key: &'static str) -> Option<DVec3> {
-        let mut axes = self.object(key)?;
+        let field = self.given(key)?;
+        if reject_array_as_vector(field) {
+            return None;
+        }
+        let mut axes = Keys::open(field);
         Some(DVec3::new(axes.number("X", 0.0), axes.number("Y", 0.0), axes.number("Z", 0.0)))
     }
 
     /// A range, written as `{"Min", "Max"}` or as `[min, max]`. Its ends are put in order.
     fn range(&mut self, key: &'static str) -> Option<[f64; 2]> {
         let field = self.given(key)?;
+        field.describe(|| json!({"type": ["object", "array"]}));
         let [first, second] = if field.value()?.as_array().is_some() {
             let mut ends = field.items();
             [bounded(ends.next()?)?, bounded(ends.next()?)?]
@@ -115,6 +150,10 @@ impl<'a> PlainKeys<'a> for Keys<'a> {
     fn given(&mut self, key: &'static str) -> Option<Field<'a>> {
         self.undocumented(key)?.present()
     }
+
+    fn describe_default(&self, key: &'static str, default: impl Into<Json>) {
+        self.field().describe_key(key, || json!({"default": default.into()}));
+    }
 }
 
 fn bounded(field: Field<'_>) -> Option<f64> {
@@ -134,8 +173,7 @@ pub(crate) trait WireEnum: Copy + 'static {
 
     /// The member that a key of an object names. Any other key gets a warning.
     fn of_key(field: Field<'_>) -> Option<Self> {
-        let key = hylith_packs::Value::from_text(field.span(), field.key());
-        Self::read(field.with_value(&key))
+        Self::read(field.key_field()?)
     }
 }
 

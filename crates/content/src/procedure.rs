@@ -15,6 +15,7 @@ pub struct Procedure {
 impl Procedure {
     pub(crate) fn form() -> impl Form<Value = Self> {
         open_object(|keys| {
+            keys.field().has_other_keys();
             let kind = keys.required("Type", string(), "the kind of procedure")?;
             Some(Self { kind, settings: keys.field().value()?.to_json() })
         })

@@ -85,21 +85,29 @@ impl Ingredient {
             keys.at(key).report(Diagnostic::error("limit", format!("`{key}` has more than {MAX_MATERIALS} entries")));
             return None;
         }
-        entries.iter_mut().map(Self::decode).collect()
+        // All are read before any is missed, so that each mistake is reported.
+        let ingredients: Vec<_> = entries.iter_mut().map(Self::decode).collect();
+        ingredients.into_iter().collect()
     }
 
     fn decode(keys: &mut Keys<'_>) -> Option<Self> {
-        let kind = if let Some(item) = keys.text("ItemId") {
+        let [item, resource, tag] = ["ItemId", "ResourceTypeId", "ItemTag"].map(|key| keys.text(key));
+        let quantity = quantity(keys, "Quantity");
+        let kind = if let Some(item) = item {
             IngredientKind::Item(item)
-        } else if let Some(resource) = keys.text("ResourceTypeId") {
+        } else if let Some(resource) = resource {
             IngredientKind::Resource(resource)
-        } else if let Some(tag) = keys.text("ItemTag") {
+        } else if let Some(tag) = tag {
             IngredientKind::Tag(tag)
         } else {
-            keys.report_missing("ItemId", "name the material by `ItemId`, `ResourceTypeId` or `ItemTag`");
+            if ["ItemId", "ResourceTypeId", "ItemTag"].iter().all(|key| !keys.at(key).is_present()) {
+                let finding =
+                    Diagnostic::warning("missing-key", "this names no material, so the recipe cannot be made");
+                keys.at("ItemId").report(finding.with_help("add `ItemId`, `ResourceTypeId` or `ItemTag`"));
+            }
             return None;
         };
-        Some(Self { kind, quantity: quantity(keys, "Quantity") })
+        Some(Self { kind, quantity })
     }
 
     fn packet(&self) -> p::MaterialQuantity {
@@ -131,7 +139,8 @@ impl Product {
 
     fn decode(keys: &mut Keys<'_>) -> Option<Self> {
         let metadata = keys.given("Metadata").and_then(|metadata| raw_object().read(metadata));
-        Some(Self { item: keys.text("ItemId")?, quantity: quantity(keys, "Quantity"), metadata })
+        let quantity = quantity(keys, "Quantity");
+        Some(Self { item: keys.text("ItemId")?, quantity, metadata })
     }
 
     fn packet(&self) -> p::MaterialQuantity {
@@ -149,20 +158,9 @@ impl Recipe {
 
     /// A recipe without inputs is refused, since it would make items of nothing.
     fn decode(name: String, keys: &mut Keys<'_>, primary: Option<Product>) -> Option<Self> {
-        let inputs = Ingredient::list(keys, "Input")?;
-        if inputs.is_empty() {
-            keys.report_missing("Input", "list what the recipe takes");
-            return None;
-        }
-        let mut outputs = Product::list(keys, "Output");
-        let primary = primary.or_else(|| Product::decode(&mut keys.object("PrimaryOutput")?));
-        let Some(primary_output) = primary.or_else(|| outputs.first().cloned()) else {
-            keys.report_missing("Output", "list what the recipe gives");
-            return None;
-        };
-        if outputs.is_empty() {
-            outputs.push(primary_output.clone());
-        }
+        keys.field().is_a("recipe");
+        let (inputs, mut outputs) = (Ingredient::list(keys, "Input"), Product::list(keys, "Output"));
+        let written_primary = keys.object("PrimaryOutput").and_then(|mut keys| Product::decode(&mut keys));
         let requirement = |keys: &mut Keys<'_>| BenchRequirement {
             r#type: keys.member("Type").unwrap_or_default(),
             id: keys.text("Id").unwrap_or_default(),
@@ -170,16 +168,29 @@ impl Recipe {
             required_tier_level: keys.whole("RequiredTierLevel", 0),
             required_augment_tags: Some(keys.texts("RequiredAugmentTags")),
         };
-        Some(Self {
-            name,
-            inputs,
-            outputs,
-            primary_output,
-            benches: keys.objects("BenchRequirement").iter_mut().map(requirement).collect(),
-            seconds: keys.seconds("TimeSeconds"),
-            needs_knowledge: keys.flag("KnowledgeRequired", false),
-            memories_level: keys.whole("RequiredMemoriesLevel", 1),
-        })
+        let benches = keys.objects("BenchRequirement").iter_mut().map(requirement).collect();
+        let (seconds, needs_knowledge) = (keys.seconds("TimeSeconds"), keys.flag("KnowledgeRequired", false));
+        let memories_level = keys.whole("RequiredMemoriesLevel", 1);
+
+        let inputs = inputs?;
+        if inputs.is_empty() {
+            // The game's own items have an empty list where they cannot be made, and mods ship `{}` as a draft.
+            if keys.field().value().and_then(|recipe| recipe.as_object()).is_some_and(<[_]>::is_empty) {
+                let finding = Diagnostic::warning("missing-key", "the recipe is empty, so nothing can be made by it");
+                keys.field().report(finding.with_help("add `Input` and `Output`, or remove it"));
+            } else if !keys.at("Input").is_present() {
+                keys.report_missing("Input", "list what the recipe takes");
+            }
+            return None;
+        }
+        let Some(primary_output) = primary.or(written_primary).or_else(|| outputs.first().cloned()) else {
+            keys.report_missing("Output", "list what the recipe gives");
+            return None;
+        };
+        if outputs.is_empty() {
+            outputs.push(primary_output.clone());
+        }
+        Some(Self { name, inputs, outputs, primary_output, benches, seconds, needs_knowledge, memories_level })
     }
 
     /// Its form for clients.
@@ -209,7 +220,7 @@ impl Recipe {
 
 /// The recipes in files of their own, and then those of the items, as far as they are complete.
 pub(crate) fn load(loader: &mut Loader<'_>, of_items: Vec<Recipe>, items: &Registry<ItemType>) -> Registry<Recipe> {
-    let kind = AssetType::new("recipe", "Item/Recipes");
+    let kind = AssetType::new("recipe", "Item/Recipes").checked_without_parent();
     let own = loader.all(&kind, |id, keys| Some(keys.forgiving(|keys| Recipe::decode(id.to_owned(), keys, None))));
     Registry::new([], own.into_iter().flatten().chain(of_items).filter(|recipe| recipe.is_complete(items)))
 }
@@ -235,5 +246,5 @@ pub(crate) fn encode(recipes: &Registry<Recipe>, items: &Registry<ItemType>) -> 
 }
 
 fn quantity(keys: &mut Keys<'_>, key: &'static str) -> i32 {
-    keys.whole(key, 1).clamp(1, MAX_QUANTITY)
+    keys.count(key, 1, 1, MAX_QUANTITY)
 }

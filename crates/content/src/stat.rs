@@ -92,6 +92,8 @@ pub struct RegenerationCondition {
 impl Regeneration {
     fn decode(keys: &mut Keys<'_>) -> Option<Self> {
         let condition = open_object(|keys| {
+            // Each kind of condition has keys of its own.
+            keys.field().has_other_keys();
             Some(RegenerationCondition {
                 id: keys.or_default("Id", string(), "what is tested"),
                 is_inverse: keys.or("Inverse", boolean(), false, "whether it must be false"),

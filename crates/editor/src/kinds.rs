@@ -107,7 +107,7 @@ pub(crate) fn types() -> Vec<AssetEditorAssetType> {
 
 /// The schemas of roles and spawn rules say what is read. That of any other type allows every key.
 pub(crate) fn schemas() -> Vec<SchemaFile> {
-    let exact = Schema::all();
+    let exact = Schema::of_npcs();
     let describe = |kind: &EditorAssetType| {
         let permissive = || {
             json!({"$schema": "http://json-schema.org/draft-07/schema#", "type": "object",

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::parse::Dialect;
 use crate::value::Data;
-use crate::{Diagnostics, Source, Value};
+use crate::{Detail, Diagnostics, Source, Value};
 
 /// The description of a type of asset, for [`Packs::load`](crate::Packs::load).
 ///
@@ -16,6 +16,7 @@ pub struct AssetType {
     pub(crate) name: String,
     pub(crate) folder: String,
     pub(crate) has_parents: bool,
+    pub(crate) is_read_without_parent: bool,
     /// A key that holds an asset of its own, and the folder where such assets stand alone.
     pub(crate) inline: Option<(String, String)>,
     pub(crate) dialect: Dialect,
@@ -33,6 +34,7 @@ impl AssetType {
             name: name.to_owned(),
             folder: format!("Server/{folder}"),
             has_parents: true,
+            is_read_without_parent: false,
             inline: None,
             dialect: Dialect::Strict,
             skipped_prefix: None,
@@ -60,6 +62,14 @@ impl AssetType {
     #[must_use]
     pub fn without_parents(mut self) -> Self {
         self.has_parents = false;
+        self
+    }
+
+    /// Under [`check`](crate::PackOptions::check), keeps a file whose `Parent` no pack has, with only its own keys. Its
+    /// [field is partial](crate::Field::is_partial). Later steps, such as following its links, then cover it too.
+    #[must_use]
+    pub fn checked_without_parent(mut self) -> Self {
+        self.is_read_without_parent = true;
         self
     }
 
@@ -108,10 +118,8 @@ impl AssetType {
     /// whole assets.
     pub fn inherit(&self, path: &[&str], parent: &Value, child: &Value) -> Value {
         let (Some(inherited), Some(own)) = (parent.as_object(), child.as_object()) else { return child.clone() };
-        let mut members: Vec<(Value, Value)> = (inherited.iter())
-            .filter(|(key, _)| key.key() != "Parent" && !matches_any_path(&self.not_inherited, path, key.key()))
-            .map(|(key, value)| (key.clone(), self.inherited_value(path, key.key(), value)))
-            .collect();
+        child.trace(Detail::Full, |trace, offset| trace.add_parent(offset, parent));
+        let mut members = self.inherited_members(path, inherited);
         let earlier: HashMap<&str, &Value> = inherited.iter().map(|(key, value)| (key.key(), value)).collect();
         for (name, value) in own {
             let key = name.key();
@@ -129,13 +137,22 @@ impl AssetType {
         Value::object(child.span.clone(), members)
     }
 
+    /// The members of a parent's object at `path` that a child inherits.
+    fn inherited_members(&self, path: &[&str], members: &[(Value, Value)]) -> Vec<(Value, Value)> {
+        (members.iter())
+            .filter(|(key, _)| key.key() != "Parent" && !matches_any_path(&self.not_inherited, path, key.key()))
+            .map(|(key, value)| (key.clone(), self.inherited_value(path, key.key(), value)))
+            .collect()
+    }
+
     /// The value that a child inherits for a key that it does not write: the parent's, without any nested keys that are
     /// not inherited.
     fn inherited_value(&self, path: &[&str], key: &str, value: &Value) -> Value {
         if self.not_inherited.is_empty() || value.as_object().is_none() || !matches_any_path(&self.merged, path, key) {
             return value.clone();
         }
-        self.inherit(&[path, &[key]].concat(), value, &Value::object(value.span.clone(), Vec::new()))
+        let (path, members) = ([path, &[key]].concat(), value.as_object().unwrap_or_default());
+        Value::object(value.span.clone(), self.inherited_members(&path, members))
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::{Deref, Range};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use crate::Span;
+use crate::{Edit, Fix, Span};
 
 /// How much a [`Diagnostic`] matters. More serious is greater.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -55,6 +55,12 @@ pub struct Diagnostic {
     pub vanilla_refuses: bool,
     /// Set if the only problem is that this asset is missing. Loading a further pack might then fix it.
     pub absent: Option<Box<Absent>>,
+    /// Whether the reader found an error, and made it a warning because Hylith can do without the value.
+    pub is_forgiven: bool,
+    /// The bytes that it points at, within [`Source::text`](crate::Source::text).
+    pub range: Option<Range<usize>>,
+    /// The edits that remove its cause.
+    pub fix: Option<Box<Fix>>,
     /// The source line and the bytes of it to underline.
     excerpt: Option<(String, Range<usize>)>,
 }
@@ -83,6 +89,9 @@ impl Diagnostic {
             consequence: None,
             vanilla_refuses: false,
             absent: None,
+            is_forgiven: false,
+            range: None,
+            fix: None,
             excerpt: None,
         }
     }
@@ -121,7 +130,7 @@ impl Diagnostic {
         const CONTEXT_BYTES: usize = 200;
         let (text, range) = (span.source().text(), span.range());
         let (line, column) = span.position();
-        (self.line, self.column) = (Some(line), Some(column));
+        (self.line, self.column, self.range) = (Some(line), Some(column), Some(range.clone()));
         let from = text.ceil_char_boundary(span.line().1.max(range.start.saturating_sub(CONTEXT_BYTES)));
         let after = &text[range.start..text.floor_char_boundary(range.start + CONTEXT_BYTES)];
         let to = range.start + after.find(['\r', '\n']).unwrap_or(after.len());
@@ -141,6 +150,31 @@ impl Diagnostic {
     pub fn with_help(mut self, help: impl AsRef<str>) -> Self {
         self.help = Some(printable(help.as_ref()));
         self
+    }
+
+    /// Gives the edits that remove its cause.
+    #[must_use]
+    pub fn with_fix(mut self, fix: Fix) -> Self {
+        self.fix = Some(Box::new(fix));
+        self
+    }
+
+    /// Gives a certain fix, which replaces the text at `span`.
+    #[must_use]
+    pub fn replacing(self, span: &Span, text: impl Into<String>) -> Self {
+        self.with_fix(Fix::certain(vec![Edit::new(span, text)]))
+    }
+
+    /// The name that the help [offers](crate::did_you_mean) in place of a misspelt one.
+    pub fn suggestion(&self) -> Option<&str> {
+        let (name, _) = self.help.as_ref()?.strip_prefix("did you mean `")?.split_once("`?")?;
+        Some(name)
+    }
+
+    /// The text that it points at, as far as the end of its first line.
+    pub fn marked_text(&self) -> Option<&str> {
+        let (line, range) = self.excerpt.as_ref()?;
+        line.get(range.clone())
     }
 
     /// Offers the candidate nearest to a misspelt name as the help, if one is near.

@@ -1,11 +1,15 @@
 //! Typed access to JSON that records mistakes instead of stopping at the first.
 
+mod tracing;
+
 use std::cell::{Cell, RefCell};
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
+use serde_json::json;
+
 use crate::value::Data;
-use crate::{Diagnostic, Diagnostics, Severity, Span, Value, limits};
+use crate::{Detail, Diagnostic, Diagnostics, Severity, Span, Value, limits};
 
 /// Keys that editors leave in any object.
 const EDITOR_KEYS: [&str; 10] = [
@@ -74,12 +78,19 @@ impl<'a> Field<'a> {
     /// The member of an object. A key that differs only in case is ignored with a warning, as vanilla ignores it.
     pub fn get(self, key: &'a str) -> Self {
         let members = self.members().iter().filter(|(name, _)| name.has_length(key.len()));
-        let value = members.clone().find(|(name, _)| name.key() == key).map(|(_, value)| value);
-        if value.is_none()
-            && let Some((name, _)) = members.clone().find(|(name, _)| name.key().eq_ignore_ascii_case(key))
-        {
-            self.unknown_key(name, &[key]);
+        let found = members.clone().find(|(name, _)| name.key() == key);
+        if let Some(object) = self.value {
+            object.trace(Detail::Keys, |trace, offset| trace.add_request(offset, key));
         }
+        if let Some((name, _)) =
+            found.or_else(|| members.clone().find(|(name, _)| name.key().eq_ignore_ascii_case(key)))
+        {
+            name.trace(Detail::Keys, |trace, offset| trace.add_use(offset));
+            if found.is_none() {
+                self.report(unknown_key(name, &[key]).replacing(name.span(), format!("\"{key}\"")));
+            }
+        }
+        let value = found.map(|(_, value)| value);
         Self { value, key, owner: self.value.filter(|value| value.as_object().is_some()), ..self }
     }
 
@@ -129,6 +140,12 @@ impl<'a> Field<'a> {
         self.key
     }
 
+    /// The field's key as a string value in the key's own place, for a member of an object that is written.
+    pub fn key_field(self) -> Option<Self> {
+        let (name, _) = self.owner?.as_object()?.iter().find(|(name, _)| name.key() == self.key)?;
+        Some(Self { value: Some(name), ..self })
+    }
+
     /// Whether the field is written, if only as `null`.
     pub fn is_written(self) -> bool {
         self.value.is_some()
@@ -153,17 +170,20 @@ impl<'a> Field<'a> {
 
     /// The value as text.
     pub fn str(self) -> Option<&'a str> {
+        self.describe(|| json!({"type": "string"}));
         self.value()?.as_str().or_else(|| self.wrong_type("a string"))
     }
 
     /// The value as a boolean.
     pub fn bool(self) -> Option<bool> {
+        self.describe(|| json!({"type": "boolean"}));
         let value = self.value?;
         value.as_bool().or_else(|| self.accept_quoted("a boolean", value.as_str().and_then(|text| text.parse().ok())))
     }
 
     /// The value as a finite number.
     pub fn f64(self) -> Option<f64> {
+        self.describe(|| json!({"type": "number"}));
         let value = self.value?;
         let quoted = || value.as_str()?.parse().ok().filter(|number: &f64| number.is_finite());
         value.as_f64().or_else(|| self.accept_quoted("a number", quoted()))
@@ -181,6 +201,7 @@ impl<'a> Field<'a> {
 
     /// The value as a whole number within `range`.
     pub fn int<T: TryFrom<i64> + PartialOrd + Display>(self, range: RangeInclusive<T>) -> Option<T> {
+        self.describe(|| json!({"type": "integer"}));
         let number = self.f64()?;
         let subject = self.subject();
         let whole = T::try_from(number as i64).ok().filter(|whole| number.fract() == 0.0 && range.contains(whole));
@@ -192,23 +213,34 @@ impl<'a> Field<'a> {
         };
         if self.value?.as_f64().is_some() && self.value?.span.text().contains(['.', 'e', 'E']) {
             let finding = Diagnostic::tolerated("integer-form", format!("{subject} is not written as an integer"));
-            self.report(finding.with_help(format!("write {whole}")));
+            self.report(self.with_fix(finding.with_help(format!("write {whole}")), &whole));
         }
         Some(whole)
     }
 
     /// The option that the value names.
     pub fn choice<T: Copy>(self, options: &[(&str, T)]) -> Option<T> {
-        let (text, names) = (self.str()?, || options.iter().map(|&(name, _)| name));
+        self.choose("unknown-value", options)
+    }
+
+    /// As [`choice`](Self::choice), for the `Type` of an object, of which the game's plugins can add more.
+    pub fn type_choice<T: Copy>(self, options: &[(&str, T)]) -> Option<T> {
+        self.choose("unknown-type", options)
+    }
+
+    fn choose<T: Copy>(self, code: &'static str, options: &[(&str, T)]) -> Option<T> {
+        let names = || options.iter().map(|&(name, _)| name);
+        self.describe(|| json!({"enum": names().collect::<Vec<_>>()}));
+        let text = self.str()?;
         if let Some(&(_, option)) = options.iter().find(|(name, _)| *name == text) {
             return Some(option);
         }
         if let Some(&(name, option)) = options.iter().find(|(name, _)| name.eq_ignore_ascii_case(text)) {
             let finding = Diagnostic::tolerated("letter-case", format!("`{text}` is in the wrong letter case"));
-            self.report(finding.with_help(format!("write `{name}`")));
+            self.report(self.with_fix(finding.with_help(format!("write `{name}`")), format_args!("\"{name}\"")));
             return Some(option);
         }
-        let finding = Diagnostic::error("unknown-value", format!("{} cannot be `{text}`", self.subject()));
+        let finding = Diagnostic::error(code, format!("{} cannot be `{text}`", self.subject()));
         let all = names().collect::<Vec<_>>().join(", ");
         self.report(finding.with_help(format!("use one of {all}")).with_suggestion(text, names()));
         None
@@ -216,6 +248,7 @@ impl<'a> Field<'a> {
 
     /// The elements of an array.
     pub fn items(self) -> impl ExactSizeIterator<Item = Field<'a>> {
+        self.describe(|| json!({"type": "array"}));
         let items = self.value().and_then(|value| value.as_array().or_else(|| self.wrong_type("an array")));
         items.unwrap_or_default().iter().map(move |item| Self { value: Some(item), ..self })
     }
@@ -227,6 +260,7 @@ impl<'a> Field<'a> {
 
     /// The members of an object whose keys are free, in their order.
     pub fn entries(self) -> impl ExactSizeIterator<Item = (&'a str, Field<'a>)> {
+        self.describe(|| json!({"type": "object"}));
         self.members().iter().map(move |(name, value)| {
             (name.key(), Self { value: Some(value), key: name.key(), owner: self.value, ..self })
         })
@@ -248,7 +282,12 @@ impl<'a> Field<'a> {
     pub fn known_keys(self, known: &[&str]) {
         for (name, _) in self.members() {
             if !known.contains(&name.key()) && !EDITOR_KEYS.contains(&name.key()) {
-                self.unknown_key(name, known);
+                // A key in the wrong letter case may have been reported already, with a fix.
+                let is_reported =
+                    |finding: &Diagnostic| finding.range == Some(name.span.range()) && finding.fix.is_some();
+                if !self.report.findings.borrow().iter().any(is_reported) {
+                    self.report(unknown_key(name, known));
+                }
             }
         }
     }
@@ -257,12 +296,18 @@ impl<'a> Field<'a> {
     pub fn report(self, mut finding: Diagnostic) {
         if finding.severity == Severity::Error {
             if self.forgiving {
-                finding.severity = Severity::Warning;
+                (finding.severity, finding.is_forgiven) = (Severity::Warning, true);
                 finding.consequence.get_or_insert_with(|| "the value is ignored".to_owned());
             } else if !self.report.failed.replace(true) {
                 // The first error explains why the asset is missing, however many warnings came before.
                 self.report.findings.borrow_mut().truncate(limits::FINDINGS_PER_FILE - 1);
             }
+        }
+        if finding.code == "missing-key"
+            && finding.file.is_none()
+            && let Some(name) = self.misspelt_key()
+        {
+            finding = finding.at(name.span()).with_help(format!("did you mean `{}`?", self.key));
         }
         let mut findings = self.report.findings.borrow_mut();
         if findings.len() < limits::FINDINGS_PER_FILE {
@@ -270,14 +315,28 @@ impl<'a> Field<'a> {
         }
     }
 
-    fn members(self) -> &'a [(Value, Value)] {
-        self.value().and_then(|value| value.as_object().or_else(|| self.wrong_type("an object"))).unwrap_or_default()
+    /// Gives a finding the certain fix of writing `text` in the value's place, unless the value was computed and so is
+    /// not what stands there.
+    fn with_fix(self, finding: Diagnostic, text: impl Display) -> Diagnostic {
+        let Some(value) = self.value else { return finding };
+        let is_literal = match value.data {
+            Data::Quoted => true,
+            Data::Number(number) => value.span.text().parse() == Ok(number),
+            _ => false,
+        };
+        if is_literal { finding.replacing(&value.span, text.to_string()) } else { finding }
     }
 
-    fn unknown_key(self, name: &Value, known: &[&str]) {
-        let finding = Diagnostic::warning("unknown-key", format!("the key `{}` is not used", name.key()));
-        let finding = finding.with_help("remove it, or keep the text under `$Comment`");
-        self.report(finding.at(name.span()).with_suggestion(name.key(), known.iter().copied()));
+    /// For an absent field, the key of its object that is nearly its own.
+    fn misspelt_key(self) -> Option<&'a Value> {
+        let members = if self.value.is_none() { self.owner?.as_object()? } else { return None };
+        let others = members.iter().map(|(name, _)| name.key()).filter(|name| *name != self.key);
+        let nearest = crate::nearest(self.key, others)?;
+        members.iter().map(|(name, _)| name).find(|name| name.key() == nearest)
+    }
+
+    fn members(self) -> &'a [(Value, Value)] {
+        self.value().and_then(|value| value.as_object().or_else(|| self.wrong_type("an object"))).unwrap_or_default()
     }
 
     /// Accepts a number or boolean that was written in quotes, with a warning. If `found` is `None`, reports the wrong
@@ -287,7 +346,10 @@ impl<'a> Field<'a> {
             return self.wrong_type(wanted);
         }
         let finding = Diagnostic::tolerated("quoted-value", format!("{} is {wanted} in quotes", self.subject()));
-        self.report(finding.with_help("remove the quotes"));
+        let (finding, text) = (finding.with_help("remove the quotes"), self.value?.as_str()?);
+        // Rust reads some numbers that JSON does not have, such as `007`.
+        let is_json = serde_json::from_str::<serde_json::Value>(text).is_ok();
+        self.report(if is_json { self.with_fix(finding, text) } else { finding });
         found
     }
 
@@ -312,4 +374,10 @@ impl<'a> Field<'a> {
             move |f| if self.key.is_empty() { f.write_str("the file") } else { write!(f, "`{}`", self.key) },
         )
     }
+}
+
+fn unknown_key(name: &Value, known: &[&str]) -> Diagnostic {
+    let finding = Diagnostic::warning("unknown-key", format!("the key `{}` is not used", name.key()));
+    let finding = finding.with_help("remove it, or keep the text under `$Comment`");
+    finding.at(name.span()).with_suggestion(name.key(), known.iter().copied())
 }

@@ -45,3 +45,7 @@ pub const EXPRESSION_DEPTH: usize = 64;
 
 /// The most links in a chain of assets that build on one another without `Parent`, such as role variants.
 pub const CHAIN_LENGTH: usize = 64;
+/// The most requests for keys whose names a [`Trace`](crate::Trace) keeps for one file.
+pub const TRACED_REQUESTS: usize = 1 << 18;
+/// The most edits in one [`Fix`](crate::Fix).
+pub const EDITS_PER_FIX: usize = 10_000;

@@ -40,6 +40,8 @@ enum State {
     Loaded {
         json: Value,
         depth: usize,
+        /// Whether it, or an ancestor, is read without its parent.
+        is_partial: bool,
         /// What the decoder gave.
         value: usize,
     },
@@ -47,6 +49,15 @@ enum State {
     Broken {
         cause: usize,
     },
+}
+
+/// A node's JSON after inheritance.
+struct Inherited {
+    json: Value,
+    /// The number of its ancestors.
+    depth: usize,
+    /// Whether an ancestor is missing.
+    is_partial: bool,
 }
 
 /// The reason why a node cannot be decoded now.
@@ -164,7 +175,15 @@ impl Loader<'_> {
         let own = own.clone();
         self.nodes[index].state = State::WaitingForParent(own.clone());
         let mut findings = Vec::new();
-        let inherited = self.inherit(index, &own, &mut findings);
+        let mut inherited = self.inherit(index, &own, &mut findings);
+        if self.asset_type.is_read_without_parent
+            && self.packs.options().check
+            && let Err(Blocked::Error(finding)) = &inherited
+            && finding.absent.is_some()
+        {
+            findings.push(Diagnostic::clone(finding));
+            inherited = Ok(Inherited { json: own.clone(), depth: 0, is_partial: true });
+        }
         let (versions, packs) = (&self.versions, self.packs);
         let node = &mut self.nodes[index];
         let lacks_parent = matches!(inherited, Err(Blocked::BrokenAncestor(_) | Blocked::Error(_)));
@@ -175,9 +194,11 @@ impl Loader<'_> {
                 node.findings.push(*finding);
                 State::Broken { cause: index }
             }
-            Ok((json, depth)) => {
+            Ok(Inherited { json, depth, is_partial }) => {
                 let mut reported = Diagnostics::new();
-                let value = json.read(&mut reported, |field| decode(node.file.stem(), field));
+                let value =
+                    crate::field::read(&json, is_partial, &mut reported, |field| decode(node.file.stem(), field));
+                let reported = reported.into_iter().filter(|finding| !is_partial || finding.code != "missing-key");
                 node.findings.extend(findings.into_iter().chain(reported).map(|finding| {
                     if finding.absent.is_some() && finding.help.is_none() {
                         return finding.with_help(packs.missing_asset_help());
@@ -197,7 +218,7 @@ impl Loader<'_> {
                         finding
                     }
                 }));
-                value.map_or(State::Broken { cause: index }, |value| State::Loaded { json, depth, value })
+                value.map_or(State::Broken { cause: index }, |value| State::Loaded { json, depth, is_partial, value })
             }
         };
         if lacks_parent && packs.is_examined() {
@@ -210,39 +231,41 @@ impl Loader<'_> {
         None
     }
 
-    /// A node's JSON after inheritance, and the number of its ancestors.
-    fn inherit(&self, index: usize, own: &Value, findings: &mut Vec<Diagnostic>) -> Result<(Value, usize), Blocked> {
-        let (mut json, mut depth) = (own.clone(), 0);
+    fn inherit(&self, index: usize, own: &Value, findings: &mut Vec<Diagnostic>) -> Result<Inherited, Blocked> {
+        let (mut json, mut depth, mut is_partial) = (own.clone(), 0, false);
         if !self.asset_type.has_parents {
-            return Ok((json, depth));
+            return Ok(Inherited { json, depth, is_partial });
         }
-        if let Some((parent, above)) = self.parent(index, own, false, findings)? {
-            (json, depth) = (self.asset_type.inherit(&[], parent, own), above + 1);
+        if let Some(parent) = self.parent(index, own, false, findings)? {
+            json = self.asset_type.inherit(&[], &parent.json, own);
+            (depth, is_partial) = (parent.depth + 1, parent.is_partial);
         }
         if let Some((key, _)) = &self.asset_type.inline
             && let Some((name, inline)) = own.as_object().into_iter().flatten().find(|(name, _)| name.key() == key)
-            && let Some((parent, above)) = self.parent(index, inline, true, findings)?
+            && let Some(parent) = self.parent(index, inline, true, findings)?
         {
-            let merged = self.asset_type.inherit(&[key], parent, inline);
+            let merged = self.asset_type.inherit(&[key], &parent.json, inline);
             let members = json.as_object().unwrap_or_default().iter().cloned().chain([(name.clone(), merged)]);
-            (json, depth) = (Value::object(own.span.clone(), members), depth.max(above + 1));
+            (json, depth) = (Value::object(own.span.clone(), members), depth.max(parent.depth + 1));
+            is_partial |= parent.is_partial;
         }
-        Ok((json, depth))
+        Ok(Inherited { json, depth, is_partial })
     }
 
-    /// The JSON and depth of the asset that `object` names as its `Parent`. With `inline`, both are inline assets.
+    /// The asset that `object` names as its `Parent`. With `inline`, both are inline assets.
     fn parent(
         &self,
         index: usize,
         object: &Value,
         inline: bool,
         findings: &mut Vec<Diagnostic>,
-    ) -> Result<Option<(&Value, usize)>, Blocked> {
+    ) -> Result<Option<Inherited>, Blocked> {
         let Some(reference) = object.get("Parent").filter(|parent| !parent.is_null()) else {
             let mut keys = object.as_object().into_iter().flatten().map(|(key, _)| key);
             if let Some(key) = keys.find(|key| key.key() != "Parent" && key.key().eq_ignore_ascii_case("Parent")) {
                 let finding = Diagnostic::warning("unknown-key", format!("the key `{}` is not used", key.key()));
-                findings.push(finding.at(key.span()).with_help("did you mean `Parent`?"));
+                let finding = finding.at(key.span()).with_help("did you mean `Parent`?");
+                findings.push(finding.replacing(key.span(), r#""Parent""#));
             }
             return Ok(None);
         };
@@ -250,7 +273,8 @@ impl Loader<'_> {
         let error = |code, message: String| Diagnostic::error(code, message).at(reference.span());
         let fail = |finding: Diagnostic| Err(Blocked::Error(finding.into()));
         let Some(name) = reference.as_str() else {
-            return fail(error("wrong-type", format!("`Parent` must be an id, but is {}", reference.kind())));
+            let finding = error("wrong-type", format!("`Parent` must be an id, but is {}", reference.kind()));
+            return fail(finding.with_help("write the name of a file without `.json`, in double quotes"));
         };
         let is_super = name.eq_ignore_ascii_case("super");
         let id = if is_super { node.key.0.clone() } else { name.to_lowercase() };
@@ -269,7 +293,7 @@ impl Loader<'_> {
             if inline == self.asset_type.inline.is_some()
                 && let Some(json) = self.asset_type.built_in(name)
             {
-                return Ok(Some((json, 0)));
+                return Ok(Some(Inherited { json: json.clone(), depth: 0, is_partial: false }));
             }
             return fail(if is_super {
                 error("missing-parent", format!("no earlier pack has the {kind} `{}`", node.file.stem()))
@@ -311,7 +335,7 @@ impl Loader<'_> {
                 State::Loaded { depth, .. } if *depth >= limits::PARENT_DEPTH => {
                     return fail(error("limit", format!("there are more than {} ancestors", limits::PARENT_DEPTH)));
                 }
-                State::Loaded { json, depth, .. } => {
+                &State::Loaded { ref json, depth, is_partial, .. } => {
                     let parent = &self.nodes[other];
                     let size =
                         parent.size.get_or_init(|| json.decoded_size() + parent.findings.len() as u64 * FINDING_BYTES);
@@ -322,7 +346,7 @@ impl Loader<'_> {
                         Some((key, _)) if inline => json.get(key),
                         _ => Some(json),
                     };
-                    return Ok(inherited.map(|json| (json, *depth)));
+                    return Ok(inherited.map(|json| Inherited { json: json.clone(), depth, is_partial }));
                 }
                 State::Broken { cause: found } => cause = *found,
             }

@@ -72,6 +72,11 @@ impl Manifest {
         format!("{}:{}", self.group, self.name)
     }
 
+    /// Whether it is the manifest of the base game.
+    pub fn is_base_game(&self) -> bool {
+        self.group == "Hytale" && self.name == "Hytale"
+    }
+
     /// The manifest of a base game that brings none.
     pub(crate) fn base_game() -> Self {
         Self { group: "Hytale".into(), name: "Hytale".into(), ..Self::default() }
@@ -81,8 +86,13 @@ impl Manifest {
         Self { name: path.to_owned(), includes_asset_pack: true, is_stand_in: true, ..Self::default() }
     }
 
-    pub(crate) fn decode(file: Field<'_>) -> Option<Self> {
-        let keys = &mut Keys::open(file);
+    /// Reads a `manifest.json`.
+    pub fn decode(file: Field<'_>) -> Option<Self> {
+        Self::decode_keys(&mut Keys::open(file))
+    }
+
+    /// As [`decode`](Self::decode), in the shape that a [`Form`] is made from.
+    pub fn decode_keys(keys: &mut Keys<'_>) -> Option<Self> {
         let group = keys.or_default("Group", string(), "the first half of the pack's id");
         let name = keys.required("Name", string(), "the second half of the pack's id");
         let text = || string().forgiving();

@@ -1,12 +1,15 @@
 //! One pack and its files.
 
 mod snapshot;
+mod view;
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, io};
+
+pub(crate) use view::ParseCache;
 
 use crate::parse::{self, Dialect};
 use crate::store::{self, Entry, HASH_INDEX, Listing, MANIFEST, Store};
@@ -66,7 +69,7 @@ impl Pack {
         let (entries, contents) = (files.into_iter().enumerate())
             .map(|(index, (path, bytes))| {
                 let bytes = bytes.into();
-                (Entry { path: path.as_ref().into(), index, size: Some(bytes.len() as u64) }, bytes)
+                (Entry { path: path.as_ref().into(), index, size: Some(bytes.len() as u64), parsed: None }, bytes)
             })
             .unzip();
         let files = Files::new(location.to_owned(), Store::Memory(contents), entries);
@@ -156,6 +159,12 @@ impl Pack {
         Some(PackFile { pack: self.clone(), index: self.0.files.find(path)? })
     }
 
+    /// Every file, sorted by path.
+    pub fn files(&self) -> impl ExactSizeIterator<Item = PackFile> + use<> {
+        let pack = self.clone();
+        (0..self.0.files.entries.len()).map(move |index| PackFile { pack: pack.clone(), index })
+    }
+
     /// Every file in and below a folder such as `Server/Models`, whatever its letter case, sorted by path.
     pub fn files_in(&self, folder: &str) -> impl ExactSizeIterator<Item = PackFile> + use<> {
         let entries = &self.0.files.entries;
@@ -231,6 +240,11 @@ impl PackFile {
     /// Reads the file as a JSON object, or reports why it cannot be.
     pub fn read_json(&self, diagnostics: &mut Diagnostics) -> Option<Value> {
         self.read_dialect(Dialect::Strict, diagnostics)
+    }
+
+    /// As [`read_json`](Self::read_json), for a file that vanilla reads with its lenient parser, such as a role.
+    pub fn read_lenient_json(&self, diagnostics: &mut Diagnostics) -> Option<Value> {
+        self.read_dialect(Dialect::Lenient, diagnostics)
     }
 
     pub(crate) fn read_dialect(&self, dialect: Dialect, diagnostics: &mut Diagnostics) -> Option<Value> {
@@ -316,6 +330,20 @@ impl Files {
     }
 
     fn json(&self, entry: &Entry, dialect: Dialect, diagnostics: &mut Diagnostics) -> Option<Value> {
+        if let Some(cache) = &entry.parsed {
+            let (parsed_as, json, findings) = cache.get_or_init(|| {
+                let mut findings = Diagnostics::new();
+                (dialect, self.parse(entry, dialect, &mut findings), findings.into_iter().collect())
+            });
+            if *parsed_as == dialect {
+                diagnostics.extend(findings.iter().cloned());
+                return json.clone();
+            }
+        }
+        self.parse(entry, dialect, diagnostics)
+    }
+
+    fn parse(&self, entry: &Entry, dialect: Dialect, diagnostics: &mut Diagnostics) -> Option<Value> {
         let value = parse::parse(&self.text(entry, dialect, diagnostics)?, dialect, diagnostics)?;
         if value.as_object().is_none() {
             let message = format!("the file must hold an object, but holds {}", value.kind());

@@ -2,9 +2,10 @@
 
 mod reopen;
 mod summary;
+mod view;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use reopen::Change;
@@ -50,6 +51,9 @@ pub struct PackOptions {
     /// without a valid manifest, a jar without `IncludesAssetPack`, and the keys of a file whose `Parent` is missing or
     /// broken.
     pub examine: bool,
+    /// Opens the packs for the checker, together with `examine`. Each file is then parsed once and kept, nothing is
+    /// prepared for clients, and without `assets` a pack that is `Hytale:Hytale` is the base game.
+    pub check: bool,
 }
 
 impl Default for PackOptions {
@@ -64,6 +68,7 @@ impl Default for PackOptions {
             game_version: None,
             allow_missing_dependencies: false,
             examine: false,
+            check: false,
         }
     }
 }
@@ -133,10 +138,24 @@ impl Packs {
             packs.push(discover::base_game(path, &mut diagnostics)?);
         }
         let findings_below_mods = diagnostics.len();
-        let mods = discover::mods(options, &[], &mut diagnostics)?;
+        let mut mods = discover::mods(options, &[], &mut diagnostics)?;
+        let mut options = options.clone();
+        if options.check
+            && options.assets.is_none()
+            && let Some(position) = mods.enabled.iter().position(|pack| pack.manifest().is_base_game())
+        {
+            let base_game = mods.enabled.remove(position);
+            let paths = options.packs.iter().filter(|path| Path::new(base_game.location()).starts_with(path));
+            options.assets = paths.max_by_key(|path| path.as_os_str().len()).cloned();
+            packs.push(base_game);
+        }
+        let options = &options;
         let ordered = order::arrange(&packs, mods, options, &mut diagnostics)?;
         let below_mods = packs.len();
         packs.extend(ordered);
+        if options.check {
+            packs = packs.iter().map(Pack::caching).collect();
+        }
         Ok(Self {
             packs: packs.into(),
             below_mods,

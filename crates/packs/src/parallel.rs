@@ -9,7 +9,7 @@ const BATCH_SIZE: usize = 128;
 const MAX_THREADS: usize = 8;
 
 /// Applies `work` to every item, and gives the results in the items' order.
-pub(crate) fn map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
+pub fn map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
     if items.len() <= BATCH_SIZE {
         return items.iter().map(work).collect();
     }

@@ -4,11 +4,12 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use jsonc_parser::errors::ParseErrorKind;
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{Scanner, ScannerOptions};
 
 use crate::value::Data;
-use crate::{Diagnostic, Diagnostics, Source, Span, Value, limits};
+use crate::{Diagnostic, Diagnostics, Edit, Fix, Source, Span, Value, limits};
 
 /// Which of vanilla's two parsers a file is meant for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -113,7 +114,7 @@ impl<'a> Parser<'a> {
             let data = match token {
                 Some(Token::String(text)) => parser.string(text),
                 Some(Token::Word(word)) => {
-                    parser.tolerate("json-quotes", "a key has no quotes", "put it in double quotes", parser.span());
+                    parser.tolerate_quotes("a key has no quotes", "put it in double quotes", word);
                     Data::String(word.into())
                 }
                 _ => return Err(parser.expected("a key or `}`")),
@@ -150,6 +151,7 @@ impl<'a> Parser<'a> {
         let mut token = self.next()?;
         while token.as_ref() != Some(close) {
             element(self, token)?;
+            let end = self.scanner.token_end();
             token = self.next()?;
             if token == Some(Token::Comma) {
                 let comma = self.scanner.token_start();
@@ -159,7 +161,12 @@ impl<'a> Parser<'a> {
                     self.trailing_comma(close, span);
                 }
             } else if token.as_ref() != Some(close) {
-                return Err(self.expected(&format!("`,` or `{}`", close.as_str())));
+                let finding = self.expected(&format!("`,` or `{}`", close.as_str()));
+                if matches!(token, Some(Token::String(_) | Token::OpenBrace)) {
+                    let comma = Edit::new(&self.source.span(end..end), ",");
+                    return Err(finding.with_help("add a comma before this").with_fix(Fix::likely(vec![comma])).into());
+                }
+                return Err(finding);
             }
         }
         Ok(self.source.span(start..self.scanner.token_end()))
@@ -168,7 +175,7 @@ impl<'a> Parser<'a> {
     fn string(&mut self, text: Cow<'_, str>) -> Data {
         let raw = &self.source.text().as_bytes()[self.scanner.token_start()..self.scanner.token_end()];
         if raw.starts_with(b"'") {
-            self.tolerate("json-quotes", "text is in single quotes", "use double quotes", self.span());
+            self.tolerate_quotes("text is in single quotes", "use double quotes", &text);
         }
         if raw.iter().any(|&byte| byte < b' ') {
             let help = r"write a tab as \t and a line break as \n, or close the string";
@@ -195,13 +202,19 @@ impl<'a> Parser<'a> {
                         return Ok(Some(Token::Word(word)));
                     }
                     let span = self.source.span(error.range().start..error.range().end);
-                    let mut message = error.kind().to_string();
-                    if let Some(first) = message.get_mut(..1) {
-                        first.make_ascii_lowercase();
-                    }
-                    if message == "unexpected token" {
-                        message = format!("`{:.40}` is not JSON", span.text());
-                    }
+                    let message = match error.kind() {
+                        ParseErrorKind::String(_) if span.text().starts_with('\\') => {
+                            format!("`{:.6}` is not an escape that JSON has", span.text())
+                        }
+                        ParseErrorKind::String(_) => "this string has no closing quote, or a broken escape".to_owned(),
+                        ParseErrorKind::UnterminatedCommentBlock => "this comment has no closing `*/`".to_owned(),
+                        ParseErrorKind::ExpectedDigit
+                        | ParseErrorKind::ExpectedDigitFollowingNegativeSign
+                        | ParseErrorKind::ExpectedPlusMinusOrDigitInNumberLiteral
+                        | ParseErrorKind::HexadecimalNumbersNotAllowed
+                        | ParseErrorKind::NonFiniteNumbersNotAllowed => "this is not a decimal number".to_owned(),
+                        _ => format!("`{:.40}` is not JSON", span.text()),
+                    };
                     let finding = Diagnostic::error("json-syntax", message).at(&span);
                     return Err(Box::new(match span.text().chars().next() {
                         Some('“' | '”' | '„' | '‘' | '’') => finding.with_help("use straight double quotes"),
@@ -237,8 +250,26 @@ impl<'a> Parser<'a> {
         } else {
             Diagnostic::tolerated("json-trailing-comma", "a comma follows the last entry")
         };
-        if self.warnings.iter().all(|earlier| earlier.message != finding.message) {
-            self.warnings.push(finding.at(&span).with_help("remove it"));
+        self.warn_with_edit(finding.with_help("remove it"), Edit::new(&span, ""));
+    }
+
+    /// Warns of the current token, which is `text` without double quotes.
+    fn tolerate_quotes(&mut self, message: &str, help: &str, text: &str) {
+        if self.dialect == Dialect::Strict {
+            let edit = Edit::new(&self.span(), serde_json::Value::from(text).to_string());
+            self.warn_with_edit(Diagnostic::tolerated("json-quotes", message).with_help(help), edit);
+        }
+    }
+
+    /// Keeps the first warning with each message. The edits for later places go into that one's fix.
+    fn warn_with_edit(&mut self, finding: Diagnostic, edit: Edit) {
+        match self.warnings.iter_mut().find(|earlier| earlier.message == finding.message) {
+            Some(Diagnostic { fix: Some(fix), .. }) if fix.edits.len() < limits::EDITS_PER_FIX => fix.edits.push(edit),
+            Some(_) => {}
+            None => {
+                let span = self.source.span(edit.range.clone());
+                self.warnings.push(finding.at(&span).with_fix(Fix::certain(vec![edit])));
+            }
         }
     }
 

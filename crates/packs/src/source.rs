@@ -2,11 +2,12 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use hylith_text::Decoded;
 
-use crate::{Diagnostic, Diagnostics};
+use crate::{Detail, Diagnostic, Diagnostics, Fix, Trace};
 
 /// The text of one file, with the name under which messages show it.
 #[derive(Debug)]
@@ -14,12 +15,16 @@ pub struct Source {
     name: String,
     text: String,
     line_starts: OnceLock<Vec<usize>>,
+    /// The [`Detail`] with which the file is traced, or 0.
+    detail: AtomicU8,
+    trace: Mutex<Option<Box<Trace>>>,
 }
 
 impl Source {
     /// Wraps text that is already decoded.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), text: text.into(), line_starts: OnceLock::new() })
+        let (line_starts, detail, trace) = Default::default();
+        Arc::new(Self { name: name.into(), text: text.into(), line_starts, detail, trace })
     }
 
     /// Decodes a file, noting a byte-order mark or bytes that are not text.
@@ -33,7 +38,8 @@ impl Source {
         let fix = "save the file as UTF-8 without a byte-order mark";
         if let Some(encoding) = decoded.byte_order_mark {
             let message = format!("the file is {encoding} with a byte-order mark");
-            diagnostics.push(Diagnostic::tolerated("byte-order-mark", message).at(&source.span(0..0)).with_help(fix));
+            let finding = Diagnostic::tolerated("byte-order-mark", message).at(&source.span(0..0));
+            diagnostics.push(finding.with_help(fix).with_fix(Fix::certain(Vec::new())));
         }
         if let Some(fault) = decoded.fault {
             let finding = Diagnostic::warning("encoding", "the file is not UTF-8, so some characters are lost");
@@ -50,6 +56,27 @@ impl Source {
     /// The whole text, without a byte-order mark.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// Starts to record what readers ask of the file's values.
+    pub fn start_trace(&self, detail: Detail) {
+        *self.lock_trace() = Some(Box::default());
+        self.detail.store(detail as u8, Ordering::Relaxed);
+    }
+
+    /// Stops recording, and gives the record. It is empty if none was started.
+    pub fn finish_trace(&self) -> Trace {
+        self.detail.store(0, Ordering::Relaxed);
+        *self.lock_trace().take().unwrap_or_default()
+    }
+
+    #[inline]
+    pub(crate) fn is_traced(&self, detail: Detail) -> bool {
+        self.detail.load(Ordering::Relaxed) >= detail as u8
+    }
+
+    pub(crate) fn lock_trace(&self) -> MutexGuard<'_, Option<Box<Trace>>> {
+        self.trace.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The place of a range of bytes, clipped to the text and to whole characters.

@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 use zip::ZipArchive;
 
 use crate::archive::Archive;
+use crate::pack::ParseCache;
 use crate::{Diagnostic, Diagnostics, limits};
 
 /// The name of a pack's manifest.
@@ -37,6 +38,8 @@ pub(crate) struct Entry {
     /// The length in bytes. It is unknown for the many small files below a folder's `Server`, because asking for it
     /// costs half as much as reading them.
     pub(crate) size: Option<u64>,
+    /// Set in a pack that keeps its parsed files.
+    pub(crate) parsed: Option<ParseCache>,
 }
 
 /// An opened pack before its manifest is read.
@@ -105,7 +108,7 @@ pub(crate) fn list_archive(path: &Path, diagnostics: &mut Diagnostics) -> io::Re
             let message = format!("the entry `{name}` is a link or leads out of the archive, and is ignored");
             diagnostics.push(Diagnostic::warning("unsafe-path", message).in_file(&shown));
         } else if !name.ends_with(['/', '\\']) && !parts.iter().copied().any(is_clutter) {
-            entries.push(Entry { path: parts.join("/").into(), index, size: Some(file.size()) });
+            entries.push(Entry { path: parts.join("/").into(), index, size: Some(file.size()), parsed: None });
         }
     }
     let root = find_root(entries.iter().map(|entry| &*entry.path))?;
@@ -160,7 +163,7 @@ pub(crate) fn list_folder(path: &Path, diagnostics: &mut Diagnostics) -> io::Res
         match relative {
             Some(path) if wanted && found.file_type().is_file() => {
                 let size = if path.starts_with("Server/") { None } else { Some(found.metadata()?.len()) };
-                entries.push(Entry { path: path.into(), index: 0, size });
+                entries.push(Entry { path: path.into(), index: 0, size, parsed: None });
             }
             _ if !wanted && is_folder => walk.skip_current_dir(),
             _ => {}

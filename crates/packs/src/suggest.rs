@@ -13,7 +13,28 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, candidate)| candidate)
 }
 
-/// The question "did you mean ...?" for the [`nearest`] candidate.
+/// The question "did you mean ...?" for the [`nearest`] candidate, or else for the shortest one that has `name` as a
+/// part, as `MaxHealth` has `Health`.
 pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    nearest(name, candidates).map(|candidate| format!("did you mean `{candidate}`?"))
+    let candidates: Vec<&str> = candidates.into_iter().collect();
+    let meant = nearest(name, candidates.iter().copied()).or_else(|| {
+        let longer = candidates.iter().copied().filter(|candidate| has_part(candidate, name));
+        longer.min_by_key(|candidate| (candidate.len(), *candidate))
+    });
+    meant.map(|candidate| format!("did you mean `{candidate}`?"))
+}
+
+/// Whether `part` is one or more whole words of `name`. A word starts with a capital, or after a sign such as `_`.
+fn has_part(name: &str, part: &str) -> bool {
+    /// Shorter parts, such as `Id` and `Max`, are in too many names to tell which is meant.
+    const MIN_PART_BYTES: usize = 4;
+    let (name, part) = (name.as_bytes(), part.as_bytes());
+    if part.len() < MIN_PART_BYTES || part.len() >= name.len() || name.len() > 256 {
+        return false;
+    }
+    let is_boundary = |at: usize| {
+        at == 0 || at == name.len() || !name[at].is_ascii_lowercase() || !name[at - 1].is_ascii_alphabetic()
+    };
+    let mut windows = name.windows(part.len()).enumerate();
+    windows.any(|(at, window)| window.eq_ignore_ascii_case(part) && is_boundary(at) && is_boundary(at + part.len()))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use crate::parse::Dialect;
-use crate::{Diagnostics, Field, Source, Span};
+use crate::{Detail, Diagnostics, Field, Source, Span, Trace};
 
 /// A JSON value and its place. Cloning is cheap. After inheritance, the members of one object may lie in several files.
 ///
@@ -169,6 +169,22 @@ impl Value {
             }
             Data::Array(items) => VALUE_BYTES + items.iter().map(Self::decoded_size).sum::<u64>(),
             _ => VALUE_BYTES + self.key_length() as u64,
+        }
+    }
+
+    /// Where the value starts in its file, by which a [`Trace`] knows it.
+    pub(crate) fn offset(&self) -> u32 {
+        self.span.range().start as u32
+    }
+
+    /// Calls `record` with the trace of the value's file and the value's offset, if the file is traced in such detail.
+    #[inline]
+    pub(crate) fn trace(&self, detail: Detail, record: impl FnOnce(&mut Trace, u32)) {
+        let source = self.span.source();
+        if source.is_traced(detail)
+            && let Some(trace) = &mut *source.lock_trace()
+        {
+            record(trace, self.offset());
         }
     }
 

@@ -3,6 +3,7 @@
 mod budget;
 mod density;
 mod evaluator;
+mod examine;
 mod generator;
 mod interval;
 mod land;
@@ -19,4 +20,5 @@ mod seed;
 mod structure;
 
 pub use evaluator::Evaluation;
+pub use examine::{examine_file, examine_structures};
 pub use generator::{GraphGenerator, Settings, TYPE_NAME, register};

@@ -6,7 +6,7 @@ use hylith_packs::Severity::{Error, Note, Warning};
 use crate::workbench::{BASE, Workbench, summary};
 
 /// A mod's file, and the one finding that it should give beside the base game.
-fn only(path: &str, text: &str, severity: hylith_packs::Severity, code: &str, says: &str) {
+pub(crate) fn only(path: &str, text: &str, severity: hylith_packs::Severity, code: &str, says: &str) {
     let findings = Workbench::new().base(BASE).pack("mod", &[(path, text)]).run().findings;
     assert_eq!(summary(&findings), [(severity, code)], "{text}: {findings:#?}");
     assert!(findings[0].help.is_some() && findings[0].line.is_some(), "{}", findings[0]);
@@ -34,16 +34,15 @@ fn mistakes_in_beacons() {
         (r#""BeaconVacantDespawnGameTime": 90"#, Error, "bad-duration", r#""PT90S""#),
         (r#""BeaconVacantDespawnGameTime": "P90M""#, Error, "bad-duration", r#"did you mean "PT90M"?"#),
         (r#""BeaconVacantDespawnGameTime": "PT1.5H""#, Error, "bad-duration", r#""PT5400S""#),
-        (r#""SpawnAfterGameTimeRange": ["PT30M", "PT40M"]"#, Note, "game-time", "60 real seconds"),
         (r#""MinDistanceFromPlayer": 22"#, Warning, "min-distance", "21.2"),
         (r#""ConcurrentSpawnsRange": [3, 1]"#, Warning, "reversed-range", "write [1, 3]"),
         (r#""SpawnAfterRealTimeRange": ["PT1M", "PT1S"]"#, Warning, "reversed-range", r#"["PT1S", "PT1M"]"#),
         (r#""LightRanges": {"Light": [80, 20]}"#, Error, "reversed-range", "write [20, 80]"),
         (
-            r#""LightRanges": {"Light": [0, 7]}"#,
+            r#""LightRanges": {"Light": [0, 12]}"#,
             Note,
             "light-percent",
-            "levels 0 to 1 of 15; if those numbers were meant as levels, write [0, 47]",
+            "levels 0 to 2 of 15; if those numbers were meant as levels, write [0, 80]",
         ),
         (r#""LightRanges": {"SunLight": [0, 50]}"#, Error, "letter-case", "`Sunlight`"),
         (
@@ -64,7 +63,7 @@ fn mistakes_in_beacons() {
         (r#""Environments": ["Moor", "moor"]"#, Error, "repeated-entry", "twice"),
         (r#""Id": "Other""#, Warning, "id-key", "`Other.json`"),
         (r#""Id": "Test""#, Note, "id-key", "remove the key"),
-        (r#""SpawnRadius": 5000"#, Error, "limit", "Hylith's limit of 256"),
+        (r#""SpawnRadius": 5000"#, Warning, "limit", "Hylith's limit of 256"),
         (
             r#""Environments": ["Cave"], "NPCs": [{"Id": "Troll", "Weight": 1}]"#,
             Note,

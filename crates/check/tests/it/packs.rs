@@ -12,12 +12,12 @@ const NEEDS_FLOCK: (&str, &str) =
     ("Beacons/Birds", r#"{"Environments": [], "NPCs": [{"Id": "Hare", "Weight": 1, "Flock": "Covey"}]}"#);
 
 fn needing(name: &str, other: &str) -> String {
-    format!(r#"{{"Group": "Test", "Name": "{name}", "Dependencies": {{"Test:{other}": "*"}}}}"#)
+    format!(r#"{{"Group": "Test", "Name": "{name}", "ServerVersion": "*", "Dependencies": {{"Test:{other}": "*"}}}}"#)
 }
 
 #[test]
 fn a_pack_that_vanilla_would_skip_is_still_looked_into() {
-    let manifest = |keys| format!(r#"{{"Name": "Mod", {keys}}}"#);
+    let manifest = |keys| format!(r#"{{"Name": "Mod", "ServerVersion": "*", {keys}}}"#);
     for (name, manifest, severity, code, says) in [
         ("mod.jar", manifest(r#""Version": "1.0.0""#), Warning, "jar-without-assets", "IncludesAssetPack"),
         ("mod.zip", manifest(r#""ServerVersion": "0.5.1""#), Error, "bad-range", "`=0.5.1`"),
@@ -44,7 +44,9 @@ fn packs_are_found_in_source_trees_and_wrapping_folders() {
     let check = |name, root: &str| {
         let (manifest, zone) =
             (format!("{root}manifest.json"), format!("{root}Server/NPC/Spawn/Suppression/Zone.json"));
-        let report = Workbench::new().pack(name, &[(&manifest, r#"{"Name": "Mod"}"#), (&zone, "{}")]).run();
+        let report = Workbench::new()
+            .pack(name, &[(&manifest, r#"{"Name": "Mod", "ServerVersion": "*"}"#), (&zone, "{}")])
+            .run();
         (summary(&report.findings), report.counts.suppressions)
     };
     assert_eq!(check("repo", "src/main/resources/"), (vec![(Note, "source-tree")], 1));
@@ -73,7 +75,7 @@ fn a_wrong_path_is_no_finding() {
 
 #[test]
 fn packs_that_cannot_load_together_are_checked_apart() {
-    let twin = ("manifest.json", r#"{"Name": "Same"}"#);
+    let twin = ("manifest.json", r#"{"Name": "Same", "ServerVersion": "*"}"#);
     let report = Workbench::new().pack("a", &[twin, BAD_ZONE]).pack("b", &[twin, ZONE]).run();
     assert_eq!(
         (summary(&report.findings), report.counts.suppressions),
@@ -110,13 +112,13 @@ fn without_the_base_game_only_near_misses_are_warned_of() {
     let role = r#"{"Type": "Variant", "Reference": "Template_Wolf"}"#;
     let names = ["Rat", "Golem_T2", "Woolbak", "Woolback", "Snow_Wofl", "SnowWolf"];
     let entries = names.map(|id| format!(r#"{{"Id": "{id}", "Weight": 1}}"#)).join(",");
-    let spawn = format!(r#"{{"Environments": ["Env_Zone1_Plains"], "NPCs": [{entries}]}}"#);
+    let spawn = format!(r#"{{"Environments": ["Env_Zone1_Swamps"], "NPCs": [{entries}]}}"#);
     let roles = ["Roles/Cat", "Roles/Golem_T1", "Roles/Snow_Wolf", "Roles/Template_Wolfs"].map(|path| (path, role));
     let findings = Workbench::new().pack("mod", &[&roles[..3], &[("World/Test", &spawn)]].concat()).run().findings;
     assert_eq!(summary(&findings), [(Warning, "near-miss"), (Warning, "near-miss"), (Note, "not-at-hand")]);
     assert!(findings[..2].iter().all(|finding| finding.help.as_deref() == Some("did you mean `Snow_Wolf`?")));
     // The starter pack's `Woolback` and environments are neither found nor suggested.
-    assert!(findings[2].message.contains("1 environment (`Env_Zone1_Plains`), 5 roles"), "{}", findings[2]);
+    assert!(findings[2].message.contains("1 environment (`Env_Zone1_Swamps`), 5 roles"), "{}", findings[2]);
     assert_eq!(summary(&Workbench::new().pack("mod", &roles[3..]).run().findings), [(Note, "not-at-hand")]);
 }
 

@@ -76,7 +76,7 @@ fn unsound(schema: &Value, good: &Value) -> Vec<Value> {
 
 #[test]
 fn check_accepts_and_refuses_what_the_schemas_do() {
-    let schemas = Schema::all();
+    let schemas = Schema::of_npcs();
     assert_eq!(schemas.len(), 10);
     for schema in schemas {
         let is_role = schema.name == "role";
@@ -88,7 +88,9 @@ fn check_accepts_and_refuses_what_the_schemas_do() {
         }
         assert!(files.len() > properties(shape).count(), "{}", schema.name);
         let found = findings(&schema, &files);
-        let is_refused = |findings: &[Diagnostic]| findings.iter().any(|finding| finding.severity == Severity::Error);
+        let is_refused = |findings: &[Diagnostic]| {
+            findings.iter().any(|finding| finding.severity == Severity::Error || finding.code == "limit")
+        };
         assert!(!is_refused(&found[0]), "{}: {:#?}", files[0], found[0]);
         assert!(found[0].iter().all(|finding| !finding.message.starts_with("the key")), "{:#?}", found[0]);
         // A key of a motion controller is read only by the types that have it.
@@ -107,7 +109,7 @@ fn check_accepts_and_refuses_what_the_schemas_do() {
 fn the_schemas_know_every_key_of_the_starter_pack() {
     let starter = hylith_content::starter_pack().unwrap();
     let mut count = 0;
-    for Schema { folder, json, .. } in Schema::all() {
+    for Schema { folder, json, .. } in Schema::of_npcs() {
         for file in starter.files_in(&folder) {
             let asset: Value = serde_json::from_slice(&file.read().unwrap()).unwrap();
             for key in asset.as_object().unwrap().keys() {
@@ -119,4 +121,62 @@ fn the_schemas_know_every_key_of_the_starter_pack() {
         }
     }
     assert!(count > 100);
+}
+
+/// Every key in and below a schema, with the path of keys to it.
+fn all_keys(schema: &Value, path: &str, keys: &mut Vec<(String, Value)>) {
+    for (key, inner) in schema["properties"].as_object().into_iter().flatten() {
+        keys.push((format!("{path}.{key}"), inner.clone()));
+        all_keys(inner, &format!("{path}.{key}"), keys);
+    }
+    for (name, definition) in schema["definitions"].as_object().into_iter().flatten() {
+        all_keys(definition, name, keys);
+    }
+    let conditional = schema["allOf"].as_array().into_iter().flatten().map(|condition| &condition["then"]);
+    for inner in
+        conditional.chain([&schema["items"], &schema["additionalProperties"]]).filter(|inner| inner.is_object())
+    {
+        all_keys(inner, path, keys);
+    }
+}
+
+#[test]
+fn every_type_that_is_read_has_a_schema_with_its_keys() {
+    let (schemas, mut keys) = (Schema::all(), Vec::new());
+    for kind in hylith_content::reading::AssetKind::WITH_FILES {
+        let pattern = if kind.name == "prefab" { ".prefab.json".to_owned() } else { format!("/{}/", kind.folder) };
+        assert!(schemas.iter().flat_map(|schema| &schema.patterns).any(|own| own.contains(&pattern)), "{kind:?}");
+    }
+    for schema in &schemas {
+        all_keys(&schema.json, &schema.name, &mut keys);
+        for target in schema.json.to_string().split("\"$ref\":\"#").skip(1).filter_map(|rest| rest.split('"').next()) {
+            assert!(schema.json.pointer(target).is_some(), "{}: {target}", schema.name);
+        }
+    }
+    for (path, keyword, expected) in [
+        ("item.MaxStack", "minimum", json!(1)),
+        ("item.Icon", "type", json!("string")),
+        ("block.Material", "enum", json!(["Empty", "Solid"])),
+        ("block.Bench.TierLevels.UpgradeRequirement.Material.Quantity", "default", json!(1)),
+        ("block.Farming.Stages.Duration", "type", json!(["object", "array"])),
+        ("recipe.KnowledgeRequired", "type", json!("boolean")),
+        ("drop-container.Item.QuantityMax", "type", json!("integer")),
+        ("interaction.Selector.TestLineOfSight", "default", json!(true)),
+        ("interaction.Failed", "anyOf", json!([{"$ref": "#/definitions/interaction"}, {"type": "string"}])),
+        ("projectile-config.Physics.Density", "default", json!(700.0)),
+        ("entity-effect.Debuff", "default", json!(false)),
+        ("density.Octaves", "default", json!(1)),
+        ("prefab.blocks.rotation", "maximum", json!(63)),
+        ("adventure-biome.HeightmapNoise", "$ref", json!("#/definitions/noise")),
+        ("manifest.IncludesAssetPack", "default", json!(false)),
+    ] {
+        let found: Vec<_> = keys.iter().filter(|(own, _)| own == path).map(|(_, schema)| &schema[keyword]).collect();
+        assert!(found.contains(&&expected), "{path}: {found:?}");
+    }
+    // A key that has a type is one that a reader asks for. The adventure generator's have neither.
+    let is_of_npcs = |path: &str| Schema::of_npcs().iter().any(|schema| path.starts_with(&format!("{}.", schema.name)));
+    let bare = keys.iter().filter(|(_, schema)| !schema["type"].is_null() && schema["description"].is_null());
+    let bare: std::collections::BTreeSet<_> = bare.map(|(path, _)| path).collect();
+    let bare: Vec<_> = bare.into_iter().filter(|path| !is_of_npcs(path)).collect();
+    assert!(bare.is_empty(), "the glossary has no meaning for {bare:#?}");
 }

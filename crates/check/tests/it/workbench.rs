@@ -43,7 +43,7 @@ impl Workbench {
 
     /// Adds the pack `Test:<name>`, unless the files have a manifest of their own. A name with a dot is an archive.
     pub(crate) fn pack(mut self, name: &str, files: Files<'_>) -> Self {
-        let manifest = format!(r#"{{"Group": "Test", "Name": "{name}"}}"#);
+        let manifest = format!(r#"{{"Group": "Test", "Name": "{name}", "ServerVersion": "*"}}"#);
         let has_own = files.iter().any(|(path, _)| path.ends_with("manifest.json"));
         let files = [files, &[("manifest.json", &*manifest)][..usize::from(!has_own)]].concat();
         let path = if name.contains('.') { self.archive(name, &files) } else { self.write(name, &files) };

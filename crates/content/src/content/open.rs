@@ -122,7 +122,7 @@ impl Content {
             interactions,
         } = tables;
         let models = model::load(&mut loader, &setup);
-        if setup.recording().is_none() {
+        if setup.recording().is_none() && !loader.packs.options().check {
             // A projectile's record holds its whole model, and models can be loaded only once there is a setup.
             let configs = interactions.projectile_configs().iter();
             let configs = configs.map(|config| (config.name.clone(), config.packet(models.by_name(&config.model))));

@@ -192,6 +192,8 @@ pub(super) fn decode(reader: &mut Reader<'_, '_, '_>, type_name: &str, needs_han
         "LearnRecipe" => Action::LearnRecipe { item: keys.text("ItemId") },
         "OpenCustomUI" => {
             let page = &mut Keys::open(keys.at("Page"));
+            // Each page has keys of its own.
+            page.field().has_other_keys();
             let repair_penalty = page.number("RepairPenalty", 0.0).max(0.0);
             Action::OpenCustomUi { page: page.text("Id").unwrap_or_default(), repair_penalty }
         }
@@ -250,10 +252,9 @@ fn refills(keys: &mut Keys<'_>) -> Vec<Refill> {
 }
 
 fn spawn_npc(keys: &mut Keys<'_>) -> SpawnNpc {
-    let weighted = |keys: &mut Keys<'_>| Some((keys.text("Id")?, keys.number("Weight", 1.0).max(0.0)));
-    let mut roles: Vec<_> = keys.objects("WeightedEntityIds").iter_mut().filter_map(weighted).collect();
+    let (mut roles, single) = (crate::rules::weighted(keys, "WeightedEntityIds", "Id"), keys.text("EntityId"));
     if roles.is_empty() {
-        roles.extend(keys.text("EntityId").map(|role| (role, 1.0)));
+        roles.extend(single.map(|role| (role, 1.0)));
     }
     SpawnNpc {
         roles,

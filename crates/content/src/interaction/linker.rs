@@ -76,12 +76,10 @@ struct Numbered {
 impl<'a> Linker<'a> {
     /// Loads the files of both registries. With `earlier`, each id keeps its index.
     pub(super) fn new(loader: &mut Loader<'_>, referred: Referred<'a>, earlier: Option<&Interactions>) -> Self {
-        let interaction_kind = AssetType::new("interaction", "Item/Interactions").merging(&[
-            "Effects",
-            "DamageCalculator",
-            "DamageEffects",
-        ]);
-        let root_kind = AssetType::new("root interaction", "Item/RootInteractions");
+        let interaction_kind = AssetType::new("interaction", "Item/Interactions")
+            .merging(&["Effects", "DamageCalculator", "DamageEffects"])
+            .checked_without_parent();
+        let root_kind = AssetType::new("root interaction", "Item/RootInteractions").checked_without_parent();
         let mut interactions = Numbered::new(interaction_kind, "interaction");
         let mut roots = Numbered::new(root_kind, "root interaction");
         if let Some(earlier) = earlier {
@@ -102,8 +100,9 @@ impl<'a> Linker<'a> {
                 numbered.file_ids.push(id);
             }
         }
-        let budget = InheritanceBudget::default();
-        Self { referred, interactions, roots, budget, suggestions_left: limits::SUGGESTIONS }
+        // A checker finds suggestions by itself, and only for the files that it reports on.
+        let suggestions_left = if loader.packs.options().check { 0 } else { limits::SUGGESTIONS };
+        Self { referred, interactions, roots, budget: InheritanceBudget::default(), suggestions_left }
     }
 
     /// The index of the interaction that a link names or holds. `path` is the way from the owner to the link.
@@ -123,6 +122,7 @@ impl<'a> Linker<'a> {
     /// The index of the effect that a link names or holds.
     pub(super) fn effect(&mut self, owner: Owner<'_>, path: &str, link: Field<'_>) -> i32 {
         let Some(value) = link.value() else { return NO_INDEX };
+        link.links_to("entity effect");
         let Referred { effects, files, .. } = &mut self.referred;
         if value.as_object().is_some() {
             let entry = effect::decode(&inline_id(owner, path, value), &mut Keys::open(link), files);
@@ -221,6 +221,7 @@ impl Numbered {
         suggestions_left: &mut usize,
     ) -> i32 {
         let Some(value) = link.value() else { return NO_INDEX };
+        link.links_to(self.kind_name);
         if self.assets.len() >= MAX_ASSETS {
             link.report(Diagnostic::error("limit", format!("there may be at most {MAX_ASSETS} {}s", self.kind_name)));
             return NO_INDEX;
@@ -238,6 +239,7 @@ impl Numbered {
             return index;
         }
         let mut json = value.clone();
+        link.get("Parent").links_to(self.kind_name);
         if let Some(parent_id) = link.get("Parent").str() {
             match self.json_of(parent_id) {
                 Some(parent) => match budget.spend(parent.decoded_size(), "inline interactions") {

@@ -19,6 +19,7 @@ mod projectile;
 mod selector;
 mod sent;
 mod shared_keys;
+mod types;
 
 pub use action::{Action, Refill, SpawnNpc, StageChange, StatsWithModifier};
 pub use compile::Operation;

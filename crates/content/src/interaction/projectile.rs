@@ -91,7 +91,8 @@ impl ProjectileConfig {
 }
 
 pub(super) fn load_configs(loader: &mut Loader<'_>, linker: &mut Linker<'_>) -> Registry<ProjectileConfig> {
-    let kind = AssetType::new("projectile config", "ProjectileConfigs").merging(&["Interactions"]);
+    let kind =
+        AssetType::new("projectile config", "ProjectileConfigs").merging(&["Interactions"]).checked_without_parent();
     let mut configs = Vec::new();
     for (id, json) in loader.all_json(&kind) {
         configs.push(with_keys(&json, &mut loader.diagnostics, |keys| {
@@ -115,7 +116,7 @@ pub(super) fn load_configs(loader: &mut Loader<'_>, linker: &mut Linker<'_>) -> 
 }
 
 pub(super) fn load_legacy(loader: &mut Loader<'_>) -> Registry<LegacyProjectile> {
-    let kind = AssetType::new("projectile", "Projectiles");
+    let kind = AssetType::new("projectile", "Projectiles").checked_without_parent();
     Registry::new([], loader.all(&kind, |id, keys| Some(keys.forgiving(|keys| legacy(id, keys)))))
 }
 

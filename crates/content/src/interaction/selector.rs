@@ -36,7 +36,7 @@ pub(super) fn decode(keys: Option<Keys<'_>>) -> p::Selector {
     let Some(mut keys) = keys else { return nothing() };
     let keys = &mut keys;
     let offset = keys.vector("Offset").map(|offset| offset.as_vec3().clamp_length_max(MAX_REACH).to_array());
-    match keys.at("Id").required().choice(SHAPES) {
+    match keys.at("Id").required().type_choice(SHAPES) {
         Some(Shape::Horizontal) => p::HorizontalSelector {
             extend_top: length(keys, "ExtendTop", 1.0),
             extend_bottom: length(keys, "ExtendBottom", 1.0),
@@ -97,7 +97,10 @@ pub(super) fn decode(keys: Option<Keys<'_>>) -> p::Selector {
             yaw_offset: angle(keys, "YawOffsetDeg", 0.0),
         }
         .into(),
-        None => nothing(),
+        None => {
+            keys.field().has_other_keys();
+            nothing()
+        }
     }
 }
 

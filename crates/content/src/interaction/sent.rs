@@ -7,7 +7,7 @@ use hylith_protocol::packets::{self as p, InteractionTarget, ValueType};
 
 use super::linker::{self, Linker, Owner};
 use super::owners::roots_by_type;
-use super::{Action, Interaction, NO_INDEX, action, damage, selector, shared_keys};
+use super::{Action, Interaction, NO_INDEX, action, damage, selector, shared_keys, types};
 use crate::plain_keys::{PlainKeys, WireEnum};
 
 /// Neither side waits for the other: both decide alike.
@@ -25,13 +25,15 @@ pub(super) struct Reader<'a, 'b, 'c> {
 pub(super) fn decode(linker: &mut Linker<'_>, owner: Owner<'_>, field: Field<'_>) -> Interaction {
     let mut reader = Reader { keys: Keys::open(field), linker, owner };
     let Some(type_name) = reader.keys.text("Type") else {
-        // A missing parent has been reported, and explains this.
-        if !reader.keys.at("Parent").is_present() {
-            let finding = Diagnostic::warning("missing-key", "an interaction needs a `Type` or a `Parent`");
-            field.report(finding.with_help(r#"add one, such as "Type": "Simple""#));
+        field.has_other_keys();
+        // A missing parent has been reported and explains this, as does a `Type` that is no string.
+        if !reader.keys.at("Parent").is_present() && !reader.keys.at("Type").is_present() {
+            let finding = Diagnostic::error("missing-key", "an interaction needs a `Type` or a `Parent`");
+            reader.keys.at("Type").report(finding.with_help(r#"add one, such as "Type": "Simple""#));
         }
         return missing(owner.id);
     };
+    types::check(&reader.keys, &type_name);
     let own_record = reader.own_record(&type_name);
     let needs_handler = own_record.is_none();
     let (mut sent, waits_for) = own_record.unwrap_or_else(|| reader.plain_record(&type_name));
@@ -477,6 +479,7 @@ impl Reader<'_, '_, '_> {
     }
 
     fn block(&self, field: Field<'_>) -> Option<i32> {
+        field.links_to("block");
         let name = field.str()?;
         let index = self.linker.referred.blocks.index(name);
         if index.is_none() {
@@ -488,12 +491,14 @@ impl Reader<'_, '_, '_> {
     fn stack(&mut self, key: &'static str) -> Option<p::ItemWithAllMetadata> {
         let mut keys = self.keys.object(key)?;
         let metadata = keys.given("Metadata").and_then(Field::value).map(|json| json.to_json().to_string());
-        let (item_id, quantity) = (keys.text("Id")?, keys.whole("Quantity", 1).max(1));
+        let quantity = keys.count("Quantity", 1, 1, i32::MAX);
+        let item_id = keys.text("Id")?;
         Some(p::ItemWithAllMetadata { item_id, quantity, metadata, ..Default::default() })
     }
 
     /// The index of a stat, which is that of `Unknown` if no pack has it.
     pub(super) fn stat(&self, name: &str, place: Field<'_>) -> i32 {
+        place.links_to("stat");
         let index = self.linker.referred.stats.index(name);
         if index.is_none() {
             place.report(linker::missing("stat", name));
@@ -502,8 +507,14 @@ impl Reader<'_, '_, '_> {
     }
 
     fn stat_amounts(&mut self, key: &'static str) -> Vec<(i32, f32)> {
-        let amounts = self.keys.amounts(key).into_iter();
-        without_repeated_keys(amounts.map(|(name, amount)| (self.stat(&name, self.keys.at(key)), amount)).collect())
+        let mut amounts = Vec::new();
+        for (name, amount) in self.keys.amounts(key) {
+            let map = self.keys.at(key);
+            let entry = map.entries().find(|(written, _)| *written == name);
+            let place = entry.and_then(|(_, entry)| entry.key_field()).unwrap_or(map);
+            amounts.push((self.stat(&name, place), amount));
+        }
+        without_repeated_keys(amounts)
     }
 
     fn value_type(&mut self) -> ValueType {

@@ -19,9 +19,11 @@ pub(super) fn root(linker: &mut Linker<'_>, owner: Owner<'_>, field: Field<'_>) 
         interactions.push(linker.interaction(owner, &format!("Interactions_{position}"), link));
     }
     interactions.retain(|&index| index != NO_INDEX);
-    if interactions.is_empty() && !keys.at("Parent").is_present() {
-        let finding = Diagnostic::warning("missing-key", "a root needs a list `Interactions` that is not empty");
-        field.report(finding.with_help(r#"write {"Interactions": [...]} round the interaction"#));
+    // A list of the wrong type has been reported.
+    let is_unwritten = keys.at("Interactions").value().is_none_or(|list| list.as_array().is_some_and(<[_]>::is_empty));
+    if is_unwritten && !keys.at("Parent").is_present() {
+        let finding = Diagnostic::error("missing-key", "a root needs a list `Interactions` that is not empty");
+        keys.at("Interactions").report(finding.with_help(r#"write {"Interactions": [...]} round the interaction"#));
     }
     let mut settings = Vec::new();
     for (mode, mut keys) in by_game_mode(keys) {

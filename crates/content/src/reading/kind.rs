@@ -45,8 +45,28 @@ impl AssetKind {
     /// The tags of fluids.
     pub const FLUID_TAG: Self = Self::new("fluid tag", "");
 
-    /// Every type whose files Hylith reads, under the names that their findings use.
-    pub const WITH_FILES: [Self; 25] = [
+    /// The item files in `Server/Item/Items`.
+    pub const ITEM: Self = Self::new("item", Self::BLOCK.folder);
+    /// The files below `Common`, which are named by their paths.
+    pub const FILE: Self = Self::new("file", "");
+    /// The keys of the texts in `.lang` files.
+    pub const TEXT: Self = Self::new("translation key", "");
+    /// The names under which the node-graph generator's files export trees.
+    pub const EXPORT: Self = Self::new("export", "");
+    /// The values of benches' `Id`.
+    pub const BENCH: Self = Self::new("bench", "");
+    /// The ids of benches' `Categories`.
+    pub const BENCH_CATEGORY: Self = Self::new("bench category", "");
+    /// The places in the creative menu, such as `Blocks.Rocks`.
+    pub const MENU_CATEGORY: Self = Self::new("menu category", "");
+    /// The kinds of work that tools and bare hands do on blocks.
+    pub const GATHER_TYPE: Self = Self::new("gather type", "");
+    /// The files and folders below `Server/Prefabs`, which are named by their paths.
+    pub const PREFAB: Self = Self::new("prefab", "Prefabs");
+
+    /// Every type whose files Hylith reads, under the names that their findings use. Of several with one folder, the
+    /// first is the one that its files are.
+    pub const WITH_FILES: [Self; 46] = [
         Self::ROLE,
         Self::WORLD_SPAWN,
         Self::BEACON,
@@ -59,36 +79,98 @@ impl AssetKind {
         Self::BLOCK_SET,
         Self::ENVIRONMENT,
         Self::MODEL,
+        Self::ITEM,
         Self::new("item or block", Self::BLOCK.folder),
         Self::BLOCK,
+        Self::new("block", "Item/Block/Blocks"),
         Self::HITBOX,
         Self::new("fluid", "Item/Block/Fluids"),
+        Self::new("block spawner", "Item/Block/Spawners"),
+        Self::new("block migration", "Item/Block/Migrations"),
+        Self::new("item group", "Item/Groups"),
         Self::new("weather", "Weathers"),
         Self::new("gameplay config", "GameplayConfigs"),
         Self::new("stat", "Entity/Stats"),
         Self::new("entity effect", "Entity/Effects"),
+        Self::new("damage cause", "Entity/Damage"),
+        Self::new("movement config", "Entity/MovementConfig"),
         Self::new("interaction", "Item/Interactions"),
         Self::new("root interaction", "Item/RootInteractions"),
+        Self::new("unarmed interactions", "Item/Unarmed/Interactions"),
+        Self::new("unarmed gathering", "Item/Unarmed/Gathering"),
         Self::new("recipe", "Item/Recipes"),
+        Self::new("drop list", "Drops"),
+        Self::new("drop list", "Item/DropLists"),
+        Self::new("growth modifier", "Farming/Modifiers"),
         Self::new("projectile config", "ProjectileConfigs"),
         Self::new("projectile", "Projectiles"),
+        Self::new("world structure", "HytaleGenerator/WorldStructures"),
+        Self::new("biome", "HytaleGenerator/Biomes"),
+        Self::new("density", "HytaleGenerator/Density"),
+        Self::new("position provider", "HytaleGenerator/Positions"),
+        Self::new("mask", "HytaleGenerator/MaterialMasks"),
+        Self::new("prop", "HytaleGenerator/Props"),
+        Self::new("assignment", "HytaleGenerator/Assignments"),
+        Self::new("prop distribution", "HytaleGenerator/PropDistributions"),
+        Self::PREFAB,
+    ];
+
+    /// Types of the game's that other files name, and that Hylith does not read.
+    pub const NOT_READ: [Self; 19] = [
+        Self::new("sound event", "Audio/SoundEvents"),
+        Self::new("item sound set", "Audio/ItemSounds"),
+        Self::new("particle system", "Particles"),
+        Self::new("trail", "Entity/Trails"),
+        Self::new("model effect", "Entity/ModelVFX"),
+        Self::new("hitbox collision config", "Entity/HitboxCollision"),
+        Self::new("item quality", "Item/Qualities"),
+        Self::new("item animations", "Item/Animations"),
+        Self::new("item category", "Item/Category"),
+        Self::new("resource type", "Item/ResourceTypes"),
+        Self::new("block sound set", "Item/Block/Sounds"),
+        Self::new("block particle set", "Item/Block/Particles"),
+        Self::new("breaking decal", "Item/Block/BreakingDecals"),
+        Self::new("fluid effect", "Item/Block/FluidFX"),
+        Self::new("camera effect", "Camera/CameraEffect"),
+        Self::new("barter shop", "BarterShops"),
+        Self::new("portal type", "PortalTypes"),
+        Self::new("attitude group", "NPC/Attitude/Roles"),
+        Self::new("combat config", "NPC/Balancing"),
     ];
 
     /// The kinds of thing that files can name, but that have no files of their own.
-    const WITHOUT_FILES: [Self; 3] = [Self::BLOCK_GROUP, Self::FLUID_TAG, Self::new("file", "")];
+    const WITHOUT_FILES: [Self; 9] = [
+        Self::BLOCK_GROUP,
+        Self::FLUID_TAG,
+        Self::FILE,
+        Self::TEXT,
+        Self::EXPORT,
+        Self::BENCH,
+        Self::BENCH_CATEGORY,
+        Self::MENU_CATEGORY,
+        Self::GATHER_TYPE,
+    ];
 
     /// The kind that messages call `name`, or a generic one if the name is unknown.
     pub fn named(name: &str) -> Self {
-        let mut all = Self::WITH_FILES.iter().chain(&Self::WITHOUT_FILES);
+        let mut all = Self::WITH_FILES.iter().chain(&Self::NOT_READ).chain(&Self::WITHOUT_FILES);
         all.find(|kind| kind.name == name).copied().unwrap_or(Self::new("asset", ""))
     }
 
-    /// The type in whose folder a path below a pack's root lies, whatever its letter case.
+    /// The type that Hylith reads in whose folder a path below a pack's root lies, whatever its letter case.
     pub fn of_path(path: &str) -> Option<Self> {
-        let below = path.as_bytes().get("Server/".len()..)?;
-        Self::WITH_FILES.into_iter().find(|Self { folder, .. }| {
-            below.get(folder.len()) == Some(&b'/') && below[..folder.len()].eq_ignore_ascii_case(folder.as_bytes())
-        })
+        Self::WITH_FILES.iter().copied().find(|kind| kind.contains_path(path))
+    }
+
+    /// As [`of_path`](Self::of_path), for the types that Hylith does [not read](Self::NOT_READ) too.
+    pub fn of_any_path(path: &str) -> Option<Self> {
+        Self::of_path(path).or_else(|| Self::NOT_READ.iter().copied().find(|kind| kind.contains_path(path)))
+    }
+
+    /// Whether a path below a pack's root lies in this type's folder, whatever its letter case.
+    pub fn contains_path(self, path: &str) -> bool {
+        let (below, folder) = (path.as_bytes().get("Server/".len()..).unwrap_or_default(), self.folder.as_bytes());
+        below.get(folder.len()) == Some(&b'/') && below[..folder.len()].eq_ignore_ascii_case(folder)
     }
 
     /// Whether a file, named as diagnostics name it, lies in this type's folder.

@@ -2,6 +2,7 @@
 //! `hylith-npc-assets`. They load files into [`Table`]s, and record each [`Reference`] so that a checker can judge it.
 
 mod kind;
+pub mod lang;
 pub mod sets;
 
 use std::sync::Arc;

@@ -5,6 +5,7 @@ use hylith_packs::form::{Form, Keys, entries, number, open_object, string};
 use hylith_protocol::packets::VelocityConfig;
 
 use crate::interaction::velocity_config;
+use crate::loader::variants;
 use crate::plain_keys::PlainKeys;
 
 /// The damage and the push of one hit.
@@ -65,9 +66,9 @@ impl Attack {
         Self { damage: vec![(cause.into(), amount)], ..Self::default() }
     }
 
-    /// An object with a `DamageCalculator`. Nothing in it is reported.
+    /// An object with a `DamageCalculator`. A mistake in it costs only that value.
     pub(crate) fn form() -> impl Form<Value = Self> {
-        open_object(Self::decode).silent()
+        open_object(Self::decode).forgiving()
     }
 
     fn decode(keys: &mut Keys<'_>) -> Option<Self> {
@@ -99,11 +100,8 @@ impl Knockback {
     }
 
     fn decode(keys: &mut Keys<'_>) -> Option<Self> {
-        let kind = match &*keys.or_default("Type", string(), "`Directional`, `Point` or `Force`") {
-            "Force" => KnockbackKind::Force,
-            "Point" => KnockbackKind::Point,
-            _ => KnockbackKind::Directional,
-        };
+        let kinds = variants!(KnockbackKind: Directional Point Force).forgiving();
+        let kind = keys.optional("Type", kinds, "which way it pushes").unwrap_or(KnockbackKind::Directional);
         let direction = open_object(|keys| Some(["X", "Y", "Z"].map(|axis| bounded(keys, axis, "a component"))));
         let direction = keys.optional("Direction", direction, "the direction of a `Force`");
         let relative = ["RelativeX", "VelocityY", "RelativeZ"].map(|key| bounded(keys, key, "a component"));

@@ -128,12 +128,14 @@ impl Bench {
             time_reduction: keys.float("CraftingTimeReductionModifier", 0.0).clamp(0.0, 1.0),
             extra_inputs: slot_count(keys, "ExtraInputSlot", 0),
             extra_outputs: slot_count(keys, "ExtraOutputSlot", 0),
-            upgrade: keys
-                .object("UpgradeRequirement")
-                .and_then(|mut keys| Some((Ingredient::list(&mut keys, "Material")?, keys.seconds("TimeSeconds")))),
+            upgrade: keys.object("UpgradeRequirement").and_then(|mut keys| {
+                let seconds = keys.seconds("TimeSeconds");
+                Some((Ingredient::list(&mut keys, "Material")?, seconds))
+            }),
         };
         let mut categories = Vec::new();
         for field in keys.items("Categories") {
+            field.describe(|| serde_json::json!({"type": ["object", "string"]}));
             // A structural bench lists only the ids.
             categories.push(match field.value().and_then(|value| value.as_str()) {
                 Some(id) => BenchCategory { id: id.to_owned(), ..BenchCategory::default() },
@@ -207,5 +209,5 @@ impl Processing {
 }
 
 fn slot_count(keys: &mut Keys<'_>, key: &'static str, default: i32) -> u16 {
-    keys.whole(key, default).clamp(0, MAX_SLOTS as i32) as u16
+    keys.count(key, default, 0, MAX_SLOTS as i32) as u16
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::DVec3;
-use hylith_packs::form::{Form, Keys, any_list, boolean, integer, number, open_object, string};
+use hylith_packs::form::{Form, Keys, any_list, boolean, integer, limited_integer, number, open_object, string};
 
 use super::{Bench, DropList, Farming};
 use crate::Color;
@@ -109,10 +109,17 @@ impl SpawnerEntry {
     pub(super) fn list(keys: &mut Keys<'_>) -> Vec<Self> {
         let entry = |keys: &mut Keys<'_>| {
             // Early packs describe the chest under `State`, and later ones as a component.
+            keys.at("Components").has_other_keys();
+            keys.at("Components").get("Components").has_other_keys();
             let component = keys.at("Components").get("Components").get("ItemContainerBlock");
             let chests = [keys.at("State"), component, keys.at("Components").get("ItemContainerBlock")];
+            for chest in chests {
+                chest.has_other_keys();
+            }
             let drop_list = chests.into_iter().find_map(|chest| Keys::open(chest).text("Droplist"));
-            Some(Self { block: keys.text("Name")?, weight: keys.number("Weight", 1.0).max(0.0), drop_list })
+            let weight = keys.number("Weight", 1.0).max(0.0);
+            keys.at("Name").links_to("block");
+            Some(Self { block: keys.text("Name")?, weight, drop_list })
         };
         keys.objects("Entries").iter_mut().filter_map(entry).collect()
     }
@@ -170,7 +177,8 @@ impl BlockRules {
         let harvest = keys.optional("Harvest", &drops, "what using it gives");
         let physics = keys.optional("Physics", &drops, "what it gives when it loses its support");
         let tool = |keys: &mut Keys<'_>| {
-            Some(ToolGathering { tool: keys.text("Type")?, state: keys.text("State"), gives: BlockDrops::decode(keys) })
+            let (state, gives) = (keys.text("State"), BlockDrops::decode(keys));
+            Some(ToolGathering { tool: keys.text("Type")?, state, gives })
         };
         let when_broken = breaking.as_ref().map(|breaking| &breaking.gives);
         Self {
@@ -196,7 +204,7 @@ impl BlockDrops {
         Self {
             item: keys.optional("ItemId", string(), "the item that drops"),
             list: keys.optional("DropList", DropList::form(), "the drop list that is rolled"),
-            quantity: keys.or("Quantity", integer(0..=1000), 1, "how many items, and how many rolls"),
+            quantity: keys.or("Quantity", limited_integer(0..=1000), 1, "how many items, and how many rolls"),
         }
     }
 }

@@ -1,7 +1,9 @@
 //! Drop lists.
 
-use hylith_packs::Field;
-use hylith_packs::form::{Form, Keys, any_list, choice, custom, integer, number, raw_object, string};
+use std::collections::BTreeSet;
+
+use hylith_packs::form::{Form, Keys, any_list, custom, limited_integer, number, raw_object, string};
+use hylith_packs::{Diagnostic, Field};
 use serde_json::json;
 
 use super::Rules;
@@ -46,15 +48,30 @@ impl DropList {
 
     /// The id of a drop list, or a drop list written in its place.
     pub(crate) fn form() -> impl Form<Value = Self> {
-        let read = |field: Field<'_>| match field.value()?.as_str() {
-            Some(id) => Some(Self::named(id)),
-            None => Some(Self::decode(&mut Keys::open(field))),
+        let read = |field: Field<'_>| {
+            field.links_to("drop list");
+            match field.value()?.as_str() {
+                Some(id) => Some(Self::named(id)),
+                None => Some(Self::decode(&mut Keys::open(field))),
+            }
         };
         custom(read, || json!({"type": ["string", "object"]}))
     }
 
     pub(crate) fn decode(keys: &mut Keys<'_>) -> Self {
-        Self(keys.nested("Container", "what drops", Container::decode))
+        let container = keys.nested("Container", "what drops", Container::decode);
+        let place = keys.at("Container");
+        if place.is_checked()
+            && container.has(&|inner| matches!(inner, Container::Named(_)))
+            && !container.has(&|inner| matches!(inner, Container::Single(..)))
+        {
+            let finding =
+                Diagnostic::tolerated("only-references", "the drop list holds only references to other lists");
+            place.report(
+                finding.with_help("add a `Single` container with an item, or copy the other lists' entries in"),
+            );
+        }
+        Self(container)
     }
 }
 
@@ -68,18 +85,41 @@ impl Container {
             ("Droplist", "Droplist"),
             ("Empty", "Empty"),
         ];
-        match keys.optional("Type", choice(TYPES).forgiving(), "the kind of container") {
-            Some("Single") => keys.nested("Item", "the item that drops", |keys| {
-                let Some(item) = keys.optional("ItemId", string(), "the item's id") else { return Self::Empty };
-                let metadata = keys.optional("Metadata", raw_object(), "the stack's metadata");
-                Self::Single(Loot { item, quantity: 1, metadata }, count_range(keys, ["QuantityMin", "QuantityMax"]))
-            }),
+        keys.field().is_a("drop container");
+        keys.field().describe_key("Type", || json!({"description": "the kind of container"}));
+        let kind = keys.at("Type").forgiving().required().type_choice(TYPES);
+        match kind {
+            Some("Single") => {
+                keys.at("Item").forgiving().required();
+                keys.nested("Item", "the item that drops", |keys| {
+                    let item = keys.optional("ItemId", string(), "the item's id");
+                    let metadata = keys.optional("Metadata", raw_object(), "the stack's metadata");
+                    let range = count_range(keys, ["QuantityMin", "QuantityMax"]);
+                    keys.at("ItemId").forgiving().required();
+                    item.map_or(Self::Empty, |item| Self::Single(Loot { item, quantity: 1, metadata }, range))
+                })
+            }
             Some("Multiple") => Self::Multiple(Self::children(keys), count_range(keys, ["MinCount", "MaxCount"])),
             Some("Choice") => Self::Choice(Self::children(keys), count_range(keys, ["RollsMin", "RollsMax"])),
             Some("Droplist") => {
+                keys.at("DroplistId").forgiving().required();
                 keys.optional("DroplistId", string(), "another drop list").map_or(Self::Empty, Self::Named)
             }
-            _ => Self::Empty,
+            Some(_) => Self::Empty,
+            None => {
+                keys.field().has_other_keys();
+                Self::Empty
+            }
+        }
+    }
+
+    /// Whether this container, or one inside it, passes a test.
+    fn has(&self, test: &dyn Fn(&Self) -> bool) -> bool {
+        match self {
+            Self::Multiple(children, _) | Self::Choice(children, _) => {
+                children.iter().any(|(_, child)| child.has(test))
+            }
+            _ => test(self),
         }
     }
 
@@ -95,7 +135,12 @@ impl Container {
 }
 
 fn count_range(keys: &mut Keys<'_>, names: [&'static str; 2]) -> [i32; 2] {
-    let [min, max] = names.map(|key| keys.or(key, integer(0..=1_000_000), 1, "one end of the range of counts"));
+    let [min, max] = names.map(|key| keys.or(key, limited_integer(0..=1_000_000), 1, "one end of the range of counts"));
+    let place = keys.at(names[1]);
+    if max < min && place.is_present() && place.is_checked() {
+        let message = format!("`{}` is below `{}`, so the count is always {min}", names[1], names[0]);
+        place.report(Diagnostic::warning("reversed-range", message).with_help("swap the two numbers"));
+    }
     [min, max.max(min)]
 }
 
@@ -114,6 +159,24 @@ impl Rules {
         let mut roll = Roll { rules: self, random, visits: 0, entered: Vec::new(), drops: Vec::new() };
         roll.visit(&list.0, 0);
         roll.drops
+    }
+
+    pub(crate) fn missing_lists(&self, id: &str) -> Vec<String> {
+        let first = Container::Named(id.to_owned());
+        let (mut pending, mut seen, mut missing) = (vec![&first], BTreeSet::new(), Vec::new());
+        while let Some(container) = pending.pop() {
+            match container {
+                Container::Multiple(children, _) | Container::Choice(children, _) => {
+                    pending.extend(children.iter().map(|(_, child)| child));
+                }
+                Container::Named(id) if seen.insert(id.to_lowercase()) => match self.drop_lists.by_name(id) {
+                    Some((_, list)) => pending.push(&list.0),
+                    None => missing.push(id.clone()),
+                },
+                _ => {}
+            }
+        }
+        missing
     }
 }
 

@@ -1,6 +1,7 @@
 //! How crops grow, and how soil ages. All times are game seconds.
 
 use hylith_packs::form::Keys;
+use hylith_packs::{Diagnostic, Field};
 
 use crate::plain_keys::PlainKeys;
 
@@ -129,25 +130,29 @@ impl Farming {
         }
         let mut modifiers = Vec::new();
         for field in keys.items("ActiveGrowthModifiers") {
+            field.links_to("growth modifier");
             modifiers.push(match field.value().and_then(|value| value.as_str()) {
                 Some(id) => ModifierLink::Named(id.to_owned()),
                 None => ModifierLink::Inline(GrowthModifier::decode(&mut Keys::open(field))),
             });
         }
         let soil = keys.object("SoilConfig");
+        for key in ["StartingStageSet", "StageSetAfterHarvest"] {
+            check_set_name(keys.at(key), &stage_sets);
+        }
         Self {
             stage_sets,
             starting_set: keys.text("StartingStageSet").unwrap_or_else(|| "Default".to_owned()),
             set_after_harvest: keys.text("StageSetAfterHarvest"),
             modifiers,
-            soil_decay: soil.and_then(|mut soil| Some((soil.text("TargetBlock")?, soil.range("Lifetime")?))),
+            soil_decay: soil.and_then(|mut soil| soil.text("TargetBlock").zip(soil.range("Lifetime"))),
         }
     }
 }
 
 impl Stage {
     fn decode(keys: &mut Keys<'_>) -> Self {
-        let change = match keys.text("Type").as_deref() {
+        let change = match known_type(keys, &["BlockState", "BlockType", "Prefab", "Spread"]) {
             Some("BlockState") => StageKind::State(keys.text("State").unwrap_or_default()),
             Some("BlockType") => StageKind::Block(keys.text("Block").unwrap_or_default()),
             Some("Prefab") => StageKind::Prefab {
@@ -173,7 +178,7 @@ impl Stage {
 
 impl GrowthModifier {
     pub(super) fn decode(keys: &mut Keys<'_>) -> Self {
-        let condition = match keys.text("Type").as_deref() {
+        let condition = match known_type(keys, &["Fertilizer", "Water", "LightLevel"]) {
             Some("Fertilizer") => GrowthCondition::Fertilizer,
             Some("Water") => GrowthCondition::Water { fluids: keys.texts("Fluids"), weathers: keys.texts("Weathers") },
             Some("LightLevel") => GrowthCondition::Light {
@@ -190,7 +195,37 @@ impl GrowthModifier {
 }
 
 /// A list of objects that each have a name under `name_key`, and a `Weight`.
-pub(super) fn weighted(keys: &mut Keys<'_>, key: &'static str, name_key: &'static str) -> Vec<(String, f64)> {
-    let entry = |keys: &mut Keys<'_>| Some((keys.text(name_key)?, keys.number("Weight", 1.0).max(0.0)));
+pub(crate) fn weighted(keys: &mut Keys<'_>, key: &'static str, name_key: &'static str) -> Vec<(String, f64)> {
+    let entry = |keys: &mut Keys<'_>| {
+        let weight = keys.number("Weight", 1.0).max(0.0);
+        Some((keys.text(name_key)?, weight))
+    };
     keys.objects(key).iter_mut().filter_map(entry).collect()
+}
+
+/// An object's `Type`, if it is one of `known`. Any other does nothing in Hylith, and only a checker reports it.
+fn known_type(keys: &mut Keys<'_>, known: &[&'static str]) -> Option<&'static str> {
+    let field = keys.at("Type");
+    if field.is_checked() {
+        let options: Vec<_> = known.iter().map(|&name| (name, ())).collect();
+        field.forgiving().required().type_choice(&options);
+    }
+    let found = field.str().and_then(|written| known.iter().copied().find(|name| *name == written));
+    if found.is_none() {
+        keys.field().has_other_keys();
+    }
+    found
+}
+
+/// Tells a checker of a name that is none of the plant's sets of stages.
+fn check_set_name(field: Field<'_>, sets: &[(String, Vec<Stage>)]) {
+    let names = || sets.iter().map(|(name, _)| name.as_str());
+    if let Some(name) = field.value().and_then(|value| value.as_str())
+        && field.is_checked()
+        && !sets.is_empty()
+        && !names().any(|known| known == name)
+    {
+        let finding = Diagnostic::warning("unknown-value", format!("`Stages` has no set `{name}`"));
+        field.report(finding.with_help("name one of the keys of `Stages`").with_suggestion(name, names()));
+    }
 }

@@ -162,7 +162,10 @@ impl ItemType {
         let config = &mut Keys::open(keys.at("InteractionConfig"));
         let use_distance =
             |(_, distance)| Some((GameMode::of_key(distance)?, distance.f64()?.clamp(0.0, MAX_USE_DISTANCE)));
-        let resource = |keys: &mut Keys<'_>| Some((keys.text("Id")?, keys.whole("Quantity", 1).max(1)));
+        let resource = |keys: &mut Keys<'_>| {
+            let worth = keys.count("Quantity", 1, 1, i32::MAX);
+            Some((keys.text("Id")?, worth))
+        };
         Self {
             max_durability: keys.or("MaxDurability", number(), 0.0, "the durability of a new one").max(0.0),
             wear: durability_loss(keys),
@@ -227,6 +230,7 @@ impl HeldStats {
 fn priorities(config: &mut Keys<'_>) -> Vec<(InteractionType, [i32; 2])> {
     let mut priorities = Vec::new();
     for (_, field) in config.members("Priorities") {
+        field.describe(|| serde_json::json!({"type": ["object", "integer"]}));
         let by_hand = match field.value().and_then(|value| value.as_f64()) {
             Some(both) => [both as i32; 2],
             None => {

@@ -6,16 +6,19 @@ mod block;
 mod drops;
 mod farming;
 mod item;
+mod lints;
 mod modifiers;
 
 pub use attack::{Attack, DamageCause, Knockback, KnockbackKind};
 pub use bench::{Bench, BenchCategory, BenchSlot, BenchSounds, BenchTier, Processing};
 pub use block::{BlockDrops, BlockRules, Breaking, MountPoint, SpawnerEntry, ToolGathering};
 pub use drops::{DropList, Loot};
+pub(crate) use farming::weighted;
 pub use farming::{Farming, GrowthCondition, GrowthModifier, ModifierLink, Spread, Stage, StageKind};
 use hylith_packs::AssetType;
 use hylith_packs::form::Keys;
 pub use item::{Armor, DurabilityLoss, HeldStats, ItemType, ToolSpec};
+pub(crate) use lints::check_block;
 pub use modifiers::{Modifier, Modifiers};
 
 use crate::loader::Loader;
@@ -48,7 +51,9 @@ impl Rules {
     pub(crate) fn load(loader: &mut Loader<'_>) -> Self {
         // Sources disagree on the folder.
         let drop_lists = ["Drops", "Item/DropLists"].map(|folder| {
-            loader.all(&AssetType::new("drop list", folder), |id, keys| Some((Id(id.into()), DropList::decode(keys))))
+            loader.all(&AssetType::new("drop list", folder).checked_without_parent(), |id, keys| {
+                Some((Id(id.into()), DropList::decode(keys)))
+            })
         });
         let unarmed = loader.all(&AssetType::new("unarmed gathering", "Item/Unarmed/Gathering"), |id, spec| {
             Some((Id(id.into()), ToolSpec::decode(spec, id)))
@@ -59,7 +64,7 @@ impl Rules {
             damage_causes: by_id(loader, "damage cause", "Entity/Damage", DamageCause::decode),
             growth_modifiers: by_id(loader, "growth modifier", "Farming/Modifiers", GrowthModifier::decode),
             block_spawners: by_id(loader, "block spawner", "Item/Block/Spawners", SpawnerEntry::list),
-            block_groups: by_id(loader, "block group", "Item/Groups", |keys| keys.texts("Blocks")),
+            block_groups: by_id(loader, "item group", "Item/Groups", |keys| keys.texts("Blocks")),
         }
     }
 }

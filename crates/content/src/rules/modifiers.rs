@@ -50,21 +50,18 @@ impl Modifiers {
         let mut modifiers = Vec::new();
         for (name, entry) in field.entries() {
             let Some(value) = entry.value() else { continue };
+            entry.describe(|| serde_json::json!({"type": ["array", "object", "number"]}));
             if let Some(fraction) = value.as_f64() {
                 modifiers.push(Modifier { name: name.to_owned(), amount: fraction as f32, is_multiplicative: true });
                 continue;
             }
             let list = if value.as_array().is_some() { entry.items().collect() } else { vec![entry] };
             for mut keys in list.into_iter().map(Keys::open) {
+                let (kind, amount) = (keys.text("CalculationType"), keys.float("Amount", 0.0));
+                let is_multiplicative = matches!(kind.as_deref(), Some("Multiplicative" | "Percent"));
                 // Hylith does not move a stat's minimum.
                 if keys.text("Target").as_deref() != Some("Min") {
-                    let kind = keys.text("CalculationType");
-                    let is_multiplicative = matches!(kind.as_deref(), Some("Multiplicative" | "Percent"));
-                    modifiers.push(Modifier {
-                        name: name.to_owned(),
-                        amount: keys.float("Amount", 0.0),
-                        is_multiplicative,
-                    });
+                    modifiers.push(Modifier { name: name.to_owned(), amount, is_multiplicative });
                 }
             }
         }

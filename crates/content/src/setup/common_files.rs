@@ -145,10 +145,11 @@ impl CommonFiles {
         // The last pack comes first, so that an overridden file is never read.
         for pack in loader.packs.iter().rev() {
             let listed = listed_hashes(pack, &mut loader.diagnostics);
+            let is_checking = loader.packs.options().check;
             for file in pack.files_in(FOLDER) {
                 let key = name(&file).to_ascii_lowercase();
                 if !by_name.contains_key(&key)
-                    && let Some(hash) = hash(&file, &listed, &mut loader.diagnostics)
+                    && let Some(hash) = hash(&file, &listed, is_checking, &mut loader.diagnostics)
                 {
                     by_name.insert(key, CommonFile { hash, source: FileSource::Pack(file) });
                 }
@@ -178,6 +179,7 @@ impl CommonFiles {
     /// the listed files, so any other path is an error.
     pub(crate) fn form(&self) -> impl Form<Value = String> {
         string().then(|field, path| {
+            field.links_to("file");
             if path.is_empty() {
                 return None;
             }
@@ -192,7 +194,10 @@ impl CommonFiles {
 
     /// As [`form`](Self::form), but a missing file is not reported.
     pub(crate) fn optional_form(&self) -> impl Form<Value = String> {
-        string().then(|_, path| Some(self.named(&path)?.name().to_owned()))
+        string().then(|field, path| {
+            field.links_to("file");
+            Some(self.named(&path)?.name().to_owned())
+        })
     }
 
     pub(crate) fn with_hash(&self, digits: &str) -> Option<&CommonFile> {
@@ -206,7 +211,12 @@ fn name(file: &PackFile) -> &str {
     &file.path()[FOLDER.len() + 1..]
 }
 
-fn hash(file: &PackFile, listed: &FxHashMap<String, Hash>, diagnostics: &mut Diagnostics) -> Option<Hash> {
+fn hash(
+    file: &PackFile,
+    listed: &FxHashMap<String, Hash>,
+    is_checking: bool,
+    diagnostics: &mut Diagnostics,
+) -> Option<Hash> {
     let folder = &file.path()[..FOLDER.len()];
     if folder != FOLDER {
         let finding = Diagnostic::tolerated("letter-case", format!("the folder `{folder}` is in the wrong case"));
@@ -217,6 +227,9 @@ fn hash(file: &PackFile, listed: &FxHashMap<String, Hash>, diagnostics: &mut Dia
         Diagnostic::error("limit", format!("clients cannot be sent a file whose path has over {MAX_NAME_BYTES} bytes"))
     } else if let Some(&hash) = listed.get(name(file)) {
         return Some(hash);
+    } else if is_checking {
+        // A checker needs only the names.
+        return Some(Hash::default());
     } else {
         match file.read() {
             Ok(bytes) => return Some(sha256(&bytes)),

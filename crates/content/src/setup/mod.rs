@@ -64,13 +64,19 @@ impl Setup {
         mut appearances: Appearances,
     ) -> Result<Self, EncodeError> {
         let mut tag_numbers = std::mem::take(&mut appearances.tag_numbers);
+        // A checker has no clients, and reads the texts by itself.
+        let (registries, translations) = if loader.packs.options().check {
+            Default::default()
+        } else {
+            (registries::encode(tables, appearances, &mut tag_numbers)?, Translations::load(loader)?)
+        };
         let setup_packets = SetupPackets {
             recording: None,
             fingerprint: Arc::new([]),
             world_settings: world_settings(&files)?,
-            registries: registries::encode(tables, appearances, &mut tag_numbers)?,
+            registries,
             server_tags: Frames::of(&ServerTags { tags: Some(vec![(MOVEMENT_TAG.into(), 0)]) })?,
-            translations: Translations::load(loader)?,
+            translations,
             join_defaults: JoinDefaults::plain()?,
             sounds: [("empty".to_owned(), 0)].into_iter().collect(),
         };

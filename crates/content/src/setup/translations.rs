@@ -1,24 +1,20 @@
 //! The texts of `.lang` files, by language.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
-use hylith_packs::{Diagnostic, Diagnostics, PackFile, Packs, Source, limits};
+use hylith_packs::{Diagnostic, Diagnostics, PackFile, Packs};
 use hylith_protocol::packets::{UpdateTranslations, UpdateType};
 use hylith_protocol::{EncodeError, Frames};
 
 use crate::loader::Loader;
+use crate::reading::lang::{self, FOLDER, language_and_path};
 
-/// The folder of a pack that has a subfolder for each language.
-const FOLDER: &str = "Server/Languages";
 /// The language that fills the gaps of all others, normalized.
 const FALLBACK_LANGUAGE: &str = "en-us";
 /// The most languages over all packs.
 const MAX_LANGUAGES: usize = 256;
 /// The most bytes of keys and texts in one language.
 const MAX_LANGUAGE_BYTES: usize = 64 << 20;
-/// The most bytes in one key and its text.
-const MAX_ENTRY_BYTES: usize = 1 << 20;
 
 /// One packet for each language that some pack has.
 #[derive(Debug, Clone, Default)]
@@ -80,11 +76,6 @@ pub(crate) fn languages(packs: &Packs) -> Vec<String> {
     names.collect::<BTreeMap<_, _>>().into_values().take(MAX_LANGUAGES).collect()
 }
 
-/// A file's language, and its path within that language's folder.
-fn language_and_path(file: &PackFile) -> Option<(&str, &str)> {
-    file.path()[FOLDER.len() + 1..].split_once('/')
-}
-
 fn normalize(language: &str) -> String {
     language.to_ascii_lowercase().replace('_', "-")
 }
@@ -98,8 +89,9 @@ fn read(files: &[PackFile], mut texts: Texts, diagnostics: &mut Diagnostics) -> 
     let mut bytes = 0;
     for file in files {
         let Some(((_, path), source)) = language_and_path(file).zip(file.read_text(diagnostics)) else { continue };
-        let prefix = path[..path.len() - "lang".len()].replace('/', ".");
-        for (key, text) in parse(&source, diagnostics) {
+        let prefix = lang::key_prefix(path);
+        for lang::Entry { key, text } in lang::parse(&source, diagnostics) {
+            let key = key.text();
             bytes += prefix.len() + key.len() + text.len();
             if bytes > MAX_LANGUAGE_BYTES {
                 let message = format!("the language exceeds {} MiB; the rest is left out", MAX_LANGUAGE_BYTES >> 20);
@@ -110,54 +102,4 @@ fn read(files: &[PackFile], mut texts: Texts, diagnostics: &mut Diagnostics) -> 
         }
     }
     texts
-}
-
-/// Reads lines of `key = text`. A `#` starts a comment line, and a `\` at the end continues the text on the next.
-fn parse<'a>(source: &'a Arc<Source>, diagnostics: &mut Diagnostics) -> Vec<(&'a str, String)> {
-    let mut offset = 0;
-    let mut lines = source.text().split_inclusive('\n').flat_map(split_at_lone_returns).map(|line| {
-        offset += line.len();
-        (offset - line.len()..offset, line.trim())
-    });
-    let (mut entries, mut mistakes) = (Vec::new(), Vec::new());
-    while let Some((range, line)) = lines.next() {
-        if line.starts_with('#') || line.chars().all(char::is_control) {
-            continue;
-        }
-        let Some((key, first)) = line.split_once('=').filter(|(key, _)| !key.is_empty()) else {
-            mistakes.push((
-                range,
-                "lang-syntax",
-                "this line is ignored",
-                "write `key = text`, or start a comment with `#`",
-            ));
-            continue;
-        };
-        let (mut text, mut last) = (String::new(), first.trim_start());
-        while let Some(start) = last.strip_suffix('\\') {
-            text += start;
-            last = lines.next().map_or("", |(_, next)| next);
-        }
-        text += last;
-        if key.len() + text.len() > MAX_ENTRY_BYTES {
-            mistakes.push((range, "limit", "this text is longer than 1 MiB, and is ignored", "shorten it"));
-        } else {
-            entries.push((key.trim_end(), text.replace("\\n", "\n").replace("\\t", "\t")));
-        }
-    }
-    for (range, code, message, help) in mistakes.into_iter().take(limits::FINDINGS_PER_FILE) {
-        diagnostics.push(Diagnostic::warning(code, message).at(&source.span(range)).with_help(help));
-    }
-    entries
-}
-
-/// Splits a line further where a carriage return without a line feed ends one.
-fn split_at_lone_returns(line: &str) -> impl Iterator<Item = &str> {
-    let mut rest = line;
-    std::iter::from_fn(move || {
-        let end = rest.find('\r').map(|at| at + 1).filter(|&end| &rest[end..] != "\n").unwrap_or(rest.len());
-        let (first, after) = rest.split_at(end);
-        rest = after;
-        (!first.is_empty()).then_some(first)
-    })
 }

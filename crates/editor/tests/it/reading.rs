@@ -15,7 +15,9 @@ async fn an_editor_is_sent_its_setup_and_pings_and_a_stranger_is_refused() {
     assert!(spawn["properties"]["NPCs"].is_object());
     let types = cy.get::<AssetEditorSetupAssetTypes>().await.asset_types.unwrap();
     assert!(
-        hylith_check::Schema::all().iter().all(|own| types.iter().any(|kind| kind.path.as_ref() == Some(&own.folder)))
+        hylith_check::Schema::of_npcs()
+            .iter()
+            .all(|own| types.iter().any(|kind| kind.path.as_ref() == Some(&own.folder)))
     );
     let packs = cy.get::<AssetEditorAssetPackSetup>().await.packs;
     let packs: Vec<_> = packs.iter().map(|(id, pack)| (&**id, pack.is_read_only, pack.can_be_deleted)).collect();

@@ -4,15 +4,19 @@ mod address;
 mod backup;
 mod bot;
 mod check;
+mod check_output;
 mod check_watch;
 mod console;
 mod dashboard;
 mod demo;
 mod doctor;
+mod drops;
 mod lines;
 mod log_files;
 mod logging;
+mod lsp;
 mod network;
+mod new;
 mod npc;
 mod packet;
 mod preview;
@@ -68,9 +72,13 @@ enum Command {
     World(world::Command),
     /// Make, list and restore backups of a universe
     Backup(backup::Args),
+    /// Start a mod from a small, whole example
+    New(new::Args),
     /// Find the mistakes in asset packs, for Hylith and for the vanilla server
     Check(check::Args),
-    /// Write JSON Schemas of roles and spawn rules, for editors
+    /// Serve an editor with diagnostics, completion and navigation in asset packs
+    Lsp(lsp::Args),
+    /// Write JSON Schemas of all types of asset that Hylith reads, for editors
     Schema(schema::Args),
     /// Find out why NPCs do or do not spawn, without a server
     #[command(subcommand)]
@@ -78,6 +86,9 @@ enum Command {
     /// Find out why an NPC behaves as it does, without a server
     #[command(subcommand)]
     Npc(npc::Command),
+    /// Find out what drop lists give, without a server
+    #[command(subcommand)]
+    Drops(drops::Command),
     /// Turn packets into JSON and back, one for each line
     #[command(subcommand)]
     Packet(packet::Command),
@@ -137,6 +148,9 @@ fn main() -> ExitCode {
         Command::World(command) => world::run(&command),
         Command::Backup(args) => backup::run(&args),
         Command::Check(args) => check::run(args),
+        Command::New(args) => new::run(&args),
+        Command::Lsp(args) => lsp::run(args),
+        Command::Drops(command) => drops::run(&command),
         Command::Schema(args) => schema::run(&args),
         Command::Spawn(command) => spawn::run(command),
         Command::Npc(command) => npc::run(command),

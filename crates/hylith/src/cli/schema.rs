@@ -35,7 +35,7 @@ pub(crate) fn run(Args { dir, json }: &Args) -> Outcome {
             "file://"
         };
         let url = format!("{start}{}", path.to_string_lossy().replace('\\', "/").trim_start_matches("./"));
-        settings.push(json!({"fileMatch": [format!("**/{}/**/*.json", schema.folder)], "url": url}));
+        settings.push(json!({"fileMatch": schema.patterns, "url": url}));
     }
     let mut out = io::stdout().lock();
     if !json {

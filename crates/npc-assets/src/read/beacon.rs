@@ -66,7 +66,7 @@ fn decode(keys: &mut Keys<'_>, context: &Context) -> Option<Beacon> {
             [1, 1],
             "the size of a wave",
         ),
-        cooldown: cooldown(keys, context),
+        cooldown: cooldown(keys),
         initial_delay: keys.optional(
             "InitialSpawnDelayRange",
             seconds_range(),
@@ -80,7 +80,7 @@ fn decode(keys: &mut Keys<'_>, context: &Context) -> Option<Beacon> {
         )),
         vacant_time: keys.optional(
             "BeaconVacantDespawnGameTime",
-            game_time(context),
+            duration(),
             "the game time after which a beacon without players is removed",
         ),
         state: keys.optional("NPCSpawnState", string(), "the state in which its NPCs start, such as `Chase`"),
@@ -111,9 +111,8 @@ fn decode(keys: &mut Keys<'_>, context: &Context) -> Option<Beacon> {
     Some(beacon)
 }
 
-fn cooldown(keys: &mut Keys<'_>, context: &Context) -> Cooldown {
-    let game =
-        keys.optional("SpawnAfterGameTimeRange", range(game_time(context)), "the pause after a wave, in game time");
+fn cooldown(keys: &mut Keys<'_>) -> Cooldown {
+    let game = keys.optional("SpawnAfterGameTimeRange", range(duration()), "the pause after a wave, in game time");
     let real = keys.optional(
         "SpawnAfterRealTimeRange",
         range(duration()),
@@ -126,13 +125,6 @@ fn cooldown(keys: &mut Keys<'_>, context: &Context) -> Cooldown {
         range: game.or(real).unwrap_or([5, 10].map(Duration::from_secs)),
         is_real_time: game.is_none() && real.is_some(),
     }
-}
-
-pub(super) fn game_time(context: &Context) -> impl Form<Value = Duration> {
-    duration().then(|field, time| {
-        lints::game_time(field, time, context);
-        Some(time)
-    })
 }
 
 /// The `Model` of a beacon or a marker.

@@ -83,7 +83,7 @@ impl Context {
             block_sets: content.block_sets().clone(),
             missing_asset_help: content.packs().missing_asset_help(),
             is_checking,
-            records_found_references: is_checking && content.packs().mods().len() > 1,
+            records_found_references: is_checking,
             ..Self::default()
         }
     }

@@ -1,8 +1,6 @@
 //! Warnings about rules that vanilla loads without complaint, but that do not spawn as their author meant.
 
 use hylith_packs::form::Keys;
-use std::time::Duration;
-
 use hylith_packs::{Diagnostic, Field};
 
 use super::context::Context;
@@ -77,7 +75,8 @@ pub(super) fn conditions(keys: &Keys<'_>, conditions: &Conditions, context: &Con
         };
         keys.at("Despawn").report(Diagnostic::warning("despawn-overlap", message).with_help(help));
     }
-    let small = conditions.light.iter().find(|range| range.percent[1] > 0.0 && range.percent[1] <= 15.0);
+    // The game's own rules end at up to 8 percent on purpose, for dark places.
+    let small = conditions.light.iter().find(|range| range.percent[1] > 8.0 && range.percent[1] <= 15.0);
     if context.is_checking
         && let Some(range) = small
     {
@@ -170,18 +169,4 @@ pub(super) fn distances(keys: &Keys<'_>, beacon: &Beacon) {
 pub(super) fn both_timers(unused: Field<'_>, used: &str) {
     let message = format!("`{}` is not used, because `{used}` is", unused.key());
     unused.report(Diagnostic::warning("both-timers", message).with_help("keep only the one that you mean"));
-}
-
-/// Notes how many real seconds a short game time is, because authors often mean real time.
-pub(super) fn game_time(field: Field<'_>, time: Duration, context: &Context) {
-    let Some(gameplay) = &context.gameplay else { return };
-    if context.is_checking && !time.is_zero() && time < Duration::from_secs(3600) {
-        let real_day = f64::from(gameplay.daytime_seconds) + f64::from(gameplay.nighttime_seconds);
-        let real = (time.as_secs_f64() * real_day / 8640.0).round() / 10.0;
-        let message =
-            format!("`{}` is game time here, and comes to {real} real seconds", field.str().unwrap_or_default());
-        let meant = jiff::SignedDuration::from_secs((time.as_secs_f64() * 86_400.0 / real_day).round() as i64);
-        let help = format!(r#"if it was meant as real time, write "{meant}""#);
-        field.report(Diagnostic::note("game-time", message).with_help(help));
-    }
 }

@@ -1,8 +1,8 @@
 //! Reads markers.
 
 use hylith_packs::form::{
-    Form, Keys, at_least, boolean, choice, non_empty_list, non_empty_string, object, positive, positive_seconds,
-    reject, seconds,
+    Form, Keys, at_least, boolean, choice, duration, non_empty_list, non_empty_string, object, positive,
+    positive_seconds, reject, seconds,
 };
 use std::time::Duration;
 
@@ -79,17 +79,17 @@ fn entry(keys: &mut Keys<'_>, is_real_time: bool, context: &Context) -> Option<M
         id.report(finding.with_help(format!(r#"write "Name": "{role}""#)));
     }
     let (weight, flock) = (entry::weight(keys), flock::key(keys, context));
-    Some(MarkerEntry { role, weight, flock, respawn: respawn(keys, is_real_time, context)? })
+    Some(MarkerEntry { role, weight, flock, respawn: respawn(keys, is_real_time)? })
 }
 
-fn respawn(keys: &mut Keys<'_>, is_real_time: bool, context: &Context) -> Option<Duration> {
+fn respawn(keys: &mut Keys<'_>, is_real_time: bool) -> Option<Duration> {
     /// The key of the respawn time in real seconds.
     const REAL_TIME_KEY: &str = "RealtimeRespawnTime";
     /// The key of the respawn time in game time.
     const GAME_TIME_KEY: &str = "SpawnAfterGameTime";
     let real =
         keys.optional(REAL_TIME_KEY, seconds(), "the real seconds until the next spawn, under `RealtimeRespawn`");
-    let game = keys.optional(GAME_TIME_KEY, beacon::game_time(context), "the game time until the next spawn");
+    let game = keys.optional(GAME_TIME_KEY, duration(), "the game time until the next spawn");
     let (used, unused) = if is_real_time { (REAL_TIME_KEY, GAME_TIME_KEY) } else { (GAME_TIME_KEY, REAL_TIME_KEY) };
     if !keys.at(used).is_present() {
         let help = match (is_real_time, keys.at(unused).is_present()) {

@@ -43,7 +43,10 @@ impl<'a> Keys<'a> {
             schema["description"] = meaning.into();
             description.properties.insert(key.to_owned(), schema);
         }
-        form.read(self.undocumented(key)?)
+        self.field.describe_key(key, || json!({"description": meaning}));
+        let field = self.undocumented(key)?;
+        field.describe(|| form.schema());
+        form.read(field)
     }
 
     /// The value of a key, or `default` if it is absent or wrong.
@@ -56,6 +59,7 @@ impl<'a> Keys<'a> {
         if let Some(description) = &mut self.description {
             description.properties[key]["default"] = default.clone().into();
         }
+        self.field.describe_key(key, || json!({"default": default.clone().into()}));
         value.unwrap_or(default)
     }
 
@@ -78,6 +82,7 @@ impl<'a> Keys<'a> {
     /// Decodes an inner object that may have other keys too. `decode` runs even if the object is absent, so that the
     /// defaults of its keys apply.
     pub fn nested<T>(&mut self, key: &'static str, meaning: &str, decode: impl FnOnce(&mut Keys<'a>) -> T) -> T {
+        self.field.describe_key(key, || json!({"description": meaning}));
         let field = self.undocumented(key).unwrap_or_else(|| self.at(key));
         let mut inner = Keys::open(field);
         let Some(description) = &mut self.description else { return decode(&mut inner) };

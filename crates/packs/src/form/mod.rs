@@ -42,7 +42,7 @@ use serde_json::Value as Json;
 pub use settings::{SettingProblem, read_settings};
 pub use time::{duration, parse_duration, positive_seconds, seconds, seconds_range};
 
-use crate::{Diagnostic, Diagnostics, Field};
+use crate::{Diagnostic, Diagnostics, Field, Value};
 
 /// The shape of a JSON value: how it is read, and its JSON Schema.
 pub trait Form {
@@ -134,6 +134,20 @@ impl<T, R: Fn(Field<'_>) -> Option<T>, S: Fn() -> Json> Form for Custom<R, S> {
     fn schema(&self) -> Json {
         (self.schema)()
     }
+}
+
+/// Reports a vector that is written as an array of three numbers, with the object to write instead. Returns whether it
+/// is one.
+pub fn reject_array_as_vector(field: Field<'_>) -> bool {
+    let Some([x, y, z]) = field.value().and_then(Value::as_array) else { return false };
+    if [x, y, z].iter().any(|axis| axis.as_f64().is_none()) {
+        return false;
+    }
+    let [x, y, z] = [x, y, z].map(|axis| axis.span().text());
+    let object = format!(r#"{{"X": {x}, "Y": {y}, "Z": {z}}}"#);
+    let finding = Diagnostic::error("wrong-type", format!("`{}` must be an object, but is an array", field.key()));
+    field.report(finding.with_help(format!("write {object}")).replacing(&field.span(), object));
+    true
 }
 
 /// Reports an error whose message is the field's key followed by `reason`, and returns `None`.

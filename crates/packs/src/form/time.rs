@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Form, at_least, custom, positive, range, reject};
 
-use crate::{Diagnostic, Field, Value, limits};
+use crate::{Diagnostic, Edit, Field, Fix, Value, limits};
 
 /// The fix for a duration that no guess repairs.
 const DURATION_HELP: &str = r#"write one like "PT30S", "PT1H30M" or "P1D", without weeks, months or years"#;
@@ -52,7 +52,11 @@ impl<F: Form> Form for NotADuration<F> {
             Some(_) => ("must be numbers of real seconds, but holds durations", format!("write [{numbers}]")),
             None => ("must be a number of real seconds, but is a duration", format!("write {numbers}")),
         };
-        reject(field, "duration-for-seconds", reason, &help)
+        let finding = Diagnostic::error("duration-for-seconds", format!("`{}` {reason}", field.key())).with_help(help);
+        let edits = items.iter().filter_map(|item| Some(Edit::new(item.span(), converted(item)?.to_string())));
+        // The duration may have been meant as game time, so the author has to confirm the numbers.
+        field.report(finding.with_fix(Fix::likely(edits.collect())));
+        None
     }
 
     fn schema(&self) -> serde_json::Value {

@@ -55,7 +55,8 @@ impl Packs {
         let mods = discover::mods(options, self.mods(), &mut diagnostics)?;
         let ordered = order::arrange(&self.packs[..self.below_mods], mods, options, &mut diagnostics)?;
         let (diagnostics, options) = (diagnostics.into_iter().collect(), options.clone().into());
-        Ok(Self { diagnostics, options, ..self.with_mods(ordered.iter().map(Pack::with_snapshot)) })
+        let prepare = if self.options.check { Pack::caching } else { Pack::with_snapshot };
+        Ok(Self { diagnostics, options, ..self.with_mods(ordered.iter().map(prepare)) })
     }
 
     /// The mods' files that differ from those of an earlier opening.

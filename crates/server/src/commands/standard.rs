@@ -52,7 +52,11 @@ fn reload(world: &mut World, call: &Call) -> Result<(), CommandError> {
     let [] = call.args()?;
     let (server, call) = (world.resource::<Server>().clone(), call.clone());
     world.resource::<Server>().workers().compute(move || {
-        let report = server.reload();
+        let asker = match call.sender() {
+            Sender::Player { uuid, .. } => Some(*uuid),
+            Sender::Console => None,
+        };
+        let report = server.reload_for(asker);
         let shown = if *call.sender() == Sender::Console { 0 } else { SHOWN };
         report.findings.iter().take(shown).for_each(|finding| call.fail(finding.to_string()));
         if report.has_failed { call.fail(report.summary()) } else { call.reply(report.summary()) }

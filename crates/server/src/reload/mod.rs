@@ -11,6 +11,7 @@
 //!    form a linked list for this, and an old one is freed once no client is still at it.
 
 mod apply;
+mod notify;
 mod snapshot;
 mod watch;
 
@@ -23,6 +24,7 @@ pub(crate) use apply::{ClientSync, apply_reloads};
 use hylith_content::{Content, ContentError};
 use hylith_packs::{Change, Diagnostic, Packs, Severity};
 pub(crate) use snapshot::{ContentSnapshot, Deriver};
+use uuid::Uuid;
 pub(crate) use watch::Watch;
 
 use crate::Server;
@@ -86,7 +88,14 @@ impl Server {
 
     /// Reads the mods again, and has worlds and clients switch to the new content. A changed file with an error stays
     /// as it last was without one. This blocks, so never call it on a world's thread.
+    ///
+    /// Operators who are online are told of new errors in chat.
     pub fn reload(&self) -> Reload {
+        self.reload_for(None)
+    }
+
+    /// As [`reload`](Self::reload). The player who has asked for it is not told, since the command replies.
+    pub(crate) fn reload_for(&self, asker: Option<Uuid>) -> Reload {
         let (server, mut state) = (self.clone(), self.0.reload_state.lock());
         let (started, running) = (Instant::now(), server.snapshot());
         let mut report = Reload::default();
@@ -117,6 +126,7 @@ impl Server {
         *self.0.snapshot.write() = next;
         log_findings(report.findings.iter().collect());
         tracing::info!("{} That took {} ms.", report.summary(), started.elapsed().as_millis());
+        notify::tell_operators(&server, &report, asker);
         self.0.registrations.listeners.iter().for_each(|listener| listener(&server, &report));
         report
     }

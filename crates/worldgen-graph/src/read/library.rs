@@ -181,6 +181,22 @@ impl Library {
     }
 }
 
+/// Reads one file by itself, skipped nodes included, and reports all that is wrong in it.
+pub(crate) fn examine_json(content: &Content, path: &str, json: &Value, findings: &mut Diagnostics) {
+    let folder = path.split('/').nth(2).unwrap_or_default();
+    let Some((folder, read)) = FOLDERS.iter().find(|(known, _)| known.eq_ignore_ascii_case(folder)) else { return };
+    let mut reader = Reader::new(content, None, Prefix::of_world(0, None));
+    json.read(findings, |json| {
+        if *folder == STRUCTURES {
+            reader.examine_structure(json)
+        } else {
+            read(&mut reader, json)
+        }
+        Some(())
+    });
+    findings.extend(reader.warnings.take());
+}
+
 /// The files that no later one replaces, in load order, each with its folder's index and the findings about its name.
 fn sources(content: &Content) -> Vec<(usize, PackFile, Diagnostics)> {
     let mut sources = Vec::new();

@@ -134,6 +134,8 @@ impl Family for BlockMask {
 
 impl Reader<'_> {
     pub(super) fn material(&mut self, material: &Object<'_>) -> Material {
+        material.get("Solid").links_to("block");
+        material.get("Fluid").links_to("fluid");
         let (kind, level) = self.kind_of(material.text("Solid", ""), material.text("Fluid", ""), material.json);
         let mut rotation = material.object("SolidRotation").as_rotation();
         if material.flag("SolidBottomUp", false) && rotation == Rotation::NONE {
@@ -153,6 +155,8 @@ impl Reader<'_> {
 
     pub(super) fn mask(&mut self, json: Json<'_>) -> Arc<BlockMask> {
         let mask = self.object(json);
+        json.is_a(BlockMask::NAME);
+        mask.get("Import").links_to("export");
         self.list_export(&mask, BlockMask::NAME);
         if !self.charge(json, 1, 1) {
             mask.allow_other_keys();
@@ -236,6 +240,7 @@ impl Reader<'_> {
             Condition::Space { is_below_ceiling, min, max }
         };
         let number = |key| i64::from(node.integer(key, 0));
+        node.json.is_a("condition");
         self.charge(node.json, 1, 0);
         let mut list = || node.objects("Conditions").iter().map(|node| self.condition(node)).collect();
         match node.type_or("AlwaysTrueCondition") {

@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 use hylith_content::Content;
 use hylith_packs::{Diagnostic, Field as Json, Value};
-pub(crate) use library::Library;
+pub(crate) use library::{Library, examine_json};
 use names::Names;
 use object::{Object, Warnings};
 use rustc_hash::FxHashMap;
@@ -151,6 +151,8 @@ impl<'a> Reader<'a> {
             return Arc::new(T::absent());
         }
         let node = self.object(json);
+        json.is_a(T::NAME);
+        json.describe_key("Type", || object::one_of(T::TYPES.split_whitespace()));
         let Some(type_name) = self.enter(&node, T::NAME) else { return Arc::new(T::nothing()) };
         let tree =
             if type_name == "Imported" { Some(self.import(node.get("Name"))) } else { T::read(self, &node, type_name) };
@@ -210,6 +212,7 @@ impl<'a> Reader<'a> {
     }
 
     fn import<T: Family>(&mut self, name: Json<'_>) -> Arc<T> {
+        name.links_to("export");
         let text = name.str().unwrap_or_default();
         match self.library.and_then(|library| library.export(T::NAME, text, name, &self.warnings)) {
             Some(value) => self.shared(T::NAME, name, value, Self::node),

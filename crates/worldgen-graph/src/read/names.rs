@@ -54,6 +54,9 @@ impl Reader<'_> {
     /// The index of a name in any letter case. An undefined name gets a placeholder, so that it is saved as it is
     /// written and the land is right as soon as the pack that defines it is there.
     pub(super) fn index_of(&mut self, registry: Registry, name: &str, place: Json<'_>) -> u32 {
+        if registry == Registry::Environment {
+            place.links_to("environment");
+        }
         let is_nothing = name.is_empty() || registry != Registry::Environment && name.eq_ignore_ascii_case("Empty");
         if is_nothing || self.is_listing_exports() || self.is_over_limit {
             return 0;

@@ -5,9 +5,11 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use glam::{DVec3, IVec3};
+use hylith_packs::form::reject_array_as_vector;
 use hylith_packs::{Diagnostic, Field as Json};
 use hylith_voxel::Rotation;
 use rustc_hash::FxHashSet;
+use serde_json::json;
 
 use crate::interval::Range;
 use crate::positions::Bounds;
@@ -92,6 +94,7 @@ impl<'j> Object<'j> {
     /// Reports that the `Type` is none of `known`, which has spaces between its names.
     pub(super) fn reject_type(&self, family: &str, known: &str) {
         self.allow_other_keys();
+        self.get("Type").describe(|| one_of(known.split_whitespace()));
         let name = self.written_type().unwrap_or_default();
         let problem = format!("`Type` is `{name}`, and Hylith knows no {family} of that type");
         let help = "correct it, or remove the node; a type of a newer game or of a Java plugin cannot run here";
@@ -105,6 +108,7 @@ impl<'j> Object<'j> {
     }
 
     pub(super) fn number(&self, key: &'static str, default: f64) -> f64 {
+        self.json.describe_key(key, || json!({"default": default}));
         self.get(key).f64().unwrap_or(default)
     }
 
@@ -122,6 +126,7 @@ impl<'j> Object<'j> {
     }
 
     pub(super) fn integer_in(&self, key: &'static str, default: i32, range: RangeInclusive<i32>) -> i32 {
+        self.json.describe_key(key, || json!({"default": default}));
         self.get(key).int(range).unwrap_or(default)
     }
 
@@ -131,6 +136,7 @@ impl<'j> Object<'j> {
     }
 
     pub(super) fn flag(&self, key: &'static str, default: bool) -> bool {
+        self.json.describe_key(key, || json!({"default": default}));
         self.get(key).bool().unwrap_or(default)
     }
 
@@ -152,7 +158,7 @@ impl<'j> Object<'j> {
     }
 
     pub(super) fn vector(&self, key: &'static str, default: DVec3) -> DVec3 {
-        if self.has(key) { self.object(key).as_vector() } else { default }
+        if self.has(key) && !reject_array_as_vector(self.get(key)) { self.object(key).as_vector() } else { default }
     }
 
     /// A vector of whole cells.
@@ -217,8 +223,14 @@ impl Drop for Object<'_> {
     }
 }
 
+/// The schema of a `Type`. The game may have more types than Hylith, so these are only examples.
+pub(super) fn one_of<'a>(types: impl Iterator<Item = &'a str>) -> serde_json::Value {
+    json!({"examples": types.collect::<Vec<_>>()})
+}
+
 /// The index of a name. The game's files have both `NONE` and `None`, so letter case and underscores do not count.
 pub(super) fn choice(json: Json<'_>, names: &[&str]) -> Option<usize> {
+    json.describe(|| json!({"examples": names}));
     let text = json.str()?;
     let plain = |name: &str| name.replace('_', "").to_ascii_lowercase();
     let index = names.iter().position(|name| *name == text || plain(name) == plain(text));

@@ -60,6 +60,9 @@ impl Reader<'_> {
 
     /// The prefabs at or below a path. If there are none, that is reported once.
     fn templates(&mut self, root: &str, path: &str, place: Json<'_>) -> Arc<[Arc<Template>]> {
+        if root == "Server/Prefabs" && self.is_listing_exports() {
+            place.links_to("prefab");
+        }
         if self.is_listing_exports() || self.is_over_limit {
             return Arc::default();
         }

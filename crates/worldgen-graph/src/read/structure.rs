@@ -54,10 +54,27 @@ pub(crate) fn read_structure(
 
 impl<'a> Reader<'a> {
     pub(super) fn list_exports_of_structure(&mut self, json: Json<'_>) {
+        self.trees_of_structure(&self.object(json));
+    }
+
+    fn trees_of_structure(&mut self, node: &Object<'_>) {
+        self.framework(node);
+        self.child::<Positions>(node, "SpawnPositions");
+        self.child::<Density>(node, "Density");
+    }
+
+    /// Reads every key of a structure, but none of its biomes' files.
+    pub(super) fn examine_structure(&mut self, json: Json<'_>) {
         let node = self.object(json);
-        self.framework(&node);
-        self.child::<Positions>(&node, "SpawnPositions");
-        self.child::<Density>(&node, "Density");
+        if node.type_or("NoiseRange") != "NoiseRange" {
+            return node.reject_type("world structure", "NoiseRange");
+        }
+        self.trees_of_structure(&node);
+        radii(&node);
+        node.get("DefaultBiome").required().str();
+        for entry in node.objects("Biomes") {
+            biome_range(&entry);
+        }
     }
 
     fn structure(&mut self, library: &'a Library, json: Json<'_>) -> Option<Structure> {
@@ -73,8 +90,7 @@ impl<'a> Reader<'a> {
         self.base_heights = base_heights.into_iter().collect();
 
         let biome_map = self.field(&node, "Density", Scope::Plain);
-        let blend_radius = (node.integer_in("DefaultTransitionDistance", 32, 1..=i32::MAX) / 2).min(MAX_RADIUS);
-        let edge_radius = node.integer("MaxBiomeEdgeDistance", 0).clamp(blend_radius, MAX_RADIUS);
+        let (blend_radius, edge_radius) = radii(&node);
         let (files, biome_ranges) = self.biome_files(library, &node)?;
         let (mut biomes, mut entries) = (Vec::new(), Vec::new());
         for (id, file) in (0..).zip(files) {
@@ -159,7 +175,7 @@ impl<'a> Reader<'a> {
         }
         let (has_default, mut ranges) = (!files.is_empty(), Vec::new());
         for entry in entries {
-            let (min, max, id) = (entry.number("Min", -1.0), entry.number("Max", 1.0), entry.text("Biome", ""));
+            let (min, max, id) = biome_range(&entry);
             let Some(file) = library.file(BIOMES, id) else {
                 self.warnings
                     .once(format!("biome {id}"), || missing(entry.get("Biome"), hylith_packs::Severity::Warning));
@@ -215,6 +231,17 @@ impl<'a> Reader<'a> {
         }
         Some(PropsEntry { runtime, distribution, place: entry.json.span() })
     }
+}
+
+/// How far a structure's biomes blend, and how far their edges are looked for.
+fn radii(structure: &Object<'_>) -> (i32, i32) {
+    let blend_radius = (structure.integer_in("DefaultTransitionDistance", 32, 1..=i32::MAX) / 2).min(MAX_RADIUS);
+    (blend_radius, structure.integer("MaxBiomeEdgeDistance", 0).clamp(blend_radius, MAX_RADIUS))
+}
+
+/// One of a structure's `Biomes`: the ends of its range of the map, and the biome's id.
+fn biome_range<'j>(entry: &Object<'j>) -> (f64, f64, &'j str) {
+    (entry.number("Min", -1.0), entry.number("Max", 1.0), entry.text("Biome", ""))
 }
 
 /// Sorts the entries of all biomes into stages. Within one they stay in their order.

@@ -10,7 +10,7 @@ use crate::rules::{Anchor, Biome, BiomeSet, Choice, Cover, Fade, Layer, LayerEnt
 use crate::values::{NoisyInteger, Range, Weighted};
 use crate::{Checked, limits};
 
-const BIOME_KEYS: &str = "MapColor Weight SizeModifier Covers Prefabs Layers TerrainHeightThreshold HeightmapNoise Tint \
+pub(super) const BIOME_KEYS: &str = "MapColor Weight SizeModifier Covers Prefabs Layers TerrainHeightThreshold HeightmapNoise Tint \
     Environment Water Fade CustomBiomeGenerator Interpolation";
 /// The tint of a biome that has none.
 const NO_TINT: u32 = 0xff_0000;

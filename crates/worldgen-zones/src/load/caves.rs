@@ -17,9 +17,10 @@ use crate::rules::Anchor;
 use crate::values::{Range, Range32, Weighted};
 use crate::{Checked, limits};
 
+pub(super) const LIST_KEYS: &str = "Types";
 const TYPE_KEYS: &str = "Name Entry EntryPoints MaximumSize NoiseMask HeightThreshold FixedEntryHeight \
     FixedEntryHeightNoise Depth Yaw Pitch HeightRadiusFactor BlockMask FluidLevel Environment SurfaceLimited Submerge";
-const NODE_KEYS: &str = "Name Children Type Prefab Mask Priority Environment Length Radius ChildCountBounds Cover Prefabs \
+pub(super) const NODE_KEYS: &str = "Name Children Type Prefab Mask Priority Environment Length Radius ChildCountBounds Cover Prefabs \
     Filling MiddleRadius InheritParentRadius RadiusX RadiusY RadiusZ HeightThreshold";
 const BRANCH_KEYS: &str =
     "Node Weights Chance Offset Rotation YawAdd YawSet PitchAdd PitchSet ChildrenLimit Repeat YawMode";
@@ -43,7 +44,7 @@ struct Pending<'a> {
 impl<'a> Loader<'a> {
     pub(super) fn caves(&mut self, zone: ZoneId, folder: &str, label: Label) -> Checked<Vec<CaveType>> {
         let Some(json) = Json::open(self.files, &format!("{folder}/Cave/Caves.json"))? else { return Ok(Vec::new()) };
-        self.check_keys(&json, "list of caves", "Types")?;
+        self.check_keys(&json, "list of caves", LIST_KEYS)?;
         json.entries("Types")?.iter().map(|cave| self.cave_type(cave, zone, folder, label)).collect()
     }
 

@@ -11,6 +11,9 @@ use crate::climate::{Chart, Climate, ClimateNode, Coast, Search, UniqueZone, Wis
 use crate::math::Label;
 use crate::{Checked, limits};
 
+pub(super) const ZONE_LIST_KEYS: &str = "MaskMapping GridGenerator";
+pub(super) const MASK_KEYS: &str = "Randomizer Noise Climate UniqueZones";
+
 /// The furthest that a unique zone is sought from its origin.
 const MAX_SEARCH_DISTANCE: f64 = 10_000.0;
 /// The most unique zones.
@@ -78,8 +81,8 @@ impl Loader<'_> {
         zones_file: &Json<'_>,
         mapping: &Mapping<'_>,
     ) -> Checked<Climate> {
-        self.check_keys(mask, "mask", "Randomizer Noise Climate UniqueZones")?;
-        self.check_keys(zones_file, "list of zones", "MaskMapping GridGenerator")?;
+        self.check_keys(mask, "mask", MASK_KEYS)?;
+        self.check_keys(zones_file, "list of zones", ZONE_LIST_KEYS)?;
         let (noise, settings, label) = (mask.require("Noise")?, mask.require("Climate")?, Label::root());
         self.check_keys(&noise, "climate's noise", "Continent Temperature Intensity Thresholds")?;
         self.check_keys(&settings, "chart of climates", "Climates FadeMode FadeRadius FadeDistance")?;

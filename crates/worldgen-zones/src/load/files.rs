@@ -6,7 +6,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 use hylith_packs::{Diagnostic, Diagnostics, Pack, PackFile, Packs, Source, Value, Version};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Checked, limits};
 
@@ -97,19 +97,37 @@ impl Files {
     }
 
     pub(super) fn parse(&self, file: &PackFile) -> Checked<Value> {
-        let refuse = |code, message: String| Box::new(Diagnostic::error(code, message).in_file(file.location()));
-        let bytes = file.read().map_err(|error| refuse("unreadable", format!("the file cannot be read: {error}")))?;
-        self.bytes_read.set(self.bytes_read.get() + bytes.len());
-        if bytes.len() as u64 > hylith_packs::limits::TEXT_BYTES || self.bytes_read.get() > limits::TEXT_BYTES {
-            let (each, all) = (hylith_packs::limits::TEXT_BYTES >> 20, limits::TEXT_BYTES >> 20);
-            return Err(refuse("limit", format!("a generator's files may have {each} MiB each, and {all} MiB in all")));
+        let value = parse_file(file)?;
+        self.bytes_read.set(self.bytes_read.get() + value.span().source().text().len());
+        if self.bytes_read.get() > limits::TEXT_BYTES {
+            return Err(too_large(file));
         }
-        let source = Source::new(file.location(), with_usual_comments(&hylith_text::decode_lossy(&bytes).text));
-        let mut findings = Diagnostics::new();
-        Value::parse_lenient(&source, &mut findings).ok_or_else(|| {
-            findings.last().cloned().map_or_else(|| refuse("json-syntax", "the file is not JSON".into()), Box::new)
-        })
+        Ok(value)
     }
+
+    /// The files that have been opened, as diagnostics name them.
+    pub(super) fn into_locations(self) -> FxHashSet<String> {
+        self.parsed.into_inner().into_values().flatten().map(|value| value.span().source().name().to_owned()).collect()
+    }
+}
+
+pub(super) fn parse_file(file: &PackFile) -> Checked<Value> {
+    let refuse = |code, message: String| Box::new(Diagnostic::error(code, message).in_file(file.location()));
+    let bytes = file.read().map_err(|error| refuse("unreadable", format!("the file cannot be read: {error}")))?;
+    if bytes.len() as u64 > hylith_packs::limits::TEXT_BYTES {
+        return Err(too_large(file));
+    }
+    let source = Source::new(file.location(), with_usual_comments(&hylith_text::decode_lossy(&bytes).text));
+    let mut findings = Diagnostics::new();
+    Value::parse_lenient(&source, &mut findings).ok_or_else(|| {
+        findings.last().cloned().map_or_else(|| refuse("json-syntax", "the file is not JSON".into()), Box::new)
+    })
+}
+
+fn too_large(file: &PackFile) -> Box<Diagnostic> {
+    let (each, all) = (hylith_packs::limits::TEXT_BYTES >> 20, limits::TEXT_BYTES >> 20);
+    let message = format!("a generator's files may have {each} MiB each, and {all} MiB in all");
+    Diagnostic::error("limit", message).in_file(file.location()).into()
 }
 
 /// Whether a pack has a file or folder `!X`, where `X` is a part of `path`.

@@ -7,6 +7,7 @@
 mod biome;
 mod caves;
 mod climate;
+mod examine;
 mod files;
 mod json;
 mod noise;
@@ -16,6 +17,7 @@ mod zone;
 
 use std::sync::Arc;
 
+pub use examine::{FILE_KINDS, FileKind, NOISE_KEYS, examine, examine_syntax};
 use files::Files;
 use hylith_content::Content;
 use hylith_packs::{Diagnostic, Diagnostics, Severity, Span};
@@ -30,6 +32,8 @@ use crate::prefabs::PrefabStore;
 use crate::profile::Profile;
 use crate::rules::Rules;
 use crate::{Checked, Settings, limits};
+
+const WORLD_KEYS: &str = "Masks PrefabStore Width Height OffsetX OffsetY Randomizer";
 
 /// The keys, by the kind of object, that the game's own files have and that it is known to ignore.
 const STRAY_KEYS: [(&str, &str); 14] = [
@@ -90,13 +94,21 @@ pub(crate) fn load(
     settings: &Settings,
     findings: &mut Diagnostics,
 ) -> Checked<(Rules, PrefabStore)> {
-    let files = Files::new(content.packs(), &settings.name, &settings.version)?;
-    let Some(world) = Json::open(&files, "World.json")? else {
+    load_files(&Files::new(content.packs(), &settings.name, &settings.version)?, content, settings, findings)
+}
+
+fn load_files(
+    files: &Files,
+    content: &Content,
+    settings: &Settings,
+    findings: &mut Diagnostics,
+) -> Checked<(Rules, PrefabStore)> {
+    let Some(world) = Json::open(files, "World.json")? else {
         let finding = Diagnostic::error("no-generator", format!("no pack has the generator's folder `{}`", files.root));
         return Err(finding.with_help(content.packs().missing_asset_help()).into());
     };
-    refuse_modifiers(&files, &settings.name)?;
-    let open = |path: &str, named_at: &Json<'_>| Json::open(&files, path)?.ok_or_else(|| named_at.missing_file(path));
+    refuse_modifiers(files, &settings.name)?;
+    let open = |path: &str, named_at: &Json<'_>| Json::open(files, path)?.ok_or_else(|| named_at.missing_file(path));
     let masks = world.require("Masks")?.some_items()?;
     let mask = &masks[JavaRandom::new(Label::root().salt().into()).below(masks.len() as i32) as usize];
     if !mask.text()?.ends_with("Mask.json") {
@@ -109,8 +121,8 @@ pub(crate) fn load(
     let prefab_folder = if is_shared { "Server/Prefabs".to_owned() } else { format!("{}/Prefabs", files.root) };
     let prefabs = PrefabStore::new(files.files_below(&prefab_folder), content);
     let zone_names = mapping.zones.iter().map(|(name, _)| name.clone()).collect();
-    let mut loader = Loader::new(&files, content, settings.seed as i32, prefabs, zone_names, findings);
-    loader.check_keys(&world, "world", "Masks PrefabStore Width Height OffsetX OffsetY Randomizer")?;
+    let mut loader = Loader::new(files, content, settings.seed as i32, prefabs, zone_names, findings);
+    loader.check_keys(&world, "world", WORLD_KEYS)?;
 
     // Lists of biomes can name those of any zone, so all are numbered before any is read.
     for zone in 0..mapping.zones.len() {

@@ -12,7 +12,7 @@ use crate::noise::{
 use crate::values::Mask;
 use crate::{Checked, limits};
 
-const NOISE_KEYS: &str = "Seed NoiseType Scale Octaves Persistence Type Noise Threshold Formula FractalMode Normalize \
+pub(super) const NOISE_KEYS: &str = "Seed NoiseType Scale Octaves Persistence Type Noise Threshold Formula FractalMode Normalize \
     Factors Jitter CellMode Density DistanceRange Distance2Mode DistanceMode Amplitude Randomizer Lacunarity CellType \
     NoiseLookup Measurement Gradient Curve Offset OffsetX OffsetY Yaw Pitch JitterX JitterY Alpha Thresholds Value X Y \
     InnerRadius OuterRadius Thickness ThicknessX ThicknessY InterpolationMode Range Rotate A B Distance Mode";

@@ -208,7 +208,8 @@ impl Loader<'_> {
 
     fn unknown_name(&self, json: &Json<'_>, kind: &str, name: &str) -> Box<Diagnostic> {
         let message = format!("no pack defines the {kind} `{name}`");
-        json.error_with_help("missing-reference", message, self.content.packs().missing_asset_help())
+        let finding = json.error_with_help("missing-reference", message, self.content.packs().missing_asset_help());
+        finding.about_absent(kind, name).into()
     }
 
     /// What a cell is compared with: a block's name, or `{Block, Fluid}`. A name that no pack defines matches nothing.

@@ -9,6 +9,8 @@ use crate::rules::{Biome, BiomeId, BiomeSet, Fade, Overlay, Zone};
 use crate::values::Weighted;
 use crate::{Checked, limits};
 
+pub(super) const ZONE_KEYS: &str = "BiomeGenerator UniquePrefabs Discovery MapColor";
+
 /// A biome's file, before it is read.
 pub(super) struct BiomeFile<'a> {
     zone: ZoneId,
@@ -45,7 +47,7 @@ impl<'a> Loader<'a> {
         label: Label,
         biomes: &mut Vec<Biome>,
     ) -> Checked<Zone> {
-        self.check_keys(json, "zone", "BiomeGenerator UniquePrefabs Discovery MapColor")?;
+        self.check_keys(json, "zone", ZONE_KEYS)?;
         let (mut tiles, mut overlays, mut overlay_cost) = (Vec::new(), Vec::new(), 0);
         while let Some(file) = self.biome_files.get(biomes.len()).filter(|file| file.zone == zone) {
             let (id, name, is_custom, json) = (biomes.len(), file.name.clone(), file.is_custom, file.json.clone());
