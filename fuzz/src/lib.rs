@@ -1,6 +1,7 @@
 //! What must hold for any input to each of Hylith's readers, and sound inputs to start from.
 
 mod chunks;
+mod cursors;
 mod expressions;
 mod frames;
 mod graphs;
@@ -39,9 +40,12 @@ pub const TREES: Target = Target { name: "trees", check: trees::check, seeds: tr
 pub const GRAPHS: Target = Target { name: "graphs", check: graphs::check, seeds: graphs::seeds };
 /// One file of an adventure generator, which then makes a column.
 pub const ZONES: Target = Target { name: "zones", check: zones::check, seeds: zones::seeds };
+/// Unfinished JSON in an editor, with the place of the cursor.
+pub const CURSORS: Target = Target { name: "cursors", check: cursors::check, seeds: cursors::seeds };
 
 /// Every target.
-pub const TARGETS: [Target; 10] = [FRAMES, PACKETS, REGIONS, JOURNALS, CHUNKS, PACKS, EXPRESSIONS, TREES, GRAPHS, ZONES];
+pub const TARGETS: [Target; 11] =
+    [FRAMES, PACKETS, REGIONS, JOURNALS, CHUNKS, PACKS, EXPRESSIONS, TREES, GRAPHS, ZONES, CURSORS];
 
 /// One reader under test.
 pub struct Target {

@@ -1,4 +1,6 @@
-//! `check` on 20,000 generated files, beside reading and parsing the same files with `serde_json` and nothing else.
+//! `check` beside reading and parsing the same files with `serde_json` and nothing else.
+//!
+//! The argument is the folder of a pack, such as the base game. Without one, 20,000 files are generated.
 
 #![allow(clippy::unwrap_used, clippy::print_stdout, reason = "a benchmark prints, and may fail loudly")]
 
@@ -13,20 +15,27 @@ use serde_json::{Value, json};
 const FILES: usize = 20_000;
 const ROUNDS: usize = 11;
 
+// The allocator of the `hylith` binary, for both sides.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() {
     let folder = tempfile::tempdir().unwrap();
-    let paths = generate(folder.path());
+    let given = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).map(PathBuf::from);
+    let paths = given.as_deref().map_or_else(|| generate(folder.path()), json_files);
     let mut options = check::Options::default();
-    options.packs = vec![folder.path().to_owned()];
+    options.packs = vec![given.clone().unwrap_or_else(|| folder.path().to_owned())];
 
     let report = check::run(&options).unwrap();
-    assert_eq!((report.count(Severity::Error), report.count(Severity::Warning)), (0, FILES / 100));
+    if given.is_none() {
+        assert_eq!((report.count(Severity::Error), report.count(Severity::Warning)), (0, FILES / 100));
+    }
     let bytes: u64 = paths.iter().map(|path| path.metadata().unwrap().len()).sum();
     println!("{} files, {:.1} MB, {} findings", paths.len(), bytes as f64 / 1e6, report.findings.len());
 
     let bare = || {
         for path in &paths {
-            black_box(serde_json::from_slice::<Value>(&std::fs::read(path).unwrap()).unwrap());
+            black_box(serde_json::from_slice::<Value>(&std::fs::read(path).unwrap()).ok());
         }
     };
     // The two take turns, so that other load on the machine hits both alike.
@@ -46,9 +55,22 @@ fn milliseconds(work: impl Fn()) -> f64 {
     start.elapsed().as_secs_f64() * 1000.0
 }
 
+/// The files that `check` parses as JSON.
+fn json_files(folder: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        if path.is_dir() {
+            files.extend(json_files(&path));
+        } else if path.extension().is_some_and(|ending| ending == "json") {
+            files.push(path);
+        }
+    }
+    files
+}
+
 /// Writes a pack of creatures that each have a model, a role, and rules that also name the base game's assets.
 fn generate(root: &Path) -> Vec<PathBuf> {
-    std::fs::write(root.join("manifest.json"), r#"{"Group": "Bench", "Name": "Zoo"}"#).unwrap();
+    std::fs::write(root.join("manifest.json"), r#"{"Group": "Bench", "Name": "Zoo", "ServerVersion": "*"}"#).unwrap();
     let files = (0..).flat_map(creature).take(FILES).enumerate().map(|(place, (folder, id, json))| {
         let folder = root.join(format!("Server/{folder}/Part{}", place / 1000));
         std::fs::create_dir_all(&folder).unwrap();

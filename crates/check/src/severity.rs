@@ -22,7 +22,7 @@ pub(crate) fn adjust(catalog: &Catalog, mut findings: Vec<Diagnostic>) -> Vec<Di
         !lacks_all_prefabs
             && !(is_in_base_game && matches!(finding.code, "bench-without-entity" | "ignored-key" | "unmatched-name"))
     });
-    forgive_what_follows_from_limits(&mut findings);
+    lower_consequences(catalog, &mut findings);
     remove_repeats(&mut findings);
     findings
 }
@@ -75,12 +75,15 @@ fn adjust_one(finding: &mut Diagnostic, may_have_plugin_types: bool) {
     }
 }
 
-/// A reference to a file that is only beyond a limit of Hylith's is no error either.
-fn forgive_what_follows_from_limits(findings: &mut [Diagnostic]) {
+/// A reference to a broken file is only a warning if that file has its own error in the report, or is merely beyond a
+/// limit of Hylith's.
+fn lower_consequences(catalog: &Catalog, findings: &mut [Diagnostic]) {
     let limits = findings.iter().filter(|finding| finding.code == "limit");
     let reasons: FxHashSet<String> = limits.map(|finding| finding.message.clone()).collect();
     for finding in findings.iter_mut().filter(|finding| matches!(finding.code, "broken-reference" | "unusable-role")) {
-        if reasons.iter().any(|reason| finding.message.ends_with(reason)) {
+        let Some((_, cause)) = finding.message.split_once(" is broken: ") else { continue };
+        let is_cause_reported = catalog.pack_index_of(cause).is_some() && catalog.is_reported(cause);
+        if is_cause_reported || reasons.iter().any(|reason| cause.ends_with(reason)) {
             finding.severity = Severity::Warning;
         }
     }

@@ -92,6 +92,11 @@ impl Walker<'_> {
             }
         } else if value.as_object().is_some() {
             self.object(value, scope_of(&self.document.trace, value, scope), rule, is_strict);
+        } else if let Some(rule) = rule.filter(|rule| is_strict && !rule.is_in_keys && !value.is_null()) {
+            let message =
+                format!("`{:.40}` stands where the name of the {} belongs", value.span().text(), rule.kind.name);
+            let finding = Diagnostic::error("wrong-type", message).with_help("write the name, in double quotes");
+            self.walked.findings.push(finding.at(value.span()));
         }
     }
 

@@ -13,14 +13,18 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, candidate)| candidate)
 }
 
-/// The question "did you mean ...?" for the [`nearest`] candidate, or else for the shortest one that has `name` as a
-/// part, as `MaxHealth` has `Health`.
+/// The question "did you mean ...?" for the [`nearest`] candidate, or for the shortest one that has `name` as a part, as
+/// `MaxHealth` has `Health`. The nearest one wins if it is only a slip of one or two letters away.
 pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
     let candidates: Vec<&str> = candidates.into_iter().collect();
-    let meant = nearest(name, candidates.iter().copied()).or_else(|| {
-        let longer = candidates.iter().copied().filter(|candidate| has_part(candidate, name));
-        longer.min_by_key(|candidate| (candidate.len(), *candidate))
-    });
+    let is_slip = |candidate: &str| strsim::osa_distance(&name.to_lowercase(), &candidate.to_lowercase()) <= 2;
+    let meant = match nearest(name, candidates.iter().copied()) {
+        Some(near) if is_slip(near) => Some(near),
+        near => {
+            let longer = candidates.iter().copied().filter(|candidate| has_part(candidate, name));
+            longer.min_by_key(|candidate| (candidate.len(), *candidate)).or(near)
+        }
+    };
     meant.map(|candidate| format!("did you mean `{candidate}`?"))
 }
 

@@ -235,7 +235,7 @@ fn a_file_is_checked_throughout_although_its_parent_is_not_at_hand() {
 #[test]
 fn a_reference_to_a_broken_file_points_at_that_file() {
     let found = findings(BASE, &[("Hitboxes/Post", "{}"), ("Items/A", r#"{"BlockType": {"HitboxType": "Post"}}"#)]);
-    assert_eq!(summary(&found), [(Error, "missing-key"), (Error, "broken-reference")]);
+    assert_eq!(summary(&found), [(Error, "missing-key"), (Warning, "broken-reference")]);
     assert!(found[1].message.contains("Post.json:1"), "{}", found[1]);
 }
 

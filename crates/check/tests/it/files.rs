@@ -6,7 +6,7 @@ use hylith_packs::Severity::{Error, Note, Warning};
 use crate::workbench::{BASE, Workbench, summary};
 
 /// A mod's file, and the one finding that it should give beside the base game.
-pub(crate) fn only(path: &str, text: &str, severity: hylith_packs::Severity, code: &str, says: &str) {
+fn only(path: &str, text: &str, severity: hylith_packs::Severity, code: &str, says: &str) {
     let findings = Workbench::new().base(BASE).pack("mod", &[(path, text)]).run().findings;
     assert_eq!(summary(&findings), [(severity, code)], "{text}: {findings:#?}");
     assert!(findings[0].help.is_some() && findings[0].line.is_some(), "{}", findings[0]);
@@ -182,7 +182,7 @@ fn a_spawn_is_told_of_a_broken_link_in_its_roles_chain() {
         ("World/Test", &rule(r#""NPCs": [{"Id": "Top", "Weight": 1}]"#)),
     ];
     let findings = Workbench::new().base(BASE).pack("mod", &files).run().findings;
-    assert_eq!(summary(&findings), [(Error, "unknown-parameter"), (Error, "unusable-role")]);
+    assert_eq!(summary(&findings), [(Error, "unknown-parameter"), (Warning, "unusable-role")]);
     assert!(findings[1].message.contains("Middle.json:1: `Middle` modifies `Size`"), "{}", findings[1]);
 }
 

@@ -90,7 +90,7 @@ fn mods_with_items_trees_and_biomes_have_no_errors() {
 fn each_faulty_case_gives_its_findings() {
     let cases: [(&str, &[(Severity, &str, &str)]); 14] = [
         ("bench-without-entity", &[(Warning, "bench-without-entity", "BenchBlock")]),
-        ("broken-hitbox-advice", &[(Error, "wrong-type", "`Boxes`"), (Error, "broken-reference", "Tall_Post.json")]),
+        ("broken-hitbox-advice", &[(Error, "wrong-type", "`Boxes`"), (Warning, "broken-reference", "Tall_Post.json")]),
         ("drops-only-references", &[(Error, "only-references", "Mill_Drops")]),
         ("item-missing-icon", &[(Error, "missing-file", "Common/"); 5]),
         ("lang-duplicate-key", &[(Warning, "lang-duplicate", "lang:2:"), (Warning, "lang-empty", "lang:3:")]),

@@ -18,6 +18,7 @@ mod moving;
 mod permissions;
 mod places;
 mod plugins;
+mod reloading;
 mod saving;
 mod streaming;
 mod worlds;

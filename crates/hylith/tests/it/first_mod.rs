@@ -22,7 +22,7 @@ fn the_tutorial_works_as_it_is_written() {
                     if args[0] == "demo" {
                         let served =
                             Served::spawn(dir.path(), &[&args[..], &["--port", "0", "--dashboard", "off"]].concat());
-                        served.wait_for("Walker0 joined");
+                        served.wait_for("The bots are playing");
                         (demo, demo_count) = (Some(served), demo_count + 1);
                     } else {
                         let finished = run(dir.path(), &args, "");

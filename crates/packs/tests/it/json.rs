@@ -12,7 +12,8 @@ fn liberties_are_read_and_noted_once() {
     for (text, code) in [
         ("{/* a */ \"A\": 1} // b", "json-comment"),
         (r#"{"B": [2,], "A": 1,}"#, "json-trailing-comma"),
-        ("{A: 1, 'B': 'x'}", "json-quotes"),
+        ("{A: 1, B: 2}", "json-quotes"),
+        ("{'A': 1, 'B': 'x'}", "json-quotes"),
         ("{\"B\": \"a\tb\", \"A\": 1}", "json-control-character"),
     ] {
         let (value, diagnostics) = parse(text);
@@ -43,7 +44,9 @@ fn what_vanilla_accepts_is_not_refused() {
 fn a_syntax_error_is_shown_in_place() {
     let (value, diagnostics) = parse("{\r\n  \"É\": 1 \"B\": 2\r\n}");
     assert!(value.is_none());
-    assert!(diagnostics[0].to_string().starts_with("A.json:2:10: error[json-syntax]: expected `,` or `}`; look for"));
+    assert!(
+        diagnostics[0].to_string().starts_with("A.json:2:10: error[json-syntax]: expected `,` or `}`; add a comma")
+    );
     let rendered = diagnostics[0].render(false);
     assert!(
         rendered.contains("--> A.json:2:10") && rendered.contains("2 |   \"É\": 1 \"B\": 2\n  |          ^^^"),

@@ -1,0 +1,22 @@
+use hylith_harness::Harness;
+
+const PEBBLE: &str = "mods/Stones/Server/Item/Items/Pebble.json";
+
+#[test]
+fn operators_are_told_in_chat_what_a_reload_has_refused() {
+    let builder = Harness::minimal().flat().operator("Ada");
+    let builder = builder.file("mods/Stones/manifest.json", r#"{"Group": "Test", "Name": "Stones"}"#);
+    let pebble = builder.dir().join(PEBBLE);
+    let mut server = builder.file(PEBBLE, r#"{"MaxStack": 5}"#).start();
+    let (ada, bob) = (server.join("Ada"), server.join("Bob"));
+    for (text, is_refused) in [(r#"{"MaxStack": 25}"#, false), (r#"{"MaxStack": "many"}"#, true)] {
+        server[ada].forget();
+        server[bob].forget();
+        std::fs::write(&pebble, text).unwrap();
+        server.server().reload();
+        server.tick(2);
+        assert_eq!(server[ada].heard("Pebble.json:1:14: error[wrong-type]: `MaxStack`"), is_refused);
+        assert_eq!(server[ada].messages().count(), if is_refused { 2 } else { 0 });
+        assert_eq!(server[bob].messages().count(), 0);
+    }
+}
