@@ -218,7 +218,7 @@ fn mistakes_in_generators_prefabs_and_texts() {
         ("Server/Languages/de-DE/ui.lang", "a = 1\r\n  ^a^ = 2", Warning, "lang-duplicate", "line 1"),
         ("Server/Languages/de-DE/ui.lang", "^a^ =", Warning, "lang-empty", "no text"),
         ("Server/Languages/de-DE/ui.lang", "^ui.a^ = 1", Warning, "lang-prefix", "`ui.ui.a`"),
-        ("Common/Blocks/A.blockymodel", r#"{"a": ^1e^}"#, Error, "json-syntax", "not a decimal number"),
+        ("Common/Blocks/A.blockymodel", r#"{"a": 1e^}^"#, Error, "json-syntax", "not a decimal number"),
         ("Server/BarterShops/A.json", r#"{"Trades": [{"ItemId": ^"Twigg"^}]}"#, Warning, "missing-reference", "`Twig`"),
     ]);
 }
