@@ -20,8 +20,8 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    /// `broken` tells the files whose syntax is too broken to look further.
-    pub(crate) fn new(files: &[PackFile], reached_zone_files: usize, broken: impl Fn(&PackFile) -> bool) -> Self {
+    /// `is_partly_read` tells the files that their readers have not gone through, such as those with broken syntax.
+    pub(crate) fn new(files: &[PackFile], reached_zone_files: usize, is_partly_read: impl Fn(&PackFile) -> bool) -> Self {
         let mut coverage = Self::default();
         let mut zone_files = 0;
         for file in files {
@@ -34,7 +34,7 @@ impl Coverage {
                 FileType::Zones => zone_files += 1,
                 FileType::NotRead(kind) => coverage.add_syntax_only(format!("Server/{}", kind.folder), 1),
                 FileType::OtherJson => coverage.add_syntax_only(top_folder(file), 1),
-                file_type if broken(file) => {
+                file_type if is_partly_read(file) => {
                     let folder = file_type.kind().map(|kind| format!("Server/{}", kind.folder));
                     coverage.add_syntax_only(folder.unwrap_or_else(|| top_folder(file)), 1);
                 }

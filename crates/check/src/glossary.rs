@@ -22,12 +22,13 @@ use std::sync::LazyLock;
 use hylith_content::reading::AssetKind;
 use rustc_hash::FxHashMap;
 
-const FILES: [&str; 6] = [
+const FILES: [&str; 7] = [
     include_str!("glossary/anywhere.txt"),
     include_str!("glossary/items.txt"),
     include_str!("glossary/blocks.txt"),
     include_str!("glossary/interactions.txt"),
     include_str!("glossary/entities.txt"),
+    include_str!("glossary/roles.txt"),
     include_str!("glossary/generator.txt"),
 ];
 

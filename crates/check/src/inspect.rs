@@ -5,6 +5,7 @@ use hylith_packs::{Diagnostics, Span, Value};
 use serde_json::{Map, Value as Json};
 
 use crate::catalog::Catalog;
+use crate::files::FileType;
 use crate::glossary::{GLOSSARY, LinkRule, Scope};
 use crate::reading::Document;
 use crate::walk::{self, Link};
@@ -171,7 +172,7 @@ pub(crate) fn locate<'a>(document: &'a Document, path: &[Step]) -> Option<Place<
 /// What is known about a key of the object at a place.
 pub(crate) fn key_info(document: &Document, object: Place<'_>, name: &str) -> KeyInfo {
     let (trace, written) = (&document.trace, object.value.get(name));
-    let mut schema = trace.key_schema(object.value, name).cloned().unwrap_or_default();
+    let mut schema = key_schema(document, object.value, name);
     add_missing(&mut schema, written.and_then(|value| trace.value_schema(value)));
     if let Some(meaning) = GLOSSARY.meaning(object.scope, name) {
         schema.entry("description").or_insert(meaning.into());
@@ -188,10 +189,24 @@ pub(crate) fn key_info(document: &Document, object: Place<'_>, name: &str) -> Ke
 /// What the readers have said about the value at a place, or about its key.
 pub(crate) fn schema_at(document: &Document, place: Place<'_>) -> Map<String, Json> {
     let mut schema = document.trace.value_schema(place.value).cloned().unwrap_or_default();
-    if let (Some(owner), Some(key)) = (place.owner, place.key.and_then(Value::as_str))
-        && owner.get(key).is_some_and(|member| member.span().range() == place.value.span().range())
+    if let (Some(owner), Some(key)) = (place.owner, place.key.and_then(Value::as_str)) {
+        let of_key = key_schema(document, owner, key);
+        if owner.get(key).is_some_and(|member| member.span().range() == place.value.span().range()) {
+            add_missing(&mut schema, Some(&of_key));
+        } else if matches!(document.file_type, FileType::NpcAsset(_)) {
+            add_missing(&mut schema, of_key.get("items").and_then(Json::as_object));
+        }
+    }
+    schema
+}
+
+/// What the readers have said about a key. A role's key may hold a constant or an expression, and this is the constant.
+fn key_schema(document: &Document, object: &Value, key: &str) -> Map<String, Json> {
+    let mut schema = document.trace.key_schema(object, key).cloned().unwrap_or_default();
+    if document.file_type == FileType::NpcAsset(AssetKind::ROLE)
+        && let Some(forms) = schema.remove("anyOf")
     {
-        add_missing(&mut schema, document.trace.key_schema(owner, key));
+        add_missing(&mut schema, forms[0].as_object());
     }
     schema
 }

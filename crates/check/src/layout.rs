@@ -1,6 +1,7 @@
 //! Finds files that a server silently ignores because of their folder or their name.
 
 use hylith_packs::{Diagnostic, PackFile};
+use rustc_hash::FxHashMap;
 
 use crate::catalog::{Catalog, is_json};
 use hylith_content::reading::AssetKind;
@@ -18,13 +19,17 @@ pub(crate) fn examine(catalog: &Catalog, findings: &mut Vec<Diagnostic>) {
             let finding = Diagnostic::warning("empty-pack", "the pack has no assets").in_file(pack.location());
             findings.push(finding.with_help("put them in the folders `Server` and `Common`, beside manifest.json"));
         }
+        let mut by_folder: FxHashMap<String, Option<Diagnostic>> = FxHashMap::default();
         for file in pack.files_in("Server") {
             let finding = match AssetKind::of_path(file.path()) {
                 Some(AssetKind::PREFAB) => None,
                 Some(kind) if kind.folder.starts_with("HytaleGenerator/") && is_json(&file) => None,
                 Some(_) if is_json(&file) => id_format(&file),
                 Some(_) => extension(&file),
-                None if is_json(&file) => folder(&file),
+                None if is_json(&file) => {
+                    let path = file.path().rsplit_once('/').map_or("", |(path, _)| path);
+                    by_folder.entry(path.to_owned()).or_insert_with(|| folder(&file)).clone()
+                }
                 None => None,
             };
             findings.extend(finding.map(|finding| finding.in_file(file.location())));

@@ -6,6 +6,7 @@ use hylith_content::Content;
 use hylith_content::reading::{AssetKind, Reference};
 use hylith_npc_assets::Bestiary;
 use hylith_packs::{Detail, Diagnostic, Diagnostics, LeftOut, PackFile, Packs, Severity, Trace, Value, parallel};
+use hylith_worldgen_zones::ParsedFiles;
 
 use crate::files::FileType;
 use crate::walk::{Link, walk};
@@ -31,6 +32,12 @@ pub(crate) enum Extent {
     Part(Detail),
 }
 
+impl Extent {
+    fn detail(self) -> Detail {
+        if let Self::Part(detail) = self { detail } else { Detail::Keys }
+    }
+}
+
 /// What the readers have found. References are not judged yet.
 #[derive(Default)]
 pub(crate) struct Reading {
@@ -50,38 +57,36 @@ pub(crate) struct Reading {
 
 /// Loads `packs`, and examines `files`, which must be theirs.
 pub(crate) fn read(packs: &Packs, files: &[PackFile], extent: Extent) -> Reading {
-    let detail = if let Extent::Part(detail) = extent { detail } else { Detail::Keys };
     let mut reading = Reading::default();
     let (mut of_syntax, mut by_type) = (Vec::new(), Vec::new());
-    for (file, (file_type, opened)) in files.iter().zip(parallel::map(files, |file| open(file, detail))) {
+    for (file, (file_type, opened)) in files.iter().zip(parallel::map(files, |file| open(file, extent.detail()))) {
         of_syntax.extend(opened.findings);
         reading.links.extend(opened.links);
         reading.documents.extend(opened.document);
         by_type.push((file_type, file));
     }
-    let of_type = |wanted| by_type.iter().filter(|(own, _)| *own == wanted).map(|&(_, file)| file.clone()).collect();
-    match Content::examine(packs) {
+    let of_type = |wanted| -> Vec<PackFile> {
+        by_type.iter().filter(|(own, _)| *own == wanted).map(|&(_, file)| file.clone()).collect()
+    };
+    let parse_zones = || ParsedFiles::new(&of_type(FileType::Zones));
+    let (content, zone_files) = side_by_side(|| Content::examine(packs), &parse_zones);
+    match content {
         Ok(content) => {
-            read_the_rest(&content, (of_type(FileType::Zones), of_type(FileType::Prefab)), extent, &mut reading)
+            let read_zones = || match extent {
+                Extent::Whole { .. } => hylith_worldgen_zones::examine(&content, &zone_files),
+                Extent::Part(_) => (zone_files.syntax_errors(), 0),
+            };
+            let read_others = || read_the_rest(&content, &of_type(FileType::Prefab), extent, &mut reading);
+            let ((), (of_zones, reached_count)) = side_by_side(read_others, &read_zones);
+            reading.findings.extend(of_zones);
+            reading.reached_zone_files = reached_count;
         }
         Err(error) => {
-            reading.findings.push(Diagnostic::error("limit", error.to_string()).with_help("check fewer packs"))
+            reading.findings.push(Diagnostic::error("limit", error.to_string()).with_help("check fewer packs"));
         }
     }
     // The loaders have repeated most of these, and added what follows from them.
     reading.findings.extend(of_syntax);
-    for document in &mut reading.documents {
-        if document.file_type == FileType::Manifest {
-            reading.findings.extend(manifest::examine(&document.json));
-        }
-        if document.file_type != FileType::Prefab {
-            document.trace = document.json.span().source().finish_trace();
-        }
-    }
-    for walked in parallel::map(&reading.documents, walk) {
-        reading.findings.extend(walked.findings);
-        reading.links.extend(walked.links);
-    }
     reading
 }
 
@@ -134,44 +139,42 @@ fn open(file: &PackFile, detail: Detail) -> (FileType, Opened) {
     (file_type, opened)
 }
 
-/// Runs the readers that need the content. They do not need one another, so they run side by side.
-fn read_the_rest(content: &Content, files: (Vec<PackFile>, Vec<PackFile>), extent: Extent, reading: &mut Reading) {
-    let (zone_files, prefabs) = files;
-    let documents = &reading.documents;
-    let read_zones = || match extent {
-        Extent::Whole { .. } => hylith_worldgen_zones::examine(content, &zone_files),
-        Extent::Part(_) => (zone_files.iter().filter_map(hylith_worldgen_zones::examine_syntax).collect(), 0),
-    };
-    let read_graphs = || examine_graphs(content, documents, extent);
-    let ((of_zones, reached_zone_files), of_graphs, (mut bestiary, references)) = thread::scope(|scope| {
-        let (zones, graphs) = (start(scope, &read_zones), start(scope, &read_graphs));
-        let bestiary = Bestiary::examine(content, extent == Extent::Whole { keeps_rules: true });
-        (zones(), graphs(), bestiary)
-    });
+/// Runs the other readers that need the content, and then looks at what all readers have left unread.
+fn read_the_rest(content: &Content, prefabs: &[PackFile], extent: Extent, reading: &mut Reading) {
+    let read_npcs = || Bestiary::examine(content, extent == Extent::Whole { keeps_rules: true });
+    let read_graphs = || examine_graphs(content, &reading.documents, extent);
+    let ((mut bestiary, references), of_graphs) = side_by_side(read_npcs, &read_graphs);
     reading.findings.extend(content.diagnostics().iter().cloned());
-    reading.findings.extend(std::mem::take(&mut bestiary.diagnostics).into_iter().chain(of_graphs).chain(of_zones));
-    let detail = if let Extent::Part(detail) = extent { detail } else { Detail::Keys };
-    for examined in parallel::map(&prefabs, |file| prefab::examine(file, content, detail)) {
+    reading.findings.extend(std::mem::take(&mut bestiary.diagnostics).into_iter().chain(of_graphs));
+    reading.references = [&references, content.block_set_references()].concat();
+    (reading.bestiary, reading.left_out) = (bestiary, content.left_out().to_vec());
+    for document in &mut reading.documents {
+        if document.file_type == FileType::Manifest {
+            reading.findings.extend(manifest::examine(&document.json));
+        }
+        document.trace = document.json.span().source().finish_trace();
+    }
+    for examined in parallel::map(prefabs, |file| prefab::examine(file, content, extent.detail())) {
         reading.findings.extend(examined.findings);
         reading.links.extend(examined.links);
         reading.documents.extend(examined.document);
     }
-    reading.references = [&references, content.block_set_references()].concat();
-    reading.left_out = content.left_out().to_vec();
-    (reading.bestiary, reading.reached_zone_files) = (bestiary, reached_zone_files);
+    for walked in parallel::map(&reading.documents, walk) {
+        reading.findings.extend(walked.findings);
+        reading.links.extend(walked.links);
+    }
 }
 
-/// Starts `work` on a thread, and gives the function that waits for its result. If there is no thread to be had, that
-/// function does the work.
-fn start<'scope, T: Send + 'scope>(
-    scope: &'scope thread::Scope<'scope, '_>,
-    work: &'scope (impl Fn() -> T + Sync),
-) -> impl FnOnce() -> T + 'scope {
-    let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-    move || match thread {
-        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        Err(_) => work(),
-    }
+/// Does `here` on this thread and `there` on another. If there is no thread to be had, it does one after the other.
+fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, there: &(impl Fn() -> B + Sync)) -> (A, B) {
+    thread::scope(|scope| {
+        let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, there);
+        let first = here();
+        match thread {
+            Ok(thread) => (first, thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+            Err(_) => (first, there()),
+        }
+    })
 }
 
 fn examine_graphs(content: &Content, documents: &[Document], extent: Extent) -> Vec<Diagnostic> {

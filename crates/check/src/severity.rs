@@ -37,7 +37,8 @@ pub(crate) fn is_misspelt(finding: &Diagnostic) -> bool {
 
 fn adjust_one(finding: &mut Diagnostic, may_have_plugin_types: bool) {
     match finding.code {
-        "unknown-type" if may_have_plugin_types => {
+        "unknown-type" | "plugin-type" if may_have_plugin_types => {
+            finding.code = "plugin-type";
             finding.severity = if is_misspelt(finding) { Severity::Warning } else { Severity::Note };
             finding.vanilla_refuses = false;
             finding.consequence = Some("Java code may supply this type, so its keys are not checked".to_owned());
@@ -45,6 +46,8 @@ fn adjust_one(finding: &mut Diagnostic, may_have_plugin_types: bool) {
                 finding.help = Some("see that the plugin registers it under this name".to_owned());
             }
         }
+        // The readers of roles allow for Java code in any dependency, and here all of those are known to have none.
+        "plugin-type" => (finding.code, finding.severity) = ("unknown-type", Severity::Error),
         "unknown-type" if is_misspelt(finding) => (finding.severity, finding.consequence) = (Severity::Error, None),
         // Hylith does without the value, and vanilla without the whole file.
         "wrong-type" | "bad-color" | "unknown-value" | "unknown-type" | "out-of-range" | "missing-key"

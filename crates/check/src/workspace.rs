@@ -166,8 +166,12 @@ impl Workspace {
         report.load_order.extend(catalog.packs.iter().map(|pack| pack.id().to_owned()));
         let unparsed = report.findings.iter().filter(|finding| finding.code == "json-syntax");
         let unparsed: FxHashSet<&str> = unparsed.filter_map(|finding| finding.file.as_deref()).collect();
-        let is_broken = |file: &PackFile| !unparsed.is_empty() && unparsed.contains(&*file.location());
-        report.coverage = Coverage::new(&files, reading.reached_zone_files, is_broken);
+        let is_partly_read = |file: &PackFile| {
+            // The base game's trees are compiled only for the mods that build on them.
+            (AssetKind::ROLE.contains_path(file.path()) && catalog.is_base_game(file.pack()))
+                || (!unparsed.is_empty() && unparsed.contains(&*file.location()))
+        };
+        report.coverage = Coverage::new(&files, reading.reached_zone_files, is_partly_read);
 
         let mut links: BTreeMap<String, Vec<Link>> = BTreeMap::new();
         for link in all_links(&reading).into_iter().filter(|link| catalog.is_reported(link.span.source().name())) {

@@ -103,13 +103,15 @@ impl Trace {
     }
 
     pub(crate) fn add_request(&mut self, object: u32, key: &str) {
+        if self.requests.last().is_none_or(|(last, _)| *last != object) {
+            self.records.insert(object);
+        }
         // A file that is read very many times, as a template is, must not fill the memory.
         if self.requests.len() < crate::limits::TRACED_REQUESTS {
             let start = self.names.len() as u32;
             self.names.push_str(key);
             self.requests.push((object, start..self.names.len() as u32));
         }
-        self.records.insert(object);
     }
 
     pub(crate) fn add_use(&mut self, key: u32) {

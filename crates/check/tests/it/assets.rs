@@ -263,7 +263,7 @@ fn a_type_that_java_code_may_supply_is_a_note() {
     ];
     assert_eq!(
         summary(&findings(BASE, &files)),
-        [(Note, "java-plugin"), (Note, "unknown-type"), (Note, "unknown-type")]
+        [(Note, "java-plugin"), (Note, "plugin-type"), (Note, "plugin-type")]
     );
 }
 

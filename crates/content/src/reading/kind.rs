@@ -115,8 +115,8 @@ impl AssetKind {
         Self::PREFAB,
     ];
 
-    /// Types of the game's that other files name, and that Hylith does not read.
-    pub const NOT_READ: [Self; 19] = [
+    /// Types of the game's that other files name, and that Hylith does not read, or reads only for the roles that name them.
+    pub const NOT_READ: [Self; 22] = [
         Self::new("sound event", "Audio/SoundEvents"),
         Self::new("item sound set", "Audio/ItemSounds"),
         Self::new("particle system", "Particles"),
@@ -135,7 +135,10 @@ impl AssetKind {
         Self::new("barter shop", "BarterShops"),
         Self::new("portal type", "PortalTypes"),
         Self::new("attitude group", "NPC/Attitude/Roles"),
+        Self::new("item attitude group", "NPC/Attitude/Items"),
         Self::new("combat config", "NPC/Balancing"),
+        Self::new("condition", "NPC/DecisionMaking/Conditions"),
+        Self::new("combat action", "NPC/DecisionMaking/CombatActions"),
     ];
 
     /// The kinds of thing that files can name, but that have no files of their own.

@@ -69,6 +69,9 @@ pub(crate) fn read_all(content: &Content, purpose: Purpose) -> (Bestiary, Vec<Re
     let library = Arc::new(tree::Library::load(&mut reader, &context, role_files));
     context.roles = role::resolve_all(&mut reader, &context, &library, &broken_roles);
     role::compile_trees(&mut reader, &context, content);
+    if is_checking {
+        role::examine_unspawnable(&mut reader, &context, content, &library);
+    }
     context.flocks = flock::load(&mut reader, &context);
     context.suppressions = suppression::load(&mut reader, &context);
     let (mut world_spawns, mut beacons, mut markers) = Default::default();

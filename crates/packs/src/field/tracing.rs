@@ -43,6 +43,14 @@ impl Field<'_> {
         }
     }
 
+    /// As [`describe_key`](Self::describe_key), for a key that the reader asks for only if it is written.
+    pub fn offer_key(self, key: &str, schema: impl FnOnce() -> Json) {
+        if let Some(object) = self.value {
+            object.trace(Detail::Full, |trace, offset| trace.add_request(offset, key));
+        }
+        self.describe_key(key, schema);
+    }
+
     /// Describes the value with keywords of JSON Schema, such as `type` and `enum`.
     pub fn describe(self, schema: impl FnOnce() -> Json) {
         if let Some(value) = self.value.filter(|value| value.span.source().is_traced(Detail::Full)) {

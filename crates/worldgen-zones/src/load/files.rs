@@ -19,6 +19,8 @@ pub(super) struct Files {
     /// The generator's folder, such as `Server/World/Default`.
     pub(super) root: String,
     parsed: RefCell<FxHashMap<String, Option<Value>>>,
+    /// Files that the caller has parsed, by their locations.
+    pub(super) parsed_before: FxHashMap<String, Value>,
     bytes_read: Cell<usize>,
     /// How many values have been looked at.
     pub(super) reads: Cell<usize>,
@@ -32,6 +34,7 @@ impl Files {
             layers: packs.mods().iter().rev().map(whole).collect(),
             root: format!("Server/World/{name}"),
             parsed: RefCell::default(),
+            parsed_before: FxHashMap::default(),
             bytes_read: Cell::new(0),
             reads: Cell::new(0),
         };
@@ -97,7 +100,7 @@ impl Files {
     }
 
     pub(super) fn parse(&self, file: &PackFile) -> Checked<Value> {
-        let value = parse_file(file)?;
+        let value = self.parsed_before.get(&file.location()).cloned().map_or_else(|| parse_file(file), Ok)?;
         self.bytes_read.set(self.bytes_read.get() + value.span().source().text().len());
         if self.bytes_read.get() > limits::TEXT_BYTES {
             return Err(too_large(file));

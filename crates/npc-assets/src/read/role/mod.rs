@@ -16,7 +16,7 @@ use hylith_packs::{Asset, Diagnostic, Diagnostics, Field, Severity, Value};
 use rustc_hash::FxHashSet;
 pub(crate) use scope::Scope;
 use serde_json::json;
-pub(super) use trees::compile_trees;
+pub(super) use trees::{compile_trees, examine_unspawnable};
 
 use super::context::{Context, OriginNotes};
 use super::tables::{self, PackReader};

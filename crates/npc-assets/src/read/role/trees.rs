@@ -6,11 +6,11 @@ use hylith_content::Content;
 use hylith_content::reading::ReferenceStatus;
 use hylith_packs::{Diagnostic, Pack};
 
-use super::is_test_role;
+use super::{RoleType, is_test_role};
 use crate::read::context::Context;
 use crate::read::tables::PackReader;
-use crate::read::tree::{Compiled, Scrutiny, check_attack_roots};
-use crate::tree::Tree;
+use crate::read::tree::{Compiled, Library, Scrutiny, check_attack_roots, compile_alone};
+use crate::tree::{AssetUse, Tree};
 use crate::{Role, limits};
 
 /// How many missing assets one finding names.
@@ -25,11 +25,7 @@ pub(crate) fn compile_trees(reader: &mut PackReader<'_>, context: &Context, cont
             continue;
         }
         if visits_so_far > limits::LOADED_TREE_PARTS {
-            let message = format!(
-                "the roles have more than {} parts; this one and the later ones were not checked",
-                limits::LOADED_TREE_PARTS
-            );
-            return reader.diagnostics.push(Diagnostic::warning("limit", message).in_file(&role.origin.file));
+            return reader.diagnostics.push(too_many_parts().in_file(&role.origin.file));
         }
         let scrutiny = if context.is_checking {
             Scrutiny::Checking { may_have_plugin: may_have_plugin(pack) }
@@ -40,15 +36,50 @@ pub(crate) fn compile_trees(reader: &mut PackReader<'_>, context: &Context, cont
         visits_so_far += visits;
         reader.diagnostics.extend(findings.into_iter().chain(check_attack_roots(content, &attack_roots)));
         if context.is_checking {
-            for used in &tree.uses {
-                let status =
-                    if used.is_found(content) { ReferenceStatus::Found } else { ReferenceStatus::MissingRequired };
-                context.record_reference(used.kind, Some(&used.name), status);
-            }
+            record_uses(&tree.uses, context, content);
         } else {
             reader.diagnostics.extend(missing_assets(role, &tree, content));
             _ = role.tree.set(Arc::new(tree));
         }
+    }
+}
+
+/// For a checker, reads each of the mods' templates and components by itself.
+pub(crate) fn examine_unspawnable(
+    reader: &mut PackReader<'_>,
+    context: &Context,
+    content: &Content,
+    library: &Arc<Library>,
+) {
+    let (base_game, mut visits_so_far) = (reader.packs.base_game().map(Pack::id), 0);
+    for file in library.files.iter() {
+        let (pack, is_role) = (file.file.pack(), context.roles.get(file.id()).is_ok());
+        if is_role || file.value.role_type == RoleType::Variant || Some(pack.id()) == base_game {
+            continue;
+        }
+        let scrutiny = Scrutiny::Checking { may_have_plugin: may_have_plugin(pack) };
+        let (findings, uses, visits) = compile_alone(library, file, scrutiny);
+        reader.diagnostics.extend(findings);
+        record_uses(&uses, context, content);
+        visits_so_far += visits;
+        if visits_so_far > limits::LOADED_TREE_PARTS {
+            return reader.diagnostics.push(too_many_parts().in_file(file.file.location()));
+        }
+    }
+}
+
+fn too_many_parts() -> Diagnostic {
+    let limit = limits::LOADED_TREE_PARTS;
+    Diagnostic::warning(
+        "limit",
+        format!("the roles have more than {limit} parts; this one and the later ones were not checked"),
+    )
+}
+
+fn record_uses(uses: &[AssetUse], context: &Context, content: &Content) {
+    for used in uses {
+        let status = if used.is_found(content) { ReferenceStatus::Found } else { ReferenceStatus::MissingRequired };
+        context.record_reference(used.kind, Some(&used.name), status);
     }
 }
 

@@ -40,6 +40,7 @@ impl<'a> Part<'a> {
         }
         if self.compiler.is_strict() {
             self.asked.push(key);
+            self.field.offer_key(key, schema);
         }
         // A key in the wrong letter case is reported with the other unknown ones.
         self.field.value()?.get(key)?;

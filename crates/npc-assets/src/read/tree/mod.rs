@@ -8,6 +8,7 @@
 //! and an action or a motion does nothing.
 
 mod action;
+mod alone;
 mod component;
 mod evaluator;
 mod filter;
@@ -26,6 +27,7 @@ mod states;
 use std::fmt;
 use std::sync::Arc;
 
+pub(super) use alone::compile_alone;
 use hylith_packs::{Asset, Diagnostic, Diagnostics, Severity, Value};
 pub(super) use library::Library;
 pub(super) use lints::check_attack_roots;

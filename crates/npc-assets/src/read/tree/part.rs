@@ -193,6 +193,7 @@ impl<'a> Part<'a> {
     }
 
     pub(super) fn decode<T>(&mut self, reader: &Reader<T>) -> Option<Typed<T>> {
+        self.field.describe_key("Type", || serde_json::json!({"examples": reader.types}));
         let type_name = self.required_value("Type");
         let id = self.number_as(reader.class, type_name.clone());
         let once = matches!(reader.class, Class::Sensor | Class::Action) && self.flag("Once", false);
