@@ -21,7 +21,11 @@ pub struct Coverage {
 
 impl Coverage {
     /// `is_partly_read` tells the files that their readers have not gone through, such as those with broken syntax.
-    pub(crate) fn new(files: &[PackFile], reached_zone_files: usize, is_partly_read: impl Fn(&PackFile) -> bool) -> Self {
+    pub(crate) fn new(
+        files: &[PackFile],
+        reached_zone_files: usize,
+        is_partly_read: impl Fn(&PackFile) -> bool,
+    ) -> Self {
         let mut coverage = Self::default();
         let mut zone_files = 0;
         for file in files {

@@ -62,6 +62,11 @@ impl Gaps {
         gaps
     }
 
+    /// Whether the base game names anything that it lacks.
+    pub(crate) fn is_partial(&self) -> bool {
+        !self.0.is_empty()
+    }
+
     /// Whether the base game's own files have a name, which is then no typo.
     pub(crate) fn is_named(&self, kind: AssetKind, name: &str) -> bool {
         self.0.get(group(kind)).is_some_and(|missing| missing.contains(&name.to_lowercase()))
@@ -73,8 +78,10 @@ impl Gaps {
         match missing {
             Some(_) if present == 0 || self.is_named(kind, name) => Lack::Meaningless,
             Some(missing) if missing.len() * PRESENT_PER_MISSING > present => Lack::Doubtful,
-            // A small base game may need no items and no pictures, but none is whole without sounds and the like.
-            None if present == 0 && AssetKind::NOT_READ.contains(&kind) => Lack::Meaningless,
+            // A small base game may need no items, NPCs or pictures, but none is whole without sounds and the like.
+            None if present == 0 && AssetKind::NOT_READ.contains(&kind) && !kind.folder.starts_with("NPC/") => {
+                Lack::Meaningless
+            }
             _ => Lack::Certain,
         }
     }

@@ -13,7 +13,7 @@ use crate::catalog::{Catalog, ends_with};
 use crate::gaps::{Gaps, Lack};
 use crate::near_miss::Spellings;
 use crate::reading::Reading;
-use crate::well_known;
+use crate::{severity, well_known};
 
 /// How many ids of one type the summary note lists.
 const MAX_NAMED_IDS: usize = 3;
@@ -118,6 +118,9 @@ enum Verdict {
 
 impl Judge<'_> {
     fn finding(&mut self, finding: &Diagnostic) -> Option<Diagnostic> {
+        if finding.code == "unknown-parameter" {
+            return Some(self.parameter(finding.clone()));
+        }
         let (Some(absent), Some(file)) = (&finding.absent, &finding.file) else { return Some(finding.clone()) };
         let (kind, name) = (AssetKind::named(&absent.kind), &*absent.id);
         let pack_index = self.catalog.pack_index_of(file)?;
@@ -138,6 +141,20 @@ impl Judge<'_> {
             finding = finding.with_help("remove `Parent`, or rename the file");
         }
         Some(finding)
+    }
+
+    /// The game's templates gain parameters with each version, and a partial copy of it may be of any version.
+    fn parameter(&self, mut finding: Diagnostic) -> Diagnostic {
+        let target = finding.message.strip_suffix("` does not declare").and_then(|start| start.rsplit('`').next());
+        let definition = target.and_then(|id| self.catalog.definitions(AssetKind::ROLE, id).pop());
+        if definition.is_some_and(|(_, definition)| self.catalog.is_base_game(definition.file.pack()))
+            && self.gaps.is_partial()
+            && !severity::is_misspelt(&finding)
+        {
+            finding.severity = Severity::Warning;
+            finding.consequence = Some("that is an error, unless a later version of the game declares it".to_owned());
+        }
+        finding
     }
 
     /// The finding for a name that a reader has missed although it has a file.

@@ -9,6 +9,8 @@ use rustc_hash::FxHashSet;
 
 use crate::catalog::Catalog;
 
+const PLUGIN_HELP: &str = "see that the plugin registers it under this name";
+
 /// Gives each finding its severity and a fix, and keeps one finding for each mistake.
 pub(crate) fn adjust(catalog: &Catalog, mut findings: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let has_plugin_types: Vec<bool> = catalog.packs.iter().map(|pack| catalog.may_have_plugin_types(pack)).collect();
@@ -37,13 +39,14 @@ pub(crate) fn is_misspelt(finding: &Diagnostic) -> bool {
 
 fn adjust_one(finding: &mut Diagnostic, may_have_plugin_types: bool) {
     match finding.code {
+        "plugin-type" if may_have_plugin_types && !is_misspelt(finding) => finding.help = Some(PLUGIN_HELP.to_owned()),
         "unknown-type" | "plugin-type" if may_have_plugin_types => {
             finding.code = "plugin-type";
             finding.severity = if is_misspelt(finding) { Severity::Warning } else { Severity::Note };
             finding.vanilla_refuses = false;
             finding.consequence = Some("Java code may supply this type, so its keys are not checked".to_owned());
             if finding.severity == Severity::Note {
-                finding.help = Some("see that the plugin registers it under this name".to_owned());
+                finding.help = Some(PLUGIN_HELP.to_owned());
             }
         }
         // The readers of roles allow for Java code in any dependency, and here all of those are known to have none.
@@ -108,6 +111,10 @@ fn remove_repeats(findings: &mut Vec<Diagnostic>) {
         "wrong-type" | "unknown-key" | "undeclared-dependency" => {
             seen.insert((place(finding), finding.code, String::new()))
         }
+        // A file may use a plugin's type dozens of times.
+        "plugin-type" | "unsupported-type" if finding.severity == Severity::Note => {
+            seen.insert(((finding.file.clone(), None), finding.code, finding.message.clone()))
+        }
         "later-reference" => !seen.contains(&(place(finding), "later-parent", String::new())),
         "later-parent" => seen.insert((place(finding), finding.code, String::new())),
         _ => seen.insert((place(finding), finding.code, finding.message.clone())),
@@ -118,6 +125,7 @@ fn remove_repeats(findings: &mut Vec<Diagnostic>) {
 fn general_advice(code: &str) -> &'static str {
     match code {
         "java-plugin" => "assets and types that the code adds are not checked",
+        "unsupported-type" => "it works on the game's own server",
         "limit" => "make it smaller, or split it",
         "unreadable" => "see that the file is whole and may be read",
         "unsafe-path" => "put the file itself into the pack",

@@ -332,7 +332,9 @@ impl<'a> Field<'a> {
         let members = if self.value.is_none() { self.owner?.as_object()? } else { return None };
         let others = members.iter().map(|(name, _)| name.key()).filter(|name| *name != self.key);
         // Short keys, such as `X` and `Y` or `Min` and `Max`, are near one another without being misspelt.
-        let others = others.filter(|name| self.key.len() > 3 || name.eq_ignore_ascii_case(self.key));
+        let is_other_word =
+            |name: &str| name.len() <= 3 && name.len() == self.key.len() && !name.eq_ignore_ascii_case(self.key);
+        let others = others.filter(|name| !is_other_word(name));
         let nearest = crate::nearest(self.key, others)?;
         members.iter().map(|(name, _)| name).find(|name| name.key() == nearest)
     }

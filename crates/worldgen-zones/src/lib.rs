@@ -33,7 +33,7 @@ use hylith_worldgen::{GenerateError, GeneratedColumn, Generator, GeneratorContex
 
 use crate::evaluator::{Batched, Evaluator, Plain};
 use crate::land::Land;
-pub use crate::load::{FILE_KINDS, FileKind, NOISE_KEYS, examine, ParsedFiles};
+pub use crate::load::{FILE_KINDS, FileKind, NOISE_KEYS, ParsedFiles, examine};
 
 /// The `WorldGen.Type` of this generator.
 pub const TYPE_NAME: &str = "Hytale";

@@ -261,10 +261,7 @@ fn a_type_that_java_code_may_supply_is_a_note() {
         ("Drops/A", r#"{"Container": {"Type": "LuckTable", "Luck": 3}}"#),
         ("Interactions/A", r#"{"Type": "CastFireball", "Config": "Hot"}"#),
     ];
-    assert_eq!(
-        summary(&findings(BASE, &files)),
-        [(Note, "java-plugin"), (Note, "plugin-type"), (Note, "plugin-type")]
-    );
+    assert_eq!(summary(&findings(BASE, &files)), [(Note, "java-plugin"), (Note, "plugin-type"), (Note, "plugin-type")]);
 }
 
 #[test]

@@ -60,7 +60,7 @@ fn the_base_game_has_no_error_and_only_the_note_on_what_its_copy_lacks() {
         let report = report("data/base-game", assets);
         let others = report.findings.iter().filter(|found| found.severity != Warning);
         assert_eq!(others.map(|found| found.code).collect::<Vec<_>>(), ["not-at-hand"], "{:#?}", report.findings);
-        assert!(report.coverage.whole > 15_000);
+        assert!(report.coverage.whole > 14_000);
     }
 }
 

@@ -70,7 +70,8 @@ pub fn examine(content: &Content, ParsedFiles(files): &ParsedFiles) -> (Vec<Diag
         let (mut is_sound, mut reached) = (false, FxHashSet::default());
         if has_world {
             let loaded = Files::new(packs, &settings.name, &settings.version).and_then(|mut own| {
-                let values = files.iter().filter_map(|(file, parsed)| Some((file.location(), parsed.as_ref().ok()?.clone())));
+                let values =
+                    files.iter().filter_map(|(file, parsed)| Some((file.location(), parsed.as_ref().ok()?.clone())));
                 own.parsed_before = values.collect();
                 let rules = super::load_files(&own, content, &settings, &mut findings);
                 reached = own.into_locations();

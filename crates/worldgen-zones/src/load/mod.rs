@@ -17,7 +17,7 @@ mod zone;
 
 use std::sync::Arc;
 
-pub use examine::{FILE_KINDS, FileKind, NOISE_KEYS, examine, ParsedFiles};
+pub use examine::{FILE_KINDS, FileKind, NOISE_KEYS, ParsedFiles, examine};
 use files::Files;
 use hylith_content::Content;
 use hylith_packs::{Diagnostic, Diagnostics, Severity, Span};
