@@ -46,7 +46,7 @@ fn split(name: &str) -> (String, String) {
 }
 
 /// Whether two names are one keystroke apart. The shorter they are, the fewer kinds of typo count.
-fn is_typo(a: &[u8], b: &[u8]) -> bool {
+pub(crate) fn is_typo(a: &[u8], b: &[u8]) -> bool {
     let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
     if long.len() - short.len() > 1 {
         return false;

@@ -6,6 +6,7 @@ use hylith_packs::{Diagnostic, Span, Trace, Value, limits};
 use crate::catalog::ends_with;
 use crate::files::FileType;
 use crate::glossary::{GLOSSARY, LinkRule, Scope};
+use crate::near_miss::is_typo;
 use crate::reading::Document;
 
 /// The endings by which a string is taken for the path of a file below `Common`, under any key.
@@ -110,7 +111,9 @@ impl Walker<'_> {
                 continue;
             }
             let is_used = trace.is_used(name);
-            if has_known_keys && !is_used && !is_known(scope, key) {
+            // The game's motion controllers have more keys than are known, so only a slip is reported there.
+            let is_slip = || scope.holder == "MotionControllerList" && is_slip(key, &trace.requested_keys(object));
+            if !is_used && ((has_known_keys && !is_known(scope, key)) || is_slip()) {
                 self.report_unknown_key(object, name, scope);
                 continue;
             }
@@ -168,6 +171,11 @@ pub(crate) fn known_keys<'a>(trace: &'a Trace, object: &Value, scope: Scope<'_>)
         }
     }
     keys
+}
+
+/// Whether a key is one keystroke from a known one.
+fn is_slip(key: &str, known: &[&str]) -> bool {
+    known.iter().any(|other| is_typo(key.as_bytes(), other.as_bytes()))
 }
 
 fn is_known(scope: Scope<'_>, key: &str) -> bool {
