@@ -11,6 +11,8 @@ use crate::reading::Document;
 
 /// The endings by which a string is taken for the path of a file below `Common`, under any key.
 const FILE_ENDINGS: [&str; 4] = [".png", ".blockymodel", ".blockyanim", ".ogg"];
+/// The most keys that the advice for an unknown one lists.
+const MAX_LISTED_KEYS: usize = 10;
 
 /// A place where a file names an asset, a file or a text.
 #[derive(Debug, Clone)]
@@ -152,7 +154,11 @@ impl Walker<'_> {
         let mut known = known_keys(&self.document.trace, object, scope);
         known.retain(|other| object.get(other).is_none());
         let mut finding = Diagnostic::warning("unknown-key", format!("the key `{key}` is not used")).at(name.span());
-        finding = finding.with_help("remove it, unless it is of a plugin or of a newer game");
+        let help = match known.len() {
+            1..=MAX_LISTED_KEYS => format!("remove it, or write one of these: {}", known.join(", ")),
+            _ => "remove it, unless it is of a plugin or of a newer game".to_owned(),
+        };
+        finding = finding.with_help(help);
         finding = finding.with_suggestion(key, known.iter().copied());
         if let Some(meant) = known.iter().find(|other| other.eq_ignore_ascii_case(key)) {
             finding = finding.replacing(name.span(), format!("\"{meant}\""));
