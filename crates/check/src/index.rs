@@ -61,10 +61,15 @@ impl PackIndex {
 
     /// Builds all parts now, so that no later lookup has to wait.
     pub(crate) fn build(&self) {
-        self.by_id();
-        self.texts();
+        self.build_ids_and_texts();
         self.exports();
         self.declared(AssetKind::BENCH);
+    }
+
+    /// Builds the parts that nearly every check needs.
+    pub(crate) fn build_ids_and_texts(&self) {
+        self.by_id();
+        self.texts();
     }
 
     pub(crate) fn find(&self, kind: AssetKind, name: &str) -> Option<Definition> {

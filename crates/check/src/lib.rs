@@ -78,7 +78,7 @@ pub fn run(options: &Options) -> Result<Report, Error> {
     let mut pending = vec![options.clone()];
     while let Some(mut group) = pending.pop() {
         match catalog::Catalog::open(&group) {
-            Ok(catalog) => report.add(Workspace::examine(catalog, None, switches.as_ref()).into_report()),
+            Ok(catalog) => report.add(Workspace::examine(catalog, None, switches.as_ref()).0.into_report()),
             Err(OpenError::Unreadable { path, reason }) if group.packs.contains(&path) => {
                 let finding = Diagnostic::error("unreadable", format!("the pack cannot be opened: {reason}"));
                 let help = "name each pack by itself, and pack a damaged archive again";

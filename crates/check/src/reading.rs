@@ -166,7 +166,7 @@ fn read_the_rest(content: &Content, prefabs: &[PackFile], extent: Extent, readin
 }
 
 /// Does `here` on this thread and `there` on another. If there is no thread to be had, it does one after the other.
-fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, there: &(impl Fn() -> B + Sync)) -> (A, B) {
+pub(crate) fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, there: &(impl Fn() -> B + Sync)) -> (A, B) {
     thread::scope(|scope| {
         let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, there);
         let first = here();

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use crate::catalog::Catalog;
 use crate::gaps::Gaps;
-use crate::reading::{Extent, Reading, read};
+use crate::reading::{Extent, Reading, read, side_by_side};
 use crate::world::Switches;
 use crate::{
     Coverage, Definition, Inspection, Link, Options, Report, layout, overrides, references, report, severity, slice,
@@ -50,7 +50,7 @@ impl Workspace {
     ///
     /// A pack cannot be opened, or the packs cannot be loaded together.
     pub fn open(options: &Options) -> Result<Self, OpenError> {
-        Ok(Self::examine(Catalog::open(options)?, None, None).indexed())
+        Ok(Self::examine_and_index(Catalog::open(options)?, None))
     }
 
     /// Reads the mods from disk again and checks them whole, with the `unsaved` texts of some locations in place of
@@ -69,7 +69,7 @@ impl Workspace {
             }
         }
         let gaps = if catalog.is_base_game_reported() { None } else { Some(self.gaps.clone()) };
-        let mut next = Self::examine(catalog, gaps, None).indexed();
+        let mut next = Self::examine_and_index(catalog, gaps);
         // A manifest is read when its pack is opened, so some of its findings are about the saved text.
         for location in edited.into_iter().filter(|location| location.ends_with("/manifest.json")) {
             next.check_again(location);
@@ -149,12 +149,19 @@ impl Workspace {
     }
 
     /// Checks the reported packs of a catalog. The gaps of its base game are worked out unless they are given.
-    pub(crate) fn examine(catalog: Catalog, gaps: Option<Arc<Gaps>>, switches: Option<&Switches>) -> Self {
+    pub(crate) fn examine(catalog: Catalog, gaps: Option<Arc<Gaps>>, switches: Option<&Switches>) -> (Self, Reading) {
         let files: Vec<PackFile> = catalog.reported().flat_map(|pack| pack.files()).collect();
-        let reading = read(&catalog.packs, &files, Extent::Whole { keeps_rules: switches.is_some() });
+        let examine_paths = || {
+            let mut findings = Vec::new();
+            layout::examine(&catalog, &mut findings);
+            for index in catalog.indexes() {
+                index.build_ids_and_texts();
+            }
+            findings
+        };
+        let extent = Extent::Whole { keeps_rules: switches.is_some() };
+        let (reading, mut findings) = side_by_side(|| read(&catalog.packs, &files, extent), &examine_paths);
         let gaps = gaps.unwrap_or_else(|| Arc::new(Gaps::new(&catalog, &reading)));
-        let mut findings = Vec::new();
-        layout::examine(&catalog, &mut findings);
         overrides::examine(&catalog, &mut findings);
         findings.extend(references::judge(&catalog, &gaps, &reading, &|file| catalog.is_reported(file)));
         if let Some(switches) = switches {
@@ -172,27 +179,25 @@ impl Workspace {
                 || (!unparsed.is_empty() && unparsed.contains(&*file.location()))
         };
         report.coverage = Coverage::new(&files, reading.reached_zone_files, is_partly_read);
-
-        let mut links: BTreeMap<String, Vec<Link>> = BTreeMap::new();
-        for link in all_links(&reading).into_iter().filter(|link| catalog.is_reported(link.span.source().name())) {
-            match links.get_mut(link.span.source().name()) {
-                Some(own) => own.push(link),
-                None => _ = links.insert(link.span.source().name().to_owned(), vec![link]),
-            }
-        }
-        let links = links.into_iter().map(|(location, links)| (location, links.into())).collect();
-        Self { catalog, gaps, report, links }
+        (Self { catalog, gaps, report, links: BTreeMap::new() }, reading)
     }
 
     pub(crate) fn into_report(self) -> Report {
         self.report
     }
 
-    fn indexed(self) -> Self {
-        for index in self.catalog.indexes() {
+    /// As [`examine`](Self::examine), and also prepares what an editor will ask for.
+    fn examine_and_index(catalog: Catalog, gaps: Option<Arc<Gaps>>) -> Self {
+        let (mut workspace, reading) = Self::examine(catalog, gaps, None);
+        let mut links: BTreeMap<String, Vec<Link>> = BTreeMap::new();
+        for link in all_links(&reading).into_iter().filter(|link| workspace.is_reported(link.span.source().name())) {
+            links.entry(link.span.source().name().to_owned()).or_default().push(link);
+        }
+        workspace.links = links.into_iter().map(|(location, links)| (location, links.into())).collect();
+        for index in workspace.catalog.indexes() {
             index.build();
         }
-        self
+        workspace
     }
 
     fn check_again(&mut self, location: &str) {

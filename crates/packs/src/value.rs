@@ -188,6 +188,11 @@ impl Value {
         }
     }
 
+    /// Whether a checker is examining the file that the value is in.
+    pub fn is_checked(&self) -> bool {
+        self.span.source().is_traced(Detail::Keys)
+    }
+
     pub(crate) fn key(&self) -> &str {
         self.as_str().unwrap_or_default()
     }

@@ -10,7 +10,7 @@ impl Field<'_> {
     /// Whether a checker is examining the file that the field is in, and so wants findings that a server has no use
     /// for.
     pub fn is_checked(self) -> bool {
-        self.value.or(self.owner).unwrap_or(self.root).span.source().is_traced(Detail::Keys)
+        self.value.or(self.owner).unwrap_or(self.root).is_checked()
     }
 
     /// Says that the value is an object of a kind that also stands in other places, such as `recipe`.

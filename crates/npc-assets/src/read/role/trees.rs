@@ -21,7 +21,9 @@ pub(crate) fn compile_trees(reader: &mut PackReader<'_>, context: &Context, cont
     for role in context.roles.iter() {
         let Ok(own_file) = role.source.library.files.get(&role.name) else { continue };
         let pack = own_file.file.pack();
-        if Some(pack.id()) == base_game || is_test_role(&own_file.json) {
+        // A checker also loads files that it does not report on.
+        let is_unreported = reader.packs.options().check && !own_file.json.is_checked();
+        if Some(pack.id()) == base_game || is_test_role(&own_file.json) || is_unreported {
             continue;
         }
         if visits_so_far > limits::LOADED_TREE_PARTS {
@@ -54,7 +56,11 @@ pub(crate) fn examine_unspawnable(
     let (base_game, mut visits_so_far) = (reader.packs.base_game().map(Pack::id), 0);
     for file in library.files.iter() {
         let (pack, is_role) = (file.file.pack(), context.roles.get(file.id()).is_ok());
-        if is_role || file.value.role_type == RoleType::Variant || Some(pack.id()) == base_game {
+        if is_role
+            || file.value.role_type == RoleType::Variant
+            || Some(pack.id()) == base_game
+            || !file.json.is_checked()
+        {
             continue;
         }
         let scrutiny = Scrutiny::Checking { may_have_plugin: may_have_plugin(pack) };
