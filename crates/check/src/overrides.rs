@@ -18,6 +18,9 @@ pub(crate) fn examine(catalog: &Catalog, findings: &mut Vec<Diagnostic>) {
         let help = "`Dependencies`, `LoadBefore` and then the ids decide it; the names of folders and files do not";
         findings.push(note.in_file(first.location()).with_help(help));
     }
+    if catalog.packs.iter().len() == 1 {
+        return;
+    }
     let mut versions: BTreeMap<String, Vec<PackFile>> = BTreeMap::new();
     for file in catalog.packs.iter().flat_map(|pack| pack.files_in("Server")).filter(is_json) {
         let files = versions.entry(identity(&file)).or_default();
