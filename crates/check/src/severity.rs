@@ -21,8 +21,8 @@ pub(crate) fn adjust(catalog: &Catalog, mut findings: Vec<Diagnostic>) -> Vec<Di
         let is_in_base_game = pack_index.is_some_and(|index| catalog.is_base_game(catalog.pack(index)));
         // Without a file, this says that the base game has no prefabs at all, which the note on references covers.
         let lacks_all_prefabs = finding.code == "missing-prefab" && finding.file.is_none();
-        !lacks_all_prefabs
-            && !(is_in_base_game && matches!(finding.code, "bench-without-entity" | "ignored-key" | "unmatched-name"))
+        let is_idiom = matches!(finding.code, "bench-without-entity" | "ignored-key" | "unmatched-name");
+        !(lacks_all_prefabs || (is_in_base_game && is_idiom))
     });
     lower_consequences(catalog, &mut findings);
     remove_repeats(&mut findings);

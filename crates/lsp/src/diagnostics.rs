@@ -51,8 +51,11 @@ pub(crate) fn quick_fixes(workspace: &Workspace, location: &str, uri: &str, text
     actions.into()
 }
 
+/// Some bytes of a text, and what to write in their place.
+type Replacement = (Range<usize>, String);
+
 /// A title, and the replacements of a finding's fix or else of its suggestion.
-fn edits_of(finding: &Diagnostic, text: &str, place: Range<usize>) -> Option<(String, Vec<(Range<usize>, String)>)> {
+fn edits_of(finding: &Diagnostic, text: &str, place: Range<usize>) -> Option<(String, Vec<Replacement>)> {
     let title = match finding.suggestion() {
         Some(name) => format!("Write `{name}`"),
         None => {

@@ -88,7 +88,9 @@ fn mods_with_items_trees_and_biomes_have_no_errors() {
 #[test]
 #[ignore = "needs ../shared"]
 fn each_faulty_case_gives_its_findings() {
-    let cases: [(&str, &[(Severity, &str, &str)]); 14] = [
+    /// A finding's severity, its code and a part of its text.
+    type Expected = (Severity, &'static str, &'static str);
+    let cases: [(&str, &[Expected]); 14] = [
         ("bench-without-entity", &[(Warning, "bench-without-entity", "BenchBlock")]),
         ("broken-hitbox-advice", &[(Error, "wrong-type", "`Boxes`"), (Warning, "broken-reference", "Tall_Post.json")]),
         ("drops-only-references", &[(Error, "only-references", "Mill_Drops")]),
