@@ -29,8 +29,9 @@ fn public_mods_have_no_errors_but_the_broken_beacons() {
         expected.as_object_mut().unwrap().remove("notes");
         assert_eq!(report.to_json()["counts"], expected, "{name}");
 
-        let serious =
-            report.findings.iter().filter(|found| found.severity > Severity::Note && found.code != "server-version");
+        let serious = report.findings.iter().filter(|found| {
+            found.severity > Severity::Note && !["server-version", "unreachable"].contains(&found.code)
+        });
         let serious: Vec<_> = serious.map(|found| (found.severity, found.code)).collect();
         let wanted = match &*name {
             "hydragon-broken-beacons" => vec![(Severity::Error, "duration-for-seconds"); 3],

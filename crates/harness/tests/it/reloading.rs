@@ -1,4 +1,5 @@
 use hylith_harness::Harness;
+use hylith_protocol::packets::ServerMessage;
 
 const PEBBLE: &str = "mods/Stones/Server/Item/Items/Pebble.json";
 
@@ -9,14 +10,15 @@ fn operators_are_told_in_chat_what_a_reload_has_refused() {
     let pebble = builder.dir().join(PEBBLE);
     let mut server = builder.file(PEBBLE, r#"{"MaxStack": 5}"#).start();
     let (ada, bob) = (server.join("Ada"), server.join("Bob"));
-    for (text, is_refused) in [(r#"{"MaxStack": 25}"#, false), (r#"{"MaxStack": "many"}"#, true)] {
+    server.tick(4);
+    for (text, is_refused) in [(r#"{"MaxStack": 25}"#, false), (r#"{"MaxStack": }"#, true)] {
         server[ada].forget();
         server[bob].forget();
         std::fs::write(&pebble, text).unwrap();
         server.server().reload();
         server.tick(2);
-        assert_eq!(server[ada].heard("Pebble.json:1:14: error[wrong-type]: `MaxStack`"), is_refused);
-        assert_eq!(server[ada].messages().count(), if is_refused { 2 } else { 0 });
-        assert_eq!(server[bob].messages().count(), 0);
+        assert_eq!(server[ada].heard("Pebble.json:1:14: error[json-syntax]"), is_refused);
+        assert_eq!(server[ada].received::<ServerMessage>().len(), if is_refused { 2 } else { 0 });
+        assert_eq!(server[bob].received::<ServerMessage>().len(), 0);
     }
 }
