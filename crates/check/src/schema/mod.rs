@@ -11,6 +11,8 @@ use hylith_packs::form::{Form, open_object};
 use hylith_worldgen_zones::{FILE_KINDS, FileKind, NOISE_KEYS};
 use serde_json::{Map, Value, json};
 
+use crate::glossary::{GLOSSARY, Scope};
+
 /// The JSON Schema of one type of file.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -45,6 +47,9 @@ impl Schema {
     /// allow no other keys, and are much quicker to make than [`all`](Self::all).
     pub fn of_npcs() -> Vec<Self> {
         let mut described = hylith_npc_assets::schemas();
+        for (_, schema) in &mut described {
+            describe_tree(schema);
+        }
         described.push((AssetKind::BLOCK_SET, BlockSet::schema()));
         described
             .into_iter()
@@ -134,4 +139,36 @@ fn with_definitions(body: &Value, all: &probe::Definitions) -> Value {
         body["definitions"] = used.into();
     }
     body
+}
+
+/// Gives the keys of a role's behaviour their meanings from the glossary. Any other schema is left as it is.
+fn describe_tree(schema: &mut Value) {
+    let describe = |object: &mut Value, scope: Scope<'_>| {
+        for (key, inner) in object.get_mut("properties").and_then(|keys| keys.as_object_mut()).into_iter().flatten() {
+            if let (None, Some(meaning)) = (inner.get("description"), GLOSSARY.meaning(scope, key)) {
+                inner["description"] = meaning.into();
+            }
+        }
+    };
+    if let Some(body) = schema.get_mut("then") {
+        describe(body, Scope { shape: "role", ..Scope::default() });
+    }
+    for (definition, holder) in [
+        ("Instruction", "Instructions"),
+        ("Sensor", "Sensor"),
+        ("Filter", "Filters"),
+        ("Action", "Actions"),
+        ("BodyMotion", "BodyMotion"),
+        ("HeadMotion", "HeadMotion"),
+        ("Transition", "StateTransitions"),
+    ] {
+        let Some(class) = schema.pointer_mut(&format!("/definitions/{definition}")) else { continue };
+        let scope = Scope { holder, ..Scope::default() };
+        describe(class, scope);
+        for case in class.get_mut("allOf").and_then(|cases| cases.as_array_mut()).into_iter().flatten() {
+            if let Some(keys) = case.get_mut("then") {
+                describe(keys, scope);
+            }
+        }
+    }
 }

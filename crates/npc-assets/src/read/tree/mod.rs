@@ -16,7 +16,6 @@ mod instruction;
 mod keys;
 mod library;
 mod lints;
-mod meanings;
 mod motion;
 mod part;
 mod schema;

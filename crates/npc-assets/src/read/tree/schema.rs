@@ -39,11 +39,6 @@ pub(crate) fn describe() -> (Map<String, Json>, Json) {
         "Transition": object(&|part| _ = states::transition(part)),
         "StatePair": object(&|part| _ = states::state_pair(part)),
     });
-    for &(key, meaning) in super::meanings::ROLE_KEYS {
-        if let Some(schema) = role_keys.get_mut(key) {
-            schema["description"] = meaning.into();
-        }
-    }
     (role_keys, definitions)
 }
 
