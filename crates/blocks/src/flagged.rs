@@ -111,7 +111,7 @@ impl Pass {
 
         if !is_early && let Some(flow) = flow {
             *spent += ACTION_COST;
-            flow.step(&mut world.resource_mut::<Chunks>(), content, pos);
+            flow.step(world, content, pos);
         }
         if let Some(support_outcome) = support_outcome {
             *spent += ACTION_COST;

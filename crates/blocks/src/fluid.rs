@@ -1,7 +1,9 @@
 //! Fluids that flow from sources.
 
+use bevy_ecs::prelude::*;
 use glam::{DVec3, IVec3};
 use hylith_content::{Content, DrawType};
+use hylith_ecs::{Cancellable, GameEvent, Store};
 use hylith_voxel::{BlockId, BlockPos, Fluid, FluidId, Rotation};
 use hylith_world::{Chunks, TICKS_PER_SECOND, WorldSettings};
 use rustc_hash::FxHashMap;
@@ -12,6 +14,21 @@ use crate::cells::{Cell, CellView, stagger};
 pub(crate) const REACH: i32 = 4;
 /// The four level directions.
 const SIDES: [IVec3; 4] = [IVec3::NEG_Z, IVec3::X, IVec3::Z, IVec3::NEG_X];
+
+/// A fluid is about to flow into a neighbouring cell, and to change it. A handler may cancel.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct FluidSpread {
+    /// The cell that it comes from.
+    pub from: BlockPos,
+    /// The cell that it flows into.
+    pub to: BlockPos,
+    /// The fluid, as it would be there.
+    pub fluid: Fluid,
+}
+
+impl GameEvent for FluidSpread {}
+impl Cancellable for FluidSpread {}
 
 /// The rules of each fluid met so far, or `None` for one that must be left alone.
 #[derive(Default)]
@@ -74,7 +91,8 @@ impl Flow {
     }
 
     /// Moves the fluid at `pos` on. No column within [`REACH`] may be pending. Each edit wakes the cells around it.
-    pub(crate) fn step(&self, chunks: &mut Chunks, content: &Content, pos: BlockPos) {
+    pub(crate) fn step(&self, world: &mut World, content: &Content, pos: BlockPos) {
+        let chunks = world.resource_mut::<Chunks>().into_inner();
         let cells = CellView { chunks, content };
         let Some(here) = cells.known(pos) else { return };
         if here.kind.is_solid() && is_cube(here) {
@@ -84,7 +102,8 @@ impl Flow {
         } else if pos.y > 0 {
             let (sides, level) = self.spread_directions(cells, pos, here);
             for side in sides {
-                self.enter(chunks, content, pos.offset(side), Fluid::new(self.full.id, level));
+                let spread = FluidSpread { from: pos, to: pos.offset(side), fluid: Fluid::new(self.full.id, level) };
+                self.enter(world, content, spread);
             }
         }
     }
@@ -121,16 +140,21 @@ impl Flow {
         (drops.into_iter().filter(|&(_, drop)| Some(drop) == nearest).map(|(side, _)| side).collect(), level)
     }
 
-    fn enter(&self, chunks: &mut Chunks, content: &Content, pos: BlockPos, fluid: Fluid) {
-        let cells = CellView { chunks, content };
+    fn enter(&self, world: &mut World, content: &Content, spread: FluidSpread) {
+        let (cells, FluidSpread { to: pos, fluid, .. }) = (CellView { chunks: world.resource(), content }, spread);
         let Some(there) = cells.known(pos).map(|cell| cell.fluid) else { return };
         if there.is_empty() || there.id == fluid.id && there.level < fluid.level {
-            _ = chunks.set_fluid(pos, fluid);
+            if !world.raise(spread).is_cancelled() {
+                _ = world.resource_mut::<Chunks>().set_fluid(pos, fluid);
+            }
         } else if let Some(collision) = self.collisions.iter().find(|collision| collision.with == there.id)
             && !cells.is_protected(pos)
-            && collision.block.is_none_or(|block| chunks.set_block(pos, block, Rotation::NONE).is_ok())
+            && !world.raise(spread).is_cancelled()
         {
-            _ = chunks.set_fluid(pos, if collision.places_fluid { fluid } else { Fluid::EMPTY });
+            let mut chunks = world.resource_mut::<Chunks>();
+            if collision.block.is_none_or(|block| chunks.set_block(pos, block, Rotation::NONE).is_ok()) {
+                _ = chunks.set_fluid(pos, if collision.places_fluid { fluid } else { Fluid::EMPTY });
+            }
         }
     }
 }

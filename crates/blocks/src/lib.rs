@@ -14,6 +14,7 @@ mod wake;
 use hylith_ecs::{Phase, Raised, SystemSpec};
 use hylith_server::{ContentReloaded, Plugin, Server, WorldScope};
 
+pub use fluid::FluidSpread;
 pub use hylith_voxel::LightLevels;
 pub use light::Light;
 pub use reserved::{Reserved, is_reserved};

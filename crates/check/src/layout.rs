@@ -12,7 +12,7 @@ const SPAWN_FOLDER: &str = "NPC/Spawn/";
 pub(crate) fn examine(catalog: &Catalog, findings: &mut Vec<Diagnostic>) {
     for pack in catalog.reported() {
         let manifest = pack.manifest();
-        if pack.files_in("Server").len() + pack.files_in("Common").len() == 0
+        if ["Server", "Common", "Scripts"].iter().all(|folder| pack.files_in(folder).len() == 0)
             && manifest.main.is_none()
             && !manifest.is_stand_in
         {

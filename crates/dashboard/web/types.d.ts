@@ -89,6 +89,7 @@ interface Health {
   memory_budget_bytes: number | null;
   players: { name: string; uuid: string; world: string; ping_ms: number | null }[];
   traffic: { packet: string; received: number; received_bytes: number; sent: number; sent_bytes: number; unhandled: number }[];
+  scripts: { pack: string; world: string; mean_ms: number; longest_ms: number; memory_bytes: number; stopped: string | null; last_error: string | null }[];
   worlds: Record<string, WorldHealth | undefined>;
 }
 

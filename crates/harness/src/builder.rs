@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use hylith_bot::Profile;
+use hylith_content::Content;
 use hylith_net::AuthMode;
 use hylith_play::PlayPlugin;
 use hylith_server::{BootError, Booted, Plugin, PluginList, ServerBuilder, ServerCommands, ServerScope};
@@ -20,6 +21,7 @@ pub struct HarnessBuilder {
     operators: serde_json::Map<String, Value>,
     plugins: PluginList,
     assets: Option<PathBuf>,
+    packs: Vec<PathBuf>,
 }
 
 impl HarnessBuilder {
@@ -32,6 +34,7 @@ impl HarnessBuilder {
             operators: Default::default(),
             plugins,
             assets: None,
+            packs: Vec::new(),
         }
     }
 
@@ -47,6 +50,7 @@ impl HarnessBuilder {
         self.plugins.require::<hylith_builder::BuilderPlugin>();
         self.plugins.require::<hylith_map::MapPlugin>();
         self.plugins.require::<hylith_editor::EditorPlugin>();
+        self.plugins.require::<hylith_script::ScriptPlugin>();
         self
     }
 
@@ -61,6 +65,12 @@ impl HarnessBuilder {
         fs::create_dir_all(path.parent().unwrap_or(&path))
             .and_then(|()| fs::write(&path, contents.to_string()))
             .expect("the file can be written");
+        self
+    }
+
+    /// Loads a pack from elsewhere, besides those in the server's own `mods`.
+    pub fn pack(mut self, path: impl Into<PathBuf>) -> Self {
+        self.packs.push(path.into());
         self
     }
 
@@ -106,8 +116,13 @@ impl HarnessBuilder {
     fn boot(&self) -> Result<Booted, BootError> {
         let mut server =
             ServerBuilder::new(self.dir()).auth_mode(AuthMode::Insecure).seed(1).workers(Workers::inline());
-        if let Some(path) = &self.assets {
-            server = server.assets(path);
+        if let Some(assets) = &self.assets {
+            server = server.assets(assets);
+        }
+        if !self.packs.is_empty() {
+            let mut options = server.pack_options()?;
+            options.packs.clone_from(&self.packs);
+            server = server.content(Content::open(&options)?);
         }
         server.plugins(self.plugins.clone()).boot()
     }

@@ -3,9 +3,11 @@
 
 mod builder;
 mod harness;
+mod pack_tests;
 mod player;
 
 pub use builder::HarnessBuilder;
 pub use harness::{Harness, PlayerId};
 pub use hylith_bot::{Mirror, Profile};
+pub use pack_tests::{CaseResult, run_pack_tests};
 pub use player::MockPlayer;

@@ -29,7 +29,7 @@
 //! Only what this crate exports is stable. The `hylith-*` crates behind it may change in any release.
 //!
 //! The default feature `cli` builds the `hylith` command and everything that it uses. Without it, choose from the
-//! features `builder`, `map` and `editor`, whose plugins [`server()`] then adds, and `network`, `dashboard` and `bot`.
+//! features `builder`, `map`, `editor` and `scripts`, whose plugins [`server()`] then adds, and `network`, `dashboard` and `bot`.
 
 mod generators;
 mod modules;
@@ -88,6 +88,8 @@ pub fn server(dir: impl Into<PathBuf>) -> server::ServerBuilder {
     let server = server.plugin(map::MapPlugin::default());
     #[cfg(feature = "editor")]
     let server = server.plugin(hylith_editor::EditorPlugin::default());
+    #[cfg(feature = "scripts")]
+    let server = server.plugin(scripts::ScriptPlugin::default());
     server
 }
 

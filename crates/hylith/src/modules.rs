@@ -89,7 +89,7 @@ pub mod play {
 /// Block ticks, support and light.
 pub mod blocks {
     pub use hylith_blocks::{
-        BlockTick, BlockTicks, BlocksPlugin, Light, LightLevels, SupportLost, TickOutcome, systems,
+        BlockTick, BlockTicks, BlocksPlugin, FluidSpread, Light, LightLevels, SupportLost, TickOutcome, systems,
     };
 }
 
@@ -164,6 +164,13 @@ pub mod builder {
 #[cfg(feature = "map")]
 pub mod map {
     pub use hylith_map::{MapMarkers, MapPlugin, Marker, systems};
+}
+
+/// Packs' Luau scripts.
+#[cfg(feature = "scripts")]
+pub mod scripts {
+    pub use hylith_script::{ScriptPlugin, systems};
+    pub use hylith_server::{ScriptUsage, ScriptUsages};
 }
 
 /// Several servers as one.

@@ -1,4 +1,4 @@
-//! The heap over many visits. This is a binary of its own, since it counts what the whole process allocates.
+//! The heap over many visits and reloads. This is a binary of its own, since it counts what the whole process allocates.
 
 #![allow(clippy::unwrap_used, reason = "a failed test names its line")]
 
@@ -6,7 +6,9 @@ use std::alloc::System;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use hylith::scripts::ScriptPlugin;
 use hylith_bot::{Bot, Connector, Profile};
+use hylith_harness::Harness;
 use hylith_net::AuthMode;
 use hylith_server::Server;
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
@@ -21,8 +23,47 @@ const SLACK: usize = 512 << 10;
 /// The first save opens the four region files round the origin, twice each.
 const REGION_HANDLES: usize = 8;
 
+/// Held by each test, so that none counts what another allocates.
+static ONE_AT_A_TIME: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+
+#[test]
+fn a_thousand_reloads_of_a_script_keep_memory_flat_and_double_nothing() {
+    const SCRIPT: &str = "local hylith = require('@hylith')
+        hylith.events.on('Damage', function() hylith.memory.set('events', hylith.memory.get('events') + 1) end)
+        hylith.task.every(0, function() hylith.memory.set('ticks', (hylith.memory.get('ticks') or 0) + 1) end)
+        hylith.types.interaction('Mine', function() return true end)
+        hylith.commands.add({name = 'probe'}, function(call)
+            hylith.memory.set('events', 0)
+            hylith.players.here()[1]:hurt(1)
+            call:reply(`version VERSION, events {hylith.memory.get('events')}, ticks {hylith.memory.get('ticks')}`)
+            hylith.memory.set('ticks', 0)
+        end)";
+    let _turn = ONE_AT_A_TIME.blocking_lock();
+    let builder = Harness::minimal().flat().plugin(ScriptPlugin::default());
+    let mut server =
+        builder.file("mods/A/manifest.json", r#"{"Name": "A"}"#).file("mods/A/Scripts/main.luau", "").start();
+    let player = server.join("Ada");
+    let mut heaps = Vec::with_capacity(1000);
+    for version in 1..=1000 {
+        let script = SCRIPT.replace("VERSION", &version.to_string());
+        std::fs::write(server.dir().join("mods/A/Scripts/main.luau"), script).unwrap();
+        server.server().reload();
+        server.tick(1);
+        server[player].forget();
+        let stats = ALLOCATOR.stats();
+        heaps.push(stats.bytes_allocated - stats.bytes_deallocated);
+    }
+    server.console("probe");
+    server.tick(10);
+    assert_eq!(server.console("probe")[0].text, "version 1000, events 1, ticks 10");
+    // By then the first save has been made.
+    let (early, late) = (heaps[350], heaps[999]);
+    assert!(late < early + (64 << 10), "the heap grew from {early} to {late} bytes");
+}
+
 #[tokio::test]
 async fn memory_and_open_files_are_flat_over_joins_and_drops() {
+    let _turn = ONE_AT_A_TIME.lock().await;
     let joins: usize = std::env::var("HYLITH_JOINS").map_or(200, |count| count.parse().unwrap());
     let dir = tempfile::tempdir().unwrap();
     let world = dir.path().join("universe/worlds/default");

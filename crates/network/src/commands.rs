@@ -65,7 +65,7 @@ pub(crate) fn relay_chat(world: &mut World, chat: &mut Raised<Chat>) {
     if let Some(network) = world.resource::<Server>().shared::<Network>()
         && let Some(name) = world.get::<DisplayName>(chat.player)
     {
-        let note = Message::Chat { name: name.0.clone(), text: chat.message.clone() };
+        let note = Message::Chat { name: chat.prefix.clone() + &name.0, text: chat.message.clone() };
         network.0.run_later(|node, _| _ = node.publish_message(None, note));
     }
 }

@@ -217,7 +217,7 @@ fn find_root<'a>(paths: impl Iterator<Item = &'a str>) -> io::Result<String> {
 /// Whether a path below the root is part of the pack, unlike a jar's classes or a repository's notes.
 fn is_pack_content(path: &str) -> bool {
     let first = path.split('/').next().unwrap_or(path);
-    [MANIFEST, HASH_INDEX, "Server", "Common"].iter().any(|name| first.eq_ignore_ascii_case(name))
+    [MANIFEST, HASH_INDEX, "Server", "Common", "Scripts"].iter().any(|name| first.eq_ignore_ascii_case(name))
 }
 
 /// Whether a file manager or version control left this name behind.

@@ -84,11 +84,10 @@ pub(crate) fn run_lines(world: &mut World, players: &mut QueryState<(Entity, &Se
             let ready = world.get_mut::<ChatQueue>(entity).filter(|lines| lines.running.is_finished());
             let Some(line) = ready.and_then(|mut lines| lines.waiting.pop_front()) else { break };
             if !line.starts_with('/') {
-                let Some(Chat { message, .. }) = world.raise(Chat { player: entity, message: line }).allowed() else {
-                    continue;
-                };
+                let chat = Chat { player: entity, message: line, prefix: String::new() };
+                let Some(Chat { message, prefix, .. }) = world.raise(chat).allowed() else { continue };
                 tracing::info!("<{}> {}", client.name, escape_controls(&message));
-                let name = world.get::<DisplayName>(entity).map_or(&client.name, |name| &name.0);
+                let name = prefix + world.get::<DisplayName>(entity).map_or(&client.name, |name| &name.0);
                 let line = FormattedMessage::translated("server.chat.playerMessage").with_param("username", name);
                 server.broadcast(&chat_line(line.with_param("message", message)));
                 continue;

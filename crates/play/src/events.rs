@@ -28,6 +28,8 @@ pub struct Chat {
     pub player: Entity,
     /// What everyone will be shown. A handler may change it.
     pub message: String,
+    /// What is shown before their name, such as a rank. It starts empty.
+    pub prefix: String,
 }
 
 /// A player's client reports a new position. If a handler cancels, the player is put back.

@@ -285,6 +285,7 @@ impl ServerBuilder {
                 workers,
                 is_backing_up: false.into(),
                 zipping: Default::default(),
+                wants_restart: false.into(),
                 stopping: watch::Sender::new(false),
             }),
             None,

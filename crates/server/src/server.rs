@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, HashMap};
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use bevy_ecs::prelude::*;
@@ -65,6 +65,7 @@ pub(crate) struct Shared {
     pub(crate) is_backing_up: AtomicBool,
     /// Locked while a backup has an unfinished zip on the disk.
     pub(crate) zipping: Mutex<()>,
+    pub(crate) wants_restart: AtomicBool,
     pub(crate) stopping: watch::Sender<bool>,
 }
 
@@ -170,6 +171,11 @@ impl Server {
         self.0.access.permissions.read().decide(player, permission) == Some(false)
     }
 
+    /// Whether `permissions.json` puts a player into a group. The parents of their groups do not count.
+    pub fn is_in_group(&self, player: Uuid, group: &str) -> bool {
+        self.0.access.permissions.read().is_in(player, group)
+    }
+
     /// Whether players have to prove who they are.
     pub fn is_authenticated(&self) -> bool {
         self.0.config.network.auth_mode == hylith_net::AuthMode::Authenticated
@@ -216,6 +222,17 @@ impl Server {
     /// Asks the server to save and stop.
     pub fn stop(&self) {
         self.0.stopping.send_replace(true);
+    }
+
+    /// Asks the server to save and stop, and whatever has started it to start it again.
+    pub fn restart(&self) {
+        self.0.wants_restart.store(true, Ordering::Relaxed);
+        self.stop();
+    }
+
+    /// Whether [`Server::restart`] has been called.
+    pub fn wants_restart(&self) -> bool {
+        self.0.wants_restart.load(Ordering::Relaxed)
     }
 
     /// Whether [`Server::stop`] has been called.

@@ -16,11 +16,12 @@ use crate::save::{Outcome, Saving, Write};
 /// Loads a resource from `resources/<id>.json`, or starts from its default, and saves it whenever it has changed. Keys
 /// that `R` does not know are kept. This reads the disk, so call it while the world is being built.
 ///
-/// If the file cannot be read, that is logged, the default is used, and the file is never overwritten.
+/// If the file cannot be read, that is logged, the default is used, and the file is never overwritten. The result is
+/// then `false`.
 pub fn register_saved_resource<R: Resource + Default + Serialize + DeserializeOwned>(
     world: &mut World,
     id: &'static str,
-) {
+) -> bool {
     let store = world.resource::<Saving>().storage.resources.clone();
     let read = || -> Result<_, StoreError> {
         let stored = store.load(id)?;
@@ -32,7 +33,8 @@ pub fn register_saved_resource<R: Resource + Default + Serialize + DeserializeOw
         Ok(read) => read,
         Err(error) => {
             tracing::error!("The resource {id} cannot be read, so it starts empty and is not saved: {error}");
-            return world.insert_resource(R::default());
+            world.insert_resource(R::default());
+            return false;
         }
     };
     world.insert_resource(resource);
@@ -59,6 +61,7 @@ pub fn register_saved_resource<R: Resource + Default + Serialize + DeserializeOw
             Outcome::refused(write().err().map(|error| format!("the resource {id} was not saved: {error}")))
         })
     }));
+    true
 }
 
 fn encode(resource: &impl Serialize) -> Result<Document, StoreError> {

@@ -24,7 +24,7 @@ use crate::recording::{self, OwnEncoding};
 use crate::setup::{CommonFiles, Setup};
 
 /// The folders, in lower case, whose files no registry is built from.
-const NON_REGISTRY_PATHS: [&str; 3] = ["server/npc/", "server/responsecurves/", "server/prefabs/"];
+const NON_REGISTRY_PATHS: [&str; 4] = ["scripts/", "server/npc/", "server/responsecurves/", "server/prefabs/"];
 
 impl Content {
     /// Builds the content of the same packs at a later time, as [`Packs::reopen`] gives them. This blocks on I/O.

@@ -6,7 +6,7 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use hylith_server::resident_bytes;
+use hylith_server::{ScriptUsages, resident_bytes};
 use serde_json::{Value, json};
 
 use super::{ApiError, ApiResult, App};
@@ -62,7 +62,19 @@ pub(super) async fn health(State(app): State<App>) -> Json<Value> {
                 "unhandled": count.unhandled,
             })
         });
+    let scripts = app.server.shared::<ScriptUsages>().unwrap_or_default().all().into_iter().map(|usage| {
+        json!({
+            "pack": usage.pack,
+            "world": usage.world,
+            "mean_ms": usage.mean.as_secs_f64() * 1000.0,
+            "longest_ms": usage.longest.as_secs_f64() * 1000.0,
+            "memory_bytes": usage.memory,
+            "stopped": usage.stopped,
+            "last_error": usage.last_error,
+        })
+    });
     Json(json!({
+        "scripts": scripts.collect::<Value>(),
         "uptime_seconds": app.started.elapsed().as_secs_f64(),
         "memory_bytes": resident_bytes(),
         "memory_budget_bytes": app.server.config().memory_budget,

@@ -16,6 +16,7 @@ export function openHealth({ world, signal }) {
     const own = health.worlds[world];
     show(find("health", HTMLElement),
       own ? [figures(health, own), failures(own), strain(own), charts(own)] : empty("This world is not open."),
+      scripts(health, world),
       h("div.columns", own && systems(own), players(health)),
       traffic(health));
   });
@@ -55,6 +56,15 @@ function systems(world) {
   const sorted = world.systems.toSorted((a, b) => b.mean_ms - a.mean_ms);
   const rows = sorted.map(({ name, phase, mean_ms }) => [h("code", name), h("span.quiet", phase), number(mean_ms, 2), bar(mean_ms / sorted[0].mean_ms)]);
   return card("Systems", "Slowest first", table(["System", "Phase", "#ms a tick", ""], rows, "No tick has run yet."));
+}
+
+/** @type {(health: Health, world: string) => Child} */
+function scripts(health, world) {
+  const rows = health.scripts.filter((usage) => usage.world === world).map(({ pack, mean_ms, longest_ms, memory_bytes, stopped, last_error }) => {
+    const state = stopped ? h("span.bad", `Stopped, since ${stopped}`) : ["Running", last_error && h("small", `Last error: ${last_error}`)];
+    return [h("code", pack), state, number(mean_ms, 3), number(longest_ms, 3), bytes(memory_bytes)];
+  });
+  return rows.length > 0 && card("Scripts", "In the last second", table(["Pack", "State", "#ms a tick", "#Longest", "#Memory"], rows, ""));
 }
 
 /** @type {(health: Health) => Child} */

@@ -55,7 +55,7 @@ pub(crate) fn run(args: Args) -> Outcome {
         if format == Format::Text && io::stdout().is_terminal() {
             write!(io::stdout(), "\x1b[2J\x1b[H")?;
         }
-        match check::run(&options) {
+        match examine(&options) {
             Ok(report) => print(&report, format)?,
             // A build removes an archive before it writes the next.
             Err(error) => _ = writeln!(io::stderr(), "error: {error}"),
@@ -65,7 +65,7 @@ pub(crate) fn run(args: Args) -> Outcome {
 
 /// Checks, and with `fix` applies the certain fixes and gives the report of what is left.
 fn check(options: &Options, fix: bool) -> Result<Report, Failure> {
-    let mut report = check::run(options).map_err(Failure::wrong_call)?;
+    let mut report = examine(options).map_err(Failure::wrong_call)?;
     for _ in 0..if fix { MAX_FIX_ROUNDS } else { 0 } {
         let fixed = check::apply_fixes(&report).map_err(|error| Failure::new(format!("cannot fix {error}")))?;
         if fixed.is_empty() {
@@ -74,7 +74,15 @@ fn check(options: &Options, fix: bool) -> Result<Report, Failure> {
         for file in fixed {
             _ = writeln!(io::stderr(), "Fixed {} in {}", tally(&[(file.count, "finding")]), file.path.display());
         }
-        report = check::run(options).map_err(Failure::wrong_call)?;
+        report = examine(options).map_err(Failure::wrong_call)?;
+    }
+    Ok(report)
+}
+
+fn examine(options: &Options) -> Result<Report, check::Error> {
+    let mut report = check::run(options)?;
+    for pack in &options.packs {
+        report.findings.extend(crate::test::script_findings(pack));
     }
     Ok(report)
 }

@@ -22,11 +22,13 @@ mod packet;
 mod preview;
 mod record;
 mod schema;
+mod script_pack;
 mod serve;
 mod sign_in;
 mod signals;
 mod spawn;
 mod terminal;
+mod test;
 mod unsupported;
 mod vanilla;
 mod world;
@@ -76,6 +78,10 @@ enum Command {
     New(new::Args),
     /// Find the mistakes in asset packs, for Hylith and for the vanilla server
     Check(check::Args),
+    /// Run a pack's Luau tests, with mock players
+    Test(test::Args),
+    /// Write the types of the script API into a pack, for editors
+    Types(script_pack::TypesArgs),
     /// Serve an editor with diagnostics, completion and navigation in asset packs
     Lsp(lsp::Args),
     /// Write JSON Schemas of all types of asset that Hylith reads, for editors
@@ -149,6 +155,8 @@ fn main() -> ExitCode {
         Command::Backup(args) => backup::run(&args),
         Command::Check(args) => check::run(args),
         Command::New(args) => new::run(&args),
+        Command::Test(args) => test::run(&args),
+        Command::Types(args) => script_pack::write_types(&args),
         Command::Lsp(args) => lsp::run(args),
         Command::Drops(command) => drops::run(&command),
         Command::Schema(args) => schema::run(&args),

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use hylith_check::{Template, TemplateError};
 
-use crate::{Failure, Outcome};
+use crate::{Failure, Outcome, script_pack};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -25,6 +25,12 @@ enum TemplateArg {
     Item,
     /// A biome of the node-graph generator, and a world structure that uses it
     Terrain,
+    /// The smallest pack with a Luau script and a test
+    Script,
+    /// Homes, teleports, kits, announcements, restarts and land claims, in Luau
+    Essentials,
+    /// A game with a world for each match, in Luau
+    Minigame,
 }
 
 pub(crate) fn run(Args { dir, template }: &Args) -> Outcome {
@@ -32,6 +38,9 @@ pub(crate) fn run(Args { dir, template }: &Args) -> Outcome {
         TemplateArg::Creature => Template::Creature,
         TemplateArg::Item => Template::Item,
         TemplateArg::Terrain => Template::Terrain,
+        TemplateArg::Script => return script_pack::create(dir, "script"),
+        TemplateArg::Essentials => return script_pack::create(dir, "essentials"),
+        TemplateArg::Minigame => return script_pack::create(dir, "minigame"),
     };
     let made = template.write(dir).map_err(|error| match error {
         TemplateError::Io { .. } => Failure::new(error),

@@ -17,6 +17,8 @@ use crate::{Failure, Outcome, address, console, dashboard, doctor, logging, netw
 
 /// The folder of the log files.
 const LOGS: &str = "logs";
+/// The exit code that asks a service manager or a start script to start the server again.
+const RESTART: u8 = 8;
 /// The exit code of a check that has found errors.
 const INVALID: u8 = 6;
 
@@ -273,7 +275,7 @@ pub(crate) fn run_until_stopped(
             .inspect_err(|error| tracing::warn!("There is no console: {error}"));
         let code = tokio::select! {
             biased;
-            () = running.server().stopping() => 0,
+            () = running.server().stopping() => if running.server().wants_restart() { RESTART } else { 0 },
             code = signal => code,
             Ok(()) = interrupted => signals::INTERRUPTED,
             code = side_task(&running) => code,

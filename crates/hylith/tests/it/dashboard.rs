@@ -177,6 +177,17 @@ fn packs_show_their_order_their_overrides_and_a_mistake_that_is_saved_later() {
     site.until("packs", |packs| packs["findings"].as_array().unwrap().iter().any(is_found));
 }
 
+#[test]
+fn health_shows_each_packs_scripts() {
+    let dir = flat_folder();
+    write(dir.path(), "mods/A/manifest.json", r#"{"Group": "Test", "Name": "A"}"#);
+    write(dir.path(), "mods/A/Scripts/main.luau", "require('@hylith').task.every(0, function() end)");
+    Site::start(dir.path()).until("health", |health| {
+        let usage = &health["scripts"][0];
+        usage["pack"] == "Test:A" && usage["stopped"].is_null() && usage["mean_ms"].as_f64() > Some(0.0)
+    });
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn the_game_starts_when_the_dashboards_port_is_taken() {
     let (dir, taken) = (flat_folder(), TcpListener::bind("127.0.0.1:0").unwrap());

@@ -28,6 +28,7 @@ mod recording;
 mod relay;
 mod released;
 mod reloading;
+mod scripts;
 mod serve;
 mod sound_packs;
 mod spawn;

@@ -22,6 +22,8 @@ pub(super) struct Nodes {
     ordinary: Vec<String>,
     /// The parts that only their own node grants.
     restricted: Vec<String>,
+    /// Whether a player may use the command if the permissions neither grant nor deny it.
+    is_open: bool,
 }
 
 impl Command {
@@ -41,6 +43,13 @@ impl Command {
     #[must_use]
     pub fn acting_on_players(self) -> Self {
         self.with_parts(&[SELF], &[OTHER])
+    }
+
+    /// Lets every player use the command, unless they are denied `hytale.command.<name>`. Its parts are not opened.
+    #[must_use]
+    pub fn open_to_everyone(mut self) -> Self {
+        self.nodes.is_open = true;
+        self
     }
 
     /// Honours the permissions under another name too, as `hytale.command.teleport.self` for `tp`.
@@ -81,13 +90,13 @@ impl Server {
 
 impl Nodes {
     pub(super) fn new(name: &str) -> Self {
-        Self { whole: vec![command_node(name)], ordinary: Vec::new(), restricted: Vec::new() }
+        Self { whole: vec![command_node(name)], ordinary: Vec::new(), restricted: Vec::new(), is_open: false }
     }
 
     /// Whether a player may use the command or any part of it.
     pub(super) fn allow_any_use(&self, permissions: &Permissions, player: Uuid) -> bool {
         let whole = Request { nodes: self.whole.clone(), also_denied_by: Vec::new() };
-        permissions.answer(player, &whole) == Some(true)
+        permissions.answer(player, &whole).unwrap_or(self.is_open)
             || self.ordinary.iter().chain(&self.restricted).any(|part| self.allow(permissions, player, part))
     }
 

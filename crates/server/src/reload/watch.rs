@@ -59,7 +59,8 @@ impl Watch {
 fn may_change_a_pack(event: &Event, roots: &[PathBuf]) -> bool {
     let is_in_pack = |below: &Path| {
         let mut parts = below.iter().map(|part| part.to_string_lossy().to_ascii_lowercase());
-        (below.iter().count() <= 1 || parts.any(|part| matches!(&*part, "server" | "common" | "manifest.json")))
+        (below.iter().count() <= 1
+            || parts.any(|part| matches!(&*part, "server" | "common" | "scripts" | "manifest.json")))
             && !below.iter().any(|part| part.as_encoded_bytes().starts_with(b"."))
     };
     let is_watched = |path: &PathBuf| roots.iter().filter_map(|root| path.strip_prefix(root).ok()).any(is_in_pack);

@@ -47,6 +47,38 @@ async fn plugins_send_messages_and_players_and_files_from_before_are_kept() {
     assert_eq!([a.shut_down().await.failures, b.shut_down().await.failures], [[""; 0]; 2]);
 }
 
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs valkey-server or redis-server"]
+async fn a_scripts_data_follows_a_player_and_its_messages_reach_the_other_server() {
+    let script = "local hylith = require('@hylith')
+        hylith.network.subscribe('ask', function(message)
+            local ada = hylith.players.here()[1]
+            ada:setData('word', `{message.value.word} from {message.server}`)
+            hylith.network.transfer(ada, message.server)
+        end)
+        hylith.commands.add({name = 'ask'}, function() hylith.network.publish('ask', {word = 'hello'}) end)
+        hylith.commands.add({name = 'word'}, function(call) call:reply(hylith.players.here()[1]:getData('word')) end)";
+    let (store, dirs) = (Store::new(true), [flat_folder(), flat_folder()]);
+    let [a, b] = [0, 1].map(|index| {
+        crate::write(dirs[index].path(), "mods/A/manifest.json", r#"{"Group": "Test", "Name": "A"}"#);
+        crate::write(dirs[index].path(), "mods/A/Scripts/main.luau", script);
+        let plugin = NetworkPlugin::new(Options::new(store.url(), format!("s{index}"))).unwrap();
+        let booted = hylith::server(dirs[index].path()).auth_mode(AuthMode::Insecure).plugin(plugin).boot().unwrap();
+        booted.listen(&[([127, 0, 0, 1], 0).into()]).unwrap()
+    });
+    let console =
+        |line| tokio::task::block_in_place(|| Vec::from_iter(b.server().execute(line).map(|reply| reply.text)));
+    // A login shows that a server has joined the network.
+    let bea = enter(b.addresses()[0], "Bea", None).await.unwrap();
+    let ada = enter(a.addresses()[0], "Ada", None).await.unwrap();
+    console("kick Bea");
+    drop(bea);
+    console("ask");
+    let _ada = follow(ada).await.unwrap();
+    assert_eq!(console("word"), ["hello from s1"]);
+    assert_eq!([a.shut_down().await.failures, b.shut_down().await.failures], [[""; 0]; 2]);
+}
+
 /// A folder in which Ada has played alone, and has this many stones.
 async fn folder_with_stones(count: i32) -> TempDir {
     let dir = flat_folder();
