@@ -14,7 +14,7 @@ use hylith_npc::{Body, Mind, NewNpc, Npc, NpcAssets, NpcPlugin};
 use hylith_server::{Booted, ServerBuilder};
 use hylith_spawning::{SpawningPlugin, Tallies};
 use hylith_voxel::{BlockPos, ChunkPos};
-use hylith_world::{Chunks, TICK, Tick, Transform};
+use hylith_world::{Chunks, TICK, Tick, Transform, WorldSettings};
 use serde_json::json;
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 
@@ -25,6 +25,8 @@ const TICKS: usize = 900;
 const NPCS_A_COLUMN: f64 = 12.0;
 /// For each 100 NPCs there is one stand-in for a player, whom 4 of them attack.
 const CHASERS: usize = 4;
+/// No other hostile NPC of the base game's is placed this near the middle of a player's circle.
+const PEACEFUL_RADIUS: f64 = 40.0;
 const STARTER_FIGHTERS: [&str; CHASERS] = ["Brigand", "Brigand", "Moon_Hound", "Brigand_Scout"];
 const GAME_FIGHTERS: [&str; CHASERS] = ["Trork_Warrior", "Wolf_Black", "Skeleton_Fighter", "Skeleton_Archer"];
 
@@ -148,12 +150,38 @@ impl Bench {
                 self.players.push((player, middle));
             }
         }
-        while self.count()[0] < npcs - npcs / 500 {
+        if names == GAME_FIGHTERS {
+            self.scatter(npcs - self.players.len() * CHASERS, &mut rng);
+        }
+        while names == STARTER_FIGHTERS && self.count()[0] < npcs - npcs / 500 {
             self.activate();
             self.booted.tick(30 * TICK);
         }
         (0..150).for_each(|_| _ = self.tick());
         self.save();
+    }
+
+    /// The game's spawn rules do not fill Hylith's terrain, so the air breathers that they list are placed on dry land.
+    fn scatter(&mut self, mut count: usize, rng: &mut fastrand::Rng) {
+        let assets = self.world().resource::<NpcAssets>().clone();
+        let entries = assets.world_spawns.iter().flat_map(|rule| &rule.entries);
+        let listed = entries.filter_map(|entry| assets.roles.get(&entry.role).ok());
+        let roles = Vec::from_iter(listed.filter(|role| role.breathes_air));
+        self.world().resource_mut::<WorldSettings>().switches.is_spawning_npc = false;
+        while count > 0 {
+            let stack = rng.choice(&self.area).unwrap().block(rng.u8(..32).into(), 0, rng.u8(..32).into());
+            let role = (*rng.choice(&roles).unwrap()).clone();
+            let is_near = |&(_, middle): &(Entity, DVec3)| middle.distance(stack.center()) < PEACEFUL_RADIUS;
+            if role.tree().attacks_players && self.players.iter().any(is_near) {
+                continue;
+            }
+            let world = self.world();
+            let feet = surface(world, stack.center());
+            if world.resource::<Chunks>().column(stack.chunk()).unwrap().fluid(BlockPos::containing(feet)).is_empty() {
+                NewNpc::new(role, feet).spawn(world, ());
+                count -= 1;
+            }
+        }
     }
 
     /// Removes some wild NPCs, so that spawning has work to do.
@@ -166,21 +194,19 @@ impl Bench {
         }
     }
 
-    /// Doubles the NPCs, and divides what the heap has grown by five seconds later among the new ones.
+    /// Removes all NPCs, and gives the mean of what that frees and of their components' own sizes, since the tables
+    /// that held those are not freed.
     fn heap_of_an_npc(&mut self) -> usize {
+        self.save();
         let in_use = || ALLOCATOR.stats().bytes_allocated - ALLOCATOR.stats().bytes_deallocated;
         let world = self.world();
-        let mut query = world.query::<(&Mind, &Transform)>();
-        let copies =
-            Vec::from_iter(query.iter(world).map(|(mind, place)| NewNpc::new(mind.role().clone(), place.position)));
-        let (count, before) = (copies.len(), in_use());
-        for copy in &copies {
-            NewNpc::new(copy.role.clone(), copy.transform.position).spawn(world, ());
+        let npcs = Vec::from_iter(world.query_filtered::<Entity, With<Mind>>().iter(world));
+        let components = npcs.iter().flat_map(|&npc| world.inspect_entity(npc).unwrap());
+        let (inline, before) = (components.map(|(_, component)| component.layout().size()).sum::<usize>(), in_use());
+        for &npc in &npcs {
+            world.despawn(npc);
         }
-        for _ in 0..150 {
-            self.tick();
-        }
-        in_use().saturating_sub(before) / count
+        (inline + before.saturating_sub(in_use())) / npcs.len()
     }
 
     /// All NPCs, those that move, and those that have a player as their target.

@@ -75,7 +75,9 @@ fn mods_with_items_trees_and_biomes_have_no_errors() {
         if !path.join("Server").is_dir() || path.ends_with("hydragon-broken-beacons") {
             continue;
         }
-        for assets in [None, Some("data/base-game")] {
+        // Without optimisation the base game takes seconds to read, so only the mods with items or trees are put on it.
+        let builds_on_it = path.starts_with(&folders[1]) || path.starts_with(&folders[2]);
+        for assets in if builds_on_it { vec![None, Some("data/base-game")] } else { vec![None] } {
             let mut errors = report(path.to_str().unwrap(), assets).findings;
             // One variant of memento-mori names itself as its template.
             errors.retain(|found| found.severity == Error && !found.message.contains("Fifth_Regiment_Soldier_Wander"));

@@ -34,7 +34,8 @@ async fn a_signed_in_player_builds_mines_fights_and_keeps_their_items() {
     source.shut_down().await;
     // The starter pack's creatures step aside under a recording.
     let role = r#"{"Type": "Generic", "Appearance": "Woolback", "MaxHealth": 20, "NameTranslationKey": "dummy",
-        "DropList": "Drop_Starter_Grazer", "MotionControllerList": [{"Type": "Walk", "MaxWalkSpeed": 0.01}]}"#;
+        "DropList": "Drop_Starter_Grazer", "DropDeathItemsInstantly": true,
+        "MotionControllerList": [{"Type": "Walk", "MaxWalkSpeed": 0.01}]}"#;
     crate::write(dir.path(), "mods/Dummy/manifest.json", r#"{"Group": "Test", "Name": "Dummy"}"#);
     crate::write(dir.path(), "mods/Dummy/Server/NPC/Roles/Dummy.json", role);
 
