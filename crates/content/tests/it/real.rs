@@ -31,9 +31,11 @@ fn models_of_public_mods_resolve_through_their_parents() {
         assert_eq!((model.min_scale, model.max_scale), scales, "{name}");
         assert!(model.has_animation("Idle"), "{name}");
     }
-    // Beyond the manifests' versions, the only complaints are parents from the base game, which is not loaded.
+    // Beyond the manifests' versions, the only complaints are parents and roles' interactions from the base game, which is
+    // not loaded.
     for finding in content.diagnostics().iter().filter(|finding| finding.severity > Severity::Note) {
         let is_expected = match finding.code {
+            "missing-reference" => finding.message.starts_with("no pack has the interaction"),
             "missing-parent" => base_game_has("models", finding.message.split('`').nth(1).unwrap()),
             code => ["server-version", "build-placeholder"].contains(&code),
         };
