@@ -9,13 +9,12 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use jiff::Timestamp;
 use parking_lot::{Mutex, RwLock};
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 use uuid::Uuid;
 
 use crate::http::Http;
-use crate::join::Identity;
 use crate::keys::Keys;
-use crate::session_manager::SessionManager;
+use crate::session_manager::{PassedTokens, SessionManager};
 use crate::token::TokenError;
 use crate::{Secret, Services};
 
@@ -30,7 +29,7 @@ pub struct AuthOptions {
     pub services: Services,
     /// A session token and an identity token that a hosting panel has made. They come before stored credentials.
     pub tokens: Option<[Secret; 2]>,
-    /// The profile to serve as, where the account has several.
+    /// The profile to serve as, where the account has several. `tokens` must be this profile's.
     pub owner: Option<Uuid>,
     /// The audience that players' access tokens must name. By default it is new for each run.
     pub audience: Option<String>,
@@ -42,8 +41,8 @@ pub struct AuthOptions {
     "the {which} token that was passed in is refused: {cause}. Get new tokens, or leave both out and sign in at the console"
 )]
 pub struct OpenError {
-    which: &'static str,
-    cause: String,
+    pub(crate) which: &'static str,
+    pub(crate) cause: String,
 }
 
 /// The server's account. Clones share it. Until it is signed in, it calls no service and admits nobody.
@@ -82,13 +81,15 @@ pub(crate) struct Session {
 /// What the console asks of the thread that keeps the server signed in.
 pub(crate) enum Command {
     SignIn,
+    Cancel,
     Select(String),
     SignOut,
     Stop(Sender<()>),
 }
 
 impl Account {
-    /// Reads the credentials at `path`, if there are any. Tokens in `options` are verified, which blocks.
+    /// Reads the credentials at `path`, if there are any. Tokens in `options` are verified, which blocks. If the keys for
+    /// that cannot be fetched, the account admits nobody until they can.
     pub fn open(options: AuthOptions, path: PathBuf) -> Result<Self, OpenError> {
         let AuthOptions { services, tokens, owner, audience } = options;
         let (keys, session, status, needs_refresh, is_stopping) = Default::default();
@@ -103,9 +104,9 @@ impl Account {
             needs_refresh,
             is_stopping,
         });
-        let given = tokens.map(|tokens| shared.verify_panel_tokens(tokens)).transpose()?;
+        let passed = tokens.map(|tokens| PassedTokens::new(tokens, owner));
         let (commands, received) = crossbeam_channel::bounded(16);
-        let session_manager = SessionManager::new(shared.clone(), path, owner, given, Timestamp::now());
+        let session_manager = SessionManager::new(shared.clone(), path, owner, passed, Timestamp::now())?;
         Ok(Self { shared, commands, not_started: Arc::new(Mutex::new(Some((session_manager, received)))) })
     }
 
@@ -136,7 +137,12 @@ impl Account {
         }
     }
 
-    /// Begins the device flow. The address and the code appear in the log.
+    /// Ends a device flow that waits for its code.
+    pub fn cancel_sign_in(&self) {
+        self.command(Command::Cancel);
+    }
+
+    /// Begins the device flow, unless it is signed in. The address and the code appear in the log.
     pub fn sign_in(&self) {
         self.command(Command::SignIn);
     }
@@ -184,19 +190,5 @@ impl Shared {
     /// As [`Self::verify`], for a token that must have this server among its audiences.
     pub(crate) fn verify_for_this_server<T: DeserializeOwned>(&self, token: &str) -> Result<T, TokenError> {
         self.keys.verify(&self.http, &self.services.sessions, token, Some(&self.audience), Timestamp::now())
-    }
-
-    fn verify_panel_tokens(&self, tokens: [Secret; 2]) -> Result<Session, OpenError> {
-        let [session_token, identity_token] = tokens.map(|token| Secret::from(token.reveal().trim()));
-        let refused = |which| move |error: TokenError| OpenError { which, cause: error.to_string() };
-        self.verify::<IgnoredAny>(session_token.reveal(), Timestamp::now()).map_err(refused("session"))?;
-        if !self
-            .verify::<Identity>(identity_token.reveal(), Timestamp::now())
-            .map_err(refused("identity"))?
-            .has_scope("hytale:server")
-        {
-            return Err(OpenError { which: "identity", cause: "it lacks the scope hytale:server".into() });
-        }
-        Ok(Session { session_token, identity_token, expires_at: None })
     }
 }

@@ -51,6 +51,11 @@ impl CallError {
         matches!(&self.kind, CallErrorKind::Status { status: 400 | 401, code } if !code.is_empty())
     }
 
+    /// The HTTP status, if there was an answer.
+    pub(crate) fn status(&self) -> Option<u16> {
+        if let CallErrorKind::Status { status, .. } = self.kind { Some(status) } else { None }
+    }
+
     /// Whether the fault is in what was sent, and not an outage.
     pub(crate) fn is_refusal(&self) -> bool {
         matches!(self.kind, CallErrorKind::Status { status: 400 | 401 | 403 | 404, .. })

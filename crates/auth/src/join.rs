@@ -63,7 +63,7 @@ struct Profile {
 /// The claims of an identity token.
 #[derive(Deserialize)]
 pub(crate) struct Identity {
-    sub: String,
+    pub(crate) sub: String,
     #[serde(default)]
     scope: String,
     profile: Option<Profile>,

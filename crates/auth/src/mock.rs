@@ -35,6 +35,8 @@ struct State {
     is_down: bool,
     /// What polls of the device flow are answered with, the next one last. After those, it is confirmed.
     polls: Vec<&'static str>,
+    /// The status with which new sessions are refused.
+    session_refusal: Option<u16>,
     profiles: Vec<String>,
     serial: u32,
     refresh_token: String,
@@ -107,9 +109,19 @@ impl MockServices {
         self.state.lock().is_down = is_down;
     }
 
-    /// Has the next polls of the device flow answered with these errors.
+    /// Has the next polls of the device flow answered with these errors. `timeout` stands for a proxy's 504.
     pub fn set_polls(&self, errors: &[&'static str]) {
         self.state.lock().polls = errors.iter().rev().copied().collect();
+    }
+
+    /// Has each call for a new session answered with this status, or ends that.
+    pub fn refuse_sessions(&self, status: Option<u16>) {
+        self.state.lock().session_refusal = status;
+    }
+
+    /// Ends the operator's access token before its time.
+    pub fn revoke_access(&self) {
+        self.state.lock().access_token.clear();
     }
 
     /// Sets the names of the operator's profiles. Their UUIDs count from 1.
@@ -177,7 +189,8 @@ impl State {
                 json!({"device_code": "secret-device", "user_code": "ABCD", "verification_uri": uri, "verification_uri_complete": whole, "interval": 1})
             }
             "POST /oauth2/token" if form("device_code=secret-device") => match self.polls.pop() {
-                Some(error) => return (400, json!({"error": error})),
+                Some("timeout") => return (504, Value::Null),
+                Some(error) => return (if error == "access_denied" { 403 } else { 400 }, json!({"error": error})),
                 None => self.tokens(),
             },
             "POST /oauth2/token"
@@ -190,7 +203,11 @@ impl State {
                 let profile = |(number, name)| json!({"uuid": Uuid::from_u128(number).to_string(), "username": name});
                 json!({"profiles": (1..).zip(&self.profiles).map(profile).collect::<Vec<_>>()})
             }
-            "POST /game-session/new" if is_operator && !text("uuid").is_empty() => return (201, self.session()),
+            "POST /game-session/new" if is_operator && !text("uuid").is_empty() => match self.session_refusal {
+                Some(status) => return (status, Value::Null),
+                None => return (201, self.session()),
+            },
+            "GET /my-account/get-profiles" | "POST /game-session/new" => return (401, Value::Null),
             "POST /game-session/refresh" if self.sessions.remove(bearer) => self.session(),
             "DELETE /game-session" if self.sessions.remove(bearer) => Value::Null,
             "POST /server-join/auth-grant" if has_session => {

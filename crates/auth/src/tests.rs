@@ -270,13 +270,11 @@ fn the_session_is_refreshed_early_outlasts_an_outage_and_is_made_anew_when_revok
     fixture.mock.revoke(false);
     assert_eq!(fixture.ada(), Err("authGrantFailed"));
     assert!(
-        fixture
-            .pass(1)
-            .ends_with(&[REFRESH, TOKEN, NEW_SESSION[0], NEW_SESSION[1], "DELETE /game-session"].map(String::from))
+        fixture.pass(1).ends_with(&[REFRESH, NEW_SESSION[0], NEW_SESSION[1], "DELETE /game-session"].map(String::from))
     );
     assert_eq!(fixture.ada(), Ok("Ada".into()));
     fixture.mock.revoke(true);
-    fixture.pass(3600);
+    fixture.pass(7200);
     assert!(!fixture.account.is_signed_in() && fixture.account.status().contains("auth login device"));
     assert_eq!(fixture.pass(9999).len(), 0);
 }
@@ -305,6 +303,57 @@ fn a_panels_tokens_are_checked_used_refreshed_and_never_ended() {
     assert_eq!([fixture.pass(60), fixture.pass(60)], [[REFRESH]; 2], "it is tried for as long as it lasts");
     fixture.session_manager.end_session();
     assert_eq!(fixture.mock.take_calls().len(), 0);
+}
+
+#[test]
+fn a_refused_session_is_explained_and_only_a_401_spends_the_refresh_token() {
+    let mut fixture = Fixture::signed_in();
+    fixture.mock.revoke(false);
+    for (status, seconds, meaning) in [(403, 3310, "limit of 100"), (404, 60, "does not know that profile")] {
+        fixture.mock.refuse_sessions(Some(status));
+        assert_eq!(fixture.pass(seconds), [REFRESH, NEW_SESSION[0], NEW_SESSION[1]]);
+        assert!(fixture.account.status().contains(meaning), "{}", fixture.account.status());
+    }
+    fixture.mock.refuse_sessions(None);
+    fixture.mock.revoke_access();
+    assert_eq!(fixture.pass(60)[..5], [REFRESH, NEW_SESSION[0], TOKEN, NEW_SESSION[0], NEW_SESSION[1]]);
+    assert_eq!(fixture.ada(), Ok("Ada".into()));
+}
+
+#[test]
+fn the_device_flow_slows_down_after_a_time_out_can_be_cancelled_and_is_not_begun_twice() {
+    let mut fixture = Fixture::new();
+    fixture.mock.set_polls(&["timeout", "timeout", "authorization_pending"]);
+    fixture.account.sign_in();
+    assert_eq!([0, 1, 1, 1, 3, 1].map(|seconds| fixture.pass(seconds).len()), [1, 1, 0, 1, 0, 1]);
+    fixture.account.cancel_sign_in();
+    assert_eq!((fixture.pass(10).len(), fixture.account.is_signed_in()), (0, false));
+
+    let mut fixture = Fixture::signed_in().restart();
+    fixture.account.sign_in();
+    assert_eq!(fixture.pass(0), [TOKEN, NEW_SESSION[0], NEW_SESSION[1]]);
+}
+
+#[test]
+fn a_panels_tokens_wait_for_the_keys_and_must_be_the_owners() {
+    let (mock, dir) = (MockServices::start(), tempfile::tempdir().unwrap());
+    for (owner, is_accepted) in [(1, true), (2, false)] {
+        let options = AuthOptions { owner: Some(Uuid::from_u128(owner)), ..options(&mock, Some(mock.server_tokens())) };
+        assert_eq!(Account::open(options, dir.path().join("none")).is_ok(), is_accepted);
+    }
+    let forged = MockServices::start().server_tokens();
+    let (mut fixture, good) = (Fixture::open(mock, dir, None), None);
+    for (tokens, status) in [(good, "Signed in with the tokens"), (Some(forged), "is refused")] {
+        let tokens = tokens.unwrap_or_else(|| fixture.mock.server_tokens());
+        fixture.mock.set_down(true);
+        fixture = Fixture::open(fixture.mock, fixture.dir, Some(tokens));
+        fixture.pass(20);
+        assert_eq!(fixture.ada(), Err("serverAuthUnavailable"));
+        fixture.mock.set_down(false);
+        fixture.pass(20);
+        assert!(fixture.account.status().contains(status), "{}", fixture.account.status());
+        assert_eq!(fixture.ada().is_ok(), status.starts_with("Signed in"));
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@
 //! and [`SessionManager::run_due_work`] renews what is. It is handed the time, so that tests need not wait.
 
 mod oauth;
+mod passed_tokens;
 
 use std::cell::Cell;
 use std::path::PathBuf;
@@ -18,10 +19,11 @@ use serde_json::json;
 use uuid::Uuid;
 
 use crate::Secret;
-use crate::account::{Command, Session, Shared};
+use crate::account::{Command, OpenError, Session, Shared};
 use crate::credentials::Credentials;
 use crate::http::{CallError, Request};
 use crate::token::unverified_expiry;
+pub(crate) use passed_tokens::PassedTokens;
 
 /// A token is renewed this long before it expires.
 const RENEWAL_MARGIN_SECONDS: i64 = 300;
@@ -43,6 +45,8 @@ pub(crate) struct SessionManager {
     access_token: Option<Secret>,
     /// The sign-in that the operator has yet to confirm.
     device: Option<oauth::DeviceFlow>,
+    /// A hosting panel's tokens that could not be verified yet for want of the keys, and when that is next tried.
+    unverified: Option<(PassedTokens, Timestamp)>,
     /// The session is a hosting panel's, and so not ours to end.
     is_from_panel: bool,
     /// When the access token is next renewed. With `None`, the operator has to sign in first.
@@ -73,19 +77,29 @@ fn after(now: Timestamp, seconds: i64) -> Timestamp {
     now.checked_add(SignedDuration::from_secs(seconds)).unwrap_or(now)
 }
 
+/// What it means when the service answers so to the call for a new session.
+fn meaning(error: &CallError) -> &'static str {
+    match error.status() {
+        Some(403) => " Either the account does not own the game, or it has reached its limit of 100 servers' sessions.",
+        Some(404) => " The service does not know that profile. `auth select` chooses another.",
+        _ => "",
+    }
+}
+
 /// When to renew something that lasts for `seconds`.
 fn renewal_time(now: Timestamp, seconds: i64) -> Option<Timestamp> {
     Some(after(now, (seconds.clamp(0, 24 * HOUR_SECONDS) - RENEWAL_MARGIN_SECONDS).max(RETRY_SECONDS)))
 }
 
 impl SessionManager {
+    /// It fails if the `passed` tokens are refused.
     pub(crate) fn new(
         shared: Arc<Shared>,
         path: PathBuf,
         owner: Option<Uuid>,
-        given: Option<Session>,
+        passed: Option<PassedTokens>,
         now: Timestamp,
-    ) -> Self {
+    ) -> Result<Self, OpenError> {
         let issuer = shared.services.oauth.to_string();
         let stored = Credentials::read(&path).and_then(|stored| match stored {
             Some(stored) if stored.issuer != issuer => Err(format!("it is for {:?}, not {issuer}", stored.issuer)),
@@ -104,7 +118,8 @@ impl SessionManager {
             last_status_was_warning: Cell::new(false),
             access_token: None,
             device: None,
-            is_from_panel: given.is_some(),
+            unverified: None,
+            is_from_panel: false,
             access_due: due,
             session_due: due,
             save_due: None,
@@ -112,15 +127,12 @@ impl SessionManager {
             keys_due: after(now, HOUR_SECONDS),
             last_attempt: Timestamp::MIN,
         };
-        match (given, due) {
-            (Some(session), _) => {
-                session_manager.use_session(session, now);
-                session_manager.report(false, "Signed in with the tokens that were passed in.");
-            }
+        match (passed, due) {
+            (Some(tokens), _) => session_manager.use_passed_tokens(tokens, now)?,
             (None, Some(_)) => session_manager.report(false, "Signing in with the stored credentials."),
             (None, None) => session_manager.report(true, format!("Not signed in, so nobody can join. {SIGN_IN_HINT}")),
         }
-        session_manager
+        Ok(session_manager)
     }
 
     pub(crate) fn run_due_work(&mut self, now: Timestamp) {
@@ -130,6 +142,7 @@ impl SessionManager {
         if self.save_due.is_some_and(|due| due <= now) {
             self.save(now);
         }
+        self.retry_passed_tokens(now);
         self.poll_device(now);
         if self.access_due.is_some_and(|due| due <= now) {
             self.refresh_access(now);
@@ -146,7 +159,19 @@ impl SessionManager {
 
     pub(crate) fn handle_command(&mut self, command: Command, now: Timestamp) {
         match command {
-            Command::SignIn => self.begin_device_flow(now),
+            Command::SignIn => {
+                // Panels ask at every boot, perhaps before the stored credentials have been used.
+                self.run_due_work(now);
+                if self.shared.session().is_some() {
+                    tracing::info!("Server is already authenticated. For another account, type `auth logout` first.");
+                } else {
+                    self.begin_device_flow(now);
+                }
+            }
+            Command::Cancel => match self.device.take() {
+                Some(_) => self.report(false, format!("The sign-in is cancelled. {SIGN_IN_HINT}")),
+                None => tracing::info!("No sign-in is waiting for its code."),
+            },
             Command::Select(_) if self.credentials.is_none() => {
                 tracing::warn!("There is no profile to choose yet. {SIGN_IN_HINT}")
             }
@@ -158,7 +183,7 @@ impl SessionManager {
             }
             Command::SignOut => {
                 self.end_session();
-                self.wanted_profile = None;
+                (self.wanted_profile, self.unverified) = (None, None);
                 (self.credentials, self.access_token, self.device, self.access_due, self.session_due) =
                     Default::default();
                 match std::fs::remove_file(&self.path) {
@@ -213,7 +238,6 @@ impl SessionManager {
             if self.session_ends <= now {
                 *self.shared.session.write() = None;
             }
-            self.refresh_access(now);
         }
         if self.credentials.is_some() {
             self.create_session(now);
@@ -225,34 +249,47 @@ impl SessionManager {
 
     /// Makes a new game session, and tells whether that succeeded.
     fn create_session(&mut self, now: Timestamp) -> bool {
-        let Some(token) = self.access_token.clone() else { return false };
-        let created = self.choose_profile(&token).and_then(|profile| {
-            let create = |profile: Profile| {
-                Ok((self.sessions("/game-session/new", &token, Request::Json(json!({"uuid": profile.uuid})))?, profile))
-            };
-            profile.map(create).transpose()
-        });
+        if self.access_token.is_none() {
+            return false;
+        }
+        let mut created = self.request_session();
+        // Each refresh spends the refresh token, so it is done early only for an access token that is rejected.
+        if created.as_ref().is_err_and(|error| error.status() == Some(401)) {
+            self.refresh_access(now);
+            created = self.request_session();
+        }
         let is_made = matches!(created, Ok(Some(_)));
         match created {
             Ok(Some((session, profile))) => {
                 self.delete(self.shared.session());
-                self.is_from_panel = false;
+                (self.is_from_panel, self.unverified) = (false, None);
                 self.use_session(session, now);
                 if let Some(credentials) = &mut self.credentials {
                     credentials.profile = Some(profile.uuid.clone());
                 }
                 self.save(now);
-                self.report(false, format!("Signed in as {:?}. Authentication successful.", profile.username));
+                self.report(false, format!("Signed in as {:?}. Authentication successful!", profile.username));
             }
             // The operator has to choose a profile. Without a session there is nothing to renew until then.
             Ok(None) if self.shared.session().is_none() => self.session_due = None,
             Ok(None) => {}
             Err(error) => {
                 self.session_due = Some(after(now, RETRY_SECONDS));
-                self.report(true, format!("No session was made: {error}. Trying again in a minute."));
+                self.report(
+                    true,
+                    format!("No session was made: {error}.{} Trying again in a minute.", meaning(&error)),
+                );
             }
         }
         is_made
+    }
+
+    /// Asks for a session, unless the operator has to choose a profile first, or to sign in.
+    fn request_session(&self) -> Result<Option<(Session, Profile)>, CallError> {
+        let Some(token) = &self.access_token else { return Ok(None) };
+        let Some(profile) = self.choose_profile(token)? else { return Ok(None) };
+        let session = self.sessions("/game-session/new", token, Request::Json(json!({"uuid": profile.uuid})))?;
+        Ok(Some((session, profile)))
     }
 
     /// The profile that was asked for, else the only one, else the stored choice. Otherwise the operator is asked.

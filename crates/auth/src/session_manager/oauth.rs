@@ -82,8 +82,12 @@ impl SessionManager {
         match &error.kind {
             CallErrorKind::Status { code, .. } if code == "authorization_pending" => {}
             CallErrorKind::Status { code, .. } if code == "slow_down" => device.interval += 5,
-            _ if error.is_oauth_rejection() => {
+            CallErrorKind::Status { status: 400..500, code } if !code.is_empty() => {
                 return self.report(true, format!("The sign-in was refused: {error}. {SIGN_IN_HINT}"));
+            }
+            // RFC 8628 asks for this after a time-out.
+            CallErrorKind::Unreachable(_) | CallErrorKind::Status { status: 408 | 504, .. } => {
+                device.interval = (2 * device.interval).min(RETRY_SECONDS.max(device.interval));
             }
             _ => {}
         }
