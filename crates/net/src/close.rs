@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use hylith_protocol::packets::{ClientReferral, FormattedMessage};
+use hylith_protocol::packets::{
+    ClientDisconnect, ClientDisconnectReason, ClientReferral, DisconnectType, FormattedMessage,
+};
 use hylith_protocol::{EncodeError, FrameError};
 
 /// The application code with which a QUIC connection is closed.
@@ -37,6 +39,8 @@ pub struct Close {
     pub cause: String,
     /// Where the client is told to go instead.
     pub referral: Option<Box<ClientReferral>>,
+    /// The client has said that it crashed.
+    pub(crate) is_client_crash: bool,
 }
 
 impl Close {
@@ -53,7 +57,7 @@ impl Close {
 
     /// An end with no `ServerDisconnect`.
     pub fn silent(cause: impl Into<String>) -> Self {
-        Self { code: CloseCode::NoError, message: None, cause: cause.into(), referral: None }
+        Self { code: CloseCode::NoError, message: None, cause: cause.into(), referral: None, is_client_crash: false }
     }
 
     /// An end that sends the client to another server.
@@ -64,6 +68,13 @@ impl Close {
     /// An ordinary end whose reason is plain text.
     pub fn text(text: impl Into<String>) -> Self {
         Self::because(FormattedMessage::text(text))
+    }
+
+    /// The end that a client has announced.
+    pub(crate) fn by_client(ClientDisconnect { reason, r#type: kind }: &ClientDisconnect) -> Self {
+        let is_client_crash = *kind == DisconnectType::Crash || *reason == ClientDisconnectReason::Crash;
+        let what = if is_client_crash { "crashed" } else { "left" };
+        Self { is_client_crash, ..Self::silent(format!("the client {what} (type {kind:?}, reason {reason:?})")) }
     }
 
     /// Sets the code.

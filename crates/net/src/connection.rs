@@ -1,19 +1,22 @@
 //! One QUIC connection: its streams, and its orderly end.
 
 use std::convert::Infallible;
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hylith_protocol::packets::{StreamOpen, StreamOpenResponse, VERSION};
+use hylith_protocol::packets::{BUILD, StreamOpen, StreamOpenResponse, VERSION};
 use hylith_protocol::{Channel, FrameReader, Frames, Packet, Side};
+use parking_lot::Mutex;
 use quinn::crypto::rustls::HandshakeData;
-use quinn::{Connection, Incoming, RecvStream, SendStream};
+use quinn::{Connection, ConnectionError, Incoming, RecvStream, SendStream, TransportErrorCode};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::downloads::Downloads;
 use crate::handshake_limiter::HandshakeLimiter;
 use crate::join_slots::JoinSlot;
+use crate::packet_filter::Stage;
 use crate::password_throttle::PasswordThrottle;
 use crate::token_verifier::TokenVerifier;
 use crate::traffic::TrafficRecorder;
@@ -23,6 +26,14 @@ use crate::{Close, CloseCode, Host, Link, Peer, Settings, login, session, tls};
 pub(crate) const DISCONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long a client gets to read the reason and close by itself.
 const CLIENT_CLOSE_TIMEOUT: Duration = Duration::from_millis(200);
+/// How long a client that is sent to another server gets to close by itself. The game's own server leaves that to it.
+const REFERRAL_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long the packets of a connection that has ended are still read, since the last one may say why.
+const LAST_PACKETS_TIMEOUT: Duration = Duration::from_millis(200);
+/// The most characters of QUIC's cause that are logged. The peer chooses part of it.
+const MAX_CAUSE_CHARS: usize = 200;
+/// The TLS alert for a client that speaks none of our protocols.
+const NO_APPLICATION_PROTOCOL: u8 = 120;
 /// How long a client may take to say what an extra stream is for.
 const STREAM_OPEN_TIMEOUT: Duration = Duration::from_secs(5);
 /// How many extra streams, such as those for voice, are answered on one connection.
@@ -56,6 +67,15 @@ pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>,
     };
     let connection = match timeout_at(deadline, handshake).await {
         Ok(Ok(connection)) => connection,
+        Ok(Err(ConnectionError::TransportError(error)))
+            if error.code == TransportErrorCode::crypto(NO_APPLICATION_PROTOCOL) =>
+        {
+            let close = Close::silent(format!(
+                "the client does not speak hytale/{VERSION} of this server's build {BUILD}, and is probably of a later one"
+            ));
+            tracing::info!("{address} did not join: {close}");
+            return failed(close);
+        }
         Ok(Err(error)) => return failed(Close::silent(format!("the handshake failed: {error}"))),
         Err(_) => return failed(timed_out("the handshake")),
     };
@@ -66,16 +86,19 @@ pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>,
     _ = send.set_priority(1);
 
     let (link, peer) = Link::pair();
-    let (playing, mut joining) = (Notify::new(), Some(joining));
+    let (playing, mut joining, stage) = (Notify::new(), Some(joining), Mutex::new(Stage::Connect));
     let run_session = async {
         if !speaks_our_version(&connection) {
             return login::outdated();
         }
-        let entered = || {
-            joining = None;
-            playing.notify_one();
+        let reached = |now| {
+            *stage.lock() = now;
+            if now == Stage::Play {
+                joining = None;
+                playing.notify_one();
+            }
         };
-        let Err(close) = session::run(&*context, &peer, &recorder, &connection, receive, entered).await;
+        let Err(close) = session::run(&*context, &peer, &recorder, &connection, receive, reached).await;
         close
     };
     let mut stopping = context.stopping.clone();
@@ -84,13 +107,24 @@ pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>,
         let mut writer =
             std::pin::pin!(write(&peer, &recorder, Channel::Default, &mut send, context.settings.timeouts.play));
         let mut writing = true;
-        let close = tokio::select! {
-            close = run_session => close,
-            close = peer.closing() => close,
-            Some(close) = stopped => close,
-            close = async { playing.notified().await; play_streams(&connection, &peer, &recorder).await } => close,
-            close = &mut writer => {
-                writing = false;
+        let close = {
+            let (mut run_session, mut reading) = (std::pin::pin!(run_session), true);
+            let close = tokio::select! {
+                close = &mut run_session => {
+                    reading = false;
+                    close
+                }
+                close = peer.closing() => close,
+                Some(close) = stopped => close,
+                close = async { playing.notified().await; play_streams(&connection, &peer, &recorder).await } => close,
+                close = &mut writer => {
+                    writing = false;
+                    close
+                }
+            };
+            if reading && !link.is_closed() && connection.close_reason().is_some() {
+                timeout(LAST_PACKETS_TIMEOUT, run_session).await.unwrap_or(close)
+            } else {
                 close
             }
         };
@@ -103,20 +137,37 @@ pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>,
     if let Some(trace) = &recorder.trace {
         trace.closed(&close);
     }
-    match joining {
-        Some(_) => tracing::info!("{address} did not join: {close}"),
-        None => tracing::debug!("{address} disconnected: {close}"),
-    }
-    // Closing at once would discard the reason, so wait until the client has acknowledged it.
-    let has_reason = close.message.is_some() || close.referral.is_some();
-    if has_reason && send.finish().is_ok() && timeout(DISCONNECT_TIMEOUT, send.stopped()).await.is_ok() {
-        _ = timeout(CLIENT_CLOSE_TIMEOUT, connection.closed()).await;
+    log_end(address, &close, *stage.lock());
+    if close.referral.is_some() {
+        _ = timeout(REFERRAL_TIMEOUT, connection.closed()).await;
+    } else if close.message.is_some() && send.finish().is_ok() {
+        // Closing at once would discard the reason, so wait until the client has acknowledged it.
+        if timeout(DISCONNECT_TIMEOUT, send.stopped()).await.is_ok() {
+            _ = timeout(CLIENT_CLOSE_TIMEOUT, connection.closed()).await;
+        }
     }
     let reason = match close.code {
         CloseCode::ClientOutdated | CloseCode::ServerOutdated => login::GAME_VERSION,
         _ => &close.cause,
     };
     connection.close((close.code as u32).into(), reason.as_bytes());
+}
+
+/// A player's leaving is logged by their world, with their name.
+fn log_end(address: SocketAddr, close: &Close, stage: Stage) {
+    if stage == Stage::Play {
+        tracing::debug!("{address} disconnected: {close}");
+    } else {
+        tracing::info!("{address} did not join: {close} (it was {})", stage.describe());
+    }
+    if close.is_client_crash {
+        tracing::warn!(
+            "The client at {address} has crashed {}, which may be Hylith's fault. Please report it to the project, with \
+             this log, the client's newest one from UserData/Logs, and the file that `serve --trace join.jsonl` writes \
+             during another try.",
+            stage.describe()
+        );
+    }
 }
 
 fn speaks_our_version(connection: &Connection) -> bool {
@@ -195,7 +246,12 @@ async fn decline_stream(mut send: SendStream, mut receive: RecvStream) -> Option
     send.write_all(Frames::of(&response).ok()?.bytes()).await.ok()
 }
 
-/// The end of a connection that failed. The error's own text is left out, since the peer controls it.
-pub(crate) fn lost(_: impl std::error::Error) -> Close {
-    Close::silent("the connection was lost")
+/// The end of a connection that failed, with QUIC's cause.
+pub(crate) fn lost(error: impl std::error::Error) -> Close {
+    let mut cause: &dyn std::error::Error = &error;
+    while let Some(source) = cause.source() {
+        cause = source;
+    }
+    let cause: String = cause.to_string().escape_debug().take(MAX_CAUSE_CHARS).collect();
+    Close::silent(format!("the connection was lost: {cause}"))
 }

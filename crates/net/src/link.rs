@@ -235,7 +235,7 @@ impl Link {
         let mut state = self.0.state.lock();
         let close = match packet {
             AnyPacket::Pong(pong) => return state.pings.receive(&pong),
-            AnyPacket::ClientDisconnect(_) => Close::silent("the client left"),
+            AnyPacket::ClientDisconnect(disconnect) => Close::by_client(&disconnect),
             _ if state.inbox.len() >= MAX_INBOX_PACKETS || state.inbox_bytes > MAX_INBOX_BYTES => {
                 Close::text("You sent more than the server could handle.").with_code(CloseCode::RateLimited)
             }

@@ -64,6 +64,20 @@ pub(crate) enum Stage {
     Play,
 }
 
+impl Stage {
+    /// How far a client has come, for the log.
+    pub(crate) fn describe(self) -> &'static str {
+        match self {
+            Self::Connect => "before its Connect",
+            Self::Options | Self::Token => "during the login",
+            Self::Password { .. } => "at the password",
+            Self::AssetsRequest => "after the list of files",
+            Self::Finalize => "while loading the files and registries",
+            Self::Play => "after the setup",
+        }
+    }
+}
+
 /// How large a packet may be, on the wire and once decoded.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Limit {

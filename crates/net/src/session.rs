@@ -15,7 +15,7 @@ use crate::close::crash;
 use crate::connection::Context;
 use crate::input::{Input, timed_out};
 use crate::login::{Challenges, Login, Step};
-use crate::packet_filter::{Limit, PacketFilter};
+use crate::packet_filter::{Limit, PacketFilter, Stage};
 use crate::setup::send_assets;
 use crate::traffic::TrafficRecorder;
 use crate::{Close, CloseCode, Host, Link, Peer};
@@ -26,13 +26,13 @@ pub(crate) async fn run<H: Host>(
     recorder: &Arc<TrafficRecorder>,
     connection: &Connection,
     stream: RecvStream,
-    entered: impl FnOnce(),
+    mut reached: impl FnMut(Stage),
 ) -> Result<Infallible, Close> {
     let mut input = Input::new(stream, recorder.clone(), context.settings.rate_limit);
     // Boxed, so that a player does not carry the login's state for the whole session.
-    let (session, login) = Box::pin(log_in(context, peer, connection, &mut input)).await?;
+    let (session, login) = Box::pin(log_in(context, peer, connection, &mut input, &mut reached)).await?;
     let packet_filter = login.packet_filter();
-    entered();
+    reached(Stage::Play);
     context.host.enter(session, login.client);
     // Reading gets a task of its own, so that an incoming packet does not wake the writers, nor a write the reader.
     let mut reader = JoinSet::new();
@@ -45,6 +45,7 @@ async fn log_in<'a, H: Host>(
     peer: &Peer,
     connection: &Connection,
     input: &mut Input,
+    mut reached: impl FnMut(Stage),
 ) -> Result<(H::Session, Login<'a>), Close> {
     let mut challenges = Challenges::default();
     SystemRandom::new()
@@ -56,6 +57,10 @@ async fn log_in<'a, H: Host>(
     let (mut step, mut pending_verification, mut admitted) = (Step::Wait, None, None);
     let mut deadline = Instant::now() + login.step_timeout();
     loop {
+        // A client is in play only once its session has been handed over.
+        if login.packet_filter().stage != Stage::Play {
+            reached(login.packet_filter().stage);
+        }
         match std::mem::replace(&mut step, Step::Wait) {
             Step::Wait => {
                 let (packet, _) = input.next(login.packet_filter(), deadline).await?;
@@ -75,16 +80,13 @@ async fn log_in<'a, H: Host>(
             }
             Step::VerifyIdentityToken(identity_token) => {
                 host.check_client_kind(login.client.kind)?;
-                let auth_deadline = Instant::now() + timeouts.auth;
-                let (player, grant) = token_verifier.grant(identity_token, login.client.kind, auth_deadline).await?;
-                (pending_verification, deadline) =
-                    (Some((player, auth_deadline)), auth_deadline.min(Instant::now() + login.step_timeout()));
+                let (player, grant) = token_verifier.grant(identity_token, login.client.kind).await?;
+                pending_verification = Some(player);
                 peer.write(&Frames::of(&grant)?).await;
-                continue;
             }
             Step::VerifyAccessToken(proof) => {
-                let (player, auth_deadline) = pending_verification.take().ok_or_else(unexpected_step)?;
-                step = login.verified(token_verifier.verify(player, proof, connection, auth_deadline).await?)?;
+                let player = pending_verification.take().ok_or_else(unexpected_step)?;
+                step = login.verified(token_verifier.verify(player, proof, connection).await?)?;
             }
             Step::Send(reply) => peer.write(&reply).await,
             Step::Admit(reply) => {
@@ -104,7 +106,11 @@ async fn log_in<'a, H: Host>(
             Step::SendAssets(wanted) => {
                 let setup = admitted.as_ref().ok_or_else(unexpected_step)?.1.setup();
                 let sending = send_assets(&**host, downloads, setup, peer, wanted.as_deref(), &login.client.language);
-                with_timeout(timeouts.send_assets, "the assets to be read", sending).await?;
+                tokio::select! {
+                    sent = with_timeout(timeouts.send_assets, "the assets to be read", sending) => sent?,
+                    // What the client has sent last may say why it is gone.
+                    _ = connection.closed() => {}
+                }
             }
             Step::Enter => return Ok((admitted.ok_or_else(unexpected_step)?.0, login)),
         }

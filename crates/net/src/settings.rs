@@ -45,7 +45,7 @@ pub enum AuthMode {
 pub struct Timeouts {
     /// For the handshake and `Connect`.
     pub initial: Duration,
-    /// For the client to identify itself, all steps together.
+    /// For the client to state its name, in the insecure mode.
     pub auth: Duration,
     /// For the session service to give a grant.
     pub auth_grant: Duration,

@@ -15,6 +15,12 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::{DigitallySignedStruct, DistinguishedName, SignatureScheme};
 
+/// After this much silence, either side sends something that keeps the connection open.
+const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(5);
+/// How long a client bears a server's silence, unless the server asks for less. The game's own may pause long while it
+/// prepares its first setup.
+const CLIENT_IDLE_TIMEOUT: Duration = Duration::from_secs(120);
+
 /// A certificate or a TLS configuration could not be made.
 #[derive(Debug, thiserror::Error)]
 #[error("TLS could not be set up: {0}")]
@@ -41,7 +47,13 @@ pub fn client_config() -> Result<(quinn::ClientConfig, String), TlsError> {
         .with_client_auth_cert(chain, key)
         .map_err(tls_error)?;
     tls.alpn_protocols = vec![alpn(VERSION)];
-    Ok((quinn::ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(tls_error)?)), own))
+    let mut config = quinn::ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(tls_error)?));
+    let mut transport = quinn::TransportConfig::default();
+    transport
+        .keep_alive_interval(Some(KEEP_ALIVE_INTERVAL))
+        .max_idle_timeout(Some(CLIENT_IDLE_TIMEOUT.try_into().map_err(tls_error)?));
+    config.transport_config(Arc::new(transport));
+    Ok((config, own))
 }
 
 /// The fingerprint of the certificate whose key the other end has proved to hold.
@@ -74,7 +86,7 @@ pub(crate) fn server_config(idle_timeout: Duration) -> Result<(quinn::ServerConf
         .stream_receive_window((128u32 << 10).into())
         .send_window(2 << 20)
         .datagram_receive_buffer_size(None)
-        .keep_alive_interval(Some(Duration::from_secs(5)))
+        .keep_alive_interval(Some(KEEP_ALIVE_INTERVAL))
         .max_idle_timeout(Some(idle_timeout.try_into().map_err(tls_error)?));
     let mut config = quinn::ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls).map_err(tls_error)?));
     config.transport_config(Arc::new(transport)).max_incoming(1024).incoming_buffer_size(64 << 10);

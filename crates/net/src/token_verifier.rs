@@ -7,7 +7,7 @@ use hylith_auth::{Account, Refusal, Secret, UnverifiedPlayer, Verified};
 use hylith_protocol::packets::{AuthGrant, ClientType, FormattedMessage};
 use quinn::Connection;
 use tokio::sync::Semaphore;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::timeout;
 
 use crate::{Close, CloseCode, Settings, Timeouts, peer_fingerprint};
 
@@ -32,11 +32,10 @@ impl TokenVerifier {
         &self,
         identity_token: Secret,
         kind: ClientType,
-        deadline: Instant,
     ) -> Result<(UnverifiedPlayer, AuthGrant), Close> {
         let scope = if kind == ClientType::Editor { "hytale:editor" } else { "hytale:client" };
         let call = move |account: &Account| account.grant(identity_token.reveal(), scope);
-        let (unverified, grant) = self.call(self.timeouts.auth_grant, deadline, scope, call).await?;
+        let (unverified, grant) = self.call(self.timeouts.auth_grant, scope, call).await?;
         let [authorization_grant, server_identity_token] =
             [grant.authorization_grant, grant.server_identity_token].map(|secret| Some(secret.reveal().into()));
         Ok((unverified, AuthGrant { authorization_grant, server_identity_token }))
@@ -47,18 +46,16 @@ impl TokenVerifier {
         unverified: UnverifiedPlayer,
         [token, grant]: [Secret; 2],
         connection: &Connection,
-        deadline: Instant,
     ) -> Result<Verified, Close> {
         let (client, server) = (peer_fingerprint(connection).unwrap_or_default(), self.fingerprint.clone());
         let call =
             move |account: &Account| account.verify(unverified, token.reveal(), grant.reveal(), [&client, &server]);
-        self.call(self.timeouts.auth_exchange, deadline, "", call).await
+        self.call(self.timeouts.auth_exchange, "", call).await
     }
 
     async fn call<T: Send + 'static>(
         &self,
         limit: Duration,
-        deadline: Instant,
         scope: &str,
         call: impl FnOnce(&Account) -> Result<T, Refusal> + Send + 'static,
     ) -> Result<T, Close> {
@@ -73,7 +70,7 @@ impl TokenVerifier {
             .await
             .ok()
         };
-        let outcome = timeout_at(deadline.min(Instant::now() + limit), calling).await;
+        let outcome = timeout(limit, calling).await;
         outcome
             .map_err(|_| Close { cause: "the session service did not answer in time".into(), ..unavailable() })?
             .ok_or_else(unavailable)?

@@ -113,7 +113,8 @@ impl<'a> Login<'a> {
                 self.stage = Stage::Play;
                 Ok(Step::Enter)
             }
-            _ => Err(Close::silent("the client left")),
+            (_, AnyPacket::ClientDisconnect(disconnect)) => Err(Close::by_client(&disconnect)),
+            (_, other) => Err(Close::silent(format!("it sent {} during the login", other.info().name))),
         }
     }
 
@@ -234,8 +235,12 @@ pub(crate) fn check_version(connect: &[u8]) -> Result<(), Close> {
 
 /// The refusal of a client whose ALPN is older than ours.
 pub(crate) fn outdated() -> Close {
-    Close::text(format!("Your game is outdated. This server needs version {GAME_VERSION}."))
-        .with_code(CloseCode::ClientOutdated)
+    let close = Close::text(format!("Your game is outdated. This server needs version {GAME_VERSION}."));
+    let cause = format!(
+        "the client speaks hytale/{} of an earlier build, and this server hytale/{VERSION} of build {BUILD}",
+        VERSION - 1
+    );
+    Close { cause, ..close.with_code(CloseCode::ClientOutdated) }
 }
 
 #[cfg(test)]
