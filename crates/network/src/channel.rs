@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use hylith_protocol::packets::{FormattedMessage, ServerMessage};
 use hylith_server::Server;
-use redis::{Commands, RedisResult};
+use redis::{Cmd, RedisResult};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use uuid::Uuid;
@@ -16,7 +16,7 @@ use crate::node::Node;
 /// The wait before a failed subscription is made again.
 const RETRY: Duration = Duration::from_millis(250);
 /// The name of the channel that every server subscribes to.
-const EVERYONE: &str = "*";
+pub(crate) const EVERYONE: &str = "*";
 
 /// A plugin's topic, and what it does with the sender's name and the text.
 pub(crate) type Listener = (String, Box<dyn Fn(&Server, &str, &str) + Send + Sync>);
@@ -67,7 +67,7 @@ impl Node {
     /// Sends a message to one server, or with `None` to all others.
     pub(crate) fn publish_message(&self, server: Option<&str>, note: Message) -> Outcome<()> {
         let envelope = json!(Envelope { from: self.options.name.clone(), note }).to_string();
-        self.store.run(|store| store.publish(self.store.channel(server.unwrap_or(EVERYONE)), envelope))
+        self.store.query(&Cmd::publish(self.store.channel(server.unwrap_or(EVERYONE)), envelope))
     }
 
     pub(crate) fn listen(self: Arc<Self>, server: Server) {
@@ -80,7 +80,7 @@ impl Node {
     }
 
     fn subscribe(&self, server: &Server) -> RedisResult<()> {
-        let mut connection = self.store.connect()?;
+        let mut connection = self.store.connect_alone()?;
         let mut subscription = connection.as_pubsub();
         [EVERYONE, &self.options.name]
             .into_iter()

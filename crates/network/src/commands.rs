@@ -1,11 +1,11 @@
-//! The command `server`, and the network's forms of chat, `say`, `who`, `kick`, `ban` and `unban`.
+//! The command `server`, and the network's forms of chat, `say`, `who`, `kick` and the bans of players.
 
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use hylith_ecs::Raised;
 use hylith_play::Chat;
-use hylith_server::{Call, Command, CommandError, NameMatch, Sender, Server, ServerScope};
+use hylith_server::{Call, Command, CommandError, NameMatch, Sender, Server, ServerScope, Term};
 use hylith_world::DisplayName;
 use uuid::Uuid;
 
@@ -20,7 +20,7 @@ const MAX_LISTED: usize = 200;
 type Handler = fn(&Node, &Server, &Call) -> Outcome<()>;
 
 pub(crate) fn add(server: &mut ServerScope<'_>, node: &Arc<Node>) {
-    let commands: [(_, _, _, Handler); 7] = [
+    let commands: [(_, _, _, Handler); 9] = [
         (
             "server [SERVER] [PLAYER]",
             "Lists the network's servers, or goes to a server or a group.",
@@ -31,6 +31,8 @@ pub(crate) fn add(server: &mut ServerScope<'_>, node: &Arc<Node>) {
         ("say TEXT", "Shows a message to the players on every server.", 1..=usize::MAX, say),
         ("kick PLAYER [REASON]", "Disconnects a player, on any server.", 1..=usize::MAX, kick),
         ("ban PLAYER [REASON]", "Disconnects a player, and keeps them out of every server.", 1..=usize::MAX, ban),
+        ("tempban PLAYER DURATION [REASON]", "Bans a player from every server for a time.", 2..=usize::MAX, ban),
+        ("banlist [TEXT]", "Lists the bans and mutes, or those whose line has a text.", 0..=usize::MAX, ban_list),
         ("unban [PLAYER]", "Lifts a ban, or lists who is banned.", 0..=1, unban),
         (
             player_state::USAGE,
@@ -87,10 +89,12 @@ pub(crate) fn announce(call: &Call, text: String) -> Outcome<()> {
     Ok(())
 }
 
-fn name_and_reason(call: &Call) -> (&str, Option<&str>) {
-    call.text()
-        .split_once(char::is_whitespace)
-        .map_or((call.text(), None), |(name, reason)| (name, Some(reason.trim())))
+fn refusal(error: CommandError) -> NetworkError {
+    NetworkError::Refused(if let CommandError::Failed(text) = error {
+        text
+    } else {
+        "/help shows how to use that.".into()
+    })
 }
 
 pub(crate) fn identify(node: &Node, server: &Server, name: &str) -> Outcome<Uuid> {
@@ -167,7 +171,7 @@ fn say(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
 }
 
 fn kick(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
-    let (name, reason) = name_and_reason(call);
+    let (name, reason) = call.word_and_rest().map_err(refusal)?;
     let text = reason.map_or_else(|| "You were kicked.".into(), |reason| format!("You were kicked: {reason}"));
     let own = name.parse().ok().or_else(|| Some(server.find_player(name, NameMatch::AnyCase)?.uuid));
     if let Some(player) = own {
@@ -186,18 +190,24 @@ fn kick(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
 }
 
 fn ban(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
-    let ((name, reason), by) = (name_and_reason(call), caller(call).map_or(Uuid::nil(), |(uuid, _)| uuid));
+    let ((name, term), by) = (Term::of(call).map_err(refusal)?, call.sender_uuid());
     let player = identify(node, server, name)?;
     server.check_may_kick_or_ban(call.sender(), player).map_err(NetworkError::Refused)?;
-    if node.ban(server, player, &Ban::new(name, by, reason)).is_ok() {
-        return announce(call, format!("Banned {name} ({player}) from the network."));
+    if node.ban(server, player, &Ban::new(name, by, term.until, term.reason.as_deref())).is_ok() {
+        return announce(call, format!("Banned {name} ({player}) from the network{}.", term.describe_end()));
     }
     let mut own = hylith_server::Ban::new(player);
-    (own.by, own.reason) = (by, reason.map(Into::into));
+    (own.by, own.until, own.reason) = (by, term.until, term.reason);
     server.ban(own);
     refuse(format!(
         "The network's store cannot be reached, so {name} is banned from this server only. Ban them again later."
     ))
+}
+
+fn ban_list(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
+    let shared = node.bans().inspect_err(|_| call.fail("The network's bans cannot be read now."));
+    server.list_bans(call, shared.iter().flatten().map(|(player, ban)| ban.line(server, player)).collect());
+    Ok(())
 }
 
 fn unban(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
@@ -209,7 +219,8 @@ fn unban(node: &Node, server: &Server, call: &Call) -> Outcome<()> {
         all.into_iter().take(MAX_LISTED).for_each(|line| call.reply(line));
         return Ok(());
     }
-    let (player, name) = (identify(node, server, call.text())?, call.text().to_owned());
+    let name = call.word_and_rest().map_err(refusal)?.0.to_owned();
+    let player = identify(node, server, &name)?;
     let (shared, call) = (node.unban(player), call.clone());
     server.unban(player).then(move |own| match (shared, own.and_then(Result::ok)) {
         (Err(error), _) => call.fail(error.to_string()),

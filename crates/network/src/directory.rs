@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 use hylith_net::Close;
 use hylith_protocol::packets::{ClientReferral, HostAddress};
 use hylith_server::Server;
-use redis::{Commands, Connection, RedisResult};
+use redis::{Cmd, RedisResult};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use uuid::Uuid;
 
+use crate::connection::Connection;
 use crate::node::Node;
 use crate::store::{key, millis, parse};
 use crate::ticket::Ticket;
@@ -72,41 +73,48 @@ fn heartbeat(name: &str) -> String {
 }
 
 /// The run that is alive under a name.
-pub(crate) fn run_of(store: &mut Connection, name: &str) -> RedisResult<Option<Uuid>> {
-    Ok(parse::<Member>(store.get(heartbeat(name))?)?.map(|member| member.run))
+pub(crate) fn run_of(store: &Connection, name: &str) -> RedisResult<Option<Uuid>> {
+    run_in(store.query(&Cmd::get(heartbeat(name)))?)
 }
 
-pub(crate) fn send_heartbeat(store: &mut Connection, own: &Member) -> RedisResult<HeartbeatResult> {
-    redis::transaction(store, &[heartbeat(&own.name)], |store, pipe| {
-        let before = run_of(store, &own.name)?;
+fn run_in(heartbeat: Option<String>) -> RedisResult<Option<Uuid>> {
+    Ok(parse::<Member>(heartbeat)?.map(|member| member.run))
+}
+
+pub(crate) fn send_heartbeat(store: &Connection, own: &Member) -> RedisResult<HeartbeatResult> {
+    store.update(&heartbeat(&own.name), |before, writes| {
+        let before = run_in(before)?;
         if before.is_some_and(|run| run != own.run) {
-            return Ok(Some(HeartbeatResult::Taken));
+            return Ok(HeartbeatResult::Taken);
         }
-        pipe.pset_ex(heartbeat(&own.name), json!(own).to_string(), HEARTBEAT_LIFETIME.as_millis() as u64);
-        let done: Option<()> = pipe.sadd(key("servers"), &own.name).query(store)?;
-        Ok(done.map(|()| if before.is_some() { HeartbeatResult::Renewed } else { HeartbeatResult::Fresh }))
+        writes.pset_ex(heartbeat(&own.name), json!(own).to_string(), HEARTBEAT_LIFETIME.as_millis() as u64);
+        writes.sadd(key("servers"), &own.name);
+        Ok(if before.is_some() { HeartbeatResult::Renewed } else { HeartbeatResult::Fresh })
     })
 }
 
-pub(crate) fn remove_heartbeat(store: &mut Connection, name: &str, run: Uuid) -> RedisResult<()> {
-    redis::transaction(store, &[heartbeat(name)], |store, pipe| {
-        if run_of(store, name)? == Some(run) { pipe.del(heartbeat(name)).query(store) } else { Ok(Some(())) }
+pub(crate) fn remove_heartbeat(store: &Connection, name: &str, run: Uuid) -> RedisResult<()> {
+    store.update(&heartbeat(name), |before, writes| {
+        if run_in(before)? == Some(run) {
+            writes.del(heartbeat(name));
+        }
+        Ok(())
     })
 }
 
-fn members(store: &mut Connection) -> RedisResult<Vec<Member>> {
-    let names: Vec<String> = store.smembers(key("servers"))?;
+fn members(store: &Connection) -> RedisResult<Vec<Member>> {
+    let names: Vec<String> = store.query(&Cmd::smembers(key("servers")))?;
     let beats: Vec<Option<String>> = if names.is_empty() {
         Vec::new()
     } else {
-        redis::cmd("MGET").arg(Vec::from_iter(names.iter().map(|name| heartbeat(name)))).query(store)?
+        store.query(redis::cmd("MGET").arg(Vec::from_iter(names.iter().map(|name| heartbeat(name)))))?
     };
     let mut alive = Vec::new();
     for (name, beat) in names.iter().zip(beats) {
         match parse::<Member>(beat)? {
             Some(member) => alive.push(member),
             // If it is back already, its next heartbeat puts it in again.
-            None => store.srem(key("servers"), name)?,
+            None => store.query(&Cmd::srem(key("servers"), name))?,
         }
     }
     alive.sort_by(|a, b| a.name.cmp(&b.name));
@@ -147,7 +155,7 @@ impl Node {
         let (members, mut pipe, mut players) = (self.members()?, redis::pipe(), Vec::new());
         members.iter().for_each(|member| _ = pipe.hgetall(lease::held_by(&member.name)));
         let held: Vec<BTreeMap<String, String>> =
-            if pipe.is_empty() { Vec::new() } else { self.store.run(|store| pipe.query(store))? };
+            if pipe.is_empty() { Vec::new() } else { self.store.run(|store| store.pipeline(&pipe))? };
         for (member, held) in members.iter().zip(held) {
             let player = |(uuid, name): (String, _)| {
                 Some(RemotePlayer { uuid: uuid.parse().ok()?, name, server: member.name.clone() })
@@ -205,7 +213,7 @@ impl Node {
     }
 
     fn refer(&self, player: Uuid, to: &Member) -> Outcome<Close> {
-        let (secret, now) = (self.membership()?.secret, self.store.run(|store| redis::cmd("TIME").query(store))?);
+        let (secret, now) = (self.membership()?.secret, self.store.query(&redis::cmd("TIME"))?);
         let data = Ticket::new(player, &to.name, millis(now)).sign(secret);
         let host_to = Some(HostAddress { host: to.host.clone(), port: to.port.cast_signed() });
         Ok(Close::refer(ClientReferral { host_to, data: Some(data.into()) }, format!("sent to {}", to.name)))

@@ -63,7 +63,7 @@ impl Network {
 
     /// Disconnects a player, and keeps them out of every server.
     pub fn ban(&self, player: Uuid, reason: Option<&str>) -> Answer<()> {
-        let ban = Ban::new(&player.to_string(), Uuid::nil(), reason);
+        let ban = Ban::new(&player.to_string(), Uuid::nil(), None, reason);
         self.ask(move |node, server| node.ban(server, player, &ban))
     }
 

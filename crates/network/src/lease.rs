@@ -1,8 +1,8 @@
 //! Leases, which make sure that only one server at a time owns a player.
 //!
 //! A server takes a player's lease when they join, and releases it once their last save is in the store. The lease is
-//! valid for as long as its holder's heartbeat. Each change is a transaction that watches the lease, so of two that
-//! overlap only one is made.
+//! valid for as long as its holder's heartbeat. Each change is made only if the lease is still as it was read, so of
+//! two that overlap only one is made.
 //!
 //! Each new lease has a higher *fence*, a fencing token. The store accepts a save only if the group has seen no later
 //! save and no higher fence. So a server that was cut off and has lost the lease cannot overwrite newer data.
@@ -14,11 +14,12 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use redis::{Commands, Connection, RedisResult};
+use redis::{Cmd, Pipeline, RedisResult};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use uuid::Uuid;
 
+use crate::connection::Connection;
 use crate::store::{key, millis, parse};
 use crate::{Options, directory};
 
@@ -77,6 +78,8 @@ pub(crate) struct Save<'a> {
     pub(crate) carried: Option<&'a str>,
     /// No later save is under way, so the player is no longer in doubt.
     pub(crate) is_latest_on_server: bool,
+    /// The server goes on holding the player.
+    pub(crate) keeps_lease: bool,
 }
 
 /// Why a player is in doubt: which server is saving them, and under which fence.
@@ -109,16 +112,16 @@ pub(crate) fn silent_since_outage() -> String {
 }
 
 /// Puts players, each with their fence, in doubt until their next save is written.
-pub(crate) fn mark_as_being_saved(store: &mut Connection, own: &Options, players: &[(Uuid, u64)]) -> RedisResult<()> {
+pub(crate) fn mark_as_being_saved(store: &Connection, own: &Options, players: &[(Uuid, u64)]) -> RedisResult<()> {
     let pending_save = |fence| json!(PendingSave { server: own.name.clone(), fence }).to_string();
     let fields: Vec<_> = players.iter().map(|&(player, fence)| (player.to_string(), pending_save(fence))).collect();
-    store.hset_multiple(pending_saves(&own.group), &fields)
+    store.query(redis::cmd("HSET").arg(pending_saves(&own.group)).arg(&fields))
 }
 
 /// The players who are in doubt on account of this server.
-pub(crate) fn marked_by(store: &mut Connection, own: &Options) -> RedisResult<Vec<Uuid>> {
+pub(crate) fn marked_by(store: &Connection, own: &Options) -> RedisResult<Vec<Uuid>> {
     let mut players = Vec::new();
-    for (player, pending_save) in store.hgetall::<_, BTreeMap<String, String>>(pending_saves(&own.group))? {
+    for (player, pending_save) in store.query::<BTreeMap<String, String>>(&Cmd::hgetall(pending_saves(&own.group)))? {
         if parse::<PendingSave>(Some(pending_save))?.is_some_and(|pending_save| pending_save.server == own.name) {
             players.extend(player.parse::<Uuid>());
         }
@@ -128,11 +131,25 @@ pub(crate) fn marked_by(store: &mut Connection, own: &Options) -> RedisResult<Ve
 
 /// Called by a server that has missed the store. The others may have missed it too, and have saved their players
 /// without marking them. Each that is alive takes itself off the list with its next heartbeat.
-pub(crate) fn note_outage(store: &mut Connection) -> RedisResult<()> {
-    store.sunionstore(silent_since_outage(), &[silent_since_outage(), key("servers")])
+pub(crate) fn note_outage(store: &Connection) -> RedisResult<()> {
+    store.query(&Cmd::sunionstore(silent_since_outage(), &[silent_since_outage(), key("servers")]))
+}
+
+/// Stores each player's save, and keeps or frees their lease. However many there are, that takes two round trips.
+pub(crate) fn write_all(store: &Connection, saves: &[(LeaseClient<'_>, Save<'_>)]) -> RedisResult<Vec<Written>> {
+    let leases: Vec<_> = saves.iter().map(|(client, _)| client.lease()).collect();
+    let written = store.update_all(&leases, |index, lease, writes| {
+        let (client, save) = &saves[index];
+        Ok(client.plan_write(Lease::parse(lease)?, save, writes))
+    })?;
+    Ok(written.into_iter().map(|(written, _)| written).collect())
 }
 
 impl Lease {
+    fn parse(stored: Option<String>) -> RedisResult<Self> {
+        Ok(parse(stored)?.unwrap_or_default())
+    }
+
     /// The group of the server that took the lease last.
     fn latest_group(&self) -> Option<&str> {
         self.groups.iter().find(|(_, save_id)| save_id[0] == self.fence).map(|(group, _)| group.as_str())
@@ -148,16 +165,16 @@ impl LeaseClient<'_> {
         key(format_args!("player:{}:{}", self.group, self.player))
     }
 
-    pub(crate) fn read(&self, store: &mut Connection) -> RedisResult<Lease> {
-        Ok(parse(store.get(self.lease())?)?.unwrap_or_default())
+    pub(crate) fn read(&self, store: &Connection) -> RedisResult<Lease> {
+        Lease::parse(store.query(&Cmd::get(self.lease()))?)
     }
 
-    pub(crate) fn read_carried(&self, store: &mut Connection) -> RedisResult<Option<String>> {
-        store.get(self.carried())
+    pub(crate) fn read_carried(&self, store: &Connection) -> RedisResult<Option<String>> {
+        store.query(&Cmd::get(self.carried()))
     }
 
     /// The fence under which this server holds the player, or has left them in doubt.
-    pub(crate) fn own_fence(&self, store: &mut Connection) -> RedisResult<Option<u64>> {
+    pub(crate) fn own_fence(&self, store: &Connection) -> RedisResult<Option<u64>> {
         let lease = self.read(store)?;
         if lease.holder.as_ref().is_some_and(|holder| holder.server == self.holder.server) {
             return Ok(Some(lease.fence));
@@ -169,104 +186,107 @@ impl LeaseClient<'_> {
     }
 
     /// Takes the lease if it is free or this server's own, and with `may_take_from_dead_server` also if its holder has no heartbeat.
-    pub(crate) fn take(&self, store: &mut Connection, may_take_from_dead_server: bool) -> RedisResult<Attempt> {
-        redis::transaction(store, &[self.lease()], |store, pipe| {
-            let mut lease = self.read(store)?;
-            if let Some(Holder { server, run }) =
-                lease.holder.clone().filter(|other| other.server != self.holder.server)
-            {
-                let fence = lease.fence;
-                if !may_take_from_dead_server || directory::run_of(store, &server)? == Some(run) {
-                    return Ok(Some(Attempt::Held { fence, by: server }));
-                }
-                if store.sismember(silent_since_outage(), &server)? {
-                    // Another group has another inventory, so it may take them. The doubt must then outlast the lease.
-                    let group = lease.latest_group().unwrap_or(self.group);
-                    let () = store.hset(
-                        pending_saves(group),
-                        self.player.to_string(),
-                        json!(PendingSave { server, fence }).to_string(),
-                    )?;
-                }
+    pub(crate) fn take(&self, store: &Connection, may_take_from_dead_server: bool) -> RedisResult<Attempt> {
+        let (mut attempt, answers) = store.update_and_read(&self.lease(), |lease, writes| {
+            self.plan_take(store, Lease::parse(lease)?, may_take_from_dead_server, writes)
+        })?;
+        if let (Attempt::Taken(taken), [carried, created_at, ..]) = (&mut attempt, &answers[..]) {
+            taken.carried = redis::from_redis_value_ref(carried)?;
+            if let Some(created_at) = redis::from_redis_value_ref::<Option<u64>>(created_at)? {
+                let now = millis(store.query(&redis::cmd("TIME"))?);
+                taken.created_ago = Some(Duration::from_millis(now.saturating_sub(created_at)));
             }
-            if let Some(PendingSave { server, fence }) =
-                self.pending_save(store, &lease)?.filter(|pending_save| pending_save.server != self.holder.server)
-            {
-                return Ok(Some(match directory::run_of(store, &server)? {
-                    Some(_) => Attempt::Held { fence, by: server },
-                    None => Attempt::InDoubt { fence, by: server },
-                }));
-            }
-            let (before, now) = (lease.holder.replace(self.holder.clone()), millis(redis::cmd("TIME").query(store)?));
-            let carried_save_id = self.raise_fence(&mut lease, now);
-            let fence = lease.fence;
-            self.replace(pipe, before, lease);
-            pipe.hset(key("names"), self.name.to_lowercase(), self.player.to_string()).ignore();
-            pipe.hdel(pending_saves(self.group), self.player.to_string()).ignore();
-            pipe.get(self.carried()).hget(self.newly_created(), self.player.to_string());
-            let done: Option<(Option<String>, Option<u64>)> = pipe.query(store)?;
-            Ok(done.map(|(carried, newly_created)| {
-                let created_ago =
-                    newly_created.map(|newly_created| Duration::from_millis(now.saturating_sub(newly_created)));
-                Attempt::Taken(Taken { fence, carried, carried_save_id, created_ago })
-            }))
-        })
+        }
+        Ok(attempt)
     }
 
-    /// Stores a save, and keeps or frees the lease.
-    pub(crate) fn write(&self, store: &mut Connection, save: &Save<'_>, keep: bool) -> RedisResult<Written> {
-        redis::transaction(store, &[self.lease()], |store, pipe| {
-            let mut lease = self.read(store)?;
-            let (before, fence) = (lease.holder.clone(), save.save_id[0]);
-            let last = lease.groups.get(self.group).copied().unwrap_or_default();
-            let is_latest = last <= save.save_id;
-            if is_latest {
-                lease.groups.insert(self.group.into(), save.save_id);
-                if let Some(carried) = save.carried {
-                    pipe.set(self.carried(), carried).ignore();
-                }
+    /// The first two commands that it adds read what is still missing in the [`Taken`].
+    fn plan_take(
+        &self,
+        store: &Connection,
+        mut lease: Lease,
+        may_take_from_dead_server: bool,
+        pipe: &mut Pipeline,
+    ) -> RedisResult<Attempt> {
+        if let Some(Holder { server, run }) = lease.holder.clone().filter(|other| other.server != self.holder.server) {
+            let fence = lease.fence;
+            if !may_take_from_dead_server || directory::run_of(store, &server)? == Some(run) {
+                return Ok(Attempt::Held { fence, by: server });
             }
-            if save.is_latest_on_server && last[0] <= fence {
-                pipe.hdel(pending_saves(self.group), self.player.to_string()).ignore();
+            if store.query(&Cmd::sismember(silent_since_outage(), &server))? {
+                // Another group has another inventory, so it may take them. The doubt must then outlast the lease.
+                let (group, doubt) = (lease.latest_group().unwrap_or(self.group), json!(PendingSave { server, fence }));
+                store.query::<()>(&Cmd::hset(pending_saves(group), self.player.to_string(), doubt.to_string()))?;
             }
-            // A lower fence means that the store has lost writes.
-            let was_held = lease.fence < fence || lease.fence == fence && before.is_some();
-            if was_held {
-                (lease.fence, lease.holder) = (fence, if keep { Some(self.holder.clone()) } else { None });
+        }
+        if let Some(PendingSave { server, fence }) =
+            self.pending_save(store, &lease)?.filter(|pending_save| pending_save.server != self.holder.server)
+        {
+            return Ok(match directory::run_of(store, &server)? {
+                Some(_) => Attempt::Held { fence, by: server },
+                None => Attempt::InDoubt { fence, by: server },
+            });
+        }
+        let (before, now) = (lease.holder.replace(self.holder.clone()), millis(store.query(&redis::cmd("TIME"))?));
+        let carried_save_id = self.raise_fence(&mut lease, now);
+        let fence = lease.fence;
+        pipe.get(self.carried()).hget(self.newly_created(), self.player.to_string());
+        self.replace(pipe, before, lease);
+        pipe.hset(key("names"), self.name.to_lowercase(), self.player.to_string());
+        pipe.hdel(pending_saves(self.group), self.player.to_string());
+        Ok(Attempt::Taken(Taken { fence, carried: None, carried_save_id, created_ago: None }))
+    }
+
+    fn plan_write(&self, mut lease: Lease, save: &Save<'_>, pipe: &mut Pipeline) -> Written {
+        let (before, fence) = (lease.holder.clone(), save.save_id[0]);
+        let last = lease.groups.get(self.group).copied().unwrap_or_default();
+        let is_latest = last <= save.save_id;
+        if is_latest {
+            lease.groups.insert(self.group.into(), save.save_id);
+            if let Some(carried) = save.carried {
+                pipe.set(self.carried(), carried);
             }
-            self.replace(pipe, before, lease);
-            Ok(pipe.query::<Option<()>>(store)?.map(|()| Written { is_latest, was_held }))
-        })
+        }
+        if save.is_latest_on_server && last[0] <= fence {
+            pipe.hdel(pending_saves(self.group), self.player.to_string());
+        }
+        // A lower fence means that the store has lost writes.
+        let was_held = lease.fence < fence || lease.fence == fence && before.is_some();
+        if was_held {
+            (lease.fence, lease.holder) = (fence, if save.keeps_lease { Some(self.holder.clone()) } else { None });
+        }
+        self.replace(pipe, before, lease);
+        Written { is_latest, was_held }
     }
 
     /// Records whether the group's state of the player is one that a server has made as a new player.
-    pub(crate) fn set_newly_created(&self, store: &mut Connection, is_newly_created: bool) -> RedisResult<()> {
+    pub(crate) fn set_newly_created(&self, store: &Connection, is_newly_created: bool) -> RedisResult<()> {
         if is_newly_created {
-            let now = millis(redis::cmd("TIME").query(store)?);
-            store.hset(self.newly_created(), self.player.to_string(), now)
+            let now = millis(store.query(&redis::cmd("TIME"))?);
+            store.query(&Cmd::hset(self.newly_created(), self.player.to_string(), now))
         } else {
-            store.hdel(self.newly_created(), self.player.to_string())
+            store.query(&Cmd::hdel(self.newly_created(), self.player.to_string()))
         }
     }
 
     /// Replaces what the player carries, unless a server holds them or it is no longer `expected`.
-    pub(crate) fn swap(&self, store: &mut Connection, expected: Option<&str>, carried: &str) -> RedisResult<bool> {
-        redis::transaction(store, &[self.lease()], |store, pipe| {
-            let mut lease = self.read(store)?;
+    pub(crate) fn swap(&self, store: &Connection, expected: Option<&str>, carried: &str) -> RedisResult<bool> {
+        store.update(&self.lease(), |lease, pipe| {
+            let mut lease = Lease::parse(lease)?;
             if lease.holder.is_some() || self.read_carried(store)?.as_deref() != expected {
-                return Ok(Some(false));
+                return Ok(false);
             }
-            self.raise_fence(&mut lease, millis(redis::cmd("TIME").query(store)?));
+            self.raise_fence(&mut lease, millis(store.query(&redis::cmd("TIME"))?));
             self.replace(pipe, None, lease);
-            pipe.set(self.carried(), carried).ignore().hdel(self.newly_created(), self.player.to_string()).ignore();
-            Ok(pipe.query::<Option<()>>(store)?.map(|()| true))
+            pipe.set(self.carried(), carried).hdel(self.newly_created(), self.player.to_string());
+            Ok(true)
         })
     }
 
     /// Ends any doubt about the player, and takes their lease from a server that is down.
-    pub(crate) fn release(&self, store: &mut Connection) -> RedisResult<()> {
-        redis::transaction(store, &[self.lease()], |store, pipe| {
-            let mut lease = self.read(store)?;
+    pub(crate) fn release(&self, store: &Connection) -> RedisResult<()> {
+        store.update(&self.lease(), |lease, pipe| {
+            let mut lease = Lease::parse(lease)?;
             let before = lease.holder.clone();
             if let Some(holder) = &before
                 && directory::run_of(store, &holder.server)?.is_none()
@@ -274,7 +294,8 @@ impl LeaseClient<'_> {
                 lease.holder = None;
             }
             self.replace(pipe, before, lease);
-            pipe.hdel(pending_saves(self.group), self.player.to_string()).ignore().query(store)
+            pipe.hdel(pending_saves(self.group), self.player.to_string());
+            Ok(())
         })
     }
 
@@ -284,8 +305,9 @@ impl LeaseClient<'_> {
     }
 
     /// A doubt counts only until the group has a later fence.
-    fn pending_save(&self, store: &mut Connection, lease: &Lease) -> RedisResult<Option<PendingSave>> {
-        let pending_save = parse::<PendingSave>(store.hget(pending_saves(self.group), self.player.to_string())?)?;
+    fn pending_save(&self, store: &Connection, lease: &Lease) -> RedisResult<Option<PendingSave>> {
+        let pending_save =
+            parse::<PendingSave>(store.query(&Cmd::hget(pending_saves(self.group), self.player.to_string()))?)?;
         Ok(pending_save.filter(|pending_save| {
             lease.groups.get(self.group).is_some_and(|save_id| save_id[0] == pending_save.fence)
         }))
@@ -298,16 +320,16 @@ impl LeaseClient<'_> {
         lease.groups.insert(self.group.into(), [lease.fence, 0])
     }
 
-    fn replace(&self, pipe: &mut redis::Pipeline, before: Option<Holder>, lease: Lease) {
+    fn replace(&self, pipe: &mut Pipeline, before: Option<Holder>, lease: Lease) {
         let (from, to) = (before.as_ref().map(|old| &old.server), lease.holder.as_ref().map(|new| &new.server));
         if from != to {
             if let Some(server) = from {
-                pipe.hdel(held_by(server), self.player.to_string()).ignore();
+                pipe.hdel(held_by(server), self.player.to_string());
             }
             if let Some(server) = to {
-                pipe.hset(held_by(server), self.player.to_string(), self.name).ignore();
+                pipe.hset(held_by(server), self.player.to_string(), self.name);
             }
         }
-        pipe.set(self.lease(), json!(lease).to_string()).ignore();
+        pipe.set(self.lease(), json!(lease).to_string());
     }
 }

@@ -10,7 +10,7 @@ use crossbeam_channel::{Receiver, Sender};
 use hylith_server::Server;
 use hylith_storage::PlayerStore;
 use parking_lot::{Mutex, RwLock};
-use redis::Commands;
+use redis::Cmd;
 use uuid::Uuid;
 
 use crate::channel::Listener;
@@ -18,7 +18,7 @@ use crate::directory::{self, HEARTBEAT_LIFETIME, HeartbeatResult, Member};
 use crate::session::PlayerSession;
 use crate::store::{self, Store};
 use crate::ticket::Secret;
-use crate::{NetworkError, Options, Outcome, lease, options};
+use crate::{NetworkError, Options, Outcome, lease, options, rights};
 
 /// The time between two heartbeats.
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
@@ -185,7 +185,7 @@ impl HeartbeatThread {
             && node.store.run(|store| directory::send_heartbeat(store, &own)) == Ok(HeartbeatResult::Renewed)
         {
             node.catch_up(&self.server, node.keep_alive(&own));
-            _ = node.store.run(|store| store.srem::<_, _, ()>(lease::silent_since_outage(), &own.name));
+            _ = node.store.query::<()>(&Cmd::srem(lease::silent_since_outage(), &own.name));
             return;
         }
         if node.membership().is_ok() {
@@ -214,12 +214,19 @@ impl HeartbeatThread {
     fn join(&mut self, own: &Member) -> Result<(), Option<String>> {
         let Node { store, status, .. } = &*self.node;
         let failed = |error| format!("the store at {} cannot be used: {error}", store.address());
-        let mut connection = store.connect().map_err(failed)?;
+        let connection = store.connect().map_err(failed)?;
+        rights::check(store, &connection, &own.name).map_err(|error| {
+            if rights::is_denial(&error) {
+                format!("the store's user lacks a right: {error}. Give it {}", rights::NEEDED)
+            } else {
+                failed(error)
+            }
+        })?;
         let is_early = self.name_clash_at.is_some_and(|since| since.elapsed() < HEARTBEAT_LIFETIME);
-        if is_early && directory::run_of(&mut connection, &own.name).map_err(failed)?.is_none() {
+        if is_early && directory::run_of(&connection, &own.name).map_err(failed)?.is_none() {
             return Err(None);
         }
-        if directory::send_heartbeat(&mut connection, own).map_err(failed)? == HeartbeatResult::Taken {
+        if directory::send_heartbeat(&connection, own).map_err(failed)? == HeartbeatResult::Taken {
             self.node.disconnect_everyone("This server has lost its place in the network.");
             // After a crash, the heartbeat of the run before has yet to expire.
             if self.started.elapsed() <= HEARTBEAT_LIFETIME + HEARTBEAT_INTERVAL {
@@ -229,10 +236,10 @@ impl HeartbeatThread {
             self.name_clash_at = Some(Instant::now());
             return Err(Some(format!("another server is called {}; give each its own --name", own.name)));
         }
-        self.secret = self.secret.get_or_store(&mut connection).map_err(failed)?;
-        store::warn_about_settings(&mut connection);
+        self.secret = self.secret.get_or_store(&connection).map_err(failed)?;
+        store::warn_about_settings(&connection);
         if matches!(*status.lock(), Status::Disconnected) {
-            lease::note_outage(&mut connection).map_err(failed)?;
+            lease::note_outage(&connection).map_err(failed)?;
         }
         store.open(connection);
         self.node.resume(&self.server, self.node.keep_alive(own)).map_err(|_| None)?;

@@ -13,7 +13,7 @@ const MAX_HOST_BYTES: usize = 253;
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Options {
-    /// The store, as `redis://[USER:PASSWORD@]HOST[:PORT][/DB]`.
+    /// The store, as `redis://[USER:PASSWORD@]HOST[:PORT][/DB]`, or with `rediss://` for TLS.
     pub url: String,
     /// The server's name: up to 32 letters, digits, dashes, dots or underscores. Letter case does not count.
     pub name: String,

@@ -23,6 +23,9 @@ use crate::lease;
 use crate::node::Node;
 use crate::session::Staged;
 
+/// The most players who are sent to the store at once. All of a pipeline must be answered within the store's time limit.
+const PLAYERS_PER_PIPELINE: usize = 128;
+
 impl Node {
     /// The first step. If the store is unreachable the save goes on without it, and the other servers, which miss the store
     /// too, then distrust all of this server's players: see [`lease::note_outage`].
@@ -36,8 +39,10 @@ impl Node {
                 marks.push((session.player, fence));
             }
         }
-        if !marks.is_empty() {
-            _ = self.store.run(|store| lease::mark_as_being_saved(store, &self.options, &marks));
+        if !marks.is_empty()
+            && self.store.run(|store| lease::mark_as_being_saved(store, &self.options, &marks)).is_err()
+        {
+            self.store.close("it has not noted who is being saved");
         }
     }
 
@@ -50,10 +55,11 @@ impl Node {
             session.state.lock().mark_committed();
             _ = self.end_session(server, &session);
         }
-        for session in staying {
-            let mut state = session.state.lock();
-            state.mark_committed();
-            _ = self.send(&session, &mut state, true);
+        for batch in staying.chunks(PLAYERS_PER_PIPELINE) {
+            let mut states: Vec<_> = batch.iter().map(|session| session.state.lock()).collect();
+            states.iter_mut().for_each(|state| state.mark_committed());
+            let players = batch.iter().zip(&mut states).map(|(session, state)| (&**session, &mut **state));
+            _ = self.send_all(players.collect(), true);
         }
     }
 }

@@ -13,7 +13,7 @@ use hylith_server::Server;
 use hylith_storage::{PlayerDocument, PlayerError};
 use hylith_world::Promise;
 use parking_lot::Mutex;
-use redis::Commands;
+use redis::Cmd;
 use uuid::Uuid;
 
 use crate::arrival::Arrival;
@@ -143,23 +143,37 @@ impl Node {
 
     /// Brings the store up to date, and keeps or frees the lease.
     pub(crate) fn send(&self, session: &PlayerSession, state: &mut State, keep: bool) -> Outcome<()> {
-        let Some(fence) = state.fence else { return Ok(()) };
-        if keep && !state.is_unsent {
+        self.send_all(vec![(session, state)], keep)
+    }
+
+    /// The same for many players, in one pipeline.
+    pub(crate) fn send_all(&self, mut players: Vec<(&PlayerSession, &mut State)>, keep: bool) -> Outcome<()> {
+        players.retain(|(_, state)| state.fence.is_some() && (state.is_unsent || !keep));
+        if players.is_empty() {
             return Ok(());
         }
-        let carried = if state.is_unsent { state.carried.as_deref() } else { None };
-        let save = Save { save_id: [fence, state.committed], carried, is_latest_on_server: state.staged.is_none() };
-        let Written { is_latest, was_held } =
-            self.store.run(|store| self.lease_client(session.player, &session.name).write(store, &save, keep))?;
-        if !is_latest && state.is_unsent {
-            state.discarded_save.clone_from(&state.document);
+        let mut saves = Vec::new();
+        for (session, state) in &players {
+            let save = Save {
+                save_id: [state.fence.unwrap_or_default(), state.committed],
+                carried: if state.is_unsent { state.carried.as_deref() } else { None },
+                is_latest_on_server: state.staged.is_none(),
+                keeps_lease: keep,
+            };
+            saves.push((self.lease_client(session.player, &session.name), save));
         }
-        if !was_held {
-            session.link.close(Close::text(ELSEWHERE));
-        }
-        state.is_unsent = false;
-        if !was_held || !keep {
-            state.fence = None;
+        let written = self.store.run(|store| lease::write_all(store, &saves))?;
+        for ((session, state), Written { is_latest, was_held }) in players.into_iter().zip(written) {
+            if !is_latest && state.is_unsent {
+                state.discarded_save.clone_from(&state.document);
+            }
+            if !was_held {
+                session.link.close(Close::text(ELSEWHERE));
+            }
+            state.is_unsent = false;
+            if !was_held || !keep {
+                state.fence = None;
+            }
         }
         Ok(())
     }
@@ -244,8 +258,7 @@ impl Node {
                 server.kick(session.player, &ban.text());
             }
         }
-        let held: HashMap<String, String> =
-            self.store.run(|store| store.hgetall(lease::held_by(&self.options.name)))?;
+        let held: HashMap<String, String> = self.store.query(&Cmd::hgetall(lease::held_by(&self.options.name)))?;
         let marked = self.store.run(|store| lease::marked_by(store, &self.options))?;
         for player in held.keys().filter_map(|player| player.parse().ok()).chain(marked) {
             keep_alive()?;
@@ -275,7 +288,12 @@ impl Node {
         let own = self.own_file(player).ok().flatten().and_then(|own| Some((Stamp::of(&own)?, own)));
         let own = own.filter(|(stamp, _)| stamp.fence == fence && stamp.group == self.options.group);
         let (saves, carried) = own.map_or((0, None), |(stamp, own)| (stamp.saves, Some(document::carried(&own))));
-        let save = Save { save_id: [fence, saves], carried: carried.as_deref(), is_latest_on_server: true };
-        self.store.run(|store| lease_client.write(store, &save, false)).map(drop)
+        let save = Save {
+            save_id: [fence, saves],
+            carried: carried.as_deref(),
+            is_latest_on_server: true,
+            keeps_lease: false,
+        };
+        self.store.run(|store| lease::write_all(store, &[(lease_client, save)])).map(drop)
     }
 }

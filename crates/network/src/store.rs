@@ -5,9 +5,11 @@ use std::net::UdpSocket;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use redis::{Client, Connection, ConnectionAddr, ErrorKind, InfoDict, RedisResult};
+use redis::{Client, Cmd, ConnectionAddr, ErrorKind, InfoDict, RedisResult};
 use serde::de::DeserializeOwned;
+use tokio::runtime::{Builder, Runtime};
 
+use crate::connection::Connection;
 use crate::{NetworkError, Outcome};
 
 /// What every key and channel starts with. The number is the version of the stored data.
@@ -15,10 +17,16 @@ const PREFIX: &str = "hylith:1";
 /// How long the store may take to accept a connection or to answer.
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Calls block. After a failure they fail at once, until the store has been [opened](Self::open) again.
+/// Calls block, and any number can be under way at once. One that the store refuses fails by itself. After one that does
+/// not reach the store, all fail at once until it has been [opened](Self::open) again, since the server must first find
+/// out what has happened there meanwhile.
 pub(crate) struct Store {
     client: Client,
+    /// The thread that does the connection's I/O. It is there until the store is dropped.
+    runtime: Option<Runtime>,
     connection: Mutex<Option<Connection>>,
+    /// The latest refusal, so that it is logged only once.
+    last_refusal: Mutex<String>,
 }
 
 pub(crate) fn key(name: impl Display) -> String {
@@ -39,10 +47,12 @@ pub(crate) fn millis((seconds, micros): (u64, u64)) -> u64 {
 impl Store {
     pub(crate) fn new(url: &str) -> Outcome<Self> {
         // The URL may hold a password, so it is never repeated.
-        let help = "write redis://[USER:PASSWORD@]HOST[:PORT][/DB]. TLS is not supported";
+        let help = "write redis://[USER:PASSWORD@]HOST[:PORT][/DB], or rediss:// for TLS";
         let client = Client::open(url.trim())
             .map_err(|_| NetworkError::Options(format!("the store's URL is not valid: {help}")))?;
-        Ok(Self { client, connection: Mutex::default() })
+        let runtime = Builder::new_multi_thread().worker_threads(1).thread_name("network-store").enable_all().build();
+        let runtime = runtime.map_err(|error| NetworkError::Options(format!("no thread can be started: {error}")))?;
+        Ok(Self { client, runtime: Some(runtime), connection: Mutex::default(), last_refusal: Mutex::default() })
     }
 
     pub(crate) fn address(&self) -> &ConnectionAddr {
@@ -56,12 +66,20 @@ impl Store {
 
     /// This machine's address on the way to the store. Nothing is sent.
     pub(crate) fn own_ip(&self) -> Option<String> {
-        let ConnectionAddr::Tcp(host, port) = self.address() else { return None };
+        let (ConnectionAddr::Tcp(host, port) | ConnectionAddr::TcpTls { host, port, .. }) = self.address() else {
+            return None;
+        };
         let route = |any| UdpSocket::bind(any).ok().filter(|socket| socket.connect((host.as_str(), *port)).is_ok());
         Some(["0.0.0.0:0", "[::]:0"].into_iter().find_map(route)?.local_addr().ok()?.ip().to_string())
     }
 
     pub(crate) fn connect(&self) -> RedisResult<Connection> {
+        let runtime = self.runtime.as_ref().ok_or((ErrorKind::Client, "the store is closed"))?;
+        Connection::open(self.client.clone(), runtime.handle().clone())
+    }
+
+    /// A connection of its own, as a subscription needs.
+    pub(crate) fn connect_alone(&self) -> RedisResult<redis::Connection> {
         let connection = self.client.get_connection_with_timeout(TIMEOUT)?;
         connection.set_read_timeout(Some(TIMEOUT))?;
         connection.set_write_timeout(Some(TIMEOUT))?;
@@ -72,20 +90,42 @@ impl Store {
         *self.connection.lock() = Some(connection);
     }
 
-    pub(crate) fn run<T>(&self, work: impl FnOnce(&mut Connection) -> RedisResult<T>) -> Outcome<T> {
-        let mut held = self.connection.lock();
-        work(held.as_mut().ok_or(NetworkError::Unavailable)?).map_err(|error| {
-            tracing::warn!("The network's store has failed: {error}. Play goes on; logins and transfers are refused.");
-            // An answer may still be on its way, or a key be watched.
-            *held = None;
+    /// Fails all calls until it is opened again.
+    pub(crate) fn close(&self, cause: impl Display) {
+        if self.connection.lock().take().is_some() {
+            tracing::warn!("The network's store has failed: {cause}. Play goes on; logins and transfers are refused.");
+        }
+    }
+
+    pub(crate) fn run<T>(&self, work: impl FnOnce(&Connection) -> RedisResult<T>) -> Outcome<T> {
+        let connection = self.connection.lock().clone().ok_or(NetworkError::Unavailable)?;
+        work(&connection).map_err(|error| {
+            if error.is_io_error() || error.is_connection_dropped() || error.is_timeout() {
+                self.close(error);
+            } else if std::mem::replace(&mut *self.last_refusal.lock(), error.to_string()) != error.to_string() {
+                tracing::warn!("The network's store has refused a command: {error}");
+            }
             NetworkError::Unavailable
         })
+    }
+
+    pub(crate) fn query<T: redis::FromRedisValue>(&self, command: &Cmd) -> Outcome<T> {
+        self.run(|connection| connection.query(command))
+    }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        // Dropping a runtime would wait for its thread, which is not allowed inside another runtime.
+        if let Some(runtime) = self.runtime.take() {
+            runtime.shutdown_background();
+        }
     }
 }
 
 /// Warns of settings under which the store loses what players carry.
-pub(crate) fn warn_about_settings(connection: &mut Connection) {
-    let Ok(info) = redis::cmd("INFO").query::<InfoDict>(connection) else {
+pub(crate) fn warn_about_settings(connection: &Connection) {
+    let Ok(info) = connection.query::<InfoDict>(&redis::cmd("INFO")) else {
         return tracing::warn!(
             "The network's store does not tell whether it has append-only persistence. It must have."
         );

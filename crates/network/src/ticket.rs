@@ -1,13 +1,14 @@
 //! Tickets, which prove that another member of the network has sent a player here. A ticket is an HMAC-SHA256, followed
 //! by the JSON that it signs.
 
-use redis::{Connection, RedisResult};
+use redis::RedisResult;
 use ring::hmac;
 use ring::rand::{SecureRandom, SystemRandom};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use uuid::Uuid;
 
+use crate::connection::Connection;
 use crate::store::{key, millis};
 
 /// How long a ticket is valid. It has to cover the client's login, which involves the account service.
@@ -37,9 +38,9 @@ impl Secret {
     }
 
     /// The stored secret. If there is none, this one is stored.
-    pub(crate) fn get_or_store(self, store: &mut Connection) -> RedisResult<Self> {
+    pub(crate) fn get_or_store(self, store: &Connection) -> RedisResult<Self> {
         let (stored,): (Vec<u8>,) =
-            redis::pipe().set_nx(key("secret"), &self.0[..]).ignore().get(key("secret")).query(store)?;
+            store.pipeline(redis::pipe().set_nx(key("secret"), &self.0[..]).ignore().get(key("secret")))?;
         stored
             .try_into()
             .map(Self)
@@ -74,13 +75,13 @@ impl Ticket {
     }
 
     /// Uses the ticket up.
-    pub(crate) fn redeem(&self, store: &mut Connection) -> RedisResult<Result<(), &'static str>> {
+    pub(crate) fn redeem(&self, store: &Connection) -> RedisResult<Result<(), &'static str>> {
         let mut pipe = redis::pipe();
         pipe.cmd("SET")
             .arg(key(format_args!("used:{}", self.id)))
             .arg((1, "NX", "PX", 2 * LIFETIME_MILLIS))
             .cmd("TIME");
-        Ok(match pipe.query::<(Option<String>, _)>(store)? {
+        Ok(match store.pipeline::<(Option<String>, _)>(&pipe)? {
             (_, now) if millis(now) > self.expires => Err("has expired"),
             (None, _) => Err("has been used"),
             _ => Ok(()),
