@@ -24,22 +24,26 @@ type Sample = (Vec<(&'static str, String)>, f64);
 struct Metrics(Vec<(&'static str, &'static str, MetricType, Vec<Sample>)>);
 
 pub(crate) fn render(app: &App) -> Result<String, fmt::Error> {
+    encode(figures(app))
+}
+
+fn encode(metrics: Metrics) -> Result<String, fmt::Error> {
     let (mut registry, mut out) = (Registry::with_prefix("hylith"), String::new());
-    registry.register_collector(Box::new(figures(app)));
+    registry.register_collector(Box::new(metrics));
     text::encode(&mut out, &registry).map(|()| out)
 }
 
 fn figures(app: &App) -> Metrics {
     use MetricType::{Counter, Gauge};
 
-    let worlds: Vec<_> = app.worlds().into_iter().map(|(name, observer)| (label(&name), observer.stats())).collect();
+    let worlds: Vec<_> = app.worlds().into_iter().map(|(name, observer)| (name, observer.stats())).collect();
     let unlabelled = |value: Option<f64>| Vec::from_iter(value.map(|value| (Vec::new(), value)));
     let by_world = |value: fn(&Stats) -> f64| {
         worlds.iter().map(|(name, stats)| (vec![("world", name.clone())], value(stats))).collect()
     };
     let within = |key, values: fn(&Stats) -> Vec<(&str, f64)>| {
         let parts = worlds.iter().flat_map(|(name, stats)| values(stats).into_iter().map(move |part| (name, part)));
-        parts.map(|(name, (part, value))| (vec![("world", name.clone()), (key, label(part))], value)).collect()
+        parts.map(|(name, (part, value))| (vec![("world", name.clone()), (key, part.into())], value)).collect()
     };
     let traffic = app.server.traffic().counts();
     let by_packet = |pick: fn(&PacketCount) -> [u64; 2]| {
@@ -53,6 +57,7 @@ fn figures(app: &App) -> Metrics {
         };
         both.filter_map(labelled).collect()
     };
+    let save_failures = app.server.save_status().last().map_or(0, |(_, report)| report.failures.len());
     let unhandled = traffic.iter().filter(|count| count.unhandled > 0);
     Metrics(vec![
         ("players", "Players online.", Gauge, unlabelled(Some(app.server.players().len() as f64))),
@@ -104,9 +109,9 @@ fn figures(app: &App) -> Metrics {
         ("generated_chunks", "Chunks generated.", Counter, by_world(|stats| stats.chunks.generated as f64)),
         (
             "save_failures",
-            "What the last save could not write.",
+            "How many things the last save could not write. One save covers all worlds.",
             Gauge,
-            by_world(|stats| stats.save.failures.len() as f64),
+            worlds.iter().map(|(name, _)| (vec![("world", name.clone())], save_failures as f64)).collect(),
         ),
         (
             "save_age_seconds",
@@ -136,11 +141,6 @@ fn figures(app: &App) -> Metrics {
     ])
 }
 
-/// Escapes a label's value, which the encoder does not do.
-fn label(text: &str) -> String {
-    text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")
-}
-
 impl Collector for Metrics {
     fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> fmt::Result {
         for (name, help, kind, samples) in &self.0 {
@@ -154,5 +154,17 @@ impl Collector for Metrics {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_is_escaped_once() {
+        let samples = vec![(vec![("system", "a\\b \"c\"\n".into())], 1.0)];
+        let text = encode(Metrics(vec![("npcs", "NPCs.", MetricType::Gauge, samples)])).unwrap();
+        assert!(text.contains(r#"hylith_npcs{system="a\\b \"c\"\n"} 1.0"#), "{text}");
     }
 }

@@ -22,3 +22,6 @@ export function duration(seconds) {
 
 /** The local time of day. @type {(milliseconds: number) => string} */
 export const time = (milliseconds) => new Date(milliseconds).toLocaleTimeString("en-GB");
+
+/** The local date and time. @type {(milliseconds: number) => string} */
+export const date = (milliseconds) => new Date(milliseconds).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });

@@ -1,6 +1,7 @@
 // The pieces that several pages use.
 
 import { element, h } from "./dom.js";
+import { number } from "./format.js";
 
 /** @type {(title: string, note: Child, ...body: Child[]) => Child} */
 export const card = (title, note, ...body) => h("section.card", h("div.row", h("h2", title), h("small", note)), body);
@@ -8,8 +9,17 @@ export const card = (title, note, ...body) => h("section.card", h("div.row", h("
 /** One large number. @type {(name: string, value: string, note: string, mood?: string) => Child} */
 export const figure = (name, value, note, mood = "") => h("div.card", h("small", name), h(`strong.${mood}`, value), h("small", note));
 
+/** A text in which backticks mark code, as they do in the server's messages. @type {(text: string) => Child} */
+export const prose = (text) => text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));
+
 /** @type {(text: string) => Child} */
-export const empty = (text) => h("p.empty", text);
+export const empty = (text) => h("p.empty", prose(text));
+
+/** A link's target within the dashboard. @type {(page: string, parameters: Record<string, string>) => string} */
+export const address = (page, parameters) => `#${page}?${new URLSearchParams(parameters)}`;
+
+/** What to say of a list that may be cut. @type {(shown: unknown[], count: number, otherwise: string) => string} */
+export const part = (shown, count, otherwise) => (shown.length < count ? `The first ${number(shown.length)} of ${number(count)}` : otherwise);
 
 /** @type {(share: number) => Child} */
 export const bar = (share) => h("span.bar", element("i", { style: `width: ${Math.round(Math.min(share || 0, 1) * 100)}%` }));

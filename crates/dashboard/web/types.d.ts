@@ -46,6 +46,7 @@ interface Live {
 type Verdict = "spawns" | "spawns_nearby" | "full" | "cannot_tell" | "blocked";
 interface Condition { name: string; wanted: string; actual: string; outcome: "holds" | "fails" | "unknown"; next?: string | null }
 interface Reasoning { kind: string; rule: string; file: string; verdict: Verdict; conditions: Condition[]; notes: string[]; differs_on_vanilla: string[] }
+interface SpawnExplanation { subject: string; verdict: Verdict; rules: Reasoning[]; notes: string[] }
 
 interface Spot {
   position: Position | null;
@@ -55,7 +56,7 @@ interface Spot {
   is_ticking: boolean;
   light: { sky: number; block: number } | null;
   roles: string[];
-  explanation: { subject: string; verdict: Verdict; rules: Reasoning[]; notes: string[] } | null;
+  explanation: SpawnExplanation | null;
 }
 
 interface Population { environment: string; segments: number; expected: number; roles: { role: string; rule: string; expected: number; actual: number }[] }
@@ -68,7 +69,15 @@ interface Spawning {
   history: { time: number; environments: [name: string, roles: [role: string, expected: number, actual: number][]][] }[];
 }
 
+/** `tps` is over the last 2 s, and falls to 0 while the world hangs. `silence_seconds` is the time since its last tick. */
+interface Pace { tps: number; silence_seconds: number }
+/** The latest save, which covers all worlds. `failures` has the first 20. */
+interface Save { seconds_ago: number | null; late_seconds: number; chunks: number; failure_count: number; failures: string[] }
+interface ServerCondition { worlds: { name: string; is_paused: boolean; pace: Pace }[]; save: Save }
+
 interface WorldHealth {
+  pace: Pace;
+  is_paused: boolean;
   ticks: number;
   slow_ticks: number;
   /** How many ticks took each whole number of milliseconds. Those over 250 count as 250. */
@@ -78,14 +87,14 @@ interface WorldHealth {
   players: number;
   npcs: number;
   chunks: { loaded: number; ticking: number; unsaved: number; generated: number };
-  save: { seconds_ago: number | null; chunks: number; failures: string[] };
+  save: Save;
   systems: { name: string; phase: string; mean_ms: number }[];
   history: { time: number; tps: number; phase_ms: number[]; longest_ms: number; memory_bytes: number }[];
 }
 
 interface Health {
   uptime_seconds: number;
-  memory_bytes: number;
+  memory_bytes: number | null;
   memory_budget_bytes: number | null;
   players: { name: string; uuid: string; world: string; ping_ms: number | null }[];
   traffic: { packet: string; received: number; received_bytes: number; sent: number; sent_bytes: number; unhandled: number }[];
@@ -105,3 +114,20 @@ interface Packs {
 }
 
 interface LogLine { number: number; time: number; level: string; text: string }
+interface Reply { text: string; is_error: boolean }
+
+/** Times are in milliseconds since 1970. */
+interface Term { until: number | null; reason: string | null }
+interface Player {
+  uuid: string;
+  name: string | null;
+  is_online: boolean;
+  world: string | null;
+  seen: number | null;
+  groups: string[];
+  is_whitelisted: boolean;
+  ban: Term | null;
+  mute: Term | null;
+}
+interface Players { count: number; has_whitelist: boolean; players: Player[] }
+interface Carried { section: string; slot: number; item: string; quantity: number; durability: number; max_durability: number }

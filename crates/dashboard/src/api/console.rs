@@ -24,22 +24,26 @@ pub(super) struct After {
 #[derive(Deserialize)]
 pub(super) struct Command {
     line: String,
+    /// The world in which it runs, if not in the default one.
+    world: Option<String>,
 }
 
 pub(super) async fn log(State(app): State<App>, Query(After { after }): Query<After>) -> Json<Value> {
-    Json(json!({"lines": app.log.after(after).iter().map(|line| json!(**line)).collect::<Value>()}))
+    let (missed, lines) = app.log.after(after);
+    Json(json!({"missed": missed, "lines": lines.iter().map(|line| json!(**line)).collect::<Value>()}))
 }
 
 /// Runs a line as the console does, and answers when it has finished.
 pub(super) async fn command(State(app): State<App>, body: Result<Json<Command>, JsonRejection>) -> ApiResult {
-    let Json(Command { line }) = body.map_err(|fault| ApiError(fault.status(), fault.body_text()))?;
+    let Json(Command { line, world }) = body.map_err(|fault| ApiError(fault.status(), fault.body_text()))?;
     if line.trim().is_empty() || line.len() > MAX_LINE_BYTES || line.trim().contains(char::is_control) {
         return Err(ApiError::bad_request(format!("`line` must be one line of 1 to {MAX_LINE_BYTES} bytes.")));
     }
-    let (observer, server) = (app.world(&app.server.config().default_world)?, app.server.clone());
+    let name = world.unwrap_or_else(|| app.server.config().default_world.clone());
+    let (observer, server) = (app.world(&name)?, app.server.clone());
     let (sender, mut received) = mpsc::channel(MAX_REPLIES);
     let run = move |world: &mut _| {
-        tracing::info!("The dashboard ran {}", line.trim());
+        tracing::info!("The dashboard ran {} in the world {name}", line.trim());
         server.dispatch(world, Sender::Console, &line, move |reply| _ = sender.try_send(reply));
     };
     observer.ask(run).await.ok_or_else(ApiError::busy)?;

@@ -3,6 +3,7 @@
 mod console;
 mod npcs;
 mod packs;
+mod players;
 mod server;
 mod spawning;
 mod tiles;
@@ -10,15 +11,16 @@ mod tiles;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::extract::{DefaultBodyLimit, Request};
+use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::{StatusCode, Uri, header};
-use axum::middleware::{Next, from_fn, from_fn_with_state};
+use axum::middleware::{Next, from_fn, from_fn_with_state, map_response_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use hylith_server::Server;
 use include_dir::{Dir, include_dir};
 use serde_json::{Value, json};
+use uuid::Uuid;
 
 use crate::LogTail;
 use crate::guard::{self, Guard};
@@ -35,8 +37,11 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(50);
 pub(crate) struct App {
     pub(crate) server: Server,
     pub(crate) started: Instant,
+    /// It tells this run of the server from every other.
+    run: Uuid,
     observers: Arc<Observers>,
     log: LogTail,
+    names: Arc<players::Names>,
 }
 
 /// An error response: its status, and a sentence for whoever asked.
@@ -47,6 +52,9 @@ type ApiResult<T = Json<Value>> = Result<T, ApiError>;
 pub(crate) fn routes(app: App, guard: Guard) -> Router {
     Router::new()
         .route("/api/health", get(server::health))
+        .route("/api/condition", get(server::condition))
+        .route("/api/players", get(players::list))
+        .route("/api/players/{uuid}", get(players::details))
         .route("/api/packs", get(packs::packs))
         .route("/api/log", get(console::log))
         .route("/api/command", post(console::command))
@@ -54,6 +62,7 @@ pub(crate) fn routes(app: App, guard: Guard) -> Router {
         .route("/api/worlds/{world}/catalog", get(spawning::catalog))
         .route("/api/worlds/{world}/spawning", get(spawning::spawning))
         .route("/api/worlds/{world}/spot", get(spawning::spot))
+        .route("/api/worlds/{world}/land", get(tiles::nearest_land))
         .route("/api/worlds/{world}/npcs/{id}", get(npcs::npc))
         .route("/api/worlds/{world}/tiles/{layer}/{x}/{z}", get(tiles::tile))
         .route_layer(from_fn_with_state(guard.clone(), guard::check_token))
@@ -63,6 +72,7 @@ pub(crate) fn routes(app: App, guard: Guard) -> Router {
         .fallback(get(page))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(from_fn(with_timeout))
+        .layer(map_response_with_state(app.clone(), name_run))
         .layer(from_fn_with_state(guard, guard::check_site))
         .with_state(app)
 }
@@ -70,6 +80,11 @@ pub(crate) fn routes(app: App, guard: Guard) -> Router {
 async fn with_timeout(request: Request, next: Next) -> ApiResult<Response> {
     let late = |_| ApiError(StatusCode::GATEWAY_TIMEOUT, "No answer came in time. A command goes on by itself.".into());
     tokio::time::timeout(REQUEST_TIMEOUT, next.run(request)).await.map_err(late)
+}
+
+/// Names the run in every answer, so that a page which stays open notices a restart and forgets what it knew.
+async fn name_run(State(app): State<App>, response: Response) -> impl IntoResponse {
+    ([("x-hylith-run", app.run.to_string())], response)
 }
 
 async fn page(uri: Uri) -> ApiResult<Response> {
@@ -89,7 +104,7 @@ async fn page(uri: Uri) -> ApiResult<Response> {
 
 impl App {
     pub(crate) fn new(server: Server, observers: Arc<Observers>, log: LogTail) -> Self {
-        Self { server, started: Instant::now(), observers, log }
+        Self { server, started: Instant::now(), run: Uuid::new_v4(), observers, log, names: Arc::default() }
     }
 
     pub(crate) fn worlds(&self) -> Vec<(String, Arc<Observer>)> {

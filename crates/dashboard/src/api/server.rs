@@ -7,12 +7,17 @@ use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use hylith_server::{ScriptUsages, resident_bytes};
+use hylith_world::WorldHandle;
 use serde_json::{Value, json};
 
 use super::{ApiError, ApiResult, App};
 
 /// A world that has not ticked for this long is taken to hang.
 const STALL_TIMEOUT: Duration = Duration::from_secs(10);
+/// The time over which a world's ticks a second are counted.
+const PACE_PERIOD: Duration = Duration::from_secs(2);
+/// The most failures of a save whose text is given.
+const MAX_FAILURES: usize = 20;
 
 pub(super) async fn healthz(State(app): State<App>) -> (StatusCode, &'static str) {
     let worlds: Vec<_> = app.worlds().into_iter().map(|(_, observer)| observer.stats()).collect();
@@ -46,6 +51,34 @@ pub(super) async fn status(State(app): State<App>) -> Json<Value> {
     }))
 }
 
+/// What every page must know to tell whether its figures are current. None of it waits for a world.
+pub(super) async fn condition(State(app): State<App>) -> Json<Value> {
+    let worlds = app.server.worlds().into_iter().filter_map(|world| {
+        let stats = app.observers.get(world.name())?.stats();
+        Some(json!({"name": world.name(), "is_paused": stats.is_paused, "pace": pace(&world)}))
+    });
+    Json(json!({"worlds": worlds.collect::<Value>(), "save": save(&app)}))
+}
+
+fn pace(world: &WorldHandle) -> Value {
+    let pace = world.pace(PACE_PERIOD);
+    json!({"tps": pace.ticks_per_second, "silence_seconds": pace.silence.as_secs_f64()})
+}
+
+/// The latest save, which covers all worlds.
+fn save(app: &App) -> Value {
+    let status = app.server.save_status();
+    let (finished, report) = status.last().unzip();
+    let report = report.unwrap_or_default();
+    json!({
+        "seconds_ago": finished.map(|then| then.elapsed().as_secs_f64()),
+        "late_seconds": status.lateness().as_secs_f64(),
+        "chunks": report.columns,
+        "failure_count": report.failures.len(),
+        "failures": report.failures[..report.failures.len().min(MAX_FAILURES)],
+    })
+}
+
 pub(super) async fn health(State(app): State<App>) -> Json<Value> {
     let players = app.server.players().into_iter().map(|player| {
         let (world, ping) = (player.world.as_ref().map(|world| world.name()), player.link.round_trip());
@@ -73,6 +106,12 @@ pub(super) async fn health(State(app): State<App>) -> Json<Value> {
             "last_error": usage.last_error,
         })
     });
+    let save = save(&app);
+    let worlds = app.server.worlds().into_iter().filter_map(|world| {
+        let mut figures = json!(*app.observers.get(world.name())?.stats());
+        (figures["pace"], figures["save"]) = (pace(&world), save.clone());
+        Some((world.name().to_owned(), figures))
+    });
     Json(json!({
         "scripts": scripts.collect::<Value>(),
         "uptime_seconds": app.started.elapsed().as_secs_f64(),
@@ -80,6 +119,6 @@ pub(super) async fn health(State(app): State<App>) -> Json<Value> {
         "memory_budget_bytes": app.server.config().memory_budget,
         "players": players.collect::<Value>(),
         "traffic": traffic.collect::<Value>(),
-        "worlds": app.worlds().into_iter().map(|(name, observer)| (name, json!(*observer.stats()))).collect::<Value>(),
+        "worlds": worlds.collect::<Value>(),
     }))
 }

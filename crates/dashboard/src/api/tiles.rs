@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -12,6 +13,7 @@ use hylith_spawning::{Fit, fits};
 use hylith_voxel::{BlockPos, ChunkPos, Column, HEIGHT, SIZE};
 use hylith_world::{Chunks, GameClock, WORLD_LIMIT};
 use serde::Deserialize;
+use serde_json::json;
 
 use super::{ApiError, ApiResult, App, run_blocking};
 use crate::observe::Observer;
@@ -22,6 +24,8 @@ const COLUMNS: i32 = TILE_COLUMNS as i32;
 const SAMPLE_SPACING: usize = 2;
 /// The longest role id in a request.
 const MAX_ROLE_BYTES: usize = 256;
+/// The colours of a place where a role can spawn now, and at another time, as `0xRRGGBBAA`.
+const SUITED_COLORS: [u32; 2] = [0x19e3_8c98, 0xffc5_3da8];
 /// Colours that stay apart for the colour-blind, as far as so many can.
 const PALETTE: [u32; 12] = [
     0x4e79a7, 0xf28e2b, 0xe15759, 0x76b7b2, 0x59a14f, 0xedc948, 0xb07aa1, 0xff9da7, 0x9c755f, 0x8cd17d, 0xa0cbe8,
@@ -41,6 +45,12 @@ pub(super) enum Layer {
 pub(super) struct View {
     ceiling: Option<i32>,
     role: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Near {
+    x: i32,
+    z: i32,
 }
 
 /// The columns of one tile, row by row, and what is seen of them.
@@ -87,9 +97,24 @@ pub(super) async fn tile(
             .unwrap_or_else(|| if layer == Layer::Land { tile.surface.pixels() } else { tile.environments(&mut seen) });
         _ = write_png(&mut png, pixels.len().isqrt() as u32, &pixels);
         let seen = seen.iter().map(ToString::to_string).collect::<Vec<_>>().join(",");
-        ([(header::CONTENT_TYPE.as_str(), "image/png"), ("x-environments", &seen)], png).into_response()
+        let suited = pixels.iter().filter(|color| layer == Layer::Spawns && SUITED_COLORS.contains(color)).count();
+        let headers = [("x-environments", seen), ("x-suited", suited.to_string())];
+        ([(header::CONTENT_TYPE, "image/png")], headers, png).into_response()
     })
     .await
+}
+
+/// The middle of the loaded or stored column that is nearest to a place.
+pub(super) async fn nearest_land(
+    State(app): State<App>,
+    Path(world): Path<String>,
+    Query(near): Query<Near>,
+) -> ApiResult {
+    let from = BlockPos::new(near.x, 0, near.z).chunk();
+    let search = app.world(&world)?.ask(move |world| world.resource::<Chunks>().find_nearest(from)).await;
+    let found = run_blocking(search.ok_or_else(ApiError::busy)?).await?;
+    let middle = found.map(|pos| [pos.x, pos.z].map(|along| i64::from(along) * i64::from(SIZE) + i64::from(SIZE / 2)));
+    Ok(Json(json!({"place": middle})))
 }
 
 pub(super) fn role_name(role: String) -> ApiResult<String> {
@@ -173,8 +198,8 @@ fn light(world: &World, places: &[BlockPos]) -> Vec<u32> {
 
 fn spawns(world: &World, role: &str, places: &[BlockPos]) -> Vec<u32> {
     let color = |fit| match fit {
-        Fit::Now => 0x19e3_8c98,
-        Fit::Later => 0xffc5_3da8,
+        Fit::Now => SUITED_COLORS[0],
+        Fit::Later => SUITED_COLORS[1],
         Fit::Unsuited => 0xe548_4d90,
         Fit::Elsewhere => 0x1015_1ca0,
         _ => 0,

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bevy_ecs::prelude::*;
-use hylith_ecs::{Phase, Timings};
+use hylith_ecs::{Phase, RunMode, Timings};
 use hylith_npc::Npc;
 use hylith_play::Strain;
 use hylith_server::{Session, resident_bytes};
 use hylith_spawning::{EnvironmentPopulation, populations};
-use hylith_world::{Chunks, SaveStatus, TICK, Tick};
+use hylith_world::{Chunks, TICK, Tick};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -38,7 +38,8 @@ pub(crate) struct Stats {
     pub(crate) players: usize,
     pub(crate) npcs: usize,
     pub(crate) chunks: ChunkCounts,
-    pub(crate) save: Save,
+    /// Whether its creatures, crops and clock stand still.
+    pub(crate) is_paused: bool,
     pub(crate) systems: Vec<SystemTime>,
     history: VecDeque<Second>,
     #[serde(skip)]
@@ -55,13 +56,6 @@ pub(crate) struct ChunkCounts {
     pub(crate) ticking: usize,
     pub(crate) unsaved: usize,
     pub(crate) generated: u64,
-}
-
-#[derive(Clone, Default, Serialize)]
-pub(crate) struct Save {
-    seconds_ago: Option<f64>,
-    chunks: usize,
-    pub(crate) failures: Vec<String>,
 }
 
 #[derive(Clone, Serialize)]
@@ -178,10 +172,7 @@ impl Accumulator {
             unsaved: chunks.positions().filter(|&pos| chunks.flags(pos).needs_saving).count(),
             generated: chunks.stats().generated,
         };
-        if let Some((finished, report)) = world.resource::<SaveStatus>().last() {
-            let failures = report.failures.into_iter().take(20).collect();
-            all.save = Save { seconds_ago: Some(finished.elapsed().as_secs_f64()), chunks: report.columns, failures };
-        }
+        all.is_paused = *world.resource::<RunMode>() != RunMode::Running;
         all.clock = scene::clock(world.resource());
         (self.stats, self.seconds) = (all, seconds + 1);
     }

@@ -1,7 +1,7 @@
 // Why an NPC does what it does: what it remembers, and each part of its tree that it has just tried.
 
 import { element, h } from "../dom.js";
-import { empty } from "../parts.js";
+import { empty, prose } from "../parts.js";
 
 const OUTCOMES = { matched: ["good", "✓"], failed: ["bad", "✕"], ran: ["good", "▶"], waiting: ["warn", "…"], overruled: ["quiet", "–"] };
 
@@ -17,10 +17,10 @@ export function describeNpc(npc) {
   };
   return [
     h("h2", npc.role),
-    npc.halted && h("p.warn", `It does not run its instructions: ${npc.halted.replaceAll("`", "")}.`),
+    npc.halted && h("p.warn", prose(`It does not run its instructions: ${npc.halted}.`)),
     h("dl", Object.entries(facts).map(([name, value]) => value && [h("dt", name), h("dd", value)])),
     npc.steps.length > 0 && h("section", h("h3", "Its latest thought"), h("div", npc.steps.map(step))),
-    npc.problems.length > 0 && h("section", h("h3", "Problems"), npc.problems.map((problem) => h("p.bad", problem))),
+    npc.problems.length > 0 && h("section", h("h3", "Problems"), npc.problems.map((problem) => h("p.bad", prose(problem)))),
   ];
 }
 
@@ -30,5 +30,5 @@ function step({ depth, class: kind, label, place, outcome, wanted, actual }) {
     element(`b.${OUTCOMES[outcome][0]}`, { role: "img", "aria-label": outcome }, OUTCOMES[outcome][1]),
     kind === "instruction"
       ? h("p", label && h("b", `${label} `), h("span.quiet", place))
-      : element("p", { title: `${kind}, ${place}` }, h("b", label), ` ${actual}`, wanted && h("small", `Needs: ${wanted}`)));
+      : element("p", { title: `${kind}, ${place}` }, h("b", label), prose(` ${actual}`), wanted && h("small", prose(`Needs: ${wanted}`))));
 }

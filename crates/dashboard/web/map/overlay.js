@@ -15,6 +15,8 @@ export class Overlay {
   #before = new Map();
   /** The NPC whose tree is shown. @type {{id: number, npc: NpcExplanation} | null} */
   followed = null;
+  /** The name of the player who has been searched for. */
+  found = "";
   #arrived = 0;
   #gap = 1;
 
@@ -54,7 +56,9 @@ export class Overlay {
       if (camera.scale >= 7 && !isDeep) names.push([one.name, left, top - 11]);
     }
     pen.globalAlpha = 1;
-    for (const one of shown.has("players") ? this.live.players : []) {
+    const found = this.live.players.find(({ name }) => name === this.found);
+    if (found) names.unshift(ring(pen, this.#place(camera, found), found.name));
+    for (const one of this.live.players.filter((one) => shown.has("players") || one === found)) {
       const [left, top] = this.#place(camera, one);
       // A yaw of 0 looks north, and a larger one turns left.
       const ahead = -one.yaw - Math.PI / 2;
@@ -63,7 +67,7 @@ export class Overlay {
       pen.lineTo(left + 10 * Math.cos(ahead), top + 10 * Math.sin(ahead));
       pen.closePath();
       paint(pen, player);
-      if (camera.scale >= 2) names.unshift([one.name, left, top - 12]);
+      if (camera.scale >= 2 && one !== found) names.splice(found ? 1 : 0, 0, [one.name, left, top - 12]);
     }
     // A name that would cover another is left out. Players' come first.
     const written = names.slice(0, 0);
@@ -85,6 +89,15 @@ export class Overlay {
     const rest = Math.hypot(x - oldX, z - oldZ) > JUMP ? 0 : Math.max(1 - (performance.now() - this.#arrived) / this.#gap, 0);
     return camera.toScreen(x + (oldX - x) * rest, z + (oldZ - z) * rest);
   };
+}
+
+/** Marks a player, and gives the place for their name. @type {(pen: CanvasRenderingContext2D, at: [number, number], name: string) => [string, number, number]} */
+function ring(pen, [left, top], name) {
+  pen.beginPath();
+  pen.arc(left, top, 16, 0, 2 * Math.PI);
+  Object.assign(pen, { strokeStyle: INK, lineWidth: 6 }).stroke();
+  Object.assign(pen, { strokeStyle: "#ff5ef2", lineWidth: 3 }).stroke();
+  return [name, left, top - 24];
 }
 
 /** Fills and outlines the current path. @type {(pen: CanvasRenderingContext2D, fill: string, line?: string) => void} */

@@ -3,7 +3,7 @@
 import { call, inWorld } from "../api.js";
 
 /** @import {Camera} from "./camera.js" */
-/** @typedef {{picture: ImageBitmap | null, environments: number[], isKnown: boolean, isLoading: boolean, due: number, asked: number}} Tile */
+/** @typedef {{picture: ImageBitmap | null, environments: number[], suited: number, isKnown: boolean, isLoading: boolean, due: number, asked: number}} Tile */
 
 const BLOCKS = 128;
 const [MAX_CACHED_TILES, MAX_PARALLEL_LOADS] = [2048, 2];
@@ -43,7 +43,7 @@ export class Tiles {
     for (let z = top; z <= bottom; z++) {
       for (let x = left; x <= right; x++) {
         const name = `${x}/${z}`;
-        const tile = this.#tiles.get(name) ?? { picture: null, environments: [], isKnown: false, isLoading: false, due: 0, asked: 0 };
+        const tile = this.#tiles.get(name) ?? { picture: null, environments: [], suited: 0, isKnown: false, isLoading: false, due: 0, asked: 0 };
         // A map keeps the order of insertion, so its first entries were seen longest ago.
         this.#tiles.delete(name);
         this.#tiles.set(name, tile);
@@ -59,7 +59,10 @@ export class Tiles {
 
   /** @type {(camera: Camera, query: string) => void} */
   load = (camera, query) => {
-    if (query !== this.#query) this.renew(null);
+    if (query !== this.#query) {
+      this.renew(null);
+      for (const tile of this.#tiles.values()) tile.isKnown = false;
+    }
     this.#query = query;
     if (this.#loading >= MAX_PARALLEL_LOADS || this.signal.aborted) return;
     const due = this.inView(camera).filter(({ tile }) => !tile.isLoading && tile.due <= performance.now()).sort((a, b) => a.tile.due - b.tile.due);
@@ -78,6 +81,7 @@ export class Tiles {
       const response = await call(path, { signal: this.signal });
       tile.picture = response.status === 204 ? null : await createImageBitmap(await response.blob());
       tile.environments = response.headers.get("x-environments")?.split(",").filter(Boolean).map(Number) ?? [];
+      tile.suited = Number(response.headers.get("x-suited"));
       tile.isKnown = true;
       this.arrived++;
     } catch {

@@ -2,9 +2,10 @@
 
 import { get, poll } from "../api.js";
 import { COLORS, chart } from "../chart.js";
-import { find, h, show } from "../dom.js";
+import { element, find, h, show } from "../dom.js";
 import { bytes, duration, number, sum } from "../format.js";
-import { bar, card, empty, figure, table } from "../parts.js";
+import { HANG_SECONDS } from "../notices.js";
+import { address, bar, card, empty, figure, part, prose, table } from "../parts.js";
 
 const PHASES = ["Receive", "Simulate", "Send"];
 
@@ -16,6 +17,7 @@ export function openHealth({ world, signal }) {
     const own = health.worlds[world];
     show(find("health", HTMLElement),
       own ? [figures(health, own), failures(own), strain(own), charts(own)] : empty("This world is not open."),
+      worlds(health),
       scripts(health, world),
       h("div.columns", own && systems(own), players(health)),
       traffic(health));
@@ -23,20 +25,38 @@ export function openHealth({ world, signal }) {
 }
 
 /** @type {(health: Health, world: WorldHealth) => Child} */
-function figures(health, { history, chunks, save, npcs, players, ticks, slow_ticks }) {
-  const now = history.at(-1);
+function figures(health, { history, chunks, save, npcs, players, ticks, slow_ticks, pace, is_paused }) {
+  const now = pace.silence_seconds < HANG_SECONDS ? history.at(-1) : undefined;
+  const { memory_bytes: memory, memory_budget_bytes: budget } = health;
+  const uptime = `up for ${duration(health.uptime_seconds)}`;
   const saved = save.seconds_ago === null ? "Not yet" : `${duration(save.seconds_ago)} ago`;
   return h("div.figures",
-    figure("Ticks a second", now ? number(now.tps, 1) : "–", `${number(slow_ticks)} slow of ${number(ticks)}`, now && now.tps < 28 ? "warn" : ""),
+    figure("Ticks a second", is_paused ? "Paused" : number(pace.tps, 1), `${number(slow_ticks)} slow of ${number(ticks)}`, is_paused || pace.tps < 28 ? "warn" : ""),
     figure("Tick time", now ? `${number(sum(now.phase_ms), 1)} ms` : "–", now ? `longest ${number(now.longest_ms, 1)} ms` : ""),
-    figure("Memory", bytes(health.memory_bytes), `up for ${duration(health.uptime_seconds)}`),
+    figure("Memory", memory === null ? "–" : bytes(memory), budget === null ? `no budget, ${uptime}` : `budget ${bytes(budget)}, ${uptime}`, (memory ?? 0) > (budget ?? Infinity) ? "warn" : ""),
     figure("Chunks", number(chunks.loaded), `${number(chunks.ticking)} ticking, ${number(chunks.generated)} made`),
     figure("NPCs", number(npcs), `players here: ${number(players)}`),
     figure("Last save", save.failures.length ? "Failing" : saved, `unsaved chunks: ${number(chunks.unsaved)}`, save.failures.length ? "bad" : ""));
 }
 
 /** @type {(world: WorldHealth) => Child} */
-const failures = ({ save }) => save.failures.length > 0 && card("The last save failed", "It is tried again", save.failures.map((text) => h("p.bad", text)));
+const failures = ({ save }) => save.failures.length > 0
+  && card("The last save failed", part(save.failures, save.failure_count, "It is tried again"), save.failures.map((text) => h("p.bad", prose(text))));
+
+/** @type {(health: Health) => Child} */
+function worlds(health) {
+  const rows = Object.entries(health.worlds).flatMap(([world, own]) => (own ? [[
+    element("a", { href: address("health", { world }) }, world), state(own), number(own.pace.tps, 1), number(own.players), number(own.chunks.unsaved),
+  ]] : []));
+  return rows.length > 1 && card("Worlds", "One save covers them all", table(["World", "State", "#Ticks a second", "#Players", "#Unsaved chunks"], rows, ""));
+}
+
+/** @type {(world: WorldHealth) => Child} */
+function state({ pace, is_paused, view_limit }) {
+  if (pace.silence_seconds >= HANG_SECONDS) return h("span.bad", "Hangs");
+  if (is_paused) return h("span.warn", "Paused");
+  return view_limit === null ? "Running" : h("span.warn", "Overloaded");
+}
 
 /** @type {(world: WorldHealth) => Child} */
 const strain = ({ view_limit }) => view_limit !== null && card("Overloaded", "The log has the cause", h("p", `The view radius is cut to ${view_limit} chunks until there is room again.`));
@@ -61,7 +81,7 @@ function systems(world) {
 /** @type {(health: Health, world: string) => Child} */
 function scripts(health, world) {
   const rows = health.scripts.filter((usage) => usage.world === world).map(({ pack, mean_ms, longest_ms, memory_bytes, stopped, last_error }) => {
-    const state = stopped ? h("span.bad", `Stopped, since ${stopped}`) : ["Running", last_error && h("small", `Last error: ${last_error}`)];
+    const state = stopped ? h("span.bad", `Stopped, since ${stopped}`) : ["Running", last_error && h("small", prose(`Last error: ${last_error}`))];
     return [h("code", pack), state, number(mean_ms, 3), number(longest_ms, 3), bytes(memory_bytes)];
   });
   return rows.length > 0 && card("Scripts", "In the last second", table(["Pack", "State", "#ms a tick", "#Longest", "#Memory"], rows, ""));

@@ -3,10 +3,7 @@
 import { get, poll } from "../api.js";
 import { find, h, show } from "../dom.js";
 import { number } from "../format.js";
-import { card, empty, table } from "../parts.js";
-
-/** @type {(shown: unknown[], count: number, otherwise: string) => string} */
-const part = (shown, count, otherwise) => (shown.length < count ? `The first ${number(shown.length)} of ${number(count)}` : otherwise);
+import { card, empty, part, prose, table } from "../parts.js";
 
 /** @type {(visit: Visit) => void} */
 export function openPacks({ signal }) {
@@ -32,7 +29,7 @@ export function openPacks({ signal }) {
 function finding({ severity, code, file, line, column, message, help }) {
   const mood = { error: "bad", warning: "warn" }[severity] ?? "quiet";
   return h("div.finding",
-    h("p", h(`span.badge.${mood}`, severity), " ", h("b", message)),
+    h("p", h(`span.badge.${mood}`, severity), " ", h("b", prose(message))),
     h("p.quiet", h("code", [file, line, column].filter(Boolean).join(":")), ` · ${code}`),
-    help && h("p.good", help));
+    help && h("p.good", prose(help)));
 }
