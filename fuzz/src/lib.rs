@@ -1,6 +1,7 @@
 //! What must hold for any input to each of Hylith's readers, and sound inputs to start from.
 
 mod chunks;
+mod commands;
 mod cursors;
 mod expressions;
 mod frames;
@@ -42,10 +43,12 @@ pub const GRAPHS: Target = Target { name: "graphs", check: graphs::check, seeds:
 pub const ZONES: Target = Target { name: "zones", check: zones::check, seeds: zones::seeds };
 /// Unfinished JSON in an editor, with the place of the cursor.
 pub const CURSORS: Target = Target { name: "cursors", check: cursors::check, seeds: cursors::seeds };
+/// The arguments of a command, with their quotes.
+pub const COMMANDS: Target = Target { name: "commands", check: commands::check, seeds: commands::seeds };
 
 /// Every target.
-pub const TARGETS: [Target; 11] =
-    [FRAMES, PACKETS, REGIONS, JOURNALS, CHUNKS, PACKS, EXPRESSIONS, TREES, GRAPHS, ZONES, CURSORS];
+pub const TARGETS: [Target; 12] =
+    [FRAMES, PACKETS, REGIONS, JOURNALS, CHUNKS, PACKS, EXPRESSIONS, TREES, GRAPHS, ZONES, CURSORS, COMMANDS];
 
 /// One reader under test.
 pub struct Target {
