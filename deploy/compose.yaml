@@ -8,6 +8,8 @@ x-server: &server
   stop_grace_period: 2m
   stdin_open: true
   tty: true
+x-assets: &assets ${ASSETS:?the absolute path of Assets.zip}:/game/Assets.zip:ro
+x-recording: &recording ${RECORDING:?the absolute path of the folder that hylith record wrote}:/game/recording:ro
 
 services:
   store:
@@ -17,19 +19,19 @@ services:
     restart: unless-stopped
   lobby:
     <<: *server
-    command: serve --name lobby --group lobbies --public-address ${PUBLIC_HOST:?the name that players type}:5520
+    command: serve --assets /game/Assets.zip --recording /game/recording --name lobby --group lobbies --public-address ${PUBLIC_HOST:?the name that players type}:5520
     ports: [5520:5520/udp]
-    volumes: [lobby:/data]
+    volumes: [lobby:/data, *assets, *recording]
   survival-1:
     <<: *server
-    command: serve --name survival-1 --group survival --referred-only --public-address ${PUBLIC_HOST}:5521
+    command: serve --assets /game/Assets.zip --recording /game/recording --name survival-1 --group survival --referred-only --public-address ${PUBLIC_HOST}:5521
     ports: [5521:5520/udp]
-    volumes: [survival-1:/data]
+    volumes: [survival-1:/data, *assets, *recording]
   survival-2:
     <<: *server
-    command: serve --name survival-2 --group survival --referred-only --public-address ${PUBLIC_HOST}:5522
+    command: serve --assets /game/Assets.zip --recording /game/recording --name survival-2 --group survival --referred-only --public-address ${PUBLIC_HOST}:5522
     ports: [5522:5520/udp]
-    volumes: [survival-2:/data]
+    volumes: [survival-2:/data, *assets, *recording]
 
 volumes:
   store:

@@ -22,7 +22,7 @@ use crate::{Bot, BotError, Connector, Profile};
 /// The language that stands in for all that are not recorded.
 const ENGLISH: &str = "en-US";
 /// How long the server may take to get one step further.
-const STEP_TIMEOUT: Duration = Duration::from_secs(60);
+const STEP_TIMEOUT: Duration = Duration::from_secs(120);
 /// How long after the player is placed the list of builder tools may come. A server need not send it.
 const TOOLS_TIMEOUT: Duration = Duration::from_secs(3);
 /// How many registry packets the game's server sends. It is used only for the progress bar.

@@ -109,8 +109,8 @@ fn set(world: &mut World, call: &Call) -> Answer {
 }
 
 fn replace(world: &mut World, call: &Call) -> Answer {
-    let (from, to) = call.text().split_once(char::is_whitespace).ok_or(CommandError::Usage)?;
-    let (pattern, mut mask) = (pattern(world, to)?, Mask::default());
+    let (from, to) = call.word_and_rest()?;
+    let (pattern, mut mask) = (pattern(world, to.ok_or(CommandError::Usage)?)?, Mask::default());
     mask.add("", from, &world.resource::<Chunks>().content())?;
     on_selection(world, call, "Replaced", move |world, request, region| {
         let area = Area { cost_per_cell: 1 + mask.cost_per_cell(), ..Area::of(request, region)? };

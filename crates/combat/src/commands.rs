@@ -1,10 +1,10 @@
-//! The commands `effect` and `kill`.
+//! The commands `effect`, `heal` and `kill`.
 
 use bevy_ecs::prelude::*;
 use hylith_play::{GiveArguments, actor, with_player};
 use hylith_server::{Call, Command, CommandError, Server, ServerScope};
 
-use crate::{Effects, apply_effect};
+use crate::{Effects, Health, apply_effect};
 
 /// The longest effect that a command gives.
 const MAX_SECONDS: f32 = 1e6;
@@ -13,6 +13,7 @@ pub(crate) fn add(server: &mut ServerScope<'_>) {
     let usage = "effect give [PLAYER] EFFECT [SECONDS] | clear [PLAYER] | list [PLAYER]";
     server.add_command(Command::new(usage, "Starts, ends and lists effects.", effect).acting_on_players());
     server.add_command(Command::new("kill [PLAYER]", "Kills you or a player.", kill).acting_on_players());
+    server.add_command(Command::new("heal [PLAYER]", "Gives you or a player full health.", heal).acting_on_players());
     server.add_argument("EFFECT", |server| server.content().effect_names().map(Into::into).collect());
 }
 
@@ -60,5 +61,18 @@ fn kill(world: &mut World, call: &Call) -> Result<(), CommandError> {
     with_player(world, call, &call.words(), |world, call, player| {
         crate::kill(world, player, "Command", None);
         call.reply(format!("Killed {}.", actor::name(world, player)));
+    })
+}
+
+fn heal(world: &mut World, call: &Call) -> Result<(), CommandError> {
+    with_player(world, call, &call.words(), |world, call, player| {
+        let name = actor::name(world, player);
+        match world.get_mut::<Health>(player) {
+            Some(mut health) if health.value > 0.0 => {
+                health.value = health.max;
+                call.reply(format!("Healed {name}."));
+            }
+            _ => call.fail(format!("{name} is dead, and has to respawn.")),
+        }
     })
 }

@@ -43,6 +43,7 @@ struct Registries {
     stored: SavedRegistries,
     block_sets: Table<BlockSet>,
     block_set_references: Vec<Reference>,
+    block_groups: Registry<(crate::rules::Id, Vec<String>)>,
     hitboxes: Registry<Hitbox>,
     weathers: Registry<Weather>,
     stats: Registry<StatType>,
@@ -159,7 +160,7 @@ impl Content {
 
     /// The ids in the first of the `Item/Groups` that has a block.
     pub fn block_group_of(&self, block: &str) -> Option<&[String]> {
-        let mut groups = self.parts.rules.block_groups.entries().iter().map(|(_, blocks)| &blocks[..]);
+        let mut groups = self.parts.block_groups.entries().iter().map(|(_, blocks)| &blocks[..]);
         groups.find(|blocks| blocks.iter().any(|other| other == block))
     }
 

@@ -26,6 +26,7 @@ pub(crate) struct ClientRegistries {
     pub(crate) items: Registry<ItemType>,
     pub(crate) recipes: Registry<Recipe>,
     pub(crate) interactions: Interactions,
+    pub(crate) block_groups: Registry<(crate::rules::Id, Vec<String>)>,
 }
 
 /// The entry that a recording has at each index, if any. Entries refer to each other by these indexes.
@@ -101,7 +102,19 @@ impl ClientRegistries {
         let complete = self.recipes.into_entries().into_iter().filter(|recipe| recipe.is_complete(&items));
         let recipes = Registry::new([], complete);
         (
-            Self { hitboxes, blocks, fluids, environments, weathers, stats, effects, items, recipes, interactions },
+            Self {
+                hitboxes,
+                blocks,
+                fluids,
+                environments,
+                weathers,
+                stats,
+                effects,
+                items,
+                recipes,
+                interactions,
+                block_groups: self.block_groups,
+            },
             Unnumbered { blocks: other_blocks, fluids: other_fluids, environments: other_environments },
         )
     }

@@ -1,10 +1,10 @@
-//! The command `give`.
+//! The commands `give` and `inventory`.
 
 use bevy_ecs::prelude::*;
 use hylith_play::{GiveArguments, actor, with_player};
 use hylith_server::{Call, Command, CommandError, Server, ServerScope};
 
-use crate::{Inventory, Stack};
+use crate::{Inventory, Stack, carried_by};
 
 /// The most items that one command gives.
 const MAX_COUNT: i32 = 100_000;
@@ -12,6 +12,11 @@ const MAX_COUNT: i32 = 100_000;
 pub(crate) fn add(server: &mut ServerScope<'_>) {
     let command = Command::new("give [PLAYER] ITEM [COUNT]", "Gives you or a player items.", give);
     server.add_command(command.acting_on_players());
+    server.add_command(Command::new(
+        "inventory PLAYER",
+        "Lists what a player carries, also while they are offline.",
+        list,
+    ));
     server.add_argument("ITEM", |server| server.content().item_names().map(Into::into).collect());
 }
 
@@ -34,4 +39,28 @@ fn give(world: &mut World, call: &Call) -> Result<(), CommandError> {
             }
         }
     })
+}
+
+fn list(world: &mut World, call: &Call) -> Result<(), CommandError> {
+    let [name] = call.args()?;
+    let (server, call, name) = (world.resource::<Server>().clone(), call.clone(), name.to_owned());
+    world.resource::<Server>().workers().compute(move || {
+        let player = match server.identify(&name) {
+            Ok(player) => player,
+            Err(message) => return call.fail(message),
+        };
+        let who = server.describe(player);
+        carried_by(&server, player).then(move |carried| match carried.flatten() {
+            None => call.fail(format!("Nothing can be read of what {who} carries.")),
+            Some(carried) if carried.is_empty() => call.reply(format!("{who} carries nothing.")),
+            Some(carried) => {
+                call.reply(format!("{who} carries:"));
+                for section in carried.chunk_by(|a, b| a.section == b.section) {
+                    let stacks = section.iter().map(|one| format!("{} × {}", one.stack.quantity, one.stack.id));
+                    call.reply(format!("{:?}: {}", section[0].section, stacks.collect::<Vec<_>>().join(", ")));
+                }
+            }
+        });
+    });
+    Ok(())
 }

@@ -10,18 +10,13 @@ use crate::{Chest, Container, Inventory, Item, Section, Stack};
 
 /// The slots of a chest that does not say.
 const CHEST_SLOTS: u16 = 20;
+/// The id of the saved component of each of [`Section::ALL`].
+pub(crate) const SECTION_IDS: [&str; 6] =
+    ["HotbarInventory", "StorageInventory", "ArmorInventory", "UtilityInventory", "ToolInventory", "BackpackInventory"];
 
 pub(crate) fn register(world: &mut World) {
     world.register_saved(dropped_item());
-    let ids = [
-        "HotbarInventory",
-        "StorageInventory",
-        "ArmorInventory",
-        "UtilityInventory",
-        "ToolInventory",
-        "BackpackInventory",
-    ];
-    for (id, section) in ids.into_iter().zip(Section::ALL) {
+    for (id, section) in SECTION_IDS.into_iter().zip(Section::ALL) {
         world.register_saved(inventory_section(id, section));
     }
     world.register_saved(chest("ItemContainerBlock"));
@@ -100,7 +95,7 @@ fn dropped_item() -> Codec {
     })
 }
 
-fn container_at(document: &Document, key: &str, default_capacity: u16) -> Result<Container, CodecError> {
+pub(crate) fn container_at(document: &Document, key: &str, default_capacity: u16) -> Result<Container, CodecError> {
     match document.get(key) {
         None | Some(Bson::Null) => Ok(Container::new(default_capacity)),
         Some(_) => Container::read(document.get_document(key)?, default_capacity),

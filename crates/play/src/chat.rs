@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use hylith_ecs::Store;
 use hylith_net::{Link, TokenBucket};
 use hylith_protocol::packets::{ChatMessage, FormattedMessage, UpdateLanguage};
-use hylith_server::{Reply, Sender, Server, Session, Unfinished};
+use hylith_server::{Reply, Sender, Server, Session, Unfinished, Words};
 use hylith_text::escape_controls;
 use hylith_world::{DisplayName, Tick};
 
@@ -84,6 +84,10 @@ pub(crate) fn run_lines(world: &mut World, players: &mut QueryState<(Entity, &Se
             let ready = world.get_mut::<ChatQueue>(entity).filter(|lines| lines.running.is_finished());
             let Some(line) = ready.and_then(|mut lines| lines.waiting.pop_front()) else { break };
             if !line.starts_with('/') {
+                if let Some(mute) = server.mute_of(client.uuid) {
+                    send_error(&link, mute.notice());
+                    continue;
+                }
                 let chat = Chat { player: entity, message: line, prefix: String::new() };
                 let Some(Chat { message, prefix, .. }) = world.raise(chat).allowed() else { continue };
                 tracing::info!("<{}> {}", client.name, escape_controls(&message));
@@ -109,7 +113,7 @@ fn log_command(player: &str, line: &str, was_refused: bool, logged_refusals: &mu
     if !was_refused {
         tracing::info!("{player} ran {}", escape_controls(line));
     } else if logged_refusals.take(1) {
-        let name = line.split_whitespace().next().unwrap_or_default();
+        let name = Words::new(line).next().unwrap_or_default();
         tracing::info!("{player} was refused {}", escape_controls(&format!("{name:.MAX_LOGGED_NAME$}")));
     }
 }

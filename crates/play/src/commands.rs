@@ -14,7 +14,7 @@ use hylith_voxel::ChunkPos;
 use hylith_world::{Chunks, Entities, Transform, Unavailable, WORLD_LIMIT, WorldHandle};
 
 use crate::movement::refusal;
-use crate::{game_mode, move_to_world, teleport, world_command};
+use crate::{game_mode, move_to_world, teleport, weather, world_command};
 
 pub(crate) fn add(server: &mut ServerScope<'_>) {
     server.add_command(
@@ -33,7 +33,7 @@ pub(crate) fn add(server: &mut ServerScope<'_>) {
     ));
     server.add_command(Command::new(
         world_command::USAGE,
-        "Lists, opens, closes and enters worlds.",
+        "Lists, opens, closes and enters worlds, and shows and sets their switches.",
         world_command::run,
     ));
     server.add_command(
@@ -50,6 +50,8 @@ pub(crate) fn add(server: &mut ServerScope<'_>) {
             .acting_on_players(),
     );
     warp::add_to_server(server);
+    weather::add_command(server);
+    world_command::add_arguments(server);
 }
 
 fn tp(world: &mut World, call: &Call) -> Result<(), CommandError> {

@@ -21,7 +21,8 @@ pub(crate) fn remove_departed(world: &mut World, departed: &mut QueryState<(Enti
         let Some(client) = travel::depart(world, entity).map(|traveller| traveller.session.client().clone()) else {
             continue;
         };
-        tracing::info!("{} ({}) left: {close}", client.name, client.uuid);
+        let stage = if was_joining { " (it was entering the world)" } else { "" };
+        tracing::info!("{} ({}) left: {close}{stage}", client.name, client.uuid);
         let server = world.resource::<Server>();
         server.save_quickly();
         server.broadcast(&RemoveFromServerPlayerList { players: vec![client.uuid] });

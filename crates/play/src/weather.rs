@@ -1,13 +1,13 @@
-//! Tells each player the weather of the environment that they stand in.
+//! Tells each player the weather of the environment that they stand in, and has the command `weather`.
 
 use std::hash::BuildHasher;
 
 use bevy_ecs::prelude::*;
 use hylith_content::{Content, Environment, WeatherId};
 use hylith_protocol::packets::UpdateWeather;
-use hylith_server::{Server, Session};
+use hylith_server::{Call, Command, CommandError, Sender, Server, ServerScope, Session};
 use hylith_voxel::BlockPos;
-use hylith_world::{Chunks, GameClock, Tick, Transform, WorldSettings};
+use hylith_world::{Chunks, GameClock, Tick, Transform, WorldSettings, update_config};
 use rustc_hash::FxBuildHasher;
 
 /// The seconds over which the sky changes when a player joins.
@@ -55,4 +55,36 @@ fn weather(content: &Content, settings: &WorldSettings, clock: &GameClock, place
     };
     let forced = settings.forced_weather.as_deref().and_then(|name| content.weather_id(name));
     forced.or_else(drawn).unwrap_or(WeatherId::UNKNOWN)
+}
+
+pub(crate) fn add_command(server: &mut ServerScope<'_>) {
+    let about = "Shows the weather, sets it for the whole world, or leaves it to the forecasts again.";
+    server.add_command(Command::new("weather [WEATHER|auto]", about, run_command));
+    server.add_argument("WEATHER", |server| server.content().weather_names().map(Into::into).collect());
+}
+
+fn run_command(world: &mut World, call: &Call) -> Result<(), CommandError> {
+    let content = world.resource::<Server>().content();
+    match call.words()[..] {
+        [] => {}
+        [word] if word.eq_ignore_ascii_case("auto") => update_config(world, |config| config.set_forced_weather(None)),
+        [name] => {
+            let Some(id) = content.weather_id(name) else {
+                let near = hylith_packs::nearest(name, content.weather_names());
+                let hint = near.map(|near| format!(" Did you mean {near}?")).unwrap_or_default();
+                return Err(CommandError::Failed(format!("There is no weather {name:?}.{hint}")));
+            };
+            let name = content.weather(id).name.clone();
+            update_config(world, move |config| config.set_forced_weather(Some(&name)));
+        }
+        _ => return Err(CommandError::Usage),
+    }
+    let place = if let &Sender::Player { entity, .. } = call.sender() { world.get::<Transform>(entity) } else { None };
+    let here = place.and_then(|place| weather_at(world, BlockPos::containing(place.position)));
+    call.reply(match (&world.resource::<WorldSettings>().forced_weather, here) {
+        (Some(forced), _) => format!("The weather is {forced} everywhere, until /weather auto."),
+        (None, Some(here)) => format!("The weather follows the forecasts. Here it is {}.", content.weather(here).name),
+        (None, None) => "The weather follows the forecasts.".into(),
+    });
+    Ok(())
 }

@@ -1,15 +1,20 @@
 //! The command `world`.
 
 use bevy_ecs::prelude::*;
-use hylith_server::{Call, CommandError, Sender, Server, WorldsError};
-use hylith_storage::WorldConfig;
-use hylith_world::{Promise, WorldHandle, new_world_config};
+use hylith_server::{Call, CommandError, Sender, Server, ServerScope, WorldsError};
+use hylith_storage::{Switches, WorldConfig};
+use hylith_world::{Promise, WorldHandle, WorldSettings, new_world_config, update_config};
 use uuid::Uuid;
 
 use crate::{commands, move_to_world};
 
 pub(crate) const USAGE: &str = "world list | add NAME [terrain|flat|void] | add NAME zones [FOLDER] \
-                                | add NAME graph [STRUCTURE] | load NAME | remove WORLD | tp WORLD [PLAYER]";
+                                | add NAME graph [STRUCTURE] | load NAME | remove WORLD | tp WORLD [PLAYER] \
+                                | show WORLD | set WORLD SWITCH on|off";
+
+pub(crate) fn add_arguments(server: &mut ServerScope<'_>) {
+    server.add_argument("SWITCH", |_| settable_switches().map(Into::into).collect());
+}
 
 pub(crate) fn run(world: &mut World, call: &Call) -> Result<(), CommandError> {
     let (server, words) = (world.resource::<Server>().clone(), call.words());
@@ -30,13 +35,53 @@ pub(crate) fn run(world: &mut World, call: &Call) -> Result<(), CommandError> {
             );
         }
         ("tp", [name, player @ ..]) => {
-            let target = server
-                .world(name)
-                .ok_or_else(|| CommandError::Failed(format!("There is no world {name:?}. /world list shows them.")))?;
+            let target = find(&server, name)?;
             commands::with_player(world, call, player, move |world, call, player| tp(world, &call, player, &target))?;
         }
+        ("show", [name]) => {
+            let call = call.clone();
+            find(&server, name)?.run(move |world| {
+                for (key, is_on) in world.resource::<WorldSettings>().switches.all() {
+                    call.reply(format!("{key}: {}", on_or_off(is_on)));
+                }
+            });
+        }
+        ("set", [name, switch, value]) => set_switch(&find(&server, name)?, call.clone(), switch, value)?,
         _ => return Err(CommandError::Usage),
     }
+    Ok(())
+}
+
+fn find(server: &Server, name: &str) -> Result<WorldHandle, CommandError> {
+    server
+        .world(name)
+        .ok_or_else(|| CommandError::Failed(format!("There is no world {name:?}. /world list shows them.")))
+}
+
+fn on_or_off(is_on: bool) -> &'static str {
+    if is_on { "on" } else { "off" }
+}
+
+/// The switches that can lose a world or its changes are set only in its config.
+fn settable_switches() -> impl Iterator<Item = &'static str> {
+    let keys = Switches::default().all().into_iter().map(|(key, _)| key);
+    keys.filter(|key| !["Delete", "IsSaving", "SaveNew"].iter().any(|start| key.starts_with(start)))
+}
+
+fn set_switch(target: &WorldHandle, call: Call, switch: &str, value: &str) -> Result<(), CommandError> {
+    let is_on = match value.to_lowercase().as_str() {
+        "on" | "true" => true,
+        "off" | "false" => false,
+        _ => return Err(CommandError::Usage),
+    };
+    let Some(key) = settable_switches().find(|key| key.eq_ignore_ascii_case(switch)) else {
+        let keys = settable_switches().collect::<Vec<_>>().join(", ");
+        return Err(CommandError::Failed(format!("{switch:?} is none of the switches that a command sets: {keys}.")));
+    };
+    target.run(move |world| {
+        update_config(world, move |config| config.set_switches(config.switches().with(key, is_on)));
+        call.reply(format!("{key} is {} in {}.", on_or_off(is_on), world.resource::<WorldHandle>().name()));
+    });
     Ok(())
 }
 

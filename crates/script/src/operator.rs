@@ -9,9 +9,9 @@ pub(crate) fn command() -> Command {
     let about = "Lists what each pack's scripts cost, or starts a pack's scripts anew.";
     Command::new("scripts [restart PACK]", about, |world, call| {
         let server = world.resource::<Server>().clone();
-        match call.text().split_once(' ') {
-            None if call.text().is_empty() => list(&server, call),
-            Some(("restart", pack)) => return restart(&server, call, pack.trim()),
+        match call.word_and_rest() {
+            Err(_) => list(&server, call),
+            Ok(("restart", Some(pack))) => return restart(&server, call, pack),
             _ => return Err(CommandError::Usage),
         }
         Ok(())

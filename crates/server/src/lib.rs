@@ -21,10 +21,10 @@ mod server;
 mod sessions;
 mod worlds;
 
-pub use access::Ban;
+pub use access::{Ban, KnownPlayer, Sanction, Subject};
 pub use backup::BackupSettings;
 pub use boot::{BootError, ServerBuilder};
-pub use commands::{Call, Command, CommandError, Reply, Sender, ServerCommands, Unfinished};
+pub use commands::{Call, Command, CommandError, Reply, Sender, ServerCommands, Term, Unfinished, Words, ban_line};
 pub use config::Config;
 pub use memory::{MEMORY_FULL, resident_bytes};
 pub use packets::{Disconnected, PacketHandlers, broadcast};

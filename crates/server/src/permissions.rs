@@ -32,7 +32,7 @@ const BUILT_IN: [(&str, &str, &str); 6] = [
          pos1 pos2 set replace walls move stack copy cut paste rotate flip undo redo prefab",
         "hytale.editor.builderTools hytale.world_map.teleport.*",
     ),
-    ("hytale:ServerEditor", "time pause kill reload", "hytale.editor.asset hytale.editor.packs.*"),
+    ("hytale:ServerEditor", "time weather pause kill heal tps reload", "hytale.editor.asset hytale.editor.packs.*"),
     (ADMIN_GROUP, "", "*"),
 ];
 
@@ -131,6 +131,20 @@ impl Permissions {
         self.groups.contains_key(&group_name(name))
     }
 
+    /// Whether a group is `ancestor`, or inherits from it.
+    pub(crate) fn builds_on(&self, group: &str, ancestor: &str) -> bool {
+        let chain = std::iter::successors(Some(group_name(group)), |name| self.groups.get(name)?.parent.clone());
+        chain.take(MAX_PARENTS).any(|name| name == group_name(ancestor))
+    }
+
+    /// A user's groups, as the file spells them.
+    pub(crate) fn groups_of(&self, user: Uuid) -> Vec<String> {
+        match self.users.get(&user) {
+            Some(user) if !user.written_groups.is_empty() => user.written_groups.clone(),
+            _ => vec![DEFAULT_GROUP.into()],
+        }
+    }
+
     pub(crate) fn is_in(&self, user: Uuid, group: &str) -> bool {
         self.users.get(&user).is_some_and(|user| user.groups.contains(&group_name(group)))
     }
@@ -143,9 +157,8 @@ impl Permissions {
 
     pub(crate) fn describe_user(&self, user: Uuid) -> String {
         let nobody = User::default();
-        let User { own, written_groups: groups, .. } = self.users.get(&user).unwrap_or(&nobody);
-        let groups = if groups.is_empty() { DEFAULT_GROUP.into() } else { groups.join(", ") };
-        format!("in {groups}; has {}", listed(own.0.iter()))
+        let own = &self.users.get(&user).unwrap_or(&nobody).own;
+        format!("in {}; has {}", self.groups_of(user).join(", "), listed(own.0.iter()))
     }
 
     pub(crate) fn describe_groups(&self) -> Vec<String> {

@@ -176,6 +176,11 @@ impl Server {
         self.0.access.permissions.read().is_in(player, group)
     }
 
+    /// The groups that `permissions.json` lists for a player, or else the default one.
+    pub fn groups_of(&self, player: Uuid) -> Vec<String> {
+        self.0.access.permissions.read().groups_of(player)
+    }
+
     /// Whether players have to prove who they are.
     pub fn is_authenticated(&self) -> bool {
         self.0.config.network.auth_mode == hylith_net::AuthMode::Authenticated

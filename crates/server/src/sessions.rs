@@ -173,6 +173,13 @@ impl SessionTable {
         theirs.map(|entry| entry.player.link.clone()).collect()
     }
 
+    /// The open connections, of any kind and at any stage, each with the address that it comes from.
+    pub(crate) fn origins(&self) -> Vec<(Online, IpAddr)> {
+        let entries = self.0.lock();
+        let open = entries.values().filter(|entry| !entry.player.link.is_closed());
+        open.map(|entry| (entry.player.clone(), entry.origin.to_canonical())).collect()
+    }
+
     pub(crate) fn for_each_player(&self, mut visit: impl FnMut(&Online)) {
         let entries = self.0.lock();
         entries

@@ -8,6 +8,7 @@ use crossbeam_channel::{Receiver, Sender};
 use hylith_voxel::{ChunkPos, Column};
 use uuid::Uuid;
 
+use crate::pace::RecentTicks;
 use crate::{Chunks, Promise, Unavailable};
 
 type Task = Box<dyn FnOnce(&mut World) + Send>;
@@ -19,6 +20,7 @@ pub struct WorldHandle {
     uuid: Uuid,
     tasks: Sender<Task>,
     stopping: Arc<AtomicBool>,
+    pub(crate) ticks: Arc<RecentTicks>,
 }
 
 #[derive(Resource)]
@@ -31,7 +33,10 @@ impl WorldHandle {
     pub(crate) fn new(name: &str, uuid: Uuid) -> (Self, Tasks) {
         let (tasks, queue) = crossbeam_channel::unbounded();
         let stopping = Arc::<AtomicBool>::default();
-        (Self { name: name.into(), uuid, tasks, stopping: stopping.clone() }, Tasks { queue, stopping })
+        (
+            Self { name: name.into(), uuid, tasks, stopping: stopping.clone(), ticks: Arc::default() },
+            Tasks { queue, stopping },
+        )
     }
 
     /// The name of the world's folder.

@@ -43,11 +43,13 @@ impl Simulation {
     /// Runs every system once, as if `elapsed` had passed since the tick before. A world that cannot go on marks its
     /// handle as stopping, and should then be [finished](Simulation::finish).
     pub fn tick(&mut self, elapsed: Duration) {
+        let started = Instant::now();
         let outcome = contain(|| {
             let mut tick = self.world.resource_mut::<Tick>();
             (tick.number, tick.elapsed) = (tick.number + 1, elapsed);
             hylith_ecs::run_systems(&mut self.world, elapsed).map_err(|fatal| fatal.to_string())
         });
+        self.handle.ticks.note(elapsed, started.elapsed());
         if let Err(cause) = outcome.flatten() {
             self.failure.get_or_insert(cause);
             self.handle.stop();

@@ -66,7 +66,7 @@ fn decode(item: &str, asset: Field<'_>) -> Option<Declared> {
     Some(Declared { id, args: args.into_iter().flat_map(Field::items).filter_map(Arg::decode).collect() })
 }
 
-fn default_id(item: &str) -> &str {
+pub(super) fn default_id(item: &str) -> &str {
     item.strip_prefix("EditorTool_").unwrap_or(item)
 }
 

@@ -70,16 +70,20 @@ fn normal(x: i32, y: i32, z: i32) -> Result<IVec3, Message> {
 
 pub(crate) fn welcome(world: &mut World, welcome: &mut Raised<Welcome>) {
     let (server, Some(session)) = (world.resource::<Server>(), world.get::<Session>(welcome.player)) else { return };
-    let mut tools = server.content().setup().join_defaults().enabled_tools.clone();
-    if tools.is_empty() {
-        tools.extend(
-            server.shared::<Assets<Declared>>().iter().flat_map(|all| all.iter()).map(|tool| tool.value.id.clone()),
-        );
-        tools.sort();
-        tools.dedup();
+    let (content, declared) = (server.content(), server.shared::<Assets<Declared>>());
+    let declared = || declared.iter().flat_map(|all| all.iter());
+    // The client is told the ids of items, while the permissions name their tools.
+    let mut items = content.setup().join_defaults().enabled_tools.clone();
+    if items.is_empty() {
+        items.extend(declared().filter_map(|tool| Some(content.item(tool.id())?.name.clone())));
+        items.sort();
     }
-    tools.retain(|id| has_permission(server, session.client().uuid, &args::node(id)));
-    welcome.builder_tools = tools;
+    items.retain(|item| {
+        let tool = declared().find(|tool| tool.id().eq_ignore_ascii_case(item));
+        let id = tool.map_or(args::default_id(item), |tool| &tool.value.id);
+        has_permission(server, session.client().uuid, &args::node(id))
+    });
+    welcome.builder_tools = items;
 }
 
 /// Gives a player in creative mode who has no tools those of the packs that they may use. A recording's come first.

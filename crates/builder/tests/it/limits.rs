@@ -137,7 +137,10 @@ fn each_packet_needs_its_permission() {
     let notes = ada.received::<Notification>().into_iter().map(|note| &note.message);
     let refusals = notes.chain(ada.received::<FailureReply>().into_iter().map(|reply| &reply.message));
     assert_eq!(Vec::from_iter(refusals.flatten().map(ToString::to_string)), ["server.builderTools.usageDenied"; 4]);
-    assert_eq!((ada.received::<EditorBlocksChange>().len(), ada.builder_tools()), (1, &["Selection".to_owned()][..]));
+    assert_eq!(
+        (ada.received::<EditorBlocksChange>().len(), ada.builder_tools()),
+        (1, &["EditorTool_Selection".to_owned()][..])
+    );
 }
 
 #[test]

@@ -120,6 +120,7 @@ impl Content {
             items,
             recipes,
             interactions,
+            block_groups,
         } = tables;
         let models = model::load(&mut loader, &setup);
         if setup.recording().is_none() && !loader.packs.options().check {
@@ -145,6 +146,7 @@ impl Content {
             rules: Rules::load(&mut loader),
 
             left_out: loader.left_out,
+            block_groups,
             hitboxes,
             weathers,
             stats,
@@ -245,6 +247,7 @@ pub(super) fn load_tables(
             items,
             recipes,
             interactions,
+            block_groups: crate::rules::block_groups(loader),
         },
         Appearances {
             tag_numbers,

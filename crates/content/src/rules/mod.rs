@@ -34,12 +34,10 @@ pub(crate) struct Rules {
     pub(crate) damage_causes: Registry<(Id, DamageCause)>,
     pub(crate) growth_modifiers: Registry<(Id, GrowthModifier)>,
     pub(crate) block_spawners: Registry<(Id, Vec<SpawnerEntry>)>,
-    /// The ids of the blocks that a structural bench turns into one another.
-    pub(crate) block_groups: Registry<(Id, Vec<String>)>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Id(String);
+pub(crate) struct Id(pub(crate) String);
 
 impl Named for Id {
     fn name(&self) -> &str {
@@ -64,12 +62,16 @@ impl Rules {
             damage_causes: by_id(loader, "damage cause", "Entity/Damage", DamageCause::decode),
             growth_modifiers: by_id(loader, "growth modifier", "Farming/Modifiers", GrowthModifier::decode),
             block_spawners: by_id(loader, "block spawner", "Item/Block/Spawners", SpawnerEntry::list),
-            block_groups: by_id(loader, "item group", "Item/Groups", |keys| keys.texts("Blocks")),
         }
     }
 }
 
 /// Loads a type of asset in which a mistake costs only the value that it is in.
+/// Each of the `Item/Groups`, with the ids of its blocks.
+pub(crate) fn block_groups(loader: &mut Loader<'_>) -> Registry<(Id, Vec<String>)> {
+    by_id(loader, "item group", "Item/Groups", |keys| keys.texts("Blocks"))
+}
+
 fn by_id<T>(loader: &mut Loader<'_>, name: &str, folder: &str, decode: fn(&mut Keys<'_>) -> T) -> Registry<(Id, T)> {
     let mut assets = Vec::new();
     for (id, json) in loader.all_json(&AssetType::new(name, folder)) {

@@ -86,6 +86,7 @@ pub(super) fn encode(
         items(appearances.items, defined.items.entries())?,
         recipe::encode(&defined.recipes, &defined.items)?,
         defined.interactions.encode()?,
+        block_groups(defined)?,
         empty_registries()?,
     ]))
 }
@@ -158,6 +159,20 @@ fn items(appearances: Vec<p::ItemBase>, items: &[ItemType]) -> Result<Frames, En
     ]))
 }
 
+/// The groups, with those of their blocks that are defined. Without any the packet is left out, which clients are known
+/// to accept.
+fn block_groups(defined: &ClientRegistries) -> Result<Frames, EncodeError> {
+    let mut groups = Vec::new();
+    for (id, names) in defined.block_groups.entries() {
+        let names = names.iter().filter(|name| defined.blocks.index(name).is_some()).cloned().collect();
+        groups.push((id.0.clone(), p::BlockGroup { names: Some(names) }));
+    }
+    if groups.is_empty() {
+        return Ok(Frames::default());
+    }
+    Frames::of(&p::UpdateBlockGroups { r#type: UpdateType::Init, groups: Some(groups) })
+}
+
 fn empty_registries() -> Result<Frames, EncodeError> {
     let optional = empty! {
         UpdateBlockParticleSets.block_particle_sets
@@ -173,7 +188,6 @@ fn empty_registries() -> Result<Frames, EncodeError> {
         UpdateHitboxCollisionConfig.hitbox_collision_configs
         UpdateRepulsionConfig.repulsion_configs
         UpdateCameraShake.profiles
-        UpdateBlockGroups.groups
         UpdateSoundSets.sound_sets
         UpdateReverbEffects.effects
         UpdateEqualizerEffects.effects

@@ -17,6 +17,7 @@ const ABC: &str = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f2001
 fn sparse() -> Content {
     with_mod(&[
         ("Server/Item/Items/Bare.json", r#"{"BlockType": {"DrawType": "Model", "Textures": [], "Effect": null}}"#),
+        ("Server/Item/Groups/Few.json", r#"{"Blocks": ["Bare", "Absent"]}"#),
         ("Server/Weathers/Bare.json", r#"{"SunScales": [{"Hour": 1, "Value": 1}, {"Hour": 1, "Value": 2}]}"#),
     ])
 }
@@ -56,6 +57,15 @@ fn all_51_registries_are_sent_and_none_is_absent() {
             }
         }
     }
+}
+
+#[test]
+fn block_groups_name_only_blocks_that_clients_have_and_are_never_sent_empty() {
+    let groups = registry::<UpdateBlockGroups>().groups.unwrap();
+    assert!(groups.contains(&("Few".into(), BlockGroup { names: Some(vec!["Bare".into()]) })), "{groups:?}");
+    let packets = Content::starter().unwrap().setup().registries().packets().unwrap();
+    let mut sent = packets.iter().filter_map(|packet| packet.get::<UpdateBlockGroups>());
+    assert!(sent.all(|update| update.groups.as_ref().is_some_and(|groups| !groups.is_empty())));
 }
 
 #[test]

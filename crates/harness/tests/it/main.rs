@@ -12,6 +12,7 @@ mod faults;
 mod game;
 mod joining;
 mod load;
+mod moderation;
 mod moments;
 mod movement;
 mod moving;

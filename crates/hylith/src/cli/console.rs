@@ -13,8 +13,18 @@ use crate::terminal::{self, End, TerminalGuard};
 /// The longest command, in bytes.
 const MAX_LINE: usize = 16 << 10;
 
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub(crate) enum Kind {
+    /// With a prompt at a terminal, unless that is Pterodactyl's
+    #[default]
+    Auto,
+    /// Line by line, without a prompt, history or completion
+    Plain,
+}
+
 #[derive(Default)]
 pub(crate) struct Options {
+    pub(crate) kind: Kind,
     /// Commands to run before any that is typed.
     pub(crate) first: Vec<String>,
     /// The file that keeps typed lines for the next run.
@@ -29,11 +39,14 @@ pub(crate) fn start(
     options: Options,
     interrupt: oneshot::Sender<()>,
 ) -> io::Result<Option<TerminalGuard>> {
+    // Pterodactyl gives each server a terminal and sets this variable, but shows the output as a log.
+    let is_panel = std::env::var_os("P_SERVER_UUID").is_some();
     let is_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
-    let restore = if is_terminal { Some(TerminalGuard::new()) } else { None };
+    let has_prompt = matches!(options.kind, Kind::Auto) && is_terminal && !is_panel;
+    let restore = if has_prompt { Some(TerminalGuard::new()) } else { None };
     let read = move || {
         options.first.iter().for_each(|line| run(&server, line));
-        if !is_terminal {
+        if !has_prompt {
             return read_without_prompt(&server);
         }
         match terminal::prompt(&server, options.history.as_deref(), |line| run(&server, line)) {

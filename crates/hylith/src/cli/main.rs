@@ -11,6 +11,7 @@ mod dashboard;
 mod demo;
 mod doctor;
 mod drops;
+mod game_server;
 mod lines;
 mod log_files;
 mod logging;

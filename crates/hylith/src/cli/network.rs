@@ -8,7 +8,7 @@ use crate::Failure;
 #[derive(clap::Args)]
 #[group(id = "network_flags")]
 pub(crate) struct Args {
-    /// Join the network of servers that share this Valkey or Redis: redis://[USER:PASSWORD@]HOST[:PORT][/DB]
+    /// Join the network of servers that share this Valkey or Redis: redis://[USER:PASSWORD@]HOST[:PORT][/DB], or rediss:// for TLS
     #[arg(long, value_name = "URL", env = "HYLITH_NETWORK", hide_env_values = true)]
     network: Option<String>,
     /// This server's name in the network

@@ -1,8 +1,8 @@
 //! `hylith record`.
 
 use std::io::{self, IsTerminal, Write};
-use std::net::SocketAddr;
-use std::path::{self, Path, PathBuf};
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -13,13 +13,24 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 use tokio::runtime::Builder;
 
+use crate::game_server::{self, GameServer, Launch};
 use crate::{Failure, Outcome, address};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The game's own server, which must run with --auth-mode insecure: PORT, HOST or HOST:PORT
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:5520", value_parser = address::to_reach)]
-    server: SocketAddr,
+    /// Start the game's own server in a scratch folder, and stop it afterwards. At a terminal you are asked
+    #[arg(long, conflicts_with = "server")]
+    start: bool,
+    /// That server's jar [default: Server/HytaleServer.jar beside --assets, or HytaleServer.jar]
+    #[arg(long, value_name = "FILE")]
+    jar: Option<PathBuf>,
+    /// The Java that runs it, of version 25 or later
+    #[arg(long, value_name = "PROGRAM", default_value = "java")]
+    java: PathBuf,
+    /// The game's own server, if you start it yourself, with --auth-mode insecure: PORT, HOST or HOST:PORT
+    /// [default: 127.0.0.1:5520]
+    #[arg(long, value_name = "ADDR", value_parser = address::to_reach)]
+    server: Option<SocketAddr>,
     /// The folder for the recording. One that is there is replaced once the new one is whole
     #[arg(long, value_name = "DIR", default_value = Recording::FOLDER)]
     out: PathBuf,
@@ -35,7 +46,7 @@ pub(crate) struct Args {
     /// The server's password
     #[arg(long, env = "HYLITH_PASSWORD", hide_env_values = true)]
     password: Option<String>,
-    /// How long to go on trying until the server is up [default: 600 at a terminal, else one try]
+    /// How long to go on trying until the server is up [default: 600 with --start or at a terminal, else one try]
     #[arg(long, value_name = "SECONDS")]
     wait: Option<u32>,
     /// Print the report as JSON
@@ -51,15 +62,24 @@ pub(crate) fn run(args: Args) -> Outcome {
     let packs = server.pack_options().map_err(Failure::new)?;
     let begin = || RecordingWriter::new(&args.out, &packs).map_err(Failure::new);
     let mut writer = begin()?;
-    let mut options = RecordOptions::new(args.server);
+    let mut options = RecordOptions::new(args.server.unwrap_or((Ipv4Addr::LOCALHOST, address::DEFAULT_PORT).into()));
     options.profile.password = args.password.clone().unwrap_or_default();
     options.languages = args.languages.clone().unwrap_or_else(|| writer.pack_languages().to_vec());
     options.languages.retain(|name| language(name).is_ok());
     // With --json, standard output holds the report alone.
     let mut out: Box<dyn Write> = if args.json { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
-    _ = writeln!(out, "{}", instructions(&options, &packs)?);
+    let launch = Launch::find(&args.java, args.jar.as_deref(), &packs)?;
+    let mut started = None;
+    if args.start || args.server.is_none() && launch.is_possible() && agrees_to_start(&mut out, &launch)? {
+        let game_server = launch.start(options.profile.uuid)?;
+        _ = writeln!(out, "Started the game's own server. Its first boot can take a minute or two.");
+        options.server = game_server.address;
+        started = Some(game_server);
+    } else {
+        _ = writeln!(out, "{}", instructions(&options, &launch, &packs));
+    }
 
-    let wait = args.wait.unwrap_or(if io::stdin().is_terminal() { 600 } else { 0 });
+    let wait = args.wait.unwrap_or(if started.is_some() || io::stdin().is_terminal() { 600 } else { 0 });
     let give_up = Instant::now() + Duration::from_secs(wait.into());
     let style = ProgressStyle::with_template("{msg:10} {wide_bar} {human_pos}/{human_len}").map_err(Failure::new)?;
     let bar = ProgressBar::new(1).with_style(style);
@@ -71,6 +91,9 @@ pub(crate) fn run(args: Args) -> Outcome {
     let runtime = Builder::new_current_thread().enable_all().build()?;
     let recorded = loop {
         bar.set_message("connecting");
+        if let Some(game_server) = &mut started {
+            game_server.check_is_running()?;
+        }
         match runtime.block_on(record(&options, writer, show)) {
             Err(error) if is_starting(&error) && Instant::now() < give_up => std::thread::sleep(Duration::from_secs(1)),
             result => break result,
@@ -78,33 +101,58 @@ pub(crate) fn run(args: Args) -> Outcome {
         writer = begin()?;
     };
     bar.finish_and_clear();
-    report(&args, &recorded.map_err(|error| failure(&args, &error))?)?;
+    let last_words = started.as_ref().map(GameServer::last_words).unwrap_or_default();
+    let recorded = recorded.map_err(|error| failure(&args, &error, &last_words))?;
+    let next_step = match started {
+        Some(game_server) => {
+            game_server.stop();
+            "Now start Hylith."
+        }
+        None => "Stop that server, delete its scratch folder, and start Hylith.",
+    };
+    report(&args, &recorded, next_step)?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn instructions(options: &RecordOptions, packs: &PackOptions) -> io::Result<String> {
-    let whole = |path: &Path| path::absolute(path).map(|path| format!("\"{}\"", path.display()));
-    let assets = whole(packs.assets.as_deref().unwrap_or(Path::new("Assets.zip")))?;
-    let mods = packs.mod_folders.iter().map(|folder| Ok(format!(" --mods {}", whole(folder)?)));
-    let (mods, jar) = (mods.collect::<io::Result<String>>()?, whole(Path::new("HytaleServer.jar"))?);
-    let permissions = json!({"users": {options.profile.uuid.to_string(): {"groups": ["hytale:Admin"]}}});
-    let (server, port) = (options.server, options.server.port());
-    let host = if server.is_ipv6() { "[::1]" } else { "127.0.0.1" };
+/// Asks at a terminal. Elsewhere the answer is no.
+fn agrees_to_start(out: &mut dyn Write, launch: &Launch) -> io::Result<bool> {
+    if !io::stdin().is_terminal() {
+        return Ok(false);
+    }
+    write!(out, "Start {} in a scratch folder, and record it? [Y/n] ", launch.jar.display())?;
+    out.flush()?;
+    let mut answer = String::new();
+    Ok(io::stdin().read_line(&mut answer)? > 0 && ["", "y", "yes"].contains(&&*answer.trim().to_lowercase()))
+}
+
+fn instructions(options: &RecordOptions, launch: &Launch, packs: &PackOptions) -> String {
+    let (permissions, server) = (game_server::permissions(options.profile.uuid), options.server);
+    let (command, version) = (launch.command_line(server.port()), game_server::JAVA_VERSION);
+    let lacks_jar = if launch.jar.is_file() {
+        ""
+    } else {
+        "\nThat jar is not there. The game's download has it in the folder Server; name it with --jar."
+    };
+    let ipv6 = if server.is_ipv6() {
+        "\nThat server takes no IPv6 address in --bind, so give --server as IPv4 too."
+    } else {
+        ""
+    };
     let without_assets = match packs.assets {
         Some(_) => "",
         None => "\nThere is no --assets, so every file is fetched, and `serve` must run without --assets too.",
     };
-    Ok(format!(
-        "A recording is taken from the game's own server. If that is not running for it yet:
+    format!(
+        "A recording is taken from the game's own server. `--start` starts and stops that for you. To do it by hand:
 
   1. Make an empty scratch folder, so that your universe is not touched. Copy your config.json into it.
   2. Save this there as permissions.json, which makes the recording bot an operator:
        {permissions}
-  3. Start the server in that folder. It does not check who joins, so keep it on loopback:
-       java -jar {jar} --assets {assets}{mods} --universe scratch --auth-mode insecure --bind {host}:{port}
-{without_assets}
+  3. Start the server in that folder, with Java {version} or later. It does not check who joins, so keep it on loopback:
+       {command}
+{lacks_jar}{ipv6}{without_assets}
 Joining {server} ..."
-    ))
+    )
 }
 
 fn is_starting(error: &RecordError) -> bool {
@@ -115,7 +163,7 @@ fn is_starting(error: &RecordError) -> bool {
     }
 }
 
-fn failure(args: &Args, error: &RecordError) -> Failure {
+fn failure(args: &Args, error: &RecordError, last_words: &str) -> Failure {
     let help = match error {
         RecordError::Bot(BotError::Disconnected { code: 5 | 6, .. }) => {
             "\nThat server is of another build of the game than this Hylith speaks."
@@ -129,10 +177,11 @@ fn failure(args: &Args, error: &RecordError) -> Failure {
         _ => "",
     };
     let kept = if Recording::exists(&args.out) { "\nThe earlier recording is unchanged." } else { "" };
-    Failure::new(format!("nothing was recorded into {:?}: {error}{help}{kept}", args.out))
+    Failure::new(format!("nothing was recorded into {:?}: {error}{help}{kept}{last_words}", args.out))
 }
 
-fn report(args: &Args, Recorded { recording, has_tools, unlisted_files, .. }: &Recorded) -> io::Result<()> {
+fn report(args: &Args, recorded: &Recorded, next_step: &str) -> io::Result<()> {
+    let Recorded { recording, has_tools, unlisted_files, .. } = recorded;
     let Recording { dir, blocks, items, common_files, stored_files, languages, .. } = recording;
     let no_tools = "the server listed no builder tools, so players get none; is the bot an operator there?";
     let mut warnings = Vec::new();
@@ -154,7 +203,7 @@ fn report(args: &Args, Recorded { recording, has_tools, unlisted_files, .. }: &R
     writeln!(
         io::stdout(),
         "Recorded {blocks} blocks, {items} items, {common_files} files ({stored_files} fetched) and texts in {} into \
-         {dir:?}.\nStop that server, delete its scratch folder, and start Hylith.",
+         {dir:?}.\n{next_step}",
         languages.join(", ")
     )
 }

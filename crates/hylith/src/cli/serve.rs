@@ -76,13 +76,16 @@ pub(crate) struct Args {
     /// A console command to run after the boot. May be repeated, or be a list with commas
     #[arg(long, value_name = "COMMAND", value_delimiter = ',')]
     boot_command: Vec<String>,
+    /// How commands are read
+    #[arg(long, value_name = "KIND", value_enum, ignore_case = true, default_value_t, env = "HYLITH_CONSOLE")]
+    console: console::Kind,
     /// How much is logged: LEVEL, or NAME:LEVEL for one part, such as net:debug
     #[arg(long, value_name = "LEVEL", value_delimiter = ',', value_parser = logging::level)]
     log: Vec<logging::Level>,
     /// Write each connection's packets to this file as JSON Lines, with secrets left out
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
-    #[arg(short, long, hide = true, ignore_case = true, value_parser = ["QUIC"])]
+    #[arg(short, long, hide = true, ignore_case = true, value_parser = ["QUIC", "QUICHE"])]
     transport: Option<String>,
     #[command(flatten)]
     dashboard: dashboard::Args,
@@ -195,8 +198,8 @@ fn serve(args: &Args, log: LogTail) -> Outcome {
         let trace = Trace::open(path).map_err(|error| format!("cannot write the trace {}: {error}", path.display()));
         server = server.trace(trace.map_err(Failure::new)?);
     }
-    let console =
-        console::Options { first: args.boot_command.clone(), history: Some(Path::new(LOGS).join("history.txt")) };
+    let history = Some(Path::new(LOGS).join("history.txt"));
+    let console = console::Options { kind: args.console, first: args.boot_command.clone(), history };
     let (server, dashboard) = args.dashboard.add(args.network.add(server)?, log, false)?;
     run_until_stopped(
         server,

@@ -77,7 +77,10 @@ fn places(blocks: Option<Vec<BlockChange>>) -> Vec<[i32; 3]> {
 async fn a_builder_selects_copies_turns_pastes_stacks_transforms_and_undoes() {
     let dir = flat_folder();
     let (running, mut ada) = start(&dir).await;
-    assert_eq!(ada.builder_tools(), ["Entity", "Extrude", "Line", "Paint", "Paste", "Selection"]);
+    assert_eq!(
+        ada.builder_tools(),
+        ["Entity", "Extrude", "Line", "Paint", "Paste", "Selection"].map(|tool| format!("EditorTool_{tool}"))
+    );
     assert_eq!(notice(&mut ada, action(BuilderToolAction::SelectionCopy)).await, "server.builderTools.noSelection");
     assert_eq!(notice(&mut ada, action(BuilderToolAction::HistoryUndo)).await, "server.builderTools.nothingToUndo");
     for corner in [BuilderToolAction::SelectionPosition1, BuilderToolAction::SelectionPosition2] {

@@ -1,21 +1,19 @@
-//! The dashboard over HTTP and in a browser, and the map as a file.
+//! The dashboard over HTTP, and the map as a file.
 
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use hylith_bot::{Bot, Connector, Profile};
-use hylith_protocol::AnyPacket;
 use hylith_voxel::BlockPos;
 use serde_json::{Value, json};
 
 use crate::process::{Served, run};
 use crate::{flat_folder, write};
 
-struct Site {
-    served: Served,
+struct Site<S = Served> {
+    served: S,
     host: String,
     token: String,
 }
@@ -28,6 +26,14 @@ impl Site {
         Self { served, host: host.into(), token: token.into() }
     }
 
+    async fn join(&self, name: &str) -> Bot {
+        let mut bot = Connector::new(self.served.address).unwrap().join(Profile::named(name)).await.unwrap();
+        bot.until(|seen| seen.block(BlockPos::new(5, 0, 7)).is_some()).await.unwrap();
+        bot
+    }
+}
+
+impl<S> Site<S> {
     /// The status and the body. `head` is the method and the path.
     fn send(&self, head: &str, headers: &[&str], body: &str) -> (u16, Vec<u8>) {
         let (mut stream, mut answer) = (TcpStream::connect(&self.host).unwrap(), Vec::new());
@@ -64,12 +70,6 @@ impl Site {
     fn tile(&self, path: &str) -> Vec<[u8; 4]> {
         pixels(&self.call(&format!("GET /api/worlds/default/tiles/{path}"), "").1)
     }
-
-    async fn join(&self, name: &str) -> Bot {
-        let mut bot = Connector::new(self.served.address).unwrap().join(Profile::named(name)).await.unwrap();
-        bot.until(|seen| seen.block(BlockPos::new(5, 0, 7)).is_some()).await.unwrap();
-        bot
-    }
 }
 
 fn pixels(file: &[u8]) -> Vec<[u8; 4]> {
@@ -94,10 +94,13 @@ async fn only_counts_are_open_and_the_rest_needs_the_token_from_the_own_site() {
     let status = json!({"name": "Hytale Server", "version": env!("CARGO_PKG_VERSION"), "players": 1, "max_players": 100, "worlds": ["default"]});
     assert_eq!(site.get("status"), status);
 
-    let own =
-        ["live", "catalog", "spawning", "spot?x=0&z=0", "tiles/land/0/0"].map(|rest| format!("worlds/default/{rest}"));
-    let closed =
-        own.iter().map(String::as_str).chain(["health", "packs", "log"]).map(|path| format!("GET /api/{path}"));
+    let own = ["live", "land?x=0&z=0", "catalog", "spawning", "spot?x=0&z=0", "tiles/land/0/0"]
+        .map(|rest| format!("worlds/default/{rest}"));
+    let closed = own
+        .iter()
+        .map(String::as_str)
+        .chain(["health", "packs", "log", "condition", "players", "players/00000000-0000-0000-0000-000000000001"])
+        .map(|path| format!("GET /api/{path}"));
     for head in closed.chain(["POST /api/command".into()]) {
         let ask = |headers: &[&str]| {
             site.send(&head, &[headers, &["Content-Type: application/json"]].concat(), r#"{"line": "who"}"#).0
@@ -201,20 +204,31 @@ async fn the_game_starts_when_the_dashboards_port_is_taken() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs Chromium on PATH, and Python with playwright"]
-async fn a_browser_sees_the_demo_live_and_chat_as_text() {
-    let dir = tempfile::tempdir().unwrap();
-    let served = Served::spawn(dir.path(), &["demo", "--port", "0", "--dashboard", "0", "--seed", "1", "--bots", "1"]);
-    let address = served.wait_for("Listening on ").rsplit(' ').next().unwrap().parse().unwrap();
-    let link = served.wait_for("Dashboard: ").rsplit(' ').next().unwrap().to_owned();
-    let chat = "<img src=x onerror=alert(1)><b>bold</b> &amp; </li><script>alert(2)</script>";
-    let mut ada = Connector::new(address).unwrap().join(Profile::named("Ada")).await.unwrap();
-    ada.say(chat);
-    while !matches!(ada.next().await.unwrap(), AnyPacket::ServerMessage(said) if format!("{said:?}").contains("onerror"))
-    {
+async fn a_world_that_hangs_loses_its_ticks_a_second_and_every_failure_of_a_save_is_counted() {
+    struct Failing;
+    impl hylith_server::Plugin for Failing {
+        fn build_server(&self, server: &mut hylith_server::ServerScope<'_>) {
+            server.on_save(hylith_world::SaveStage::Finished, |_| vec!["the disk is full".into(); 25]);
+        }
     }
-    ada.leave().await;
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/browser.py");
-    let output = Command::new("python3").arg(script).args([&link, chat]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let (dir, token) = (flat_folder(), "a-token-for-this-test");
+    let dashboard = hylith_dashboard::DashboardPlugin::bind(([127, 0, 0, 1], 0).into()).unwrap().with_token(token);
+    let host = dashboard.address().to_string();
+    let builder =
+        hylith::server(dir.path()).auth_mode(hylith_net::AuthMode::Insecure).plugin(dashboard).plugin(Failing);
+    let served = builder.boot().unwrap().listen(&[([127, 0, 0, 1], 0).into()]).unwrap();
+    let site = Site { served, host, token: token.into() };
+    site.command("save");
+    let save = site.get("condition")["save"].take();
+    assert_eq!((&save["failure_count"], save["failures"].as_array().unwrap().len()), (&json!(25), 20));
+    let metrics = String::from_utf8(site.call("GET /metrics", "").1).unwrap();
+    assert!(metrics.contains("hylith_save_failures{world=\"default\"} 25.0"), "{metrics}");
+
+    site.until("condition", |all| all["worlds"][0]["pace"]["tps"].as_f64() > Some(1.0));
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    site.served.server().default_world().unwrap().run(move |_| _ = released.recv());
+    let hung = site.until("health", |health| health["worlds"]["default"]["pace"]["tps"] == 0.0);
+    assert!(hung["worlds"]["default"]["pace"]["silence_seconds"].as_f64() >= Some(2.0));
+    drop(release);
+    site.served.shut_down().await;
 }

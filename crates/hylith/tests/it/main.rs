@@ -4,12 +4,15 @@
 
 mod accounts;
 mod bad_lines;
+mod browsers;
 mod building;
 mod care;
 mod check;
 mod connections;
 mod creatures;
 mod dashboard;
+mod departures;
+mod deployment;
 mod disk;
 mod docs;
 mod examples;

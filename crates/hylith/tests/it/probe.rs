@@ -78,5 +78,7 @@ fn another_quic_stack_agrees_on_generated_land_its_wildlife_and_the_transport() 
     for script in ["transport.py", "wildlife.py"] {
         python(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it").join(script), &served, &[]);
     }
+    served.wait_for("the client speaks hytale/2 of an earlier build, and this server hytale/3 of build 258");
+    served.wait_for("does not speak hytale/3 of this server's build 258");
     served.stop();
 }

@@ -21,13 +21,17 @@ pub(crate) struct Served {
     boot_log: String,
 }
 
-fn command(dir: &Path, args: &[&str]) -> Command {
+pub(crate) fn command(dir: &Path, args: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_hylith"));
     command.current_dir(dir).args(args).stdin(Stdio::piped()).stdout(Stdio::piped());
     // Tokens in a developer's environment would make the server call the real services.
-    for name in
-        ["HYTALE_SERVER_SESSION_TOKEN", "HYTALE_SERVER_IDENTITY_TOKEN", "HYLITH_DASHBOARD_TOKEN", "HYLITH_NETWORK"]
-    {
+    for name in [
+        "HYTALE_SERVER_SESSION_TOKEN",
+        "HYTALE_SERVER_IDENTITY_TOKEN",
+        "HYLITH_DASHBOARD_TOKEN",
+        "HYLITH_NETWORK",
+        "P_SERVER_UUID",
+    ] {
         command.env_remove(name);
     }
     command
@@ -75,8 +79,14 @@ impl Served {
 
     /// The next line of the log that holds `text`.
     pub(crate) fn wait_for(&self, text: &str) -> String {
-        let mut lines = std::iter::from_fn(|| self.lines.recv_timeout(Duration::from_secs(60)).ok());
-        lines.find(|line| line.contains(text)).unwrap_or_else(|| panic!("the log never said {text:?}"))
+        let mut passed = Vec::new();
+        while let Ok(line) = self.lines.recv_timeout(Duration::from_secs(60)) {
+            if line.contains(text) {
+                return line;
+            }
+            passed.push(line);
+        }
+        panic!("the log never said {text:?}, only {passed:#?}")
     }
 
     /// Waits for a line that may also have come during the boot.

@@ -131,3 +131,81 @@ fn an_operator_records_serves_and_is_told_how_to_renew() {
     let stale = serve(&[]);
     assert!(stale.code == 7 && stale.stderr.contains("A.png") && stale.stderr.contains(command), "{}", stale.stderr);
 }
+
+/// Writes a folder `Assets.zip`, which stands for the game's assets.
+#[cfg(unix)]
+pub(crate) fn write_assets(dir: &std::path::Path) {
+    write(dir, "Assets.zip/manifest.json", r#"{"Group": "Hytale", "Name": "Hytale"}"#);
+    write(dir, "Assets.zip/Server/Weathers/Mist.json", "{}");
+}
+
+/// The layout of the game's download, and a `java` that notes its arguments and runs Hylith in the jar's place.
+#[cfg(unix)]
+fn download(java_version: &str) -> TempDir {
+    use std::os::unix::fs::PermissionsExt;
+
+    let dir = tempfile::tempdir().unwrap();
+    write_assets(dir.path());
+    write(dir.path(), "Server/HytaleServer.jar", "");
+    let (notes, program) = (dir.path().join("notes"), env!("CARGO_BIN_EXE_hylith"));
+    let script = format!(
+        r#"#!/bin/sh
+        if [ "$1" = -version ]; then echo 'openjdk version "{java_version}" 2025-10-21' >&2; exit; fi
+        printf '%s\n' "$PWD" "$*" >{notes:?}
+        shift 2
+        mkdir -p scratch/worlds/default
+        echo '{{"Version": 4, "WorldGen": {{"Type": "Flat"}}}}' >scratch/worlds/default/config.json
+        {program:?} "$@" --dashboard off && echo stopped >>{notes:?}"#
+    );
+    write(dir.path(), "java", script);
+    fs::set_permissions(dir.path().join("java"), fs::Permissions::from_mode(0o755)).unwrap();
+    dir
+}
+
+#[test]
+#[cfg(unix)]
+fn one_command_starts_records_and_stops_the_games_server() {
+    let dir = download("25.0.1");
+    let server_dir = dir.path().join("Server");
+    let taken = run(&server_dir, &["record", "--start", "--java", "../java", "--assets", "../Assets.zip"], "");
+    assert!(taken.code == 0 && taken.stderr.is_empty(), "{}{}", taken.stdout, taken.stderr);
+    let notes = fs::read_to_string(dir.path().join("notes")).unwrap();
+    let [scratch, arguments, "stopped"] = notes.lines().collect::<Vec<_>>()[..] else { panic!("{notes}") };
+    assert!(
+        arguments.contains("Server/HytaleServer.jar --assets /") && arguments.contains("--bind 127.0.0.1:"),
+        "{arguments}"
+    );
+    assert!(!std::path::Path::new(scratch).exists() && !server_dir.join("universe").exists());
+    let flags = [
+        "serve",
+        "--assets",
+        "../Assets.zip",
+        "--auth-mode",
+        "insecure",
+        "--bind",
+        "127.0.0.1:0",
+        "--dashboard",
+        "off",
+    ];
+    assert!(run(&server_dir, &flags, "stop").stdout.contains("Using the recording"));
+}
+
+#[test]
+#[cfg(unix)]
+fn an_old_java_a_missing_jar_and_a_server_that_dies_are_named() {
+    let dir = download("17.0.2");
+    let record = |more: &[&str]| run(dir.path(), &[&["record", "--assets", "Assets.zip"], more].concat(), "");
+    assert!(
+        record(&["--start", "--java", "./java"]).stderr.contains("is of version 17. The game's server needs Java 25")
+    );
+    assert!(record(&["--start", "--jar", "absent.jar"]).stderr.contains("absent.jar. It is part of the download"));
+    write(dir.path(), "java", "#!/bin/sh\necho OutOfMemoryError; exit 3");
+    let died = record(&["--start", "--java", "./java"]);
+    assert!(died.code == 1 && died.stderr.contains("OutOfMemoryError"), "{}", died.stderr);
+
+    write(dir.path(), "config.json", r#"{"Password": "sesame"}"#);
+    let source = Served::start(dir.path());
+    let by_hand = record(&["--server", &format!("[::1]:{}", source.address.port())]).stdout;
+    let jar = dir.path().canonicalize().unwrap().join("Server/HytaleServer.jar");
+    assert!(by_hand.contains(&format!("-jar {jar:?}")) && by_hand.contains("--bind 127.0.0.1:"), "{by_hand}");
+}

@@ -27,6 +27,14 @@ async def an_older_alpn_is_told_to_update():
     assert "outdated" in player.seen["ServerDisconnect"][0]["reason"]["rawText"]
 
 
+async def a_later_alpn_is_refused():
+    try:
+        await outcome(lambda settings: setattr(settings, "alpn_protocols", ["hytale/99"]))
+    except ConnectionError:
+        return
+    raise AssertionError("the handshake succeeded")
+
+
 async def a_client_needs_a_certificate():
     player = await outcome(lambda settings: setattr(settings, "certificate", None))
     certificate_required = 0x100 + 116
@@ -49,5 +57,10 @@ async def players_see_each_other_and_voice_is_declined():
         assert not ada.seen["StreamOpenResponse"][0]["accepted"] and not ada.closed
 
 
-for check in (an_older_alpn_is_told_to_update, a_client_needs_a_certificate, players_see_each_other_and_voice_is_declined):
+for check in (
+    an_older_alpn_is_told_to_update,
+    a_later_alpn_is_refused,
+    a_client_needs_a_certificate,
+    players_see_each_other_and_voice_is_declined,
+):
     asyncio.run(check())

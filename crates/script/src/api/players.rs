@@ -94,6 +94,9 @@ pub(super) const METHODS: Section = Section::methods(
             "Whether `permissions.json` lists this group for them.",
             |request| Ok(request.server().is_in_group(uuid_of(request)?, &request.text(1)?).into()),
         ),
+        Binding::new("isMuted", "(self: Entity) -> boolean", "Whether a moderator has muted them.", |request| {
+            Ok(request.server().mute_of(uuid_of(request)?).is_some().into())
+        }),
         Binding::new("gameMode", "(self: Entity) -> GameMode", "Their game mode.", |request| {
             Ok(if actor::is_creative(request.world, request.player(0)?) { "creative" } else { "adventure" }.into())
         }),

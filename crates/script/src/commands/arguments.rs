@@ -1,7 +1,7 @@
 //! The typed arguments of a script's command: how they are declared, shown and parsed.
 
 use bevy_ecs::prelude::*;
-use hylith_server::{CommandError, NameMatch, Server};
+use hylith_server::{CommandError, NameMatch, Server, Words};
 use mlua::Value;
 
 use crate::api::{Fault, boolean, describe_player, field, optional, text, unknown};
@@ -95,20 +95,16 @@ pub(super) fn usage(arguments: &[Argument]) -> String {
 
 /// The `args` of a call whose name is followed by `line`.
 pub(super) fn parse(world: &World, arguments: &[Argument], line: &str) -> Result<Data, CommandError> {
-    let (mut values, mut rest) = (Vec::new(), line.trim());
+    let (mut values, mut words) = (Vec::new(), Words::new(line));
     for argument in arguments {
-        let (word, after) = match rest.split_once(char::is_whitespace) {
-            Some(parts) if argument.kind != Type::Text => parts,
-            _ => (rest, ""),
-        };
-        rest = after.trim_start();
-        if !word.is_empty() {
+        let word = if argument.kind == Type::Text { words.rest() } else { words.next() };
+        if let Some(word) = word {
             values.push((argument.name.clone(), argument.parse(world, word).map_err(CommandError::Failed)?));
         } else if !argument.is_optional {
             return Err(CommandError::Usage);
         }
     }
-    if rest.is_empty() { Ok(Data::Map(values)) } else { Err(CommandError::Usage) }
+    if words.next().is_none() { Ok(Data::Map(values)) } else { Err(CommandError::Usage) }
 }
 
 impl Argument {

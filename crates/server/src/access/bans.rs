@@ -47,16 +47,7 @@ impl Ban {
     }
 
     pub(super) fn close(&self) -> Close {
-        let until = self
-            .until
-            .and_then(|until| Timestamp::from_millisecond(millis(until) as i64).ok())
-            .map(|end| format!(" until {end:.0}"));
-        let reason = self.reason.as_ref().map(|reason| format!(" Reason: {reason:.1000}"));
-        Close::text(format!(
-            "You are banned from this server{}.{}",
-            until.unwrap_or_default(),
-            reason.unwrap_or_default()
-        ))
+        Close::text(notice("You are banned from this server", self.until, self.reason.as_deref()))
     }
 
     fn is_active(&self) -> bool {
@@ -170,7 +161,19 @@ fn ban_list(root: &mut Value) -> &mut Vec<Value> {
     list(root, "Bans")
 }
 
-fn millis(time: SystemTime) -> u64 {
+/// What a player is told: `what` has befallen them, until when, and why.
+pub(super) fn notice(what: &str, until: Option<SystemTime>, reason: Option<&str>) -> String {
+    let until = until.map(|until| format!(" until {}", format_time(until))).unwrap_or_default();
+    let reason = reason.map(|reason| format!(" Reason: {reason:.1000}")).unwrap_or_default();
+    format!("{what}{until}.{reason}")
+}
+
+/// A time in UTC, to the second.
+pub(crate) fn format_time(time: SystemTime) -> String {
+    format!("{:.0}", Timestamp::from_millisecond(millis(time) as i64).unwrap_or(Timestamp::MAX))
+}
+
+pub(super) fn millis(time: SystemTime) -> u64 {
     time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as u64
 }
 
@@ -178,7 +181,7 @@ fn is_of(ban: &Value, player: Uuid) -> bool {
     text(ban, "Target").is_some_and(|target| target.trim().parse() == Ok(player))
 }
 
-fn text<'a>(ban: &'a Value, name: &str) -> Option<&'a str> {
+pub(super) fn text<'a>(ban: &'a Value, name: &str) -> Option<&'a str> {
     ban.as_object()?.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?.1.as_str()
 }
 
@@ -191,7 +194,7 @@ fn upgrade_old_ban(ban: Value) -> Value {
     members.filter(|(key, _)| !(key.eq_ignore_ascii_case("type") || is_infinite && key == "ExpiresOn")).collect()
 }
 
-fn time(field: Field<'_>) -> Option<SystemTime> {
+pub(super) fn time(field: Field<'_>) -> Option<SystemTime> {
     let value = field.value()?;
     let written = || Some(value.as_str()?.parse::<Timestamp>().ok()?.as_millisecond() as f64);
     let millis = value

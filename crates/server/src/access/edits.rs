@@ -37,6 +37,21 @@ pub(crate) fn group_node(root: &mut Value, group: &str, change: Change, node: &s
     apply(lists.collect(), change, node, node_name)
 }
 
+/// Sets a group's parent, and makes the group if there is none.
+pub(crate) fn group_parent(root: &mut Value, group: &str, parent: &str) -> bool {
+    let mut is_changed = false;
+    for own in entries(member(root, "groups"), group, Change::Add, |written| group_name(written) == group_name(group)) {
+        if own.is_array() {
+            *own = json!({"permissions": own.take()});
+        }
+        let written = member(own, "parent");
+        if written.as_str().is_none_or(|written| group_name(written) != group_name(parent)) {
+            (*written, is_changed) = (parent.into(), true);
+        }
+    }
+    is_changed
+}
+
 /// Takes a node from every user's own permissions.
 pub(crate) fn remove_from_users(root: &mut Value, node: &str) -> bool {
     let users = entries(member(root, "users"), "", Change::Remove, |_| true);

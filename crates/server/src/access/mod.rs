@@ -7,6 +7,7 @@
 mod bans;
 pub(crate) mod edits;
 mod names;
+mod sanctions;
 mod whitelist;
 
 use std::path::{Path, PathBuf};
@@ -15,10 +16,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 pub use bans::Ban;
 use bans::Bans;
+pub(crate) use bans::format_time;
 use hylith_net::{Client, Close};
 use hylith_packs::Diagnostics;
 use hylith_world::Promise;
+pub use names::KnownPlayer;
 use parking_lot::RwLock;
+use sanctions::Sanctions;
+pub use sanctions::{Sanction, Subject};
 use serde_json::Value;
 use uuid::Uuid;
 pub(crate) use whitelist::{JOIN_PERMISSION, migrate as migrate_whitelist};
@@ -37,6 +42,8 @@ pub(crate) struct Access {
     config_file: EditableFile<Config>,
     permissions_file: EditableFile<Permissions>,
     bans_file: EditableFile<Bans>,
+    sanctions_file: EditableFile<Sanctions>,
+    sanctions: RwLock<Sanctions>,
     pub(crate) permissions: RwLock<Permissions>,
     bans: RwLock<Bans>,
     whitelist_is_on: AtomicBool,
@@ -50,6 +57,8 @@ impl Access {
         Ok(Self {
             permissions: Permissions::load(&dir.join(permissions::FILE))?.into(),
             bans: operator_file::read(&dir.join(&config.bans_file), Bans::decode)?.into(),
+            sanctions: operator_file::read(&dir.join(sanctions::FILE), Sanctions::decode)?.into(),
+            sanctions_file: EditableFile::new(dir.join(sanctions::FILE), Sanctions::decode),
             whitelist_is_on: config.require_join_permission.into(),
             recent: Default::default(),
             config_file: EditableFile::new(dir.join(Config::FILE), Config::decode),
@@ -64,7 +73,13 @@ impl Access {
 pub(crate) fn settings_files(dir: &Path) -> Vec<PathBuf> {
     let config = operator_file::peek(&dir.join(Config::FILE), Config::decode);
     let bans = config.map_or_else(|_| Config::BANS_FILE.into(), |config| config.bans_file);
-    vec![dir.join(Config::FILE), dir.join(permissions::FILE), dir.join(bans), dir.join(whitelist::OLD_FILE)]
+    vec![
+        dir.join(Config::FILE),
+        dir.join(permissions::FILE),
+        dir.join(bans),
+        dir.join(sanctions::FILE),
+        dir.join(whitelist::OLD_FILE),
+    ]
 }
 
 /// The errors and warnings in a folder's operator files. This writes nothing.
@@ -74,6 +89,7 @@ pub(crate) fn examine(dir: &Path) -> Diagnostics {
     let bans = dir.join(config.as_ref().map_or(Path::new(Config::BANS_FILE), |config| &config.bans_file));
     operator_file::examine(&dir.join(permissions::FILE), &mut findings, Permissions::decode);
     operator_file::examine(&bans, &mut findings, Bans::decode);
+    operator_file::examine(&dir.join(sanctions::FILE), &mut findings, Sanctions::decode);
     whitelist::examine(dir, &mut findings);
     findings
 }
@@ -87,6 +103,11 @@ impl Server {
     /// Whether players need `hytale.server.join` now. [`Config::require_join_permission`] is how that was at boot.
     pub fn has_whitelist(&self) -> bool {
         self.0.access.whitelist_is_on.load(Relaxed)
+    }
+
+    /// Whether a player may join while the whitelist is on.
+    pub fn is_whitelisted(&self, player: Uuid) -> bool {
+        self.allows(player, JOIN_PERMISSION)
     }
 
     /// Refuses a player who would kick or ban someone who has `hylith.protected`, as operators do, unless they have
@@ -111,13 +132,14 @@ impl Server {
     /// Refuses a client who is banned or not on the whitelist.
     pub(crate) fn check_access(&self, client: &Client) -> Result<(), Close> {
         self.0.access.recent.note(client);
-        let (mut close, cause) = match self.ban_of(client.uuid) {
-            Some(ban) => (ban.close(), "is banned".into()),
-            None if self.has_whitelist() && !self.allows(client.uuid, JOIN_PERMISSION) => (
+        let (mut close, cause) = match (self.ban_of(client.uuid), self.ban_of_address(client.address.ip())) {
+            (Some(ban), _) => (ban.close(), "is banned".into()),
+            (None, Some(ban)) => (Close::text(ban.notice()), "comes from a banned address".into()),
+            _ if self.has_whitelist() && !self.is_whitelisted(client.uuid) => (
                 Close::text("You are not on this server's whitelist."),
                 format!("lacks the permission {JOIN_PERMISSION}"),
             ),
-            None => return Ok(()),
+            _ => return Ok(()),
         };
         close.cause = format!("{} ({}) {cause}", client.name, client.uuid);
         Err(close)
@@ -130,14 +152,16 @@ impl Server {
         })
     }
 
-    /// Reads the permissions, the bans and the whitelist's switch again. A file with a mistake changes nothing.
+    /// Reads the permissions, the bans, the mutes and the whitelist's switch again. A file with a mistake changes nothing.
     pub(crate) fn reload_access(&self) -> Edit {
         self.run_on_disk_thread(|server| {
-            let Access { config_file, permissions_file, bans_file, .. } = &server.0.access;
-            // All three are checked before the first takes effect.
+            let Access { config_file, permissions_file, bans_file, sanctions_file, .. } = &server.0.access;
+            // All are checked before the first takes effect.
             operator_file::read(config_file.path(), Config::decode)?;
             operator_file::read(permissions_file.path(), Permissions::decode)?;
             operator_file::read(bans_file.path(), Bans::decode)?;
+            operator_file::read(sanctions_file.path(), Sanctions::decode)?;
+            sanctions_file.reload(|new| server.apply_sanctions(new))?;
             permissions_file.reload(|new| server.apply_permissions(new))?;
             bans_file.reload(|new| server.apply_bans(new))?;
             config_file.reload(|new| server.apply_whitelist_switch(&new))?;
@@ -148,10 +172,11 @@ impl Server {
     /// Writes the changes to operators' files that could not be written when they were made, those of plugins too.
     /// It gives a line for each file that still fails. This blocks.
     pub(crate) fn write_pending_files(&self) -> Vec<String> {
-        let Access { config_file, permissions_file, bans_file, .. } = &self.0.access;
+        let Access { config_file, permissions_file, bans_file, sanctions_file, .. } = &self.0.access;
         let outcomes = [
             (permissions_file.path(), permissions_file.write_unwritten(|new| self.apply_permissions(new))),
             (bans_file.path(), bans_file.write_unwritten(|new| self.apply_bans(new))),
+            (sanctions_file.path(), sanctions_file.write_unwritten(|new| self.apply_sanctions(new))),
             (config_file.path(), config_file.write_unwritten(|new| self.apply_whitelist_switch(&new))),
         ];
         let mut failures = Vec::new();

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use bevy_ecs::entity::Entity;
 use uuid::Uuid;
 
-use super::CommandError;
+use super::{CommandError, Words};
 
 /// Who runs a command.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,9 +76,20 @@ impl Call {
         &self.0.text
     }
 
-    /// The words that follow the command's name.
+    /// The words that follow the command's name. What is in quotes is one word.
     pub fn words(&self) -> Vec<&str> {
-        self.0.text.split_whitespace().collect()
+        Words::new(self.text()).collect()
+    }
+
+    /// The first of those words, and the rest of the line if there is any, as for `kick PLAYER [REASON]`.
+    pub fn word_and_rest(&self) -> Result<(&str, Option<&str>), CommandError> {
+        let mut words = Words::new(self.text());
+        Ok((words.next().ok_or(CommandError::Usage)?, words.rest()))
+    }
+
+    /// The sender's UUID. The console's is the nil one.
+    pub fn sender_uuid(&self) -> Uuid {
+        if let Sender::Player { uuid, .. } = self.0.sender { uuid } else { Uuid::nil() }
     }
 
     /// The words that follow the command's name, which must be exactly `N`.

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 use uuid::Uuid;
 
-use super::usage;
+use super::{Words, usage, words};
 use crate::{Server, ServerScope, Session, WorldScope, systems};
 
 /// The most characters in the argument type of a request.
@@ -62,14 +62,14 @@ impl Server {
         let line = line.strip_prefix('/').unwrap_or(line);
         let (typed, partial) = line.rsplit_once(char::is_whitespace).unwrap_or(("", line));
         let commands = &self.0.registrations.commands;
-        let mut words: Vec<_> = match typed.split_whitespace().collect::<Vec<_>>().split_first() {
+        let mut words: Vec<_> = match Words::new(typed).collect::<Vec<_>>().split_first() {
             None => commands.names(),
             Some((name, typed)) => {
                 let Some(command) = commands.get(&name.to_lowercase()) else { return Vec::new() };
                 usage::next_words(&command.forms, typed).flat_map(|word| self.values(word)).collect()
             }
         };
-        words.retain(|word| word.to_lowercase().starts_with(&partial.to_lowercase()));
+        words.retain(|word| starts_with(word, partial));
         words.sort_unstable();
         words.dedup();
         words
@@ -78,7 +78,7 @@ impl Server {
     /// What a word of a usage stands for.
     fn values(&self, word: &str) -> Vec<String> {
         let values = |choice: &str| match self.0.registrations.arguments.get(choice) {
-            Some(values) => values(self),
+            Some(values) => values(self).into_iter().map(words::quote).collect(),
             None if usage::is_placeholder(choice) => Vec::new(),
             None => vec![choice.into()],
         };
@@ -110,7 +110,7 @@ impl Server {
         } else {
             let partial = partial.to_lowercase();
             values.retain(|value| value.to_lowercase().contains(&partial));
-            values.sort_by_cached_key(|value| !value.to_lowercase().starts_with(&partial));
+            values.sort_by_cached_key(|value| !starts_with(value, &partial));
             values.truncate(MAX_VALUES);
         }
         let continuations = Some(vec![false; values.len()]);
@@ -126,6 +126,12 @@ impl Server {
             self.broadcast(&ArgCacheInvalidation { arg_type_ids: Some(words) });
         }
     }
+}
+
+/// Whether a value starts with what was typed, in any letter case and with or without its quote.
+fn starts_with(value: &str, typed: &str) -> bool {
+    let [value, typed] = [value, typed].map(|text| text.trim_start_matches(['"', '\'']).to_lowercase());
+    value.starts_with(&typed)
 }
 
 /// A request takes the place of one that still waits, so the last keystroke is always answered.

@@ -1,6 +1,7 @@
 //! Commands, which the console and chat share.
 
 mod auth;
+mod bans;
 mod call;
 mod completion;
 mod moderation;
@@ -11,15 +12,18 @@ mod saving;
 mod standard;
 mod tree;
 mod usage;
+mod words;
 mod worlds;
 
 use std::sync::Arc;
 
+pub use bans::{Term, ban_line};
 use bevy_ecs::prelude::*;
 pub use call::{Call, Reply, Sender, Unfinished};
 pub(crate) use registry::Registry;
 pub use standard::ServerCommands;
 use uuid::Uuid;
+pub use words::Words;
 
 use crate::Server;
 

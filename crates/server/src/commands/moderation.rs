@@ -1,4 +1,4 @@
-//! The commands `kick`, `ban`, `unban` and `whitelist`.
+//! The commands `kick` and `whitelist`, and how the commands that edit an operator's file answer.
 
 use bevy_ecs::prelude::*;
 use uuid::Uuid;
@@ -7,17 +7,15 @@ use super::{Call, Command, CommandError, Sender};
 use crate::access::edits::{self, Change};
 use crate::access::{Edit, JOIN_PERMISSION};
 use crate::operator_file::EditError;
-use crate::{Ban, NameMatch, Server, ServerScope};
+use crate::{NameMatch, Server, ServerScope};
 
 /// How many players a list names.
-const MAX_LISTED: usize = 200;
+pub(super) const MAX_LISTED: usize = 200;
 /// What is said of a change that could not be written.
-const NOT_SAVED: &str = "That is in effect but not saved yet, and each save tries again";
+pub(super) const NOT_SAVED: &str = "That is in effect but not saved yet, and each save tries again";
 
 pub(super) fn add(server: &mut ServerScope<'_>) {
     server.add_command(Command::new("kick PLAYER [REASON]", "Disconnects a player.", kick));
-    server.add_command(Command::new("ban PLAYER [REASON]", "Disconnects a player, and keeps them out.", ban));
-    server.add_command(Command::new("unban [PLAYER]", "Lifts a ban, or lists who is banned.", unban));
     let usage = "whitelist enable|disable|status|list|clear | add|remove PLAYER";
     server.add_command(Command::new(usage, "Decides who may join.", whitelist));
 }
@@ -53,7 +51,7 @@ pub(super) fn answer(call: &Call, outcome: Option<Result<bool, EditError>>, chan
 }
 
 /// Replies, and logs what a player has done. The console's replies are in the log anyway.
-fn announce(call: &Call, text: String) {
+pub(super) fn announce(call: &Call, text: String) {
     if let Sender::Player { name, .. } = call.sender() {
         tracing::info!("{name}: {text}");
     }
@@ -61,7 +59,7 @@ fn announce(call: &Call, text: String) {
 }
 
 /// Reports a failure. Its cause may hold paths, so a player is only referred to the log.
-fn fail(call: &Call, what: &str, cause: Option<String>) {
+pub(super) fn fail(call: &Call, what: &str, cause: Option<String>) {
     let cause = cause.unwrap_or_else(|| "the work was cut short".into());
     if *call.sender() == Sender::Console {
         return call.fail(format!("{what}: {cause}"));
@@ -70,16 +68,8 @@ fn fail(call: &Call, what: &str, cause: Option<String>) {
     call.fail(format!("{what}. The server's log has the cause."));
 }
 
-fn name_and_reason(call: &Call) -> Result<(&str, Option<String>), CommandError> {
-    match call.text().split_once(char::is_whitespace) {
-        Some((name, reason)) => Ok((name, Some(reason.trim().into()))),
-        None if call.text().is_empty() => Err(CommandError::Usage),
-        None => Ok((call.text(), None)),
-    }
-}
-
 fn kick(world: &mut World, call: &Call) -> Result<(), CommandError> {
-    let (server, (name, reason)) = (world.resource::<Server>(), name_and_reason(call)?);
+    let (server, (name, reason)) = (world.resource::<Server>(), call.word_and_rest()?);
     let uuid = name.parse().ok().or_else(|| Some(server.find_player(name, NameMatch::AnyCase)?.uuid));
     let text = reason.map_or_else(|| "You were kicked.".into(), |reason| format!("You were kicked: {reason}"));
     if let Some(uuid) = uuid {
@@ -89,33 +79,6 @@ fn kick(world: &mut World, call: &Call) -> Result<(), CommandError> {
         return Err(CommandError::Failed(format!("Not exactly one player is called {name:?}. A UUID also works.")));
     }
     announce(call, format!("Kicked {name}."));
-    Ok(())
-}
-
-fn ban(world: &mut World, call: &Call) -> Result<(), CommandError> {
-    let (name, reason) = name_and_reason(call)?;
-    with_identity(world.resource(), call, name, |server, call, uuid, who| {
-        if let Err(refusal) = server.check_may_kick_or_ban(call.sender(), uuid) {
-            return call.fail(refusal);
-        }
-        let by = if let Sender::Player { uuid, .. } = call.sender() { *uuid } else { Uuid::nil() };
-        server.ban(Ban { by, reason, ..Ban::new(uuid) }).then(move |saved| match saved {
-            Some(Ok(())) => announce(&call, format!("Banned {who}.")),
-            failed => fail(&call, &format!("Banned {who}. {NOT_SAVED}"), failed.and_then(Result::err)),
-        });
-    });
-    Ok(())
-}
-
-fn unban(world: &mut World, call: &Call) -> Result<(), CommandError> {
-    let server = world.resource::<Server>();
-    match call.words()[..] {
-        [] => list(server, call, "banned", server.bans().iter().map(|ban| ban.target).collect()),
-        [name] => with_identity(server, call, name, |server, call, uuid, who| {
-            report(server.lift_ban(uuid), call, format!("Unbanned {who}."), format!("{who} is not banned."));
-        }),
-        _ => return Err(CommandError::Usage),
-    }
     Ok(())
 }
 
@@ -151,7 +114,7 @@ fn whitelist(world: &mut World, call: &Call) -> Result<(), CommandError> {
     Ok(())
 }
 
-fn list(server: &Server, call: &Call, what: &'static str, players: Vec<Uuid>) {
+pub(super) fn list(server: &Server, call: &Call, what: &'static str, players: Vec<Uuid>) {
     let (handle, call) = (server.clone(), call.clone());
     server.workers().compute(move || {
         call.reply(match players.len() {

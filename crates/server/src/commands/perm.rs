@@ -4,7 +4,7 @@ use bevy_ecs::prelude::*;
 use uuid::Uuid;
 
 use super::moderation::{answer, report, with_identity};
-use super::{Call, Command, CommandError, Sender};
+use super::{Call, Command, CommandError, Sender, Words};
 use crate::access::edits::{self, Change};
 use crate::operator_file::EditError;
 use crate::permissions::ADMIN_GROUP;
@@ -12,7 +12,7 @@ use crate::{Server, ServerScope};
 
 /// The usage of `perm`.
 const USAGE: &str = "perm user list PLAYER | user add|remove PLAYER NODE | user group add|remove PLAYER GROUP \
-                     | group list | group add|remove GROUP NODE | test PLAYER NODE | reload";
+                     | group list | group add|remove GROUP NODE | group parent GROUP GROUP | test PLAYER NODE | reload";
 
 pub(super) fn add(server: &mut ServerScope<'_>) {
     server.add_command(Command::new("op add|remove PLAYER | self", "Gives or takes every permission.", op));
@@ -85,7 +85,7 @@ fn perm(world: &mut World, call: &Call) -> Result<(), CommandError> {
     let (server, words, lower) = (world.resource::<Server>(), call.words(), call.text().to_lowercase());
     let permissions = &server.0.access.permissions;
     let last = words.last().copied().unwrap_or_default().to_owned();
-    match lower.split_whitespace().collect::<Vec<_>>()[..] {
+    match Words::new(&lower).collect::<Vec<_>>()[..] {
         ["reload"] => {
             let done = "Read the permissions, the bans and the whitelist again.";
             report(server.reload_access(), call.clone(), done.into(), done.into());
@@ -94,6 +94,7 @@ fn perm(world: &mut World, call: &Call) -> Result<(), CommandError> {
             call.reply(format!("{who} {} {last}.", if server.allows(uuid, &last) { "has" } else { "lacks" }));
         }),
         ["group", "list"] => permissions.read().describe_groups().into_iter().for_each(|line| call.reply(line)),
+        ["group", "parent", _, _] => set_parent(server, call, words[2].to_owned(), last)?,
         ["group", action, _, _] => {
             let (change, group) = (change(action)?, words[2].to_owned());
             let (changed, unchanged) = answers(change, &last, &format!("the group {group}"));
@@ -125,6 +126,21 @@ fn perm(world: &mut World, call: &Call) -> Result<(), CommandError> {
         }
         _ => return Err(CommandError::Usage),
     }
+    Ok(())
+}
+
+fn set_parent(server: &Server, call: &Call, group: String, parent: String) -> Result<(), CommandError> {
+    let permissions = server.0.access.permissions.read();
+    if !permissions.has_group(&parent) {
+        return Err(CommandError::Failed(format!("There is no group {parent:?}. /perm group list shows them.")));
+    }
+    if permissions.builds_on(&parent, &group) {
+        return Err(CommandError::Failed(format!("{parent} builds on {group}, so it cannot be its parent.")));
+    }
+    drop(permissions);
+    let [changed, unchanged] = ["now", "already"].map(|when| format!("The parent of {group} is {when} {parent}."));
+    let edit = server.edit_permissions(move |root| edits::group_parent(root, &group, &parent));
+    report(edit, call.clone(), changed, unchanged);
     Ok(())
 }
 

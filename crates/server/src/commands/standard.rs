@@ -4,7 +4,7 @@ use bevy_ecs::prelude::*;
 use hylith_protocol::packets::{FormattedMessage, ServerMessage};
 
 use super::saving::{backup, save};
-use super::{Call, Command, CommandError, Sender, completion, moderation, perm, worlds};
+use super::{Call, Command, CommandError, Sender, bans, completion, moderation, perm, worlds};
 use crate::{Plugin, Server, ServerScope, WorldScope};
 
 /// The plugin with the commands for running a server and moderating it, and with the completion of all commands.
@@ -29,6 +29,7 @@ impl Plugin for ServerCommands {
             "Shows the time of day, moves it on, or stops the clock.",
             worlds::time,
         ));
+        server.add_command(Command::new("tps", "Shows how fast each world ticks.", worlds::tps));
         server.add_command(Command::new("pause", "Pauses or resumes the world.", worlds::pause));
         server.add_command(Command::new(
             super::auth::USAGE,
@@ -37,6 +38,7 @@ impl Plugin for ServerCommands {
         ));
         server.add_command(Command::new("stop", "Saves everything and stops the server.", stop));
         moderation::add(server);
+        bans::add(server);
         perm::add(server);
         completion::add_to_server(server);
     }

@@ -1,13 +1,16 @@
-//! The commands for a world's clock and for pausing it.
+//! The commands for a world's clock, for pausing it, and for how fast it ticks.
+
+use std::time::Duration;
 
 use bevy_ecs::prelude::*;
 use hylith_ecs::RunMode;
 use hylith_world::{GameClock, update_config};
 
-use super::{Call, CommandError};
+use super::{Call, CommandError, Words};
+use crate::Server;
 
 pub(super) fn time(world: &mut World, call: &Call) -> Result<(), CommandError> {
-    match call.text().to_lowercase().split_whitespace().collect::<Vec<_>>()[..] {
+    match Words::new(&call.text().to_lowercase()).collect::<Vec<_>>()[..] {
         [] => {}
         [word @ ("pause" | "resume")] => {
             let paused = word == "pause";
@@ -58,5 +61,20 @@ pub(super) fn pause(world: &mut World, call: &Call) -> Result<(), CommandError> 
     };
     *mode = next;
     call.reply(reply);
+    Ok(())
+}
+
+pub(super) fn tps(world: &mut World, call: &Call) -> Result<(), CommandError> {
+    let [] = call.args()?;
+    for world in world.resource::<Server>().worlds() {
+        let [now, minute] = [5, 60].map(|seconds| world.pace(Duration::from_secs(seconds)));
+        let [mean, longest] = [minute.mean_tick, minute.longest_tick].map(|time| time.as_secs_f64() * 1e3);
+        call.reply(format!(
+            "{}: {:.1} ticks a second, and {:.1} over the last minute. A tick takes {mean:.1} ms, at most {longest:.1}.",
+            world.name(),
+            now.ticks_per_second,
+            minute.ticks_per_second
+        ));
+    }
     Ok(())
 }

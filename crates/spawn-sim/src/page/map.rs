@@ -62,6 +62,7 @@ impl MapImage {
         let rank =
             |role: &str| report.populations.iter().position(|population| population.role == role).unwrap_or(usize::MAX);
         let has_subject = report.populations.first().is_some_and(|first| first.is_subject);
+        let spawned: u64 = report.populations.iter().map(|population| population.spawned).sum();
         // The first roles are drawn last, and so on top.
         let mut spawns: Vec<_> = report.spawns.iter().map(|spawn| (rank(&spawn.role), spawn)).collect();
         spawns.sort_by_key(|(rank, _)| std::cmp::Reverse(*rank));
@@ -95,6 +96,9 @@ impl MapImage {
                     "North is up. x " (self.corner.x) " to " (self.corner.x + size.x) ", z " (self.corner.y) " to " (self.corner.y + size.y)
                     ". Dots are spawns in the open, diamonds are under ground, and the ring is where the players started. "
                     "Point at one for its rule and position."
+                    @if (report.spawns.len() as u64) < spawned {
+                        " Only " (report.spawns.len()) " of the " (spawned) " spawns are drawn: the first ones of each role."
+                    }
                 }
             }
         }

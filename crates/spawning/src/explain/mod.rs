@@ -12,7 +12,7 @@ use hylith_world::Chunks;
 use serde::Serialize;
 
 use crate::audit::{Audit, missing_asset_text};
-use crate::population::{ROOM_FOR_ROLE, ROOM_IN_WORLD};
+use crate::population::{ROOM_FOR_ROLE, ROOM_IN_ENVIRONMENT, ROOM_IN_WORLD, WORLD_CAP};
 use crate::view::SpawnView;
 use crate::{Condition, Outcome, RuleKind};
 
@@ -211,16 +211,16 @@ impl RuleReport {
     }
 }
 
+/// The conditions that fail only because there are enough NPCs.
+const ABOUT_NUMBERS: [&str; 6] =
+    [WORLD_CAP, ROOM_IN_WORLD, ROOM_IN_ENVIRONMENT, ROOM_FOR_ROLE, BEACON_CAP, MARKER_VACANCY];
+
 impl Condition {
     fn verdict(&self) -> Verdict {
         match self.outcome {
             Outcome::Holds => Verdict::Spawns,
             Outcome::Unknown => Verdict::CannotTell,
-            Outcome::Fails
-                if [ROOM_IN_WORLD, ROOM_FOR_ROLE, BEACON_CAP, MARKER_VACANCY].contains(&self.name.as_str()) =>
-            {
-                Verdict::Full
-            }
+            Outcome::Fails if ABOUT_NUMBERS.contains(&self.name.as_str()) => Verdict::Full,
             Outcome::Fails => Verdict::Blocked,
         }
     }

@@ -131,7 +131,9 @@ impl<'a> RuleExaminer<'a> {
             .iter()
             .map(|spot| spot.position)
             .min_by(|a, b| a.distance(self.position).total_cmp(&b.distance(self.position)));
-        let verdict = if nearest.is_some() { spot.verdict.min(Verdict::SpawnsNearby) } else { spot.verdict };
+        // Where the numbers hold it back too, it spawns nowhere nearby either, and they are not all that is wrong here.
+        let spawns_nearby = nearest.is_some() && report.verdict != Verdict::Full;
+        let verdict = if spawns_nearby { spot.verdict.min(Verdict::SpawnsNearby) } else { spot.verdict };
         report.verdict = report.verdict.max(verdict);
         report.conditions.extend(spot.conditions);
         let nearest =

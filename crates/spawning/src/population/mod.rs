@@ -163,7 +163,7 @@ impl Population {
         let actual = self.actual();
         audit.switch("IsSpawningNPC", settings.switches.is_spawning_npc, "/spawning enable")
             & audit.check("Players", players > 0, || ("at least 1 in the world", players))
-            & audit.check("MaxEnvironmentalNPCSpawns", cap.is_none_or(|cap| actual < cap), || {
+            & audit.check(WORLD_CAP, cap.is_none_or(|cap| actual < cap), || {
                 (cap.map_or("no cap".into(), |cap| format!("fewer than {cap}")), self.format_count())
             })
     }
@@ -228,7 +228,9 @@ pub(crate) const ROOM_IN_WORLD: &str = "Room in the world";
 /// The name of the condition that fails when a role has enough NPCs.
 pub(crate) const ROOM_FOR_ROLE: &str = "Room for the role";
 /// The name of the condition that fails when an environment has enough NPCs.
-const ROOM_IN_ENVIRONMENT: &str = "Room in the environment";
+pub(crate) const ROOM_IN_ENVIRONMENT: &str = "Room in the environment";
+/// The name of the condition that the gameplay config's cap on wild NPCs is not reached.
+pub(crate) const WORLD_CAP: &str = "MaxEnvironmentalNPCSpawns";
 
 impl EnvironmentState {
     fn new(assets: &Bestiary, environment: &Environment) -> Self {

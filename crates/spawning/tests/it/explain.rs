@@ -54,6 +54,19 @@ fn it_names_the_first_failing_condition_and_when_that_will_hold_and_is_right() {
 }
 
 #[test]
+fn a_limit_is_the_verdict_only_where_nothing_else_fails() {
+    let rule = json!({"Environments": ["Env_Test"], "NPCs": [{"Id": "Sheep", "Weight": 1, "SpawnBlockSet": "Grassy"}]});
+    let grassy = json!({"IncludeBlockTypes": ["Soil_Grass"]});
+    let mut scene = Scene::new(&[("Item/Block/Sets/Grassy", grassy), ("NPC/Spawn/World/Flock", rule)]);
+    scene.visitor(16.5, 61.0, 16.5);
+    scene.seconds(60);
+    let answer = ask(&mut scene, "Sheep");
+    assert!(answer.verdict == Verdict::Full && answer.to_string().contains("Room in the environment"), "{answer}");
+    scene.fill([16, 60, 16], [16, 60, 16], "Soil_Sand");
+    assert_eq!(ask(&mut scene, "Sheep").verdict, Verdict::Blocked);
+}
+
+#[test]
 fn it_explains_each_silent_trap_of_world_spawns() {
     let mut scene = Scene::new(&[
         ("Item/Block/Sets/Sandy", json!({"IncludeBlockTypes": ["Soil_Sand"]})),

@@ -177,6 +177,15 @@ impl WorldConfig {
         self.json["ForcedWeather"].as_str()
     }
 
+    /// Sets the weather that holds everywhere, or with `None` leaves it to the forecasts.
+    pub fn set_forced_weather(&mut self, weather: Option<&str>) {
+        match (weather, self.json.as_object_mut()) {
+            (Some(weather), Some(keys)) => _ = keys.insert("ForcedWeather".into(), weather.into()),
+            (None, Some(keys)) => _ = keys.shift_remove("ForcedWeather"),
+            (_, None) => {}
+        }
+    }
+
     /// Returns where new players appear, or `None` to ask the generator.
     pub fn spawn_provider(&self) -> Option<&SpawnProvider> {
         self.spawn_provider.as_ref()

@@ -213,3 +213,18 @@ pub(crate) fn provider(field: &Field<'_>) -> Result<Provider, KeyError> {
         Some(_) => Err(kind.must_be(r#""Hytale", "IndexedStorage", "Migration" or "Empty""#)),
     }
 }
+
+impl Switches {
+    /// Each switch's key, and whether it is on.
+    pub fn all(self) -> Vec<(&'static str, bool)> {
+        self.entries()
+    }
+
+    /// These with one switch set, by its key. An unknown key changes nothing.
+    #[must_use]
+    pub fn with(self, key: &str, is_on: bool) -> Self {
+        let now = self.entries();
+        let value = |own: &str| now.iter().find(|(other, _)| *other == own).map(|&(_, value)| value);
+        Self::read_with(|own| Ok(if own == key { Some(is_on) } else { value(own) })).unwrap_or(self)
+    }
+}

@@ -235,6 +235,15 @@ impl Chunks {
         move || loaded.or_else(|| Some(source.store.load(pos, &ContentNames(&source.content)).ok()??.column))
     }
 
+    /// A job for a worker, which gives the position of the loaded or stored column that is nearest to `pos`.
+    pub fn find_nearest(&self, pos: ChunkPos) -> impl FnOnce() -> Option<ChunkPos> + Send + use<> {
+        let (loaded, source) = (Vec::from_iter(self.positions()), self.source.clone());
+        move || {
+            let stored = source.store.positions().unwrap_or_default();
+            loaded.into_iter().chain(stored).min_by_key(|other| other.distance_squared(pos))
+        }
+    }
+
     /// The column at `pos`, if it ticks.
     pub fn ticking_column(&self, pos: ChunkPos) -> Option<&Column> {
         self.loaded(pos).filter(|loaded| loaded.is_ticking).map(|loaded| &loaded.chunk.column)

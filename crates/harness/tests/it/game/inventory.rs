@@ -170,3 +170,16 @@ fn give_explains_its_refusals() {
     assert_eq!(game.run("give Rock_Stone 5"), "The console must name a player.");
     assert_eq!(game.run("give Ada rock_stone 5000"), "Gave Ada 4500 × Rock_Stone. There is no room for the other 500.");
 }
+
+#[test]
+fn a_moderator_heals_and_sees_what_a_player_carries_also_after_they_have_left() {
+    let mut game = Game::new();
+    game.run("give Rock_Stone 12 Ada");
+    let ada = crate::entity_of(game.world(), "Ada");
+    game.world().get_mut::<hylith_combat::Health>(ada).unwrap().value = 3.0;
+    assert_eq!(crate::console(&mut game, "heal Ada"), "Healed Ada.");
+    let health = game.world().get::<hylith_combat::Health>(ada).unwrap();
+    assert_eq!(health.value, health.max);
+    assert!(crate::console(&mut game, "inventory ada").ends_with("Hotbar: 12 × Rock_Stone"));
+    assert!(crate::console(&mut game.server.restart(), "inventory ada").ends_with("Hotbar: 12 × Rock_Stone"));
+}

@@ -14,7 +14,7 @@ const JOINED: &str = "Joined the network";
 
 pub(super) struct Store {
     pub(super) dir: TempDir,
-    port: u16,
+    pub(super) port: u16,
     is_durable: bool,
     child: Option<Child>,
 }
@@ -36,6 +36,10 @@ impl Store {
     pub(super) fn start(&mut self) {
         let (port, appendonly) = (self.port.to_string(), if self.is_durable { "yes" } else { "no" });
         let flags = ["--bind", "127.0.0.1", "--port", &port, "--appendonly", appendonly, "--appendfsync", "always"];
+        self.start_with(&flags);
+    }
+
+    pub(super) fn start_with(&mut self, flags: &[&str]) {
         let start = |name| Command::new(name).args(flags).current_dir(&self.dir).stdout(Stdio::null()).spawn().ok();
         self.child = ["valkey-server", "redis-server"].into_iter().find_map(start);
         assert!(self.child.is_some(), "neither valkey-server nor redis-server is on PATH");

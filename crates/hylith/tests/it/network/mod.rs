@@ -2,6 +2,7 @@
 
 mod cluster;
 mod outages;
+mod security;
 mod stored_players;
 mod transfers;
 mod visits;

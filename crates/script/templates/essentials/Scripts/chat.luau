@@ -15,6 +15,10 @@ local whisper: hylith.CommandSpec = {
 }
 
 hylith.commands.add(whisper, function(call: hylith.Call)
+	if call.player and call.player:isMuted() then
+		call:fail("You are muted.")
+		return
+	end
 	local target: hylith.OnlinePlayer = call.args.target
 	local sender = if call.player then call.player:name() else "The console"
 	hylith.players.send(target.uuid, `{sender} whispers: {call.args.text}`, WHISPER_COLOR)

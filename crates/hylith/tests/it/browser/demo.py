@@ -1,14 +1,10 @@
 """Uses a demo's dashboard in Chromium. It takes the link, and a line that a player has said."""
 
-import shutil
 import sys
 
-from playwright.sync_api import expect, sync_playwright
+from common import PIXELS, chromium, until
+from playwright.sync_api import expect
 
-PIXELS = """(id) => {
-    const canvas = document.getElementById(id);
-    return new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width || 1, canvas.height || 1).data.buffer);
-}"""
 SHADES = f"() => new Set(({PIXELS})('ground')).size"
 # Where the colour of peaceful NPCs is, as one number, and how much of it there is.
 NPCS = f"""() => ({PIXELS})('figures').reduce(
@@ -20,14 +16,6 @@ NPC_DOT = f"""() => {{
         (pixel, at) => pixel === 0xff4dd8ff && at % width > 270 && at % width < width - 410);
     return at >= 0 && [left + at % width, top + Math.floor(at / width) + 2];
 }}"""
-
-
-def until(page, what, holds):
-    for _ in range(600):
-        if holds():
-            return
-        page.wait_for_timeout(100)
-    raise AssertionError(f"never saw {what}")
 
 
 def use_map(page):
@@ -69,10 +57,10 @@ def use_map(page):
 
 def use_pages(page, chat):
     for name, text in [("Spawning", "Meadow_Grazers"), ("Health", "Walker0"), ("Packs", "Hylith:Starter")]:
-        page.get_by_role("link", name=name).click()
+        page.get_by_role("link", name=name, exact=True).click()
         expect(page.locator("main > section:visible")).to_contain_text(text)
     page.get_by_role("link", name="Console").click()
-    page.get_by_label("Command").fill("who")
+    page.get_by_label("Command", exact=True).fill("who")
     page.keyboard.press("Enter")
     log = page.get_by_role("log")
     expect(log).to_contain_text("1 online: Walker0")
@@ -82,24 +70,14 @@ def use_pages(page, chat):
 
 def main():
     link, chat = sys.argv[1:]
-    chromium = shutil.which("chromium")
-    assert chromium, "chromium is not on PATH"
-    expect.set_options(timeout=60_000)
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-        page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page()
-        page.set_default_timeout(60_000)
-        faults = []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: faults.append(dialog.message))
-        page.on("request", lambda request: request.url.startswith(link.split("#")[0]) or faults.append(request.url))
+    with chromium(link) as context:
+        page = context.new_page()
         page.goto(link.split("=")[0] + "=wrong")
         expect(page.get_by_text("refused the token")).to_be_visible()
         page.goto(link)
         use_map(page)
         assert "token" not in page.url
         use_pages(page, chat)
-        assert not faults, faults
 
 
 main()
