@@ -4,6 +4,7 @@ mod cells;
 mod flagged;
 mod fluid;
 mod grass;
+mod held;
 mod light;
 mod random;
 mod reserved;
@@ -15,6 +16,7 @@ use hylith_ecs::{Phase, Raised, SystemSpec};
 use hylith_server::{ContentReloaded, Plugin, Server, WorldScope};
 
 pub use fluid::FluidSpread;
+pub use held::held_region;
 pub use hylith_voxel::LightLevels;
 pub use light::Light;
 pub use reserved::{Reserved, is_reserved};

@@ -10,7 +10,7 @@ use hylith_world::Chunks;
 use crate::cells::{Cell, CellView};
 
 /// The support value of a block that is never checked.
-const DECORATION: u8 = 15;
+pub(crate) const DECORATION: u8 = 15;
 
 /// A block has broken because nothing held it. A handler drops its items.
 #[derive(Clone, Copy, Debug)]
@@ -68,7 +68,7 @@ pub(crate) fn check(cells: CellView<'_>, pos: BlockPos) -> SupportOutcome {
 fn distance(cells: CellView<'_>, own: Cell<'_>, origin: BlockPos, cell: IVec3) -> Option<u8> {
     let (mut matches, mut needs) = (Vec::new(), false);
     for rule in &own.kind.support.rules {
-        let rotation = if rule.rotates { own.block.rotation } else { Rotation::NONE };
+        let rotation = rotation_of(rule, own);
         if !rule.cells.is_empty() && !rule.cells.contains(&unrotate(rotation, cell)) {
             continue;
         }
@@ -94,7 +94,11 @@ fn distance(cells: CellView<'_>, own: Cell<'_>, origin: BlockPos, cell: IVec3) -
     Some(distances.min().unwrap_or(u8::MAX))
 }
 
-fn is_match(
+pub(crate) fn rotation_of(rule: &SupportRule, own: Cell<'_>) -> Rotation {
+    if rule.rotates { own.block.rotation } else { Rotation::NONE }
+}
+
+pub(crate) fn is_match(
     cells: CellView<'_>,
     rule: &SupportRule,
     (own, cell): (Cell<'_>, IVec3),
@@ -120,7 +124,7 @@ fn is_match(
         }
 }
 
-fn value(cells: CellView<'_>, pos: BlockPos) -> u8 {
+pub(crate) fn value(cells: CellView<'_>, pos: BlockPos) -> u8 {
     cells.chunks.column(pos.chunk()).map_or(0, |column| column.section(pos.y >> 5).support(pos.cell()))
 }
 

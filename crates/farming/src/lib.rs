@@ -15,6 +15,7 @@ use hylith_server::{Plugin, PluginList, WorldScope};
 use hylith_world::GameClock;
 use jiff::{SignedDuration, Timestamp};
 pub use soil::Soil;
+pub use stages::PlantSpread;
 
 /// The most crops that are updated in one tick, and the most soils. After a night's sleep all are due at once.
 const MAX_UPDATES_PER_TICK: usize = 256;

@@ -4,9 +4,10 @@ use bevy_ecs::prelude::*;
 use glam::IVec3;
 use hylith_blocks::is_reserved;
 use hylith_content::{Content, Spread, Stage, StageKind, pick_weighted};
+use hylith_ecs::{Cancellable, GameEvent, Store};
 use hylith_interactions::has_room;
 use hylith_play::feedback;
-use hylith_voxel::{Block, BlockId, BlockPos, Rotation};
+use hylith_voxel::{Block, BlockId, BlockPos, Region, Rotation, occupied_cells};
 use hylith_world::{Chunks, SetBlockFlags};
 
 use crate::crop::Plant;
@@ -18,6 +19,25 @@ const SAME_PLANT: SetBlockFlags =
 
 /// The blocks of a prefab, at their places in the world.
 type Blocks = [(BlockPos, Block)];
+
+/// A plant is about to change other cells than its own: a tree grows, or a plant seeds. If a handler cancels, the plant
+/// does as when it has no room.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct PlantSpread {
+    /// Where the plant stands.
+    pub from: BlockPos,
+    /// A box that has the plant, and all cells that may change.
+    pub region: Region,
+}
+
+impl GameEvent for PlantSpread {}
+impl Cancellable for PlantSpread {}
+
+fn may_spread(world: &mut World, from: BlockPos, cells: impl Iterator<Item = BlockPos>) -> bool {
+    let region = cells.fold(Region::new(from, from), |region, cell| region.union(Region::new(cell, cell)));
+    region.min() == region.max() || !world.raise(PlantSpread { from, region }).is_cancelled()
+}
 
 /// The block that a stage makes of `block`, if it is of a type that names one.
 pub(crate) fn block_of(content: &Content, block: BlockId, stage: &Stage) -> Option<BlockId> {
@@ -34,7 +54,10 @@ pub(crate) fn apply(world: &mut World, content: &Content, plant: &mut Plant, num
     let Some(block) = world.resource::<Chunks>().block(pos) else { return false };
     let is_applied = match &stage.change {
         StageKind::State(_) | StageKind::Block(_) => block_of(content, block.id, &stage).is_some_and(|new| {
+            let bounds = content.block(new).bounds;
+            let cells = occupied_cells(bounds.min, bounds.max, block.rotation).map(|cell| pos.offset(cell.offset()));
             has_room(world.resource(), content, pos, new, block.rotation)
+                && may_spread(world, pos, cells)
                 && world.resource_mut::<Chunks>().set_block_with(pos, new, block.rotation, SAME_PLANT).is_ok()
         }),
         StageKind::Prefab { replaces_tags, .. } => prefab_of(world, pos, &stage).is_some_and(|new| {
@@ -79,6 +102,9 @@ fn grow_prefab(
     {
         return false;
     }
+    if !may_spread(world, origin, earlier.iter().chain(new).map(|&(pos, _)| pos)) {
+        return false;
+    }
     let mut chunks = world.resource_mut::<Chunks>();
     for &(pos, block) in earlier {
         if pos != origin && chunks.block(pos) == Some(block) && !chunks.has_block_entity(pos) {
@@ -118,6 +144,7 @@ fn seed_neighbours(world: &mut World, content: &Content, plant: &Plant, spread: 
             && rng.f64() < plant.crop.spread_rate
             && !is_reserved(world, pos)
             && has_room(world.resource(), content, pos, block, Rotation::NONE)
+            && may_spread(world, plant.pos, [pos].into_iter())
             && world.resource_mut::<Chunks>().set_block(pos, block, Rotation::NONE).is_ok()
             && let Some(child) = Chunks::block_entity(world, pos)
             && let Some(mut child) = world.get_mut::<Crop>(child)

@@ -65,13 +65,14 @@ pub(super) const API: Section = Section::functions(
             }
         }),
         Binding::new(
-            "needsSupport",
-            "(at: Position) -> boolean",
-            "Whether the block there breaks or falls without a neighbour to hold it.",
+            "heldBox",
+            "(from: Position, to: Position) -> { min: Position, max: Position }",
+            "A box that has the one between two corners, and every block that may break or fall without that one's blocks.",
             |request| {
-                let (block, content) =
-                    (request.world.resource::<Chunks>().block(request.cell(0)?), request.server().content());
-                Ok(block.is_some_and(|block| !content.block(block.id).support.rules.is_empty()).into())
+                let (region, content) = (Region::new(request.cell(0)?, request.cell(1)?), request.server().content());
+                let held = hylith_blocks::held_region(request.world.resource(), &content, region);
+                let [min, max] = [held.min(), held.max()].map(|corner| Data::position(corner.as_dvec3()));
+                Ok(Data::Record(vec![("min", min), ("max", max)]))
             },
         ),
         Binding::new(

@@ -5,6 +5,7 @@ use hylith_blocks::FluidSpread;
 use hylith_builder::BulkEdit;
 use hylith_combat::{Damage, Death};
 use hylith_ecs::{Cancellable, EntityRemoving, Filter, GameEvent, Raised, SystemSpec};
+use hylith_farming::PlantSpread;
 use hylith_interactions::{DamageBlock, InteractBlock};
 use hylith_items::PickUp;
 use hylith_play::{Chat, Player, PlayerJoin, PlayerMove, Welcome};
@@ -145,6 +146,24 @@ pub(crate) static KINDS: [EventKind; KIND_COUNT] = [
         system: cancellable::<FluidSpread>,
     },
     EventKind {
+        name: "PlantSpread",
+        about: "A plant is about to change cells beyond its own, as when a tree grows. The box holds all of them.",
+        is_cancellable: true,
+        fields: &[
+            ("x", NUMBER),
+            ("y", NUMBER),
+            ("z", NUMBER),
+            ("minX", NUMBER),
+            ("minY", NUMBER),
+            ("minZ", NUMBER),
+            ("maxX", NUMBER),
+            ("maxY", NUMBER),
+            ("maxZ", NUMBER),
+        ],
+        changeable: &[],
+        system: cancellable::<PlantSpread>,
+    },
+    EventKind {
         name: "PickUp",
         about: "A player is about to pick up an item that lies near them.",
         is_cancellable: true,
@@ -178,7 +197,7 @@ pub(crate) static KINDS: [EventKind; KIND_COUNT] = [
     },
 ];
 
-pub(super) const KIND_COUNT: usize = 15;
+pub(super) const KIND_COUNT: usize = 16;
 
 fn cancellable<E: Cancellable + Subject>(kind: usize) -> SystemSpec {
     SystemSpec::on(system_name(kind), move |world, event: &mut Raised<E>| {
@@ -285,6 +304,12 @@ impl Subject for BulkEdit {
 impl Subject for FluidSpread {
     fn fields(&self, _: &World) -> Vec<Data> {
         [self.to.x, self.to.y, self.to.z, self.from.x, self.from.y, self.from.z].map(Data::from).into()
+    }
+}
+
+impl Subject for PlantSpread {
+    fn fields(&self, _: &World) -> Vec<Data> {
+        [self.from.x, self.from.y, self.from.z].map(Data::from).into_iter().chain(corners(self.region)).collect()
     }
 }
 

@@ -110,12 +110,12 @@ function claims.cornersOf(uuid: string): { string }
 	return corners
 end
 
--- The owner of a plot that touches a box and that an entity may not change, if there is one.
-function claims.refusingOwnerIn(entity: hylith.Entity, minX: number, minZ: number, maxX: number, maxZ: number): string?
+-- The owner of a plot that touches a box, if there is one who passes a test.
+function claims.findOwnerIn(minX: number, minZ: number, maxX: number, maxZ: number, test: (string) -> boolean): string?
 	for x = minX // SIZE, maxX // SIZE do
 		for z = minZ // SIZE, maxZ // SIZE do
 			local owner = claims.ownerAt(x * SIZE, z * SIZE)
-			if owner and not claims.allows(owner, entity) then
+			if owner and test(owner) then
 				return owner
 			end
 		end

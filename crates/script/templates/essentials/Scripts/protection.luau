@@ -9,7 +9,6 @@ local hylith = require("@hylith")
 
 -- The least seconds between two refusals that a player is told of. One explosion can cause hundreds.
 local NOTICE_INTERVAL = 2
-local SIDES = { { x = 1, z = 0 }, { x = -1, z = 0 }, { x = 0, z = 1 }, { x = 0, z = -1 } }
 
 local lastNotice: { [hylith.Entity]: number } = {}
 
@@ -26,23 +25,22 @@ local function refuses(by: hylith.Entity?, minX: number, minZ: number, maxX: num
 	if by == nil then
 		return false
 	end
-	local owner = claims.refusingOwnerIn(by, minX, minZ, maxX, maxZ)
+	local owner = claims.findOwnerIn(minX, minZ, maxX, maxZ, function(owner: string): boolean
+		return not claims.allows(owner, by)
+	end)
 	if owner then
 		tell(by, owner)
 	end
 	return owner ~= nil
 end
 
--- Whether a block may be holding up one across the border, such as a torch on its side, that `by` may not break.
-local function holdsProtectedBlock(by: hylith.Entity?, at: hylith.Position): boolean
-	for _, side in SIDES do
-		local x, z = at.x + side.x, at.z + side.z
-		local isAcrossBorder = x // claims.SIZE ~= at.x // claims.SIZE or z // claims.SIZE ~= at.z // claims.SIZE
-		if isAcrossBorder and hylith.world.needsSupport({ x = x, y = at.y, z = z }) and refuses(by, x, z, x, z) then
-			return true
-		end
+-- The same for the blocks in a box together with all that they hold up, such as a torch across the border.
+local function refusesRemoval(by: hylith.Entity?, from: hylith.Position, to: hylith.Position): boolean
+	if refuses(by, from.x, from.z, to.x, to.z) then
+		return true
 	end
-	return false
+	local held = hylith.world.heldBox(from, to)
+	return refuses(by, held.min.x, held.min.z, held.max.x, held.max.z)
 end
 
 local function isUsableAtSpawn(block: string): boolean
@@ -62,7 +60,7 @@ end)
 
 -- Hands, tools and explosions.
 hylith.events.on("BreakBlock", function(event: hylith.BreakBlockEvent)
-	if refuses(event.by, event.x, event.z, event.x, event.z) or holdsProtectedBlock(event.by, event) then
+	if refusesRemoval(event.by, event, event) then
 		event:cancel()
 	end
 end)
@@ -75,7 +73,8 @@ end)
 
 -- The builder tools.
 hylith.events.on("BulkEdit", function(event: hylith.BulkEditEvent)
-	if refuses(event.by, event.minX, event.minZ, event.maxX, event.maxZ) then
+	local from, to = { x = event.minX, y = event.minY, z = event.minZ }, { x = event.maxX, y = event.maxY, z = event.maxZ }
+	if event.by and refusesRemoval(event.by, from, to) then
 		event:cancel()
 	end
 end)
@@ -92,6 +91,17 @@ end)
 hylith.events.on("FluidSpread", function(event: hylith.FluidSpreadEvent)
 	local owner = claims.ownerAt(event.x, event.z)
 	if owner and owner ~= claims.ownerAt(event.fromX, event.fromZ) then
+		event:cancel()
+	end
+end)
+
+-- So does a tree grow, or a plant seed.
+hylith.events.on("PlantSpread", function(event: hylith.PlantSpreadEvent)
+	local own = claims.ownerAt(event.x, event.z)
+	local function isForeign(owner: string): boolean
+		return owner ~= own
+	end
+	if claims.findOwnerIn(event.minX, event.minZ, event.maxX, event.maxZ, isForeign) then
 		event:cancel()
 	end
 end)
