@@ -14,6 +14,7 @@ mod runner;
 mod saved;
 mod spec;
 mod store;
+mod stored;
 mod timings;
 
 pub use bson;
@@ -27,7 +28,7 @@ pub use lifecycle::{AddReason, EntityAdded, EntityRemoving, InStore, RemoveReaso
 pub use merge::carry_over;
 pub use order::OrderError;
 pub use runner::{Delta, Fatal, RunMode, contain, run_systems};
-pub use saved::Stored;
 pub use spec::{OrderPriority, Phase, SystemSpec};
 pub use store::{Store, StoreCommands};
+pub use stored::Stored;
 pub use timings::{Timing, Timings};

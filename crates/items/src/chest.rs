@@ -47,7 +47,7 @@ pub fn holds_unknown_items(world: &mut World, content: &Content, pos: BlockPos) 
     };
     let mut known = world.get::<Container>(entity).into_iter().flat_map(Container::iter);
     known.any(|(_, stack)| content.item(&stack.id).is_none())
-        || unread_components(world.entity(entity)).any(may_hold_items)
+        || unread_components(world.entity(entity)).any(|component| may_hold_items(&component))
 }
 
 /// Drops the items of a block that is removed: those of a chest, and those in components that Hylith only carries
@@ -63,12 +63,12 @@ pub(crate) fn spill(world: &mut World, removing: &mut Raised<EntityRemoving>) {
         stacks.extend(container.iter().map(|(_, stack)| stack.clone()));
     }
     for component in unread_components(entity) {
-        find_stacks(component, false, &mut stacks);
+        find_stacks(&component, false, &mut stacks);
     }
     scatter(world, &stacks, pos.center());
 }
 
-fn unread_components(entity: EntityRef<'_>) -> impl Iterator<Item = &Bson> {
+fn unread_components(entity: EntityRef<'_>) -> impl Iterator<Item = Bson> {
     entity.get::<Stored>().into_iter().flat_map(|stored| stored.unread().filter_map(|id| stored.component(id)))
 }
 

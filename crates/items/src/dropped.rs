@@ -125,8 +125,10 @@ pub(crate) fn throw(world: &mut World, player: Entity, stack: Stack, speed: f64)
 /// Makes a stored item one that can be picked up, unless it is a prop.
 pub(crate) fn on_added(world: &mut World, added: &mut Raised<EntityAdded>) {
     let Some(stored) = world.get::<Stored>(added.entity) else { return };
-    let has_delay = stored.component("Item").and_then(|item| item.as_document()?.get("PickupDelay")).is_some();
-    let is_prop = ["PreventPickup", "Prop"].iter().any(|id| stored.component(id).is_some());
+    let has_delay = stored
+        .component("Item")
+        .is_some_and(|item| item.as_document().is_some_and(|own| own.contains_key("PickupDelay")));
+    let is_prop = ["PreventPickup", "Prop"].iter().any(|id| stored.has(id));
     if added.reason == AddReason::Load && has_delay && !is_prop {
         world.entity_mut(added.entity).insert(Dropped::default());
     }

@@ -127,7 +127,7 @@ fn mergeable(world: &World, item: Entity) -> Option<&Stack> {
     let may_merge = entity.contains::<Lifetime>()
         && !entity.contains::<PreventPickup>()
         && !is_being_edited(world, item)
-        && entity.get::<Stored>().is_none_or(|stored| stored.component("PreventItemMerging").is_none());
+        && entity.get::<Stored>().is_none_or(|stored| !stored.has("PreventItemMerging"));
     if may_merge { entity.get::<Item>().map(|item| &item.0) } else { None }
 }
 

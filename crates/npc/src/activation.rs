@@ -157,7 +157,7 @@ fn scale_health(world: &mut World, entity: Entity, max: f32) {
 
 /// An NPC cannot be hurt if its role or its stored form says so, or while it leaves.
 fn living(role: &Role, npc: EntityRef<'_>) -> Living {
-    let is_stored_invulnerable = npc.get::<Stored>().is_some_and(|stored| stored.component("Invulnerable").is_some());
+    let is_stored_invulnerable = npc.get::<Stored>().is_some_and(|stored| stored.has("Invulnerable"));
     let mut living = npc.get::<Living>().cloned().unwrap_or_default();
     living.is_invulnerable = role.is_invulnerable || is_stored_invulnerable || npc.contains::<Leaving>();
     living.name_key = Some(role.name_key.clone());

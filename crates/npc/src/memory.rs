@@ -215,6 +215,12 @@ impl Memory {
         self.recent.get_or_insert_default()
     }
 
+    /// Whether it has no target, and stands or wanders.
+    pub(crate) fn is_calm(&self, is_standing: bool) -> bool {
+        let is_idle = is_standing || matches!(self.body_progress, BodyProgress::Wandering(_));
+        is_idle && self.transition.is_none() && self.slots.iter().all(Option::is_none)
+    }
+
     pub(crate) fn has_reached(&self, deadline: f64) -> bool {
         self.now + ROUNDING >= deadline
     }

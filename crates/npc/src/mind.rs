@@ -25,7 +25,7 @@ pub(crate) struct Schedule {
     pub(crate) waited: f64,
     /// It thinks once that many have passed.
     pub(crate) pause: f64,
-    /// The longest pause that its distance from the players allows.
+    /// The longest pause that its distance from the players allows, unless it is calm.
     pub(crate) interval: f64,
     /// The seconds until that distance is measured again.
     pub(crate) interval_age: f64,

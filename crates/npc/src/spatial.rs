@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use glam::DVec3;
+use hylith_voxel::BlockPos;
 use rustc_hash::FxHashMap;
 
 /// The side of a cell of the grid, in blocks.
 const CELL_SIZE: f64 = 16.0;
+/// The least number of cells along a side of the grid.
+const MIN_SIDE: usize = 16;
 /// The share of a player's latest velocity in their smoothed one. Their client does not report in every tick.
 const VELOCITY_SMOOTHING: f64 = 0.3;
 
@@ -19,6 +22,7 @@ pub(crate) struct SharedSpatialIndex(pub(crate) Arc<SpatialIndex>);
 
 #[derive(Clone, Default)]
 pub(crate) struct SpatialIndex {
+    /// The players come first.
     all: Vec<Creature>,
     /// The position in `all` for each entity's index. It is never cleared, so an entry counts only if it leads back.
     by_entity: Vec<u32>,
@@ -37,8 +41,17 @@ pub(crate) struct Creature {
     pub(crate) role: Option<u32>,
 }
 
+/// Creatures sorted by cell, row after row, so that a search reads a few runs of memory.
+///
+/// The grid wraps round, so distant places share a cell. It has at least as many cells as creatures, which keeps that rare.
 #[derive(Clone, Default)]
-struct Grid(FxHashMap<(i32, i32), Vec<Creature>>);
+struct Grid {
+    creatures: Vec<Creature>,
+    /// For each cell the position of its first creature, and then the number of creatures.
+    starts: Vec<u32>,
+    /// The cells along a side. It is a power of two.
+    side: usize,
+}
 
 impl SpatialIndex {
     pub(crate) fn clear(&mut self) {
@@ -46,14 +59,13 @@ impl SpatialIndex {
         motion.retain(|&player, _| self.get(player).is_some());
         self.player_motion = motion;
         self.all.clear();
-        for Grid(cells) in [&mut self.npcs, &mut self.players] {
-            // A cell that had someone in the last tick keeps its allocation.
-            cells.retain(|_, creatures| {
-                let was_used = !creatures.is_empty();
-                creatures.clear();
-                was_used
-            });
-        }
+    }
+
+    /// Makes all who have been added known to searches.
+    pub(crate) fn finish(&mut self) {
+        let (players, npcs) = self.all.split_at(self.all.partition_point(|creature| creature.role.is_none()));
+        self.players.fill(players);
+        self.npcs.fill(npcs);
     }
 
     pub(crate) fn add_npc(&mut self, entity: Entity, position: DVec3, role: u32) {
@@ -76,8 +88,6 @@ impl SpatialIndex {
         }
         self.by_entity[slot] = self.all.len() as u32;
         self.all.push(creature);
-        let grid = if creature.role.is_some() { &mut self.npcs } else { &mut self.players };
-        grid.0.entry(cell_of(creature.position)).or_default().push(creature);
     }
 
     /// An entity, unless it is gone, dead or imperceptible.
@@ -100,33 +110,88 @@ impl SpatialIndex {
 }
 
 impl Grid {
+    /// This is a counting sort.
+    fn fill(&mut self, creatures: &[Creature]) {
+        self.side = (creatures.len().isqrt() + 1).next_power_of_two().max(MIN_SIDE);
+        let side = self.side;
+        let index_of = |creature: &Creature| {
+            let cell = cell_of(creature.position);
+            wrapped(cell.z, side) * side + wrapped(cell.x, side)
+        };
+        self.starts.clear();
+        self.starts.resize(side * side + 1, 0);
+        for creature in creatures {
+            self.starts[index_of(creature)] += 1;
+        }
+        let mut end = 0;
+        for start in &mut self.starts {
+            end += *start;
+            *start = end;
+        }
+        creatures.clone_into(&mut self.creatures);
+        for creature in creatures.iter().rev() {
+            let start = &mut self.starts[index_of(creature)];
+            *start -= 1;
+            self.creatures[*start as usize] = *creature;
+        }
+    }
+
     fn for_each_within(&self, centre: DVec3, radius: f64, mut visit: impl FnMut(Creature)) {
-        let mut visit_cell = |creatures: &Vec<Creature>| {
+        let mut visit_run = |creatures: &[Creature]| {
             for &creature in creatures {
                 if creature.position.distance_squared(centre) <= radius * radius {
                     visit(creature);
                 }
             }
         };
-        // Where the circle covers more cells than are in use, it is quicker to go through those.
-        if (2.0 * radius / CELL_SIZE + 1.0).powi(2) > self.0.len() as f64 {
-            for creatures in self.0.values() {
-                visit_cell(creatures);
-            }
-            return;
-        }
         let (first, last) = (cell_of(centre - radius), cell_of(centre + radius));
-        for x in first.0..=last.0 {
-            for z in first.1..=last.1 {
-                if let Some(creatures) = self.0.get(&(x, z)) {
-                    visit_cell(creatures);
-                }
+        if first.x.abs_diff(last.x).max(first.z.abs_diff(last.z)) as usize + 1 >= self.side {
+            return visit_run(&self.creatures);
+        }
+        let (left, right) = (wrapped(first.x, self.side), wrapped(last.x, self.side) + 1);
+        for z in first.z..=last.z {
+            let row = &self.starts[wrapped(z, self.side) * self.side..];
+            let run = |from: usize, to: usize| &self.creatures[row[from] as usize..row[to] as usize];
+            if left < right {
+                visit_run(run(left, right));
+            } else {
+                visit_run(run(left, self.side));
+                visit_run(run(0, right));
             }
         }
     }
 }
 
-fn cell_of(position: DVec3) -> (i32, i32) {
-    let cell = hylith_voxel::BlockPos::containing(position / CELL_SIZE);
-    (cell.x, cell.z)
+fn cell_of(position: DVec3) -> BlockPos {
+    BlockPos::containing(position / CELL_SIZE)
+}
+
+fn wrapped(coordinate: i32, side: usize) -> usize {
+    coordinate as usize & (side - 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_search_finds_each_creature_in_its_range_once() {
+        let (mut rng, mut world, mut grid) = (fastrand::Rng::with_seed(1), World::new(), Grid::default());
+        let mut place = || DVec3::new(rng.f64() - 0.5, 0.0, rng.f64() - 0.5) * 700.0;
+        let creatures = Vec::from_iter((0..200).map(|_| Creature {
+            entity: world.spawn_empty().id(),
+            position: place(),
+            role: None,
+        }));
+        grid.fill(&creatures);
+        for radius in (0..200).map(f64::from).chain([1e12, f64::INFINITY]) {
+            let (centre, mut found) = (place(), Vec::new());
+            grid.for_each_within(centre, radius, |creature| found.push(creature.entity));
+            let in_range = creatures.iter().filter(|creature| creature.position.distance(centre) <= radius);
+            let mut expected = Vec::from_iter(in_range.map(|creature| creature.entity));
+            found.sort();
+            expected.sort();
+            assert_eq!(found, expected, "within {radius} of {centre}");
+        }
+    }
 }

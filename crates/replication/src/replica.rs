@@ -17,6 +17,8 @@ use crate::{Drawable, Motion, StatusAnimation};
 
 /// The shortest way between two sounds of a [`MovementAudio`], in blocks.
 const MIN_STRIDE: f64 = 0.1;
+/// After this many ticks without a packet, an entity frees its lists of them.
+const IDLE_TICKS: u8 = 30;
 
 /// What clients are sent of an entity.
 #[derive(Component, Default)]
@@ -45,16 +47,25 @@ pub(crate) struct Replica {
     pub(crate) motion_at: u64,
     /// How its appearance has changed in this tick.
     pub(crate) change: Option<Box<Change>>,
-    /// This tick's packets for those who know it: its sound, an animation that it began, and what plugins have added.
-    pub(crate) packets: Vec<Frames>,
-    /// What plugins have added since `packets` was filled.
-    queued_packets: Vec<Frames>,
-    /// This tick's packets for the other clients that are within a distance of it.
-    pub(crate) nearby_packets: Vec<(Frames, f32)>,
-    /// What plugins have added since `nearby_packets` was filled.
-    queued_nearby_packets: Vec<(Frames, f32)>,
+    /// Most entities have none in most ticks.
+    packets: Option<Box<Packets>>,
     /// Where it made its last sound.
     last_sound: Option<DVec3>,
+}
+
+/// The packets about an entity, beside its updates.
+#[derive(Default)]
+struct Packets {
+    /// This tick's, for those who know it: its sound, an animation that it began, and what plugins have added.
+    all: Vec<Frames>,
+    /// What plugins have added since `all` was filled.
+    queued: Vec<Frames>,
+    /// This tick's, for the other clients that are within a distance of it.
+    nearby: Vec<(Frames, f32)>,
+    /// What plugins have added since `nearby` was filled.
+    queued_nearby: Vec<(Frames, f32)>,
+    /// The ticks in a row in which there were none.
+    idle_ticks: u8,
 }
 
 /// One tick's changes to an entity's appearance.
@@ -76,14 +87,14 @@ struct Appearance {
 /// Sends a packet, at the end of the tick, to every client that knows `entity`, its own among them.
 pub fn tell_viewers<P: Packet>(world: &mut World, entity: Entity, packet: &P) {
     if let Some(mut replica) = world.get_mut::<Replica>(entity) {
-        replica.queued_packets.extend(Frames::of(packet));
+        replica.packets.get_or_insert_default().queued.extend(Frames::of(packet));
     }
 }
 
 /// As [`tell_viewers`], but only to the other clients that are within `distance` blocks.
 pub fn tell_nearby_viewers(world: &mut World, entity: Entity, frames: Frames, distance: f32) {
     if let Some(mut replica) = world.get_mut::<Replica>(entity) {
-        replica.queued_nearby_packets.push((frames, distance));
+        replica.packets.get_or_insert_default().queued_nearby.push((frames, distance));
     }
 }
 
@@ -106,6 +117,14 @@ pub fn model_transform(transform: &Transform) -> ModelTransform {
 }
 
 impl Replica {
+    pub(crate) fn packets(&self) -> &[Frames] {
+        self.packets.as_ref().map_or(&[], |packets| &packets.all)
+    }
+
+    pub(crate) fn nearby_packets(&self) -> &[(Frames, f32)] {
+        self.packets.as_ref().map_or(&[], |packets| &packets.nearby)
+    }
+
     pub(crate) fn introduction(&mut self, content: &Content) -> &EncodedEntityUpdate {
         if self.introduction.is_empty() {
             let mut updates = self.with_movement(self.updates.all.clone());
@@ -221,17 +240,23 @@ impl Replica {
 
     /// The lists change places, so that both keep their memory.
     fn take_queued_packets(&mut self) {
-        self.packets.clear();
-        self.nearby_packets.clear();
-        std::mem::swap(&mut self.packets, &mut self.queued_packets);
-        std::mem::swap(&mut self.nearby_packets, &mut self.queued_nearby_packets);
+        let Some(packets) = self.packets.as_deref_mut() else { return };
+        packets.all.clear();
+        packets.nearby.clear();
+        std::mem::swap(&mut packets.all, &mut packets.queued);
+        std::mem::swap(&mut packets.nearby, &mut packets.queued_nearby);
+        packets.idle_ticks =
+            if packets.all.is_empty() && packets.nearby.is_empty() { packets.idle_ticks + 1 } else { 0 };
+        if packets.idle_ticks == IDLE_TICKS {
+            self.packets = None;
+        }
     }
 
     fn play_footstep_if_due(&mut self, audio: &MovementAudio) {
         let position = self.transform.position;
         if self.last_sound.get_or_insert(position).distance(position) >= audio.stride.max(MIN_STRIDE) {
             self.last_sound = Some(position);
-            self.packets.extend(Frames::of(&PlaySoundEventEntity {
+            self.packets.get_or_insert_default().all.extend(Frames::of(&PlaySoundEventEntity {
                 sound_event_index: audio.sound,
                 network_id: self.id,
                 volume_modifier: 1.0,
@@ -323,7 +348,7 @@ fn update_movement(mut replicas: Query<(&mut Replica, Moving)>, tick: Res<Tick>)
         if let Some(animation) = animation.filter(Ref::is_changed) {
             let (entity_id, animation_id) = (replica.id, Some(animation.0.clone()));
             let play = PlayAnimation { entity_id, item_animations_id: None, animation_id, slot: AnimationSlot::Status };
-            replica.packets.extend(Frames::of(&play));
+            replica.packets.get_or_insert_default().all.extend(Frames::of(&play));
         }
     }
     stale

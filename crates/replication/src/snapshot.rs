@@ -60,7 +60,7 @@ impl Snapshot {
         (entry.tick, entry.position, entry.is_hidden, entry.known_to) = (self.tick, position, is_hidden, None);
         (entry.moved_at, entry.motion_at) = (replica.moved_at, replica.motion_at);
         entry.has_changes =
-            replica.change.is_some() || !replica.packets.is_empty() || !replica.nearby_packets.is_empty();
+            replica.change.is_some() || !replica.packets().is_empty() || !replica.nearby_packets().is_empty();
     }
 
     /// The entry of an entity that can be seen in this tick.

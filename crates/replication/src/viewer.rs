@@ -117,7 +117,7 @@ pub(crate) fn send(
             let update =
                 if has_just_joined { replica.own_introduction(&content) } else { replica.changes_for_own_client() };
             add_private(&mut scratch.batch, update, take_updates(&mut viewer.private_updates, own));
-            for packet in &replica.packets {
+            for packet in replica.packets() {
                 queue(&mut scratch.packets, link, packet);
             }
         }
@@ -178,10 +178,10 @@ impl Viewer {
                     *sent_at = now;
                     batch.update(&change.encoded);
                 }
-                for packet in &replica.packets {
+                for packet in replica.packets() {
                     queue(packets, link, packet);
                 }
-                for (frames, distance) in &replica.nearby_packets {
+                for (frames, distance) in replica.nearby_packets() {
                     if distance_squared <= f64::from(distance * distance) {
                         queue(packets, link, frames);
                     }

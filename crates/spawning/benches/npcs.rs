@@ -1,25 +1,27 @@
 //! Whole ticks of a world of generated terrain with its creatures, beside the same land without any. They are the
-//! starter pack's, or those of the base game that `HYLITH_ASSETS` names. The arguments are the numbers of NPCs.
+//! starter pack's, or those of the base game that `HYLITH_ASSETS` names. The arguments are the numbers of NPCs, and
+//! `profile` for the costliest systems and components.
 #![allow(clippy::print_stdout, clippy::unwrap_used)]
 
-use std::alloc::System;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use bevy_ecs::prelude::*;
+use cap::Cap;
 use glam::DVec3;
 use hylith_combat::simulated_player;
-use hylith_ecs::{AddReason, RemoveReason, Store};
+use hylith_ecs::{AddReason, RemoveReason, Store, Timings};
 use hylith_npc::{Body, Mind, NewNpc, Npc, NpcAssets, NpcPlugin};
 use hylith_server::{Booted, ServerBuilder};
 use hylith_spawning::{SpawningPlugin, Tallies};
 use hylith_voxel::{BlockPos, ChunkPos};
 use hylith_world::{Chunks, TICK, Tick, Transform, WorldSettings};
+use mimalloc::MiMalloc;
 use serde_json::json;
-use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 
+/// The server's own allocator, with a counter.
 #[global_allocator]
-static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+static ALLOCATOR: Cap<MiMalloc> = Cap::new(MiMalloc, usize::MAX);
 
 const TICKS: usize = 900;
 const NPCS_A_COLUMN: f64 = 12.0;
@@ -49,23 +51,41 @@ fn main() {
         let bare = mean(&(0..TICKS / 3).map(|_| bench.tick()).collect::<Vec<_>>());
         bench.populate(npcs);
         let (before, mut times, mut samples) = (bench.spawned(), Vec::new(), Vec::new());
+        bench.world().init_resource::<Timings>();
+        let mut by_system = BTreeMap::<String, f64>::new();
         for tick in 0..TICKS {
             if tick % 30 == 0 {
                 samples.push(bench.count());
                 bench.hunt(npcs / 500);
             }
             times.push(bench.tick());
+            for timing in bench.world().resource::<Timings>().last_tick() {
+                *by_system.entry(timing.system.to_string()).or_default() +=
+                    timing.took.as_secs_f64() * 1e3 / TICKS as f64;
+            }
         }
         let [all, moving, chasing] =
             [0, 1, 2].map(|at| samples.iter().map(|sample| sample[at]).sum::<usize>() / samples.len());
         times.sort_by(f64::total_cmp);
         let (columns, spawned, mean) = (bench.area.len(), bench.spawned() - before, mean(&times));
         let (p99, longest, each) = (times[TICKS * 99 / 100], times[TICKS - 1], (mean - bare) * 1e6 / all as f64);
-        let heap = bench.heap_of_an_npc();
+        let by_component = bench.heap_of_an_npc();
+        let heap = by_component.values().sum::<f64>().round();
         println!(
             "| {all} | {columns} | {moving} | {chasing} | {spawned} | {bare:.2} ms | {mean:.2} ms | {p99:.1} ms | {longest:.1} ms | {each:.0} ns | {heap} B |"
         );
+        if std::env::args().any(|word| word == "profile") {
+            print_largest("Milliseconds", by_system);
+            print_largest("Bytes", by_component);
+        }
     }
+}
+
+fn print_largest(unit: &str, amounts: BTreeMap<String, f64>) {
+    let mut amounts = Vec::from_iter(amounts);
+    amounts.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let largest: Vec<_> = amounts.iter().take(20).map(|(name, amount)| format!("{name} {amount:.2}")).collect();
+    println!("{unit}: {}", largest.join(", "));
 }
 
 fn mean(times: &[f64]) -> f64 {
@@ -194,19 +214,27 @@ impl Bench {
         }
     }
 
-    /// Removes all NPCs, and gives the mean of what that frees and of their components' own sizes, since the tables
-    /// that held those are not freed.
-    fn heap_of_an_npc(&mut self) -> usize {
+    /// Takes all NPCs apart, and gives for each component the mean of its own size and of what dropping it frees. The
+    /// bytes that the columns keep of the saved NPCs count too.
+    fn heap_of_an_npc(&mut self) -> BTreeMap<String, f64> {
         self.save();
-        let in_use = || ALLOCATOR.stats().bytes_allocated - ALLOCATOR.stats().bytes_deallocated;
         let world = self.world();
         let npcs = Vec::from_iter(world.query_filtered::<Entity, With<Mind>>().iter(world));
-        let components = npcs.iter().flat_map(|&npc| world.inspect_entity(npc).unwrap());
-        let (inline, before) = (components.map(|(_, component)| component.layout().size()).sum::<usize>(), in_use());
-        for &npc in &npcs {
+        let (mut bytes, share) = (BTreeMap::<String, f64>::new(), 1.0 / npcs.len() as f64);
+        for npc in npcs {
+            let saved = world.save_entity(npc).unwrap().to_vec().unwrap().len();
+            *bytes.entry("its column".into()).or_default() += saved as f64 * share;
+            let components = world.inspect_entity(npc).unwrap();
+            let components = Vec::from_iter(components.map(|(id, info)| (id, info.name(), info.layout().size())));
+            for (id, name, size) in components {
+                let before = ALLOCATOR.allocated();
+                world.entity_mut(npc).remove_by_id(id);
+                let freed = before.saturating_sub(ALLOCATOR.allocated());
+                *bytes.entry(format!("{}#{size}", name.shortname())).or_default() += (size + freed) as f64 * share;
+            }
             world.despawn(npc);
         }
-        (inline + before.saturating_sub(in_use())) / npcs.len()
+        bytes
     }
 
     /// All NPCs, those that move, and those that have a player as their target.

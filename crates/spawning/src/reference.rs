@@ -50,7 +50,7 @@ impl EntityReference {
 
 /// Gives an entity a new UUID if another may have the same, as all copies of a prefab that the game has generated do.
 pub(crate) fn make_unique(world: &mut World, entity: Entity) {
-    let is_generated = world.get::<Stored>(entity).is_some_and(|stored| stored.component("FromWorldGen").is_some());
+    let is_generated = world.get::<Stored>(entity).is_some_and(|stored| stored.has("FromWorldGen"));
     let may_be_shared = |uuid: &EntityUuid| {
         is_generated && uuid.0.get_version_num() == 3 || world.resource::<Entities>().by_uuid(uuid.0) != Some(entity)
     };

@@ -89,6 +89,7 @@ impl Column {
     }
 
     /// Returns the fluid at a position.
+    #[inline]
     pub fn fluid(&self, pos: BlockPos) -> Fluid {
         self.section(pos.y >> 5).fluid(pos.cell())
     }

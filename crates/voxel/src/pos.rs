@@ -28,36 +28,45 @@ pub struct BlockPos {
 
 impl BlockPos {
     /// Makes a position from block coordinates.
+    #[inline]
     pub const fn new(x: i32, y: i32, z: i32) -> Self {
         Self { x, y, z }
     }
 
     /// Returns the block that holds a point. Coordinates beyond `i32` saturate, and NaN gives 0.
+    #[inline]
     pub fn containing(point: DVec3) -> Self {
-        point.floor().as_ivec3().into()
+        // `f64::floor` is a call into the C library unless the build assumes SSE4.1.
+        let floor = |value: f64| (value as i32).saturating_sub(i32::from(f64::from(value as i32) > value));
+        Self::new(floor(point.x), floor(point.y), floor(point.z))
     }
 
     /// Returns the point in the middle of the block.
+    #[inline]
     pub fn center(self) -> DVec3 {
         IVec3::from(self).as_dvec3() + 0.5
     }
 
     /// Returns this position moved by `by`, wrapping at the ends of `i32`.
+    #[inline]
     pub fn offset(self, by: IVec3) -> Self {
         IVec3::from(self).wrapping_add(by).into()
     }
 
     /// Returns the column that holds the block.
+    #[inline]
     pub const fn chunk(self) -> ChunkPos {
         ChunkPos::new(self.x >> 5, self.z >> 5)
     }
 
     /// Returns the section that holds the block.
+    #[inline]
     pub const fn section(self) -> SectionPos {
         SectionPos::new(self.x >> 5, self.y >> 5, self.z >> 5)
     }
 
     /// Returns the block's cell within its section.
+    #[inline]
     pub const fn cell(self) -> CellIndex {
         CellIndex::at(self.x, self.y, self.z)
     }
@@ -99,11 +108,13 @@ pub struct SectionPos {
 
 impl SectionPos {
     /// Makes a position from section coordinates.
+    #[inline]
     pub const fn new(x: i32, y: i32, z: i32) -> Self {
         Self { x, y, z }
     }
 
     /// Returns the column that holds the section.
+    #[inline]
     pub const fn chunk(self) -> ChunkPos {
         ChunkPos::new(self.x, self.z)
     }
@@ -131,11 +142,13 @@ pub struct ChunkPos {
 
 impl ChunkPos {
     /// Makes a position from column coordinates.
+    #[inline]
     pub const fn new(x: i32, z: i32) -> Self {
         Self { x, z }
     }
 
     /// Returns the column that holds a point.
+    #[inline]
     pub fn containing(point: DVec3) -> Self {
         BlockPos::containing(point).chunk()
     }
@@ -151,6 +164,7 @@ impl ChunkPos {
     }
 
     /// Returns the position of the column's section number `y`.
+    #[inline]
     pub const fn section(self, y: i32) -> SectionPos {
         SectionPos::new(self.x, y, self.z)
     }
@@ -196,11 +210,13 @@ pub struct CellIndex(u16);
 
 impl CellIndex {
     /// Returns the cell with this index, or `None` from 32,768 on.
+    #[inline]
     pub const fn new(index: u16) -> Option<Self> {
         if (index as usize) < CELLS { Some(Self(index)) } else { None }
     }
 
     /// Returns the cell at these block coordinates, each taken modulo 32.
+    #[inline]
     pub const fn at(x: i32, y: i32, z: i32) -> Self {
         Self(((y & 31) << 10 | (z & 31) << 5 | x & 31) as u16)
     }
@@ -215,16 +231,19 @@ impl CellIndex {
     }
 
     /// Returns the index as packets carry it.
+    #[inline]
     pub const fn get(self) -> u16 {
         self.0
     }
 
     /// Returns the index for use with an array of [`CELLS`] values.
+    #[inline]
     pub const fn index(self) -> usize {
         self.0 as usize % CELLS
     }
 
     /// Returns the cell's index within its layer; see [`footprint_index`].
+    #[inline]
     pub const fn footprint(self) -> usize {
         self.0 as usize % FOOTPRINT
     }

@@ -86,6 +86,7 @@ impl Section {
     }
 
     /// Returns the fluid in a cell.
+    #[inline]
     pub fn fluid(&self, cell: CellIndex) -> Fluid {
         self.fluids.get(cell)
     }

@@ -13,7 +13,7 @@ use hylith_protocol::packets::MovementStates;
 use hylith_replication::Motion;
 use hylith_world::{Chunks, Transform, WorldSettings};
 
-use super::{Body, Mover, Pace, Steering};
+use super::{Body, Gaze, Mover, Pace, Steering};
 use crate::memory::ROUNDING;
 use crate::riding::Ridden;
 
@@ -55,7 +55,7 @@ pub(crate) fn advance(
         }
         let (seconds, role, mut next) = (std::mem::take(&mut body.unmoved_seconds), Arc::clone(&body.role), *transform);
         let (mover, is_pushed) = (body.state.mover(&role), knockback.is_active());
-        body.pause = std::mem::take(&mut body.next_pause);
+        body.pause = body.next_pause;
         if is_pushed {
             next.position = knockback.carry(&blocks, mover.bounds, next.position, seconds);
             body.disturb();
@@ -82,6 +82,7 @@ pub(crate) fn advance(
         }
         let may_turn_body = obeys && steering.is_none_or(|own| own.yaw.is_none() && own.direction == DVec3::ZERO);
         body.turn_head(mover.controller, gaze, &mut next, (yaw_before, may_turn_body), seconds * speed_factor);
+        body.keep_steering(wanted, gaze, next.position.distance(transform.position));
         if !body.state.is_held {
             body.pause = 0.0;
         }
@@ -112,6 +113,17 @@ pub(crate) fn on_pushed(world: &mut World, pushed: &mut Raised<Pushed>) {
 }
 
 impl Body {
+    /// Keeps the steering of a move that has covered `distance`, if the mind has meant it for further moves too.
+    fn keep_steering(&mut self, steering: Option<Steering>, gaze: Option<Gaze>, distance: f64) {
+        if self.further_moves == 0 {
+            self.next_pause = 0.0;
+            return;
+        }
+        self.further_moves -= 1;
+        self.steering = steering.map(|own| Steering { max_distance: own.max_distance - distance, ..own });
+        self.gaze = gaze;
+    }
+
     /// Lets it fall for `seconds` unless something holds it up, and notes whether it is in a fluid and can breathe.
     fn settle(&mut self, blocks: &BlockView<'_>, mover: &Mover<'_>, feet: &mut DVec3, seconds: f64, is_dead: bool) {
         self.rest -= seconds;

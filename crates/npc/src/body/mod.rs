@@ -17,6 +17,8 @@ use hylith_physics::{BoundingBox, Knockback};
 use hylith_world::Transform;
 pub(crate) use mover::Mover;
 
+use crate::memory::ROUNDING;
+
 /// What moves an NPC. One whose role is missing has none, and stays as it was stored.
 #[derive(Component, Debug)]
 #[require(Knockback)]
@@ -33,8 +35,10 @@ pub struct Body {
     unmoved_seconds: f64,
     /// It does not move until that many have passed, since the mind of a distant NPC steers less often.
     pause: f64,
-    /// The pause after its next move.
+    /// The pause after each move under the present steering.
     next_pause: f64,
+    /// How many more moves it makes under that steering, after the next.
+    further_moves: u8,
     /// It is negative while it falls or dives.
     vertical_speed: f64,
     /// Its speed over the last few moves, which decides its gait.
@@ -158,6 +162,7 @@ impl Body {
             unmoved_seconds: 0.0,
             pause: 0.0,
             next_pause: 0.0,
+            further_moves: 0,
             vertical_speed: 0.0,
             smoothed_speed: 0.0,
             climb: None,
@@ -213,10 +218,17 @@ impl Body {
         true
     }
 
-    /// Has it move in this tick as the mind wants, and then wait for the mind's next thought.
-    pub(crate) fn steer(&mut self, steering: Steering, gaze: Option<Gaze>, seconds_to_next_thought: f64) {
+    /// Has it move in this tick as the mind wants, and then every `interval` seconds until the mind's next thought.
+    pub(crate) fn steer(
+        &mut self,
+        steering: Steering,
+        gaze: Option<Gaze>,
+        seconds_to_next_thought: f64,
+        interval: f64,
+    ) {
         (self.steering, self.gaze) = (Some(steering), gaze);
-        (self.pause, self.next_pause) = (0.0, seconds_to_next_thought);
+        (self.pause, self.next_pause) = (0.0, seconds_to_next_thought.min(interval));
+        self.further_moves = if interval > 0.0 { ((seconds_to_next_thought - ROUNDING) / interval) as u8 } else { 0 };
     }
 
     /// Has it look at the blocks round it again, since it was moved or has changed.

@@ -44,9 +44,8 @@ struct Waypoint {
 }
 
 pub(crate) fn note_waypoint(world: &mut World, added: &mut Raised<EntityAdded>) {
-    let stored =
-        world.get::<Stored>(added.entity).and_then(|stored| stored.component("PatrolPathMarker")?.as_document());
-    if let Some(marker) = stored {
+    let stored = world.get::<Stored>(added.entity).and_then(|stored| stored.component("PatrolPathMarker"));
+    if let Some(bson::Bson::Document(marker)) = stored {
         let (path_id, path_name) =
             (marker.get("PathId").cloned(), marker.get_str("PathName").unwrap_or_default().to_owned());
         let order = marker.get_i32("Order").unwrap_or_default();

@@ -6,6 +6,9 @@
 //! very tick in which a timer or a `Timeout` ends, and in the tick after anything has changed: its state, its place in a
 //! blocking list, or what has happened to it. Only its sensors notice the world a little later.
 //!
+//! Such an NPC thinks still less often while it is *calm*: it has no target, and stands or wanders. Its body then makes
+//! several moves under one steering, so that it walks as smoothly as before.
+//!
 //! A [`Thinker`] has the whole world, since an action takes hold at once. The NPC's memory is moved into it for that
 //! time, and is put back whenever other code is to run.
 
@@ -59,6 +62,8 @@ use crate::{BehaviourTypes, Body, Leaving, Mind, Scripted};
 
 /// Beyond each of these distances from the nearest player, an NPC thinks half as often.
 const DISTANCE_BANDS: [f64; 3] = [20.0, 44.0, 84.0];
+/// The ticks from one thought of a calm NPC to the next. Its lists of neighbours are renewed about as often.
+const CALM_TICKS: u32 = 8;
 /// The seconds after which an NPC measures that distance again.
 const DISTANCE_SECONDS: f64 = 0.5;
 /// The seconds for which an NPC rests after a fault in Hylith's own code.
@@ -77,13 +82,14 @@ pub(crate) fn think(world: &mut World, roll: &mut QueryState<Roll>, own: &mut Qu
     let mut rng = world.resource_mut::<WorldRng>().0.fork();
     let shared = Shared { content: &content, index: &index, types: &types };
     let mut spare = Box::<Memory>::default();
-    for (entity, is_dead) in due {
+    for (_, entity, is_dead) in due {
         spare = think_once(world, own, (shared, &mut rng, tick), (entity, is_dead), spare);
     }
 }
 
-/// Builds the spatial index, and gives the NPCs that think in this tick, each with whether it is dead.
-fn index_and_schedule(world: &mut World, roll: &mut QueryState<Roll>) -> Vec<(Entity, bool)> {
+/// Builds the spatial index, and gives the NPCs that think in this tick, each with its role's index and whether it is dead.
+/// Those of one role come in a row, so that its tree stays in the processor's cache.
+fn index_and_schedule(world: &mut World, roll: &mut QueryState<Roll>) -> Vec<(u32, Entity, bool)> {
     let seconds = world.resource::<Delta>().0.as_secs_f64();
     world.resource_scope(|world, mut shared: Mut<SharedSpatialIndex>| {
         let (index, mut due) = (Arc::make_mut(&mut shared.0), Vec::new());
@@ -101,9 +107,11 @@ fn index_and_schedule(world: &mut World, roll: &mut QueryState<Roll>) -> Vec<(En
             }
             mind.schedule.waited += seconds;
             if mind.schedule.waited + ROUNDING >= mind.schedule.pause {
-                due.push((entity, is_dead));
+                due.push((mind.role().index, entity, is_dead));
             }
         }
+        index.finish();
+        due.sort_by_key(|&(role, ..)| role);
         due
     })
 }
@@ -126,31 +134,33 @@ fn think_once(
     if let Some(trace) = &mut trace {
         trace.start(tick);
     }
-    if !std::mem::replace(&mut schedule.has_thought, true) {
+    let is_first_thought = !std::mem::replace(&mut schedule.has_thought, true);
+    if is_first_thought {
         shared.types.report_unknown(&role);
     }
     schedule.interval_age -= seconds;
     if schedule.interval_age <= 0.0 {
-        // A little chance keeps NPCs that were loaded together from all thinking in the same tick.
         schedule.interval_age = DISTANCE_SECONDS * (0.5 + rng.f64());
         schedule.interval = interval(world.resource(), &place);
-        schedule.pause = schedule.interval * rng.f64();
-    } else {
-        schedule.pause = schedule.interval;
     }
+    // A little chance keeps NPCs that were loaded together from all thinking in the same tick.
+    let share = if is_first_thought { rng.f64() } else { 1.0 };
 
     let mut thinker = Thinker::new(world, shared, rng, (entity, &role, memory), (place, body, seconds));
-    (thinker.trace, thinker.pause) = (trace, schedule.pause);
+    (thinker.trace, thinker.pause) = (trace, f64::INFINITY);
     let outcome = contain(|| thinker.think(is_dead));
+    let is_standing = outcome.as_ref().is_ok_and(|(steering, _)| steering.direction == glam::DVec3::ZERO);
+    let is_calm = schedule.interval > 0.0 && thinker.holds_memory && thinker.memory.is_calm(is_standing);
+    let longest_pause = if is_calm { (TICK * CALM_TICKS).as_secs_f64() } else { schedule.interval };
     let Thinker { mut memory, trace, pause, holds_memory, .. } = thinker;
     let Ok((mind, _, body)) = own.get_mut(world, entity) else { return Box::default() };
     let mind = mind.into_inner();
     if holds_memory {
         std::mem::swap(&mut mind.memory, &mut memory);
     }
-    schedule.pause = pause.min(mind.schedule.pause);
+    schedule.pause = pause.min(longest_pause * share).min(mind.schedule.pause);
     match (outcome, body) {
-        (Ok((steering, gaze)), Some(mut body)) => body.steer(steering, gaze, schedule.pause),
+        (Ok((steering, gaze)), Some(mut body)) => body.steer(steering, gaze, schedule.pause, schedule.interval),
         (Ok(_), None) => {}
         (Err(cause), _) => {
             shared.types.report_once(format!(
