@@ -5,7 +5,7 @@
 
 use hylith_content::GAME_VERSION;
 use hylith_packs::{Diagnostic, Severity, nearest};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::catalog::Catalog;
 
@@ -99,6 +99,12 @@ fn remove_repeats(findings: &mut Vec<Diagnostic>) {
     let place = |finding: &Diagnostic| (finding.file.clone(), finding.range.as_ref().map(|range| range.start));
     let explained_places: FxHashSet<_> =
         findings.iter().filter(|finding| finding.code == "missing-key").map(place).collect();
+    // The finding that stays gets the fix of the one that goes.
+    let misspelt = findings.iter().filter(|finding| finding.code == "unknown-key");
+    let fixes: FxHashMap<_, _> = misspelt.filter_map(|finding| Some((place(finding), finding.fix.clone()?))).collect();
+    for finding in findings.iter_mut().filter(|finding| finding.code == "missing-key" && finding.fix.is_none()) {
+        finding.fix = fixes.get(&place(finding)).cloned();
+    }
     let cycles = findings.iter().filter(|finding| finding.code == "reference-cycle");
     let files_in_cycles: FxHashSet<_> = cycles.map(|finding| finding.file.clone()).collect();
     let mut seen = FxHashSet::default();

@@ -1,5 +1,7 @@
 //! How a component becomes a document, and back.
 
+use std::sync::Arc;
+
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 use bson::{Bson, Document};
@@ -16,7 +18,8 @@ type Decode = Box<dyn Fn(&Document, &mut EntityWorldMut<'_>) -> Result<(), Codec
 
 /// Makes one component a saved one, under an id.
 pub struct Codec {
-    pub(crate) id: Label,
+    /// Each saved entity points to this.
+    pub(crate) id: Arc<Label>,
     /// The components whose change makes the saved document out of date.
     pub(crate) components: Vec<fn(&mut World) -> ComponentId>,
     pub(crate) encode: Encode,
@@ -55,7 +58,13 @@ impl Codec {
         decode: impl Fn(&Document, &mut EntityWorldMut<'_>) -> Result<(), CodecError> + Send + Sync + 'static,
     ) -> Self {
         let components: Vec<fn(&mut World) -> ComponentId> = vec![World::register_component::<C>];
-        Self { id: id.into(), components, encode: Box::new(encode), decode: Box::new(decode), is_motion: false }
+        Self {
+            id: Arc::new(id.into()),
+            components,
+            encode: Box::new(encode),
+            decode: Box::new(decode),
+            is_motion: false,
+        }
     }
 
     /// Encodes again when the entity's `C` has changed, too. It is for a document that is made from several components.

@@ -34,7 +34,7 @@ pub(crate) fn register(world: &mut World, codec: Codec) {
 /// that no codec knows.
 pub(crate) fn unregister(world: &mut World, id: &str) -> bool {
     let codecs = world.get_resource_or_init::<Codecs>().clone();
-    let Some(index) = codecs.0.iter().position(|(_, codec)| codec.id == id) else { return false };
+    let Some(index) = codecs.0.iter().position(|(_, codec)| *codec.id == id) else { return false };
     let (components, _) = &codecs.0[index];
     let stored = world.register_component::<Stored>();
     let mut entities = Vec::new();
@@ -84,11 +84,17 @@ pub(crate) fn refresh(world: &mut World, entity: Entity) {
     if is_stale {
         let codecs = codecs.clone();
         with_stored(world, entity, |stored, entity| {
-            stored.up_to_date_at = Some((now, entity.archetype().id()));
+            let archetype = entity.archetype().id();
+            let before = stored.up_to_date_at.replace((now, archetype));
             let mut edited = None;
             for (components, codec) in codecs.0.iter() {
-                // Most codecs are for other kinds of entity.
-                if components.iter().any(|component| entity.contains_id(*component)) || stored.has_state_of(codec) {
+                let mut ticks = components.iter().filter_map(|component| entity.get_change_ticks_by_id(*component));
+                let is_due = match before {
+                    Some((since, same)) if same == archetype => ticks.any(|ticks| ticks.is_changed(since, now)),
+                    // Most codecs are for other kinds of entity.
+                    _ => ticks.next().is_some() || stored.has_state_of(codec),
+                };
+                if is_due || stored.failures().any(|(id, _)| *codec.id == id) {
                     stored.encode(codec, entity.as_readonly(), &mut edited);
                 }
             }

@@ -3,6 +3,8 @@
 //! Components that no codec knows, and keys that a codec does not know, are written back unchanged. Documents are kept
 //! as BSON bytes, since a `Document` takes over ten times as much memory.
 
+use std::sync::Arc;
+
 use bevy_ecs::archetype::ArchetypeId;
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::prelude::*;
@@ -31,7 +33,7 @@ pub struct Stored {
 
 #[derive(Clone, Debug)]
 struct CodecState {
-    id: Label,
+    id: Arc<Label>,
     /// Nearly all components are stored just as their codec encodes them, and have none.
     details: Option<Box<Details>>,
 }
@@ -83,7 +85,7 @@ impl Stored {
     /// The ids of the components that could not be encoded when that was last tried, each with the cause. The document
     /// holds their last saved value.
     pub fn failures(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.states.iter().filter_map(|state| Some((&*state.id, state.details.as_ref()?.failure.as_deref()?)))
+        self.states.iter().filter_map(|state| Some((&**state.id, state.details.as_ref()?.failure.as_deref()?)))
     }
 
     pub(crate) fn new(holder: &Document) -> Self {
@@ -104,7 +106,7 @@ impl Stored {
     }
 
     pub(crate) fn forget_codec(&mut self, id: &str) {
-        self.states.retain(|state| state.id != id);
+        self.states.retain(|state| *state.id != id);
     }
 
     /// Gives the entity what a codec makes of its part of `holder`, which is this one's.
@@ -153,6 +155,15 @@ impl Stored {
         if before == bytes.as_deref() {
             return self.set_state(codec, decoded, None);
         }
+        // This is the usual change, as of a position: only values differ, and there are no foreign keys to keep.
+        if let (Decoded::AsStored, None, Some(before), Some(bytes)) = (&decoded, &edited, before, &bytes)
+            && has_same_layout(before, bytes)
+        {
+            let start = before.as_ptr().addr() - self.holder.as_ptr().addr();
+            self.holder[start..start + bytes.len()].copy_from_slice(bytes);
+            self.changed = true;
+            return self.set_state(codec, decoded, None);
+        }
         // Documents are also equal if their keys are in another order.
         let before = before.map(unpack);
         if before == current {
@@ -161,20 +172,20 @@ impl Stored {
         let holder = edited.get_or_insert_with(|| self.holder());
         let Some(components) = holder.entry(COMPONENTS).or_insert(doc! {}.into()).as_document_mut() else { return };
         let nested = components.get_document_mut(UNKNOWN).and_then(|unknown| unknown.get_document_mut(COMPONENTS));
-        if let Some(moved) = nested.ok().and_then(|nested| nested.remove(&codec.id)) {
-            components.entry(&*codec.id).or_insert(moved);
+        if let Some(moved) = nested.ok().and_then(|nested| nested.remove(&**codec.id)) {
+            components.entry(&**codec.id).or_insert(moved);
         }
-        let decoded = match (components.get_document_mut(&codec.id).ok().zip(before), current.zip(bytes)) {
+        let decoded = match (components.get_document_mut(&**codec.id).ok().zip(before), current.zip(bytes)) {
             (Some((stored, before)), Some((current, bytes))) => {
                 carry_over(stored, &before, &current);
                 if *stored == current { Decoded::AsStored } else { Decoded::Other(bytes.into()) }
             }
             (None, Some((current, _))) => {
-                components.insert(&*codec.id, current);
+                components.insert(&**codec.id, current);
                 Decoded::AsStored
             }
             (_, None) => {
-                components.remove(&codec.id);
+                components.remove(&**codec.id);
                 Decoded::Nothing
             }
         };
@@ -182,7 +193,7 @@ impl Stored {
     }
 
     fn decoded(&self, id: &str) -> &Decoded {
-        match self.states.iter().find(|state| state.id == id) {
+        match self.states.iter().find(|state| *state.id == id) {
             Some(CodecState { details: Some(details), .. }) => &details.decoded,
             Some(_) => &Decoded::AsStored,
             None => &Decoded::Nothing,
@@ -235,6 +246,19 @@ fn pack_holder(holder: &Document) -> Box<[u8]> {
         doc! {COMPONENTS: Document::from_iter(storable)}.to_vec()
     });
     bytes.unwrap_or_default().into()
+}
+
+/// Whether two documents are equally long, and have the same keys in the same order at every depth.
+fn has_same_layout(first: &[u8], second: &[u8]) -> bool {
+    let (Ok(one), Ok(other)) = (RawDocument::from_bytes(first), RawDocument::from_bytes(second)) else { return false };
+    first.len() == second.len()
+        && one.iter().zip(other).all(|pair| match pair {
+            (Ok((key, RawBsonRef::Document(inner))), Ok((other_key, RawBsonRef::Document(other_inner)))) => {
+                key == other_key && has_same_layout(inner.as_bytes(), other_inner.as_bytes())
+            }
+            (Ok((key, _)), Ok((other_key, _))) => key == other_key,
+            _ => false,
+        })
 }
 
 /// No bytes give an empty document.

@@ -125,7 +125,7 @@ pub mod crafting {
 
 /// Crops and soil.
 pub mod farming {
-    pub use hylith_farming::{Crop, FarmingPlugin, Soil, systems};
+    pub use hylith_farming::{Crop, FarmingPlugin, PlantSpread, Soil, systems};
 }
 
 /// Boxes and collisions.

@@ -191,10 +191,11 @@ fn touched_cells(chunks: &Chunks, content: &Content, bounds: BoundingBox) -> Vec
     for (x, z) in (first.x..=last.x).flat_map(|x| (first.z..=last.z).map(move |z| (x, z))) {
         let Some(column) = chunks.column(BlockPos::new(x, 0, z).chunk()) else { continue };
         for cell in (first.y..=last.y).map(|y| BlockPos::new(x, y, z)) {
-            let both = [
-                &content.block(column.block_id(cell)).interactions,
-                &content.fluid(column.fluid(cell).id).interactions,
-            ];
+            let (block, fluid) = (column.block_id(cell), column.fluid(cell));
+            if block == hylith_voxel::BlockId::EMPTY && fluid.is_empty() {
+                continue;
+            }
+            let both = [&content.block(block).interactions, &content.fluid(fluid.id).interactions];
             cells.extend(both.into_iter().find(collides).map(|roots| (cell, roots.clone())));
         }
     }

@@ -25,7 +25,8 @@ const MAX_SLOTS: i32 = i16::MAX as i32;
 #[derive(Component, Clone, Debug, Default, PartialEq)]
 pub struct Container {
     capacity: u16,
-    slots: BTreeMap<u16, Stack>,
+    /// They are boxed, since the map takes room for eleven at a time.
+    slots: BTreeMap<u16, Box<Stack>>,
     pub(crate) filter: SlotFilter,
 }
 
@@ -80,25 +81,25 @@ impl Container {
 
     /// The stack in a slot.
     pub fn get(&self, slot: u16) -> Option<&Stack> {
-        self.slots.get(&slot)
+        self.slots.get(&slot).map(Box::as_ref)
     }
 
     /// The stack in a slot, to change.
     pub fn get_mut(&mut self, slot: u16) -> Option<&mut Stack> {
-        self.slots.get_mut(&slot)
+        self.slots.get_mut(&slot).map(Box::as_mut)
     }
 
     /// The occupied slots, in order.
     pub fn iter(&self) -> impl Iterator<Item = (u16, &Stack)> {
-        self.slots.iter().map(|(&slot, stack)| (slot, stack))
+        self.slots.iter().map(|(&slot, stack)| (slot, &**stack))
     }
 
     /// Fills or empties a slot, and gives what was in it. Beyond the capacity, it gives `stack` back.
     pub fn replace(&mut self, slot: u16, stack: Option<Stack>) -> Option<Stack> {
         match stack.filter(|stack| stack.quantity > 0) {
             Some(stack) if slot >= self.capacity => Some(stack),
-            Some(stack) => self.slots.insert(slot, stack),
-            None => self.slots.remove(&slot),
+            Some(stack) => self.slots.insert(slot, Box::new(stack)).map(|old| *old),
+            None => self.slots.remove(&slot).map(|old| *old),
         }
     }
 
@@ -109,7 +110,7 @@ impl Container {
         }
         let stack = self.slots.get_mut(&slot)?;
         if limit >= stack.quantity {
-            return self.slots.remove(&slot);
+            return self.replace(slot, None);
         }
         stack.quantity -= limit;
         Some(stack.with_quantity(limit))
@@ -183,7 +184,9 @@ impl Container {
         for (key, stack) in items.into_iter().flatten() {
             let slot =
                 key.parse().ok().filter(|slot: &u16| slot.to_string() == *key).ok_or("a slot is not a number")?;
-            container.slots.insert(slot, Stack::read(stack.as_document().ok_or("a stack is not an object")?)?);
+            container
+                .slots
+                .insert(slot, Box::new(Stack::read(stack.as_document().ok_or("a stack is not an object")?)?));
         }
         Ok(container)
     }

@@ -37,8 +37,8 @@ pub(crate) struct Memory {
     pub(crate) flags: Box<[bool]>,
     pub(crate) timers: Box<[Timer]>,
     pub(crate) mailboxes: Box<[Option<Mail>]>,
-    /// The NPCs and the players near it.
-    pub(crate) neighbours: [Neighbours; 2],
+    /// The players, the NPCs and the dropped items near it.
+    pub(crate) neighbours: [Neighbours; 3],
     /// The latest tests of sight: at whom, until when it holds, and its result.
     pub(crate) sight: [Option<(Entity, f64, bool)>; 2],
     /// What has happened to it since it last thought.
@@ -68,8 +68,6 @@ pub(crate) struct Extras {
     pub(crate) attitude_overrides: Vec<(Entity, Attitude, f64)>,
     pub(crate) events: Vec<HeardEvent>,
     pub(crate) found_blocks: Vec<FoundBlock>,
-    /// The dropped items near it.
-    pub(crate) items: Neighbours,
     /// The game's second at which each alarm that it has looked at goes off. The saved ones are in its `Npc`.
     pub(crate) alarms: Vec<(Name, Option<i64>)>,
     /// The players who may use it, each with the hint that they were last sent.
@@ -215,12 +213,6 @@ impl Memory {
         self.recent.get_or_insert_default()
     }
 
-    /// Whether it has no target, and stands or wanders.
-    pub(crate) fn is_calm(&self, is_standing: bool) -> bool {
-        let is_idle = is_standing || matches!(self.body_progress, BodyProgress::Wandering(_));
-        is_idle && self.transition.is_none() && self.slots.iter().all(Option::is_none)
-    }
-
     pub(crate) fn has_reached(&self, deadline: f64) -> bool {
         self.now + ROUNDING >= deadline
     }
@@ -265,6 +257,7 @@ impl Marks {
 
     pub(crate) fn entry(&mut self, id: NodeId) -> &mut Mark {
         let position = self.0.binary_search_by_key(&id, |mark| mark.id).unwrap_or_else(|position| {
+            self.0.reserve_exact(1);
             self.0.insert(position, Mark { id, ..Mark::default() });
             position
         });

@@ -25,10 +25,10 @@ pub(crate) struct Schedule {
     pub(crate) waited: f64,
     /// It thinks once that many have passed.
     pub(crate) pause: f64,
-    /// The longest pause that its distance from the players allows, unless it is calm.
-    pub(crate) interval: f64,
+    /// How far it is from the players, from 0 for near. In a world without any there is none, and it thinks in each tick.
+    pub(crate) band: Option<u8>,
     /// The seconds until that distance is measured again.
-    pub(crate) interval_age: f64,
+    pub(crate) band_age: f64,
     pub(crate) has_thought: bool,
 }
 

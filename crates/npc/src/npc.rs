@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
-use bson::{Bson, doc};
+use bson::doc;
 use glam::DVec3;
 use hylith_combat::Sheltered;
 use hylith_ecs::{AddReason, Store};
@@ -14,6 +14,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::Vector;
+use crate::saved::StoredValue;
 
 /// What makes an entity an NPC. It is saved in the game's form.
 #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,13 +39,13 @@ pub struct Npc {
     pub spawned_as: Option<String>,
     // These are kept in whatever form they were stored, so that an unexpected one does not make the whole NPC unreadable.
     #[serde(rename = "LeashHdg", default, skip_serializing_if = "Option::is_none")]
-    leash_yaw: Option<Box<Bson>>,
+    leash_yaw: Option<Box<StoredValue>>,
     #[serde(rename = "SpawnInstant", default, skip_serializing_if = "Option::is_none")]
-    spawn_instant: Option<Box<Bson>>,
+    spawn_instant: Option<Box<StoredValue>>,
     #[serde(rename = "AlarmStore", default, skip_serializing_if = "Option::is_none")]
-    alarms: Option<Box<Bson>>,
+    alarms: Option<Box<StoredValue>>,
     #[serde(rename = "ActiveMC", default, skip_serializing_if = "Option::is_none")]
-    controller: Option<Box<Bson>>,
+    controller: Option<Box<StoredValue>>,
 }
 
 /// On an NPC that no rule may despawn and no hazard harms: its role is missing, or it was stored with components that
@@ -94,7 +95,7 @@ impl Npc {
     }
 
     pub(crate) fn set_leash(&mut self, place: &Transform) {
-        (self.home, self.leash_yaw) = (place.position.into(), Some(Box::new(f64::from(place.body.yaw).into())));
+        (self.home, self.leash_yaw) = (place.position.into(), StoredValue::of(f64::from(place.body.yaw)));
     }
 
     /// The kind of controller that it was last seen to change to.
@@ -103,7 +104,7 @@ impl Npc {
     }
 
     pub(crate) fn set_controller(&mut self, kind: ControllerKind) {
-        self.controller = Some(Box::new(format!("{kind:?}").into()));
+        self.controller = StoredValue::of(format!("{kind:?}"));
     }
 
     /// When an alarm goes off, by the game's clock.
@@ -119,7 +120,7 @@ impl Npc {
         if !name.contains('\0') {
             alarms.insert(name, instant.map_or_else(|| doc! {}, |instant| doc! {"Instant": instant.to_string()}));
         }
-        self.alarms = Some(Box::new(doc! {"Parameters": alarms}.into()));
+        self.alarms = StoredValue::of(doc! {"Parameters": alarms});
     }
 }
 
@@ -147,7 +148,7 @@ impl NewNpc {
             rule,
             spawned_as,
             leash_yaw: None,
-            spawn_instant: Some(Box::new(world.resource::<GameClock>().now.to_string().into())),
+            spawn_instant: StoredValue::of(world.resource::<GameClock>().now.to_string()),
             alarms: None,
             controller: None,
         };

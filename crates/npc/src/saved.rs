@@ -1,7 +1,7 @@
 //! The stored forms of NPCs.
 
 use bevy_ecs::prelude::*;
-use bson::{Document, doc};
+use bson::{Bson, Document, doc};
 use glam::DVec3;
 use hylith_ecs::{Codec, Store};
 use serde::{Deserialize, Serialize};
@@ -21,6 +21,15 @@ pub struct Vector {
     pub y: f64,
     /// South.
     pub z: f64,
+}
+
+/// Any stored value. The usual kinds take a fifth of the memory of a [`Bson`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Bson", into = "Bson")]
+pub(crate) enum StoredValue {
+    Text(Box<str>),
+    Number(f64),
+    Other(Box<Bson>),
 }
 
 /// The game's component `FlockMembership`.
@@ -44,6 +53,40 @@ struct OwnMembership {
 /// form alone.
 #[derive(Component)]
 pub(crate) struct OwnMembershipRecord(Document);
+
+impl StoredValue {
+    pub(crate) fn of(value: impl Into<Bson>) -> Option<Box<Self>> {
+        Some(Box::new(value.into().into()))
+    }
+
+    pub(crate) fn as_str(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    pub(crate) fn as_document(&self) -> Option<&Document> {
+        if let Self::Other(value) = self { value.as_document() } else { None }
+    }
+}
+
+impl From<Bson> for StoredValue {
+    fn from(value: Bson) -> Self {
+        match value {
+            Bson::String(text) => Self::Text(text.into()),
+            Bson::Double(number) => Self::Number(number),
+            other => Self::Other(other.into()),
+        }
+    }
+}
+
+impl From<StoredValue> for Bson {
+    fn from(value: StoredValue) -> Self {
+        match value {
+            StoredValue::Text(text) => Self::String(text.into()),
+            StoredValue::Number(number) => Self::Double(number),
+            StoredValue::Other(other) => *other,
+        }
+    }
+}
 
 impl From<DVec3> for Vector {
     fn from(DVec3 { x, y, z }: DVec3) -> Self {

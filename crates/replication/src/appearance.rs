@@ -1,19 +1,28 @@
 //! An entity's components as the updates that clients are sent.
 
 use std::mem::{Discriminant, discriminant};
+use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use hylith_content::Content;
 use hylith_protocol::packets::*;
 use hylith_server::Server;
 use hylith_world::{EntityScale, Model, NetworkId, Transform};
+use rustc_hash::FxHashMap;
 
 use crate::registry::{SyncContext, SyncedComponents};
 use crate::replica::transform_update;
 use crate::{Avatar, Equipment, difference};
 
-/// An entity's updates apart from its model and its movement.
+/// How many different updates of one model are remembered for sharing.
+const MAX_SHARED: usize = 8;
+
+/// The latest updates of each model. Most creatures of one kind have the same, and so can share their memory.
 #[derive(Default)]
+pub(crate) struct SharedUpdates(FxHashMap<String, Vec<Arc<Updates>>>);
+
+/// An entity's updates apart from its model and its movement.
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Updates {
     /// In the order that the client needs. There are none for an entity that clients could not draw.
     pub(crate) all: Vec<ComponentUpdate>,
@@ -28,6 +37,22 @@ pub(crate) struct ModelSource {
     pub(crate) is_avatar: bool,
     /// 0 stands for no scale of its own.
     entity_scale: f32,
+}
+
+impl SharedUpdates {
+    pub(crate) fn share(&mut self, source: &ModelSource, content: &Content, mut updates: Updates) -> Arc<Updates> {
+        updates.all.shrink_to_fit();
+        let Some(model) = source.model.as_ref().and_then(|model| content.model(&model.id)) else {
+            return updates.into();
+        };
+        let recent = self.0.entry(model.name.clone()).or_default();
+        if let Some(same) = recent.iter().find(|other| ***other == updates) {
+            return same.clone();
+        }
+        recent.truncate(MAX_SHARED - 1);
+        recent.insert(0, updates.into());
+        recent[0].clone()
+    }
 }
 
 impl ModelSource {

@@ -1,5 +1,7 @@
 //! An entity's state as updates and bytes, which all its viewers share.
 
+use std::sync::Arc;
+
 use bevy_ecs::archetype::{Archetype, ArchetypeId};
 use bevy_ecs::prelude::*;
 use glam::DVec3;
@@ -10,7 +12,7 @@ use hylith_protocol::{EncodedEntityUpdate, Frames, Packet};
 use hylith_server::{ContentReloaded, Server};
 use hylith_world::{Model, MovementAudio, NetworkId, Tick, Transform};
 
-use crate::appearance::{ModelSource, Updates};
+use crate::appearance::{ModelSource, SharedUpdates, Updates};
 use crate::difference::Difference;
 use crate::registry::{SyncContext, SyncedComponents};
 use crate::{Drawable, Motion, StatusAnimation};
@@ -25,9 +27,9 @@ const IDLE_TICKS: u8 = 30;
 pub(crate) struct Replica {
     pub(crate) id: i32,
     /// Its appearance apart from the model. It is empty if clients cannot draw the entity.
-    pub(crate) updates: Updates,
+    pub(crate) updates: Arc<Updates>,
     /// The same for a player's own client.
-    own_updates: Updates,
+    own_updates: Option<Box<Updates>>,
     model: ModelSource,
     /// All its updates have to be made anew.
     pub(crate) is_stale: bool,
@@ -50,7 +52,7 @@ pub(crate) struct Replica {
     /// Most entities have none in most ticks.
     packets: Option<Box<Packets>>,
     /// Where it made its last sound.
-    last_sound: Option<DVec3>,
+    last_sound: Option<Box<DVec3>>,
 }
 
 /// The packets about an entity, beside its updates.
@@ -80,8 +82,8 @@ pub(crate) struct Change {
 /// A replica's new appearance.
 struct Appearance {
     model: ModelSource,
-    updates: Updates,
-    own_updates: Updates,
+    updates: Arc<Updates>,
+    own_updates: Option<Box<Updates>>,
 }
 
 /// Sends a packet, at the end of the tick, to every client that knows `entity`, its own among them.
@@ -116,6 +118,10 @@ pub fn model_transform(transform: &Transform) -> ModelTransform {
     }
 }
 
+fn list_of(updates: &Option<Box<Updates>>) -> &[ComponentUpdate] {
+    updates.as_ref().map_or(&[], |updates| &updates.all)
+}
+
 impl Replica {
     pub(crate) fn packets(&self) -> &[Frames] {
         self.packets.as_ref().map_or(&[], |packets| &packets.all)
@@ -136,7 +142,7 @@ impl Replica {
 
     /// All that a player's own client is told about them, which never includes where they are.
     pub(crate) fn own_introduction(&self, content: &Content) -> EntityUpdate {
-        let mut updates = self.own_updates.all.clone();
+        let mut updates = list_of(&self.own_updates).to_vec();
         self.model.add_record(content, &mut updates);
         self.packet(Vec::new(), updates)
     }
@@ -179,7 +185,7 @@ impl Replica {
         // Nobody knows an entity that could not be drawn, so nobody needs the difference.
         if !self.updates.all.is_empty() {
             let for_others = self.difference(&self.updates.all, &new.updates.all, &new.model, content);
-            let own = self.difference(&self.own_updates.all, &new.own_updates.all, &new.model, content);
+            let own = self.difference(list_of(&self.own_updates), list_of(&new.own_updates), &new.model, content);
             self.set_change(for_others, own);
         }
         (self.updates, self.own_updates, self.model) = (new.updates, new.own_updates, new.model);
@@ -198,14 +204,13 @@ impl Replica {
             return None;
         }
         let for_others = self.updates.newer(synced, &SyncContext { entity, content, is_own: false })?;
-        if !self.model.is_avatar {
-            return Some([for_others, Vec::new()]);
-        }
-        Some([for_others, self.own_updates.newer(synced, &SyncContext { entity, content, is_own: true })?])
+        let Some(own) = &self.own_updates else { return Some([for_others, Vec::new()]) };
+        Some([for_others, own.newer(synced, &SyncContext { entity, content, is_own: true })?])
     }
 
     fn replace_updates(&mut self, [for_others, own]: [Vec<ComponentUpdate>; 2]) {
-        let [for_others, own] = [self.updates.replace(for_others), self.own_updates.replace(own)]
+        let own = self.own_updates.as_mut().map(|updates| updates.replace(own)).unwrap_or_default();
+        let [for_others, own] = [Arc::make_mut(&mut self.updates).replace(for_others), own]
             .map(|updates| Difference { removed: Vec::new(), updates });
         if !for_others.is_empty() || !own.is_empty() {
             self.set_change(for_others, own);
@@ -254,8 +259,9 @@ impl Replica {
 
     fn play_footstep_if_due(&mut self, audio: &MovementAudio) {
         let position = self.transform.position;
-        if self.last_sound.get_or_insert(position).distance(position) >= audio.stride.max(MIN_STRIDE) {
-            self.last_sound = Some(position);
+        let last_sound = self.last_sound.get_or_insert_with(|| Box::new(position));
+        if last_sound.distance(position) >= audio.stride.max(MIN_STRIDE) {
+            **last_sound = position;
             self.packets.get_or_insert_default().all.extend(Frames::of(&PlaySoundEventEntity {
                 sound_event_index: audio.sound,
                 network_id: self.id,
@@ -288,7 +294,7 @@ pub(crate) fn add_missing(new: Query<(Entity, &NetworkId), LacksReplica>, mut co
     }
 }
 
-pub(crate) fn update(world: &mut World) {
+pub(crate) fn update(world: &mut World, mut shared: Local<SharedUpdates>) {
     let (synced, content) = (world.resource::<SyncedComponents>().clone(), world.resource::<Server>().content());
     for component in &synced.0 {
         (component.mark_changed)(world);
@@ -305,8 +311,8 @@ pub(crate) fn update(world: &mut World) {
         }
         let updates_for = |is_own| Updates::of(&synced, &SyncContext { entity, content: &content, is_own });
         let model = ModelSource::of(entity);
-        let own_updates = if model.is_avatar { updates_for(true) } else { Updates::default() };
-        let appearance = Appearance { model, updates: updates_for(false), own_updates };
+        let own_updates = if model.is_avatar { Some(Box::new(updates_for(true))) } else { None };
+        let appearance = Appearance { updates: shared.share(&model, &content, updates_for(false)), model, own_updates };
         if let Some(mut replica) = world.get_mut::<Replica>(id) {
             replica.set_appearance(appearance, &content);
         }

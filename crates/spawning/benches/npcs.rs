@@ -1,9 +1,10 @@
 //! Whole ticks of a world of generated terrain with its creatures, beside the same land without any. They are the
-//! starter pack's, or those of the base game that `HYLITH_ASSETS` names. The arguments are the numbers of NPCs, and
+//! starter pack's, or those of the base game that `HYLITH_ASSETS` names. The arguments are the numbers of NPCs,
+//! `mixed` to place the base game's roles at random and not in patches, so that they prey on each other everywhere, and
 //! `profile` for the costliest systems and components.
 #![allow(clippy::print_stdout, clippy::unwrap_used)]
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use bevy_ecs::prelude::*;
@@ -25,12 +26,15 @@ static ALLOCATOR: Cap<MiMalloc> = Cap::new(MiMalloc, usize::MAX);
 
 const TICKS: usize = 900;
 const NPCS_A_COLUMN: f64 = 12.0;
-/// For each 100 NPCs there is one stand-in for a player, whom 4 of them attack.
-const CHASERS: usize = 4;
+const NPCS_A_PLAYER: usize = 200;
+/// How many NPCs attack each stand-in for a player.
+const CHASERS: usize = 8;
 /// No other hostile NPC of the base game's is placed this near the middle of a player's circle.
 const PEACEFUL_RADIUS: f64 = 40.0;
-const STARTER_FIGHTERS: [&str; CHASERS] = ["Brigand", "Brigand", "Moon_Hound", "Brigand_Scout"];
-const GAME_FIGHTERS: [&str; CHASERS] = ["Trork_Warrior", "Wolf_Black", "Skeleton_Fighter", "Skeleton_Archer"];
+/// The side of a square in which all NPCs have one role, in columns.
+const PATCH: i32 = 4;
+const STARTER_FIGHTERS: [&str; 4] = ["Brigand", "Brigand", "Moon_Hound", "Brigand_Scout"];
+const GAME_FIGHTERS: [&str; 4] = ["Trork_Warrior", "Wolf_Black", "Skeleton_Fighter", "Skeleton_Archer"];
 
 struct Bench {
     booted: Booted,
@@ -42,7 +46,7 @@ struct Bench {
 
 fn main() {
     println!(
-        "| NPCs | Columns | Moving | Fighting | Spawned | Tick without NPCs | Mean tick | 99% | Longest | An NPC | Its heap |"
+        "| NPCs | Columns | Moving | With a target | Spawned | Tick without NPCs | Mean tick | 99% | Longest | An NPC | Its heap |"
     );
     println!("|---|---|---|---|---|---|---|---|---|---|---|");
     let given: Vec<usize> = std::env::args().filter_map(|word| word.parse().ok()).collect();
@@ -102,7 +106,7 @@ impl Bench {
             std::fs::write(path, json.to_string()).unwrap();
         };
         write("manifest.json", json!({"Group": "Bench", "Name": "Dense", "ServerVersion": "*"}));
-        let cap = npcs - npcs / 100 * CHASERS;
+        let cap = npcs - npcs / NPCS_A_PLAYER * CHASERS;
         write("Server/GameplayConfigs/Default.json", json!({"Parent": "super", "MaxEnvironmentalNPCSpawns": cap}));
         for name in
             hylith_content::Content::starter().unwrap().environment_names().filter(|name| name.starts_with("Env_"))
@@ -150,7 +154,7 @@ impl Bench {
         let (assets, mut rng) = (self.world().resource::<NpcAssets>().clone(), fastrand::Rng::with_seed(1));
         let names = if assets.roles.get(GAME_FIGHTERS[0]).is_ok() { GAME_FIGHTERS } else { STARTER_FIGHTERS };
         let fighters = names.map(|name| assets.roles.get(name).unwrap().clone());
-        while self.players.len() < npcs / 100 {
+        while self.players.len() < npcs / NPCS_A_PLAYER {
             let middle = rng.choice(&self.area).unwrap().block(16, 0, 16).center();
             let (world, start) = (self.world(), middle + DVec3::X * 10.0);
             let feet = surface(world, start);
@@ -161,7 +165,7 @@ impl Bench {
                 .fluid(BlockPos::containing(feet))
                 .is_empty()
             {
-                for (role, step) in fighters.iter().zip(1..) {
+                for (role, step) in fighters.iter().cycle().take(CHASERS).zip(1..) {
                     let behind = surface(world, feet + DVec3::Z * f64::from(step + 1));
                     NewNpc::new(role.clone(), behind).spawn(world, ());
                 }
@@ -188,9 +192,12 @@ impl Bench {
         let listed = entries.filter_map(|entry| assets.roles.get(&entry.role).ok());
         let roles = Vec::from_iter(listed.filter(|role| role.breathes_air));
         self.world().resource_mut::<WorldSettings>().switches.is_spawning_npc = false;
+        let (is_mixed, mut patches) = (std::env::args().any(|word| word == "mixed"), BTreeMap::new());
         while count > 0 {
             let stack = rng.choice(&self.area).unwrap().block(rng.u8(..32).into(), 0, rng.u8(..32).into());
-            let role = (*rng.choice(&roles).unwrap()).clone();
+            let patch = [stack.chunk().x, stack.chunk().z].map(|along| along.div_euclid(PATCH));
+            let drawn = *rng.choice(&roles).unwrap();
+            let role = if is_mixed { drawn } else { *patches.entry(patch).or_insert(drawn) }.clone();
             let is_near = |&(_, middle): &(Entity, DVec3)| middle.distance(stack.center()) < PEACEFUL_RADIUS;
             if role.tree().attacks_players && self.players.iter().any(is_near) {
                 continue;
@@ -225,27 +232,26 @@ impl Bench {
             let saved = world.save_entity(npc).unwrap().to_vec().unwrap().len();
             *bytes.entry("its column".into()).or_default() += saved as f64 * share;
             let components = world.inspect_entity(npc).unwrap();
-            let components = Vec::from_iter(components.map(|(id, info)| (id, info.name(), info.layout().size())));
-            for (id, name, size) in components {
+            let components = Vec::from_iter(components.map(|(id, info)| (id, info.layout().size())));
+            for (id, size) in components {
                 let before = ALLOCATOR.allocated();
                 world.entity_mut(npc).remove_by_id(id);
                 let freed = before.saturating_sub(ALLOCATOR.allocated());
-                *bytes.entry(format!("{}#{size}", name.shortname())).or_default() += (size + freed) as f64 * share;
+                *bytes.entry(format!("{id:?} of {size}")).or_default() += (size + freed) as f64 * share;
             }
             world.despawn(npc);
         }
         bytes
     }
 
-    /// All NPCs, those that move, and those that have a player as their target.
+    /// All NPCs, those that move, and those that fight, flee or watch a target.
     fn count(&mut self) -> [usize; 3] {
-        let players = BTreeSet::from_iter(self.players.iter().map(|&(player, _)| player));
         let world = self.world();
         let add = |[all, moving, chasing]: [usize; 3], (body, mind): (&Body, &Mind)| {
             [
                 all + 1,
                 moving + usize::from(body.is_moving()),
-                chasing + usize::from(mind.target("LockedTarget").is_some_and(|target| players.contains(&target))),
+                chasing + usize::from(mind.target("LockedTarget").is_some()),
             ]
         };
         world.query::<(&Body, &Mind)>().iter(world).fold([0; 3], add)

@@ -124,6 +124,13 @@ impl Survivor {
         if progress == Progress::Done && !self.done.contains(&name) {
             self.done.push(name);
         }
+        // A bench that it cannot get to is given up, so that it makes another.
+        match CHORES[self.chore] {
+            _ if self.steps <= PATIENCE || bot.window().is_some() => {}
+            Chore::Smelt => self.benches.retain(|&(kind, _)| kind != FURNACE),
+            Chore::Craft(_, _, Some(bench)) => self.benches.retain(|&(kind, _)| kind != bench),
+            _ => {}
+        }
         if progress != Progress::Going || self.steps > PATIENCE {
             if let Some((id, _)) = bot.window() {
                 bot.send(CloseWindow { id });

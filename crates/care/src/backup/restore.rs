@@ -95,6 +95,7 @@ fn unpack_settings(archive: &mut Archive, dir: &Path) -> Result<bool, BackupErro
     if settings.is_empty() {
         return Ok(false);
     }
+    #[cfg_attr(not(unix), allow(unused_mut))]
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);

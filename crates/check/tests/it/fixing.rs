@@ -36,6 +36,14 @@ fn utf_16_becomes_utf_8_and_a_roles_harmless_mark_stays() {
 }
 
 #[test]
+fn a_required_key_in_the_wrong_case_is_mended() {
+    let role = r#"{"Type": "Generic", "Appearance": "Woolback", "MaxHealth": 20, "NameTranslationKey": "a",
+        "MotionControllerList": [{"Type": "Walk"}], "Instructions": [{"Sensor": {"Type": "Player", "Range": 3}}]}"#;
+    let wrong = role.replace("MaxHealth", "maxHealth").replace("Range", "range");
+    assert_eq!(String::from_utf8(fixed("Roles/A", wrong.as_bytes())).unwrap(), role);
+}
+
+#[test]
 fn what_is_uncertain_or_would_lose_something_is_left() {
     for text in [
         &b"{\"MaxStak\": 5}"[..],

@@ -46,7 +46,8 @@ fn the_tree_comes_first_and_follows_permissions() {
     assert_eq!(tp.usage_text.as_deref(), Some("/tp <x> <y> <z>"));
     let patterns: Vec<_> = tp.variants.iter().flatten().map(|variant| variant.pattern.as_deref().unwrap()).collect();
     assert_eq!(patterns, ["<player> <x> <y> <z>", "<player>", "<player> <player>"]);
-    assert_eq!(world.subcommand_hints.as_ref().unwrap(), &["", "<name>", "<name>", "<world>", "<world>"]);
+    let hints = ["", "<name>", "<name>", "<world>", "<world>", "<world>", "<world> <switch> <on|off>"];
+    assert_eq!(world.subcommand_hints.as_ref().unwrap(), &hints);
     let arguments = named(&world.subcommands, "remove").unwrap().required_args.as_ref().unwrap();
     assert_eq!(arguments[0].arg_type_id.as_deref(), Some("WORLD"));
 }

@@ -9,6 +9,7 @@ use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::FormatFields;
 use tracing_subscriber::fmt::format::debug_fn;
+use tracing_subscriber::fmt::writer::EitherWriter;
 use tracing_subscriber::prelude::*;
 
 use crate::log_files::LogFiles;
@@ -63,7 +64,9 @@ pub(crate) fn start(levels: &[Level], dir: Option<&Path>) -> (Vec<WorkerGuard>, 
     let colored = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     let screen = tracing_subscriber::fmt::layer()
         .fmt_fields(escaped_fields())
-        .with_writer(screen)
+        .with_writer(move || {
+            if terminal::HAS_PROMPT.get() { EitherWriter::A(io::stdout()) } else { EitherWriter::B(screen.clone()) }
+        })
         .with_target(false)
         .with_ansi(colored);
     let screen = screen

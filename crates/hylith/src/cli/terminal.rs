@@ -1,5 +1,6 @@
 //! The console at a terminal: editing, history and completion, with the log above the prompt.
 
+use std::cell::Cell;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -20,6 +21,12 @@ type Printer = Option<Box<dyn ExternalPrinter + Send>>;
 
 /// While there is a prompt, what prints above it.
 static PRINTER: Mutex<Printer> = Mutex::new(None);
+
+thread_local! {
+    /// Whether this thread runs the prompt. It logs only between two prompts, and then writes to the screen itself: a line
+    /// that went by the log's thread could come during a pasted `stop`, and would never be shown.
+    pub(crate) static HAS_PROMPT: Cell<bool> = const { Cell::new(false) };
+}
 
 /// Standard output, for whole lines.
 pub(crate) struct Output;
@@ -48,6 +55,7 @@ pub(crate) fn prompt(server: &Server, history: Option<&Path>, run: impl Fn(&str)
         _ = editor.load_history(path);
     }
     *printer() = Some(Box::new(editor.create_external_printer()?));
+    HAS_PROMPT.set(true);
     while !server.is_stopping() {
         match editor.readline("> ") {
             Ok(line) => {

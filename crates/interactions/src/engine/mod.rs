@@ -27,7 +27,7 @@ pub use context::Context;
 pub(crate) use context::{Held, Victim};
 use hylith_content::Root;
 use hylith_protocol::packets::{InteractionType, SyncInteractionChains};
-use hylith_server::Server;
+use hylith_server::{Server, Session};
 use hylith_world::Tick;
 use runner::{Runner, Turn};
 pub use start::ChainStart;
@@ -156,6 +156,10 @@ fn apply_cancels(world: &mut World) {
 fn with_runner(world: &mut World, owner: Entity, work: impl FnOnce(&mut World, &mut Runner)) {
     let Some(mut runner) = world.get_mut::<Chains>(owner).and_then(|mut chains| chains.0.take()) else { return };
     work(world, &mut runner);
+    // A player soon starts another chain, but most NPCs fight only now and then.
+    if runner.is_idle() && world.get::<Session>(owner).is_none() {
+        (runner.chains, runner.requested) = Default::default();
+    }
     if let Some(mut chains) = world.get_mut::<Chains>(owner) {
         chains.0 = Some(runner);
     }

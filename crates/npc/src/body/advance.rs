@@ -162,7 +162,7 @@ impl Body {
     }
 
     fn steering_to_goal(&mut self, mover: &Mover<'_>, feet: DVec3) -> Option<Steering> {
-        let (goal, pace) = self.goal?;
+        let (goal, pace) = **self.goal.as_ref()?;
         let way = mover.project(goal - feet);
         if way.length() < ARRIVAL_DISTANCE {
             self.goal = None;

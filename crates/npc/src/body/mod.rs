@@ -14,7 +14,7 @@ use glam::DVec3;
 use hylith_npc_assets::tree::{Range, Relaxations};
 use hylith_npc_assets::{ControllerKind, MotionController, Role};
 use hylith_physics::{BoundingBox, Knockback};
-use hylith_world::Transform;
+use hylith_world::{TICK, Transform};
 pub(crate) use mover::Mover;
 
 use crate::memory::ROUNDING;
@@ -29,7 +29,7 @@ pub struct Body {
     pub(crate) steering: Option<Steering>,
     pub(crate) gaze: Option<Gaze>,
     /// Where a plugin has sent it. This overrides the mind.
-    goal: Option<(DVec3, Pace)>,
+    goal: Option<Box<(DVec3, Pace)>>,
     is_blocked: bool,
     /// The seconds since it last moved.
     unmoved_seconds: f64,
@@ -178,7 +178,7 @@ impl Body {
     /// Takes on the role and the size of `other`, and goes on as it was.
     pub(crate) fn reshape(&mut self, other: Self) {
         let state = BodyState { speed: self.state.speed, ..other.state };
-        *self = Self { state, goal: self.goal, is_crouching: self.is_crouching, ..other };
+        *self = Self { state, goal: self.goal.take(), is_crouching: self.is_crouching, ..other };
     }
 
     /// Sets off towards `goal` in a straight line, whatever its mind wants. A walker climbs steps, and stops at cliffs,
@@ -186,7 +186,7 @@ impl Body {
     pub fn go_to(&mut self, goal: DVec3, pace: Pace) {
         self.stop();
         if Transform::is_possible(goal) {
-            self.goal = Some((goal, pace));
+            self.goal = Some(Box::new((goal, pace)));
         }
     }
 
@@ -228,7 +228,9 @@ impl Body {
     ) {
         (self.steering, self.gaze) = (Some(steering), gaze);
         (self.pause, self.next_pause) = (0.0, seconds_to_next_thought.min(interval));
-        self.further_moves = if interval > 0.0 { ((seconds_to_next_thought - ROUNDING) / interval) as u8 } else { 0 };
+        // One that moves in every tick gets a spare move, since ticks are not all equally long.
+        let spare = if interval == 0.0 && seconds_to_next_thought > 0.0 { TICK.as_secs_f64() } else { 0.0 };
+        self.further_moves = ((seconds_to_next_thought + spare - ROUNDING) / interval.max(TICK.as_secs_f64())) as u8;
     }
 
     /// Has it look at the blocks round it again, since it was moved or has changed.

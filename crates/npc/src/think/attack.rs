@@ -14,6 +14,9 @@ use super::nearby::NeighbourKind;
 use crate::flock;
 use crate::spatial::Creature;
 
+/// For how long after an attack an NPC counts as fighting.
+const FIGHT_SECONDS: f64 = 10.0;
+
 /// What an NPC remembers of its attacks. One that has never attacked or aimed has none.
 #[derive(Debug, Default)]
 pub(crate) struct AttackMemory {
@@ -29,6 +32,13 @@ pub(crate) struct AttackMemory {
     /// Where its last thought has aimed.
     pub(super) solution: Option<Solution>,
     was_high_arc: bool,
+}
+
+impl AttackMemory {
+    /// Whether it is aiming, or has lately attacked.
+    pub(super) fn is_in_use(&self, now: f64) -> bool {
+        self.aiming.is_some() || self.launched_at.is_some_and(|then| now - then < FIGHT_SECONDS)
+    }
 }
 
 /// A chain to start.

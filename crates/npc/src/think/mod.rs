@@ -6,7 +6,7 @@
 //! very tick in which a timer or a `Timeout` ends, and in the tick after anything has changed: its state, its place in a
 //! blocking list, or what has happened to it. Only its sensors notice the world a little later.
 //!
-//! Such an NPC thinks still less often while it is *calm*: it has no target, and stands or wanders. Its body then makes
+//! At any distance an NPC thinks still less often while it is *calm*: it stands or wanders, and is not fighting. Its body then makes
 //! several moves under one steering, so that it walks as smoothly as before.
 //!
 //! A [`Thinker`] has the whole world, since an action takes hold at once. The NPC's memory is moved into it for that
@@ -62,8 +62,8 @@ use crate::{BehaviourTypes, Body, Leaving, Mind, Scripted};
 
 /// Beyond each of these distances from the nearest player, an NPC thinks half as often.
 const DISTANCE_BANDS: [f64; 3] = [20.0, 44.0, 84.0];
-/// The ticks from one thought of a calm NPC to the next. Its lists of neighbours are renewed about as often.
-const CALM_TICKS: u32 = 8;
+/// The ticks from one thought of a calm NPC to the next, within the first of those distances and beyond each.
+const CALM_TICKS: [u32; 4] = [4, 8, 16, 16];
 /// The seconds after which an NPC measures that distance again.
 const DISTANCE_SECONDS: f64 = 0.5;
 /// The seconds for which an NPC rests after a fault in Hylith's own code.
@@ -138,10 +138,10 @@ fn think_once(
     if is_first_thought {
         shared.types.report_unknown(&role);
     }
-    schedule.interval_age -= seconds;
-    if schedule.interval_age <= 0.0 {
-        schedule.interval_age = DISTANCE_SECONDS * (0.5 + rng.f64());
-        schedule.interval = interval(world.resource(), &place);
+    schedule.band_age -= seconds;
+    if schedule.band_age <= 0.0 {
+        schedule.band_age = DISTANCE_SECONDS * (0.5 + rng.f64());
+        schedule.band = band(world.resource(), &place);
     }
     // A little chance keeps NPCs that were loaded together from all thinking in the same tick.
     let share = if is_first_thought { rng.f64() } else { 1.0 };
@@ -150,8 +150,15 @@ fn think_once(
     (thinker.trace, thinker.pause) = (trace, f64::INFINITY);
     let outcome = contain(|| thinker.think(is_dead));
     let is_standing = outcome.as_ref().is_ok_and(|(steering, _)| steering.direction == glam::DVec3::ZERO);
-    let is_calm = schedule.interval > 0.0 && thinker.holds_memory && thinker.memory.is_calm(is_standing);
-    let longest_pause = if is_calm { (TICK * CALM_TICKS).as_secs_f64() } else { schedule.interval };
+    let is_calm = thinker.holds_memory && is_calm(&thinker, is_standing, schedule.band);
+    let interval = match schedule.band {
+        None | Some(0) => 0.0,
+        Some(band) => (TICK * (1 << band)).as_secs_f64(),
+    };
+    let longest_pause = match schedule.band {
+        Some(band) if is_calm => (TICK * CALM_TICKS[usize::from(band)]).as_secs_f64(),
+        _ => interval,
+    };
     let Thinker { mut memory, trace, pause, holds_memory, .. } = thinker;
     let Ok((mind, _, body)) = own.get_mut(world, entity) else { return Box::default() };
     let mind = mind.into_inner();
@@ -159,8 +166,10 @@ fn think_once(
         std::mem::swap(&mut mind.memory, &mut memory);
     }
     schedule.pause = pause.min(longest_pause * share).min(mind.schedule.pause);
+    let next_thought = mind.memory.now + schedule.pause;
+    mind.memory.neighbours.iter_mut().for_each(|list| list.free_if_expired_at(next_thought));
     match (outcome, body) {
-        (Ok((steering, gaze)), Some(mut body)) => body.steer(steering, gaze, schedule.pause, schedule.interval),
+        (Ok((steering, gaze)), Some(mut body)) => body.steer(steering, gaze, schedule.pause, interval),
         (Ok(_), None) => {}
         (Err(cause), _) => {
             shared.types.report_once(format!(
@@ -174,15 +183,22 @@ fn think_once(
     memory
 }
 
-/// The seconds from one thought to the next for an NPC at a place. In a world without players, all think in each tick.
-fn interval(players: &PlayerIndex, place: &Transform) -> f64 {
+/// Whether it stands or wanders, and has no target. Away from the players it may also have one that it only watches.
+fn is_calm(Thinker { memory, index, .. }: &Thinker<'_>, is_standing: bool, band: Option<u8>) -> bool {
+    let is_idle = is_standing || matches!(memory.body_progress, BodyProgress::Wandering(_));
+    let is_fighting = memory.attack.as_ref().is_some_and(|attack| attack.is_in_use(memory.now));
+    let is_watched_npc = |&target: &Entity| {
+        band > Some(0) && !is_fighting && index.get(target).is_some_and(|creature| creature.role.is_some())
+    };
+    is_idle && memory.transition.is_none() && memory.slots.iter().flatten().all(is_watched_npc)
+}
+
+/// Beyond how many of [`DISTANCE_BANDS`] the nearest player is from a place, if the world has any.
+fn band(players: &PlayerIndex, place: &Transform) -> Option<u8> {
     if players.all().is_empty() {
-        return 0.0;
+        return None;
     }
     let near = players.within(place.position, DISTANCE_BANDS[DISTANCE_BANDS.len() - 1]);
     let nearest = near.map(|player| player.position.distance_squared(place.position)).fold(f64::INFINITY, f64::min);
-    match DISTANCE_BANDS.iter().filter(|&&band| nearest > band * band).count() {
-        0 => 0.0,
-        bands => TICK.as_secs_f64() * f64::from(1 << bands),
-    }
+    Some(DISTANCE_BANDS.iter().filter(|&&band| nearest > band * band).count() as u8)
 }

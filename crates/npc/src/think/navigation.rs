@@ -1,5 +1,8 @@
 //! The motions that go to or from a target, straight while they can and along a path when they cannot.
 
+use std::ops::{Deref, DerefMut};
+use std::sync::LazyLock;
+
 use glam::DVec3;
 use hylith_npc_assets::MotionController;
 use hylith_npc_assets::tree::{Flee, NavState, Navigation, SearchLimits, Seek};
@@ -17,9 +20,28 @@ const REPROBE_SECONDS: f64 = 0.25;
 /// The slowest share of its speed at which a flyer or a diver closes in on its target.
 const MIN_APPROACH_SHARE: f64 = 0.1;
 
+/// A [`Navigation`] that takes memory only once it is changed, since most NPCs stand or wander.
+#[derive(Debug, Default)]
+pub(crate) struct Navigator(Option<Box<Navigation>>);
+
+impl Deref for Navigator {
+    type Target = Navigation;
+
+    fn deref(&self) -> &Navigation {
+        static UNUSED: LazyLock<Navigation> = LazyLock::new(Navigation::default);
+        self.0.as_deref().unwrap_or_else(|| &UNUSED)
+    }
+}
+
+impl DerefMut for Navigator {
+    fn deref_mut(&mut self) -> &mut Navigation {
+        self.0.get_or_insert_default()
+    }
+}
+
 /// How a motion is getting to its goal.
 #[derive(Debug, Default)]
-pub(crate) struct Navigator {
+pub(crate) struct Navigation {
     pub(crate) progress: Progress,
     pub(crate) state: NavState,
     /// Where the target was when the latest search was asked for.
@@ -46,7 +68,7 @@ pub(crate) enum Progress {
     Following(Vec<DVec3>),
 }
 
-impl Navigator {
+impl Navigation {
     pub(crate) fn follow(&mut self, route: Route) {
         self.failures = if route.reaches_goal { self.failures } else { self.failures + 1 };
         self.progress = Progress::Following(route.waypoints);

@@ -55,6 +55,15 @@ struct Best {
     rank: (usize, f32),
 }
 
+impl Neighbours {
+    /// Frees a list that will be out of date when it is next asked for.
+    pub(super) fn free_if_expired_at(&mut self, time: f64) {
+        if time >= self.expires_at {
+            (self.list, self.expires_at) = (Vec::new(), 0.0);
+        }
+    }
+}
+
 impl Neighbour {
     fn role(self) -> Option<u32> {
         (self.role != NO_ROLE).then_some(self.role)
@@ -63,10 +72,7 @@ impl Neighbour {
 
 impl<'a> Thinker<'a> {
     fn list(&mut self, kind: NeighbourKind) -> &mut Neighbours {
-        match kind {
-            NeighbourKind::Items => &mut self.memory.extras().items,
-            _ => &mut self.memory.neighbours[kind as usize],
-        }
+        &mut self.memory.neighbours[kind as usize]
     }
 
     /// Brings a list up to date, and gives how many of its entries are within `range`.

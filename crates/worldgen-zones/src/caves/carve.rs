@@ -103,7 +103,7 @@ struct Buffers {
     /// The coordinates of the cells in a slice of the node's box, and whether each is inside.
     ys: Vec<f64>,
     zs: Vec<f64>,
-    flags: Vec<bool>,
+    flags: Vec<u8>,
 }
 
 /// Writes one node into one chunk.
@@ -116,6 +116,19 @@ struct Carver<'a> {
     /// It starts anew in each chunk.
     random: JavaRandom,
     answers: &'a mut Answers,
+}
+
+/// Lists the heights of those of the first `count` flags that are set. It reads eight at a time, so there must be seven more.
+#[inline]
+fn list_heights(flags: &[u8], lowest: i32, count: usize, heights: &mut Vec<i32>) {
+    heights.clear();
+    for (start, eight) in (0..count).step_by(8).zip(flags.as_chunks::<8>().0) {
+        let mut word = u64::from_le_bytes(*eight) & u64::MAX >> (8 * (start + 8).saturating_sub(count));
+        while word != 0 {
+            heights.push(lowest + start as i32 + (word.trailing_zeros() / 8) as i32);
+            word &= word - 1;
+        }
+    }
 }
 
 impl Carver<'_> {
@@ -172,7 +185,7 @@ impl Carver<'_> {
         let padded = ys.len() + SLICE_STEP;
         ys.resize(padded, 0.0);
         zs.resize(padded, 0.0);
-        flags.resize(padded, false);
+        flags.resize(padded, 0);
         for x in columns.min.x..=columns.max.x {
             let (first, last) = hollow.reach_along_z(x);
             let first = first.clamp(columns.min.y, columns.max.y + 1);
@@ -183,21 +196,16 @@ impl Carver<'_> {
             }
             hollow.test_slice(x, &ys[skipped..], &zs[skipped..], &mut flags[..tested.next_multiple_of(SLICE_STEP)]);
             (columns.min.y..first).for_each(|_| self.pass_over_covers());
-            for (z, flags) in (first..end).zip(flags.chunks_exact(height)) {
-                if !flags.contains(&true) {
+            for (z, flags) in (first..end).zip((0..).step_by(height).map(|start| &flags[start..])) {
+                list_heights(flags, low.y, height, inside);
+                if inside.is_empty() {
                     self.pass_over_covers();
                     continue;
                 }
                 let column = IVec2::new(x, z);
                 let (stack, palette) = canvas.stack(column);
                 let surface = if self.kind.is_surface_limited { stack.surface(palette) } else { i32::MAX };
-                inside.resize(height, 0);
-                let mut count = 0;
-                for (y, &flag) in (low.y..).zip(flags) {
-                    // Each height is written, and kept only if it is inside. A branch here could not be predicted.
-                    inside[count] = y;
-                    count += usize::from(flag & (y <= surface));
-                }
+                let count = inside.partition_point(|&y| y <= surface);
                 self.write_column(stack, palette, column, &inside[..count], high.y >= surface);
             }
             (end..=columns.max.y).for_each(|_| self.pass_over_covers());

@@ -86,9 +86,9 @@ impl Hollow {
         (ceil(from.min(to) - width), floor(from.max(to) + width))
     }
 
-    /// For a pipe whose radii have no factor: sets each of `flags` to whether a cell at this x is inside. `ys` and `zs`
+    /// For a pipe whose radii have no factor: sets each of `flags` to 1 if a cell at this x is inside. `ys` and `zs`
     /// have the cells' other coordinates. It is one loop without branches, and runs on vectors.
-    pub(crate) fn test_slice(&self, x: i32, ys: &[f64], zs: &[f64], flags: &mut [bool]) {
+    pub(crate) fn test_slice(&self, x: i32, ys: &[f64], zs: &[f64], flags: &mut [u8]) {
         let Self::Pipe { start, along, radii, .. } = *self else { return };
         with_wide_vectors(
             #[inline(always)]
@@ -96,7 +96,7 @@ impl Hollow {
                 for ((flag, &y), &z) in flags.iter_mut().zip(ys).zip(zs) {
                     let cell = DVec3::new(x.into(), y, z);
                     let (_, axis, radius) = nearest_on_axis(start, along, radii, cell);
-                    *flag = axis.distance_squared(cell) < radius * radius;
+                    *flag = u8::from(axis.distance_squared(cell) < radius * radius);
                 }
             },
         );

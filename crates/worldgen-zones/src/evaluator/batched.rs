@@ -84,8 +84,7 @@ impl Evaluator for Batched {
         let zeros_from = profiles().map(|profile| profile.zeros_from).max().unwrap_or(HEIGHT);
         let end = if level < 0.0 { blend.high() + 1 } else { zeros_from };
 
-        let mut sums = [0.0; HEIGHT as usize];
-        let sums = &mut sums[..(end - first).max(0) as usize];
+        let sums = &mut vec![0.0; (end - first).max(0) as usize][..];
         for share in &blend.0 {
             let (terrain, probe) = (&share.biome.terrain, &mut rules.probe(column));
             terrain.add_to(sums, first as usize, share.context, share.count as f32, probe);

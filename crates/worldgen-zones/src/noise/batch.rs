@@ -5,6 +5,7 @@ use std::rc::Rc;
 use glam::DVec2;
 use rustc_hash::FxHashMap;
 
+use super::cells::LANES;
 use super::kernels::{Kernel, MAX_COORDINATE};
 use super::source::ramp;
 use super::{
@@ -239,11 +240,20 @@ impl<'a> Batch<'a> {
         if near == self.len() { Some(kernel) } else { None }
     }
 
+    #[inline(always)]
     fn octave(&self, source: &Source, lookup_seed: i32, seed: i32, out: &mut [f64]) {
         if let Source::Cells(cells, value) = source {
             let mut cache = CellCache::new(cells, seed);
-            for (out, at) in out.iter_mut().zip(self.positions()) {
-                *out = value.at(&mut cache, self.noises, lookup_seed, at);
+            for (start, out) in (0..).step_by(LANES).zip(out.chunks_mut(LANES)) {
+                if let (Some(&xs), Some(&ys)) = (self.xs[start..].first_chunk(), self.ys[start..].first_chunk())
+                    && let Some(values) = value.at_lanes(&mut cache, [xs, ys])
+                {
+                    out.copy_from_slice(&values);
+                    continue;
+                }
+                for (index, out) in (start..).zip(out) {
+                    *out = value.at(&mut cache, self.noises, lookup_seed, self.position(index));
+                }
             }
         } else if let &Source::Point { center, inner, outer } = source {
             for (out, at) in out.iter_mut().zip(self.positions()) {

@@ -12,6 +12,9 @@ const HEX_SCALE: f64 = (ROOT_3 + 1.5) / 2.0;
 /// The side of the square of cells whose points a [`CellCache`] remembers.
 const REMEMBERED_SIDE: i32 = 8;
 
+/// How many positions are searched for at once, on vectors.
+pub(super) const LANES: usize = 8;
+
 /// A way to divide the plane into cells.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Cells {
@@ -198,6 +201,28 @@ impl<'a> CellCache<'a> {
             }
         }
         Nearest { measure: self.cells.final_measure(nearest.measure), ..nearest }
+    }
+
+    /// The least and the second least measure of several positions at once, unless they lie in different cells.
+    #[inline(always)]
+    pub(super) fn two_least_of_lanes(&mut self, at: [[f64; LANES]; 2], is_wide: bool) -> Option<[[f64; LANES]; 2]> {
+        let cells = self.cells;
+        let [xs, ys] = at.map(|axis| axis.map(|along| if cells.is_hex { along * HEX_SCALE } else { along }));
+        let homes: [_; LANES] = std::array::from_fn(|lane| cells.home(DVec2::new(xs[lane], ys[lane])));
+        if homes != [homes[0]; LANES] {
+            return None;
+        }
+        if self.home != Some(homes[0]) {
+            self.gather_neighbours(homes[0], is_wide);
+        }
+        let [mut least, mut second] = [[f64::INFINITY; LANES]; 2];
+        for point in &self.neighbours {
+            for lane in 0..LANES {
+                let measure = cells.measure(point, DVec2::new(xs[lane], ys[lane]));
+                [least[lane], second[lane]] = keep_least([least[lane], second[lane]], measure);
+            }
+        }
+        Some([least, second].map(|measures| measures.map(|measure| cells.final_measure(measure))))
     }
 
     /// The value of a function at the nearest point.

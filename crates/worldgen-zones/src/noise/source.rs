@@ -2,6 +2,7 @@
 
 use glam::{DVec2, IVec2};
 
+use super::cells::LANES;
 use super::cells::{CellCache, Cells, Distances};
 use super::{NoiseId, Noises, larger, smaller};
 use crate::math::{floor2, hash_unit, saturate};
@@ -157,6 +158,18 @@ impl Source {
 }
 
 impl CellValue {
+    /// As [`at`](Self::at) for several positions at once, if that can be done on vectors.
+    #[inline(always)]
+    pub(super) fn at_lanes(self, cells: &mut CellCache<'_>, at: [[f64; LANES]; 2]) -> Option<[f64; LANES]> {
+        let (distances, is_wide) = match self {
+            Self::Distance => (Distances::Min, false),
+            Self::TwoPoints(distances) => (distances, true),
+            _ => return None,
+        };
+        let [least, second] = cells.two_least_of_lanes(at, is_wide)?;
+        Some(std::array::from_fn(|lane| saturate(distances.combine([least[lane], second[lane]])) * 2.0 - 1.0))
+    }
+
     #[inline]
     pub(super) fn at(self, cells: &mut CellCache<'_>, noises: &Noises, lookup_seed: i32, at: DVec2) -> f64 {
         let value = match self {

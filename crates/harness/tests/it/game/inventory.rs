@@ -174,7 +174,7 @@ fn give_explains_its_refusals() {
 #[test]
 fn a_moderator_heals_and_sees_what_a_player_carries_also_after_they_have_left() {
     let mut game = Game::new();
-    game.run("give Rock_Stone 12 Ada");
+    game.run("give Ada Rock_Stone 12");
     let ada = crate::entity_of(game.world(), "Ada");
     game.world().get_mut::<hylith_combat::Health>(ada).unwrap().value = 3.0;
     assert_eq!(crate::console(&mut game, "heal Ada"), "Healed Ada.");

@@ -107,7 +107,7 @@ def a_phone_shows_what_matters(page):
 
 
 def a_player_is_looked_at_and_dealt_with(page, server):
-    server.type("give Rock_Stone 12 Ada0")
+    server.type("give Ada0 Rock_Stone 12")
     visit(page, "Players")
     page.get_by_role("link", name="Ada0").click()
     player = page.get_by_label("The chosen player")

@@ -18,6 +18,8 @@ type Owner = { name: string, trusted: { [string]: string } }
 local plots: { [number]: string } = {}
 local owners: { [string]: Owner } = {}
 local spawnPlots: { [number]: boolean } = {}
+-- The UUID of each player who has been checked, until they leave.
+local uuids: { [hylith.Entity]: string } = {}
 
 local claims = { SIZE = SIZE, SPAWN = "spawn", BYPASS = "essentials.bypass" }
 
@@ -50,6 +52,9 @@ function claims.load()
 			owners[uuid] = hylith.worldData.get(key)
 		end
 	end
+	hylith.events.observe("PlayerLeave", function(event: hylith.PlayerLeaveEvent)
+		uuids[event.player] = nil
+	end)
 	if hylith.world.isDefault() and config.spawnRadius > 0 then
 		findSpawnPlots()
 		-- An operator may move the spawn point.
@@ -69,10 +74,13 @@ end
 
 -- Whether an entity may change or use what `owner` has.
 function claims.allows(owner: string, entity: hylith.Entity): boolean
-	if entity:kind() ~= "player" then
-		return false
+	if not uuids[entity] then
+		if entity:kind() ~= "player" then
+			return false
+		end
+		uuids[entity] = entity:uuid()
 	end
-	local uuid, record = entity:uuid(), owners[owner]
+	local uuid, record = uuids[entity], owners[owner]
 	return uuid == owner or (record ~= nil and record.trusted[uuid] ~= nil) or entity:hasPermission(claims.BYPASS)
 end
 

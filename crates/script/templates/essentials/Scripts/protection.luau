@@ -14,16 +14,28 @@ local lastNotice: { [hylith.Entity]: number } = {}
 
 local function tell(entity: hylith.Entity, owner: string)
 	local now = hylith.server.time()
-	if entity:kind() == "player" and now >= (lastNotice[entity] or 0) + NOTICE_INTERVAL then
+	if now >= (lastNotice[entity] or 0) + NOTICE_INTERVAL and entity:kind() == "player" then
 		lastNotice[entity] = now
 		entity:send(`This land belongs to {claims.nameOf(owner)}.`, "#ff5555")
 	end
 end
 
--- Whether `by` is kept from a box, which they are then told. Without `by` it is the console or a script.
+-- Whether `by` is kept from a place, which they are then told. Without `by` it is the console or a script.
+local function refusesAt(by: hylith.Entity?, x: number, z: number): boolean
+	local owner = claims.ownerAt(x, z)
+	if by == nil or owner == nil or claims.allows(owner, by) then
+		return false
+	end
+	tell(by, owner)
+	return true
+end
+
+-- The same for a box.
 local function refuses(by: hylith.Entity?, minX: number, minZ: number, maxX: number, maxZ: number): boolean
 	if by == nil then
 		return false
+	elseif minX == maxX and minZ == maxZ then
+		return refusesAt(by, minX, minZ)
 	end
 	local owner = claims.findOwnerIn(minX, minZ, maxX, maxZ, function(owner: string): boolean
 		return not claims.allows(owner, by)
@@ -53,7 +65,7 @@ local function isUsableAtSpawn(block: string): boolean
 end
 
 hylith.events.on("DamageBlock", function(event: hylith.DamageBlockEvent)
-	if refuses(event.by, event.x, event.z, event.x, event.z) then
+	if refusesAt(event.by, event.x, event.z) then
 		event:cancel()
 	end
 end)
@@ -82,7 +94,7 @@ end)
 -- Doors, chests, crops, buckets, and benches that draw on the chests near them.
 hylith.events.on("InteractBlock", function(event: hylith.InteractBlockEvent)
 	local isPublic = claims.ownerAt(event.x, event.z) == claims.SPAWN and isUsableAtSpawn(event.block)
-	if not isPublic and refuses(event.by, event.x, event.z, event.x, event.z) then
+	if not isPublic and refusesAt(event.by, event.x, event.z) then
 		event:cancel()
 	end
 end)

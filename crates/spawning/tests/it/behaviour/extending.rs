@@ -77,6 +77,28 @@ fn a_distant_npc_ends_its_waits_in_the_same_ticks_as_a_near_one() {
 }
 
 #[test]
+fn a_calm_npc_walks_in_every_tick_between_its_thoughts_and_soon_notices_a_player() {
+    let mut trial = Trial::new(json!([
+        {"Sensor": state("A"), "Instructions": [
+            {"Sensor": player(3.0), "Actions": [state("B")]},
+            {"BodyMotion": {"Type": "Wander", "MinWalkTime": 2, "MaxWalkTime": 2, "MaxHeadingChange": 0}},
+        ]},
+        {"Sensor": state("B")},
+    ]));
+    let visitor = trial.player_at(12.0);
+    trial.scene.ticks(15);
+    for tick in 0..16 {
+        let before = trial.scene.at(trial.npc);
+        trial.scene.ticks(1);
+        assert_ne!(trial.scene.at(trial.npc), before, "{tick}");
+    }
+    let here = trial.scene.at(trial.npc);
+    trial.scene.put(visitor, here.x + 1.0, here.y, here.z);
+    trial.scene.ticks(10);
+    assert_eq!(trial.scene.world().get::<Mind>(trial.npc).unwrap().state(), "B");
+}
+
+#[test]
 fn a_reloaded_role_takes_hold_in_its_living_npcs() {
     let instructions = |message: &str| json!([{"Sensor": state("A"), "Actions": [state("B")]}, {"Sensor": state("B"), "Actions": [log(message)]}]);
     let mut trial = Trial::new(instructions("x"));
