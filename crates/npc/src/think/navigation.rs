@@ -20,28 +20,28 @@ const REPROBE_SECONDS: f64 = 0.25;
 /// The slowest share of its speed at which a flyer or a diver closes in on its target.
 const MIN_APPROACH_SHARE: f64 = 0.1;
 
-/// A [`Navigation`] that takes memory only once it is changed, since most NPCs stand or wander.
+/// A [`Journey`] that takes memory only once it is changed, since most NPCs stand or wander.
 #[derive(Debug, Default)]
-pub(crate) struct Navigator(Option<Box<Navigation>>);
+pub(crate) struct Navigator(Option<Box<Journey>>);
 
 impl Deref for Navigator {
-    type Target = Navigation;
+    type Target = Journey;
 
-    fn deref(&self) -> &Navigation {
-        static UNUSED: LazyLock<Navigation> = LazyLock::new(Navigation::default);
+    fn deref(&self) -> &Journey {
+        static UNUSED: LazyLock<Journey> = LazyLock::new(Journey::default);
         self.0.as_deref().unwrap_or_else(|| &UNUSED)
     }
 }
 
 impl DerefMut for Navigator {
-    fn deref_mut(&mut self) -> &mut Navigation {
+    fn deref_mut(&mut self) -> &mut Journey {
         self.0.get_or_insert_default()
     }
 }
 
 /// How a motion is getting to its goal.
 #[derive(Debug, Default)]
-pub(crate) struct Navigation {
+pub(crate) struct Journey {
     pub(crate) progress: Progress,
     pub(crate) state: NavState,
     /// Where the target was when the latest search was asked for.
@@ -68,7 +68,7 @@ pub(crate) enum Progress {
     Following(Vec<DVec3>),
 }
 
-impl Navigation {
+impl Journey {
     pub(crate) fn follow(&mut self, route: Route) {
         self.failures = if route.reaches_goal { self.failures } else { self.failures + 1 };
         self.progress = Progress::Following(route.waypoints);
@@ -172,7 +172,7 @@ impl<'a> Thinker<'a> {
     }
 
     fn stop_navigating(&mut self, state: NavState) -> Advance<Steering> {
-        self.memory.navigator = Navigator { state, ..Navigator::default() };
+        *self.memory.navigator = Journey { state, ..Journey::default() };
         Advance::FINISHED
     }
 
@@ -195,7 +195,7 @@ impl<'a> Thinker<'a> {
     fn navigate(&mut self, navigation: &Navigation, goal: Goal, straight: Option<Steering>) -> Option<Steering> {
         let (is_obstructed, relaxations) = (self.body?.is_obstructed, navigation.search.relaxations);
         let straight = if navigation.use_steering { straight.map(|own| Steering { relaxations, ..own }) } else { None };
-        let navigator = &mut self.memory.navigator;
+        let navigator = &mut *self.memory.navigator;
         (navigator.target, navigator.state) = (goal.place(), NavState::Progressing);
         let has_target_moved = goal.place().distance(navigator.searched_for) >= navigation.recompute_distance.max(1.0);
         let mut may_go_straight = !is_obstructed;
@@ -246,7 +246,7 @@ impl<'a> Thinker<'a> {
 
     fn ask_for_path(&mut self, navigation: &Navigation, goal: Goal, is_resting: bool) {
         let (now, throttle_end) = (self.memory.now, self.deadline(navigation.throttle_delay));
-        let navigator = &mut self.memory.navigator;
+        let navigator = &mut *self.memory.navigator;
         if !navigation.use_pathfinder {
             navigator.state = NavState::Blocked;
             navigator.rest_until = if is_resting { navigator.rest_until } else { now + REPROBE_SECONDS };
@@ -323,7 +323,7 @@ impl<'a> Thinker<'a> {
     }
 
     pub(super) fn test_navigation(&mut self, states: &[NavState], throttle_duration: f64, target_delta: f64) -> bool {
-        let Navigator { state, throttled_since, searched_for, target, .. } = self.memory.navigator;
+        let Journey { state, throttled_since, searched_for, target, .. } = *self.memory.navigator;
         let throttled_for = throttled_since.map_or(0.0, |since| self.memory.now - since);
         let holds = (states.is_empty() || states.contains(&state))
             && throttled_for >= throttle_duration

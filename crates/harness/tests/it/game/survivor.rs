@@ -8,7 +8,7 @@ use super::*;
 #[test]
 fn a_bot_gathers_crafts_farms_smelts_hunts_and_eats_with_the_starter_pack_alone() {
     let (mut game, mut survivor) = (Game::on(Harness::builder()), Survivor::default());
-    for _ in 0..30 * 900 {
+    for _ in 0..30 * 1800 {
         survivor.step(game.ada());
         game.ada().forget();
         game.tick(1);

@@ -58,7 +58,8 @@ class Server:
         self.site = f"http://127.0.0.1:{self.port}/"
         self.link = f"{self.site}#token={TOKEN}"
         meadow = {"From": 0, "To": 1, "BlockType": "Soil_Grass", "Environment": "Env_Zone1_Plains"}
-        write("universe/worlds/default/config.json", {"Version": 4, "WorldGen": {"Type": "Flat", "Layers": [meadow]}})
+        layers = [meadow, {**meadow, "From": 1, "To": 320, "BlockType": "Empty"}]
+        write("universe/worlds/default/config.json", {"Version": 4, "WorldGen": {"Type": "Flat", "Layers": layers}})
 
     def __enter__(self):
         self.start()

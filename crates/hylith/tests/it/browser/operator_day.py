@@ -47,7 +47,7 @@ def commands_run_in_the_chosen_world(page):
 
     page.get_by_label("World", exact=True).select_option("default")
     visit(page, "Health")
-    expect(page.get_by_role("row", name="second")).to_contain_text("Paused")
+    expect(page.get_by_role("row", name="second Paused")).to_be_visible()
     expect(page.locator("#health")).to_contain_text("budget 2.0 GiB")
     expect(page.locator("#notices")).to_be_empty()
 

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from pathlib import Path
 
 from common import Server, chromium, until, write
 from playwright.sync_api import expect
@@ -76,6 +77,6 @@ with Server(sys.argv[1]) as server, chromium(server.link) as context:
     # More lines than the server keeps go by while the page is not looking.
     console.get_by_role("link", name="Packs").click()
     server.type("help\n" * 40 + "say that was all")
-    until(console, "the last line", lambda: "that was all" in open("output").read())
+    until(console, "the last line", lambda: "that was all" in Path("output").read_text())
     console.get_by_role("link", name="Console").click()
     expect(console.get_by_role("log")).to_contain_text("Lines left out here")

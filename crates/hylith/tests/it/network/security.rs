@@ -63,7 +63,7 @@ async fn the_documented_rights_are_enough_over_tls_and_a_missing_one_is_named_at
 
     let (mut ada, mut bob) =
         (enter(a.0.address, "Ada", None).await.unwrap(), enter(b.0.address, "Bob", None).await.unwrap());
-    ada.say("hello over there");
+    ask(&mut ada, "hello over there", "hello over there").await.unwrap();
     bob.until(|seen| seen.heard("hello over there")).await.unwrap();
     give(&mut ada, 7).await.unwrap();
     ask(&mut ada, "/save", "Saved").await.unwrap();

@@ -85,7 +85,8 @@ end)
 
 -- The builder tools.
 hylith.events.on("BulkEdit", function(event: hylith.BulkEditEvent)
-	local from, to = { x = event.minX, y = event.minY, z = event.minZ }, { x = event.maxX, y = event.maxY, z = event.maxZ }
+	local from, to =
+		{ x = event.minX, y = event.minY, z = event.minZ }, { x = event.maxX, y = event.maxY, z = event.maxZ }
 	if event.by and refusesRemoval(event.by, from, to) then
 		event:cancel()
 	end
