@@ -129,7 +129,11 @@ fn endpoint(address: SocketAddr, config: &quinn::ServerConfig) -> io::Result<End
     _ = socket.set_send_buffer_size(SOCKET_BUFFER);
     socket.bind(&address.into())?;
     let runtime = Arc::new(quinn::TokioRuntime);
-    Endpoint::new(quinn::EndpointConfig::default(), Some(config.clone()), UdpSocket::from(socket), runtime)
+    // quinn's own connection ids have only 24 random bits. It does not check the id of a Retry against those in use, so
+    // among a thousand connections some newcomers' packets would go to another's connection, and they would time out.
+    let mut endpoint = quinn::EndpointConfig::default();
+    endpoint.cid_generator(|| Box::<quinn_proto::RandomConnectionIdGenerator>::default());
+    Endpoint::new(endpoint, Some(config.clone()), UdpSocket::from(socket), runtime)
 }
 
 fn local_addresses(endpoints: &[Endpoint]) -> Vec<SocketAddr> {

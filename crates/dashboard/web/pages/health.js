@@ -16,7 +16,7 @@ export function openHealth({ world, signal }) {
     const health = await get("health", signal);
     const own = health.worlds[world];
     show(find("health", HTMLElement),
-      own ? [figures(health, own), failures(own), strain(own), charts(own)] : empty("This world is not open."),
+      own ? [figures(health, own), failures(own), strain(own), charts(own, health.uptime_seconds)] : empty("This world is not open."),
       worlds(health),
       scripts(health, world),
       h("div.columns", own && systems(own), players(health)),
@@ -28,12 +28,11 @@ export function openHealth({ world, signal }) {
 function figures(health, { history, chunks, save, npcs, players, ticks, slow_ticks, pace, is_paused }) {
   const now = pace.silence_seconds < HANG_SECONDS ? history.at(-1) : undefined;
   const { memory_bytes: memory, memory_budget_bytes: budget } = health;
-  const uptime = `up for ${duration(health.uptime_seconds)}`;
   const saved = save.seconds_ago === null ? "Not yet" : `${duration(save.seconds_ago)} ago`;
   return h("div.figures",
     figure("Ticks a second", is_paused ? "Paused" : number(pace.tps, 1), `${number(slow_ticks)} slow of ${number(ticks)}`, is_paused || pace.tps < 28 ? "warn" : ""),
     figure("Tick time", now ? `${number(sum(now.phase_ms), 1)} ms` : "–", now ? `longest ${number(now.longest_ms, 1)} ms` : ""),
-    figure("Memory", memory === null ? "–" : bytes(memory), budget === null ? `no budget, ${uptime}` : `budget ${bytes(budget)}, ${uptime}`, (memory ?? 0) > (budget ?? Infinity) ? "warn" : ""),
+    figure("Memory", memory === null ? "–" : bytes(memory), budget === null ? "no budget" : `budget ${bytes(budget)}`, (memory ?? 0) > (budget ?? Infinity) ? "warn" : ""),
     figure("Chunks", number(chunks.loaded), `${number(chunks.ticking)} ticking, ${number(chunks.generated)} made`),
     figure("NPCs", number(npcs), `players here: ${number(players)}`),
     figure("Last save", save.failures.length ? "Failing" : saved, `unsaved chunks: ${number(chunks.unsaved)}`, save.failures.length ? "bad" : ""));
@@ -61,14 +60,14 @@ function state({ pace, is_paused, view_limit }) {
 /** @type {(world: WorldHealth) => Child} */
 const strain = ({ view_limit }) => view_limit !== null && card("Overloaded", "The log has the cause", h("p", `The view radius is cut to ${view_limit} chunks until there is room again.`));
 
-/** @type {(world: WorldHealth) => Child} */
-function charts({ history }) {
+/** @type {(world: WorldHealth, uptime: number) => Child} */
+function charts({ history }, uptime) {
   const times = history.map((second) => second.time);
   const phases = PHASES.map((name, at) => ({ name, color: COLORS[at], values: history.map((second) => second.phase_ms[at]), look: /** @type {const} */ ("filled") }));
   const memory = history.map((second) => second.memory_bytes / 2 ** 20);
   return h("div.columns",
     card("Tick time by phase", "Mean of each second", chart("Tick time by phase", times, phases, "ms")),
-    card("Memory", "The whole process", chart("Memory", times, [{ name: "Resident", color: COLORS[3], values: memory, look: "filled" }], "MiB")));
+    card("Memory", `The whole process, up for ${duration(uptime)}`, chart("Memory", times, [{ name: "Resident", color: COLORS[3], values: memory, look: "filled" }], "MiB")));
 }
 
 /** @type {(world: WorldHealth) => Child} */

@@ -70,10 +70,10 @@ function showPlayer(player) {
   const offered = { kick: is_online, ban: !ban, unban: ban || !is_online, mute: !mute, unmute: mute, "whitelist add": !is_whitelisted, "whitelist remove": is_whitelisted };
   for (const button of actions.querySelectorAll("button")) button.hidden = !offered[button.value];
   const rows = inventory?.map(({ section, slot, item, quantity, durability, max_durability }) =>
-    [`${section} ${slot}`, h("code", item), number(quantity), max_durability > 0 ? `${number(durability)} of ${number(max_durability)}` : ""]);
+    [`${section}\u00a0${slot}`, [h("code", item), max_durability > 0 && h("small", `Durability ${number(durability)} of ${number(max_durability)}`)], number(quantity)]);
   show(find("inventory", HTMLElement),
     h("div.row", h("h3", "Inventory"), h("small", is_online ? "Now" : "As last saved")),
-    rows ? table(["Slot", "Item", "#Count", "#Durability"], rows, "They carry nothing.") : empty("No inventory of theirs is saved here, or it cannot be read."));
+    rows ? table(["Slot", "Item", "#Count"], rows, "They carry nothing.") : empty("No inventory of theirs is saved here, or it cannot be read."));
   const wasHidden = panel.hidden;
   [chosen, panel.hidden] = [player, false];
   if (wasHidden) panel.scrollIntoView({ block: "nearest" });

@@ -81,6 +81,7 @@ fn what_has_ended_in_the_moderation_file_is_void_and_a_mistake_in_it_stops_the_b
     assert!(refusal(&mut server, "Bob", "192.0.2.1").is_none() && refusal(&mut server, "Cy", "192.0.2.2").is_some());
     for (file, cause) in [
         (json!({"AddressBans": [{"Target": "192.0.2"}]}), "is not an address"),
+        (json!({"AddressBans": [{"Target": "192.0.2.1", "ExpiresOn": 1_900_000_000}]}), "not seconds"),
         (json!({"Mute": []}), "Mutes"),
         (json!({"Version": 2}), "update Hylith"),
     ] {

@@ -194,17 +194,22 @@ fn upgrade_old_ban(ban: Value) -> Value {
     members.filter(|(key, _)| !(key.eq_ignore_ascii_case("type") || is_infinite && key == "ExpiresOn")).collect()
 }
 
+/// As milliseconds these would lie in 1970, and would end a ban in silence. As seconds they are the years 2001 to 2286.
+const LIKELY_SECONDS: std::ops::Range<f64> = 1e9..1e10;
+
 pub(super) fn time(field: Field<'_>) -> Option<SystemTime> {
     let value = field.value()?;
     let written = || Some(value.as_str()?.parse::<Timestamp>().ok()?.as_millisecond() as f64);
     let millis = value
         .as_f64()
         .or_else(written)
-        .filter(|millis| *millis >= 0.0)
+        .filter(|millis| *millis >= 0.0 && !LIKELY_SECONDS.contains(millis))
         .map(|millis| (millis as u64).min(MAX_TIME_MILLIS));
     millis.map(|millis| SystemTime::UNIX_EPOCH + Duration::from_millis(millis)).or_else(|| {
         let finding = Diagnostic::error("bad-time", format!("`{}` is not a time", field.key()));
-        field.report(finding.with_help("write milliseconds since 1970, or a text like \"2030-01-31T12:00:00Z\""));
+        field.report(
+            finding.with_help("write milliseconds (not seconds) since 1970, or a text like \"2030-01-31T12:00:00Z\""),
+        );
         None
     })
 }

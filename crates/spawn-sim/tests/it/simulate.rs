@@ -150,7 +150,11 @@ fn numbers_beyond_their_limits_are_refused() {
 fn the_page_says_when_it_draws_only_some_of_the_spawns() {
     let flocks = json!({"NPCs": [{"Id": "Hare", "Weight": 1, "Flock": {"Size": [8, 8]}}]});
     let rule = rule("Hare", "Heath", flocks);
-    let (_dir, setup) = pack(&[("Environments/Heath", environment(30.0)), ("NPC/Spawn/World/Hares", rule)]);
-    let page = simulate(&setup, &run(Some("Hare"), 0.08)).unwrap().to_html();
+    let (_dir, setup) = pack(&[
+        ("Environments/Heath", environment(60.0)),
+        ("GameplayConfigs/Default", json!({"Parent": "super", "MaxEnvironmentalNPCSpawns": 700})),
+        ("NPC/Spawn/World/Hares", rule),
+    ]);
+    let page = simulate(&setup, &run(Some("Hare"), 0.05)).unwrap().to_html();
     assert_eq!((page.contains("Only 400 of the "), page.matches("class=\"spawn ").count()), (true, 400));
 }
