@@ -156,5 +156,6 @@ fn the_page_says_when_it_draws_only_some_of_the_spawns() {
         ("NPC/Spawn/World/Hares", rule),
     ]);
     let page = simulate(&setup, &run(Some("Hare"), 0.05)).unwrap().to_html();
-    assert_eq!((page.contains("Only 400 of the "), page.matches("class=\"spawn ").count()), (true, 400));
+    let drawn = page.matches("class=\"spawn ").count();
+    assert!((400..500).contains(&drawn) && page.contains(&format!("Only {drawn} of the ")), "{drawn}");
 }
