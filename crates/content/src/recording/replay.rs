@@ -49,9 +49,7 @@ impl LoadedRecording {
 
     pub(super) fn decode(dir: &Path, header: Header, frames: &[Frame]) -> Result<Self, RecordingFault> {
         let of = |id: u16| frames.iter().filter(move |frame| frame.info().id == id);
-        // Clients do without the block groups, and a Hylith that has none sends none.
-        let is_needed = |id| is_registry(id) && id != p::UpdateBlockGroups::INFO.id;
-        if let Some(id) = (0..100).find(|&id| is_needed(id) && of(id).next().is_none()) {
+        if let Some(id) = (0..100).find(|&id| is_registry(id) && of(id).next().is_none()) {
             return Err(damaged(format!("it lacks the registry with the packet id {id}")));
         }
         let texts: Vec<_> = of(p::UpdateTranslations::INFO.id).map(Frames::from).collect();

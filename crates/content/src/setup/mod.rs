@@ -147,7 +147,7 @@ impl Setup {
         self.setup_packets.world_settings.clone()
     }
 
-    /// The `Init` packets of the registries. Placeholders are announced apart from them.
+    /// The `Init` packets of all 51 registries. Placeholders are announced apart from them.
     pub fn registries(&self) -> Frames {
         self.setup_packets.registries.clone()
     }

@@ -159,8 +159,8 @@ fn items(appearances: Vec<p::ItemBase>, items: &[ItemType]) -> Result<Frames, En
     ]))
 }
 
-/// The groups, with those of their blocks that are defined. Without any the packet is left out, which clients are known
-/// to accept.
+/// The groups, with those of their blocks that are defined. Packs without any get one that has only air, since the
+/// game's own server never sends an empty list.
 fn block_groups(defined: &ClientRegistries) -> Result<Frames, EncodeError> {
     let mut groups = Vec::new();
     for (id, names) in defined.block_groups.entries() {
@@ -168,7 +168,7 @@ fn block_groups(defined: &ClientRegistries) -> Result<Frames, EncodeError> {
         groups.push((id.0.clone(), p::BlockGroup { names: Some(names) }));
     }
     if groups.is_empty() {
-        return Ok(Frames::default());
+        groups.push(("Air".into(), p::BlockGroup { names: Some(vec!["Empty".into()]) }));
     }
     Frames::of(&p::UpdateBlockGroups { r#type: UpdateType::Init, groups: Some(groups) })
 }

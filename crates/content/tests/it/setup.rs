@@ -63,9 +63,8 @@ fn all_51_registries_are_sent_and_none_is_absent() {
 fn block_groups_name_only_blocks_that_clients_have_and_are_never_sent_empty() {
     let groups = registry::<UpdateBlockGroups>().groups.unwrap();
     assert!(groups.contains(&("Few".into(), BlockGroup { names: Some(vec!["Bare".into()]) })), "{groups:?}");
-    let packets = Content::starter().unwrap().setup().registries().packets().unwrap();
-    let mut sent = packets.iter().filter_map(|packet| packet.get::<UpdateBlockGroups>());
-    assert!(sent.all(|update| update.groups.as_ref().is_some_and(|groups| !groups.is_empty())));
+    let without_any: UpdateBlockGroups = packet(&Content::starter().unwrap().setup().registries());
+    assert_eq!(without_any.groups.unwrap().len(), 1);
 }
 
 #[test]

@@ -183,10 +183,9 @@ async fn the_setup_brings_every_registry_and_each_file_in_parts() {
         files.iter().map(|(asset, parts)| (&*asset.name, parts.iter().map(|part| part.len()).collect())).collect();
     assert_eq!(sizes["Sounds/Large.ogg"], [2_621_440, 378_560]);
     let mut after_files = ids.split_off(ids.iter().position(|&id| id == 28).unwrap() + 1);
-    assert_eq!(after_files.split_off(50), [64, 21, 22]);
+    assert_eq!(after_files.split_off(51), [64, 21, 22]);
     after_files.sort_unstable();
-    // These packs have no block groups, which are 78.
-    assert_eq!(after_files, (40..=63).chain(65..=68).chain(72..=77).chain(79..=94).collect::<Vec<_>>());
+    assert_eq!(after_files, (40..=63).chain(65..=68).chain(72..=94).collect::<Vec<_>>());
 
     let mut bot = server.connector.open(Profile::named("Bob")).await.unwrap();
     bot.send(Bot::greeting());
