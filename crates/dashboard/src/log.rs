@@ -36,7 +36,7 @@ pub(crate) struct Line {
 }
 
 impl LogTail {
-    /// How many lines after the one with `number` are no longer kept, and those that are.
+    /// Of the lines after the one with `number`: the count of those that have been dropped, and those that are still kept.
     pub(crate) fn after(&self, number: u64) -> (u64, Vec<Arc<Line>>) {
         let Lines { kept, dropped } = &*self.0.lock();
         let missed = kept.front().map_or(0, |oldest| (oldest.number - 1).saturating_sub(number).min(*dropped));

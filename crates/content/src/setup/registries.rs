@@ -159,8 +159,8 @@ fn items(appearances: Vec<p::ItemBase>, items: &[ItemType]) -> Result<Frames, En
     ]))
 }
 
-/// The groups, with those of their blocks that are defined. Packs without any get one that has only air, since the
-/// game's own server never sends an empty list.
+/// The groups, with those of their blocks that are defined. Packs without any get one that has only air, since it is
+/// not known whether a client accepts an empty list.
 fn block_groups(defined: &ClientRegistries) -> Result<Frames, EncodeError> {
     let mut groups = Vec::new();
     for (id, names) in defined.block_groups.entries() {

@@ -37,7 +37,7 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(50);
 pub(crate) struct App {
     pub(crate) server: Server,
     pub(crate) started: Instant,
-    /// It tells this run of the server from every other.
+    /// A random id, new at each start of the server. Pages compare it to notice a restart.
     run: Uuid,
     observers: Arc<Observers>,
     log: LogTail,

@@ -228,7 +228,8 @@ impl Body {
     ) {
         (self.steering, self.gaze) = (Some(steering), gaze);
         (self.pause, self.next_pause) = (0.0, seconds_to_next_thought.min(interval));
-        // One that moves in every tick gets a spare move, since ticks are not all equally long.
+        // Ticks vary in length, so the next thought may come a tick late. A body that moves in every tick gets one more
+        // move, or it would visibly stop for that tick.
         let spare = if interval == 0.0 && seconds_to_next_thought > 0.0 { TICK.as_secs_f64() } else { 0.0 };
         self.further_moves = ((seconds_to_next_thought + spare - ROUNDING) / interval.max(TICK.as_secs_f64())) as u8;
     }

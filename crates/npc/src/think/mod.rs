@@ -6,8 +6,8 @@
 //! very tick in which a timer or a `Timeout` ends, and in the tick after anything has changed: its state, its place in a
 //! blocking list, or what has happened to it. Only its sensors notice the world a little later.
 //!
-//! At any distance an NPC thinks still less often while it is *calm*: it stands or wanders, and is not fighting. Its body then makes
-//! several moves under one steering, so that it walks as smoothly as before.
+//! At any distance an NPC thinks still less often while it is *calm*: it stands or wanders, and is not fighting.
+//! Its body then makes several moves under one steering, so that it walks as smoothly as before.
 //!
 //! A [`Thinker`] has the whole world, since an action takes hold at once. The NPC's memory is moved into it for that
 //! time, and is put back whenever other code is to run.
@@ -143,7 +143,7 @@ fn think_once(
         schedule.band_age = DISTANCE_SECONDS * (0.5 + rng.f64());
         schedule.band = band(world.resource(), &place);
     }
-    // A little chance keeps NPCs that were loaded together from all thinking in the same tick.
+    // The first pause is cut by a random share, so that NPCs that were loaded together do not all think in the same tick.
     let share = if is_first_thought { rng.f64() } else { 1.0 };
 
     let mut thinker = Thinker::new(world, shared, rng, (entity, &role, memory), (place, body, seconds));
