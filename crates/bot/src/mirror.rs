@@ -68,6 +68,11 @@ impl SeenEntity {
     pub fn is_creature(&self) -> bool {
         self.has_stats && !self.is_player && !self.is_dead
     }
+
+    /// Whether it is a living player.
+    pub(crate) fn is_rival(&self) -> bool {
+        self.is_player && !self.is_dead
+    }
 }
 
 /// A client's copy of what the server has told it: the land, the entities, the chat and its own inventory.

@@ -28,6 +28,10 @@ pub struct LoadReport {
     pub block_updates: u64,
     /// How many bytes of frames all bots were sent.
     pub received_bytes: u64,
+    /// How many chains the bots' clicks started, once they had settled.
+    pub chains: u64,
+    /// How many of the bots' steps were over a column that had not arrived, once they had settled and had any land.
+    pub steps_without_land: u64,
     /// How many bots failed for each reason.
     pub errors: BTreeMap<String, usize>,
 }

@@ -40,6 +40,10 @@ pub enum Scenario {
     Explore,
     /// Each plays the starter pack's loop by itself: it gathers, crafts, farms, smelts, hunts and eats.
     Survive,
+    /// As [`Scenario::Survive`], but each on land of its own, which it does not leave.
+    SurviveAlone,
+    /// As [`Scenario::Crowd`], and each attacks the nearest player without pause.
+    Fight,
 }
 
 /// Decides where one bot moves.
@@ -72,7 +76,7 @@ impl Walker {
         let (course, floor) = match scenario {
             Scenario::Explore => (Some(DVec2::from_angle(GOLDEN_ANGLE * index as f64)), Some(CRUISE_HEIGHT)),
             Scenario::Spread => (None, Some(joined.y)),
-            Scenario::Crowd | Scenario::Build | Scenario::Survive => (None, None),
+            _ => (None, None),
         };
         let rng = fastrand::Rng::with_seed(index as u64);
         Self { rng, anchor, drift, target: anchor, course, floor, wait: 0.0 }

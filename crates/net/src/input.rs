@@ -1,12 +1,13 @@
 //! A client's first stream, as packets that have passed every limit.
 
-use std::pin::Pin;
 use std::sync::Arc;
+use std::time::Instant;
 
 use hylith_protocol::packets::ClientType;
 use hylith_protocol::{AnyPacket, Channel, FrameReader, Side};
-use quinn::RecvStream;
-use tokio::time::{Instant, Sleep, sleep_until};
+use hylith_quic::{Connection, ReadEnd, Streams};
+use quinn_proto::StreamId;
+use tokio::time::timeout_at;
 
 use crate::connection::lost;
 use crate::packet_filter::{PacketFilter, Stage};
@@ -15,21 +16,18 @@ use crate::traffic::TrafficRecorder;
 use crate::{Close, CloseCode, RateLimit, login};
 
 pub(crate) struct Input {
-    stream: RecvStream,
+    stream: StreamId,
     reader: FrameReader,
     recorder: Arc<TrafficRecorder>,
     rate_limiter: Option<PacketRateLimiter>,
-    /// It may be set earlier than the deadline, and is moved only when it fires, which is cheaper than moving it for
-    /// each packet.
-    timer: Pin<Box<Sleep>>,
     last_packet_at: Instant,
 }
 
 impl Input {
-    pub(crate) fn new(stream: RecvStream, recorder: Arc<TrafficRecorder>, rate: RateLimit) -> Self {
-        let (reader, now) = (FrameReader::new(Side::Server, Channel::Default), Instant::now());
+    pub(crate) fn new(stream: StreamId, recorder: Arc<TrafficRecorder>, rate: RateLimit) -> Self {
+        let reader = FrameReader::new(Side::Server, Channel::Default);
         let rate_limiter = if rate.enabled { Some(PacketRateLimiter::new(rate)) } else { None };
-        Self { stream, reader, recorder, rate_limiter, timer: Box::pin(sleep_until(now)), last_packet_at: now }
+        Self { stream, reader, recorder, rate_limiter, last_packet_at: Instant::now() }
     }
 
     /// When the latest packet came.
@@ -37,12 +35,25 @@ impl Input {
         self.last_packet_at
     }
 
-    /// The next packet, and the memory that it takes.
+    /// Waits for the next packet.
     pub(crate) async fn next(
         &mut self,
+        connection: &Connection,
         packet_filter: PacketFilter,
-        deadline: Instant,
-    ) -> Result<(AnyPacket, usize), Close> {
+        deadline: tokio::time::Instant,
+    ) -> Result<AnyPacket, Close> {
+        let arrival = connection.until(|streams| self.poll(streams, packet_filter, Instant::now()).transpose());
+        let outcome = timeout_at(deadline, arrival).await.map_err(|_| timed_out(packet_filter.awaited()))?;
+        outcome.map_err(lost)?.map(|(packet, _)| packet)
+    }
+
+    /// The next packet if all of it has arrived, and the memory that it takes.
+    pub(crate) fn poll(
+        &mut self,
+        streams: &mut Streams,
+        packet_filter: PacketFilter,
+        now: Instant,
+    ) -> Result<Option<(AnyPacket, usize)>, Close> {
         let refuse = |error| packet_filter.refuse(error);
         let (frame, limit) = loop {
             let mut limit = None;
@@ -50,9 +61,16 @@ impl Input {
                 limit = packet_filter.limit(packet);
                 Some(limit?.bytes)
             });
-            match (frame.map_err(refuse)?, limit) {
-                (Some(frame), Some(limit)) => break (frame, limit),
-                _ => self.read(packet_filter, deadline).await?,
+            if let (Some(frame), Some(limit)) = (frame.map_err(refuse)?, limit) {
+                break (frame, limit);
+            }
+            match streams.read(self.stream, |bytes| self.reader.push(bytes)) {
+                Ok(true) => {}
+                Ok(false) => return Ok(None),
+                Err(ReadEnd::Finished) => return Err(Close::silent("the client closed its stream")),
+                Err(ReadEnd::Reset(code)) => {
+                    return Err(Close::silent(format!("the client reset its stream ({code})")));
+                }
             }
         };
         self.recorder.received(&frame);
@@ -61,8 +79,7 @@ impl Input {
         }
         let (packet, memory) = frame.decode_within(limit.decoded).map_err(refuse)?;
 
-        let now = Instant::now();
-        let silence = now - std::mem::replace(&mut self.last_packet_at, now);
+        let silence = now.saturating_duration_since(std::mem::replace(&mut self.last_packet_at, now));
         // A compressed or a large packet counts as several against the rate limit, since it takes longer to decode.
         // Those of the setup count as one, since each can come only once.
         let unit = if packet_filter.kind == ClientType::Editor { 256 << 10 } else { 4 << 10 };
@@ -71,29 +88,7 @@ impl Input {
         if self.rate_limiter.as_mut().is_some_and(|rate_limiter| !rate_limiter.take(cost, silence)) {
             return Err(Close::text("You are sending too fast.").with_code(CloseCode::RateLimited));
         }
-        Ok((packet, memory))
-    }
-
-    async fn read(&mut self, packet_filter: PacketFilter, deadline: Instant) -> Result<(), Close> {
-        if deadline < self.timer.deadline() {
-            self.timer.as_mut().reset(deadline);
-        }
-        loop {
-            tokio::select! {
-                biased;
-                chunk = self.stream.read_chunk(usize::MAX, true) => {
-                    let chunk = chunk.map_err(lost)?.ok_or_else(|| Close::silent("the client closed its stream"))?;
-                    self.reader.push(&chunk.bytes);
-                    return Ok(());
-                }
-                () = &mut self.timer => {
-                    if self.timer.deadline() >= deadline {
-                        return Err(timed_out(packet_filter.awaited()));
-                    }
-                    self.timer.as_mut().reset(deadline);
-                }
-            }
-        }
+        Ok(Some((packet, memory)))
     }
 }
 

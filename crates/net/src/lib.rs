@@ -13,6 +13,7 @@ mod login;
 mod packet_filter;
 mod password_throttle;
 mod pings;
+mod pump;
 mod rate;
 mod session;
 mod settings;

@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::task::Waker;
 use std::time::Duration;
 
 use hylith_protocol::packets::{DisconnectType, ServerDisconnect};
@@ -26,6 +28,9 @@ const MAX_INBOX_BYTES: usize = 4 << 20;
 /// The capacity that an inbox shrinks to after a burst.
 const RETAINED_INBOX_CAPACITY: usize = 16;
 
+/// The streams that the server sends on.
+pub(crate) const CHANNELS: [Channel; 3] = [Channel::Default, Channel::Chunks, Channel::WorldMap];
+
 /// The game's end of a connection. It never blocks, and clones can be used from any thread.
 ///
 /// Sending only queues. [`Link::flush`] hands the queue to the transport, which a world does once a tick.
@@ -38,13 +43,15 @@ pub struct Peer(Arc<Shared>);
 #[derive(Default)]
 struct Shared {
     state: Mutex<State>,
-    /// For each stream: there is something to write.
-    ready: [Notify; 3],
+    /// A bit for each of the [`CHANNELS`] that has been flushed since the transport last looked.
+    flushed: AtomicU8,
+    /// Has the transport look. A link in a test has none.
+    transport: Option<Waker>,
     /// Notified when the Default stream has been written.
     written: Notify,
     /// Notified when the link is closed.
     closing: Notify,
-    /// The inbox has been filled or emptied, or the link has been closed.
+    /// The inbox has been filled, or the link has been closed.
     inbox_changed: Notify,
 }
 
@@ -56,6 +63,10 @@ struct State {
     /// Whether a task waits for the inbox to change. None does for a player, whose world polls each tick, so that saves
     /// the cost of notifying.
     is_inbox_awaited: bool,
+    /// Whether a task waits for room on the Default stream, as during the setup.
+    is_room_awaited: bool,
+    /// The transport has stopped reading until the inbox is emptied.
+    is_reading_paused: bool,
     pings: Pings,
     close: Option<Close>,
 }
@@ -87,6 +98,12 @@ impl Link {
     /// A link and its other end.
     pub fn pair() -> (Self, Peer) {
         let shared = Arc::<Shared>::default();
+        (Self(shared.clone()), Peer(shared))
+    }
+
+    /// A link whose other end is woken when it has something to do.
+    pub(crate) fn over(transport: Waker) -> (Self, Peer) {
+        let shared = Arc::new(Shared { transport: Some(transport), ..Shared::default() });
         (Self(shared.clone()), Peer(shared))
     }
 
@@ -150,10 +167,9 @@ impl Link {
     pub fn flush(&self) {
         let waiting =
             self.0.state.lock().queues.each_ref().map(|queue| !queue.items.is_empty() || !queue.tail.is_empty());
-        for (ready, is_waiting) in self.0.ready.iter().zip(waiting) {
-            if is_waiting {
-                ready.notify_one();
-            }
+        let flushed = (0..).zip(waiting).map(|(index, is_waiting)| u8::from(is_waiting) << index).sum();
+        if flushed != 0 {
+            self.wake_transport(flushed);
         }
     }
 
@@ -187,18 +203,29 @@ impl Link {
         packets.append(&mut state.inbox);
         state.inbox.shrink_to(RETAINED_INBOX_CAPACITY);
         state.inbox_bytes = 0;
-        self.notify_inbox_changed(&mut state);
+        if std::mem::take(&mut state.is_reading_paused) {
+            self.wake_transport(0);
+        }
     }
 
     /// Completes when there are packets to [receive](Self::receive), or the connection has ended.
     pub async fn arrival(&self) {
-        self.wait_for_inbox(|state| !state.inbox.is_empty() || state.close.is_some()).await;
+        let check = || {
+            let mut state = self.0.state.lock();
+            state.is_inbox_awaited = true;
+            (!state.inbox.is_empty() || state.close.is_some()).then_some(())
+        };
+        wait_until(&self.0.inbox_changed, check).await;
     }
 
     /// Flushes, and completes when the Default stream [has room](Self::has_room), or the connection has ended.
     pub async fn room(&self) {
         self.flush();
-        wait_until(&self.0.written, || (self.has_room(Channel::Default) || self.is_closed()).then_some(())).await;
+        let check = || {
+            self.0.state.lock().is_room_awaited = true;
+            (self.has_room(Channel::Default) || self.is_closed()).then_some(())
+        };
+        wait_until(&self.0.written, check).await;
     }
 
     /// Ends the connection, after what is queued on the Default stream and the reason. Only the first call counts.
@@ -215,7 +242,7 @@ impl Link {
             state.push(Frames::of(&ServerDisconnect { reason: Some((**reason).clone()), r#type }).unwrap_or_default());
         }
         state.close = Some(close);
-        self.0.ready[0].notify_one();
+        self.wake_transport(1 << queue_index(Channel::Default));
         for waiters in [&self.0.closing, &self.0.inbox_changed, &self.0.written] {
             waiters.notify_waiters();
         }
@@ -236,39 +263,62 @@ impl Link {
         let close = match packet {
             AnyPacket::Pong(pong) => return state.pings.receive(&pong),
             AnyPacket::ClientDisconnect(disconnect) => Close::by_client(&disconnect),
-            _ if state.inbox.len() >= MAX_INBOX_PACKETS || state.inbox_bytes > MAX_INBOX_BYTES => {
+            _ if state.is_inbox_full() => {
                 Close::text("You sent more than the server could handle.").with_code(CloseCode::RateLimited)
             }
             _ if state.close.is_some() => return,
             packet => {
                 state.inbox_bytes += size;
                 state.inbox.push(packet);
-                return self.notify_inbox_changed(&mut state);
+                if std::mem::take(&mut state.is_inbox_awaited) {
+                    self.0.inbox_changed.notify_waiters();
+                }
+                return;
             }
         };
         drop(state);
         self.close(close);
     }
 
-    /// Waits until the inbox can take another packet.
-    pub(crate) async fn drained(&self) {
-        self.wait_for_inbox(|state| state.inbox.len() < MAX_INBOX_PACKETS && state.inbox_bytes <= MAX_INBOX_BYTES)
-            .await;
+    /// Whether the inbox can take another packet. If not, the transport is woken when it can.
+    pub(crate) fn inbox_has_room(&self) -> bool {
+        let mut state = self.0.state.lock();
+        state.is_reading_paused = state.is_inbox_full();
+        !state.is_reading_paused
     }
 
-    async fn wait_for_inbox(&self, condition: impl Fn(&State) -> bool) {
-        let check = || {
-            let mut state = self.0.state.lock();
-            let condition = condition(&state);
-            state.is_inbox_awaited |= !condition;
-            if condition { Some(()) } else { None }
-        };
-        wait_until(&self.0.inbox_changed, check).await;
+    /// For each of the [`CHANNELS`], whether it has been flushed since the last call.
+    pub(crate) fn take_flushed(&self) -> [bool; 3] {
+        let flushed = self.0.flushed.swap(0, Ordering::AcqRel);
+        std::array::from_fn(|index| flushed >> index & 1 == 1)
     }
 
-    fn notify_inbox_changed(&self, state: &mut State) {
-        if std::mem::take(&mut state.is_inbox_awaited) {
-            self.0.inbox_changed.notify_waiters();
+    /// Moves what may be written now to `taken`, and tells whether the stream is to end after that. It stays open for a
+    /// client that is sent to another server, which closes by itself.
+    pub(crate) fn begin_write(&self, channel: Channel, taken: &mut Vec<Frames>) -> bool {
+        let mut state = self.0.state.lock();
+        state.queues[queue_index(channel)].end_tail();
+        while state.queues[queue_index(channel)].items.front().is_some_and(|item| !state.blocks(item)) {
+            if let Some(Item::Frames(frames)) = state.queues[queue_index(channel)].items.pop_front() {
+                taken.push(frames);
+            }
+        }
+        state.close.as_ref().is_some_and(|close| close.referral.is_none())
+    }
+
+    /// Counts bytes that were taken as written.
+    pub(crate) fn end_write(&self, channel: Channel, bytes: usize) {
+        let mut state = self.0.state.lock();
+        state.queues[queue_index(channel)].bytes -= bytes;
+        if channel == Channel::Default && std::mem::take(&mut state.is_room_awaited) {
+            self.0.written.notify_waiters();
+        }
+    }
+
+    fn wake_transport(&self, flushed: u8) {
+        self.0.flushed.fetch_or(flushed, Ordering::AcqRel);
+        if let Some(transport) = &self.0.transport {
+            transport.wake_by_ref();
         }
     }
 
@@ -282,6 +332,10 @@ impl Link {
 impl State {
     fn push(&mut self, frames: Frames) {
         self.queues[queue_index(frames.channel())].push(&frames);
+    }
+
+    fn is_inbox_full(&self) -> bool {
+        self.inbox.len() >= MAX_INBOX_PACKETS || self.inbox_bytes > MAX_INBOX_BYTES
     }
 
     fn blocks(&self, item: &Item) -> bool {
@@ -321,41 +375,17 @@ impl Peer {
 
     /// Takes what may be written to a stream now, and counts it as written.
     pub fn take(&self, channel: Channel) -> Vec<Frames> {
-        let mut taken = Vec::new();
-        self.begin_write(channel, |frames| taken.push(frames));
-        self.end_write(channel, taken.iter().map(Frames::len).sum());
+        let (link, mut taken) = (self.link(), Vec::new());
+        link.begin_write(channel, &mut taken);
+        link.end_write(channel, taken.iter().map(Frames::len).sum());
         taken
-    }
-
-    /// Gives what may be written now to `write`, and tells whether the link has been closed.
-    pub(crate) fn begin_write(&self, channel: Channel, mut write: impl FnMut(Frames)) -> bool {
-        let mut state = self.0.state.lock();
-        state.queues[queue_index(channel)].end_tail();
-        while state.queues[queue_index(channel)].items.front().is_some_and(|item| !state.blocks(item)) {
-            if let Some(Item::Frames(frames)) = state.queues[queue_index(channel)].items.pop_front() {
-                write(frames);
-            }
-        }
-        state.close.is_some()
-    }
-
-    pub(crate) fn end_write(&self, channel: Channel, bytes: usize) {
-        self.0.state.lock().queues[queue_index(channel)].bytes -= bytes;
-        if channel == Channel::Default {
-            self.0.written.notify_waiters();
-        }
-    }
-
-    pub(crate) async fn ready(&self, channel: Channel) {
-        self.0.ready[queue_index(channel)].notified().await;
     }
 
     /// Sends on the Default stream, and waits until that has room for more.
     pub(crate) async fn write(&self, frames: &Frames) {
         let link = self.link();
         link.send_frames(frames);
-        link.flush();
-        wait_until(&self.0.written, || link.has_room(Channel::Default).then_some(())).await;
+        link.room().await;
     }
 
     pub(crate) async fn closing(&self) -> Close {

@@ -1,13 +1,12 @@
 //! The server's UDP sockets.
 
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use quinn::Endpoint;
-use socket2::{Domain, Socket, Type};
-use tokio::sync::watch;
+use hylith_quic::{Endpoint, Incoming};
+use tokio::sync::{mpsc, watch};
 
 use crate::connection::{self, Context};
 use crate::handshake_limiter::HandshakeLimiter;
@@ -17,8 +16,6 @@ use crate::{Close, Host, Settings, TlsError, tls};
 
 /// How many connections may be between the handshake and play at once.
 const MAX_JOINING: usize = 1024;
-/// The socket buffers that are asked for. The system may grant less.
-const SOCKET_BUFFER: usize = 4 << 20;
 
 /// The server could not start listening.
 #[derive(Debug, thiserror::Error)]
@@ -32,14 +29,18 @@ pub enum BindError {
         /// What the system said.
         cause: io::Error,
     },
+    /// The thread for the connections could not be started.
+    #[error("cannot start the network's thread: {0}")]
+    Thread(io::Error),
     /// The certificate could not be made.
     #[error(transparent)]
     Tls(#[from] TlsError),
 }
 
-/// Accepts connections for a [`Host`], on the current tokio runtime.
+/// Accepts connections for a [`Host`], on a thread of its own. Logins run on the current tokio runtime.
 pub struct Listener {
-    endpoints: Vec<Endpoint>,
+    endpoint: Endpoint,
+    addresses: Vec<SocketAddr>,
     stop: watch::Sender<Option<Close>>,
 }
 
@@ -49,20 +50,24 @@ impl Listener {
     pub fn bind<H: Host>(addresses: &[SocketAddr], settings: Settings, host: Arc<H>) -> Result<Self, BindError> {
         // Our own timeout comes first, so that the client is told the reason.
         let (config, fingerprint) = tls::server_config(settings.timeouts.play + Duration::from_secs(5))?;
-        let mut endpoints = Vec::new();
+        let (mut sockets, mut bound) = (Vec::new(), Vec::new());
+        let mut bind = |address, bound: &mut Vec<SocketAddr>| {
+            let socket = hylith_quic::bind(address)?;
+            bound.push(socket.local_addr()?);
+            sockets.push(socket);
+            Ok(())
+        };
         for &address in addresses {
-            endpoints.push(endpoint(address, &config).map_err(|cause| BindError::Socket { address, cause })?);
+            bind(address, &mut bound).map_err(|cause| BindError::Socket { address, cause })?;
         }
-        for bound in local_addresses(&endpoints) {
-            let Some(other) = other_ip_version(bound) else { continue };
-            if local_addresses(&endpoints).contains(&other) {
-                continue;
-            }
-            match endpoint(other, &config) {
-                Ok(endpoint) => endpoints.push(endpoint),
-                Err(error) => tracing::warn!("Not listening on {other}: {error}"),
+        for other in bound.clone().into_iter().filter_map(other_ip_version) {
+            if !bound.contains(&other)
+                && let Err(error) = bind(other, &mut bound)
+            {
+                tracing::warn!("Not listening on {other}: {error}");
             }
         }
+        let (endpoint, newcomers) = Endpoint::server(sockets, config).map_err(BindError::Thread)?;
         let (stop, stopping) = watch::channel(None);
         let (token_verifier, handshake_limiter) =
             (TokenVerifier::new(&settings, fingerprint), HandshakeLimiter::new(settings.rate_limit));
@@ -76,68 +81,42 @@ impl Listener {
             host,
             stopping,
         });
-        let join_slots = JoinSlots::new(MAX_JOINING);
-        for endpoint in &endpoints {
-            tokio::spawn(accept(endpoint.clone(), context.clone(), join_slots.clone()));
-        }
-        Ok(Self { endpoints, stop })
+        tokio::spawn(accept(newcomers, context));
+        Ok(Self { endpoint, addresses: bound, stop })
     }
 
     /// The addresses that are bound.
     pub fn addresses(&self) -> Vec<SocketAddr> {
-        local_addresses(&self.endpoints)
+        self.addresses.clone()
     }
 
     /// Ends every connection with `reason`, and waits a short while for that to be delivered.
     pub async fn stop(self, reason: Close) {
         self.stop.send_replace(Some(reason));
-        let idle = async {
-            for endpoint in &self.endpoints {
-                endpoint.wait_idle().await;
-            }
-        };
-        _ = tokio::time::timeout(connection::DISCONNECT_TIMEOUT + Duration::from_secs(1), idle).await;
+        let limit = connection::DISCONNECT_TIMEOUT + Duration::from_secs(1);
+        _ = tokio::time::timeout(limit, self.endpoint.wait_idle()).await;
     }
 }
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        self.endpoints.iter().for_each(|endpoint| endpoint.close(0u8.into(), b""));
+        self.endpoint.close();
     }
 }
 
-async fn accept<H: Host>(endpoint: Endpoint, context: Arc<Context<H>>, join_slots: JoinSlots) {
-    while let Some(incoming) = endpoint.accept().await {
+async fn accept<H: Host>(mut newcomers: mpsc::UnboundedReceiver<Incoming>, context: Arc<Context<H>>) {
+    let join_slots = JoinSlots::new(MAX_JOINING);
+    while let Some(incoming) = newcomers.recv().await {
         let address = incoming.remote_address().ip();
         // Under pressure, a sender must first show that the address is its own, so that spoofed ones hold no slot.
-        if join_slots.free() < MAX_JOINING / 2 && !incoming.remote_address_validated() {
-            _ = incoming.retry();
+        if join_slots.free() < MAX_JOINING / 2 && !incoming.is_address_validated() {
+            incoming.retry();
         } else {
             // Without a slot `incoming` is dropped, which refuses it.
             join_slots
                 .enter(address, |slot| tokio::spawn(connection::serve(incoming, context.clone(), slot)).abort_handle());
         }
     }
-}
-
-fn endpoint(address: SocketAddr, config: &quinn::ServerConfig) -> io::Result<Endpoint> {
-    let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
-    if address.is_ipv6() {
-        socket.set_only_v6(true)?;
-    }
-    _ = socket.set_recv_buffer_size(SOCKET_BUFFER);
-    _ = socket.set_send_buffer_size(SOCKET_BUFFER);
-    socket.bind(&address.into())?;
-    let runtime = Arc::new(quinn::TokioRuntime);
-    // quinn's own connection ids have only 24 random bits. It does not check the id of a Retry against those in use, so
-    // among a thousand connections some newcomers' packets would go to another's connection, and they would time out.
-    let mut endpoint = quinn::EndpointConfig::default();
-    endpoint.cid_generator(|| Box::<quinn_proto::RandomConnectionIdGenerator>::default());
-    Endpoint::new(endpoint, Some(config.clone()), UdpSocket::from(socket), runtime)
-}
-
-fn local_addresses(endpoints: &[Endpoint]) -> Vec<SocketAddr> {
-    endpoints.iter().filter_map(|endpoint| endpoint.local_addr().ok()).collect()
 }
 
 fn other_ip_version(address: SocketAddr) -> Option<SocketAddr> {

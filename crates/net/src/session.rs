@@ -1,43 +1,35 @@
-//! Reads a client's first stream: drives the login, sends the setup, and then passes packets to the game.
+//! Drives a client's login, and sends it the setup.
 
-use std::convert::Infallible;
-use std::sync::Arc;
 use std::time::Duration;
 
 use hylith_protocol::packets::ClientType;
 use hylith_protocol::{AnyPacket, Frames};
-use quinn::{Connection, RecvStream};
+use hylith_quic::Connection;
 use ring::rand::{SecureRandom, SystemRandom};
-use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::close::crash;
 use crate::connection::Context;
 use crate::input::{Input, timed_out};
 use crate::login::{Challenges, Login, Step};
-use crate::packet_filter::{Limit, PacketFilter, Stage};
+use crate::packet_filter::{Limit, Stage};
+use crate::pump::Play;
 use crate::setup::send_assets;
-use crate::traffic::TrafficRecorder;
-use crate::{Close, CloseCode, Host, Link, Peer};
+use crate::{Close, CloseCode, Host, Peer};
 
-pub(crate) async fn run<H: Host>(
+/// Takes a client from its first packet into the game. `reached` is told of each stage.
+pub(crate) async fn enter<H: Host>(
     context: &Context<H>,
     peer: &Peer,
-    recorder: &Arc<TrafficRecorder>,
     connection: &Connection,
-    stream: RecvStream,
+    mut input: Input,
     mut reached: impl FnMut(Stage),
-) -> Result<Infallible, Close> {
-    let mut input = Input::new(stream, recorder.clone(), context.settings.rate_limit);
-    // Boxed, so that a player does not carry the login's state for the whole session.
-    let (session, login) = Box::pin(log_in(context, peer, connection, &mut input, &mut reached)).await?;
+) -> Result<Play, Close> {
+    let (session, login) = log_in(context, peer, connection, &mut input, &mut reached).await?;
     let packet_filter = login.packet_filter();
     reached(Stage::Play);
     context.host.enter(session, login.client);
-    // Reading gets a task of its own, so that an incoming packet does not wake the writers, nor a write the reader.
-    let mut reader = JoinSet::new();
-    reader.spawn(play(input, packet_filter, peer.link(), context.settings.timeouts.play));
-    reader.join_next().await.and_then(Result::ok).unwrap_or_else(|| Err(crash("The server failed to read a packet.")))
+    Ok(Play { input, packet_filter })
 }
 
 async fn log_in<'a, H: Host>(
@@ -51,7 +43,7 @@ async fn log_in<'a, H: Host>(
     SystemRandom::new()
         .fill(challenges.as_flattened_mut())
         .map_err(|_| crash("The server has no source of randomness."))?;
-    let mut login = Login::new(settings, connection.remote_address(), challenges);
+    let mut login = Login::new(settings, connection.with(|streams| streams.quic().remote_address()), challenges);
     let (timeouts, unexpected_step) =
         (&settings.timeouts, || crash("The login reached a step that it did not expect."));
     let (mut step, mut pending_verification, mut admitted) = (Step::Wait, None, None);
@@ -63,7 +55,7 @@ async fn log_in<'a, H: Host>(
         }
         match std::mem::replace(&mut step, Step::Wait) {
             Step::Wait => {
-                let (packet, _) = input.next(login.packet_filter(), deadline).await?;
+                let packet = input.next(connection, login.packet_filter(), deadline).await?;
                 step = if matches!(packet, AnyPacket::PasswordResponse(_)) {
                     let is_right = |step: &Result<Step, Close>| matches!(step, Ok(Step::Admit(_)));
                     let address = login.client.address.ip();
@@ -115,22 +107,6 @@ async fn log_in<'a, H: Host>(
             Step::Enter => return Ok((admitted.ok_or_else(unexpected_step)?.0, login)),
         }
         deadline = Instant::now() + login.step_timeout();
-    }
-}
-
-async fn play(
-    mut input: Input,
-    packet_filter: PacketFilter,
-    link: Link,
-    idle_timeout: Duration,
-) -> Result<Infallible, Close> {
-    loop {
-        let (packet, memory) = input.next(packet_filter, input.last_packet_at() + idle_timeout).await?;
-        // An editor's requests take long and may be large, so it is made to wait where a player would be dropped.
-        if packet_filter.kind == ClientType::Editor {
-            link.drained().await;
-        }
-        link.deliver(packet, memory);
     }
 }
 

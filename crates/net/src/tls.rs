@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use hylith_auth::fingerprint;
 use hylith_protocol::packets::VERSION;
-use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
+use hylith_quic::{Connection, PatientAcks};
+use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
@@ -35,7 +36,7 @@ pub(crate) fn alpn(version: u32) -> Vec<u8> {
 }
 
 /// The settings of a client with a new certificate, which accepts any server's, and that certificate's fingerprint.
-pub fn client_config() -> Result<(quinn::ClientConfig, String), TlsError> {
+pub fn client_config() -> Result<(quinn_proto::ClientConfig, String), TlsError> {
     let verifier = AnyCertificate::new();
     let (chain, key) = self_signed()?;
     let own = fingerprint(&chain[0]);
@@ -47,8 +48,9 @@ pub fn client_config() -> Result<(quinn::ClientConfig, String), TlsError> {
         .with_client_auth_cert(chain, key)
         .map_err(tls_error)?;
     tls.alpn_protocols = vec![alpn(VERSION)];
-    let mut config = quinn::ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(tls_error)?));
-    let mut transport = quinn::TransportConfig::default();
+    let crypto = PatientAcks(Arc::new(QuicClientConfig::try_from(tls).map_err(tls_error)?));
+    let mut config = quinn_proto::ClientConfig::new(Arc::new(crypto));
+    let mut transport = quinn_proto::TransportConfig::default();
     transport
         .keep_alive_interval(Some(KEEP_ALIVE_INTERVAL))
         .max_idle_timeout(Some(CLIENT_IDLE_TIMEOUT.try_into().map_err(tls_error)?));
@@ -57,12 +59,13 @@ pub fn client_config() -> Result<(quinn::ClientConfig, String), TlsError> {
 }
 
 /// The fingerprint of the certificate whose key the other end has proved to hold.
-pub fn peer_fingerprint(connection: &quinn::Connection) -> Option<String> {
-    let chain = connection.peer_identity()?.downcast::<Vec<CertificateDer<'static>>>().ok()?;
+pub fn peer_fingerprint(connection: &Connection) -> Option<String> {
+    let identity = connection.with(|streams| streams.quic().crypto_session().peer_identity())?;
+    let chain = identity.downcast::<Vec<CertificateDer<'static>>>().ok()?;
     chain.first().map(|leaf| fingerprint(leaf))
 }
 
-pub(crate) fn server_config(idle_timeout: Duration) -> Result<(quinn::ServerConfig, String), TlsError> {
+pub(crate) fn server_config(idle_timeout: Duration) -> Result<(quinn_proto::ServerConfig, String), TlsError> {
     let verifier = AnyCertificate::new();
     let (chain, key) = self_signed()?;
     let own = fingerprint(&chain[0]);
@@ -76,7 +79,7 @@ pub(crate) fn server_config(idle_timeout: Duration) -> Result<(quinn::ServerConf
     tls.alpn_protocols = vec![alpn(VERSION), alpn(VERSION - 1)];
     tls.send_tls13_tickets = 0;
 
-    let mut transport = quinn::TransportConfig::default();
+    let mut transport = quinn_proto::TransportConfig::default();
     transport
         .max_concurrent_bidi_streams(8u8.into())
         .max_concurrent_uni_streams(0u8.into())
@@ -88,7 +91,8 @@ pub(crate) fn server_config(idle_timeout: Duration) -> Result<(quinn::ServerConf
         .datagram_receive_buffer_size(None)
         .keep_alive_interval(Some(KEEP_ALIVE_INTERVAL))
         .max_idle_timeout(Some(idle_timeout.try_into().map_err(tls_error)?));
-    let mut config = quinn::ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls).map_err(tls_error)?));
+    let crypto = PatientAcks(Arc::new(QuicServerConfig::try_from(tls).map_err(tls_error)?));
+    let mut config = quinn_proto::ServerConfig::with_crypto(Arc::new(crypto));
     config.transport_config(Arc::new(transport)).max_incoming(1024).incoming_buffer_size(64 << 10);
     Ok((config, own))
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use hylith_auth::{Account, Refusal, Secret, UnverifiedPlayer, Verified};
 use hylith_protocol::packets::{AuthGrant, ClientType, FormattedMessage};
-use quinn::Connection;
+use hylith_quic::Connection;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 

@@ -1,7 +1,9 @@
 //! What bots do in [`Scenario::Survive`](crate::Scenario::Survive): the starter pack's loop, over and over.
 
+mod alone;
 mod travel;
 
+pub(crate) use alone::Settler;
 use hylith_protocol::packets::*;
 use hylith_voxel::BlockPos;
 
@@ -87,6 +89,8 @@ pub struct Survivor {
     benches: Vec<(&'static str, BlockPos)>,
     field: Option<BlockPos>,
     done: Vec<&'static str>,
+    /// It gives up on a block that is not near, and does not set out to find one.
+    stays: bool,
 }
 
 /// Whether a chore needs more steps.
@@ -98,6 +102,10 @@ enum Progress {
 }
 
 impl Survivor {
+    fn staying() -> Self {
+        Self { stays: true, ..Self::default() }
+    }
+
     /// The kinds of chore that it has finished at least once: `gather`, `craft`, `place`, `sow`, `smelt`, `hunt`,
     /// `harvest` and `eat`.
     pub fn done(&self) -> &[&'static str] {
@@ -200,6 +208,9 @@ impl Survivor {
 
     /// Sets out for new land, in a direction of its own.
     fn roam(&mut self, bot: &Mirror) -> Progress {
+        if self.stays {
+            return Progress::Impossible;
+        }
         let angle = f64::from(bot.profile().uuid.as_bytes()[0]);
         let ahead = bot.position().unwrap_or_default() + glam::DVec3::X.rotate_y(angle) * 24.0;
         let cell = BlockPos::containing(ahead);

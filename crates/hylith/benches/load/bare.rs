@@ -14,7 +14,7 @@ use rustls::pki_types::PrivateKeyDer;
 use tokio::sync::watch;
 use tokio::time::{MissedTickBehavior, interval, sleep};
 
-use crate::process::{self, Owned};
+use crate::process::{self, Owned, Pinned};
 use crate::{Result, runtime};
 
 /// The first argument with which the benchmark starts itself as this server.
@@ -23,9 +23,10 @@ pub(crate) const ROLE: &str = "bare-server";
 const CLIENTS_A_SOCKET: usize = 20;
 
 /// The server's share of one core, with clients that are sent and send that many bytes 30 times a second.
-pub(crate) fn measure(clients: usize, [down, up]: [usize; 2]) -> Result<f64> {
+pub(crate) fn measure(clients: usize, [down, up]: [usize; 2], pinned: Option<&Pinned>) -> Result<f64> {
     let mut server = Command::new(std::env::current_exe()?);
-    let mut server = Owned(server.args([ROLE, &down.to_string()]).stdout(Stdio::piped()).spawn()?);
+    server.args([ROLE, &down.to_string()]).stdout(Stdio::piped());
+    let mut server = Pinned::start_server(pinned, || Ok(Owned(server.spawn()?)))?;
     let line = BufReader::new(server.0.stdout.take().ok_or("no output")?).lines().next().ok_or("no address")??;
     let address: SocketAddr = line.parse()?;
     runtime()?.block_on(async {
@@ -61,7 +62,7 @@ async fn drain(mut receive: RecvStream) {
     while let Ok(Some(_)) = receive.read_chunk(usize::MAX, true).await {}
 }
 
-/// Prints its address, and serves until it is killed. It has as many threads as the server's network has.
+/// Prints its address, and serves until it is killed. It leaves one core to the clients.
 pub(crate) fn serve(bytes: usize) -> Result<()> {
     let threads = (usize::from(std::thread::available_parallelism()?) - 1).max(1);
     tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?.block_on(listen(bytes))

@@ -2,11 +2,12 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::{SocketAddr, TcpListener};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use crate::Result;
 use crate::process::Owned;
@@ -15,10 +16,26 @@ pub(crate) struct Served {
     pub(crate) address: SocketAddr,
     dashboard: String,
     token: String,
-    boot: Duration,
+    /// From the start of the process to its log line.
+    pub(crate) boot: Duration,
     server: Owned,
     _store: Option<Owned>,
-    _dir: tempfile::TempDir,
+    dir: TempDir,
+}
+
+/// What a server is started with.
+#[derive(Default)]
+pub(crate) struct Setup {
+    /// A mod lets this many spawn, in place of the starter pack's 500.
+    pub(crate) npcs: Option<usize>,
+    /// The base pack, in place of the starter pack.
+    pub(crate) assets: Option<PathBuf>,
+    pub(crate) flags: &'static [&'static str],
+}
+
+pub(crate) fn game_assets() -> Result<PathBuf> {
+    let path = std::env::var_os("HYLITH_ASSETS").ok_or("set HYLITH_ASSETS to the whole path of the game's assets")?;
+    Ok(path.into())
 }
 
 pub(crate) fn store_program() -> Option<&'static str> {
@@ -26,14 +43,19 @@ pub(crate) fn store_program() -> Option<&'static str> {
 }
 
 impl Served {
-    /// With `npcs`, a mod lets that many spawn, in place of the starter pack's 500.
-    pub(crate) fn start(npcs: Option<usize>, flags: &[&str]) -> Result<Self> {
-        let (dir, token) = (tempfile::tempdir()?, uuid::Uuid::new_v4().to_string());
+    pub(crate) fn start(setup: &Setup) -> Result<Self> {
+        let dir = tempfile::tempdir()?;
         std::fs::write(dir.path().join("config.json"), r#"{"MaxPlayers": 0}"#)?;
-        npcs.into_iter().try_for_each(|npcs| write_mod(&dir.path().join("mods/Bench"), npcs))?;
+        setup.npcs.into_iter().try_for_each(|npcs| write_mod(&dir.path().join("mods/Bench"), npcs))?;
+        Self::start_in(dir, setup)
+    }
+
+    pub(crate) fn start_in(dir: TempDir, setup: &Setup) -> Result<Self> {
+        let token = uuid::Uuid::new_v4().to_string();
         let mut server = Command::new(env!("CARGO_BIN_EXE_hylith"));
         server.args(["serve", "--auth-mode", "insecure", "--bind", "127.0.0.1:0", "--dashboard", "0", "--seed", "1"]);
-        server.args(flags).env("HYLITH_DASHBOARD_TOKEN", &token).env_remove("HYLITH_NETWORK");
+        setup.assets.iter().for_each(|assets| _ = server.arg("--assets").arg(assets));
+        server.args(setup.flags).env("HYLITH_DASHBOARD_TOKEN", &token).env_remove("HYLITH_NETWORK");
         let store = store_program().map(|program| start_store(program, dir.path())).transpose()?;
         store.iter().for_each(|(_, url)| _ = server.args(["--network", url, "--name", "bench"]));
 
@@ -47,7 +69,7 @@ impl Served {
         let is_trouble =
             |line: &String| line.contains("WARN") || line.contains("ERROR") || line.contains("view radius");
         std::thread::spawn(move || log.filter(is_trouble).for_each(|line| eprintln!("{line}")));
-        Ok(Self { address, dashboard, token, boot, server, _store: store.map(|(store, _)| store), _dir: dir })
+        Ok(Self { address, dashboard, token, boot, server, _store: store.map(|(store, _)| store), dir })
     }
 
     pub(crate) fn id(&self) -> u32 {
@@ -66,11 +88,16 @@ impl Served {
         tokio::task::spawn_blocking(ask).await?
     }
 
-    /// Has it save and stop, and gives the time that its boot took.
-    pub(crate) fn stop(mut self) -> Result<Duration> {
-        writeln!(self.server.0.stdin.as_mut().ok_or("no input")?, "stop")?;
+    /// Types a line into its console.
+    pub(crate) fn command(&self, line: &str) -> Result<()> {
+        Ok(writeln!(self.server.0.stdin.as_ref().ok_or("no input")?, "{line}")?)
+    }
+
+    /// Has it save and stop, and gives its folder.
+    pub(crate) fn stop(mut self) -> Result<TempDir> {
+        self.command("stop")?;
         let status = self.server.0.wait()?;
-        if status.success() { Ok(self.boot) } else { Err(format!("the server ended with {status}").into()) }
+        if status.success() { Ok(self.dir) } else { Err(format!("the server ended with {status}").into()) }
     }
 }
 

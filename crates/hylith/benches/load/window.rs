@@ -27,6 +27,15 @@ impl Sample {
         Ok(Self { at: Instant::now(), server_cpu, own_cpu, peak_mib: process::peak_mib(server.id())?, health })
     }
 
+    pub(crate) fn npcs(&self) -> usize {
+        number(&self.world()["npcs"]) as usize
+    }
+
+    /// How many are in memory.
+    pub(crate) fn columns(&self) -> usize {
+        number(&self.world()["chunks"]["loaded"]) as usize
+    }
+
     fn world(&self) -> &Value {
         &self.health["worlds"]["default"]
     }
@@ -56,9 +65,13 @@ impl Window {
     }
 
     /// The fewer of those at the start, if there are any yet, and at the end.
-    pub(crate) fn npcs(&self) -> u64 {
-        let counts = [&self.first, &self.last].map(|sample| number(&sample.world()["npcs"]) as u64);
+    pub(crate) fn npcs(&self) -> usize {
+        let counts = [&self.first, &self.last].map(Sample::npcs);
         counts.into_iter().filter(|&count| count > 0).min().unwrap_or(0)
+    }
+
+    pub(crate) fn per_second(&self, count: u64) -> f64 {
+        count as f64 / self.seconds()
     }
 
     pub(crate) fn mean_ms(&self) -> f64 {
@@ -88,7 +101,7 @@ impl Window {
     pub(crate) fn profile(&self) -> String {
         let packets = self.parts(|sample| &sample.health["traffic"], ["packet", "sent_bytes"], 1e-3 / self.seconds());
         let show = |parts: Vec<(&str, f64)>| {
-            parts.iter().take(14).map(|(name, value)| format!("{name} {value:.2}")).collect::<Vec<_>>().join(", ")
+            parts.iter().take(20).map(|(name, value)| format!("{name} {value:.2}")).collect::<Vec<_>>().join(", ")
         };
         let chunks = &self.last.world()["chunks"];
         format!("ms a tick: {}\nkB a second: {}\nchunks: {chunks}", show(self.systems()), show(packets))

@@ -55,6 +55,10 @@ enum ScenarioArg {
     Build,
     /// Each gathers, crafts, farms, smelts, hunts and eats, with the starter pack's items
     Survive,
+    /// As survive, but each on land of its own
+    SurviveAlone,
+    /// As crowd, and each attacks the nearest player
+    Fight,
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
@@ -64,6 +68,8 @@ pub(crate) fn run(args: Args) -> Outcome {
         ScenarioArg::Explore => Scenario::Explore,
         ScenarioArg::Build => Scenario::Build,
         ScenarioArg::Survive => Scenario::Survive,
+        ScenarioArg::SurviveAlone => Scenario::SurviveAlone,
+        ScenarioArg::Fight => Scenario::Fight,
     };
     let mut options = LoadOptions::new(args.server, args.count.into(), scenario);
     (options.view_radius, options.name, options.password) = (args.radius, args.name, args.password.unwrap_or_default());

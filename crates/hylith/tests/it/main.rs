@@ -31,6 +31,7 @@ mod recording;
 mod relay;
 mod released;
 mod reloading;
+mod scenarios;
 mod scripts;
 mod serve;
 mod sound_packs;
