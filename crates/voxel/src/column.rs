@@ -222,6 +222,16 @@ impl Column {
         self.tints = if *tints == *BLANK.tints { BLANK.tints.clone() } else { Arc::new(*tints) };
     }
 
+    /// [Compacts](Section::compact) each section that no other column shares, and has equal sections of air share one.
+    pub fn compact(&mut self) {
+        self.sections.iter_mut().filter_map(Arc::get_mut).for_each(Section::compact);
+        for y in 1..SECTIONS {
+            if self.sections[y].is_air() && self.sections[y - 1].is_air() && self.sections[y] == self.sections[y - 1] {
+                self.sections[y] = self.sections[y - 1].clone();
+            }
+        }
+    }
+
     /// Returns the bytes of heap that the column holds, counting shared parts in full.
     pub fn heap_size(&self) -> usize {
         let sections: usize = self.sections.iter().map(|section| size_of::<Section>() + section.heap_size()).sum();

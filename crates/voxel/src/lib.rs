@@ -2,6 +2,7 @@
 
 mod array;
 mod block;
+mod bricks;
 #[doc(hidden)]
 pub mod codec;
 mod column;

@@ -1,7 +1,7 @@
 //! The block ids of a section: a table of ids, and an array of indexes into it, which are called local ids.
 
 use crate::array::Width;
-use crate::{BlockId, CELLS, CellIndex, FOOTPRINT};
+use crate::{BlockId, CELLS, CellIndex, FOOTPRINT, bricks};
 
 /// The array stops after the last layer that holds anything but `tail`. So a uniform section has
 /// no array at all, and the air above a surface costs nothing.
@@ -10,6 +10,8 @@ pub(crate) struct Palette {
     /// By local id. Counts are exact, and no two entries in use have the same block.
     entries: Vec<Entry>,
     array: Vec<u8>,
+    /// `array` holds all cells as [`bricks`] instead.
+    is_packed: bool,
     width: Width,
     /// The local id of the cells past the end of the array.
     tail: u16,
@@ -23,7 +25,8 @@ struct Entry {
 
 impl Palette {
     pub(crate) fn uniform(id: BlockId) -> Self {
-        Self { entries: vec![Entry { id, count: CELLS as u16 }], array: Vec::new(), width: Width::Nibble, tail: 0 }
+        let entries = vec![Entry { id, count: CELLS as u16 }];
+        Self { entries, array: Vec::new(), is_packed: false, width: Width::Nibble, tail: 0 }
     }
 
     /// Takes a whole array. `id` is asked once for each local id that the array uses.
@@ -57,7 +60,7 @@ impl Palette {
         }
         let narrowest = Width::fitting(ids.len());
         if ids.len() == used && narrowest == width && width != Width::Short {
-            return Ok(Self { entries, array: array.to_vec(), width, tail });
+            return Ok(Self { entries, array: array.to_vec(), is_packed: false, width, tail });
         }
         let mut merged: Vec<_> = ids.iter().map(|&id| Entry { id, count: 0 }).collect();
         let mut locals = vec![0; entries.len().max(256)];
@@ -68,11 +71,38 @@ impl Palette {
             }
         }
         let array = repack(array, width, narrowest, &locals);
-        Ok(Self { entries: merged, array, width: narrowest, tail: locals[usize::from(tail)] })
+        Ok(Self { entries: merged, array, is_packed: false, width: narrowest, tail: locals[usize::from(tail)] })
+    }
+
+    /// Packs the array as bricks, if that makes it smaller.
+    pub(crate) fn pack(&mut self) {
+        if self.is_packed || self.array.is_empty() || self.width == Width::Short {
+            return;
+        }
+        let mut cells = Vec::with_capacity(CELLS);
+        match self.width {
+            Width::Nibble => cells.extend(self.array.iter().flat_map(|&byte| [byte >> 4, byte & 15])),
+            _ => cells.extend_from_slice(&self.array),
+        }
+        cells.resize(CELLS, self.tail as u8);
+        if let Some(packed) = cells.first_chunk().map(bricks::pack).filter(|packed| packed.len() < self.array.len()) {
+            (self.array, self.is_packed) = (packed, true);
+        }
+    }
+
+    fn unpack(&mut self) {
+        if self.is_packed {
+            let mut array = Vec::with_capacity(self.width.bytes(CELLS));
+            self.write_array(&mut array);
+            (self.array, self.is_packed) = (array, false);
+        }
     }
 
     #[inline]
     fn local(&self, cell: CellIndex) -> usize {
+        if self.is_packed {
+            return bricks::get(&self.array, cell).into();
+        }
         self.width.get(&self.array, cell.index()).unwrap_or(self.tail).into()
     }
 
@@ -95,6 +125,11 @@ impl Palette {
             *self = Self::uniform(id);
             return old_id;
         }
+        if self.is_packed && self.array.len() + bricks::MAX_GROWTH <= self.width.bytes(CELLS) {
+            bricks::set(&mut self.array, cell, local as u8);
+            return old_id;
+        }
+        self.unpack();
         let needed = self.width.bytes((cell.y() as usize + 1) * FOOTPRINT);
         if self.array.len() < needed {
             self.array.reserve_exact(needed - self.array.len());
@@ -113,6 +148,7 @@ impl Palette {
             return local;
         }
         if self.entries.len() == self.width.capacity() {
+            self.unpack();
             let wider = Width::fitting(self.entries.len() + 1);
             self.array = repack(&self.array, self.width, wider, &std::array::from_fn::<_, 256, _>(|at| at as u16));
             self.width = wider;
@@ -148,7 +184,15 @@ impl Palette {
 
     /// Appends the whole array.
     pub(crate) fn write_array(&self, out: &mut Vec<u8>) {
-        let end = out.len() + self.width.bytes(CELLS);
+        let (start, end) = (out.len(), out.len() + self.width.bytes(CELLS));
+        if self.is_packed {
+            out.resize(end, 0);
+            let (array, as_nibbles) = (&mut out[start..], |[a, b, c, d]: [u8; 4]| [a << 4 | b, c << 4 | d]);
+            return match self.width {
+                Width::Nibble => bricks::unpack(&self.array, array.as_chunks_mut().0, as_nibbles),
+                _ => bricks::unpack(&self.array, array.as_chunks_mut().0, |cells| cells),
+            };
+        }
         out.extend_from_slice(&self.array);
         self.width.extend(out, end, self.tail);
     }

@@ -159,6 +159,11 @@ impl Section {
         self.ticking.cells()
     }
 
+    /// Packs the block ids more tightly, which suits a section that is kept for long. Edits then take longer, and may undo it.
+    pub fn compact(&mut self) {
+        self.blocks.pack();
+    }
+
     /// Returns the bytes of heap that the section owns, without its own size.
     pub fn heap_size(&self) -> usize {
         self.blocks.heap_size()

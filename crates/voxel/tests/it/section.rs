@@ -28,7 +28,11 @@ pub(crate) fn random_section(seed: u64, kinds: u32) -> Section {
     let (mut section, mut plain) = (Section::new(), vec![Cell::default(); CELLS]);
     // A narrow range makes edits meet, so that spans split and join and entries fall out of use.
     let reach = [40, 3000, CELLS as u16][seed as usize % 3];
-    for _ in 0..600 {
+    for round in 0..600 {
+        // Edits go on in the compact form, until that would be the larger one.
+        if seed % 2 == 1 && round % 100 == 20 {
+            section.compact();
+        }
         let new = Cell {
             block: Block {
                 id: BlockId(rng.u32(..kinds)),
@@ -66,6 +70,31 @@ pub(crate) fn random_section(seed: u64, kinds: u32) -> Section {
 fn edits_match_a_plain_array() {
     for (seed, kinds) in (0..).zip([2, 2, 2, 3, 16, 17, 18, 200, 257, 5000, 5000, 5000]) {
         assert!(!random_section(seed, kinds).is_air());
+    }
+}
+
+#[test]
+fn a_compact_section_is_smaller_and_holds_the_same_through_any_number_of_edits() {
+    for (seed, kinds) in (0..).zip([2, 3, 5, 16, 40, 256]) {
+        let mut rng = Rng::with_seed(seed);
+        // Layers of rock, with scattered others.
+        let cells =
+            std::array::from_fn(|at| if rng.u8(..60) == 0 { rng.u32(..kinds) as u8 } else { (at / 9000 % 2) as u8 });
+        let mut plain = Section::from_dense(&cells, &Vec::from_iter((0..kinds).map(BlockId)));
+        let mut compact = plain.clone();
+        compact.compact();
+        assert!(compact.heap_size() < plain.heap_size() / 2, "{kinds} kinds");
+        for edits in [0, 200, 20_000] {
+            for _ in 0..edits {
+                let (cell, block) =
+                    (CellIndex::new(rng.u16(..CELLS as u16)).unwrap(), Block::new(BlockId(rng.u32(..=kinds))));
+                assert_eq!(compact.set_block(cell, block), plain.set_block(cell, block));
+            }
+            assert!(compact == plain, "{kinds} kinds after {edits} edits");
+            let [ours, theirs] =
+                [&compact, &plain].map(|section| wire::set_chunk_frame(SectionPos::new(0, 0, 0), section));
+            assert!(ours.unwrap() == theirs.unwrap(), "{kinds} kinds after {edits} edits");
+        }
     }
 }
 
