@@ -10,7 +10,7 @@ use std::sync::Arc;
 use bevy_ecs::prelude::*;
 use hylith_content::Content;
 use hylith_server::Server;
-use hylith_voxel::{BlockPos, CellIndex, ChunkPos, Filler, Section, SectionPos};
+use hylith_voxel::{BlockPos, CellIndex, Filler, Section, SectionPos};
 use hylith_world::{Chunks, GameClock, WorldSettings};
 
 use crate::cells::CellView;
@@ -43,8 +43,10 @@ pub(crate) fn run(world: &mut World, mut pass: Local<Pass>) {
         world.resource_mut::<Chunks>().set_ticking(pos, true);
     }
     if pass.sections.is_empty() {
-        let columns = world.resource_mut::<Chunks>().flagged_columns();
-        pass.begin(columns, world.resource(), world.resource());
+        world.resource_scope(|world, mut resting: Mut<'_, Resting>| {
+            resting.active.extend(world.resource_mut::<Chunks>().take_flagged_columns());
+            pass.begin(world.resource(), &mut resting);
+        });
     }
     let mut spent = 0;
     while spent < WORK_PER_TICK
@@ -73,16 +75,19 @@ pub(crate) fn run(world: &mut World, mut pass: Local<Pass>) {
 }
 
 impl Pass {
-    fn begin(&mut self, columns: Vec<ChunkPos>, chunks: &Chunks, resting: &Resting) {
+    /// Lists the sections that have work. A column without any is not looked at again until something happens to it.
+    fn begin(&mut self, chunks: &Chunks, Resting { quiet, active, .. }: &mut Resting) {
         self.number += 1;
-        for pos in columns {
-            for (y, section) in (0..).zip(chunks.column(pos).into_iter().flat_map(|column| column.sections())) {
-                let is_quiet = |at| resting.quiet.get(&at).is_some_and(|seen| seen.as_ptr() == Arc::as_ptr(section));
+        active.retain(|&pos| {
+            let before = self.sections.len();
+            for (y, section) in (0..).zip(chunks.ticking_column(pos).into_iter().flat_map(|column| column.sections())) {
+                let is_quiet = |at| quiet.get(&at).is_some_and(|seen| seen.as_ptr() == Arc::as_ptr(section));
                 if section.ticking_cells().next().is_some() && !is_quiet(pos.section(y)) {
                     self.sections.push_back(pos.section(y));
                 }
             }
-        }
+            self.sections.len() > before
+        });
     }
 
     /// Deals with one cell, and tells whether it is parked: it keeps its bit, because it waits for a column to load

@@ -60,7 +60,7 @@ impl Plugin for BlocksPlugin {
         scope.add_system(SystemSpec::on("blocks::reload", |world, reload: &mut Raised<ContentReloaded>| {
             if reload.has_new_registries() {
                 world.resource_mut::<Light>().set_content(reload.content.clone());
-                world.resource_mut::<wake::Resting>().quiet.clear();
+                world.resource_mut::<wake::Resting>().disturb_all();
             }
         }));
         scope.add_system(SystemSpec::new(systems::SCAN, Phase::Receive, wake::columns).after(COLLECT));

@@ -1,5 +1,6 @@
 //! Flags the cells that need a tick, and keeps track of flagged cells for which nothing can be done.
 
+use std::collections::BTreeSet;
 use std::sync::Weak;
 
 use bevy_ecs::prelude::*;
@@ -17,12 +18,26 @@ pub(crate) struct Resting {
     /// The sections in which every flagged cell is parked, as they were when that was found. Any edit gives a section a
     /// new address, since a weak pointer to it exists, and so ends its entry.
     pub(crate) quiet: FxHashMap<SectionPos, Weak<Section>>,
+    /// The columns that the next pass has to look at. In any other, nothing is flagged or every section is quiet.
+    pub(crate) active: BTreeSet<ChunkPos>,
     /// The cells that were stored flagged among placeholders, and that no edit has touched since. The game left work
     /// there which Hylith, not knowing the blocks, would finish differently.
     dormant: FxHashMap<SectionPos, FxHashSet<CellIndex>>,
 }
 
 impl Resting {
+    /// Has the parked cells of a section looked at again.
+    fn disturb(&mut self, pos: SectionPos) {
+        if self.quiet.remove(&pos).is_some() {
+            self.active.insert(pos.chunk());
+        }
+    }
+
+    /// Has all parked cells looked at again.
+    pub(crate) fn disturb_all(&mut self) {
+        self.active.extend(self.quiet.drain().map(|(pos, _)| pos.chunk()));
+    }
+
     pub(crate) fn is_dormant(&self, pos: BlockPos) -> bool {
         self.dormant.get(&pos.section()).is_some_and(|cells| cells.contains(&pos.cell()))
     }
@@ -60,7 +75,7 @@ pub(crate) fn columns(
         resting.find_dormant(&content, pos, column);
         for near in columns_around(pos).into_iter().flatten() {
             for y in 0..SECTIONS as i32 {
-                resting.quiet.remove(&near.section(y));
+                resting.disturb(near.section(y));
             }
         }
         if chunks.needs_scan(pos) || chunks.flags(pos).newly_generated {
@@ -71,7 +86,7 @@ pub(crate) fn columns(
     }
     if tick.is_every(10) {
         // Nothing announces that an awaited column has proved unavailable, or that a procedure has been added.
-        resting.quiet.clear();
+        resting.disturb_all();
         resting.dormant.retain(|at, _| chunks.column(at.chunk()).is_some());
     }
 }
@@ -97,7 +112,7 @@ pub(crate) fn edits(
         }
         if wakes && !(resting.quiet.is_empty() && resting.dormant.is_empty()) {
             for pos in around().map(|step| change.pos.offset(step)) {
-                resting.quiet.remove(&pos.section());
+                resting.disturb(pos.section());
                 if let Some(cells) = resting.dormant.get_mut(&pos.section()) {
                     cells.remove(&pos.cell());
                 }

@@ -21,6 +21,7 @@ mod strain;
 mod streaming;
 mod travel;
 mod unsupported;
+mod view_index;
 mod visibility;
 mod weather;
 mod world_command;

@@ -11,7 +11,7 @@ use crate::files::PlayerFiles;
 use crate::systems::*;
 use crate::{
     actor, chat, commands, files, heartbeat, index, join, leave, movement, player_list, strain, streaming, travel,
-    unsupported, visibility, weather,
+    unsupported, view_index, visibility, weather,
 };
 
 /// The plugin that lets players in.
@@ -43,6 +43,7 @@ impl Plugin for PlayPlugin {
         world.world_mut().init_resource::<join::JoinCount>();
         world.world_mut().init_resource::<files::Recorded>();
         world.world_mut().init_resource::<index::PlayerIndex>();
+        world.world_mut().init_resource::<view_index::ViewIndex>();
         hylith_replication::sync_component(world.world_mut(), visibility::update_for_clients);
         world.on_save(files::prepare_save);
 

@@ -17,6 +17,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Strain;
 use crate::player::{Player, Stage};
+use crate::view_index::ViewIndex;
 
 /// The view radius, in chunks, of a client that states none.
 const DEFAULT_RADIUS: u8 = 6;
@@ -154,6 +155,8 @@ impl View {
                     break;
                 }
                 chunks.hold(pos);
+                // If the frames have to be built again, that begins now.
+                _ = chunks.frames(pos);
                 self.held.insert(pos, false);
                 self.unsent.push_back(pos);
             }
@@ -178,7 +181,10 @@ impl View {
                     link.send_encoded(&wire::column_frame(pos, &Column::new()));
                     link.send(&SetAbsentChunks { x: pos.x, z: pos.z, ys: Some((0..SECTIONS as i32).collect()) });
                 }
-                _ => chunks.frames(pos).into_iter().flatten().for_each(|frames| link.send_frames(frames)),
+                _ => match chunks.frames(pos) {
+                    Some(all) => all.for_each(|frames| link.send_frames(frames)),
+                    None => return,
+                },
             }
             self.unsent.pop_front();
             self.held.insert(pos, true);
@@ -208,16 +214,15 @@ pub(crate) fn on_view_radius(world: &mut World, entity: Entity, request: &ViewRa
 
 pub(crate) fn stream(
     mut players: Query<(Entity, &Player, &Session, &Transform, &mut View)>,
-    mut chunks: ResMut<Chunks>,
+    (mut chunks, mut index): (ResMut<Chunks>, ResMut<ViewIndex>),
     (server, tick, strain): (Res<Server>, Res<Tick>, Res<Strain>),
     (mut loads, mut sends): (Local<FairShare>, Local<FairShare>),
 ) {
     let mark = server.content().placeholder_mark();
     loads.begin(tick.number);
     sends.begin(tick.number);
-    for (entity, _, session, transform, mut view) in
-        players.iter_mut().filter(|(_, player, ..)| player.stage > Stage::Joining)
-    {
+    let has_joined = |player: &Player| player.stage > Stage::Joining;
+    for (_, _, session, transform, mut view) in players.iter_mut().filter(|(_, player, ..)| has_joined(player)) {
         view.radius = view.requested_radius.min(strain.view_limit().unwrap_or(u8::MAX));
         let (link, middle) = (session.link(), ChunkPos::containing(transform.position));
         // Every name in a loaded column is older than `mark`, so nothing below can use one that is unannounced.
@@ -230,10 +235,22 @@ pub(crate) fn stream(
             view.announced = announced;
         }
         view.recentre(middle, &mut chunks, link);
-        let is_near = |pos: ChunkPos| pos.distance_squared(middle) <= (u64::from(view.radius) + 1).pow(2);
-        for (_, update) in chunks.updates().iter().filter(|(pos, _)| is_near(*pos) && view.has(*pos)) {
-            link.send_frames(update);
+    }
+    index.rebuild(
+        players
+            .iter()
+            .filter_map(|(entity, .., view)| view.centred_on.map(|(middle, radius)| (middle, radius + 1, entity))),
+    );
+    // A column that is sent below has this tick's changes already.
+    for (pos, update) in chunks.updates() {
+        for (_, _, session, _, view) in index.covering(*pos).filter_map(|player| players.get(player).ok()) {
+            if view.has(*pos) {
+                session.link().send_frames(update);
+            }
         }
+    }
+    for (entity, _, session, transform, mut view) in players.iter_mut().filter(|(_, player, ..)| has_joined(player)) {
+        let (link, middle) = (session.link(), ChunkPos::containing(transform.position));
         if (tick.number + u64::from(entity.index_u32())).is_multiple_of(ACTIVATION_TICKS) {
             view.held.iter().filter(|(_, sent)| **sent).for_each(|(&pos, _)| view.activate_if_near(pos, &mut chunks));
         }

@@ -13,13 +13,15 @@ use hylith_world::Model;
 
 use crate::Player;
 use crate::streaming::View;
+use crate::view_index::ViewIndex;
 
 /// Sends a packet to every client that holds a column.
 pub fn tell_column<P: Packet>(world: &mut World, pos: ChunkPos, packet: &P) {
-    let frames = Frames::of(packet);
-    for (session, view) in world.query::<(&Session, &View)>().iter(world) {
-        if view.has(pos) {
-            session.link().send_encoded(&frames);
+    let Some(index) = world.get_resource::<ViewIndex>() else { return };
+    let mut frames = None;
+    for player in index.covering(pos).filter(|&player| has_column(world, player, pos)) {
+        if let Some(session) = world.get::<Session>(player) {
+            session.link().send_encoded(frames.get_or_insert_with(|| Frames::of(packet)));
         }
     }
 }

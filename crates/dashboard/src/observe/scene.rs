@@ -55,15 +55,16 @@ pub(super) fn note_edits(world: &mut World, loads: &mut Loads) {
     let tile = |pos: ChunkPos| [pos.x, pos.z].map(|along| along.div_euclid(TILE_COLUMNS as i32));
     let edited = world.resource::<Chunks>().updates().iter().map(|&(pos, _)| pos);
     let mut tiles: Vec<_> = edited.chain(loads.iter(world).map(|column| column.pos)).map(tile).collect();
+    if tiles.is_empty() {
+        return;
+    }
+    tiles.sort_unstable();
     tiles.dedup();
-    let mut edits = world.resource_mut::<Edits>();
+    let edits = world.resource_mut::<Edits>().into_inner();
+    edits.tiles.retain(|(tile, _)| tiles.binary_search(tile).is_err());
     for tile in tiles {
         edits.revision += 1;
-        let (revision, earlier) = (edits.revision, edits.tiles.iter().rposition(|&(other, _)| other == tile));
-        if let Some(index) = earlier {
-            edits.tiles.remove(index);
-        }
-        edits.tiles.push_back((tile, revision));
+        edits.tiles.push_back((tile, edits.revision));
         if edits.tiles.len() > MAX_EDITS {
             edits.forgotten = edits.tiles.pop_front().map_or(0, |(_, revision)| revision);
         }

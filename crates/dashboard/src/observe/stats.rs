@@ -169,7 +169,7 @@ impl Accumulator {
         all.chunks = ChunkCounts {
             loaded: chunks.loaded_count(),
             ticking: chunks.ticking_columns().len(),
-            unsaved: chunks.positions().filter(|&pos| chunks.flags(pos).needs_saving).count(),
+            unsaved: chunks.unsaved_count(),
             generated: chunks.stats().generated,
         };
         all.is_paused = *world.resource::<RunMode>() != RunMode::Running;

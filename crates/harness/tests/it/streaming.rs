@@ -102,3 +102,25 @@ fn a_name_that_no_pack_defines_is_announced_before_its_chunk_and_survives_a_save
     assert_eq!(server[ada].block(pos), Some("Odd_Block"));
     assert!(server[ada].received::<UpdateBlockTypes>().is_empty());
 }
+
+#[test]
+fn a_latecomer_gets_every_edit_though_the_frames_were_dropped_meanwhile() {
+    let mut server = flat();
+    let ada = server.join("Ada");
+    let places = [3, 4, 5].map(|x| BlockPos::new(x, 7, 3));
+    let place =
+        |server: &mut Harness, BlockPos { x, y, z }| server.console(&format!("setblock {x} {y} {z} Rock_Stone"));
+    place(&mut server, places[0]);
+    server.tick(500);
+    place(&mut server, places[1]);
+    server.tick(1);
+    // Asking for the frames has them rebuilt, and the last edit comes after the worker's snapshot.
+    assert!(server.world().resource_mut::<Chunks>().frames(ChunkPos::new(0, 0)).is_none());
+    place(&mut server, places[2]);
+    let bob = server.join("Bob");
+    server.tick(10);
+    for player in [ada, bob] {
+        assert_eq!(places.map(|pos| server[player].block(pos)), [Some("Rock_Stone"); 3]);
+        assert_eq!(server[player].columns().len(), 13);
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use bevy_ecs::archetype::Archetype;
 use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::DeferredWorld;
@@ -10,7 +11,7 @@ use hylith_ecs::{AddReason, RemoveReason, Store};
 use hylith_storage::{Contents, json_to_bson};
 use hylith_voxel::{BlockId, BlockPos, ChunkPos, HEIGHT};
 
-use super::{Chunks, SetBlockFlags, lifecycle};
+use super::{Chunks, LoadedColumn, SetBlockFlags, lifecycle};
 use crate::{BlockEntityChanged, Entities, NotSaved, Transform};
 
 /// On the entity that holds a block's components. Saved ones are stored in the chunk, and it goes with its block.
@@ -117,9 +118,12 @@ impl LiveEntities {
 
 /// Changes the list of a column's entities from a component's hook.
 fn change_membership(world: &mut DeferredWorld<'_>, pos: Option<ChunkPos>, change: impl FnOnce(&mut LiveEntities)) {
-    if let Some(live) = pos.and_then(|pos| world.resource_mut::<Chunks>().into_inner().live_mut(pos)) {
+    let Some(pos) = pos else { return };
+    let chunks = world.resource_mut::<Chunks>().into_inner();
+    if let Some(live) = chunks.live_mut(pos) {
         change(live);
         live.has_membership_changed = true;
+        chunks.populated.insert(pos);
     }
 }
 
@@ -297,6 +301,9 @@ fn start_ticking(world: &mut World, pos: ChunkPos) {
     };
     loaded.live = Some(LiveEntities::default());
     let stored = contents.entities.len() + contents.block_entities.len();
+    if stored > 0 {
+        chunks.populated.insert(pos);
+    }
     for (local, holder) in contents.block_entities {
         world.load_entity(holder, BlockEntity { pos: pos.block(local.x, local.y, local.z) }, AddReason::Load);
     }
@@ -330,6 +337,7 @@ pub(super) fn stop_ticking(world: &mut World, pos: ChunkPos) {
     }
     let mut chunks = world.resource_mut::<Chunks>();
     chunks.ticking.remove(&pos);
+    chunks.populated.remove(&pos);
     if let Some(loaded) = chunks.loaded_mut(pos) {
         loaded.is_ticking = false;
     }
@@ -338,7 +346,10 @@ pub(super) fn stop_ticking(world: &mut World, pos: ChunkPos) {
 /// Brings every chunk's documents up to date, and gives a line for each failure.
 pub(crate) fn store_all_contents(world: &mut World) -> Vec<String> {
     settle(world);
-    let positions: Vec<_> = world.resource::<Chunks>().positions().collect();
+    let mut positions = world.resource::<Chunks>().populated.clone();
+    // The entity of most columns has nothing but `LoadedColumn` and the store's own mark.
+    let mut columns = world.query::<(&LoadedColumn, &Archetype)>();
+    positions.extend(columns.iter(world).filter(|(_, kind)| kind.component_count() > 2).map(|(column, _)| column.pos));
     let motion = if world.resource::<Chunks>().staging.is_some() { Motion::Skip } else { Motion::Include };
     positions.into_iter().filter_map(|pos| store(world, pos, motion).err()).collect()
 }

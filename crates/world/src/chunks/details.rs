@@ -67,14 +67,9 @@ impl Chunks {
         }
     }
 
-    /// The ticking columns that have a cell whose ticking bit is set, in order. Idle columns cost this nothing.
-    pub fn flagged_columns(&mut self) -> Vec<ChunkPos> {
-        let mut flagged = std::mem::take(&mut self.flagged);
-        flagged.retain(|&pos| self.is_ticking(pos) && self.ticking_cells(pos).next().is_some());
-        let mut columns: Vec<_> = flagged.iter().copied().collect();
-        columns.sort_unstable();
-        self.flagged = flagged;
-        columns
+    /// The columns in which a ticking bit may have been set since the last call, or that have begun to tick.
+    pub fn take_flagged_columns(&mut self) -> impl Iterator<Item = ChunkPos> + use<> {
+        std::mem::take(&mut self.flagged).into_iter()
     }
 
     /// The cells of a loaded column whose ticking bit is set, from the bottom up.

@@ -2,14 +2,17 @@
 //!
 //! A column's frames are built once and shared. An edit does not discard them: its packet is kept as a patch, which
 //! new viewers get after the frames. When patches pile up, or an edit is too big for one, a worker rebuilds the frames
-//! from a snapshot. So a column can always be sent, however often it changes, and a tick never compresses one.
+//! from a snapshot. So a column can be sent however often it changes, and a tick never compresses one.
+//!
+//! Frames are a quarter of a column's memory, and most are sent only once. So they are dropped when nobody has asked for
+//! them for a while, and a later viewer waits for a worker to build them again.
 
 use bevy_ecs::prelude::*;
 use hylith_protocol::packets::*;
 use hylith_protocol::{EncodeError, Frames};
 use hylith_voxel::{BlockPos, ChunkPos, Column, SECTIONS, wire};
 
-use super::{CellChanged, Chunks, Done, Loaded, SectionChanged};
+use super::{CellChanged, Chunks, Done, Loaded, SectionChanged, Slot};
 
 /// From this many changed cells in a tick, a section is sent again whole.
 pub(super) const RESEND_CELLS: usize = 1024;
@@ -18,7 +21,11 @@ const MAX_PATCHES: usize = 64;
 /// They are also rebuilt when their patches are larger than this.
 const MAX_PATCH_BYTES: usize = 8 << 10;
 
+/// The sweeps, of which there are two a second, for which frames are kept after their last use.
+pub(super) const KEEP_FRAMES_SWEEPS: u8 = 30;
+
 pub(super) struct FrameCache {
+    /// It is empty once it has been dropped.
     whole: Frames,
     patches: Vec<Frames>,
     pub(super) changes: Changes,
@@ -58,9 +65,28 @@ impl FrameCache {
     }
 }
 
+impl Slot {
+    /// Counts a sweep, and drops the frames after the last.
+    pub(super) fn age_frames(&mut self) {
+        if self.frame_sweeps == 1
+            && let Some(Ok(loaded)) = &mut self.outcome
+            && !loaded.frames.rebuilding
+        {
+            (loaded.frames.whole, loaded.frames.patches) = Default::default();
+        }
+        self.frame_sweeps = self.frame_sweeps.saturating_sub(1);
+    }
+}
+
 impl Chunks {
     /// What a new viewer of a loaded column must be sent, in order. After that it needs each tick's [`Chunks::updates`].
-    pub fn frames(&self, pos: ChunkPos) -> Option<impl Iterator<Item = &Frames>> {
+    /// If that has to be built again, this has a worker do so and gives `None`, so try again on a later tick.
+    pub fn frames(&mut self, pos: ChunkPos) -> Option<impl Iterator<Item = &Frames>> {
+        self.slots.get_mut(&pos)?.frame_sweeps = KEEP_FRAMES_SWEEPS;
+        if self.loaded(pos)?.frames.whole.is_empty() {
+            self.rebuild(pos);
+            return None;
+        }
         let cache = &self.loaded(pos)?.frames;
         Some(std::iter::once(&cache.whole).chain(&cache.patches))
     }
@@ -86,16 +112,24 @@ impl Chunks {
             self.updates.push((pos, update));
         }
         self.edited.insert(pos);
+        self.slots.entry(pos).and_modify(|slot| slot.frame_sweeps = slot.frame_sweeps.max(1));
     }
 
     fn rebuild_if_due(&mut self, pos: ChunkPos) {
-        let Some(Loaded { serial, chunk, frames: cache, .. }) = self.loaded_mut(pos) else { return };
+        let Some(Loaded { frames: cache, .. }) = self.loaded(pos) else { return };
         let piled_up =
             cache.patches.len() > MAX_PATCHES || cache.patches.iter().map(Frames::len).sum::<usize>() > MAX_PATCH_BYTES;
-        if cache.rebuilding || !(piled_up || cache.resend != Resend::default()) {
+        if piled_up || cache.resend != Resend::default() {
+            self.rebuild(pos);
+        }
+    }
+
+    /// Has a worker build the frames, unless one is at it.
+    fn rebuild(&mut self, pos: ChunkPos) {
+        let Some(Loaded { serial, chunk, frames: cache, .. }) = self.loaded_mut(pos) else { return };
+        if std::mem::replace(&mut cache.rebuilding, true) {
             return;
         }
-        cache.rebuilding = true;
         let (serial, patch_count, resend, column) =
             (*serial, cache.patches.len(), std::mem::take(&mut cache.resend), chunk.column.clone());
         let done = self.done.0.clone();
@@ -124,7 +158,9 @@ pub(crate) fn publish(
         match patch(pos, &chunk.column, std::mem::take(&mut cache.changes), &mut cache.resend) {
             Ok(patch) if patch.is_empty() => {}
             Ok(patch) => {
-                cache.patches.push(patch.clone());
+                if cache.rebuilding || !cache.whole.is_empty() {
+                    cache.patches.push(patch.clone());
+                }
                 chunks.updates.push((pos, patch));
             }
             Err(error) => tracing::error!("A change to the column {pos} cannot be encoded: {error}"),

@@ -19,7 +19,7 @@ use hylith_ecs::{AddReason, RemoveReason, Store};
 use hylith_voxel::ChunkPos;
 
 use super::contents::{self, Deferred, Motion};
-use super::frames::FrameCache;
+use super::frames::{FrameCache, KEEP_FRAMES_SWEEPS};
 use super::source::Fetched;
 use super::{Chunks, Done, Loaded, LoadedColumn, Slot, Unavailable};
 use crate::save::Write;
@@ -239,6 +239,7 @@ fn add_column(
         chunks.updates.push((pos, frames.clone()));
     }
     let (serial, frames) = (chunks.stats.generated + chunks.stats.loaded, FrameCache::new(frames));
+    slot.frame_sweeps = KEEP_FRAMES_SWEEPS;
     slot.outcome = Some(Ok(Box::new(Loaded {
         serial,
         entity: None,
@@ -287,19 +288,21 @@ pub(crate) fn sweep(world: &mut World) {
         return;
     }
     let chunks = world.resource_mut::<Chunks>().into_inner();
-    let (mut unused, keep) = (Vec::new(), if chunks.is_memory_low { KEEP_SWEEPS_LOW_MEMORY } else { KEEP_SWEEPS });
+    let keep = if chunks.is_memory_low { KEEP_SWEEPS_LOW_MEMORY } else { KEEP_SWEEPS };
+    let (mut inactive, mut unused) = (Vec::new(), Vec::new());
     for (&pos, slot) in &mut chunks.slots {
+        slot.age_frames();
         slot.active_sweeps = slot.active_sweeps.saturating_sub(1);
         slot.idle_sweeps = if slot.is_wanted() { 0 } else { slot.idle_sweeps.saturating_add(1) };
         if slot.idle_sweeps >= keep && chunks.source.switches.is_unloading_chunks {
             slot.active_sweeps = 0;
             unused.push(pos);
         }
+        if slot.active_sweeps == 0 && matches!(&slot.outcome, Some(Ok(loaded)) if loaded.is_ticking) {
+            inactive.push(pos);
+        }
     }
-    let inactive: Vec<_> = chunks
-        .ticking_columns()
-        .filter(|pos| chunks.slots.get(pos).is_none_or(|slot| slot.active_sweeps == 0))
-        .collect();
+    inactive.sort_unstable();
     for pos in inactive {
         contents::stop_ticking(world, pos);
     }

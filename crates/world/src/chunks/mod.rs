@@ -60,7 +60,9 @@ pub struct Chunks {
     deferred: Vec<Deferred>,
     stats: ChunkStats,
     staging: Option<staging::Staging>,
-    /// The columns that may have a cell whose ticking bit is set.
+    /// The ticking columns that have, or have had, an entity or a block entity. A save need not look at the others.
+    populated: BTreeSet<ChunkPos>,
+    /// The columns that have changed or begun to tick since [`Chunks::take_flagged_columns`].
     flagged: FxHashSet<ChunkPos>,
     is_memory_low: bool,
 }
@@ -133,6 +135,8 @@ struct Slot {
     idle_sweeps: u8,
     /// The sweeps for which the column goes on ticking.
     active_sweeps: u8,
+    /// The sweeps for which its frames are still kept.
+    frame_sweeps: u8,
     /// How many loads in a row have failed.
     failures: u32,
     /// A job is under way. It looks at this token between its steps, so dropping the slot cancels it.
@@ -189,6 +193,7 @@ impl Chunks {
             stats,
             changed_sections: Vec::new(),
             staging: None,
+            populated: BTreeSet::new(),
             flagged: FxHashSet::default(),
             is_memory_low: false,
         }
@@ -277,6 +282,11 @@ impl Chunks {
     /// How many columns are in memory.
     pub fn loaded_count(&self) -> usize {
         self.positions().count()
+    }
+
+    /// How many columns have changes that storage lacks.
+    pub fn unsaved_count(&self) -> usize {
+        self.slots.values().filter(|slot| matches!(&slot.outcome, Some(Ok(loaded)) if loaded.is_unsaved())).count()
     }
 
     /// What has been loaded and generated so far.

@@ -66,7 +66,7 @@ impl Source {
         Some(found.and_then(|(chunk, is_new)| self.prepare(pos, chunk, is_new, took)))
     }
 
-    /// Runs the hooks on a chunk, and encodes it for clients.
+    /// Runs the hooks on a chunk, encodes it for clients, and compacts it.
     fn prepare(
         &self,
         pos: ChunkPos,
@@ -81,6 +81,7 @@ impl Source {
         }
         let frames = whole_column(pos, &chunk.column)
             .map_err(|error| failed(format!("the column {pos} cannot be encoded: {error}")))?;
+        chunk.column.compact();
         let components =
             chunk.extras.components().map_err(|error| failed(format!("the column {pos} cannot be read: {error}")))?;
         let needs_saving =

@@ -144,7 +144,7 @@ fn staging(world: &mut World) -> Option<&mut Staging> {
 fn populated(world: &World) -> Vec<(ChunkPos, usize)> {
     let chunks = world.resource::<Chunks>();
     let counted =
-        chunks.ticking_columns().filter_map(|pos| Some((pos, chunks.loaded(pos)?.live.as_ref()?.entity_count())));
+        chunks.populated.iter().filter_map(|&pos| Some((pos, chunks.loaded(pos)?.live.as_ref()?.entity_count())));
     counted.filter(|&(_, entities)| entities > 0).collect()
 }
 
