@@ -2,6 +2,8 @@
 
 /// The radius in blocks up to which movement is sent in every tick, in every second and in every fourth.
 const RADII: [f64; 3] = [16.0, 40.0, 80.0];
+/// The ring beyond the last of those.
+pub(crate) const OUTERMOST: u8 = RADII.len() as u8;
 /// Above this many movements in a tick, the rings draw in.
 const CROWDED: usize = 56;
 /// Below this many, they widen again.
@@ -24,11 +26,14 @@ impl Default for Rings {
 }
 
 impl Rings {
-    /// Whether an entity that has moved is sent in this tick. `phase` is the tick plus a number of the entity's own,
-    /// so that distant entities are not all sent in the same tick.
-    pub(crate) fn is_due(&mut self, distance_squared: f64, phase: u64) -> bool {
-        let beyond = RADII.iter().filter(|&radius| distance_squared >= (radius * self.scale).powi(2)).count();
-        let is_due = phase.trailing_zeros() as usize >= beyond;
+    /// The ring that an entity is in, from 0 for the nearest to [`OUTERMOST`].
+    pub(crate) fn ring(&self, distance_squared: f64) -> u8 {
+        RADII.iter().filter(|&radius| distance_squared >= (radius * self.scale).powi(2)).count() as u8
+    }
+
+    /// Whether an entity that has moved is sent in this tick, which is then counted.
+    pub(crate) fn is_due(&mut self, ring: u8, phase: u64) -> bool {
+        let is_due = has_turn(ring, phase);
         self.sent += usize::from(is_due);
         is_due
     }
@@ -43,6 +48,12 @@ impl Rings {
     }
 }
 
+/// Whether this tick is one in which the entities of a ring are sent. `phase` is the tick plus a number of the entity's
+/// own, so that distant entities are not all sent in the same tick.
+pub(crate) fn has_turn(ring: u8, phase: u64) -> bool {
+    phase.trailing_zeros() >= ring.into()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -52,7 +63,8 @@ mod tests {
         let mut rates = vec![0; distances.len()];
         for tick in 0..64 {
             for (id, distance) in distances.iter().enumerate() {
-                rates[id] += usize::from(rings.is_due(distance * distance, tick + id as u64) && tick >= 56);
+                let ring = rings.ring(distance * distance);
+                rates[id] += usize::from(rings.is_due(ring, tick + id as u64) && tick >= 56);
             }
             rings.adjust();
         }

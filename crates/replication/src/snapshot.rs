@@ -5,6 +5,7 @@ use glam::DVec3;
 use hylith_protocol::EncodedEntityUpdate;
 
 use crate::replica::{Replica, encode_into};
+use crate::rings::{OUTERMOST, has_turn};
 
 /// An entity that moves further than this in a tick counts as having appeared.
 const MAX_STEP: f64 = 8.0;
@@ -13,9 +14,22 @@ const MAX_STEP: f64 = 8.0;
 pub(crate) struct Snapshot {
     /// By the index of the entity. An entry counts only if it is of this tick.
     entries: Vec<SnapshotEntry>,
+    /// By the index of the entity. It is small enough to stay in the processor's nearest cache.
+    activities: Vec<Activity>,
     /// The entities that have appeared in this tick, and where.
     appeared: Vec<(Entity, DVec3)>,
     tick: u64,
+}
+
+/// What has become of an entity since the last tick.
+#[derive(Clone, Copy)]
+enum Activity {
+    /// It has come, gone or changed.
+    Eventful,
+    /// At most it has moved.
+    Moving,
+    /// It has not moved for so long that every viewer knows where it is.
+    Resting,
 }
 
 #[derive(Default)]
@@ -42,6 +56,7 @@ impl Snapshot {
     pub(crate) fn begin(&mut self, tick: u64) {
         self.tick = tick;
         self.appeared.clear();
+        self.activities.fill(Activity::Eventful);
     }
 
     /// Makes an entity visible for this tick.
@@ -49,8 +64,9 @@ impl Snapshot {
         let (index, position) = (entity.index_u32() as usize, replica.transform.position);
         if self.entries.len() <= index {
             self.entries.resize_with(index + 1, SnapshotEntry::default);
+            self.activities.resize(index + 1, Activity::Eventful);
         }
-        let entry = &mut self.entries[index];
+        let (entry, appeared_before) = (&mut self.entries[index], self.appeared.len());
         if entry.id != replica.id || entry.tick + 1 != self.tick {
             *entry = SnapshotEntry { id: replica.id, ..SnapshotEntry::default() };
             self.appeared.push((entity, position));
@@ -61,6 +77,19 @@ impl Snapshot {
         (entry.moved_at, entry.motion_at) = (replica.moved_at, replica.motion_at);
         entry.has_changes =
             replica.change.is_some() || !replica.packets().is_empty() || !replica.nearby_packets().is_empty();
+        if !entry.has_changes && self.appeared.len() == appeared_before {
+            let is_resting = self.tick >= replica.moved_at + (1 << OUTERMOST);
+            self.activities[index] = if is_resting { Activity::Resting } else { Activity::Moving };
+        }
+    }
+
+    /// Whether a viewer who last found an entity in `ring` can leave it out of this tick.
+    pub(crate) fn may_skip(&self, entity: Entity, ring: u8, phase: u64) -> bool {
+        match self.activities.get(entity.index_u32() as usize) {
+            Some(Activity::Moving) => !has_turn(ring, phase),
+            Some(Activity::Resting) => !has_turn(OUTERMOST, phase),
+            _ => false,
+        }
     }
 
     /// The entry of an entity that can be seen in this tick.

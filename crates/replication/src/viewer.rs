@@ -25,6 +25,8 @@ const SEARCH_TICKS: u64 = 16;
 const SEARCH_DISTANCE: f64 = 16.0;
 /// The bytes of movement that a world compresses in a tick. Beyond that it spends bandwidth to save time.
 const MAX_COMPRESSED_PER_TICK: usize = 32 << 10;
+/// A world that sends more than this in a tick compresses no movement, since that would be too small a share to matter.
+const MAX_WORTH_COMPRESSING: usize = 8 * MAX_COMPRESSED_PER_TICK;
 
 /// On an entity whose client, in its `Session`, is sent the entities round it.
 #[derive(Component)]
@@ -51,6 +53,8 @@ struct Known {
     id: i32,
     /// The last tick in which the client was told where it is.
     sent_at: u64,
+    /// The ring that it was in when it was last looked at.
+    ring: u8,
 }
 
 /// What decides which entities a viewer sees.
@@ -71,6 +75,8 @@ pub(crate) struct Scratch {
     introductions: FairShare,
     /// The entities in one viewer's range that it does not know yet, each with the square of its distance.
     newly_visible: Vec<(f64, Entity)>,
+    /// The bytes of updates that all viewers have got in this tick.
+    sent_bytes: usize,
 }
 
 type Replicas<'w, 's> = Query<
@@ -93,7 +99,8 @@ pub(crate) fn send(
     (tick, entities, server): (Res<Tick>, Res<Entities>, Res<Server>),
     mut scratch: Local<Scratch>,
 ) {
-    let (now, content, mut compression_budget) = (tick.number, server.content(), MAX_COMPRESSED_PER_TICK);
+    let (now, content) = (tick.number, server.content());
+    let may_compress = std::mem::take(&mut scratch.sent_bytes) <= MAX_WORTH_COMPRESSING;
     scratch.snapshot.begin(now);
     scratch.introductions.begin(now);
     for (entity, replica, is_hidden, is_avatar, is_viewer) in &replicas {
@@ -124,14 +131,14 @@ pub(crate) fn send(
         viewer.send_known(own, view, now, &mut scratch, &replicas, link);
         viewer.find_newly_visible(own, view, now, &mut scratch, &entities);
 
-        let Scratch { batch, packets, newly_visible, .. } = &mut *scratch;
+        let Scratch { batch, packets, newly_visible, sent_bytes, .. } = &mut *scratch;
         for &(_, entity) in &*newly_visible {
             let Ok((_, mut replica, ..)) = replicas.get_mut(entity) else { continue };
-            viewer.known.push(Known { entity, id: replica.id, sent_at: now });
+            viewer.known.push(Known { entity, id: replica.id, sent_at: now, ring: 0 });
             batch.update(replica.bypass_change_detection().introduction(&content));
         }
-        compression_budget = compression_budget.saturating_sub(batch.size());
-        let is_worth_compressing = !newly_visible.is_empty() || compression_budget > 0;
+        *sent_bytes += batch.size();
+        let is_worth_compressing = !newly_visible.is_empty() || may_compress && *sent_bytes < MAX_COMPRESSED_PER_TICK;
         match if is_worth_compressing { batch.finish() } else { batch.finish_uncompressed() } {
             Ok(updates) => packets.push(&updates),
             Err(error) => link.close(error.into()),
@@ -157,15 +164,24 @@ impl Viewer {
         replicas: &Replicas<'_, '_>,
         link: &Link,
     ) {
+        // A search for further entities needs all the known ones marked.
+        let may_skip = self.private_updates.is_empty()
+            && !self.is_behind
+            && !self.is_search_due(own, view, now)
+            && snapshot.appeared_within(view.position, view.range).next().is_none();
         let mut private_updates = std::mem::take(&mut self.private_updates);
-        self.known.retain_mut(|Known { entity, id, sent_at }| {
+        self.known.retain_mut(|Known { entity, id, sent_at, ring }| {
+            let phase = now + *id as u64;
+            if may_skip && snapshot.may_skip(*entity, *ring, phase) {
+                return true;
+            }
             let entry = snapshot.get_mut(*entity).filter(|entry| entry.id == *id);
             let distance_squared = entry.as_deref().and_then(|entry| view.distance_squared(entry));
             let (Some(entry), Some(distance_squared)) = (entry, distance_squared) else {
                 batch.remove(*id);
                 return false;
             };
-            entry.known_to = Some(own);
+            (entry.known_to, *ring) = (Some(own), self.rings.ring(distance_squared));
             let replica = || replicas.get(*entity).ok().map(|(_, replica, ..)| replica);
             if (entry.has_changes || !private_updates.is_empty())
                 && let Some(replica) = replica()
@@ -187,7 +203,7 @@ impl Viewer {
                     }
                 }
             }
-            if entry.moved_at > *sent_at && self.rings.is_due(distance_squared, now + entry.id as u64) {
+            if entry.moved_at > *sent_at && self.rings.is_due(*ring, phase) {
                 batch.update(entry.movement(entry.motion_at > *sent_at, replica));
                 *sent_at = now;
             }
@@ -209,7 +225,7 @@ impl Viewer {
         let share = if self.is_behind { Some(claim()) } else { None };
         let is_search_due = match share {
             Some(share) => share > 0,
-            None => self.is_search_due(view, now + u64::from(own.index_u32())),
+            None => self.is_search_due(own, view, now),
         };
         if is_search_due {
             newly_visible
@@ -229,10 +245,10 @@ impl Viewer {
         }
     }
 
-    /// `phase` is the tick plus a number of the viewer's own, so that viewers do not all search in the same tick.
-    fn is_search_due(&self, view: View, phase: u64) -> bool {
+    /// The viewer's own index keeps viewers from all searching in the same tick.
+    fn is_search_due(&self, own: Entity, view: View, now: u64) -> bool {
         let Some(last) = self.last_search else { return true };
-        phase.is_multiple_of(SEARCH_TICKS)
+        (now + u64::from(own.index_u32())).is_multiple_of(SEARCH_TICKS)
             || (last.range, last.sees_hidden) != (view.range, view.sees_hidden)
             || last.position.distance_squared(view.position) >= SEARCH_DISTANCE * SEARCH_DISTANCE
     }
