@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod blocks;
+mod collisions;
 mod engine;
 mod explosion;
 mod movement;
@@ -109,7 +110,7 @@ impl Plugin for InteractionsPlugin {
             SystemSpec::new(MOVEMENT_BUDGET, Phase::Receive, movement::renew_budgets).before(PACKETS),
             SystemSpec::new(CHAINS, Phase::Receive, engine::run).after(PACKETS).before(hylith_play::systems::LEAVE),
             SystemSpec::new(TRIGGERS, Phase::Simulate, triggers::watch_players),
-            SystemSpec::new(COLLISIONS, Phase::Simulate, triggers::watch_collisions),
+            SystemSpec::new(COLLISIONS, Phase::Simulate, collisions::watch),
             SystemSpec::new(PROJECTILES, Phase::Simulate, projectile::fly),
             SystemSpec::new(RIDE, Phase::Simulate, rest::ride),
             SystemSpec::new(SLEEP, Phase::Simulate, rest::sleep).every(Duration::from_millis(250)),

@@ -1,29 +1,20 @@
-//! The chains that the server starts by itself: for held and worn items, stats, collisions, deaths, guards and pickups.
+//! The chains that the server starts by itself: for held and worn items, stats, deaths, guards and pickups.
 
 use std::sync::{Arc, Weak};
 
 use bevy_ecs::prelude::*;
-use bevy_ecs::system::SystemState;
-use hylith_combat::{Blocked, Dead, Death, Health, Living, Stats, value_and_max};
-use hylith_content::{Content, Roots, StatType};
+use hylith_combat::{Blocked, Death, Health, Stats, value_and_max};
+use hylith_content::{Content, StatType};
 use hylith_ecs::{Raised, RemoveReason, Store};
 use hylith_items::{Inventory, Item, PickUp, Section};
-use hylith_physics::BoundingBox;
 use hylith_play::Player;
 use hylith_play::actor::Incapacitated;
 use hylith_protocol::packets::InteractionType;
 use hylith_server::Server;
-use hylith_voxel::{BlockPos, ChunkPos};
-use hylith_world::{CellChanged, Chunks, SectionChanged, TICKS_PER_SECOND, Tick, Transform};
-use rustc_hash::FxHashSet;
+use hylith_world::Transform;
 
 use crate::engine::Chains;
 use crate::{ChainStart, EntityInteractions, cancel_chains, dismount, start_chain, types};
-
-/// How far beyond its box an entity touches a block, so that the one it stands on counts.
-const CONTACT: f64 = 0.01;
-/// A larger box is tested for collisions only this many blocks along each axis.
-const MAX_EXTENT: f64 = 8.0;
 
 /// What a player was like in the last tick.
 #[derive(Component, Default)]
@@ -35,10 +26,6 @@ pub(crate) struct Watched {
     /// Whether they could act. If not, the other fields may be out of date.
     could_act: bool,
 }
-
-/// The cells with collision chains that an entity touched in the last tick.
-#[derive(Component, Default)]
-pub(crate) struct Touching(Vec<(BlockPos, Roots)>);
 
 type WatchedPlayer = (
     Entity,
@@ -122,84 +109,6 @@ impl Watched {
         let kind = InteractionType::EntityStatEffect;
         Some(ChainStart::new(kind, reached.interactions.get(kind)?))
     }
-}
-
-type Bodies = QueryState<
-    (Entity, Ref<'static, Transform>, Ref<'static, BoundingBox>, Has<Touching>),
-    (With<Living>, Without<Dead>),
->;
-type Edits<'w, 's> = (MessageReader<'w, 's, CellChanged>, MessageReader<'w, 's, SectionChanged>);
-
-/// An entity that stands still on land that has not changed is tested only once a second, which covers what else may
-/// have changed, such as the packs.
-pub(crate) fn watch_collisions(world: &mut World, bodies: &mut Bodies, edits: &mut SystemState<Edits<'_, '_>>) {
-    use InteractionType::{Collision, CollisionEnter, CollisionLeave};
-    let edited = edited_columns(world, edits);
-    let (content, chunks, mut changes) = (world.resource::<Server>().content(), world.resource(), Vec::new());
-    let tick = world.resource::<Tick>().number;
-    for (entity, transform, body, is_touching) in bodies.iter(world) {
-        let is_due = (tick + u64::from(entity.index_u32())).is_multiple_of(TICKS_PER_SECOND.into());
-        let is_near_edit = || edited.contains(&ChunkPos::containing(transform.position));
-        if is_touching || is_due || transform.is_changed() || body.is_changed() || is_near_edit() {
-            let now = touched_cells(chunks, &content, body.at(transform.position));
-            if !now.is_empty() || is_touching {
-                changes.push((entity, now));
-            }
-        }
-    }
-    for (entity, now) in changes {
-        let before = world.entity_mut(entity).take::<Touching>().unwrap_or_default().0;
-        let has = |cells: &[(BlockPos, Roots)], cell| cells.iter().any(|&(other, _)| other == cell);
-        let touched =
-            now.iter().map(|(cell, roots)| (if has(&before, *cell) { Collision } else { CollisionEnter }, cell, roots));
-        let left =
-            before.iter().filter(|(cell, _)| !has(&now, *cell)).map(|(cell, roots)| (CollisionLeave, cell, roots));
-        for (kind, &cell, roots) in touched.chain(left) {
-            if let Some(root) = roots.get(kind) {
-                start_chain(world, entity, ChainStart { block: Some(cell), ..ChainStart::new(kind, root) });
-            }
-        }
-        if !now.is_empty() {
-            world.entity_mut(entity).insert(Touching(now));
-        }
-    }
-}
-
-/// The columns from which an entity may touch a cell that has changed since the last call.
-fn edited_columns(world: &World, edits: &mut SystemState<Edits<'_, '_>>) -> FxHashSet<ChunkPos> {
-    let Ok((mut cells, mut sections)) = edits.get(world) else { return FxHashSet::default() };
-    let own: FxHashSet<_> =
-        cells.read().map(|cell| cell.pos.chunk()).chain(sections.read().map(|section| section.pos.chunk())).collect();
-    let mut near = FxHashSet::default();
-    for column in own {
-        for x in column.x - 1..=column.x + 1 {
-            near.extend((column.z - 1..=column.z + 1).map(|z| ChunkPos::new(x, z)));
-        }
-    }
-    near
-}
-
-/// The cells in a box whose block, or else whose fluid, has a collision chain.
-fn touched_cells(chunks: &Chunks, content: &Content, bounds: BoundingBox) -> Vec<(BlockPos, Roots)> {
-    use InteractionType::{Collision, CollisionEnter, CollisionLeave};
-    let collides = |roots: &&Roots| {
-        roots.all().iter().any(|(kind, _)| matches!(kind, Collision | CollisionEnter | CollisionLeave))
-    };
-    let first = BlockPos::containing(bounds.min - CONTACT);
-    let last = BlockPos::containing((bounds.max + CONTACT).min(bounds.min + MAX_EXTENT));
-    let mut cells = Vec::new();
-    for (x, z) in (first.x..=last.x).flat_map(|x| (first.z..=last.z).map(move |z| (x, z))) {
-        let Some(column) = chunks.column(BlockPos::new(x, 0, z).chunk()) else { continue };
-        for cell in (first.y..=last.y).map(|y| BlockPos::new(x, y, z)) {
-            let (block, fluid) = (column.block_id(cell), column.fluid(cell));
-            if block == hylith_voxel::BlockId::EMPTY && fluid.is_empty() {
-                continue;
-            }
-            let both = [&content.block(block).interactions, &content.fluid(fluid.id).interactions];
-            cells.extend(both.into_iter().find(collides).map(|roots| (cell, roots.clone())));
-        }
-    }
-    cells
 }
 
 pub(crate) fn on_death(world: &mut World, death: &mut Raised<Death>) {

@@ -28,9 +28,7 @@ struct Cooldown {
 /// The cooldown that a root has for a game mode and a type of chain, with its id filled in.
 pub(crate) fn of_root(root: &Root, mode: GameMode, kind: InteractionType) -> InteractionCooldown {
     use InteractionType::*;
-    let of_mode = root.sent.settings.iter().flatten().find(|(own, _)| *own == mode);
-    let own = of_mode.and_then(|(_, settings)| settings.cooldown.as_ref()).or(root.sent.cooldown.as_ref());
-    let mut cooldown = own.cloned().unwrap_or_else(|| {
+    let mut cooldown = stated(root, mode).cloned().unwrap_or_else(|| {
         let is_free = matches!(kind, CollisionEnter | CollisionLeave | OnBreak | OnBreakImpact | GameModeSwap)
             || matches!(kind, ProjectileSpawn | ProjectileHit | ProjectileMiss | ProjectileBounce)
             || matches!(kind, EntityStatEffect | Pickup);
@@ -40,7 +38,18 @@ pub(crate) fn of_root(root: &Root, mode: GameMode, kind: InteractionType) -> Int
     cooldown
 }
 
+fn stated(root: &Root, mode: GameMode) -> Option<&InteractionCooldown> {
+    let of_mode = root.sent.settings.iter().flatten().find(|(own, _)| *own == mode);
+    of_mode.and_then(|(_, settings)| settings.cooldown.as_ref()).or(root.sent.cooldown.as_ref())
+}
+
 impl Cooldowns {
+    /// Whether a root's cooldown has time left at `moment`.
+    pub(super) fn has_time_left(&self, root: &Root, mode: GameMode, moment: f64) -> bool {
+        let id = stated(root, mode).and_then(|own| own.cooldown_id.as_ref()).unwrap_or(&root.id);
+        self.0.iter().any(|own| own.id == *id && own.seconds > 0.0 && own.ends_at > moment + SLACK)
+    }
+
     /// Whether the cooldown with an id would hold a chain back.
     pub(crate) fn is_holding_back(&mut self, id: &str, now: f64) -> bool {
         self.get(id, now).is_some_and(|cooldown| {

@@ -28,7 +28,7 @@ pub(crate) use context::{Held, Victim};
 use hylith_content::Root;
 use hylith_protocol::packets::{InteractionType, SyncInteractionChains};
 use hylith_server::{Server, Session};
-use hylith_world::Tick;
+use hylith_world::{TICK, Tick};
 use runner::{Runner, Turn};
 pub use start::ChainStart;
 pub use step::Step;
@@ -94,6 +94,13 @@ pub fn start_chain(world: &mut World, owner: Entity, start: ChainStart) {
     {
         requests.starts.push((owner, start));
     }
+}
+
+/// Whether a cooldown would drop a chain that is asked for now. This is much cheaper than asking.
+pub(crate) fn is_cooling_down(world: &World, owner: Entity, root: &Root) -> bool {
+    let Some(Chains(Some(runner))) = world.get(owner) else { return false };
+    let next_tick = world.resource::<Clock>().0 + TICK.as_secs_f64();
+    runner.memory.cooldowns.has_time_left(root, start::game_mode(world, owner), next_tick)
 }
 
 /// Cancels those of an entity's chains that `filter` picks by their type and their root's tags, before they run again.
