@@ -1,6 +1,7 @@
 //! The `hylith` command.
 
 mod address;
+mod allocator;
 mod backup;
 mod bot;
 mod check;

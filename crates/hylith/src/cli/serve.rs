@@ -13,7 +13,9 @@ use hylith_server::{BootError, Running, ServerBuilder};
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::oneshot;
 
-use crate::{Failure, Outcome, address, console, dashboard, doctor, logging, network, sign_in, signals, vanilla};
+use crate::{
+    Failure, Outcome, address, allocator, console, dashboard, doctor, logging, network, sign_in, signals, vanilla,
+};
 
 /// The folder of the log files.
 const LOGS: &str = "logs";
@@ -273,6 +275,7 @@ pub(crate) fn run_until_stopped(
         if let Some(notice) = &run_options.dashboard {
             notice.print();
         }
+        let giving_back = tokio::spawn(allocator::give_back(running.server().clone()));
         let (interrupt, interrupted) = oneshot::channel();
         let console = console::start(running.server().clone(), run_options.console, interrupt)
             .inspect_err(|error| tracing::warn!("There is no console: {error}"));
@@ -284,6 +287,7 @@ pub(crate) fn run_until_stopped(
             code = side_task(&running) => code,
         };
         drop(console);
+        giving_back.abort();
         tracing::info!("Saving and stopping.");
         // Whoever sends a signal may not wait long, and the game's files are not written during a backup.
         if !running.server().is_stopping() {
