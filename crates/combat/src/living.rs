@@ -18,7 +18,7 @@ pub struct Living {
     /// The seconds for which nothing hurts it, as after a respawn.
     pub immunity: f32,
     /// The translation key of its name in the kill feed, unless it is a player.
-    pub name_key: Option<String>,
+    pub name_key: Option<Arc<str>>,
     /// The guard that it holds up, such as a shield.
     pub guard: Option<Arc<Guard>>,
     /// Whether it is charging an interaction, such as a bow.

@@ -46,7 +46,7 @@ pub(crate) fn on_death(world: &mut World, player: Entity, cause: &str, by: Optio
 fn name_in_kill_feed(world: &World, entity: Entity) -> Option<FormattedMessage> {
     match world.get::<Session>(entity) {
         Some(session) => Some(FormattedMessage::text(&session.client().name)),
-        None => world.get::<Living>(entity)?.name_key.as_ref().map(FormattedMessage::translated),
+        None => world.get::<Living>(entity)?.name_key.as_deref().map(FormattedMessage::translated),
     }
 }
 

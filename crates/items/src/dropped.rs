@@ -150,8 +150,8 @@ pub(crate) fn advance(
     let (blocks, seconds) = (BlockView::ticking(&chunks, &content), delta.0.as_secs_f64().min(MAX_TICK_SECONDS));
     for (entity, item, mut dropped, lifetime, mut transform) in &mut items {
         dropped.pickup_delay -= delta.0.as_secs_f32();
-        // An item whose pack is missing waits for it.
-        if content.item(&item.id).is_none() {
+        // An item whose pack is missing waits for it. One that rests has been looked up within half a second.
+        if dropped.rest <= 0.0 && content.item(&item.id).is_none() {
             continue;
         }
         let Some(mut lifetime) = lifetime else {

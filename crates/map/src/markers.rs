@@ -116,6 +116,7 @@ pub(crate) fn send(
         let sends_moves = map.is_open || second.is_multiple_of(COMPASS_INTERVAL_SECONDS);
         let sends_small_moves = second.is_multiple_of(EXACT_INTERVAL_SECONDS);
         let mut no_longer_seen = std::mem::take(&mut sent.players);
+        sent.players.reserve(no_longer_seen.len());
         let (center, range) = (own.position.xz(), f64::from(32 * map.radius));
         for &(entity, position) in &places {
             if entity == viewer || position.distance_squared(center) > range * range {

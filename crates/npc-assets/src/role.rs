@@ -30,7 +30,7 @@ pub struct Role {
     /// Its health when it is new.
     pub max_health: f32,
     /// The translation key of its name.
-    pub name_key: String,
+    pub name_key: Arc<str>,
     /// The ways in which it moves, its `InitialMotionController` first. Types that plugins define are left out.
     pub controllers: Vec<MotionController>,
     /// Whether it can breathe air.

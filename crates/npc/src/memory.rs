@@ -40,7 +40,7 @@ pub(crate) struct Memory {
     /// The players, the NPCs and the dropped items near it.
     pub(crate) neighbours: [Neighbours; 3],
     /// The latest tests of sight: at whom, until when it holds, and its result.
-    pub(crate) sight: [Option<(Entity, f64, bool)>; 2],
+    pub(crate) sight: Box<[(Entity, f64, bool)]>,
     /// What has happened to it since it last thought.
     pub(crate) recent: Option<Box<Recent>>,
 

@@ -7,10 +7,21 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     candidates
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(name.len()) <= max_distance && candidate.len() <= 256)
+        .filter(|candidate| missing_letters(&name, candidate) <= max_distance)
         .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
         .filter(|&(distance, _)| distance <= max_distance)
         .min()
         .map(|(_, candidate)| candidate)
+}
+
+/// How many of the ASCII letters of a name in lower case are lacking in a candidate. The distance is at least that, and this
+/// is far quicker to find.
+fn missing_letters(name: &str, candidate: &str) -> usize {
+    let mut spare = [0_i16; 26];
+    let slot = |letter: u8| usize::from(letter.to_ascii_lowercase() - b'a');
+    candidate.bytes().filter(u8::is_ascii_alphabetic).for_each(|letter| spare[slot(letter)] += 1);
+    name.bytes().filter(u8::is_ascii_alphabetic).for_each(|letter| spare[slot(letter)] -= 1);
+    spare.iter().map(|&count| usize::from(count.min(0).unsigned_abs())).sum()
 }
 
 /// The question "did you mean ...?" for the [`nearest`] candidate, or for the shortest one that has `name` as a part, as

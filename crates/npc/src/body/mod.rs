@@ -44,7 +44,7 @@ pub struct Body {
     /// Its speed over the last few moves, which decides its gait.
     smoothed_speed: f64,
     /// The top of the step up which it is climbing.
-    climb: Option<DVec3>,
+    climb: Option<Box<DVec3>>,
     /// It is dropping down a step, which does not keep it from walking on.
     is_gliding: bool,
     /// The seconds for which it is known to be held up and to have air.

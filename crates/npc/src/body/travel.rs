@@ -83,7 +83,7 @@ impl Body {
             return true;
         };
         if rise >= walk.jump_height.max(TOUCH) && rise > self.climb_speed(walk) * seconds {
-            self.climb = Some(next);
+            self.climb = Some(Box::new(next));
             feet.y += self.climb_speed(walk) * seconds;
             return false;
         }
@@ -103,7 +103,7 @@ impl Body {
     }
 
     fn go_on_climbing(&mut self, walk: &Walk, place: &mut Transform, seconds: f64) {
-        let Some(top) = self.climb else { return };
+        let Some(&top) = self.climb.as_deref() else { return };
         // Something else, such as a command, has moved it away from the step.
         if level(top - place.position).length() > 2.0 * MAX_STEP || top.y - place.position.y > walk.climb_height {
             return self.disturb();

@@ -197,14 +197,15 @@ impl<'a> Thinker<'a> {
     }
 
     pub(super) fn can_see(&mut self, other: Creature) -> bool {
-        let mut cached = self.memory.sight.iter().flatten();
+        let mut cached = self.memory.sight.iter();
         if let Some(&(.., can_see)) =
             cached.find(|&&(entity, until, _)| entity == other.entity && self.memory.now < until)
         {
             return can_see;
         }
         let can_see = self.has_clear_line(self.eye(), self.eye_of(other));
-        self.memory.sight = [Some((other.entity, self.memory.now + SIGHT_SECONDS, can_see)), self.memory.sight[0]];
+        let latest = (other.entity, self.memory.now + SIGHT_SECONDS, can_see);
+        self.memory.sight = [latest].into_iter().chain(self.memory.sight.first().copied()).collect();
         can_see
     }
 

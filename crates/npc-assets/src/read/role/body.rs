@@ -81,7 +81,7 @@ pub(super) fn body(keys: &mut Keys<'_>, role_context: &RoleContext<'_>) -> Optio
         eye_height: model_info.eye_height,
         scale: model_info.scale,
         max_health: health? as f32,
-        name_key: name_key?,
+        name_key: name_key?.into(),
         controllers: controllers.into_iter().flatten().collect(),
         breathes_air,
         breathes_water,
