@@ -17,12 +17,14 @@ pub struct Environments {
     runs: Vec<u8>,
     /// Where each row of 32 stacks starts in `runs`. It is empty if `runs` is.
     rows: Vec<u32>,
+    /// Equal stacks in a row are held once, after a byte that says how many more follow the first.
+    is_packed: bool,
 }
 
 impl Environments {
     /// Gives every cell one environment.
     pub fn uniform(id: EnvironmentId) -> Self {
-        Self { ids: [id; ESCAPE_SLOT as usize], runs: Vec::new(), rows: Vec::new() }
+        Self { ids: [id; ESCAPE_SLOT as usize], runs: Vec::new(), rows: Vec::new(), is_packed: false }
     }
 
     /// Returns the one environment of a section that is held as uniform.
@@ -32,8 +34,7 @@ impl Environments {
 
     /// Returns the environment of a cell.
     pub fn get(&self, cell: CellIndex) -> EnvironmentId {
-        let mut stack = Runs { environments: self, at: self.stack_start(cell), stacks_left: 1 };
-        stack.find(|&(last_y, _)| i32::from(last_y) >= cell.y()).map_or(self.ids[0], |(_, id)| id)
+        self.stack(cell).find(|&(last_y, _)| i32::from(last_y) >= cell.y()).map_or(self.ids[0], |(_, id)| id)
     }
 
     /// Sets the environment of a cell and returns the old one.
@@ -42,11 +43,16 @@ impl Environments {
         if old == id {
             return old;
         }
+        if self.is_packed {
+            let mut plain = EnvironmentsBuilder::default();
+            self.runs().for_each(|(last_y, id)| plain.push(last_y, id));
+            *self = plain.finish();
+        }
         if self.runs.is_empty() {
             self.expand_uniform(FOOTPRINT);
         }
         let start = self.stack_start(cell);
-        let mut stack = Runs { environments: self, at: start, stacks_left: 1 };
+        let mut stack = self.runs_at(start, 1);
         let mut cells = [id; 32];
         let mut bottom = 0;
         for (last_y, id) in &mut stack {
@@ -69,12 +75,52 @@ impl Environments {
 
     /// Iterates over the runs of all 1,024 stacks. A stack ends with the run whose last y is 31.
     pub fn runs(&self) -> impl Iterator<Item = (u8, EnvironmentId)> + Clone {
-        Runs { environments: self, at: 0, stacks_left: FOOTPRINT }
+        let mut runs = self.runs_at(0, FOOTPRINT);
+        runs.begin_stack();
+        runs
     }
 
     /// Iterates over the runs of the one stack that holds `cell`.
     pub fn stack(&self, cell: CellIndex) -> impl Iterator<Item = (u8, EnvironmentId)> {
-        Runs { environments: self, at: self.stack_start(cell), stacks_left: 1 }
+        self.runs_at(self.stack_start(cell), 1)
+    }
+
+    /// Holds equal stacks in a row once, if that makes it smaller. The next edit undoes it.
+    pub(crate) fn pack(&mut self) {
+        if self.is_packed || self.runs.is_empty() {
+            return;
+        }
+        let (mut runs, mut rows, mut start) = (Vec::new(), Vec::with_capacity(self.rows.len()), 0);
+        for _ in 0..self.rows.len() {
+            rows.push(runs.len() as u32);
+            let stacks: [&[u8]; 32] = std::array::from_fn(|_| {
+                let end = self.stack_end(start);
+                &self.runs[std::mem::replace(&mut start, end)..end]
+            });
+            for equal in stacks.chunk_by(|first, second| first == second) {
+                runs.push(equal.len() as u8 - 1);
+                runs.extend_from_slice(equal[0]);
+            }
+        }
+        if runs.len() < self.runs.len() {
+            // A copy has no spare capacity, and leaves no hole in the heap as shrinking may.
+            (self.runs, self.rows, self.is_packed) = (runs.as_slice().to_vec(), rows, true);
+        }
+    }
+
+    fn runs_at(&self, at: usize, stacks: usize) -> Runs<'_> {
+        Runs { environments: self, at, stacks_left: stacks, stack_start: at, repeats_left: 0 }
+    }
+
+    /// Where the stack that starts at `at` ends.
+    fn stack_end(&self, mut at: usize) -> usize {
+        while let Some(&run) = self.runs.get(at) {
+            at += if run >> 5 == ESCAPE_SLOT { 5 } else { 1 };
+            if run & 31 == 31 {
+                break;
+            }
+        }
+        at
     }
 
     /// Gives each of the first `stacks` stacks of a uniform section its one run.
@@ -88,9 +134,14 @@ impl Environments {
 
     fn stack_start(&self, cell: CellIndex) -> usize {
         let Some(&row) = self.rows.get(cell.z() as usize) else { return 0 };
-        let mut before = Runs { environments: self, at: row as usize, stacks_left: cell.x() as usize };
-        before.by_ref().for_each(drop);
-        before.at
+        let (mut at, mut to_skip) = (row as usize, cell.x() as usize);
+        loop {
+            let (count, start) = if self.is_packed { (usize::from(self.runs[at]) + 1, at + 1) } else { (1, at) };
+            if to_skip < count {
+                return start;
+            }
+            (at, to_skip) = (self.stack_end(start), to_skip - count);
+        }
     }
 
     pub(crate) fn heap_size(&self) -> usize {
@@ -111,6 +162,26 @@ struct Runs<'a> {
     environments: &'a Environments,
     at: usize,
     stacks_left: usize,
+    /// Where the current stack starts in packed runs, and how often it is still to be repeated.
+    stack_start: usize,
+    repeats_left: u8,
+}
+
+impl Runs<'_> {
+    /// Goes from the end of one stack to the start of the next, which is the same place unless the runs are packed.
+    #[inline]
+    fn begin_stack(&mut self) {
+        if !self.environments.is_packed {
+            return;
+        }
+        if self.repeats_left > 0 {
+            self.repeats_left -= 1;
+        } else {
+            (self.repeats_left, self.stack_start) =
+                (self.environments.runs.get(self.at).copied().unwrap_or(0), self.at + 1);
+        }
+        self.at = self.stack_start;
+    }
 }
 
 impl Iterator for Runs<'_> {
@@ -123,13 +194,18 @@ impl Iterator for Runs<'_> {
         }
         let run = self.environments.runs.get(self.at).copied().unwrap_or(31);
         self.at += 1;
-        self.stacks_left -= usize::from(run & 31 == 31);
-        if let Some(&id) = self.environments.ids.get(usize::from(run >> 5)) {
-            return Some((run & 31, id));
+        let id = match self.environments.ids.get(usize::from(run >> 5)) {
+            Some(&id) => id,
+            None => {
+                self.at += 4;
+                EnvironmentId(u32::from_le_bytes(*self.environments.runs.get(self.at - 4..)?.first_chunk()?))
+            }
+        };
+        if run & 31 == 31 {
+            self.stacks_left -= 1;
+            self.begin_stack();
         }
-        let id = self.environments.runs.get(self.at..)?.first_chunk()?;
-        self.at += 4;
-        Some((run & 31, EnvironmentId(u32::from_le_bytes(*id))))
+        Some((run & 31, id))
     }
 }
 

@@ -159,9 +159,10 @@ impl Section {
         self.ticking.cells()
     }
 
-    /// Packs the block ids more tightly, which suits a section that is kept for long. Edits then take longer, and may undo it.
+    /// Packs the block ids and the environments more tightly, which suits a section that is kept for long. Edits then take longer, and may undo it.
     pub fn compact(&mut self) {
         self.blocks.pack();
+        self.environments.pack();
     }
 
     /// Returns the bytes of heap that the section owns, without its own size.

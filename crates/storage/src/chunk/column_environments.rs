@@ -102,7 +102,9 @@ pub(super) fn write(column: &Column, out_of_range: &OutOfRangeRuns, names: &mut 
 
     let mut sections = column.sections().each_ref().map(|section| section.environments().runs());
     let (mut inside, mut runs) = (Vec::new(), Vec::new());
+    let (mut previous, mut previous_record) = (Vec::new(), 0..0);
     for stack in 0..FOOTPRINT {
+        std::mem::swap(&mut inside, &mut previous);
         inside.clear();
         for (bottom, section) in (0..).step_by(32).zip(&mut sections) {
             for (last_y, id) in section {
@@ -113,6 +115,12 @@ pub(super) fn write(column: &Column, out_of_range: &OutOfRangeRuns, names: &mut 
                 }
             }
         }
+        // Most stacks are as the one before.
+        if inside == previous && out_of_range.pattern(stack) == out_of_range.pattern(stack - 1) {
+            records.extend_from_within(previous_record.clone());
+            continue;
+        }
+        let start = records.len();
         overlay(&inside, out_of_range.pattern(stack), &mut runs);
         records.extend((runs.len() as u32 - 1).to_be_bytes());
         records.extend(runs[..runs.len() - 1].iter().flat_map(|run| run.0.to_be_bytes()));
@@ -128,6 +136,7 @@ pub(super) fn write(column: &Column, out_of_range: &OutOfRangeRuns, names: &mut 
             };
             records.extend(number.to_be_bytes());
         }
+        previous_record = start..records.len();
     }
     [&(numbers.len() as u32).to_be_bytes()[..], &table, &records].concat()
 }

@@ -99,6 +99,37 @@ fn a_compact_section_is_smaller_and_holds_the_same_through_any_number_of_edits()
 }
 
 #[test]
+fn compact_environments_are_smaller_and_the_same() {
+    // Beyond seven kinds, an id is written out in its run.
+    for kinds in [2, 3, 20] {
+        let (mut rng, mut layers) = (Rng::with_seed(kinds.into()), EnvironmentsBuilder::default());
+        let (mut height, mut ids) = (0, [EnvironmentId(0); 2]);
+        for _ in 0..FOOTPRINT {
+            if rng.u8(..8) == 0 {
+                (height, ids) = (rng.u8(..32), ids.map(|_| EnvironmentId(rng.u32(..kinds))));
+            }
+            layers.push(height, ids[0]);
+            if height < 31 {
+                layers.push(31, ids[1]);
+            }
+        }
+        let mut plain = Section::new();
+        plain.set_environments(layers.finish());
+        let mut compact = plain.clone();
+        compact.compact();
+        assert!(compact.heap_size() < plain.heap_size() / 2, "{kinds} kinds");
+        for cell in [0, 777].map(|index| CellIndex::new(index).unwrap()) {
+            assert!(compact == plain, "{kinds} kinds");
+            assert!(CellIndex::all().all(|cell| compact.environment(cell) == plain.environment(cell)), "{kinds} kinds");
+            assert_eq!(
+                compact.set_environment(cell, EnvironmentId(99)),
+                plain.set_environment(cell, EnvironmentId(99))
+            );
+        }
+    }
+}
+
+#[test]
 fn dense_input_matches_its_table() {
     let mut rng = Rng::with_seed(1);
     for (locals, ids, layers) in [(1, 1, 32), (5, 1, 32), (12, 900, 7), (40, 9, 32), (255, 9000, 20), (90, 50, 1)] {
