@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU8, Ordering};
 use std::task::Waker;
 use std::time::Duration;
 
+use hylith_prefetch::prefetch;
 use hylith_protocol::packets::{DisconnectType, ServerDisconnect};
 use hylith_protocol::{AnyPacket, Channel, EncodeError, FrameBuffer, Frames, Packet};
 use parking_lot::Mutex;
@@ -161,6 +162,18 @@ impl Link {
         } else if state.close.is_none() {
             add(&mut state.queues[queue_index(channel)]);
         }
+    }
+
+    /// Starts to load the link into the processor's cache. A loop over many links is quicker if it does so for all first.
+    pub fn prefetch(&self) {
+        prefetch(&self.0.state);
+    }
+
+    /// Starts to load the memory that the next `bytes` on the Default stream will be queued in.
+    pub fn prefetch_queue(&self, bytes: usize) {
+        let mut state = self.0.state.lock();
+        let spare = state.queues[queue_index(Channel::Default)].tail.spare_capacity();
+        prefetch(&spare[..bytes.min(spare.len())]);
     }
 
     /// Wakes the transport for each stream that has something queued.

@@ -27,6 +27,7 @@ pub(crate) fn send(
         Frames::of(&NetworkTick { tick_duration_micros: TICK.as_micros() as i32, server_tick: tick.number as i32 });
     let (settings, time) =
         (settings_changed.then(|| Frames::of(&settings)), time_is_due.then(|| Frames::of(&time(&clock))));
+    players.iter().for_each(|(_, session)| session.link().prefetch());
     for (player, session) in &players {
         let (link, age) = (session.link(), tick.number - player.since);
         if player.stage > Stage::Joining {

@@ -1,6 +1,7 @@
 //! Builds frames: length, id and payload, compressed where the packet's type says so.
 
 use std::cell::{Cell, RefCell};
+use std::mem::MaybeUninit;
 
 use bytes::Bytes;
 use zstd::zstd_safe::{self, CCtx};
@@ -160,6 +161,11 @@ impl FrameBuffer {
     /// Whether there is no frame.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// The memory that the next frames will be written to.
+    pub fn spare_capacity(&mut self) -> &[MaybeUninit<u8>] {
+        self.0.spare_capacity_mut()
     }
 
     /// Removes all frames. The buffer keeps some memory for the next use.

@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering;
 use std::task::Waker;
 use std::time::{Duration, Instant};
 
+use hylith_prefetch::prefetch;
 use parking_lot::Mutex;
 use quinn_proto::{ConnectionError, ConnectionEvent, ConnectionHandle, DatagramEvent, EcnCodepoint, EndpointEvent};
 use quinn_udp::{BATCH_SIZE, RecvMeta};
@@ -15,7 +16,6 @@ use tokio::sync::mpsc::UnboundedSender;
 
 use crate::Incoming;
 use crate::endpoint::Shared;
-use crate::prefetch::prefetch;
 use crate::schedule::earliest;
 use crate::state::{Scratch, State};
 

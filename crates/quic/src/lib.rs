@@ -4,7 +4,6 @@ mod connection;
 mod driver;
 mod endpoint;
 mod patient_acks;
-mod prefetch;
 mod schedule;
 mod socket;
 mod state;

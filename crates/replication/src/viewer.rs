@@ -3,6 +3,7 @@
 use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_net::Link;
+use hylith_prefetch::prefetch;
 use hylith_protocol::packets::*;
 use hylith_protocol::{Channel, EntityBatch, FrameBuffer, Frames};
 use hylith_server::{Server, Session};
@@ -109,11 +110,18 @@ pub(crate) fn send(
             scratch.snapshot.add(entity, replica, is_hidden);
         }
     }
-    for (own, mut viewer, transform, session) in &mut viewers {
+    let (mut viewers, mut last_size) = (viewers.iter_mut().peekable(), 0);
+    while let Some((own, mut viewer, transform, session)) = viewers.next() {
+        if let Some((_, next, _, session)) = viewers.peek() {
+            prefetch(&next.known[..]);
+            session.link().prefetch();
+        }
         if now <= viewer.joined_at {
             continue;
         }
         let link = session.link();
+        // Viewers are sent about as much as each other.
+        link.prefetch_queue(last_size);
         let view = View { position: transform.position, range: viewer.range, sees_hidden: viewer.sees_hidden };
         // A client wants its model and equipment once more just after the join.
         let has_just_joined = now == viewer.joined_at + 1;
@@ -143,6 +151,7 @@ pub(crate) fn send(
             Ok(updates) => packets.push(&updates),
             Err(error) => link.close(error.into()),
         }
+        last_size = packets.len();
         link.send_buffer(packets);
     }
 }

@@ -27,6 +27,7 @@ pub struct Disconnected {
 pub struct PacketHandlers {
     /// Each list is shared, so that a packet can go through it while a handler changes the resource.
     by_packet_id: FxHashMap<u16, Arc<Vec<Entry>>>,
+    consumers: FxHashMap<u16, fn(&mut World, Entity, AnyPacket)>,
 }
 
 #[derive(Clone)]
@@ -46,6 +47,12 @@ impl PacketHandlers {
         self.push(Some(name.into()), handler);
     }
 
+    /// Gives each `P` to `consumer` once its handlers have seen it, which saves copying a large packet that is to be kept.
+    /// A type has one consumer.
+    pub fn set_consumer<P: Packet>(&mut self, consumer: fn(&mut World, Entity, AnyPacket)) {
+        self.consumers.insert(P::INFO.id, consumer);
+    }
+
     /// Removes the handlers with this name, and tells whether there were any.
     pub fn remove(&mut self, name: &str) -> bool {
         let mut has_removed = false;
@@ -58,9 +65,9 @@ impl PacketHandlers {
         has_removed
     }
 
-    /// Removes every handler of `P`, named or not, and tells whether there were any.
+    /// Removes every handler of `P`, named or not, and its consumer, and tells whether there were any.
     pub fn remove_all<P: Packet>(&mut self) -> bool {
-        self.by_packet_id.remove(&P::INFO.id).is_some()
+        self.by_packet_id.remove(&P::INFO.id).is_some() | self.consumers.remove(&P::INFO.id).is_some()
     }
 
     pub(crate) fn push<P: Packet>(
@@ -83,6 +90,7 @@ pub(crate) fn receive(
     sessions: &mut QueryState<(Entity, &'static Session), Without<Disconnected>>,
     mut packets: Local<Vec<AnyPacket>>,
 ) {
+    sessions.iter(world).for_each(|(_, session)| session.link().prefetch());
     let links: Vec<_> = sessions.iter(world).map(|(entity, session)| (entity, session.link().clone())).collect();
     for (entity, link) in links {
         // This is read before the packets, so that what a client sent just before it left is still handled.
@@ -93,8 +101,9 @@ pub(crate) fn receive(
             if world.get_entity(entity).is_err() {
                 break;
             }
-            if let Err(panic) = hylith_ecs::contain(|| handle(world, entity, &packet)) {
-                tracing::error!("A handler of {} failed: {panic}", packet.info().name);
+            let name = packet.info().name;
+            if let Err(panic) = hylith_ecs::contain(|| handle(world, entity, packet)) {
+                tracing::error!("A handler of {name} failed: {panic}");
                 link.close(Close::text("The server failed to handle a packet.").with_code(CloseCode::Crash));
             }
         }
@@ -104,12 +113,17 @@ pub(crate) fn receive(
     }
 }
 
-fn handle(world: &mut World, entity: Entity, packet: &AnyPacket) {
-    let Some(entries) = world.resource::<PacketHandlers>().by_packet_id.get(&packet.info().id).cloned() else {
+fn handle(world: &mut World, entity: Entity, packet: AnyPacket) {
+    let (handlers, id) = (world.resource::<PacketHandlers>(), packet.info().id);
+    let (entries, consumer) = (handlers.by_packet_id.get(&id).cloned(), handlers.consumers.get(&id).copied());
+    if entries.is_none() && consumer.is_none() {
         return world.resource::<Server>().traffic().count_unhandled(packet.info());
-    };
-    for entry in entries.iter() {
-        (entry.handler)(world, entity, packet);
+    }
+    for entry in entries.iter().flat_map(|entries| entries.iter()) {
+        (entry.handler)(world, entity, &packet);
+    }
+    if let Some(consumer) = consumer {
+        consumer(world, entity, packet);
     }
 }
 
@@ -120,5 +134,6 @@ pub fn broadcast<P: Packet>(world: &mut World, packet: &P) {
 }
 
 pub(crate) fn flush(sessions: Query<&Session>) {
+    sessions.iter().for_each(|session| session.link().prefetch());
     sessions.iter().for_each(|session| session.link().flush());
 }

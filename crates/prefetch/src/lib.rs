@@ -1,17 +1,17 @@
-//! Asks the processor for memory that is about to be used.
+#![doc = include_str!("../README.md")]
 
 /// The bytes that the processor loads at a time.
 #[cfg(target_arch = "x86_64")]
 const CACHE_LINE: usize = 64;
 
-/// Starts to load all of `value` into the cache. A connection's state is several kilobytes, and with hundreds of them it
-/// has left the cache by each visit. Loading its lines at once is far quicker than waiting for one after the other.
+/// Starts to load all of `value` into the cache, which is far quicker than waiting for one line of it after the other.
 #[cfg(target_arch = "x86_64")]
-pub(crate) fn prefetch<T: ?Sized>(value: &T) {
+#[inline]
+pub fn prefetch<T: ?Sized>(value: &T) {
     use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
 
     let start = std::ptr::from_ref(value).cast::<i8>();
-    for offset in (0..size_of_val(value)).step_by(CACHE_LINE) {
+    for offset in (0..size_of_val(value) + start.addr() % CACHE_LINE).step_by(CACHE_LINE) {
         #[allow(unsafe_code, reason = "the standard library has no safe form of it")]
         // SAFETY: every x86-64 processor has this instruction, and it neither reads nor faults.
         unsafe {
@@ -20,5 +20,6 @@ pub(crate) fn prefetch<T: ?Sized>(value: &T) {
     }
 }
 
+/// Does nothing on this processor.
 #[cfg(not(target_arch = "x86_64"))]
-pub(crate) fn prefetch<T: ?Sized>(_: &T) {}
+pub fn prefetch<T: ?Sized>(_: &T) {}
