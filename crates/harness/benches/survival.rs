@@ -2,7 +2,7 @@
 //!
 //! `cargo bench -p hylith-harness --bench survival [fight] [farm]`. The time is that of the world's systems, which
 //! includes encoding what the players are sent, and leaves out the mock clients' own work. The harness has no threads, so
-//! it also includes writing the saves, which a real server does on the disk's thread. Most of that is shown apart.
+//! its ticks also write the saves, which a real server does on the disk's thread. Most of that is shown apart.
 
 #![allow(clippy::unwrap_used, clippy::print_stdout, reason = "a benchmark prints its figures, and stops at a fault")]
 
@@ -97,7 +97,10 @@ fn measure(name: &str, server: &mut Harness, ticks: usize, mut before: impl FnMu
     let costliest: Vec<_> = by_system.iter().take(12).map(|(name, time)| format!("{name} {time:.2}")).collect();
     let (mean, p99) = (times.iter().sum::<f64>() / ticks as f64, times[ticks * 99 / 100]);
     let writing = WRITING.lock().unwrap().1.as_secs_f64() * 1e3 / ticks as f64;
-    println!("{name:<34} mean {mean:5.2} ms, of which {writing:4.2} for writing saves; 99% under {p99:5.2} ms");
+    println!(
+        "{name:<34} mean {:5.2} ms, and {writing:4.2} for writing saves; 99% of both under {p99:5.2} ms",
+        mean - writing
+    );
     println!("    {}", costliest.join(", "));
 }
 

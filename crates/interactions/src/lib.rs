@@ -92,7 +92,8 @@ impl Plugin for InteractionsPlugin {
         sync_component(world, rest::update_for_clients);
         sync_component(world, types::update_for_clients);
 
-        scope.on_packet(engine::on_updates);
+        let mut handlers = scope.world_mut().get_resource_or_init::<hylith_server::PacketHandlers>();
+        handlers.set_consumer::<hylith_protocol::packets::SyncInteractionChains>(engine::on_updates);
         scope.on_packet(rest::on_dismount);
         scope.on_packet(rest::on_mount_movement);
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bevy_ecs::change_detection::Tick;
 use bevy_ecs::prelude::*;
 use glam::DVec3;
 use hylith_content::{Content, ItemType, NO_INDEX};
@@ -50,6 +51,8 @@ pub(crate) struct Held {
     pub(crate) slot: u16,
     /// The id of the item that the chain expects there.
     pub(crate) item: Option<Arc<str>>,
+    /// The change tick of the inventory in which it was last found. While that stays, there is no need to look again.
+    found_in: Option<Tick>,
 }
 
 /// Where `Replace` finds its roots.
@@ -130,21 +133,25 @@ impl Context {
     }
 
     /// Whether the owner has put away the item that the chain runs for. Only the chains of an item care.
-    pub(super) fn has_item_changed(&self, world: &World) -> bool {
+    pub(super) fn has_item_changed(&mut self, world: &World) -> bool {
         use InteractionType::*;
         let is_of_item = !matches!(
             self.kind,
             Collision | CollisionEnter | CollisionLeave | EntityStatEffect | Death | Pickup | Wielding
         );
-        match (&self.held, world.get::<Inventory>(self.owner)) {
-            (Some(held), Some(inventory)) if is_of_item && self.user == self.owner => {
-                let is_active =
-                    held.section == Section::Armor || inventory.active_slot(held.section) == Some(held.slot);
-                let now = inventory[held.section].get(held.slot).map(|stack| &*stack.id);
-                !is_active || now != held.item.as_deref()
-            }
-            _ => false,
+        let Some(held) = self.held.as_mut().filter(|_| is_of_item && self.user == self.owner) else { return false };
+        let Some(inventory) = world.get_entity(self.owner).ok().and_then(|owner| owner.get_ref::<Inventory>()) else {
+            return false;
+        };
+        let changed_at = inventory.last_changed();
+        if held.found_in == Some(changed_at) {
+            return false;
         }
+        let is_active = held.section == Section::Armor || inventory.active_slot(held.section) == Some(held.slot);
+        let is_there = inventory[held.section].get(held.slot).map(|stack| &*stack.id) == held.item.as_deref();
+        // A further change in the present tick would leave the inventory's as it is.
+        held.found_in = Some(changed_at).filter(|&tick| is_active && is_there && tick != world.read_change_tick());
+        !(is_active && is_there)
     }
 
     pub(crate) fn variable(&self, content: &Content, name: &str) -> Option<i32> {
@@ -180,7 +187,7 @@ impl Context {
 
 impl Held {
     pub(crate) fn at(inventory: &Inventory, section: Section, slot: u16) -> Self {
-        Self { section, slot, item: inventory[section].get(slot).map(|stack| stack.id.as_str().into()) }
+        Self { section, slot, item: inventory[section].get(slot).map(|stack| stack.id.as_str().into()), found_in: None }
     }
 
     /// The slot whose item acts for a type of chain.

@@ -26,7 +26,8 @@ use bevy_ecs::prelude::*;
 pub use context::Context;
 pub(crate) use context::{Held, Victim};
 use hylith_content::Root;
-use hylith_protocol::packets::{InteractionType, SyncInteractionChains};
+use hylith_protocol::AnyPacket;
+use hylith_protocol::packets::InteractionType;
 use hylith_server::{Server, Session};
 use hylith_world::{TICK, Tick};
 use runner::{Runner, Turn};
@@ -128,9 +129,9 @@ pub fn running_chains(world: &World, owner: Entity) -> impl Iterator<Item = Runn
     chains.filter_map(|chain| chain.summary(world.resource::<Clock>().0))
 }
 
-pub(crate) fn on_updates(world: &mut World, player: Entity, packet: &SyncInteractionChains) {
-    if let Some(mut chains) = world.get_mut::<Chains>(player) {
-        chains.0.get_or_insert_default().inbox.extend(packet.updates.iter().cloned());
+pub(crate) fn on_updates(world: &mut World, player: Entity, packet: AnyPacket) {
+    if let (AnyPacket::SyncInteractionChains(packet), Some(mut chains)) = (packet, world.get_mut::<Chains>(player)) {
+        chains.0.get_or_insert_default().inbox.extend(packet.updates);
     }
 }
 

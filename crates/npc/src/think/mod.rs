@@ -94,7 +94,9 @@ fn index_and_schedule(world: &mut World, roll: &mut QueryState<Roll>) -> Vec<(u3
     world.resource_scope(|world, mut shared: Mut<SharedSpatialIndex>| {
         let (index, mut due) = (Arc::make_mut(&mut shared.0), Vec::new());
         index.clear();
-        for player in world.resource::<PlayerIndex>().all().iter().filter(|player| player.is_perceptible) {
+        // Only NPCs look players up here.
+        let has_npcs = roll.iter(world).next().is_some();
+        for player in world.resource::<PlayerIndex>().all().iter().filter(|player| has_npcs && player.is_perceptible) {
             index.add_player(player.entity, player.position, seconds);
         }
         for (entity, mind, transform, is_dead, is_leaving, is_scripted, is_ridden) in roll.iter_mut(world) {
