@@ -191,14 +191,11 @@ impl SituationItem<'_, '_> {
     }
 }
 
-/// How often every player's stats are looked at if no rule is due sooner, for what no change shows, such as a reload.
-const RECHECK_SECONDS: f32 = 0.25;
-
 type Regenerating = (
     Entity,
     Situation,
-    Ref<'static, Inventory>,
-    Option<Ref<'static, Effects>>,
+    &'static Inventory,
+    Option<&'static Effects>,
     &'static mut Health,
     &'static mut Stats,
     &'static mut Previous,
@@ -216,19 +213,12 @@ pub(crate) fn regenerate(
     // How many times a rule with this interval has come due since the last run.
     let times_due =
         |interval: f32| ((*clock / f64::from(interval)).floor() - (before / f64::from(interval)).floor()) as f32;
-    let intervals = content.stats().flat_map(|(_, stat)| &stat.regeneration).map(|rule| rule.interval);
-    let is_any_due = intervals.chain([RECHECK_SECONDS]).any(|interval| times_due(interval) > 0.0);
     for (entity, situation, inventory, effects, mut health, mut own_stats, mut previous) in &mut players {
-        let has_changed = inventory.is_changed()
-            || effects.as_ref().is_some_and(Ref::is_changed)
-            || health.is_changed()
-            || own_stats.is_changed()
-            || previous.was_sprinting != situation.motion.0.sprinting;
-        if !situation.player.is_playing() || !is_any_due && !has_changed {
+        if !situation.player.is_playing() {
             continue;
         }
-        previous.catch_up(&content, &settings, &inventory, situation.motion, &mut own_stats);
-        let modifiers = modifiers_of(&content, Some(&inventory), effects.as_deref());
+        previous.catch_up(&content, &settings, inventory, situation.motion, &mut own_stats);
+        let modifiers = modifiers_of(&content, Some(inventory), effects);
         for (_, stat) in content.stats() {
             let stat_value = |name: &str| {
                 content.stat_id(name).map(|id| stats::value_and_max(&health, Some(&own_stats), content.stat(id)).0)
