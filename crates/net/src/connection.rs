@@ -116,9 +116,6 @@ pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>,
     };
     link.close(close.clone());
     let close = link.closed().unwrap_or(close);
-    if let Some(trace) = &recorder.trace {
-        trace.closed(&close);
-    }
     log_end(address, &close, *stage.lock());
     if close.referral.is_some() {
         _ = timeout(REFERRAL_TIMEOUT, connection.closed()).await;
@@ -128,6 +125,10 @@ pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>,
         if timeout(DISCONNECT_TIMEOUT, delivery).await.is_ok() {
             _ = timeout(CLIENT_CLOSE_TIMEOUT, connection.closed()).await;
         }
+    }
+    // The trace ends after the wait above, so that it includes the last packets, with the reason among them.
+    if let Some(trace) = &recorder.trace {
+        trace.closed(&close);
     }
     let reason = match close.code {
         CloseCode::ClientOutdated | CloseCode::ServerOutdated => login::GAME_VERSION,

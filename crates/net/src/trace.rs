@@ -12,6 +12,7 @@ use std::time::{Duration, SystemTime};
 
 use hylith_protocol::packets::{ClientReferral, Connect, PasswordResponse};
 use hylith_protocol::{Frame, FrameReader, Packet, PacketInfo, Side};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::Close;
@@ -40,6 +41,8 @@ pub struct Trace {
 pub(crate) struct ConnectionTrace {
     trace: Trace,
     number: u64,
+    /// Set by the `close` event. The lock is held while an event is queued, so that none from another thread follows that.
+    is_closed: Mutex<bool>,
 }
 
 enum Message {
@@ -84,7 +87,8 @@ impl Trace {
     }
 
     pub(crate) fn connection(&self, address: SocketAddr) -> ConnectionTrace {
-        let trace = ConnectionTrace { trace: self.clone(), number: self.connections.fetch_add(1, Relaxed) + 1 };
+        let number = self.connections.fetch_add(1, Relaxed) + 1;
+        let trace = ConnectionTrace { trace: self.clone(), number, is_closed: Mutex::new(false) };
         trace.note(Event::Open(address));
         trace
     }
@@ -109,6 +113,11 @@ impl ConnectionTrace {
     }
 
     fn note(&self, event: Event) {
+        let mut is_closed = self.is_closed.lock();
+        if *is_closed {
+            return;
+        }
+        *is_closed = matches!(event, Event::Close(_));
         let message = Message::Event { connection: self.number, time: SystemTime::now(), event };
         if self.trace.events.try_send(message).is_err() {
             self.trace.dropped.fetch_add(1, Relaxed);
@@ -211,6 +220,16 @@ mod tests {
     fn traced(to: Side, packet: impl Into<AnyPacket>) -> Option<Value> {
         let packet = packet.into();
         value(to, packet.info(), &Frames::of_any(&packet).unwrap().bytes()[HEADER_SIZE..])
+    }
+
+    #[test]
+    fn close_is_the_last_event_of_a_connection() {
+        let (events, received) = mpsc::sync_channel(8);
+        let trace = Trace { events, connections: Arc::default(), dropped: Arc::default() };
+        let connection = trace.connection(([127, 0, 0, 1], 1).into());
+        connection.closed(&Close::silent("the client left"));
+        connection.sent(Connect::INFO, &[]);
+        assert!(matches!(received.try_iter().last(), Some(Message::Event { event: Event::Close(_), .. })));
     }
 
     #[test]

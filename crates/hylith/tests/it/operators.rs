@@ -155,6 +155,7 @@ async fn the_trace_shows_a_join_without_its_secrets() {
         <ServerInfo as hylith_protocol::Record>::from_json(&packet("ServerInfo")["value"]).unwrap().fallback_server;
     assert_eq!(fallback.map(|to| (to.host, to.port.cast_unsigned())), Some(("lobby.example".into(), 40000)));
     assert!(packet("UpdateBlockTypes")["value"].is_null() && packet("UpdateBlockTypes")["bytes"].is_u64());
+    assert_eq!(packet("ServerDisconnect")["event"], "out");
     assert_eq!(lines.last().unwrap()["event"], "close");
 }
 
