@@ -57,7 +57,8 @@ pub(crate) fn watch(
     mut tested: Local<Tested>,
 ) {
     let (edited, content) = (edited_sections(world, edits), world.resource::<Server>().content());
-    let is_reloaded = !std::mem::replace(&mut tested.content, Arc::downgrade(&content)).ptr_eq(&tested.content);
+    let is_reloaded = tested.content.as_ptr() != Arc::as_ptr(&content);
+    tested.content = Arc::downgrade(&content);
     let (chunks, tick) = (world.resource(), world.resource::<Tick>().number);
     let (mut starts, mut changes) = (Vec::new(), Vec::new());
     for (entity, transform, body, touching) in bodies.iter(world) {
@@ -95,7 +96,7 @@ pub(crate) fn watch(
 }
 
 impl Tested {
-    /// Notes an entity's cells, and tells whether they are others than before.
+    /// Records the cells that an entity covers, and returns whether they have changed.
     fn replace_place(&mut self, entity: Entity, corners: [BlockPos; 2]) -> bool {
         let (index, place) = (entity.index_u32() as usize, FxBuildHasher.hash_one((entity, corners)));
         if self.places.len() <= index {

@@ -88,7 +88,7 @@ pub(crate) async fn serve<H: Host>(incoming: Incoming, context: Arc<Context<H>>,
 
     let (link, peer) = Link::over(connection.waker().clone());
     let pump = connection
-        .with(|streams| Pump::new(link.clone(), recorder.clone(), context.settings.timeouts.play, (streams, stream)));
+        .with(|streams| Pump::new(link.clone(), recorder.clone(), context.settings.timeouts.play, streams, stream));
     connection.set_handler(pump);
     let (mut joining, stage) = (Some(joining), Mutex::new(Stage::Connect));
     let run_session = async {

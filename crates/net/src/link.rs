@@ -46,7 +46,7 @@ struct Shared {
     state: Mutex<State>,
     /// A bit for each of the [`CHANNELS`] that has been flushed since the transport last looked.
     flushed: AtomicU8,
-    /// Has the transport look. A link in a test has none.
+    /// Wakes the QUIC thread to write what is queued, or to resume reading. A link in a test has none.
     transport: Option<Waker>,
     /// Notified when the Default stream has been written.
     written: Notify,

@@ -62,7 +62,8 @@ impl Pump {
         link: Link,
         recorder: Arc<TrafficRecorder>,
         timeout: Duration,
-        (streams, first): (&mut Streams, StreamId),
+        streams: &mut Streams,
+        first: StreamId,
     ) -> Self {
         streams.set_priority(first, PRIORITIES[0]);
         let outputs = [Output { stream: Some(first), ..Output::default() }, Output::default(), Output::default()];

@@ -172,7 +172,7 @@ fn limit(info: &PacketInfo) -> usize {
 fn line(connection: u64, time: SystemTime, event: Event) -> Value {
     let time = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
     let mut line = json!({"time": time, "connection": connection});
-    let members = match event {
+    let members: Vec<(&str, Value)> = match event {
         Event::Open(address) => {
             vec![("event", "open".into()), ("version", VERSION.into()), ("address", address.to_string().into())]
         }
@@ -186,7 +186,9 @@ fn line(connection: u64, time: SystemTime, event: Event) -> Value {
             members
         }
     };
-    members.into_iter().for_each(|(key, value): (_, Value)| line[key] = value);
+    for (key, value) in members {
+        line[key] = value;
+    }
     line
 }
 

@@ -22,9 +22,9 @@ use crate::state::{Scratch, State};
 /// The most that one receive can give. The system may join several datagrams of one peer.
 const RECEIVE_SIZE: usize = 64 << 10;
 /// After this many visits the sockets are read again, so that their buffers do not overflow during a tick's sending.
-const VISITS_A_ROUND: usize = 64;
+const VISITS_PER_ROUND: usize = 64;
 /// How long the thread rests for each connection, once it has run out of work.
-const REST_A_CONNECTION: Duration = Duration::from_micros(2);
+const REST_PER_CONNECTION: Duration = Duration::from_micros(2);
 /// A shorter rest is not worth a system call.
 const MIN_REST: Duration = Duration::from_micros(100);
 /// The longest rest, and so the most delay that batching adds to a packet.
@@ -80,7 +80,7 @@ impl Driver {
         }
         self.shared.wakes.move_to(&mut self.due);
         self.collect_deadlines(Instant::now());
-        for _ in 0..VISITS_A_ROUND {
+        for _ in 0..VISITS_PER_ROUND {
             let Some(index) = self.due.pop_front() else { break };
             let connection = self.shared.routes.lock().connections[index].clone();
             if let Some(connection) = connection {
@@ -93,7 +93,7 @@ impl Driver {
     fn wait(&mut self, connections: usize) {
         let mut timeout = Some(Duration::ZERO);
         if self.due.is_empty() && !self.is_readable.contains(&true) {
-            let rest = (REST_A_CONNECTION * connections as u32).min(MAX_REST);
+            let rest = (REST_PER_CONNECTION * connections as u32).min(MAX_REST);
             if rest >= MIN_REST {
                 std::thread::sleep(rest);
             }
@@ -126,7 +126,7 @@ impl Driver {
         let (mut details, mut datagrams) = ([RecvMeta::default(); BATCH_SIZE], Vec::new());
         let mut parts = memory.chunks_mut(RECEIVE_SIZE);
         let mut buffers: [_; BATCH_SIZE] = std::array::from_fn(|_| IoSliceMut::new(parts.next().unwrap_or_default()));
-        for _ in 0..VISITS_A_ROUND.div_ceil(BATCH_SIZE) {
+        for _ in 0..VISITS_PER_ROUND.div_ceil(BATCH_SIZE) {
             match self.shared.sockets[socket].receive(&mut buffers, &mut details) {
                 Ok(count) => {
                     for (details, buffer) in details.iter().zip(&buffers).take(count) {
@@ -184,7 +184,9 @@ impl Driver {
     fn visit(&mut self, index: usize, connection: &Mutex<State>, datagrams: &mut Vec<ConnectionEvent>) {
         prefetch(connection);
         let (mut state, now) = (connection.lock(), Instant::now());
-        state.handler.as_deref().into_iter().for_each(prefetch);
+        if let Some(handler) = state.handler.as_deref() {
+            prefetch(handler);
+        }
         if datagrams.is_empty() {
             state.waker.reset();
         }

@@ -139,7 +139,10 @@ impl Context {
             self.kind,
             Collision | CollisionEnter | CollisionLeave | EntityStatEffect | Death | Pickup | Wielding
         );
-        let Some(held) = self.held.as_mut().filter(|_| is_of_item && self.user == self.owner) else { return false };
+        if !is_of_item || self.user != self.owner {
+            return false;
+        }
+        let Some(held) = &mut self.held else { return false };
         let Some(inventory) = world.get_entity(self.owner).ok().and_then(|owner| owner.get_ref::<Inventory>()) else {
             return false;
         };
@@ -149,9 +152,10 @@ impl Context {
         }
         let is_active = held.section == Section::Armor || inventory.active_slot(held.section) == Some(held.slot);
         let is_there = inventory[held.section].get(held.slot).map(|stack| &*stack.id) == held.item.as_deref();
-        // A further change in the present tick would leave the inventory's as it is.
-        held.found_in = Some(changed_at).filter(|&tick| is_active && is_there && tick != world.read_change_tick());
-        !(is_active && is_there)
+        let is_held = is_active && is_there;
+        // The current change tick is not remembered: a second change within it would have the same tick, and be missed.
+        held.found_in = if is_held && changed_at != world.read_change_tick() { Some(changed_at) } else { None };
+        !is_held
     }
 
     pub(crate) fn variable(&self, content: &Content, name: &str) -> Option<i32> {

@@ -97,7 +97,7 @@ pub fn start_chain(world: &mut World, owner: Entity, start: ChainStart) {
     }
 }
 
-/// Whether a cooldown would drop a chain that is asked for now. This is much cheaper than asking.
+/// Whether a chain started now would be dropped because of its cooldown. This is much cheaper than [`start_chain`].
 pub(crate) fn is_cooling_down(world: &World, owner: Entity, root: &Root) -> bool {
     let Some(Chains(Some(runner))) = world.get(owner) else { return false };
     let next_tick = world.resource::<Clock>().0 + TICK.as_secs_f64();
