@@ -8,7 +8,7 @@ use bson::{Bson, Document};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::Label;
+use crate::{Label, stale};
 
 /// A document that is not the saved form of its component, or a component that has no saved form.
 pub type CodecError = Box<dyn std::error::Error + Send + Sync>;
@@ -21,10 +21,22 @@ pub struct Codec {
     /// Each saved entity points to this.
     pub(crate) id: Arc<Label>,
     /// The components whose change makes the saved document out of date.
-    pub(crate) components: Vec<fn(&mut World) -> ComponentId>,
+    pub(crate) components: Vec<Watched>,
     pub(crate) encode: Encode,
     pub(crate) decode: Decode,
     pub(crate) is_motion: bool,
+}
+
+/// What saving needs of a component's type.
+pub(crate) struct Watched {
+    pub(crate) register: fn(&mut World) -> ComponentId,
+    pub(crate) find_stale: fn(&mut World, &mut Vec<Entity>),
+}
+
+impl Watched {
+    fn of<C: Component>() -> Self {
+        Self { register: World::register_component::<C>, find_stale: stale::find_by_component::<C> }
+    }
 }
 
 impl Codec {
@@ -57,10 +69,9 @@ impl Codec {
         encode: impl Fn(EntityRef<'_>, bool) -> Result<Option<Document>, CodecError> + Send + Sync + 'static,
         decode: impl Fn(&Document, &mut EntityWorldMut<'_>) -> Result<(), CodecError> + Send + Sync + 'static,
     ) -> Self {
-        let components: Vec<fn(&mut World) -> ComponentId> = vec![World::register_component::<C>];
         Self {
             id: Arc::new(id.into()),
-            components,
+            components: vec![Watched::of::<C>()],
             encode: Box::new(encode),
             decode: Box::new(decode),
             is_motion: false,
@@ -70,7 +81,7 @@ impl Codec {
     /// Encodes again when the entity's `C` has changed, too. It is for a document that is made from several components.
     #[must_use]
     pub fn also_when_changed<C: Component>(mut self) -> Self {
-        self.components.push(World::register_component::<C>);
+        self.components.push(Watched::of::<C>());
         self
     }
 

@@ -13,6 +13,7 @@ mod registry;
 mod runner;
 mod saved;
 mod spec;
+mod stale;
 mod store;
 mod stored;
 mod timings;

@@ -9,15 +9,15 @@ use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 use bson::Document;
 
-use crate::Codec;
 use crate::stored::Stored;
+use crate::{Codec, stale};
 
 /// Each codec with the components that it watches, in the order of registration, which is also the order of decoding.
 #[derive(Resource, Clone, Default)]
 struct Codecs(Arc<Vec<(Vec<ComponentId>, Arc<Codec>)>>);
 
 pub(crate) fn register(world: &mut World, codec: Codec) {
-    let components = codec.components.iter().map(|register| register(world)).collect();
+    let components = codec.components.iter().map(|watched| (watched.register)(world)).collect();
     let codec = Arc::new(codec);
     let mut codecs = world.get_resource_or_init::<Codecs>();
     assert!(codecs.0.iter().all(|(_, other)| other.id != codec.id), "two saved components have the id {}", codec.id);
@@ -103,6 +103,19 @@ pub(crate) fn refresh(world: &mut World, entity: Entity) {
             }
         });
     }
+}
+
+pub(crate) fn stale_entities(world: &mut World) -> Vec<Entity> {
+    let mut found = Vec::new();
+    stale::find_by_document(world, &mut found);
+    for (_, codec) in world.get_resource_or_init::<Codecs>().clone().0.iter() {
+        for watched in &codec.components {
+            (watched.find_stale)(world, &mut found);
+        }
+    }
+    found.sort_unstable();
+    found.dedup();
+    found
 }
 
 /// Errs towards `true`: a component that was only borrowed for writing counts as changed, and so does any change to

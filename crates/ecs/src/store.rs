@@ -59,6 +59,9 @@ pub trait Store: sealed::Sealed {
     /// since this was last called. It is meant for whoever stores the entity.
     fn refresh_saved(&mut self, entity: Entity) -> bool;
 
+    /// Every entity for which [`Store::refresh_saved`] might find a change. This encodes nothing.
+    fn stale_entities(&mut self) -> Vec<Entity>;
+
     /// Whether [`Store::refresh_saved`] might find a change that is not [mere motion](Codec::as_motion). This encodes
     /// nothing, and so costs little.
     fn has_more_than_motion(&self, entity: Entity) -> bool;
@@ -151,6 +154,10 @@ impl Store for World {
     fn refresh_saved(&mut self, entity: Entity) -> bool {
         saved::refresh(self, entity);
         saved::take_changed(self, entity)
+    }
+
+    fn stale_entities(&mut self) -> Vec<Entity> {
+        saved::stale_entities(self)
     }
 
     fn has_more_than_motion(&self, entity: Entity) -> bool {

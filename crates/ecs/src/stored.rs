@@ -29,6 +29,8 @@ pub struct Stored {
     pub(crate) up_to_date_at: Option<(Tick, ArchetypeId)>,
     /// `holder` has changed since whoever stores the entity last asked.
     pub(crate) changed: bool,
+    /// A codec has failed at some time. Each save asks every entity for its failures, and this spares reading `states`.
+    has_ever_failed: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -85,7 +87,8 @@ impl Stored {
     /// The ids of the components that could not be encoded when that was last tried, each with the cause. The document
     /// holds their last saved value.
     pub fn failures(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.states.iter().filter_map(|state| Some((&**state.id, state.details.as_ref()?.failure.as_deref()?)))
+        let states = if self.has_ever_failed { &self.states[..] } else { &[] };
+        states.iter().filter_map(|state| Some((&**state.id, state.details.as_ref()?.failure.as_deref()?)))
     }
 
     pub(crate) fn new(holder: &Document) -> Self {
@@ -205,6 +208,7 @@ impl Stored {
     }
 
     fn set_state(&mut self, codec: &Codec, decoded: Decoded, failure: Option<String>) {
+        self.has_ever_failed |= failure.is_some();
         let details = match (decoded, failure) {
             (Decoded::Nothing, None) => return self.forget_codec(&codec.id),
             (Decoded::AsStored, None) => None,

@@ -76,3 +76,32 @@ fn a_component_that_could_not_be_read_is_not_overwritten() {
     assert!(Stored::is_unread(world, entity, "Health"));
     assert_eq!(world.save_entity(entity), Some(holder));
 }
+
+#[test]
+fn the_stale_entities_are_those_whose_documents_may_change() {
+    let world = &mut world([]);
+    world.register_saved(Codec::of::<Health>("Health"));
+    world.register_saved(Codec::of::<Flying>("Flying"));
+    let [untouched, hurt, landed, copied, disabled] =
+        [(); 5].map(|()| world.add_entity((health(5.0), Flying), AddReason::Spawn).unwrap());
+    world.entity_mut(disabled).insert(bevy_ecs::entity_disabling::Disabled);
+    let all = world.stale_entities();
+    assert_eq!(all.len(), 5);
+    for entity in all {
+        assert!(world.refresh_saved(entity));
+    }
+    assert_eq!(world.stale_entities(), []);
+
+    for entity in [hurt, copied, disabled] {
+        world.get_mut::<Health>(entity).unwrap().current = 1.0;
+    }
+    world.entity_mut(landed).remove::<Flying>();
+    // This brings its document up to date, but whoever stores it does not know yet.
+    let holder = world.save_entity(copied).unwrap();
+    let loaded = world.load_entity(holder, (), AddReason::Load).unwrap();
+    world.add_entity(Armor, AddReason::Spawn).unwrap();
+    let mut expected = [hurt, landed, copied, disabled, loaded];
+    expected.sort_unstable();
+    assert_eq!(world.stale_entities(), expected);
+    assert!(!world.refresh_saved(untouched));
+}

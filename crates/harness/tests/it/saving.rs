@@ -305,3 +305,44 @@ fn a_requested_save_encodes_few_entities_in_each_tick_and_covers_them_all() {
     let world = server.world();
     assert_eq!(Vec::from_iter(world.query::<&Coins>().iter(world).map(|coins| coins.count)), [2; 1000]);
 }
+
+#[test]
+fn a_periodic_save_encodes_few_block_entities_in_each_tick_and_covers_them_all() {
+    static ENCODED: AtomicUsize = AtomicUsize::new(0);
+    let mut server = Harness::minimal().flat().plugin(Saves).start();
+    let count = |_: EntityRef<'_>, _| {
+        ENCODED.fetch_add(1, Ordering::Relaxed);
+        Ok(None)
+    };
+    server.world().register_saved(Codec::custom::<Coins>("Counter", count, |_, _| Ok(())));
+    let tick_columns = |server: &mut Harness| {
+        for x in 0..32 {
+            server.world().resource_mut::<Chunks>().activate(ChunkPos::new(x, 0));
+        }
+        server.tick(1);
+    };
+    tick_columns(&mut server);
+    tick_columns(&mut server);
+    // Only a world with many entities spreads its encoding out.
+    server.world().spawn_batch([Transform::at(DVec3::ONE); 200]);
+    console(&mut server, "save");
+    let mut last = None;
+    for x in 0..1000 {
+        let entity = Chunks::ensure_block_entity(server.world(), BlockPos::new(x, 0, 0)).unwrap();
+        last = Some(server.world().entity_mut(entity).insert(Coins { count: 1 }).id());
+    }
+    for tick in 0..650 {
+        // This is after the first save, so nothing else has changed in its column.
+        if tick == 400 {
+            server.world().get_mut::<Coins>(last.unwrap()).unwrap().count = 8;
+        }
+        tick_columns(&mut server);
+        assert!(ENCODED.swap(0, Ordering::Relaxed) <= 100, "in tick {tick}");
+    }
+
+    let mut server = server.crash().start();
+    tick_columns(&mut server);
+    server.tick(3);
+    let world = server.world();
+    assert_eq!(world.query::<&Coins>().iter(world).map(|coins| coins.count).sum::<i32>(), 1007);
+}

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use bevy_ecs::archetype::Archetype;
 use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::DeferredWorld;
@@ -33,8 +32,6 @@ struct OwningColumn(ChunkPos);
 pub(super) struct LiveEntities {
     entities: Vec<Entity>,
     pub(super) block_entities: BTreeMap<BlockPos, Entity>,
-    /// The chunk's documents no longer list the same entities.
-    has_membership_changed: bool,
 }
 
 /// Whether it is worth encoding a column's entities when they have only moved.
@@ -99,6 +96,14 @@ impl Chunks {
         self.loaded(pos).is_some_and(|loaded| loaded.live.is_some())
     }
 
+    fn set_regrouped(&mut self, pos: ChunkPos, is_regrouped: bool) {
+        if is_regrouped {
+            self.regrouped.insert(pos);
+        } else {
+            self.regrouped.remove(&pos);
+        }
+    }
+
     fn live_mut(&mut self, pos: ChunkPos) -> Option<&mut LiveEntities> {
         self.loaded_mut(pos)?.live.as_mut()
     }
@@ -108,12 +113,6 @@ impl LiveEntities {
     pub(super) fn entity_count(&self) -> usize {
         self.entities.len()
     }
-
-    pub(super) fn take_block_entity(&mut self, pos: BlockPos) -> Option<Entity> {
-        let entity = self.block_entities.remove(&pos)?;
-        self.has_membership_changed = true;
-        Some(entity)
-    }
 }
 
 /// Changes the list of a column's entities from a component's hook.
@@ -122,8 +121,10 @@ fn change_membership(world: &mut DeferredWorld<'_>, pos: Option<ChunkPos>, chang
     let chunks = world.resource_mut::<Chunks>().into_inner();
     if let Some(live) = chunks.live_mut(pos) {
         change(live);
-        live.has_membership_changed = true;
-        chunks.populated.insert(pos);
+        if !live.entities.is_empty() {
+            chunks.populated.insert(pos);
+        }
+        chunks.regrouped.insert(pos);
     }
 }
 
@@ -301,17 +302,16 @@ fn start_ticking(world: &mut World, pos: ChunkPos) {
     };
     loaded.live = Some(LiveEntities::default());
     let stored = contents.entities.len() + contents.block_entities.len();
-    if stored > 0 {
-        chunks.populated.insert(pos);
-    }
     for (local, holder) in contents.block_entities {
         world.load_entity(holder, BlockEntity { pos: pos.block(local.x, local.y, local.z) }, AddReason::Load);
     }
     for holder in contents.entities {
         world.load_entity(holder, OwningColumn(pos), AddReason::Load);
     }
-    if let Some(live) = world.resource_mut::<Chunks>().live_mut(pos) {
-        live.has_membership_changed = live.entities.len() + live.block_entities.len() != stored;
+    let mut chunks = world.resource_mut::<Chunks>();
+    if let Some(live) = chunks.live_mut(pos) {
+        let is_regrouped = live.entities.len() + live.block_entities.len() != stored;
+        chunks.set_regrouped(pos, is_regrouped);
     }
 }
 
@@ -338,6 +338,7 @@ pub(super) fn stop_ticking(world: &mut World, pos: ChunkPos) {
     let mut chunks = world.resource_mut::<Chunks>();
     chunks.ticking.remove(&pos);
     chunks.populated.remove(&pos);
+    chunks.regrouped.remove(&pos);
     if let Some(loaded) = chunks.loaded_mut(pos) {
         loaded.is_ticking = false;
     }
@@ -346,32 +347,45 @@ pub(super) fn stop_ticking(world: &mut World, pos: ChunkPos) {
 /// Brings every chunk's documents up to date, and gives a line for each failure.
 pub(crate) fn store_all_contents(world: &mut World) -> Vec<String> {
     settle(world);
-    let mut positions = world.resource::<Chunks>().populated.clone();
-    // The entity of most columns has nothing but `LoadedColumn` and the store's own mark.
-    let mut columns = world.query::<(&LoadedColumn, &Archetype)>();
-    positions.extend(columns.iter(world).filter(|(_, kind)| kind.component_count() > 2).map(|(column, _)| column.pos));
+    let mut positions = world.resource::<Chunks>().regrouped.clone();
+    for entity in world.stale_entities() {
+        positions.extend(columns_that_store(world.entity(entity)));
+    }
     let motion = if world.resource::<Chunks>().staging.is_some() { Motion::Skip } else { Motion::Include };
     positions.into_iter().filter_map(|pos| store(world, pos, motion).err()).collect()
 }
 
+/// The columns whose block entities may have changed since they were stored, each with the number of those.
+pub(super) fn stale_block_entities(world: &mut World) -> BTreeMap<ChunkPos, usize> {
+    let mut counts = BTreeMap::new();
+    for entity in world.stale_entities() {
+        if let Some(block) = world.get::<BlockEntity>(entity) {
+            *counts.entry(block.pos.chunk()).or_default() += 1;
+        }
+    }
+    counts
+}
+
+/// The columns whose chunks hold an entity's document. A player has none.
+fn columns_that_store(entity: EntityRef<'_>) -> impl Iterator<Item = ChunkPos> {
+    let as_entity = entity.get::<OwningColumn>().map(|owner| owner.0);
+    let as_block_entity = entity.get::<BlockEntity>().map(|block| block.pos.chunk());
+    let as_column = entity.get::<LoadedColumn>().map(|column| column.pos);
+    [as_entity, as_block_entity, as_column].into_iter().flatten()
+}
+
 /// Whether entities have come to or gone from a column, or changed in more than their motion, since it was stored.
 pub(super) fn has_more_than_motion(world: &World, pos: ChunkPos) -> bool {
-    let Some(live) = world.resource::<Chunks>().loaded(pos).and_then(|loaded| loaded.live.as_ref()) else {
-        return false;
-    };
-    live.has_membership_changed || live.entities.iter().any(|&entity| world.has_more_than_motion(entity))
+    let chunks = world.resource::<Chunks>();
+    let Some(live) = chunks.loaded(pos).and_then(|loaded| loaded.live.as_ref()) else { return false };
+    chunks.regrouped.contains(&pos) || live.entities.iter().any(|&entity| world.has_more_than_motion(entity))
 }
 
 /// Brings a chunk's documents up to date with the store, and marks it for saving if any changed.
 pub(super) fn store(world: &mut World, pos: ChunkPos, motion: Motion) -> Result<(), String> {
     let Some(loaded) = world.resource::<Chunks>().loaded(pos) else { return Ok(()) };
-    let (column, live) = (
-        loaded.entity,
-        loaded
-            .live
-            .as_ref()
-            .map(|live| (live.entities.clone(), live.block_entities.clone(), live.has_membership_changed)),
-    );
+    let column = loaded.entity;
+    let live = loaded.live.as_ref().map(|live| (live.entities.clone(), live.block_entities.clone()));
     if let Some(column) = column
         && world.refresh_saved(column)
         && let Some(own) = world.save_entity(column).and_then(|holder| holder.get_document("Components").ok().cloned())
@@ -386,23 +400,22 @@ pub(super) fn store(world: &mut World, pos: ChunkPos, motion: Motion) -> Result<
             .inspect_err(|failure| tracing::error!("{failure}"))?;
         world.resource_mut::<Chunks>().mark_unsaved(pos);
     }
-    let Some((entities, block_entities, has_membership_changed)) = live else { return Ok(()) };
+    let Some((entities, block_entities)) = live else { return Ok(()) };
+    let is_regrouped = world.resource::<Chunks>().regrouped.contains(&pos);
     let mut has_changed = false;
     for &entity in block_entities.values() {
         has_changed |= world.refresh_saved(entity);
     }
-    if has_changed || has_membership_changed || motion == Motion::Include || has_more_than_motion(world, pos) {
+    if has_changed || is_regrouped || motion == Motion::Include || has_more_than_motion(world, pos) {
         for &entity in &entities {
             has_changed |= world.refresh_saved(entity);
         }
     }
-    if has_changed || has_membership_changed {
+    if has_changed || is_regrouped {
         let contents = gather(&entities, &block_entities, |entity| world.save_entity(entity));
         // Comparing is costly. It is needed only where the same entities may have left and come back.
         let outcome = if has_changed || !is_stored(world, pos, &contents) { put(world, pos, contents) } else { Ok(()) };
-        if let Some(live) = world.resource_mut::<Chunks>().live_mut(pos) {
-            live.has_membership_changed = outcome.is_err();
-        }
+        world.resource_mut::<Chunks>().set_regrouped(pos, outcome.is_err());
         outcome?;
     }
     Ok(())

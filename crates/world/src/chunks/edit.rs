@@ -262,10 +262,13 @@ impl Chunks {
         if !flags.contains(SetBlockFlags::SAME_BLOCK) || new.is_empty() || new.filler != Filler::NONE {
             chunk.column.set_support(pos, 0);
             let removal = match live {
-                Some(live) => live.take_block_entity(pos).map(|entity| Deferred::Remove(pos, Some(entity), flags)),
+                Some(live) => live.block_entities.remove(&pos).map(|entity| Deferred::Remove(pos, Some(entity), flags)),
                 None => stored_block_entity(chunk, pos).map(|holder| Deferred::RemoveStored(pos, holder, flags)),
             };
             chunk.extras.remove_block_entity(pos);
+            if matches!(removal, Some(Deferred::Remove(..))) {
+                self.regrouped.insert(pos.chunk());
+            }
             self.deferred.extend(removal);
         }
         self.changed_cells.push(CellChanged { pos, old, new, fluid_changed: false, flags });

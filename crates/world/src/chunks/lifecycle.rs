@@ -103,10 +103,9 @@ impl Chunks {
     /// failed.
     pub(crate) fn save_job(&mut self) -> Write {
         let mut unsaved = Vec::new();
-        for (&pos, slot) in &mut self.slots {
+        for &pos in &self.unsaved {
             if self.source.switches.is_saving_chunks
-                && let Some(Ok(loaded)) = &mut slot.outcome
-                && loaded.is_unsaved()
+                && let Some(Slot { outcome: Some(Ok(loaded)), .. }) = self.slots.get_mut(&pos)
             {
                 loaded.saves_under_way += 1;
                 unsaved.push((pos, loaded.chunk.clone()));
@@ -164,7 +163,10 @@ impl Chunks {
         }
         for pos in saved {
             if let Some(loaded) = self.loaded_mut(pos) {
-                loaded.saved_at = loaded.saved_at.max(revision);
+                loaded.has_been_saved = true;
+                if loaded.changed_at <= revision {
+                    self.unsaved.remove(&pos);
+                }
             }
         }
     }
@@ -251,7 +253,7 @@ fn add_column(
         is_new,
         saves_under_way: 0,
         changed_at: 0,
-        saved_at: 0,
+        has_been_saved: false,
     })));
     if slot.active_sweeps > 0 {
         chunks.deferred.push(Deferred::Wake(pos));
@@ -314,7 +316,7 @@ pub(crate) fn sweep(world: &mut World) {
 fn unload(world: &mut World, pos: ChunkPos) {
     let can_unload = |world: &World| {
         let chunks = world.resource::<Chunks>();
-        !chunks.is_ticking(pos) && chunks.loaded(pos).is_none_or(|loaded| !loaded.is_unsaved())
+        !chunks.is_ticking(pos) && !chunks.unsaved.contains(&pos)
     };
     if contents::store(world, pos, Motion::Include).is_err() || !can_unload(world) {
         return;

@@ -50,7 +50,7 @@ pub struct Chunks {
     /// The columns whose last load failed, with the time left until the next attempt.
     backing_off: FxHashMap<ChunkPos, Duration>,
     done: (Sender<Done>, Receiver<Done>),
-    /// Counts changes to any column. Each column remembers the count at its latest change and at its latest save.
+    /// Counts changes to any column. A save has what was changed up to the count at which it began.
     revision: u64,
     /// The columns with changes that viewers have not been told of.
     edited: BTreeSet<ChunkPos>,
@@ -60,8 +60,12 @@ pub struct Chunks {
     deferred: Vec<Deferred>,
     stats: ChunkStats,
     staging: Option<staging::Staging>,
-    /// The ticking columns that have, or have had, an entity or a block entity. A save need not look at the others.
+    /// The ticking columns that have, or have had, an entity that is no block entity.
     populated: BTreeSet<ChunkPos>,
+    /// The ticking columns whose documents no longer list the entities and block entities that they have.
+    regrouped: BTreeSet<ChunkPos>,
+    /// The columns in memory that have changes which storage lacks.
+    unsaved: FxHashSet<ChunkPos>,
     /// The columns that have changed or begun to tick since [`Chunks::take_flagged_columns`].
     flagged: FxHashSet<ChunkPos>,
     is_memory_low: bool,
@@ -162,8 +166,7 @@ struct Loaded {
     saves_under_way: u32,
     /// The [revision](Chunks::revision) of its latest change.
     changed_at: u64,
-    /// The latest revision that storage has.
-    saved_at: u64,
+    has_been_saved: bool,
 }
 
 /// What a worker has finished.
@@ -194,6 +197,8 @@ impl Chunks {
             changed_sections: Vec::new(),
             staging: None,
             populated: BTreeSet::new(),
+            regrouped: BTreeSet::new(),
+            unsaved: FxHashSet::default(),
             flagged: FxHashSet::default(),
             is_memory_low: false,
         }
@@ -220,9 +225,9 @@ impl Chunks {
             start_init: self.slots.contains_key(&pos),
             init: has(|_| true),
             newly_generated: has(|loaded| loaded.is_new),
-            on_disk: has(|loaded| !loaded.is_new || loaded.saved_at > 0),
+            on_disk: has(|loaded| !loaded.is_new || loaded.has_been_saved),
             ticking: self.is_ticking(pos),
-            needs_saving: has(Loaded::is_unsaved),
+            needs_saving: self.unsaved.contains(&pos),
             is_saving: has(|loaded| loaded.saves_under_way > 0),
             keep_loaded: self.slots.get(&pos).is_some_and(|slot| slot.keep_loaded),
         }
@@ -286,7 +291,7 @@ impl Chunks {
 
     /// How many columns have changes that storage lacks.
     pub fn unsaved_count(&self) -> usize {
-        self.slots.values().filter(|slot| matches!(&slot.outcome, Some(Ok(loaded)) if loaded.is_unsaved())).count()
+        self.unsaved.len()
     }
 
     /// What has been loaded and generated so far.
@@ -325,6 +330,7 @@ impl Chunks {
         let revision = self.revision;
         if let Some(loaded) = self.loaded_mut(pos) {
             loaded.changed_at = revision;
+            self.unsaved.insert(pos);
             self.flagged.insert(pos);
         }
     }
@@ -343,11 +349,5 @@ impl Chunks {
 
     fn loaded_mut(&mut self, pos: ChunkPos) -> Option<&mut Loaded> {
         self.slots.get_mut(&pos)?.outcome.as_mut()?.as_deref_mut().ok()
-    }
-}
-
-impl Loaded {
-    fn is_unsaved(&self) -> bool {
-        self.changed_at > self.saved_at
     }
 }

@@ -81,9 +81,16 @@ pub(crate) fn begin_period(world: &mut World, ticks: u32) {
 
 /// Plans to encode, within `ticks`, the columns that the next periodic save would otherwise have to.
 pub(crate) fn catch_up(world: &mut World, ticks: u32) {
-    let columns = outstanding(world);
+    if staging(world).is_none() {
+        return;
+    }
+    // Block entities are encoded only now, since some, as furnaces, change in every tick.
+    let mut columns = contents::stale_block_entities(world);
+    for (pos, entities) in outstanding(world) {
+        *columns.entry(pos).or_default() += entities;
+    }
     if let Some(staging) = staging(world) {
-        staging.ahead = Pass::new(columns, ticks);
+        staging.ahead = Pass::new(columns.into_iter().collect(), ticks);
     }
 }
 
