@@ -43,11 +43,9 @@ impl Population {
     /// now.
     fn sync_columns(&mut self, world: &World) -> bool {
         let chunks = world.resource::<Chunks>();
-        if self.columns.keys().copied().eq(chunks.ticking_columns()) {
-            return true;
-        }
-        for (pos, environments) in self.columns.extract_if(.., |&pos, _| !chunks.is_ticking(pos)) {
-            for environment in environments {
+        let (gone, new) = differences(self.columns.keys().copied(), chunks.ticking_columns());
+        for pos in gone {
+            for environment in self.columns.remove(&pos).unwrap_or_default() {
                 if let Some(environment_state) = self.environments.get_mut(&environment)
                     && let Some(column_state) = environment_state.column_state(pos)
                 {
@@ -55,7 +53,6 @@ impl Population {
                 }
             }
         }
-        let new: Vec<_> = chunks.ticking_columns().filter(|pos| !self.columns.contains_key(pos)).collect();
         for &pos in new.iter().take(MAX_COLUMNS) {
             let segments = chunks.column(pos).map(segments).unwrap_or_default();
             let stored = chunks.entity(pos).and_then(|column| world.get::<SpawnCounts>(column));
@@ -68,6 +65,25 @@ impl Population {
         }
         new.len() <= MAX_COLUMNS
     }
+}
+
+/// What only the first of two sorted lists has, and what only the second has. One pass over both costs far less than
+/// looking up each of 40,000 columns.
+fn differences(
+    before: impl Iterator<Item = ChunkPos>,
+    now: impl Iterator<Item = ChunkPos>,
+) -> (Vec<ChunkPos>, Vec<ChunkPos>) {
+    let (mut gone, mut new, mut now) = (Vec::new(), Vec::new(), now.peekable());
+    for old in before {
+        while let Some(pos) = now.next_if(|&pos| pos < old) {
+            new.push(pos);
+        }
+        if now.next_if_eq(&old).is_none() {
+            gone.push(old);
+        }
+    }
+    new.extend(now);
+    (gone, new)
 }
 
 impl EnvironmentState {
