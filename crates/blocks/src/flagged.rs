@@ -10,10 +10,10 @@ use std::sync::Arc;
 use bevy_ecs::prelude::*;
 use hylith_content::Content;
 use hylith_server::Server;
-use hylith_voxel::{BlockPos, CellIndex, Filler, Section, SectionPos};
+use hylith_voxel::{BlockId, BlockPos, CellIndex, Filler, Section, SectionPos};
 use hylith_world::{Chunks, GameClock, WorldSettings};
 
-use crate::cells::CellView;
+use crate::cells::{CellView, columns_around, is_pending};
 use crate::fluid::{self, Flows};
 use crate::wake::Resting;
 use crate::{BlockTicks, TickOutcome, support};
@@ -52,11 +52,10 @@ pub(crate) fn run(world: &mut World, mut pass: Local<Pass>) {
     while spent < WORK_PER_TICK
         && let Some(&at) = pass.sections.front()
     {
-        let cells = pass.cells.get_or_insert_with(|| {
-            let cells = section(world.resource(), at).map(|section| section.ticking_cells().collect::<Vec<_>>());
-            cells.unwrap_or_default().into_iter()
-        });
-        if let Some(cell) = cells.next() {
+        if pass.cells.is_none() {
+            pass.cells = Some(pass.cells_to_visit(world, &content, at, &mut spent).into_iter());
+        }
+        if let Some(cell) = pass.cells.as_mut().and_then(Iterator::next) {
             spent += 1;
             if pass.visit(world, &content, at.block(cell), &mut spent) {
                 pass.parked.push(cell);
@@ -78,6 +77,8 @@ impl Pass {
     /// Lists the sections that have work. A column without any is not looked at again until something happens to it.
     fn begin(&mut self, chunks: &Chunks, Resting { quiet, active, .. }: &mut Resting) {
         self.number += 1;
+        // The packs or the world's settings may have changed.
+        self.flows = Flows::default();
         active.retain(|&pos| {
             let before = self.sections.len();
             for (y, section) in (0..).zip(chunks.ticking_column(pos).into_iter().flat_map(|column| column.sections())) {
@@ -88,6 +89,33 @@ impl Pass {
             }
             self.sections.len() > before
         });
+    }
+
+    /// A section's flagged cells, without the fluids that merely wait for their turn. In land whose water settles those are
+    /// nearly all, and it costs far less to pass over them here than in [`Pass::visit`].
+    fn cells_to_visit(
+        &mut self,
+        world: &World,
+        content: &Content,
+        at: SectionPos,
+        spent: &mut usize,
+    ) -> Vec<CellIndex> {
+        let (chunks, settings) = (world.resource::<Chunks>(), world.resource::<WorldSettings>());
+        let Some(section) = section(chunks, at) else { return Vec::new() };
+        let may_be_parked = world.resource::<Resting>().has_dormant_cells(at)
+            || columns_around(at.chunk()).into_iter().flatten().any(|near| is_pending(chunks, near));
+        let mut cells = Vec::new();
+        for cell in section.ticking_cells() {
+            let (fluid, block) = (section.fluid(cell), section.block_id(cell));
+            let is_only_fluid = !may_be_parked && block == BlockId::EMPTY && !fluid.is_empty();
+            let flow = if is_only_fluid { self.flows.get(fluid.id, content, settings) } else { None };
+            if flow.is_some_and(|flow| !flow.is_due(at.block(cell), self.number)) {
+                *spent += 1;
+            } else {
+                cells.push(cell);
+            }
+        }
+        cells
     }
 
     /// Deals with one cell, and tells whether it is parked: it keeps its bit, because it waits for a column to load

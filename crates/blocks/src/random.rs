@@ -8,8 +8,9 @@ use hylith_world::{Chunks, Tick, WorldRng, WorldSettings};
 use crate::BlockTicks;
 use crate::cells::stagger;
 
-/// A column gets the hits of this many ticks at once, which spares most of the cost of looking at idle ones.
-const BATCH_TICKS: u64 = 32;
+/// A column gets the hits of this many ticks at once, since fetching its cells from memory costs more than hitting them.
+/// It is shorter than the 7.5 seconds for which a column ticks at the least.
+const BATCH_TICKS: u64 = 128;
 /// The cells of a section that are picked at random in one tick. One more is picked in a fixed order, so that no cell
 /// is missed for long.
 const RANDOM_HITS_PER_TICK: u64 = 3;
@@ -24,6 +25,7 @@ pub(crate) fn run(world: &mut World) {
     let procedure = |id| content.block(id).random_tick_procedure.as_ref();
     let mut rng = world.resource_mut::<WorldRng>().0.fork();
     let (chunks, mut hits) = (world.resource::<Chunks>(), Vec::new());
+    let mut ticking_blocks = Vec::new();
     for pos in chunks.ticking_columns() {
         let turn = tick + stagger(pos.x, 0, pos.z);
         if !turn.is_multiple_of(BATCH_TICKS) {
@@ -31,11 +33,13 @@ pub(crate) fn run(world: &mut World) {
         }
         let Some(column) = chunks.column(pos) else { continue };
         for (y, section) in (0..).zip(column.sections()) {
-            if section.block_counts().any(|(id, _)| procedure(id).is_some()) {
+            ticking_blocks.clear();
+            ticking_blocks.extend(section.block_counts().map(|(id, _)| id).filter(|&id| procedure(id).is_some()));
+            if !ticking_blocks.is_empty() {
                 let walk = (turn..turn + BATCH_TICKS).map(|step| step.wrapping_mul(STRIDE) as u16);
                 let cells = walk.chain((0..BATCH_TICKS * RANDOM_HITS_PER_TICK).map(|_| rng.u16(..)));
                 let cells = cells.filter_map(|bits| CellIndex::new(bits & 0x7fff));
-                let cells = cells.filter(|&cell| procedure(section.block_id(cell)).is_some());
+                let cells = cells.filter(|&cell| ticking_blocks.contains(&section.block_id(cell)));
                 hits.extend(cells.map(|cell| pos.section(y).block(cell)));
             }
         }

@@ -38,6 +38,10 @@ impl Resting {
         self.active.extend(self.quiet.drain().map(|(pos, _)| pos.chunk()));
     }
 
+    pub(crate) fn has_dormant_cells(&self, pos: SectionPos) -> bool {
+        self.dormant.contains_key(&pos)
+    }
+
     pub(crate) fn is_dormant(&self, pos: BlockPos) -> bool {
         self.dormant.get(&pos.section()).is_some_and(|cells| cells.contains(&pos.cell()))
     }

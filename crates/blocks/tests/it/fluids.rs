@@ -3,7 +3,7 @@
 use hylith_voxel::ChunkPos;
 use serde_json::json;
 
-use crate::{TestWorld, flat};
+use crate::{TestWorld, flat, with_blocks};
 
 #[test]
 fn water_spreads_seven_blocks_across_columns_and_drains_without_its_source() {
@@ -127,4 +127,22 @@ fn a_flow_that_was_stored_among_placeholders_waits_for_an_edit() {
     land.set((5, 2, 5), "Rock_Stone");
     land.0.tick(20);
     assert_eq!(land.fluid((6, 1, 5)), "Water 7");
+}
+
+#[test]
+fn a_fluid_that_has_flowed_follows_its_reloaded_ticker() {
+    const SOURCE: &str = "mods/test/Server/Item/Block/Fluids/Lava_Source.json";
+    let builder = with_blocks(flat(json!({})), json!({})).file(SOURCE, json!({"Parent": "super"}));
+    let mut land = TestWorld::start(builder);
+    land.pour((5, 1, 5), "Lava_Source");
+    land.0.tick(61);
+    assert_eq!(land.fluid((6, 1, 5)), "Lava 7");
+
+    let quick = json!({"Parent": "super", "Ticker": {"FlowRate": 0.1}});
+    std::fs::write(land.0.dir().join(SOURCE), quick.to_string()).unwrap();
+    land.0.server().reload();
+    land.0.tick(2);
+    land.pour((25, 1, 25), "Lava_Source");
+    land.0.tick(4);
+    assert_eq!(land.fluid((26, 1, 25)), "Lava 7");
 }

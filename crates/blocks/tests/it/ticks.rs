@@ -150,7 +150,7 @@ fn more_ticking_cells_than_the_budget_take_turns() {
 fn a_section_gets_four_random_ticks_a_tick() {
     let mut land = land(json!({}));
     fill(&mut land, 32, "Lucky");
-    assert_eq!(calls_in(&mut land, 96).len(), 4 * 96);
+    assert_eq!(calls_in(&mut land, 256).len(), 4 * 256);
 }
 
 #[test]
