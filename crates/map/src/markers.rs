@@ -99,18 +99,21 @@ pub(crate) fn send(
     }
     // Each viewer goes through all players, so their places are kept close together in memory.
     let places: Vec<_> = players.iter().map(|(entity, _, place)| (entity, place.position.xz())).collect();
+    // Building a marker costs more than sending it, so in a crowd one packet after another borrows the same.
+    let mut built_markers = FxHashMap::default();
     for (viewer, session, own, map, mut sent) in &mut viewers {
         // Each viewer is updated once a second, and the entity's index spreads them over the ticks.
         let offset_tick = tick.number + u64::from(viewer.index_u32());
         if !offset_tick.is_multiple_of(TICKS_PER_SECOND.into()) {
             continue;
         }
-        let mut added = Vec::new();
+        let (mut added, mut added_players) = (Vec::new(), Vec::new());
         if !sent.has_spawn {
             sent.has_spawn = true;
             let point = spawn.for_player(session.client().uuid);
             added.push(to_packet(SPAWN_ID.into(), "Spawn", "Spawn.png", point.position, point.look));
         }
+        let first_player = added.len();
 
         let second = offset_tick / u64::from(TICKS_PER_SECOND);
         let sends_moves = map.is_open || second.is_multiple_of(COMPASS_INTERVAL_SECONDS);
@@ -131,7 +134,8 @@ pub(crate) fn send(
             let known = match no_longer_seen.remove(&uuid) {
                 Some(before) if !is_out_of_date(before) => before,
                 _ => {
-                    added.push(player_marker(other, place));
+                    added.push(built_markers.remove(&entity).unwrap_or_else(|| player_marker(other, place)));
+                    added_players.push(entity);
                     now
                 }
             };
@@ -143,6 +147,8 @@ pub(crate) fn send(
         if !added.is_empty() || !removed.is_empty() {
             let update = UpdateWorldMap { chunks: None, added_markers: Some(added), removed_markers: Some(removed) };
             session.link().send(&update);
+            let player_markers = update.added_markers.into_iter().flatten().skip(first_player);
+            built_markers.extend(added_players.into_iter().zip(player_markers));
         }
     }
 }

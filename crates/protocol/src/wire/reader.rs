@@ -72,16 +72,21 @@ impl<'a> Reader<'a> {
         self.depth -= 1;
     }
 
+    // This crate is optimised for size, so these few would otherwise be a call for each number.
+
+    #[inline(always)]
     pub(super) fn rest(&self) -> &'a [u8] {
         &self.data[self.offset..]
     }
 
+    #[inline(always)]
     pub(super) fn take(&mut self, count: usize) -> Read<&'a [u8]> {
         let bytes = self.rest().get(..count).ok_or_else(|| self.error(Fault::Truncated))?;
         self.offset += count;
         Ok(bytes)
     }
 
+    #[inline(always)]
     pub(super) fn array<const N: usize>(&mut self) -> Read<[u8; N]> {
         let bytes = *self.rest().first_chunk().ok_or_else(|| self.error(Fault::Truncated))?;
         self.offset += N;

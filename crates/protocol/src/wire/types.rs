@@ -21,6 +21,7 @@ macro_rules! numbers {
                 w.bytes(&self.to_le_bytes());
             }
 
+            #[inline(always)]
             fn read(r: &mut Reader<'_>) -> Read<Self> {
                 let value = Self::from_le_bytes(r.array()?);
                 if $valid(value) { Ok(value) } else { Err(r.error(Fault::NotFinite)) }
