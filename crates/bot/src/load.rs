@@ -14,6 +14,11 @@ use crate::scenario::GROUP_SIZE;
 use crate::stats::{BotStats, summarise};
 use crate::{Bot, BotError, Connector, LoadReport, Profile, Scenario};
 
+/// How many bots share a thread, while there are cores for more.
+const BOTS_PER_THREAD: usize = 1000;
+/// The same for bots that decode all that they see.
+const OBSERVANT_BOTS_PER_THREAD: usize = 200;
+
 /// What load to put on which server.
 #[derive(Clone)]
 #[non_exhaustive]
@@ -61,9 +66,8 @@ pub async fn run_load_after(
     let (running, stopping) = watch::channel(());
     let (all_joined, joining) = watch::channel(());
     let mut bots = JoinSet::new();
-    // One socket's buffer would not hold a tick's datagrams for all.
-    let connector = Connector::with_sockets(options.server, options.count.div_ceil(GROUP_SIZE).max(1))?;
-    for index in 0..options.count {
+    let connectors = connectors(options)?;
+    for (index, connector) in (0..options.count).zip(connectors.iter().cycle()) {
         bots.spawn(run_bot(connector.clone(), options.clone(), index, joining.clone(), stopping.clone()));
     }
     drop((joining, stopping));
@@ -82,6 +86,21 @@ pub async fn run_load_after(
     Ok(summarise(bots.join_all().await))
 }
 
+/// One for each thread that the bots need, since they run on their connector's thread.
+fn connectors(options: &LoadOptions) -> Result<Vec<Connector>, BotError> {
+    let per_thread = if is_observant(options.scenario) { OBSERVANT_BOTS_PER_THREAD } else { BOTS_PER_THREAD };
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = options.count.div_ceil(per_thread).clamp(1, cores);
+    // One socket's buffer would not hold a tick's datagrams for all.
+    let sockets = options.count.div_ceil(threads * GROUP_SIZE).max(1);
+    (0..threads).map(|_| Connector::with_sockets(options.server, sockets)).collect()
+}
+
+/// Whether bots have to decode the entities and the land that they are sent.
+fn is_observant(scenario: Scenario) -> bool {
+    !matches!(scenario, Scenario::Spread | Scenario::Crowd | Scenario::Explore)
+}
+
 async fn run_bot(
     connector: Connector,
     options: LoadOptions,
@@ -91,7 +110,7 @@ async fn run_bot(
 ) -> BotStats {
     sleep(options.stagger * index as u32).await;
     let mut profile = Profile::named(&format!("{}{index}", options.name));
-    profile.observant = !matches!(options.scenario, Scenario::Spread | Scenario::Crowd | Scenario::Explore);
+    profile.observant = is_observant(options.scenario);
     (profile.view_radius, profile.password) = (options.view_radius, options.password.clone());
     let started = Instant::now();
     let Bot { connection, exchange } = match connector.join(profile).await {

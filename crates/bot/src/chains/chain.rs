@@ -10,6 +10,10 @@ use crate::Mirror;
 
 /// The most steps that a chain runs before it gives up.
 const MAX_STEPS: usize = 4096;
+/// How deep forks may nest. A pack may have a root that forks itself without end.
+const MAX_FORK_DEPTH: usize = 16;
+/// The most forks that one chain makes, with those of its forks.
+const MAX_FORKS: usize = 1024;
 
 /// For each fork on the way from a chain to one of its forks: the step that made it, and its number among that step's.
 pub(super) type Path = Vec<(i32, i32)>;
@@ -193,6 +197,10 @@ impl Chain {
             };
             let outcome = prediction.run(index, &interaction);
             for (root, click, victim) in prediction.forks {
+                if self.path.len() >= MAX_FORK_DEPTH || others.len() + forks.len() >= MAX_FORKS {
+                    self.state = InteractionState::Failed;
+                    break;
+                }
                 forks.push(self.fork(&mut record, root, click, victim));
             }
             record.state = match outcome {

@@ -497,6 +497,14 @@ fn packs_that_loop_or_fork_without_end_are_stopped() {
 }
 
 #[test]
+fn a_bot_gives_up_on_a_root_that_forks_without_end() {
+    let bomb = json!({"Interactions": [{"Type": "Parallel", "Interactions": ["P", "Bomb", "Bomb"]}]});
+    let mut game = with_wand(json!({"Interactions": {"Primary": "Bomb"}}), &[("Item/RootInteractions/Bomb", bomb)]);
+    game.act(|ada| ada.click(primary()));
+    assert_eq!((game.ada().chain_stats().started, game.ada().closed()), (1, None));
+}
+
+#[test]
 fn an_arrow_hits_once_and_only_what_is_near_its_path() {
     let mut game = Game::new();
     game.run_all(&["give Ada Weapon_Shortbow_Crude", "give Ada Weapon_Arrow_Crude 3"]);
