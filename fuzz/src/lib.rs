@@ -1,5 +1,6 @@
 //! What must hold for any input to each of Hylith's readers, and sound inputs to start from.
 
+mod chains;
 mod chunks;
 mod commands;
 mod cursors;
@@ -33,6 +34,8 @@ pub const JOURNALS: Target = Target { name: "journals", check: journals::check, 
 pub const CHUNKS: Target = Target { name: "chunks", check: chunks::check, seeds: chunks::seeds };
 /// A mod, as a list of files or as a zip.
 pub const PACKS: Target = Target { name: "packs", check: packs::check, seeds: packs::seeds };
+/// A mod's interactions, and what a client reports of them.
+pub const CHAINS: Target = Target { name: "chains", check: chains::check, seeds: chains::seeds };
 /// The text of a role's `Compute`.
 pub const EXPRESSIONS: Target = Target { name: "expressions", check: expressions::check, seeds: expressions::seeds };
 /// A role with its instructions, and a component.
@@ -47,8 +50,8 @@ pub const CURSORS: Target = Target { name: "cursors", check: cursors::check, see
 pub const COMMANDS: Target = Target { name: "commands", check: commands::check, seeds: commands::seeds };
 
 /// Every target.
-pub const TARGETS: [Target; 12] =
-    [FRAMES, PACKETS, REGIONS, JOURNALS, CHUNKS, PACKS, EXPRESSIONS, TREES, GRAPHS, ZONES, CURSORS, COMMANDS];
+pub const TARGETS: [Target; 13] =
+    [FRAMES, PACKETS, REGIONS, JOURNALS, CHUNKS, PACKS, CHAINS, EXPRESSIONS, TREES, GRAPHS, ZONES, CURSORS, COMMANDS];
 
 /// One reader under test.
 pub struct Target {

@@ -1,16 +1,27 @@
 //! Every target on its seeds and on seeded mutations of them. It is one test, since the targets count allocations.
 
-use std::panic::catch_unwind;
+use std::panic::{self, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use fastrand::Rng;
 
+/// A server goes on after a panic in one of its systems, so only a hook learns of that.
+static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
+
 #[test]
 fn the_properties_hold_for_seeds_and_their_mutations() {
-    let count = std::env::var("HYLITH_MUTATIONS").map_or(300, |count| count.parse().unwrap());
+    let print = panic::take_hook();
+    panic::set_hook(Box::new(move |info| {
+        HAS_PANICKED.store(true, Ordering::Relaxed);
+        print(info);
+    }));
+    let count: usize = std::env::var("HYLITH_MUTATIONS").map_or(300, |count| count.parse().unwrap());
     for target in crate::TARGETS {
         let (name, seeds, mut rng) = (target.name, target.seeds(), Rng::with_seed(258));
         let sound = seeds.iter().filter(|seed| target.accepts(seed)).count();
         assert!(2 * sound > seeds.len(), "{name} takes only {sound} of its {} seeds", seeds.len());
+        // Each input of `chains` boots a server.
+        let count = if name == crate::CHAINS.name { count / 10 } else { count };
         let mut refused = 0;
         for number in 0..count {
             let mut input = rng.choice(&seeds).unwrap().clone();
@@ -18,6 +29,7 @@ fn the_properties_hold_for_seeds_and_their_mutations() {
             let accepted = catch_unwind(|| target.accepts(&input));
             refused += usize::from(!accepted.unwrap_or_else(|_| panic!("{name} fails on mutation {number}")));
         }
+        assert!(!HAS_PANICKED.load(Ordering::Relaxed), "{name} has had a panic that the server contained");
         assert!(refused > 0, "{name} takes every mutation");
     }
 }
