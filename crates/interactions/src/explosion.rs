@@ -20,6 +20,7 @@ pub(crate) fn run(world: &mut World, step: &mut Step<'_>) -> bool {
     let at_user = world.get::<Transform>(context.user).map(|user| user.position);
     let Some(center) = context.hit_location.or(touched.map(BlockPos::center)).or(at_user) else { return false };
     explode(world, step.content, explosion, center, context.owner);
+    step.examined_cells = (2.0 * explosion.block_radius + 1.0).powi(3) as usize;
     true
 }
 

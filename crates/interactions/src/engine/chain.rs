@@ -20,6 +20,8 @@ pub(super) const MAX_CARRY: f64 = 0.25;
 const MAX_STEPS: i32 = 4096;
 /// How many roots a chain may have entered and not left.
 const MAX_ENTERED_ROOTS: usize = 64;
+/// Looking at so many cells counts as one operation, so that large selectors and explosions cannot stall a tick.
+const CELLS_PER_OPERATION: usize = 64;
 /// How deep forks of forks may go.
 const MAX_FORK_DEPTH: usize = 16;
 /// The most chains and forks that one entity has at once.
@@ -374,6 +376,7 @@ impl Chain {
             is_first_run,
             new_forks: Vec::new(),
             is_waiting: false,
+            examined_cells: 0,
         };
         match common.on_item_change_behavior {
             InteractionItemChangeBehavior::Ignore => types::run(world, &mut step, turn.types),
@@ -382,7 +385,8 @@ impl Chain {
             InteractionItemChangeBehavior::Fail => step.fail(),
             InteractionItemChangeBehavior::Finish => step.set_state(InteractionState::Finished),
         }
-        let Step { new_forks, is_waiting, .. } = step;
+        let Step { new_forks, is_waiting, examined_cells, .. } = step;
+        turn.operations_left = turn.operations_left.saturating_sub(examined_cells / CELLS_PER_OPERATION);
         let was_waiting = current.waiting_since.is_some() && !is_first_run;
         current.waiting_since = if is_waiting { Some(current.waiting_since.unwrap_or(turn.now)) } else { None };
 

@@ -38,6 +38,7 @@ pub(super) fn run(world: &World, step: &mut Step<'_>, select: &SelectInteraction
         && (step.client.is_none() || hit_block != NO_INDEX)
     {
         let volume = Volume::of(&select.selector, user, shares);
+        step.examined_cells = volume.cell_count();
         if step.client.is_none() {
             select_entities(world, step, select, user, &volume);
         }
@@ -163,8 +164,10 @@ fn fork_for_entity(
 
 fn select_blocks(world: &World, step: &mut Step<'_>, volume: &Volume, root: i32) {
     for cell in volume.blocks(&BlockView::loaded(world.resource(), step.content)) {
+        if step.state.seen_blocks.len() >= MAX_BLOCKS {
+            return;
+        }
         if let Some((origin, _)) = blocks::origin(world, cell)
-            && step.state.seen_blocks.len() < MAX_BLOCKS
             && !step.state.seen_blocks.contains(&origin)
         {
             step.state.seen_blocks.push(origin);

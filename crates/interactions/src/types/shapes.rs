@@ -18,6 +18,8 @@ use hylith_world::{Model, Transform, forward};
 const LINE_SPACING: f64 = 0.5;
 /// The most lines of one fan along each of its two directions.
 const MAX_LINES: f64 = 48.0;
+/// How far along a line of a fan blocks are selected.
+const MAX_BLOCK_DISTANCE: f64 = 64.0;
 /// How far round its middle an area selects blocks.
 const MAX_BLOCK_RADIUS: f64 = 6.0;
 /// How far the box of a large entity may reach from its feet.
@@ -204,6 +206,20 @@ impl Volume {
         }
     }
 
+    /// About how many cells [`Volume::blocks`] looks at.
+    pub(super) fn cell_count(&self) -> usize {
+        let count = match self {
+            Self::Lines { lines, .. } => {
+                lines.iter().map(|(from, to)| from.distance(*to).min(MAX_BLOCK_DISTANCE) + 1.0).sum()
+            }
+            Self::Ray { from, to } => from.distance(*to),
+            Self::Sphere { radius, .. } | Self::Ring { radii: [_, radius], .. } => {
+                (2.0 * radius.min(MAX_BLOCK_RADIUS) + 1.0).powi(3)
+            }
+        };
+        count as usize
+    }
+
     /// The cells in the volume that are not air. Some may come twice.
     pub(super) fn blocks(&self, blocks: &BlockView<'_>) -> Vec<BlockPos> {
         let is_filled = |cell: &BlockPos| {
@@ -213,7 +229,7 @@ impl Volume {
         match self {
             Self::Lines { lines, stops_at_walls } => {
                 for &(from, to) in lines {
-                    for cell in cells_on_line(from, to).filter(is_filled) {
+                    for cell in cells_on_line(from, from.move_towards(to, MAX_BLOCK_DISTANCE)).filter(is_filled) {
                         found.push(cell);
                         if *stops_at_walls && blocks.is_wall(cell) {
                             break;
