@@ -17,7 +17,7 @@ pub(crate) const NPCS_A_BOT: usize = 4;
 /// The time that the last bots to join get to receive their land.
 const MIN_SETTLE: Duration = Duration::from_secs(15);
 /// After this long the measurement begins, even if land or wildlife is still missing.
-const MAX_SETTLE: Duration = Duration::from_secs(900);
+const MAX_SETTLE: Duration = Duration::from_secs(1800);
 /// How many columns are within a view radius of 8.
 const COLUMNS_AT_RADIUS_8: usize = 197;
 const SWORD: &str = "Weapon_Sword_Iron";
