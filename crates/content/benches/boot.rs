@@ -88,7 +88,9 @@ fn generate(path: &Path) {
     add("CommonAssetsIndex.hashes".into(), index.collect());
     (0..ITEMS).for_each(|n| add(format!("Server/Item/Items/Set_{}/Item_{n}.json", n / 50), format!("{:#}", item(n))));
     (0..MODELS).for_each(|n| add(format!("Server/Models/Model_{n}.json"), format!("{:#}", model(n))));
-    (0..INTERACTIONS).for_each(|n| add(format!("Server/Item/Interactions/Step_{n}.json"), "{}".into()));
+    for n in 0..INTERACTIONS {
+        add(format!("Server/Item/Interactions/Step_{n}.json"), r#"{"Type": "Simple"}"#.into());
+    }
     (0..COMMON_FILES).for_each(|number| add(format!("Common/{}", texture(number)), number.to_string()));
     zip.finish().unwrap();
 }
