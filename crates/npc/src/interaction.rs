@@ -6,15 +6,20 @@ use bevy_ecs::prelude::*;
 use hylith_content::Action;
 use hylith_interactions::{Handler, Step};
 use hylith_play::actor;
-use hylith_world::WorldRng;
+use hylith_world::{Entities, WorldRng};
 
 use crate::geometry::draw_weighted;
-use crate::{NewNpc, NpcAssets};
+use crate::{NewNpc, Npc, NpcAssets};
 
 /// The types of interaction that this crate has handlers for.
 pub const TYPES: &[(&str, Handler)] = &[("SpawnNPC", spawn)];
 
-/// It fails if no pack has the role, so that the item is not used up.
+/// Among so many NPCs no further one is spawned. Each senses those near it, so a pile of them would stall the tick.
+const MAX_NEARBY_NPCS: usize = 256;
+/// How near those are, in blocks.
+const NEARBY_RADIUS: f64 = 16.0;
+
+/// It fails if no pack has the role or the place is crowded, so that the item is not used up.
 fn spawn(world: &mut World, step: &mut Step<'_>) -> bool {
     let (Action::SpawnNpc(keys), Some((pos, block))) = (&step.interaction.action, step.block(world)) else {
         return false;
@@ -25,7 +30,9 @@ fn spawn(world: &mut World, step: &mut Step<'_>) -> bool {
     let Some(role) = drawn.and_then(|role| world.resource::<NpcAssets>().roles.get(role).ok().cloned()) else {
         return false;
     };
-    if actor::is_visitor(world, step.context.owner) {
+    let nearby = world.resource::<Entities>().within(pos.center(), NEARBY_RADIUS);
+    let nearby_npcs = nearby.filter(|&(entity, _)| world.get::<Npc>(entity).is_some()).count();
+    if nearby_npcs >= MAX_NEARBY_NPCS || actor::is_visitor(world, step.context.owner) {
         return false;
     }
     let mut new = NewNpc::new(role, pos.center() + block.rotation.turn(keys.offset));

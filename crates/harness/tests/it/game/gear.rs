@@ -83,6 +83,20 @@ fn armour_wears_by_the_causes_that_say_so_until_it_is_broken() {
 }
 
 #[test]
+fn an_egg_spawns_nothing_in_a_crowd() {
+    let spawn = json!({"Type": "SpawnNPC", "EntityId": "Woolback"});
+    let egg = json!({"Interactions": {"Primary": {"Interactions": [spawn]}}});
+    let mut game = Game::on(with_mod(world_with(json!({"IsAllNPCFrozen": true})), &[("Item/Items/Egg", egg)]));
+    game.run("give Ada Egg");
+    game.run_all(&["npc spawn Woolback 51 6 1 6"; 5]);
+    for _ in 0..2 {
+        click_on(&mut game, BlockPos::new(2, 0, 0));
+        let world = game.world();
+        assert_eq!(world.query::<&Npc>().iter(world).count(), 256);
+    }
+}
+
+#[test]
 fn an_egg_spawns_its_npc_and_is_kept_if_no_pack_has_the_role() {
     for (role, places, eggs) in [("Woolback", vec![(4.5, 2.5)], 1), ("Mod_Dragon", vec![], 2)] {
         let spawn = json!({"Type": "SpawnNPC", "EntityId": role, "SpawnOffset": {"X": 2, "Y": 0.5, "Z": 2},
