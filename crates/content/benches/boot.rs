@@ -146,10 +146,11 @@ fn fatten(packet: &mut AnyPacket) -> bool {
             update.max_id = 2_000;
         }
         AnyPacket::UpdateInteractions(update) => {
-            let tags = |n: i32| Some((0..245).map(|tag| tag * n % 997).collect());
-            let step = |n| (n, Interaction::from(SimpleInteraction { tags: tags(n), ..Default::default() }));
-            update.interactions = Some((0..INTERACTIONS).map(step).collect());
-            update.max_id = INTERACTIONS;
+            for (index, interaction) in update.interactions.iter_mut().flatten() {
+                if let Interaction::SimpleInteraction(simple) = interaction {
+                    simple.tags = Some((0..245).map(|tag| tag * *index % 997).collect());
+                }
+            }
         }
         _ => {}
     }
