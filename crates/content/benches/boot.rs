@@ -12,7 +12,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use hylith_content::{Content, PackOptions};
-use hylith_protocol::packets::{AnyPacket, Interaction, SimpleInteraction, SoundEvent};
+use hylith_protocol::packets::{AnyPacket, Interaction, SoundEvent};
 use serde_json::{Value, json};
 use zip::write::SimpleFileOptions;
 
