@@ -266,15 +266,21 @@ fn a_component_that_cannot_be_encoded_is_reported_until_it_can_and_stops_no_back
     assert_eq!(console(&mut server, "save"), "Saved. Columns written: 1.");
 }
 
-#[test]
-fn a_requested_save_encodes_few_entities_in_each_tick_and_covers_them_all() {
-    static ENCODED: AtomicUsize = AtomicUsize::new(0);
+/// A server that adds one to `encoded` each time that it encodes an entity's `Coins`.
+fn counting_encodings(encoded: &'static AtomicUsize) -> Harness {
     let mut server = Harness::minimal().flat().plugin(Saves).start();
-    let count = |_: EntityRef<'_>, _| {
-        ENCODED.fetch_add(1, Ordering::Relaxed);
+    let count = move |_: EntityRef<'_>, _| {
+        encoded.fetch_add(1, Ordering::Relaxed);
         Ok(None)
     };
     server.world().register_saved(Codec::custom::<Coins>("Counter", count, |_, _| Ok(())));
+    server
+}
+
+#[test]
+fn a_requested_save_encodes_few_entities_in_each_tick_and_covers_them_all() {
+    static ENCODED: AtomicUsize = AtomicUsize::new(0);
+    let mut server = counting_encodings(&ENCODED);
     let place = |number: i32| Transform::at(DVec3::new(f64::from(number % 20 * 32), 1.0, 1.0));
     (0..1000).for_each(|number| _ = server.world().spawn((place(number), Coins { count: 0 })));
     server.tick(3);
@@ -309,12 +315,7 @@ fn a_requested_save_encodes_few_entities_in_each_tick_and_covers_them_all() {
 #[test]
 fn a_periodic_save_encodes_few_block_entities_in_each_tick_and_covers_them_all() {
     static ENCODED: AtomicUsize = AtomicUsize::new(0);
-    let mut server = Harness::minimal().flat().plugin(Saves).start();
-    let count = |_: EntityRef<'_>, _| {
-        ENCODED.fetch_add(1, Ordering::Relaxed);
-        Ok(None)
-    };
-    server.world().register_saved(Codec::custom::<Coins>("Counter", count, |_, _| Ok(())));
+    let mut server = counting_encodings(&ENCODED);
     let tick_columns = |server: &mut Harness| {
         for x in 0..32 {
             server.world().resource_mut::<Chunks>().activate(ChunkPos::new(x, 0));

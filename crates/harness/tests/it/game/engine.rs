@@ -1,6 +1,4 @@
-//! How chains run: the worked examples of the game's rules, and clients and packs that break the limits.
-
-use std::sync::atomic::{AtomicUsize, Ordering};
+//! How chains run: the worked examples of the game's rules, and clients that break them.
 
 use hylith_bot::Click;
 use hylith_combat::{Attack, Stats, hurt};
@@ -15,7 +13,7 @@ use super::combat::npc;
 use super::*;
 
 /// Ada holds the item `Wand`. The interactions `A` to `D` only wait, and the roots `P`, `Q` and `S` are `A`, `B` and `C`.
-fn with_wand(wand: Value, more: &[(&str, Value)]) -> Game {
+pub(super) fn with_wand(wand: Value, more: &[(&str, Value)]) -> Game {
     let simple = json!({"Type": "Simple"});
     let mut files = vec![("Item/Items/Wand", wand)];
     files.extend(
@@ -31,15 +29,15 @@ fn with_wand(wand: Value, more: &[(&str, Value)]) -> Game {
 }
 
 /// As `with_wand`, with the list of the wand's `Primary` root.
-fn with_primary(interactions: Value) -> Game {
+pub(super) fn with_primary(interactions: Value) -> Game {
     with_wand(json!({"Interactions": {"Primary": {"Interactions": interactions}}}), &[])
 }
 
-fn primary() -> Click {
+pub(super) fn primary() -> Click {
     Click::new(InteractionType::Primary)
 }
 
-fn wand_root(game: &Game) -> i32 {
+pub(super) fn wand_root(game: &Game) -> i32 {
     game.server().content().item("Wand").unwrap().interactions.get(InteractionType::Primary).unwrap()
 }
 
@@ -97,7 +95,7 @@ fn counters_for_report(game: &mut Game, first: InteractionSyncData) -> Vec<i32> 
 }
 
 /// An NPC that stands still, with 100 health, facing north.
-fn dummy(game: &mut Game, position: DVec3) -> (Entity, i32) {
+pub(super) fn dummy(game: &mut Game, position: DVec3) -> (Entity, i32) {
     let (entity, id) = npc(game, "Woolback", 2.0);
     game.world().entity_mut(entity).insert((Scripted, Health { value: 100.0, max: 100.0 }, Transform::at(position)));
     game.tick(3);
@@ -238,7 +236,7 @@ fn parallel_enters_its_first_root_and_forks_the_others() {
     assert_eq!(steps(&mut game, primary(), true).iter().map(|record| record.root_interaction).collect::<Vec<_>>(), [q]);
 }
 
-fn root(game: &Game, id: &str) -> i32 {
+pub(super) fn root(game: &Game, id: &str) -> i32 {
     game.server().content().interactions().root_index(id).unwrap()
 }
 
@@ -469,67 +467,6 @@ fn the_server_starts_the_chains_of_held_items_of_stats_and_of_collisions() {
     }
     game.tick(2);
     assert_eq!(game.health("Ada"), 70.0, "one who stands still touches a new block too");
-}
-
-#[test]
-fn packs_that_loop_or_fork_without_end_are_stopped() {
-    let again = json!({"Interactions": [{"Type": "RunRootInteraction", "RootInteraction": "Again"}]});
-    let bomb = json!({"Interactions": [{"Type": "Parallel", "Interactions": ["P", "Bomb", "Bomb", "Bomb"]}]});
-    let circle = json!({"Type": "Simple", "Next": "Circle"});
-    let more = [
-        ("Item/RootInteractions/Again", again),
-        ("Item/RootInteractions/Bomb", bomb),
-        ("Item/Interactions/Circle", circle),
-    ];
-    let mut game = with_wand(json!({"Interactions": {"Primary": {"Interactions": ["Circle"]}}}), &more);
-    let content = game.server().content();
-    assert!(
-        content.diagnostics().iter().any(|finding| finding.message.contains("Circle")),
-        "{:?}",
-        content.diagnostics()
-    );
-    for id in ["Again", "Bomb"] {
-        let ((sheep, _), root) = (dummy(&mut game, DVec3::new(3.0, 1.0, 0.0)), root(&game, id));
-        start_chain(game.world(), sheep, ChainStart::new(InteractionType::Primary, root));
-        game.tick(60);
-        game.ada().forget();
-        game.tick(2);
-        assert!(game.ada().received::<PlayInteractionFor>().is_empty(), "{id} still runs");
-    }
-}
-
-#[test]
-fn a_bot_gives_up_on_a_root_that_forks_without_end() {
-    let bomb = json!({"Interactions": [{"Type": "Parallel", "Interactions": ["P", "Bomb", "Bomb"]}]});
-    let mut game = with_wand(json!({"Interactions": {"Primary": "Bomb"}}), &[("Item/RootInteractions/Bomb", bomb)]);
-    game.ada().click(primary());
-    game.ada().advance(0.1);
-    for packet in game.ada().take_outgoing() {
-        packet.encode().unwrap();
-        game.ada().send(packet);
-    }
-    game.act(|_| {});
-    assert_eq!((game.ada().chain_stats().started, game.ada().closed()), (1, None));
-}
-
-#[test]
-fn huge_selectors_take_turns() {
-    let shape = json!({"Id": "Stab", "EndDistance": 1000, "ExtendTop": 99, "ExtendBottom": 99, "ExtendLeft": 99, "ExtendRight": 99});
-    let (select, count) = (json!({"Type": "Selector", "Selector": shape}), json!({"Type": "Count"}));
-    let mut game = with_primary(json!([select, count, select, count, select, count]));
-    let calls = std::sync::Arc::new(AtomicUsize::new(0));
-    let counter = calls.clone();
-    InteractionTypes::add(game.world(), "Count", move |_, _| {
-        counter.fetch_add(1, Ordering::Relaxed);
-        true
-    });
-    let ((sheep, _), root) = (dummy(&mut game, DVec3::new(3.0, 1.0, 0.0)), wand_root(&game));
-    start_chain(game.world(), sheep, ChainStart::new(InteractionType::Primary, root));
-    let after_each_tick = [(); 4].map(|()| {
-        game.tick(1);
-        calls.load(Ordering::Relaxed)
-    });
-    assert_eq!(after_each_tick, [0, 1, 2, 3]);
 }
 
 #[test]

@@ -16,6 +16,7 @@ mod loot;
 mod pipeline;
 mod real;
 mod resting;
+mod runaway_packs;
 mod stored;
 mod surviving;
 mod survivor;
