@@ -9,7 +9,7 @@ use crate::BlockTicks;
 use crate::cells::stagger;
 
 /// A column gets the hits of this many ticks at once, since fetching its cells from memory costs more than hitting them.
-/// It is shorter than the 7.5 seconds for which a column ticks at the least.
+/// A column ticks for at least 7.5 seconds, so each gets at least one batch.
 const BATCH_TICKS: u64 = 128;
 /// The cells of a section that are picked at random in one tick. One more is picked in a fixed order, so that no cell
 /// is missed for long.

@@ -86,7 +86,7 @@ pub async fn run_load_after(
     Ok(summarise(bots.join_all().await))
 }
 
-/// One for each thread that the bots need, since they run on their connector's thread.
+/// Opens one connector for each thread that the bots need. A bot runs on its connector's thread.
 fn connectors(options: &LoadOptions) -> Result<Vec<Connector>, BotError> {
     let per_thread = if is_observant(options.scenario) { OBSERVANT_BOTS_PER_THREAD } else { BOTS_PER_THREAD };
     let cores = std::thread::available_parallelism().map_or(1, usize::from);

@@ -1,4 +1,4 @@
-//! Finds the entities whose documents may be out of date, without visiting each entity by itself.
+//! Finds the entities whose documents may be out of date.
 //!
 //! A world may have 100,000 crops of which a save needs a few. Each query here reads its components in the order in which
 //! they lie in memory, which is many times faster than asking about one entity after another.

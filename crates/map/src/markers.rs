@@ -99,7 +99,7 @@ pub(crate) fn send(
     }
     // Each viewer goes through all players, so their places are kept close together in memory.
     let places: Vec<_> = players.iter().map(|(entity, _, place)| (entity, place.position.xz())).collect();
-    // Building a marker costs more than sending it, so in a crowd one packet after another borrows the same.
+    // Each player's marker is built at most once a tick. It is moved into a viewer's packet, and back after sending.
     let mut built_markers = FxHashMap::default();
     for (viewer, session, own, map, mut sent) in &mut viewers {
         // Each viewer is updated once a second, and the entity's index spreads them over the ticks.

@@ -14,9 +14,9 @@ use crate::{NewNpc, Npc, NpcAssets};
 /// The types of interaction that this crate has handlers for.
 pub const TYPES: &[(&str, Handler)] = &[("SpawnNPC", spawn)];
 
-/// Among so many NPCs no further one is spawned. Each senses those near it, so a pile of them would stall the tick.
+/// `SpawnNPC` fails where this many NPCs are nearby. Each NPC senses its neighbours, so a pile would stall the tick.
 const MAX_NEARBY_NPCS: usize = 256;
-/// How near those are, in blocks.
+/// The distance in blocks within which an NPC counts as nearby.
 const NEARBY_RADIUS: f64 = 16.0;
 
 /// It fails if no pack has the role or the place is crowded, so that the item is not used up.

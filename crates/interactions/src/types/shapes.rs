@@ -18,7 +18,7 @@ use hylith_world::{Model, Transform, forward};
 const LINE_SPACING: f64 = 0.5;
 /// The most lines of one fan along each of its two directions.
 const MAX_LINES: f64 = 48.0;
-/// How far along a line of a fan blocks are selected.
+/// The greatest distance at which a swing or a stab selects blocks.
 const MAX_BLOCK_DISTANCE: f64 = 64.0;
 /// How far round its middle an area selects blocks.
 const MAX_BLOCK_RADIUS: f64 = 6.0;

@@ -72,7 +72,7 @@ impl<'a> Reader<'a> {
         self.depth -= 1;
     }
 
-    // This crate is optimised for size, so these few would otherwise be a call for each number.
+    // This crate is optimised for size, so without forced inlining each number would cost several function calls.
 
     #[inline(always)]
     pub(super) fn rest(&self) -> &'a [u8] {
