@@ -1,9 +1,23 @@
-//! Access to the fields that the 51 records of [`Interaction`] have in common.
+//! Access to the fields that the 51 records of [`Interaction`] have in common, and the packing of chains' updates.
 
 use crate::packets::{
     GameMode, Interaction, InteractionEffects, InteractionItemChangeBehavior, InteractionRules, InteractionSettings,
-    WaitForDataFrom,
+    SyncInteractionChain, SyncInteractionChains, WaitForDataFrom,
 };
+
+impl SyncInteractionChains {
+    /// The most updates that the protocol allows in one packet.
+    const MAX_UPDATES: usize = 128;
+
+    /// Moves as many updates as fit into a packet, oldest first, or gives `None` if none is waiting.
+    pub fn take_from(waiting: &mut Vec<SyncInteractionChain>) -> Option<Self> {
+        if waiting.is_empty() {
+            return None;
+        }
+        let rest = waiting.split_off(waiting.len().min(Self::MAX_UPDATES));
+        Some(Self { updates: std::mem::replace(waiting, rest) })
+    }
+}
 
 /// The fields of any [`Interaction`] that decide how it runs.
 #[derive(Clone, Copy, Debug)]

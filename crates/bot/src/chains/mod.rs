@@ -28,8 +28,6 @@ use crate::inventory::{HOTBAR, TOOLS, UTILITY};
 const NO_INDEX: i32 = i32::MIN;
 /// The seconds for which a chain that has ended here is kept, in case the server has more to say about it.
 const LINGER_SECONDS: f64 = 5.0;
-/// The most updates that the protocol allows in one packet.
-const MAX_UPDATES_PER_PACKET: usize = 128;
 /// The cooldown of a root that names none.
 const DEFAULT_COOLDOWN: f32 = 0.35;
 
@@ -188,10 +186,8 @@ impl Mirror {
             chains.tick(self, &mut updates);
         }
         self.chains = chains;
-        while !updates.is_empty() {
-            let rest = updates.split_off(updates.len().min(MAX_UPDATES_PER_PACKET));
-            self.send(SyncInteractionChains { updates });
-            updates = rest;
+        while let Some(packet) = SyncInteractionChains::take_from(&mut updates) {
+            self.send(packet);
         }
     }
 

@@ -9,9 +9,6 @@ use hylith_world::NetworkId;
 
 use super::ChainCounts;
 
-/// The most updates that the protocol allows in one packet.
-const MAX_UPDATES_PER_PACKET: usize = 128;
-
 /// It is empty after each flush, and is used again for the next entity, which saves allocations.
 #[derive(Default)]
 pub(super) struct Outbox {
@@ -60,14 +57,13 @@ impl Outbox {
 
     fn answer_client(&mut self, world: &World, owner: Entity) {
         if let Some(link) = world.get::<Session>(owner).map(Session::link) {
-            while self.updates.len() > MAX_UPDATES_PER_PACKET {
-                let rest = self.updates.split_off(MAX_UPDATES_PER_PACKET);
-                link.send(&SyncInteractionChains { updates: std::mem::replace(&mut self.updates, rest) });
-            }
-            if !self.updates.is_empty() {
-                let packet = SyncInteractionChains { updates: std::mem::take(&mut self.updates) };
+            while let Some(packet) = SyncInteractionChains::take_from(&mut self.updates) {
                 link.send(&packet);
-                self.updates = packet.updates;
+                if self.updates.is_empty() {
+                    // The last packet's lists are kept, so that the next updates use their memory.
+                    self.updates = packet.updates;
+                    break;
+                }
             }
             for cancel in &self.cancels {
                 link.send(cancel);
