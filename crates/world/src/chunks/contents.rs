@@ -1,45 +1,15 @@
 //! A column's entities and block entities: in the store while it ticks, and documents in the chunk otherwise.
 
-use std::collections::BTreeMap;
-
-use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
-use bevy_ecs::world::DeferredWorld;
 use bson::Document;
 use hylith_ecs::{AddReason, RemoveReason, Store};
-use hylith_storage::{Contents, json_to_bson};
+use hylith_storage::json_to_bson;
 use hylith_voxel::{BlockId, BlockPos, ChunkPos, HEIGHT};
 
-use super::{Chunks, LoadedColumn, SetBlockFlags, lifecycle};
-use crate::{BlockEntityChanged, Entities, NotSaved, Transform};
-
-/// On the entity that holds a block's components. Saved ones are stored in the chunk, and it goes with its block.
-#[derive(Component, Debug)]
-#[component(on_insert = BlockEntity::enter, on_discard = BlockEntity::leave)]
-#[non_exhaustive]
-pub struct BlockEntity {
-    /// The block's origin.
-    pub pos: BlockPos,
-}
-
-/// The column that an entity is saved with.
-#[derive(Component)]
-#[component(on_insert = OwningColumn::enter, on_discard = OwningColumn::leave)]
-struct OwningColumn(ChunkPos);
-
-/// The entities of a ticking column.
-#[derive(Default)]
-pub(super) struct LiveEntities {
-    entities: Vec<Entity>,
-    pub(super) block_entities: BTreeMap<BlockPos, Entity>,
-}
-
-/// Whether it is worth encoding a column's entities when they have only moved.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Motion {
-    Include,
-    Skip,
-}
+use super::documents::{Motion, gather, is_stored, put, store};
+use super::membership::{BlockEntity, LiveEntities, OwningColumn, assign_column_now};
+use super::{Chunks, SetBlockFlags, lifecycle};
+use crate::BlockEntityChanged;
 
 /// What an edit leaves for the world to do, since [`Chunks`] alone cannot reach the store.
 pub(super) enum Deferred {
@@ -96,7 +66,7 @@ impl Chunks {
         self.loaded(pos).is_some_and(|loaded| loaded.live.is_some())
     }
 
-    fn set_regrouped(&mut self, pos: ChunkPos, is_regrouped: bool) {
+    pub(super) fn set_regrouped(&mut self, pos: ChunkPos, is_regrouped: bool) {
         if is_regrouped {
             self.regrouped.insert(pos);
         } else {
@@ -104,128 +74,8 @@ impl Chunks {
         }
     }
 
-    fn live_mut(&mut self, pos: ChunkPos) -> Option<&mut LiveEntities> {
+    pub(super) fn live_mut(&mut self, pos: ChunkPos) -> Option<&mut LiveEntities> {
         self.loaded_mut(pos)?.live.as_mut()
-    }
-}
-
-impl LiveEntities {
-    pub(super) fn entity_count(&self) -> usize {
-        self.entities.len()
-    }
-}
-
-/// Changes the list of a column's entities from a component's hook.
-fn change_membership(world: &mut DeferredWorld<'_>, pos: Option<ChunkPos>, change: impl FnOnce(&mut LiveEntities)) {
-    let Some(pos) = pos else { return };
-    let chunks = world.resource_mut::<Chunks>().into_inner();
-    if let Some(live) = chunks.live_mut(pos) {
-        change(live);
-        if !live.entities.is_empty() {
-            chunks.populated.insert(pos);
-        }
-        chunks.regrouped.insert(pos);
-    }
-}
-
-impl OwningColumn {
-    fn enter(mut world: DeferredWorld<'_>, HookContext { entity, .. }: HookContext) {
-        let pos = world.get::<Self>(entity).map(|owner| owner.0);
-        change_membership(&mut world, pos, |live| live.entities.push(entity));
-    }
-
-    fn leave(mut world: DeferredWorld<'_>, HookContext { entity, .. }: HookContext) {
-        let pos = world.get::<Self>(entity).map(|owner| owner.0);
-        change_membership(&mut world, pos, |live| live.entities.retain(|&other| other != entity));
-    }
-}
-
-impl BlockEntity {
-    fn enter(mut world: DeferredWorld<'_>, HookContext { entity, .. }: HookContext) {
-        let Some(pos) = world.get::<Self>(entity).map(|block| block.pos) else { return };
-        change_membership(&mut world, Some(pos.chunk()), |live| _ = live.block_entities.insert(pos, entity));
-    }
-
-    fn leave(mut world: DeferredWorld<'_>, HookContext { entity, .. }: HookContext) {
-        let pos = world.get::<Self>(entity).map(|block| block.pos.chunk());
-        change_membership(&mut world, pos, |live| live.block_entities.retain(|_, other| *other != entity));
-    }
-}
-
-/// Does what edits have left to do, and assigns each entity that has moved to the column that it is saved with.
-pub(crate) fn settle(world: &mut World) {
-    run_deferred(world);
-    for (entity, pos) in world.run_system_cached(find_misplaced).unwrap_or_default() {
-        match pos {
-            Some(pos) if postpone_crossing(world, entity, pos) => {}
-            Some(pos) => assign_column(world, entity, pos),
-            None => _ = world.handle(entity).remove::<OwningColumn>(world),
-        }
-    }
-}
-
-/// Tells whether an entity's move into another column waits for the save that is being staged.
-fn postpone_crossing(world: &mut World, entity: Entity, pos: ChunkPos) -> bool {
-    let may_wait = world.get::<OwningColumn>(entity).is_some() && world.resource::<Chunks>().is_ticking(pos);
-    if may_wait && let Some(staging) = &mut world.resource_mut::<Chunks>().staging {
-        staging.crossed.insert(entity);
-        return true;
-    }
-    false
-}
-
-/// Makes a change of column that was postponed.
-pub(super) fn assign_column_now(world: &mut World, entity: Entity) {
-    let parts =
-        world.get_entity(entity).ok().and_then(|entity| entity.get_components::<(&Transform, &OwningColumn)>().ok());
-    let Some((transform, owner)) = parts.filter(|(transform, _)| Transform::is_possible(transform.position)) else {
-        return;
-    };
-    let pos = ChunkPos::containing(transform.position);
-    if pos != owner.0 && world.resource::<Chunks>().is_ticking(pos) {
-        assign_column(world, entity, pos);
-    }
-}
-
-type Placement = (Entity, &'static Transform, Option<&'static OwningColumn>, Has<NotSaved>);
-type Moved = Or<(Changed<Transform>, Added<NotSaved>)>;
-
-/// Keeps the index by area up to date, and gives the entities that are assigned to the wrong column, each with the right one.
-fn find_misplaced(
-    moved: Query<Placement, Moved>,
-    all: Query<Placement>,
-    mut saved_again: RemovedComponents<NotSaved>,
-    mut index: ResMut<Entities>,
-) -> Vec<(Entity, Option<ChunkPos>)> {
-    let if_misplaced = |(entity, transform, owner, unsaved): (Entity, &Transform, Option<&OwningColumn>, bool)| {
-        index.place(entity, transform.position);
-        let pos = (!unsaved).then(|| ChunkPos::containing(transform.position));
-        (pos != owner.map(|owner| owner.0) && Transform::is_possible(transform.position)).then_some((entity, pos))
-    };
-    moved.iter().chain(saved_again.read().filter_map(|entity| all.get(entity).ok())).filter_map(if_misplaced).collect()
-}
-
-/// An entity that leaves the loaded land stays assigned to its last column. For a new one, its column is loaded.
-fn assign_column(world: &mut World, entity: Entity, pos: ChunkPos) {
-    let is_new = world.get::<OwningColumn>(entity).is_none();
-    if world.resource::<Chunks>().loaded(pos).is_none() {
-        if is_new {
-            Chunks::when_loaded(world, pos, move |world, loaded| {
-                // Meanwhile it may have gone, have been assigned elsewhere, or have been marked as not to be saved.
-                let is_unassigned =
-                    |entity: EntityRef<'_>| !entity.contains::<OwningColumn>() && !entity.contains::<NotSaved>();
-                if loaded.is_ok() && world.get_entity(entity).is_ok_and(is_unassigned) {
-                    assign_column(world, entity, pos);
-                }
-            });
-        }
-        return;
-    }
-    if is_new || !world.resource::<Chunks>().is_ticking(pos) {
-        wake(world, pos);
-    }
-    if world.resource_mut::<Chunks>().live_mut(pos).is_some() {
-        _ = world.handle(entity).insert(world, OwningColumn(pos));
     }
 }
 
@@ -342,115 +192,4 @@ pub(super) fn stop_ticking(world: &mut World, pos: ChunkPos) {
     if let Some(loaded) = chunks.loaded_mut(pos) {
         loaded.is_ticking = false;
     }
-}
-
-/// Brings every chunk's documents up to date, and gives a line for each failure.
-pub(crate) fn store_all_contents(world: &mut World) -> Vec<String> {
-    settle(world);
-    let mut positions = world.resource::<Chunks>().regrouped.clone();
-    for entity in world.stale_entities() {
-        positions.extend(columns_that_store(world.entity(entity)));
-    }
-    let motion = if world.resource::<Chunks>().staging.is_some() { Motion::Skip } else { Motion::Include };
-    positions.into_iter().filter_map(|pos| store(world, pos, motion).err()).collect()
-}
-
-/// The columns whose block entities may have changed since they were stored, each with the number of those.
-pub(super) fn stale_block_entities(world: &mut World) -> BTreeMap<ChunkPos, usize> {
-    let mut counts = BTreeMap::new();
-    for entity in world.stale_entities() {
-        if let Some(block) = world.get::<BlockEntity>(entity) {
-            *counts.entry(block.pos.chunk()).or_default() += 1;
-        }
-    }
-    counts
-}
-
-/// The columns whose chunks hold an entity's document. A player has none.
-fn columns_that_store(entity: EntityRef<'_>) -> impl Iterator<Item = ChunkPos> {
-    let as_entity = entity.get::<OwningColumn>().map(|owner| owner.0);
-    let as_block_entity = entity.get::<BlockEntity>().map(|block| block.pos.chunk());
-    let as_column = entity.get::<LoadedColumn>().map(|column| column.pos);
-    [as_entity, as_block_entity, as_column].into_iter().flatten()
-}
-
-/// Whether entities have come to or gone from a column, or changed in more than their motion, since it was stored.
-pub(super) fn has_more_than_motion(world: &World, pos: ChunkPos) -> bool {
-    let chunks = world.resource::<Chunks>();
-    let Some(live) = chunks.loaded(pos).and_then(|loaded| loaded.live.as_ref()) else { return false };
-    chunks.regrouped.contains(&pos) || live.entities.iter().any(|&entity| world.has_more_than_motion(entity))
-}
-
-/// Brings a chunk's documents up to date with the store, and marks it for saving if any changed.
-pub(super) fn store(world: &mut World, pos: ChunkPos, motion: Motion) -> Result<(), String> {
-    let Some(loaded) = world.resource::<Chunks>().loaded(pos) else { return Ok(()) };
-    let column = loaded.entity;
-    let live = loaded.live.as_ref().map(|live| (live.entities.clone(), live.block_entities.clone()));
-    if let Some(column) = column
-        && world.refresh_saved(column)
-        && let Some(own) = world.save_entity(column).and_then(|holder| holder.get_document("Components").ok().cloned())
-        && let Some(loaded) = world.resource_mut::<Chunks>().loaded_mut(pos)
-    {
-        loaded
-            .chunk
-            .extras
-            .set_components(own)
-            .map_err(|error| format!("the components of the column {pos} were not saved: {error}"))
-            // This is not tried again until they change, and no report is made of a column that stops ticking or unloads.
-            .inspect_err(|failure| tracing::error!("{failure}"))?;
-        world.resource_mut::<Chunks>().mark_unsaved(pos);
-    }
-    let Some((entities, block_entities)) = live else { return Ok(()) };
-    let is_regrouped = world.resource::<Chunks>().regrouped.contains(&pos);
-    let mut has_changed = false;
-    for &entity in block_entities.values() {
-        has_changed |= world.refresh_saved(entity);
-    }
-    if has_changed || is_regrouped || motion == Motion::Include || has_more_than_motion(world, pos) {
-        for &entity in &entities {
-            has_changed |= world.refresh_saved(entity);
-        }
-    }
-    if has_changed || is_regrouped {
-        let contents = gather(&entities, &block_entities, |entity| world.save_entity(entity));
-        // Comparing is costly. It is needed only where the same entities may have left and come back.
-        let outcome = if has_changed || !is_stored(world, pos, &contents) { put(world, pos, contents) } else { Ok(()) };
-        world.resource_mut::<Chunks>().set_regrouped(pos, outcome.is_err());
-        outcome?;
-    }
-    Ok(())
-}
-
-fn gather(
-    entities: &[Entity],
-    block_entities: &BTreeMap<BlockPos, Entity>,
-    mut save: impl FnMut(Entity) -> Option<Document>,
-) -> Contents {
-    let mut contents = Contents::default();
-    contents.entities.extend(entities.iter().filter_map(|&entity| save(entity)));
-    let local = |pos: &BlockPos| BlockPos::new(pos.x & 31, pos.y, pos.z & 31);
-    contents
-        .block_entities
-        .extend(block_entities.iter().filter_map(|(pos, &entity)| Some((local(pos), save(entity)?))));
-    contents
-}
-
-/// Whether the chunk has these contents already.
-fn is_stored(world: &World, pos: ChunkPos, contents: &Contents) -> bool {
-    let Some(loaded) = world.resource::<Chunks>().loaded(pos) else { return false };
-    let extras = &loaded.chunk.extras;
-    extras.block_entity_count() >= contents.block_entities.len() && extras.contents().is_ok_and(|own| own == *contents)
-}
-
-fn put(world: &mut World, pos: ChunkPos, contents: Contents) -> Result<(), String> {
-    let mut chunks = world.resource_mut::<Chunks>();
-    if let Some(loaded) = chunks.loaded_mut(pos) {
-        loaded
-            .chunk
-            .extras
-            .set_contents(contents)
-            .map_err(|error| format!("the entities of the column {pos} were not saved: {error}"))?;
-        chunks.mark_unsaved(pos);
-    }
-    Ok(())
 }

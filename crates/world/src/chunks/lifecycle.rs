@@ -18,7 +18,8 @@ use bevy_ecs::prelude::*;
 use hylith_ecs::{AddReason, RemoveReason, Store};
 use hylith_voxel::ChunkPos;
 
-use super::contents::{self, Deferred, Motion};
+use super::contents::{self, Deferred};
+use super::documents::{self, Motion};
 use super::frames::{FrameCache, KEEP_FRAMES_SWEEPS};
 use super::source::Fetched;
 use super::{Chunks, Done, Loaded, LoadedColumn, Slot, Unavailable};
@@ -318,12 +319,12 @@ fn unload(world: &mut World, pos: ChunkPos) {
         let chunks = world.resource::<Chunks>();
         !chunks.is_ticking(pos) && !chunks.unsaved.contains(&pos)
     };
-    if contents::store(world, pos, Motion::Include).is_err() || !can_unload(world) {
+    if documents::store(world, pos, Motion::Include).is_err() || !can_unload(world) {
         return;
     }
     // A handler of the column's removal may still change it. It then stays, without an entity, until that is saved.
     if let Some(entity) = world.resource::<Chunks>().entity(pos) {
-        world.remove_entity_with(entity, RemoveReason::Unload, |world| contents::store(world, pos, Motion::Include));
+        world.remove_entity_with(entity, RemoveReason::Unload, |world| documents::store(world, pos, Motion::Include));
         if let Some(loaded) = world.resource_mut::<Chunks>().loaded_mut(pos) {
             (loaded.entity, loaded.is_leaving) = (None, true);
         }

@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 use bevy_ecs::prelude::*;
 use hylith_voxel::ChunkPos;
 
-use super::{Chunks, contents};
+use super::{Chunks, documents, membership};
 use crate::SaveKind;
 
 /// So many entities can be encoded in one tick. A world with no more than that needs no staging.
@@ -85,7 +85,7 @@ pub(crate) fn catch_up(world: &mut World, ticks: u32) {
         return;
     }
     // Block entities are encoded only now, since some, as furnaces, change in every tick.
-    let mut columns = contents::stale_block_entities(world);
+    let mut columns = documents::stale_block_entities(world);
     for (pos, entities) in outstanding(world) {
         *columns.entry(pos).or_default() += entities;
     }
@@ -138,7 +138,7 @@ pub(crate) fn keep_preparing(world: &mut World) -> bool {
 pub(crate) fn end(world: &mut World) {
     if let Some(staging) = world.resource_mut::<Chunks>().staging.take() {
         for entity in staging.crossed {
-            contents::assign_column_now(world, entity);
+            membership::assign_column_now(world, entity);
         }
     }
 }
@@ -158,7 +158,7 @@ fn populated(world: &World) -> Vec<(ChunkPos, usize)> {
 /// The columns that have had more than motion since they were encoded.
 fn changed(world: &World) -> Vec<(ChunkPos, usize)> {
     let mut columns = populated(world);
-    columns.retain(|&(pos, _)| contents::has_more_than_motion(world, pos));
+    columns.retain(|&(pos, _)| documents::has_more_than_motion(world, pos));
     columns
 }
 
@@ -167,14 +167,14 @@ fn outstanding(world: &World) -> Vec<(ChunkPos, usize)> {
     let staging = world.resource::<Chunks>().staging.as_ref();
     let left: BTreeSet<_> = staging.iter().flat_map(|staging| &staging.ahead.left).map(|&(pos, _)| pos).collect();
     let mut columns = populated(world);
-    columns.retain(|(pos, _)| left.contains(pos) || contents::has_more_than_motion(world, *pos));
+    columns.retain(|(pos, _)| left.contains(pos) || documents::has_more_than_motion(world, *pos));
     columns
 }
 
 /// A column that fails is left to the save, which reports it.
 fn encode(world: &mut World, columns: Vec<ChunkPos>) {
     for pos in columns {
-        _ = contents::store(world, pos, contents::Motion::Include);
+        _ = documents::store(world, pos, documents::Motion::Include);
     }
 }
 
