@@ -119,7 +119,7 @@ fn check_entities(server: &mut Harness) {
     }
 }
 
-/// Each sample interaction, with every action that an honest client takes.
+/// Each sample interaction, with every action that an honest client takes, and a mod that forks without end.
 pub(crate) fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = Vec::new();
     for index in 0..pack::STEPS.len() {
@@ -128,5 +128,11 @@ pub(crate) fn seeds() -> Vec<Vec<u8>> {
         seed.extend([0, 6, 1, 2, 40, 6, 3, 4]);
         seeds.push(seed);
     }
+    // Nested `Parallel` steps lead back to their own start. An attack and a garbled one then make as many forks as are
+    // allowed, and the client must match the server's updates to them within the limit on memory.
+    let mut forking = vec![3, 0, 0, 3, 3, 3, 3, 3, 3, 3, 1];
+    forking.resize(PACK_BYTES, 0);
+    forking.extend([0, 7, 255, 121, 235, 6, 3, 4]);
+    seeds.push(forking);
     seeds
 }

@@ -115,8 +115,17 @@ impl Chain {
         self.history.get(step as usize).is_some_and(|done| done.is_selector)
     }
 
+    /// Whether the server knows it by this path. Each update asks this of up to [`MAX_FORKS`] forks, so most are ruled
+    /// out by the parts that both sides number alike, without building their paths.
+    pub(super) fn has_servers_path(&self, path: &Path, heard: &Heard) -> bool {
+        let mut parts = self.path.iter().zip(&self.victims).zip(path);
+        self.path.len() == path.len()
+            && parts.all(|((own, victim), servers)| victim.is_some() || own == servers)
+            && self.servers_path(heard).as_ref() == Some(path)
+    }
+
     /// Its path by the server's numbers, once those are known.
-    pub(super) fn servers_path(&self, heard: &Heard) -> Option<Path> {
+    fn servers_path(&self, heard: &Heard) -> Option<Path> {
         let mut path = Path::new();
         for (&(step, number), victim) in self.path.iter().zip(&self.victims) {
             let is_same = |(other, target): &&(Path, i32)| {

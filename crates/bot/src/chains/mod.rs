@@ -235,7 +235,7 @@ impl Mirror {
                 if let Some(run) = self.chains.runs.iter_mut().find(|run| run.id == cancel.chain_id) {
                     // It may be named by the client's numbers or by the server's.
                     for chain in &mut run.chains {
-                        if chain.path.starts_with(&path) || chain.servers_path(&run.heard).as_ref() == Some(&path) {
+                        if chain.path.starts_with(&path) || chain.has_servers_path(&path, &run.heard) {
                             chain.state = InteractionState::Failed;
                         }
                     }
@@ -339,8 +339,7 @@ impl Chains {
         run.heard.add(update);
         run.last_active = now;
         let path = path_of(update.forked_id.as_ref());
-        let Some(chain) = run.chains.iter_mut().find(|chain| chain.servers_path(&run.heard).as_ref() == Some(&path))
-        else {
+        let Some(chain) = run.chains.iter_mut().find(|chain| chain.has_servers_path(&path, &run.heard)) else {
             return;
         };
         self.stats.corrected += u64::from(chain.go_back_if_wrong(update, now));
