@@ -1,7 +1,7 @@
 //! One chain or fork on the client's side: its place in its root, and what it reports.
 
 use hylith_protocol::packets::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compile::Operation;
 use super::predict::{Outcome, Prediction};
@@ -13,7 +13,7 @@ const MAX_STEPS: usize = 4096;
 /// How deep forks may nest. A pack may have a root that forks itself without end.
 const MAX_FORK_DEPTH: usize = 16;
 /// The most forks that one chain makes, with those of its forks.
-const MAX_FORKS: usize = 1024;
+pub(super) const MAX_FORKS: usize = 1024;
 
 /// For each fork on the way from a chain to one of its forks: the step that made it, and its number among that step's.
 pub(super) type Path = Vec<(i32, i32)>;
@@ -61,7 +61,7 @@ pub(super) struct Heard {
     /// The path of each fork, and the network id of its target.
     forks: Vec<(Path, i32)>,
     /// The paths of those that it has ended or cancelled. The chain's own is empty.
-    pub(super) ended: Vec<Path>,
+    pub(super) ended: FxHashSet<Path>,
 }
 
 pub(super) fn path_of(id: Option<&ForkedChainId>) -> Path {
@@ -77,7 +77,7 @@ impl Heard {
     pub(super) fn add(&mut self, update: &SyncInteractionChain) {
         let path = path_of(update.forked_id.as_ref());
         if update.state != InteractionState::NotFinished {
-            self.ended.push(path.clone());
+            self.ended.insert(path.clone());
         }
         for (step, record) in records_of(update) {
             self.records.insert((path.clone(), step), record.clone());

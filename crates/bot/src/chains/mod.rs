@@ -13,7 +13,7 @@ mod shots;
 
 use std::collections::VecDeque;
 
-use chain::{Chain, Heard, path_of};
+use chain::{Chain, Heard, MAX_FORKS, path_of};
 use glam::DVec3;
 use hylith_protocol::AnyPacket;
 use hylith_protocol::packets::*;
@@ -239,7 +239,7 @@ impl Mirror {
                             chain.state = InteractionState::Failed;
                         }
                     }
-                    run.heard.ended.push(path);
+                    run.heard.ended.insert(path);
                 }
             }
             AnyPacket::JoinWorld(_) => (self.chains.runs, self.chains.shots) = Default::default(),
@@ -339,6 +339,7 @@ impl Chains {
         run.heard.add(update);
         run.last_active = now;
         let path = path_of(update.forked_id.as_ref());
+        let room_for_forks = MAX_FORKS.saturating_sub(run.chains.len());
         let Some(chain) = run.chains.iter_mut().find(|chain| chain.has_servers_path(&path, &run.heard)) else {
             return;
         };
@@ -348,7 +349,8 @@ impl Chains {
             fork.data.as_ref().is_some_and(|data| data.entity_id == -1)
                 && path_of(fork.forked_id.as_ref()).last().is_some_and(|&(step, _)| chain.was_selector(step))
         };
-        let forks: Vec<_> = update.new_forks.iter().flatten().filter(is_for_block).map(told).collect();
+        let forks: Vec<_> =
+            update.new_forks.iter().flatten().filter(is_for_block).take(room_for_forks).map(told).collect();
         run.chains.extend(forks);
     }
 }
