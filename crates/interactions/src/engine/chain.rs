@@ -207,6 +207,10 @@ impl Chain {
     /// One pass over a chain that is no fork.
     pub(super) fn tick_with_forks(&mut self, world: &mut World, memory: &mut OwnerMemory, turn: &mut Turn<'_>) {
         self.tick(world, memory, turn);
+        // If only the fork at the limit were cancelled, its siblings would go on forking almost without end.
+        if std::mem::take(&mut turn.has_too_many_forks) {
+            self.cancel(&mut turn.outbox);
+        }
         if !self.early_updates.is_empty() {
             self.deliver_early_updates(world, turn);
         }
@@ -447,6 +451,7 @@ impl Chain {
         report: &mut Report,
     ) -> Result<(), MustCancel> {
         if self.path.len() == MAX_FORK_DEPTH || turn.chain_count >= MAX_CHAINS_AND_FORKS {
+            turn.has_too_many_forks = true;
             return Err(MustCancel);
         }
         let Some(root) = self.content.interactions().root(new.root) else { return Ok(()) };

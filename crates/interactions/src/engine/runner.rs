@@ -19,6 +19,10 @@ use crate::InteractionTypes;
 
 /// The most operations that one entity runs in a tick. The rest waits for the next.
 const MAX_OPERATIONS_PER_TICK: usize = 2048;
+/// The operations that each entity may run in a tick, whatever the others do.
+const ASSURED_OPERATIONS: usize = 64;
+/// The operations beyond those that all of a world's entities share, so that many costly chains cannot stall a tick.
+const SHARED_OPERATIONS: usize = 8192;
 /// How often an entity's chains are run in one tick, as forks appear and waiting starts become free.
 const MAX_PASSES: usize = 16;
 /// The seconds that a client has to answer, on top of two round trips.
@@ -63,9 +67,14 @@ pub(super) struct Turn<'a> {
     /// The seconds since the last tick.
     pub(super) elapsed: f64,
     pub(super) outbox: Outbox,
+    /// How many operations the entity may still run in this tick.
     pub(super) operations_left: usize,
+    /// What is left of [`SHARED_OPERATIONS`].
+    shared_operations_left: usize,
     /// How many chains and forks the entity has.
     pub(super) chain_count: usize,
+    /// A fork of the chain that is being run has reached a limit on forks.
+    pub(super) has_too_many_forks: bool,
     /// Something has happened after which another pass could get further.
     pub(super) needs_another_pass: bool,
 }
@@ -81,7 +90,8 @@ impl Runner {
     }
 
     pub(super) fn tick(&mut self, world: &mut World, owner: Entity, turn: &mut Turn<'_>) {
-        (turn.owner, turn.operations_left) = (owner, MAX_OPERATIONS_PER_TICK);
+        let allowance = MAX_OPERATIONS_PER_TICK.min(ASSURED_OPERATIONS + turn.shared_operations_left);
+        (turn.owner, turn.operations_left) = (owner, allowance);
         turn.chain_count = self.chains.iter().map(Chain::size).sum();
         let mut inbox = std::mem::take(&mut self.inbox);
         for update in inbox.drain(..) {
@@ -104,6 +114,8 @@ impl Runner {
                 break;
             }
         }
+        let operations_run = allowance - turn.operations_left;
+        turn.shared_operations_left -= operations_run.saturating_sub(ASSURED_OPERATIONS);
         if self.chains.is_empty() {
             // A chain may be cancelled in the pass in which it has guarded, and an idle entity has no further pass.
             (self.memory.guard, self.memory.is_charging) = (None, false);
@@ -141,7 +153,9 @@ impl<'a> Turn<'a> {
             elapsed,
             outbox: Outbox::default(),
             operations_left: 0,
+            shared_operations_left: SHARED_OPERATIONS,
             chain_count: 0,
+            has_too_many_forks: false,
             needs_another_pass: false,
         }
     }

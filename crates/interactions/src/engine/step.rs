@@ -31,7 +31,8 @@ pub struct Step<'a> {
     pub(super) new_forks: Vec<NewFork>,
     /// It would have ended by now, but for the client. The chain is cancelled if that goes on for too long.
     pub(crate) is_waiting: bool,
-    /// About how many cells it has looked at in this run, which counts towards its entity's operations in the tick.
+    /// About how many cells it has looked at in this run, with several for each entity that it has tested. That counts
+    /// towards its entity's operations in the tick.
     pub(crate) examined_cells: usize,
 }
 

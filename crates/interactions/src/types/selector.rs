@@ -21,6 +21,8 @@ use crate::{Step, blocks};
 const MAX_VICTIMS: usize = 64;
 /// The most blocks that one step forks for.
 const MAX_BLOCKS: usize = 32;
+/// Testing an entity against a shape costs about as much as looking at this many cells.
+const CELLS_PER_ENTITY: usize = 16;
 
 pub(super) fn run(world: &World, step: &mut Step<'_>, select: &SelectInteraction) {
     let Some(mut user) = Viewpoint::of(world, step.content, step.context.user) else { return step.fail() };
@@ -106,6 +108,7 @@ fn select_entities(world: &World, step: &mut Step<'_>, select: &SelectInteractio
     let (blocks, mut met) = (BlockView::loaded(world.resource(), step.content), Vec::new());
     for (entity, _) in world.resource::<Entities>().within(user.feet, shapes::reach(&select.selector) + MAX_BODY_RADIUS)
     {
+        step.examined_cells += CELLS_PER_ENTITY;
         if entity != step.context.user
             && world.get::<Living>(entity).is_some()
             && let (Some(body), Some(&Transform { position, .. })) =
