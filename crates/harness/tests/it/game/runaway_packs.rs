@@ -85,8 +85,8 @@ fn the_entities_of_a_world_share_a_limit_on_operations() {
     let mut game = with_primary(json!(vec![json!({"Type": "Count"}); 2000]));
     let calls = count_calls(&mut game);
     let root = wand_root(&game);
-    for index in 0..8 {
-        let (sheep, _) = dummy(&mut game, DVec3::new(3.0, 1.0, f64::from(index)));
+    let flock: Vec<_> = (0..8).map(|z| dummy(&mut game, DVec3::new(3.0, 1.0, f64::from(z))).0).collect();
+    for sheep in flock {
         start_chain(game.world(), sheep, ChainStart::new(InteractionType::Primary, root));
     }
     game.tick(1);
