@@ -9,13 +9,13 @@ impl SyncInteractionChains {
     /// The most updates that the protocol allows in one packet.
     const MAX_UPDATES: usize = 128;
 
-    /// Moves as many updates as fit into a packet, oldest first, or gives `None` if none is waiting.
-    pub fn take_from(waiting: &mut Vec<SyncInteractionChain>) -> Option<Self> {
-        if waiting.is_empty() {
-            return None;
-        }
-        let rest = waiting.split_off(waiting.len().min(Self::MAX_UPDATES));
-        Some(Self { updates: std::mem::replace(waiting, rest) })
+    /// Splits updates into as few packets as hold them, in order. There is none for an empty list.
+    pub fn split(mut updates: Vec<SyncInteractionChain>) -> impl Iterator<Item = Self> {
+        // The first packet keeps the list's memory. Nearly always it is the only one.
+        let mut rest = updates.split_off(updates.len().min(Self::MAX_UPDATES)).into_iter();
+        let later = std::iter::repeat_with(move || rest.by_ref().take(Self::MAX_UPDATES).collect());
+        let lists = std::iter::once(updates).chain(later);
+        lists.take_while(|updates| !updates.is_empty()).map(|updates| Self { updates })
     }
 }
 

@@ -119,7 +119,7 @@ fn check_entities(server: &mut Harness) {
     }
 }
 
-/// Each sample interaction, with every action that an honest client takes, and a mod that forks without end.
+/// Each sample interaction, with every action that an honest client takes, and mods that would run away.
 pub(crate) fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = Vec::new();
     for index in 0..pack::STEPS.len() {
@@ -134,5 +134,11 @@ pub(crate) fn seeds() -> Vec<Vec<u8>> {
     forking.resize(PACK_BYTES, 0);
     forking.extend([0, 7, 255, 121, 235, 6, 3, 4]);
     seeds.push(forking);
+    // Each projectile that hits launches four more.
+    let mut multiplying = vec![0; PACK_BYTES];
+    multiplying[0] = 26;
+    multiplying[15..19].fill(26);
+    multiplying.extend([0, 0, 0, 0, 6, 6]);
+    seeds.push(multiplying);
     seeds
 }

@@ -186,7 +186,7 @@ impl Mirror {
             chains.tick(self, &mut updates);
         }
         self.chains = chains;
-        while let Some(packet) = SyncInteractionChains::take_from(&mut updates) {
+        for packet in SyncInteractionChains::split(updates) {
             self.send(packet);
         }
     }

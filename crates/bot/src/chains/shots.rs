@@ -11,6 +11,10 @@ use crate::Mirror;
 
 /// The seconds after which a projectile that has met nothing is given up.
 const MAX_SECONDS: f64 = 10.0;
+/// The most projectiles in flight. As on the server, a further one removes the oldest.
+const MAX_SHOTS: usize = 128;
+/// An impact starts no chain while this many run or linger. A pack may have projectiles that multiply when they hit.
+const MAX_RUNS: usize = 1024;
 /// The longest piece of a flight that is taken without a test, in blocks.
 const STEP: f64 = 0.25;
 /// The box that a target is taken to have, round its feet.
@@ -48,6 +52,9 @@ impl Chains {
         record.generated_uuid = Some(id);
         let turned =
             |vector: DVec3| vector.rotate_x((look.pitch + turn.pitch).into()).rotate_y((look.yaw + turn.yaw).into());
+        if self.shots.len() >= MAX_SHOTS {
+            self.shots.remove(0);
+        }
         self.shots.push(Shot {
             id,
             position: eye + turned(config.spawn_offset.map(Vec3::from).unwrap_or_default().as_dvec3()),
@@ -65,7 +72,9 @@ impl Chains {
                 self.shots.extend(Some(shot).filter(|shot| shot.seconds < MAX_SECONDS));
                 continue;
             };
-            if let Some(root) = find(&shot.roots, click.kind) {
+            if let Some(root) = find(&shot.roots, click.kind)
+                && self.runs.len() < MAX_RUNS
+            {
                 let hit_location = Some(shot.position.as_vec3().into());
                 let data = InteractionChainData { proxy_id: shot.id, hit_location, ..chain_data(&click) };
                 let item = self.known.item_for(&mirror.inventory, click.kind);

@@ -57,12 +57,11 @@ impl Outbox {
 
     fn answer_client(&mut self, world: &World, owner: Entity) {
         if let Some(link) = world.get::<Session>(owner).map(Session::link) {
-            while let Some(packet) = SyncInteractionChains::take_from(&mut self.updates) {
-                link.send(&packet);
-                if self.updates.is_empty() {
+            if !self.updates.is_empty() {
+                for packet in SyncInteractionChains::split(std::mem::take(&mut self.updates)) {
+                    link.send(&packet);
                     // The last packet's lists are kept, so that the next updates use their memory.
                     self.updates = packet.updates;
-                    break;
                 }
             }
             for cancel in &self.cancels {

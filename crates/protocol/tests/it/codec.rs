@@ -95,9 +95,9 @@ fn random_bytes_are_refused_or_survive_a_round_trip() {
 
 #[test]
 fn updates_of_chains_are_split_into_packets_that_fit() {
-    let mut waiting: Vec<_> =
-        (0..300).map(|chain_id| SyncInteractionChain { chain_id, ..Default::default() }).collect();
-    let packets: Vec<_> = std::iter::from_fn(|| SyncInteractionChains::take_from(&mut waiting)).collect();
+    let waiting = (0..300).map(|chain_id| SyncInteractionChain { chain_id, ..Default::default() }).collect();
+    let packets: Vec<_> = SyncInteractionChains::split(waiting).collect();
     assert_eq!(packets.iter().map(|packet| packet.updates.len()).collect::<Vec<_>>(), [128, 128, 44]);
     assert!(packets.iter().flat_map(|packet| &packet.updates).map(|update| update.chain_id).eq(0..300));
+    assert_eq!(SyncInteractionChains::split(Vec::new()).count(), 0);
 }
