@@ -70,7 +70,7 @@ fn a_chain_with_too_many_forks_is_cancelled_whole() {
 }
 
 #[test]
-fn a_bot_runs_a_limited_number_of_the_forks_that_a_server_announces() {
+fn a_players_chain_with_too_many_forks_ends_for_their_client_too() {
     // Each block's fork waits for the client, and then forks for the same blocks again.
     let mut game = with_spreading_root(&json!({"Type": "FirstClick"}));
     game.ada().click(primary());
