@@ -130,15 +130,22 @@ pub(crate) fn seeds() -> Vec<Vec<u8>> {
     }
     // Nested `Parallel` steps lead back to their own start. An attack and a garbled one then make as many forks as are
     // allowed, and the client must match the server's updates to them within the limit on memory.
-    let mut forking = vec![3, 0, 0, 3, 3, 3, 3, 3, 3, 3, 1];
+    let parallel = choice_of("Parallel");
+    let mut forking = vec![parallel, 0, 0, parallel, parallel, parallel, parallel, parallel, parallel, parallel, 1];
     forking.resize(PACK_BYTES, 0);
     forking.extend([0, 7, 255, 121, 235, 6, 3, 4]);
     seeds.push(forking);
-    // Each projectile that hits launches four more.
+    // The wand launches a projectile, and each that hits launches four more. Bytes 15 to 18 choose the steps of a hit.
+    let projectile = choice_of("Projectile");
     let mut multiplying = vec![0; PACK_BYTES];
-    multiplying[0] = 26;
-    multiplying[15..19].fill(26);
+    multiplying[0] = projectile;
+    multiplying[15..19].fill(projectile);
     multiplying.extend([0, 0, 0, 0, 6, 6]);
     seeds.push(multiplying);
     seeds
+}
+
+/// The byte of input that draws the first sample interaction of a type.
+fn choice_of(interaction_type: &str) -> u8 {
+    pack::STEPS.iter().position(|step| step["Type"] == interaction_type).unwrap() as u8
 }

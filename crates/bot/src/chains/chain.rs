@@ -115,8 +115,8 @@ impl Chain {
         self.history.get(step as usize).is_some_and(|done| done.is_selector)
     }
 
-    /// Whether the server knows it by this path. Each update asks this of up to [`MAX_FORKS`] forks, so most are ruled
-    /// out by the parts that both sides number alike, without building their paths.
+    /// Whether `path` is this fork's path by the server's numbers. Each update is compared with up to [`MAX_FORKS`]
+    /// forks, so the parts that both sides number alike are compared first, which needs no allocation.
     pub(super) fn has_servers_path(&self, path: &Path, heard: &Heard) -> bool {
         let mut parts = self.path.iter().zip(&self.victims).zip(path);
         self.path.len() == path.len()

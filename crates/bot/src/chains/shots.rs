@@ -13,7 +13,8 @@ use crate::Mirror;
 const MAX_SECONDS: f64 = 10.0;
 /// The most projectiles in flight. As on the server, a further one removes the oldest.
 const MAX_SHOTS: usize = 128;
-/// An impact starts no chain while this many run or linger. A pack may have projectiles that multiply when they hit.
+/// An impact starts no chain while the bot holds this many, running or recently ended. A pack's projectiles may launch
+/// more when they hit, and would otherwise fill the memory.
 const MAX_RUNS: usize = 1024;
 /// The longest piece of a flight that is taken without a test, in blocks.
 const STEP: f64 = 0.25;

@@ -20,8 +20,9 @@ use crate::InteractionTypes;
 /// The most operations that one entity runs in a tick. The rest waits for the next.
 const MAX_OPERATIONS_PER_TICK: usize = 2048;
 /// The operations that each entity may run in a tick, whatever the others do.
-const ASSURED_OPERATIONS: usize = 64;
-/// The operations beyond those that all of a world's entities share, so that many costly chains cannot stall a tick.
+const GUARANTEED_OPERATIONS: usize = 64;
+/// A world's budget in a tick for the operations that its entities run beyond [`GUARANTEED_OPERATIONS`] each. Without
+/// it, many entities with costly chains could together stall the tick.
 const SHARED_OPERATIONS: usize = 8192;
 /// How often an entity's chains are run in one tick, as forks appear and waiting starts become free.
 const MAX_PASSES: usize = 16;
@@ -73,7 +74,7 @@ pub(super) struct Turn<'a> {
     shared_operations_left: usize,
     /// How many chains and forks the entity has.
     pub(super) chain_count: usize,
-    /// A fork of the chain that is being run has reached a limit on forks.
+    /// The chain that is being run, or one of its forks, has tried to fork beyond a limit. The whole chain is cancelled.
     pub(super) has_too_many_forks: bool,
     /// Something has happened after which another pass could get further.
     pub(super) needs_another_pass: bool,
@@ -90,7 +91,7 @@ impl Runner {
     }
 
     pub(super) fn tick(&mut self, world: &mut World, owner: Entity, turn: &mut Turn<'_>) {
-        let allowance = MAX_OPERATIONS_PER_TICK.min(ASSURED_OPERATIONS + turn.shared_operations_left);
+        let allowance = MAX_OPERATIONS_PER_TICK.min(GUARANTEED_OPERATIONS + turn.shared_operations_left);
         (turn.owner, turn.operations_left) = (owner, allowance);
         turn.chain_count = self.chains.iter().map(Chain::size).sum();
         let mut inbox = std::mem::take(&mut self.inbox);
@@ -115,7 +116,7 @@ impl Runner {
             }
         }
         let operations_run = allowance - turn.operations_left;
-        turn.shared_operations_left -= operations_run.saturating_sub(ASSURED_OPERATIONS);
+        turn.shared_operations_left -= operations_run.saturating_sub(GUARANTEED_OPERATIONS);
         if self.chains.is_empty() {
             // A chain may be cancelled in the pass in which it has guarded, and an idle entity has no further pass.
             (self.memory.guard, self.memory.is_charging) = (None, false);
